@@ -1,0 +1,1 @@
+"""Benchmarks. Each rewrites the tables of its page under docs/benchmarks."""

@@ -1,0 +1,1 @@
+"""Set-up, test rigs and builders that the Makefile runs."""

@@ -1,0 +1,107 @@
+"""Writes images as OCI layouts, without a daemon."""
+
+import gzip
+import hashlib
+import json
+import os
+import shutil
+import tarfile
+import tempfile
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from platform import machine
+
+from scripts.paths import CACHE
+
+MEDIA_TYPE = "application/vnd.oci.image"
+ARCHITECTURE = {"x86_64": "amd64", "aarch64": "arm64"}.get(machine(), machine())
+DOCKER_GZIP_LEVEL = 6
+
+
+@dataclass(frozen=True)
+class Layer:
+    """A gzipped tarball, and the digest of the tarball inside."""
+
+    blob: Path
+    diff_id: str
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def layer_from_tar(tar: Path) -> Layer:
+    """Compresses `tar` as Docker would, once for the same contents."""
+    diff_id = _sha256(tar)
+    blob = CACHE / "layers" / f"{diff_id}.tar.gz"
+    if not blob.exists():
+        blob.parent.mkdir(parents=True, exist_ok=True)
+        with (
+            tar.open("rb") as source,
+            tempfile.NamedTemporaryFile(dir=blob.parent, delete=False) as unfinished,
+            gzip.GzipFile("", "wb", DOCKER_GZIP_LEVEL, unfinished, mtime=0) as sink,
+        ):
+            shutil.copyfileobj(source, sink)
+        Path(unfinished.name).chmod(0o644)
+        Path(unfinished.name).replace(blob)
+    return Layer(blob, f"sha256:{diff_id}")
+
+
+def layer(contents: Mapping[str, Path], keep: Callable[[str], bool] = lambda _: True) -> Layer:
+    """Puts each file or folder at its path in the image, with the entries that `keep` accepts."""
+
+    def reproducible(entry: tarfile.TarInfo) -> tarfile.TarInfo | None:
+        if not keep(entry.name):
+            return None
+        return entry.replace(mtime=0, uid=0, gid=0, uname="", gname="", deep=False)
+
+    with tempfile.NamedTemporaryFile() as scratch:
+        with tarfile.open(scratch.name, "w", format=tarfile.GNU_FORMAT) as tar:
+            for target, source in contents.items():
+                tar.add(source, arcname=target, filter=reproducible)
+        return layer_from_tar(Path(scratch.name))
+
+
+def write_image(
+    folder: Path, layers: Sequence[Layer], config: Mapping[str, object] | None = None
+) -> str:
+    """Replaces `folder` with a layout of one image, and returns the manifest's digest."""
+    shutil.rmtree(folder, ignore_errors=True)
+    blobs = folder / "blobs/sha256"
+    blobs.mkdir(parents=True)
+
+    def describe(kind: str, blob: Path) -> dict[str, object]:
+        digest = f"sha256:{blob.name}"
+        return {"mediaType": f"{MEDIA_TYPE}.{kind}", "digest": digest, "size": blob.stat().st_size}
+
+    def store_json(kind: str, document: Mapping[str, object]) -> dict[str, object]:
+        data = json.dumps(document).encode()
+        blob = blobs / hashlib.sha256(data).hexdigest()
+        blob.write_bytes(data)
+        return describe(kind, blob)
+
+    def store_layer(source: Path) -> dict[str, object]:
+        blob = blobs / _sha256(source)
+        if not blob.exists():
+            same_disk = source.stat().st_dev == blobs.stat().st_dev
+            (os.link if same_disk else shutil.copyfile)(source, blob)
+        return describe("layer.v1.tar+gzip", blob)
+
+    platform = {"architecture": ARCHITECTURE, "os": "linux"}
+    rootfs = {"type": "layers", "diff_ids": [each.diff_id for each in layers]}
+    settings = {**platform, "config": dict(config or {}), "rootfs": rootfs}
+    manifest = store_json(
+        "manifest.v1+json",
+        {
+            "schemaVersion": 2,
+            "mediaType": f"{MEDIA_TYPE}.manifest.v1+json",
+            "config": store_json("config.v1+json", settings),
+            "layers": [store_layer(each.blob) for each in layers],
+        },
+    )
+    index = {"schemaVersion": 2, "manifests": [{**manifest, "platform": platform}]}
+    (folder / "index.json").write_text(json.dumps(index))
+    (folder / "oci-layout").write_text(json.dumps({"imageLayoutVersion": "1.0.0"}))
+    return str(manifest["digest"])

@@ -1,0 +1,1 @@
+//! OSV advisories, and which packages they affect.

@@ -1,0 +1,136 @@
+//! Layer indexes on disk, bounded in size.
+//!
+//! The cache is only ever an optimisation: a damaged file is a miss, and a full disk costs a
+//! second pull but never a scan.
+
+use std::collections::HashSet;
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::{Condvar, Mutex, PoisonError};
+use std::time::SystemTime;
+
+use sha2::{Digest, Sha256};
+
+use super::LayerIndex;
+
+/// Changes with the encoding of [`LayerIndex`]. Files of other versions age out.
+const FORMAT: &str = "1";
+const EXTENSION: &str = "index";
+const UNFINISHED_SUFFIX: &str = ".unfinished.index";
+
+#[derive(Debug)]
+pub struct LayerCache {
+    folder: PathBuf,
+    max_bytes: u64,
+    /// The folder's size as last counted, plus what was written since.
+    used_bytes: Mutex<Option<u64>>,
+    busy_keys: Mutex<HashSet<String>>,
+    key_released: Condvar,
+}
+
+impl LayerCache {
+    pub fn new(folder: PathBuf, max_bytes: u64) -> Self {
+        Self {
+            folder,
+            max_bytes,
+            used_bytes: Mutex::default(),
+            busy_keys: Mutex::default(),
+            key_released: Condvar::new(),
+        }
+    }
+
+    /// The bytes that the cache takes on disk.
+    pub fn used_bytes(&self) -> u64 {
+        self.files().iter().map(|(_, size, _)| size).sum()
+    }
+
+    /// Waits until no other thread holds `key`, so that scans that share a layer pull it once.
+    pub fn hold<'a>(&'a self, key: &'a str) -> impl Drop + 'a {
+        let busy = self.busy_keys.lock().unwrap_or_else(PoisonError::into_inner);
+        let free = self.key_released.wait_while(busy, |busy| busy.contains(key));
+        free.unwrap_or_else(PoisonError::into_inner).insert(key.to_owned());
+        Held { cache: self, key }
+    }
+
+    pub fn load(&self, key: &str) -> Option<LayerIndex> {
+        let path = self.path(key);
+        let bytes = fs::read(&path).ok()?;
+        let (checksum, body) = bytes.split_first_chunk()?;
+        if crc32fast::hash(body) != u32::from_le_bytes(*checksum) {
+            tracing::warn!(path = %path.display(), "ignoring a damaged cache file");
+            return None;
+        }
+        // Eviction goes by modification time, which a read-only cache cannot update.
+        File::open(&path).and_then(|file| file.set_modified(SystemTime::now())).ok();
+        postcard::from_bytes(body).ok()
+    }
+
+    pub fn store(&self, key: &str, index: &LayerIndex) {
+        if let Err(error) = self.write(&self.path(key), index) {
+            tracing::warn!(folder = %self.folder.display(), %error, "could not cache a layer");
+        }
+    }
+
+    fn write(&self, path: &Path, index: &LayerIndex) -> io::Result<()> {
+        let body = postcard::to_stdvec(index).map_err(io::Error::other)?;
+        let checksum = crc32fast::hash(&body).to_le_bytes();
+        let size = (checksum.len() + body.len()) as u64;
+        if size > self.max_bytes {
+            return Ok(());
+        }
+        fs::create_dir_all(&self.folder)?;
+        self.make_room(size);
+        let mut file =
+            tempfile::Builder::new().suffix(UNFINISHED_SUFFIX).tempfile_in(&self.folder)?;
+        file.write_all(&checksum)?;
+        file.write_all(&body)?;
+        file.persist(path)?;
+        Ok(())
+    }
+
+    /// Removes the least recently used files, and a tenth more so that this stays rare.
+    fn make_room(&self, needed: u64) {
+        let mut counted = self.used_bytes.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut used = counted.unwrap_or_else(|| self.used_bytes()) + needed;
+        if used > self.max_bytes {
+            let mut files = self.files();
+            files.sort();
+            used = needed + files.iter().map(|(_, size, _)| size).sum::<u64>();
+            for (_, size, path) in files {
+                if used > self.max_bytes / 10 * 9 && fs::remove_file(path).is_ok() {
+                    used -= size;
+                }
+            }
+        }
+        *counted = Some(used);
+    }
+
+    fn files(&self) -> Vec<(SystemTime, u64, PathBuf)> {
+        let entries = fs::read_dir(&self.folder).into_iter().flatten().flatten();
+        let ours = entries.filter(|entry| entry.path().extension().is_some_and(|e| e == EXTENSION));
+        ours.filter_map(|entry| {
+            let metadata = entry.metadata().ok()?;
+            Some((metadata.modified().ok()?, metadata.len(), entry.path()))
+        })
+        .collect()
+    }
+
+    fn path(&self, key: &str) -> PathBuf {
+        let name = hex::encode(Sha256::digest(format!("{FORMAT} {key}")));
+        self.folder.join(name).with_extension(EXTENSION)
+    }
+}
+
+struct Held<'a> {
+    cache: &'a LayerCache,
+    key: &'a str,
+}
+
+impl Drop for Held<'_> {
+    fn drop(&mut self) {
+        let mut busy = self.cache.busy_keys.lock().unwrap_or_else(PoisonError::into_inner);
+        busy.remove(self.key);
+        self.cache.key_released.notify_all();
+    }
+}

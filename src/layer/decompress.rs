@@ -1,0 +1,100 @@
+//! From a blob to the tar stream inside it, with download, inflating and parsing overlapped.
+
+use std::io::{self, BufRead, Read};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::thread;
+
+use flate2::bufread::MultiGzDecoder;
+
+use super::Error;
+use super::limits::{self, Exceeded};
+use super::read_ahead::ReadAhead;
+
+const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
+const ZSTD_MAGIC: [u8; 4] = [0x28, 0xb5, 0x2f, 0xfd];
+
+/// Calls `parse` on the tar stream, then reads the blob to its end, where its digest is checked.
+pub(super) fn with_tar_stream<T>(
+    blob: impl Read + Send,
+    parse: impl FnOnce(&mut dyn Read) -> io::Result<T>,
+) -> Result<T, Error> {
+    let mut source = Source { blob, received: &AtomicU64::new(0), failure: None };
+    let received = source.received;
+    let parsed = thread::scope(|scope| {
+        let decoder = decoder(ReadAhead::spawn(scope, &mut source))?;
+        let mut tar = ReadAhead::spawn(scope, Expansion { decoder, received, produced: 0 });
+        let parsed = parse(&mut tar)?;
+        io::copy(&mut tar, &mut io::sink())?;
+        Ok(parsed)
+    });
+    let parsed = match parsed.map_err(io::Error::downcast::<Exceeded>) {
+        Ok(parsed) => Ok(parsed),
+        Err(Ok(exceeded)) => return Err(exceeded.into()),
+        Err(Err(error)) => Err(Error::Damaged(error)),
+    };
+    // A wrong digest explains a damaged archive better than the decoder can, so it goes first.
+    source.finish().map_err(Error::Source)?;
+    parsed
+}
+
+/// Media types are often wrong, so runtimes go by the first bytes, and so does this.
+fn decoder(mut blob: ReadAhead) -> io::Result<Box<dyn Read + Send>> {
+    let start = blob.fill_buf()?;
+    let is_skippable_frame = matches!(start, [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..]);
+    Ok(if start.starts_with(&GZIP_MAGIC) {
+        Box::new(MultiGzDecoder::new(blob))
+    } else if start.starts_with(&ZSTD_MAGIC) || is_skippable_frame {
+        Box::new(zstd::Decoder::with_buffer(blob)?)
+    } else {
+        Box::new(blob)
+    })
+}
+
+/// Keeps the blob's own error, which decoders would pass off as damage to the archive.
+struct Source<'a, R> {
+    blob: R,
+    received: &'a AtomicU64,
+    failure: Option<io::Error>,
+}
+
+impl<R: Read> Source<'_, R> {
+    fn finish(mut self) -> io::Result<()> {
+        match self.failure {
+            Some(failure) => Err(failure),
+            None => io::copy(&mut self.blob, &mut io::sink()).map(drop),
+        }
+    }
+}
+
+impl<R: Read> Read for Source<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.blob.read(buffer).map_err(|error| {
+            self.failure = Some(error);
+            io::Error::other("the blob could not be read")
+        })?;
+        self.received.fetch_add(count as u64, Relaxed);
+        Ok(count)
+    }
+}
+
+/// Refuses a stream that grows out of proportion to the bytes that it came from.
+struct Expansion<'a> {
+    decoder: Box<dyn Read + Send>,
+    received: &'a AtomicU64,
+    produced: u64,
+}
+
+impl Read for Expansion<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.decoder.read(buffer)?;
+        self.produced += count as u64;
+        let proportionate = self.received.load(Relaxed) * limits::EXPANSION_RATIO;
+        if self.produced > limits::EXPANSION_ALLOWANCE + proportionate {
+            return Err(Exceeded::Expansion.into());
+        }
+        if self.produced > limits::LAYER_BYTES {
+            return Err(Exceeded::LayerBytes.into());
+        }
+        Ok(count)
+    }
+}

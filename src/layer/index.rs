@@ -1,0 +1,134 @@
+//! Everything that a scan needs from one layer, compactly enough to keep millions of entries.
+
+use std::collections::{BTreeMap, HashMap};
+
+use serde::{Deserialize, Serialize};
+
+use super::limits::{self, Exceeded};
+
+/// The fingerprint of a regular file's bytes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Content {
+    pub size: u64,
+    pub crc32: u32,
+    /// For a timestamp-based `.pyc`, the size of the source that it was compiled from.
+    pub source_size: Option<u32>,
+    pub executable: bool,
+}
+
+/// A stretch of [`LayerIndex::text`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct Span(u32, u32);
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) enum Kind {
+    File(Content),
+    Directory,
+    Symlink(Span),
+    HardLink(Span),
+    /// A device or a pipe.
+    Special,
+    /// Removes the lower layers' entry of this name.
+    Whiteout,
+    /// Removes everything that lower layers put in this entry's folder.
+    Opaque,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct Entry {
+    /// A position in [`LayerIndex::folders`].
+    pub folder: u32,
+    pub name: Span,
+    pub kind: Kind,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LayerIndex {
+    text: String,
+    pub(super) folders: Vec<Span>,
+    pub(super) entries: Vec<Entry>,
+    /// By entry.
+    pub(super) extracts: BTreeMap<u32, Vec<u8>>,
+    /// By entry and the path of the link that it was read for; `None` if it yielded nothing.
+    pub(super) linked_extracts: BTreeMap<(u32, String), Option<Vec<u8>>>,
+}
+
+impl LayerIndex {
+    /// The sum of the regular files' sizes, which is what the layer takes on a node's disk.
+    pub fn unpacked_bytes(&self) -> u64 {
+        let sizes = self.entries.iter().map(|entry| match entry.kind {
+            Kind::File(content) => content.size,
+            _ => 0,
+        });
+        sizes.fold(0, u64::saturating_add)
+    }
+
+    pub(super) fn text(&self, Span(start, end): Span) -> &str {
+        &self.text[start as usize..end as usize]
+    }
+}
+
+#[derive(Default)]
+pub(super) struct IndexBuilder {
+    index: LayerIndex,
+    folder_ids: HashMap<Box<str>, u32>,
+    extracted_bytes: usize,
+}
+
+impl IndexBuilder {
+    pub fn store(&mut self, text: &str) -> Result<Span, Exceeded> {
+        let start = self.index.text.len();
+        if start + text.len() + self.extracted_bytes > limits::INDEX_BYTES {
+            return Err(Exceeded::Index);
+        }
+        self.index.text.push_str(text);
+        Ok(Span(position(start), position(self.index.text.len())))
+    }
+
+    pub fn push(
+        &mut self,
+        folder: &str,
+        name: &str,
+        kind: Kind,
+        extract: Option<Vec<u8>>,
+    ) -> Result<(), Exceeded> {
+        if self.index.entries.len() >= limits::ENTRIES {
+            return Err(Exceeded::Entries);
+        }
+        if let Some(bytes) = extract {
+            self.extracted_bytes += bytes.len();
+            let entry = position(self.index.entries.len());
+            self.index.extracts.insert(entry, bytes);
+        }
+        let folder = self.folder_id(folder)?;
+        let name = self.store(name)?;
+        self.index.entries.push(Entry { folder, name, kind });
+        Ok(())
+    }
+
+    pub fn finish(mut self) -> LayerIndex {
+        self.index.text.shrink_to_fit();
+        self.index.entries.shrink_to_fit();
+        self.index
+    }
+
+    fn folder_id(&mut self, folder: &str) -> Result<u32, Exceeded> {
+        if let Some(last) = self.index.entries.last()
+            && self.index.text(self.index.folders[last.folder as usize]) == folder
+        {
+            return Ok(last.folder);
+        }
+        if let Some(&id) = self.folder_ids.get(folder) {
+            return Ok(id);
+        }
+        let id = position(self.index.folders.len());
+        let span = self.store(folder)?;
+        self.index.folders.push(span);
+        self.folder_ids.insert(folder.into(), id);
+        Ok(id)
+    }
+}
+
+pub(super) fn position(offset: usize) -> u32 {
+    u32::try_from(offset).expect("the limits keep every position within 32 bits")
+}

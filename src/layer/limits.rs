@@ -1,0 +1,40 @@
+//! Bounds on what an untrusted layer may cost. Each sits well above what real images bring.
+
+const MIB: u64 = 1 << 20;
+const GIB: u64 = 1 << 30;
+
+pub const LAYER_BYTES: u64 = 128 * GIB;
+/// Real layers expand less than tenfold. The allowance is for a preallocated file of zeros.
+pub const EXPANSION_RATIO: u64 = 200;
+pub const EXPANSION_ALLOWANCE: u64 = 4 * GIB;
+pub const ENTRIES: usize = 4_000_000;
+/// Linux's `PATH_MAX`: a runtime could not unpack a longer one.
+pub const PATH_BYTES: usize = 4096;
+pub const PATH_DEPTH: usize = 256;
+/// Long names and PAX records of one entry, which the tar reader buffers whole.
+pub const HEADER_BYTES: u64 = MIB;
+/// Names and extracted metadata of one layer together.
+pub const INDEX_BYTES: usize = 256 << 20;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+pub enum Exceeded {
+    #[error("it holds more than the limit of {} GiB", LAYER_BYTES / GIB)]
+    LayerBytes,
+    #[error("it expands more than {EXPANSION_RATIO} times, like a compression bomb")]
+    Expansion,
+    #[error("it holds more than the limit of {ENTRIES} entries")]
+    Entries,
+    #[error("a path is over the limit of {PATH_BYTES} bytes or {PATH_DEPTH} folders")]
+    Path,
+    #[error("an entry's headers are over the limit of {} MiB", HEADER_BYTES / MIB)]
+    Header,
+    #[error("its names and package metadata are over the limit of {} MiB", INDEX_BYTES >> 20)]
+    Index,
+}
+
+/// Lets a limit travel up through the readers that a layer streams through.
+impl From<Exceeded> for std::io::Error {
+    fn from(exceeded: Exceeded) -> Self {
+        Self::other(exceeded)
+    }
+}

@@ -1,0 +1,134 @@
+//! A handle on one file, folder or link of a [`FileTree`].
+
+use std::fmt;
+
+use super::index::Kind;
+use super::tree::{MAX_SYMLINKS, ROOT};
+use super::{Content, FileTree};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct NodeId(pub(super) u32);
+
+impl NodeId {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Node<'t> {
+    pub(super) tree: &'t FileTree<'t>,
+    pub(super) id: NodeId,
+}
+
+impl<'t> Node<'t> {
+    pub fn id(self) -> NodeId {
+        self.id
+    }
+
+    pub fn name(self) -> &'t str {
+        self.tree.slot(self.id).name
+    }
+
+    /// The real path, relative to the image's root.
+    pub fn path(self) -> String {
+        self.path_below(self.tree.root())
+    }
+
+    /// The path relative to `ancestor`.
+    pub fn path_below(self, ancestor: Self) -> String {
+        let below = self.ancestors().take_while(|node| node.id != ancestor.id && node.id != ROOT);
+        let mut names: Vec<_> = below.map(Node::name).collect();
+        names.reverse();
+        names.join("/")
+    }
+
+    /// The position, from the base, of the layer that put this node here.
+    pub fn layer(self) -> usize {
+        self.tree.slot(self.id).layer as usize
+    }
+
+    pub fn parent(self) -> Option<Self> {
+        (self.id != ROOT).then(|| self.tree.node(self.tree.slot(self.id).parent))
+    }
+
+    /// This node, its parent, and so on up to the root.
+    pub fn ancestors(self) -> impl Iterator<Item = Self> {
+        std::iter::successors(Some(self), |node| node.parent())
+    }
+
+    pub fn is_folder(self) -> bool {
+        self.tree.slot(self.id).origin.is_none()
+    }
+
+    /// `None` unless this is a regular file.
+    pub fn content(self) -> Option<Content> {
+        match self.tree.entry(self.tree.slot(self.id).origin?).kind {
+            Kind::File(content) => Some(content),
+            _ => None,
+        }
+    }
+
+    pub fn link_target(self) -> Option<&'t str> {
+        self.tree.link_target(self.id)
+    }
+
+    /// False if a later layer removed or replaced this node or a folder above it.
+    pub fn is_present(self) -> bool {
+        self.ancestors().all(|node| {
+            let listed = |parent: Self| parent.child(node.name()).is_some_and(|c| c.id == node.id);
+            node.parent().is_none_or(listed)
+        })
+    }
+
+    /// The entry of this folder called `name`, not followed if it is a symlink.
+    pub fn child(self, name: &str) -> Option<Self> {
+        let id = *self.tree.slot(self.id).children.get(name)?;
+        Some(self.tree.node(id))
+    }
+
+    /// In order of name.
+    pub fn children(self) -> impl DoubleEndedIterator<Item = Self> + ExactSizeIterator {
+        let ids = self.tree.slot(self.id).children.values();
+        ids.map(move |&id| self.tree.node(id))
+    }
+
+    /// Everything below this folder, depth first in order of name, following no symlink.
+    pub fn descendants(self) -> impl Iterator<Item = Self> {
+        let mut pending: Vec<_> = self.children().rev().collect();
+        std::iter::from_fn(move || {
+            let node = pending.pop()?;
+            pending.extend(node.children().rev());
+            Some(node)
+        })
+    }
+
+    /// The node at `path` from this folder, with every symlink followed.
+    pub fn resolve(self, path: &str) -> Option<Self> {
+        let id = self.tree.walk(self.id, path, &mut { MAX_SYMLINKS })?;
+        Some(self.tree.node(id))
+    }
+
+    /// Like [`resolve`](Self::resolve), but a symlink at the very end is returned as it is.
+    pub fn lookup(self, path: &str) -> Option<Self> {
+        let (folder, name) = path.split_at(path.rfind('/').map_or(0, |slash| slash + 1));
+        match name {
+            "" | "." | ".." => self.resolve(path),
+            _ => self.resolve(folder)?.child(name),
+        }
+    }
+
+    /// What a symlink leads to; any other node is itself.
+    pub fn follow(self) -> Option<Self> {
+        match self.link_target() {
+            Some(target) => self.parent()?.resolve(target),
+            None => Some(self),
+        }
+    }
+}
+
+impl fmt::Debug for Node<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "/{}", self.path().escape_debug())
+    }
+}

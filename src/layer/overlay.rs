@@ -1,0 +1,139 @@
+//! Stacks layers as a container runtime does.
+
+use std::collections::{BTreeMap, HashMap};
+
+use super::index::{Kind, LayerIndex, position};
+use super::limits::{self, Exceeded};
+use super::tree::{MAX_SYMLINKS, Origin, ROOT, Slot};
+use super::{FileTree, NodeId};
+
+impl<'a> FileTree<'a> {
+    /// `layers` go from the base upwards.
+    pub fn overlay(layers: &'a [LayerIndex]) -> Result<Self, Exceeded> {
+        let entries: usize = layers.iter().map(|layer| layer.entries.len()).sum();
+        if entries > limits::ENTRIES {
+            return Err(Exceeded::Entries);
+        }
+        let mut slots = Vec::with_capacity(entries + entries / 8 + 1);
+        slots.push(Slot {
+            parent: ROOT,
+            name: "",
+            layer: 0,
+            origin: None,
+            children: BTreeMap::new(),
+        });
+        let mut tree = Self { layers, slots, notable: Vec::new() };
+        for (layer, index) in (0..).zip(layers) {
+            // Whiteouts hide only what lower layers made, wherever they stand in their own.
+            tree.apply_whiteouts(index);
+            tree.add_entries(layer, index)?;
+        }
+        Ok(tree)
+    }
+
+    fn apply_whiteouts(&mut self, index: &LayerIndex) {
+        for entry in &index.entries {
+            if !matches!(entry.kind, Kind::Whiteout | Kind::Opaque) {
+                continue;
+            }
+            let path = index.text(index.folders[entry.folder as usize]);
+            let Some(folder) = self.resolve(path).map(|folder| folder.id) else { continue };
+            let children = &mut self.slots[folder.index()].children;
+            if entry.kind == Kind::Opaque {
+                children.clear();
+            } else {
+                children.remove(index.text(entry.name));
+            }
+        }
+    }
+
+    fn add_entries(&mut self, layer: u32, index: &'a LayerIndex) -> Result<(), Exceeded> {
+        let mut known_folders = HashMap::new();
+        let mut last_folder = None;
+        for (number, entry) in (0..).zip(&index.entries) {
+            let own = Origin { layer, entry: number };
+            let origin = match entry.kind {
+                Kind::Whiteout | Kind::Opaque => continue,
+                Kind::Directory => None,
+                Kind::File(_) | Kind::Symlink(_) | Kind::Special => Some(own),
+                Kind::HardLink(target) => {
+                    let target = self.root().lookup(index.text(target));
+                    Some(target.and_then(|node| self.slot(node.id).origin).unwrap_or(own))
+                }
+            };
+            let parent = match last_folder {
+                Some((folder, parent)) if folder == entry.folder => parent,
+                _ => *known_folders.entry(entry.folder).or_insert_with(|| {
+                    let path = index.text(index.folders[entry.folder as usize]);
+                    self.make_folders(ROOT, path, layer, &mut { MAX_SYMLINKS })
+                }),
+            };
+            last_folder = Some((entry.folder, parent));
+            // A path through a file or a symlink loop leads nowhere that a container could read.
+            let Some(parent) = parent else { continue };
+
+            let name = index.text(entry.name);
+            if origin.is_none() && self.node(parent).child(name).is_some_and(super::Node::is_folder)
+            {
+                continue;
+            }
+            let (id, replaced) = self.attach(parent, name, layer, origin);
+            let is_link = matches!(entry.kind, Kind::Symlink(_) | Kind::HardLink(_));
+            if is_link || index.extracts.contains_key(&number) {
+                self.notable.push(id);
+            }
+            let changes_paths = |node| self.node(node).content().is_none();
+            if replaced.is_some_and(|old| changes_paths(old) || changes_paths(id)) {
+                known_folders = HashMap::new();
+                last_folder = None;
+            }
+            // Folders that no entry names count too.
+            if self.slots.len() > 2 * limits::ENTRIES {
+                return Err(Exceeded::Entries);
+            }
+        }
+        Ok(())
+    }
+
+    /// Like `mkdir -p`, except that a dangling symlink's target is made too.
+    fn make_folders(
+        &mut self,
+        start: NodeId,
+        path: &'a str,
+        layer: u32,
+        hops: &mut u32,
+    ) -> Option<NodeId> {
+        let mut current = if path.starts_with('/') { ROOT } else { start };
+        for name in path.split('/').filter(|name| !matches!(*name, "" | ".")) {
+            current = match self.slot(current).children.get(name) {
+                _ if name == ".." => self.slot(current).parent,
+                None => {
+                    // Symlinks must not dig deeper than a plain path may.
+                    if self.node(current).ancestors().nth(limits::PATH_DEPTH).is_some() {
+                        return None;
+                    }
+                    self.attach(current, name, layer, None).0
+                }
+                Some(&child) if self.node(child).is_folder() => child,
+                Some(&child) => {
+                    *hops = hops.checked_sub(1)?;
+                    self.make_folders(current, self.link_target(child)?, layer, hops)?
+                }
+            };
+        }
+        Some(current)
+    }
+
+    /// Returns the new node and the one that it replaced.
+    fn attach(
+        &mut self,
+        parent: NodeId,
+        name: &'a str,
+        layer: u32,
+        origin: Option<Origin>,
+    ) -> (NodeId, Option<NodeId>) {
+        let id = NodeId(position(self.slots.len()));
+        self.slots.push(Slot { parent, name, layer, origin, children: BTreeMap::new() });
+        (id, self.slots[parent.index()].children.insert(name, id))
+    }
+}

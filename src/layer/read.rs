@@ -1,0 +1,198 @@
+//! The single pass over a layer's tar stream.
+
+use std::cell::Cell;
+use std::collections::BTreeMap;
+use std::io::{self, Read};
+
+use tar::EntryType;
+
+use super::decompress::with_tar_stream;
+use super::index::{Content, IndexBuilder, Kind, LayerIndex};
+use super::limits::{self, Exceeded};
+use super::{Error, Extractor, FileHead, UnreadLink};
+
+const HEAD_BYTES: usize = 64 << 10;
+const WHITEOUT_PREFIX: &str = ".wh.";
+const OPAQUE_MARKER: &str = ".wh..wh..opq";
+
+/// Indexes a gzip, zstd or plain tar blob, reading it to its very end.
+pub fn read_layer(blob: impl Read + Send, extractor: &dyn Extractor) -> Result<LayerIndex, Error> {
+    let mut builder = IndexBuilder::default();
+    let mut buffer = vec![0; HEAD_BYTES];
+    for_each_entry(blob, |path, entry| {
+        let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
+        if let Some(hidden) = name.strip_prefix(WHITEOUT_PREFIX) {
+            let kind = if name == OPAQUE_MARKER { Kind::Opaque } else { Kind::Whiteout };
+            return Ok(builder.push(folder, hidden, kind, None)?);
+        }
+        let (kind, extract) = match entry.header().entry_type() {
+            EntryType::Directory => (Kind::Directory, None),
+            EntryType::Symlink => (Kind::Symlink(builder.store(&link_target(entry)?)?), None),
+            EntryType::Link => (Kind::HardLink(builder.store(&link_target(entry)?)?), None),
+            EntryType::Regular | EntryType::Continuous => {
+                let (content, extract) = read_file(path, entry, extractor, &mut buffer)?;
+                (Kind::File(content), extract)
+            }
+            // Reading a sparse file would write out its holes, of whatever size it claims.
+            _ => (Kind::Special, None),
+        };
+        Ok(builder.push(folder, name, kind, extract)?)
+    })?;
+    Ok(builder.finish())
+}
+
+/// Reads a layer again for the targets of `links`, and adds what they yield to its index.
+pub fn read_linked_files(
+    blob: impl Read + Send,
+    extractor: &dyn Extractor,
+    links: &[UnreadLink],
+    index: &mut LayerIndex,
+) -> Result<(), Error> {
+    let mut paths_by_entry = BTreeMap::<u32, Vec<&str>>::new();
+    for link in links {
+        paths_by_entry.entry(link.entry).or_default().push(&link.path);
+    }
+    let mut buffer = vec![0; HEAD_BYTES];
+    let mut number = 0;
+    for_each_entry(blob, |_, entry| {
+        if let Some(paths) = paths_by_entry.get(&number) {
+            // The contents stream past once, so the first link stands for its siblings.
+            let (_, mut extract) = read_file(paths[0], entry, extractor, &mut buffer)?;
+            for &path in paths {
+                index.linked_extracts.insert((number, path.to_owned()), extract.take());
+            }
+        }
+        number += 1;
+        Ok(())
+    })
+}
+
+type TarEntry<'a, 'b> = tar::Entry<'a, Metered<'b>>;
+
+fn for_each_entry(
+    blob: impl Read + Send,
+    mut visit: impl FnMut(&str, &mut TarEntry<'_, '_>) -> io::Result<()>,
+) -> Result<(), Error> {
+    with_tar_stream(blob, |stream| {
+        let allowance = Cell::new(limits::HEADER_BYTES);
+        let mut archive = tar::Archive::new(Metered { stream, allowance: &allowance });
+        let mut path = String::new();
+        for entry in archive.entries()? {
+            let mut entry = entry?;
+            let entry_type = entry.header().entry_type();
+            let is_sparse = entry_type.is_gnu_sparse();
+            let stored = if is_sparse { entry.header().entry_size()? } else { entry.size() };
+            if stored > limits::LAYER_BYTES {
+                return Err(Exceeded::LayerBytes.into());
+            }
+            allowance.set(stored + limits::HEADER_BYTES);
+            clean_path(&entry.path_bytes(), &mut path)?;
+            if !path.is_empty() && !entry_type.is_pax_global_extensions() {
+                visit(&path, &mut entry)?;
+            }
+        }
+        Ok(())
+    })
+}
+
+/// Stops the tar reader from taking more than an entry's data and the next entry's headers.
+struct Metered<'a> {
+    stream: &'a mut dyn Read,
+    allowance: &'a Cell<u64>,
+}
+
+impl Read for Metered<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.stream.read(buffer)?;
+        let left = self.allowance.get().checked_sub(count as u64);
+        self.allowance.set(left.ok_or(Exceeded::Header)?);
+        Ok(count)
+    }
+}
+
+/// Resolves `.` and `..` as runtimes do: by the name alone, and never above the root.
+fn clean_path(raw: &[u8], path: &mut String) -> Result<(), Exceeded> {
+    if raw.len() > limits::PATH_BYTES {
+        return Err(Exceeded::Path);
+    }
+    path.clear();
+    for (depth, component) in String::from_utf8_lossy(raw).split('/').enumerate() {
+        match component {
+            _ if depth > limits::PATH_DEPTH => return Err(Exceeded::Path),
+            "" | "." => {}
+            ".." => path.truncate(path.rfind('/').unwrap_or(0)),
+            name if path.is_empty() => path.push_str(name),
+            name => path.extend(["/", name]),
+        }
+    }
+    Ok(())
+}
+
+fn link_target(entry: &TarEntry<'_, '_>) -> Result<String, Exceeded> {
+    let target = entry.link_name_bytes().unwrap_or_default();
+    if target.len() > limits::PATH_BYTES {
+        return Err(Exceeded::Path);
+    }
+    Ok(String::from_utf8_lossy(&target).into_owned())
+}
+
+fn read_file(
+    path: &str,
+    entry: &mut TarEntry<'_, '_>,
+    extractor: &dyn Extractor,
+    buffer: &mut [u8],
+) -> io::Result<(Content, Option<Vec<u8>>)> {
+    let size = entry.size();
+    let executable = entry.header().mode().is_ok_and(|mode| mode & 0o111 != 0);
+    let mut body = Checksummed { entry, crc: crc32fast::Hasher::new(), count: 0, failure: None };
+
+    let head_length = usize::try_from(size).map_or(HEAD_BYTES, |size| size.min(HEAD_BYTES));
+    let head = &mut buffer[..head_length];
+    let complete = body.read_exact(head).is_ok();
+    let head = &*head;
+    let source_size = compiled_source_size(path, head);
+    let file = FileHead { path, size, executable, head };
+    let extract = complete.then(|| extractor.extract(&file, &mut head.chain(&mut body))).flatten();
+    while body.count < size && matches!(body.read(buffer), Ok(1..)) {}
+
+    if let Some(failure) = body.failure {
+        return Err(failure);
+    }
+    if body.count < size {
+        let message = format!("it ends inside /{}", path.escape_debug());
+        return Err(io::Error::new(io::ErrorKind::UnexpectedEof, message));
+    }
+    let crc32 = body.crc.finalize();
+    Ok((Content { size, crc32, source_size, executable }, extract))
+}
+
+/// Sums what passes through, and keeps an error that an extractor might swallow.
+struct Checksummed<R> {
+    entry: R,
+    crc: crc32fast::Hasher,
+    count: u64,
+    failure: Option<io::Error>,
+}
+
+impl<R: Read> Read for Checksummed<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.entry.read(buffer).map_err(|error| {
+            self.failure.get_or_insert(error);
+            io::Error::other("the layer could not be read")
+        })?;
+        self.crc.update(&buffer[..count]);
+        self.count += count as u64;
+        Ok(count)
+    }
+}
+
+/// PEP 552: the magic number, zero flags for a timestamp-based file, the time, then the size.
+fn compiled_source_size(path: &str, head: &[u8]) -> Option<u32> {
+    path.strip_suffix(".pyc")?;
+    match *head {
+        [_, _, b'\r', b'\n', 0, 0, 0, 0, _, _, _, _, a, b, c, d, ..] => {
+            Some(u32::from_le_bytes([a, b, c, d]))
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,19 @@
+//! layerprint tells what software really runs in a Kubernetes cluster.
+//!
+//! Imports point one way: from [`cli`] and [`operator`] through [`scan`] down to [`layer`] and
+//! [`image`]. Start reading at [`scan`], which is the whole pipeline.
+
+pub mod advisory;
+pub mod api;
+pub mod cli;
+pub mod declared;
+pub mod fingerprint;
+pub mod image;
+pub mod layer;
+pub mod operator;
+pub mod package;
+pub mod popularity;
+pub mod sbom;
+pub mod scan;
+pub mod text;
+pub mod tls;

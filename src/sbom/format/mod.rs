@@ -1,0 +1,1 @@
+//! An SBOM as a document.

@@ -1,0 +1,73 @@
+//! The pipeline from an image to its inventory, shared by the command line and the operator.
+
+use std::time::{Duration, Instant};
+
+use crate::declared;
+use crate::fingerprint::Model;
+use crate::image::Image;
+use crate::layer::{FileTree, LayerCache, LayerIndex};
+use crate::popularity::Features;
+use crate::sbom::{ImageSummary, Sbom};
+
+mod layers;
+
+pub use layers::{Error, Progress, Silent, index_layers};
+
+#[derive(Clone, Copy)]
+pub struct Scanner<'a> {
+    pub model: &'a Model,
+    pub cache: Option<&'a LayerCache>,
+    pub progress: &'a dyn Progress,
+}
+
+#[derive(Debug)]
+pub struct Scan {
+    pub sbom: Sbom,
+    pub features: Features,
+    pub cost: Cost,
+}
+
+/// Where a scan's time went.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Cost {
+    pub layers: Duration,
+    pub declared: Duration,
+    pub inference: Duration,
+    pub submodels_run: usize,
+}
+
+impl Scanner<'_> {
+    /// Blocks until every layer is read. There is no partial result.
+    pub fn scan(&self, image: &Image) -> Result<Scan, Error> {
+        let mut cost = Cost::default();
+        let indexes = timed(&mut cost.layers, || index_layers(image, self.cache, self.progress))?;
+        let tree = FileTree::overlay(&indexes)?;
+        let declarations = timed(&mut cost.declared, || declared::read(&tree));
+
+        let features = Features::of(
+            &tree,
+            declarations.os.as_ref(),
+            image.layers.len(),
+            image.layers.iter().map(|layer| layer.size).fold(0, u64::saturating_add),
+            indexes.iter().map(LayerIndex::unpacked_bytes).sum(),
+        );
+        let sbom = crate::sbom::join(summary(image), &tree, declarations);
+        Ok(Scan { sbom, features, cost })
+    }
+}
+
+fn summary(image: &Image) -> ImageSummary {
+    ImageSummary {
+        name: image.name.clone(),
+        digest: image.digest.clone(),
+        platform: image.platform.clone(),
+        layers: image.layers.iter().map(|layer| layer.digest.clone()).collect(),
+    }
+}
+
+fn timed<T>(elapsed: &mut Duration, work: impl FnOnce() -> T) -> T {
+    let start = Instant::now();
+    let result = work();
+    *elapsed = start.elapsed();
+    result
+}

@@ -1,0 +1,141 @@
+//! Gets every layer's index: from the cache, or by streaming several layers at once.
+
+use std::cmp::Reverse;
+use std::io::{self, Read};
+use std::sync::{Mutex, OnceLock, PoisonError};
+use std::thread;
+
+use crate::declared::Readers;
+use crate::image::{self, Image, Layer};
+use crate::layer::limits::Exceeded;
+use crate::layer::{self, Extractor, FileTree, LayerCache, LayerIndex, UnreadLink};
+
+/// As many as a container runtime pulls at once, which registries are sized for.
+const PARALLEL_LAYERS: usize = 3;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Image(#[from] image::Error),
+    #[error("could not read layer {digest}: {cause}")]
+    Layer { digest: String, cause: layer::Error },
+    #[error("the image is too large: {0}")]
+    TooLarge(#[from] Exceeded),
+}
+
+/// Hears how the layers are coming along, from several threads.
+pub trait Progress: Sync {
+    fn received(&self, _bytes: u64) {}
+    fn layer_read(&self, _layer: &Layer) {}
+    fn layer_cached(&self, _layer: &Layer) {}
+}
+
+pub struct Silent;
+
+impl Progress for Silent {}
+
+/// The indexes of `image`'s layers, from the base upwards.
+pub fn index_layers(
+    image: &Image,
+    cache: Option<&LayerCache>,
+    progress: &dyn Progress,
+) -> Result<Vec<LayerIndex>, Error> {
+    let reader = LayerReader { image, cache, progress, failure: OnceLock::new() };
+    let mut indexes = vec![LayerIndex::default(); image.layers.len()];
+
+    // The largest layer decides when the scan ends, so it starts first.
+    let mut jobs: Vec<_> = image.layers.iter().zip(&mut indexes).collect();
+    jobs.sort_by_key(|(layer, _)| Reverse(layer.size));
+    let jobs = Mutex::new(jobs.into_iter());
+    let next_job = || jobs.lock().unwrap_or_else(PoisonError::into_inner).next();
+    thread::scope(|scope| {
+        for _ in 0..PARALLEL_LAYERS.min(image.layers.len()) {
+            scope.spawn(|| {
+                while let (None, Some((layer, slot))) = (reader.failure.get(), next_job()) {
+                    match reader.index(layer) {
+                        Ok(index) => *slot = index,
+                        Err(error) => drop(reader.failure.set(error)),
+                    }
+                }
+            });
+        }
+    });
+    if reader.failure.get().is_none() {
+        reader.follow_links(&mut indexes)?;
+    }
+    reader.failure.into_inner().map_or(Ok(indexes), Err)
+}
+
+struct LayerReader<'a> {
+    image: &'a Image,
+    cache: Option<&'a LayerCache>,
+    progress: &'a dyn Progress,
+    /// The first error, which stops the other layers too.
+    failure: OnceLock<Error>,
+}
+
+impl LayerReader<'_> {
+    fn index(&self, layer: &Layer) -> Result<LayerIndex, Error> {
+        let Some((cache, key)) = self.cache_slot(layer) else { return self.read(layer) };
+        let held = cache.hold(&key);
+        if let Some(index) = cache.load(&key) {
+            drop(held);
+            self.image.confirm_access(layer)?;
+            self.progress.layer_cached(layer);
+            return Ok(index);
+        }
+        let index = self.read(layer)?;
+        cache.store(&key, &index);
+        Ok(index)
+    }
+
+    fn read(&self, layer: &Layer) -> Result<LayerIndex, Error> {
+        let index = layer::read_layer(self.open(layer)?, &Readers).map_err(failed(layer))?;
+        self.progress.layer_read(layer);
+        Ok(index)
+    }
+
+    /// Reads again the layers that hold targets of wanted links, as in images made with ostree.
+    fn follow_links(&self, indexes: &mut [LayerIndex]) -> Result<(), Error> {
+        let mut links = FileTree::overlay(indexes)?.unread_links(&Readers);
+        links.sort_by_key(|link| link.layer);
+        for links in links.chunk_by(|a: &UnreadLink, b| a.layer == b.layer) {
+            let (layer, index) = (&self.image.layers[links[0].layer], &mut indexes[links[0].layer]);
+            layer::read_linked_files(self.open(layer)?, &Readers, links, index)
+                .map_err(failed(layer))?;
+            if let Some((cache, key)) = self.cache_slot(layer) {
+                cache.store(&key, index);
+            }
+        }
+        Ok(())
+    }
+
+    fn open(&self, layer: &Layer) -> Result<impl Read + Send, Error> {
+        Ok(Watched { blob: self.image.open_layer(layer)?, reader: self })
+    }
+
+    fn cache_slot(&self, layer: &Layer) -> Option<(&LayerCache, String)> {
+        let key = format!("{} {}", layer.cache_key.as_ref()?, Readers.version());
+        Some((self.cache?, key))
+    }
+}
+
+fn failed(layer: &Layer) -> impl FnOnce(layer::Error) -> Error {
+    |cause| Error::Layer { digest: layer.digest.clone(), cause }
+}
+
+struct Watched<'a> {
+    blob: Box<dyn Read + Send>,
+    reader: &'a LayerReader<'a>,
+}
+
+impl Read for Watched<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.reader.failure.get().is_some() {
+            return Err(io::Error::other("another layer failed"));
+        }
+        let count = self.blob.read(buffer)?;
+        self.reader.progress.received(count as u64);
+        Ok(count)
+    }
+}

@@ -1,0 +1,31 @@
+//! Text from an image or a registry, made safe to show.
+
+use std::borrow::Cow;
+
+/// Escapes whatever could move a terminal's cursor, split a line or reverse its direction.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    let is_unsafe =
+        |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    if !text.contains(is_unsafe) {
+        return Cow::Borrowed(text);
+    }
+    let mut escaped = String::new();
+    for character in text.chars() {
+        if is_unsafe(character) {
+            escaped.extend(character.escape_default());
+        } else {
+            escaped.push(character);
+        }
+    }
+    Cow::Owned(escaped)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::printable;
+
+    #[test]
+    fn control_characters_become_visible_and_letters_stay() {
+        assert_eq!(printable("ré\x1b[2J\n\u{202e}"), r"ré\u{1b}[2J\n\u{202e}");
+    }
+}

@@ -1,0 +1,7 @@
+//! What every test suite shares: images made on the spot, and the real binary.
+
+mod binary;
+mod images;
+
+pub use binary::{Run, layerprint, package, run, scan};
+pub use images::{LayerBuilder, TestImage, gzip, sha256};
