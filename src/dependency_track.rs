@@ -1,0 +1,1 @@
+//! Uploads SBOMs to Dependency-Track.

@@ -1,0 +1,1 @@
+//! Questions put to the reports in a cluster.
