@@ -2,6 +2,8 @@
 
 mod binary;
 mod images;
+mod stacks;
 
 pub use binary::{Run, layerprint, package, run, scan};
 pub use images::{LayerBuilder, TestImage, gzip, sha256};
+pub use stacks::{install, stack};

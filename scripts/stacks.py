@@ -1,0 +1,167 @@
+"""Real installs of the applications that tests, benchmarks and the built-in model are made of.
+
+    python3 -m scripts.stacks NAME DATE [--python 3.12]    prints the install's folder
+    python3 -m scripts.stacks --lock                       rewrites the lock files in stacks/
+"""
+
+import argparse
+import fcntl
+import hashlib
+import json
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from scripts.paths import CACHE, ROOT
+
+LOCKS = ROOT / "stacks"
+DATES = ("2024-01-15", "2025-06-15", "2026-11-15")
+PYTHON_STACKS = {
+    "shop": "django djangorestframework celery redis psycopg2-binary gunicorn pillow requests",
+    "api": "fastapi uvicorn sqlalchemy alembic httpx jinja2 pyjwt cryptography",
+    "cloud": "boto3 google-cloud-storage kubernetes paramiko pyyaml click",
+    "science": "numpy pandas scipy scikit-learn matplotlib",
+    "tools": "pip setuptools wheel",
+}
+NPM_STACK = "site"
+NPM_PACKAGES = ("express", "lodash", "axios", "jsonwebtoken")
+DEBIAN_SUITES = ("bookworm", "trixie")
+DEBIAN_PACKAGES = ("python3", "curl", "git", "ca-certificates")
+# The built-in model learns from this Python's wheels; evaluations install another's.
+LEARNED_PYTHON = "3.11"
+
+
+def _run(*command: str | Path, cwd: Path | None = None, stdin: str | None = None) -> None:
+    subprocess.run(command, check=True, cwd=cwd, input=stdin, text=True, stdout=sys.stderr)
+
+
+def cached(name: str, recipe: str, build: Callable[[Path], object]) -> Path:
+    """Has `build` fill a folder once for each `recipe`, however many processes ask."""
+    folder = CACHE / "stacks" / f"{name}-{hashlib.sha256(recipe.encode()).hexdigest()[:8]}"
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with Path(f"{folder}.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not folder.exists():
+            unfinished = Path(f"{folder}.unfinished")
+            shutil.rmtree(unfinished, ignore_errors=True)
+            unfinished.mkdir()
+            build(unfinished)
+            unfinished.rename(folder)
+    return folder
+
+
+def _uv(*arguments: str | Path, python: str, stdin: str) -> None:
+    _run(
+        *("uv", "pip", *arguments, "--quiet", "--native-tls", "--cache-dir", CACHE / "uv"),
+        *("--python", sys.executable, "--python-version", python, "--only-binary", ":all:"),
+        stdin=stdin,
+    )
+
+
+def python_install(name: str, pins: Sequence[str], python: str = LEARNED_PYTHON) -> Path:
+    """A site-packages folder with exactly the releases in `pins`, without bytecode."""
+    requirements = "\n".join(pins)
+
+    def install(folder: Path) -> None:
+        options = ("--no-deps", "--link-mode", "copy", "--target", folder, "--requirements", "-")
+        _uv("install", *options, python=python, stdin=requirements)
+        (folder / ".lock").unlink(missing_ok=True)
+
+    return cached(f"{name}-py{python}", requirements, install)
+
+
+def locked_pins(name: str, date: str) -> list[str]:
+    """The `name==version` lines of a Python stack."""
+    return (LOCKS / f"{name}-{date}.txt").read_text().split()
+
+
+def python_stack(name: str, date: str, python: str = LEARNED_PYTHON) -> Path:
+    """The site-packages folder of a stack as it resolved on `date`."""
+    return python_install(f"{name}-{date}", locked_pins(name, date), python)
+
+
+def with_bytecode(install: Path) -> Path:
+    """A copy of a site-packages folder with `__pycache__` folders, as pip leaves it."""
+
+    def compile_copy(folder: Path) -> None:
+        shutil.copytree(install, folder, dirs_exist_ok=True)
+        command = (sys.executable, "-W", "ignore", "-m", "compileall", "-qq", "-j", "0")
+        # Like pip, pass over the few test files that are not valid Python.
+        subprocess.run((*command, "--invalidation-mode", "timestamp", folder), check=False)
+
+    return cached(f"{install.name}-compiled", sys.version, compile_copy)
+
+
+def _npm(folder: Path, *arguments: str) -> None:
+    dependencies = dict.fromkeys(NPM_PACKAGES, "*")
+    manifest = {"name": NPM_STACK, "private": True, "dependencies": dependencies}
+    (folder / "package.json").write_text(json.dumps(manifest))
+    options = ("--silent", "--ignore-scripts", "--no-audit", "--omit-lockfile-registry-resolved")
+    _run("npm", *arguments, *options, "--cache", CACHE / "npm", cwd=folder)
+
+
+def npm_stack(date: str) -> Path:
+    """An application's folder, with the `node_modules` that it resolved to on `date`."""
+    lock = (LOCKS / f"{NPM_STACK}-{date}.json").read_text()
+
+    def install(folder: Path) -> None:
+        (folder / "package-lock.json").write_text(lock)
+        _npm(folder, "ci")
+
+    return cached(f"{NPM_STACK}-{date}", lock, install)
+
+
+def debian_base(suite: str, packages: Sequence[str] = DEBIAN_PACKAGES) -> Path:
+    """A tarball of a minimal Debian with `packages`. Needs mmdebstrap, and takes a minute."""
+
+    def bootstrap(folder: Path) -> None:
+        include = [f"--include={','.join(packages)}"] if packages else []
+        mode = "root" if os.geteuid() == 0 else "unshare"
+        options = ("--quiet", "--variant=minbase", f"--mode={mode}", *include)
+        _run("mmdebstrap", *options, suite, folder / "rootfs.tar")
+
+    return cached(suite, " ".join(packages), bootstrap) / "rootfs.tar"
+
+
+def _lock() -> None:
+    for date in DATES:
+        for name, packages in PYTHON_STACKS.items():
+            lock = LOCKS / f"{name}-{date}.txt"
+            options = ("--exclude-newer", date, "--no-header", "--no-annotate", "--upgrade")
+            wanted = packages.replace(" ", "\n")
+            _uv("compile", "-", *options, "-o", lock, python=LEARNED_PYTHON, stdin=wanted)
+        scratch = CACHE / "npm-lock"
+        scratch.mkdir(parents=True)
+        _npm(scratch, "install", "--package-lock-only", "--before", date)
+        (scratch / "package-lock.json").replace(LOCKS / f"{NPM_STACK}-{date}.json")
+        shutil.rmtree(scratch)
+
+
+def main() -> None:
+    """Prints the folder of one install, or rewrites the lock files."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("name", nargs="?", help="a stack, or one pin such as vine==5.0.0")
+    parser.add_argument("date", nargs="?", choices=DATES, default=DATES[-1])
+    parser.add_argument("--python", default=LEARNED_PYTHON)
+    parser.add_argument("--bytecode", action="store_true")
+    parser.add_argument("--lock", action="store_true")
+    args = parser.parse_args()
+    if args.lock:
+        _lock()
+    elif args.name == NPM_STACK:
+        print(npm_stack(args.date))
+    elif args.name is None:
+        parser.error("name a stack")
+    else:
+        if args.name in PYTHON_STACKS:
+            install = python_stack(args.name, args.date, args.python)
+        else:
+            install = python_install(args.name, [args.name], args.python)
+        print(with_bytecode(install) if args.bytecode else install)
+
+
+if __name__ == "__main__":
+    main()
