@@ -1,12 +1,25 @@
 //! A reference becomes a manifest and verified byte streams.
+//!
+//! Every source is a [`Store`] of blobs. Choosing the platform, checking the manifest and
+//! verifying digests are written once above that, so that no source is trusted more than another.
 
-use std::io::{self, Read};
+mod digest;
+mod docker_archive;
+mod error;
+mod files;
+mod folder;
+mod layout;
+mod local;
+mod manifest;
+mod platform;
+mod resolve;
 
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error(transparent)]
-    Io(#[from] io::Error),
-}
+use std::fmt;
+use std::io::Read;
+
+pub use error::{Class, Error};
+pub use local::open_local;
+pub use platform::Platform;
 
 /// One layer of a manifest.
 #[derive(Debug, Clone)]
@@ -23,22 +36,46 @@ pub struct Layer {
 pub struct Image {
     /// What the user or the Pod called it.
     pub name: String,
-    /// The manifest's digest. A folder has none.
+    /// The digest of this platform's manifest. A folder and a Docker archive have none.
     pub digest: Option<String>,
+    /// What runtimes call the image's ID. A folder has none.
+    pub config_digest: Option<String>,
     /// Such as `linux/amd64`.
     pub platform: Option<String>,
     /// From the base upwards.
     pub layers: Vec<Layer>,
+    store: Box<dyn Store>,
 }
 
 impl Image {
-    /// The layer as stored. A wrong size or digest is an error from the last read.
-    pub fn open_layer(&self, _layer: &Layer) -> Result<Box<dyn Read + Send>, Error> {
-        Err(io::Error::from(io::ErrorKind::Unsupported).into())
+    /// The layer as stored. A wrong size or digest is an error from the last read, and
+    /// [`Error::from`] recovers any read's cause.
+    pub fn open_layer(&self, layer: &Layer) -> Result<Stream, Error> {
+        self.store.blob(&layer.digest, layer.size)
     }
 
     /// Checks that the caller could pull `layer`, before a cached copy stands in for it.
-    pub fn confirm_access(&self, _layer: &Layer) -> Result<(), Error> {
-        Ok(())
+    pub fn confirm_access(&self, layer: &Layer) -> Result<(), Error> {
+        self.store.confirm_access(&layer.digest, layer.size)
+    }
+}
+
+type Stream = Box<dyn Read + Send>;
+
+/// Where an image's bytes are. Whatever it returns has been checked against the digest.
+trait Store: fmt::Debug + Send + Sync {
+    fn blob(&self, digest: &str, size: u64) -> Result<Stream, Error>;
+
+    fn manifest(&self, digest: &str, size: u64) -> Result<Vec<u8>, Error> {
+        manifest::read_document(self, "manifest", digest, size)
+    }
+
+    fn confirm_access(&self, digest: &str, size: u64) -> Result<(), Error> {
+        self.blob(digest, size).map(drop)
+    }
+
+    /// Cached layers are shared only among stores of the same scope.
+    fn cache_scope(&self) -> &str {
+        ""
     }
 }

@@ -1,0 +1,167 @@
+//! From an index or a manifest to the one image that a platform runs.
+
+use std::collections::BTreeSet;
+
+use super::error::excerpt;
+use super::manifest::{Descriptor, Document, Manifest, parse_json, read_document};
+use super::{Error, Image, Layer, Platform, Store};
+
+/// Runtimes cannot mount more than about 500.
+const MAX_LAYERS: usize = 1000;
+/// Real indexes nest two deep, and state platforms so that one entry is fetched.
+const MAX_FETCHES: usize = 16;
+const MAX_PLATFORMS_NAMED: usize = 16;
+
+/// An image that still needs its name and its store.
+pub(super) struct Resolved {
+    pub digest: Option<String>,
+    pub config_digest: String,
+    pub platform: Platform,
+    /// Digests and sizes.
+    pub layers: Vec<(String, u64)>,
+}
+
+impl Resolved {
+    pub fn into_image(self, name: &str, store: impl Store + 'static) -> Result<Image, Error> {
+        if self.platform.os.eq_ignore_ascii_case("windows") {
+            return Err(Error::Windows);
+        }
+        if self.layers.len() > MAX_LAYERS {
+            let (what, limit) = ("the number of layers".into(), MAX_LAYERS.to_string());
+            return Err(Error::TooLarge { what, limit });
+        }
+        let layer = |(digest, size)| {
+            let cache_key = Some(format!("{} {digest} {size}", store.cache_scope()));
+            Layer { digest, size, cache_key }
+        };
+        let is_stated = !self.platform.os.is_empty() && !self.platform.architecture.is_empty();
+        Ok(Image {
+            name: name.to_owned(),
+            digest: self.digest,
+            config_digest: Some(self.config_digest),
+            platform: is_stated.then(|| self.platform.to_string()),
+            layers: self.layers.into_iter().map(layer).collect(),
+            store: Box::new(store),
+        })
+    }
+}
+
+/// A lone manifest is taken whatever its platform, as runtimes do. From an index, `wanted` must be
+/// met; without it, this machine's platform is taken, or else the only one.
+pub(super) fn resolve(
+    store: &dyn Store,
+    digest: &str,
+    document: Document,
+    wanted: Option<&Platform>,
+) -> Result<Resolved, Error> {
+    let entries = match document {
+        Document::Manifest(manifest) => return read_image(store, digest, &manifest),
+        Document::Index(entries) => entries,
+    };
+    let mut search = Search { store, fetches: 0, passed_over: BTreeSet::new() };
+    let machine = wanted.cloned().unwrap_or_else(Platform::host);
+    let mut found = search.among(&entries, &machine)?;
+    if let (None, None, 1) = (&found, wanted, search.passed_over.len())
+        && let Some(Ok(only)) = search.passed_over.first().map(|platform| platform.parse())
+    {
+        found = search.among(&entries, &only)?;
+    }
+    found.ok_or_else(|| no_such_platform(&machine, search.passed_over))
+}
+
+pub(super) fn no_such_platform(wanted: &Platform, available: BTreeSet<String>) -> Error {
+    let named: Vec<_> = available.into_iter().take(MAX_PLATFORMS_NAMED).collect();
+    let available = if named.is_empty() { "nothing".into() } else { named.join(", ") };
+    Error::NoSuchPlatform { wanted: wanted.to_string(), available }
+}
+
+struct Search<'a> {
+    store: &'a dyn Store,
+    fetches: usize,
+    passed_over: BTreeSet<String>,
+}
+
+impl Search<'_> {
+    fn among(
+        &mut self,
+        entries: &[Descriptor],
+        machine: &Platform,
+    ) -> Result<Option<Resolved>, Error> {
+        let mut candidates = Vec::new();
+        for entry in entries.iter().filter(|entry| !entry.is_attestation()) {
+            match entry.platform.as_ref().map(|stated| (stated, machine.distance(stated))) {
+                Some((_, Some(distance))) => candidates.push((distance, entry)),
+                Some((stated, None)) => drop(self.passed_over.insert(stated.to_string())),
+                None => candidates.push((u32::MAX, entry)),
+            }
+        }
+        candidates.sort_by_key(|&(distance, _)| distance);
+        candidates.truncate(MAX_FETCHES + 1);
+        for (_, entry) in candidates {
+            if let Some(image) = self.behind(entry, machine)? {
+                return Ok(Some(image));
+            }
+        }
+        Ok(None)
+    }
+
+    fn behind(
+        &mut self,
+        entry: &Descriptor,
+        machine: &Platform,
+    ) -> Result<Option<Resolved>, Error> {
+        self.fetches += 1;
+        if self.fetches > MAX_FETCHES {
+            let what = "the number of nested or unlabelled manifests".into();
+            return Err(Error::TooLarge { what, limit: MAX_FETCHES.to_string() });
+        }
+        match Document::parse(&self.store.manifest(&entry.digest, entry.size)?)? {
+            Document::Index(mut entries) => {
+                // Each level of nesting stays in memory while the next is read.
+                entries.truncate(256);
+                entries.shrink_to_fit();
+                self.among(&entries, machine)
+            }
+            Document::Manifest(manifest) if !manifest.is_image() => {
+                self.passed_over.insert(manifest.kind());
+                Ok(None)
+            }
+            Document::Manifest(manifest) => {
+                let image = read_image(self.store, &entry.digest, &manifest)?;
+                let is_silent = image.platform.architecture.is_empty();
+                if entry.platform.is_some() || is_silent || machine.runs(&image.platform) {
+                    return Ok(Some(image));
+                }
+                self.passed_over.insert(image.platform.to_string());
+                Ok(None)
+            }
+        }
+    }
+}
+
+fn read_image(store: &dyn Store, digest: &str, manifest: &Manifest) -> Result<Resolved, Error> {
+    let not_an_image = |found| Error::WrongKind { found, expected: "a container image".into() };
+    if !manifest.is_image() {
+        return Err(not_an_image(format!("an artifact of type {}", manifest.kind())));
+    }
+    let Descriptor { digest: config_digest, size, .. } = &manifest.config;
+    let platform: Platform =
+        parse_json("config", &read_document(store, "config", config_digest, *size)?)?;
+    if platform.os.eq_ignore_ascii_case("windows") {
+        return Err(Error::Windows);
+    }
+    for Descriptor { media_type, digest, .. } in &manifest.layers {
+        if media_type.contains(".foreign.") || media_type.contains(".nondistributable.") {
+            return Err(Error::ForeignLayer(digest.clone()));
+        }
+        if media_type.ends_with("+encrypted") || media_type.ends_with("json") {
+            return Err(not_an_image(format!("made of {}", excerpt(media_type))));
+        }
+    }
+    Ok(Resolved {
+        digest: Some(digest.to_owned()),
+        config_digest: config_digest.clone(),
+        platform,
+        layers: manifest.layers.iter().map(|layer| (layer.digest.clone(), layer.size)).collect(),
+    })
+}
