@@ -75,7 +75,7 @@ trait Store: fmt::Debug + Send + Sync {
     }
 
     /// Cached layers are shared only among stores of the same scope.
-    fn cache_scope(&self) -> &str {
-        ""
+    fn cache_scope(&self) -> Option<&str> {
+        None
     }
 }

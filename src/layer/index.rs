@@ -1,18 +1,21 @@
 //! Everything that a scan needs from one layer, compactly enough to keep millions of entries.
 
 use std::collections::{BTreeMap, HashMap};
+use std::num::NonZeroU16;
 
 use serde::{Deserialize, Serialize};
 
 use super::limits::{self, Exceeded};
 
 /// The fingerprint of a regular file's bytes.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Content {
     pub size: u64,
     pub crc32: u32,
     /// For a timestamp-based `.pyc`, the size of the source that it was compiled from.
     pub source_size: Option<u32>,
+    /// For a Python module that spells out a version, its [`version_mark`](super::version_mark).
+    pub stated_version: Option<NonZeroU16>,
     pub executable: bool,
 }
 
@@ -54,6 +57,18 @@ pub struct LayerIndex {
 }
 
 impl LayerIndex {
+    /// An index of regular files. Paths are relative to the root, without `.` or `..`.
+    pub fn of_files<'a>(
+        files: impl IntoIterator<Item = (&'a str, Content)>,
+    ) -> Result<Self, Exceeded> {
+        let mut builder = IndexBuilder::default();
+        for (path, content) in files {
+            let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
+            builder.push(folder, name, Kind::File(content), None)?;
+        }
+        Ok(builder.finish())
+    }
+
     /// The sum of the regular files' sizes, which is what the layer takes on a node's disk.
     pub fn unpacked_bytes(&self) -> u64 {
         let sizes = self.entries.iter().map(|entry| match entry.kind {

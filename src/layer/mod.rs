@@ -11,6 +11,7 @@ mod index;
 pub mod limits;
 mod node;
 mod overlay;
+mod python;
 mod read;
 mod read_ahead;
 mod tree;
@@ -19,6 +20,7 @@ pub use cache::LayerCache;
 pub use extract::{Extracted, Extractor, FileHead, UnreadLink};
 pub use index::{Content, LayerIndex};
 pub use node::{Node, NodeId};
+pub use python::version_mark;
 pub use read::{read_layer, read_linked_files};
 pub use tree::FileTree;
 

@@ -9,7 +9,7 @@ use tar::EntryType;
 use super::decompress::with_tar_stream;
 use super::index::{Content, IndexBuilder, Kind, LayerIndex};
 use super::limits::{self, Exceeded};
-use super::{Error, Extractor, FileHead, UnreadLink};
+use super::{Error, Extractor, FileHead, UnreadLink, python};
 
 const HEAD_BYTES: usize = 64 << 10;
 const WHITEOUT_PREFIX: &str = ".wh.";
@@ -150,7 +150,8 @@ fn read_file(
     let head = &mut buffer[..head_length];
     let complete = body.read_exact(head).is_ok();
     let head = &*head;
-    let source_size = compiled_source_size(path, head);
+    let source_size = python::compiled_source_size(path, head);
+    let stated_version = python::stated_version(path, head);
     let file = FileHead { path, size, executable, head };
     let extract = complete.then(|| extractor.extract(&file, &mut head.chain(&mut body))).flatten();
     while body.count < size && matches!(body.read(buffer), Ok(1..)) {}
@@ -163,7 +164,7 @@ fn read_file(
         return Err(io::Error::new(io::ErrorKind::UnexpectedEof, message));
     }
     let crc32 = body.crc.finalize();
-    Ok((Content { size, crc32, source_size, executable }, extract))
+    Ok((Content { size, crc32, source_size, stated_version, executable }, extract))
 }
 
 /// Sums what passes through, and keeps an error that an extractor might swallow.
@@ -183,16 +184,5 @@ impl<R: Read> Read for Checksummed<R> {
         self.crc.update(&buffer[..count]);
         self.count += count as u64;
         Ok(count)
-    }
-}
-
-/// PEP 552: the magic number, zero flags for a timestamp-based file, the time, then the size.
-fn compiled_source_size(path: &str, head: &[u8]) -> Option<u32> {
-    path.strip_suffix(".pyc")?;
-    match *head {
-        [_, _, b'\r', b'\n', 0, 0, 0, 0, _, _, _, _, a, b, c, d, ..] => {
-            Some(u32::from_le_bytes([a, b, c, d]))
-        }
-        _ => None,
     }
 }
