@@ -1,0 +1,165 @@
+//! What matching yields. The comments are also what `kubectl explain` prints.
+
+use std::fmt;
+
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// The advisories that apply to one image.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Assessment {
+    pub summary: Summary,
+    /// Certain findings before possible ones, and the most severe first.
+    pub findings: Vec<Finding>,
+}
+
+/// One vulnerability in one package.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Finding {
+    /// The vulnerability's CVE id, or its advisory's id if it has none.
+    pub id: String,
+    /// Its other ids, and those of the advisories that report it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub aliases: Vec<String>,
+    /// The id of the affected package in this SBOM.
+    pub package_id: String,
+    /// The affected package's name.
+    pub package: String,
+    /// The installed version. For a possible finding, the closest release that is affected.
+    pub version: String,
+    /// The rating by the distribution or database that issued the advisory, or else by its CVSS
+    /// score. Unrated if it has neither.
+    pub severity: Severity,
+    /// The CVSS score, from 0 to 10.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub score: Option<f64>,
+    /// The CVSS vector that gives the score.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub vector: Option<String>,
+    /// The first later version without the vulnerability. Absent if there is no fix.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fixed_version: Option<String>,
+    /// The vulnerability in one line.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub title: String,
+    /// Whether the package's version is not known, and only a release close to it is affected.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub possible: bool,
+}
+
+impl Finding {
+    /// Whether `id` is one of its ids, in any letter case.
+    pub fn is_called(&self, id: &str) -> bool {
+        std::iter::once(&self.id).chain(&self.aliases).any(|own| own.eq_ignore_ascii_case(id))
+    }
+}
+
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
+pub enum Severity {
+    Unrated,
+    Low,
+    Medium,
+    High,
+    Critical,
+}
+
+impl Severity {
+    /// The most severe first.
+    pub const ALL: [Self; 5] = [Self::Critical, Self::High, Self::Medium, Self::Low, Self::Unrated];
+
+    /// In lower case, for metric labels and flags.
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Critical => "critical",
+            Self::High => "high",
+            Self::Medium => "medium",
+            Self::Low => "low",
+            Self::Unrated => "unrated",
+        }
+    }
+}
+
+impl fmt::Display for Severity {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Debug::fmt(self, formatter)
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+pub enum State {
+    Current,
+    Partial,
+    Stale,
+    #[default]
+    Unknown,
+}
+
+impl fmt::Display for State {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Debug::fmt(self, formatter)
+    }
+}
+
+/// How many vulnerabilities an image has, and how far that can be trusted. A count is zero only if
+/// the state is Current. In other states it is a lower bound, and absent if nothing was found.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Summary {
+    /// Current: every ecosystem in the image was checked against a recent feed. Partial: some were
+    /// not checked. Stale: the feed is too old. Unknown: nothing was checked.
+    pub state: State,
+    /// What was not checked and why, and why the feed could not be refreshed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub message: Option<String>,
+    /// The number of critical findings. Absent means unknown.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub critical: Option<u32>,
+    /// The number of findings of high severity. Absent means unknown.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub high: Option<u32>,
+    /// The number of findings of medium severity. Absent means unknown.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub medium: Option<u32>,
+    /// The number of findings of low severity. Absent means unknown.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub low: Option<u32>,
+    /// The number of findings whose advisories give no severity. Absent means unknown.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unrated: Option<u32>,
+    /// The number of possible findings, which the other counts leave out. Absent means unknown.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub possible: Option<u32>,
+    /// The ecosystems and distribution releases in the image that the feed does not cover.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub not_covered: Vec<String>,
+    /// The number of packages that were not checked: those of `notCovered`, and those that belong
+    /// to no ecosystem or have no usable version.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unchecked_packages: Option<u32>,
+    /// The feed's age: when the least recently updated of the image's ecosystems last changed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>", extend("format" = "date-time"))]
+    pub feed_updated: Option<Timestamp>,
+}
+
+impl Summary {
+    /// For an image that was not checked at all.
+    pub fn unknown(reason: impl Into<String>) -> Self {
+        Self { message: Some(reason.into()), ..Self::default() }
+    }
+
+    /// The number of certain findings of one severity, if it is known.
+    pub fn count(&self, severity: Severity) -> Option<u32> {
+        match severity {
+            Severity::Critical => self.critical,
+            Severity::High => self.high,
+            Severity::Medium => self.medium,
+            Severity::Low => self.low,
+            Severity::Unrated => self.unrated,
+        }
+    }
+}
