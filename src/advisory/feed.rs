@@ -1,57 +1,173 @@
-//! A source of advisories and its indexes on disk.
+//! A source of advisories, and its indexes on disk.
 
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::{self, File};
+use std::io;
 use std::path::{Path, PathBuf};
-use std::str::FromStr;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use jiff::Timestamp;
+use sha2::{Digest, Sha256};
 
-use super::{Assessment, Summary};
+use super::assess::{Holding, assess};
+use super::dump::{DUMPS, Dump};
+use super::index::{self, Index};
+use super::{Assessment, Source, source};
 use crate::package::Os;
 use crate::sbom::Package;
 
+/// Long enough for a small ecosystem to have a quiet spell.
 pub const DEFAULT_MAX_AGE: Duration = Duration::from_hours(14 * 24);
 
-#[derive(Debug, Clone)]
-pub struct Source(PathBuf);
-
-impl FromStr for Source {
-    type Err = std::io::Error;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        Ok(Self(text.into()))
-    }
+/// Every method blocks, and none fails: what went wrong is stated in each [`Assessment`] that it
+/// bears on, and the last good index stays in use.
+pub struct Feed {
+    source: Source,
+    folder: PathBuf,
+    max_age: Duration,
+    slots: Mutex<BTreeMap<&'static str, Slot>>,
+    /// One dump is indexed at a time, which bounds memory and disk.
+    updating: Mutex<()>,
 }
 
+#[derive(Default, Clone)]
+struct Slot {
+    index: Option<Arc<Index>>,
+    error: Option<String>,
+    tried: bool,
+}
+
+/// The state of one ecosystem's advisories.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct DumpStatus {
+    /// As OSV names it.
     pub ecosystem: &'static str,
     pub advisories: Option<u64>,
     pub updated: Option<Timestamp>,
     pub stale: bool,
+    /// Why the last refresh failed.
     pub error: Option<String>,
 }
 
-pub struct Feed(Source);
+#[derive(Debug, thiserror::Error)]
+enum Error {
+    #[error(transparent)]
+    Source(#[from] source::Error),
+    #[error(transparent)]
+    Index(#[from] index::Error),
+}
 
 impl Feed {
-    pub fn new(source: Source, _cache: &Path, _max_age: Duration) -> Self {
-        Self(source)
+    /// Takes up the indexes that an earlier run left in `cache`, and downloads nothing.
+    pub fn new(source: Source, cache: &Path, max_age: Duration) -> Self {
+        let folder = cache.join(format!("v{}-{}", index::FORMAT, source.key()));
+        let feed =
+            Self { source, folder, max_age, slots: Mutex::default(), updating: Mutex::default() };
+        let slot = |dump| Slot { index: feed.stored(dump), ..Slot::default() };
+        locked(&feed.slots).extend(DUMPS.iter().map(|dump| (dump.name, slot(dump))));
+        feed
     }
 
-    pub fn fetch_for(&self, _os: Option<&Os>, _packages: &[Package]) {}
+    /// Brings in the dumps that these packages need and that have not been tried yet.
+    pub fn fetch_for(&self, os: Option<&Os>, packages: &[Package]) {
+        let matched = packages.iter().filter(|package| !package.owned_by_os);
+        let ecosystems: BTreeSet<_> = matched.map(|package| package.ecosystem).collect();
+        for (dump, _) in ecosystems.into_iter().filter_map(|each| Dump::covering(each, os)) {
+            if !self.slot(dump).tried {
+                let _turn = locked(&self.updating);
+                if !self.slot(dump).tried {
+                    self.update(dump);
+                }
+            }
+        }
+    }
 
-    pub fn refresh(&self) {}
+    /// Looks for a new edition of every dump that has been tried.
+    pub fn refresh(&self) {
+        for dump in DUMPS.iter().filter(|dump| self.slot(dump).tried) {
+            let _turn = locked(&self.updating);
+            self.update(dump);
+        }
+    }
 
+    /// Changes whenever an assessment could.
     pub fn id(&self) -> String {
-        self.0.0.display().to_string()
+        let mut hash = Sha256::new();
+        for dump in &DUMPS {
+            let Holding { index, error, stale } = self.holding(dump);
+            hash.update(index.map(|index| index.about.digest).unwrap_or_default());
+            hash.update(format!("{stale} {error:?}"));
+        }
+        hex::encode(&hash.finalize()[..8])
     }
 
+    /// One for each dump that has been tried.
     pub fn status(&self) -> Vec<DumpStatus> {
-        Vec::new()
+        let status = |dump: &Dump| {
+            let Holding { index, error, stale } = self.holding(dump);
+            let advisories = index.as_ref().map(|index| index.about.advisories);
+            let updated = index.map(|index| index.about.updated);
+            DumpStatus { ecosystem: dump.name, advisories, updated, stale, error }
+        };
+        DUMPS.iter().filter(|dump| self.slot(dump).tried).map(status).collect()
     }
 
-    pub fn assess(&self, _os: Option<&Os>, _packages: &[Package]) -> Assessment {
-        Assessment { summary: Summary::unknown("matching is not built yet"), findings: Vec::new() }
+    /// Matches against the indexes at hand. It never waits for a download.
+    pub fn assess(&self, os: Option<&Os>, packages: &[Package]) -> Assessment {
+        assess(os, packages, |dump| self.holding(dump))
     }
+
+    fn holding(&self, dump: &Dump) -> Holding {
+        let Slot { index, error, .. } = self.slot(dump);
+        let age = index.as_ref().map(|index| Timestamp::now().duration_since(index.about.updated));
+        let stale = age.is_some_and(|age| age.is_positive() && age.unsigned_abs() > self.max_age);
+        Holding { index, error, stale }
+    }
+
+    fn update(&self, dump: &'static Dump) {
+        let (index, error) = match self.newest_index(dump) {
+            Ok(index) => (index, None),
+            Err(error) => (None, Some(with_causes(&error))),
+        };
+        let index = index.or(self.slot(dump).index);
+        locked(&self.slots).insert(dump.name, Slot { index, error, tried: true });
+    }
+
+    fn newest_index(&self, dump: &Dump) -> Result<Option<Arc<Index>>, Error> {
+        // Scans that start together index a dump once, and the others then find it stored.
+        let _lock = self.lock_folder().map_err(index::Error::Cache)?;
+        let stored = self.stored(dump);
+        match self.source.open(dump.name, stored.as_ref().map(|index| &index.about.edition))? {
+            Some(download) => Ok(Some(Arc::new(Index::build(&self.path(dump), dump, download)?))),
+            None => Ok(stored),
+        }
+    }
+
+    fn lock_folder(&self) -> io::Result<File> {
+        fs::create_dir_all(&self.folder)?;
+        let file = File::create(self.folder.join("lock"))?;
+        file.lock().map(|()| file)
+    }
+
+    fn stored(&self, dump: &Dump) -> Option<Arc<Index>> {
+        Index::open(&self.path(dump)).ok().map(Arc::new)
+    }
+
+    fn path(&self, dump: &Dump) -> PathBuf {
+        self.folder.join(format!("{}.sqlite", dump.name))
+    }
+
+    fn slot(&self, dump: &Dump) -> Slot {
+        locked(&self.slots)[dump.name].clone()
+    }
+}
+
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn with_causes(error: &dyn std::error::Error) -> String {
+    let chain = std::iter::successors(Some(error), |error| error.source());
+    chain.map(ToString::to_string).collect::<Vec<_>>().join(": ")
 }

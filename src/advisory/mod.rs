@@ -1,7 +1,21 @@
 //! OSV advisories, and which packages they affect.
+//!
+//! OSV publishes a zip archive, here called a dump, for each ecosystem. A [`Feed`] streams the
+//! dumps that its images need into indexes on disk, and answers from those.
 
+mod archive;
+mod assess;
+mod dump;
 mod feed;
 mod finding;
+mod index;
+mod merge;
+mod range;
+mod record;
+mod source;
+mod version;
 
-pub use feed::{DEFAULT_MAX_AGE, DumpStatus, Feed, Source};
+pub use feed::{DEFAULT_MAX_AGE, DumpStatus, Feed};
 pub use finding::{Assessment, Finding, Severity, State, Summary};
+pub use source::Source;
+pub use version::Version;

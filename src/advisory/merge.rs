@@ -1,0 +1,107 @@
+//! Turns the advisories that apply to a package into one finding for each vulnerability.
+//!
+//! Several databases describe one vulnerability under different ids, and one update from a
+//! distribution fixes several vulnerabilities. Counting advisories would be wrong both ways.
+
+use std::collections::{BTreeSet, HashMap};
+
+use super::index::Hit;
+use super::range::Candidate;
+use super::record::{Cvss, is_cve};
+use super::{Finding, Severity};
+use crate::package::Ecosystem;
+
+#[derive(Default)]
+struct Vulnerability<'a> {
+    /// The ids that mean this vulnerability and no other.
+    names: BTreeSet<&'a str>,
+    hits: Vec<&'a Hit>,
+}
+
+/// The findings, with the fields that name the package left empty.
+pub fn findings(ecosystem: Ecosystem, installed: &Candidate, hits: &[Hit]) -> Vec<Finding> {
+    let mut merged = Vec::<Vulnerability>::new();
+    let mut position_of = HashMap::new();
+    for mut vulnerability in hits.iter().flat_map(vulnerabilities) {
+        let same = vulnerability.names.iter().filter_map(|name| position_of.get(name).copied());
+        for position in same.collect::<BTreeSet<usize>>() {
+            let earlier = std::mem::take(&mut merged[position]);
+            vulnerability.names.extend(earlier.names);
+            vulnerability.hits.extend(earlier.hits);
+        }
+        position_of.extend(vulnerability.names.iter().map(|&name| (name, merged.len())));
+        merged.push(vulnerability);
+    }
+    merged.iter_mut().filter_map(|each| each.finding(ecosystem, installed)).collect()
+}
+
+fn vulnerabilities(hit: &Hit) -> Vec<Vulnerability<'_>> {
+    let advisory = &hit.advisory;
+    let known_as = |names| Vulnerability { names, hits: vec![hit] };
+    if is_bundle(hit) {
+        return advisory.cves.iter().map(|cve| known_as([cve.as_str()].into())).collect();
+    }
+    let names = std::iter::once(&advisory.id).chain(&advisory.aliases).chain(&advisory.cves);
+    vec![known_as(names.map(String::as_str).collect())]
+}
+
+fn is_bundle(hit: &Hit) -> bool {
+    hit.advisory.cves.len() > 1
+}
+
+impl Vulnerability<'_> {
+    /// `None` if it was merged into another.
+    fn finding(&mut self, ecosystem: Ecosystem, installed: &Candidate) -> Option<Finding> {
+        // A bundle is rated and titled for its worst part, so it speaks last.
+        self.hits.sort_by_key(|&hit| (is_bundle(hit), &hit.advisory.id));
+        let lead = self.hits.first()?;
+        let id = self.names.iter().copied().find(|name| is_cve(name)).unwrap_or(&lead.advisory.id);
+        let mut aliases = self.names.clone();
+        aliases.extend(self.hits.iter().map(|hit| hit.advisory.id.as_str()));
+        aliases.remove(id);
+
+        let (own, bundles) = self.hits.split_at(self.hits.partition_point(|hit| !is_bundle(hit)));
+        let cvss = highest_cvss(own);
+        let mut titles = self.hits.iter().map(|hit| &hit.advisory.title);
+        Some(Finding {
+            id: id.to_owned(),
+            aliases: aliases.into_iter().map(str::to_owned).collect(),
+            package_id: String::new(),
+            package: String::new(),
+            version: String::new(),
+            severity: severity(own).or_else(|| severity(bundles)).unwrap_or(Severity::Unrated),
+            score: cvss.map(|cvss| cvss.score),
+            vector: cvss.map(|cvss| cvss.vector.clone()),
+            fixed_version: self.first_fix(ecosystem, installed),
+            title: titles.find(|title| !title.is_empty()).cloned().unwrap_or_default(),
+            possible: false,
+        })
+    }
+
+    /// The lowest later version that none of the advisories applies to.
+    fn first_fix(&self, ecosystem: Ecosystem, installed: &Candidate) -> Option<String> {
+        let versions = || self.hits.iter().map(|hit| &hit.affected.versions);
+        versions()
+            .flat_map(super::range::Versions::fixes)
+            .filter_map(|fix| Candidate::new(ecosystem, fix))
+            .filter(|fix| fix.version > installed.version && !versions().any(|it| it.contain(fix)))
+            .reduce(|lowest, fix| if fix.version < lowest.version { fix } else { lowest })
+            .map(|fix| fix.text.to_owned())
+    }
+}
+
+fn highest_cvss<'a>(hits: &[&'a Hit]) -> Option<&'a Cvss> {
+    let scored = hits.iter().filter_map(|hit| hit.affected.cvss.as_ref());
+    scored.max_by(|left, right| left.score.total_cmp(&right.score))
+}
+
+fn severity(hits: &[&Hit]) -> Option<Severity> {
+    let by_score = |cvss: &Cvss| match cvss.score {
+        9.0.. => Severity::Critical,
+        7.0.. => Severity::High,
+        4.0.. => Severity::Medium,
+        _ => Severity::Low,
+    };
+    let rating = hits.iter().filter_map(|hit| hit.affected.rating).max();
+    rating.or_else(|| highest_cvss(hits).map(by_score))
+}
