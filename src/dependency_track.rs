@@ -1,6 +1,6 @@
 //! Uploads SBOMs to Dependency-Track.
 //!
-//! The form upload is used, since the server limits the JSON one to 20 million characters.
+//! The multipart upload is used, which takes a large document as it is, without Base64.
 
 use std::time::Duration;
 

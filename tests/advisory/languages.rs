@@ -1,0 +1,234 @@
+//! Ranges, aliases and severities, on language packages.
+
+use layerprint::advisory::{Severity, State, Version};
+use layerprint::package::Ecosystem;
+use layerprint::sbom::{Evidence, Package};
+use serde_json::json;
+
+use crate::fixture::{Folder, advisory, ids, os, package, with};
+
+fn pypi(id: &str, events: &str) -> serde_json::Value {
+    advisory(id, "PyPI", "demo", events)
+}
+
+#[test]
+fn each_ecosystem_is_matched_by_its_own_names_and_order() {
+    for (dump, name, fixed, purl, affected, unaffected) in [
+        ("PyPI", "Zope.Interface", "2.0", "pypi/zope_interface", "2.0rc1", "2.0.post1"),
+        ("npm", "@scope/pad", "1.10.0", "npm/%40scope/pad", "1.9.0", "1.10.0"),
+        ("Maven", "org.demo:core", "2.15.0", "maven/org.demo/core", "2.15.0-rc1", "2.15.0-sp1"),
+        ("Go", "example.com/Mod", "0.3.0", "golang/example.com/Mod", "v0.0.0-2021-ab", "v0.3.0"),
+        ("Go", "stdlib", "1.21.0", "golang/stdlib", "go1.21rc2", "go1.21"),
+        ("crates.io", "time", "0.2.23", "cargo/time", "0.2.23-alpha", "0.2.23+build"),
+        ("RubyGems", "rails", "7.1.0", "gem/rails", "7.1.0.beta1", "7.1.0.1"),
+        ("Packagist", "Demo/Kit", "5.4.2", "composer/demo/kit", "v5.4.2-RC1", "v5.4.2-p1"),
+        ("NuGet", "Demo.Json", "13.0.1", "nuget/demo.json", "13.0.0.9", "13.0.1.0"),
+    ] {
+        let feed = Folder::of(
+            dump,
+            &[advisory("A-1", dump, name, &format!("introduced=0 fixed={fixed}"))],
+        );
+        let assess = |version: &str| {
+            let mut package = package(&format!("pkg:{purl}"));
+            package.version = Some(version.into());
+            if dump == "Go" {
+                package.name = name.into();
+            }
+            feed.assess(None, &[package])
+        };
+        assert_eq!(ids(&assess(affected)), ["A-1"], "{purl} {affected}");
+        assert_eq!(assess(unaffected).summary.unrated, Some(0), "{purl} {unaffected}");
+    }
+}
+
+#[test]
+fn the_fix_is_the_one_of_the_installed_branch_whatever_the_order_of_events() {
+    let feed = Folder::of(
+        "PyPI",
+        &[pypi("A-1", "fixed=2.0.6 introduced=2.0 fixed=1.26.17 introduced=1.0")],
+    );
+    let fix = |version| {
+        let findings = feed.assess_one(&format!("pkg:pypi/demo@{version}")).findings;
+        findings.first().map(|finding| finding.fixed_version.clone().unwrap())
+    };
+    assert_eq!(fix("1.26.5").as_deref(), Some("1.26.17"));
+    assert_eq!(fix("2.0.0").as_deref(), Some("2.0.6"));
+    assert_eq!([fix("0.9"), fix("1.26.17"), fix("2.0.6")], [None, None, None]);
+}
+
+#[test]
+fn last_affected_includes_its_version_and_a_limit_excludes_it() {
+    let records =
+        [pypi("LAST", "introduced=0 last_affected=1.5"), pypi("LIMIT", "introduced=0 limit=1.5")];
+    let feed = Folder::of("PyPI", &records);
+    assert_eq!(ids(&feed.assess_one("pkg:pypi/demo@1.4")), ["LAST", "LIMIT"]);
+    assert_eq!(ids(&feed.assess_one("pkg:pypi/demo@1.5")), ["LAST"]);
+    assert!(feed.assess_one("pkg:pypi/demo@1.5.1").findings.is_empty());
+}
+
+#[test]
+fn ranges_agree_with_the_evaluation_in_the_osv_specification() {
+    let mut random = fastrand::Rng::with_seed(7);
+    let mut expected = vec![Vec::new(); 12];
+    let mut records = Vec::new();
+    for number in 100..200 {
+        let mut events = Vec::new();
+        let mut affected = false;
+        for (version, ids) in expected.iter_mut().enumerate() {
+            let mut last = false;
+            if random.u8(..3) == 0 || version == 11 && events.is_empty() {
+                last = affected && random.bool();
+                let closing = if last { "last_affected" } else { "fixed" };
+                events
+                    .push(format!("{}=1.{version}", if affected { closing } else { "introduced" }));
+                affected = !affected;
+            }
+            ids.extend((affected || last).then(|| format!("A-{number}")));
+        }
+        random.shuffle(&mut events);
+        records.push(pypi(&format!("A-{number}"), &events.join(" ")));
+    }
+    let feed = Folder::of("PyPI", &records);
+    for (version, expected) in expected.iter().enumerate() {
+        assert_eq!(&ids(&feed.assess_one(&format!("pkg:pypi/demo@1.{version}"))), expected);
+    }
+}
+
+#[test]
+fn arbitrary_text_compares_the_same_from_both_sides_and_never_panics() {
+    let pieces = [
+        "0",
+        "1",
+        "007",
+        "99999999999999999999999",
+        ".",
+        "-",
+        "_",
+        "+",
+        "~",
+        ":",
+        "^",
+        "é",
+        "r",
+        "rc",
+        "p",
+        "a",
+        "v",
+        "!",
+    ];
+    let mut random = fastrand::Rng::with_seed(7);
+    for ecosystem in Ecosystem::ALL {
+        let mut version = || {
+            let text: String =
+                (0..random.usize(..6)).map(|_| random.choice(pieces).unwrap()).collect();
+            Version::parse(ecosystem, &format!("1{text}"))
+        };
+        for (left, right) in (0..2000).filter_map(|_| version().zip(version())) {
+            let order = left.partial_cmp(&right).unwrap();
+            assert_eq!(right.partial_cmp(&left), Some(order.reverse()), "{left:?} {right:?}");
+        }
+    }
+}
+
+#[test]
+fn a_malicious_release_is_critical_and_matched_by_its_listed_version() {
+    let affected = json!([{"package": {"ecosystem": "PyPI", "name": "demo"}, "versions": ["1.0"]}]);
+    let feed =
+        Folder::of("PyPI", &[with(pypi("MAL-2099-1", "introduced=0"), "affected", affected)]);
+    assert_eq!(feed.assess_one("pkg:pypi/demo@1.0.0").summary.critical, Some(1));
+    assert_eq!(feed.assess_one("pkg:pypi/demo@1.0.1").summary.critical, Some(0));
+}
+
+#[test]
+fn aliases_merge_even_through_a_third_record_and_the_fix_satisfies_them_all() {
+    let vector = "CVSS:3.1/AV:N/AC:L/PR:N/UI:N/S:U/C:H/I:H/A:H";
+    let scored = with(
+        pypi("PYSEC-1", "introduced=0 fixed=1.1"),
+        "severity",
+        json!([{"type": "CVSS_V3", "score": vector}]),
+    );
+    let rated = with(
+        pypi("GHSA-a", "introduced=0 fixed=1.2"),
+        "database_specific",
+        json!({"severity": "MODERATE"}),
+    );
+    let bridge =
+        with(pypi("OSV-1", "introduced=0 fixed=1.1"), "aliases", json!(["CVE-2099-1", "GHSA-a"]));
+    let feed = Folder::of("PyPI", &[with(scored, "aliases", json!(["CVE-2099-1"])), rated, bridge]);
+
+    let [finding] = &feed.assess_one("pkg:pypi/demo@1.0").findings[..] else {
+        panic!("not merged")
+    };
+    assert_eq!(finding.id, "CVE-2099-1");
+    assert_eq!(finding.aliases, ["GHSA-a", "OSV-1", "PYSEC-1"]);
+    assert_eq!((finding.severity, finding.score), (Severity::Medium, Some(9.8)));
+    assert_eq!(finding.fixed_version.as_deref(), Some("1.2"));
+}
+
+#[test]
+fn every_version_of_cvss_gives_a_severity() {
+    for (kind, vector, severity) in [
+        ("CVSS_V2", "AV:N/AC:L/Au:N/C:P/I:P/A:P", Severity::High),
+        ("CVSS_V3", "CVSS:3.0/AV:N/AC:H/PR:N/UI:N/S:U/C:H/I:N/A:N", Severity::Medium),
+        ("CVSS_V3", "CVSS:3.1/AV:N/AC:L/PR:N/UI:N/S:U/C:N/I:N/A:H/E:H", Severity::High),
+        (
+            "CVSS_V4",
+            "CVSS:4.0/AV:N/AC:L/AT:N/PR:N/UI:N/VC:H/VI:H/VA:H/SC:N/SI:N/SA:N",
+            Severity::Critical,
+        ),
+        ("CVSS_V3", "CVSS:3.1/nonsense", Severity::Unrated),
+    ] {
+        let record =
+            with(pypi("A-1", "introduced=0"), "severity", json!([{"type": kind, "score": vector}]));
+        let summary = Folder::of("PyPI", &[record]).assess_one("pkg:pypi/demo@1").summary;
+        assert_eq!(summary.count(severity), Some(1), "{vector}");
+    }
+}
+
+#[test]
+fn a_package_without_a_version_gives_possible_findings_that_are_counted_apart() {
+    let records =
+        [pypi("BOTH", "introduced=0"), pypi("ONE", "introduced=1.1"), pypi("NONE", "introduced=2")];
+    let unsure =
+        Package { closest_versions: vec!["1.0".into(), "1.1".into()], ..package("pkg:pypi/demo") };
+    let assessment = Folder::of("PyPI", &records).assess(None, &[unsure]);
+    assert_eq!(ids(&assessment), ["BOTH", "ONE"]);
+    assert_eq!(assessment.findings[1].version, "1.1");
+    assert_eq!((assessment.summary.possible, assessment.summary.unrated), (Some(2), Some(0)));
+}
+
+#[test]
+fn a_conflict_is_matched_by_its_files_and_not_by_its_claim() {
+    let claimed_version = Some("2.0".into());
+    let forged =
+        Package { evidence: Evidence::Conflict, claimed_version, ..package("pkg:pypi/demo@1.0") };
+    let feed =
+        Folder::of("PyPI", &[pypi("OLD", "introduced=0 fixed=2.0"), pypi("NEW", "introduced=2.0")]);
+    assert_eq!(ids(&feed.assess(None, &[forged])), ["OLD"]);
+}
+
+#[test]
+fn a_package_that_the_distribution_owns_is_matched_only_as_its_owner() {
+    let feed = Folder::of("PyPI", &[pypi("UPSTREAM", "introduced=0")]);
+    feed.put(
+        "Debian",
+        &crate::fixture::archive(&[advisory("DSA-1", "Debian:12", "python3-demo", "introduced=0")]),
+    );
+    let owned = Package { owned_by_os: true, ..package("pkg:pypi/demo@1.0") };
+    let packages = [package("pkg:deb/debian/python3-demo@1.0-1"), owned];
+    assert_eq!(ids(&feed.assess(Some(&os("debian", "12")), &packages)), ["DSA-1"]);
+}
+
+#[test]
+fn what_cannot_be_compared_is_counted_as_unchecked() {
+    let feed = Folder::of("Go", &[advisory("GO-1", "Go", "example.com/app", "introduced=0")]);
+    let purls = [
+        "pkg:golang/example.com/app@(devel)",
+        "pkg:generic/node@20.1.0",
+        "pkg:golang/example.com/lib@v1.0.0",
+    ];
+    let assessment = feed.assess(None, &purls.map(package));
+    assert!(assessment.findings.is_empty());
+    assert_eq!(assessment.summary.unchecked_packages, Some(2));
+    assert_eq!(feed.assess_one(purls[0]).summary.state, State::Unknown);
+}

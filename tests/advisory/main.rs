@@ -1,0 +1,11 @@
+//! Advisory matching, feeds, the commands that query a cluster, and uploads.
+
+#[path = "../support/mod.rs"]
+pub mod support;
+
+mod distributions;
+mod fixture;
+mod languages;
+mod refresh;
+mod server;
+mod uploads;

@@ -1,0 +1,45 @@
+//! A web server on loopback that answers as a test tells it to, and remembers the requests.
+
+use std::sync::{Arc, Mutex};
+
+use axum::extract::DefaultBodyLimit;
+use axum::response::Response;
+use bytes::Bytes;
+use http::request::Parts;
+use tokio::runtime::Runtime;
+use url::Url;
+
+pub type Request = http::Request<Bytes>;
+
+pub struct Server {
+    pub url: Url,
+    pub runtime: Runtime,
+    requests: Arc<Mutex<Vec<Request>>>,
+}
+
+impl Server {
+    /// `answer` is also told how many requests came before.
+    pub fn start(
+        answer: impl Fn(&Request, usize) -> Response + Clone + Send + Sync + 'static,
+    ) -> Self {
+        let requests = Arc::<Mutex<Vec<Request>>>::default();
+        let log = Arc::clone(&requests);
+        let handler = move |parts: Parts, body: Bytes| async move {
+            let request = Request::from_parts(parts, body);
+            let mut log = log.lock().unwrap();
+            let response = answer(&request, log.len());
+            log.push(request);
+            response
+        };
+        let router = axum::Router::new().fallback(handler).layer(DefaultBodyLimit::disable());
+        let runtime = Runtime::new().unwrap();
+        let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
+        let url = format!("http://{}", listener.local_addr().unwrap()).parse().unwrap();
+        runtime.spawn(async { axum::serve(listener, router).await });
+        Self { url, runtime, requests }
+    }
+
+    pub fn requests(&self) -> Vec<Request> {
+        self.requests.lock().unwrap().clone()
+    }
+}
