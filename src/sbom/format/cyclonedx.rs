@@ -1,0 +1,197 @@
+//! CycloneDX 1.6. Components are one flat list, since not every reader descends into nested ones.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::facts::{self, Fact};
+use super::vulnerabilities::{self, Vulnerability};
+use super::{Document, TOOL, TOOL_VERSION, license};
+use crate::package::{Ecosystem, Os};
+use crate::sbom::{Evidence, Package, Sbom};
+
+const IMAGE: &str = "image";
+const OS: &str = "os";
+/// The schema's limit, in characters.
+const MAX_VERSION: usize = 1024;
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Bom<'a> {
+    #[serde(rename = "bomFormat")]
+    format: &'static str,
+    spec_version: &'static str,
+    serial_number: String,
+    version: u32,
+    metadata: Value,
+    components: Vec<Component<'a>>,
+    dependencies: Vec<Dependency>,
+    compositions: Value,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    vulnerabilities: Option<Vec<Vulnerability<'a>>>,
+}
+
+#[derive(Default, Serialize)]
+struct Component<'a> {
+    #[serde(rename = "bom-ref")]
+    reference: String,
+    #[serde(rename = "type")]
+    kind: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    group: Option<&'a str>,
+    name: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    version: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    description: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    purl: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    hashes: Option<Value>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    licenses: Vec<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    evidence: Option<Value>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    properties: Vec<Fact>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Dependency {
+    #[serde(rename = "ref")]
+    reference: String,
+    depends_on: Vec<String>,
+}
+
+pub fn bom<'a>(document: &Document<'a>) -> Bom<'a> {
+    let sbom = document.sbom;
+    let packages = sbom.packages.iter().map(|package| library(package, sbom));
+    // No scanner can promise that it has recognised everything.
+    let aggregate = if sbom.problems.is_empty() { "unknown" } else { "incomplete" };
+    Bom {
+        format: "CycloneDX",
+        spec_version: "1.6",
+        serial_number: document.id().urn().to_string(),
+        version: 1,
+        metadata: json!({
+            "timestamp": document.timestamp(),
+            "tools": {"components": [{"type": "application", "name": TOOL, "version": TOOL_VERSION}]},
+            "component": container(document),
+        }),
+        components: sbom.os.iter().map(operating_system).chain(packages).collect(),
+        dependencies: containment(sbom),
+        compositions: json!([{"aggregate": aggregate, "assemblies": [IMAGE]}]),
+        vulnerabilities: document.assessment.and_then(vulnerabilities::list),
+    }
+}
+
+/// The `bom-ref` of the package with this id.
+pub fn reference(package_id: &str) -> String {
+    format!("package-{package_id}")
+}
+
+fn container<'a>(document: &Document<'a>) -> Component<'a> {
+    let sha256 = facts::image_sha256(document.sbom);
+    Component {
+        reference: IMAGE.to_owned(),
+        kind: "container",
+        name: &document.sbom.image.name,
+        version: document.sbom.image.digest.as_deref(),
+        hashes: sha256.map(|digits| json!([{"alg": "SHA-256", "content": digits}])),
+        properties: facts::of_image(document),
+        ..Component::default()
+    }
+}
+
+fn operating_system(os: &Os) -> Component<'_> {
+    Component {
+        reference: OS.to_owned(),
+        kind: "operating-system",
+        name: &os.id,
+        version: version(os.version.as_deref()),
+        description: os.pretty_name.as_deref(),
+        ..Component::default()
+    }
+}
+
+fn library<'a>(package: &'a Package, sbom: &Sbom) -> Component<'a> {
+    let (group, name) = match package.name.split_once(':') {
+        Some((group, artifact)) if package.ecosystem == Ecosystem::Maven => (Some(group), artifact),
+        _ => (None, package.name.as_str()),
+    };
+    Component {
+        reference: reference(&package.id),
+        kind: "library",
+        group,
+        name,
+        version: version(package.version.as_deref()),
+        purl: Some(&package.purl),
+        licenses: licenses(&package.licenses),
+        evidence: Some(evidence(package)),
+        properties: facts::of_package(package, sbom),
+        ..Component::default()
+    }
+}
+
+fn version(version: Option<&str>) -> Option<&str> {
+    version.filter(|version| version.chars().count() <= MAX_VERSION)
+}
+
+/// The schema takes either one expression or a list of ids and names.
+fn licenses(texts: &[String]) -> Vec<Value> {
+    let all_ids = texts.iter().all(|text| license::established_id(text).is_some());
+    if !all_ids
+        && let Some(all) = texts.iter().map(|t| license::expression(t)).collect::<Option<Vec<_>>>()
+    {
+        return vec![json!({"expression": license::all_of(&all), "acknowledgement": "declared"})];
+    }
+    let entry = |text: &String| {
+        let key = if license::established_id(text).is_some() { "id" } else { "name" };
+        json!({"license": {key: text, "acknowledgement": "declared"}})
+    };
+    texts.iter().map(entry).collect()
+}
+
+/// The schema demands a confidence for each method. These rank the evidence; they are no
+/// probabilities.
+fn evidence(package: &Package) -> Value {
+    const METADATA: &str = "manifest-analysis";
+    const CONTENTS: &str = "hash-comparison";
+    let methods: &[(&str, f64)] = match package.evidence {
+        Evidence::Verified => &[(METADATA, 1.0), (CONTENTS, 1.0)],
+        Evidence::Declared => &[(METADATA, 0.8)],
+        Evidence::Fingerprint if package.version.is_none() => &[("filename", 0.5)],
+        Evidence::Fingerprint => &[(CONTENTS, 0.9)],
+        Evidence::Modified => &[(METADATA, 0.5), (CONTENTS, 0.0)],
+        Evidence::Conflict => &[(METADATA, 0.0), (CONTENTS, 0.9)],
+    };
+    let confidence = methods.iter().map(|&(_, confidence)| confidence).fold(0.0, f64::max);
+    let methods: Vec<_> = methods
+        .iter()
+        .map(|(technique, confidence)| json!({"technique": technique, "confidence": confidence}))
+        .collect();
+    json!({
+        "identity": [{"field": "purl", "confidence": confidence, "methods": methods}],
+        "occurrences": [{"location": package.location}],
+    })
+}
+
+/// The image holds its distribution and that its packages; a package holds what it bundles.
+fn containment(sbom: &Sbom) -> Vec<Dependency> {
+    let mut contents = BTreeMap::<String, Vec<String>>::new();
+    contents.insert(IMAGE.to_owned(), sbom.os.iter().map(|_| OS.to_owned()).collect());
+    for package in &sbom.packages {
+        let holder = match &package.parent {
+            Some(parent) => reference(parent),
+            None if package.ecosystem.is_os() && sbom.os.is_some() => OS.to_owned(),
+            None => IMAGE.to_owned(),
+        };
+        contents.entry(holder).or_default().push(reference(&package.id));
+    }
+    contents
+        .into_iter()
+        .map(|(reference, depends_on)| Dependency { reference, depends_on })
+        .collect()
+}
