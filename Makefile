@@ -1,0 +1,68 @@
+# Every target installs what it needs under .tools. `make` lists the targets.
+
+TOOLS := $(or $(realpath .tools),$(CURDIR)/.tools)
+SCRIPT := python3 -m scripts
+BENCHES := $(basename $(notdir $(shell grep -l __main__ benches/*.py)))
+CONFORMANCE := $(notdir $(wildcard tests/conformance_*))
+MANIFESTS := Cargo.toml $(wildcard fuzz/Cargo.toml)
+
+export PATH := $(TOOLS)/cluster/bin:$(TOOLS)/checks/bin:$(TOOLS)/debian/bin:$(PATH):$(TOOLS)/nodejs/bin:$(TOOLS)/python/bin
+# LightGBM is compiled with CMake, and bound through libclang, which comes without C's own headers.
+export CMAKE := $(TOOLS)/build/bin/cmake
+export LIBCLANG_PATH := $(TOOLS)/build/lib
+export BINDGEN_EXTRA_CLANG_ARGS := -isystem $(shell c++ -print-file-name=include)
+
+.NOTPARALLEL:
+.PHONY: help build demo image install install-cli test conformance lint format manifests models bench
+
+help:
+	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1\t\2/p' Makefile | expand -t 14
+
+build: tools-build ## Compile target/release/layerprint
+	cargo build --release --locked
+
+demo: build tools-cluster ## Run the operator against a throwaway API server, without root
+	@$(SCRIPT).demo
+
+image: build ## Write the operator's image as an OCI layout in target/image
+	@$(SCRIPT).image
+
+install: image tools-cluster ## Push the image to IMAGE=REPOSITORY and install the chart
+	@$(SCRIPT).install $(if $(NAMESPACE),--namespace $(NAMESPACE)) "$(IMAGE)" -- $(HELM_FLAGS)
+
+install-cli: tools-build ## Install the layerprint command with Cargo
+	cargo install --locked --path .
+
+test: build tools-all ## Run the tests; as root, also those on a real node
+	@$(SCRIPT).test
+
+conformance: tools-all ## Check against the public data sets in LAYERPRINT_DATA
+	cargo test --release --locked --no-fail-fast $(CONFORMANCE:%=--test %)
+
+lint: tools-all ## Check formatting, lints and types
+	for manifest in $(MANIFESTS); do \
+	  cargo fmt --manifest-path $$manifest --check && \
+	  cargo clippy --manifest-path $$manifest --target-dir target --release --all-targets -- -D warnings || exit; \
+	done
+	$(TOOLS)/python/bin/ruff format --check
+	$(TOOLS)/python/bin/ruff check
+	$(TOOLS)/python/bin/mypy
+	$(TOOLS)/checks/bin/shellcheck .ci/run $$(git ls-files '*.sh')
+
+format: tools-python ## Format the Rust and Python code
+	for manifest in $(MANIFESTS); do cargo fmt --manifest-path $$manifest || exit; done
+	$(TOOLS)/python/bin/ruff format
+
+manifests: build tools-cluster ## Regenerate crds/ and deploy/
+	@$(SCRIPT).manifests
+
+models: build tools-all ## Rebuild the built-in models; needs root and LAYERPRINT_DATA
+	@$(SCRIPT).models
+
+bench: build tools-all ## Measure, and rewrite docs/benchmarks; BENCHES=NAME picks some
+	for name in $(BENCHES); do python3 -m benches.$$name || exit; done
+
+tools-all: tools-build tools-cluster tools-checks tools-python tools-debian ;
+
+tools-%:
+	@$(SCRIPT).tools $*

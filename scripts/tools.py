@@ -1,0 +1,152 @@
+"""Installs programs under .tools, without root. What is there already is left alone.
+
+python3 -m scripts.tools GROUP...
+"""
+
+import argparse
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import tomllib
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+from scripts.paths import ROOT, TOOLS
+
+CHANNEL = "conda-forge"
+RATTLER = "py-rattler==0.30.0"
+BUILD = ("cmake=4", "libclang=22")
+CLUSTER = (
+    "kubernetes-server=1.34",
+    "kubernetes-client=1.34",
+    "kubernetes-helm=4",
+    "etcd=3",
+    "crane=0.21",
+    "uv=0.12",
+)
+CHECKS = ("prometheus=2", "syft=1.44", "trivy=0.70", "osv-scanner=2.2", "shellcheck=0.11")
+NODEJS = ("nodejs=22",)
+# Programs that conda-forge lacks: where each is in a package, and the package's possible names.
+DEBIAN = {
+    "usr/bin/docker-registry": ("docker-registry",),
+    "usr/bin/promtool": ("promtool", "prometheus"),
+    "usr/bin/mmdebstrap": ("mmdebstrap",),
+    "usr/bin/hyperfine": ("hyperfine",),
+    "usr/bin/containerd": ("containerd",),
+    "usr/bin/containerd-shim-runc-v2": ("containerd",),
+    "usr/sbin/runc": ("runc",),
+    "usr/lib/cni/bridge": ("containernetworking-plugins",),
+    "bin/busybox": ("busybox-static",),
+}
+DEBIAN_ROOT = TOOLS / "debian/root"
+
+
+def _run(*command: str | Path, cwd: Path | None = None) -> None:
+    subprocess.run(command, check=True, cwd=cwd, stdout=sys.stderr)
+
+
+def _announce(what: Sequence[str]) -> None:
+    print(f"Installing {', '.join(what)} under {TOOLS}", file=sys.stderr)
+
+
+def conda(name: str, specs: Sequence[str]) -> None:
+    """Makes .tools/NAME an environment with `specs`."""
+    prefix = TOOLS.resolve() / name
+    records = prefix / "conda-meta"
+    if all(any(records.glob(f"{spec.replace('=', '-')}.*.json")) for spec in specs):
+        return
+    _announce(specs)
+    shutil.rmtree(prefix, ignore_errors=True)
+    if shutil.which("micromamba"):
+        settings = ("--root-prefix", TOOLS / "downloads", "--override-channels", "-c", CHANNEL)
+        _run("micromamba", "create", "--quiet", "--yes", "--prefix", prefix, *settings, *specs)
+        return
+    library = TOOLS / "rattler"
+    if not library.exists():
+        _run(sys.executable, "-m", "pip", "install", "--quiet", "--target", library, RATTLER)
+    _run(sys.executable, "-m", "scripts.conda", prefix, *specs, cwd=ROOT)
+
+
+def checks() -> None:
+    """The programs that tests compare with, and npm where the machine has none."""
+    conda("checks", CHECKS)
+    if not shutil.which("npm"):
+        conda("nodejs", NODEJS)
+
+
+def python() -> None:
+    """The linters and test libraries that pyproject.toml lists."""
+    prefix, uv = TOOLS.resolve() / "python", TOOLS / "cluster/bin/uv"
+    wanted = tomllib.loads((ROOT / "pyproject.toml").read_text())["dependency-groups"]["dev"]
+    record = prefix / "installed.json"
+    if record.exists() and json.loads(record.read_text()) == wanted:
+        return
+    conda("cluster", CLUSTER)
+    _announce(wanted)
+    settings = ("--quiet", "--native-tls", "--no-cache", "--python")
+    _run(uv, "venv", "--allow-existing", "--no-project", *settings, sys.executable, prefix)
+    _run(uv, "pip", "install", *settings, prefix / "bin/python", *wanted)
+    record.write_text(json.dumps(wanted))
+
+
+def _unpacked(path: str) -> Path | None:
+    places = (DEBIAN_ROOT / path, DEBIAN_ROOT / "usr" / path)
+    return next((place for place in places if place.exists()), None)
+
+
+def debian() -> None:
+    """Unpacks packages rather than installing them, which would need root and start services."""
+    links = TOOLS / "debian/bin"
+    missing = [path for path in DEBIAN if not (links / Path(path).name).exists()]
+    if not missing or not shutil.which("apt-get"):
+        return
+    _announce([Path(path).name for path in missing])
+    links.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        Path(scratch, "partial").mkdir()
+        private = (f"Dir::State::Lists={scratch}", f"Dir::Cache={scratch}", "APT::Sandbox::User=")
+        apt = ("apt-get", "-qq", *(f"-o{setting}" for setting in private))
+        _run(*apt, "update")
+        for path in missing:
+            for package in DEBIAN[path]:
+                if not _unpacked(path):
+                    _unpack(apt, package, Path(scratch))
+            if program := _unpacked(path):
+                (links / program.name).symlink_to(os.path.relpath(program, links))
+            else:
+                print(f"Could not get {path} from {' or '.join(DEBIAN[path])}", file=sys.stderr)
+
+
+def _unpack(apt: Sequence[str], package: str, scratch: Path) -> None:
+    # A release may not have a package of this name; the caller then tries the next.
+    subprocess.run((*apt, "download", package), cwd=scratch, check=False, capture_output=True)
+    for archive in scratch.glob(f"{package}_*.deb"):
+        _run("dpkg-deb", "--extract", archive, DEBIAN_ROOT)
+
+
+GROUPS: dict[str, Callable[[], None]] = {
+    "build": partial(conda, "build", BUILD),
+    "cluster": partial(conda, "cluster", CLUSTER),
+    "checks": checks,
+    "python": python,
+    "debian": debian,
+}
+
+
+def main() -> None:
+    """Installs the groups named on the command line."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("groups", nargs="+", choices=GROUPS)
+    for group in parser.parse_args().groups:
+        try:
+            GROUPS[group]()
+        except subprocess.CalledProcessError as error:
+            sys.exit(f"could not install the {group} tools: {error}")
+
+
+if __name__ == "__main__":
+    main()
