@@ -55,7 +55,9 @@ def layer(contents: Mapping[str, Path], keep: Callable[[str], bool] = lambda _: 
     def reproducible(entry: tarfile.TarInfo) -> tarfile.TarInfo | None:
         if not keep(entry.name):
             return None
-        return entry.replace(mtime=0, uid=0, gid=0, uname="", gname="", deep=False)
+        entry.mtime = entry.uid = entry.gid = 0
+        entry.uname = entry.gname = ""
+        return entry
 
     with tempfile.NamedTemporaryFile() as scratch:
         with tarfile.open(scratch.name, "w", format=tarfile.GNU_FORMAT) as tar:

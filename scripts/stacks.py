@@ -1,7 +1,7 @@
 """Real installs of the applications that tests, benchmarks and the built-in model are made of.
 
-    python3 -m scripts.stacks NAME DATE [--python 3.12]    prints the install's folder
-    python3 -m scripts.stacks --lock                       rewrites the lock files in stacks/
+python3 -m scripts.stacks NAME DATE [--python 3.12]    prints the install's folder
+python3 -m scripts.stacks --lock                       rewrites the lock files in stacks/
 """
 
 import argparse
