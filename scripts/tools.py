@@ -36,6 +36,8 @@ DEBIAN = {
     "usr/bin/promtool": ("promtool", "prometheus"),
     "usr/bin/mmdebstrap": ("mmdebstrap",),
     "usr/bin/hyperfine": ("hyperfine",),
+    "usr/bin/time": ("time",),
+    "usr/bin/umoci": ("umoci",),
     "usr/bin/containerd": ("containerd",),
     "usr/bin/containerd-shim-runc-v2": ("containerd",),
     "usr/sbin/runc": ("runc",),
