@@ -1,9 +1,35 @@
 //! What package managers recorded.
+//!
+//! Each ecosystem is one [`Reader`] that works in two steps. While a layer streams past, it parses
+//! its files into compact facts, which are cached with the layer. Once the layers are stacked, it
+//! turns those facts into declarations, and a ledger settles what is common to all of them: which
+//! deleted packages are still there, and which package contains which.
+
+mod caches;
+mod dpkg;
+mod facts;
+mod ledger;
+mod license;
+pub mod limits;
+mod npm;
+mod os_release;
+mod python;
+mod reader;
+mod settle;
+mod text;
 
 use std::io::Read;
 
+pub use caches::is_download_cache;
+use facts::Facts;
+use ledger::Ledger;
+use reader::Reader;
+
 use crate::layer::{Extractor, FileHead, FileTree, NodeId};
 use crate::package::{Os, Problem, Release, SourcePackage};
+
+/// A package can contain those of its own reader and of the readers after it.
+const READERS: &[&dyn Reader] = &[&os_release::OsRelease, &dpkg::Dpkg, &python::Python, &npm::Npm];
 
 /// Everything that an image's metadata claims.
 #[derive(Debug, Default)]
@@ -49,18 +75,35 @@ pub struct Readers;
 
 impl Extractor for Readers {
     fn version(&self) -> &'static str {
-        "0"
+        "1"
     }
 
-    fn follows_link(&self, _path: &str) -> bool {
-        false
+    fn follows_link(&self, path: &str) -> bool {
+        READERS.iter().any(|reader| reader.follows_link(path))
     }
 
-    fn extract(&self, _file: &FileHead<'_>, _content: &mut dyn Read) -> Option<Vec<u8>> {
-        None
+    fn extract(&self, file: &FileHead<'_>, content: &mut dyn Read) -> Option<Vec<u8>> {
+        let (number, reader) = (0..).zip(READERS).find(|(_, reader)| reader.recognizes(file))?;
+        let mut facts = Facts::default();
+        if let Err(damage) = reader.parse(file, content, &mut facts) {
+            facts.note(&damage);
+        }
+        // Even an empty result shows that a link to this file needs no second read.
+        (!facts.is_empty() || reader.follows_link(file.path)).then(|| facts.encode(number))
     }
 }
 
-pub fn read(_tree: &FileTree<'_>) -> Declarations {
-    Declarations::default()
+pub fn read(tree: &FileTree<'_>) -> Declarations {
+    let extracts = tree.extracts();
+    let mut ledger = Ledger::new(tree, &extracts);
+    for (number, reader) in (0..).zip(READERS) {
+        let own = extracts.iter().filter(|extract| facts::reader_of(extract.bytes) == Some(number));
+        // A hard link carries its target's facts to any path.
+        for extract in own.filter(|extract| reader.counts(extract)) {
+            if let Some((file, facts)) = ledger.open(extract, number) {
+                reader.declare(&file, facts, &mut ledger);
+            }
+        }
+    }
+    ledger.settle()
 }

@@ -31,7 +31,8 @@ impl Resolved {
             return Err(Error::TooLarge { what, limit });
         }
         let layer = |(digest, size)| {
-            let cache_key = Some(format!("{} {digest} {size}", store.cache_scope().unwrap_or_default()));
+            let cache_key =
+                Some(format!("{} {digest} {size}", store.cache_scope().unwrap_or_default()));
             Layer { digest, size, cache_key }
         };
         let is_stated = !self.platform.os.is_empty() && !self.platform.architecture.is_empty();

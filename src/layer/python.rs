@@ -85,7 +85,10 @@ mod tests {
     fn a_version_literal_is_found_in_source_and_in_bytecode() {
         let cases: [(&str, &[u8]); 4] = [
             ("a/__init__.py", b"'''since '0.1' '''\n__version__: str = '1.2.3'\n"),
-            ("a/_version.py", b"__all__ = ['__version__']\nx = 1\n__version__ = version = \"1.2.3\""),
+            (
+                "a/_version.py",
+                b"__all__ = ['__version__']\nx = 1\n__version__ = version = \"1.2.3\"",
+            ),
             ("a/version.py", b"\"\"\"Docs.\"\"\"\nversion = \"1.2.3\"\n"),
             ("a/__pycache__/__init__.cpython-311.pyc", b"z\x03docz\x051.2.3\xda\x0b__version__"),
         ];

@@ -50,7 +50,8 @@ impl Run {
 /// The SBOM of `reference`, complete or not.
 #[track_caller]
 pub fn scan(reference: &str, flags: &[&str]) -> Sbom {
-    let result = run(layerprint().args(["scan", reference, "-o", "json", "--no-cache"]).args(flags));
+    let result =
+        run(layerprint().args(["scan", reference, "-o", "json", "--no-cache"]).args(flags));
     assert!(matches!(result.code, Some(0 | 4)), "{}", result.stderr);
     serde_json::from_str(&result.stdout).expect("scan prints an SBOM")
 }

@@ -142,13 +142,16 @@ impl TestImage {
 
         let config = json!({"architecture": "amd64", "os": "linux", "config": {},
             "rootfs": {"type": "layers", "diff_ids": diff_ids}});
-        let layers: Vec<_> = blobs.iter().map(|blob| image.store("layer.v1.tar+gzip", blob)).collect();
+        let layers: Vec<_> =
+            blobs.iter().map(|blob| image.store("layer.v1.tar+gzip", blob)).collect();
         let manifest = json!({"schemaVersion": 2, "mediaType": "application/vnd.oci.image.manifest.v1+json",
             "config": image.store("config.v1+json", config.to_string().as_bytes()), "layers": layers})
         .to_string();
         let index = json!({"schemaVersion": 2, "manifests": [image.store("manifest.v1+json", manifest.as_bytes())]});
-        fs::write(image.path().join("index.json"), index.to_string()).expect("the folder is writable");
-        fs::write(image.path().join("oci-layout"), r#"{"imageLayoutVersion":"1.0.0"}"#).expect("the folder is writable");
+        fs::write(image.path().join("index.json"), index.to_string())
+            .expect("the folder is writable");
+        fs::write(image.path().join("oci-layout"), r#"{"imageLayoutVersion":"1.0.0"}"#)
+            .expect("the folder is writable");
         image.digest = sha256(manifest.as_bytes());
         image
     }

@@ -1,0 +1,24 @@
+//! Folders where package managers keep unpacked downloads, which are not installed.
+
+use crate::layer::Node;
+
+/// Whether everything in `folder` is only a package manager's download.
+pub fn is_download_cache(folder: Node<'_>) -> bool {
+    let name = folder.name();
+    let parent = folder.parent().map_or("", Node::name);
+    let is_versioned = |name: &str, stem: &str| {
+        name.strip_prefix(stem).is_some_and(|number| number.parse::<u8>().is_ok())
+    };
+    // uv keeps the environments that `uvx` runs among its unpacked wheels.
+    (is_versioned(parent, "archive-v") && folder.child("pyvenv.cfg").is_none())
+        || ["sdists-v", "built-wheels-v"].iter().any(|stem| is_versioned(name, stem))
+        || (parent == ".cache" && matches!(name, "pip" | "yarn" | "composer"))
+        || (parent == "pkgs" && folder.resolve("info/index.json").is_some())
+        || (name == "cache"
+            && parent == "install"
+            && folder.ancestors().any(|up| up.name() == ".bun"))
+}
+
+pub fn is_cached(file: Node<'_>) -> bool {
+    file.ancestors().skip(1).any(is_download_cache)
+}

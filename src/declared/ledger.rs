@@ -1,0 +1,203 @@
+//! Where readers look things up and enter their packages.
+
+use std::collections::BTreeMap;
+
+use super::facts::{Claim, Facts, Listing};
+use super::{Declaration, OwnedFile, limits};
+use crate::layer::{Extracted, FileTree, Node, NodeId};
+use crate::package::{Ecosystem, Os, Problem};
+
+/// A file that a reader parsed, at its place in the image.
+#[derive(Debug, Clone, Copy)]
+pub struct MetadataFile<'t> {
+    pub path: &'t str,
+    pub node: Node<'t>,
+    pub deleted: bool,
+    reader: u8,
+}
+
+/// A declaration, with what it takes to settle whether it stays and what contains it.
+#[derive(Debug)]
+pub struct Entry {
+    pub package: Declaration,
+    pub metadata: NodeId,
+    /// Whoever owns this file contains the package. By default it is the metadata.
+    pub anchor: NodeId,
+    pub deleted: bool,
+    /// The reader, and the depth of the metadata. Only a lower rank can contain a higher one.
+    pub rank: (u8, usize),
+}
+
+#[derive(Debug)]
+pub struct Ledger<'t> {
+    pub tree: &'t FileTree<'t>,
+    /// In order of path.
+    extracts: &'t [Extracted<'t>],
+    /// By the prefix of the root that it describes, which is empty for the image's own.
+    pub systems: BTreeMap<&'t str, Os>,
+    pub entries: Vec<Entry>,
+    pub problems: Vec<Problem>,
+    spent_bytes: u64,
+    gave_up: bool,
+}
+
+impl<'t> Ledger<'t> {
+    pub fn new(tree: &'t FileTree<'t>, extracts: &'t [Extracted<'t>]) -> Self {
+        Self {
+            tree,
+            extracts,
+            systems: BTreeMap::new(),
+            entries: Vec::new(),
+            problems: Vec::new(),
+            spent_bytes: 0,
+            gave_up: false,
+        }
+    }
+
+    /// Decodes a file's facts and reports its damage. `None` once the image is over its limits.
+    pub fn open(
+        &mut self,
+        extract: &'t Extracted<'t>,
+        reader: u8,
+    ) -> Option<(MetadataFile<'t>, Facts)> {
+        let Extracted { path, node, deleted, .. } = extract;
+        if self.gave_up {
+            return None;
+        }
+        if self.entries.len() > limits::PACKAGES || !self.can_spend(0) {
+            self.gave_up = true;
+            let cause = format!(
+                "the image is over the limit of {} packages or {} MiB of metadata; \
+                 this file and later ones were not read",
+                limits::PACKAGES,
+                limits::IMAGE_BYTES >> 20
+            );
+            self.problems.push(Problem { path: format!("/{path}"), cause });
+            return None;
+        }
+        let mut facts = self.decode(extract)?;
+        if let Some(cause) = facts.damage.take().filter(|_| !deleted) {
+            self.problems.push(Problem { path: format!("/{path}"), cause });
+        }
+        Some((MetadataFile { path, node: *node, deleted: *deleted, reader }, facts))
+    }
+
+    /// The facts of another file, even a deleted one, and the layer that it came in.
+    pub fn companion(&mut self, path: &str) -> Option<(Facts, usize)> {
+        let extracts = self.extracts;
+        let at = |path: &str| extracts.binary_search_by(|file| file.path.as_str().cmp(path)).ok();
+        let extract = &extracts[at(path).or_else(|| at(&self.tree.resolve(path)?.path()))?];
+        Some((self.decode(extract)?, extract.node.layer()))
+    }
+
+    /// Those of the listed paths that are files or symlinks in the image.
+    pub fn listed(&mut self, base: Node<'t>, listing: &Listing) -> Vec<OwnedFile> {
+        let mut files = Vec::new();
+        listing.for_each(|path, recorded_size, editable| {
+            // Resolving a path costs its full length, however briefly it was stored.
+            if !self.can_spend(path.len()) {
+                return;
+            }
+            let node = base.lookup(path.trim_start_matches('/'));
+            // A listed folder may have become a link to one, as `/lib` has.
+            let is_folder = |node: Node<'_>| node.follow().is_some_and(Node::is_folder);
+            if let Some(node) = node.filter(|&node| !is_folder(node)) {
+                files.push(OwnedFile { node: node.id(), recorded_size, editable });
+            }
+        });
+        files
+    }
+
+    /// The files and symlinks at or below `top`, without those in folders called `except`.
+    pub fn below(&mut self, top: Node<'t>, except: Option<&str>) -> Vec<OwnedFile> {
+        let (mut files, mut pending) = (Vec::new(), vec![top]);
+        while let Some(node) = pending.pop().filter(|_| self.can_spend(size_of::<OwnedFile>())) {
+            if node.is_folder() {
+                pending.extend(node.children().rev().filter(|child| Some(child.name()) != except));
+            } else {
+                files.push(OwnedFile { node: node.id(), recorded_size: None, editable: false });
+            }
+        }
+        files
+    }
+
+    /// Enters a package that has no files of its own.
+    pub fn add(&mut self, file: &MetadataFile<'t>, claim: Claim) -> &mut Entry {
+        let member = claim.member.map(|member| format!("!/{member}")).unwrap_or_default();
+        self.entries.push_mut(Entry {
+            package: Declaration {
+                release: claim.release,
+                source: claim.source,
+                licenses: claim.licenses,
+                location: format!("/{}{member}", file.path),
+                layer: file.node.layer(),
+                root: None,
+                files: Vec::new(),
+                parent: None,
+                vendored: false,
+            },
+            metadata: file.node.id(),
+            anchor: file.node.id(),
+            deleted: file.deleted,
+            rank: (file.reader, file.path.matches('/').count()),
+        })
+    }
+
+    /// Enters a package that is installed into `root`.
+    pub fn install(
+        &mut self,
+        file: &MetadataFile<'t>,
+        claim: Claim,
+        root: Node<'t>,
+        mut files: Vec<OwnedFile>,
+    ) -> &mut Entry {
+        // Of two mentions of a file, the one that calls it editable counts.
+        files.sort_by_key(|file| (file.node, !file.editable));
+        files.dedup_by_key(|file| file.node);
+        let entry = self.add(file, claim);
+        entry.package.root = Some(root.id());
+        entry.package.files = files;
+        entry
+    }
+
+    /// Enters a package of the distribution whose root is at `prefix`. Its database is rewritten
+    /// by every install, so its files tell the layer, and `layer` serves only if it has none.
+    pub fn install_in_system(
+        &mut self,
+        file: &MetadataFile<'t>,
+        prefix: &str,
+        mut claim: Claim,
+        layer: usize,
+    ) {
+        let Some(root) = self.tree.resolve(prefix) else { return };
+        let os = self.systems.get(prefix).or_else(|| self.systems.get(""));
+        claim.release.vendor = Some(vendor(claim.release.ecosystem, os).to_owned());
+        let distro = os.map(|os| os.to_string().replace(' ', "-"));
+        let files = self.listed(root, &claim.files);
+        let fixed = files.iter().filter(|file| !file.editable);
+        let layer = fixed.map(|file| self.tree.node(file.node).layer()).fold(layer, usize::min);
+        let claim = claim.qualified("distro", distro.as_deref());
+        self.install(file, claim, root, files).package.layer = layer;
+    }
+
+    fn decode(&mut self, extract: &Extracted<'_>) -> Option<Facts> {
+        self.can_spend(extract.bytes.len()).then(|| Facts::decode(extract.bytes))?
+    }
+
+    fn can_spend(&mut self, bytes: usize) -> bool {
+        self.spent_bytes += bytes as u64;
+        self.spent_bytes <= limits::IMAGE_BYTES
+    }
+}
+
+/// The namespace of a distribution's package URLs.
+fn vendor(ecosystem: Ecosystem, os: Option<&Os>) -> &str {
+    match (os.map(|os| os.id.as_str()), ecosystem) {
+        (Some("rhel"), _) => "redhat",
+        (Some(id), _) if id.starts_with("opensuse") => "opensuse",
+        (Some(id), _) => id,
+        (None, Ecosystem::Deb) => "debian",
+        (None, Ecosystem::Apk) => "alpine",
+        (None, _) => "unknown",
+    }
+}

@@ -1,0 +1,16 @@
+//! Bounds on what untrusted metadata may cost. Passing one makes the inventory incomplete.
+
+const MIB: u64 = 1 << 20;
+
+/// One metadata file that is read whole. The dpkg database of a full desktop has 5 MiB.
+pub const METADATA_BYTES: u64 = 32 * MIB;
+/// One name, version or licence.
+pub const FIELD_BYTES: usize = 1024;
+/// Packages named by one file.
+pub const PACKAGES_IN_FILE: usize = 50_000;
+/// Paths listed by one file.
+pub const PATHS_IN_FILE: usize = 2_000_000;
+/// Packages in one image.
+pub const PACKAGES: usize = 200_000;
+/// Facts and owned files of one image, counting each link to a metadata file anew.
+pub const IMAGE_BYTES: u64 = 512 * MIB;

@@ -1,0 +1,154 @@
+//! Python distributions: `dist-info`, `egg-info`, and the copies that a `vendor.txt` names.
+
+use std::io::Read;
+
+use super::caches::is_cached;
+use super::facts::{Claim, Damage, Facts};
+use super::ledger::{Ledger, MetadataFile};
+use super::reader::{Reader, split_path};
+use super::text::{Stanza, read_text, stanzas};
+use super::{OwnedFile, limits};
+use crate::layer::{Extracted, FileHead, Node};
+use crate::package::Ecosystem;
+
+pub struct Python;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    Metadata,
+    /// An `.egg-info` that is a file, as distutils wrote it.
+    LoneMetadata,
+    Record,
+    /// One path or module a line.
+    Lines,
+    VendorList,
+}
+
+fn role(path: &str) -> Option<Role> {
+    let (folder, name) = split_path(path);
+    let in_wheel = || folder.ends_with(".dist-info");
+    let in_egg = || folder.ends_with(".egg-info") || folder.ends_with(".egg/EGG-INFO");
+    match name {
+        "METADATA" if in_wheel() => Some(Role::Metadata),
+        "PKG-INFO" if in_egg() => Some(Role::Metadata),
+        "RECORD" if in_wheel() => Some(Role::Record),
+        "installed-files.txt" | "top_level.txt" if in_wheel() || in_egg() => Some(Role::Lines),
+        "vendor.txt" | "vendored.txt" if is_vendor_folder(folder) => Some(Role::VendorList),
+        _ => name.ends_with(".egg-info").then_some(Role::LoneMetadata),
+    }
+}
+
+fn is_vendor_folder(path: &str) -> bool {
+    matches!(split_path(path).1, "_vendor" | "vendor" | "_vendored" | "vendored")
+}
+
+impl Reader for Python {
+    fn wants(&self, path: &str) -> bool {
+        role(path).is_some()
+    }
+
+    fn parse(
+        &self,
+        file: &FileHead<'_>,
+        content: &mut dyn Read,
+        facts: &mut Facts,
+    ) -> Result<(), Damage> {
+        let text = read_text(content)?;
+        match role(file.path) {
+            Some(Role::Metadata | Role::LoneMetadata) => facts.claim(claim(&text)?).map(drop),
+            Some(Role::Record) => parse_record(&text, facts),
+            Some(Role::Lines) => {
+                let mut lines = text.lines().map(str::trim).filter(|line| !line.is_empty());
+                lines.try_for_each(|line| facts.files.push(line, None, false))
+            }
+            Some(Role::VendorList) => {
+                text.lines().filter_map(pinned).try_for_each(|pin| facts.claim(pin).map(drop))
+            }
+            None => Ok(()),
+        }
+    }
+
+    fn counts(&self, file: &Extracted<'_>) -> bool {
+        self.wants(&file.path) && !is_cached(file.node)
+    }
+
+    fn declare<'t>(&self, file: &MetadataFile<'t>, facts: Facts, ledger: &mut Ledger<'t>) {
+        let (role, folder) = (role(file.path), split_path(file.path).0);
+        let root_path = if role == Some(Role::Metadata) { split_path(folder).0 } else { folder };
+        let Some(root) = ledger.tree.resolve(root_path) else { return };
+        for claim in facts.claims {
+            let recorded =
+                (role == Some(Role::Metadata)).then(|| recorded_files(ledger, root, folder));
+            let files = recorded.flatten().unwrap_or_else(|| {
+                let module = Ecosystem::Pypi.normalize(&claim.release.name).replace('-', "_");
+                module_files(ledger, root, &module)
+            });
+            ledger.install(file, claim, root, files).package.vendored = is_vendor_folder(root_path);
+        }
+    }
+}
+
+fn claim(text: &str) -> Result<Claim, Damage> {
+    let headers = stanzas(text).next().unwrap_or(Stanza(""));
+    let (Some(name), Some(version)) = (headers.get("Name"), headers.get("Version")) else {
+        return Err(Damage::Malformed("it has no Name or no Version field"));
+    };
+    let claim = Claim::new(Ecosystem::Pypi, name, version);
+    let claim = claim.licensed(headers.get("License-Expression").or(headers.get("License")));
+    if !claim.licenses.is_empty() {
+        return Ok(claim);
+    }
+    let classifiers = headers.all("Classifier").filter(|line| line.starts_with("License ::"));
+    let names = classifiers.filter_map(|line| line.rsplit(":: ").next());
+    Ok(claim.licensed(names.filter(|&name| name != "OSI Approved")))
+}
+
+fn parse_record(text: &str, facts: &mut Facts) -> Result<(), Damage> {
+    let mut rows =
+        csv::ReaderBuilder::new().has_headers(false).flexible(true).from_reader(text.as_bytes());
+    let mut row = csv::StringRecord::new();
+    while rows.read_record(&mut row)? {
+        let size = row.get(2).and_then(|size| size.parse().ok());
+        facts.files.push(row.get(0).unwrap_or_default(), size, false)?;
+    }
+    Ok(())
+}
+
+/// A requirement such as `requests[socks]==2.32.3  # why`.
+fn pinned(line: &str) -> Option<Claim> {
+    let (name, version) = line.split(['#', ';']).next()?.split_once("==")?;
+    let name = name.split('[').next()?.trim();
+    let is_name = name.len() <= limits::FIELD_BYTES && name.starts_with(char::is_alphanumeric);
+    is_name.then_some(Claim::new(Ecosystem::Pypi, name, version.split_whitespace().next()?))
+}
+
+/// The files that the metadata folder `info` lists, by the best means that it has.
+fn recorded_files<'t>(
+    ledger: &mut Ledger<'t>,
+    root: Node<'t>,
+    info: &str,
+) -> Option<Vec<OwnedFile>> {
+    let mut listing = |name| Some(ledger.companion(&format!("{info}/{name}"))?.0.files);
+    let [record, installed, top_level] =
+        ["RECORD", "installed-files.txt", "top_level.txt"].map(&mut listing);
+    if let Some(record) = record.filter(|record| !record.is_empty()) {
+        return Some(ledger.listed(root, &record));
+    }
+    let info = ledger.tree.resolve(info);
+    if let Some((info, installed)) = info.zip(installed) {
+        return Some(ledger.listed(info, &installed));
+    }
+    let mut files = Vec::new();
+    top_level?.for_each(|module, _, _| files.extend(module_files(ledger, root, module)));
+    files.extend(info.map(|info| ledger.below(info, None)).unwrap_or_default());
+    Some(files)
+}
+
+/// A folder without `__init__.py` is a namespace, which other distributions share.
+fn module_files<'t>(ledger: &mut Ledger<'t>, root: Node<'t>, module: &str) -> Vec<OwnedFile> {
+    let package = root.child(module).filter(|folder| {
+        ["__init__.py", "__init__.pyc"].iter().any(|init| folder.child(init).is_some())
+    });
+    let top = package.or_else(|| root.child(&format!("{module}.py")));
+    top.map(|top| ledger.below(top, None)).unwrap_or_default()
+}

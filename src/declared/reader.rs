@@ -1,0 +1,53 @@
+//! The shape that every ecosystem has.
+
+use std::io::Read;
+
+use super::facts::{Damage, Facts};
+use super::ledger::{Ledger, MetadataFile};
+use crate::layer::{Extracted, FileHead};
+
+pub trait Reader: Sync {
+    /// Whether this is the path of one of its files. Asked of every file, so it must be quick.
+    fn wants(&self, path: &str) -> bool;
+
+    /// Whether to parse this file.
+    fn recognizes(&self, file: &FileHead<'_>) -> bool {
+        self.wants(file.path)
+    }
+
+    /// Whether a link at this path is worth reading its layer a second time.
+    fn follows_link(&self, path: &str) -> bool {
+        self.wants(path)
+    }
+
+    /// Runs while the layer streams past. What it put in `facts` before an error is kept.
+    fn parse(
+        &self,
+        file: &FileHead<'_>,
+        content: &mut dyn Read,
+        facts: &mut Facts,
+    ) -> Result<(), Damage>;
+
+    /// Whether a parsed file, where it ended up in the image, speaks of installed software.
+    fn counts(&self, file: &Extracted<'_>) -> bool {
+        self.wants(&file.path)
+    }
+
+    /// Runs once the layers are stacked, for each file that counts, in order of path.
+    fn declare<'t>(&self, file: &MetadataFile<'t>, facts: Facts, ledger: &mut Ledger<'t>);
+}
+
+/// The folder and the name.
+pub fn split_path(path: &str) -> (&str, &str) {
+    path.rsplit_once('/').unwrap_or(("", path))
+}
+
+/// What precedes `tail` in `path`, if that is a whole number of folders: empty or ending in `/`.
+pub fn prefix_before<'a>(path: &'a str, tail: &str) -> Option<&'a str> {
+    path.strip_suffix(tail).filter(|prefix| prefix.is_empty() || prefix.ends_with('/'))
+}
+
+/// The part of a file's name after the last dot.
+pub fn extension(path: &str) -> &str {
+    split_path(path).1.rsplit_once('.').map_or("", |(_, extension)| extension)
+}

@@ -1,0 +1,112 @@
+//! What holds for every ecosystem: which entries stay, and which contains which.
+
+use std::collections::{HashMap, HashSet};
+
+use super::Declarations;
+use super::ledger::{Entry, Ledger};
+use crate::layer::{FileTree, NodeId};
+
+impl Ledger<'_> {
+    pub fn settle(mut self) -> Declarations {
+        let stays = staying(self.tree, &self.entries);
+        let mut entries = retain(self.entries, &stays);
+        assign_parents(self.tree, &mut entries);
+        self.problems.sort_by(|a, b| a.path.cmp(&b.path));
+        Declarations {
+            os: self.systems.remove(""),
+            packages: entries.into_iter().map(|entry| entry.package).collect(),
+            problems: self.problems,
+        }
+    }
+}
+
+/// Drops what is recorded twice, and of deleted metadata keeps the packages that are still there.
+fn staying(tree: &FileTree<'_>, entries: &[Entry]) -> Vec<bool> {
+    let place = |entry: &Entry| {
+        let release = &entry.package.release;
+        let (ecosystem, arch) = (release.ecosystem, release.qualifiers.get("arch").cloned());
+        // npm installs a package under any alias, so there the folder is the identity.
+        let has_aliases = ecosystem == crate::package::Ecosystem::Npm;
+        let root = entry.package.root.filter(|_| !has_aliases)?;
+        Some((root, ecosystem, ecosystem.normalize(&release.name), arch))
+    };
+    // Live metadata goes first, then deleted metadata from the newest back.
+    let mut order: Vec<_> = (0..entries.len()).collect();
+    order.sort_by_key(|&at| {
+        let entry = &entries[at];
+        entry.deleted.then(|| std::cmp::Reverse(tree.node(entry.metadata).layer()))
+    });
+
+    let mut stays = vec![false; entries.len()];
+    let mut taken = vec![false; tree.node_count()];
+    let (mut places, mut releases) = (HashSet::new(), HashSet::new());
+    for at in order {
+        let entry = &entries[at];
+        let place = place(entry);
+        let superseded = place.as_ref().is_some_and(|place| places.contains(place));
+        if entry.deleted && (superseded || !files_remain(tree, entry, &taken)) {
+            continue;
+        }
+        stays[at] = place.is_none_or(|place| {
+            places.insert(place.clone());
+            releases.insert((place, &entry.package.release.version))
+        });
+        for file in &entry.package.files {
+            taken[file.node.index()] = true;
+        }
+    }
+    stays
+}
+
+/// Whether more of a package's files are as its deleted metadata left them than were rewritten or
+/// taken over since. Configuration and bytecode prove nothing, as uninstalling leaves them behind.
+fn files_remain(tree: &FileTree<'_>, entry: &Entry, taken: &[bool]) -> bool {
+    let recorded_in = tree.node(entry.metadata).layer();
+    let nodes = entry.package.files.iter().filter(|file| !file.editable);
+    let (untouched, others): (Vec<_>, Vec<_>) = nodes
+        .map(|file| tree.node(file.node))
+        .filter(|node| node.content().is_some())
+        .filter(|node| node.parent().is_none_or(|folder| folder.name() != "__pycache__"))
+        .partition(|node| node.layer() <= recorded_in && !taken[node.id().index()]);
+    untouched.len() > others.len()
+}
+
+fn retain(entries: Vec<Entry>, stays: &[bool]) -> Vec<Entry> {
+    let mut kept: Vec<Entry> = Vec::new();
+    let mut new_positions = Vec::with_capacity(entries.len());
+    for (mut entry, &stays) in entries.into_iter().zip(stays) {
+        entry.package.parent = entry.package.parent.and_then(|parent| new_positions[parent]);
+        new_positions.push(stays.then_some(kept.len()));
+        kept.extend(stays.then_some(entry));
+    }
+    kept
+}
+
+/// An operating system's package comes before any nearer parent, since its advisories apply.
+fn assign_parents(tree: &FileTree<'_>, entries: &mut [Entry]) {
+    let anchors = entries.iter().flat_map(|entry| [entry.metadata, entry.anchor]);
+    let mut owners: HashMap<NodeId, Option<usize>> = anchors.map(|node| (node, None)).collect();
+    for (at, entry) in entries.iter().enumerate() {
+        for file in &entry.package.files {
+            // A file that a later layer put over a distribution's is no longer the distribution's.
+            let is_os = entry.package.release.ecosystem.is_os();
+            if let Some(owner) = owners.get_mut(&file.node)
+                && !(is_os && tree.node(file.node).layer() > entry.package.layer)
+                && owner.is_none_or(|other| entry.rank < entries[other].rank)
+            {
+                *owner = Some(at);
+            }
+        }
+    }
+    for at in 0..entries.len() {
+        let entry = &entries[at];
+        if entry.package.release.ecosystem.is_os() {
+            continue;
+        }
+        let ecosystem = |at: usize| entries[at].package.release.ecosystem;
+        let owner_of = |node| owners[&node].filter(|&owner| entries[owner].rank < entry.rank);
+        let system = owner_of(entry.metadata).filter(|&owner| ecosystem(owner).is_os());
+        let nearest = owner_of(entry.anchor).filter(|&owner| !ecosystem(owner).is_os());
+        entries[at].package.parent = system.or(entry.package.parent).or(nearest);
+    }
+}
