@@ -10,7 +10,7 @@ use super::merge::findings;
 use super::range::Candidate;
 use super::{Assessment, Finding, Severity, State, Summary};
 use crate::package::{Ecosystem, Os};
-use crate::sbom::Package;
+use crate::sbom::{Package, Sbom};
 
 /// These inherit the thousands of advisories on a kernel that no container runs.
 const KERNEL_HEADERS: [&str; 3] = ["linux-libc-dev", "kernel-headers", "linux-headers"];
@@ -28,18 +28,17 @@ struct Tally {
     checked: usize,
     unchecked: usize,
     stale: bool,
+    /// Whether packages were left out that advisories may name.
+    incomplete: bool,
     updated: Option<jiff::Timestamp>,
     not_covered: Vec<String>,
     remarks: Vec<String>,
 }
 
-pub fn assess(
-    os: Option<&Os>,
-    packages: &[Package],
-    holding: impl Fn(&Dump) -> Holding,
-) -> Assessment {
+pub fn assess(sbom: &Sbom, holding: impl Fn(&Dump) -> Holding) -> Assessment {
+    let os = sbom.os.as_ref();
     let mut by_ecosystem = BTreeMap::<_, Vec<_>>::new();
-    for package in packages {
+    for package in &sbom.packages {
         let is_headers = package.ecosystem.is_os() && KERNEL_HEADERS.contains(&&*package.name);
         if !package.owned_by_os && !is_headers {
             by_ecosystem.entry(package.ecosystem).or_default().push(package);
@@ -47,6 +46,7 @@ pub fn assess(
     }
     let mut tally = Tally::default();
     for (ecosystem, packages) in by_ecosystem {
+        // No database names these, such as the libraries in a wheel, so no feed could do better.
         if ecosystem == Ecosystem::Generic {
             tally.unchecked += packages.len();
             continue;
@@ -59,8 +59,13 @@ pub fn assess(
             let name = system.map_or_else(|| ecosystem.to_string(), Os::to_string);
             tally.remarks.push(format!("{name} was not checked: {reason}"));
             tally.not_covered.push(name);
+            tally.incomplete = true;
             tally.unchecked += packages.len();
         }
+    }
+    if let Some(problem) = sbom.problems.first() {
+        tally.incomplete = true;
+        tally.remarks.push(format!("the packages in {} were not checked", problem.path));
     }
     tally.conclude()
 }
@@ -105,14 +110,14 @@ impl Tally {
     fn conclude(mut self) -> Assessment {
         let state = if self.checked == 0 {
             State::Unknown
-        } else if !self.not_covered.is_empty() {
+        } else if self.incomplete {
             State::Partial
         } else if self.stale {
             State::Stale
         } else {
             State::Current
         };
-        if state == State::Unknown && self.not_covered.is_empty() {
+        if state == State::Unknown && !self.incomplete {
             self.remarks.push("the image has no package that advisories could name".into());
         }
         let count = |counts: &dyn Fn(&Finding) -> bool| {

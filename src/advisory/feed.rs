@@ -5,7 +5,7 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use sha2::{Digest, Sha256};
@@ -14,8 +14,7 @@ use super::assess::{Holding, assess};
 use super::dump::{DUMPS, Dump};
 use super::index::{self, Index};
 use super::{Assessment, Source, source};
-use crate::package::Os;
-use crate::sbom::Package;
+use crate::sbom::Sbom;
 
 /// Long enough for a small ecosystem to have a quiet spell.
 pub const DEFAULT_MAX_AGE: Duration = Duration::from_hours(14 * 24);
@@ -69,11 +68,12 @@ impl Feed {
         feed
     }
 
-    /// Brings in the dumps that these packages need and that have not been tried yet.
-    pub fn fetch_for(&self, os: Option<&Os>, packages: &[Package]) {
-        let matched = packages.iter().filter(|package| !package.owned_by_os);
+    /// Brings in the dumps that an inventory needs and that have not been tried yet.
+    pub fn fetch_for(&self, sbom: &Sbom) {
+        let matched = sbom.packages.iter().filter(|package| !package.owned_by_os);
         let ecosystems: BTreeSet<_> = matched.map(|package| package.ecosystem).collect();
-        for (dump, _) in ecosystems.into_iter().filter_map(|each| Dump::covering(each, os)) {
+        let covering = |ecosystem| Dump::covering(ecosystem, sbom.os.as_ref());
+        for (dump, _) in ecosystems.into_iter().filter_map(covering) {
             if !self.slot(dump).tried {
                 let _turn = locked(&self.updating);
                 if !self.slot(dump).tried {
@@ -114,8 +114,11 @@ impl Feed {
     }
 
     /// Matches against the indexes at hand. It never waits for a download.
-    pub fn assess(&self, os: Option<&Os>, packages: &[Package]) -> Assessment {
-        assess(os, packages, |dump| self.holding(dump))
+    pub fn assess(&self, sbom: &Sbom) -> Assessment {
+        let start = Instant::now();
+        let assessment = assess(sbom, |dump| self.holding(dump));
+        tracing::debug!(microseconds = start.elapsed().as_micros(), "matched against advisories");
+        assessment
     }
 
     fn holding(&self, dump: &Dump) -> Holding {

@@ -110,7 +110,8 @@ impl fmt::Display for State {
 #[serde(rename_all = "camelCase")]
 pub struct Summary {
     /// Current: every ecosystem in the image was checked against a recent feed. Partial: some were
-    /// not checked. Stale: the feed is too old. Unknown: nothing was checked.
+    /// not checked, or could not be read. Stale: the feed is too old. Unknown: nothing was
+    /// checked.
     pub state: State,
     /// What was not checked and why, and why the feed could not be refreshed.
     #[serde(default, skip_serializing_if = "Option::is_none")]

@@ -89,7 +89,7 @@ impl Args {
         let feed = Feed::new(source, &cache, max_age);
         let spinner = output::progress_bar("Reading advisories", 1, "{elapsed}");
         spinner.enable_steady_tick(Duration::from_millis(250));
-        feed.fetch_for(sbom.os.as_ref(), &sbom.packages);
-        Ok(Some(feed.assess(sbom.os.as_ref(), &sbom.packages)))
+        feed.fetch_for(sbom);
+        Ok(Some(feed.assess(sbom)))
     }
 }

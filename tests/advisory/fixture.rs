@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use layerprint::advisory::{Assessment, DEFAULT_MAX_AGE, Feed, Source};
 use layerprint::package::{Os, Release, SourcePackage};
-use layerprint::sbom::Package;
+use layerprint::sbom::{Coverage, Package, Sbom};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use zip::write::SimpleFileOptions;
@@ -52,6 +52,12 @@ pub fn os(id: &str, version: &str) -> Os {
     Os { id: id.into(), version: Some(version.into()), pretty_name: None }
 }
 
+pub fn inventory(os: Option<&Os>, packages: &[Package]) -> Sbom {
+    let sbom = json!({"image": {"name": "app:1", "layers": []}, "os": os, "packages": packages,
+        "problems": [], "coverage": Coverage::default()});
+    serde_json::from_value(sbom).unwrap()
+}
+
 pub fn ids(assessment: &Assessment) -> Vec<&str> {
     assessment.findings.iter().map(|finding| finding.id.as_str()).collect()
 }
@@ -84,9 +90,9 @@ impl Folder {
     }
 
     pub fn assess(&self, os: Option<&Os>, packages: &[Package]) -> Assessment {
-        let feed = self.feed();
-        feed.fetch_for(os, packages);
-        feed.assess(os, packages)
+        let (feed, sbom) = (self.feed(), inventory(os, packages));
+        feed.fetch_for(&sbom);
+        feed.assess(&sbom)
     }
 
     pub fn assess_one(&self, purl: &str) -> Assessment {

@@ -232,3 +232,13 @@ fn what_cannot_be_compared_is_counted_as_unchecked() {
     assert_eq!(assessment.summary.unchecked_packages, Some(2));
     assert_eq!(feed.assess_one(purls[0]).summary.state, State::Unknown);
 }
+
+#[test]
+fn a_library_bundled_in_a_wheel_leaves_the_counts_known() {
+    let wheel = package("pkg:pypi/demo@2.0");
+    let library = Package { parent: Some(wheel.id.clone()), ..package("pkg:generic/libcurl") };
+    let feed = Folder::of("PyPI", &[pypi("A-1", "introduced=0 fixed=1.0")]);
+    let summary = feed.assess(None, &[wheel, library]).summary;
+    assert_eq!((summary.state, summary.critical), (State::Current, Some(0)));
+    assert_eq!((summary.unchecked_packages, summary.message), (Some(1), None));
+}

@@ -1,4 +1,5 @@
 //! Advisory matching, feeds, the commands that query a cluster, and uploads.
+#![cfg(test)]
 
 #[path = "../support/mod.rs"]
 pub mod support;

@@ -6,13 +6,14 @@ use std::sync::{Arc, Mutex};
 use axum::response::IntoResponse;
 use http::StatusCode;
 use layerprint::advisory::{DEFAULT_MAX_AGE, Feed, State};
-use layerprint::sbom::Package;
+use layerprint::package::Problem;
+use layerprint::sbom::{Package, Sbom};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use zip::CompressionMethod::{Deflated, Stored};
 use zip::write::SimpleFileOptions;
 
-use crate::fixture::{Folder, advisory, archive, ids, os, package, with};
+use crate::fixture::{Folder, advisory, archive, ids, inventory, os, package, with};
 use crate::server::Server;
 use crate::support::sha256;
 
@@ -24,6 +25,10 @@ fn demo() -> [Package; 1] {
     [package("pkg:pypi/demo@1.0")]
 }
 
+fn image() -> Sbom {
+    inventory(None, &demo())
+}
+
 fn feed_at(url: &str, cache: &TempDir) -> Feed {
     Feed::new(url.parse().unwrap(), cache.path(), DEFAULT_MAX_AGE)
 }
@@ -31,9 +36,9 @@ fn feed_at(url: &str, cache: &TempDir) -> Feed {
 #[test]
 fn a_dump_is_downloaded_only_if_needed_and_again_only_if_it_changed() {
     let published = Arc::new(Mutex::new(archive(&[record("A-1")])));
-    let served = Arc::clone(&published);
+    let current = Arc::clone(&published);
     let server = Server::start(move |request, _| {
-        let body = served.lock().unwrap().clone();
+        let body = current.lock().unwrap().clone();
         let tag = format!("\"{}\"", sha256(&body));
         if request.headers().get("if-none-match").is_some_and(|held| *held == tag) {
             return StatusCode::NOT_MODIFIED.into_response();
@@ -42,9 +47,9 @@ fn a_dump_is_downloaded_only_if_needed_and_again_only_if_it_changed() {
     });
     let (cache, url) = (TempDir::new().unwrap(), format!("{}osv/", server.url));
     let feed = feed_at(&url, &cache);
-    assert_eq!(feed.assess(None, &demo()).summary.state, State::Unknown);
-    feed.fetch_for(None, &demo());
-    feed.fetch_for(None, &demo());
+    assert_eq!(feed.assess(&image()).summary.state, State::Unknown);
+    feed.fetch_for(&image());
+    feed.fetch_for(&image());
     let first = feed.id();
 
     feed.refresh();
@@ -59,13 +64,13 @@ fn a_dump_is_downloaded_only_if_needed_and_again_only_if_it_changed() {
     *published.lock().unwrap() = archive(&[record("A-1"), record("A-2")]);
     feed.refresh();
     assert_ne!(feed.id(), first);
-    assert_eq!(ids(&feed.assess(None, &demo())), ["A-1", "A-2"]);
+    assert_eq!(ids(&feed.assess(&image())), ["A-1", "A-2"]);
     assert_eq!(feed.status()[0].advisories, Some(2));
 
     drop(server);
     let restarted = feed_at(&url, &cache);
-    restarted.fetch_for(None, &demo());
-    let assessment = restarted.assess(None, &demo());
+    restarted.fetch_for(&image());
+    let assessment = restarted.assess(&image());
     assert_eq!(ids(&assessment), ["A-1", "A-2"]);
     assert!(assessment.summary.message.unwrap().contains("could not reach the feed"));
 }
@@ -78,7 +83,7 @@ fn a_server_without_tags_is_asked_by_date_and_a_space_in_a_name_is_escaped() {
         Server::start(move |_, _| ([("last-modified", DATE)], body.clone()).into_response());
     let cache = TempDir::new().unwrap();
     let feed = feed_at(server.url.as_str(), &cache);
-    feed.fetch_for(Some(&os("rocky", "9")), &[package("pkg:rpm/rocky/bash@5-1")]);
+    feed.fetch_for(&inventory(Some(&os("rocky", "9")), &[package("pkg:rpm/rocky/bash@5-1")]));
     feed.refresh();
     let request = &server.requests()[1];
     assert_eq!(request.uri().path(), "/Rocky%20Linux/all.zip");
@@ -90,8 +95,8 @@ fn a_refusal_is_reported_without_the_feeds_password() {
     let server = Server::start(|_, _| StatusCode::FORBIDDEN.into_response());
     let cache = TempDir::new().unwrap();
     let feed = feed_at(&server.url.as_str().replace("//", "//reader:secret@"), &cache);
-    feed.fetch_for(None, &demo());
-    let message = feed.assess(None, &demo()).summary.message.unwrap();
+    feed.fetch_for(&image());
+    let message = feed.assess(&image()).summary.message.unwrap();
     assert_eq!(message, "pypi was not checked: the feed answered 403 Forbidden");
     assert!(server.requests()[0].headers().contains_key("authorization"));
 }
@@ -100,7 +105,7 @@ fn a_refusal_is_reported_without_the_feeds_password() {
 fn a_broken_dump_leaves_the_last_good_one_in_use_and_says_why() {
     let folder = Folder::of("PyPI", &[record("GOOD")]);
     let feed = folder.feed();
-    feed.fetch_for(None, &demo());
+    feed.fetch_for(&image());
     let next = archive(&[record("NEXT-1"), record("NEXT-2")]);
     let mut flipped = zipped(SimpleFileOptions::default().compression_method(Stored), "");
     flipped[60] ^= 1;
@@ -116,7 +121,7 @@ fn a_broken_dump_leaves_the_last_good_one_in_use_and_says_why() {
     ]) {
         folder.put("PyPI", &broken);
         feed.refresh();
-        let assessment = feed.assess(None, &demo());
+        let assessment = feed.assess(&image());
         assert_eq!(ids(&assessment), ["GOOD"]);
         let message = assessment.summary.message.unwrap();
         assert!(message.contains("stay in use") && message.contains(cause), "{cause}: {message}");
@@ -124,7 +129,7 @@ fn a_broken_dump_leaves_the_last_good_one_in_use_and_says_why() {
 
     folder.put("PyPI", &next);
     feed.refresh();
-    let assessment = feed.assess(None, &demo());
+    let assessment = feed.assess(&image());
     assert_eq!((ids(&assessment), &assessment.summary.message), (vec!["NEXT-1", "NEXT-2"], &None));
 }
 
@@ -171,6 +176,16 @@ fn an_ecosystem_that_the_feed_lacks_makes_zeros_unknown() {
     assert_eq!((summary.state, summary.critical, summary.unrated), (State::Partial, None, Some(1)));
     assert_eq!(summary.not_covered, ["conda", "npm"]);
     assert!(summary.message.unwrap().contains("npm/all.zip"));
+}
+
+#[test]
+fn a_package_database_that_cannot_be_read_makes_zeros_unknown() {
+    let (folder, mut image) = (Folder::of("PyPI", &[record("A-1")]), image());
+    image.problems.push(Problem { path: "/var/lib/dpkg/status".into(), cause: "damaged".into() });
+    let feed = folder.feed();
+    feed.fetch_for(&image);
+    let summary = feed.assess(&image).summary;
+    assert_eq!((summary.state, summary.critical, summary.unrated), (State::Partial, None, Some(1)));
 }
 
 #[test]
