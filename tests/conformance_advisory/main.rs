@@ -1,5 +1,11 @@
 //! Advisory matching against public data and against osv-scanner.
+#![cfg(test)]
 
+#[path = "../support/mod.rs"]
+pub mod support;
+
+mod edges;
+mod peer;
 mod versions;
 
 use std::path::PathBuf;

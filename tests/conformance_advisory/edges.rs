@@ -1,0 +1,129 @@
+//! The releases at which advisories begin and end, where mistakes would show, against osv-scanner.
+
+use std::collections::BTreeSet;
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::Path;
+
+use layerprint::advisory::{DEFAULT_MAX_AGE, Feed, Finding, Source};
+use layerprint::package::Ecosystem;
+use layerprint::sbom::Coverage;
+use serde_json::{Value, json};
+use tempfile::TempDir;
+use zip::write::SimpleFileOptions;
+
+use crate::data;
+use crate::peer::{assert_same, items, ours, text, theirs};
+
+struct Case {
+    /// As the records name it.
+    name: &'static str,
+    /// As osv-scanner is told.
+    peer_name: &'static str,
+    ecosystem: Ecosystem,
+    id_prefixes: &'static [&'static str],
+    /// One in this many releases is compared, since osv-scanner is slow.
+    stride: usize,
+}
+
+impl Case {
+    fn compare(&self) {
+        let (records, folder) = (self.records(), TempDir::new().unwrap());
+        let releases: Vec<_> = edges(&records).into_iter().step_by(self.stride).collect();
+        println!("{}: {} releases", self.name, releases.len());
+
+        let entry = |&(name, version): &(&str, &str)| json!({"package": {"ecosystem": self.peer_name, "name": name, "version": version}});
+        let list =
+            json!({"results": [{"packages": releases.iter().map(entry).collect::<Vec<_>>()}]});
+        let path = folder.path().join("list.json");
+        fs::write(&path, list.to_string()).unwrap();
+        write_dump(&folder.path().join(self.peer_name), &records);
+        let flag = format!("--lockfile=osv-scanner:{}", path.display());
+        let theirs = theirs(folder.path(), &["source", &flag]);
+        assert_same(&ours(&self.findings(&releases, folder.path()), self.id_prefixes), &theirs);
+    }
+
+    /// The records as osv-scanner gets them. It gives up on a package's ranges at the first one
+    /// of commits, and so misses releases in the later ones, unless those of commits are removed.
+    fn records(&self) -> Vec<Value> {
+        let dump = data("osv").join(self.name.split(':').next().unwrap()).join("all.zip");
+        let mut archive = zip::ZipArchive::new(File::open(dump).unwrap()).unwrap();
+        let count = archive.len();
+        let record = |position| {
+            let json = std::io::read_to_string(archive.by_index(position).unwrap()).unwrap();
+            let mut record: Value = serde_json::from_str(&json).unwrap();
+            let affected =
+                items(&record, "affected").filter(|it| it["package"]["ecosystem"] == self.name);
+            let affected = affected.map(|it| {
+                let ranges: Vec<_> = items(it, "ranges").filter(|it| it["type"] != "GIT").collect();
+                let package = json!({"ecosystem": self.peer_name, "name": it["package"]["name"]});
+                json!({"package": package, "ranges": ranges, "versions": it["versions"]})
+            });
+            record["affected"] = affected.collect();
+            record
+        };
+        (0..count).map(record).collect()
+    }
+
+    /// From the data as it is.
+    fn findings(&self, releases: &[(&str, &str)], cache: &Path) -> Vec<Finding> {
+        let package = |&(name, version): &(&str, &str)| {
+            json!({"id": "", "name": name, "version": version, "purl": "",
+                "ecosystem": self.ecosystem, "evidence": "Declared", "location": "/", "layer": 0})
+        };
+        let sbom = json!({"image": {"name": "", "layers": []}, "problems": [],
+            "os": {"id": "almalinux", "version": "9.4"}, "coverage": Coverage::default(),
+            "packages": releases.iter().map(package).collect::<Vec<_>>()});
+        let sbom = serde_json::from_value(sbom).unwrap();
+        let feed = Feed::new(Source::Folder(data("osv")), cache, DEFAULT_MAX_AGE);
+        feed.fetch_for(&sbom);
+        feed.assess(&sbom).findings
+    }
+}
+
+fn edges(records: &[Value]) -> BTreeSet<(&str, &str)> {
+    let affected = records.iter().flat_map(|record| items(record, "affected"));
+    let releases = affected.flat_map(|affected| {
+        let events = items(affected, "ranges").flat_map(|range| items(range, "events"));
+        let versions = events.flat_map(|event| event.as_object().unwrap().values());
+        versions.map(|version| (text(&affected["package"], "name"), version.as_str().unwrap()))
+    });
+    // Kernel headers are left unmatched on purpose.
+    releases.filter(|&(name, version)| version != "0" && name != "kernel-headers").collect()
+}
+
+fn write_dump(folder: &Path, records: &[Value]) {
+    fs::create_dir(folder).unwrap();
+    let mut zip = zip::ZipWriter::new(File::create(folder.join("all.zip")).unwrap());
+    for record in records {
+        let name = format!("{}.json", text(record, "id"));
+        zip.start_file(name, SimpleFileOptions::default()).unwrap();
+        zip.write_all(record.to_string().as_bytes()).unwrap();
+    }
+    zip.finish().unwrap();
+}
+
+#[test]
+fn python_releases_have_the_same_advisories() {
+    let (name, ecosystem) = ("PyPI", Ecosystem::Pypi);
+    Case { name, peer_name: name, ecosystem, id_prefixes: &["PYSEC-"], stride: 5 }.compare();
+}
+
+#[test]
+fn go_releases_have_the_same_advisories() {
+    let (name, ecosystem) = ("Go", Ecosystem::Golang);
+    Case { name, peer_name: name, ecosystem, id_prefixes: &["GO-"], stride: 10 }.compare();
+}
+
+#[test]
+fn rust_releases_have_the_same_advisories() {
+    let (name, ecosystem) = ("crates.io", Ecosystem::Cargo);
+    Case { name, peer_name: name, ecosystem, id_prefixes: &["RUSTSEC-"], stride: 1 }.compare();
+}
+
+/// Offline, osv-scanner crashes on AlmaLinux. It has rpm's version order under Red Hat's name.
+#[test]
+fn almalinux_releases_have_the_same_advisories() {
+    let (name, peer_name, id_prefixes) = ("AlmaLinux:9", "Red Hat", &["ALSA-", "ALBA-", "ALEA-"]);
+    Case { name, peer_name, ecosystem: Ecosystem::Rpm, id_prefixes, stride: 50 }.compare();
+}
