@@ -1,8 +1,10 @@
 """Where the checkout keeps what it installs and builds."""
 
+import os
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 TOOLS = ROOT / ".tools"
 CACHE = ROOT / ".cache"
 BINARY = ROOT / "target/release/layerprint"
+DATA = Path(os.environ.get("LAYERPRINT_DATA", ROOT.parent / "shared/data"))

@@ -1,12 +1,40 @@
 //! `layerprint popularity`.
 
+mod draw;
+mod estimate;
+mod eval;
+mod improve;
+mod options;
+mod train;
+
 use super::Outcome;
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Estimate the pulls and stars of an image, or of every row of a table
+    Estimate(estimate::Args),
+    /// Find the fewest changes that raise an image's estimate
+    Improve(improve::Args),
+    /// Fit an estimator to a table of images
+    Train(train::Args),
+    /// Compare DARTER and DIM with their baselines on a table of images
+    Eval(eval::Args),
+}
 
 impl Args {
     pub fn run(self) -> anyhow::Result<Outcome> {
-        anyhow::bail!("this command is not built yet")
+        match self.command {
+            Command::Estimate(args) => args.run()?,
+            Command::Improve(args) => args.run()?,
+            Command::Train(args) => args.run()?,
+            Command::Eval(args) => args.run()?,
+        }
+        Ok(Outcome::Success)
     }
 }

@@ -1,20 +1,30 @@
-//! Image features, DARTER and DIM.
+//! An image's popularity, after Guidotti et al., "Helping Your Docker Images to Spread Based on
+//! Explainable Models" (2018).
+//!
+//! A [`table`] of images gives a [`sample`], to which [`darter`] fits three [`cart`] trees. An
+//! [`Estimator`] keeps them with their measured error, and turns an image's [`Features`] into a
+//! [`Report`], whose advice comes from [`dim`]. Contents say little about popularity, so every
+//! estimate goes with its interval and with the error of a constant.
 
-use crate::layer::FileTree;
-use crate::package::Os;
+pub mod cart;
+mod contexts;
+pub mod darter;
+pub mod dim;
+mod estimator;
+pub mod eval;
+mod features;
+pub mod hub;
+pub mod matrix;
+mod number;
+mod report;
+pub mod sample;
+pub mod software;
+pub mod stats;
+pub mod table;
+pub mod tree;
+pub mod words;
 
-/// What an image's popularity is estimated from.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Features {}
-
-impl Features {
-    pub fn of(
-        _tree: &FileTree<'_>,
-        _os: Option<&Os>,
-        _layers: usize,
-        _download_bytes: u64,
-        _actual_bytes: u64,
-    ) -> Self {
-        Self {}
-    }
-}
+pub use contexts::{Estimators, Kind};
+pub use estimator::{Error as EstimatorError, Estimator};
+pub use features::Features;
+pub use report::{Accuracy, Context, Estimate, Recommendation, Report};

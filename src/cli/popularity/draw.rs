@@ -1,0 +1,179 @@
+//! An estimate for people, with its path drawn as a tree.
+
+use std::io::{self, Write};
+
+use crate::popularity::darter::{Darter, is_popular};
+use crate::popularity::dim::{self, Constraints};
+use crate::popularity::sample::Target;
+use crate::popularity::tree::{Step, Tree};
+use crate::popularity::{Context, Estimate, Estimator, Features, words};
+use crate::text::printable;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum View {
+    Estimate,
+    /// Also the recommendation, and its path.
+    Improve,
+}
+
+pub fn write(
+    out: &mut dyn Write,
+    name: &str,
+    image: &Features,
+    estimator: &Estimator,
+    constraints: &Constraints,
+    view: View,
+) -> io::Result<()> {
+    let report = estimator.report(image, constraints);
+    let mut lines = vec![format!("Image:     {name}")];
+    lines.extend(features(image));
+    lines.push(format!("Context:   {}", context(&report.context)));
+    for (target, estimate) in Target::ALL.into_iter().zip([&report.pulls, &report.stars]) {
+        let darter = &estimator.fitted(target).darter;
+        let label = if target == Target::Pulls { "Pulls:" } else { "Stars:" };
+        let (count, range) = (words::count(estimate.estimate as f64), range(estimate));
+        lines.push(String::new());
+        lines.push(format!("{label:<11}about {count} (80% range: {range})"));
+        lines.push(format!(
+            "Error:     MSLE {:.3}, against {:.3}: {}",
+            estimate.error.estimator, estimate.error.constant, estimate.reliability
+        ));
+        let mut marks = vec![(image, "this image")];
+        let plan =
+            dim::improve(darter, image, constraints, target).filter(|_| view == View::Improve);
+        marks.extend(plan.as_ref().map(|plan| (&plan.image, "after the changes")));
+        if view == View::Improve {
+            lines.extend(advice(estimate));
+        }
+        Drawing { darter, unit: target.name(), lines: &mut lines }.root(&marks);
+    }
+    lines.push(String::new());
+    lines.push("Estimates describe similar images of the past. Contents say little about".into());
+    lines.push("popularity, and a change that goes with more pulls need not cause them.".into());
+    lines.iter().try_for_each(|line| writeln!(out, "{}", printable(line)))
+}
+
+pub fn range(estimate: &Estimate) -> String {
+    let [low, high] = [estimate.low, estimate.high].map(|count| words::count(count as f64));
+    format!("{low} to {high}")
+}
+
+fn features(image: &Features) -> [String; 3] {
+    let size = |bytes: Option<u64>| bytes.map_or_else(|| "unknown".to_owned(), words::size);
+    let layers = image.layers.map_or_else(|| "unknown".to_owned(), |layers| layers.to_string());
+    let [download, unpacked] = [image.download_bytes, image.actual_bytes].map(size);
+    let programs = image.software.join(", ");
+    [
+        format!("OS:        {}", image.os.as_deref().unwrap_or("none found")),
+        format!("Size:      {download} to download, {unpacked} unpacked; layers: {layers}"),
+        format!("Programs:  {}", if programs.is_empty() { "none found" } else { &programs }),
+    ]
+}
+
+fn context(Context { name, description, year, images }: &Context) -> String {
+    let what = description.as_deref().unwrap_or("images");
+    let year = year.map(|year| format!(", counted in {year}")).unwrap_or_default();
+    format!("{name} ({images} {what}{year})")
+}
+
+fn advice(estimate: &Estimate) -> Vec<String> {
+    let Some(recommendation) = &estimate.recommendation else {
+        return vec![format!("Advice:    {}", estimate.advice)];
+    };
+    let labels = std::iter::once("Advice:").chain(std::iter::repeat("   and"));
+    let changes = labels.zip(&recommendation.changes).map(|(label, it)| format!("{label:<11}{it}"));
+    let [gain, new] =
+        [recommendation.gain, recommendation.estimate].map(|it| words::count(it as f64));
+    let gain =
+        format!("Gain:      about {gain}, to {new}, going by {} images", recommendation.images);
+    changes.chain([gain]).collect()
+}
+
+/// An image whose way is drawn, and what to call it.
+type Mark<'a> = (&'a Features, &'a str);
+
+/// Branches that no marked image takes are left folded.
+struct Drawing<'a> {
+    darter: &'a Darter,
+    unit: &'static str,
+    lines: &'a mut Vec<String>,
+}
+
+#[derive(Clone, Copy)]
+enum Stage {
+    Classifier,
+    Regressor,
+}
+
+impl Drawing<'_> {
+    fn root(&mut self, marks: &[Mark<'_>]) {
+        self.node("  all images", "  ", &self.darter.classifier, Stage::Classifier, marks, &[]);
+    }
+
+    /// `known` holds the steps above, so that no question is drawn twice.
+    fn node(
+        &mut self,
+        head: &str,
+        indent: &str,
+        tree: &Tree,
+        stage: Stage,
+        marks: &[Mark<'_>],
+        known: &[Step<'_>],
+    ) {
+        match (tree, stage) {
+            (Tree::Leaf(class), Stage::Classifier) => {
+                let head =
+                    format!("{head} [{}]", if is_popular(*class) { "popular" } else { "uncommon" });
+                self.node(
+                    &head,
+                    indent,
+                    self.darter.regressor(*class),
+                    Stage::Regressor,
+                    marks,
+                    known,
+                );
+            }
+            (Tree::Leaf(leaf), Stage::Regressor) => {
+                let count = words::count(leaf.value);
+                let pointer =
+                    marks.first().map(|(_, name)| format!("   ◀ {name}")).unwrap_or_default();
+                self.lines.push(format!(
+                    "{head}: {count} {} ({} images){pointer}",
+                    self.unit, leaf.images
+                ));
+            }
+            (Tree::Split { question, yes, no }, _) => {
+                if let Some(step) = known.iter().find(|step| step.question == question) {
+                    return self.node(
+                        head,
+                        indent,
+                        if step.answer { yes } else { no },
+                        stage,
+                        marks,
+                        known,
+                    );
+                }
+                let Some((first, _)) = marks.first() else {
+                    return self.lines.push(format!("{head}: ..."));
+                };
+                self.lines.push(head.to_owned());
+                for (answer, branch, corner, edge) in
+                    [(true, yes, "├─", "│ "), (false, no, "└─", "  ")]
+                {
+                    let step = Step { question, answer };
+                    let marks: Vec<_> =
+                        marks.iter().copied().filter(|(it, _)| step.fits(it)).collect();
+                    let head = format!("{indent}{corner} {}", step.describe(first));
+                    self.node(
+                        &head,
+                        &format!("{indent}{edge} "),
+                        branch,
+                        stage,
+                        &marks,
+                        &[known, &[step]].concat(),
+                    );
+                }
+            }
+        }
+    }
+}

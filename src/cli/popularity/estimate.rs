@@ -1,0 +1,115 @@
+//! `layerprint popularity estimate`.
+
+use std::path::PathBuf;
+
+use super::draw::{self, View};
+use super::options::{EstimatorOptions, print_json, read_table};
+use crate::cli::output;
+use crate::cli::scan_options::ScanOptions;
+use crate::fingerprint::Model;
+use crate::popularity::dim::Constraints;
+use crate::popularity::sample::Target;
+use crate::popularity::table::{Counts, Row, Table};
+use crate::popularity::{Estimators, Report, words};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A registry reference, oci:DIR, oci-archive:FILE, docker-archive:FILE or dir:PATH
+    #[arg(required_unless_present = "table", conflicts_with = "table")]
+    image: Option<String>,
+    /// Estimate every row of this table instead, replacing any pulls and stars in it
+    #[arg(long, value_name = "CSV")]
+    table: Option<PathBuf>,
+    /// How to print the result
+    #[arg(short, long, value_name = "FORMAT", default_value = "text")]
+    output: Output,
+    #[command(flatten)]
+    estimator: EstimatorOptions,
+    #[command(flatten)]
+    scan: ScanOptions,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Output {
+    /// For people
+    #[value(alias = "table")]
+    Text,
+    /// As in a PopularityReport
+    Json,
+    /// The columns that `train` reads
+    Csv,
+}
+
+#[derive(serde::Serialize)]
+struct Named<'a> {
+    name: &'a str,
+    #[serde(flatten)]
+    report: Report,
+}
+
+impl Args {
+    pub fn run(self) -> anyhow::Result<()> {
+        let estimators = self.estimator.load()?;
+        let mut table = Table::default();
+        if let Some(path) = &self.table {
+            table = read_table(path, Counts::Ignored)?;
+        } else if let Some(name) = self.image.clone() {
+            let features = self.scan.scan(&name, &Model::built_in())?.features;
+            table.rows.push(Row { name, features, pulls: None, stars: None });
+        }
+        let constraints = Constraints::default();
+        let estimator = |row: &Row| estimators.get(self.estimator.kind(&row.name));
+        let mut reports = table.rows.iter().map(|row| Named {
+            name: &row.name,
+            report: estimator(row).report(&row.features, &constraints),
+        });
+        match (self.output, &table.rows[..]) {
+            (Output::Csv, _) => {
+                self.fill(&mut table, &estimators);
+                output::print(|out| table.write(out))
+            }
+            (Output::Text, [row]) if self.image.is_some() => output::print(|out| {
+                draw::write(
+                    out,
+                    &row.name,
+                    &row.features,
+                    estimator(row),
+                    &constraints,
+                    View::Estimate,
+                )
+            }),
+            (Output::Text, _) => output::print(|out| {
+                let header = ["NAME", "CONTEXT", "PULLS", "80% RANGE", "STARS", "80% RANGE"];
+                output::table(out, header, reports.map(line))
+            }),
+            (Output::Json, _) if self.image.is_some() => print_json(&reports.next()),
+            (Output::Json, _) => print_json(&reports.collect::<Vec<_>>()),
+        }
+    }
+
+    fn fill(&self, table: &mut Table, estimators: &Estimators) {
+        for row in &mut table.rows {
+            let estimator = estimators.get(self.estimator.kind(&row.name));
+            [row.pulls, row.stars] = Target::ALL.map(|target| {
+                let estimate = estimator.fitted(target).darter.estimate(&row.features);
+                // Most images have less than one star, where rounding would be most of the error.
+                let precision = if estimate < 10.0 { 100.0 } else { 1.0 };
+                Some((estimate * precision).round() / precision)
+            });
+        }
+    }
+}
+
+fn line(Named { name, report }: Named<'_>) -> [String; 6] {
+    let Report { context, pulls, stars, .. } = report;
+    let count = |count: u64| words::count(count as f64);
+    let [name, context] = [name.to_owned(), context.name];
+    [
+        name,
+        context,
+        count(pulls.estimate),
+        draw::range(&pulls),
+        count(stars.estimate),
+        draw::range(&stars),
+    ]
+}

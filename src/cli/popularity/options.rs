@@ -1,0 +1,66 @@
+//! What the popularity commands share.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
+use serde::Serialize;
+
+use crate::cli::output;
+use crate::popularity::table::{Counts, Table};
+use crate::popularity::{Estimators, Kind};
+
+#[derive(clap::Args)]
+pub struct EstimatorOptions {
+    /// An estimator that `train` wrote, in place of the built-in ones
+    #[arg(long, value_name = "FILE")]
+    estimator: Option<PathBuf>,
+    /// Which built-in estimator to use [default: by the image's name]
+    #[arg(long, conflicts_with = "estimator")]
+    context: Option<Kind>,
+}
+
+impl EstimatorOptions {
+    pub fn load(&self) -> anyhow::Result<Estimators> {
+        let Some(path) = &self.estimator else { return Ok(Estimators::built_in()) };
+        Estimators::open(path).with_context(|| could_not_read(path))
+    }
+
+    pub fn kind(&self, reference: &str) -> Kind {
+        self.context.unwrap_or_else(|| Kind::of(reference))
+    }
+}
+
+#[derive(clap::Args)]
+pub struct TableOptions {
+    /// Columns: name, os, layers, download_bytes, actual_bytes, software, pulls, stars
+    #[arg(value_name = "CSV")]
+    #[expect(clippy::doc_markdown, reason = "this is help text")]
+    pub path: PathBuf,
+    /// How often to repeat the five-fold cross-validation
+    #[arg(long, value_name = "N", default_value_t = 10)]
+    #[arg(value_parser = clap::builder::RangedU64ValueParser::<usize>::new().range(1..=1000))]
+    pub repeats: usize,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Output {
+    /// For people
+    #[value(alias = "table")]
+    Text,
+    Json,
+}
+
+pub fn read_table(path: &Path, counts: Counts) -> anyhow::Result<Table> {
+    Table::open(path, counts).with_context(|| could_not_read(path))
+}
+
+pub fn print_json(value: &impl Serialize) -> anyhow::Result<()> {
+    output::print(|out| {
+        serde_json::to_writer_pretty(&mut *out, value)?;
+        writeln!(out)
+    })
+}
+
+fn could_not_read(path: &Path) -> String {
+    format!("could not read {}", path.display())
+}

@@ -1,0 +1,102 @@
+//! The paper's description of an image, read from its files instead of a running container.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::software;
+use crate::layer::FileTree;
+use crate::package::Os;
+
+/// Longer than any distribution's id or release.
+const MAX_WORD: usize = 32;
+
+/// What an image's popularity is estimated from.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Features {
+    /// The distribution and its release, such as `debian:12`. Absent if the image names none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub os: Option<String>,
+    /// The number of layers.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub layers: Option<u64>,
+    /// The size of the layers as stored in the registry.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub download_bytes: Option<u64>,
+    /// The size of the layers when unpacked.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub actual_bytes: Option<u64>,
+    /// Which of 28 common programs, such as `curl` and `python`, were found.
+    #[serde(default)]
+    pub software: Vec<String>,
+}
+
+impl Features {
+    pub fn of(
+        tree: &FileTree<'_>,
+        os: Option<&Os>,
+        layers: usize,
+        download_bytes: u64,
+        actual_bytes: u64,
+    ) -> Self {
+        Self {
+            os: os.and_then(os_label),
+            layers: Some(layers as u64),
+            download_bytes: Some(download_bytes),
+            actual_bytes: Some(actual_bytes),
+            software: software::installed(tree),
+        }
+    }
+
+    /// The distribution without its release.
+    pub fn family(&self) -> Option<&str> {
+        self.os.as_deref()?.split(':').next()
+    }
+
+    pub fn has(&self, program: &str) -> bool {
+        self.software.iter().any(|name| name == program)
+    }
+}
+
+/// Spelled as the published tables spell it. The label ends up in spreadsheets, so anything but
+/// a plain word is dropped.
+fn os_label(os: &Os) -> Option<String> {
+    let is_plain = |word: &&str| {
+        word.len() <= MAX_WORD
+            && word.starts_with(|c: char| c.is_ascii_alphanumeric())
+            && word.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c))
+    };
+    let id = Some(os.id.as_str()).filter(is_plain)?.to_lowercase();
+    let family = match id.as_str() {
+        "rhel" => "redhat",
+        "amzn" => "amazon",
+        "ol" => "oracle",
+        "opensuse-leap" | "opensuse-tumbleweed" => "opensuse",
+        other => other,
+    };
+    let Some(version) = os.version.as_deref().filter(is_plain) else {
+        return Some(family.to_owned());
+    };
+    let parts = if matches!(family, "alpine" | "ubuntu") { 2 } else { 1 };
+    Some(format!("{family}:{}", version.split('.').take(parts).collect::<Vec<_>>().join(".")))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn distributions_are_spelled_as_in_the_published_tables() {
+        for (id, version, expected) in [
+            ("alpine", Some("3.12.1"), Some("alpine:3.12")),
+            ("ubuntu", Some("22.04"), Some("ubuntu:22.04")),
+            ("rhel", Some("9.4"), Some("redhat:9")),
+            ("debian", None, Some("debian")),
+            ("debian", Some("=1+1"), Some("debian")),
+            ("=cmd()", Some("1"), None),
+        ] {
+            let os = Os { id: id.into(), version: version.map(Into::into), pretty_name: None };
+            assert_eq!(os_label(&os).as_deref(), expected);
+        }
+    }
+}

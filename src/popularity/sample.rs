@@ -1,0 +1,108 @@
+//! Images with known counts, and DARTER fitted to them with settings that cross-validation chose.
+
+use super::Features;
+use super::darter::{Darter, Form, Settings};
+use super::matrix::Matrix;
+use super::stats::{Fold, folds, mean};
+
+/// The best of several candidates looks better than it is, so its trees are trusted a little less.
+const CAUTION: f64 = 0.85;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, clap::ValueEnum)]
+#[serde(rename_all = "camelCase")]
+pub enum Target {
+    Pulls,
+    Stars,
+}
+
+impl Target {
+    pub const ALL: [Self; 2] = [Self::Pulls, Self::Stars];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Pulls => "pulls",
+            Self::Stars => "stars",
+        }
+    }
+}
+
+/// At least one image for each fold.
+#[derive(Debug, Clone)]
+pub struct Sample<'a> {
+    pub images: Vec<&'a Features>,
+    pub counts: Vec<f64>,
+}
+
+impl Sample<'_> {
+    #[must_use]
+    pub fn select(&self, rows: &[usize]) -> Self {
+        Self {
+            images: rows.iter().map(|&row| self.images[row]).collect(),
+            counts: rows.iter().map(|&row| self.counts[row]).collect(),
+        }
+    }
+
+    /// The one count that gives the least logarithmic error.
+    pub fn best_constant(&self) -> f64 {
+        mean(self.counts.iter().map(|count| count.ln_1p())).exp_m1()
+    }
+
+    /// Each image's estimate, with its real count.
+    pub fn pairs(&self, estimate: impl Fn(&Features) -> f64) -> Vec<(f64, f64)> {
+        self.images.iter().map(|image| estimate(image)).zip(self.counts.iter().copied()).collect()
+    }
+
+    /// Looks at nothing but this sample, so an error measured on other images is a fair one.
+    pub fn fit(&self, form: Form) -> Darter {
+        let matrix = Matrix::new(self.images.clone(), form.os_detail());
+        let repeats = if form == Form::Regularized { 2 } else { 1 };
+        let folds = folds(self.counts.len(), repeats, 0);
+        let scored =
+            candidates(form).into_iter().map(|settings| self.score(&matrix, &folds, settings));
+        let (_, settings) =
+            scored.min_by(|a, b| a.0.total_cmp(&b.0)).expect("there are candidates");
+        let rows: Vec<_> = (0..self.counts.len()).collect();
+        Darter::fit(&matrix, &self.counts, &rows, settings)
+    }
+
+    /// The cross-validated error of `settings` at their best `trust`, which needs no refitting.
+    fn score(&self, matrix: &Matrix<'_>, folds: &[Fold], settings: Settings) -> (f64, Settings) {
+        let mut deviations = Vec::new();
+        for Fold { train, test } in folds {
+            let darter = Darter::fit(matrix, &self.counts, train, settings);
+            let center = mean(train.iter().map(|&row| self.counts[row].ln_1p()));
+            deviations.extend(test.iter().map(|&row| {
+                (
+                    darter.estimate(self.images[row]).ln_1p() - center,
+                    self.counts[row].ln_1p() - center,
+                )
+            }));
+        }
+        let trust = match settings.form {
+            Form::Published => 1.0,
+            Form::Regularized => {
+                let slope = mean(deviations.iter().map(|(estimated, real)| estimated * real))
+                    / mean(deviations.iter().map(|(estimated, _)| estimated * estimated));
+                if slope > 0.0 { (CAUTION * slope).min(1.0) } else { 0.0 }
+            }
+        };
+        let errors = deviations.iter().map(|(estimated, real)| (trust * estimated - real).powi(2));
+        (mean(errors), Settings { trust, ..settings })
+    }
+}
+
+fn candidates(form: Form) -> Vec<Settings> {
+    let (depths, leaves, weights): (&[_], &[_], &[_]) = match form {
+        Form::Regularized => (&[2, 3], &[20, 10], &[0.6, 0.9]),
+        Form::Published => (&[3, 6], &[5], &[0.6, 0.8, 0.99]),
+    };
+    let mut all = Vec::new();
+    for &depth in depths {
+        for &min_leaf in leaves {
+            for &popular_weight in weights {
+                all.push(Settings { form, depth, min_leaf, popular_weight, trust: 1.0 });
+            }
+        }
+    }
+    all
+}
