@@ -125,6 +125,7 @@ fn claim(stanza: Stanza<'_>) -> Result<Claim, Damage> {
         None => (source, None),
     };
     let mut claim = Claim::new(Ecosystem::Deb, name, version)
+        .presumably_from("debian")
         .qualified("arch", stanza.get("Architecture"))
         .built_from(source, source_version);
     let conffiles = stanza.get("Conffiles").unwrap_or_default().lines();

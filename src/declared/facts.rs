@@ -14,12 +14,31 @@ pub enum Damage {
     Malformed(&'static str),
     #[error("it is over the limit of {0} {1}")]
     TooLarge(u64, &'static str),
+    #[error("it expands more than {} times, like a compression bomb", limits::ARCHIVE_EXPANSION)]
+    Bomb,
+    #[error("it needs a temporary file, and none could be made: {0}")]
+    NoScratchSpace(io::Error),
+    #[error("in {0}: {1}")]
+    In(String, Box<Self>),
+    #[error("invalid archive: {0}")]
+    Zip(#[from] rawzip::Error),
+    #[error("invalid database: {0}")]
+    Sqlite(#[from] rusqlite::Error),
     #[error("invalid JSON: {0}")]
     Json(#[from] serde_json::Error),
     #[error("invalid CSV: {0}")]
     Csv(#[from] csv::Error),
     #[error(transparent)]
     Io(#[from] io::Error),
+}
+
+impl Damage {
+    pub fn check_entry_size(bytes: u64) -> Result<(), Self> {
+        if bytes > limits::METADATA_BYTES {
+            return Err(Self::TooLarge(limits::METADATA_BYTES >> 20, "MiB"));
+        }
+        Ok(())
+    }
 }
 
 /// A file fills in only the parts that it speaks of.
@@ -107,6 +126,12 @@ impl Claim {
             within: None,
             member: None,
         }
+    }
+
+    /// The distribution to name if the image has no `os-release`.
+    pub fn presumably_from(mut self, vendor: &str) -> Self {
+        self.release.vendor = Some(vendor.to_owned());
+        self
     }
 
     pub fn qualified(mut self, key: &str, value: Option<&str>) -> Self {

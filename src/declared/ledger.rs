@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::facts::{Claim, Facts, Listing};
 use super::{Declaration, OwnedFile, limits};
 use crate::layer::{Extracted, FileTree, Node, NodeId};
-use crate::package::{Ecosystem, Os, Problem};
+use crate::package::{Os, Problem};
 
 /// A file that a reader parsed, at its place in the image.
 #[derive(Debug, Clone, Copy)]
@@ -24,6 +24,8 @@ pub struct Entry {
     /// Whoever owns this file contains the package. By default it is the metadata.
     pub anchor: NodeId,
     pub deleted: bool,
+    /// It is left out if a package of a distribution or of conda stands for it.
+    pub unless_packaged: bool,
     /// The reader, and the depth of the metadata. Only a lower rank can contain a higher one.
     pub rank: (u8, usize),
 }
@@ -139,8 +141,24 @@ impl<'t> Ledger<'t> {
             metadata: file.node.id(),
             anchor: file.node.id(),
             deleted: file.deleted,
+            unless_packaged: false,
             rank: (file.reader, file.path.matches('/').count()),
         })
+    }
+
+    /// Enters the packages that are inside `file`, which belongs to the first of them.
+    pub fn add_contents(&mut self, file: &MetadataFile<'t>, claims: Vec<Claim>) {
+        if file.deleted {
+            return;
+        }
+        let first = self.entries.len();
+        let mut own =
+            vec![OwnedFile { node: file.node.id(), recorded_size: None, editable: false }];
+        for claim in claims {
+            let parent = claim.within.map(|outer| first + outer);
+            let package = &mut self.add(file, claim).package;
+            (package.parent, package.files) = (parent, std::mem::take(&mut own));
+        }
     }
 
     /// Enters a package that is installed into `root`.
@@ -171,7 +189,7 @@ impl<'t> Ledger<'t> {
     ) {
         let Some(root) = self.tree.resolve(prefix) else { return };
         let os = self.systems.get(prefix).or_else(|| self.systems.get(""));
-        claim.release.vendor = Some(vendor(claim.release.ecosystem, os).to_owned());
+        claim.release.vendor = os.map(vendor).or(claim.release.vendor);
         let distro = os.map(|os| os.to_string().replace(' ', "-"));
         let files = self.listed(root, &claim.files);
         let fixed = files.iter().filter(|file| !file.editable);
@@ -191,13 +209,11 @@ impl<'t> Ledger<'t> {
 }
 
 /// The namespace of a distribution's package URLs.
-fn vendor(ecosystem: Ecosystem, os: Option<&Os>) -> &str {
-    match (os.map(|os| os.id.as_str()), ecosystem) {
-        (Some("rhel"), _) => "redhat",
-        (Some(id), _) if id.starts_with("opensuse") => "opensuse",
-        (Some(id), _) => id,
-        (None, Ecosystem::Deb) => "debian",
-        (None, Ecosystem::Apk) => "alpine",
-        (None, _) => "unknown",
+fn vendor(os: &Os) -> String {
+    match os.id.as_str() {
+        "rhel" => "redhat",
+        id if id.starts_with("opensuse") => "opensuse",
+        id => id,
     }
+    .to_owned()
 }

@@ -14,3 +14,10 @@ pub const PATHS_IN_FILE: usize = 2_000_000;
 pub const PACKAGES: usize = 200_000;
 /// Facts and owned files of one image, counting each link to a metadata file anew.
 pub const IMAGE_BYTES: u64 = 512 * MIB;
+/// One rpm database or Java archive, which is copied to a temporary file while it is read.
+pub const SPOOL_BYTES: u64 = 4096 * MIB;
+/// Archives inside an archive. A jar in a war in an ear is two deep.
+pub const ARCHIVE_DEPTH: usize = 5;
+/// What is inflated from an archive, as a multiple of its size, beyond the allowance.
+pub const ARCHIVE_EXPANSION: u64 = 20;
+pub const ARCHIVE_ALLOWANCE: u64 = MIB;

@@ -5,9 +5,18 @@
 //! turns those facts into declarations, and a ledger settles what is common to all of them: which
 //! deleted packages are still there, and which package contains which.
 
+mod apk;
+mod binary;
 mod caches;
+mod chisel;
+mod composer;
+mod conda;
+mod dotnet;
 mod dpkg;
 mod facts;
+mod gem;
+mod integers;
+mod java;
 mod ledger;
 mod license;
 pub mod limits;
@@ -15,21 +24,40 @@ mod npm;
 mod os_release;
 mod python;
 mod reader;
+mod rpm;
+mod runtime;
 mod settle;
+mod spool;
 mod text;
+mod window;
 
 use std::io::Read;
 
 pub use caches::is_download_cache;
 use facts::Facts;
 use ledger::Ledger;
-use reader::Reader;
+use reader::{Reader, split_path};
 
 use crate::layer::{Extractor, FileHead, FileTree, NodeId};
 use crate::package::{Os, Problem, Release, SourcePackage};
 
 /// A package can contain those of its own reader and of the readers after it.
-const READERS: &[&dyn Reader] = &[&os_release::OsRelease, &dpkg::Dpkg, &python::Python, &npm::Npm];
+const READERS: &[&dyn Reader] = &[
+    &os_release::OsRelease,
+    &dpkg::Dpkg,
+    &chisel::Chisel,
+    &apk::Apk,
+    &rpm::Rpm,
+    &conda::Conda,
+    &python::Python,
+    &npm::Npm,
+    &gem::Gem,
+    &composer::Composer,
+    &runtime::Runtimes,
+    &dotnet::Dotnet,
+    &java::Java,
+    &binary::Binary,
+];
 
 /// Everything that an image's metadata claims.
 #[derive(Debug, Default)]
@@ -50,7 +78,7 @@ pub struct Declaration {
     /// The position of the layer that brought the package.
     pub layer: usize,
     /// The folder that it is installed into: `site-packages`, `node_modules`, or the image's
-    /// root for an operating system's package. `None` if it has no files of its own.
+    /// root for an operating system's package. `None` if it has no folder of its own.
     pub root: Option<NodeId>,
     /// Its files and symlinks that are in the image, without folders.
     pub files: Vec<OwnedFile>,
@@ -75,7 +103,7 @@ pub struct Readers;
 
 impl Extractor for Readers {
     fn version(&self) -> &'static str {
-        "1"
+        "2"
     }
 
     fn follows_link(&self, path: &str) -> bool {
@@ -84,6 +112,10 @@ impl Extractor for Readers {
 
     fn extract(&self, file: &FileHead<'_>, content: &mut dyn Read) -> Option<Vec<u8>> {
         let (number, reader) = (0..).zip(READERS).find(|(_, reader)| reader.recognizes(file))?;
+        // macOS archives each file's attributes under its name with this prefix.
+        if split_path(file.path).1.starts_with("._") {
+            return None;
+        }
         let mut facts = Facts::default();
         if let Err(damage) = reader.parse(file, content, &mut facts) {
             facts.note(&damage);

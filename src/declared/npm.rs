@@ -9,7 +9,7 @@ use super::caches::is_cached;
 use super::facts::{Claim, Damage, Facts};
 use super::ledger::{Ledger, MetadataFile};
 use super::reader::{Reader, prefix_before, split_path};
-use super::text::read_text;
+use super::text::{one_or_many, read_text};
 use crate::layer::{Extracted, FileHead};
 use crate::package::Ecosystem;
 
@@ -65,10 +65,7 @@ impl Reader for Npm {
         if let (Some(name), Some(version)) = (manifest.name.as_str(), manifest.version.as_str())
             && !name.trim().is_empty()
         {
-            let fields = [&manifest.license, &manifest.licenses].into_iter();
-            let entries = fields.flat_map(|field| {
-                field.as_array().map_or(std::slice::from_ref(field), Vec::as_slice)
-            });
+            let entries = [&manifest.license, &manifest.licenses].into_iter().flat_map(one_or_many);
             let licenses = entries.filter_map(|entry| entry.get("type").unwrap_or(entry).as_str());
             facts.claim(Claim::new(Ecosystem::Npm, name, version).licensed(licenses))?;
         }

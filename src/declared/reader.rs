@@ -34,7 +34,9 @@ pub trait Reader: Sync {
     }
 
     /// Runs once the layers are stacked, for each file that counts, in order of path.
-    fn declare<'t>(&self, file: &MetadataFile<'t>, facts: Facts, ledger: &mut Ledger<'t>);
+    fn declare<'t>(&self, file: &MetadataFile<'t>, facts: Facts, ledger: &mut Ledger<'t>) {
+        ledger.add_contents(file, facts.claims);
+    }
 }
 
 /// The folder and the name.

@@ -5,12 +5,15 @@ use std::collections::{HashMap, HashSet};
 use super::Declarations;
 use super::ledger::{Entry, Ledger};
 use crate::layer::{FileTree, NodeId};
+use crate::package::Ecosystem;
 
 impl Ledger<'_> {
     pub fn settle(mut self) -> Declarations {
         let stays = staying(self.tree, &self.entries);
         let mut entries = retain(self.entries, &stays);
         assign_parents(self.tree, &mut entries);
+        let stays: Vec<_> = entries.iter().map(|entry| !is_packaged(entry, &entries)).collect();
+        let entries = retain(entries, &stays);
         self.problems.sort_by(|a, b| a.path.cmp(&b.path));
         Declarations {
             os: self.systems.remove(""),
@@ -26,7 +29,7 @@ fn staying(tree: &FileTree<'_>, entries: &[Entry]) -> Vec<bool> {
         let release = &entry.package.release;
         let (ecosystem, arch) = (release.ecosystem, release.qualifiers.get("arch").cloned());
         // npm installs a package under any alias, so there the folder is the identity.
-        let has_aliases = ecosystem == crate::package::Ecosystem::Npm;
+        let has_aliases = ecosystem == Ecosystem::Npm;
         let root = entry.package.root.filter(|_| !has_aliases)?;
         Some((root, ecosystem, ecosystem.normalize(&release.name), arch))
     };
@@ -71,15 +74,21 @@ fn files_remain(tree: &FileTree<'_>, entry: &Entry, taken: &[bool]) -> bool {
     untouched.len() > others.len()
 }
 
-fn retain(entries: Vec<Entry>, stays: &[bool]) -> Vec<Entry> {
-    let mut kept: Vec<Entry> = Vec::new();
-    let mut new_positions = Vec::with_capacity(entries.len());
-    for (mut entry, &stays) in entries.into_iter().zip(stays) {
-        entry.package.parent = entry.package.parent.and_then(|parent| new_positions[parent]);
-        new_positions.push(stays.then_some(kept.len()));
-        kept.extend(stays.then_some(entry));
+fn is_packaged(entry: &Entry, entries: &[Entry]) -> bool {
+    let parent = entry.package.parent.map(|parent| entries[parent].package.release.ecosystem);
+    entry.unless_packaged && parent.is_some_and(|kind| kind.is_os() || kind == Ecosystem::Conda)
+}
+
+fn retain(mut entries: Vec<Entry>, stays: &[bool]) -> Vec<Entry> {
+    let mut positions = 0..;
+    let moved: Vec<_> =
+        stays.iter().map(|stays| stays.then(|| positions.next()).flatten()).collect();
+    let mut stays = stays.iter();
+    entries.retain(|_| stays.next() == Some(&true));
+    for entry in &mut entries {
+        entry.package.parent = entry.package.parent.and_then(|parent| moved[parent]);
     }
-    kept
+    entries
 }
 
 /// An operating system's package comes before any nearer parent, since its advisories apply.

@@ -2,6 +2,8 @@
 
 use std::io::Read;
 
+use serde_json::Value;
+
 use super::facts::Damage;
 use super::limits;
 
@@ -9,9 +11,7 @@ use super::limits;
 pub fn read_text(content: impl Read) -> Result<String, Damage> {
     let mut bytes = Vec::new();
     content.take(limits::METADATA_BYTES + 1).read_to_end(&mut bytes)?;
-    if bytes.len() as u64 > limits::METADATA_BYTES {
-        return Err(Damage::TooLarge(limits::METADATA_BYTES >> 20, "MiB"));
-    }
+    Damage::check_entry_size(bytes.len() as u64)?;
     let mut text = String::from_utf8_lossy(&bytes).into_owned();
     if text.starts_with('\u{feff}') {
         text.remove(0);
@@ -63,4 +63,9 @@ pub fn assignment<'a>(text: &'a str, key: &str) -> Option<&'a str> {
     let mut pairs = text.lines().filter_map(|line| line.split_once('='));
     let (_, value) = pairs.find(|(name, _)| name.trim() == key)?;
     Some(value.trim().trim_matches(['"', '\''])).filter(|value| !value.is_empty())
+}
+
+/// The items of a JSON field that may hold one value or a list.
+pub fn one_or_many(field: &Value) -> &[Value] {
+    field.as_array().map_or(std::slice::from_ref(field), Vec::as_slice)
 }

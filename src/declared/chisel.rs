@@ -1,0 +1,76 @@
+//! The slices of Debian packages in a chiselled Ubuntu image.
+
+use std::collections::HashMap;
+use std::io::Read;
+
+use serde::Deserialize;
+
+use super::dpkg::copyright_licenses;
+use super::facts::{Claim, Damage, Facts};
+use super::ledger::{Ledger, MetadataFile};
+use super::reader::{Reader, prefix_before};
+use super::text::read_text;
+use crate::layer::FileHead;
+use crate::package::Ecosystem;
+
+/// A frame may ask for a window of up to 2^25 bytes, which is the limit on metadata.
+const LARGEST_WINDOW: u32 = 25;
+
+pub struct Chisel;
+
+/// One line of the manifest. Lines are sorted, so packages come before paths.
+#[derive(Deserialize, Default)]
+#[serde(default)]
+struct Line {
+    kind: String,
+    name: String,
+    version: String,
+    arch: String,
+    path: String,
+    /// Each is `PACKAGE_SLICE`.
+    slices: Vec<String>,
+}
+
+impl Reader for Chisel {
+    fn wants(&self, path: &str) -> bool {
+        root_prefix(path).is_some()
+    }
+
+    fn parse(
+        &self,
+        _: &FileHead<'_>,
+        content: &mut dyn Read,
+        facts: &mut Facts,
+    ) -> Result<(), Damage> {
+        let mut decoder = zstd::Decoder::new(content)?;
+        decoder.window_log_max(LARGEST_WINDOW)?;
+        let mut positions = HashMap::new();
+        for line in serde_json::Deserializer::from_str(&read_text(decoder)?).into_iter() {
+            let Line { kind, name, version, arch, path, slices } = line?;
+            if kind == "package" {
+                let claim = Claim::new(Ecosystem::Deb, &name, &version)
+                    .presumably_from("ubuntu")
+                    .qualified("arch", Some(&arch));
+                positions.insert(name, facts.claim(claim)?);
+            }
+            for (package, _) in slices.iter().filter_map(|slice| slice.split_once('_')) {
+                if let Some(&at) = positions.get(package) {
+                    facts.claims[at].files.push(&path, None, path.starts_with("/etc/"))?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn declare<'t>(&self, file: &MetadataFile<'t>, facts: Facts, ledger: &mut Ledger<'t>) {
+        let Some(prefix) = root_prefix(file.path) else { return };
+        for mut claim in facts.claims {
+            claim.licenses = copyright_licenses(ledger, prefix, &claim.release.name);
+            ledger.install_in_system(file, prefix, claim, file.node.layer());
+        }
+    }
+}
+
+fn root_prefix(path: &str) -> Option<&str> {
+    prefix_before(path, "var/lib/chisel/manifest.wall")
+}

@@ -1,0 +1,51 @@
+//! NuGet packages, from the `deps.json` beside a .NET application or framework.
+
+use std::collections::BTreeMap;
+use std::io::Read;
+
+use serde::Deserialize;
+
+use super::facts::{Claim, Damage, Facts};
+use super::reader::Reader;
+use super::text::read_text;
+use crate::layer::FileHead;
+use crate::package::Ecosystem;
+
+pub struct Dotnet;
+
+#[derive(Deserialize)]
+struct Dependencies {
+    /// By `NAME/VERSION`.
+    #[serde(default)]
+    libraries: BTreeMap<String, Library>,
+}
+
+#[derive(Deserialize)]
+struct Library {
+    #[serde(default, rename = "type")]
+    kind: String,
+}
+
+impl Reader for Dotnet {
+    fn wants(&self, path: &str) -> bool {
+        path.ends_with(".deps.json")
+    }
+
+    fn parse(
+        &self,
+        _: &FileHead<'_>,
+        content: &mut dyn Read,
+        facts: &mut Facts,
+    ) -> Result<(), Damage> {
+        let dependencies: Dependencies = serde_json::from_str(&read_text(content)?)?;
+        for (key, library) in dependencies.libraries {
+            // The other kinds are bare assemblies that the compiler was shown.
+            if matches!(library.kind.as_str(), "package" | "project" | "runtimepack") {
+                let (name, version) = key.split_once('/').unwrap_or((&key, ""));
+                let name = name.strip_prefix("runtimepack.").unwrap_or(name);
+                facts.claim_or_note(Ok(Claim::new(Ecosystem::Nuget, name, version)));
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,52 @@
+//! Random access to the few files that cannot be read as a stream.
+
+use std::io::{self, BufWriter, Read, Write};
+
+use rawzip::{FileReader, ReaderAt};
+
+use super::facts::Damage;
+use super::limits;
+
+const MOST_IN_MEMORY: u64 = 2 << 20;
+const WRITE_BYTES: usize = 256 << 10;
+
+/// A copy of a file: in memory if it is small, else in a temporary file that has no name.
+pub struct Spool {
+    pub bytes: Box<dyn ReaderAt>,
+    pub size: u64,
+}
+
+impl Spool {
+    /// Takes the first `size` bytes of `content`.
+    pub fn new(content: impl Read, size: u64) -> Result<Self, Damage> {
+        if size <= MOST_IN_MEMORY {
+            let mut bytes = Vec::with_capacity(size.try_into().unwrap_or_default());
+            let size = content.take(size).read_to_end(&mut bytes)? as u64;
+            return Ok(Self { bytes: Box::new(bytes), size });
+        }
+        let file = tempfile::tempfile().map_err(Damage::NoScratchSpace)?;
+        let size = copy(content, size, &file)?;
+        Ok(Self { bytes: Box::new(FileReader::from(file)), size })
+    }
+
+    pub fn read(&self, offset: u64, length: u64) -> Result<Vec<u8>, Damage> {
+        Damage::check_entry_size(length)?;
+        if offset.saturating_add(length) > self.size {
+            return Err(Damage::Malformed("it is truncated"));
+        }
+        let mut bytes = vec![0; length.try_into().unwrap_or_default()];
+        self.bytes.read_exact_at(&mut bytes, offset)?;
+        Ok(bytes)
+    }
+}
+
+/// Writes the first `size` bytes of `content` to a temporary file, within the limit on those.
+pub fn copy(content: impl Read, size: u64, file: impl Write) -> Result<u64, Damage> {
+    if size > limits::SPOOL_BYTES {
+        return Err(Damage::TooLarge(limits::SPOOL_BYTES >> 30, "GiB"));
+    }
+    let mut sink = BufWriter::with_capacity(WRITE_BYTES, file);
+    let copied = io::copy(&mut content.take(size), &mut sink)?;
+    sink.flush()?;
+    Ok(copied)
+}

@@ -1,0 +1,124 @@
+//! Searches a large file as it streams past, holding only a small part of it.
+
+use std::io::{self, Read};
+
+use memchr::memmem;
+
+const CHUNK_BYTES: usize = 64 << 10;
+
+/// A cursor that only moves forwards.
+pub struct Window<'a> {
+    source: &'a mut dyn Read,
+    buffer: Vec<u8>,
+    /// The part of `buffer` that is at and after the cursor.
+    start: usize,
+    end: usize,
+    position: u64,
+}
+
+impl<'a> Window<'a> {
+    pub fn new(source: &'a mut dyn Read) -> Self {
+        Self { source, buffer: Vec::new(), start: 0, end: 0, position: 0 }
+    }
+
+    /// The cursor's offset in the file.
+    pub fn position(&self) -> u64 {
+        self.position
+    }
+
+    /// The next `length` bytes, or fewer at the end of the file, without moving.
+    pub fn peek(&mut self, length: usize) -> io::Result<&[u8]> {
+        let bytes = self.fill(length)?;
+        Ok(&bytes[..length.min(bytes.len())])
+    }
+
+    /// Does nothing if the cursor is past `position` already.
+    pub fn skip_to(&mut self, position: u64) -> io::Result<()> {
+        while self.position < position && !self.fill(1)?.is_empty() {
+            self.advance(self.held_before(position));
+        }
+        Ok(())
+    }
+
+    pub fn skip(&mut self, length: usize) -> io::Result<()> {
+        self.skip_to(self.position + length as u64)
+    }
+
+    /// Moves to the first of `needles` that starts before `limit`, and returns it. Each needle is
+    /// sought only up to the best match so far, so the most frequent one should come first.
+    pub fn find<'n>(&mut self, needles: &[&'n [u8]], limit: u64) -> io::Result<Option<&'n [u8]>> {
+        let longest = needles.iter().map(|needle| needle.len()).max().unwrap_or(1);
+        while self.position < limit && !self.fill(longest)?.is_empty() {
+            let held = &self.buffer[self.start..self.end];
+            // A match that starts later might be cut off, unless the file ends here.
+            let certain = held.len().checked_sub(longest).map_or(held.len(), |last| last + 1);
+            let (mut distance, mut found) = (certain.min(self.held_before(limit)), None);
+            for &needle in needles {
+                let haystack = &held[..held.len().min(distance + needle.len() - 1)];
+                if let Some(at) = memmem::find(haystack, needle) {
+                    (distance, found) = (at, Some(needle));
+                }
+            }
+            self.advance(distance);
+            if found.is_some() {
+                return Ok(found);
+            }
+        }
+        Ok(None)
+    }
+
+    fn held_before(&self, position: u64) -> usize {
+        usize::try_from(position - self.position).unwrap_or(usize::MAX).min(self.end - self.start)
+    }
+
+    fn advance(&mut self, length: usize) {
+        self.start += length;
+        self.position += length as u64;
+    }
+
+    /// Everything held, which is at least `length` bytes unless the file ends first.
+    fn fill(&mut self, length: usize) -> io::Result<&[u8]> {
+        if self.end - self.start < length {
+            self.buffer.copy_within(self.start..self.end, 0);
+            (self.start, self.end) = (0, self.end - self.start);
+            self.buffer.resize(self.buffer.len().max(length + CHUNK_BYTES), 0);
+            while self.end < length {
+                match self.source.read(&mut self.buffer[self.end..])? {
+                    0 => break,
+                    count => self.end += count,
+                }
+            }
+        }
+        Ok(&self.buffer[self.start..self.end])
+    }
+}
+
+impl Read for Window<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.fill(1)?.read(buffer)?;
+        self.advance(count);
+        Ok(count)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Read;
+
+    use super::Window;
+
+    #[test]
+    fn a_needle_is_found_wherever_the_stream_breaks() {
+        let text = b"..needle...pin.needle";
+        for cut in 0..=text.len() {
+            let mut source = text[..cut].chain(&text[cut..]);
+            let mut window = Window::new(&mut source);
+            let mut found = Vec::new();
+            while window.find(&[b"needle", b"pin"], u64::MAX).unwrap().is_some() {
+                found.push(window.position());
+                window.skip(1).unwrap();
+            }
+            assert_eq!(found, [2, 11, 15]);
+        }
+    }
+}
