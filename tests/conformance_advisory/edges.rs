@@ -13,7 +13,7 @@ use tempfile::TempDir;
 use zip::write::SimpleFileOptions;
 
 use crate::data;
-use crate::peer::{assert_same, items, ours, text, theirs};
+use crate::peer::{Pair, assert_same, items, ours, text, theirs};
 
 struct Case {
     /// As the records name it.
@@ -39,7 +39,10 @@ impl Case {
         fs::write(&path, list.to_string()).unwrap();
         write_dump(&folder.path().join(self.peer_name), &records);
         let flag = format!("--lockfile=osv-scanner:{}", path.display());
-        let theirs = theirs(folder.path(), &["source", &flag]);
+        let mut theirs = theirs(folder.path(), &["source", &flag]);
+        if self.ecosystem == Ecosystem::Rpm {
+            theirs.retain(|pair| !crosses_module_streams(pair, &records));
+        }
         assert_same(&ours(&self.findings(&releases, folder.path()), self.id_prefixes), &theirs);
     }
 
@@ -90,6 +93,13 @@ fn edges(records: &[Value]) -> BTreeSet<(&str, &str)> {
     });
     // Kernel headers are left unmatched on purpose.
     releases.filter(|&(name, version)| version != "0" && name != "kernel-headers").collect()
+}
+
+/// osv-scanner offers a module stream's update to a package from outside it, and the reverse.
+fn crosses_module_streams((_, version, id): &Pair, records: &[Value]) -> bool {
+    let position = records.iter().position(|record| record["id"] == *id).unwrap();
+    let fixes = edges(&records[position..=position]);
+    fixes.iter().all(|(_, fix)| fix.contains(".module") != version.contains(".module"))
 }
 
 fn write_dump(folder: &Path, records: &[Value]) {
