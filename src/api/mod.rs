@@ -1,1 +1,56 @@
-//! The custom resources.
+//! The custom resources of `layerprint.dev/v1alpha1`. Their comments are what `kubectl explain`
+//! prints, and the files in `crds/` are generated from them.
+
+mod container_sbom;
+mod contents;
+pub mod fit;
+mod overflow;
+pub mod packed;
+mod popularity_report;
+mod read;
+mod report;
+mod shared;
+
+use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
+use kube::CustomResourceExt;
+use sha2::{Digest, Sha256};
+
+pub use container_sbom::{
+    ContainerSBOM, ContainerSBOMSpec, ContainerSBOMStatus, PackageSummary, ScanRecord,
+};
+pub use contents::Contents;
+pub use overflow::{ContainerSBOMChunk, ContainerSBOMChunkSpec, MAX_OBJECT_BYTES, Overflow};
+pub use popularity_report::{
+    EstimateRecord, HubCounts, PopularityReport, PopularityReportSpec, PopularityReportStatus,
+};
+pub use read::{for_each_package, read_contents, reports};
+pub use report::Report;
+pub use shared::{ImageSpec, Usage, Workload, condition, label};
+
+/// The version of a ContainerSBOM's contents, chunks included, that this build reads and writes.
+pub const FORMAT_VERSION: u32 = 1;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("the image has not been scanned: {0}")]
+    NotScanned(String),
+    #[error("the report has format {0}, but this layerprint reads {FORMAT_VERSION}; upgrade it")]
+    NewerFormat(u32),
+    #[error("the report's chunk {0} is missing; delete the report to have it rebuilt")]
+    MissingChunk(String),
+    #[error("the report's chunks are damaged ({0}); delete the report to have it rebuilt")]
+    DamagedChunks(String),
+    #[error("the inventory is over the limit of {0} MiB when compressed")]
+    TooLarge(usize),
+    #[error(transparent)]
+    Kubernetes(#[from] kube::Error),
+}
+
+pub fn definitions() -> [CustomResourceDefinition; 3] {
+    [ContainerSBOM::crd(), ContainerSBOMChunk::crd(), PopularityReport::crd()]
+}
+
+/// 128 bits in hexadecimal, which fit in a label.
+pub fn checksum(bytes: &[u8]) -> String {
+    hex::encode(&Sha256::digest(bytes)[..16])
+}

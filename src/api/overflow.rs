@@ -1,0 +1,93 @@
+//! The ContainerSBOMChunk resource, which keeps every object far below etcd's limit.
+//!
+//! Contents that do not fit in their report are compressed whole and cut into chunks. Chunks are
+//! named by the contents' checksum and written before the report points to them, so a reader never
+//! meets a mixture of old and new.
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use kube::{CustomResource, Resource, ResourceExt};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::packed::{pack, unpack};
+use super::{ContainerSBOM, Contents, Error, checksum, label};
+
+pub const MAX_OBJECT_BYTES: usize = 512 << 10;
+/// Base64 makes this 480 KiB.
+const CHUNK_BYTES: usize = 360 << 10;
+/// Several hundred thousand packages. More would let one image fill etcd.
+const MAX_CHUNKS: usize = 32;
+
+/// One part of the contents.
+#[derive(CustomResource, Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[kube(
+    group = "layerprint.dev",
+    version = "v1alpha1",
+    kind = "ContainerSBOMChunk",
+    plural = "containersbomchunks",
+    namespaced,
+    doc = "Part of the contents of a ContainerSBOM that is too large for one object.",
+    printcolumn(
+        name = "Report",
+        type_ = "string",
+        json_path = ".metadata.ownerReferences[0].name"
+    ),
+    printcolumn(name = "Age", type_ = "date", json_path = ".metadata.creationTimestamp")
+)]
+pub struct ContainerSBOMChunkSpec {
+    /// Base64. Decoded and joined in the order of the report's `status.overflow.chunks`, the parts
+    /// are one JSON document compressed with zstd.
+    pub data: String,
+}
+
+/// Where a report's whole contents are.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Overflow {
+    /// The checksum of the compressed contents, and the chunks' `layerprint.dev/contents` label.
+    pub checksum: String,
+    /// The names of the chunks in this namespace, in order.
+    pub chunks: Vec<String>,
+}
+
+impl Overflow {
+    pub(super) fn split(
+        contents: &Contents,
+        report: &ContainerSBOM,
+    ) -> Result<(Self, Vec<ContainerSBOMChunk>), Error> {
+        let compressed = pack(contents).map_err(damaged)?;
+        if compressed.len() > MAX_CHUNKS * CHUNK_BYTES {
+            return Err(Error::TooLarge((MAX_CHUNKS * CHUNK_BYTES) >> 20));
+        }
+        let (owner, checksum) = (report.name_any(), checksum(&compressed));
+        let chunk = |(position, part): (usize, &[u8])| {
+            let spec = ContainerSBOMChunkSpec { data: BASE64_STANDARD.encode(part) };
+            let mut chunk =
+                ContainerSBOMChunk::new(&format!("{owner}-{checksum}-{position}"), spec);
+            chunk.metadata.namespace = report.namespace();
+            chunk.owner_references_mut().extend(report.owner_ref(&()));
+            chunk.labels_mut().insert(label::REPORT.to_owned(), owner.clone());
+            chunk.labels_mut().insert(label::CONTENTS.to_owned(), checksum.clone());
+            chunk
+        };
+        let chunks: Vec<_> = compressed.chunks(CHUNK_BYTES).enumerate().map(chunk).collect();
+        Ok((Self { checksum, chunks: chunks.iter().map(ResourceExt::name_any).collect() }, chunks))
+    }
+
+    pub(super) fn join(&self, chunks: &[ContainerSBOMChunk]) -> Result<Contents, Error> {
+        let mut compressed = Vec::new();
+        for name in &self.chunks {
+            let chunk = chunks.iter().find(|chunk| chunk.metadata.name.as_ref() == Some(name));
+            let chunk = chunk.ok_or_else(|| Error::MissingChunk(name.clone()))?;
+            BASE64_STANDARD.decode_vec(&chunk.spec.data, &mut compressed).map_err(damaged)?;
+        }
+        if checksum(&compressed) != self.checksum {
+            return Err(damaged("wrong checksum"));
+        }
+        unpack(&compressed).map_err(damaged)
+    }
+}
+
+fn damaged(cause: impl std::fmt::Display) -> Error {
+    Error::DamagedChunks(cause.to_string())
+}

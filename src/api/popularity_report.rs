@@ -1,0 +1,117 @@
+//! The PopularityReport resource.
+
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, Time};
+use kube::CustomResource;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{ImageSpec, Usage};
+use crate::popularity;
+
+/// Which image the report is about.
+#[derive(CustomResource, Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[kube(
+    group = "layerprint.dev",
+    version = "v1alpha1",
+    kind = "PopularityReport",
+    shortname = "popr",
+    category = "layerprint",
+    namespaced,
+    status = "PopularityReportStatus",
+    derive = "PartialEq",
+    doc = "How much one image is used in this namespace, and how popular images like it are.",
+    selectable = ".spec.digest",
+    selectable = ".status.usage.running",
+    printcolumn(name = "Image", type_ = "string", json_path = ".spec.image"),
+    printcolumn(name = "Pods", type_ = "integer", json_path = ".status.pods"),
+    printcolumn(name = "Workloads", type_ = "integer", json_path = ".status.usage.workloadCount"),
+    printcolumn(name = "Context", type_ = "string", json_path = ".status.estimate.context.name"),
+    printcolumn(
+        name = "Est-Pulls",
+        type_ = "integer",
+        json_path = ".status.estimate.pulls.estimate"
+    ),
+    printcolumn(name = "Low", type_ = "integer", json_path = ".status.estimate.pulls.low"),
+    printcolumn(name = "High", type_ = "integer", json_path = ".status.estimate.pulls.high"),
+    printcolumn(
+        name = "Est-Stars",
+        type_ = "integer",
+        json_path = ".status.estimate.stars.estimate"
+    ),
+    printcolumn(
+        name = "Ready",
+        type_ = "string",
+        json_path = r#".status.conditions[?(@.type=="Ready")].status"#
+    ),
+    printcolumn(name = "Age", type_ = "date", json_path = ".metadata.creationTimestamp"),
+    printcolumn(
+        name = "Reason",
+        type_ = "string",
+        priority = "1",
+        json_path = r#".status.conditions[?(@.type=="Ready")].reason"#
+    ),
+    printcolumn(
+        name = "Hub-Pulls",
+        type_ = "integer",
+        priority = "1",
+        json_path = ".status.hub.pulls"
+    ),
+    printcolumn(
+        name = "Advice",
+        type_ = "string",
+        priority = "1",
+        json_path = ".status.estimate.pulls.advice"
+    )
+)]
+pub struct PopularityReportSpec {
+    #[serde(flatten)]
+    pub image: ImageSpec,
+}
+
+/// The image's use, features and estimated popularity.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct PopularityReportStatus {
+    /// Ready is True if the report has an estimate, and otherwise gives the reason. Stalled marks a
+    /// failure that is not retried, and Outdated results that could not be renewed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub conditions: Vec<Condition>,
+    /// Where the image runs in this namespace.
+    #[serde(default)]
+    pub usage: Usage,
+    /// The number of unfinished Pods in this namespace that use the image.
+    #[serde(default)]
+    pub pods: u32,
+    /// What last estimated the image's popularity.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub estimated_by: Option<EstimateRecord>,
+    /// How popular images like this one were on Docker Hub. Absent until a scan succeeds.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub estimate: Option<popularity::Report>,
+    /// The repository's real counts. Only for an image from Docker Hub, and only if the
+    /// administrator lets the operator ask.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub hub: Option<HubCounts>,
+}
+
+/// What made an estimate.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct EstimateRecord {
+    /// The release of layerprint. Another release estimates again.
+    pub release: String,
+    /// The id of the estimators. Others estimate again.
+    pub estimators: String,
+}
+
+/// What Docker Hub says of a repository.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct HubCounts {
+    /// When Docker Hub was asked, which is daily while the image runs.
+    pub asked: Time,
+    /// The pulls of all its tags. Absent if Docker Hub does not say, as for a private repository.
+    #[serde(default)]
+    pub pulls: Option<u64>,
+    /// Its stars. Absent if Docker Hub does not say.
+    #[serde(default)]
+    pub stars: Option<u64>,
+}

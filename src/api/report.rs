@@ -1,0 +1,116 @@
+//! One interface to both kinds of report, so that the rules of their life are written once.
+
+use std::fmt::Debug;
+
+use k8s_openapi::NamespaceResourceScope;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
+use kube::Resource;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::{
+    ContainerSBOM, ContainerSBOMSpec, EstimateRecord, FORMAT_VERSION, ImageSpec, PopularityReport,
+    PopularityReportSpec, Usage,
+};
+
+pub trait Report:
+    Resource<Scope = NamespaceResourceScope, DynamicType = ()>
+    + Clone
+    + Debug
+    + PartialEq
+    + Serialize
+    + DeserializeOwned
+    + Send
+    + Sync
+    + 'static
+{
+    fn blank(name: &str, image: ImageSpec) -> Self;
+    fn image(&self) -> &ImageSpec;
+    fn conditions(&self) -> &[Condition];
+    fn conditions_mut(&mut self) -> &mut Vec<Condition>;
+    fn usage(&self) -> Option<&Usage>;
+    fn usage_mut(&mut self) -> &mut Usage;
+    fn has_results(&self) -> bool;
+    /// The release of layerprint, and the id of its model or estimators.
+    fn made_by(&self) -> Option<(&str, &str)>;
+    fn set_made_by(&mut self, release: &str, id: &str);
+}
+
+impl Report for ContainerSBOM {
+    fn blank(name: &str, image: ImageSpec) -> Self {
+        Self::new(name, ContainerSBOMSpec { image })
+    }
+
+    fn image(&self) -> &ImageSpec {
+        &self.spec.image
+    }
+
+    fn conditions(&self) -> &[Condition] {
+        self.status.as_ref().map_or(&[], |status| &status.conditions)
+    }
+
+    fn conditions_mut(&mut self) -> &mut Vec<Condition> {
+        &mut self.status.get_or_insert_default().conditions
+    }
+
+    fn usage(&self) -> Option<&Usage> {
+        self.status.as_ref().map(|status| &status.usage)
+    }
+
+    fn usage_mut(&mut self) -> &mut Usage {
+        &mut self.status.get_or_insert_default().usage
+    }
+
+    fn has_results(&self) -> bool {
+        self.status.as_ref().is_some_and(|status| status.summary.is_some())
+    }
+
+    fn made_by(&self) -> Option<(&str, &str)> {
+        self.status.as_ref()?.scan.as_ref().map(|scan| (&*scan.scanner, &*scan.model))
+    }
+
+    fn set_made_by(&mut self, release: &str, id: &str) {
+        let scan = self.status.get_or_insert_default().scan.get_or_insert_default();
+        (scan.format_version, scan.scanner, scan.model) =
+            (FORMAT_VERSION, release.into(), id.into());
+    }
+}
+
+impl Report for PopularityReport {
+    fn blank(name: &str, image: ImageSpec) -> Self {
+        Self::new(name, PopularityReportSpec { image })
+    }
+
+    fn image(&self) -> &ImageSpec {
+        &self.spec.image
+    }
+
+    fn conditions(&self) -> &[Condition] {
+        self.status.as_ref().map_or(&[], |status| &status.conditions)
+    }
+
+    fn conditions_mut(&mut self) -> &mut Vec<Condition> {
+        &mut self.status.get_or_insert_default().conditions
+    }
+
+    fn usage(&self) -> Option<&Usage> {
+        self.status.as_ref().map(|status| &status.usage)
+    }
+
+    fn usage_mut(&mut self) -> &mut Usage {
+        &mut self.status.get_or_insert_default().usage
+    }
+
+    fn has_results(&self) -> bool {
+        self.status.as_ref().is_some_and(|status| status.estimate.is_some())
+    }
+
+    fn made_by(&self) -> Option<(&str, &str)> {
+        self.status.as_ref()?.estimated_by.as_ref().map(|by| (&*by.release, &*by.estimators))
+    }
+
+    fn set_made_by(&mut self, release: &str, id: &str) {
+        let record = EstimateRecord { release: release.into(), estimators: id.into() };
+        self.status.get_or_insert_default().estimated_by = Some(record);
+    }
+}
