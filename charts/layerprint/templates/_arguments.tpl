@@ -1,0 +1,61 @@
+{{/* The flags of `layerprint operator`, as a YAML list. */}}
+{{- define "layerprint.operatorArgs" -}}
+- operator
+- --listen=[::]:{{ .Values.metrics.port }}
+- --lease-name={{ include "layerprint.name" . }}
+- --workers={{ .Values.workers }}
+- --scan-timeout={{ .Values.scanTimeout }}
+- --retention={{ .Values.retention }}
+- --cache-size={{ int .Values.cache.sizeMiB }}
+{{- range .Values.targetNamespaces }}
+- --namespace={{ . }}
+{{- end }}
+{{- with include "layerprint.selector" . }}
+- {{ printf "--namespace-selector=%s" . | quote }}
+{{- end }}
+
+{{- include "layerprint.registryArgs" . }}
+{{- range .Values.registries.allowed }}
+- {{ printf "--allow-registry=%s" . | quote }}
+{{- end }}
+{{- if eq .Values.registries.tenantSecrets "none" }}
+- --no-pull-secrets
+{{- end }}
+{{- range include "layerprint.pullSecrets" . | fromJsonArray }}
+- --pull-secret={{ . }}
+{{- end }}
+{{- if .Values.registries.credentialProviders.providers }}
+- --credential-provider-config=/etc/layerprint/provider-config/config.yaml
+- --credential-provider-bin-dir=/etc/layerprint/providers
+{{- end }}
+
+{{- with .Values.model }}
+{{- if or .reference .volume }}
+- --model={{ .reference | default "/etc/layerprint/model" }}
+- --model-interval={{ .interval }}
+{{- end }}
+{{- end }}
+
+{{- with .Values.popularity }}
+{{- if .estimator.configMap }}
+- --estimator=/etc/layerprint/estimator/{{ .estimator.key }}
+{{- end }}
+{{- if .hubCounts }}
+- --hub-counts
+{{- end }}
+{{- end }}
+
+{{- with .Values.advisories }}
+{{- if .enabled }}
+- {{ printf "--advisories=%s" (ternary .url "/etc/layerprint/advisories" (empty .volume)) | quote }}
+- --advisory-interval={{ .interval }}
+- --advisory-max-age={{ .maxAge }}
+{{- end }}
+{{- end }}
+{{- with .Values.dependencyTrack.url }}
+- {{ printf "--dependency-track=%s" . | quote }}
+{{- end }}
+{{- range .Values.extraArgs }}
+- {{ quote . }}
+{{- end }}
+{{- end }}

@@ -1,0 +1,104 @@
+{{/* What the operator's Pods and the learning job's have in common. */}}
+
+{{- define "layerprint.pod" -}}
+securityContext: {{- toYaml .Values.podSecurityContext | nindent 2 }}
+enableServiceLinks: false
+{{- if not .Values.hostUsers }}
+hostUsers: false
+{{- end }}
+{{- with .Values.image.pullSecrets }}
+imagePullSecrets:
+  {{- range . }}
+  - name: {{ quote . }}
+  {{- end }}
+{{- end }}
+{{- range $field := list "priorityClassName" "nodeSelector" "tolerations" "affinity" "topologySpreadConstraints" }}
+{{- with get $.Values $field }}
+{{ toYaml (dict $field .) }}
+{{- end }}
+{{- end }}
+{{- end }}
+
+{{- define "layerprint.container" -}}
+{{- with .Values.image -}}
+image: "{{ .repository }}:{{ .tag | default $.Chart.AppVersion }}{{ with .digest }}@{{ . }}{{ end }}"
+imagePullPolicy: {{ .pullPolicy }}
+{{- end }}
+securityContext: {{- toYaml .Values.securityContext | nindent 2 }}
+terminationMessagePolicy: FallbackToLogsOnError
+{{- end }}
+
+{{- define "layerprint.registryArgs" -}}
+{{- with .Values.registries }}
+{{- range .plainHttp }}
+- {{ printf "--plain-http=%s" . | quote }}
+{{- end }}
+{{- range $source, $mirrors := .mirrors }}
+- {{ printf "--mirror=%s=%s" $source (join "," $mirrors) | quote }}
+{{- end }}
+{{- with .timeout }}
+- --registry-timeout={{ int . }}
+{{- end }}
+{{- if .caBundle.configMap }}
+- --ca-bundle=/etc/layerprint/ca/{{ .caBundle.key }}
+{{- end }}
+{{- end }}
+{{- end }}
+
+{{- define "layerprint.env" -}}
+- name: RUST_LOG
+  value: {{ quote .Values.logLevel }}
+- name: LAYERPRINT_CACHE_DIR
+  value: /var/cache/layerprint
+{{- with .Values.proxy }}
+{{- with .http }}
+- name: HTTP_PROXY
+  value: {{ quote . }}
+{{- end }}
+{{- with .https }}
+- name: HTTPS_PROXY
+  value: {{ quote . }}
+{{- end }}
+{{- if or .http .https }}
+- name: NO_PROXY
+  value: {{ concat (list "$(KUBERNETES_SERVICE_HOST)" ".svc" ".cluster.local") .noProxy | join "," | quote }}
+{{- end }}
+{{- end }}
+{{- with .Values.extraEnv }}
+{{ toYaml . }}
+{{- end }}
+{{- end }}
+
+{{/*
+Takes (list ROOT CACHE SOURCES) and gives `volumes` and `mounts` as YAML. SOURCES maps names to
+volume sources, and each that is not empty is mounted read-only at /etc/layerprint/NAME.
+*/}}
+{{- define "layerprint.storage" -}}
+{{- $values := (first .).Values -}}
+{{- $sources := last . -}}
+{{- with $values.registries.caBundle.configMap }}
+{{- $_ := set $sources "ca" (dict "configMap" (dict "name" .)) }}
+{{- end -}}
+volumes:
+  - {name: tmp, emptyDir: {}}
+  - {{ merge (dict "name" "cache") (index . 1 | default (dict "emptyDir" dict)) | toJson }}
+  {{- range $name, $source := $sources }}
+  {{- if $source }}
+  - {{ merge (dict "name" $name) $source | toJson }}
+  {{- end }}
+  {{- end }}
+  {{- range $values.extraVolumes }}
+  - {{ toJson . }}
+  {{- end }}
+mounts:
+  - {name: tmp, mountPath: /tmp}
+  - {name: cache, mountPath: /var/cache/layerprint}
+  {{- range $name, $source := $sources }}
+  {{- if $source }}
+  - {name: {{ $name }}, mountPath: /etc/layerprint/{{ $name }}, readOnly: true}
+  {{- end }}
+  {{- end }}
+  {{- range $values.extraVolumeMounts }}
+  - {{ toJson . }}
+  {{- end }}
+{{- end }}

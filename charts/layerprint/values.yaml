@@ -1,0 +1,180 @@
+image:
+  # No image is published. `make install` pushes one to your registry and sets these.
+  repository: registry.example/layerprint
+  # Defaults to the chart's appVersion.
+  tag: ""
+  digest: ""
+  pullPolicy: IfNotPresent
+  # Names of Secrets with which the kubelet pulls this image.
+  pullSecrets: []
+
+# The namespaces to watch, each with a Role of its own. With neither this nor a selector, all.
+targetNamespaces: []
+# A label selector for namespaces, with matchLabels, matchExpressions or both.
+targetNamespaceSelector: {}
+
+# Every replica works: they divide the images between them.
+replicas: 1
+# Images scanned at once by each replica.
+workers: 3
+scanTimeout: 30m
+# How long a report outlives the last Pod of its image.
+retention: 168h
+# error, warn, info, debug, or any RUST_LOG filter.
+logLevel: info
+
+registries:
+  # Where the operator may get Pods' pull secrets: `targets`, `everywhere` or `none`. RBAC cannot
+  # follow a selector, so with one `targets` means the namespaces that match when Helm runs.
+  tenantSecrets: targets
+  # Docker config Secrets that serve every namespace, as NAME in the release's namespace or as
+  # NAMESPACE/NAME. OpenShift's is openshift-config/pull-secret.
+  pullSecrets: []
+  # Registries without TLS, as HOST or HOST:PORT.
+  plainHttp: []
+  # Registries that may be on loopback or link-local addresses.
+  allowed: []
+  # Tried in order before the source, such as `docker.io: [mirror.example/hub]`.
+  mirrors: {}
+  # Seconds that a registry may stay silent. Empty keeps the operator's default.
+  timeout: ""
+  # A ConfigMap with more certificate authorities, in PEM.
+  caBundle:
+    configMap: ""
+    key: ca-bundle.crt
+  # Kubelet credential provider plugins, for cloud identity.
+  credentialProviders:
+    # The `providers` of a CredentialProviderConfig.
+    providers: []
+    # A volume source that holds their executables.
+    volume: {}
+
+# For registries and the advisory feed. The API server is always reached directly.
+proxy:
+  http: ""
+  https: ""
+  noProxy: []
+
+cache:
+  # For layer indexes. Advisories and models are kept beside them.
+  sizeMiB: 1024
+  # A volume source, such as `persistentVolumeClaim: {claimName: layerprint}`. Default: emptyDir.
+  volume: {}
+
+# Releases to recognise beside the built-in ones: a reference or a volume, not both.
+model:
+  # What `layerprint model push` wrote. It is pulled with registries.pullSecrets.
+  reference: ""
+  # A volume source with a model's folder at its root.
+  volume: {}
+  # How often to look for a new model.
+  interval: 1m
+
+# A CronJob that adds to model.reference the Python releases that the reports could not verify.
+learning:
+  enabled: false
+  schedule: "17 3 * * *"
+  # A PEP 503 or PEP 691 index.
+  indexUrl: ""
+  # For a URL that holds a password: a Secret with the key `url`, in place of indexUrl.
+  indexUrlSecret: ""
+  # A Docker config Secret that may push to model.reference.
+  pushSecret: ""
+  resources:
+    requests: {cpu: 100m, memory: 128Mi}
+    limits: {cpu: "2", memory: 1Gi}
+
+popularity:
+  # A ConfigMap with what `layerprint popularity train` wrote, in place of the built-in estimators.
+  estimator:
+    configMap: ""
+    key: estimator.json
+  # Ask Docker Hub for real pulls and stars. This tells it the names of its images that you run.
+  hubCounts: false
+
+advisories:
+  enabled: true
+  # A server with OSV's ECOSYSTEM/all.zip layout.
+  url: https://storage.googleapis.com/osv-vulnerabilities
+  # A volume source with that layout, in place of the URL.
+  volume: {}
+  interval: 6h
+  # Older advisories count as stale.
+  maxAge: 14d
+
+dependencyTrack:
+  # The API server to upload SBOMs to.
+  url: ""
+  apiKeySecret:
+    name: ""
+    key: api-key
+
+metrics:
+  port: 8080
+  # `auto` creates these two where the Prometheus Operator is installed.
+  serviceMonitor:
+    enabled: auto
+    interval: 30s
+    labels: {}
+  alerts:
+    enabled: auto
+    labels: {}
+  # A ConfigMap for Grafana's dashboard sidecar.
+  dashboards:
+    enabled: true
+    # Defaults to the release's.
+    namespace: ""
+    labels:
+      grafana_dashboard: "1"
+
+networkPolicy:
+  enabled: true
+  # Metrics describe every tenant, so only these namespaces and the release's own may read them.
+  metricsNamespaces: [monitoring, openshift-monitoring, openshift-user-workload-monitoring]
+  # NetworkPolicy egress rules. Empty leaves egress open, since Pods may name any registry.
+  egress: []
+
+crds:
+  # They are templates, so `helm upgrade` upgrades them.
+  install: true
+  # Leave them, and so the reports, at `helm uninstall`.
+  keep: true
+
+rbac:
+  # Let whoever may view a namespace read its reports.
+  aggregateToView: true
+
+serviceAccount:
+  annotations: {}
+
+# docs/install.md says where these come from. The CPU limit also bounds the threads that are started.
+resources:
+  requests: {cpu: 100m, memory: 128Mi}
+  limits: {cpu: "2", memory: 512Mi}
+
+# No user or group is fixed, so that OpenShift can assign its own.
+podSecurityContext:
+  runAsNonRoot: true
+  seccompProfile:
+    type: RuntimeDefault
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities:
+    drop: [ALL]
+# Set to false for OpenShift's restricted-v3.
+hostUsers: true
+
+podAnnotations: {}
+podLabels: {}
+priorityClassName: ""
+nodeSelector:
+  kubernetes.io/os: linux
+tolerations: []
+affinity: {}
+topologySpreadConstraints: []
+extraArgs: []
+extraEnv: []
+extraVolumes: []
+extraVolumeMounts: []
+fullnameOverride: ""

@@ -1,0 +1,317 @@
+# Generated from charts/layerprint by `make manifests`. Do not edit. Apply crds/ first.
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: layerprint
+  labels:
+    pod-security.kubernetes.io/enforce: restricted
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: layerprint
+  namespace: "layerprint"
+  labels:
+    app.kubernetes.io/name: layerprint
+    app.kubernetes.io/instance: "layerprint"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  podSelector:
+    matchLabels:
+      app.kubernetes.io/name: layerprint
+      app.kubernetes.io/instance: "layerprint"
+  policyTypes: [Ingress]
+  ingress:
+    - ports:
+        - port: metrics
+      from:
+        - namespaceSelector:
+            matchExpressions:
+              - key: kubernetes.io/metadata.name
+                operator: In
+                values: ["layerprint","monitoring","openshift-monitoring","openshift-user-workload-monitoring"]
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: layerprint
+  namespace: "layerprint"
+  labels:
+    app.kubernetes.io/name: layerprint
+    app.kubernetes.io/instance: "layerprint"
+    app.kubernetes.io/version: "0.1.0"
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: layerprint-tenant-secrets
+  labels:
+    app.kubernetes.io/name: layerprint
+    app.kubernetes.io/instance: "layerprint"
+    app.kubernetes.io/version: "0.1.0"
+rules:
+  - apiGroups: [""]
+    resources: [secrets]
+    verbs: [get]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: layerprint-reports
+  labels:
+    app.kubernetes.io/name: layerprint
+    app.kubernetes.io/instance: "layerprint"
+    app.kubernetes.io/version: "0.1.0"
+rules:
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [list, watch]
+  - apiGroups: [layerprint.dev]
+    resources: [containersboms, popularityreports]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [layerprint.dev]
+    resources: [containersboms/status, popularityreports/status]
+    verbs: [update, patch]
+  # OpenShift lets only those who may update an object's finalizers make it an owner.
+  - apiGroups: [layerprint.dev]
+    resources: [containersboms/finalizers]
+    verbs: [update]
+  - apiGroups: [layerprint.dev]
+    resources: [containersbomchunks]
+    verbs: [get, create, deletecollection]
+  - apiGroups: [events.k8s.io]
+    resources: [events]
+    verbs: [create]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: layerprint-cluster
+  labels:
+    app.kubernetes.io/name: layerprint
+    app.kubernetes.io/instance: "layerprint"
+    app.kubernetes.io/version: "0.1.0"
+rules:
+  # A node's platform says which image of a multi-platform index runs on it.
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [list, watch]
+  - apiGroups: [config.openshift.io]
+    resources: [imagedigestmirrorsets]
+    verbs: [list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: layerprint-view
+  labels:
+    app.kubernetes.io/name: layerprint
+    app.kubernetes.io/instance: "layerprint"
+    app.kubernetes.io/version: "0.1.0"
+    rbac.authorization.k8s.io/aggregate-to-view: "true"
+rules:
+  - apiGroups: [layerprint.dev]
+    resources: [containersboms, containersbomchunks, popularityreports]
+    verbs: [get, list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: layerprint-tenant-secrets
+  labels:
+    app.kubernetes.io/name: layerprint
+    app.kubernetes.io/instance: "layerprint"
+    app.kubernetes.io/version: "0.1.0"
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: layerprint-tenant-secrets
+subjects:
+  - kind: ServiceAccount
+    name: layerprint
+    namespace: "layerprint"
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: layerprint-reports
+  labels:
+    app.kubernetes.io/name: layerprint
+    app.kubernetes.io/instance: "layerprint"
+    app.kubernetes.io/version: "0.1.0"
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: layerprint-reports
+subjects:
+  - kind: ServiceAccount
+    name: layerprint
+    namespace: "layerprint"
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: layerprint-cluster
+  labels:
+    app.kubernetes.io/name: layerprint
+    app.kubernetes.io/instance: "layerprint"
+    app.kubernetes.io/version: "0.1.0"
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: layerprint-cluster
+subjects:
+  - kind: ServiceAccount
+    name: layerprint
+    namespace: "layerprint"
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: layerprint-leases
+  namespace: "layerprint"
+  labels:
+    app.kubernetes.io/name: layerprint
+    app.kubernetes.io/instance: "layerprint"
+    app.kubernetes.io/version: "0.1.0"
+rules:
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [list, create, patch, delete]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: layerprint-leases
+  namespace: "layerprint"
+  labels:
+    app.kubernetes.io/name: layerprint
+    app.kubernetes.io/instance: "layerprint"
+    app.kubernetes.io/version: "0.1.0"
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: layerprint-leases
+subjects:
+  - kind: ServiceAccount
+    name: layerprint
+    namespace: "layerprint"
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: layerprint
+  namespace: "layerprint"
+  labels:
+    app.kubernetes.io/name: layerprint
+    app.kubernetes.io/instance: "layerprint"
+    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/component: operator
+spec:
+  selector:
+    app.kubernetes.io/name: layerprint
+    app.kubernetes.io/instance: "layerprint"
+    app.kubernetes.io/component: operator
+  # A replica that is not ready has metrics that say why.
+  publishNotReadyAddresses: true
+  ports:
+    - {name: metrics, port: 8080, targetPort: metrics}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: layerprint
+  namespace: "layerprint"
+  labels:
+    app.kubernetes.io/name: layerprint
+    app.kubernetes.io/instance: "layerprint"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  replicas: 1
+  strategy:
+    type: RollingUpdate
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: layerprint
+      app.kubernetes.io/instance: "layerprint"
+      app.kubernetes.io/component: operator
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/component: operator
+        app.kubernetes.io/instance: layerprint
+        app.kubernetes.io/name: layerprint
+      annotations:
+        prometheus.io/port: "8080"
+        prometheus.io/scrape: "true"
+    spec:
+      serviceAccountName: layerprint
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile:
+          type: RuntimeDefault
+      enableServiceLinks: false
+      nodeSelector:
+        kubernetes.io/os: linux
+      containers:
+        - name: operator
+          image: "registry.example/layerprint:0.1.0"
+          imagePullPolicy: IfNotPresent
+          securityContext:
+            allowPrivilegeEscalation: false
+            capabilities:
+              drop:
+              - ALL
+            readOnlyRootFilesystem: true
+          terminationMessagePolicy: FallbackToLogsOnError
+          args:
+            - operator
+            - --listen=[::]:8080
+            - --lease-name=layerprint
+            - --workers=3
+            - --scan-timeout=30m
+            - --retention=168h
+            - --cache-size=1024
+            - "--advisories=https://storage.googleapis.com/osv-vulnerabilities"
+            - --advisory-interval=6h
+            - --advisory-max-age=14d
+          env:
+            - name: POD_NAME
+              valueFrom:
+                fieldRef: {fieldPath: metadata.name}
+            - name: RUST_LOG
+              value: "info"
+            - name: LAYERPRINT_CACHE_DIR
+              value: /var/cache/layerprint
+          ports:
+            - {name: metrics, containerPort: 8080}
+          startupProbe:
+            httpGet: {path: /healthz, port: metrics}
+            periodSeconds: 1
+            timeoutSeconds: 5
+            failureThreshold: 300
+          livenessProbe:
+            httpGet: {path: /healthz, port: metrics}
+            periodSeconds: 20
+            timeoutSeconds: 10
+          readinessProbe:
+            httpGet: {path: /readyz, port: metrics}
+            periodSeconds: 5
+            timeoutSeconds: 5
+          resources:
+            limits:
+              cpu: "2"
+              memory: 512Mi
+            requests:
+              cpu: 100m
+              memory: 128Mi
+          volumeMounts:
+            - mountPath: /tmp
+              name: tmp
+            - mountPath: /var/cache/layerprint
+              name: cache
+      volumes:
+        - emptyDir: {}
+          name: tmp
+        - emptyDir: {}
+          name: cache

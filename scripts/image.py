@@ -1,0 +1,105 @@
+"""Builds the operator's image in target/image: the binary, its libraries and CA certificates."""
+
+import re
+import shutil
+import subprocess
+import tempfile
+import tomllib
+from functools import cache
+from pathlib import Path
+
+from scripts import oci
+from scripts.paths import BINARY, ROOT, TOOLS
+
+LAYOUT = ROOT / "target/image"
+VERSION: str = tomllib.loads((ROOT / "Cargo.toml").read_text())["package"]["version"]
+# Mozilla's authorities, not whichever ones the building machine happens to trust.
+CERTIFICATES = TOOLS / "build/ssl/cacert.pem"
+# Any other user works as well: nothing in the image is writable, or readable only by its owner.
+USER = "65532:65532"
+# Before 2.34, glibc loads these at run time, so ldd does not list them.
+RESOLVERS = ("libnss_dns.so.2", "libnss_files.so.2", "libresolv.so.2")
+
+
+def _output(*command: str | Path) -> str:
+    return subprocess.run(command, check=False, capture_output=True, text=True).stdout
+
+
+def _libraries() -> list[Path]:
+    found = [Path(path) for path in re.findall(r"(/\S+) \(0x", _output("ldd", BINARY))]
+    if not found:
+        raise SystemExit(f"ldd lists no libraries for {BINARY}; the image is built on Linux")
+    libc = next((path for path in found if path.name == "libc.so.6"), None)
+    resolvers = [libc.with_name(name) for name in RESOLVERS] if libc else []
+    return found + [path for path in resolvers if path.exists()]
+
+
+def _provenance(libraries: list[Path]) -> dict[str, bytes]:
+    """The libraries' dpkg records and licences, as distroless images keep them for scanners."""
+    if not shutil.which("dpkg-query"):
+        return {}
+    files = {}
+    patterns = (f"*{str(path.resolve()).removeprefix('/usr')}" for path in libraries)
+    for line in _output("dpkg-query", "--search", *patterns).splitlines():
+        package = line.split(": ")[0]
+        name = package.split(":")[0]
+        licence = Path("/usr/share/doc", name, "copyright")
+        if record := _output("dpkg-query", "--status", package):
+            files[f"var/lib/dpkg/status.d/{name}"] = record.encode()
+        if licence.exists():
+            files[str(licence.relative_to("/"))] = licence.read_bytes()
+    return files
+
+
+def layer_of(files: dict[str, bytes]) -> oci.Layer:
+    """A layer of `files` that every user can read, and run if they are programs."""
+    with tempfile.TemporaryDirectory() as scratch:
+        root = Path(scratch)
+        for name, contents in files.items():
+            (root / name).parent.mkdir(parents=True, exist_ok=True)
+            (root / name).write_bytes(contents)
+        for path in root.rglob("*"):
+            executable = path.is_dir() or files[str(path.relative_to(root))].startswith(b"\x7fELF")
+            path.chmod(0o755 if executable else 0o644)
+        return oci.layer({path.name: path for path in sorted(root.iterdir())})
+
+
+@cache
+def runtime_layer() -> oci.Layer:
+    """The part of this machine's distribution that the binary needs."""
+    libraries = _libraries()
+    files = {str(path.relative_to("/")): path.read_bytes() for path in libraries}
+    files["etc/os-release"] = Path("/etc/os-release").read_bytes()
+    files["etc/ssl/certs/ca-certificates.crt"] = CERTIFICATES.read_bytes()
+    return layer_of(files | _provenance(libraries))
+
+
+def build() -> str:
+    """Writes the layout, and returns the image's digest."""
+    with tempfile.NamedTemporaryFile() as stripped:
+        subprocess.run(("strip", "-o", stripped.name, BINARY), check=True)
+        program = {
+            "usr/bin/layerprint": Path(stripped.name).read_bytes(),
+            "usr/share/doc/layerprint/LICENSE": (ROOT / "LICENSE").read_bytes(),
+        }
+    labels = {"title": "layerprint", "version": VERSION, "licenses": "Apache-2.0"}
+    config = {
+        "Entrypoint": ["/usr/bin/layerprint"],
+        "Cmd": ["operator"],
+        "User": USER,
+        "Env": ["PATH=/usr/bin", "HOME=/tmp"],
+        "ExposedPorts": {"8080/tcp": {}},
+        "Labels": {f"org.opencontainers.image.{name}": value for name, value in labels.items()},
+    }
+    return oci.write_image(LAYOUT, [runtime_layer(), layer_of(program)], config)
+
+
+def main() -> None:
+    """Builds the image, and prints its place, size and digest."""
+    digest = build()
+    size = sum(blob.stat().st_size for blob in LAYOUT.glob("blobs/*/*"))
+    print(f"oci:{LAYOUT.relative_to(ROOT)}  {size / 1e6:.1f} MB  {digest}")
+
+
+if __name__ == "__main__":
+    main()

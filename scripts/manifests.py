@@ -1,0 +1,45 @@
+"""Writes the chart's dashboards and deploy/layerprint.yaml, or with --check says which are old."""
+
+import json
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from scripts.dashboards import dashboards
+from scripts.install import CHART, RELEASE
+from scripts.paths import ROOT
+from scripts.servers import run
+
+HEADER = """\
+# Generated from charts/layerprint by `make manifests`. Do not edit. Apply crds/ first.
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: layerprint
+  labels:
+    pod-security.kubernetes.io/enforce: restricted
+"""
+HELM_TRACES = re.compile(r"^(# Source: .*| *app.kubernetes.io/managed-by: Helm|)\n", re.MULTILINE)
+
+
+def generated() -> Iterator[tuple[Path, str]]:
+    """Each generated file, with what it should hold."""
+    for dashboard in dashboards():
+        yield CHART / f"dashboards/{dashboard['uid']}.json", json.dumps(dashboard, indent=2) + "\n"
+    values = "--set=crds.install=false,metrics.dashboards.enabled=false"
+    rendered = run("helm", "template", RELEASE, CHART, "--namespace=layerprint", values)
+    yield ROOT / "deploy/layerprint.yaml", HEADER + HELM_TRACES.sub("", rendered)
+
+
+def main() -> None:
+    """Writes or checks the files."""
+    for path, text in generated():
+        if "--check" not in sys.argv:
+            path.write_text(text)
+        elif not path.exists() or path.read_text() != text:
+            sys.exit(f"{path.relative_to(ROOT)} is out of date; run `make manifests`")
+
+
+if __name__ == "__main__":
+    main()
