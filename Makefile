@@ -13,7 +13,7 @@ export LIBCLANG_PATH := $(TOOLS)/build/lib
 export BINDGEN_EXTRA_CLANG_ARGS := -isystem $(shell c++ -print-file-name=include)
 
 .NOTPARALLEL:
-.PHONY: help build demo image install install-cli test conformance lint format manifests models bench
+.PHONY: help build demo image install install-cli test test-install conformance lint format manifests models bench
 
 help:
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1\t\2/p' Makefile | expand -t 14
@@ -27,8 +27,10 @@ demo: build tools-cluster ## Run the operator against a throwaway API server, wi
 image: build ## Write the operator's image as an OCI layout in target/image
 	@$(SCRIPT).image
 
-install: image tools-cluster ## Push the image to IMAGE=REPOSITORY and install the chart
-	@$(SCRIPT).install $(if $(NAMESPACE),--namespace $(NAMESPACE)) "$(IMAGE)" -- $(HELM_FLAGS)
+install: ## Push the image to IMAGE=REPOSITORY and install the chart
+	$(if $(IMAGE),,$(error name a repository to push to: make install IMAGE=registry.example/layerprint))
+	@$(MAKE) --no-print-directory image tools-cluster
+	@$(SCRIPT).install $(NAMESPACE:%=--namespace %) $(if $(PLAIN_HTTP),--plain-http) -- $(IMAGE) $(HELM_FLAGS)
 
 install-cli: tools-build ## Install the layerprint command with Cargo
 	cargo install --locked --path .
@@ -36,10 +38,13 @@ install-cli: tools-build ## Install the layerprint command with Cargo
 test: build tools-all ## Run the tests; as root, also those on a real node
 	@$(SCRIPT).test
 
+test-install: tools-build tools-cluster ## Scan with a binary from cargo package, and one from cargo install --git
+	python3 -m tests.packaged.check
+
 conformance: tools-all ## Check against the public data sets in LAYERPRINT_DATA
 	cargo test --release --locked --no-fail-fast $(CONFORMANCE:%=--test %)
 
-lint: tools-all ## Check formatting, lints and types
+lint: tools-all ## Check formatting, lints, types and generated files
 	for manifest in $(MANIFESTS); do \
 	  cargo fmt --manifest-path $$manifest --check && \
 	  cargo clippy --manifest-path $$manifest --target-dir target --release --all-targets -- -D warnings || exit; \
@@ -47,19 +52,24 @@ lint: tools-all ## Check formatting, lints and types
 	$(TOOLS)/python/bin/ruff format --check
 	$(TOOLS)/python/bin/ruff check
 	$(TOOLS)/python/bin/mypy
-	$(TOOLS)/checks/bin/shellcheck .ci/run $$(git ls-files '*.sh')
+	shellcheck .ci/run $$(git ls-files '*.sh')
+	helm lint --strict charts/layerprint
+	$(SCRIPT).manifests --check
 
 format: tools-python ## Format the Rust and Python code
 	for manifest in $(MANIFESTS); do cargo fmt --manifest-path $$manifest || exit; done
 	$(TOOLS)/python/bin/ruff format
 
-manifests: build tools-cluster ## Regenerate crds/ and deploy/
+manifests: tools-build tools-cluster ## Regenerate crds/, deploy/ and the dashboards
+	UPDATE_CRDS=1 cargo test --release --locked --test operator crds_on_disk
 	@$(SCRIPT).manifests
 
 models: build tools-all ## Rebuild the built-in models; needs root and LAYERPRINT_DATA
 	@$(SCRIPT).models
+	@$(SCRIPT).estimators
 
-bench: build tools-all ## Measure, and rewrite docs/benchmarks; BENCHES=NAME picks some
+bench: tools-all ## Measure, and rewrite docs/benchmarks; BENCHES=NAME picks some
+	cargo build --release --locked --bins --examples
 	for name in $(BENCHES); do python3 -m benches.$$name || exit; done
 
 tools-all: tools-build tools-cluster tools-checks tools-python tools-debian ;

@@ -1,7 +1,7 @@
 """Runs every test suite that this machine can, and says which it could not.
 
-A folder of tests/ with a main.rs is a Cargo test binary; one with test_*.py files is run by
-unittest. Suites named conformance_* need public data sets, and `make conformance` runs them.
+A folder of tests/ with a main.rs is a Cargo test binary; one with a __main__.py is a Python
+program. Suites named conformance_* need public data sets, and `make conformance` runs them.
 """
 
 import os
@@ -16,7 +16,8 @@ from scripts.paths import ROOT, TOOLS
 DEBIAN_PROGRAMS = {
     "docker-registry": ("Registry", "Cluster"),
     "promtool": ("promtool",),
-    "containerd": ("with_node",),
+    "umoci": ("umoci",),
+    "containerd": ("node.isolate",),
 }
 NODE_SUITE = "node"
 # Rust tests that need root stand in modules of this name.
@@ -36,10 +37,9 @@ def _obstacle(suite: Path) -> str | None:
 def main() -> None:
     """Exits with an error if any suite that ran failed."""
     cargo = ["cargo", "test", "--release", "--locked", "--no-fail-fast", "--lib"]
-    unittest = [str(TOOLS / "python/bin/python"), "-m", "unittest", "discover", "-v", "-t", "."]
     commands, skipped = [cargo], []
     for suite in sorted(ROOT.glob("tests/*/")):
-        is_rust, is_python = (suite / "main.rs").exists(), any(suite.glob("test_*.py"))
+        is_rust, is_python = (suite / "main.rs").exists(), (suite / "__main__.py").exists()
         if suite.name.startswith("conformance_") or not (is_rust or is_python):
             continue
         if obstacle := _obstacle(suite):
@@ -47,7 +47,7 @@ def main() -> None:
         elif is_rust:
             cargo += ["--test", suite.name]
         else:
-            commands.append([*unittest, "-s", str(suite)])
+            commands.append([str(TOOLS / "python/bin/python"), "-m", f"tests.{suite.name}"])
     if os.geteuid() != 0:
         cargo += ["--", "--skip", ROOT_MODULE]
         skipped.append(f"the tests named {ROOT_MODULE}*: installing a distribution needs root")

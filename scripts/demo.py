@@ -1,0 +1,89 @@
+"""Runs the operator on sample images against a throwaway API server, and prints its reports."""
+
+import json
+import shlex
+import sys
+
+from scripts import cluster, samples
+from scripts.cluster import get, kubectl
+from scripts.paths import BINARY, ROOT
+from scripts.servers import Servers, run, servers
+
+KINDS = ("containersboms", "popularityreports")
+
+
+def _say(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)
+
+
+def _show(program: str, *arguments: str) -> None:
+    output = run(BINARY if program == BINARY.name else program, *arguments)
+    print(f"\n$ {shlex.join((program, *arguments))}\n{output}", end="", flush=True)
+
+
+def _pretend_to_run(name: str, reference: str, digest: str) -> None:
+    """Creates a Pod, with the status that a kubelet would give it."""
+    kubectl("run", name, f"--image={reference}")
+    container = {
+        "name": name,
+        "image": reference,
+        "imageID": f"{reference.rpartition(':')[0]}@{digest}",
+        "ready": True,
+        "restartCount": 0,
+        "state": {"running": {}},
+    }
+    patch = json.dumps({"status": {"phase": "Running", "containerStatuses": [container]}})
+    kubectl("patch", "pod", name, "--subresource=status", "--type=merge", f"--patch={patch}")
+
+
+def _ready_reports() -> int:
+    reports = get(",".join(KINDS))["items"]
+    conditions = (each for it in reports for each in it.get("status", {}).get("conditions", []))
+    return sum(each["type"] == "Ready" and each["status"] == "True" for each in conditions)
+
+
+def demonstrate(running: Servers) -> None:
+    """The demo itself."""
+    _say("Building three images of one Django application:")
+    _say("  shop           as installed")
+    _say("  shop-stripped  with every dist-info folder deleted")
+    _say("  shop-forged    stripped, then given newer releases' dist-info for three packages")
+    images = samples.application_layers()
+
+    _say("Starting etcd, kube-apiserver, a registry and the operator on loopback.")
+    registry = cluster.start_registry(running)
+    cluster.start_without_node(running)
+    kubectl("create", "--filename", ROOT / "crds")
+    kubectl("wait", "--for=condition=Established", "--filename", ROOT / "crds")
+    flags = (f"--plain-http={registry}", f"--listen={cluster.LOOPBACK}:0")
+    running.start(BINARY, "operator", *flags, f"--cache-dir={running.folder}/cache")
+
+    _say("There is no node, so the demo fills in each Pod's status as a kubelet would.")
+    for name, layers in images.items():
+        _pretend_to_run(name, *samples.push(registry, name, layers, running.folder))
+    try:
+        running.wait_for("the reports", lambda: _ready_reports() == len(KINDS) * len(images))
+    except RuntimeError:
+        _say(running.log_tail(BINARY.name))
+        raise
+
+    for kind in KINDS:
+        _show("kubectl", "get", kind)
+    _show("layerprint", "find", "django")
+    _say("\nThe columns of vulnerabilities are empty, for unknown: the demo downloads no feed.")
+
+
+def main() -> None:
+    """Runs the demo, and leaves nothing running."""
+    try:
+        with servers() as running:
+            demonstrate(running)
+    except RuntimeError as error:
+        sys.exit(f"The demo failed: {error}")
+    except KeyboardInterrupt:
+        sys.exit("Interrupted. The servers are stopped.")
+    _say("The servers are stopped, and their files removed.")
+
+
+if __name__ == "__main__":
+    main()
