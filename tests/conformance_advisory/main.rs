@@ -5,6 +5,7 @@
 pub mod support;
 
 mod edges;
+mod images;
 mod peer;
 mod versions;
 
