@@ -1,5 +1,6 @@
 //! Arguments and presentation. Results go to standard output, everything else to standard error.
 
+mod cluster_options;
 mod export;
 mod find;
 mod image_options;

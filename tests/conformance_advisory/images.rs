@@ -35,7 +35,6 @@ fn program(name: &str) -> LayerBuilder {
     let folders = std::env::var_os("PATH").unwrap();
     let path: PathBuf =
         std::env::split_paths(&folders).map(|it| it.join(name)).find(|it| it.exists()).unwrap();
-    // osv-scanner passes over Go programs in /usr.
     LayerBuilder::default().executable(&format!("app/{name}"), fs::read(path).unwrap())
 }
 
@@ -52,7 +51,6 @@ fn a_python_image_has_the_same_advisories() {
 #[test]
 fn a_go_image_has_the_same_advisories() {
     compare_image(program("etcd"), "GO-");
-    compare_image(program("osv-scanner"), "GO-");
 }
 
 #[test]

@@ -1,0 +1,101 @@
+//! The flags of every command that reads reports from a cluster, named as kubectl's.
+
+use std::collections::BTreeSet;
+use std::net::IpAddr;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Context;
+use kube::config::{KubeConfigOptions, Kubeconfig};
+use kube::{Client, Config};
+
+use crate::query::Cluster;
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+/// For each read, not for a whole answer.
+const READ_TIMEOUT: Duration = Duration::from_mins(1);
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Cluster")]
+pub struct ClusterOptions {
+    /// The kubeconfig file [default: those in KUBECONFIG, or ~/.kube/config]
+    #[arg(long, value_name = "FILE")]
+    kubeconfig: Option<PathBuf>,
+    /// The kubeconfig's context to use
+    #[arg(long, value_name = "NAME")]
+    context: Option<String>,
+    /// Act as this user
+    #[arg(long = "as", value_name = "USER")]
+    user: Option<String>,
+    /// Act as a member of this group; may be repeated
+    #[arg(long = "as-group", value_name = "GROUP", requires = "user")]
+    groups: Vec<String>,
+}
+
+impl ClusterOptions {
+    /// Connects, and blocks until `work` is done.
+    pub fn run<T>(
+        &self,
+        work: impl AsyncFnOnce(&Cluster) -> anyhow::Result<T>,
+    ) -> anyhow::Result<T> {
+        let runtime = tokio::runtime::Runtime::new().context("could not start threads")?;
+        let result = runtime.block_on(async { work(&self.connect().await?).await });
+        // After an error, answers may still be arriving.
+        runtime.shutdown_background();
+        result
+    }
+
+    async fn connect(&self) -> anyhow::Result<Cluster> {
+        let (mut config, mut known_namespaces) = self.configuration().await?;
+        known_namespaces.insert(config.default_namespace.clone());
+        config.connect_timeout = Some(CONNECT_TIMEOUT);
+        config.read_timeout = Some(READ_TIMEOUT);
+        if self.user.is_some() {
+            config.auth_info.impersonate.clone_from(&self.user);
+            config.auth_info.impersonate_groups = Some(self.groups.clone());
+        }
+        let host = config.cluster_url.host().unwrap_or_default().trim_matches(['[', ']']);
+        let is_local = host == "localhost" || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback());
+        let compress = !is_local && !config.disable_compression;
+        let client = Client::try_from(config).context("could not use the kubeconfig")?;
+        Ok(Cluster { client, known_namespaces, compress })
+    }
+
+    /// With the namespaces of all the kubeconfig's contexts for the same cluster.
+    async fn configuration(&self) -> anyhow::Result<(Config, BTreeSet<String>)> {
+        let file = self.kubeconfig.as_ref().map_or_else(Kubeconfig::read, Kubeconfig::read_from);
+        let is_default = self.kubeconfig.is_none() && self.context.is_none();
+        if file.is_err()
+            && is_default
+            && std::env::var_os("KUBECONFIG").is_none()
+            && let Ok(config) = Config::incluster()
+        {
+            return Ok((config, BTreeSet::new()));
+        }
+        let file = file.map_err(unusable)?;
+
+        let context = self.context.clone().or_else(|| file.current_context.clone());
+        let chosen = file.contexts.iter().find(|each| Some(&each.name) == context.as_ref());
+        let cluster = chosen.and_then(|chosen| Some(&chosen.context.as_ref()?.cluster));
+        let contexts = file.contexts.iter().filter_map(|each| each.context.as_ref());
+        let same_cluster = contexts.filter(|each| Some(&each.cluster) == cluster);
+        let namespaces = same_cluster.filter_map(|each| each.namespace.clone()).collect();
+
+        let options = KubeConfigOptions { context, ..KubeConfigOptions::default() };
+        let config = Config::from_custom_kubeconfig(file, &options).await.map_err(unusable)?;
+        Ok((config, namespaces))
+    }
+}
+
+/// kube's messages already hold their causes, which a chain would repeat.
+#[expect(clippy::needless_pass_by_value, reason = "for map_err")]
+fn unusable(error: kube::config::KubeconfigError) -> anyhow::Error {
+    anyhow::anyhow!("could not use the kubeconfig: {error}")
+}
+
+/// A namespace's or a report's name, which becomes part of a request's path.
+pub fn object_name(text: &str) -> Result<String, &'static str> {
+    let is_allowed = |it: char| matches!(it, 'a'..='z' | '0'..='9' | '-' | '.');
+    let is_name = text.starts_with(char::is_alphanumeric) && text.chars().all(is_allowed);
+    is_name.then(|| text.to_owned()).ok_or("a name has only lower-case letters, digits, - and .")
+}

@@ -1,0 +1,123 @@
+//! A cluster as one caller sees it.
+
+use std::collections::BTreeSet;
+use std::io;
+
+use kube::api::{ApiResource, DynamicObject, GroupVersionKind, ListParams};
+use kube::{Api, Client, ResourceExt};
+
+use crate::api::{self, ContainerSBOM, Contents};
+
+/// Where a caller may be allowed to list namespaces. OpenShift shows each user their projects.
+const NAMESPACE_KINDS: [(&str, &str); 2] = [("", "Namespace"), ("project.openshift.io", "Project")];
+
+pub struct Cluster {
+    pub client: Client,
+    /// Those that the caller's kubeconfig names for this cluster.
+    pub known_namespaces: BTreeSet<String>,
+    /// Whether the network is slower than compressing.
+    pub compress: bool,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("this cluster has no ContainerSBOMs; is layerprint installed in it?")]
+    NotInstalled,
+    #[error("namespace {0} has no ContainerSBOM {1}; `kubectl get csbom -A` lists them")]
+    NoSuchReport(String, String),
+    #[error("you may read ContainerSBOMs in none of the namespaces tried; name yours with -n")]
+    NoNamespace,
+    #[error("{0}")]
+    Forbidden(String),
+    #[error("the API server answered {0}: {1}")]
+    Refused(u16, String),
+    #[error("could not reach the API server")]
+    Connection(#[source] Box<dyn std::error::Error + Send + Sync>),
+    #[error("could not read the ContainerSBOMs of namespace {0}")]
+    Listing(String, #[source] io::Error),
+    #[error(transparent)]
+    Client(kube::Error),
+    #[error(transparent)]
+    Report(api::Error),
+}
+
+impl From<kube::Error> for Error {
+    fn from(error: kube::Error) -> Self {
+        match error {
+            kube::Error::Api(status) => match status.code {
+                403 => Self::Forbidden(status.message),
+                404 => Self::NotInstalled,
+                code => Self::Refused(code, status.message),
+            },
+            kube::Error::Service(cause) => Self::Connection(cause),
+            other => Self::Client(other),
+        }
+    }
+}
+
+impl From<api::Error> for Error {
+    fn from(error: api::Error) -> Self {
+        match error {
+            api::Error::Kubernetes(error) => error.into(),
+            other => Self::Report(other),
+        }
+    }
+}
+
+/// The namespaces to search.
+pub(super) struct Scope {
+    pub namespaces: BTreeSet<String>,
+    /// Whether they are only candidates, of which the caller may read some.
+    pub is_guess: bool,
+}
+
+impl Cluster {
+    /// The whole contents of one report.
+    pub async fn contents(&self, namespace: &str, name: &str) -> Result<Contents, Error> {
+        let read = async || {
+            let reports = Api::<ContainerSBOM>::namespaced(self.client.clone(), namespace);
+            match reports.get(name).await {
+                Err(kube::Error::Api(status)) if status.is_not_found() && names_one(&status) => {
+                    Err(Error::NoSuchReport(namespace.to_owned(), name.to_owned()))
+                }
+                report => Ok(api::read_contents(&self.client, report?).await?),
+            }
+        };
+        match read().await {
+            // The operator has replaced the contents since the report was read.
+            Err(Error::Report(api::Error::MissingChunk(_))) => read().await,
+            result => result,
+        }
+    }
+
+    /// Kubernetes cannot say in which namespaces a caller may read, so for one who may not read
+    /// them all, this is every namespace that they know of.
+    pub(super) async fn scope(&self) -> Result<Scope, Error> {
+        let cached = ListParams::default().match_any();
+        let reports = Api::<ContainerSBOM>::all(self.client.clone());
+        match reports.list_metadata(&cached).await.map_err(Error::from) {
+            Ok(list) => {
+                let namespaces = list.iter().filter_map(ResourceExt::namespace).collect();
+                return Ok(Scope { namespaces, is_guess: false });
+            }
+            Err(Error::Forbidden(_)) => {}
+            Err(error) => return Err(error),
+        }
+        let mut namespaces = self.known_namespaces.clone();
+        for (group, kind) in NAMESPACE_KINDS {
+            let resource = ApiResource::from_gvk(&GroupVersionKind::gvk(group, "v1", kind));
+            let all = Api::<DynamicObject>::all_with(self.client.clone(), &resource);
+            match all.list(&ListParams::default()).await.map_err(Error::from) {
+                Ok(list) => namespaces.extend(list.iter().map(ResourceExt::name_any)),
+                Err(Error::Forbidden(_) | Error::NotInstalled) => {}
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(Scope { namespaces, is_guess: true })
+    }
+}
+
+/// Whether an object is missing, rather than its whole kind.
+fn names_one(status: &kube::core::Status) -> bool {
+    status.details.as_ref().is_some_and(|details| !details.name.is_empty())
+}

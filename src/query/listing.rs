@@ -1,0 +1,99 @@
+//! Streams a namespace's reports from the API server's cache.
+//!
+//! Pages come from etcd and are decoded anew for every request, which takes several times as
+//! long. The cache knows no pages, so its one answer is parsed as it arrives, a report at a time.
+
+use std::fmt;
+use std::io::{self, BufRead, BufReader, Read};
+
+use flate2::bufread::GzDecoder;
+use futures::executor::block_on;
+use futures::{AsyncRead, AsyncReadExt};
+use http::header::{ACCEPT_ENCODING, HeaderValue};
+use kube::Resource;
+use kube::api::ListParams;
+use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
+
+use super::{Cluster, Error};
+use crate::api::ContainerSBOM;
+
+const BUFFER_BYTES: usize = 64 << 10;
+const GZIP_FIRST_BYTE: u8 = 0x1f;
+
+/// Folds the reports into a `T`, on a thread of its own.
+pub async fn fold<T: Default + Send + 'static>(
+    cluster: &Cluster,
+    namespace: &str,
+    step: impl Fn(&mut T, ContainerSBOM) + Send + 'static,
+) -> Result<T, Error> {
+    let reports = kube::core::Request::new(ContainerSBOM::url_path(&(), Some(namespace)));
+    let request = reports.list(&ListParams::default().match_any());
+    let mut request = request.map_err(kube::Error::BuildRequest)?;
+    if cluster.compress {
+        request.headers_mut().insert(ACCEPT_ENCODING, HeaderValue::from_static("gzip"));
+    }
+    let body = Blocking(Box::pin(cluster.client.request_stream(request).await?));
+    let parsing = tokio::task::spawn_blocking(move || {
+        let mut result = T::default();
+        parse(body, &mut |report| step(&mut result, report)).map(|()| result)
+    });
+    let result = parsing.await.unwrap_or_else(|error| Err(error.into()));
+    result.map_err(|error| Error::Listing(namespace.to_owned(), error))
+}
+
+fn parse(body: impl Read, visit: &mut dyn FnMut(ContainerSBOM)) -> io::Result<()> {
+    let mut body = BufReader::new(body);
+    // The server compresses only large answers.
+    let is_compressed = body.fill_buf()?.first() == Some(&GZIP_FIRST_BYTE);
+    let json: Box<dyn Read> =
+        if is_compressed { Box::new(GzDecoder::new(body)) } else { Box::new(body) };
+    let json = BufReader::with_capacity(BUFFER_BYTES, json);
+    let mut parser = serde_json::Deserializer::from_reader(json);
+    parser.deserialize_map(List(visit))?;
+    Ok(parser.end()?)
+}
+
+struct Blocking<R>(R);
+
+impl<R: AsyncRead + Unpin> Read for Blocking<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        block_on(self.0.read(buffer))
+    }
+}
+
+/// Visits a list object, and then the array of its `items`.
+struct List<'a>(&'a mut dyn FnMut(ContainerSBOM));
+
+impl<'de> Visitor<'de> for List<'_> {
+    type Value = ();
+
+    fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("a list of ContainerSBOMs")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut fields: A) -> Result<(), A::Error> {
+        while let Some(field) = fields.next_key::<String>()? {
+            if field == "items" {
+                fields.next_value_seed(List(self.0))?;
+            } else {
+                fields.next_value::<IgnoredAny>()?;
+            }
+        }
+        Ok(())
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<(), A::Error> {
+        while let Some(report) = items.next_element()? {
+            self.0(report);
+        }
+        Ok(())
+    }
+}
+
+impl<'de> DeserializeSeed<'de> for List<'_> {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'de>>(self, items: D) -> Result<(), D::Error> {
+        items.deserialize_seq(self)
+    }
+}

@@ -1,0 +1,84 @@
+//! Reports in a real API server, and commands that read them.
+
+use std::path::Path;
+
+use layerprint::advisory::{Assessment, Summary};
+use layerprint::api::{ContainerSBOM, Contents};
+use layerprint::sbom::Package;
+use serde_json::{Value, json};
+
+use crate::cluster::{Cluster, REPORTS, eventually};
+use crate::fixture::inventory;
+use crate::support::{Run, layerprint, run};
+
+/// An inventory that was never matched against advisories.
+pub fn holding(packages: &[Package]) -> Contents {
+    let assessment = Assessment { summary: Summary::unknown("no feed is set"), findings: vec![] };
+    Contents { sbom: inventory(None, packages), assessment }
+}
+
+/// Stores a report on an image that the Deployment `name` runs, as the operator would.
+pub fn store(namespace: &str, name: &str, contents: &Contents) {
+    store_with(namespace, name, contents, |_| {});
+}
+
+pub fn store_with(namespace: &str, name: &str, contents: &Contents, edit: impl FnOnce(&mut Value)) {
+    let (cluster, base) = (Cluster::shared(), format!("{REPORTS}/namespaces/{namespace}"));
+    let report = json!({"apiVersion": "layerprint.dev/v1alpha1", "kind": "ContainerSBOM",
+        "metadata": {"name": name},
+        "spec": {"image": contents.sbom.image.name, "digest": "sha256:1"}});
+    let report = cluster.create(&format!("{base}/containersboms"), &report);
+    let mut report: ContainerSBOM = serde_json::from_value(report).unwrap();
+    for chunk in report.set_contents(contents).unwrap() {
+        cluster.create(&format!("{base}/containersbomchunks"), &json!(chunk));
+    }
+    let mut status = json!(report.status);
+    status["usage"] = json!({"running": true, "workloadCount": 1,
+        "workloads": [{"kind": "Deployment", "name": name}]});
+    edit(&mut status);
+    let path = format!("{base}/containersboms/{name}");
+    let stored = cluster.patch(&format!("{path}/status"), &json!({"status": status}));
+    eventually("the API server's cache", || {
+        let cached = cluster.list(&format!("{base}/containersboms?resourceVersion=0"));
+        cached.iter().any(|each| each["metadata"] == stored["metadata"]).then_some(())
+    });
+}
+
+/// Lets `user` get and list `resources` in a namespace, or everywhere.
+pub fn allow(user: &str, namespace: Option<&str>, resources: &[&str]) {
+    let (cluster, group) = (Cluster::shared(), "rbac.authorization.k8s.io");
+    let name = format!("{user}-{}", fastrand::u32(..));
+    let rule = json!({"apiGroups": ["*"], "resources": resources, "verbs": ["get", "list"]});
+    let reader = json!({"metadata": {"name": name}, "rules": [rule]});
+    cluster.create(&format!("/apis/{group}/v1/clusterroles"), &reader);
+    let bindings = namespace
+        .map_or_else(|| "clusterrolebindings".into(), |it| format!("namespaces/{it}/rolebindings"));
+    let grant = json!({"metadata": {"name": name}, "subjects": [{"kind": "User", "name": user}],
+        "roleRef": {"kind": "ClusterRole", "name": name}});
+    cluster.create(&format!("/apis/{group}/v1/{bindings}"), &grant);
+    let review = json!({"spec": {"user": user,
+        "resourceAttributes": {"namespace": namespace, "verb": "list", "resource": resources[0]}}});
+    eventually("the binding to take effect", || {
+        let review = cluster.create("/apis/authorization.k8s.io/v1/subjectaccessreviews", &review);
+        (review["status"]["allowed"] == true).then_some(())
+    });
+}
+
+pub fn with_kubeconfig(kubeconfig: &Path, arguments: &[&str]) -> Run {
+    run(layerprint().env("KUBECONFIG", kubeconfig).args(arguments))
+}
+
+/// Runs a command as an administrator, with `-n namespace`.
+pub fn within(namespace: &str, arguments: &[&str]) -> Run {
+    let kubeconfig = Cluster::shared().kubeconfig("default");
+    with_kubeconfig(&kubeconfig, &[arguments, &["-n", namespace]].concat())
+}
+
+/// The cells of a table's column, which are apart by three spaces or more.
+pub fn column(table: &str, heading: &str) -> Vec<String> {
+    let mut lines = table.lines();
+    let Some(header) = lines.next() else { return Vec::new() };
+    let start = header.find(heading).unwrap();
+    let cell = |line: &str| line.get(start..).unwrap_or("").split("   ").next().unwrap().to_owned();
+    lines.map(cell).collect()
+}
