@@ -1,21 +1,87 @@
 //! The flags that say how to reach an image.
 
-use anyhow::Context;
+use std::path::PathBuf;
+use std::time::Duration;
 
-use crate::image::{self, Image, Platform};
+use anyhow::{Context, ensure};
+
+use crate::image::credentials::Logins;
+use crate::image::{self, Image, MirrorRule, Mirrors, Platform, Pull, Registries, Settings};
 
 #[derive(clap::Args)]
 pub struct ImageOptions {
     /// Which image of a multi-platform index [default: Linux on this machine's processor]
     #[arg(long, value_name = "OS/ARCH")]
     platform: Option<Platform>,
+    #[command(flatten)]
+    pub registry: RegistryOptions,
+}
+
+#[derive(clap::Args)]
+pub struct RegistryOptions {
+    /// Reach this registry without TLS; repeatable
+    #[arg(long, value_name = "HOST[:PORT]", value_parser = host)]
+    plain_http: Vec<String>,
+    /// Also trust the authorities in this PEM file, or folder of them; repeatable
+    #[arg(long, value_name = "PATH")]
+    ca_bundle: Vec<PathBuf>,
+    /// Try these mirrors first when pulling by digest; repeatable
+    #[arg(long, value_name = "SOURCE=MIRROR,...")]
+    pub mirror: Vec<MirrorRule>,
+    /// Give up on a registry that is silent, or sends under 256 KiB, for this long
+    #[arg(long, value_name = "SECONDS", default_value_t = Settings::default().timeout.as_secs(),
+        value_parser = clap::value_parser!(u64).range(1..=86_400))]
+    registry_timeout: u64,
 }
 
 impl ImageOptions {
     /// `reference` is a registry reference, `oci:DIR`, `docker-archive:FILE` or `dir:PATH`.
     pub fn open(&self, reference: &str) -> anyhow::Result<Image> {
-        image::open_local(reference, self.platform.as_ref())
-            .context("registries cannot be read")?
-            .with_context(|| format!("could not open {reference}"))
+        self.open_for_platform(reference).with_context(|| format!("could not open {reference}"))
     }
+
+    fn open_for_platform(&self, reference: &str) -> anyhow::Result<Image> {
+        let platform = self.platform.as_ref();
+        let image = match image::open_local(reference, platform) {
+            Some(image) => image?,
+            None => self.registry.registries()?.open(Pull { platform, ..as_user(reference) })?,
+        };
+        if let (Some(wanted), Some(found)) = (platform, &image.platform) {
+            let runs = found.parse().is_ok_and(|found| wanted.runs(&found));
+            ensure!(runs, "there is no image for {wanted}; there is: {found}");
+        }
+        Ok(image)
+    }
+}
+
+impl RegistryOptions {
+    /// With the guard on, as the operator needs them.
+    pub fn settings(&self) -> Settings {
+        Settings {
+            plain_http: self.plain_http.clone(),
+            ca_bundles: self.ca_bundle.clone(),
+            timeout: Duration::from_secs(self.registry_timeout),
+            ..Settings::default()
+        }
+    }
+
+    /// For references that the user gives, which may lead wherever the user can go.
+    pub fn registries(&self) -> Result<Registries, image::Error> {
+        let registries = Registries::new(Settings { guard: false, ..self.settings() })?;
+        registries.set_mirrors(Mirrors(self.mirror.clone()));
+        Ok(registries)
+    }
+}
+
+/// A pull with the user's Docker and Podman logins.
+pub fn as_user(reference: &str) -> Pull<'_> {
+    Pull::new(reference, &Logins)
+}
+
+fn host(text: &str) -> Result<String, &'static str> {
+    let host = text.strip_prefix("http://").unwrap_or(text).trim_end_matches('/');
+    if host.is_empty() || host.contains(['/', ' ', ',']) {
+        return Err("expected one host as images name it, such as localhost:5000");
+    }
+    Ok(host.to_owned())
 }

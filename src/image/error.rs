@@ -18,7 +18,7 @@ pub enum Error {
         "refused the credentials, or has no such repository"
     })]
     Unauthorized { host: String, anonymous: bool },
-    #[error("{host} is limiting requests, so pulls from it pause for {} s", .pause.as_secs().max(1))]
+    #[error("{host} is limiting requests (HTTP 429); try again in {} s", .pause.as_secs().max(1))]
     RateLimited { host: String, pause: Duration },
     #[error("{host} is unavailable: {cause}")]
     Unavailable { host: String, cause: String },
@@ -32,6 +32,8 @@ pub enum Error {
     SourceBlocked(String),
     #[error("there is no image for {wanted}; there is: {available}")]
     NoSuchPlatform { wanted: String, available: String },
+    #[error("the platform that runs it is unknown, and there is: {0}")]
+    UnknownPlatform(String),
     #[error("there are several images; add one of these after a colon: {0}")]
     Ambiguous(String),
     #[error("the manifest has the obsolete schema 1; push the image again with a current tool")]
@@ -87,6 +89,7 @@ impl Error {
             Self::ForbiddenAddress(_) => "ForbiddenAddress",
             Self::SourceBlocked(_) => "SourceBlocked",
             Self::NoSuchPlatform { .. } => "PlatformNotFound",
+            Self::UnknownPlatform(_) => "PlatformUnknown",
             Self::Schema1 => "UnsupportedSchema",
             Self::Windows => "UnsupportedOS",
             Self::ForeignLayer(_) => "ForeignLayer",

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::error::excerpt;
 use super::files::Files;
 use super::manifest::{Descriptor, Document};
-use super::resolve::resolve;
+use super::resolve::{Choice, resolve};
 use super::{Error, Image, Platform, Store, Stream, digest};
 
 #[derive(Debug)]
@@ -38,7 +38,8 @@ pub(super) fn open(
         }
         _ => (String::new(), Document::Index(entries)),
     };
-    resolve(&layout, &digest, document, platform)?.into_image(name, layout)
+    let choice = platform.map_or(Choice::Convenient, Choice::For);
+    resolve(&layout, &digest, document, choice)?.into_image(name, layout)
 }
 
 fn names(entry: &Descriptor) -> impl Iterator<Item = &str> {

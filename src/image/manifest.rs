@@ -120,10 +120,13 @@ pub(super) fn parse_json<T: DeserializeOwned>(
     what: &'static str,
     bytes: &[u8],
 ) -> Result<T, Error> {
-    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-    serde_json::from_slice(bytes).map_err(|error| {
+    serde_json::from_slice(without_bom(bytes)).map_err(|error| {
         let fault = if error.is_data() { "a missing or mistyped field" } else { "malformed JSON" };
         let cause = format!("{fault} at line {}, column {}", error.line(), error.column());
         Error::Invalid { what, cause }
     })
+}
+
+pub(super) fn without_bom(bytes: &[u8]) -> &[u8] {
+    bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)
 }

@@ -3,6 +3,8 @@
 //! Every source is a [`Store`] of blobs. Choosing the platform, checking the manifest and
 //! verifying digests are written once above that, so that no source is trusted more than another.
 
+pub mod artifact;
+pub mod credentials;
 mod digest;
 mod docker_archive;
 mod error;
@@ -12,6 +14,7 @@ mod layout;
 mod local;
 mod manifest;
 mod platform;
+mod registry;
 mod resolve;
 
 use std::fmt;
@@ -20,6 +23,7 @@ use std::io::Read;
 pub use error::{Class, Error};
 pub use local::open_local;
 pub use platform::Platform;
+pub use registry::{MirrorRule, Mirrors, Pull, Registries, Settings, parse_reference};
 
 /// One layer of a manifest.
 #[derive(Debug, Clone)]

@@ -22,6 +22,10 @@ impl Platform {
         Self { os: "linux".into(), architecture: std::env::consts::ARCH.into(), variant: None }
     }
 
+    pub(super) fn unknown() -> Self {
+        Self { os: "unknown".into(), architecture: "unknown".into(), variant: None }
+    }
+
     /// Whether a machine of this platform runs `image`.
     pub fn runs(&self, image: &Self) -> bool {
         self.distance(image).is_some()

@@ -47,22 +47,35 @@ impl Resolved {
     }
 }
 
-/// A lone manifest is taken whatever its platform, as runtimes do. From an index, `wanted` must be
-/// met; without it, this machine's platform is taken, or else the only one.
+/// Which image to take from an index.
+#[derive(Clone, Copy)]
+pub(super) enum Choice<'a> {
+    For(&'a Platform),
+    /// This machine's, or else the only one.
+    Convenient,
+    /// The machine is unknown, so there must be only one.
+    Only,
+}
+
+/// A lone manifest is taken whatever its platform, as runtimes do.
 pub(super) fn resolve(
     store: &dyn Store,
     digest: &str,
     document: Document,
-    wanted: Option<&Platform>,
+    choice: Choice<'_>,
 ) -> Result<Resolved, Error> {
     let entries = match document {
         Document::Manifest(manifest) => return read_image(store, digest, &manifest),
         Document::Index(entries) => entries,
     };
+    let machine = match choice {
+        Choice::For(platform) => platform.clone(),
+        Choice::Convenient => Platform::host(),
+        Choice::Only => Platform::unknown(),
+    };
     let mut search = Search { store, fetches: 0, passed_over: BTreeSet::new() };
-    let machine = wanted.cloned().unwrap_or_else(Platform::host);
     let mut found = search.among(&entries, &machine)?;
-    if let (None, None, 1) = (&found, wanted, search.passed_over.len())
+    if let (None, Choice::Convenient | Choice::Only, 1) = (&found, choice, search.passed_over.len())
         && let Some(Ok(only)) = search.passed_over.first().map(|platform| platform.parse())
     {
         found = search.among(&entries, &only)?;
@@ -73,6 +86,9 @@ pub(super) fn resolve(
 pub(super) fn no_such_platform(wanted: &Platform, available: BTreeSet<String>) -> Error {
     let named: Vec<_> = available.into_iter().take(MAX_PLATFORMS_NAMED).collect();
     let available = if named.is_empty() { "nothing".into() } else { named.join(", ") };
+    if wanted.is_unknown() {
+        return Error::UnknownPlatform(available);
+    }
     Error::NoSuchPlatform { wanted: wanted.to_string(), available }
 }
 
@@ -128,9 +144,11 @@ impl Search<'_> {
                 Ok(None)
             }
             Document::Manifest(manifest) => {
-                let image = read_image(self.store, &entry.digest, &manifest)?;
+                let mut image = read_image(self.store, &entry.digest, &manifest)?;
+                // Cross-built images often have the builder's platform in their config.
+                image.platform = entry.platform.clone().unwrap_or(image.platform);
                 let is_silent = image.platform.architecture.is_empty();
-                if entry.platform.is_some() || is_silent || machine.runs(&image.platform) {
+                if is_silent || machine.runs(&image.platform) {
                     return Ok(Some(image));
                 }
                 self.passed_over.insert(image.platform.to_string());

@@ -6,7 +6,7 @@
 use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::{Condvar, Mutex, PoisonError};
 use std::time::SystemTime;
 
@@ -15,7 +15,7 @@ use sha2::{Digest, Sha256};
 use super::LayerIndex;
 
 /// Changes with the encoding of [`LayerIndex`]. Files of other versions age out.
-const FORMAT: &str = "2";
+const FORMAT: &str = "3";
 const EXTENSION: &str = "index";
 const UNFINISHED_SUFFIX: &str = ".unfinished.index";
 
@@ -57,7 +57,7 @@ impl LayerCache {
         let path = self.path(key);
         let bytes = fs::read(&path).ok()?;
         let (checksum, body) = bytes.split_first_chunk()?;
-        if crc32fast::hash(body) != u32::from_le_bytes(*checksum) {
+        if *checksum != checksum_of(key, body) {
             tracing::warn!(path = %path.display(), "ignoring a damaged cache file");
             return None;
         }
@@ -67,14 +67,14 @@ impl LayerCache {
     }
 
     pub fn store(&self, key: &str, index: &LayerIndex) {
-        if let Err(error) = self.write(&self.path(key), index) {
+        if let Err(error) = self.write(key, index) {
             tracing::warn!(folder = %self.folder.display(), %error, "could not cache a layer");
         }
     }
 
-    fn write(&self, path: &Path, index: &LayerIndex) -> io::Result<()> {
+    fn write(&self, key: &str, index: &LayerIndex) -> io::Result<()> {
         let body = postcard::to_stdvec(index).map_err(io::Error::other)?;
-        let checksum = crc32fast::hash(&body).to_le_bytes();
+        let checksum = checksum_of(key, &body);
         let size = (checksum.len() + body.len()) as u64;
         if size > self.max_bytes {
             return Ok(());
@@ -85,7 +85,7 @@ impl LayerCache {
             tempfile::Builder::new().suffix(UNFINISHED_SUFFIX).tempfile_in(&self.folder)?;
         file.write_all(&checksum)?;
         file.write_all(&body)?;
-        file.persist(path)?;
+        file.persist(self.path(key))?;
         Ok(())
     }
 
@@ -120,6 +120,11 @@ impl LayerCache {
         let name = hex::encode(Sha256::digest(format!("{FORMAT} {key}")));
         self.folder.join(name).with_extension(EXTENSION)
     }
+}
+
+/// Covers the key too, so that a file under another's name is a miss.
+fn checksum_of(key: &str, body: &[u8]) -> [u8; 4] {
+    (crc32fast::hash(key.as_bytes()) ^ crc32fast::hash(body)).to_le_bytes()
 }
 
 struct Held<'a> {

@@ -1,13 +1,12 @@
 //! From a blob to the tar stream inside it, with download, inflating and parsing overlapped.
 
 use std::io::{self, BufRead, Read};
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::thread;
 
 use flate2::bufread::MultiGzDecoder;
 
 use super::Error;
-use super::limits::{self, Exceeded};
+use super::limits::{Budget, Exceeded};
 use super::read_ahead::ReadAhead;
 
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
@@ -16,13 +15,13 @@ const ZSTD_MAGIC: [u8; 4] = [0x28, 0xb5, 0x2f, 0xfd];
 /// Calls `parse` on the tar stream, then reads the blob to its end, where its digest is checked.
 pub(super) fn with_tar_stream<T>(
     blob: impl Read + Send,
-    parse: impl FnOnce(&mut dyn Read) -> io::Result<T>,
+    budget: &Budget,
+    parse: impl FnOnce(&mut ReadAhead) -> io::Result<T>,
 ) -> Result<T, Error> {
-    let mut source = Source { blob, received: &AtomicU64::new(0), failure: None };
-    let received = source.received;
+    let mut source = Source { blob, budget, failure: None };
     let parsed = thread::scope(|scope| {
         let decoder = decoder(ReadAhead::spawn(scope, &mut source))?;
-        let mut tar = ReadAhead::spawn(scope, Expansion { decoder, received, produced: 0 });
+        let mut tar = ReadAhead::spawn(scope, Expansion { decoder, budget });
         let parsed = parse(&mut tar)?;
         io::copy(&mut tar, &mut io::sink())?;
         Ok(parsed)
@@ -53,7 +52,7 @@ fn decoder(mut blob: ReadAhead) -> io::Result<Box<dyn Read + Send>> {
 /// Keeps the blob's own error, which decoders would pass off as damage to the archive.
 struct Source<'a, R> {
     blob: R,
-    received: &'a AtomicU64,
+    budget: &'a Budget,
     failure: Option<io::Error>,
 }
 
@@ -72,7 +71,7 @@ impl<R: Read> Read for Source<'_, R> {
             self.failure = Some(error);
             io::Error::other("the blob could not be read")
         })?;
-        self.received.fetch_add(count as u64, Relaxed);
+        self.budget.receive(count);
         Ok(count)
     }
 }
@@ -80,21 +79,13 @@ impl<R: Read> Read for Source<'_, R> {
 /// Refuses a stream that grows out of proportion to the bytes that it came from.
 struct Expansion<'a> {
     decoder: Box<dyn Read + Send>,
-    received: &'a AtomicU64,
-    produced: u64,
+    budget: &'a Budget,
 }
 
 impl Read for Expansion<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.decoder.read(buffer)?;
-        self.produced += count as u64;
-        let proportionate = self.received.load(Relaxed) * limits::EXPANSION_RATIO;
-        if self.produced > limits::EXPANSION_ALLOWANCE + proportionate {
-            return Err(Exceeded::Expansion.into());
-        }
-        if self.produced > limits::LAYER_BYTES {
-            return Err(Exceeded::LayerBytes.into());
-        }
+        self.budget.unpack(count)?;
         Ok(count)
     }
 }

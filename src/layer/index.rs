@@ -1,11 +1,13 @@
 //! Everything that a scan needs from one layer, compactly enough to keep millions of entries.
 
 use std::collections::{BTreeMap, HashMap};
+use std::hash::BuildHasher;
 use std::num::NonZeroU16;
 
+use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
 
-use super::limits::{self, Exceeded};
+use super::limits::{Budget, Exceeded};
 
 /// The fingerprint of a regular file's bytes.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -61,7 +63,8 @@ impl LayerIndex {
     pub fn of_files<'a>(
         files: impl IntoIterator<Item = (&'a str, Content)>,
     ) -> Result<Self, Exceeded> {
-        let mut builder = IndexBuilder::default();
+        let budget = Budget::default();
+        let mut builder = IndexBuilder::new(&budget);
         for (path, content) in files {
             let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
             builder.push(folder, name, Kind::File(content), None)?;
@@ -78,24 +81,32 @@ impl LayerIndex {
         sizes.fold(0, u64::saturating_add)
     }
 
+    /// Counts an index that was not read under `budget`, such as a cached one.
+    pub fn charge_to(&self, budget: &Budget) -> Result<(), Exceeded> {
+        let extracts = self.extracts.values().chain(self.linked_extracts.values().flatten());
+        budget.keep(self.entries.len(), self.text.len() + extracts.map(Vec::len).sum::<usize>())
+    }
+
     pub(super) fn text(&self, Span(start, end): Span) -> &str {
         &self.text[start as usize..end as usize]
     }
 }
 
-#[derive(Default)]
-pub(super) struct IndexBuilder {
+pub(super) struct IndexBuilder<'a> {
     index: LayerIndex,
-    folder_ids: HashMap<Box<str>, u32>,
-    extracted_bytes: usize,
+    /// By hash. A collision only stores a folder's name twice.
+    folder_ids: HashMap<u64, u32>,
+    budget: &'a Budget,
 }
 
-impl IndexBuilder {
+impl<'a> IndexBuilder<'a> {
+    pub fn new(budget: &'a Budget) -> Self {
+        Self { index: LayerIndex::default(), folder_ids: HashMap::new(), budget }
+    }
+
     pub fn store(&mut self, text: &str) -> Result<Span, Exceeded> {
+        self.budget.keep(0, text.len())?;
         let start = self.index.text.len();
-        if start + text.len() + self.extracted_bytes > limits::INDEX_BYTES {
-            return Err(Exceeded::Index);
-        }
         self.index.text.push_str(text);
         Ok(Span(position(start), position(self.index.text.len())))
     }
@@ -107,11 +118,9 @@ impl IndexBuilder {
         kind: Kind,
         extract: Option<Vec<u8>>,
     ) -> Result<(), Exceeded> {
-        if self.index.entries.len() >= limits::ENTRIES {
-            return Err(Exceeded::Entries);
-        }
-        if let Some(bytes) = extract {
-            self.extracted_bytes += bytes.len();
+        self.budget.keep(1, extract.as_ref().map_or(0, Vec::len))?;
+        if let Some(mut bytes) = extract {
+            bytes.shrink_to_fit();
             let entry = position(self.index.entries.len());
             self.index.extracts.insert(entry, bytes);
         }
@@ -128,18 +137,18 @@ impl IndexBuilder {
     }
 
     fn folder_id(&mut self, folder: &str) -> Result<u32, Exceeded> {
-        if let Some(last) = self.index.entries.last()
-            && self.index.text(self.index.folders[last.folder as usize]) == folder
-        {
-            return Ok(last.folder);
+        let is_same = |&id: &u32| self.index.text(self.index.folders[id as usize]) == folder;
+        if let Some(id) = self.index.entries.last().map(|last| last.folder).filter(is_same) {
+            return Ok(id);
         }
-        if let Some(&id) = self.folder_ids.get(folder) {
+        let hash = FxBuildHasher.hash_one(folder);
+        if let Some(id) = self.folder_ids.get(&hash).copied().filter(is_same) {
             return Ok(id);
         }
         let id = position(self.index.folders.len());
         let span = self.store(folder)?;
         self.index.folders.push(span);
-        self.folder_ids.insert(folder.into(), id);
+        self.folder_ids.insert(hash, id);
         Ok(id)
     }
 }

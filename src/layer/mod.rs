@@ -5,7 +5,9 @@
 //! so it is cached by digest and a shared base layer is read once.
 
 mod cache;
+mod children;
 mod decompress;
+mod entries;
 mod extract;
 mod index;
 pub mod limits;
@@ -19,6 +21,7 @@ mod tree;
 pub use cache::LayerCache;
 pub use extract::{Extracted, Extractor, FileHead, UnreadLink};
 pub use index::{Content, LayerIndex};
+pub use limits::Budget;
 pub use node::{Node, NodeId};
 pub use python::version_mark;
 pub use read::{read_layer, read_linked_files};

@@ -83,13 +83,13 @@ impl<'t> Node<'t> {
 
     /// The entry of this folder called `name`, not followed if it is a symlink.
     pub fn child(self, name: &str) -> Option<Self> {
-        let id = *self.tree.slot(self.id).children.get(name)?;
+        let id = self.tree.child(self.id, name)?;
         Some(self.tree.node(id))
     }
 
     /// In order of name.
     pub fn children(self) -> impl DoubleEndedIterator<Item = Self> + ExactSizeIterator {
-        let ids = self.tree.slot(self.id).children.values();
+        let ids = self.tree.children.of(self.id).iter();
         ids.map(move |&id| self.tree.node(id))
     }
 

@@ -1,7 +1,8 @@
 //! Stacks layers as a container runtime does.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
+use super::children::Children;
 use super::index::{Kind, LayerIndex, position};
 use super::limits::{self, Exceeded};
 use super::tree::{MAX_SYMLINKS, Origin, ROOT, Slot};
@@ -14,20 +15,17 @@ impl<'a> FileTree<'a> {
         if entries > limits::ENTRIES {
             return Err(Exceeded::Entries);
         }
-        let mut slots = Vec::with_capacity(entries + entries / 8 + 1);
-        slots.push(Slot {
-            parent: ROOT,
-            name: "",
-            layer: 0,
-            origin: None,
-            children: BTreeMap::new(),
-        });
-        let mut tree = Self { layers, slots, notable: Vec::new() };
+        let expected = limits::ENTRIES.min(entries + entries / 8) + 1;
+        let mut slots = Vec::with_capacity(expected);
+        slots.push(Slot { parent: ROOT, name: "", layer: 0, origin: None, oldest_child: ROOT });
+        let children = Children::with_capacity(entries);
+        let mut tree = Self { layers, slots, children, notable: Vec::new() };
         for (layer, index) in (0..).zip(layers) {
             // Whiteouts hide only what lower layers made, wherever they stand in their own.
             tree.apply_whiteouts(index);
             tree.add_entries(layer, index)?;
         }
+        tree.children.arrange(&tree.slots);
         Ok(tree)
     }
 
@@ -38,11 +36,10 @@ impl<'a> FileTree<'a> {
             }
             let path = index.text(index.folders[entry.folder as usize]);
             let Some(folder) = self.resolve(path).map(|folder| folder.id) else { continue };
-            let children = &mut self.slots[folder.index()].children;
             if entry.kind == Kind::Opaque {
-                children.clear();
+                self.slots[folder.index()].oldest_child = self.next_id();
             } else {
-                children.remove(index.text(entry.name));
+                self.children.remove(&self.slots, folder, index.text(entry.name));
             }
         }
     }
@@ -69,6 +66,10 @@ impl<'a> FileTree<'a> {
                 }),
             };
             last_folder = Some((entry.folder, parent));
+            // Folders that no entry names count too.
+            if self.slots.len() > limits::ENTRIES {
+                return Err(Exceeded::Entries);
+            }
             // A path through a file or a symlink loop leads nowhere that a container could read.
             let Some(parent) = parent else { continue };
 
@@ -87,10 +88,6 @@ impl<'a> FileTree<'a> {
                 known_folders = HashMap::new();
                 last_folder = None;
             }
-            // Folders that no entry names count too.
-            if self.slots.len() > 2 * limits::ENTRIES {
-                return Err(Exceeded::Entries);
-            }
         }
         Ok(())
     }
@@ -105,7 +102,7 @@ impl<'a> FileTree<'a> {
     ) -> Option<NodeId> {
         let mut current = if path.starts_with('/') { ROOT } else { start };
         for name in path.split('/').filter(|name| !matches!(*name, "" | ".")) {
-            current = match self.slot(current).children.get(name) {
+            current = match self.child(current, name) {
                 _ if name == ".." => self.slot(current).parent,
                 None => {
                     // Symlinks must not dig deeper than a plain path may.
@@ -114,8 +111,8 @@ impl<'a> FileTree<'a> {
                     }
                     self.attach(current, name, layer, None).0
                 }
-                Some(&child) if self.node(child).is_folder() => child,
-                Some(&child) => {
+                Some(child) if self.node(child).is_folder() => child,
+                Some(child) => {
                     *hops = hops.checked_sub(1)?;
                     self.make_folders(current, self.link_target(child)?, layer, hops)?
                 }
@@ -132,8 +129,12 @@ impl<'a> FileTree<'a> {
         layer: u32,
         origin: Option<Origin>,
     ) -> (NodeId, Option<NodeId>) {
-        let id = NodeId(position(self.slots.len()));
-        self.slots.push(Slot { parent, name, layer, origin, children: BTreeMap::new() });
-        (id, self.slots[parent.index()].children.insert(name, id))
+        let id = self.next_id();
+        self.slots.push(Slot { parent, name, layer, origin, oldest_child: id });
+        (id, self.children.insert(&self.slots, id))
+    }
+
+    fn next_id(&self) -> NodeId {
+        NodeId(position(self.slots.len()))
     }
 }

@@ -1,14 +1,13 @@
 //! The single pass over a layer's tar stream.
 
-use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::io::{self, Read};
 
 use tar::EntryType;
 
-use super::decompress::with_tar_stream;
+use super::entries::{TarEntry, for_each_entry, is_sparse};
 use super::index::{Content, IndexBuilder, Kind, LayerIndex};
-use super::limits::{self, Exceeded};
+use super::limits::{self, Budget, Exceeded};
 use super::{Error, Extractor, FileHead, UnreadLink, python};
 
 const HEAD_BYTES: usize = 64 << 10;
@@ -16,10 +15,14 @@ const WHITEOUT_PREFIX: &str = ".wh.";
 const OPAQUE_MARKER: &str = ".wh..wh..opq";
 
 /// Indexes a gzip, zstd or plain tar blob, reading it to its very end.
-pub fn read_layer(blob: impl Read + Send, extractor: &dyn Extractor) -> Result<LayerIndex, Error> {
-    let mut builder = IndexBuilder::default();
+pub fn read_layer(
+    blob: impl Read + Send,
+    extractor: &dyn Extractor,
+    budget: &Budget,
+) -> Result<LayerIndex, Error> {
+    let mut builder = IndexBuilder::new(budget);
     let mut buffer = vec![0; HEAD_BYTES];
-    for_each_entry(blob, |path, entry| {
+    for_each_entry(blob, budget, |path, entry| {
         let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
         if let Some(hidden) = name.strip_prefix(WHITEOUT_PREFIX) {
             let kind = if name == OPAQUE_MARKER { Kind::Opaque } else { Kind::Whiteout };
@@ -29,7 +32,7 @@ pub fn read_layer(blob: impl Read + Send, extractor: &dyn Extractor) -> Result<L
             EntryType::Directory => (Kind::Directory, None),
             EntryType::Symlink => (Kind::Symlink(builder.store(&link_target(entry)?)?), None),
             EntryType::Link => (Kind::HardLink(builder.store(&link_target(entry)?)?), None),
-            EntryType::Regular | EntryType::Continuous => {
+            EntryType::Regular | EntryType::Continuous if !is_sparse(entry) => {
                 let (content, extract) = read_file(path, entry, extractor, &mut buffer)?;
                 (Kind::File(content), extract)
             }
@@ -45,6 +48,7 @@ pub fn read_layer(blob: impl Read + Send, extractor: &dyn Extractor) -> Result<L
 pub fn read_linked_files(
     blob: impl Read + Send,
     extractor: &dyn Extractor,
+    budget: &Budget,
     links: &[UnreadLink],
     index: &mut LayerIndex,
 ) -> Result<(), Error> {
@@ -54,10 +58,11 @@ pub fn read_linked_files(
     }
     let mut buffer = vec![0; HEAD_BYTES];
     let mut number = 0;
-    for_each_entry(blob, |_, entry| {
+    for_each_entry(blob, budget, |_, entry| {
         if let Some(paths) = paths_by_entry.get(&number) {
             // The contents stream past once, so the first link stands for its siblings.
             let (_, mut extract) = read_file(paths[0], entry, extractor, &mut buffer)?;
+            budget.keep(0, extract.as_ref().map_or(0, Vec::len))?;
             for &path in paths {
                 index.linked_extracts.insert((number, path.to_owned()), extract.take());
             }
@@ -65,67 +70,6 @@ pub fn read_linked_files(
         number += 1;
         Ok(())
     })
-}
-
-type TarEntry<'a, 'b> = tar::Entry<'a, Metered<'b>>;
-
-fn for_each_entry(
-    blob: impl Read + Send,
-    mut visit: impl FnMut(&str, &mut TarEntry<'_, '_>) -> io::Result<()>,
-) -> Result<(), Error> {
-    with_tar_stream(blob, |stream| {
-        let allowance = Cell::new(limits::HEADER_BYTES);
-        let mut archive = tar::Archive::new(Metered { stream, allowance: &allowance });
-        let mut path = String::new();
-        for entry in archive.entries()? {
-            let mut entry = entry?;
-            let entry_type = entry.header().entry_type();
-            let is_sparse = entry_type.is_gnu_sparse();
-            let stored = if is_sparse { entry.header().entry_size()? } else { entry.size() };
-            if stored > limits::LAYER_BYTES {
-                return Err(Exceeded::LayerBytes.into());
-            }
-            allowance.set(stored + limits::HEADER_BYTES);
-            clean_path(&entry.path_bytes(), &mut path)?;
-            if !path.is_empty() && !entry_type.is_pax_global_extensions() {
-                visit(&path, &mut entry)?;
-            }
-        }
-        Ok(())
-    })
-}
-
-/// Stops the tar reader from taking more than an entry's data and the next entry's headers.
-struct Metered<'a> {
-    stream: &'a mut dyn Read,
-    allowance: &'a Cell<u64>,
-}
-
-impl Read for Metered<'_> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let count = self.stream.read(buffer)?;
-        let left = self.allowance.get().checked_sub(count as u64);
-        self.allowance.set(left.ok_or(Exceeded::Header)?);
-        Ok(count)
-    }
-}
-
-/// Resolves `.` and `..` as runtimes do: by the name alone, and never above the root.
-fn clean_path(raw: &[u8], path: &mut String) -> Result<(), Exceeded> {
-    if raw.len() > limits::PATH_BYTES {
-        return Err(Exceeded::Path);
-    }
-    path.clear();
-    for (depth, component) in String::from_utf8_lossy(raw).split('/').enumerate() {
-        match component {
-            _ if depth > limits::PATH_DEPTH => return Err(Exceeded::Path),
-            "" | "." => {}
-            ".." => path.truncate(path.rfind('/').unwrap_or(0)),
-            name if path.is_empty() => path.push_str(name),
-            name => path.extend(["/", name]),
-        }
-    }
-    Ok(())
 }
 
 fn link_target(entry: &TarEntry<'_, '_>) -> Result<String, Exceeded> {

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::children::Children;
 use super::index::{Entry, Kind, LayerIndex};
 use super::{Extracted, Extractor, Node, NodeId, UnreadLink};
 
@@ -24,7 +25,8 @@ pub(super) struct Slot<'a> {
     pub layer: u32,
     /// `None` for a folder.
     pub origin: Option<Origin>,
-    pub children: BTreeMap<&'a str, NodeId>,
+    /// Children made before this node were removed by an opaque whiteout.
+    pub oldest_child: NodeId,
 }
 
 /// Removed nodes stay in `slots`, detached, so that deleted metadata can still be consulted.
@@ -32,6 +34,7 @@ pub(super) struct Slot<'a> {
 pub struct FileTree<'a> {
     pub(super) layers: &'a [LayerIndex],
     pub(super) slots: Vec<Slot<'a>>,
+    pub(super) children: Children,
     /// Every symlink, hard link and file with an extract that any layer placed, in order.
     pub(super) notable: Vec<NodeId>,
 }
@@ -109,6 +112,10 @@ impl<'a> FileTree<'a> {
         &self.slots[id.index()]
     }
 
+    pub(super) fn child(&self, parent: NodeId, name: &str) -> Option<NodeId> {
+        self.children.find(&self.slots, parent, name)
+    }
+
     pub(super) fn entry(&self, origin: Origin) -> &'a Entry {
         &self.layers[origin.layer as usize].entries[origin.entry as usize]
     }
@@ -129,7 +136,7 @@ impl<'a> FileTree<'a> {
                 "" | "." => current,
                 ".." => self.slot(current).parent,
                 _ => {
-                    let child = *self.slot(current).children.get(name)?;
+                    let child = self.child(current, name)?;
                     match self.link_target(child) {
                         None => child,
                         Some(target) => {

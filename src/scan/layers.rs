@@ -6,9 +6,9 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 use std::thread;
 
 use crate::declared::Readers;
-use crate::image::{self, Image, Layer};
-use crate::layer::limits::Exceeded;
-use crate::layer::{self, Extractor, FileTree, LayerCache, LayerIndex, UnreadLink};
+use crate::image::{self, Class, Image, Layer};
+use crate::layer::limits::{self, Exceeded};
+use crate::layer::{self, Budget, Extractor, FileTree, LayerCache, LayerIndex, UnreadLink};
 
 /// As many as a container runtime pulls at once, which registries are sized for.
 const PARALLEL_LAYERS: usize = 3;
@@ -17,10 +17,31 @@ const PARALLEL_LAYERS: usize = 3;
 pub enum Error {
     #[error(transparent)]
     Image(#[from] image::Error),
+    /// The layer's bytes did not arrive, or were not the ones that the manifest names.
+    #[error("could not read layer {digest}: {cause}")]
+    Source { digest: String, cause: image::Error },
     #[error("could not read layer {digest}: {cause}")]
     Layer { digest: String, cause: layer::Error },
     #[error("the image is too large: {0}")]
     TooLarge(#[from] Exceeded),
+}
+
+impl Error {
+    /// A stable word for conditions and metric labels.
+    pub fn reason(&self) -> &'static str {
+        match self {
+            Self::Image(cause) | Self::Source { cause, .. } => cause.reason(),
+            Self::TooLarge(_) => "TooLarge",
+            Self::Layer { .. } => "DamagedLayer",
+        }
+    }
+
+    pub fn class(&self) -> Class {
+        match self {
+            Self::Image(cause) | Self::Source { cause, .. } => cause.class(),
+            Self::TooLarge(_) | Self::Layer { .. } => Class::Final,
+        }
+    }
 }
 
 /// Hears how the layers are coming along, from several threads.
@@ -40,7 +61,12 @@ pub fn index_layers(
     cache: Option<&LayerCache>,
     progress: &dyn Progress,
 ) -> Result<Vec<LayerIndex>, Error> {
-    let reader = LayerReader { image, cache, progress, failure: OnceLock::new() };
+    let stored = image.layers.iter().map(|layer| layer.size).fold(0, u64::saturating_add);
+    if stored > limits::UNPACKED_BYTES {
+        return Err(Exceeded::UnpackedBytes.into());
+    }
+    let budget = Budget::default();
+    let reader = LayerReader { image, cache, progress, budget, failure: OnceLock::new() };
     let mut indexes = vec![LayerIndex::default(); image.layers.len()];
 
     // The largest layer decides when the scan ends, so it starts first.
@@ -70,6 +96,7 @@ struct LayerReader<'a> {
     image: &'a Image,
     cache: Option<&'a LayerCache>,
     progress: &'a dyn Progress,
+    budget: Budget,
     /// The first error, which stops the other layers too.
     failure: OnceLock<Error>,
 }
@@ -81,6 +108,7 @@ impl LayerReader<'_> {
         if let Some(index) = cache.load(&key) {
             drop(held);
             self.image.confirm_access(layer)?;
+            index.charge_to(&self.budget)?;
             self.progress.layer_cached(layer);
             return Ok(index);
         }
@@ -90,7 +118,8 @@ impl LayerReader<'_> {
     }
 
     fn read(&self, layer: &Layer) -> Result<LayerIndex, Error> {
-        let index = layer::read_layer(self.open(layer)?, &Readers).map_err(failed(layer))?;
+        let blob = self.open(layer)?;
+        let index = layer::read_layer(blob, &Readers, &self.budget).map_err(failed(layer))?;
         self.progress.layer_read(layer);
         Ok(index)
     }
@@ -98,10 +127,12 @@ impl LayerReader<'_> {
     /// Reads again the layers that hold targets of wanted links, as in images made with ostree.
     fn follow_links(&self, indexes: &mut [LayerIndex]) -> Result<(), Error> {
         let mut links = FileTree::overlay(indexes)?.unread_links(&Readers);
+        let budget = Budget::default();
+        indexes.iter().try_for_each(|index| index.charge_to(&budget))?;
         links.sort_by_key(|link| link.layer);
         for links in links.chunk_by(|a: &UnreadLink, b| a.layer == b.layer) {
             let (layer, index) = (&self.image.layers[links[0].layer], &mut indexes[links[0].layer]);
-            layer::read_linked_files(self.open(layer)?, &Readers, links, index)
+            layer::read_linked_files(self.open(layer)?, &Readers, &budget, links, index)
                 .map_err(failed(layer))?;
             if let Some((cache, key)) = self.cache_slot(layer) {
                 cache.store(&key, index);
@@ -111,7 +142,9 @@ impl LayerReader<'_> {
     }
 
     fn open(&self, layer: &Layer) -> Result<impl Read + Send, Error> {
-        Ok(Watched { blob: self.image.open_layer(layer)?, reader: self })
+        let blob = self.image.open_layer(layer);
+        let blob = blob.map_err(|cause| Error::Source { digest: layer.digest.clone(), cause })?;
+        Ok(Watched { blob, reader: self })
     }
 
     fn cache_slot(&self, layer: &Layer) -> Option<(&LayerCache, String)> {
@@ -121,7 +154,12 @@ impl LayerReader<'_> {
 }
 
 fn failed(layer: &Layer) -> impl FnOnce(layer::Error) -> Error {
-    |cause| Error::Layer { digest: layer.digest.clone(), cause }
+    let digest = layer.digest.clone();
+    |cause| match cause {
+        layer::Error::Source(cause) => Error::Source { digest, cause: cause.into() },
+        layer::Error::TooLarge(exceeded) => Error::TooLarge(exceeded),
+        cause @ layer::Error::Damaged(_) => Error::Layer { digest, cause },
+    }
 }
 
 struct Watched<'a> {

@@ -107,8 +107,11 @@ pub struct TestImage {
 
 impl TestImage {
     pub fn new(layers: impl IntoIterator<Item = LayerBuilder>) -> Self {
-        let tars = layers.into_iter().map(LayerBuilder::tar);
-        Self::build(tars.map(|tar| (gzip(&tar), sha256(&tar))).collect())
+        Self::from_tars(layers.into_iter().map(LayerBuilder::tar))
+    }
+
+    pub fn from_tars(tars: impl IntoIterator<Item = Vec<u8>>) -> Self {
+        Self::build(tars.into_iter().map(|tar| (gzip(&tar), sha256(&tar))).collect())
     }
 
     /// From layers exactly as they are to be stored, whole or not.
@@ -147,7 +150,9 @@ impl TestImage {
         let manifest = json!({"schemaVersion": 2, "mediaType": "application/vnd.oci.image.manifest.v1+json",
             "config": image.store("config.v1+json", config.to_string().as_bytes()), "layers": layers})
         .to_string();
-        let index = json!({"schemaVersion": 2, "manifests": [image.store("manifest.v1+json", manifest.as_bytes())]});
+        let mut entry = image.store("manifest.v1+json", manifest.as_bytes());
+        entry["annotations"] = json!({"org.opencontainers.image.ref.name": "latest"});
+        let index = json!({"schemaVersion": 2, "manifests": [entry]});
         fs::write(image.path().join("index.json"), index.to_string())
             .expect("the folder is writable");
         fs::write(image.path().join("oci-layout"), r#"{"imageLayoutVersion":"1.0.0"}"#)

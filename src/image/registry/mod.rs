@@ -1,0 +1,170 @@
+//! Pulls from registries with oci-client, and supplies the guards that it lacks.
+//!
+//! A pull tries each [mirror](Mirrors) and then the registry itself, and at each of them every
+//! credential that matches. The first to serve the manifest serves the layers too.
+
+mod address;
+mod blob;
+mod client;
+mod failure;
+mod gate;
+mod meter;
+mod mirror;
+mod pause;
+mod route;
+mod session;
+mod settings;
+
+use std::collections::HashSet;
+use std::sync::Arc;
+use std::time::Duration;
+
+use oci_client::{Reference, RegistryOperation};
+use tokio_util::sync::CancellationToken;
+
+use super::credentials::{Credential, Credentials};
+use super::error::excerpt;
+use super::manifest::Document;
+use super::resolve::{Choice, resolve};
+use super::{Class, Error, Image, Platform};
+use client::Clients;
+pub(super) use client::RUNTIME;
+pub use mirror::{MirrorRule, Mirrors};
+use pause::Pauses;
+use route::Routes;
+pub(super) use session::Session;
+pub use settings::Settings;
+
+/// Bounds the requests that one Secret with many matching keys can cause.
+const MAX_CREDENTIALS: usize = 32;
+
+/// Everything that pulls share: settings, idle connections and pauses. Cheap to clone.
+#[derive(Clone)]
+pub struct Registries(Arc<Shared>);
+
+struct Shared {
+    settings: Settings,
+    routes: Arc<Routes>,
+    clients: Clients,
+    pauses: Pauses,
+}
+
+/// One request for an image.
+#[derive(Clone, Copy)]
+pub struct Pull<'a> {
+    /// As in a Pod: `nginx`, `host/app:1.2` or `host/app@sha256:…`. A digest wins over a tag.
+    pub reference: &'a str,
+    /// What to take from an index. Without one, the only one; unguarded, first this machine's.
+    pub platform: Option<&'a Platform>,
+    pub credentials: &'a dyn Credentials,
+    /// Ends the pull, and later reads of its layers, with [`Error::Cancelled`].
+    pub cancel: Option<&'a CancellationToken>,
+}
+
+impl<'a> Pull<'a> {
+    pub fn new(reference: &'a str, credentials: &'a dyn Credentials) -> Self {
+        Self { reference, platform: None, credentials, cancel: None }
+    }
+}
+
+/// Fills in Docker Hub and `latest` as container runtimes do.
+pub fn parse_reference(reference: &str) -> Result<Reference, Error> {
+    reference.parse().map_err(|error: oci_client::ParseError| Error::InvalidReference {
+        reference: excerpt(reference),
+        cause: error.to_string(),
+    })
+}
+
+impl Registries {
+    /// Reads the CA bundles, and the proxy variables of the environment.
+    pub fn new(settings: Settings) -> Result<Self, Error> {
+        Ok(Self(Arc::new(Shared {
+            routes: Arc::new(Routes::new(&settings)),
+            clients: Clients::new(&settings)?,
+            pauses: Pauses::new(settings.first_pause),
+            settings,
+        })))
+    }
+
+    /// Replaces the mirrors of later pulls.
+    pub fn set_mirrors(&self, mirrors: Mirrors) {
+        self.0.routes.set_mirrors(mirrors);
+    }
+
+    /// How much longer `host` is left alone after a 429.
+    pub fn pause_left(&self, host: &str) -> Option<Duration> {
+        self.0.pauses.left(host)
+    }
+
+    /// Fetches the manifest and the config. Blocks.
+    pub fn open(&self, pull: Pull<'_>) -> Result<Image, Error> {
+        let otherwise = if self.0.settings.guard { Choice::Only } else { Choice::Convenient };
+        let choice = pull.platform.map_or(otherwise, Choice::For);
+        self.first_to_serve(pull, RegistryOperation::Pull, |session| {
+            let (bytes, digest) = session.root_manifest()?;
+            resolve(&session, &digest, Document::parse(&bytes)?, choice)?
+                .into_image(pull.reference, session)
+        })
+    }
+
+    /// The digest that the reference names now, if these credentials may pull it. Blocks for a
+    /// HEAD request, which Docker Hub does not count against its quota.
+    ///
+    /// This is only the registry's word: it says nothing of the same digest in another registry.
+    pub fn check(&self, pull: Pull<'_>) -> Result<String, Error> {
+        self.first_to_serve(pull, RegistryOperation::Pull, |session| session.root_digest())
+    }
+
+    pub(super) fn first_to_serve<T>(
+        &self,
+        pull: Pull<'_>,
+        operation: RegistryOperation,
+        attempt: impl Fn(Session) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let reference = parse_reference(pull.reference)?;
+        let endpoints = match operation {
+            RegistryOperation::Pull => self.0.routes.mirrors().endpoints(&reference),
+            RegistryOperation::Push => vec![reference],
+        };
+        let cancel = pull.cancel.cloned().unwrap_or_default();
+        let mut failures = Vec::new();
+        for endpoint in endpoints {
+            let repository = format!("{}/{}", endpoint.registry(), endpoint.repository());
+            let served = with_each(pull.credentials.lookup(&repository), |credential| {
+                attempt(Session::start(self, &endpoint, credential, operation, &cancel)?)
+            });
+            match served {
+                Err(error) if error.class() != Class::Final && !cancel.is_cancelled() => {
+                    failures.push(error);
+                }
+                result => return result,
+            }
+        }
+        // Mirrors come first, and in a disconnected cluster only their failures mean anything.
+        let telling = failures.into_iter().min_by_key(|error| match error {
+            Error::RateLimited { .. } => 0,
+            Error::NotFound(_) => 2,
+            _ => 1,
+        });
+        Err(telling.unwrap_or_else(|| Error::SourceBlocked(pull.reference.to_owned())))
+    }
+}
+
+/// Tries each credential once, and then none, since a stale login should not hide a public image.
+fn with_each<T>(
+    credentials: Vec<Credential>,
+    attempt: impl Fn(Option<Credential>) -> Result<T, Error>,
+) -> Result<T, Error> {
+    let mut seen = HashSet::new();
+    let distinct = credentials.into_iter().filter(|credential| seen.insert(credential.clone()));
+    let mut refusals = Vec::new();
+    for credential in distinct.take(MAX_CREDENTIALS).map(Some).chain([None]) {
+        match attempt(credential) {
+            Err(error @ (Error::Unauthorized { .. } | Error::NotFound(_))) => refusals.push(error),
+            result => return result,
+        }
+    }
+    // Whichever got as far as "not found" was let in, so the refusals of the others are no cause.
+    let telling = refusals.iter().position(|error| matches!(error, Error::NotFound(_)));
+    Err(refusals.swap_remove(telling.unwrap_or(0)))
+}

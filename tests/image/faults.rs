@@ -1,0 +1,115 @@
+//! Registries that drop, stall, trickle and throttle.
+
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::thread;
+use std::time::Duration;
+
+use layerprint::image::credentials::Keyring;
+use layerprint::image::{Class, Pull, Settings};
+use tokio_util::sync::CancellationToken;
+
+use crate::registry::Registry;
+use crate::registry::front::{Action, Front};
+use crate::{noisy_image, open, paths, pull, registries, settings};
+
+/// A registry with a 2 MB layer, behind a front that treats the nth request for it as told.
+fn behind(fault: impl Fn(usize) -> Action + Send + Sync + 'static) -> (Registry, Front, String) {
+    let (registry, image) = (Registry::start(), noisy_image(2_000_000));
+    registry.push(&image, "app");
+    let (layer, count) = (image.layer_digests[0].clone(), AtomicUsize::new(0));
+    let front = Front::start(&registry.host, move |request| {
+        if request.path.ends_with(&layer) {
+            fault(count.fetch_add(1, Relaxed))
+        } else {
+            Action::Forward
+        }
+    });
+    let reference = format!("{}/app", front.host);
+    (registry, front, reference)
+}
+
+#[test]
+fn a_connection_that_keeps_dropping_is_resumed_where_it_stopped() {
+    let (_registry, front, reference) = behind(|_| Action::DropAfter(300_000));
+    assert_eq!(pull(&registries(settings(&[&front.host])), &reference).unwrap(), ["noise"]);
+    assert_eq!(front.requests("/blobs/").len(), 1 + 7, "the config, and each part once");
+}
+
+#[test]
+fn a_server_that_ignores_ranges_still_gives_the_right_bytes() {
+    let (_registry, front, reference) =
+        behind(|nth| if nth == 0 { Action::DropAfter(700_000) } else { Action::ForwardWhole });
+    assert_eq!(pull(&registries(settings(&[&front.host])), &reference).unwrap(), ["noise"]);
+}
+
+#[test]
+fn passing_server_errors_are_retried() {
+    let (_registry, front, reference) = behind(|nth| match nth {
+        0 => Action::status(503),
+        1 => Action::DropAfter(0),
+        _ => Action::Forward,
+    });
+    assert_eq!(pull(&registries(settings(&[&front.host])), &reference).unwrap(), ["noise"]);
+}
+
+#[test]
+fn drops_without_progress_end_the_attempt() {
+    let (_registry, front, reference) = behind(|_| Action::DropAfter(2000));
+    let error = pull(&registries(settings(&[&front.host])), &reference).unwrap_err();
+    assert_eq!((error.reason(), error.class()), ("RegistryUnavailable", Class::Retry), "{error}");
+}
+
+#[test]
+fn a_stalled_and_a_trickling_layer_time_out() {
+    for fault in [|_| Action::Stall, |_| Action::TrickleAfter(500_000)] {
+        let (_registry, front, reference) = behind(fault);
+        let impatient = Settings { timeout: Duration::from_secs(2), ..settings(&[&front.host]) };
+        let error = pull(&registries(impatient), &reference).unwrap_err();
+        assert_eq!((error.reason(), error.class()), ("TimedOut", Class::Retry), "{error}");
+    }
+}
+
+#[test]
+fn cancelling_ends_a_stalled_layer() {
+    let cancel = CancellationToken::new();
+    let on_stall = cancel.clone();
+    let (_registry, front, reference) = behind(move |_| {
+        on_stall.cancel();
+        Action::Stall
+    });
+    let registries = registries(settings(&[&front.host]));
+    let nobody = Keyring::default();
+    let image = registries.open(Pull { cancel: Some(&cancel), ..Pull::new(&reference, &nobody) });
+    assert_eq!(paths(&image.unwrap(), None).unwrap_err().reason(), "Cancelled");
+}
+
+#[test]
+fn a_429_pauses_that_registry_and_no_other() {
+    let body = r#"{"errors": [{"code": "TOOMANYREQUESTS"}]}"#;
+    let (registry, front, reference) = behind(move |_| Action::body(429, body));
+    let hosts = settings(&[&front.host, &registry.host]);
+    let registries = registries(Settings { first_pause: Duration::from_mins(10), ..hosts });
+    let error = pull(&registries, &reference).unwrap_err();
+    assert!(
+        matches!(error.class(), Class::Wait(pause) if pause >= Duration::from_mins(9)),
+        "{error}"
+    );
+
+    let asked = front.requests("").len();
+    assert_eq!(open(&registries, &reference).unwrap_err().reason(), "RateLimited");
+    assert_eq!(front.requests("").len(), asked);
+    assert_eq!(pull(&registries, &format!("{}/app", registry.host)).unwrap(), ["noise"]);
+}
+
+#[test]
+fn a_paused_registry_is_asked_again_afterwards() {
+    let (_registry, front, reference) =
+        behind(|nth| if nth == 0 { Action::status(429) } else { Action::Forward });
+    let first_pause = Duration::from_millis(100);
+    let registries = registries(Settings { first_pause, ..settings(&[&front.host]) });
+    let Class::Wait(pause) = pull(&registries, &reference).unwrap_err().class() else {
+        panic!("a 429 means waiting");
+    };
+    thread::sleep(pause);
+    assert_eq!(pull(&registries, &reference).unwrap(), ["noise"]);
+}
