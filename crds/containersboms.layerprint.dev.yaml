@@ -208,9 +208,9 @@ spec:
                       description: The id of the affected package in this SBOM.
                       type: string
                     possible:
-                      description: >-
-                        Whether the package's version is not known, and only a release close to it is
-                        affected.
+                      description: |-
+                        Whether the match is uncertain: the package's version is not known and a release close to
+                        it is affected, or it is a jar that has the affected artifact's name but states no group.
                       type: boolean
                     score:
                       description: The CVSS score, from 0 to 10.

@@ -1,19 +1,18 @@
 //! Matches an image's packages, and says how far the result can be trusted.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::dump::Dump;
-use super::index::{self, Index};
-use super::merge::findings;
-use super::range::Candidate;
+use super::dump::{Dump, ecosystem_of};
+use super::index::Index;
+use super::matcher::{Matcher, Verdict};
 use super::{Assessment, Finding, Severity, State, Summary};
 use crate::package::{Ecosystem, Os};
 use crate::sbom::{Package, Sbom};
 
-/// These inherit the thousands of advisories on a kernel that no container runs.
-const KERNEL_HEADERS: [&str; 3] = ["linux-libc-dev", "kernel-headers", "linux-headers"];
+/// A message names this many packages.
+const EXAMPLES: usize = 3;
 
 /// What a feed has of one dump.
 pub struct Holding {
@@ -39,9 +38,8 @@ pub fn assess(sbom: &Sbom, holding: impl Fn(&Dump) -> Holding) -> Assessment {
     let os = sbom.os.as_ref();
     let mut by_ecosystem = BTreeMap::<_, Vec<_>>::new();
     for package in &sbom.packages {
-        let is_headers = package.ecosystem.is_os() && KERNEL_HEADERS.contains(&&*package.name);
-        if !package.owned_by_os && !is_headers {
-            by_ecosystem.entry(package.ecosystem).or_default().push(package);
+        if let Some(ecosystem) = ecosystem_of(package) {
+            by_ecosystem.entry(ecosystem).or_default().push(package);
         }
     }
     let mut tally = Tally::default();
@@ -98,11 +96,27 @@ impl Tally {
             return Err("the feed has no advisories for this release".into());
         }
 
-        let mut matcher = Matcher { dump, release, index: &index, known: HashMap::new() };
-        let results = packages.iter().map(|package| matcher.package(package));
-        for result in results.collect::<Result<Vec<_>, _>>().map_err(|error| error.to_string())? {
-            *if result.is_some() { &mut self.checked } else { &mut self.unchecked } += 1;
-            self.findings.extend(result.into_iter().flatten());
+        let mut matcher = Matcher::new(dump, release, &index);
+        let mut undecided = BTreeSet::new();
+        let (mut checked, mut findings) = (0, Vec::new());
+        for package in packages {
+            match matcher.package(package).map_err(|error| error.to_string())? {
+                Verdict::Checked(found) => {
+                    checked += 1;
+                    findings.extend(found);
+                }
+                Verdict::Undecided => drop(undecided.insert(package.name.as_str())),
+                Verdict::NeverNamed => {}
+            }
+        }
+        self.checked += checked;
+        self.unchecked += packages.len() - checked;
+        self.findings.append(&mut findings);
+        if !undecided.is_empty() {
+            let more = if undecided.len() > EXAMPLES { " and others" } else { "" };
+            let names = Vec::from_iter(undecided.into_iter().take(EXAMPLES)).join(", ");
+            self.remarks.push(format!("advisories name {names}{more}, of unknown version here"));
+            self.incomplete = true;
         }
         Ok(())
     }
@@ -151,59 +165,4 @@ fn rank(finding: &Finding) -> impl Ord {
         &finding.id,
         &finding.package_id,
     )
-}
-
-struct Matcher<'a> {
-    dump: &'a Dump,
-    release: &'a str,
-    index: &'a Index,
-    /// Many packages share a source package, or are copies of one release.
-    known: HashMap<Vec<(String, &'a str)>, Option<Vec<Finding>>>,
-}
-
-impl<'a> Matcher<'a> {
-    /// `None` if the package has no version that can be compared.
-    fn package(&mut self, package: &'a Package) -> Result<Option<Vec<Finding>>, index::Error> {
-        let possible = package.version.is_none();
-        let versions =
-            if possible { &package.closest_versions } else { package.version.as_slice() };
-        let mut all = None::<Vec<Finding>>;
-        for version in versions {
-            let Some(found) = self.release(self.dump.identities(package, version))? else {
-                continue;
-            };
-            let all = all.get_or_insert_default();
-            let earlier = all.len();
-            for finding in found {
-                if !all[..earlier].iter().any(|seen| seen.is_called(&finding.id)) {
-                    all.push(Finding {
-                        package_id: package.id.clone(),
-                        package: package.name.clone(),
-                        version: version.clone(),
-                        possible,
-                        ..finding
-                    });
-                }
-            }
-        }
-        Ok(all)
-    }
-
-    fn release(
-        &mut self,
-        identities: Vec<(String, &'a str)>,
-    ) -> Result<Option<Vec<Finding>>, index::Error> {
-        if let Some(known) = self.known.get(&identities) {
-            return Ok(known.clone());
-        }
-        let (mut hits, mut installed) = (Vec::new(), None);
-        for (name, version) in &identities {
-            let Some(candidate) = Candidate::new(self.dump.ecosystem, version) else { continue };
-            hits.extend(self.index.find(self.release, name, |it| it.versions.contain(&candidate))?);
-            installed = Some(candidate);
-        }
-        let found = installed.map(|installed| findings(self.dump.ecosystem, &installed, &hits));
-        self.known.insert(identities, found.clone());
-        Ok(found)
-    }
 }

@@ -1,7 +1,12 @@
 //! OSV's ecosystems, and under which names they list our packages.
 
+use std::path::Path;
+
 use crate::package::{Ecosystem, Os};
 use crate::sbom::Package;
+
+/// These inherit the thousands of advisories on a kernel that no container runs.
+const KERNEL_HEADERS: [&str; 3] = ["linux-libc-dev", "kernel-headers", "linux-headers"];
 
 /// One of OSV's ecosystems.
 #[derive(Debug)]
@@ -82,6 +87,19 @@ pub static DUMPS: [Dump; 24] = {
         distribution("openEuler", Rpm, &["openeuler"], OpenEuler, Both),
     ]
 };
+
+/// The ecosystem whose advisories may name `package`, if its own apply at all.
+pub fn ecosystem_of(package: &Package) -> Option<Ecosystem> {
+    let is_headers = package.ecosystem.is_os() && KERNEL_HEADERS.contains(&&*package.name);
+    let ecosystem = if is_groupless_jar(package) { Ecosystem::Maven } else { package.ecosystem };
+    (!package.owned_by_os && !is_headers).then_some(ecosystem)
+}
+
+/// A jar without a POM often gives its artifact's name and version, but not its group.
+pub fn is_groupless_jar(package: &Package) -> bool {
+    let extension = Path::new(&package.location).extension();
+    package.ecosystem == Ecosystem::Generic && extension.is_some_and(|it| it == "jar")
+}
 
 impl Dump {
     /// The dump that covers an image's packages of one ecosystem, and their release in it.

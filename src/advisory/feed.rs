@@ -11,7 +11,7 @@ use jiff::Timestamp;
 use sha2::{Digest, Sha256};
 
 use super::assess::{Holding, assess};
-use super::dump::{DUMPS, Dump};
+use super::dump::{DUMPS, Dump, ecosystem_of};
 use super::index::{self, Index};
 use super::{Assessment, Source, source};
 use crate::sbom::Sbom;
@@ -70,8 +70,7 @@ impl Feed {
 
     /// Brings in the dumps that an inventory needs and that have not been tried yet.
     pub fn fetch_for(&self, sbom: &Sbom) {
-        let matched = sbom.packages.iter().filter(|package| !package.owned_by_os);
-        let ecosystems: BTreeSet<_> = matched.map(|package| package.ecosystem).collect();
+        let ecosystems: BTreeSet<_> = sbom.packages.iter().filter_map(ecosystem_of).collect();
         let covering = |ecosystem| Dump::covering(ecosystem, sbom.os.as_ref());
         for (dump, _) in ecosystems.into_iter().filter_map(covering) {
             if !self.slot(dump).tried {

@@ -44,7 +44,8 @@ pub struct Finding {
     /// The vulnerability in one line.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub title: String,
-    /// Whether the package's version is not known, and only a release close to it is affected.
+    /// Whether the match is uncertain: the package's version is not known and a release close to
+    /// it is affected, or it is a jar that has the affected artifact's name but states no group.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub possible: bool,
 }

@@ -18,9 +18,10 @@ use super::archive::Archive;
 use super::dump::Dump;
 use super::record::{self, Advisory, Affected, Record};
 use super::source::{Download, Edition};
+use crate::package::Ecosystem;
 
 /// Part of an index's path. Raise it with any change to what is stored, and dumps are read anew.
-pub const FORMAT: u32 = 1;
+pub const FORMAT: u32 = 2;
 
 /// No journal, since an unfinished index is thrown away. No later `CREATE INDEX`, which would
 /// sort in a temporary folder that the operator does not have.
@@ -111,6 +112,13 @@ impl Index {
         Self::open(path)
     }
 
+    /// Whether any advisory is on one package.
+    pub fn names(&self, release: &str, name: &str) -> Result<bool, Error> {
+        let connection = self.connection.lock().unwrap_or_else(PoisonError::into_inner);
+        let query = "SELECT 1 FROM affected WHERE name = ? AND release = ?";
+        Ok(connection.prepare_cached(query)?.exists([name, release])?)
+    }
+
     /// The advisories on one package that `applies` accepts.
     pub fn find(
         &self,
@@ -166,6 +174,12 @@ fn write(path: &Path, dump: &Dump, download: Download) -> Result<(), Error> {
         for (entry, position) in record.packages.into_iter().zip(0_u32..) {
             let body = postcard::to_stdvec(&entry.affected)?;
             add_affected.execute(params![entry.name, entry.release, number, position, body])?;
+            // A Maven artifact is also listed without its group, which some jars do not state.
+            if dump.ecosystem == Ecosystem::Maven
+                && let Some((_, artifact)) = entry.name.split_once(':')
+            {
+                add_affected.execute(params![artifact, entry.release, number, position, body])?;
+            }
             about.releases.insert(entry.release);
         }
     }

@@ -9,6 +9,7 @@ mod dump;
 mod feed;
 mod finding;
 mod index;
+mod matcher;
 mod merge;
 mod range;
 mod record;

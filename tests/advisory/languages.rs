@@ -1,6 +1,6 @@
 //! Ranges, aliases and severities, on language packages.
 
-use layerprint::advisory::{Severity, State, Version};
+use layerprint::advisory::{Severity, State, Summary, Version};
 use layerprint::package::Ecosystem;
 use layerprint::sbom::{Evidence, Package};
 use serde_json::json;
@@ -231,6 +231,25 @@ fn what_cannot_be_compared_is_counted_as_unchecked() {
     assert!(assessment.findings.is_empty());
     assert_eq!(assessment.summary.unchecked_packages, Some(2));
     assert_eq!(feed.assess_one(purls[0]).summary.state, State::Unknown);
+
+    // Only a package that advisories name can hide a finding behind its unknown version.
+    let Summary { state, critical, message, .. } = assessment.summary;
+    assert_eq!((state, critical), (State::Partial, None));
+    assert_eq!(message.unwrap(), "advisories name example.com/app, of unknown version here");
+    let others = ["pkg:golang/example.com/other@(devel)", purls[2]];
+    assert_eq!(feed.assess(None, &others.map(package)).summary.state, State::Current);
+}
+
+#[test]
+fn a_jar_that_states_no_group_gets_possible_findings_by_its_name() {
+    let record = advisory("A-1", "Maven", "org.example:parser", "introduced=0 fixed=2.0");
+    let feed = Folder::of("Maven", &[record]);
+    let jar = |purl| Package { location: "/app.war!/lib/parser.jar".into(), ..package(purl) };
+    let purls =
+        ["pkg:generic/parser@1.9", "pkg:generic/parser@2.0", "pkg:maven/net.other/parser@1"];
+    let assessment = feed.assess(None, &purls.map(jar));
+    assert_eq!((ids(&assessment), assessment.summary.possible), (vec!["A-1"], Some(1)));
+    assert_eq!(assessment.findings[0].package_id, purls[0]);
 }
 
 #[test]

@@ -51,6 +51,7 @@ fn a_python_image_has_the_same_advisories() {
 #[test]
 fn a_go_image_has_the_same_advisories() {
     compare_image(program("etcd"), "GO-");
+    compare_image(program("helm"), "GO-");
 }
 
 #[test]

@@ -1,0 +1,91 @@
+//! Looks packages up in one index.
+
+use std::collections::HashMap;
+
+use super::Finding;
+use super::dump::{Dump, is_groupless_jar};
+use super::index::{self, Index};
+use super::merge::findings;
+use super::range::Candidate;
+use crate::sbom::Package;
+
+pub enum Verdict {
+    Checked(Vec<Finding>),
+    /// It has no version that can be compared, and advisories name it.
+    Undecided,
+    /// It has no such version, and needs none.
+    NeverNamed,
+}
+
+pub struct Matcher<'a> {
+    dump: &'a Dump,
+    release: &'a str,
+    index: &'a Index,
+    /// Many packages share a source package, or are copies of one release.
+    known: HashMap<Vec<(String, &'a str)>, Option<Vec<Finding>>>,
+}
+
+impl<'a> Matcher<'a> {
+    pub fn new(dump: &'a Dump, release: &'a str, index: &'a Index) -> Self {
+        Self { dump, release, index, known: HashMap::new() }
+    }
+
+    pub fn package(&mut self, package: &'a Package) -> Result<Verdict, index::Error> {
+        if let Some(findings) = self.versions(package)? {
+            return Ok(Verdict::Checked(findings));
+        }
+        for (name, _) in self.dump.identities(package, "") {
+            if self.index.names(self.release, &name)? {
+                return Ok(Verdict::Undecided);
+            }
+        }
+        Ok(Verdict::NeverNamed)
+    }
+
+    /// `None` if the package has no version that can be compared.
+    fn versions(&mut self, package: &'a Package) -> Result<Option<Vec<Finding>>, index::Error> {
+        let possible = package.version.is_none() || is_groupless_jar(package);
+        let versions = match &package.version {
+            Some(version) => std::slice::from_ref(version),
+            None => &package.closest_versions,
+        };
+        let mut all = None::<Vec<Finding>>;
+        for version in versions {
+            let Some(found) = self.release(self.dump.identities(package, version))? else {
+                continue;
+            };
+            let all = all.get_or_insert_default();
+            let earlier = all.len();
+            for finding in found {
+                if !all[..earlier].iter().any(|seen| seen.is_called(&finding.id)) {
+                    all.push(Finding {
+                        package_id: package.id.clone(),
+                        package: package.name.clone(),
+                        version: version.clone(),
+                        possible,
+                        ..finding
+                    });
+                }
+            }
+        }
+        Ok(all)
+    }
+
+    fn release(
+        &mut self,
+        identities: Vec<(String, &'a str)>,
+    ) -> Result<Option<Vec<Finding>>, index::Error> {
+        if let Some(known) = self.known.get(&identities) {
+            return Ok(known.clone());
+        }
+        let (mut hits, mut installed) = (Vec::new(), None);
+        for (name, version) in &identities {
+            let Some(candidate) = Candidate::new(self.dump.ecosystem, version) else { continue };
+            hits.extend(self.index.find(self.release, name, |it| it.versions.contain(&candidate))?);
+            installed = Some(candidate);
+        }
+        let found = installed.map(|installed| findings(self.dump.ecosystem, &installed, &hits));
+        self.known.insert(identities, found.clone());
+        Ok(found)
+    }
+}
