@@ -32,16 +32,17 @@ def _sha256(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def layer_from_tar(tar: Path) -> Layer:
+def layer_from_tar(tar: Path, level: int = DOCKER_GZIP_LEVEL) -> Layer:
     """Compresses `tar` as Docker would, once for the same contents."""
     diff_id = _sha256(tar)
-    blob = CACHE / "layers" / f"{diff_id}.tar.gz"
+    suffix = "" if level == DOCKER_GZIP_LEVEL else f"-{level}"
+    blob = CACHE / "layers" / f"{diff_id}{suffix}.tar.gz"
     if not blob.exists():
         blob.parent.mkdir(parents=True, exist_ok=True)
         with (
             tar.open("rb") as source,
             tempfile.NamedTemporaryFile(dir=blob.parent, delete=False) as unfinished,
-            gzip.GzipFile("", "wb", DOCKER_GZIP_LEVEL, unfinished, mtime=0) as sink,
+            gzip.GzipFile("", "wb", level, unfinished, mtime=0) as sink,
         ):
             shutil.copyfileobj(source, sink)
         Path(unfinished.name).chmod(0o644)
@@ -49,7 +50,11 @@ def layer_from_tar(tar: Path) -> Layer:
     return Layer(blob, f"sha256:{diff_id}")
 
 
-def layer(contents: Mapping[str, Path], keep: Callable[[str], bool] = lambda _: True) -> Layer:
+def layer(
+    contents: Mapping[str, Path],
+    keep: Callable[[str], bool] = lambda _: True,
+    level: int = DOCKER_GZIP_LEVEL,
+) -> Layer:
     """Puts each file or folder at its path in the image, with the entries that `keep` accepts."""
 
     def reproducible(entry: tarfile.TarInfo) -> tarfile.TarInfo | None:
@@ -63,7 +68,7 @@ def layer(contents: Mapping[str, Path], keep: Callable[[str], bool] = lambda _: 
         with tarfile.open(scratch.name, "w", format=tarfile.GNU_FORMAT) as tar:
             for target, source in contents.items():
                 tar.add(source, arcname=target, filter=reproducible)
-        return layer_from_tar(Path(scratch.name))
+        return layer_from_tar(Path(scratch.name), level)
 
 
 def write_image(

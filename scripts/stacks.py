@@ -83,16 +83,19 @@ def python_stack(name: str, date: str, python: str = LEARNED_PYTHON) -> Path:
     return python_install(f"{name}-{date}", locked_pins(name, date), python)
 
 
-def with_bytecode(install: Path) -> Path:
-    """A copy of a site-packages folder with `__pycache__` folders, as pip leaves it."""
+def with_bytecode(install: Path, *, beside: bool = False) -> Path:
+    """A copy with `__pycache__` folders as pip leaves them, or with each .pyc `beside` its .py."""
 
     def compile_copy(folder: Path) -> None:
         shutil.copytree(install, folder, dirs_exist_ok=True)
         command = (sys.executable, "-W", "ignore", "-m", "compileall", "-qq", "-j", "0")
         # Like pip, pass over the few test files that are not valid Python.
-        subprocess.run((*command, "--invalidation-mode", "timestamp", folder), check=False)
+        options = ("--invalidation-mode", "timestamp", *(["-b"] if beside else []))
+        subprocess.run((*command, *options, folder), check=False)
 
-    return cached(f"{install.name}-compiled", sys.version, compile_copy)
+    return cached(
+        f"{install.name}-compiled{'-beside' if beside else ''}", sys.version, compile_copy
+    )
 
 
 def _npm(folder: Path, *arguments: str) -> None:

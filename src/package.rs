@@ -89,7 +89,7 @@ impl fmt::Display for Ecosystem {
     }
 }
 
-/// One version of one package.
+/// One version of one package. Model files store this type and [`SourcePackage`] as they are.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Release {
     pub ecosystem: Ecosystem,
@@ -114,6 +114,15 @@ pub enum PurlError {
 impl Release {
     pub fn new(ecosystem: Ecosystem, name: impl Into<String>, version: Option<String>) -> Self {
         Self { ecosystem, name: name.into(), version, vendor: None, qualifiers: BTreeMap::new() }
+    }
+
+    /// Whether the versions are equal, however they are spelled. Two unknown versions are not.
+    pub fn has_version_of(&self, other: &Self) -> bool {
+        let (Some(own), Some(other)) = (&self.version, &other.version) else { return false };
+        let parse = |version: &str| version.parse::<pep440_rs::Version>().ok();
+        own == other
+            || (self.ecosystem == Ecosystem::Pypi
+                && parse(own).is_some_and(|own| Some(own) == parse(other)))
     }
 
     pub fn purl(&self) -> String {
@@ -200,6 +209,13 @@ pub struct Os {
     pub version: Option<String>,
     /// Its name for people, such as `Debian GNU/Linux 12 (bookworm)`.
     pub pretty_name: Option<String>,
+}
+
+impl Os {
+    /// As a purl's `distro` qualifier has it, such as `debian-12`.
+    pub fn distro(&self) -> Option<String> {
+        Some(format!("{}-{}", self.id, self.version.as_ref()?))
+    }
 }
 
 impl fmt::Display for Os {

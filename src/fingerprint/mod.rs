@@ -1,29 +1,30 @@
 //! Recognises packages by their files.
+//!
+//! A [`Model`] is a set of small submodels, usually one a package. A scan looks every file's
+//! path token up in one routing table, and runs only the submodels whose important tokens turn
+//! up, once for each folder that those tokens point to as an install root. A submodel proposes a
+//! name; the package's catalog of learned files then confirms it and, if it can, the version.
+//!
+//! - `model`: what is stored, and how it is routed and evaluated
+//! - `recognize`: from proposals to packages in one image
+//! - [`learn`]: from listings to submodels, and where listings come from
+//! - [`eval`]: the PraxiPaaS paper's protocol and its tuning algorithm
 
-use std::path::Path;
+mod columbus;
+pub mod eval;
+pub mod learn;
+mod listing;
+mod model;
+mod names;
+mod recognize;
+mod record;
+mod token;
 
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error(transparent)]
-    Io(#[from] std::io::Error),
-}
-
-/// The built-in model, with whatever was added to it.
-#[derive(Debug)]
-pub struct Model {}
-
-impl Model {
-    pub fn built_in() -> Self {
-        Self {}
-    }
-
-    /// The built-in model plus the one in `folder`.
-    pub fn with_folder(_folder: &Path) -> Result<Self, Error> {
-        Ok(Self {})
-    }
-
-    /// Changes whenever the model would answer differently.
-    pub fn id(&self) -> String {
-        String::new()
-    }
-}
+pub use listing::{ListedFile, Listing};
+pub use model::{
+    ARTIFACT_TYPE, Error, MODEL_FILE, Model, ModelFile, ModelFolder, ModelPlace, Routing, Settings,
+    Submodel,
+};
+pub use names::{BYTECODE_FOLDER, Role, bundled_library, canonical_name, is_code};
+pub use recognize::{Fit, Recognition, Recognitions, recognize};
+pub use record::{files_unlike_record, is_copy};

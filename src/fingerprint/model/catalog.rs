@@ -1,0 +1,132 @@
+//! The files of all learned releases of one package, each stored once.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::fingerprint::listing::{ListedFile, Listing};
+use crate::fingerprint::names::{Role, canonical_name};
+use crate::package::{Ecosystem, Release, SourcePackage};
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Catalog<'a> {
+    pub releases: Vec<LearnedRelease>,
+    /// The install root first, and every folder after its parent.
+    #[serde(borrow)]
+    pub folders: Vec<Folder<'a>>,
+    /// By folder and canonical name, so that the variants of a file stand together.
+    pub entries: Vec<Entry<'a>>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct LearnedRelease {
+    pub release: Release,
+    pub source: Option<SourcePackage>,
+    pub licenses: Vec<String>,
+}
+
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub struct Folder<'a> {
+    pub parent: usize,
+    pub name: &'a str,
+    /// No other package installs here, so code that a release lacks speaks against it.
+    pub exclusive: bool,
+}
+
+/// One file with one contents.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub struct Entry<'a> {
+    pub folder: usize,
+    pub name: &'a str,
+    pub role: Role,
+    pub size: Option<u64>,
+    pub crc32: Option<u32>,
+    /// A bit for each of [`Catalog::releases`] that has it.
+    release_bits: &'a [u8],
+}
+
+impl Entry<'_> {
+    pub fn is_in(&self, release: usize) -> bool {
+        self.release_bits.get(release / 8).is_some_and(|byte| byte >> (release % 8) & 1 == 1)
+    }
+}
+
+impl<'a> Catalog<'a> {
+    pub(super) fn encode(listings: &[Listing]) -> Vec<u8> {
+        let ecosystem =
+            listings.first().map_or(Ecosystem::Generic, |first| first.release.ecosystem);
+        let mut release_bits = BTreeMap::<&ListedFile, Vec<u8>>::new();
+        for (release, listing) in listings.iter().enumerate() {
+            for file in &listing.files {
+                let bits =
+                    release_bits.entry(file).or_insert_with(|| vec![0; listings.len().div_ceil(8)]);
+                bits[release / 8] |= 1 << (release % 8);
+            }
+        }
+
+        let mut folders = vec![Folder { parent: 0, name: "", exclusive: false }];
+        let mut folder_numbers = BTreeMap::new();
+        let mut entries = Vec::new();
+        for (&ListedFile { path, size, crc32 }, release_bits) in
+            release_bits.iter().map(|(file, bits)| (file, bits.as_slice()))
+        {
+            let mut names = path.split('/');
+            let name = names.next_back().unwrap_or_default();
+            let folder = names.fold(0, |parent, name| {
+                *folder_numbers.entry((parent, name)).or_insert_with(|| {
+                    let exclusive = ecosystem == Ecosystem::Npm && !name.starts_with('@');
+                    folders.push(Folder { parent, name, exclusive });
+                    folders.len() - 1
+                })
+            });
+            folders[folder].exclusive |= folder != 0 && name == "__init__.py";
+            let role = Role::of(ecosystem, path, *size);
+            entries.push(Entry { folder, name, role, size: *size, crc32: *crc32, release_bits });
+        }
+        for number in 1..folders.len() {
+            folders[number].exclusive |= folders[folders[number].parent].exclusive;
+        }
+        entries.sort_by_cached_key(|entry| (entry.folder, canonical_name(entry.name)));
+
+        let releases = listings.iter().map(|listing| LearnedRelease {
+            release: listing.release.clone(),
+            source: listing.source.clone(),
+            licenses: listing.licenses.clone(),
+        });
+        super::submodel::encode(&Catalog { releases: releases.collect(), folders, entries })
+    }
+
+    /// `None` unless every position in it is valid, which the rest of the code then relies on.
+    pub(super) fn decode(bytes: &'a [u8]) -> Option<Self> {
+        let catalog: Self = postcard::from_bytes(bytes).ok()?;
+        let mut folders = catalog.folders.iter().enumerate().skip(1);
+        let is_valid = folders.all(|(number, folder)| folder.parent < number)
+            && catalog.entries.iter().all(|entry| entry.folder < catalog.folders.len());
+        is_valid.then_some(catalog)
+    }
+
+    pub(super) fn listings(self) -> Vec<Listing> {
+        let mut prefixes = vec![String::new()];
+        for folder in self.folders.iter().skip(1) {
+            prefixes.push(format!("{}{}/", prefixes[folder.parent], folder.name));
+        }
+        let listing = |(number, learned): (usize, LearnedRelease)| {
+            let entries = self.entries.iter().filter(|entry| entry.is_in(number));
+            let mut files: Vec<_> = entries
+                .map(|entry| ListedFile {
+                    path: format!("{}{}", prefixes[entry.folder], entry.name),
+                    size: entry.size,
+                    crc32: entry.crc32,
+                })
+                .collect();
+            files.sort();
+            Listing {
+                release: learned.release,
+                source: learned.source,
+                licenses: learned.licenses,
+                files,
+            }
+        };
+        self.releases.into_iter().enumerate().map(listing).collect()
+    }
+}

@@ -1,0 +1,84 @@
+//! The model file: a header, then postcard.
+//!
+//! Users keep these files, so any change to a type that is encoded here, in a submodel or in a
+//! catalog, or to how names are hashed, needs a new `VERSION` and a reader for the old one.
+
+use bytes::Bytes;
+use serde::{Deserialize, Serialize};
+
+use super::submodel::StoredSubmodel;
+use super::{Settings, Submodel};
+
+const MAGIC: &[u8] = b"layerprint model\n";
+const VERSION: u32 = 1;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("it is not a layerprint model")]
+    NotAModel,
+    #[error(
+        "it has format version {0}, and this release reads version {VERSION}; upgrade layerprint"
+    )]
+    Version(u32),
+    #[error("it is damaged or truncated")]
+    Damaged,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct ModelFile {
+    pub settings: Settings,
+    /// The hashes of the tokens that the duplicate limit ruled out, in order.
+    pub duplicate_tokens: Vec<u64>,
+    pub submodels: Vec<Submodel>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Stored<'a> {
+    settings: Settings,
+    duplicate_tokens: Vec<u64>,
+    #[serde(borrow)]
+    submodels: Vec<StoredSubmodel<'a>>,
+}
+
+impl ModelFile {
+    pub const FORMAT_VERSION: u32 = VERSION;
+
+    pub fn encode(&self) -> Vec<u8> {
+        let body = super::submodel::encode(&Stored {
+            settings: self.settings,
+            duplicate_tokens: self.duplicate_tokens.clone(),
+            submodels: self.submodels.iter().map(Submodel::stored).collect(),
+        });
+        [MAGIC, &VERSION.to_le_bytes(), &crc32fast::hash(&body).to_le_bytes(), &body].concat()
+    }
+
+    pub fn decode(bytes: &Bytes) -> Result<Self, Error> {
+        let (checksum, body) = split_header(bytes)?;
+        if crc32fast::hash(body) != checksum {
+            return Err(Error::Damaged);
+        }
+        Self::decode_unchecked(bytes)
+    }
+
+    /// Touches only the routing tokens: a submodel's trees and catalogs wait until it is run.
+    pub(super) fn decode_unchecked(bytes: &Bytes) -> Result<Self, Error> {
+        let stored: Stored<'_> =
+            postcard::from_bytes(split_header(bytes)?.1).map_err(|_| Error::Damaged)?;
+        let submodels = stored.submodels.into_iter().map(|stored| Submodel::restore(stored, bytes));
+        Ok(Self {
+            settings: stored.settings,
+            duplicate_tokens: stored.duplicate_tokens,
+            submodels: submodels.collect(),
+        })
+    }
+}
+
+fn split_header(bytes: &[u8]) -> Result<(u32, &[u8]), Error> {
+    let rest = bytes.strip_prefix(MAGIC).ok_or(Error::NotAModel)?;
+    let (version, rest) = rest.split_first_chunk().ok_or(Error::Damaged)?;
+    let (checksum, body) = rest.split_first_chunk().ok_or(Error::Damaged)?;
+    match u32::from_le_bytes(*version) {
+        VERSION => Ok((u32::from_le_bytes(*checksum), body)),
+        other => Err(Error::Version(other)),
+    }
+}

@@ -1,0 +1,137 @@
+//! A model as it is stored and run.
+
+mod artifact;
+mod catalog;
+mod classifier;
+mod file;
+mod folder;
+mod place;
+mod router;
+mod settings;
+mod submodel;
+
+use std::path::{Path, PathBuf};
+use std::{fmt, io};
+
+use bytes::Bytes;
+use rustc_hash::FxHashMap;
+
+pub use artifact::ARTIFACT_TYPE;
+pub(super) use catalog::{Catalog, Entry};
+pub(super) use classifier::{Classifier, Forest, TreeNode};
+pub use file::ModelFile;
+pub use folder::ModelFolder;
+pub use place::ModelPlace;
+pub(super) use router::{Proposal, Router};
+pub use settings::{Routing, Settings};
+pub use submodel::Submodel;
+
+use super::listing::{PackageKey, package_key};
+use crate::package::Release;
+
+/// The one file in a model's folder, and in its OCI artifact.
+pub const MODEL_FILE: &str = "packages.model";
+
+static BUILT_IN: &[u8] = include_bytes!("../../../models/packages.model");
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("could not read the model {}: {cause}", path.display())]
+    Read { path: PathBuf, cause: io::Error },
+    #[error("could not use the model {}: {cause}", path.display())]
+    Format { path: PathBuf, cause: file::Error },
+    #[error("could not write the model in {}: {cause}", folder.display())]
+    Write { folder: PathBuf, cause: io::Error },
+    #[error(transparent)]
+    Registry(#[from] crate::image::Error),
+}
+
+/// Submodels from one or more files, ready to run.
+pub struct Model {
+    id: String,
+    submodels: Vec<Submodel>,
+    router: Router,
+    /// Each package's submodels and its position in them: more than one if files overlap.
+    places: FxHashMap<PackageKey, Vec<(usize, usize)>>,
+}
+
+impl Model {
+    pub fn built_in() -> Self {
+        Self::new([ModelFile::built_in()])
+    }
+
+    /// The built-in model plus the one in `folder`, which is read whole and checked.
+    pub fn with_folder(folder: &Path) -> Result<Self, Error> {
+        Ok(Self::new([ModelFile::built_in(), ModelFile::read(folder)?]))
+    }
+
+    pub fn new(files: impl IntoIterator<Item = ModelFile>) -> Self {
+        let submodels: Vec<_> = files.into_iter().flat_map(|file| file.submodels).collect();
+        let mut places = FxHashMap::<_, Vec<_>>::default();
+        let mut id = crc32fast::Hasher::new();
+        for (number, submodel) in submodels.iter().enumerate() {
+            id.update(&submodel.checksum().to_le_bytes());
+            for (position, key) in submodel.packages().iter().enumerate() {
+                places.entry(key.clone()).or_default().push((number, position));
+            }
+        }
+        let router = Router::new(submodels.iter().map(Submodel::tokens));
+        Self { id: format!("{:08x}", id.finalize()), submodels, router, places }
+    }
+
+    /// Changes whenever the model would answer differently.
+    pub fn id(&self) -> String {
+        self.id.clone()
+    }
+
+    /// Whether this version of the package was learned.
+    pub fn knows(&self, release: &Release) -> bool {
+        let mut learned = self.catalogs(&package_key(release)).flat_map(|catalog| catalog.releases);
+        learned.any(|learned| learned.release.has_version_of(release))
+    }
+
+    pub(super) fn router(&self) -> &Router {
+        &self.router
+    }
+
+    pub(super) fn submodel(&self, number: usize) -> &Submodel {
+        &self.submodels[number]
+    }
+
+    pub(super) fn catalogs(&self, key: &PackageKey) -> impl Iterator<Item = Catalog<'_>> + use<'_> {
+        let places = self.places.get(key).into_iter().flatten();
+        places.filter_map(|&(number, position)| self.submodels[number].catalog(position))
+    }
+}
+
+impl fmt::Debug for Model {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "model {} of {} submodels", self.id, self.submodels.len())
+    }
+}
+
+impl ModelFile {
+    pub fn built_in() -> Self {
+        Self::decode_unchecked(&Bytes::from_static(BUILT_IN))
+            .expect("a test checks the built-in model")
+    }
+
+    pub fn read(folder: &Path) -> Result<Self, Error> {
+        let path = folder.join(MODEL_FILE);
+        match std::fs::read(&path) {
+            Ok(bytes) => Self::decode(&bytes.into()).map_err(|cause| Error::Format { path, cause }),
+            Err(cause) => Err(Error::Read { path, cause }),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_built_in_model_is_whole_and_at_most_five_megabytes() {
+        assert!(!ModelFile::decode(&Bytes::from_static(BUILT_IN)).unwrap().submodels.is_empty());
+        assert!(BUILT_IN.len() <= 5_000_000);
+    }
+}

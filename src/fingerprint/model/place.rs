@@ -1,0 +1,49 @@
+//! Where a model is kept: in a folder or in a registry.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum ModelPlace {
+    Folder(PathBuf),
+    Registry(String),
+}
+
+/// A reference starts with a host, as in an image's name. Anything else is a folder.
+impl From<&str> for ModelPlace {
+    fn from(text: &str) -> Self {
+        let is_host = |name: &str| {
+            name == "localhost" || (name.contains(['.', ':']) && !name.starts_with('.'))
+        };
+        match text.split_once('/') {
+            Some((first, _)) if is_host(first) && !Path::new(first).exists() => {
+                Self::Registry(text.to_owned())
+            }
+            _ => Self::Folder(text.into()),
+        }
+    }
+}
+
+impl fmt::Display for ModelPlace {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Folder(folder) => folder.display().fmt(formatter),
+            Self::Registry(reference) => reference.fmt(formatter),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::ModelPlace;
+
+    #[test]
+    fn only_a_name_that_starts_with_a_host_is_a_reference() {
+        for folder in ["model", "models/ours", "./a.b/c", "../model", "/srv/model:1", "model.v2"] {
+            assert_eq!(ModelPlace::from(folder), ModelPlace::Folder(folder.into()));
+        }
+        for reference in ["registry.example/models:1", "localhost:5000/model", "localhost/model"] {
+            assert_eq!(ModelPlace::from(reference), ModelPlace::Registry(reference.into()));
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! Runs only the submodels whose important tokens are present.
+
+use rustc_hash::FxHashMap;
+
+use super::Forest;
+use crate::fingerprint::token::{Sighting, Token};
+
+#[derive(Debug, Default)]
+pub struct Router {
+    readers: FxHashMap<u64, Vec<Reader>>,
+    feature_counts: Vec<usize>,
+}
+
+/// A submodel's feature that counts a token.
+#[derive(Debug, Clone, Copy)]
+struct Reader {
+    submodel: u32,
+    feature: u32,
+    depth: u8,
+}
+
+/// A label that a submodel found at an install root.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Proposal<Root> {
+    pub submodel: usize,
+    pub label: usize,
+    pub root: Root,
+}
+
+impl Router {
+    /// Takes each submodel's tokens.
+    pub fn new<'a>(submodels: impl IntoIterator<Item = &'a [Token]>) -> Self {
+        let mut router = Self::default();
+        for (submodel, tokens) in (0..).zip(submodels) {
+            router.feature_counts.push(tokens.len());
+            for (feature, &Token { hash, depth }) in (0..).zip(tokens) {
+                router.readers.entry(hash).or_default().push(Reader { submodel, feature, depth });
+            }
+        }
+        router
+    }
+
+    /// Returns the proposals, and how many times a submodel ran. `root_of` says which root a
+    /// token of some depth at some place belongs to.
+    pub fn propose<'a, Place: Copy, Root: Copy + Ord>(
+        &self,
+        sightings: impl Iterator<Item = Sighting<Place>>,
+        root_of: impl Fn(Place, u8) -> Option<Root>,
+        forests_of: impl Fn(usize) -> &'a [Forest],
+    ) -> (Vec<Proposal<Root>>, usize) {
+        let mut votes = Vec::new();
+        sightings.for_each(|Sighting { hash, place, count }| {
+            for reader in self.readers.get(&hash).into_iter().flatten() {
+                if let Some(root) = root_of(place, reader.depth) {
+                    votes.push(((reader.submodel, root), reader.feature, count));
+                }
+            }
+        });
+        votes.sort_unstable_by_key(|&(run, ..)| run);
+
+        let (mut proposals, mut runs, mut counts) = (Vec::new(), 0, Vec::<u16>::new());
+        for votes in votes.chunk_by(|a, b| a.0 == b.0) {
+            let (submodel, root) = (votes[0].0.0 as usize, votes[0].0.1);
+            counts.clear();
+            counts.resize(self.feature_counts[submodel], 0);
+            for &(_, feature, count) in votes {
+                counts[feature as usize] = counts[feature as usize].saturating_add(count);
+            }
+            let forests = forests_of(submodel).iter().enumerate();
+            let labels = forests.filter(|(_, forest)| forest.says_yes(&counts));
+            proposals.extend(labels.map(|(label, _)| Proposal { submodel, label, root }));
+            runs += 1;
+        }
+        (proposals, runs)
+    }
+}

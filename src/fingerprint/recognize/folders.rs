@@ -1,0 +1,48 @@
+//! Looks files up by canonical name.
+
+use std::borrow::Cow;
+
+use rustc_hash::FxHashMap;
+
+use crate::fingerprint::names::{BYTECODE_FOLDER, canonical_name};
+use crate::layer::{Node, NodeId};
+
+/// For each folder asked about, the entries that go by another name than their own, in order.
+/// Hundreds of packages share `usr/bin`, so each folder is gone through once.
+#[derive(Default)]
+pub struct Folders<'t>(FxHashMap<NodeId, Vec<(String, Node<'t>)>>);
+
+pub struct FolderView<'a, 't> {
+    folder: Node<'t>,
+    renamed: &'a [(String, Node<'t>)],
+}
+
+impl<'t> Folders<'t> {
+    pub fn view(&mut self, folder: Node<'t>) -> FolderView<'_, 't> {
+        let renamed = self.0.entry(folder.id()).or_insert_with(|| {
+            let mut renamed: Vec<_> = with_bytecode(folder)
+                .filter_map(|node| match canonical_name(node.name()) {
+                    Cow::Borrowed(name) if name == node.name() => None,
+                    name => Some((name.into_owned(), node)),
+                })
+                .collect();
+            renamed.sort_by(|a, b| a.0.cmp(&b.0));
+            renamed
+        });
+        FolderView { folder, renamed }
+    }
+}
+
+impl<'t> FolderView<'_, 't> {
+    /// The entry of exactly that name comes first.
+    pub fn named(&self, canonical: &str) -> impl Iterator<Item = Node<'t>> {
+        let first = self.renamed.partition_point(|(name, _)| name.as_str() < canonical);
+        let renamed = self.renamed[first..].iter().take_while(move |(name, _)| name == canonical);
+        self.folder.child(canonical).into_iter().chain(renamed.map(|&(_, node)| node))
+    }
+}
+
+/// A folder's entries, and those of its `__pycache__`.
+pub fn with_bytecode(folder: Node<'_>) -> impl Iterator<Item = Node<'_>> {
+    folder.children().chain(folder.child(BYTECODE_FOLDER).into_iter().flat_map(Node::children))
+}

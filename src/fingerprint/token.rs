@@ -1,0 +1,65 @@
+//! The path tokens that submodels read.
+//!
+//! A real layer mixes hundreds of packages, and tokens summed over all of it drown each other.
+//! So a token is a file's name with its folder's, and carries how deep below the install root
+//! it lies. Wherever it is found, it then says which folder that root must be.
+
+use serde::{Deserialize, Serialize};
+
+use super::names::{BYTECODE_FOLDER, canonical_name};
+use crate::layer::{FileTree, NodeId};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Token {
+    pub hash: u64,
+    /// 1 for a file in the install root itself, or [`Token::ANYWHERE`].
+    pub depth: u8,
+}
+
+/// A token's hash where it turned up.
+#[derive(Debug, Clone, Copy)]
+pub struct Sighting<Place> {
+    pub hash: u64,
+    pub place: Place,
+    pub count: u16,
+}
+
+impl Token {
+    /// The depth of a token that counts for the image as a whole.
+    pub const ANYWHERE: u8 = 0;
+
+    /// The token of a path below an install root. With `relocatable` false, that is the image's.
+    pub fn of_path(path: &str, relocatable: bool) -> Self {
+        let mut names = path.rsplit('/').map(name_hash);
+        let hash = pair(names.next().unwrap_or_default(), names.next().unwrap_or_default());
+        let depth = u8::try_from(path.split('/').count()).ok().filter(|_| relocatable);
+        Self { hash, depth: depth.unwrap_or(Self::ANYWHERE) }
+    }
+}
+
+/// Every file's tokens with the folder that it is in: one with that folder's name, and one
+/// without, in case the folder is itself the install root.
+pub fn sightings<'t>(tree: &'t FileTree<'_>) -> impl Iterator<Item = Sighting<NodeId>> + 't {
+    let folders = tree.root().descendants().filter(|node| node.is_folder());
+    std::iter::once(tree.root()).chain(folders).flat_map(|folder| {
+        let home = folder.parent().filter(|_| folder.name() == BYTECODE_FOLDER).unwrap_or(folder);
+        let folder_hash = name_hash(home.name());
+        let files = folder.children().filter(|node| !node.is_folder());
+        files.flat_map(move |file| {
+            let name = name_hash(file.name());
+            [pair(name, folder_hash), pair(name, 0)].map(|hash| Sighting {
+                hash,
+                place: home.id(),
+                count: 1,
+            })
+        })
+    })
+}
+
+fn name_hash(name: &str) -> u32 {
+    crc32fast::hash(canonical_name(name).as_bytes())
+}
+
+fn pair(name: u32, folder: u32) -> u64 {
+    u64::from(folder) << 32 | u64::from(name)
+}
