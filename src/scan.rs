@@ -3,7 +3,8 @@
 use std::time::{Duration, Instant};
 
 use crate::declared;
-use crate::fingerprint::Model;
+use crate::fingerprint::learn::image::Harvest;
+use crate::fingerprint::{self, Model};
 use crate::image::Image;
 use crate::layer::{FileTree, LayerCache, LayerIndex};
 use crate::popularity::Features;
@@ -43,6 +44,9 @@ impl Scanner<'_> {
         let indexes = timed(&mut cost.layers, || index_layers(image, self.cache, self.progress))?;
         let tree = FileTree::overlay(&indexes)?;
         let declarations = timed(&mut cost.declared, || declared::read(&tree));
+        let recognitions =
+            timed(&mut cost.inference, || fingerprint::recognize(self.model, &tree, &declarations));
+        cost.submodels_run = recognitions.submodels_run;
 
         let features = Features::of(
             &tree,
@@ -51,9 +55,20 @@ impl Scanner<'_> {
             image.layers.iter().map(|layer| layer.size).fold(0, u64::saturating_add),
             indexes.iter().map(LayerIndex::unpacked_bytes).sum(),
         );
-        let sbom = crate::sbom::join(summary(image), &tree, declarations);
+        let sbom = crate::sbom::join(summary(image), &tree, declarations, &recognitions.packages);
         Ok(Scan { sbom, features, cost })
     }
+}
+
+/// The same pipeline the other way round: what the image's metadata can teach a model.
+pub fn harvest(
+    image: &Image,
+    cache: Option<&LayerCache>,
+    progress: &dyn Progress,
+) -> Result<Harvest, Error> {
+    let indexes = index_layers(image, cache, progress)?;
+    let tree = FileTree::overlay(&indexes)?;
+    Ok(Harvest::of(&tree, &declared::read(&tree)))
 }
 
 fn summary(image: &Image) -> ImageSummary {

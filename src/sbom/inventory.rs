@@ -67,7 +67,7 @@ pub struct Package {
     /// The id of the package that contains this one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub parent: Option<String>,
-    /// Whether its parent is an operating system's package, whose advisories then apply instead.
+    /// Whether it lies inside an operating system's package, whose advisories then apply instead.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub owned_by_os: bool,
     /// For a Conflict, the version that the metadata claims.
