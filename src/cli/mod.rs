@@ -6,6 +6,7 @@ mod find;
 mod image_options;
 mod learn;
 mod model;
+mod model_options;
 mod operator;
 mod output;
 mod popularity;
@@ -85,6 +86,8 @@ fn run(command: Command) -> anyhow::Result<Outcome> {
 
 fn start_logging(default_level: &str) {
     let filter = EnvFilter::try_from_default_env().unwrap_or_else(|_| default_level.into());
+    // oci-client logs what registries answer, which may hold a tenant's token.
+    let filter = filter.add_directive("oci_client=off".parse().expect("the directive is valid"));
     let logger = tracing_subscriber::fmt().with_env_filter(filter).with_writer(io::stderr);
     logger.with_ansi(io::stderr().is_terminal()).init();
 }

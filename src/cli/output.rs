@@ -1,6 +1,7 @@
 //! Standard output, tables and progress bars, the same for every command.
 
 use std::io::{self, BufWriter, Write};
+use std::time::Duration;
 
 use anyhow::Context;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -41,4 +42,28 @@ pub fn progress_bar(label: &str, length: u64, counter: &str) -> ProgressBar {
         .with_style(style.progress_chars("=> "))
         .with_prefix(label.to_owned())
         .with_finish(ProgressFinish::AndClear)
+}
+
+/// Shows the time that `work` has taken so far, on a terminal.
+pub fn spin<T>(label: &str, work: impl FnOnce() -> T) -> T {
+    let style = ProgressStyle::with_template("{spinner} {prefix} {elapsed}");
+    let spinner = ProgressBar::new_spinner()
+        .with_style(style.expect("the template is well formed"))
+        .with_prefix(label.to_owned())
+        .with_finish(ProgressFinish::AndClear);
+    spinner.enable_steady_tick(Duration::from_millis(120));
+    work()
+}
+
+/// Writes `Name:  value` lines, as `kubectl describe` does.
+pub fn facts(out: &mut dyn Write, facts: &[(&str, String)]) -> io::Result<()> {
+    let width = facts.iter().map(|(name, _)| name.len()).max().unwrap_or_default() + 2;
+    facts.iter().try_for_each(|(name, value)| {
+        writeln!(out, "{:width$} {}", format!("{name}:"), printable(value))
+    })
+}
+
+/// `1 release`, `2 releases`.
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }

@@ -10,10 +10,10 @@ use anyhow::Context;
 use jiff::Timestamp;
 
 use self::gate::Condition;
+use super::model_options::ModelOptions;
 use super::scan_options::ScanOptions;
 use super::{Outcome, output};
 use crate::advisory::{Assessment, DEFAULT_MAX_AGE, Feed, Source};
-use crate::fingerprint::Model;
 use crate::sbom::Sbom;
 use crate::sbom::format::{Document, Format, source_date_epoch};
 use crate::text::printable;
@@ -40,6 +40,8 @@ pub struct Args {
     #[arg(long, value_name = "DAYS", default_value_t = DEFAULT_MAX_AGE.as_secs() / DAY)]
     advisories_max_age: u64,
     #[command(flatten)]
+    model: ModelOptions,
+    #[command(flatten)]
     options: ScanOptions,
 }
 
@@ -58,7 +60,8 @@ enum Output {
 impl Args {
     pub fn run(self) -> anyhow::Result<Outcome> {
         let created = source_date_epoch()?.unwrap_or_else(Timestamp::now);
-        let sbom = self.options.scan(&self.image, &Model::built_in())?.sbom;
+        let model = self.model.load(&self.options.image.registry)?;
+        let sbom = self.options.scan(&self.image, &model)?.sbom;
         let assessment = self.assess(&sbom)?;
         let assessment = assessment.as_ref();
         let document = Document { sbom: &sbom, assessment, created };
