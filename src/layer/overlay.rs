@@ -21,12 +21,26 @@ impl<'a> FileTree<'a> {
         let children = Children::with_capacity(entries);
         let mut tree = Self { layers, slots, children, notable: Vec::new() };
         for (layer, index) in (0..).zip(layers) {
+            let lower_targets = tree.hard_link_targets(index);
             // Whiteouts hide only what lower layers made, wherever they stand in their own.
             tree.apply_whiteouts(index);
-            tree.add_entries(layer, index)?;
+            tree.add_entries(layer, index, &lower_targets)?;
         }
         tree.children.arrange(&tree.slots);
         Ok(tree)
+    }
+
+    /// By entry. A layer may link to a lower layer's file and then remove the old name.
+    fn hard_link_targets(&self, index: &LayerIndex) -> HashMap<u32, Origin> {
+        let targets = (0..).zip(&index.entries).filter_map(|(number, entry)| match entry.kind {
+            Kind::HardLink(target) => Some((number, self.origin_at(index.text(target))?)),
+            _ => None,
+        });
+        targets.collect()
+    }
+
+    fn origin_at(&self, path: &str) -> Option<Origin> {
+        self.slot(self.root().lookup(path)?.id).origin
     }
 
     fn apply_whiteouts(&mut self, index: &LayerIndex) {
@@ -44,7 +58,12 @@ impl<'a> FileTree<'a> {
         }
     }
 
-    fn add_entries(&mut self, layer: u32, index: &'a LayerIndex) -> Result<(), Exceeded> {
+    fn add_entries(
+        &mut self,
+        layer: u32,
+        index: &'a LayerIndex,
+        lower_targets: &HashMap<u32, Origin>,
+    ) -> Result<(), Exceeded> {
         let mut known_folders = HashMap::new();
         let mut last_folder = None;
         for (number, entry) in (0..).zip(&index.entries) {
@@ -54,8 +73,8 @@ impl<'a> FileTree<'a> {
                 Kind::Directory => None,
                 Kind::File(_) | Kind::Symlink(_) | Kind::Special => Some(own),
                 Kind::HardLink(target) => {
-                    let target = self.root().lookup(index.text(target));
-                    Some(target.and_then(|node| self.slot(node.id).origin).unwrap_or(own))
+                    let target = self.origin_at(index.text(target));
+                    target.or_else(|| lower_targets.get(&number).copied()).or(Some(own))
                 }
             };
             let parent = match last_folder {

@@ -1,0 +1,98 @@
+//! The cache saves work, and can never change a result.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::thread;
+
+use layerprint::image::{Layer, open_local};
+use layerprint::layer::{LayerCache, LayerIndex};
+use layerprint::scan::{Progress, index_layers};
+
+use crate::index;
+use crate::support::{LayerBuilder, TestImage};
+
+#[derive(Default)]
+struct Reads(AtomicUsize);
+
+impl Progress for Reads {
+    fn layer_read(&self, _layer: &Layer) {
+        self.0.fetch_add(1, Relaxed);
+    }
+}
+
+fn image_of(files: &[&str]) -> TestImage {
+    TestImage::new(files.iter().map(|name| LayerBuilder::default().file(name, "contents")))
+}
+
+/// The indexes, and how many layers had to be read for them.
+fn read(image: &TestImage, cache: Option<&LayerCache>) -> (Vec<LayerIndex>, usize) {
+    let image = open_local(&image.reference(), None).expect("a local image").expect("a whole one");
+    let reads = Reads::default();
+    (index_layers(&image, cache, &reads).expect("the layers are whole"), reads.0.into_inner())
+}
+
+fn files(folder: &Path) -> Vec<PathBuf> {
+    fs::read_dir(folder).expect("the cache exists").flatten().map(|entry| entry.path()).collect()
+}
+
+#[test]
+fn scans_that_share_a_layer_read_it_once_even_at_the_same_time() {
+    let folder = tempfile::tempdir().unwrap();
+    let cache = LayerCache::new(folder.path().into(), 1 << 20);
+    let images = ["a", "b", "c", "a"].map(|name| image_of(&["base", name]));
+    let reads = thread::scope(|scope| {
+        let scans = images.each_ref().map(|image| scope.spawn(|| read(image, Some(&cache)).1));
+        scans.map(|scan| scan.join().unwrap())
+    });
+    assert_eq!(reads.iter().sum::<usize>(), 4);
+    assert_eq!(read(&images[1], Some(&cache)), (read(&images[1], None).0, 0));
+}
+
+#[test]
+fn any_damage_to_a_cache_file_is_a_miss_that_mends_it() {
+    let (folder, image) = (tempfile::tempdir().unwrap(), image_of(&["a"]));
+    let cache = LayerCache::new(folder.path().into(), 1 << 20);
+    let (expected, _) = read(&image, Some(&cache));
+    let file = files(folder.path()).remove(0);
+    let whole = fs::read(&file).unwrap();
+    for at in 0..whole.len() {
+        let flipped = [&whole[..at], &[whole[at] ^ 1], &whole[at + 1..]].concat();
+        for damaged in [flipped, whole[..at].to_vec(), vec![0; at]] {
+            fs::write(&file, damaged).unwrap();
+            assert_eq!(read(&image, Some(&cache)), (expected.clone(), 1), "at byte {at}");
+            assert_eq!(fs::read(&file).unwrap(), whole);
+        }
+    }
+}
+
+#[test]
+fn another_layers_file_under_this_layers_name_is_a_miss() {
+    let (folder, image) = (tempfile::tempdir().unwrap(), image_of(&["a", "b"]));
+    let cache = LayerCache::new(folder.path().into(), 1 << 20);
+    let (expected, _) = read(&image, Some(&cache));
+    let files = files(folder.path());
+    fs::copy(&files[0], &files[1]).unwrap();
+    assert_eq!(read(&image, Some(&cache)), (expected, 1));
+}
+
+#[test]
+fn a_cache_that_cannot_be_written_costs_no_scan() {
+    let (file, image) = (tempfile::NamedTempFile::new().unwrap(), image_of(&["a"]));
+    let cache = LayerCache::new(file.path().join("cache"), 1 << 20);
+    assert_eq!(read(&image, Some(&cache)), read(&image, None));
+}
+
+#[test]
+fn the_cache_stays_within_its_size_and_drops_what_was_used_longest_ago() {
+    let folder = tempfile::tempdir().unwrap();
+    let cache = LayerCache::new(folder.path().into(), 10_000);
+    let layer = index(&LayerBuilder::default().file("wanted", [1; 1000]).tar());
+    cache.store("popular", &layer);
+    for number in 0..50 {
+        cache.store(&number.to_string(), &layer);
+        assert!(cache.used_bytes() <= 10_000);
+        assert!(cache.load("popular").is_some());
+    }
+    assert!(cache.load("0").is_none() && cache.load("49").is_some());
+}
