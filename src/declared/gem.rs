@@ -62,6 +62,6 @@ fn strings<'a>(text: &'a str, attribute: &str) -> impl Iterator<Item = &'a str> 
     let sets_it =
         |target: &str| target.trim().split_once('.').is_some_and(|(_, name)| name == attribute);
     let value = assignments.find(|(target, _)| sets_it(target)).map_or("", |(_, value)| value);
-    let quotes: &[char] = if value.contains("%q<") { &['<', '>'] } else { &['"', '\''] };
+    let quotes: &[char] = if value.contains("%q{") { &['{', '}'] } else { &['"', '\''] };
     value.split(quotes).skip(1).step_by(2)
 }

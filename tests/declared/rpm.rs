@@ -1,0 +1,101 @@
+//! Databases that rpm really wrote.
+
+use std::fs;
+
+use layerprint::package::Ecosystem;
+
+use crate::fixtures::{
+    complete, layer, owned_files, parent, releases, rpm_root, scan_layers, sorted,
+};
+use crate::support::{package, scan};
+
+const DATABASES: [(&str, &str); 3] =
+    [("sqlite", "rpmdb.sqlite"), ("ndb", "Packages.db"), ("bdb", "Packages")];
+
+fn database(backend: &str, name: &str) -> (Vec<u8>, Vec<String>) {
+    let folder = rpm_root(backend);
+    let listed = fs::read_to_string(folder.join("listed.txt")).expect("rpm listed its packages");
+    let bytes = fs::read(folder.join("root/var/lib/rpm").join(name)).expect("rpm wrote a database");
+    (bytes, sorted(listed.lines().map(str::to_owned)))
+}
+
+#[test]
+fn every_kind_of_database_in_every_place_gives_what_rpm_lists() {
+    for (backend, name) in DATABASES {
+        let (bytes, listed) = database(backend, name);
+        assert!(listed.len() > 30);
+        for folder in ["var/lib/rpm", "usr/lib/sysimage/rpm", "usr/share/rpm"] {
+            let image = || layer().file(&format!("{folder}/{name}"), &bytes);
+            assert_eq!(releases(&complete([image()])), listed, "{folder}/{name}");
+            let image = image().file("usr/bin/greeter", "").file("etc/os-release", "");
+            assert_eq!(owned_files(image, "greeter"), ["etc/os-release*", "usr/bin/greeter"]);
+        }
+    }
+}
+
+#[test]
+fn a_database_with_two_names_lists_its_packages_once() {
+    let (bytes, listed) = database("sqlite", "rpmdb.sqlite");
+    let path = "usr/share/rpm/rpmdb.sqlite";
+    let image = layer().file(path, bytes).hard_link("usr/lib/sysimage/rpm/rpmdb.sqlite", path);
+    assert_eq!(releases(&complete([image.symlink("var/lib/rpm", "/usr/share/rpm")])), listed);
+}
+
+#[test]
+fn an_rpm_has_its_epoch_as_a_qualifier_and_owns_the_distribution_inside_it() {
+    let sbom = scan(&format!("dir:{}", rpm_root("sqlite").join("root").display()), &[]);
+    let greeter = package(&sbom, "greeter");
+    let qualifiers = "distro=almalinux-9.4&epoch=2&upstream=greeter-1.4-3.el9.src.rpm";
+    let arch = std::env::consts::ARCH;
+    assert_eq!(
+        greeter.purl,
+        format!("pkg:rpm/almalinux/greeter@1.4-3.el9?arch={arch}&{qualifiers}")
+    );
+    assert_eq!(greeter.licenses, ["Apache-2.0 WITH LLVM-exception"]);
+
+    let source = package(&sbom, "python3-requests").source.as_ref().unwrap();
+    assert_eq!((source.name.as_str(), source.version.as_deref()), ("greeter", Some("2:1.4-3.el9")));
+    let requests = package(&sbom, "requests");
+    assert_eq!((requests.ecosystem, requests.owned_by_os), (Ecosystem::Pypi, true));
+    assert_eq!(parent(&sbom, requests), Some("python3-requests"));
+}
+
+#[test]
+fn a_damaged_header_is_reported_and_loses_no_other_package() {
+    for (backend, name) in DATABASES {
+        let (mut bytes, listed) = database(backend, name);
+        let name_in_store = b"C\0python3-requests\0";
+        let starts: Vec<_> = memchr::memmem::find_iter(&bytes, name_in_store).collect();
+        for start in starts {
+            bytes[start + 2] = 0xff;
+        }
+        let sbom = scan_layers([layer().file(&format!("var/lib/rpm/{name}"), bytes)]);
+        assert_eq!(sbom.problems[0].path, format!("/var/lib/rpm/{name}"));
+        assert_eq!(sbom.packages.len(), listed.len() - 1);
+    }
+}
+
+#[test]
+fn a_truncated_database_is_reported() {
+    for (backend, name) in DATABASES {
+        let (bytes, _) = database(backend, name);
+        let sbom =
+            scan_layers([layer().file(&format!("var/lib/rpm/{name}"), &bytes[..bytes.len() / 2])]);
+        assert_eq!(sbom.problems.len(), 1, "{name}");
+    }
+}
+
+#[test]
+fn a_schema_that_computes_its_rows_is_refused() {
+    for schema in [
+        "CREATE VIEW Packages AS WITH RECURSIVE n(blob) AS (SELECT 1 UNION ALL SELECT 1 FROM n) \
+         SELECT blob FROM n WHERE blob = 2",
+        "CREATE TABLE Packages (n, blob AS (zeroblob(n))); INSERT INTO Packages VALUES (1000)",
+    ] {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        rusqlite::Connection::open(file.path()).unwrap().execute_batch(schema).unwrap();
+        let sbom =
+            scan_layers([layer().file("var/lib/rpm/rpmdb.sqlite", fs::read(file.path()).unwrap())]);
+        assert!(sbom.problems[0].cause.starts_with("invalid database"), "{:?}", sbom.problems);
+    }
+}
