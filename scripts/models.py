@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterator, Sequence
+from itertools import product
 from pathlib import Path
 
 from scripts import oci, stacks
@@ -13,8 +14,18 @@ MODEL_FILE = "packages.model"
 # The PraxiPaaS paper's own examples.
 PAPER_RELEASES = ("vine==1.3.0", "vine==5.0.0", "fiona==1.9.4", "fiona==1.9.5")
 # Their sources spell out no version, so only their native code tells their releases apart.
-TOLD_BY_NATIVE_CODE: tuple[str, ...] = ()
-OTHER_PYTHONS = ("3.10", "3.12", "3.13")
+TOLD_BY_NATIVE_CODE = (
+    "google-crc32c",
+    "kiwisolver",
+    "markupsafe",
+    "psycopg2-binary",
+    "pydantic-core",
+)
+OTHER_BUILDS = (
+    *((python, "x86_64-manylinux_2_36") for python in ("3.10", "3.12", "3.13", "3.14")),
+    ("3.12", "aarch64-manylinux_2_36"),
+    ("3.12", "x86_64-unknown-linux-musl"),
+)
 
 
 def stack_images(date: str) -> Iterator[str]:
@@ -30,11 +41,11 @@ def learn(images: Sequence[str], model: Path) -> None:
 
 
 def _other_builds() -> Iterator[str]:
-    for date in stacks.DATES:
-        pins = {pin for name in stacks.PYTHON_STACKS for pin in stacks.locked_pins(name, date)}
-        native = sorted(pin for pin in pins if pin.split("==")[0] in TOLD_BY_NATIVE_CODE)
-        for python in OTHER_PYTHONS if native else ():
-            yield f"dir:{stacks.python_install(f'native-{date}', native, python)}"
+    locks = product(stacks.PYTHON_STACKS, stacks.DATES)
+    pins = {pin for name, date in locks for pin in stacks.locked_pins(name, date)}
+    native = sorted(pin for pin in pins if pin.split("==")[0] in TOLD_BY_NATIVE_CODE)
+    installs = (stacks.other_build(pin, *build) for pin, build in product(native, OTHER_BUILDS))
+    return (f"dir:{install}" for install in installs if install)
 
 
 def main() -> None:

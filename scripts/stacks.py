@@ -34,8 +34,15 @@ DEBIAN_PACKAGES = ("python3", "curl", "git", "ca-certificates")
 LEARNED_PYTHON = "3.11"
 
 
-def _run(*command: str | Path, cwd: Path | None = None, stdin: str | None = None) -> None:
-    subprocess.run(command, check=True, cwd=cwd, input=stdin, text=True, stdout=sys.stderr)
+def _run(
+    *command: str | Path,
+    cwd: Path | None = None,
+    stdin: str | None = None,
+    stderr: int | None = None,
+) -> None:
+    subprocess.run(
+        command, check=True, cwd=cwd, input=stdin, text=True, stdout=sys.stderr, stderr=stderr
+    )
 
 
 def cached(name: str, recipe: str, build: Callable[[Path], object]) -> Path:
@@ -53,11 +60,12 @@ def cached(name: str, recipe: str, build: Callable[[Path], object]) -> Path:
     return folder
 
 
-def _uv(*arguments: str | Path, python: str, stdin: str) -> None:
+def _uv(*arguments: str | Path, python: str, stdin: str, stderr: int | None = None) -> None:
     _run(
         *("uv", "pip", *arguments, "--quiet", "--native-tls", "--cache-dir", CACHE / "uv"),
         *("--python", sys.executable, "--python-version", python, "--only-binary", ":all:"),
         stdin=stdin,
+        stderr=stderr,
     )
 
 
@@ -71,6 +79,21 @@ def python_install(name: str, pins: Sequence[str], python: str = LEARNED_PYTHON)
         (folder / ".lock").unlink(missing_ok=True)
 
     return cached(f"{name}-py{python}", requirements, install)
+
+
+def other_build(pin: str, python: str, platform: str) -> Path | None:
+    """An install of one release for another Python or platform, if it has a wheel for that."""
+
+    def install(folder: Path) -> None:
+        options = ("--no-deps", "--python-platform", platform, "--target", folder, "-r", "-")
+        try:
+            _uv("install", *options, python=python, stdin=pin, stderr=subprocess.PIPE)
+        except subprocess.CalledProcessError as error:
+            if "no usable wheels" not in " ".join(error.stderr.split()):
+                raise SystemExit(error.stderr) from error
+
+    folder = cached(f"{pin}-py{python}-{platform}", pin, install)
+    return folder if any(folder.glob("*.dist-info")) else None
 
 
 def locked_pins(name: str, date: str) -> list[str]:

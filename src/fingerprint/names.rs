@@ -45,6 +45,8 @@ pub enum Role {
     Optional,
     /// What a package manager reads, which is easy to delete or forge.
     Metadata,
+    /// Like `Built`, but each build of a wheel has its own choice of them.
+    BundledLibrary,
 }
 
 impl Role {
@@ -63,6 +65,8 @@ impl Role {
             || (ecosystem == Ecosystem::Npm && name == "package.json")
         {
             Self::Metadata
+        } else if bundled_library(folder, name).is_some() {
+            Self::BundledLibrary
         } else if split_library(name).is_some()
             || BUILT_EXTENSIONS.contains(&extension)
             || GENERATED_SUFFIXES.iter().any(|suffix| name.ends_with(suffix))
@@ -79,11 +83,15 @@ impl Role {
         }
     }
 
+    pub(super) fn differs_between_builds(self) -> bool {
+        matches!(self, Self::Built | Self::BundledLibrary)
+    }
+
     /// Lower is likelier to survive in an image. A release's lowest tier is its essential files.
     pub(super) fn tier(self) -> usize {
         match self {
             Self::Source | Self::Built => 0,
-            Self::Optional => 1,
+            Self::Optional | Self::BundledLibrary => 1,
             Self::Metadata => 2,
         }
     }
@@ -170,7 +178,7 @@ mod tests {
             ("ipython/history.py", Role::Source),
             ("docs/conf.py", Role::Source),
             ("numpy/__config__.py", Role::Built),
-            ("pillow.libs/libz-1234abcd.so.1", Role::Built),
+            ("pillow.libs/libz-1234abcd.so.1", Role::BundledLibrary),
             ("numpy/tests/test_a.py", Role::Optional),
             ("six-1.16.0.dist-info/METADATA", Role::Metadata),
         ] {

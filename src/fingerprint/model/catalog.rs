@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::fingerprint::listing::{ListedFile, Listing};
 use crate::fingerprint::names::{Role, canonical_name};
+use crate::layer::Content;
 use crate::package::{Ecosystem, Release, SourcePackage};
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -46,6 +47,16 @@ pub struct Entry<'a> {
 }
 
 impl Entry<'_> {
+    /// Whether more than its path is known.
+    pub fn is_described(&self) -> bool {
+        self.size.is_some() || self.crc32.is_some()
+    }
+
+    pub fn matches(&self, content: &Content) -> bool {
+        self.size.is_none_or(|size| size == content.size)
+            && self.crc32.is_none_or(|crc| crc == content.crc32)
+    }
+
     pub fn is_in(&self, release: usize) -> bool {
         self.release_bits.get(release / 8).is_some_and(|byte| byte >> (release % 8) & 1 == 1)
     }

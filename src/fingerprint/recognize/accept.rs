@@ -94,7 +94,7 @@ fn is_exact(candidate: &Recognition) -> bool {
     !best.release.ecosystem.is_os()
         && is_whole(best)
         && best.tally.distinctive > 0
-        && best.tally.unconfirmed == 0
+        && best.tally.unconfirmed() == 0
         && candidate.strangers.is_empty()
 }
 

@@ -1,13 +1,11 @@
 //! Compares the files under an install root with every learned release of a package at once.
 
-use std::num::NonZeroU16;
-
 use super::Recognition;
 use super::fit::{Fit, Tally};
 use super::folders::{Folders, with_bytecode};
 use crate::fingerprint::model::{Catalog, Entry};
-use crate::fingerprint::names::{Role, canonical_name, is_changelog, is_code};
-use crate::layer::{Content, FileTree, Node, NodeId, version_mark};
+use crate::fingerprint::names::{canonical_name, is_code};
+use crate::layer::{FileTree, Node, NodeId, version_mark};
 use crate::package::Os;
 
 #[derive(Default)]
@@ -40,6 +38,10 @@ impl Comparison {
         declaration: Option<usize>,
         os: Option<&Os>,
     ) -> Option<Recognition> {
+        // A build generates data files along with its native code.
+        for fit in self.fits.iter_mut().filter(|fit| fit.tally.other_builds > 0) {
+            fit.differing.retain(|&id| is_code(tree.node(id).name()));
+        }
         self.fits.sort_by_cached_key(|fit| fit.order(os));
         let known = &mut self.fits.first_mut()?.files;
         known.sort_unstable();
@@ -95,7 +97,7 @@ fn fit_releases<'t>(
         |fit: &Fit| fit.release.version.as_ref().map(|version| version_mark(version.as_bytes()));
     let marks: Vec<_> = fits.iter().map(mark).collect();
 
-    let mut found = Vec::new();
+    let (mut found, mut builds) = (Vec::new(), Vec::new());
     let is_same_file = |a: &Entry<'_>, b: &Entry<'_>| {
         a.name == b.name || canonical_name(a.name) == canonical_name(b.name)
     };
@@ -108,101 +110,11 @@ fn fit_releases<'t>(
                 found.extend(view.named(&name).filter(|node| !node.is_folder()));
             }
             for (release, fit) in fits.iter_mut().enumerate() {
-                record(
-                    fit,
-                    marks[release],
-                    &variants.iter().filter(|entry| entry.is_in(release)),
-                    &found,
-                );
+                builds.clear();
+                builds.extend(variants.iter().filter(|entry| entry.is_in(release)));
+                fit.record(&builds, &found, marks[release]);
             }
         }
     }
     fits
-}
-
-/// Records what was `found` under the name of one of the release's files, in any of its builds.
-fn record<'a>(
-    fit: &mut Fit,
-    mark: Option<NonZeroU16>,
-    builds: &(impl Iterator<Item = &'a Entry<'a>> + Clone),
-    found: &[Node<'_>],
-) {
-    let Some(entry) = builds.clone().next() else { return };
-    let tally = &mut fit.tally;
-    let presence = &mut tally.tiers[entry.role.tier()];
-    presence.listed += 1;
-    presence.present += usize::from(!found.is_empty());
-    fit.files.extend(found.iter().map(|node| node.id()));
-    let is_named = |node: &Node<'_>| builds.clone().any(|entry| entry.name == node.name());
-    tally.same_name += usize::from(entry.role == Role::Built && found.iter().any(is_named));
-
-    let mut described =
-        builds.clone().filter(|entry| entry.size.is_some() || entry.crc32.is_some());
-    let Some(learned) = described.clone().next() else { return };
-    let is_bytecode = |node: &&Node<'_>| node.name() != entry.name && is_code(node.name());
-    let mut originals = found
-        .iter()
-        .filter(|node| !is_bytecode(node))
-        .filter_map(|node| Some((node, node.follow()?.content()?)));
-    let confirmed = originals
-        .clone()
-        .map(|(_, content)| content)
-        .find(|content| described.clone().any(|entry| matches(entry, content)));
-
-    if entry.role == Role::Metadata {
-        tally.confirmed_metadata += usize::from(confirmed.is_some());
-        tally.confirmed_changelogs +=
-            usize::from(confirmed.is_some() && entry.name.starts_with("changelog.Debian"));
-        fit.manifest_size = fit.manifest_size.or(learned.size.filter(|_| entry.name == "METADATA"));
-        return;
-    }
-    tally.described += 1;
-    let is_essential = entry.role.tier() == 0;
-    let mut agreeing = confirmed;
-    let found_bytes = if let Some(content) = confirmed {
-        tally.confirmed += 1;
-        tally.distinctive += usize::from(content.size > 0 && is_essential);
-        tally.programs += usize::from(content.executable || entry.role == Role::Built);
-        tally.confirmed_changelogs +=
-            usize::from(!fit.release.ecosystem.is_os() && is_changelog(entry.name));
-        Some(content.size)
-    } else if let Some((node, content)) = originals.next() {
-        match entry.role {
-            Role::Built => {
-                tally.unconfirmed += 1;
-                tally.other_builds += 1;
-            }
-            _ => fit.differing.push(node.id()),
-        }
-        Some(content.size)
-    } else if let Some((node, content)) =
-        found.iter().find_map(|node| Some((node, node.content()?)))
-    {
-        let source_size = content.source_size.map(u64::from);
-        let is_same_size = described.any(|entry| entry.size.is_none() || entry.size == source_size);
-        if is_same_size || source_size.is_none() || entry.role == Role::Built {
-            tally.unconfirmed += 1;
-            tally.same_size += usize::from(is_same_size);
-            agreeing = Some(content);
-        } else {
-            fit.differing.push(node.id());
-        }
-        source_size
-    } else {
-        None
-    };
-    tally.stating_version += usize::from(
-        mark.is_some() && agreeing.is_some_and(|content| content.stated_version == mark),
-    );
-    if let Some((learned, found)) =
-        learned.size.zip(found_bytes).filter(|_| entry.role == Role::Source)
-    {
-        tally.learned_bytes = tally.learned_bytes.saturating_add(learned);
-        tally.found_bytes = tally.found_bytes.saturating_add(found);
-    }
-}
-
-fn matches(entry: &Entry<'_>, content: &Content) -> bool {
-    entry.size.is_none_or(|size| size == content.size)
-        && entry.crc32.is_none_or(|crc| crc == content.crc32)
 }

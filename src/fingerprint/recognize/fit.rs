@@ -41,8 +41,8 @@ pub struct Tally {
     pub programs: usize,
     /// Bytecode of a source of the learned size, which many a changed source keeps.
     pub same_size: usize,
-    /// Present, and neither confirmed nor differing: bytecode, or native code of another build.
-    pub unconfirmed: usize,
+    /// Bytecode that says nothing of its source.
+    pub unknown_bytecode: usize,
     /// Native code that is none of the learned builds.
     pub other_builds: usize,
     /// Present under the very name that was learned, not only the canonical one.
@@ -57,6 +57,11 @@ pub struct Tally {
 }
 
 impl Tally {
+    /// Present, and neither confirmed nor differing.
+    pub fn unconfirmed(&self) -> usize {
+        self.same_size + self.unknown_bytecode + self.other_builds
+    }
+
     /// The files that the release cannot do without.
     pub fn essential(&self) -> Presence {
         self.tiers.into_iter().find(|tier| tier.listed > 0).unwrap_or_default()

@@ -2,6 +2,7 @@
 
 mod accept;
 mod compare;
+mod file;
 mod fit;
 mod folders;
 mod version;

@@ -19,7 +19,7 @@ pub fn settle(packages: &mut [Recognition], os: Option<&Os>) {
     for package in packages.iter().filter(|package| is_revised_together(package.best())) {
         let best = package.best();
         let (contradicted, confirmed) = families.entry(family(best).to_owned()).or_default();
-        *contradicted |= !best.differing.is_empty() || best.tally.unconfirmed > 0;
+        *contradicted |= !best.differing.is_empty() || best.tally.unconfirmed() > 0;
         *confirmed |= best.tally.programs > 0;
     }
     for package in packages.iter_mut().filter(|package| is_revised_together(package.best())) {
@@ -35,7 +35,7 @@ fn is_beyond_doubt(package: &Recognition) -> bool {
     let mut rivals = package.fits.iter().filter(|fit| !fit.release.has_version_of(&best.release));
     let is_uncontradicted = best.differing.is_empty() && package.strangers.is_empty();
     let is_unique = rivals.all(|rival| rival.rank() < best.rank());
-    let is_confirmed = best.tally.unconfirmed == 0
+    let is_confirmed = best.tally.unconfirmed() == 0
         && 100 * essential.present >= REQUIRED_PERCENT * essential.listed;
     let is_shown = essential.present > 0 && (is_confirmed || best.tally.stating_version > 0);
     is_uncontradicted && is_unique && is_shown
