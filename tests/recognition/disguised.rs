@@ -1,0 +1,147 @@
+//! The built-in model, on real installs without their metadata.
+
+use std::path::Path;
+use std::process::Command;
+
+use layerprint::package::Ecosystem;
+use layerprint::sbom::{Evidence, Sbom};
+
+use crate::fixture::{NEW, OLD, SITE_PACKAGES, Tampered, Workshop, pins, top_level};
+use crate::support::{self, package, run};
+
+/// Every package is named and nothing else is. Returns the share that has a version, all right.
+#[track_caller]
+fn share_with_versions(sbom: &Sbom, stack: &str, date: &str) -> f64 {
+    let (pins, found) = (pins(stack, date), top_level(sbom));
+    assert_eq!(found.keys().collect::<Vec<_>>(), pins.keys().collect::<Vec<_>>());
+    let versions: Vec<_> =
+        found.iter().filter_map(|(name, version)| Some((name, version.as_ref()?))).collect();
+    for &(name, version) in &versions {
+        assert_eq!(version, &pins[name], "{name}");
+    }
+    versions.len() as f64 / pins.len() as f64
+}
+
+#[test]
+fn deleted_metadata_hides_no_package_and_no_version() {
+    for (stack, date) in [("shop", OLD), ("api", NEW)] {
+        let sbom = Tampered::stack(stack, date).stripped().scan();
+        assert!(share_with_versions(&sbom, stack, date) >= 0.95);
+        assert!(sbom.packages.iter().all(|package| package.evidence == Evidence::Fingerprint));
+    }
+}
+
+#[test]
+fn a_function_in_var_task_without_tests_is_recognised() {
+    let install = support::install(&["api", OLD, "--python", "3.12"]);
+    let sbom =
+        Tampered::new(&install, "var/task").stripped().without(|name| name == "tests").scan();
+    assert!(share_with_versions(&sbom, "api", OLD) >= 0.95);
+    assert_eq!(package(&sbom, "httpx").location, "/var/task/httpx");
+}
+
+#[test]
+fn bytecode_alone_names_every_package() {
+    let install = support::install(&["api", NEW, "--bytecode"]);
+    let is_source =
+        |name: &str| Path::new(name).extension().is_some_and(|extension| extension == "py");
+    let sbom = Tampered::new(&install, SITE_PACKAGES).stripped().without(is_source).scan();
+    assert!(share_with_versions(&sbom, "api", NEW) > 0.0);
+}
+
+#[test]
+fn npm_packages_are_recognised_without_package_json() {
+    let intact =
+        Tampered::new(&support::stack("site", NEW).join("node_modules"), "app/node_modules");
+    let declared = intact.scan().packages;
+    let found = intact.stripped().scan().packages;
+    assert_eq!(found.len(), declared.len());
+    for package in &found {
+        let folder = format!("{}/", package.location);
+        let original = declared.iter().find(|original| {
+            original.name == package.name
+                && folder.starts_with(original.location.trim_end_matches("package.json"))
+        });
+        assert!(
+            package.version.is_none() || package.version == original.unwrap().version,
+            "{package:?}"
+        );
+    }
+    assert!(
+        found.iter().filter(|package| package.version.is_some()).count() * 100 >= found.len() * 95
+    );
+}
+
+#[test]
+fn an_unlearned_release_is_named_beside_its_closest_and_given_no_version() {
+    let workshop = Workshop::new();
+    let older = format!("dir:{}", support::stack("api", OLD).display());
+    run(&mut workshop.command(&["learn", "image", "--no-cache", &older])).success();
+
+    let sbom = Tampered::stack("api", NEW).stripped().scan_with_only(&workshop.model());
+    let (learned, installed, found) = (pins("api", OLD), pins("api", NEW), top_level(&sbom));
+    for (name, version) in installed.iter().filter(|(name, _)| learned.contains_key(*name)) {
+        assert!(found[name].as_ref().is_none_or(|found| found == version), "{name}");
+    }
+    let fastapi = package(&sbom, "fastapi");
+    assert_eq!(
+        (&fastapi.version, &fastapi.closest_versions[..]),
+        (&None, &[learned["fastapi"].clone()][..])
+    );
+    assert_eq!(fastapi.purl, "pkg:pypi/fastapi");
+}
+
+#[test]
+fn software_that_was_never_learned_is_reported_as_unrecognised() {
+    let sbom = Tampered::pinned("werkzeug==3.0.3").stripped().scan();
+    assert_eq!(sbom.packages, []);
+    assert_eq!(sbom.coverage.unaccounted_files, sbom.coverage.files);
+    assert_eq!(sbom.coverage.unrecognized[0].path, format!("/{SITE_PACKAGES}/werkzeug"));
+}
+
+#[test]
+fn the_standard_library_is_taken_for_no_package() {
+    let library =
+        run(Command::new("python3").args(["-c", "import os; print(os.path.dirname(os.__file__))"]))
+            .success();
+    let sbom = support::scan(&format!("dir:{}", library.trim_end()), &[]);
+    let is_installed = |location: &str| location.starts_with("/site-packages/");
+    let mistaken = sbom.packages.iter().filter(|package| {
+        package.evidence == Evidence::Fingerprint && !is_installed(&package.location)
+    });
+    assert_eq!(mistaken.map(|package| &package.location).collect::<Vec<_>>(), [""; 0]);
+}
+
+#[test]
+fn copies_vendored_in_pip_are_named_with_their_parent() {
+    let sbom = Tampered::stack("tools", NEW).stripped().without(|name| name == "vendor.txt").scan();
+    let pip = package(&sbom, "pip");
+    assert_eq!(pip.version.as_ref(), Some(&pins("tools", NEW)["pip"]));
+    for name in ["requests", "urllib3", "idna", "certifi"] {
+        let copy = package(&sbom, name);
+        assert_eq!(copy.parent.as_ref(), Some(&pip.id), "{name}");
+        assert_eq!(copy.location, format!("/{SITE_PACKAGES}/pip/_vendor/{name}"));
+    }
+}
+
+#[test]
+fn the_papers_examples_are_told_apart() {
+    let mut curls = Vec::new();
+    for (name, version) in
+        [("vine", "1.3.0"), ("vine", "5.0.0"), ("fiona", "1.9.4"), ("fiona", "1.9.5")]
+    {
+        let sbom = Tampered::pinned(&format!("{name}=={version}")).stripped().scan();
+        let found =
+            sbom.packages.iter().find(|package| package.name.eq_ignore_ascii_case(name)).unwrap();
+        assert_eq!(found.version.as_deref(), Some(version));
+        if name == "fiona" {
+            let curl = package(&sbom, "libcurl");
+            assert_eq!(
+                (curl.ecosystem, curl.parent.as_ref()),
+                (Ecosystem::Generic, Some(&found.id))
+            );
+            curls.push(curl.location.clone());
+        }
+    }
+    assert_ne!(curls[0], curls[1]);
+}
