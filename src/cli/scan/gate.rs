@@ -75,6 +75,11 @@ pub fn judge(
         if is_gated && matches!(summary.state, State::Unknown | State::Partial) {
             outcome = Outcome::Incomplete;
         }
+        let counts_all = conditions.iter().any(|it| matches!(it, Condition::Vulnerability));
+        if let Some(unrated @ 1..) = summary.unrated.filter(|_| is_gated && !counts_all) {
+            let hint = "which only --fail-on vulnerability counts";
+            reasons.push(format!("warning: findings without a rating, {hint}: {unrated}"));
+        }
     }
     for condition in conditions {
         let count = condition.count(sbom, assessment);

@@ -5,6 +5,7 @@ use std::io::{self, Write};
 
 use crate::advisory::{Assessment, Finding, Severity, State, Summary};
 use crate::cli::output;
+use crate::package::Ecosystem;
 use crate::sbom::{Coverage, Evidence, Package, Sbom};
 use crate::text::printable;
 
@@ -30,7 +31,15 @@ pub fn write(out: &mut dyn Write, sbom: &Sbom, assessment: Option<&Assessment>) 
 fn packages(out: &mut dyn Write, packages: &[Package]) -> io::Result<()> {
     let by_id: HashMap<_, _> = packages.iter().map(|package| (&package.id, package)).collect();
     let mut sorted: Vec<_> = packages.iter().collect();
-    sorted.sort_by_cached_key(|package| (package.ecosystem, package.name.to_lowercase()));
+    sorted.sort_by_cached_key(|package| {
+        // The more a package needs looking at, the nearer it stands to the summary.
+        let urgency = package.evidence.max(Evidence::Declared);
+        (urgency, package.ecosystem, package.name.to_lowercase())
+    });
+    let mut copies = HashMap::<_, usize>::new();
+    for package in packages {
+        *copies.entry(identity(package)).or_default() += 1;
+    }
     let rows = sorted.into_iter().map(|package| {
         let parent = package.parent.as_ref().and_then(|id| by_id.get(id).copied());
         [
@@ -39,13 +48,18 @@ fn packages(out: &mut dyn Write, packages: &[Package]) -> io::Result<()> {
             package.ecosystem.to_string(),
             package.evidence.to_string(),
             package.layer.to_string(),
-            notes(package, parent),
+            notes(package, parent, copies[&identity(package)] > 1),
         ]
     });
     output::table(out, ["NAME", "VERSION", "TYPE", "EVIDENCE", "LAYER", "NOTES"], rows)
 }
 
-fn notes(package: &Package, parent: Option<&Package>) -> String {
+/// Packages that have this in common are told apart by their location.
+fn identity(package: &Package) -> (Ecosystem, &str, Option<&str>) {
+    (package.ecosystem, &package.name, package.parent.as_deref())
+}
+
+fn notes(package: &Package, parent: Option<&Package>, has_twin: bool) -> String {
     let mut notes = Vec::new();
     if let Some(claimed) = &package.claimed_version {
         notes.push(format!("metadata claims {claimed}"));
@@ -60,6 +74,10 @@ fn notes(package: &Package, parent: Option<&Package>) -> String {
     if let Some(parent) = parent {
         let relation = if package.owned_by_os { "owned by" } else { "inside" };
         notes.push(format!("{relation} {}", parent.name));
+    }
+    // All of a distribution's packages have one location, its database.
+    if has_twin && !package.ecosystem.is_os() {
+        notes.push(format!("at {}", package.location));
     }
     notes.join("; ")
 }

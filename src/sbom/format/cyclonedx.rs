@@ -48,6 +48,8 @@ struct Component<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     purl: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    swid: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     hashes: Option<Value>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     licenses: Vec<Value>,
@@ -80,7 +82,7 @@ pub fn bom<'a>(document: &Document<'a>) -> Bom<'a> {
             "tools": {"components": [{"type": "application", "name": TOOL, "version": TOOL_VERSION}]},
             "component": container(document),
         }),
-        components: sbom.os.iter().map(operating_system).chain(packages).collect(),
+        components: sbom.os.iter().map(|os| operating_system(os, sbom)).chain(packages).collect(),
         dependencies: containment(sbom),
         compositions: json!([{"aggregate": aggregate, "assemblies": [IMAGE]}]),
         vulnerabilities: document.assessment.and_then(vulnerabilities::list),
@@ -105,11 +107,13 @@ fn container<'a>(document: &Document<'a>) -> Component<'a> {
     }
 }
 
-fn operating_system(os: &Os) -> Component<'_> {
+fn operating_system<'a>(os: &'a Os, sbom: &'a Sbom) -> Component<'a> {
     Component {
         reference: OS.to_owned(),
         kind: "operating-system",
-        name: &os.id,
+        name: facts::distribution(os, sbom),
+        // Syft, and so Grype, take the distribution's own id from here.
+        swid: Some(json!({"tagId": os.id, "name": os.id})),
         version: version(os.version.as_deref()),
         description: os.pretty_name.as_deref(),
         ..Component::default()
@@ -130,9 +134,23 @@ fn library<'a>(package: &'a Package, sbom: &Sbom) -> Component<'a> {
         purl: Some(&package.purl),
         licenses: licenses(&package.licenses),
         evidence: Some(evidence(package)),
-        properties: facts::of_package(package, sbom),
+        properties: facts::of_package(package, sbom)
+            .into_iter()
+            .chain(trivy_source(package))
+            .collect(),
         ..Component::default()
     }
+}
+
+/// Distributions' advisories name source packages, and Trivy reads those from nowhere else.
+fn trivy_source(package: &Package) -> impl Iterator<Item = Fact> {
+    let source = package.source.as_ref().filter(|_| package.ecosystem.is_os());
+    let fields = source
+        .into_iter()
+        .flat_map(|it| [("SrcName", Some(&it.name)), ("SrcVersion", it.version.as_ref())]);
+    fields.filter_map(|(name, value)| {
+        Some(Fact { name: format!("aquasecurity:trivy:{name}"), value: value?.clone() })
+    })
 }
 
 fn version(version: Option<&str>) -> Option<&str> {
@@ -141,14 +159,14 @@ fn version(version: Option<&str>) -> Option<&str> {
 
 /// The schema takes either one expression or a list of ids and names.
 fn licenses(texts: &[String]) -> Vec<Value> {
-    let all_ids = texts.iter().all(|text| license::established_id(text).is_some());
+    let all_ids = texts.iter().all(|text| license::is_established(text));
     if !all_ids
         && let Some(all) = texts.iter().map(|t| license::expression(t)).collect::<Option<Vec<_>>>()
     {
         return vec![json!({"expression": license::all_of(&all), "acknowledgement": "declared"})];
     }
     let entry = |text: &String| {
-        let key = if license::established_id(text).is_some() { "id" } else { "name" };
+        let key = if license::is_established(text) { "id" } else { "name" };
         json!({"license": {key: text, "acknowledgement": "declared"}})
     };
     texts.iter().map(entry).collect()

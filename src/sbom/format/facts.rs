@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::Document;
+use crate::package::Os;
 use crate::sbom::{Package, Sbom};
 
 #[derive(Debug, Serialize)]
@@ -51,6 +52,17 @@ pub fn of_image(document: &Document<'_>) -> Vec<Fact> {
     facts.add("advisories:state", summary.map(|summary| summary.state));
     facts.add("advisories:message", summary.and_then(|summary| summary.message.as_ref()));
     facts.0
+}
+
+/// Trivy drops the packages whose purl has another namespace than the distribution's name, so
+/// `rhel` is called `redhat`. The two SUSE namespaces it works out from the id.
+pub fn distribution<'a>(os: &'a Os, sbom: &'a Sbom) -> &'a str {
+    let package = sbom.packages.iter().find(|package| package.ecosystem.is_os());
+    let namespace = package.and_then(|it| it.purl.split_once('/')?.1.split_once('/'));
+    match namespace {
+        None | Some(("opensuse" | "suse", _)) => &os.id,
+        Some((namespace, _)) => namespace,
+    }
 }
 
 /// The hex digits of the image's manifest digest, if that is a SHA-256.

@@ -1,6 +1,6 @@
 //! Tells SPDX expressions from the free text that metadata often has instead.
 
-use spdx::{Expression, LicenseId, ParseMode};
+use spdx::{Expression, ParseMode};
 
 /// `text` as an expression of listed licences and exceptions, if it is one.
 pub fn expression(text: &str) -> Option<String> {
@@ -33,10 +33,15 @@ pub fn all_of(expressions: &[String]) -> String {
 }
 
 /// A reader refuses a whole CycloneDX document for one id that its own copy of the list lacks, so
-/// only the licences that OSI or the FSF has reviewed, which every copy has, are given as ids.
-pub fn established_id(text: &str) -> Option<&'static str> {
-    let is_established = |id: &LicenseId| id.is_osi_approved() || id.is_fsf_free_libre();
-    spdx::license_id(text).filter(is_established).map(|id| id.name).filter(|&name| name == text)
+/// only common licences, which every copy has, are given as ids. Expressions are not checked so.
+pub fn is_established(text: &str) -> bool {
+    const IDS: &str = "0BSD AGPL-3.0-only AGPL-3.0-or-later Apache-1.1 Apache-2.0 Artistic-1.0 \
+        Artistic-2.0 BlueOak-1.0.0 BSD-2-Clause BSD-3-Clause BSD-4-Clause BSL-1.0 CC-BY-3.0 \
+        CC-BY-4.0 CC0-1.0 CDDL-1.0 CDDL-1.1 EPL-1.0 EPL-2.0 GPL-1.0-or-later GPL-2.0-only \
+        GPL-2.0-or-later GPL-3.0-only GPL-3.0-or-later ISC LGPL-2.0-only LGPL-2.0-or-later \
+        LGPL-2.1-only LGPL-2.1-or-later LGPL-3.0-only LGPL-3.0-or-later MIT MIT-0 MPL-1.1 MPL-2.0 \
+        MS-PL OpenSSL PHP-3.01 PostgreSQL PSF-2.0 Python-2.0 Ruby SSPL-1.0 Unlicense X11 Zlib";
+    IDS.split(' ').any(|id| id == text)
 }
 
 #[cfg(test)]

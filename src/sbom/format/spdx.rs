@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::facts::{self, Fact};
 use super::{Document, TOOL, TOOL_VERSION, license};
 use crate::package::Os;
-use crate::sbom::Package;
+use crate::sbom::{Package, Sbom};
 
 const DOCUMENT: &str = "SPDXRef-DOCUMENT";
 const IMAGE: &str = "SPDXRef-Image";
@@ -89,7 +89,7 @@ pub fn document<'a>(document: &Document<'a>) -> Spdx<'a> {
     let mut packages = vec![builder.container()];
     let mut relationships = vec![relationship(DOCUMENT, "DESCRIBES", IMAGE)];
     if let Some(os) = &sbom.os {
-        packages.push(operating_system(os));
+        packages.push(operating_system(os, sbom));
         relationships.push(relationship(IMAGE, "CONTAINS", OS));
     }
     for package in &sbom.packages {
@@ -176,11 +176,11 @@ impl<'a> Builder<'a> {
     }
 }
 
-fn operating_system(os: &Os) -> Element<'_> {
+fn operating_system<'a>(os: &'a Os, sbom: &'a Sbom) -> Element<'a> {
     Element {
         version_info: os.version.as_deref(),
         description: os.pretty_name.as_deref(),
-        ..element(OS.to_owned(), &os.id, "OPERATING_SYSTEM")
+        ..element(OS.to_owned(), facts::distribution(os, sbom), "OPERATING_SYSTEM")
     }
 }
 

@@ -44,7 +44,7 @@ fn vulnerability(finding: &Finding) -> Vulnerability<'_> {
     let upgrade = |version| format!("Upgrade {} to {version}.", finding.package);
     let doubt = || {
         let detail = format!(
-            "The installed version is not known. The closest release, {}, is affected.",
+            "The package could not be identified for certain. Release {} is affected.",
             finding.version
         );
         json!({"state": "in_triage", "detail": detail})

@@ -1,0 +1,98 @@
+//! Our documents against the official CycloneDX and SPDX schemas.
+#![cfg(test)]
+
+#[path = "../support/mod.rs"]
+pub mod support;
+
+#[path = "../cli/fixture.rs"]
+mod fixture;
+
+use layerprint::package::{Ecosystem, Problem, Release};
+use layerprint::sbom::Sbom;
+use layerprint::sbom::format::Format;
+use serde_json::json;
+use tempfile::TempDir;
+
+use fixture::{application, awkward, package, render, sbom};
+use support::{LayerBuilder, Run, TestImage, data, layerprint, python, run, scan};
+
+const SCHEMAS: [(Format, &str); 2] = [
+    (Format::CyclonedxJson, "schemas/bom-1.6.schema.json"),
+    (Format::SpdxJson, "schemas/spdx-2.3-document.schema.json"),
+];
+
+fn validate(document: &str, schema: &str) -> Run {
+    let folder = TempDir::new().unwrap();
+    let path = folder.path().join("document.json");
+    std::fs::write(&path, document).unwrap();
+    run(python("tests/conformance_formats/validate.py").arg(data(schema)).arg(path))
+}
+
+#[track_caller]
+fn assert_valid(sbom: &Sbom) {
+    for (format, schema) in SCHEMAS {
+        validate(&render(sbom, None, format), schema).success();
+    }
+}
+
+#[test]
+fn epochs_dotted_names_and_licence_exceptions_are_valid() {
+    let mut sbom = awkward();
+    assert_valid(&sbom);
+    sbom.problems.push(Problem { path: "/a\nb".into(), cause: "truncated".into() });
+    assert_valid(&sbom);
+}
+
+#[test]
+fn an_image_with_no_packages_is_valid() {
+    let image = TestImage::new([LayerBuilder::default().file("hello", "world")]);
+    assert_valid(&scan(&image.reference(), &[]));
+    assert_valid(&scan(&format!("dir:{}", image.path().display()), &[]));
+}
+
+#[test]
+fn real_apk_and_rpm_databases_are_valid() {
+    for (file, path) in
+        [("apk-installed", "lib/apk/db/installed"), ("rpm-bdb-Packages", "var/lib/rpm/Packages")]
+    {
+        let database = std::fs::read(data("package-databases").join(file)).unwrap();
+        let sbom =
+            scan(&TestImage::new([LayerBuilder::default().file(path, database)]).reference(), &[]);
+        assert!(!sbom.packages.is_empty());
+        assert_valid(&sbom);
+    }
+}
+
+#[test]
+fn every_listed_licence_and_an_endless_version_are_valid() {
+    let licensed = spdx::identifiers::LICENSES.iter().enumerate().map(|(id, licence)| {
+        package(&id.to_string(), "pkg:npm/a@1", &json!({"licenses": [licence.name]}))
+    });
+    let endless = Release::new(Ecosystem::Npm, "b", Some("1".repeat(2000))).purl();
+    let packages: Vec<_> = licensed.chain([package("long", &endless, &json!({}))]).collect();
+    assert_valid(&sbom(["debian", "12"], &packages));
+}
+
+#[test]
+fn a_real_application_with_its_vulnerabilities_is_valid() {
+    let image = application();
+    let print = |format| {
+        let mut command = layerprint();
+        command.args(["scan", &image.reference(), "--no-cache", "-o", format, "--advisories"]);
+        run(command.arg(data("osv"))).success()
+    };
+    let cyclonedx = print("cyclonedx-json");
+    assert!(cyclonedx.contains("\"PYSEC-") || cyclonedx.contains("\"CVE-"));
+    validate(&cyclonedx, SCHEMAS[0].1).success();
+    validate(&print("spdx-json"), SCHEMAS[1].1).success();
+}
+
+#[test]
+fn the_validator_notices_a_wrong_value() {
+    for (format, schema) in SCHEMAS {
+        let document = render(&awkward(), None, format);
+        let wrong =
+            document.replace("\"library\"", "\"shelf\"").replace("\"LIBRARY\"", "\"shelf\"");
+        validate(&wrong, schema).fails_with("shelf");
+    }
+}
