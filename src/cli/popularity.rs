@@ -1,5 +1,6 @@
 //! `layerprint popularity`.
 
+mod crawl;
 mod draw;
 mod estimate;
 mod eval;
@@ -25,6 +26,8 @@ enum Command {
     Train(train::Args),
     /// Compare DARTER and DIM with their baselines on a table of images
     Eval(eval::Args),
+    /// Collect a table of images from Docker Hub, without running any
+    Crawl(crawl::Args),
 }
 
 impl Args {
@@ -34,6 +37,7 @@ impl Args {
             Command::Improve(args) => args.run()?,
             Command::Train(args) => args.run()?,
             Command::Eval(args) => args.run()?,
+            Command::Crawl(args) => return args.run(),
         }
         Ok(Outcome::Success)
     }

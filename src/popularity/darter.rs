@@ -76,7 +76,9 @@ impl Darter {
         };
         let regression = Cart { matrix, targets, criterion, depth, min_leaf };
 
-        let threshold = counts[knee(targets, rows)];
+        // Where most images have no star the knee is at zero, which would make all of them popular.
+        let least = rows.iter().map(|&row| counts[row]).fold(f64::INFINITY, f64::min);
+        let threshold = counts[knee(targets, rows)].max(least + 1.0);
         let labels: Vec<_> = counts.iter().map(|&count| f64::from(count >= threshold)).collect();
         let decision =
             Cart { targets: &labels, criterion: Criterion::Gini { weight }, ..regression };

@@ -157,7 +157,8 @@ impl Fitted {
             }
         });
         let advice = match (&recommendation, constraints.goal(target)) {
-            (Some(recommendation), _) => recommendation.changes.join("; "),
+            (Some(it), _) if self.error.beats_constant() => it.changes.join("; "),
+            (Some(it), _) => format!("{} (unproven)", it.changes.join("; ")),
             (None, Some(goal)) if estimate < goal => {
                 format!("no allowed changes reach {}", words::count(goal as f64))
             }

@@ -71,6 +71,17 @@ pub enum Error {
     Malformed(String),
 }
 
+impl Error {
+    /// Whether the same request may succeed in a moment.
+    pub fn may_pass(&self) -> bool {
+        match self {
+            Self::Status(status) => status.is_server_error(),
+            Self::Unreachable(_) => true,
+            Self::NotFound | Self::RateLimited { .. } | Self::Malformed(_) => false,
+        }
+    }
+}
+
 impl Repository {
     /// `None` unless `reference` names an image on Docker Hub.
     pub fn of(reference: &str) -> Option<Self> {

@@ -8,6 +8,7 @@
 
 pub mod cart;
 mod contexts;
+pub mod crawl;
 pub mod darter;
 pub mod dim;
 mod estimator;

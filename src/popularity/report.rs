@@ -58,7 +58,8 @@ pub struct Estimate {
     /// The fewest changes that raise the estimate. Absent if nothing is worth changing.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub recommendation: Option<Recommendation>,
-    /// The recommendation in one line, or "nothing worth changing".
+    /// The recommendation in one line, or "nothing worth changing". It is marked as unproven
+    /// where the estimator does no better than a constant.
     pub advice: String,
 }
 
@@ -90,10 +91,18 @@ impl Accuracy {
     /// Smaller differences come and go with the choice of folds.
     const NOISE: f64 = 0.02;
 
+    pub fn beats_constant(self) -> bool {
+        self.saved() >= Self::NOISE
+    }
+
+    fn saved(self) -> f64 {
+        1.0 - self.estimator / self.constant
+    }
+
     pub fn verdict(self) -> String {
-        let saved = 1.0 - self.estimator / self.constant;
+        let saved = self.saved();
         let constant = "giving every image the same count";
-        if saved >= Self::NOISE {
+        if self.beats_constant() {
             format!("{:.0}% less error than {constant}", 100.0 * saved)
         } else if saved <= -Self::NOISE {
             format!("worse than {constant}")

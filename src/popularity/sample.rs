@@ -5,9 +5,6 @@ use super::darter::{Darter, Form, Settings};
 use super::matrix::Matrix;
 use super::stats::{Fold, folds, mean};
 
-/// The best of several candidates looks better than it is, so its trees are trusted a little less.
-const CAUTION: f64 = 0.85;
-
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, clap::ValueEnum)]
 #[serde(rename_all = "camelCase")]
 pub enum Target {
@@ -80,15 +77,23 @@ impl Sample<'_> {
         }
         let trust = match settings.form {
             Form::Published => 1.0,
-            Form::Regularized => {
-                let slope = mean(deviations.iter().map(|(estimated, real)| estimated * real))
-                    / mean(deviations.iter().map(|(estimated, _)| estimated * estimated));
-                if slope > 0.0 { (CAUTION * slope).min(1.0) } else { 0.0 }
-            }
+            Form::Regularized => trust(&deviations, self.counts.len()),
         };
-        let errors = deviations.iter().map(|(estimated, real)| (trust * estimated - real).powi(2));
-        (mean(errors), Settings { trust, ..settings })
+        (error(&deviations, trust), Settings { trust, ..settings })
     }
+}
+
+/// The slope of real deviations from the mean on estimated ones. The best of several candidates
+/// looks better than it is, so half a standard error is taken off.
+fn trust(deviations: &[(f64, f64)], images: usize) -> f64 {
+    let variance = mean(deviations.iter().map(|(estimated, _)| estimated * estimated));
+    let slope = mean(deviations.iter().map(|(estimated, real)| estimated * real)) / variance;
+    let trust = slope - 0.5 * (error(deviations, slope) / variance / images as f64).sqrt();
+    if trust > 0.0 { trust.min(1.0) } else { 0.0 }
+}
+
+fn error(deviations: &[(f64, f64)], trust: f64) -> f64 {
+    mean(deviations.iter().map(|(estimated, real)| (trust * estimated - real).powi(2)))
 }
 
 fn candidates(form: Form) -> Vec<Settings> {

@@ -35,8 +35,8 @@ pub fn write(
         lines.push(String::new());
         lines.push(format!("{label:<11}about {count} (80% range: {range})"));
         lines.push(format!(
-            "Error:     MSLE {:.3}, against {:.3}: {}",
-            estimate.error.estimator, estimate.error.constant, estimate.reliability
+            "Accuracy:  {} (MSLE {:.2} against {:.2})",
+            estimate.reliability, estimate.error.estimator, estimate.error.constant
         ));
         let mut marks = vec![(image, "this image")];
         let plan =

@@ -61,6 +61,6 @@ pub fn print_json(value: &impl Serialize) -> anyhow::Result<()> {
     })
 }
 
-fn could_not_read(path: &Path) -> String {
+pub fn could_not_read(path: &Path) -> String {
     format!("could not read {}", path.display())
 }

@@ -42,7 +42,13 @@ impl Baseline {
             }
             Self::Linear => LinearRegression::fit(&x, y, LinearRegressionParameters::default())?
                 .predict(&unseen),
-            Self::Lasso => Lasso::fit(&x, y, LassoParameters::default())?.predict(&unseen),
+            Self::Lasso => {
+                // The solver fails on billions. Scaling the penalty too leaves the same problem.
+                let scale = Spread::of(y.iter().copied()).deviation.max(1.0);
+                let y: Vec<_> = y.iter().map(|count| count / scale).collect();
+                let lasso = Lasso::fit(&x, &y, LassoParameters::default().with_alpha(1.0 / scale))?;
+                Ok(lasso.predict(&unseen)?.into_iter().map(|it| it * scale).collect())
+            }
             Self::Ridge => {
                 RidgeRegression::fit(&x, y, RidgeRegressionParameters::default())?.predict(&unseen)
             }
