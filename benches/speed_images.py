@@ -55,19 +55,24 @@ def _node() -> list[oci.Layer]:
     return [oci.layer(runtime), oci.layer({"app": stacks.npm_stack(DATE)})]
 
 
+def spark_jars() -> Path:
+    """The folder of Apache Spark's jars."""
+
+    def install(folder: Path) -> None:
+        options = ("--quiet", "--native-tls", "--no-cache", "--no-deps", "--python", sys.executable)
+        subprocess.run(("uv", "pip", "install", *options, "--target", folder, SPARK), check=True)
+
+    return stacks.cached("spark", SPARK, install) / "pyspark/jars"
+
+
 @cache
 def _java() -> list[oci.Layer]:
     def extract_runtime(folder: Path) -> None:
         options = ("--quiet", "--variant=extract", "--include=openjdk-17-jre-headless")
         subprocess.run(("mmdebstrap", *options, SUITE, folder / "root"), check=True)
 
-    def install_spark(folder: Path) -> None:
-        options = ("--quiet", "--native-tls", "--no-cache", "--no-deps", "--python", sys.executable)
-        subprocess.run(("uv", "pip", "install", *options, "--target", folder, SPARK), check=True)
-
     runtime = stacks.cached("jre", SUITE, extract_runtime) / "root/usr/lib/jvm"
-    jars = stacks.cached("spark", SPARK, install_spark) / "pyspark/jars"
-    return [oci.layer({"opt/java": runtime}), oci.layer({"opt/spark/jars": jars})]
+    return [oci.layer({"opt/java": runtime}), oci.layer({"opt/spark/jars": spark_jars()})]
 
 
 @cache

@@ -12,7 +12,7 @@ use crate::sbom::{ImageSummary, Sbom};
 
 mod layers;
 
-pub use layers::{Error, Progress, Silent, index_layers};
+pub use layers::{Error, Progress, Silent, with_file_tree};
 
 #[derive(Clone, Copy)]
 pub struct Scanner<'a> {
@@ -40,23 +40,27 @@ pub struct Cost {
 impl Scanner<'_> {
     /// Blocks until every layer is read. There is no partial result.
     pub fn scan(&self, image: &Image) -> Result<Scan, Error> {
-        let mut cost = Cost::default();
-        let indexes = timed(&mut cost.layers, || index_layers(image, self.cache, self.progress))?;
-        let tree = FileTree::overlay(&indexes)?;
-        let declarations = timed(&mut cost.declared, || declared::read(&tree));
+        let start = Instant::now();
+        with_file_tree(image, self.cache, self.progress, |tree| {
+            self.examine(image, tree, Cost { layers: start.elapsed(), ..Cost::default() })
+        })
+    }
+
+    fn examine(&self, image: &Image, tree: &FileTree<'_>, mut cost: Cost) -> Scan {
+        let declarations = timed(&mut cost.declared, || declared::read(tree));
         let recognitions =
-            timed(&mut cost.inference, || fingerprint::recognize(self.model, &tree, &declarations));
+            timed(&mut cost.inference, || fingerprint::recognize(self.model, tree, &declarations));
         cost.submodels_run = recognitions.submodels_run;
 
         let features = Features::of(
-            &tree,
+            tree,
             declarations.os.as_ref(),
             image.layers.len(),
             image.layers.iter().map(|layer| layer.size).fold(0, u64::saturating_add),
-            indexes.iter().map(LayerIndex::unpacked_bytes).sum(),
+            tree.layers().iter().map(LayerIndex::unpacked_bytes).sum(),
         );
-        let sbom = crate::sbom::join(summary(image), &tree, declarations, &recognitions.packages);
-        Ok(Scan { sbom, features, cost })
+        let sbom = crate::sbom::join(summary(image), tree, declarations, &recognitions.packages);
+        Scan { sbom, features, cost }
     }
 }
 
@@ -66,9 +70,7 @@ pub fn harvest(
     cache: Option<&LayerCache>,
     progress: &dyn Progress,
 ) -> Result<Harvest, Error> {
-    let indexes = index_layers(image, cache, progress)?;
-    let tree = FileTree::overlay(&indexes)?;
-    Ok(Harvest::of(&tree, &declared::read(&tree)))
+    with_file_tree(image, cache, progress, |tree| Harvest::of(tree, &declared::read(tree)))
 }
 
 fn summary(image: &Image) -> ImageSummary {

@@ -1,8 +1,9 @@
 //! Which nodes each folder holds, at about 15 bytes a node whatever the tree's shape.
 
-use std::hash::{BuildHasher, RandomState};
+use std::cmp::Ordering;
+use std::hash::BuildHasher;
 
-use hashbrown::HashTable;
+use hashbrown::{DefaultHashBuilder, HashTable};
 
 use super::NodeId;
 use super::tree::{ROOT, Slot};
@@ -10,9 +11,10 @@ use super::tree::{ROOT, Slot};
 /// Holds only ids: a node's parent and name, which are its key, stay in its [`Slot`].
 #[derive(Debug, Default)]
 pub(super) struct Children {
+    /// While layers are being stacked.
     by_name: HashTable<NodeId>,
-    hasher: RandomState,
-    /// By parent and then by name.
+    hasher: DefaultHashBuilder,
+    /// Afterwards, by parent and then by name. Searching neighbours misses the cache far less.
     ordered: Vec<NodeId>,
     /// Where each node's children start in `ordered`, and then where the last one's end.
     starts: Vec<u32>,
@@ -24,6 +26,11 @@ impl Children {
     }
 
     pub fn find(&self, slots: &[Slot<'_>], parent: NodeId, name: &str) -> Option<NodeId> {
+        if !self.starts.is_empty() {
+            let siblings = self.of(parent);
+            let at = siblings.binary_search_by(|id| compare(slots[id.index()].name, name)).ok()?;
+            return Some(siblings[at]);
+        }
         let hash = self.hasher.hash_one((parent, name));
         let id = *self.by_name.find(hash, |&id| key(slots, id) == (parent, name))?;
         is_visible(slots, id).then_some(id)
@@ -49,7 +56,7 @@ impl Children {
     /// keeps the order of the tarball, in which names are usually sorted already.
     pub fn arrange(&mut self, slots: &[Slot<'_>]) {
         let mut is_listed = vec![false; slots.len()];
-        for id in &self.by_name {
+        for id in std::mem::take(&mut self.by_name) {
             is_listed[id.index()] = true;
         }
         let mut ids: Vec<_> = (0..).map(NodeId).take(slots.len()).collect();
@@ -81,6 +88,11 @@ impl Children {
         let (start, end) = (self.starts[parent.index()], self.starts[parent.index() + 1]);
         &self.ordered[start as usize..end as usize]
     }
+}
+
+/// The order of `str`, without a call to `memcmp` for names that differ from the start.
+fn compare(a: &str, b: &str) -> Ordering {
+    a.bytes().next().cmp(&b.bytes().next()).then_with(|| a.cmp(b))
 }
 
 fn key<'a>(slots: &[Slot<'a>], id: NodeId) -> (NodeId, &'a str) {

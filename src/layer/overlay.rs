@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use rustc_hash::FxHashMap;
+
 use super::children::Children;
 use super::index::{Kind, LayerIndex, position};
 use super::limits::{self, Exceeded};
@@ -64,7 +66,7 @@ impl<'a> FileTree<'a> {
         index: &'a LayerIndex,
         lower_targets: &HashMap<u32, Origin>,
     ) -> Result<(), Exceeded> {
-        let mut known_folders = HashMap::new();
+        let mut known_folders = FxHashMap::default();
         let mut last_folder = None;
         for (number, entry) in (0..).zip(&index.entries) {
             let own = Origin { layer, entry: number };
@@ -104,7 +106,7 @@ impl<'a> FileTree<'a> {
             }
             let changes_paths = |node| self.node(node).content().is_none();
             if replaced.is_some_and(|old| changes_paths(old) || changes_paths(id)) {
-                known_folders = HashMap::new();
+                known_folders = FxHashMap::default();
                 last_folder = None;
             }
         }

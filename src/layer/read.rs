@@ -60,11 +60,13 @@ pub fn read_linked_files(
     let mut number = 0;
     for_each_entry(blob, budget, |_, entry| {
         if let Some(paths) = paths_by_entry.get(&number) {
-            // The contents stream past once, so the first link stands for its siblings.
-            let (_, mut extract) = read_file(paths[0], entry, extractor, &mut buffer)?;
-            budget.keep(0, extract.as_ref().map_or(0, Vec::len))?;
+            // The contents stream past once, so the first link stands for those of the same name.
+            let (_, extract) = read_file(paths[0], entry, extractor, &mut buffer)?;
             for &path in paths {
-                index.linked_extracts.insert((number, path.to_owned()), extract.take());
+                let is_namesake = path.rsplit('/').next() == paths[0].rsplit('/').next();
+                let extract = extract.clone().filter(|_| is_namesake);
+                budget.keep(0, path.len() + extract.as_ref().map_or(0, Vec::len))?;
+                index.linked_extracts.insert((number, path.to_owned()), extract);
             }
         }
         number += 1;

@@ -53,6 +53,11 @@ impl<'a> FileTree<'a> {
         self.root().resolve(path)
     }
 
+    /// From the base upwards.
+    pub fn layers(&self) -> &'a [LayerIndex] {
+        self.layers
+    }
+
     /// One more than the highest [`NodeId::index`], for sizing tables.
     pub fn node_count(&self) -> usize {
         self.slots.len()

@@ -55,41 +55,28 @@ pub struct Silent;
 
 impl Progress for Silent {}
 
-/// The indexes of `image`'s layers, from the base upwards.
-pub fn index_layers(
+/// Reads `image`'s layers and hands `examine` the file tree that they add up to.
+pub fn with_file_tree<T>(
     image: &Image,
     cache: Option<&LayerCache>,
     progress: &dyn Progress,
-) -> Result<Vec<LayerIndex>, Error> {
+    examine: impl FnOnce(&FileTree<'_>) -> T,
+) -> Result<T, Error> {
     let stored = image.layers.iter().map(|layer| layer.size).fold(0, u64::saturating_add);
     if stored > limits::UNPACKED_BYTES {
         return Err(Exceeded::UnpackedBytes.into());
     }
     let budget = Budget::default();
-    let reader = LayerReader { image, cache, progress, budget, failure: OnceLock::new() };
-    let mut indexes = vec![LayerIndex::default(); image.layers.len()];
-
-    // The largest layer decides when the scan ends, so it starts first.
-    let mut jobs: Vec<_> = image.layers.iter().zip(&mut indexes).collect();
-    jobs.sort_by_key(|(layer, _)| Reverse(layer.size));
-    let jobs = Mutex::new(jobs.into_iter());
-    let next_job = || jobs.lock().unwrap_or_else(PoisonError::into_inner).next();
-    thread::scope(|scope| {
-        for _ in 0..PARALLEL_LAYERS.min(image.layers.len()) {
-            scope.spawn(|| {
-                while let (None, Some((layer, slot))) = (reader.failure.get(), next_job()) {
-                    match reader.index(layer) {
-                        Ok(index) => *slot = index,
-                        Err(error) => drop(reader.failure.set(error)),
-                    }
-                }
-            });
-        }
-    });
-    if reader.failure.get().is_none() {
-        reader.follow_links(&mut indexes)?;
+    let mut reader = LayerReader { image, cache, progress, budget, failure: OnceLock::new() };
+    let mut indexes = reader.index_all()?;
+    let tree = FileTree::overlay(&indexes)?;
+    let links = tree.unread_links(&Readers);
+    if links.is_empty() {
+        return Ok(examine(&tree));
     }
-    reader.failure.into_inner().map_or(Ok(indexes), Err)
+    drop(tree);
+    reader.follow_links(links, &mut indexes)?;
+    Ok(examine(&FileTree::overlay(&indexes)?))
 }
 
 struct LayerReader<'a> {
@@ -102,6 +89,33 @@ struct LayerReader<'a> {
 }
 
 impl LayerReader<'_> {
+    /// From the base upwards.
+    fn index_all(&mut self) -> Result<Vec<LayerIndex>, Error> {
+        let layers = &self.image.layers;
+        let mut indexes = vec![LayerIndex::default(); layers.len()];
+
+        // The largest layer decides when the scan ends, so it starts first.
+        let mut jobs: Vec<_> = layers.iter().zip(&mut indexes).collect();
+        jobs.sort_by_key(|(layer, _)| Reverse(layer.size));
+        let jobs = Mutex::new(jobs.into_iter());
+        let next_job = || jobs.lock().unwrap_or_else(PoisonError::into_inner).next();
+        let work = || {
+            while let (None, Some((layer, slot))) = (self.failure.get(), next_job()) {
+                match self.index(layer) {
+                    Ok(index) => *slot = index,
+                    Err(error) => drop(self.failure.set(error)),
+                }
+            }
+        };
+        thread::scope(|scope| {
+            for _ in 1..PARALLEL_LAYERS.min(layers.len()) {
+                scope.spawn(work);
+            }
+            work();
+        });
+        self.failure.take().map_or(Ok(indexes), Err)
+    }
+
     fn index(&self, layer: &Layer) -> Result<LayerIndex, Error> {
         let Some((cache, key)) = self.cache_slot(layer) else { return self.read(layer) };
         let held = cache.hold(&key);
@@ -125,12 +139,15 @@ impl LayerReader<'_> {
     }
 
     /// Reads again the layers that hold targets of wanted links, as in images made with ostree.
-    fn follow_links(&self, indexes: &mut [LayerIndex]) -> Result<(), Error> {
-        let mut links = FileTree::overlay(indexes)?.unread_links(&Readers);
+    fn follow_links(
+        &self,
+        mut links: Vec<UnreadLink>,
+        indexes: &mut [LayerIndex],
+    ) -> Result<(), Error> {
         let budget = Budget::default();
         indexes.iter().try_for_each(|index| index.charge_to(&budget))?;
         links.sort_by_key(|link| link.layer);
-        for links in links.chunk_by(|a: &UnreadLink, b| a.layer == b.layer) {
+        for links in links.chunk_by(|a, b| a.layer == b.layer) {
             let (layer, index) = (&self.image.layers[links[0].layer], &mut indexes[links[0].layer]);
             layer::read_linked_files(self.open(layer)?, &Readers, &budget, links, index)
                 .map_err(failed(layer))?;

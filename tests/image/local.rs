@@ -6,8 +6,8 @@ use std::path::Path;
 use std::process::Command;
 
 use layerprint::image::{Image, open_local};
-use layerprint::layer::FileTree;
-use layerprint::scan::{Silent, index_layers};
+use layerprint::layer::Node;
+use layerprint::scan::{Silent, with_file_tree};
 use serde_json::{Value, json};
 
 use crate::registry::Registry;
@@ -137,12 +137,12 @@ fn a_folder_reads_as_a_tarball_of_it_would() {
     let packed = TestImage::new([LayerBuilder::default().tree(".", folder.path())]);
 
     let listing = |image: Image| -> Vec<_> {
-        let indexes = index_layers(&image, None, &Silent).unwrap();
-        let tree = FileTree::overlay(&indexes).unwrap();
-        let nodes = tree.root().descendants();
-        nodes
-            .map(|node| (node.path(), node.content(), node.link_target().map(str::to_owned)))
-            .collect()
+        let describe =
+            |node: Node<'_>| (node.path(), node.content(), node.link_target().map(str::to_owned));
+        with_file_tree(&image, None, &Silent, |tree| {
+            tree.root().descendants().map(describe).collect()
+        })
+        .unwrap()
     };
     let direct = listing(open("dir", folder.path()));
     assert_eq!(direct.len(), 36);

@@ -15,8 +15,8 @@ mod pulls;
 
 use layerprint::image::credentials::Keyring;
 use layerprint::image::{Error, Image, Pull, Registries, Settings};
-use layerprint::layer::{FileTree, LayerCache};
-use layerprint::scan::{self, Silent, index_layers};
+use layerprint::layer::{LayerCache, Node};
+use layerprint::scan::{self, Silent, with_file_tree};
 use support::{LayerBuilder, Run, TestImage, layerprint, run};
 
 /// One layer, with one file of this name.
@@ -52,12 +52,9 @@ fn open(registries: &Registries, reference: &str) -> Result<Image, Error> {
 
 /// Every path in the image.
 fn paths(image: &Image, cache: Option<&LayerCache>) -> Result<Vec<String>, scan::Error> {
-    let indexes = index_layers(image, cache, &Silent)?;
-    Ok(FileTree::overlay(&indexes)?
-        .root()
-        .descendants()
-        .map(layerprint::layer::Node::path)
-        .collect())
+    with_file_tree(image, cache, &Silent, |tree| {
+        tree.root().descendants().map(Node::path).collect()
+    })
 }
 
 fn pull(registries: &Registries, reference: &str) -> Result<Vec<String>, scan::Error> {

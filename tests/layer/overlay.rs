@@ -43,6 +43,21 @@ fn a_symlink_to_a_hard_link_to_an_opaque_name_earns_a_second_read() {
 }
 
 #[test]
+fn several_links_of_one_name_to_one_file_all_get_its_extract() {
+    let tar = layer()
+        .file("store", "x")
+        .hard_link("a/wanted", "store")
+        .hard_link("b/wanted", "store")
+        .tar();
+    let mut layers = [index(&tar)];
+    let unread = FileTree::overlay(&layers).unwrap().unread_links(&Wanted);
+    read_linked_files(&tar[..], &Wanted, &Budget::default(), &unread, &mut layers[0]).unwrap();
+    let tree = FileTree::overlay(&layers).unwrap();
+    let found: Vec<_> = tree.extracts().into_iter().map(|extract| extract.path).collect();
+    assert_eq!(found, ["a/wanted", "b/wanted"]);
+}
+
+#[test]
 fn paths_lead_through_symlinks_and_a_loop_leads_nowhere() {
     let lower = layer().folder("usr/lib").symlink("lib", "/usr/lib").symlink("loop", "loop");
     let upper = layer().file("lib/a", "").file("loop/b", "").symlink("up", "../../../lib");
