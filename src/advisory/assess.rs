@@ -114,7 +114,7 @@ impl Tally {
         self.findings.append(&mut findings);
         if !undecided.is_empty() {
             let more = if undecided.len() > EXAMPLES { " and others" } else { "" };
-            let names = Vec::from_iter(undecided.into_iter().take(EXAMPLES)).join(", ");
+            let names = undecided.into_iter().take(EXAMPLES).collect::<Vec<_>>().join(", ");
             self.remarks.push(format!("advisories name {names}{more}, of unknown version here"));
             self.incomplete = true;
         }

@@ -120,6 +120,12 @@ impl Dump {
         (name == self.name).then(|| self.releases.of_record(suffix))?
     }
 
+    /// A Maven artifact is also indexed without its group, which some jars do not state.
+    pub fn index_names<'a>(&self, name: &'a str) -> impl Iterator<Item = &'a str> {
+        let coordinates = name.split_once(':').filter(|_| self.ecosystem == Ecosystem::Maven);
+        std::iter::once(name).chain(coordinates.map(|(_, artifact)| artifact))
+    }
+
     /// The names under which advisories may list `package`, each with the version to compare.
     pub fn identities<'a>(&self, package: &'a Package, version: &'a str) -> Vec<(String, &'a str)> {
         let binary = (self.ecosystem.normalize(&package.name), version);

@@ -1,16 +1,18 @@
 //! One dump as a SQLite file, which is written once and then only read.
 //!
 //! Rows are clustered by package, so a look-up touches a few pages, and neither building nor
-//! reading holds more than SQLite's page cache in memory.
+//! reading holds more than SQLite's page cache in memory. Advisories that say the same of a
+//! package, as those fixed by one release do, share a row, so its ranges are tested once.
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, BufReader};
 use std::path::Path;
+use std::rc::Rc;
 use std::sync::{Mutex, PoisonError};
 
 use jiff::{SignedDuration, Timestamp};
-use rusqlite::{Connection, OpenFlags, params};
+use rusqlite::{Connection, OpenFlags};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
@@ -18,10 +20,9 @@ use super::archive::Archive;
 use super::dump::Dump;
 use super::record::{self, Advisory, Affected, Record};
 use super::source::{Download, Edition};
-use crate::package::Ecosystem;
 
 /// Part of an index's path. Raise it with any change to what is stored, and dumps are read anew.
-pub const FORMAT: u32 = 2;
+pub const FORMAT: u32 = 3;
 
 /// No journal, since an unfinished index is thrown away. No later `CREATE INDEX`, which would
 /// sort in a temporary folder that the operator does not have.
@@ -33,8 +34,11 @@ const SCHEMA: &str = "
     CREATE TABLE about (body BLOB);
     CREATE TABLE advisory (number INTEGER PRIMARY KEY, body BLOB);
     CREATE TABLE affected (
-        name TEXT, release TEXT, advisory INTEGER, position INTEGER, body BLOB,
-        PRIMARY KEY (name, release, advisory, position)
+        name TEXT, release TEXT, hash BLOB, body BLOB, PRIMARY KEY (name, release, hash)
+    ) WITHOUT ROWID;
+    CREATE TABLE stated (
+        name TEXT, release TEXT, hash BLOB, advisory INTEGER,
+        PRIMARY KEY (name, release, hash, advisory)
     ) WITHOUT ROWID;";
 
 #[derive(Debug, thiserror::Error)]
@@ -85,7 +89,7 @@ pub struct Index {
 /// An advisory that applies to a package.
 pub struct Hit {
     pub advisory: Advisory,
-    pub affected: Affected,
+    pub affected: Rc<Affected>,
 }
 
 impl Index {
@@ -128,17 +132,22 @@ impl Index {
     ) -> Result<Vec<Hit>, Error> {
         let connection = self.connection.lock().unwrap_or_else(PoisonError::into_inner);
         let mut by_package = connection
-            .prepare_cached("SELECT advisory, body FROM affected WHERE name = ? AND release = ?")?;
-        let mut by_number =
-            connection.prepare_cached("SELECT body FROM advisory WHERE number = ?")?;
+            .prepare_cached("SELECT hash, body FROM affected WHERE name = ? AND release = ?")?;
+        let mut by_statement = connection.prepare_cached(
+            "SELECT body FROM stated JOIN advisory ON number = advisory
+             WHERE name = ? AND release = ? AND hash = ?",
+        )?;
         let mut rows = by_package.query([name, release])?;
         let mut hits = Vec::new();
         while let Some(row) = rows.next()? {
-            let affected = postcard::from_bytes(&row.get::<_, Vec<u8>>(1)?)?;
-            if applies(&affected) {
-                let body: Vec<u8> =
-                    by_number.query_one([row.get::<_, i64>(0)?], |row| row.get(0))?;
-                hits.push(Hit { advisory: postcard::from_bytes(&body)?, affected });
+            let affected = Rc::new(postcard::from_bytes(&row.get::<_, Vec<u8>>(1)?)?);
+            if !applies(&affected) {
+                continue;
+            }
+            let mut advisories = by_statement.query((name, release, row.get::<_, Vec<u8>>(0)?))?;
+            while let Some(row) = advisories.next()? {
+                let advisory = postcard::from_bytes(&row.get::<_, Vec<u8>>(0)?)?;
+                hits.push(Hit { advisory, affected: Rc::clone(&affected) });
             }
         }
         Ok(hits)
@@ -149,7 +158,9 @@ fn write(path: &Path, dump: &Dump, download: Download) -> Result<(), Error> {
     let connection = Connection::open(path)?;
     connection.execute_batch(SCHEMA)?;
     let mut add_advisory = connection.prepare("INSERT INTO advisory (body) VALUES (?)")?;
-    let mut add_affected = connection.prepare("INSERT INTO affected VALUES (?, ?, ?, ?, ?)")?;
+    let mut add_affected =
+        connection.prepare("INSERT OR IGNORE INTO affected VALUES (?, ?, ?, ?)")?;
+    let mut add_stated = connection.prepare("INSERT OR IGNORE INTO stated VALUES (?, ?, ?, ?)")?;
 
     let mut about = About { edition: download.edition, ..About::default() };
     let mut digest = Sha256::new();
@@ -171,14 +182,12 @@ fn write(path: &Path, dump: &Dump, download: Download) -> Result<(), Error> {
         }
         about.advisories += 1;
         let number = add_advisory.insert([postcard::to_stdvec(&record.advisory)?])?;
-        for (entry, position) in record.packages.into_iter().zip(0_u32..) {
+        for entry in record.packages {
             let body = postcard::to_stdvec(&entry.affected)?;
-            add_affected.execute(params![entry.name, entry.release, number, position, body])?;
-            // A Maven artifact is also listed without its group, which some jars do not state.
-            if dump.ecosystem == Ecosystem::Maven
-                && let Some((_, artifact)) = entry.name.split_once(':')
-            {
-                add_affected.execute(params![artifact, entry.release, number, position, body])?;
+            let hash = &Sha256::digest(&body)[..8];
+            for name in dump.index_names(&entry.name) {
+                add_affected.execute((name, &entry.release, hash, &body))?;
+                add_stated.execute((name, &entry.release, hash, number))?;
             }
             about.releases.insert(entry.release);
         }

@@ -4,6 +4,7 @@
 //! distribution fixes several vulnerabilities. Counting advisories would be wrong both ways.
 
 use std::collections::{BTreeSet, HashMap};
+use std::rc::Rc;
 
 use super::index::Hit;
 use super::range::Candidate;
@@ -22,15 +23,19 @@ struct Vulnerability<'a> {
 pub fn findings(ecosystem: Ecosystem, installed: &Candidate, hits: &[Hit]) -> Vec<Finding> {
     let mut merged = Vec::<Vulnerability>::new();
     let mut position_of = HashMap::new();
-    for mut vulnerability in hits.iter().flat_map(vulnerabilities) {
+    for vulnerability in hits.iter().flat_map(vulnerabilities) {
         let same = vulnerability.names.iter().filter_map(|name| position_of.get(name).copied());
-        for position in same.collect::<BTreeSet<usize>>() {
-            let earlier = std::mem::take(&mut merged[position]);
-            vulnerability.names.extend(earlier.names);
-            vulnerability.hits.extend(earlier.hits);
+        let mut same: BTreeSet<usize> = same.collect();
+        let home = same.pop_first().unwrap_or_else(|| {
+            merged.push(Vulnerability::default());
+            merged.len() - 1
+        });
+        let others: Vec<_> = same.iter().map(|&other| std::mem::take(&mut merged[other])).collect();
+        for part in others.into_iter().chain([vulnerability]) {
+            position_of.extend(part.names.iter().map(|&name| (name, home)));
+            merged[home].names.extend(part.names);
+            merged[home].hits.extend(part.hits);
         }
-        position_of.extend(vulnerability.names.iter().map(|&name| (name, merged.len())));
-        merged.push(vulnerability);
     }
     merged.iter_mut().filter_map(|each| each.finding(ecosystem, installed)).collect()
 }
@@ -80,7 +85,9 @@ impl Vulnerability<'_> {
 
     /// The lowest later version that none of the advisories applies to.
     fn first_fix(&self, ecosystem: Ecosystem, installed: &Candidate) -> Option<String> {
-        let versions = || self.hits.iter().map(|hit| &hit.affected.versions);
+        let mut distinct: Vec<_> = self.hits.iter().map(|hit| &hit.affected).collect();
+        distinct.dedup_by(|left, right| Rc::ptr_eq(left, right));
+        let versions = || distinct.iter().map(|affected| &affected.versions);
         versions()
             .flat_map(super::range::Versions::fixes)
             .filter_map(|fix| Candidate::new(ecosystem, fix))

@@ -1,7 +1,7 @@
 //! Streams a namespace's reports from the API server's cache.
 //!
 //! Pages come from etcd and are decoded anew for every request, which takes several times as
-//! long. The cache knows no pages, so its one answer is parsed as it arrives, a report at a time.
+//! long. The cache knows no pages, so a long answer is parsed as it arrives, a report at a time.
 
 use std::fmt;
 use std::io::{self, BufRead, BufReader, Read};
@@ -18,6 +18,8 @@ use super::{Cluster, Error};
 use crate::api::ContainerSBOM;
 
 const BUFFER_BYTES: usize = 64 << 10;
+/// An answer up to this size is parsed from memory, which is twice as fast as from a stream.
+const HELD_BYTES: u64 = 8 << 20;
 const GZIP_FIRST_BYTE: u8 = 0x1f;
 
 /// Folds the reports into a `T`, on a thread of its own.
@@ -45,12 +47,16 @@ fn parse(body: impl Read, visit: &mut dyn FnMut(ContainerSBOM)) -> io::Result<()
     let mut body = BufReader::new(body);
     // The server compresses only large answers.
     let is_compressed = body.fill_buf()?.first() == Some(&GZIP_FIRST_BYTE);
-    let json: Box<dyn Read> =
+    let mut json: Box<dyn Read> =
         if is_compressed { Box::new(GzDecoder::new(body)) } else { Box::new(body) };
-    let json = BufReader::with_capacity(BUFFER_BYTES, json);
-    let mut parser = serde_json::Deserializer::from_reader(json);
-    parser.deserialize_map(List(visit))?;
-    Ok(parser.end()?)
+    let mut start = Vec::new();
+    if (&mut json).take(HELD_BYTES).read_to_end(&mut start)? as u64 == HELD_BYTES {
+        let all = BufReader::with_capacity(BUFFER_BYTES, Read::chain(start.as_slice(), json));
+        Ok(serde_json::Deserializer::from_reader(all).deserialize_map(List(visit))?)
+    } else {
+        let all = str::from_utf8(&start).map_err(io::Error::other)?;
+        Ok(serde_json::Deserializer::from_str(all).deserialize_map(List(visit))?)
+    }
 }
 
 struct Blocking<R>(R);
@@ -95,5 +101,24 @@ impl<'de> DeserializeSeed<'de> for List<'_> {
 
     fn deserialize<D: Deserializer<'de>>(self, items: D) -> Result<(), D::Error> {
         items.deserialize_seq(self)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{HELD_BYTES, parse};
+
+    #[test]
+    fn a_list_of_any_length_gives_every_report_or_an_error_if_it_is_cut_short() {
+        for padding in [0, usize::try_from(HELD_BYTES).unwrap() / 2] {
+            let report = serde_json::json!({"apiVersion": "layerprint.dev/v1alpha1",
+                "kind": "ContainerSBOM", "metadata": {},
+                "spec": {"image": "x".repeat(padding), "digest": ""}});
+            let list = format!(r#"{{"items": [{report}, {report}, {report}], "metadata": {{}}}}"#);
+            let mut count = 0;
+            parse(list.as_bytes(), &mut |_| count += 1).unwrap();
+            assert_eq!(count, 3);
+            assert!(parse(&list.as_bytes()[..list.len() - 1], &mut drop).is_err());
+        }
     }
 }

@@ -10,6 +10,7 @@ mod distributions;
 mod export;
 mod find;
 mod fixture;
+mod hidden;
 mod languages;
 mod refresh;
 mod reports;
