@@ -362,7 +362,7 @@ spec:
                       type: string
                     ownedByOs:
                       description: >-
-                        Whether its parent is an operating system's package, whose advisories then
+                        Whether it lies inside an operating system's package, whose advisories then
                         apply instead.
                       type: boolean
                     parent:

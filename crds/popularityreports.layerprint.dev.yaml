@@ -207,7 +207,9 @@ spec:
                     description: The estimated number of pulls.
                     properties:
                       advice:
-                        description: The recommendation in one line, or "nothing worth changing".
+                        description: |-
+                          The recommendation in one line, or "nothing worth changing". It is marked as unproven
+                          where the estimator does no better than a constant.
                         type: string
                       error:
                         description: How well the estimator does on images that it has not seen.
@@ -306,7 +308,9 @@ spec:
                     description: The estimated number of stars.
                     properties:
                       advice:
-                        description: The recommendation in one line, or "nothing worth changing".
+                        description: |-
+                          The recommendation in one line, or "nothing worth changing". It is marked as unproven
+                          where the estimator does no better than a constant.
                         type: string
                       error:
                         description: How well the estimator does on images that it has not seen.

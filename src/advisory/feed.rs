@@ -15,6 +15,7 @@ use super::dump::{DUMPS, Dump, ecosystem_of};
 use super::index::{self, Index};
 use super::{Assessment, Source, source};
 use crate::sbom::Sbom;
+use crate::text::with_causes;
 
 /// Long enough for a small ecosystem to have a quiet spell.
 pub const DEFAULT_MAX_AGE: Duration = Duration::from_hours(14 * 24);
@@ -167,9 +168,4 @@ impl Feed {
 
 fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-fn with_causes(error: &dyn std::error::Error) -> String {
-    let chain = std::iter::successors(Some(error), |error| error.source());
-    chain.map(ToString::to_string).collect::<Vec<_>>().join(": ")
 }

@@ -1,5 +1,7 @@
 //! The PopularityReport resource.
 
+#![expect(clippy::duplicated_attributes, reason = "it takes columns of one type for repeats")]
+
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, Time};
 use kube::CustomResource;
 use schemars::JsonSchema;

@@ -1,1 +1,148 @@
-//! Watches Pods and keeps a pair of reports for every image that they run.
+//! Watches Pods, and keeps a ContainerSBOM and a PopularityReport for each image that they run.
+//!
+//! Watches feed the [`index`], which is plain memory. Whatever changes there queues the key of an
+//! image in a namespace, and [`reconcile`] carries out the index's plan for it. That is the only
+//! place where results are written, and it waits on nothing but the API server. Slow work has
+//! queues of its own, and reports back to the index:
+//!
+//! ```text
+//! watch ──▶ index ──▶ reconcile ──▶ store
+//!             ▲           │
+//!             └───────────┴──▶ scans, advisories, uploads, hub
+//! ```
+
+mod advisories;
+mod config;
+mod context;
+mod failure;
+mod hub;
+mod index;
+mod key;
+mod metrics;
+mod mirrors;
+mod models;
+mod pod;
+mod queue;
+mod reconcile;
+mod replicas;
+mod scans;
+mod server;
+mod store;
+mod uploads;
+mod watch;
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use futures::FutureExt;
+use tokio::task::{JoinError, JoinSet};
+
+pub use config::{Config, Scope, SecretName};
+use context::{Context, Queues};
+use key::Key;
+use queue::Queue;
+use replicas::Membership;
+
+const NAME: &str = env!("CARGO_PKG_NAME");
+const RELEASE: &str = env!("CARGO_PKG_VERSION");
+/// Far less than a Pod's grace period. A Lease that stays behind runs out by itself.
+const GOODBYE: Duration = Duration::from_secs(3);
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("could not find a cluster: set KUBECONFIG, or run in a Pod")]
+    NoCluster(#[from] kube::config::InferConfigError),
+    #[error("could not listen on {0}")]
+    Listen(std::net::SocketAddr, #[source] std::io::Error),
+    #[error("another image's report has the name {0}")]
+    NameTaken(String),
+    #[error(transparent)]
+    Kubernetes(#[from] kube::Error),
+    #[error(transparent)]
+    Report(crate::api::Error),
+    #[error(transparent)]
+    Upload(#[from] crate::dependency_track::Error),
+    #[error(transparent)]
+    Hub(#[from] crate::popularity::hub::Error),
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+    #[error("a task failed")]
+    Task(#[from] JoinError),
+}
+
+impl From<crate::api::Error> for Error {
+    fn from(error: crate::api::Error) -> Self {
+        match error {
+            crate::api::Error::Kubernetes(error) => Self::Kubernetes(error),
+            other => Self::Report(other),
+        }
+    }
+}
+
+/// Runs until `shutdown` completes, or a task panics.
+pub async fn run(config: Config, shutdown: impl Future<Output = ()>) -> Result<(), Error> {
+    let listener = server::listen(config.listen).await?;
+    let context = Arc::new(Context::connect(config).await?);
+    tracing::info!(release = RELEASE, scope = %context.config.scope, "starting");
+
+    let mut tasks = JoinSet::new();
+    // Each of these holds back all work until its first round is done.
+    watch::start(&context, &mut tasks);
+    tasks.spawn(models::follow(&context));
+    let membership = Arc::new(Membership::new(&context));
+    tasks.spawn(Arc::clone(&membership).keep());
+
+    tasks.spawn(server::serve(listener, Arc::clone(&context)));
+    tasks.spawn(advisories::follow(Arc::clone(&context)));
+    let mut workers = Workers { context: &context, tasks: &mut tasks };
+    workers.start(|queues| &queues.reports, reconcile::reconcile);
+    workers.start(|queues| &queues.checks, scans::check);
+    workers.start(|queues| &queues.scans, scans::scan);
+    workers.start(|queues| &queues.advisories, advisories::compare);
+    workers.start(|queues| &queues.uploads, uploads::upload);
+    workers.start(|queues| &queues.hub, hub::ask);
+
+    let panicked = async {
+        while tasks.join_next().await.transpose()?.is_some() {}
+        Ok(())
+    };
+    let result =
+        tokio::select! { result = panicked => result, result = shutdown.map(Ok) => result };
+    tracing::info!("stopping");
+    context.stopping.cancel();
+    tasks.abort_all();
+    tokio::time::timeout(GOODBYE, membership.leave()).await.ok();
+    result
+}
+
+struct Workers<'a> {
+    context: &'a Arc<Context>,
+    tasks: &'a mut JoinSet<()>,
+}
+
+impl Workers<'_> {
+    fn start<F>(&mut self, queue: fn(&Queues) -> &Queue, work: fn(Arc<Context>, Key) -> F)
+    where
+        F: Future<Output = Result<(), Error>> + Send + 'static,
+    {
+        for _ in 0..queue(&self.context.queues).workers {
+            let context = Arc::clone(self.context);
+            self.tasks.spawn(async move {
+                let queue = queue(&context.queues);
+                loop {
+                    let key = queue.pop().await;
+                    let result = work(Arc::clone(&context), key.clone()).await;
+                    if let Err(error) = &result {
+                        context.note_error(&format!("{} of {key}", queue.name), error);
+                    }
+                    queue.finish(key, result.is_ok());
+                }
+            });
+        }
+    }
+}
+
+/// A panic ends the operator, so a poisoned lock need not cause a second one.
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,8 +1,27 @@
 //! The operator, against a real API server and real registries.
+#![cfg(test)]
 
 #[path = "../support/cluster.rs"]
 pub mod cluster;
+#[path = "../advisory/fixture.rs"]
+pub mod feeds;
+#[path = "../support/registry.rs"]
+pub mod registry;
+#[path = "../advisory/server.rs"]
+pub mod server;
 #[path = "../support/mod.rs"]
 pub mod support;
 
+mod advisories;
+mod credentials;
 mod definitions;
+mod faults;
+mod lifecycle;
+mod load;
+mod models;
+mod popularity;
+mod process;
+mod reports;
+mod tenant;
+mod tenants;
+mod which_image;

@@ -1,0 +1,55 @@
+//! Why an image has no results, and when to try again.
+
+use std::time::Duration;
+
+use crate::api::fit::clip;
+use crate::image::{self, Class};
+use crate::scan;
+use crate::text::printable;
+
+/// What an Event's note may hold.
+const MESSAGE_BYTES: usize = 1000;
+const FIRST_WAIT: Duration = Duration::from_secs(1);
+
+/// Tenants read it, so it holds no secret and nothing of another namespace.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Failure {
+    /// One stable word, for conditions, Events and metrics.
+    pub reason: &'static str,
+    pub message: String,
+    pub class: Class,
+}
+
+impl Failure {
+    pub fn new(reason: &'static str, class: Class, message: &str) -> Self {
+        Self { reason, class, message: clip(&printable(message), MESSAGE_BYTES) }
+    }
+
+    #[must_use]
+    pub fn with_remark(self, remark: &str) -> Self {
+        Self::new(self.reason, self.class, &format!("{}; {remark}", self.message))
+    }
+
+    /// Whether the registry only said that the image is not there for this caller.
+    pub fn is_refusal(&self) -> bool {
+        matches!(self.reason, "Unauthorized" | "ImageNotFound")
+    }
+}
+
+impl From<image::Error> for Failure {
+    fn from(error: image::Error) -> Self {
+        Self::new(error.reason(), error.class(), &error.to_string())
+    }
+}
+
+impl From<scan::Error> for Failure {
+    fn from(error: scan::Error) -> Self {
+        Self::new(error.reason(), error.class(), &error.to_string())
+    }
+}
+
+/// Doubles with each failure up to `longest`, less up to a quarter so that retries spread out.
+pub fn backoff(failures: u32, longest: Duration) -> Duration {
+    let doubled = FIRST_WAIT.saturating_mul(2_u32.saturating_pow(failures));
+    doubled.min(longest).mul_f64(1.0 - fastrand::f64() / 4.0)
+}

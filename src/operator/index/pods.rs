@@ -1,0 +1,180 @@
+//! Which image each Pod counts towards, given its node's platform and the selected namespaces.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use kube::ResourceExt;
+
+use super::Index;
+use crate::operator::key::Key;
+use crate::operator::pod::{Pod, Use};
+
+#[derive(Debug, Default)]
+pub(super) struct Pods {
+    /// By namespace and name.
+    records: HashMap<Arc<str>, HashMap<Box<str>, Record>>,
+    /// By node.
+    platforms: HashMap<String, Arc<str>>,
+    /// Nodes that Pods have named before their own watch did.
+    awaited_nodes: HashSet<Box<str>>,
+    /// `None` if there is no selector.
+    selected: Option<HashSet<String>>,
+}
+
+#[derive(Debug)]
+struct Record {
+    node: Box<str>,
+    uses: Box<[(Key, Arc<Use>)]>,
+}
+
+impl Index {
+    pub fn apply_pod(&mut self, pod: &Pod, now: Timestamp) {
+        let (namespace, name) = (pod.namespace().unwrap_or_default(), pod.name_any());
+        let old = self.pods.records.get(&*namespace).and_then(|records| records.get(&*name));
+        // A node may be deleted before its Pods are.
+        let known = old.filter(|old| *old.node == *pod.node()).and_then(|old| old.uses.first());
+        let platform = self.pods.platforms.get(pod.node()).cloned();
+        let platform = platform.or_else(|| known.and_then(|(key, _)| key.platform.clone()));
+
+        let keyed = |(digest, found): (String, Use)| {
+            let (namespace, platform) = (namespace.as_str().into(), platform.clone());
+            (Key { namespace, digest: digest.into(), platform }, Arc::new(found))
+        };
+        let uses: Box<[_]> = pod.uses().into_iter().map(keyed).collect();
+        if old.is_some_and(|old| old.uses == uses) {
+            return;
+        }
+        self.remove_pod(&namespace, &name, now);
+        if uses.is_empty() {
+            return;
+        }
+        if platform.is_none() {
+            self.pods.awaited_nodes.insert(pod.node().into());
+        }
+        let mut record = Record { node: pod.node().into(), uses };
+        if self.pods.is_selected(&namespace) {
+            self.attach(&mut record);
+        }
+        self.pods.records.entry(namespace.into()).or_default().insert(name.into(), record);
+    }
+
+    pub fn remove_pod(&mut self, namespace: &str, name: &str, now: Timestamp) {
+        let Some(records) = self.pods.records.get_mut(namespace) else { return };
+        let Some(record) = records.remove(name) else { return };
+        if records.is_empty() {
+            self.pods.records.remove(namespace);
+        }
+        if self.pods.is_selected(namespace) {
+            for (key, old) in &record.uses {
+                self.update(key, |entry| entry.detach(old, now));
+            }
+        }
+    }
+
+    /// `exists` takes a namespace and a name.
+    pub fn retain_pods(
+        &mut self,
+        namespace: Option<&str>,
+        exists: impl Fn(&str, &str) -> bool,
+        now: Timestamp,
+    ) {
+        let is_inside = |other: &str| namespace.is_none_or(|namespace| namespace == other);
+        for (namespace, name) in
+            self.pods.find(|namespace, name, _| is_inside(namespace) && !exists(namespace, name))
+        {
+            self.remove_pod(&namespace, &name, now);
+        }
+    }
+
+    pub fn apply_node(&mut self, node: &str, platform: &str, now: Timestamp) {
+        let platform = Arc::<str>::from(platform);
+        self.pods.platforms.insert(node.to_owned(), Arc::clone(&platform));
+        if !self.pods.awaited_nodes.remove(node) {
+            return;
+        }
+        for (namespace, name) in self.pods.find(|_, _, record| *record.node == *node) {
+            let records = self.pods.records.get_mut(&namespace);
+            let Some(mut record) = records.and_then(|records| records.remove(&name)) else {
+                continue;
+            };
+            let is_selected = self.pods.is_selected(&namespace);
+            if is_selected {
+                self.withdraw(&record, now);
+            }
+            record.uses.iter_mut().for_each(|(key, _)| key.platform = Some(Arc::clone(&platform)));
+            if is_selected {
+                self.attach(&mut record);
+            }
+            self.pods.records.entry(namespace).or_default().insert(name, record);
+        }
+    }
+
+    pub fn retain_nodes(&mut self, exists: impl Fn(&str) -> bool) {
+        self.pods.platforms.retain(|node, _| exists(node));
+    }
+
+    /// From now on, only Pods in selected namespaces count.
+    pub fn require_selection(&mut self) {
+        self.pods.selected.get_or_insert_default();
+    }
+
+    pub fn select_namespace(&mut self, namespace: &str) {
+        if self.pods.selected.get_or_insert_default().insert(namespace.to_owned())
+            && let Some((namespace, mut records)) = self.pods.records.remove_entry(namespace)
+        {
+            for record in records.values_mut() {
+                self.attach(record);
+            }
+            self.pods.records.insert(namespace, records);
+        }
+    }
+
+    /// The reports in the others then age as if their Pods had left.
+    pub fn retain_namespaces(&mut self, is_selected: impl Fn(&str) -> bool, now: Timestamp) {
+        let selected = self.pods.selected.get_or_insert_default();
+        for namespace in selected.extract_if(|name| !is_selected(name)).collect::<Vec<_>>() {
+            if let Some((namespace, records)) = self.pods.records.remove_entry(&*namespace) {
+                for record in records.values() {
+                    self.withdraw(record, now);
+                }
+                self.pods.records.insert(namespace, records);
+            }
+        }
+    }
+
+    /// Counts the Pod, and swaps its copies for those that the index already holds.
+    fn attach(&mut self, record: &mut Record) {
+        for (key, new) in &mut record.uses {
+            let slot = self.entries.entry(key.clone());
+            *key = slot.key().clone();
+            *new = slot.or_default().attach(Arc::clone(new));
+            self.changed.push(key.clone());
+        }
+    }
+
+    /// Stops counting a Pod that should not have been counted there, and so is owed no report.
+    fn withdraw(&mut self, record: &Record, now: Timestamp) {
+        for (key, old) in &record.uses {
+            self.update(key, |entry| {
+                entry.detach(old, now);
+                entry.departed = None;
+            });
+        }
+    }
+}
+
+impl Pods {
+    fn is_selected(&self, namespace: &str) -> bool {
+        self.selected.as_ref().is_none_or(|selected| selected.contains(namespace))
+    }
+
+    fn find(&self, is_wanted: impl Fn(&str, &str, &Record) -> bool) -> Vec<(Arc<str>, Box<str>)> {
+        let all = self.records.iter().flat_map(|(namespace, records)| {
+            records.iter().map(move |(name, record)| (namespace, name, record))
+        });
+        all.filter(|(namespace, name, record)| is_wanted(namespace, name, record))
+            .map(|(namespace, name, _)| (Arc::clone(namespace), name.clone()))
+            .collect()
+    }
+}

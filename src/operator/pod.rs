@@ -1,0 +1,187 @@
+//! The little of a Pod that the operator reads, and what it says about images.
+
+use std::collections::BTreeMap;
+
+use k8s_openapi::api::core::v1 as core;
+use kube::api::ObjectMeta;
+use kube::{Resource, ResourceExt};
+use serde::Deserialize;
+
+use crate::api::Workload;
+
+/// Everything else in a Pod is skipped while parsing.
+#[derive(Debug, Clone, Default, Deserialize, Resource)]
+#[resource(inherit = core::Pod)]
+#[serde(default)]
+pub struct Pod {
+    metadata: ObjectMeta,
+    spec: Spec,
+    status: Status,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Spec {
+    node_name: String,
+    image_pull_secrets: Vec<core::LocalObjectReference>,
+    containers: Vec<Container>,
+    init_containers: Vec<Container>,
+    ephemeral_containers: Vec<Container>,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Status {
+    phase: String,
+    container_statuses: Vec<Container>,
+    init_container_statuses: Vec<Container>,
+    ephemeral_container_statuses: Vec<Container>,
+}
+
+/// A container's spec or its status. Only the kubelet writes the status.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default)]
+struct Container {
+    name: String,
+    image: String,
+    #[serde(rename = "imageID")]
+    image_id: String,
+}
+
+/// How a Pod uses an image. The Pods of one workload have equal ones, which the index shares.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Use {
+    pub workload: Workload,
+    /// As the Pod's spec has it.
+    pub image: String,
+    /// Where the node says the digest is from. `None` if it is only the configuration's digest.
+    pub repository: Option<String>,
+    pub pull_secrets: Vec<String>,
+    pub running: bool,
+}
+
+impl Pod {
+    pub fn node(&self) -> &str {
+        &self.spec.node_name
+    }
+
+    /// By digest, for each container that a node has created.
+    pub fn uses(&self) -> BTreeMap<String, Use> {
+        let Self { spec, status, .. } = self;
+        let groups = [
+            (&spec.init_containers, &status.init_container_statuses),
+            (&spec.ephemeral_containers, &status.ephemeral_container_statuses),
+            (&spec.containers, &status.container_statuses),
+        ];
+        let containers = groups.into_iter().flat_map(|(specs, statuses)| {
+            statuses.iter().filter_map(move |status| {
+                Some((specs.iter().find(|spec| spec.name == status.name)?, status))
+            })
+        });
+        containers.filter_map(|(spec, status)| self.use_of(&spec.image, &status.image_id)).collect()
+    }
+
+    fn use_of(&self, image: &str, image_id: &str) -> Option<(String, Use)> {
+        let (repository, digest) = parse_image_id(image_id)?;
+        let secrets = self.spec.image_pull_secrets.iter().map(|secret| secret.name.clone());
+        let found = Use {
+            workload: self.workload(),
+            image: plain(image, 512),
+            repository: repository.map(str::to_owned),
+            pull_secrets: secrets.filter(|name| is_object_name(name)).collect(),
+            running: !matches!(self.status.phase.as_str(), "Succeeded" | "Failed"),
+        };
+        Some((digest, found))
+    }
+
+    /// Goes by the names that controllers give, which spares watching ReplicaSets and Jobs.
+    fn workload(&self) -> Workload {
+        let owner = self.owner_references().iter().find(|owner| owner.controller == Some(true));
+        let Some(owner) = owner else {
+            return Workload { kind: "Pod".into(), name: self.name_any() };
+        };
+        let template_hash = self.labels().get("pod-template-hash").map(String::as_str);
+        let (kind, name) = match (owner.kind.as_str(), owner.name.rsplit_once('-')) {
+            ("ReplicaSet", Some((name, hash))) if Some(hash) == template_hash => {
+                ("Deployment", name)
+            }
+            ("Job", Some((name, minute))) if is_schedule_minute(minute) => ("CronJob", name),
+            (kind, _) => (kind, owner.name.as_str()),
+        };
+        Workload { kind: plain(kind, 63), name: plain(name, 253) }
+    }
+}
+
+/// The repository, if there is one, and the digest, as containerd, CRI-O and cri-dockerd give them.
+fn parse_image_id(id: &str) -> Option<(Option<&str>, String)> {
+    let id = id.split_once("://").map_or(id, |(_, rest)| rest);
+    let (repository, digest) = id.rsplit_once('@').unwrap_or(("", id));
+    let (algorithm, hex) = digest.split_once(':').unwrap_or(("sha256", digest));
+    let is_digest = matches!((algorithm, hex.len()), ("sha256", 64) | ("sha512", 128))
+        && hex.bytes().all(|byte| byte.is_ascii_hexdigit());
+    is_digest
+        .then(|| (Some(repository).filter(|name| !name.is_empty()), format!("{algorithm}:{hex}")))
+}
+
+/// A CronJob ends its Jobs' names with the minute since 1970. The range leaves out dates.
+fn is_schedule_minute(text: &str) -> bool {
+    text.parse::<u32>().is_ok_and(|minute| (25_000_000..100_000_000).contains(&minute))
+}
+
+/// The API server does not check the names of pull secrets, and they become part of a URL.
+fn is_object_name(name: &str) -> bool {
+    name.len() <= 253
+        && name.starts_with(|c: char| c.is_ascii_alphanumeric())
+        && name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-' | b'.'))
+}
+
+/// A tenant's unchecked text, cut to `length` characters that are each stored as one byte.
+fn plain(text: &str, length: usize) -> String {
+    let is_plain = |c: char| c.is_ascii_graphic() && !"<>&\"\\".contains(c);
+    text.chars().take(length).map(|c| if is_plain(c) { c } else { '?' }).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::{Pod, is_object_name, parse_image_id};
+
+    #[test]
+    fn every_runtimes_image_id_gives_its_digest() {
+        let (hex, digest) = ("a".repeat(64), format!("sha256:{}", "a".repeat(64)));
+        for id in [format!("h:5000/app@{digest}"), format!("docker-pullable://h:5000/app@{digest}")]
+        {
+            assert_eq!(parse_image_id(&id), Some((Some("h:5000/app"), digest.clone())));
+        }
+        for id in [digest.clone(), hex, format!("docker://{digest}")] {
+            assert_eq!(parse_image_id(&id), Some((None, digest.clone())));
+        }
+        assert_eq!(parse_image_id(""), None);
+    }
+
+    #[test]
+    fn a_pod_belongs_to_the_workload_that_users_know() {
+        let workload = |kind: &str, name: &str| {
+            let owner = json!({"apiVersion": "v1", "uid": "1", "controller": true,
+                "kind": kind, "name": name});
+            let metadata =
+                json!({"labels": {"pod-template-hash": "5d8f"}, "ownerReferences": [owner]});
+            let found = serde_json::from_value::<Pod>(json!({"metadata": metadata})).unwrap();
+            format!("{}/{}", found.workload().kind, found.workload().name)
+        };
+        assert_eq!(workload("ReplicaSet", "web-shop-5d8f"), "Deployment/web-shop");
+        assert_eq!(workload("ReplicaSet", "web-shop"), "ReplicaSet/web-shop");
+        assert_eq!(workload("Job", "backup-29979360"), "CronJob/backup");
+        assert_eq!(workload("Job", "migrate-20261115"), "Job/migrate-20261115");
+        assert_eq!(workload("Odd\u{1b}", "<b>"), "Odd?/?b?");
+    }
+
+    #[test]
+    fn a_pull_secrets_name_cannot_leave_its_namespace() {
+        assert!(is_object_name("registry.example-login"));
+        for name in ["", "..", "../../other/secrets/login", "a/b", "a?watch=1"] {
+            assert!(!is_object_name(name), "{name}");
+        }
+    }
+}

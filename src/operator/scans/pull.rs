@@ -1,0 +1,105 @@
+//! The blocking part of a scan: asks registries, and runs the pipeline.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use tokio_util::sync::CancellationToken;
+
+use super::credentials::Logins;
+use super::origin::Place;
+use super::{Outcome, Scanned};
+use crate::api::packed::pack;
+use crate::fingerprint::Model;
+use crate::image::{Class, Image, Platform, Pull};
+use crate::operator::failure::Failure;
+use crate::operator::key::repository;
+use crate::operator::{Context, Key};
+use crate::scan::{Scan, Scanner};
+
+pub struct Puller {
+    pub context: Arc<Context>,
+    pub key: Key,
+    pub model: Arc<Model>,
+    pub logins: Logins,
+    pub cancel: CancellationToken,
+    pub may_scan: bool,
+}
+
+impl Puller {
+    /// `None` if a scan is needed and not allowed.
+    pub fn first_to_serve(&self, places: &[Place]) -> Option<Outcome> {
+        let mut failures = Vec::new();
+        for place in places {
+            let id = place.result_id(&self.key, &self.model.id());
+            let outcome = match self.context.results.get(&id) {
+                Some(known) => self.reuse(known),
+                None if self.may_scan => {
+                    self.scan(place).inspect(|new| self.context.results.put(id, new))
+                }
+                None => return None,
+            };
+            match outcome {
+                Ok(scanned) => return Some(Ok(scanned)),
+                Err(failure) => failures.push(failure),
+            }
+        }
+        // The Pod's own repository comes last, and a refusal says less than any other failure.
+        let telling = failures.into_iter().max_by_key(|failure| !failure.is_refusal())?;
+        Some(Err(match self.logins.remark() {
+            Some(remark) if telling.is_refusal() => telling.with_remark(&remark),
+            _ => telling,
+        }))
+    }
+
+    fn reuse(&self, known: Arc<Scanned>) -> Outcome {
+        self.with_pull(&known.manifest, |pull| self.context.config.registries.check(pull))?;
+        self.context.metrics.scanned("reused");
+        Ok(known)
+    }
+
+    fn scan(&self, place: &Place) -> Outcome {
+        let (metrics, start) = (&self.context.metrics, Instant::now());
+        let image = self.open(place)?;
+        metrics.observe("manifest", start.elapsed());
+
+        let cache = Some(&self.context.config.cache);
+        let Scan { sbom, features, cost } =
+            Scanner { model: &self.model, cache, progress: metrics }.scan(&image)?;
+        metrics.scan_cost(&cost);
+        metrics.scanned("scanned");
+        let (packages, took) = (sbom.packages.len(), start.elapsed());
+        tracing::info!(image = place.reference, packages, ?took, "scanned");
+
+        let packed = pack(&sbom)
+            .map_err(|error| Failure::new("InternalError", Class::Retry, &error.to_string()))?;
+        let digest = image.digest.as_deref().unwrap_or(&self.key.digest);
+        let manifest = format!("{}@{digest}", repository(&place.reference));
+        Ok(Arc::new(Scanned {
+            packed_sbom: packed.into(),
+            features,
+            model: self.model.id(),
+            manifest,
+        }))
+    }
+
+    fn open(&self, place: &Place) -> Result<Image, Failure> {
+        let image =
+            self.with_pull(&place.reference, |pull| self.context.config.registries.open(pull))?;
+        if place.by_configuration && image.config_digest.as_deref() != Some(&self.key.digest) {
+            let message = format!(
+                "the node gives only the digest of the image's configuration, and {} now names \
+                 another image than the one that runs",
+                place.reference
+            );
+            return Err(Failure::new("ImageChanged", Class::Retry, &message));
+        }
+        Ok(image)
+    }
+
+    fn with_pull<T>(&self, reference: &str, request: impl FnOnce(Pull<'_>) -> T) -> T {
+        let platform = self.key.platform.as_deref().and_then(|text| text.parse::<Platform>().ok());
+        let credentials = ((&self.logins.tenant, &self.logins.own), &self.context.config.providers);
+        let pull = Pull::new(reference, &credentials);
+        request(Pull { platform: platform.as_ref(), cancel: Some(&self.cancel), ..pull })
+    }
+}

@@ -1,0 +1,60 @@
+//! Serves `/metrics`, `/healthz` and `/readyz`.
+
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use axum::Router;
+use axum::extract::State;
+use axum::response::IntoResponse;
+use axum::routing::get;
+use http::{StatusCode, header};
+use tokio::net::TcpListener;
+
+use super::{Context, Error};
+
+const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
+
+pub async fn listen(address: SocketAddr) -> Result<TcpListener, Error> {
+    let listener = match TcpListener::bind(address).await {
+        // A node may have IPv6 turned off.
+        Err(_) if address.ip() == Ipv6Addr::UNSPECIFIED => {
+            TcpListener::bind((Ipv4Addr::UNSPECIFIED, address.port())).await
+        }
+        result => result,
+    };
+    let listener = listener.map_err(|cause| Error::Listen(address, cause))?;
+    tracing::info!(address = %listener.local_addr()?, "listening");
+    Ok(listener)
+}
+
+pub async fn serve(listener: TcpListener, context: Arc<Context>) {
+    let has_synced = Arc::new(AtomicBool::new(false));
+    let router = Router::new()
+        .route("/metrics", get(metrics))
+        .route("/healthz", get(async || "ok\n"))
+        .route(
+            "/readyz",
+            get(async move |State(context): State<Arc<Context>>| readiness(&context, &has_synced)),
+        )
+        .with_state(context);
+    if let Err(error) = axum::serve(listener, router).await {
+        tracing::error!(%error, "the server has stopped");
+    }
+}
+
+async fn metrics(State(context): State<Arc<Context>>) -> impl IntoResponse {
+    let text = tokio::task::block_in_place(|| super::metrics::encode(&context));
+    ([(header::CONTENT_TYPE, OPEN_METRICS)], text)
+}
+
+/// Ready from the first sync on: an unready Pod would not be scraped while it has most to tell.
+fn readiness(context: &Context, has_synced: &AtomicBool) -> (StatusCode, &'static str) {
+    let index = context.index();
+    let is_synced = index.is_synced(None) && index.members().count() > 0;
+    if has_synced.fetch_or(is_synced, Relaxed) || is_synced {
+        (StatusCode::OK, "ok\n")
+    } else {
+        (StatusCode::SERVICE_UNAVAILABLE, "still reading the cluster; the log names any obstacle\n")
+    }
+}

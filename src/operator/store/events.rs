@@ -1,0 +1,78 @@
+//! Events on a ContainerSBOM: at most one of each reason for a write, and only for what is new.
+
+use std::collections::BTreeSet;
+
+use kube::Resource;
+use kube::runtime::events::{Event, EventType, Recorder, Reporter};
+
+use crate::advisory::Severity;
+use crate::api::fit::clip;
+use crate::api::{ContainerSBOM, Contents, Report, condition};
+use crate::operator::{Context, NAME};
+use crate::sbom::Evidence;
+use crate::text::printable;
+
+const NOTE_BYTES: usize = 1000;
+
+pub fn discoveries(before: Option<&Contents>, after: &Contents) -> Vec<Event> {
+    let news = |reason: &str, noun: &str, list: fn(&Contents) -> BTreeSet<String>| {
+        let known = before.map(list).unwrap_or_default();
+        let new: Vec<_> = list(after).into_iter().filter(|item| !known.contains(item)).collect();
+        let plural = if new.len() == 1 { "" } else { "s" };
+        let note = format!("{} new {noun}{plural}: {}", new.len(), new.join(", "));
+        (!new.is_empty()).then(|| warning(reason, &note))
+    };
+    let critical = news("CriticalVulnerability", "critical finding", critical_findings);
+    critical.into_iter().chain(news("VersionConflict", "conflict", conflicts)).collect()
+}
+
+pub fn failure(old: &ContainerSBOM, new: &ContainerSBOM) -> Option<Event> {
+    let ready = condition::find(new.conditions(), condition::READY)?;
+    let earlier = condition::find(old.conditions(), condition::READY);
+    let is_new = earlier.is_none_or(|earlier| earlier.reason != ready.reason);
+    (ready.status == "False" && is_new).then(|| warning(&ready.reason, &ready.message))
+}
+
+/// An Event that cannot be created is only logged, since the report holds the same facts.
+pub async fn publish(context: &Context, report: &ContainerSBOM, events: Vec<Event>) {
+    for event in events {
+        let instance = Some(context.config.identity.clone());
+        // A lasting recorder would fold a second discovery into the first, and drop its note.
+        let recorder =
+            Recorder::new(context.client.clone(), Reporter { controller: NAME.into(), instance });
+        if let Err(error) = recorder.publish(&event, &report.object_ref(&())).await {
+            tracing::warn!(%error, reason = event.reason, "could not create an Event");
+            context.metrics.api_errors.inc();
+        }
+    }
+}
+
+fn critical_findings(contents: &Contents) -> BTreeSet<String> {
+    let findings = contents.assessment.findings.iter();
+    findings
+        .filter(|finding| finding.severity == Severity::Critical && !finding.possible)
+        .map(|finding| format!("{} in {} {}", finding.id, finding.package, finding.version))
+        .collect()
+}
+
+fn conflicts(contents: &Contents) -> BTreeSet<String> {
+    let packages = contents.sbom.packages.iter();
+    let conflicting = packages.filter(|package| package.evidence == Evidence::Conflict);
+    conflicting
+        .map(|package| {
+            let [real, claimed] = [&package.version, &package.claimed_version]
+                .map(|version| version.as_deref().unwrap_or("another release"));
+            format!("{} is {real} but claims {claimed}", package.name)
+        })
+        .collect()
+}
+
+fn warning(reason: &str, note: &str) -> Event {
+    Event {
+        type_: EventType::Warning,
+        reason: reason.to_owned(),
+        note: Some(clip(&printable(note), NOTE_BYTES)),
+        action: "Scan".to_owned(),
+        secondary: None,
+    }
+}

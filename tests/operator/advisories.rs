@@ -1,0 +1,121 @@
+//! Findings in the cluster, and uploads to Dependency-Track.
+
+use axum::response::IntoResponse;
+use http::StatusCode;
+use kube::ResourceExt;
+use layerprint::advisory::{State, Summary};
+use layerprint::api::{ContainerSBOM, label};
+use serde_json::{Value, json};
+
+use crate::cluster::eventually;
+use crate::feeds::{Folder, advisory, archive, with};
+use crate::process::Operator;
+use crate::registry::Registry;
+use crate::server::Server;
+use crate::tenant::{Tenant, image};
+
+fn rated(id: &str, severity: &str) -> Value {
+    let record = advisory(id, "PyPI", "alpha", "introduced=0 fixed=2.0");
+    with(record, "database_specific", json!({"severity": severity}))
+}
+
+#[track_caller]
+fn assessed(tenant: &Tenant<'_>, accept: impl Fn(&Summary) -> bool) -> (Summary, Vec<String>) {
+    let summary = |report: &ContainerSBOM| report.status.as_ref()?.vulnerabilities.clone();
+    let report =
+        tenant.report("app", |report| summary(report).is_some_and(|summary| accept(&summary)));
+    let findings = report.status.iter().flat_map(|status| &status.findings);
+    (summary(&report).unwrap(), findings.map(|finding| finding.id.clone()).collect())
+}
+
+#[test]
+fn a_new_advisory_reaches_the_report_an_event_and_the_metrics_without_a_pull() {
+    let (tenant, registry) = (Tenant::new(), Registry::start());
+    let feed = Folder::of("PyPI", &[rated("TEST-1", "HIGH")]);
+    let flags = format!(
+        "--plain-http={} --advisories={} --advisory-interval=1s",
+        registry.host,
+        feed.path().display()
+    );
+    let operator = tenant.operator(&flags);
+    tenant.run("web", &registry.push(&image("alpha==1.0"), "app"));
+    let (summary, ids) = assessed(&tenant, |summary| summary.state == State::Current);
+    assert_eq!((summary.critical, summary.high, ids), (Some(0), Some(1), vec!["TEST-1".into()]));
+
+    drop(registry);
+    feed.put("PyPI", &archive(&[rated("TEST-1", "HIGH"), rated("TEST-2", "CRITICAL")]));
+    assert_eq!(assessed(&tenant, |summary| summary.critical == Some(1)).1, ["TEST-2", "TEST-1"]);
+    operator.wait_for(
+        &format!("vulnerabilities{{target_namespace=\"{}\",severity=\"critical\"", tenant.name),
+        1,
+    );
+
+    feed.put("PyPI", &archive(&[rated("TEST-1", "HIGH")])[..100]);
+    let (summary, ids) = assessed(&tenant, |summary| summary.message.is_some());
+    assert!(summary.message.unwrap().contains("stay in use") && ids.len() == 2);
+    assert_eq!(operator.metric("advisory_feed_healthy"), 0);
+    assert_eq!(
+        tenant.events("CriticalVulnerability"),
+        ["1 new critical finding: TEST-2 in alpha 1.0"]
+    );
+}
+
+#[test]
+fn a_restart_keeps_findings_even_with_the_feed_down_and_drops_them_with_the_feed_off() {
+    let (tenant, registry) = (Tenant::new(), Registry::start());
+    let feed = Folder::of("PyPI", &[rated("TEST-1", "HIGH")]);
+    let flags = format!("--plain-http={} --advisories={}", registry.host, feed.path().display());
+    tenant.run("web", &registry.push(&image("alpha==1.0"), "app"));
+    let operator = tenant.operator(&flags);
+    assessed(&tenant, |summary| summary.high == Some(1));
+    operator.settle();
+    operator.stop();
+
+    let (before, operator) = (tenant.revisions(), tenant.operator(&flags));
+    operator.wait_for("stage_duration_seconds_count{stage=\"advisories\"}", 1);
+    operator.settle();
+    operator.stop();
+    assert_eq!(tenant.revisions(), before);
+
+    drop(feed);
+    let operator = tenant.operator(&flags);
+    let (summary, _) = assessed(&tenant, |summary| summary.state == State::Stale);
+    assert_eq!((summary.critical, summary.high), (None, Some(1)));
+    operator.stop();
+
+    let operator = tenant.operator("");
+    let (summary, ids) = assessed(&tenant, |summary| summary.state == State::Unknown);
+    assert_eq!((summary.high, ids.len()), (None, 0));
+    operator.settle();
+    assert!(operator.series().iter().all(|(series, _)| !series.starts_with("vulnerabilities")));
+}
+
+#[test]
+fn an_inventory_is_uploaded_once_however_often_the_server_refuses_or_the_operator_restarts() {
+    let (tenant, registry, built) = (Tenant::new(), Registry::start(), image("alpha==1.0"));
+    let server = Server::start(|_, earlier| match earlier {
+        0 => StatusCode::UNAUTHORIZED.into_response(),
+        _ => r#"{"token": "8c5e1a52-1d0c-4d55-9f5a-3a0d1f6b7c11"}"#.into_response(),
+    });
+    let flags = format!("--plain-http={} --dependency-track={}", registry.host, server.url);
+    let start =
+        || Operator::start(tenant.command(&flags).env("LAYERPRINT_DEPENDENCY_TRACK_KEY", "key"));
+    let operator = start();
+    tenant.run("web", &registry.push(&built, "team/app:1"));
+    tenant
+        .report("app", |report: &ContainerSBOM| report.annotations().contains_key(label::UPLOADED));
+    eventually("the metrics", || (operator.metric("uploads_total") == 2).then_some(()));
+    operator.stop();
+    start().settle();
+
+    let requests = server.requests();
+    let form = String::from_utf8_lossy(requests[1].body()).into_owned();
+    assert_eq!((requests.len(), &requests[1].headers()["x-api-key"]), (2, &"key".parse().unwrap()));
+    for part in [
+        &format!("{}/{}/team/app\r\n", tenant.name, registry.host),
+        &built.digest,
+        "pkg:pypi/alpha@1.0",
+    ] {
+        assert!(form.contains(part), "{form}");
+    }
+}
