@@ -1,6 +1,6 @@
 //! The flags that say how to reach an image.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, ensure};
@@ -37,14 +37,22 @@ pub struct RegistryOptions {
 impl ImageOptions {
     /// `reference` is a registry reference, `oci:DIR`, `docker-archive:FILE` or `dir:PATH`.
     pub fn open(&self, reference: &str) -> anyhow::Result<Image> {
-        self.open_for_platform(reference).with_context(|| format!("could not open {reference}"))
+        self.open_for_platform(reference).with_context(|| match scheme_for(Path::new(reference)) {
+            Some(scheme) => format!(
+                "could not open {reference} (for the one on disk, write {scheme}:{reference})"
+            ),
+            None => format!("could not open {reference}"),
+        })
     }
 
     fn open_for_platform(&self, reference: &str) -> anyhow::Result<Image> {
         let platform = self.platform.as_ref();
         let image = match image::open_local(reference, platform) {
             Some(image) => image?,
-            None => self.registry.registries()?.open(Pull { platform, ..as_user(reference) })?,
+            None => {
+                let reference = reference.strip_prefix("docker://").unwrap_or(reference);
+                self.registry.registries()?.open(Pull { platform, ..as_user(reference) })?
+            }
         };
         if let (Some(wanted), Some(found)) = (platform, &image.platform) {
             let runs = found.parse().is_ok_and(|found| wanted.runs(&found));
@@ -76,6 +84,15 @@ impl RegistryOptions {
 /// A pull with the user's Docker and Podman logins.
 pub fn as_user(reference: &str) -> Pull<'_> {
     Pull::new(reference, &Logins)
+}
+
+/// A bare path is never read, since a folder called `nginx` must not stand in for that image.
+fn scheme_for(path: &Path) -> Option<&'static str> {
+    match path.metadata().ok()? {
+        found if !found.is_dir() => Some("docker-archive"),
+        _ if path.join("oci-layout").exists() => Some("oci"),
+        _ => Some("dir"),
+    }
 }
 
 fn host(text: &str) -> Result<String, &'static str> {

@@ -3,6 +3,8 @@
 use std::cell::Cell;
 use std::io::{self, BufRead, Read, Seek, SeekFrom};
 
+use tar::EntryType;
+
 use super::Error;
 use super::decompress::with_tar_stream;
 use super::limits::{self, Budget, Exceeded};
@@ -19,8 +21,8 @@ pub(super) fn for_each_entry(
     mut visit: impl FnMut(&str, &mut TarEntry<'_, '_>) -> io::Result<()>,
 ) -> Result<(), Error> {
     with_tar_stream(blob, budget, |stream| {
-        let allowance = Cell::new(limits::HEADER_BYTES);
-        let mut archive = tar::Archive::new(Metered { stream, allowance: &allowance, position: 0 });
+        let (allowance, has_body) = (&Cell::new(limits::HEADER_BYTES), &Cell::new(true));
+        let mut archive = tar::Archive::new(Metered { stream, allowance, has_body, position: 0 });
         let mut path = String::new();
         for entry in archive.entries_with_seek()? {
             let mut entry = entry?;
@@ -37,9 +39,25 @@ pub(super) fn for_each_entry(
                 visit(&path, &mut entry)?;
             }
             allowance.set(limits::HEADER_BYTES);
+            has_body.set(!is_header_only(type_of(&entry)));
         }
         Ok(())
     })
+}
+
+/// The oldest archives mark a folder only with a slash after its name.
+pub(super) fn type_of(entry: &TarEntry<'_, '_>) -> EntryType {
+    let is_untyped = entry.header().as_old().linkflag == [0];
+    if is_untyped && entry.path_bytes().ends_with(b"/") {
+        return EntryType::Directory;
+    }
+    entry.header().entry_type()
+}
+
+/// Runtimes ignore the size of these. Skipping that many bytes would hide the next entries.
+fn is_header_only(kind: EntryType) -> bool {
+    use EntryType::{Block, Char, Directory, Fifo, Link, Symlink};
+    matches!(kind, Link | Symlink | Char | Block | Directory | Fifo)
 }
 
 /// Whether a regular entry holds a map of holes in place of the file's bytes.
@@ -60,6 +78,8 @@ fn sparse_name<'e>(entry: &'e mut TarEntry<'_, '_>) -> Option<&'e [u8]> {
 pub(super) struct Metered<'a> {
     stream: &'a mut ReadAhead,
     allowance: &'a Cell<u64>,
+    /// Whether the bytes that the tar reader skips next are really there.
+    has_body: &'a Cell<bool>,
     position: u64,
 }
 
@@ -80,6 +100,9 @@ impl Seek for Metered<'_> {
             return Err(io::ErrorKind::Unsupported.into());
         };
         let end = self.position.saturating_add(distance.unsigned_abs());
+        if !self.has_body.replace(true) {
+            self.position = end;
+        }
         while self.position < end {
             let left = usize::try_from(end - self.position).unwrap_or(usize::MAX);
             match self.stream.fill_buf()?.len().min(left) {

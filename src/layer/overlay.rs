@@ -91,7 +91,7 @@ impl<'a> FileTree<'a> {
             if self.slots.len() > limits::ENTRIES {
                 return Err(Exceeded::Entries);
             }
-            // A path through a file or a symlink loop leads nowhere that a container could read.
+            // A path through a symlink loop leads nowhere that a container could read.
             let Some(parent) = parent else { continue };
 
             let name = index.text(entry.name);
@@ -113,7 +113,8 @@ impl<'a> FileTree<'a> {
         Ok(())
     }
 
-    /// Like `mkdir -p`, except that a dangling symlink's target is made too.
+    /// Like `mkdir -p`, except that a dangling symlink's target is made too, and a file in the way
+    /// is hidden, as overlayfs hides it.
     fn make_folders(
         &mut self,
         start: NodeId,
@@ -125,18 +126,16 @@ impl<'a> FileTree<'a> {
         for name in path.split('/').filter(|name| !matches!(*name, "" | ".")) {
             current = match self.child(current, name) {
                 _ if name == ".." => self.slot(current).parent,
-                None => {
-                    // Symlinks must not dig deeper than a plain path may.
-                    if self.node(current).ancestors().nth(limits::PATH_DEPTH).is_some() {
-                        return None;
-                    }
-                    self.attach(current, name, layer, None).0
-                }
                 Some(child) if self.node(child).is_folder() => child,
-                Some(child) => {
+                Some(child) if let Some(target) = self.link_target(child) => {
                     *hops = hops.checked_sub(1)?;
-                    self.make_folders(current, self.link_target(child)?, layer, hops)?
+                    self.make_folders(current, target, layer, hops)?
                 }
+                // Symlinks must not dig deeper than a plain path may.
+                _ if self.node(current).ancestors().nth(limits::PATH_DEPTH).is_some() => {
+                    return None;
+                }
+                _ => self.attach(current, name, layer, None).0,
             };
         }
         Some(current)

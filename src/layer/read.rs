@@ -5,7 +5,7 @@ use std::io::{self, Read};
 
 use tar::EntryType;
 
-use super::entries::{TarEntry, for_each_entry, is_sparse};
+use super::entries::{TarEntry, for_each_entry, is_sparse, type_of};
 use super::index::{Content, IndexBuilder, Kind, LayerIndex};
 use super::limits::{self, Budget, Exceeded};
 use super::{Error, Extractor, FileHead, UnreadLink, python};
@@ -28,7 +28,7 @@ pub fn read_layer(
             let kind = if name == OPAQUE_MARKER { Kind::Opaque } else { Kind::Whiteout };
             return Ok(builder.push(folder, hidden, kind, None)?);
         }
-        let (kind, extract) = match entry.header().entry_type() {
+        let (kind, extract) = match type_of(entry) {
             EntryType::Directory => (Kind::Directory, None),
             EntryType::Symlink => (Kind::Symlink(builder.store(&link_target(entry)?)?), None),
             EntryType::Link => (Kind::HardLink(builder.store(&link_target(entry)?)?), None),

@@ -43,6 +43,18 @@ fn a_server_that_ignores_ranges_still_gives_the_right_bytes() {
 }
 
 #[test]
+fn a_registry_that_refuses_ranges_is_asked_for_the_whole_blob() {
+    let registry = Registry::start();
+    registry.push(&noisy_image(1000), "app");
+    let front = Front::start(&registry.host, |request| match request.header("range") {
+        Some(_) => Action::body(416, r#"{"errors": [{"code": "BLOB_UNKNOWN"}]}"#),
+        None => Action::Forward,
+    });
+    let reference = format!("{}/app", front.host);
+    assert_eq!(pull(&registries(settings(&[&front.host])), &reference).unwrap(), ["noise"]);
+}
+
+#[test]
 fn passing_server_errors_are_retried() {
     let (_registry, front, reference) = behind(|nth| match nth {
         0 => Action::status(503),

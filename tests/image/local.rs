@@ -125,6 +125,12 @@ fn a_docker_archive_is_read_plain_or_gzipped_and_held_to_its_diff_ids() {
 }
 
 #[test]
+fn a_bare_path_is_refused_with_the_prefix_that_it_needs() {
+    let image = image_of("hello");
+    assert_refused(&[image.path().to_str().unwrap()], &format!("write {}", image.reference()));
+}
+
+#[test]
 fn a_folder_reads_as_a_tarball_of_it_would() {
     let folder = tempfile::tempdir().unwrap();
     let deep = folder.path().join("long-name/".repeat(30));

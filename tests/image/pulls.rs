@@ -18,7 +18,9 @@ use crate::{
 fn a_tag_and_a_digest_give_the_image_that_was_pushed() {
     let (registry, image) = (Registry::start(), image_of("hello"));
     let by_digest = registry.push(&image, "team/app:1");
-    for reference in [by_digest, format!("{}/team/app:1", registry.host)] {
+    for reference in
+        [format!("docker://{by_digest}"), by_digest, format!("{}/team/app:1", registry.host)]
+    {
         let sbom = scan(&reference, &["--plain-http", &registry.host]);
         assert_eq!(sbom.image.digest.as_ref(), Some(&image.digest));
         assert_eq!(sbom.image.layers, image.layer_digests);

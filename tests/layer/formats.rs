@@ -69,6 +69,20 @@ fn an_empty_layer_has_no_files() {
 }
 
 #[test]
+fn a_size_on_a_folder_or_a_link_hides_no_entry_after_it() {
+    for (flag, name) in [(b'5', "a"), (b'2', "a"), (b'1', "a"), (b'6', "a"), (0, "a/")] {
+        let mut header = tar::Header::new_gnu();
+        header.as_old_mut().name[..name.len()].copy_from_slice(name.as_bytes());
+        header.as_old_mut().linkflag = [flag];
+        header.set_size(1024);
+        header.set_cksum();
+        let rest = LayerBuilder::default().file("b", "x").file("c", "x").tar();
+        let layer = index(&[&header.as_bytes()[..], &rest].concat());
+        assert_eq!(paths(&[layer]), ["a", "b", "c"], "type {flag}");
+    }
+}
+
+#[test]
 fn gnu_and_pax_archives_with_long_names_and_sparse_files_agree() {
     let folder = tempfile::tempdir().unwrap();
     let long = "é".repeat(100);

@@ -58,6 +58,12 @@ fn several_links_of_one_name_to_one_file_all_get_its_extract() {
 }
 
 #[test]
+fn a_folder_that_no_entry_names_hides_a_lower_file() {
+    let layers = [index(&layer().file("a", "").tar()), index(&layer().file("a/b", "").tar())];
+    assert_eq!(paths(&layers), ["a", "a/b"]);
+}
+
+#[test]
 fn paths_lead_through_symlinks_and_a_loop_leads_nowhere() {
     let lower = layer().folder("usr/lib").symlink("lib", "/usr/lib").symlink("loop", "loop");
     let upper = layer().file("lib/a", "").file("loop/b", "").symlink("up", "../../../lib");

@@ -74,10 +74,11 @@ impl Blob {
     }
 
     fn connect(&mut self) -> Result<(), Error> {
-        let (body, position) = match self.session.blob_from(&self.digest, self.delivered)? {
-            BlobResponse::Full(body) => (body, 0),
-            BlobResponse::Partial(body) => (body, self.delivered),
-        };
+        let (body, position) =
+            match self.session.blob_part(&self.digest, self.delivered..self.size)? {
+                BlobResponse::Full(body) => (body, 0),
+                BlobResponse::Partial(body) => (body, self.delivered),
+            };
         (self.body, self.position) = (Some(body), position);
         Ok(())
     }

@@ -11,6 +11,7 @@ mod gate;
 mod meter;
 mod mirror;
 mod pause;
+mod reference;
 mod route;
 mod session;
 mod settings;
@@ -19,11 +20,10 @@ use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
-use oci_client::{Reference, RegistryOperation};
+use oci_client::RegistryOperation;
 use tokio_util::sync::CancellationToken;
 
 use super::credentials::{Credential, Credentials};
-use super::error::excerpt;
 use super::manifest::Document;
 use super::resolve::{Choice, resolve};
 use super::{Class, Error, Image, Platform};
@@ -31,6 +31,7 @@ use client::Clients;
 pub(super) use client::RUNTIME;
 pub use mirror::{MirrorRule, Mirrors};
 use pause::Pauses;
+pub use reference::parse_reference;
 use route::Routes;
 pub(super) use session::Session;
 pub use settings::Settings;
@@ -65,14 +66,6 @@ impl<'a> Pull<'a> {
     pub fn new(reference: &'a str, credentials: &'a dyn Credentials) -> Self {
         Self { reference, platform: None, credentials, cancel: None }
     }
-}
-
-/// Fills in Docker Hub and `latest` as container runtimes do.
-pub fn parse_reference(reference: &str) -> Result<Reference, Error> {
-    reference.parse().map_err(|error: oci_client::ParseError| Error::InvalidReference {
-        reference: excerpt(reference),
-        cause: error.to_string(),
-    })
 }
 
 impl Registries {

@@ -1,6 +1,7 @@
 //! One repository, reached with one credential.
 
 use std::fmt;
+use std::ops::Range;
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::time::Duration;
@@ -118,12 +119,22 @@ impl Session {
         .map(drop)
     }
 
-    /// Always a range, even from the start, for which oci-client does not hash what we hash again.
-    pub(super) fn blob_from(&self, digest: &str, offset: u64) -> Result<BlobResponse, Error> {
+    /// Asks for a range even from the start, since oci-client then does not hash what we hash
+    /// again. Not every registry takes one, or takes one without an end.
+    pub(super) fn blob_part(&self, digest: &str, part: Range<u64>) -> Result<BlobResponse, Error> {
+        let (reference, name) = (&self.0.reference, self.blob_name(digest));
         // A bare digest, unlike a descriptor, gives oci-client no foreign URLs to follow.
-        self.request_within(self.timeout(), &self.blob_name(digest), |oci| {
-            oci.pull_blob_stream_partial(&self.0.reference, digest, offset, None)
-        })
+        let ranged = self.request_within(self.timeout(), &name, |oci| {
+            oci.pull_blob_stream_partial(reference, digest, part.start, Some(part.end - part.start))
+        });
+        match ranged {
+            Err(Error::NotFound(_) | Error::Unavailable { .. }) => self
+                .request_within(self.timeout(), &name, |oci| {
+                    oci.pull_blob_stream(reference, digest)
+                })
+                .map(BlobResponse::Full),
+            answer => answer,
+        }
     }
 
     pub(super) fn timeout(&self) -> Duration {
