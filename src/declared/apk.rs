@@ -2,7 +2,8 @@
 
 use std::io::Read;
 
-use super::facts::{Claim, Damage, Facts};
+use super::damage::Damage;
+use super::facts::{Claim, Facts};
 use super::ledger::{Ledger, MetadataFile};
 use super::reader::{Reader, prefix_before};
 use super::text::{Stanza, read_text, stanzas};
@@ -23,7 +24,7 @@ impl Reader for Apk {
         facts: &mut Facts,
     ) -> Result<(), Damage> {
         for stanza in stanzas(&read_text(content)?) {
-            facts.claim_or_note(claim(stanza));
+            facts.claim_or_note(|| claim(stanza));
         }
         Ok(())
     }

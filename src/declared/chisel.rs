@@ -5,11 +5,12 @@ use std::io::Read;
 
 use serde::Deserialize;
 
+use super::damage::Damage;
 use super::dpkg::copyright_licenses;
-use super::facts::{Claim, Damage, Facts};
+use super::facts::{Claim, Facts};
+use super::json::read_json_text;
 use super::ledger::{Ledger, MetadataFile};
 use super::reader::{Reader, prefix_before};
-use super::text::read_text;
 use crate::layer::FileHead;
 use crate::package::Ecosystem;
 
@@ -45,7 +46,7 @@ impl Reader for Chisel {
         let mut decoder = zstd::Decoder::new(content)?;
         decoder.window_log_max(LARGEST_WINDOW)?;
         let mut positions = HashMap::new();
-        for line in serde_json::Deserializer::from_str(&read_text(decoder)?).into_iter() {
+        for line in serde_json::Deserializer::from_str(&read_json_text(decoder)?).into_iter() {
             let Line { kind, name, version, arch, path, slices } = line?;
             if kind == "package" {
                 let claim = Claim::new(Ecosystem::Deb, &name, &version)
@@ -55,6 +56,7 @@ impl Reader for Chisel {
             }
             for (package, _) in slices.iter().filter_map(|slice| slice.split_once('_')) {
                 if let Some(&at) = positions.get(package) {
+                    facts.spend(path.len())?;
                     facts.claims[at].files.push(&path, None, path.starts_with("/etc/"))?;
                 }
             }

@@ -4,10 +4,11 @@ use std::io::Read;
 
 use serde_json::Value;
 
-use super::facts::{Claim, Damage, Facts};
+use super::damage::Damage;
+use super::facts::{Claim, Facts};
+use super::json::{one_or_many, read_json};
 use super::ledger::{Ledger, MetadataFile};
 use super::reader::{Reader, prefix_before};
-use super::text::{one_or_many, read_text};
 use crate::layer::FileHead;
 use crate::package::Ecosystem;
 
@@ -24,14 +25,14 @@ impl Reader for Composer {
         content: &mut dyn Read,
         facts: &mut Facts,
     ) -> Result<(), Damage> {
-        let document: Value = serde_json::from_str(&read_text(content)?)?;
+        let document: Value = read_json(content)?;
         // Composer 1 wrote the bare list.
         let packages = document.get("packages").unwrap_or(&document).as_array();
         for package in packages.ok_or(Damage::Malformed("it has no list of packages"))? {
             let field = |name| package[name].as_str().unwrap_or_default();
             let licenses = one_or_many(&package["license"]).iter().filter_map(Value::as_str);
             let claim = Claim::new(Ecosystem::Composer, field("name"), field("version"));
-            facts.claim_or_note(Ok(claim.licensed(licenses)));
+            facts.claim_or_note(|| Ok(claim.licensed(licenses)));
         }
         Ok(())
     }

@@ -4,10 +4,11 @@ use std::io::Read;
 
 use serde::Deserialize;
 
-use super::facts::{Claim, Damage, Facts};
+use super::damage::Damage;
+use super::facts::{Claim, Facts};
+use super::json::read_json;
 use super::ledger::{Ledger, MetadataFile};
 use super::reader::{Reader, extension, prefix_before, split_path};
-use super::text::read_text;
 use crate::layer::FileHead;
 use crate::package::Ecosystem;
 
@@ -35,7 +36,7 @@ impl Reader for Conda {
         content: &mut dyn Read,
         facts: &mut Facts,
     ) -> Result<(), Damage> {
-        let record: Record = serde_json::from_str(&read_text(content)?)?;
+        let record: Record = read_json(content)?;
         let subdir = record.subdir.as_deref();
         let channel = record.channel.as_deref().and_then(|url| channel_name(url, subdir));
         let mut claim = Claim::new(Ecosystem::Conda, &record.name, &record.version)

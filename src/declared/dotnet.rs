@@ -5,9 +5,10 @@ use std::io::Read;
 
 use serde::Deserialize;
 
-use super::facts::{Claim, Damage, Facts};
+use super::damage::Damage;
+use super::facts::{Claim, Facts};
+use super::json::read_json;
 use super::reader::Reader;
-use super::text::read_text;
 use crate::layer::FileHead;
 use crate::package::Ecosystem;
 
@@ -37,13 +38,13 @@ impl Reader for Dotnet {
         content: &mut dyn Read,
         facts: &mut Facts,
     ) -> Result<(), Damage> {
-        let dependencies: Dependencies = serde_json::from_str(&read_text(content)?)?;
+        let dependencies: Dependencies = read_json(content)?;
         for (key, library) in dependencies.libraries {
             // The other kinds are bare assemblies that the compiler was shown.
             if matches!(library.kind.as_str(), "package" | "project" | "runtimepack") {
                 let (name, version) = key.split_once('/').unwrap_or((&key, ""));
                 let name = name.strip_prefix("runtimepack.").unwrap_or(name);
-                facts.claim_or_note(Ok(Claim::new(Ecosystem::Nuget, name, version)));
+                facts.claim_or_note(|| Ok(Claim::new(Ecosystem::Nuget, name, version)));
             }
         }
         Ok(())

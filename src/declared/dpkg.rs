@@ -2,7 +2,8 @@
 
 use std::io::Read;
 
-use super::facts::{Claim, Damage, Facts};
+use super::damage::Damage;
+use super::facts::{Claim, Facts};
 use super::ledger::{Ledger, MetadataFile};
 use super::license;
 use super::reader::{Reader, extension, prefix_before, split_path};
@@ -62,7 +63,7 @@ impl Reader for Dpkg {
         match role(file.path) {
             Some(Role::Status(_)) => {
                 for stanza in stanzas(&text).filter(|&stanza| is_installed(stanza)) {
-                    facts.claim_or_note(claim(stanza));
+                    facts.claim_or_note(|| claim(stanza));
                 }
             }
             Some(Role::List) => {

@@ -1,45 +1,11 @@
 //! What is kept of a metadata file, in a form that all ecosystems share.
 
-use std::io;
-
 use serde::{Deserialize, Serialize};
 
+use super::damage::Damage;
+use super::listing::Listing;
 use super::{license, limits};
 use crate::package::{Ecosystem, Os, Release, SourcePackage};
-
-/// Why a file, or a part of it, could not be read.
-#[derive(Debug, thiserror::Error)]
-pub enum Damage {
-    #[error("{0}")]
-    Malformed(&'static str),
-    #[error("it is over the limit of {0} {1}")]
-    TooLarge(u64, &'static str),
-    #[error("it expands more than {} times, like a compression bomb", limits::ARCHIVE_EXPANSION)]
-    Bomb,
-    #[error("it needs a temporary file, and none could be made: {0}")]
-    NoScratchSpace(io::Error),
-    #[error("in {0}: {1}")]
-    In(String, Box<Self>),
-    #[error("invalid archive: {0}")]
-    Zip(#[from] rawzip::Error),
-    #[error("invalid database: {0}")]
-    Sqlite(#[from] rusqlite::Error),
-    #[error("invalid JSON: {0}")]
-    Json(#[from] serde_json::Error),
-    #[error("invalid CSV: {0}")]
-    Csv(#[from] csv::Error),
-    #[error(transparent)]
-    Io(#[from] io::Error),
-}
-
-impl Damage {
-    pub fn check_entry_size(bytes: u64) -> Result<(), Self> {
-        if bytes > limits::METADATA_BYTES {
-            return Err(Self::TooLarge(limits::METADATA_BYTES >> 20, "MiB"));
-        }
-        Ok(())
-    }
-}
 
 /// A file fills in only the parts that it speaks of.
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -52,6 +18,8 @@ pub struct Facts {
     pub os: Option<Os>,
     /// The first thing that was wrong. Whatever else could be read still counts.
     pub damage: Option<String>,
+    #[serde(skip)]
+    weight: usize,
 }
 
 impl Facts {
@@ -68,13 +36,29 @@ impl Facts {
         if self.claims.len() >= limits::PACKAGES_IN_FILE {
             return Err(Damage::TooLarge(limits::PACKAGES_IN_FILE as u64, "packages"));
         }
+        let texts = claim.licenses.iter().chain(&claim.member).map(String::len);
+        self.spend(claim.files.weight() + texts.sum::<usize>())?;
         self.claims.push(claim);
         Ok(self.claims.len() - 1)
     }
 
     /// Adds one entry of a database, so that a damaged entry loses no other.
-    pub fn claim_or_note(&mut self, entry: Result<Claim, Damage>) -> Option<usize> {
-        entry.and_then(|claim| self.claim(claim)).inspect_err(|damage| self.note(damage)).ok()
+    pub fn claim_or_note(&mut self, entry: impl FnOnce() -> Result<Claim, Damage>) {
+        if let Err(damage) =
+            self.spend(0).and_then(|()| entry()).and_then(|claim| self.claim(claim))
+        {
+            // An entry that is too large took as long to refuse as a whole file may.
+            if matches!(damage, Damage::TooManyFacts) {
+                self.weight = usize::MAX;
+            }
+            self.note(&damage);
+        }
+    }
+
+    /// A short file can name a long folder again and again, so its size is no bound.
+    pub fn spend(&mut self, bytes: usize) -> Result<(), Damage> {
+        self.weight = self.weight.saturating_add(bytes);
+        Damage::check_fact_size(self.weight)
     }
 
     pub fn note(&mut self, damage: &Damage) {
@@ -155,62 +139,5 @@ impl Claim {
         let upstream = version.map_or_else(|| name.to_owned(), |at| format!("{name}@{at}"));
         self.source = Some(SourcePackage { name: name.into(), version: version.map(Into::into) });
         self.qualified("upstream", Some(&upstream))
-    }
-}
-
-/// Paths, each stored as what it adds to the start of the one before.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct Listing {
-    endings: String,
-    entries: Vec<ListingEntry>,
-    #[serde(skip)]
-    last: String,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-struct ListingEntry {
-    shared: u16,
-    added: u16,
-    size: Option<u32>,
-    editable: bool,
-}
-
-impl PartialEq for Listing {
-    fn eq(&self, other: &Self) -> bool {
-        self.entries == other.entries && self.endings == other.endings
-    }
-}
-
-impl Listing {
-    pub fn push(&mut self, path: &str, size: Option<u64>, editable: bool) -> Result<(), Damage> {
-        if self.entries.len() >= limits::PATHS_IN_FILE {
-            return Err(Damage::TooLarge(limits::PATHS_IN_FILE as u64, "paths"));
-        }
-        let common = path.bytes().zip(self.last.bytes()).take_while(|(a, b)| a == b).count();
-        let (start, ending) = path.split_at(path.floor_char_boundary(common));
-        let too_long = |_| Damage::Malformed("it lists a path that is too long to exist");
-        let shared = u16::try_from(start.len()).map_err(too_long)?;
-        let added = u16::try_from(ending.len()).map_err(too_long)?;
-        let size = size.and_then(|size| size.try_into().ok());
-        self.entries.push(ListingEntry { shared, added, size, editable });
-        self.endings.push_str(ending);
-        path.clone_into(&mut self.last);
-        Ok(())
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.entries.is_empty()
-    }
-
-    /// Visits each path with its size and whether it is editable.
-    pub fn for_each(&self, mut visit: impl FnMut(&str, Option<u64>, bool)) {
-        let (mut path, mut rest) = (String::new(), self.endings.as_str());
-        for entry in &self.entries {
-            let Some((ending, later)) = rest.split_at_checked(entry.added.into()) else { return };
-            path.truncate(path.floor_char_boundary(entry.shared.into()));
-            path.push_str(ending);
-            rest = later;
-            visit(&path, entry.size.map(u64::from), entry.editable);
-        }
     }
 }

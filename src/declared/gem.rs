@@ -2,7 +2,8 @@
 
 use std::io::Read;
 
-use super::facts::{Claim, Damage, Facts};
+use super::damage::Damage;
+use super::facts::{Claim, Facts};
 use super::ledger::{Ledger, MetadataFile};
 use super::reader::{Reader, prefix_before, split_path};
 use super::text::read_text;

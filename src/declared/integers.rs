@@ -1,6 +1,6 @@
 //! Numbers in binary formats.
 
-use super::facts::Damage;
+use super::damage::Damage;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Endian {

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::facts::{Claim, Facts, Listing};
+use super::facts::{Claim, Facts};
+use super::listing::Listing;
+use super::reader::split_path;
 use super::{Declaration, OwnedFile, limits};
 use crate::layer::{Extracted, FileTree, Node, NodeId};
 use crate::package::{Os, Problem};
@@ -95,12 +97,18 @@ impl<'t> Ledger<'t> {
     /// Those of the listed paths that are files or symlinks in the image.
     pub fn listed(&mut self, base: Node<'t>, listing: &Listing) -> Vec<OwnedFile> {
         let mut files = Vec::new();
+        let (mut last_folder, mut folder_node) = (String::new(), Some(base));
         listing.for_each(|path, recorded_size, editable| {
             // Resolving a path costs its full length, however briefly it was stored.
-            if !self.can_spend(path.len()) {
+            if !self.can_spend(path.len() + size_of::<OwnedFile>()) {
                 return;
             }
-            let node = base.lookup(path.trim_start_matches('/'));
+            let (folder, name) = split_path(path.trim_start_matches('/'));
+            if folder != last_folder {
+                folder.clone_into(&mut last_folder);
+                folder_node = base.resolve(folder);
+            }
+            let node = folder_node.and_then(|folder| folder.child(name));
             // A listed folder may have become a link to one, as `/lib` has.
             let is_folder = |node: Node<'_>| node.follow().is_some_and(Node::is_folder);
             if let Some(node) = node.filter(|&node| !is_folder(node)) {
@@ -179,7 +187,7 @@ impl<'t> Ledger<'t> {
     }
 
     /// Enters a package of the distribution whose root is at `prefix`. Its database is rewritten
-    /// by every install, so its files tell the layer, and `layer` serves only if it has none.
+    /// by every install, so its files tell the layer, which is no later than `layer`.
     pub fn install_in_system(
         &mut self,
         file: &MetadataFile<'t>,
@@ -193,7 +201,10 @@ impl<'t> Ledger<'t> {
         let distro = os.map(|os| os.to_string().replace(' ', "-"));
         let files = self.listed(root, &claim.files);
         let fixed = files.iter().filter(|file| !file.editable);
-        let layer = fixed.map(|file| self.tree.node(file.node).layer()).fold(layer, usize::min);
+        let mut layers: Vec<_> = fixed.map(|file| self.tree.node(file.node).layer()).collect();
+        layers.sort_unstable();
+        // The median is misled neither by a file that an upgrade kept nor by one edited since.
+        let layer = layers.get(layers.len() / 2).map_or(layer, |&median| median.min(layer));
         let claim = claim.qualified("distro", distro.as_deref());
         self.install(file, claim, root, files).package.layer = layer;
     }
@@ -212,6 +223,7 @@ impl<'t> Ledger<'t> {
 fn vendor(os: &Os) -> String {
     match os.id.as_str() {
         "rhel" => "redhat",
+        "sles" | "sles_sap" | "sled" => "suse",
         id if id.starts_with("opensuse") => "opensuse",
         id => id,
     }

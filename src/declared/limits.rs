@@ -8,8 +8,11 @@ pub const METADATA_BYTES: u64 = 32 * MIB;
 pub const FIELD_BYTES: usize = 1024;
 /// Packages named by one file.
 pub const PACKAGES_IN_FILE: usize = 50_000;
-/// Paths listed by one file.
-pub const PATHS_IN_FILE: usize = 2_000_000;
+/// The paths and licences that one file names, which is room for over a million paths.
+pub const FACT_BYTES: u64 = 128 * MIB;
+/// In one JSON file. Parsed, the shortest of each takes a hundred times its length.
+pub const JSON_VALUES: usize = 1_000_000;
+pub const JSON_OBJECTS: usize = 200_000;
 /// Packages in one image.
 pub const PACKAGES: usize = 200_000;
 /// Facts and owned files of one image, counting each link to a metadata file anew.

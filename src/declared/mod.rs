@@ -7,19 +7,22 @@
 
 mod apk;
 mod binary;
-mod caches;
 mod chisel;
 mod composer;
 mod conda;
+mod damage;
 mod dotnet;
 mod dpkg;
 mod facts;
 mod gem;
 mod integers;
 mod java;
+mod json;
 mod ledger;
 mod license;
 pub mod limits;
+mod listing;
+mod not_installed;
 mod npm;
 mod os_release;
 mod python;
@@ -33,9 +36,9 @@ mod window;
 
 use std::io::Read;
 
-pub use caches::is_download_cache;
 use facts::Facts;
 use ledger::Ledger;
+pub use not_installed::is_download_cache;
 use reader::{Reader, split_path};
 
 use crate::layer::{Extractor, FileHead, FileTree, NodeId};
@@ -103,7 +106,7 @@ pub struct Readers;
 
 impl Extractor for Readers {
     fn version(&self) -> &'static str {
-        "2"
+        "3"
     }
 
     fn follows_link(&self, path: &str) -> bool {

@@ -5,30 +5,17 @@ use std::io::Read;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::caches::is_cached;
-use super::facts::{Claim, Damage, Facts};
+use super::damage::Damage;
+use super::facts::{Claim, Facts};
+use super::json::{one_or_many, read_json};
 use super::ledger::{Ledger, MetadataFile};
+use super::not_installed::{is_cached, is_sample_name};
 use super::reader::{Reader, prefix_before, split_path};
-use super::text::{one_or_many, read_text};
 use crate::layer::{Extracted, FileHead};
 use crate::package::Ecosystem;
 
 const MODULES: &str = "node_modules";
 const MANIFEST: &str = "package.json";
-/// Folders whose manifests describe samples rather than software.
-const SAMPLES: [&str; 11] = [
-    "test",
-    "tests",
-    "__tests__",
-    "fixture",
-    "fixtures",
-    "__fixtures__",
-    "example",
-    "examples",
-    "template",
-    "templates",
-    "benchmark",
-];
 
 pub struct Npm;
 
@@ -56,11 +43,11 @@ impl Reader for Npm {
         content: &mut dyn Read,
         facts: &mut Facts,
     ) -> Result<(), Damage> {
-        let manifest: Manifest = match serde_json::from_str(&read_text(content)?) {
+        let manifest: Manifest = match read_json(content) {
             Ok(manifest) => manifest,
             // Elsewhere, a file of this name is often a template.
             Err(_) if install_root(split_path(file.path).0).is_none() => return Ok(()),
-            Err(error) => return Err(error.into()),
+            Err(damage) => return Err(damage),
         };
         if let (Some(name), Some(version)) = (manifest.name.as_str(), manifest.version.as_str())
             && !name.trim().is_empty()
@@ -121,7 +108,7 @@ fn folders_above(path: &str) -> impl Iterator<Item = &str> {
 fn is_sample(path: &str) -> bool {
     let Some(start) = path.find(MODULES) else { return false };
     folders_above(&path[start..])
-        .any(|folder| SAMPLES.contains(&split_path(folder).1) && install_root(folder).is_none())
+        .any(|folder| is_sample_name(split_path(folder).1) && install_root(folder).is_none())
 }
 
 /// `preact/hooks` calls itself `preact-hooks`, and `rxjs/ajax` just that.

@@ -2,9 +2,10 @@
 
 use std::io::Read;
 
-use super::caches::is_cached;
-use super::facts::{Claim, Damage, Facts};
+use super::damage::Damage;
+use super::facts::{Claim, Facts};
 use super::ledger::{Ledger, MetadataFile};
+use super::not_installed::{is_cached, is_sample_name};
 use super::reader::{Reader, split_path};
 use super::text::{Stanza, read_text, stanzas};
 use super::{OwnedFile, limits};
@@ -42,6 +43,13 @@ fn is_vendor_folder(path: &str) -> bool {
     matches!(split_path(path).1, "_vendor" | "vendor" | "_vendored" | "vendored")
 }
 
+/// Whether the path goes through a sample folder inside an installed package.
+fn is_sample(file: Node<'_>) -> bool {
+    let is_package = |folder: Node<'_>| folder.child("__init__.py").is_some();
+    let mut folders = file.ancestors().take_while(|folder| !folder.name().ends_with("-packages"));
+    folders.any(|folder| is_sample_name(folder.name()) && folder.parent().is_some_and(is_package))
+}
+
 impl Reader for Python {
     fn wants(&self, path: &str) -> bool {
         role(path).is_some()
@@ -69,7 +77,7 @@ impl Reader for Python {
     }
 
     fn counts(&self, file: &Extracted<'_>) -> bool {
-        self.wants(&file.path) && !is_cached(file.node)
+        self.wants(&file.path) && !is_sample(file.node) && !is_cached(file.node)
     }
 
     fn declare<'t>(&self, file: &MetadataFile<'t>, facts: Facts, ledger: &mut Ledger<'t>) {

@@ -2,7 +2,8 @@
 
 use std::io::Read;
 
-use super::facts::{Damage, Facts};
+use super::damage::Damage;
+use super::facts::Facts;
 use super::ledger::{Ledger, MetadataFile};
 use crate::layer::{Extracted, FileHead};
 

@@ -2,15 +2,20 @@
 
 use std::io::{self, Read};
 
-use super::caches::is_cached;
-use super::facts::{Claim, Damage, Facts};
+use memchr::memmem;
+
+use super::damage::Damage;
+use super::facts::{Claim, Facts};
 use super::ledger::{Ledger, MetadataFile};
+use super::not_installed::is_cached;
 use super::reader::{Reader, split_path};
 use super::text::{assignment, read_text};
 use super::window::Window;
 use crate::layer::{Extracted, FileHead, Node};
 use crate::package::Ecosystem;
 
+/// Marks a Go program that happens to be called `node`.
+const GO_NOTE: &[u8] = b"\x04\0\0\0Go\0\0";
 const VERSION_BYTES: usize = 32;
 const JAVA_RELEASE_BYTES: u64 = 64 << 10;
 
@@ -47,7 +52,7 @@ impl Reader for Runtimes {
     fn recognizes(&self, file: &FileHead<'_>) -> bool {
         runtime(file.path).is_some_and(|runtime| match runtime {
             Runtime::Java => file.size <= JAVA_RELEASE_BYTES,
-            _ => file.head.starts_with(b"\x7fELF"),
+            _ => file.head.starts_with(b"\x7fELF") && memmem::find(file.head, GO_NOTE).is_none(),
         })
     }
 

@@ -4,7 +4,7 @@ use std::io::{self, BufWriter, Read, Write};
 
 use rawzip::{FileReader, ReaderAt};
 
-use super::facts::Damage;
+use super::damage::Damage;
 use super::limits;
 
 const MOST_IN_MEMORY: u64 = 2 << 20;

@@ -2,9 +2,7 @@
 
 use std::io::Read;
 
-use serde_json::Value;
-
-use super::facts::Damage;
+use super::damage::Damage;
 use super::limits;
 
 /// All of `content`, within the limit on metadata and without a byte order mark.
@@ -63,9 +61,4 @@ pub fn assignment<'a>(text: &'a str, key: &str) -> Option<&'a str> {
     let mut pairs = text.lines().filter_map(|line| line.split_once('='));
     let (_, value) = pairs.find(|(name, _)| name.trim() == key)?;
     Some(value.trim().trim_matches(['"', '\''])).filter(|value| !value.is_empty())
-}
-
-/// The items of a JSON field that may hold one value or a list.
-pub fn one_or_many(field: &Value) -> &[Value] {
-    field.as_array().map_or(std::slice::from_ref(field), Vec::as_slice)
 }

@@ -69,7 +69,7 @@ fn peers_list_every_ecosystem_and_kind_of_evidence() {
 fn peers_list_the_packages_of_a_distribution_however_they_spell_it() {
     let musl = "P:musl\nV:1.2.5-r0\nA:x86_64\n";
     let manifest = "zlib\t1.2.11-40\t0\t0\tVendor\t(none)\t1\tx86_64\t0\tzlib-1.2.11-40.src.rpm\n";
-    let rpm = ["almalinux", "amzn", "mariner", "ol", "opensuse-leap", "rhel"];
+    let rpm = ["almalinux", "amzn", "mariner", "ol", "opensuse-leap", "rhel", "sles"];
     let rpm = rpm.map(|id| (id, "var/lib/rpmmanifest/container-manifest-2", manifest));
     for (id, path, database) in rpm.into_iter().chain([("alpine", "lib/apk/db/installed", musl)]) {
         let os = LayerBuilder::default().file("etc/os-release", format!("ID={id}\nVERSION_ID=9\n"));

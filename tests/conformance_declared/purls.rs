@@ -14,7 +14,7 @@ fn release(ecosystem: Ecosystem, parts: &Value) -> Release {
     match text("namespace") {
         Some(vendor) if ecosystem.is_os() => release.vendor = Some(vendor),
         Some(group) if ecosystem == Ecosystem::Maven => {
-            release.name = format!("{group}:{}", release.name)
+            release.name = format!("{group}:{}", release.name);
         }
         Some(scope) => release.name = format!("{scope}/{}", release.name),
         None => {}

@@ -25,11 +25,11 @@ fn version<'a>(sbom: &'a Sbom, name: &str) -> &'a str {
 
 /// conda-forge's etcd was built before Go 1.18 changed the format, and its Helm after.
 #[test]
-fn a_go_program_gives_its_toolchain_and_its_modules() {
+fn a_go_program_of_any_name_gives_its_toolchain_and_its_modules() {
     for (name, argument, dependency) in
         [("etcd", "--version", "go.etcd.io/bbolt"), ("helm", "version", "k8s.io/client-go")]
     {
-        let sbom = scan_program("app", program(name));
+        let sbom = scan_program("bin/node", program(name));
         let (stdlib, said) = (version(&sbom, "stdlib"), output(name, &[argument]));
         assert!(
             said.split([' ', '"', '\n']).any(|word| word == format!("go{stdlib}")),

@@ -81,6 +81,17 @@ fn metadata_over_a_limit_is_refused_by_name() {
 }
 
 #[test]
+fn a_small_file_that_would_fill_memory_is_refused() {
+    let repeated = format!("P:foo\nV:1\nF:{}\n{}\n", "a".repeat(4000), "R:x\n".repeat(40_000));
+    let sbom = scan_layers([layer()
+        .file("lib/apk/db/installed", repeated.repeat(20))
+        .file("vendor/composer/installed.json", format!("[{}0]", r#"{"":0},"#.repeat(300_000)))]);
+    let causes: Vec<_> = sbom.problems.iter().map(|problem| problem.cause.as_str()).collect();
+    let expected = ["128 MiB of paths and licences", "200000 JSON objects"];
+    assert_eq!(causes, expected.map(|limit| format!("it is over the limit of {limit}")));
+}
+
+#[test]
 fn the_attribute_files_that_macos_adds_to_archives_are_no_damage() {
     let image = layer()
         .file("lib/._a.jar", "\0\x05\x16\x07")

@@ -37,6 +37,12 @@ fn nested_and_shaded_artifacts_name_the_archive_that_contains_them() {
 }
 
 #[test]
+fn a_pom_tells_where_a_name_with_a_number_ends() {
+    let sbom = complete([layer().file("shims-0.23-1.0.jar", jar(&["shims-0.23"], &[]))]);
+    assert_eq!(releases(&sbom), ["org.acme:shims-0.23 1.0"]);
+}
+
+#[test]
 fn a_large_jar_behind_a_launch_script_is_read() {
     let mut noise = vec![0; 3 << 20];
     fastrand::Rng::with_seed(1).fill(&mut noise);
@@ -50,11 +56,11 @@ fn a_jar_without_a_pom_gets_a_group_only_where_one_is_known() {
     let with_manifest = |text: &str| zip(&[(MANIFEST, text.as_bytes())]);
     let sbom = complete([layer()
         .file("lib/spring-core-6.1.2.jar", with_manifest(""))
-        .file("lib/bundle.jar", with_manifest("Bundle-SymbolicName: org.ac\r\n me.bundle;singleton:=true\r\nBundle-Version: 2.0\r\n"))
+        .file("lib/a-bundle.jar", with_manifest("Bundle-SymbolicName: org.ac\r\n me.a-bundle;singleton:=true\r\nBundle-Version: 2.0\r\n"))
         .file("lib/mystery-3.1.jar", with_manifest(""))]);
     let expected = [
         "pkg:generic/mystery@3.1",
-        "pkg:maven/org.acme/bundle@2.0",
+        "pkg:maven/org.acme/a-bundle@2.0",
         "pkg:maven/org.springframework/spring-core@6.1.2",
     ];
     assert_eq!(purls(&sbom), expected);

@@ -55,6 +55,13 @@ fn a_download_cache_holds_nothing_installed_but_a_hard_link_into_it_is() {
 }
 
 #[test]
+fn metadata_among_a_packages_test_data_is_no_distribution() {
+    let image = with_wheel(layer(), "srv/test", "foo", "1.0");
+    let image = with_wheel(image, "srv/test/foo/tests/data", "fixture", "1.0");
+    assert_eq!(releases(&complete([image])), ["foo 1.0"]);
+}
+
+#[test]
 fn a_deb_that_ships_dist_info_owns_that_distribution() {
     let list = format!("/{SITE}/foo-1.0.dist-info/METADATA\n/{SITE}/foo/__init__.py\n");
     let database = layer()

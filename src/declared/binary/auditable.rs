@@ -5,8 +5,9 @@ use std::io::Read;
 use auditable_serde::{DependencyKind, VersionInfo};
 use flate2::bufread::ZlibDecoder;
 
-use crate::declared::facts::{Claim, Damage, Facts};
-use crate::declared::text::read_text;
+use crate::declared::damage::Damage;
+use crate::declared::facts::{Claim, Facts};
+use crate::declared::json::read_json;
 use crate::declared::window::Window;
 use crate::package::Ecosystem;
 
@@ -39,8 +40,8 @@ impl Search {
             let inflates =
                 ZlibDecoder::new(window.peek(PROBE_BYTES)?).read_exact(&mut opening).is_ok();
             if inflates && OPENINGS.iter().any(|expected| opening.starts_with(expected)) {
-                let text = read_text(flate2::read::ZlibDecoder::new(window))?;
-                return claim_all(serde_json::from_str(&text)?, facts).map(|()| true);
+                let info = read_json(flate2::read::ZlibDecoder::new(window))?;
+                return claim_all(info, facts).map(|()| true);
             }
             window.skip(2)?;
         }

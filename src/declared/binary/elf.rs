@@ -1,6 +1,6 @@
 //! The segments of an ELF file, from its first bytes.
 
-use crate::declared::facts::Damage;
+use crate::declared::damage::Damage;
 use crate::declared::integers::{Endian, slice};
 
 pub const MAGIC: &[u8] = b"\x7fELF";

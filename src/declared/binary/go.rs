@@ -9,7 +9,8 @@ use memchr::memmem;
 
 use super::elf::Elf;
 use super::go_modules;
-use crate::declared::facts::{Damage, Facts};
+use crate::declared::damage::Damage;
+use crate::declared::facts::Facts;
 use crate::declared::window::Window;
 
 const MARKER: &[u8] = b"\xff Go buildinf:";

@@ -1,6 +1,7 @@
 //! The list of modules that `go version -m` prints.
 
-use crate::declared::facts::{Claim, Damage, Facts};
+use crate::declared::damage::Damage;
+use crate::declared::facts::{Claim, Facts};
 use crate::package::Ecosystem;
 
 /// Claims the main module, and within it the standard library and each dependency.

@@ -11,7 +11,8 @@ mod go_modules;
 
 use std::io::Read;
 
-use super::facts::{Damage, Facts};
+use super::damage::Damage;
+use super::facts::Facts;
 use super::reader::Reader;
 use super::window::Window;
 use crate::layer::{Extracted, FileHead};
@@ -61,6 +62,6 @@ impl Reader for Binary {
     }
 
     fn counts(&self, file: &Extracted<'_>) -> bool {
-        !super::caches::is_cached(file.node)
+        !super::not_installed::is_cached(file.node)
     }
 }

@@ -7,7 +7,8 @@ use rawzip::{CompressionMethod, ReaderAt, ZipArchive, ZipArchiveEntryWayfinder, 
 
 use super::identity::{Artifact, identify};
 use super::is_archive_name;
-use crate::declared::facts::{Damage, Facts};
+use crate::declared::damage::Damage;
+use crate::declared::facts::Facts;
 use crate::declared::limits;
 use crate::declared::reader::split_path;
 use crate::declared::spool::Spool;
@@ -67,7 +68,9 @@ impl Walk<'_> {
                 )
             });
             match result {
-                Err(damage @ (Damage::TooLarge(..) | Damage::Bomb)) => return Err(damage),
+                Err(damage @ (Damage::TooLarge(..) | Damage::Bomb | Damage::TooManyFacts)) => {
+                    return Err(damage);
+                }
                 Err(damage) => self.facts.note(&Damage::In(trail.join("!/"), Box::new(damage))),
                 Ok(()) => {}
             }

@@ -1,48 +1,9 @@
 //! Works out an archive's Maven coordinates from its POMs, its manifest and its name.
 
+use super::groups::infer_group;
 use crate::declared::facts::Claim;
 use crate::declared::text::{Stanza, assignment, stanzas};
 use crate::package::Ecosystem;
-
-/// The groups of much-used libraries that are built without Maven and so carry no POM, by how
-/// their artifacts' names start. The first match counts.
-const GROUPS: &[(&str, &str)] = &[
-    ("spring-boot", "org.springframework.boot"),
-    ("spring-security", "org.springframework.security"),
-    ("spring-kafka", "org.springframework.kafka"),
-    ("spring-integration", "org.springframework.integration"),
-    ("spring-session", "org.springframework.session"),
-    ("spring-graphql", "org.springframework.graphql"),
-    ("spring-ldap", "org.springframework.ldap"),
-    ("spring-amqp", "org.springframework.amqp"),
-    ("spring-rabbit", "org.springframework.amqp"),
-    ("spring", "org.springframework"),
-    ("tomcat-embed", "org.apache.tomcat.embed"),
-    ("tomcat", "org.apache.tomcat"),
-    ("kafka", "org.apache.kafka"),
-    ("lucene", "org.apache.lucene"),
-    ("solr", "org.apache.solr"),
-    ("ant", "org.apache.ant"),
-    ("kotlin", "org.jetbrains.kotlin"),
-    ("kotlinx", "org.jetbrains.kotlinx"),
-    ("scala-library", "org.scala-lang"),
-    ("scala-reflect", "org.scala-lang"),
-    ("micrometer", "io.micrometer"),
-    ("reactor-netty", "io.projectreactor.netty"),
-    ("reactor-core", "io.projectreactor"),
-    ("grpc", "io.grpc"),
-    ("opentelemetry-api", "io.opentelemetry"),
-    ("opentelemetry-sdk", "io.opentelemetry"),
-    ("protobuf-java", "com.google.protobuf"),
-    ("okio", "com.squareup.okio"),
-    ("bcprov", "org.bouncycastle"),
-    ("bcpkix", "org.bouncycastle"),
-    ("bcutil", "org.bouncycastle"),
-    ("asm", "org.ow2.asm"),
-    ("postgresql", "org.postgresql"),
-    ("mysql-connector-j", "com.mysql"),
-    ("h2", "com.h2database"),
-];
 
 /// What one `META-INF/maven/GROUP/ARTIFACT` folder says.
 pub struct Artifact {
@@ -76,14 +37,21 @@ pub fn identify(
     let manifest = manifest.replace("\r\n", "\n").replace("\n ", "");
     let manifest = stanzas(&manifest).next().unwrap_or(Stanza(""));
 
+    let starts_file_name = |artifact: &Artifact| {
+        let version = artifact.claim.release.version.as_deref().unwrap_or_default();
+        file_name.starts_with(&format!("{}-{version}", artifact.id))
+    };
     let named = artifacts.iter().position(|artifact| artifact.id == name);
+    let named = named.or_else(|| artifacts.iter().position(starts_file_name));
     // Images often rename an archive to `app.jar`.
     let same_version =
         |only: &Artifact| version.is_none() || only.claim.release.version.as_deref() == version;
     let position = named.or(matches!(&artifacts[..], [only] if same_version(only)).then_some(0));
     let mut own = match position {
         Some(position) => artifacts.remove(position).claim,
-        None => without_pom(name, version, manifest),
+        None if artifacts.is_empty() => without_pom(name, version, manifest),
+        // The manifest may be that of a merged artifact.
+        None => without_pom(name, version, Stanza("")),
     };
     if own.licenses.is_empty() {
         let license = manifest.get("Bundle-License").and_then(|field| field.split(';').next());
@@ -98,24 +66,10 @@ fn without_pom(name: &str, version: Option<&str>, manifest: Stanza<'_>) -> Claim
     let stated = ["Implementation-Version", "Bundle-Version", "Specification-Version"];
     let stated = stated.iter().find_map(|field| manifest.get(field)?.split_whitespace().next());
     let version = version.or(stated.map(|version| version.trim_matches('"'))).unwrap_or_default();
-    match group(name, manifest) {
+    match infer_group(name, manifest) {
         Some(group) => Claim::new(Ecosystem::Maven, &format!("{group}:{name}"), version),
         None => Claim::new(Ecosystem::Generic, name, version),
     }
-}
-
-fn group<'a>(name: &str, manifest: Stanza<'a>) -> Option<&'a str> {
-    let starts_name = |start: &str| {
-        name.strip_prefix(start).is_some_and(|rest| rest.is_empty() || rest.starts_with(['-', '_']))
-    };
-    let known = GROUPS.iter().find(|(start, _)| starts_name(start)).map(|&(_, group)| group);
-    let is_group = |text: &&str| text.contains('.') && !text.contains([' ', ':', '/']);
-    // By convention a bundle is named GROUP.ARTIFACT.
-    let bundle = manifest.get("Bundle-SymbolicName").and_then(|field| field.split(';').next());
-    let bundle_group = bundle.and_then(|bundle| bundle.strip_suffix(name)?.strip_suffix('.'));
-    known
-        .or(manifest.get("Implementation-Vendor-Id").filter(is_group))
-        .or(bundle_group.filter(is_group))
 }
 
 /// `log4j-1.2-api-2.17.1.jar` is `log4j-1.2-api` at `2.17.1`; `guava-33.0-jre.jar` is at `33.0-jre`.

@@ -1,11 +1,13 @@
 //! Java archives, and the archives inside them.
 
 mod archive;
+mod groups;
 mod identity;
 
 use std::io::Read;
 
-use super::facts::{Damage, Facts};
+use super::damage::Damage;
+use super::facts::Facts;
 use super::reader::{Reader, extension};
 use super::spool::Spool;
 use crate::layer::FileHead;

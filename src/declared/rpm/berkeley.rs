@@ -1,6 +1,6 @@
 //! The Berkeley DB hash table of RHEL 8 and earlier.
 
-use crate::declared::facts::Damage;
+use crate::declared::damage::Damage;
 use crate::declared::integers::{Endian, slice};
 use crate::declared::spool::Spool;
 
@@ -21,9 +21,9 @@ struct Database<'a> {
     overflow_pages_left: u64,
 }
 
-pub fn for_each_header<T>(
+pub fn for_each_header(
     spool: &Spool,
-    visit: &mut impl FnMut(Result<&[u8], Damage>) -> T,
+    visit: &mut impl FnMut(Result<&[u8], Damage>),
 ) -> Result<(), Damage> {
     let head = spool.read(0, 36)?;
     let has_magic =
@@ -51,8 +51,8 @@ pub fn for_each_header<T>(
             }
             match database.value(slice(&page, start, end - start)?) {
                 Ok(value) if value.len() as u64 <= COUNTER_BYTES => {}
-                Ok(value) => drop(visit(Ok(&value))),
-                Err(damage) => drop(visit(Err(damage))),
+                Ok(value) => visit(Ok(&value)),
+                Err(damage) => visit(Err(damage)),
             }
         }
     }

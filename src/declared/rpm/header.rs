@@ -1,7 +1,9 @@
 //! One package's header: an index of tags, and the store that they point into.
 
-use crate::declared::facts::{Claim, Damage, Listing};
+use crate::declared::damage::Damage;
+use crate::declared::facts::Claim;
 use crate::declared::integers::{Endian, slice};
+use crate::declared::listing::Listing;
 use crate::package::Ecosystem;
 
 const NAME: u64 = 1000;
@@ -19,6 +21,7 @@ const FOLDER_NAMES: u64 = 1118;
 const MODULE_LABEL: u64 = 5096;
 
 const INDEX_ENTRY_BYTES: u64 = 16;
+const MOST_FOLDERS: usize = 1 << 20;
 const CONFIG_OR_GHOST: u64 = 1 | 1 << 6;
 /// Any other state means that the file was left out, or that another package's is there.
 const INSTALLED: u64 = 0;
@@ -62,8 +65,7 @@ impl<'a> Header<'a> {
     }
 
     fn files(&self) -> Result<Listing, Damage> {
-        let most = crate::declared::limits::PATHS_IN_FILE;
-        let folders: Vec<_> = self.strings(FOLDER_NAMES).take(most).collect();
+        let folders: Vec<_> = self.strings(FOLDER_NAMES).take(MOST_FOLDERS).collect();
         let (mut states, mut flags) = (self.numbers(FILE_STATES, 1), self.numbers(FILE_FLAGS, 4));
         let mut files = Listing::default();
         for (name, folder) in self.strings(BASE_NAMES).zip(self.numbers(FOLDER_INDEXES, 4)) {

@@ -7,7 +7,8 @@ mod sqlite;
 
 use std::io::Read;
 
-use super::facts::{Claim, Damage, Facts};
+use super::damage::Damage;
+use super::facts::{Claim, Facts};
 use super::ledger::{Ledger, MetadataFile};
 use super::reader::{Reader, prefix_before, split_path};
 use super::spool::Spool;
@@ -38,7 +39,7 @@ impl Reader for Rpm {
         facts: &mut Facts,
     ) -> Result<(), Damage> {
         let mut add =
-            |header: Result<&[u8], Damage>| facts.claim_or_note(header.and_then(header::claim));
+            |header: Result<&[u8], Damage>| facts.claim_or_note(|| header.and_then(header::claim));
         match split_path(file.path).1 {
             SQLITE => sqlite::for_each_header(content, file.size, &mut add),
             NDB => ndb::for_each_header(&Spool::new(content, file.size)?, &mut add),
@@ -49,7 +50,7 @@ impl Reader for Rpm {
             }
             _ => {
                 for line in read_text(content)?.lines().filter(|line| !line.trim().is_empty()) {
-                    facts.claim_or_note(manifest_claim(line));
+                    facts.claim_or_note(|| manifest_claim(line));
                 }
                 Ok(())
             }

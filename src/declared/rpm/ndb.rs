@@ -1,6 +1,6 @@
 //! rpm's native database, which SUSE uses: a table of slots that point to blobs.
 
-use crate::declared::facts::Damage;
+use crate::declared::damage::Damage;
 use crate::declared::integers::Endian::Little;
 use crate::declared::integers::slice;
 use crate::declared::spool::Spool;
@@ -11,9 +11,9 @@ const SLOT_BYTES: usize = 16;
 /// The file's header takes the place of this many slots.
 const HEADER_SLOTS: usize = 2;
 
-pub fn for_each_header<T>(
+pub fn for_each_header(
     spool: &Spool,
-    visit: &mut impl FnMut(Result<&[u8], Damage>) -> T,
+    visit: &mut impl FnMut(Result<&[u8], Damage>),
 ) -> Result<(), Damage> {
     let head = spool.read(0, 16)?;
     if !head.starts_with(b"RpmP\0\0\0\0") {
@@ -30,10 +30,10 @@ pub fn for_each_header<T>(
                 Ok(blob) => {
                     let left = unread.checked_sub(blob.len() as u64);
                     unread = left.ok_or(Damage::Malformed("its blobs overlap"))?;
-                    visit(header_in(&blob))
+                    visit(header_in(&blob));
                 }
                 Err(damage) => visit(Err(damage)),
-            };
+            }
         }
     }
     Ok(())

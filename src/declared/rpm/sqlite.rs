@@ -7,13 +7,13 @@ use rusqlite::limits::Limit;
 use rusqlite::{Connection, OpenFlags};
 use tempfile::NamedTempFile;
 
-use crate::declared::facts::Damage;
+use crate::declared::damage::Damage;
 use crate::declared::{limits, spool};
 
-pub fn for_each_header<T>(
+pub fn for_each_header(
     content: impl Read,
     size: u64,
-    visit: &mut impl FnMut(Result<&[u8], Damage>) -> T,
+    visit: &mut impl FnMut(Result<&[u8], Damage>),
 ) -> Result<(), Damage> {
     let copy = NamedTempFile::new().map_err(Damage::NoScratchSpace)?;
     spool::copy(content, size, copy.as_file())?;

@@ -1,4 +1,4 @@
-//! Folders where package managers keep unpacked downloads, which are not installed.
+//! Folders that hold packages without their being installed: download caches and test data.
 
 use crate::layer::Node;
 
@@ -21,4 +21,10 @@ pub fn is_download_cache(folder: Node<'_>) -> bool {
 
 pub fn is_cached(file: Node<'_>) -> bool {
     file.ancestors().skip(1).any(is_download_cache)
+}
+
+/// Whether a folder of this name, inside a package, holds samples rather than software.
+pub fn is_sample_name(name: &str) -> bool {
+    let singular = name.trim_matches('_').trim_end_matches('s');
+    matches!(singular, "test" | "fixture" | "example" | "template" | "benchmark")
 }

@@ -1,0 +1,48 @@
+//! What can be wrong with metadata.
+
+use std::io;
+
+use super::limits;
+
+/// Why a file, or a part of it, could not be read.
+#[derive(Debug, thiserror::Error)]
+pub enum Damage {
+    #[error("{0}")]
+    Malformed(&'static str),
+    #[error("it is over the limit of {0} {1}")]
+    TooLarge(u64, &'static str),
+    #[error("it expands more than {} times, like a compression bomb", limits::ARCHIVE_EXPANSION)]
+    Bomb,
+    #[error("it is over the limit of {} MiB of paths and licences", limits::FACT_BYTES >> 20)]
+    TooManyFacts,
+    #[error("it needs a temporary file, and none could be made: {0}")]
+    NoScratchSpace(io::Error),
+    #[error("in {0}: {1}")]
+    In(String, Box<Self>),
+    #[error("invalid archive: {0}")]
+    Zip(#[from] rawzip::Error),
+    #[error("invalid database: {0}")]
+    Sqlite(#[from] rusqlite::Error),
+    #[error("invalid JSON: {0}")]
+    Json(#[from] serde_json::Error),
+    #[error("invalid CSV: {0}")]
+    Csv(#[from] csv::Error),
+    #[error(transparent)]
+    Io(#[from] io::Error),
+}
+
+impl Damage {
+    pub fn check_entry_size(bytes: u64) -> Result<(), Self> {
+        if bytes > limits::METADATA_BYTES {
+            return Err(Self::TooLarge(limits::METADATA_BYTES >> 20, "MiB"));
+        }
+        Ok(())
+    }
+
+    pub fn check_fact_size(bytes: usize) -> Result<(), Self> {
+        if bytes as u64 > limits::FACT_BYTES {
+            return Err(Self::TooManyFacts);
+        }
+        Ok(())
+    }
+}

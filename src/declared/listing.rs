@@ -1,0 +1,70 @@
+//! A compact list of a package's files.
+
+use serde::{Deserialize, Serialize};
+
+use super::damage::Damage;
+use crate::layer::limits::PATH_BYTES;
+
+/// Paths, each stored as what it adds to the start of the one before.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Listing {
+    endings: String,
+    entries: Vec<ListingEntry>,
+    #[serde(skip)]
+    last: String,
+    #[serde(skip)]
+    weight: usize,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+struct ListingEntry {
+    shared: u16,
+    added: u16,
+    size: Option<u32>,
+    editable: bool,
+}
+
+impl PartialEq for Listing {
+    fn eq(&self, other: &Self) -> bool {
+        self.entries == other.entries && self.endings == other.endings
+    }
+}
+
+impl Listing {
+    pub fn push(&mut self, path: &str, size: Option<u64>, editable: bool) -> Result<(), Damage> {
+        if path.len() > PATH_BYTES {
+            return Err(Damage::Malformed("it lists a path that is too long to exist"));
+        }
+        self.weight += path.len() + size_of::<ListingEntry>();
+        Damage::check_fact_size(self.weight)?;
+        let common = path.bytes().zip(self.last.bytes()).take_while(|(a, b)| a == b).count();
+        let (start, ending) = path.split_at(path.floor_char_boundary(common));
+        let [shared, added] = [start, ending].map(|part| part.len().try_into().unwrap_or(u16::MAX));
+        let size = size.and_then(|size| size.try_into().ok());
+        self.entries.push(ListingEntry { shared, added, size, editable });
+        self.endings.push_str(ending);
+        path.clone_into(&mut self.last);
+        Ok(())
+    }
+
+    /// The bytes that the paths took to add, however briefly they are stored.
+    pub fn weight(&self) -> usize {
+        self.weight
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.entries.is_empty()
+    }
+
+    /// Visits each path with its size and whether it is editable.
+    pub fn for_each(&self, mut visit: impl FnMut(&str, Option<u64>, bool)) {
+        let (mut path, mut rest) = (String::new(), self.endings.as_str());
+        for entry in &self.entries {
+            let Some((ending, later)) = rest.split_at_checked(entry.added.into()) else { return };
+            path.truncate(path.floor_char_boundary(entry.shared.into()));
+            path.push_str(ending);
+            rest = later;
+            visit(&path, entry.size.map(u64::from), entry.editable);
+        }
+    }
+}
