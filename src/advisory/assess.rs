@@ -5,11 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::dump::{Dump, ecosystem_of};
-use super::index::Index;
-use super::matcher::{Matcher, Verdict};
+use super::index::{self, Index};
+use super::matcher::Matcher;
 use super::{Assessment, Finding, Severity, State, Summary};
 use crate::package::{Ecosystem, Os};
-use crate::sbom::{Package, Sbom};
+use crate::sbom::{Evidence, Package, Sbom};
 
 /// A message names this many packages.
 const EXAMPLES: usize = 3;
@@ -96,29 +96,41 @@ impl Tally {
             return Err("the feed has no advisories for this release".into());
         }
 
-        let mut matcher = Matcher::new(dump, release, &index);
-        let mut undecided = BTreeSet::new();
+        self.add(Matcher::new(dump, release, &index), packages).map_err(|error| error.to_string())
+    }
+
+    fn add<'a>(
+        &mut self,
+        mut matcher: Matcher<'a>,
+        packages: &[&'a Package],
+    ) -> Result<(), index::Error> {
+        let (mut undecided, mut doubtful) = (BTreeSet::new(), BTreeSet::new());
         let (mut checked, mut findings) = (0, Vec::new());
         for package in packages {
-            match matcher.package(package).map_err(|error| error.to_string())? {
-                Verdict::Checked(found) => {
-                    checked += 1;
-                    findings.extend(found);
-                }
-                Verdict::Undecided => drop(undecided.insert(package.name.as_str())),
-                Verdict::NeverNamed => {}
+            let found = matcher.findings(package)?;
+            let is_certain = package.version.is_some() && package.evidence != Evidence::Modified;
+            // A doubt about the version matters only if some version is vulnerable.
+            if (found.is_none() || !is_certain) && matcher.is_named(package)? {
+                if found.is_some() { &mut doubtful } else { &mut undecided }.insert(&*package.name);
             }
+            checked += usize::from(found.is_some());
+            findings.extend(found.into_iter().flatten());
         }
         self.checked += checked;
         self.unchecked += packages.len() - checked;
         self.findings.append(&mut findings);
-        if !undecided.is_empty() {
-            let more = if undecided.len() > EXAMPLES { " and others" } else { "" };
-            let names = undecided.into_iter().take(EXAMPLES).collect::<Vec<_>>().join(", ");
-            self.remarks.push(format!("advisories name {names}{more}, of unknown version here"));
-            self.incomplete = true;
-        }
+        self.incomplete |= !undecided.is_empty();
+        self.remark("not checked for lack of a version", &undecided);
+        self.remark("matched by an uncertain version, so findings may be missing", &doubtful);
         Ok(())
+    }
+
+    fn remark(&mut self, what: &str, packages: &BTreeSet<&str>) {
+        if !packages.is_empty() {
+            let names: Vec<_> = packages.iter().copied().take(EXAMPLES).collect();
+            let more = if packages.len() > EXAMPLES { " and others" } else { "" };
+            self.remarks.push(format!("{what}: {}{more}", names.join(", ")));
+        }
     }
 
     fn conclude(mut self) -> Assessment {

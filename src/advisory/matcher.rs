@@ -9,14 +9,6 @@ use super::merge::findings;
 use super::range::Candidate;
 use crate::sbom::Package;
 
-pub enum Verdict {
-    Checked(Vec<Finding>),
-    /// It has no version that can be compared, and advisories name it.
-    Undecided,
-    /// It has no such version, and needs none.
-    NeverNamed,
-}
-
 pub struct Matcher<'a> {
     dump: &'a Dump,
     release: &'a str,
@@ -30,20 +22,18 @@ impl<'a> Matcher<'a> {
         Self { dump, release, index, known: HashMap::new() }
     }
 
-    pub fn package(&mut self, package: &'a Package) -> Result<Verdict, index::Error> {
-        if let Some(findings) = self.versions(package)? {
-            return Ok(Verdict::Checked(findings));
-        }
+    /// Whether any advisory is on some version of the package.
+    pub fn is_named(&self, package: &Package) -> Result<bool, index::Error> {
         for (name, _) in self.dump.identities(package, "") {
             if self.index.names(self.release, &name)? {
-                return Ok(Verdict::Undecided);
+                return Ok(true);
             }
         }
-        Ok(Verdict::NeverNamed)
+        Ok(false)
     }
 
     /// `None` if the package has no version that can be compared.
-    fn versions(&mut self, package: &'a Package) -> Result<Option<Vec<Finding>>, index::Error> {
+    pub fn findings(&mut self, package: &'a Package) -> Result<Option<Vec<Finding>>, index::Error> {
         let possible = package.version.is_none() || is_groupless_jar(package);
         let versions = match &package.version {
             Some(version) => std::slice::from_ref(version),

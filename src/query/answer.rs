@@ -108,9 +108,10 @@ impl Answer {
         let unread = sbom.problems.first();
         reasons.extend(unread.map(|it| format!("could not read {}: {}", it.path, it.cause)));
         let summary = &assessment.summary;
-        if matches.is_empty() && question.looks_like_advisory() && summary.state != State::Current {
-            let cause = summary.message.as_deref();
-            reasons.push(cause.unwrap_or("not matched against advisories").to_owned());
+        if matches.is_empty() && question.looks_like_advisory() {
+            let unchecked = summary.state != State::Current;
+            let fallback = unchecked.then(|| "not matched against advisories".to_owned());
+            reasons.extend(summary.message.clone().or(fallback));
         }
         let gap = reasons.into_iter().next().map(|reason| Gap { origin: origin.clone(), reason });
         Self { matches, gaps: gap.into_iter().collect(), searched: 1, ..Self::default() }

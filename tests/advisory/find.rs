@@ -108,7 +108,8 @@ fn an_advisory_is_found_by_any_of_its_ids_in_hidden_and_forged_packages_too() {
         assert_eq!(notes[1], "possible; Unrated, fixed in 2.0; closest to 1.1");
     }
     let none = within(&namespace, &["find", "CVE-2020-0002"]);
-    assert_eq!((none.code, &*none.stderr), (Some(0), "No match in 3 reports.\n"));
+    let doubt = "vague: matched by an uncertain version, so findings may be missing: demo";
+    assert_eq!(none.stderr, format!("warning: {namespace}/{doubt}\nNo match in 3 reports.\n"));
 }
 
 #[test]

@@ -235,9 +235,23 @@ fn what_cannot_be_compared_is_counted_as_unchecked() {
     // Only a package that advisories name can hide a finding behind its unknown version.
     let Summary { state, critical, message, .. } = assessment.summary;
     assert_eq!((state, critical), (State::Partial, None));
-    assert_eq!(message.unwrap(), "advisories name example.com/app, of unknown version here");
+    assert_eq!(message.unwrap(), "not checked for lack of a version: example.com/app");
     let others = ["pkg:golang/example.com/other@(devel)", purls[2]];
     assert_eq!(feed.assess(None, &others.map(package)).summary.state, State::Current);
+}
+
+#[test]
+fn a_package_that_may_be_an_older_release_than_it_was_matched_as_is_named() {
+    let feed = Folder::of("PyPI", &[pypi("A-1", "introduced=0 fixed=1.0")]);
+    let closest_versions = vec!["2.0".into()];
+    for uncertain in [
+        Package { evidence: Evidence::Modified, ..package("pkg:pypi/demo@2.0") },
+        Package { closest_versions, ..package("pkg:pypi/demo") },
+    ] {
+        let harmless = Package { name: "other".into(), ..uncertain.clone() };
+        let message = feed.assess(None, &[uncertain, harmless]).summary.message.unwrap();
+        assert!(message.ends_with("findings may be missing: demo"), "{message}");
+    }
 }
 
 #[test]
