@@ -47,13 +47,9 @@ impl ImageOptions {
 
     fn open_for_platform(&self, reference: &str) -> anyhow::Result<Image> {
         let platform = self.platform.as_ref();
-        let image = match image::open_local(reference, platform) {
-            Some(image) => image?,
-            None => {
-                let reference = reference.strip_prefix("docker://").unwrap_or(reference);
-                self.registry.registries()?.open(Pull { platform, ..as_user(reference) })?
-            }
-        };
+        let remote = reference.strip_prefix("docker://").unwrap_or(reference);
+        let pull = || self.registry.registries()?.open(Pull { platform, ..as_user(remote) });
+        let image = image::open_local(reference, platform).unwrap_or_else(pull)?;
         if let (Some(wanted), Some(found)) = (platform, &image.platform) {
             let runs = found.parse().is_ok_and(|found| wanted.runs(&found));
             ensure!(runs, "there is no image for {wanted}; there is: {found}");

@@ -15,7 +15,7 @@ use sha2::{Digest, Sha256};
 use super::LayerIndex;
 
 /// Changes with the encoding of [`LayerIndex`]. Files of other versions age out.
-const FORMAT: &str = "4";
+const FORMAT: &str = "5";
 const EXTENSION: &str = "index";
 const UNFINISHED_SUFFIX: &str = ".unfinished.index";
 

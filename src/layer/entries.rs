@@ -1,57 +1,95 @@
 //! A layer's tar entries under clean paths, with the bounds that the tar reader lacks.
 
-use std::cell::Cell;
+use std::cell::RefCell;
 use std::io::{self, BufRead, Read, Seek, SeekFrom};
 
 use tar::EntryType;
 
-use super::Error;
+use super::body::Body;
 use super::decompress::with_tar_stream;
+use super::index::Content;
 use super::limits::{self, Budget, Exceeded};
 use super::read_ahead::ReadAhead;
+use super::{Error, Extractor};
 
 const BLOCK_BYTES: u64 = 512;
 
-pub(super) type TarEntry<'a, 'b> = tar::Entry<'a, Metered<'b>>;
+pub(super) struct TarEntry<'a, 'b, 'c> {
+    headers: tar::Entry<'a, Headers<'b, 'c>>,
+    stream: &'b RefCell<Stream<'c>>,
+}
 
 /// Paths are relative to the root, without `.` or `..`.
 pub(super) fn for_each_entry(
     blob: impl Read + Send,
     budget: &Budget,
-    mut visit: impl FnMut(&str, &mut TarEntry<'_, '_>) -> io::Result<()>,
+    mut visit: impl FnMut(&str, &mut TarEntry<'_, '_, '_>) -> io::Result<()>,
 ) -> Result<(), Error> {
-    with_tar_stream(blob, budget, |stream| {
-        let (allowance, has_body) = (&Cell::new(limits::HEADER_BYTES), &Cell::new(true));
-        let mut archive = tar::Archive::new(Metered { stream, allowance, has_body, position: 0 });
+    with_tar_stream(blob, budget, |bytes| {
+        let stream = &RefCell::new(Stream { bytes, position: 0, header_bytes: 0, passed: 0 });
+        let mut archive = tar::Archive::new(Headers(stream));
         let mut path = String::new();
-        for entry in archive.entries_with_seek()? {
-            let mut entry = entry?;
-            let entry_type = entry.header().entry_type();
-            if entry.size() > limits::UNPACKED_BYTES && !entry_type.is_gnu_sparse() {
+        for headers in archive.entries_with_seek()? {
+            let mut entry = TarEntry { headers: headers?, stream };
+            stream.borrow_mut().header_bytes = 0;
+            match entry.sparse_name() {
+                Some(name) => clean_path(name, &mut path)?,
+                None => clean_path(&entry.headers.path_bytes(), &mut path)?,
+            }
+            let kind = entry.kind();
+            if is_header_only(kind) {
+                stream.borrow_mut().passed = u64::MAX;
+            } else if entry.headers.size() > limits::UNPACKED_BYTES && !kind.is_gnu_sparse() {
                 return Err(Exceeded::UnpackedBytes.into());
             }
-            match sparse_name(&mut entry) {
-                Some(name) => clean_path(name, &mut path)?,
-                None => clean_path(&entry.path_bytes(), &mut path)?,
-            }
-            if !path.is_empty() && !entry_type.is_pax_global_extensions() {
-                allowance.set(u64::MAX);
+            if !path.is_empty() && !kind.is_pax_global_extensions() {
                 visit(&path, &mut entry)?;
             }
-            allowance.set(limits::HEADER_BYTES);
-            has_body.set(!is_header_only(type_of(&entry)));
         }
         Ok(())
     })
 }
 
-/// The oldest archives mark a folder only with a slash after its name.
-pub(super) fn type_of(entry: &TarEntry<'_, '_>) -> EntryType {
-    let is_untyped = entry.header().as_old().linkflag == [0];
-    if is_untyped && entry.path_bytes().ends_with(b"/") {
-        return EntryType::Directory;
+impl TarEntry<'_, '_, '_> {
+    pub fn kind(&mut self) -> EntryType {
+        // The oldest archives mark a folder only with a slash after its name.
+        let is_untyped = self.headers.header().as_old().linkflag == [0];
+        if is_untyped && self.headers.path_bytes().ends_with(b"/") {
+            EntryType::Directory
+        } else if self.sparse_name().is_some() {
+            EntryType::GNUSparse
+        } else {
+            self.headers.header().entry_type()
+        }
     }
-    entry.header().entry_type()
+
+    pub fn link_target(&self) -> Result<String, Exceeded> {
+        let target = self.headers.link_name_bytes().unwrap_or_default();
+        if target.len() > limits::PATH_BYTES {
+            return Err(Exceeded::Path);
+        }
+        Ok(String::from_utf8_lossy(&target).into_owned())
+    }
+
+    /// The fingerprint of a regular file, and what `extractor` keeps of it under the name `path`.
+    pub fn read_file(
+        &mut self,
+        path: &str,
+        extractor: &dyn Extractor,
+    ) -> io::Result<(Content, Option<Vec<u8>>)> {
+        let executable = self.headers.header().mode().is_ok_and(|mode| mode & 0o111 != 0);
+        let mut stream = self.stream.borrow_mut();
+        stream.passed = self.headers.size();
+        Body::new(stream.bytes, self.headers.size()).examine(path, executable, extractor)
+    }
+
+    /// PAX archives store a sparse file under a made-up name, and the real one in a record.
+    fn sparse_name(&mut self) -> Option<&[u8]> {
+        let is_file = self.headers.header().entry_type().is_file();
+        let records = is_file.then(|| self.headers.pax_extensions().ok())???;
+        let name = records.flatten().find(|record| record.key_bytes() == b"GNU.sparse.name")?;
+        Some(name.value_bytes())
+    }
 }
 
 /// Runtimes ignore the size of these. Skipping that many bytes would hide the next entries.
@@ -60,62 +98,49 @@ fn is_header_only(kind: EntryType) -> bool {
     matches!(kind, Link | Symlink | Char | Block | Directory | Fifo)
 }
 
-/// Whether a regular entry holds a map of holes in place of the file's bytes.
-pub(super) fn is_sparse(entry: &mut TarEntry<'_, '_>) -> bool {
-    sparse_name(entry).is_some()
-}
-
-/// PAX archives store a sparse file under a made-up name, and the real one in a record.
-fn sparse_name<'e>(entry: &'e mut TarEntry<'_, '_>) -> Option<&'e [u8]> {
-    // For an entry of another type, this could read a body of any size.
-    let records =
-        entry.header().entry_type().is_file().then(|| entry.pax_extensions().ok())???;
-    let name = records.flatten().find(|record| record.key_bytes() == b"GNU.sparse.name")?;
-    Some(name.value_bytes())
-}
-
-/// Bounds what the tar reader takes between two entries, all of which it keeps in memory.
-pub(super) struct Metered<'a> {
-    stream: &'a mut ReadAhead,
-    allowance: &'a Cell<u64>,
-    /// Whether the bytes that the tar reader skips next are really there.
-    has_body: &'a Cell<bool>,
+/// The tar reader reads only headers from this, and seeks past the contents.
+struct Stream<'a> {
+    bytes: &'a mut ReadAhead,
+    /// Where the tar reader believes it is.
     position: u64,
+    /// What it has read for the coming entry, all of which it keeps in memory.
+    header_bytes: u64,
+    /// How much of its next seek is behind us already.
+    passed: u64,
 }
 
-impl Read for Metered<'_> {
+struct Headers<'a, 'b>(&'a RefCell<Stream<'b>>);
+
+impl Read for Headers<'_, '_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let count = self.stream.read(buffer)?;
-        let left = self.allowance.get().checked_sub(count as u64);
-        self.allowance.set(left.ok_or(Exceeded::Header)?);
-        self.position += count as u64;
+        let mut stream = self.0.borrow_mut();
+        let count = stream.bytes.read(buffer)?;
+        stream.position += count as u64;
+        stream.header_bytes += count as u64;
+        if stream.header_bytes > limits::HEADER_BYTES {
+            return Err(Exceeded::Header.into());
+        }
         Ok(count)
     }
 }
 
-/// The tar reader seeks only forwards, past what was left unread.
-impl Seek for Metered<'_> {
+impl Seek for Headers<'_, '_> {
     fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
         let SeekFrom::Current(distance @ 0..) = to else {
             return Err(io::ErrorKind::Unsupported.into());
         };
-        let end = self.position.saturating_add(distance.unsigned_abs());
-        if !self.has_body.replace(true) {
-            self.position = end;
+        let (stream, distance) = (&mut *self.0.borrow_mut(), distance.unsigned_abs());
+        let mut skipped =
+            stream.bytes.take(distance.saturating_sub(std::mem::take(&mut stream.passed)));
+        while let count @ 1.. = skipped.fill_buf()?.len() {
+            skipped.consume(count);
         }
-        while self.position < end {
-            let left = usize::try_from(end - self.position).unwrap_or(usize::MAX);
-            match self.stream.fill_buf()?.len().min(left) {
-                // Some builders leave out the last file's padding, and runtimes accept that.
-                0 if end - self.position < BLOCK_BYTES => self.position = end,
-                0 => return Err(io::ErrorKind::UnexpectedEof.into()),
-                count => {
-                    self.stream.consume(count);
-                    self.position += count as u64;
-                }
-            }
+        // Some builders leave out the last file's padding, and runtimes accept that.
+        if skipped.limit() >= BLOCK_BYTES {
+            return Err(io::ErrorKind::UnexpectedEof.into());
         }
-        Ok(end)
+        stream.position += distance;
+        Ok(stream.position)
     }
 }
 
@@ -124,15 +149,20 @@ fn clean_path(raw: &[u8], path: &mut String) -> Result<(), Exceeded> {
     if raw.len() > limits::PATH_BYTES {
         return Err(Exceeded::Path);
     }
-    path.clear();
-    for (depth, component) in String::from_utf8_lossy(raw).split('/').enumerate() {
+    let mut clean = std::mem::take(path).into_bytes();
+    clean.clear();
+    for (depth, component) in raw.split(|&byte| byte == b'/').enumerate() {
         match component {
             _ if depth > limits::PATH_DEPTH => return Err(Exceeded::Path),
-            "" | "." => {}
-            ".." => path.truncate(path.rfind('/').unwrap_or(0)),
-            name if path.is_empty() => path.push_str(name),
-            name => path.extend(["/", name]),
+            b"" | b"." => {}
+            b".." => clean.truncate(memchr::memrchr(b'/', &clean).unwrap_or(0)),
+            name => {
+                clean.extend((!clean.is_empty()).then_some(b'/'));
+                clean.extend_from_slice(name);
+            }
         }
     }
+    *path = String::from_utf8(clean)
+        .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());
     Ok(())
 }

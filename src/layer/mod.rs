@@ -4,6 +4,7 @@
 //! hands the few files that matter to an [`Extractor`]. The index does not depend on any model,
 //! so it is cached by digest and a shared base layer is read once.
 
+mod body;
 mod cache;
 mod children;
 mod decompress;

@@ -98,8 +98,8 @@ providers:
     env: [{{name: SECRET, value: {PASSWORD}}}]
 "
     );
-    fs::write(folder.join("config.yaml"), config).unwrap();
-    Providers::load(&folder.join("config.yaml"), folder).unwrap()
+    fs::write(folder.join("config.yaml"), config).expect("the folder is writable");
+    Providers::load(&folder.join("config.yaml"), folder).expect("the config is valid")
 }
 
 #[test]

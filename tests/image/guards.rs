@@ -55,9 +55,10 @@ fn endless_manifests_tokens_and_error_bodies_are_refused() {
 
 /// Serves `image` as `app`, but with an edited manifest and `layer` for whatever else is asked.
 fn impostor(image: &TestImage, edit: impl Fn(&mut Value), layer: fn() -> Action) -> Front {
-    let read = |digest: &str| fs::read(image.blob_path(digest)).unwrap();
-    let mut manifest: Value = serde_json::from_slice(&read(&image.digest)).unwrap();
-    let config_digest = manifest["config"]["digest"].as_str().unwrap().to_owned();
+    let read = |digest: &str| fs::read(image.blob_path(digest)).expect("the layout is whole");
+    let mut manifest: Value =
+        serde_json::from_slice(&read(&image.digest)).expect("the manifest is JSON");
+    let config_digest = manifest["config"]["digest"].as_str().expect("a digest").to_owned();
     let config = read(&config_digest);
     edit(&mut manifest);
     Front::start("", move |request| match request.path.as_str() {
