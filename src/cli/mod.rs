@@ -38,7 +38,7 @@ enum Command {
     /// Print an image's report from the cluster as a standard SBOM
     Export(export::Args),
     /// Watch Pods and keep reports on their images
-    Operator(operator::Args),
+    Operator(Box<operator::Args>),
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
 }

@@ -31,6 +31,8 @@ pub struct Context {
     pub results: Results,
     pub mirror_sets: MirrorSets,
     pub hub_answers: Answers,
+    /// Held while a large inventory is written, so that only one is in memory for that.
+    pub large_write: tokio::sync::Mutex<()>,
     pub stopping: CancellationToken,
     index: Mutex<Index>,
 }
@@ -77,6 +79,7 @@ impl Context {
             results: Results::default(),
             mirror_sets: MirrorSets::new(&config),
             hub_answers: Answers::default(),
+            large_write: tokio::sync::Mutex::default(),
             stopping: CancellationToken::new(),
             index: Mutex::default(),
             config,

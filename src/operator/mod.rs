@@ -14,6 +14,7 @@
 mod advisories;
 mod config;
 mod context;
+mod error;
 mod failure;
 mod hub;
 mod index;
@@ -35,10 +36,11 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use futures::FutureExt;
-use tokio::task::{JoinError, JoinSet};
+use tokio::task::JoinSet;
 
 pub use config::{Config, Scope, SecretName};
 use context::{Context, Queues};
+pub use error::Error;
 use key::Key;
 use queue::Queue;
 use replicas::Membership;
@@ -47,37 +49,6 @@ const NAME: &str = env!("CARGO_PKG_NAME");
 const RELEASE: &str = env!("CARGO_PKG_VERSION");
 /// Far less than a Pod's grace period. A Lease that stays behind runs out by itself.
 const GOODBYE: Duration = Duration::from_secs(3);
-
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error("could not find a cluster: set KUBECONFIG, or run in a Pod")]
-    NoCluster(#[from] kube::config::InferConfigError),
-    #[error("could not listen on {0}")]
-    Listen(std::net::SocketAddr, #[source] std::io::Error),
-    #[error("another image's report has the name {0}")]
-    NameTaken(String),
-    #[error(transparent)]
-    Kubernetes(#[from] kube::Error),
-    #[error(transparent)]
-    Report(crate::api::Error),
-    #[error(transparent)]
-    Upload(#[from] crate::dependency_track::Error),
-    #[error(transparent)]
-    Hub(#[from] crate::popularity::hub::Error),
-    #[error(transparent)]
-    Io(#[from] std::io::Error),
-    #[error("a task failed")]
-    Task(#[from] JoinError),
-}
-
-impl From<crate::api::Error> for Error {
-    fn from(error: crate::api::Error) -> Self {
-        match error {
-            crate::api::Error::Kubernetes(error) => Self::Kubernetes(error),
-            other => Self::Report(other),
-        }
-    }
-}
 
 /// Runs until `shutdown` completes, or a task panics.
 pub async fn run(config: Config, shutdown: impl Future<Output = ()>) -> Result<(), Error> {
@@ -132,7 +103,9 @@ impl Workers<'_> {
                 loop {
                     let key = queue.pop().await;
                     let result = work(Arc::clone(&context), key.clone()).await;
-                    if let Err(error) = &result {
+                    if let Some(error) =
+                        result.as_ref().err().filter(|error| !error.is_namespace_going())
+                    {
                         context.note_error(&format!("{} of {key}", queue.name), error);
                     }
                     queue.finish(key, result.is_ok());

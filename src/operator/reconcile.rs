@@ -38,17 +38,10 @@ pub async fn reconcile(context: Arc<Context>, key: Key) -> Result<(), Error> {
             context.queues.reports.push(key);
             Ok(())
         }
-        Err(Error::Kubernetes(kube::Error::Api(status))) if is_namespace_going(status) => {
+        Err(error) if error.is_namespace_going() => {
             context.change_entry(&key, Entry::abandon);
             result
         }
         _ => result,
     }
-}
-
-fn is_namespace_going(status: &kube::core::Status) -> bool {
-    status.details.as_ref().is_some_and(|details| {
-        details.kind == "namespaces"
-            || details.causes.iter().any(|cause| cause.reason == "NamespaceTerminating")
-    })
 }

@@ -122,3 +122,16 @@ fn bad_settings_are_refused_at_the_start_with_their_cause() {
         assert_eq!(run(&mut command(flags)).code, Some(2), "{flags}");
     }
 }
+
+#[test]
+fn a_namespace_that_is_being_deleted_raises_no_error_and_leaves_no_work() {
+    let (tenant, home, registry) = (Tenant::new(), Tenant::new(), Registry::start());
+    tenant.run("web", &registry.push(&image("alpha==1"), "app"));
+    tenant.cluster.delete(&format!("/api/v1/namespaces/{}", tenant.name));
+    let operator = home.operator(&format!("--plain-http={} -n {}", registry.host, tenant.name));
+    operator.wait_for("scans_total", 1);
+    operator.wait_for("queue_depth{queue=\"reports\"}", 1);
+    tenant.delete("pods", "web");
+    operator.settle();
+    assert_eq!((operator.metric("api_errors_total"), tenant.revisions().len()), (0, 0));
+}

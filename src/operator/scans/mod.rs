@@ -26,6 +26,8 @@ pub use results::Results;
 #[derive(Debug)]
 pub struct Scanned {
     pub packed_sbom: Box<[u8]>,
+    /// Whether the inventory is more than one object can hold.
+    pub is_large: bool,
     pub features: Features,
     /// The model's id.
     pub model: String,

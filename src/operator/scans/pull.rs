@@ -8,6 +8,8 @@ use tokio_util::sync::CancellationToken;
 use super::credentials::Logins;
 use super::origin::Place;
 use super::{Outcome, Scanned};
+use crate::api::MAX_OBJECT_BYTES;
+use crate::api::fit::stored_bytes;
 use crate::api::packed::pack;
 use crate::fingerprint::Model;
 use crate::image::{Class, Image, Platform, Pull};
@@ -76,6 +78,7 @@ impl Puller {
         let manifest = format!("{}@{digest}", repository(&place.reference));
         Ok(Arc::new(Scanned {
             packed_sbom: packed.into(),
+            is_large: stored_bytes(&sbom) > MAX_OBJECT_BYTES,
             features,
             model: self.model.id(),
             manifest,

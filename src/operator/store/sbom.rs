@@ -20,6 +20,10 @@ impl Store<'_> {
         set_usage(&mut new, &update.usage);
 
         let may_change = update.reassess || matches!(update.outcome, Some(Ok(_)));
+        let is_large = overflow_checksum(&old).is_some()
+            || matches!(&update.outcome, Some(Ok(scanned)) if scanned.is_large);
+        let _turn =
+            if may_change && is_large { Some(self.context.large_write.lock().await) } else { None };
         let before = if may_change { self.contents(old.clone()).await? } else { None };
         let mut after = block_in_place(|| self.new_contents(&old, before.as_ref(), update))?;
         let mut chunks = Vec::new();

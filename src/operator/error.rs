@@ -1,0 +1,45 @@
+//! The operator's own troubles. An image's are a [`Failure`](super::failure::Failure).
+
+use tokio::task::JoinError;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("could not find a cluster: set KUBECONFIG, or run in a Pod")]
+    NoCluster(#[from] kube::config::InferConfigError),
+    #[error("could not listen on {0}")]
+    Listen(std::net::SocketAddr, #[source] std::io::Error),
+    #[error("another image's report has the name {0}")]
+    NameTaken(String),
+    #[error(transparent)]
+    Kubernetes(#[from] kube::Error),
+    #[error(transparent)]
+    Report(crate::api::Error),
+    #[error(transparent)]
+    Upload(#[from] crate::dependency_track::Error),
+    #[error(transparent)]
+    Hub(#[from] crate::popularity::hub::Error),
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+    #[error("a task failed")]
+    Task(#[from] JoinError),
+}
+
+impl From<crate::api::Error> for Error {
+    fn from(error: crate::api::Error) -> Self {
+        match error {
+            crate::api::Error::Kubernetes(error) => Self::Kubernetes(error),
+            other => Self::Report(other),
+        }
+    }
+}
+
+impl Error {
+    /// Whether a write was refused because its namespace is being deleted, which is no fault.
+    pub(super) fn is_namespace_going(&self) -> bool {
+        let Self::Kubernetes(kube::Error::Api(status)) = self else { return false };
+        status.details.as_ref().is_some_and(|details| {
+            details.kind == "namespaces"
+                || details.causes.iter().any(|cause| cause.reason == "NamespaceTerminating")
+        })
+    }
+}
