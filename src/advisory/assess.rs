@@ -1,13 +1,13 @@
 //! Matches an image's packages, and says how far the result can be trusted.
 
-use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::dump::{Dump, ecosystem_of};
 use super::index::{self, Index};
 use super::matcher::Matcher;
-use super::{Assessment, Finding, Severity, State, Summary};
+use super::worst::{MAX_FINDINGS, Worst};
+use super::{Assessment, Severity, State, Summary};
 use crate::package::{Ecosystem, Os};
 use crate::sbom::{Evidence, Package, Sbom};
 
@@ -23,7 +23,7 @@ pub struct Holding {
 
 #[derive(Default)]
 struct Tally {
-    findings: Vec<Finding>,
+    findings: Worst,
     checked: usize,
     unchecked: usize,
     stale: bool,
@@ -105,7 +105,7 @@ impl Tally {
         packages: &[&'a Package],
     ) -> Result<(), index::Error> {
         let (mut undecided, mut doubtful) = (BTreeSet::new(), BTreeSet::new());
-        let (mut checked, mut findings) = (0, Vec::new());
+        let mut checked = 0;
         for package in packages {
             let found = matcher.findings(package)?;
             let is_certain = package.version.is_some() && package.evidence != Evidence::Modified;
@@ -114,11 +114,10 @@ impl Tally {
                 if found.is_some() { &mut doubtful } else { &mut undecided }.insert(&*package.name);
             }
             checked += usize::from(found.is_some());
-            findings.extend(found.into_iter().flatten());
+            found.into_iter().flatten().for_each(|finding| self.findings.add(finding));
         }
         self.checked += checked;
         self.unchecked += packages.len() - checked;
-        self.findings.append(&mut findings);
         self.incomplete |= !undecided.is_empty();
         self.remark("not checked for lack of a version", &undecided);
         self.remark("matched by an uncertain version, so findings may be missing", &doubtful);
@@ -146,11 +145,13 @@ impl Tally {
         if state == State::Unknown && !self.incomplete {
             self.remarks.push("the image has no package that advisories could name".into());
         }
-        let count = |counts: &dyn Fn(&Finding) -> bool| {
-            let count = self.findings.iter().filter(|finding| counts(finding)).count();
+        if self.findings.count(|_, _| true) > MAX_FINDINGS {
+            self.remarks.push(format!("only the worst {MAX_FINDINGS} findings are listed"));
+        }
+        let known = |count: usize| {
             u32::try_from(count).ok().filter(|&count| count > 0 || state == State::Current)
         };
-        let certain = |severity| count(&|it| !it.possible && it.severity == severity);
+        let certain = |wanted| known(self.findings.count(|possible, it| !possible && it == wanted));
         let summary = Summary {
             state,
             message: (!self.remarks.is_empty()).then(|| self.remarks.join("; ")),
@@ -159,22 +160,11 @@ impl Tally {
             medium: certain(Severity::Medium),
             low: certain(Severity::Low),
             unrated: certain(Severity::Unrated),
-            possible: count(&|finding| finding.possible),
+            possible: known(self.findings.count(|possible, _| possible)),
             not_covered: self.not_covered,
             unchecked_packages: u32::try_from(self.unchecked).ok(),
             feed_updated: self.updated,
         };
-        self.findings.sort_by(|left, right| rank(left).cmp(&rank(right)));
-        Assessment { summary, findings: self.findings }
+        Assessment { summary, findings: self.findings.into_sorted() }
     }
-}
-
-fn rank(finding: &Finding) -> impl Ord {
-    (
-        finding.possible,
-        Reverse(finding.severity),
-        &finding.package,
-        &finding.id,
-        &finding.package_id,
-    )
 }

@@ -9,17 +9,21 @@ use super::merge::findings;
 use super::range::Candidate;
 use crate::sbom::Package;
 
+const MAX_REMEMBERED: usize = 10_000;
+
 pub struct Matcher<'a> {
     dump: &'a Dump,
     release: &'a str,
     index: &'a Index,
     /// Many packages share a source package, or are copies of one release.
     known: HashMap<Vec<(String, &'a str)>, Option<Vec<Finding>>>,
+    /// The number of findings in `known`.
+    remembered: usize,
 }
 
 impl<'a> Matcher<'a> {
     pub fn new(dump: &'a Dump, release: &'a str, index: &'a Index) -> Self {
-        Self { dump, release, index, known: HashMap::new() }
+        Self { dump, release, index, known: HashMap::new(), remembered: 0 }
     }
 
     /// Whether any advisory is on some version of the package.
@@ -75,6 +79,10 @@ impl<'a> Matcher<'a> {
             installed = Some(candidate);
         }
         let found = installed.map(|installed| findings(self.dump.ecosystem, &installed, &hits));
+        if self.remembered > MAX_REMEMBERED {
+            (self.known, self.remembered) = (HashMap::new(), 0);
+        }
+        self.remembered += found.as_ref().map_or(0, Vec::len);
         self.known.insert(identities, found.clone());
         Ok(found)
     }

@@ -15,6 +15,7 @@ mod range;
 mod record;
 mod source;
 mod version;
+mod worst;
 
 pub use feed::{DEFAULT_MAX_AGE, DumpStatus, Feed};
 pub use finding::{Assessment, Finding, Severity, State, Summary};

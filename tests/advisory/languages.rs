@@ -275,3 +275,16 @@ fn a_library_bundled_in_a_wheel_leaves_the_counts_known() {
     assert_eq!((summary.state, summary.critical), (State::Current, Some(0)));
     assert_eq!((summary.unchecked_packages, summary.message), (Some(1), None));
 }
+
+#[test]
+fn too_many_findings_are_all_counted_and_the_worst_are_kept() {
+    let mut records: Vec<_> = (0..100).map(|id| pypi(&format!("A-{id}"), "introduced=0")).collect();
+    records.push(advisory("MAL-1", "PyPI", "last", "introduced=0"));
+    let mut packages = vec![package("pkg:pypi/demo@1.0"); 700];
+    packages.push(package("pkg:pypi/last@1.0"));
+    let assessment = Folder::of("PyPI", &records).assess(None, &packages);
+    assert_eq!((assessment.findings.len(), ids(&assessment)[0]), (50_000, "MAL-1"));
+    let Summary { critical, unrated, message, .. } = assessment.summary;
+    assert_eq!((critical, unrated), (Some(1), Some(70_000)));
+    assert_eq!(message.unwrap(), "only the worst 50000 findings are listed");
+}
