@@ -13,6 +13,7 @@ pub const COLUMNS: [&str; 8] =
 /// The columns before `pulls`, which are all that an estimate needs.
 const FEATURE_COLUMNS: usize = 6;
 const SEPARATORS: [u8; 4] = *b",;\t|";
+const TOTALS: [&str; 4] = ["total", "totals", "grand total", "sum"];
 /// How far down the header may stand, below titles and notes.
 const MAX_TITLE_ROWS: usize = 50;
 /// Fewer leave nothing to cross-validate.
@@ -71,7 +72,7 @@ impl Table {
         let mut rows = Vec::new();
         for record in records(text, header.separator) {
             let (row, cells) = record?;
-            if row > header.row && cells.iter().any(|cell| !cell.is_empty()) {
+            if row > header.row && header.is_image(&cells) {
                 rows.push(header.read(row, &cells)?);
             }
         }
@@ -172,6 +173,13 @@ impl Header {
             }
         }
         Ok(header)
+    }
+
+    /// False for an empty row, and for a spreadsheet's totals, which would pass for a huge image.
+    fn is_image(&self, cells: &StringRecord) -> bool {
+        let text = |column: usize| cells.get(self.positions[column]).unwrap_or_default();
+        let is_total = TOTALS.contains(&text(0).trim_end_matches(':').to_lowercase().as_str());
+        cells.iter().any(|cell| !cell.is_empty()) && !(is_total && text(1).is_empty())
     }
 
     fn read(&self, row: usize, cells: &StringRecord) -> Result<Row, Error> {

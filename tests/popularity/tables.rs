@@ -30,6 +30,7 @@ fn a_saved_table_reads_as_the_clean_one() {
             .replace("debian", "Debian")
             .replace("bash;nginx", "NGINX; Bash;")
             .replace(",5,", ",5.0,"),
+        format!("{CLEAN}Total,,7,53001000,133000000,,1207,3"),
         format!("Our images, by name\n\n{CLEAN}"),
         format!("sep=;\n{}", semicolons.replace("1200", "1.200")),
         CLEAN

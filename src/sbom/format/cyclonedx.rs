@@ -5,11 +5,13 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::evidence::Evidence;
 use super::facts::{self, Fact};
+use super::lazy::Lazy;
 use super::vulnerabilities::{self, Vulnerability};
 use super::{Document, TOOL, TOOL_VERSION, license};
 use crate::package::{Ecosystem, Os};
-use crate::sbom::{Evidence, Package, Sbom};
+use crate::sbom::{Package, Sbom};
 
 const IMAGE: &str = "image";
 const OS: &str = "os";
@@ -18,14 +20,14 @@ const MAX_VERSION: usize = 1024;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Bom<'a> {
+struct Bom<'a, Components> {
     #[serde(rename = "bomFormat")]
     format: &'static str,
     spec_version: &'static str,
     serial_number: String,
     version: u32,
     metadata: Value,
-    components: Vec<Component<'a>>,
+    components: Components,
     dependencies: Vec<Dependency>,
     compositions: Value,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -52,11 +54,33 @@ struct Component<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     hashes: Option<Value>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    licenses: Vec<Value>,
+    licenses: Vec<Choice<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    evidence: Option<Value>,
+    evidence: Option<Evidence<'a>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     properties: Vec<Fact>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Choice<'a> {
+    Expression { expression: String, acknowledgement: &'static str },
+    Single { license: License<'a> },
+}
+
+#[derive(Serialize)]
+struct License<'a> {
+    #[serde(flatten)]
+    name: Name<'a>,
+    acknowledgement: &'static str,
+}
+
+#[derive(Serialize)]
+enum Name<'a> {
+    #[serde(rename = "id")]
+    Id(&'a str),
+    #[serde(rename = "name")]
+    Text(&'a str),
 }
 
 #[derive(Serialize)]
@@ -67,9 +91,12 @@ struct Dependency {
     depends_on: Vec<String>,
 }
 
-pub fn bom<'a>(document: &Document<'a>) -> Bom<'a> {
+pub fn bom(document: &Document<'_>) -> impl Serialize {
     let sbom = document.sbom;
-    let packages = sbom.packages.iter().map(|package| library(package, sbom));
+    let components = || {
+        let packages = sbom.packages.iter().map(|package| library(package, sbom));
+        sbom.os.iter().map(|os| operating_system(os, sbom)).chain(packages)
+    };
     // No scanner can promise that it has recognised everything.
     let aggregate = if sbom.problems.is_empty() { "unknown" } else { "incomplete" };
     Bom {
@@ -82,7 +109,7 @@ pub fn bom<'a>(document: &Document<'a>) -> Bom<'a> {
             "tools": {"components": [{"type": "application", "name": TOOL, "version": TOOL_VERSION}]},
             "component": container(document),
         }),
-        components: sbom.os.iter().map(|os| operating_system(os, sbom)).chain(packages).collect(),
+        components: Lazy(components),
         dependencies: containment(sbom),
         compositions: json!([{"aggregate": aggregate, "assemblies": [IMAGE]}]),
         vulnerabilities: document.assessment.and_then(vulnerabilities::list),
@@ -133,7 +160,7 @@ fn library<'a>(package: &'a Package, sbom: &Sbom) -> Component<'a> {
         version: version(package.version.as_deref()),
         purl: Some(&package.purl),
         licenses: licenses(&package.licenses),
-        evidence: Some(evidence(package)),
+        evidence: Some(Evidence::of(package)),
         properties: facts::of_package(package, sbom)
             .into_iter()
             .chain(trivy_source(package))
@@ -145,12 +172,13 @@ fn library<'a>(package: &'a Package, sbom: &Sbom) -> Component<'a> {
 /// Distributions' advisories name source packages, and Trivy reads those from nowhere else.
 fn trivy_source(package: &Package) -> impl Iterator<Item = Fact> {
     let source = package.source.as_ref().filter(|_| package.ecosystem.is_os());
-    let fields = source
-        .into_iter()
-        .flat_map(|it| [("SrcName", Some(&it.name)), ("SrcVersion", it.version.as_ref())]);
-    fields.filter_map(|(name, value)| {
-        Some(Fact { name: format!("aquasecurity:trivy:{name}"), value: value?.clone() })
-    })
+    let fields = source.into_iter().flat_map(|it| {
+        [
+            ("aquasecurity:trivy:SrcName", Some(&it.name)),
+            ("aquasecurity:trivy:SrcVersion", it.version.as_ref()),
+        ]
+    });
+    fields.filter_map(|(name, value)| Some(Fact { name, value: value?.clone() }))
 }
 
 fn version(version: Option<&str>) -> Option<&str> {
@@ -158,42 +186,18 @@ fn version(version: Option<&str>) -> Option<&str> {
 }
 
 /// The schema takes either one expression or a list of ids and names.
-fn licenses(texts: &[String]) -> Vec<Value> {
-    let all_ids = texts.iter().all(|text| license::is_established(text));
-    if !all_ids
+fn licenses(texts: &[String]) -> Vec<Choice<'_>> {
+    let acknowledgement = "declared";
+    if !texts.iter().all(|text| license::is_established(text))
         && let Some(all) = texts.iter().map(|t| license::expression(t)).collect::<Option<Vec<_>>>()
     {
-        return vec![json!({"expression": license::all_of(&all), "acknowledgement": "declared"})];
+        return vec![Choice::Expression { expression: license::all_of(&all), acknowledgement }];
     }
-    let entry = |text: &String| {
-        let key = if license::is_established(text) { "id" } else { "name" };
-        json!({"license": {key: text, "acknowledgement": "declared"}})
-    };
-    texts.iter().map(entry).collect()
-}
-
-/// The schema demands a confidence for each method. These rank the evidence; they are no
-/// probabilities.
-fn evidence(package: &Package) -> Value {
-    const METADATA: &str = "manifest-analysis";
-    const CONTENTS: &str = "hash-comparison";
-    let methods: &[(&str, f64)] = match package.evidence {
-        Evidence::Verified => &[(METADATA, 1.0), (CONTENTS, 1.0)],
-        Evidence::Declared => &[(METADATA, 0.8)],
-        Evidence::Fingerprint if package.version.is_none() => &[("filename", 0.5)],
-        Evidence::Fingerprint => &[(CONTENTS, 0.9)],
-        Evidence::Modified => &[(METADATA, 0.5), (CONTENTS, 0.0)],
-        Evidence::Conflict => &[(METADATA, 0.0), (CONTENTS, 0.9)],
-    };
-    let confidence = methods.iter().map(|&(_, confidence)| confidence).fold(0.0, f64::max);
-    let methods: Vec<_> = methods
-        .iter()
-        .map(|(technique, confidence)| json!({"technique": technique, "confidence": confidence}))
-        .collect();
-    json!({
-        "identity": [{"field": "purl", "confidence": confidence, "methods": methods}],
-        "occurrences": [{"location": package.location}],
-    })
+    let single = texts.iter().map(|text| {
+        let name = if license::is_established(text) { Name::Id(text) } else { Name::Text(text) };
+        Choice::Single { license: License { name, acknowledgement } }
+    });
+    single.collect()
 }
 
 /// The image holds its distribution and that its packages; a package holds what it bundles.

@@ -8,7 +8,7 @@ use crate::sbom::{Package, Sbom};
 
 #[derive(Debug, Serialize)]
 pub struct Fact {
-    pub name: String,
+    pub name: &'static str,
     pub value: String,
 }
 
@@ -16,9 +16,8 @@ pub struct Fact {
 struct Facts(Vec<Fact>);
 
 impl Facts {
-    fn add(&mut self, name: &str, values: impl IntoIterator<Item: ToString>) {
-        let name = format!("layerprint:{name}");
-        let facts = values.into_iter().map(|v| Fact { name: name.clone(), value: v.to_string() });
+    fn add(&mut self, name: &'static str, values: impl IntoIterator<Item: ToString>) {
+        let facts = values.into_iter().map(|v| Fact { name, value: v.to_string() });
         self.0.extend(facts);
     }
 }
@@ -26,15 +25,15 @@ impl Facts {
 pub fn of_package(package: &Package, sbom: &Sbom) -> Vec<Fact> {
     let source = package.source.as_ref();
     let mut facts = Facts::default();
-    facts.add("evidence", [package.evidence]);
-    facts.add("layer:index", [package.layer]);
-    facts.add("layer:digest", sbom.image.layers.get(package.layer as usize));
-    facts.add("source:name", source.map(|source| &source.name));
-    facts.add("source:version", source.and_then(|source| source.version.as_ref()));
-    facts.add("ownedByOs", package.owned_by_os.then_some(true));
-    facts.add("claimedVersion", &package.claimed_version);
-    facts.add("closestVersion", &package.closest_versions);
-    facts.add("modifiedFile", &package.modified_files);
+    facts.add("layerprint:evidence", [package.evidence]);
+    facts.add("layerprint:layer:index", [package.layer]);
+    facts.add("layerprint:layer:digest", sbom.image.layers.get(package.layer as usize));
+    facts.add("layerprint:source:name", source.map(|source| &source.name));
+    facts.add("layerprint:source:version", source.and_then(|source| source.version.as_ref()));
+    facts.add("layerprint:ownedByOs", package.owned_by_os.then_some(true));
+    facts.add("layerprint:claimedVersion", &package.claimed_version);
+    facts.add("layerprint:closestVersion", &package.closest_versions);
+    facts.add("layerprint:modifiedFile", &package.modified_files);
     facts.0
 }
 
@@ -42,15 +41,19 @@ pub fn of_image(document: &Document<'_>) -> Vec<Fact> {
     let Sbom { image, problems, coverage, .. } = document.sbom;
     let summary = document.assessment.map(|assessment| &assessment.summary);
     let mut facts = Facts::default();
-    facts.add("platform", &image.platform);
-    facts.add("layer:digest", &image.layers);
-    facts.add("complete", [problems.is_empty()]);
-    facts.add("problem", problems.iter().map(|it| format!("{}: {}", it.path, it.cause)));
-    facts.add("coverage:files", [coverage.files]);
-    facts.add("coverage:unaccountedFiles", [coverage.unaccounted_files]);
-    facts.add("coverage:unrecognized", coverage.unrecognized.iter().map(|folder| &folder.path));
-    facts.add("advisories:state", summary.map(|summary| summary.state));
-    facts.add("advisories:message", summary.and_then(|summary| summary.message.as_ref()));
+    facts.add("layerprint:platform", &image.platform);
+    facts.add("layerprint:layer:digest", &image.layers);
+    facts.add("layerprint:complete", [problems.is_empty()]);
+    facts.add("layerprint:problem", problems.iter().map(|it| format!("{}: {}", it.path, it.cause)));
+    facts.add("layerprint:coverage:files", [coverage.files]);
+    facts.add("layerprint:coverage:unaccountedFiles", [coverage.unaccounted_files]);
+    facts.add(
+        "layerprint:coverage:unrecognized",
+        coverage.unrecognized.iter().map(|folder| &folder.path),
+    );
+    facts.add("layerprint:advisories:state", summary.map(|summary| summary.state));
+    facts
+        .add("layerprint:advisories:message", summary.and_then(|summary| summary.message.as_ref()));
     facts.0
 }
 

@@ -1,7 +1,9 @@
 //! An SBOM as a standard document. The same [`Document`] always gives the same bytes.
 
 mod cyclonedx;
+mod evidence;
 mod facts;
+mod lazy;
 mod license;
 mod spdx;
 mod vulnerabilities;
@@ -10,6 +12,7 @@ use std::io::{self, Write};
 
 use jiff::Timestamp;
 use serde::Serialize;
+use sha2::{Digest, Sha256};
 use uuid::Uuid;
 
 use super::Sbom;
@@ -43,7 +46,9 @@ impl Document<'_> {
         match format {
             Format::Json => serde_json::to_writer_pretty(&mut *out, self),
             Format::CyclonedxJson => serde_json::to_writer_pretty(&mut *out, &cyclonedx::bom(self)),
-            Format::SpdxJson => serde_json::to_writer_pretty(&mut *out, &spdx::document(self)),
+            Format::SpdxJson => {
+                serde_json::to_writer_pretty(&mut *out, &spdx::Builder::new(*self).document())
+            }
         }?;
         writeln!(out)
     }
@@ -51,7 +56,8 @@ impl Document<'_> {
     /// Both standards want an id that no other document has, so it is a hash of the contents.
     fn id(&self) -> Uuid {
         let contents = serde_json::to_vec(&(TOOL_VERSION, self.timestamp(), self));
-        Uuid::new_v5(&Uuid::NAMESPACE_OID, &contents.expect("an SBOM has only string keys"))
+        let digest = Sha256::digest(contents.expect("an SBOM has only string keys"));
+        Uuid::new_v5(&Uuid::NAMESPACE_OID, &digest)
     }
 
     /// SPDX allows no fraction of a second.

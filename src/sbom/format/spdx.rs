@@ -6,6 +6,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::facts::{self, Fact};
+use super::lazy::Lazy;
 use super::{Document, TOOL, TOOL_VERSION, license};
 use crate::package::Os;
 use crate::sbom::{Package, Sbom};
@@ -18,7 +19,7 @@ const NOASSERTION: &str = "NOASSERTION";
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Spdx<'a> {
+struct Spdx<'a, Packages, Relationships> {
     #[serde(rename = "spdxVersion")]
     version: &'static str,
     data_license: &'static str,
@@ -27,9 +28,9 @@ pub struct Spdx<'a> {
     name: &'a str,
     document_namespace: String,
     creation_info: Value,
-    packages: Vec<Element<'a>>,
-    has_extracted_licensing_infos: Vec<Value>,
-    relationships: Vec<Value>,
+    packages: Packages,
+    has_extracted_licensing_infos: &'a [Value],
+    relationships: Relationships,
 }
 
 #[derive(Default, Serialize)]
@@ -55,74 +56,86 @@ struct Element<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     license_declared: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    external_refs: Option<Value>,
+    external_refs: Option<[Reference<'a>; 1]>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    annotations: Vec<Annotation>,
+    annotations: Vec<Annotation<'a>>,
 }
 
 #[derive(Serialize)]
-struct Annotation {
+struct Annotation<'a> {
     #[serde(rename = "annotationDate")]
-    date: String,
+    date: &'a str,
     #[serde(rename = "annotationType")]
     kind: &'static str,
-    annotator: String,
+    annotator: &'a str,
     comment: String,
 }
 
-struct Builder<'a> {
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Relationship {
+    spdx_element_id: String,
+    #[serde(rename = "relationshipType")]
+    kind: &'static str,
+    related_spdx_element: String,
+}
+
+#[derive(Serialize)]
+struct Reference<'a> {
+    #[serde(rename = "referenceCategory")]
+    category: &'static str,
+    #[serde(rename = "referenceType")]
+    kind: &'static str,
+    #[serde(rename = "referenceLocator")]
+    locator: &'a str,
+}
+
+pub struct Builder<'a> {
     document: Document<'a>,
     created: String,
     creator: String,
-    /// The number in the `LicenseRef` of each licence that is free text.
-    unlisted: BTreeMap<&'a str, usize>,
-}
-
-pub fn document<'a>(document: &Document<'a>) -> Spdx<'a> {
-    let sbom = document.sbom;
-    let mut builder = Builder {
-        document: *document,
-        created: document.timestamp(),
-        creator: format!("Tool: {TOOL}-{TOOL_VERSION}"),
-        unlisted: BTreeMap::new(),
-    };
-    let mut packages = vec![builder.container()];
-    let mut relationships = vec![relationship(DOCUMENT, "DESCRIBES", IMAGE)];
-    if let Some(os) = &sbom.os {
-        packages.push(operating_system(os, sbom));
-        relationships.push(relationship(IMAGE, "CONTAINS", OS));
-    }
-    for package in &sbom.packages {
-        let holder = match &package.parent {
-            Some(parent) => element_id(parent),
-            None if package.ecosystem.is_os() && sbom.os.is_some() => OS.to_owned(),
-            None => IMAGE.to_owned(),
-        };
-        packages.push(builder.library(package));
-        relationships.push(relationship(&holder, "CONTAINS", &element_id(&package.id)));
-    }
-    if !sbom.problems.is_empty() {
-        // SPDX's way to say that the image holds more than is listed.
-        relationships.push(relationship(IMAGE, "CONTAINS", NOASSERTION));
-    }
-    let unlisted = builder.unlisted.iter().map(|(text, &number)| {
-        json!({"licenseId": license_ref(number), "name": text, "extractedText": text})
-    });
-    Spdx {
-        version: "SPDX-2.3",
-        data_license: "CC0-1.0",
-        id: DOCUMENT,
-        name: &sbom.image.name,
-        document_namespace: format!("https://layerprint.dev/spdx/{}", document.id()),
-        creation_info: json!({"created": builder.created, "creators": [builder.creator]}),
-        packages,
-        has_extracted_licensing_infos: unlisted.collect(),
-        relationships,
-    }
+    /// Each licence text as a term of an expression. Free text becomes a `LicenseRef`.
+    terms: BTreeMap<&'a str, String>,
+    extracted: Vec<Value>,
 }
 
 impl<'a> Builder<'a> {
-    fn container(&self) -> Element<'a> {
+    pub fn new(document: Document<'a>) -> Self {
+        let (mut terms, mut extracted) = (BTreeMap::new(), Vec::new());
+        for text in document.sbom.packages.iter().flat_map(|package| &package.licenses) {
+            terms.entry(text.as_str()).or_insert_with(|| {
+                license::expression(text).unwrap_or_else(|| {
+                    let id = format!("LicenseRef-{}", extracted.len() + 1);
+                    extracted.push(json!({"licenseId": id, "name": text, "extractedText": text}));
+                    id
+                })
+            });
+        }
+        let creator = format!("Tool: {TOOL}-{TOOL_VERSION}");
+        Self { document, created: document.timestamp(), creator, terms, extracted }
+    }
+
+    pub fn document(&self) -> impl Serialize {
+        let sbom = self.document.sbom;
+        let packages = || {
+            let os = sbom.os.iter().map(|os| operating_system(os, sbom));
+            let libraries = sbom.packages.iter().map(|package| self.library(package));
+            std::iter::once(self.container()).chain(os).chain(libraries)
+        };
+        Spdx {
+            version: "SPDX-2.3",
+            data_license: "CC0-1.0",
+            id: DOCUMENT,
+            name: &sbom.image.name,
+            document_namespace: format!("https://layerprint.dev/spdx/{}", self.document.id()),
+            creation_info: json!({"created": self.created, "creators": [self.creator]}),
+            packages: Lazy(packages),
+            has_extracted_licensing_infos: &self.extracted,
+            relationships: Lazy(|| relationships(sbom)),
+        }
+    }
+
+    fn container(&self) -> Element<'_> {
         let sbom = self.document.sbom;
         let checksum = |digits| json!([{"algorithm": "SHA256", "checksumValue": digits}]);
         Element {
@@ -133,7 +146,7 @@ impl<'a> Builder<'a> {
         }
     }
 
-    fn library(&mut self, package: &'a Package) -> Element<'a> {
+    fn library(&self, package: &'a Package) -> Element<'_> {
         // Worded as Trivy words it, which reads the source package back from here.
         let source_info = package.source.as_ref().map(|source| {
             let version = source.version.as_ref().or(package.version.as_ref());
@@ -144,32 +157,26 @@ impl<'a> Builder<'a> {
             package_file_name: Some(&package.location),
             source_info,
             license_declared: Some(self.license(&package.licenses)),
-            external_refs: Some(json!([{
-                "referenceCategory": "PACKAGE-MANAGER",
-                "referenceType": "purl",
-                "referenceLocator": package.purl,
-            }])),
+            external_refs: Some([Reference {
+                category: "PACKAGE-MANAGER",
+                kind: "purl",
+                locator: &package.purl,
+            }]),
             annotations: self.annotations(facts::of_package(package, self.document.sbom)),
             ..element(element_id(&package.id), &package.name, "LIBRARY")
         }
     }
 
-    fn license(&mut self, texts: &'a [String]) -> String {
-        let terms = texts.iter().map(|text| {
-            license::expression(text).unwrap_or_else(|| {
-                let next = self.unlisted.len() + 1;
-                license_ref(*self.unlisted.entry(text).or_insert(next))
-            })
-        });
-        let terms: Vec<_> = terms.collect();
+    fn license(&self, texts: &[String]) -> String {
+        let terms: Vec<_> = texts.iter().map(|text| self.terms[text.as_str()].clone()).collect();
         if terms.is_empty() { NOASSERTION.to_owned() } else { license::all_of(&terms) }
     }
 
-    fn annotations(&self, facts: Vec<Fact>) -> Vec<Annotation> {
+    fn annotations(&self, facts: Vec<Fact>) -> Vec<Annotation<'_>> {
         let annotation = |Fact { name, value }| Annotation {
-            date: self.created.clone(),
+            date: &self.created,
             kind: "OTHER",
-            annotator: self.creator.clone(),
+            annotator: &self.creator,
             comment: format!("{name}={value}"),
         };
         facts.into_iter().map(annotation).collect()
@@ -199,10 +206,23 @@ fn element_id(package_id: &str) -> String {
     format!("SPDXRef-Package-{package_id}")
 }
 
-fn license_ref(number: usize) -> String {
-    format!("LicenseRef-{number}")
-}
-
-fn relationship(from: &str, kind: &str, to: &str) -> Value {
-    json!({"spdxElementId": from, "relationshipType": kind, "relatedSpdxElement": to})
+fn relationships(sbom: &Sbom) -> impl Iterator<Item = Relationship> {
+    let contains = |holder: &str, held: &str| Relationship {
+        spdx_element_id: holder.to_owned(),
+        kind: "CONTAINS",
+        related_spdx_element: held.to_owned(),
+    };
+    let packages = sbom.packages.iter().map(move |package| {
+        let holder = match &package.parent {
+            Some(parent) => &element_id(parent),
+            None if package.ecosystem.is_os() && sbom.os.is_some() => OS,
+            None => IMAGE,
+        };
+        contains(holder, &element_id(&package.id))
+    });
+    // SPDX's way to say that the image holds more than is listed.
+    let more = (!sbom.problems.is_empty()).then(|| contains(IMAGE, NOASSERTION));
+    let os = sbom.os.as_ref().map(|_| contains(IMAGE, OS));
+    let image = Relationship { kind: "DESCRIBES", ..contains(DOCUMENT, IMAGE) };
+    std::iter::once(image).chain(os).chain(packages).chain(more)
 }
