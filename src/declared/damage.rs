@@ -15,7 +15,8 @@ pub enum Damage {
     Bomb,
     #[error("it is over the limit of {} MiB of paths and licences", limits::FACT_BYTES >> 20)]
     TooManyFacts,
-    #[error("it needs a temporary file, and none could be made: {0}")]
+    /// Not damage, but it takes the same way out of a parser.
+    #[error(transparent)]
     NoScratchSpace(io::Error),
     #[error("in {0}: {1}")]
     In(String, Box<Self>),

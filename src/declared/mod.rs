@@ -36,12 +36,13 @@ mod window;
 
 use std::io::Read;
 
+use damage::Damage;
 use facts::Facts;
 use ledger::Ledger;
 pub use not_installed::is_download_cache;
 use reader::{Reader, split_path};
 
-use crate::layer::{Extractor, FileHead, FileTree, NodeId};
+use crate::layer::{Extractor, FileHead, FileTree, NoScratchSpace, NodeId};
 use crate::package::{Os, Problem, Release, SourcePackage};
 
 /// A package can contain those of its own reader and of the readers after it.
@@ -106,25 +107,30 @@ pub struct Readers;
 
 impl Extractor for Readers {
     fn version(&self) -> &'static str {
-        "3"
+        "4"
     }
 
     fn follows_link(&self, path: &str) -> bool {
         READERS.iter().any(|reader| reader.follows_link(path))
     }
 
-    fn extract(&self, file: &FileHead<'_>, content: &mut dyn Read) -> Option<Vec<u8>> {
-        let (number, reader) = (0..).zip(READERS).find(|(_, reader)| reader.recognizes(file))?;
+    fn extract(
+        &self,
+        file: &FileHead<'_>,
+        content: &mut dyn Read,
+    ) -> Result<Option<Vec<u8>>, NoScratchSpace> {
+        let reader = (0..).zip(READERS).find(|(_, reader)| reader.recognizes(file));
         // macOS archives each file's attributes under its name with this prefix.
-        if split_path(file.path).1.starts_with("._") {
-            return None;
-        }
+        let reader = reader.filter(|_| !split_path(file.path).1.starts_with("._"));
+        let Some((number, reader)) = reader else { return Ok(None) };
         let mut facts = Facts::default();
-        if let Err(damage) = reader.parse(file, content, &mut facts) {
-            facts.note(&damage);
+        match reader.parse(file, content, &mut facts) {
+            Ok(()) => {}
+            Err(Damage::NoScratchSpace(cause)) => return Err(NoScratchSpace(cause)),
+            Err(damage) => facts.note(&damage),
         }
         // Even an empty result shows that a link to this file needs no second read.
-        (!facts.is_empty() || reader.follows_link(file.path)).then(|| facts.encode(number))
+        Ok((!facts.is_empty() || reader.follows_link(file.path)).then(|| facts.encode(number)))
     }
 }
 

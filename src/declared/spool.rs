@@ -1,6 +1,6 @@
 //! Random access to the few files that cannot be read as a stream.
 
-use std::io::{self, BufWriter, Read, Write};
+use std::io::{BufRead, BufReader, Read, Write};
 
 use rawzip::{FileReader, ReaderAt};
 
@@ -41,12 +41,18 @@ impl Spool {
 }
 
 /// Writes the first `size` bytes of `content` to a temporary file, within the limit on those.
-pub fn copy(content: impl Read, size: u64, file: impl Write) -> Result<u64, Damage> {
+pub fn copy(content: impl Read, size: u64, mut file: impl Write) -> Result<u64, Damage> {
     if size > limits::SPOOL_BYTES {
         return Err(Damage::TooLarge(limits::SPOOL_BYTES >> 30, "GiB"));
     }
-    let mut sink = BufWriter::with_capacity(WRITE_BYTES, file);
-    let copied = io::copy(&mut content.take(size), &mut sink)?;
-    sink.flush()?;
+    let mut source = BufReader::with_capacity(WRITE_BYTES, content.take(size));
+    let mut copied = 0;
+    // `io::copy` would not say which side failed.
+    while let chunk @ [_, ..] = source.fill_buf()? {
+        file.write_all(chunk).map_err(Damage::NoScratchSpace)?;
+        let length = chunk.len();
+        source.consume(length);
+        copied += length as u64;
+    }
     Ok(copied)
 }

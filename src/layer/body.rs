@@ -40,9 +40,10 @@ impl<'a> Body<'a> {
             let mut head = vec![0; usize::try_from(size).map_or(HEAD_BYTES, |n| n.min(HEAD_BYTES))];
             match self.read_exact(&mut head) {
                 Ok(()) => look(&head, &mut head.chain(&mut self)),
-                Err(_) => (None, None, None),
+                Err(_) => (None, None, Ok(None)),
             }
         };
+        let extract = extract.map_err(io::Error::other)?;
         let crc32 = self.finish(path)?;
         Ok((Content { size, crc32, source_size, stated_version, executable }, extract))
     }

@@ -29,7 +29,7 @@ pub(super) fn with_tar_stream<T>(
     let parsed = match parsed.map_err(io::Error::downcast::<Exceeded>) {
         Ok(parsed) => Ok(parsed),
         Err(Ok(exceeded)) => return Err(exceeded.into()),
-        Err(Err(error)) => Err(Error::Damaged(error)),
+        Err(Err(error)) => Err(error.downcast().map_or_else(Error::Damaged, Error::NoScratchSpace)),
     };
     // A wrong digest explains a damaged archive better than the decoder can, so it goes first.
     source.finish().map_err(Error::Source)?;

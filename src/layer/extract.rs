@@ -1,6 +1,6 @@
 //! The seam between the streaming pass and whoever understands the files in it.
 
-use std::io::Read;
+use std::io::{self, Read};
 
 use super::Node;
 
@@ -25,8 +25,17 @@ pub trait Extractor: Sync {
 
     /// Called for every regular file, so it must decline fast. `content` starts at the first byte
     /// and need not be drained. Errors of the stream itself fail the layer whatever this returns.
-    fn extract(&self, file: &FileHead<'_>, content: &mut dyn Read) -> Option<Vec<u8>>;
+    fn extract(
+        &self,
+        file: &FileHead<'_>,
+        content: &mut dyn Read,
+    ) -> Result<Option<Vec<u8>>, NoScratchSpace>;
 }
+
+/// A fault of this machine rather than of the file, so it fails the layer and nothing is cached.
+#[derive(Debug, thiserror::Error)]
+#[error("a temporary file could not be written in TMPDIR: {0}")]
+pub struct NoScratchSpace(pub io::Error);
 
 /// What an [`Extractor`] kept of one file of the image.
 #[derive(Debug, Clone)]

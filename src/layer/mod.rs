@@ -20,7 +20,7 @@ mod read_ahead;
 mod tree;
 
 pub use cache::LayerCache;
-pub use extract::{Extracted, Extractor, FileHead, UnreadLink};
+pub use extract::{Extracted, Extractor, FileHead, NoScratchSpace, UnreadLink};
 pub use index::{Content, LayerIndex};
 pub use limits::Budget;
 pub use node::{Node, NodeId};
@@ -37,4 +37,6 @@ pub enum Error {
     Damaged(std::io::Error),
     #[error(transparent)]
     TooLarge(#[from] limits::Exceeded),
+    #[error(transparent)]
+    NoScratchSpace(NoScratchSpace),
 }

@@ -32,6 +32,7 @@ impl Error {
         match self {
             Self::Image(cause) | Self::Source { cause, .. } => cause.reason(),
             Self::TooLarge(_) => "TooLarge",
+            Self::Layer { cause: layer::Error::NoScratchSpace(_), .. } => "NoScratchSpace",
             Self::Layer { .. } => "DamagedLayer",
         }
     }
@@ -39,6 +40,7 @@ impl Error {
     pub fn class(&self) -> Class {
         match self {
             Self::Image(cause) | Self::Source { cause, .. } => cause.class(),
+            Self::Layer { cause: layer::Error::NoScratchSpace(_), .. } => Class::Retry,
             Self::TooLarge(_) | Self::Layer { .. } => Class::Final,
         }
     }
@@ -175,7 +177,9 @@ fn failed(layer: &Layer) -> impl FnOnce(layer::Error) -> Error {
     |cause| match cause {
         layer::Error::Source(cause) => Error::Source { digest, cause: cause.into() },
         layer::Error::TooLarge(exceeded) => Error::TooLarge(exceeded),
-        cause @ layer::Error::Damaged(_) => Error::Layer { digest, cause },
+        cause @ (layer::Error::Damaged(_) | layer::Error::NoScratchSpace(_)) => {
+            Error::Layer { digest, cause }
+        }
     }
 }
 

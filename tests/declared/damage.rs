@@ -117,7 +117,7 @@ fn no_corruption_of_a_valid_file_makes_a_parser_panic() {
                 bytes[random.usize(..valid.len())] = random.u8(..);
             }
             let file = FileHead { path, size: bytes.len() as u64, executable: false, head: &bytes };
-            assert!(Readers.extract(&file, &mut &bytes[..]).is_some(), "{path}");
+            assert!(Readers.extract(&file, &mut &bytes[..]).unwrap().is_some(), "{path}");
         }
     }
 }

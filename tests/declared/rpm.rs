@@ -7,7 +7,7 @@ use layerprint::package::Ecosystem;
 use crate::fixtures::{
     complete, layer, owned_files, parent, releases, rpm_root, scan_layers, sorted,
 };
-use crate::support::{package, scan};
+use crate::support::{TestImage, layerprint, package, run, scan};
 
 const DATABASES: [(&str, &str); 3] =
     [("sqlite", "rpmdb.sqlite"), ("ndb", "Packages.db"), ("bdb", "Packages")];
@@ -98,4 +98,16 @@ fn a_schema_that_computes_its_rows_is_refused() {
             scan_layers([layer().file("var/lib/rpm/rpmdb.sqlite", fs::read(file.path()).unwrap())]);
         assert!(sbom.problems[0].cause.starts_with("invalid database"), "{:?}", sbom.problems);
     }
+}
+
+#[test]
+fn a_scan_without_room_for_temporary_files_fails_and_caches_nothing() {
+    let (bytes, listed) = database("sqlite", "rpmdb.sqlite");
+    let image = TestImage::new([layer().file("var/lib/rpm/rpmdb.sqlite", bytes)]);
+    let home = tempfile::tempdir().unwrap();
+    let mut command = layerprint();
+    command.args(["scan", "-o", "json", &image.reference()]).env("HOME", home.path());
+    run(command.env("TMPDIR", home.path().join("missing"))).fails_with("TMPDIR");
+    let sbom = run(command.env("TMPDIR", home.path())).success();
+    assert_eq!(releases(&serde_json::from_str(&sbom).unwrap()), listed);
 }

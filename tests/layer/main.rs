@@ -12,7 +12,7 @@ mod overlay;
 use std::io::Read;
 
 use layerprint::layer::{
-    Budget, Error, Extractor, FileHead, FileTree, LayerIndex, Node, read_layer,
+    Budget, Error, Extractor, FileHead, FileTree, LayerIndex, NoScratchSpace, Node, read_layer,
 };
 use proptest::test_runner::{Config, RngSeed};
 
@@ -28,10 +28,14 @@ impl Extractor for Wanted {
         path.ends_with("wanted")
     }
 
-    fn extract(&self, file: &FileHead<'_>, content: &mut dyn Read) -> Option<Vec<u8>> {
+    fn extract(
+        &self,
+        file: &FileHead<'_>,
+        content: &mut dyn Read,
+    ) -> Result<Option<Vec<u8>>, NoScratchSpace> {
         let mut bytes = Vec::new();
-        self.follows_link(file.path).then(|| content.read_to_end(&mut bytes).ok())??;
-        Some(bytes)
+        let is_read = self.follows_link(file.path) && content.read_to_end(&mut bytes).is_ok();
+        Ok(is_read.then_some(bytes))
     }
 }
 

@@ -68,7 +68,12 @@ impl Walk<'_> {
                 )
             });
             match result {
-                Err(damage @ (Damage::TooLarge(..) | Damage::Bomb | Damage::TooManyFacts)) => {
+                Err(
+                    damage @ (Damage::TooLarge(..)
+                    | Damage::Bomb
+                    | Damage::TooManyFacts
+                    | Damage::NoScratchSpace(_)),
+                ) => {
                     return Err(damage);
                 }
                 Err(damage) => self.facts.note(&Damage::In(trail.join("!/"), Box::new(damage))),
