@@ -145,6 +145,7 @@ impl<'t> Ledger<'t> {
                 files: Vec::new(),
                 parent: None,
                 vendored: false,
+                recorded_version: None,
             },
             metadata: file.node.id(),
             anchor: file.node.id(),

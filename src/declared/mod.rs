@@ -90,6 +90,8 @@ pub struct Declaration {
     pub parent: Option<usize>,
     /// A copy inside another package, whose files may have been rewritten.
     pub vendored: bool,
+    /// The version that its own list of files was written for, if the metadata claims another.
+    pub recorded_version: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy)]

@@ -5,12 +5,13 @@ use std::io::Read;
 use super::damage::Damage;
 use super::facts::{Claim, Facts};
 use super::ledger::{Ledger, MetadataFile};
+use super::listing::Listing;
 use super::not_installed::{is_cached, is_sample_name};
 use super::reader::{Reader, split_path};
 use super::text::{Stanza, read_text, stanzas};
 use super::{OwnedFile, limits};
 use crate::layer::{Extracted, FileHead, Node};
-use crate::package::Ecosystem;
+use crate::package::{Ecosystem, Release};
 
 pub struct Python;
 
@@ -84,14 +85,22 @@ impl Reader for Python {
         let (role, folder) = (role(file.path), split_path(file.path).0);
         let root_path = if role == Some(Role::Metadata) { split_path(folder).0 } else { folder };
         let Some(root) = ledger.tree.resolve(root_path) else { return };
+        let info = (role == Some(Role::Metadata)).then_some(folder);
         for claim in facts.claims {
-            let recorded =
-                (role == Some(Role::Metadata)).then(|| recorded_files(ledger, root, folder));
-            let files = recorded.flatten().unwrap_or_else(|| {
+            let record = info.and_then(|info| listing(ledger, info, "RECORD"));
+            let recorded_version =
+                record.as_ref().and_then(|record| other_version(record, &claim.release));
+            let files = match record {
+                Some(record) => Some(ledger.listed(root, &record)),
+                None => info.and_then(|info| files_without_record(ledger, root, info)),
+            };
+            let files = files.unwrap_or_else(|| {
                 let module = Ecosystem::Pypi.normalize(&claim.release.name).replace('-', "_");
                 module_files(ledger, root, &module)
             });
-            ledger.install(file, claim, root, files).package.vendored = is_vendor_folder(root_path);
+            let package = &mut ledger.install(file, claim, root, files).package;
+            package.vendored = is_vendor_folder(root_path);
+            package.recorded_version = recorded_version;
         }
     }
 }
@@ -130,18 +139,36 @@ fn pinned(line: &str) -> Option<Claim> {
     is_name.then_some(Claim::new(Ecosystem::Pypi, name, version.split_whitespace().next()?))
 }
 
-/// The files that the metadata folder `info` lists, by the best means that it has.
-fn recorded_files<'t>(
+/// The lines of the file called `name` in the metadata folder `info`, if there are any.
+fn listing(ledger: &mut Ledger<'_>, info: &str, name: &str) -> Option<Listing> {
+    Some(ledger.companion(&format!("{info}/{name}"))?.0.files).filter(|lines| !lines.is_empty())
+}
+
+/// The version in the name of the `dist-info` folder that `record` lists, if it is not `claimed`'s.
+fn other_version(record: &Listing, claimed: &Release) -> Option<String> {
+    let public = |version: &str| version.parse().ok().map(pep440_rs::Version::without_local);
+    let (name, version) =
+        (Ecosystem::Pypi.normalize(&claimed.name), public(claimed.version.as_ref()?)?);
+    let mut recorded = None;
+    record.for_each(|path, _, _| {
+        let folder =
+            path.strip_suffix(".dist-info/METADATA").and_then(|stem| stem.rsplit_once('-'));
+        if let Some((_, version)) =
+            folder.filter(|(other, _)| Ecosystem::Pypi.normalize(other) == name)
+        {
+            recorded.get_or_insert_with(|| version.to_owned());
+        }
+    });
+    recorded.filter(|recorded| public(recorded).is_some_and(|recorded| recorded != version))
+}
+
+fn files_without_record<'t>(
     ledger: &mut Ledger<'t>,
     root: Node<'t>,
     info: &str,
 ) -> Option<Vec<OwnedFile>> {
-    let mut listing = |name| Some(ledger.companion(&format!("{info}/{name}"))?.0.files);
-    let [record, installed, top_level] =
-        ["RECORD", "installed-files.txt", "top_level.txt"].map(&mut listing);
-    if let Some(record) = record.filter(|record| !record.is_empty()) {
-        return Some(ledger.listed(root, &record));
-    }
+    let [installed, top_level] =
+        ["installed-files.txt", "top_level.txt"].map(|name| listing(ledger, info, name));
     let info = ledger.tree.resolve(info);
     if let Some((info, installed)) = info.zip(installed) {
         return Some(ledger.listed(info, &installed));

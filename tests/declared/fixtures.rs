@@ -4,6 +4,7 @@ use std::io::{Cursor, Write};
 use std::path::PathBuf;
 use std::process::Command;
 
+use layerprint::declared::{Declaration, Readers};
 use layerprint::layer::{Budget, FileTree, read_layer};
 use layerprint::sbom::{Package, Sbom};
 use zip::write::SimpleFileOptions;
@@ -54,20 +55,29 @@ pub fn parent<'a>(sbom: &'a Sbom, package: &Package) -> Option<&'a str> {
     Some(&parent.name)
 }
 
-/// The paths of the files that the package called `name` owns, with `*` after editable ones.
-pub fn owned_files(layer: LayerBuilder, name: &str) -> Vec<String> {
-    let layers = [read_layer(&layer.tar()[..], &layerprint::declared::Readers, &Budget::default())
-        .expect("a valid layer")];
+/// What `look` makes of the declaration of the package called `name`.
+pub fn declared<T>(
+    layer: LayerBuilder,
+    name: &str,
+    look: impl FnOnce(&FileTree<'_>, Declaration) -> T,
+) -> T {
+    let layers =
+        [read_layer(&layer.tar()[..], &Readers, &Budget::default()).expect("a valid layer")];
     let tree = FileTree::overlay(&layers).expect("a small image");
     let mut packages = layerprint::declared::read(&tree).packages.into_iter();
-    let package =
-        packages.find(|package| package.release.name == name).expect("the package is declared");
-    sorted(
-        package
-            .files
-            .iter()
-            .map(|file| tree.node(file.node).path() + if file.editable { "*" } else { "" }),
-    )
+    look(&tree, packages.find(|package| package.release.name == name).expect("it is declared"))
+}
+
+/// The paths of the files that the package called `name` owns, with `*` after editable ones.
+pub fn owned_files(layer: LayerBuilder, name: &str) -> Vec<String> {
+    declared(layer, name, |tree, package| {
+        sorted(
+            package
+                .files
+                .iter()
+                .map(|file| tree.node(file.node).path() + if file.editable { "*" } else { "" }),
+        )
+    })
 }
 
 /// An entry of dpkg's database.

@@ -5,8 +5,8 @@ use std::process::Command;
 use layerprint::package::Ecosystem;
 
 use crate::fixtures::{
-    SITE, STATUS, complete, installed, layer, metadata, owned_files, parent, purls, releases,
-    sorted, with_wheel,
+    SITE, STATUS, complete, declared, installed, layer, metadata, owned_files, parent, purls,
+    releases, sorted, with_wheel,
 };
 use crate::support::{package, run, scan, stack};
 
@@ -123,4 +123,16 @@ fn distributions_that_list_each_others_metadata_do_not_contain_each_other() {
     let parents: Vec<_> =
         complete([image]).packages.into_iter().map(|package| package.parent).collect();
     assert_eq!(parents, [None, None]);
+}
+
+#[test]
+fn a_record_written_for_another_version_gives_that_version() {
+    for (claimed, recorded) in
+        [("2.0", Some("1.0")), ("1.0.0", None), ("1.0+cpu", None), ("odd", None)]
+    {
+        let image = with_wheel(layer(), SITE, "foo_bar", "1.0")
+            .file(&format!("{SITE}/foo_bar-1.0.dist-info/METADATA"), metadata("Foo.Bar", claimed));
+        let found = declared(image, "Foo.Bar", |_, package| package.recorded_version);
+        assert_eq!(found.as_deref(), recorded, "{claimed}");
+    }
 }
