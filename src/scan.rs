@@ -2,11 +2,11 @@
 
 use std::time::{Duration, Instant};
 
-use crate::declared;
+use crate::declared::{self, Declarations};
 use crate::fingerprint::learn::image::Harvest;
 use crate::fingerprint::{self, Model};
 use crate::image::Image;
-use crate::layer::{FileTree, LayerCache, LayerIndex};
+use crate::layer::{Budget, FileTree, LayerCache, LayerIndex};
 use crate::popularity::Features;
 use crate::sbom::{ImageSummary, Sbom};
 
@@ -19,6 +19,8 @@ pub struct Scanner<'a> {
     pub model: &'a Model,
     pub cache: Option<&'a LayerCache>,
     pub progress: &'a dyn Progress,
+    /// An image that would, by estimate, take more bytes than this is refused.
+    pub memory_limit: Option<usize>,
 }
 
 #[derive(Debug)]
@@ -40,14 +42,22 @@ pub struct Cost {
 impl Scanner<'_> {
     /// Blocks until every layer is read. There is no partial result.
     pub fn scan(&self, image: &Image) -> Result<Scan, Error> {
-        let start = Instant::now();
-        with_file_tree(image, self.cache, self.progress, |tree| {
-            self.examine(image, tree, Cost { layers: start.elapsed(), ..Cost::default() })
-        })
+        let (start, budget) = (Instant::now(), Budget::new(self.memory_limit));
+        with_file_tree(image, self.cache, self.progress, &budget, |tree| {
+            let mut cost = Cost { layers: start.elapsed(), ..Cost::default() };
+            let declarations =
+                timed(&mut cost.declared, || declared::read_within(tree, budget.memory_left()));
+            Ok(self.examine(image, tree, declarations.ok_or(budget.out_of_memory())?, cost))
+        })?
     }
 
-    fn examine(&self, image: &Image, tree: &FileTree<'_>, mut cost: Cost) -> Scan {
-        let declarations = timed(&mut cost.declared, || declared::read(tree));
+    fn examine(
+        &self,
+        image: &Image,
+        tree: &FileTree<'_>,
+        declarations: Declarations,
+        mut cost: Cost,
+    ) -> Scan {
         let recognitions =
             timed(&mut cost.inference, || fingerprint::recognize(self.model, tree, &declarations));
         cost.submodels_run = recognitions.submodels_run;
@@ -70,7 +80,8 @@ pub fn harvest(
     cache: Option<&LayerCache>,
     progress: &dyn Progress,
 ) -> Result<Harvest, Error> {
-    with_file_tree(image, cache, progress, |tree| Harvest::of(tree, &declared::read(tree)))
+    let budget = Budget::default();
+    with_file_tree(image, cache, progress, &budget, |tree| Harvest::of(tree, &declared::read(tree)))
 }
 
 fn summary(image: &Image) -> ImageSummary {

@@ -31,7 +31,8 @@ impl ScanOptions {
     pub fn scan(&self, reference: &str, model: &Model) -> anyhow::Result<Scan> {
         let image = self.image.open(reference)?;
         let cache = self.layer_cache();
-        let scanner = Scanner { model, cache: cache.as_ref(), progress: &layer_progress(&image) };
+        let progress = &layer_progress(&image);
+        let scanner = Scanner { model, cache: cache.as_ref(), progress, memory_limit: None };
         scanner.scan(&image).with_context(|| format!("could not scan {reference}"))
     }
 

@@ -42,11 +42,12 @@ pub struct Ledger<'t> {
     pub entries: Vec<Entry>,
     pub problems: Vec<Problem>,
     spent_bytes: u64,
+    memory: usize,
     gave_up: bool,
 }
 
 impl<'t> Ledger<'t> {
-    pub fn new(tree: &'t FileTree<'t>, extracts: &'t [Extracted<'t>]) -> Self {
+    pub fn new(tree: &'t FileTree<'t>, extracts: &'t [Extracted<'t>], memory: usize) -> Self {
         Self {
             tree,
             extracts,
@@ -54,6 +55,7 @@ impl<'t> Ledger<'t> {
             entries: Vec::new(),
             problems: Vec::new(),
             spent_bytes: 0,
+            memory,
             gave_up: false,
         }
     }
@@ -210,13 +212,17 @@ impl<'t> Ledger<'t> {
         self.install(file, claim, root, files).package.layer = layer;
     }
 
+    pub fn fits_memory(&self) -> bool {
+        self.spent_bytes + self.entries.len() as u64 * limits::PACKAGE_MEMORY <= self.memory as u64
+    }
+
     fn decode(&mut self, extract: &Extracted<'_>) -> Option<Facts> {
         self.can_spend(extract.bytes.len()).then(|| Facts::decode(extract.bytes))?
     }
 
     fn can_spend(&mut self, bytes: usize) -> bool {
         self.spent_bytes += bytes as u64;
-        self.spent_bytes <= limits::IMAGE_BYTES
+        self.spent_bytes <= limits::IMAGE_BYTES && self.fits_memory()
     }
 }
 

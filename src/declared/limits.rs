@@ -15,6 +15,8 @@ pub const JSON_VALUES: usize = 1_000_000;
 pub const JSON_OBJECTS: usize = 200_000;
 /// Packages in one image.
 pub const PACKAGES: usize = 200_000;
+/// What a package costs by the end of a scan, without its files.
+pub const PACKAGE_MEMORY: u64 = 2048;
 /// Facts and owned files of one image, counting each link to a metadata file anew.
 pub const IMAGE_BYTES: u64 = 512 * MIB;
 /// One rpm database or Java archive, which is copied to a temporary file while it is read.

@@ -137,8 +137,13 @@ impl Extractor for Readers {
 }
 
 pub fn read(tree: &FileTree<'_>) -> Declarations {
+    read_within(tree, usize::MAX).expect("no image takes all of the address space")
+}
+
+/// `None` if the packages would, by the end of a scan, take more than `memory` bytes.
+pub fn read_within(tree: &FileTree<'_>, memory: usize) -> Option<Declarations> {
     let extracts = tree.extracts();
-    let mut ledger = Ledger::new(tree, &extracts);
+    let mut ledger = Ledger::new(tree, &extracts, memory);
     for (number, reader) in (0..).zip(READERS) {
         let own = extracts.iter().filter(|extract| facts::reader_of(extract.bytes) == Some(number));
         // A hard link carries its target's facts to any path.
@@ -148,5 +153,5 @@ pub fn read(tree: &FileTree<'_>) -> Declarations {
             }
         }
     }
-    ledger.settle()
+    ledger.fits_memory().then(|| ledger.settle())
 }

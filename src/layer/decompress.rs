@@ -20,7 +20,7 @@ pub(super) fn with_tar_stream<T>(
 ) -> Result<T, Error> {
     let mut source = Source { blob, budget, failure: None };
     let parsed = thread::scope(|scope| {
-        let decoder = decoder(ReadAhead::spawn(scope, &mut source))?;
+        let decoder = decoder(ReadAhead::spawn(scope, &mut source), budget)?;
         let mut tar = ReadAhead::spawn(scope, Expansion { decoder, budget });
         let parsed = parse(&mut tar)?;
         io::copy(&mut tar, &mut io::sink())?;
@@ -37,13 +37,15 @@ pub(super) fn with_tar_stream<T>(
 }
 
 /// Media types are often wrong, so runtimes go by the first bytes, and so does this.
-fn decoder(mut blob: ReadAhead) -> io::Result<Box<dyn Read + Send>> {
+fn decoder(mut blob: ReadAhead, budget: &Budget) -> io::Result<Box<dyn Read + Send>> {
     let start = blob.fill_buf()?;
     let is_skippable_frame = matches!(start, [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..]);
     Ok(if start.starts_with(&GZIP_MAGIC) {
         Box::new(MultiGzDecoder::new(blob))
     } else if start.starts_with(&ZSTD_MAGIC) || is_skippable_frame {
-        Box::new(zstd::Decoder::with_buffer(blob)?)
+        let mut decoder = zstd::Decoder::with_buffer(blob)?;
+        decoder.window_log_max(budget.zstd_window_log())?;
+        Box::new(decoder)
     } else {
         Box::new(blob)
     })
@@ -84,7 +86,11 @@ struct Expansion<'a> {
 
 impl Read for Expansion<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let count = self.decoder.read(buffer)?;
+        let count = self.decoder.read(buffer).map_err(|error| {
+            // The zstd crate keeps only the wording of an error.
+            let is_window = error.to_string().contains("too much memory");
+            if is_window { self.budget.out_of_memory().into() } else { error }
+        })?;
         self.budget.unpack(count)?;
         Ok(count)
     }

@@ -19,6 +19,11 @@ pub const HEADER_BYTES: u64 = MIB;
 /// Names and extracted metadata together.
 pub const INDEX_BYTES: usize = 256 << 20;
 
+/// What an entry costs by the end of a scan: in its index, in the tree and in tables beside it.
+const ENTRY_MEMORY: usize = 128;
+/// The zstd library's own default, and the most that its command line writes unasked.
+const ZSTD_WINDOW_BYTES: usize = 128 << 20;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
 pub enum Exceeded {
     #[error("it holds more than the limit of {} GiB", UNPACKED_BYTES / GIB)]
@@ -33,6 +38,8 @@ pub enum Exceeded {
     Header,
     #[error("its names and package metadata are over the limit of {} MiB", INDEX_BYTES >> 20)]
     Index,
+    #[error("it needs more than the {} MiB of memory that one scan may use", .0 >> 20)]
+    Memory(usize),
 }
 
 /// What an image's layers have cost so far. They share it, or many small ones could add up.
@@ -42,9 +49,34 @@ pub struct Budget {
     unpacked: AtomicU64,
     entries: AtomicUsize,
     index_bytes: AtomicUsize,
+    memory_limit: Option<usize>,
 }
 
 impl Budget {
+    /// Also refuses an image whose scan would, by estimate, take more than `memory_limit` bytes.
+    pub fn new(memory_limit: Option<usize>) -> Self {
+        Self { memory_limit, ..Self::default() }
+    }
+
+    /// What the layers leave of the memory limit.
+    pub fn memory_left(&self) -> usize {
+        self.memory_limit.map_or(usize::MAX, |limit| limit.saturating_sub(self.memory_used()))
+    }
+
+    pub fn out_of_memory(&self) -> Exceeded {
+        Exceeded::Memory(self.memory_limit.unwrap_or(ZSTD_WINDOW_BYTES))
+    }
+
+    /// A few layers' windows exist at once, but are gone before the tree is built.
+    pub(super) fn zstd_window_log(&self) -> u32 {
+        let share = self.memory_limit.map_or(usize::MAX, |limit| limit / 5);
+        share.clamp(1 << 20, ZSTD_WINDOW_BYTES).ilog2()
+    }
+
+    fn memory_used(&self) -> usize {
+        self.entries.load(Relaxed) * ENTRY_MEMORY + self.index_bytes.load(Relaxed)
+    }
+
     pub(super) fn receive(&self, bytes: usize) {
         self.received.fetch_add(bytes as u64, Relaxed);
     }
@@ -61,8 +93,10 @@ impl Budget {
         if self.entries.fetch_add(entries, Relaxed) + entries > ENTRIES {
             return Err(Exceeded::Entries);
         }
-        let kept = self.index_bytes.fetch_add(bytes, Relaxed) + bytes;
-        if kept > INDEX_BYTES { Err(Exceeded::Index) } else { Ok(()) }
+        if self.index_bytes.fetch_add(bytes, Relaxed) + bytes > INDEX_BYTES {
+            return Err(Exceeded::Index);
+        }
+        if self.memory_left() == 0 { Err(self.out_of_memory()) } else { Ok(()) }
     }
 }
 

@@ -6,18 +6,22 @@ use rustc_hash::FxHashMap;
 
 use super::children::Children;
 use super::index::{Kind, LayerIndex, position};
-use super::limits::{self, Exceeded};
+use super::limits::{self, Budget, Exceeded};
 use super::tree::{MAX_SYMLINKS, Origin, ROOT, Slot};
 use super::{FileTree, NodeId};
 
 impl<'a> FileTree<'a> {
     /// `layers` go from the base upwards.
     pub fn overlay(layers: &'a [LayerIndex]) -> Result<Self, Exceeded> {
+        let budget = Budget::default();
+        layers.iter().try_for_each(|layer| layer.charge_to(&budget))?;
+        Self::overlay_within(layers, &budget)
+    }
+
+    /// `budget` has paid for the layers, and pays here for the folders that no entry names.
+    pub fn overlay_within(layers: &'a [LayerIndex], budget: &Budget) -> Result<Self, Exceeded> {
         let entries: usize = layers.iter().map(|layer| layer.entries.len()).sum();
-        if entries > limits::ENTRIES {
-            return Err(Exceeded::Entries);
-        }
-        let expected = limits::ENTRIES.min(entries + entries / 8) + 1;
+        let expected = entries + entries / 8 + 1;
         let mut slots = Vec::with_capacity(expected);
         slots.push(Slot { parent: ROOT, name: "", layer: 0, origin: None, oldest_child: ROOT });
         let children = Children::with_capacity(entries);
@@ -26,7 +30,7 @@ impl<'a> FileTree<'a> {
             let lower_targets = tree.hard_link_targets(index);
             // Whiteouts hide only what lower layers made, wherever they stand in their own.
             tree.apply_whiteouts(index);
-            tree.add_entries(layer, index, &lower_targets)?;
+            tree.add_entries(layer, index, &lower_targets, budget)?;
         }
         tree.children.arrange(&tree.slots);
         Ok(tree)
@@ -65,6 +69,7 @@ impl<'a> FileTree<'a> {
         layer: u32,
         index: &'a LayerIndex,
         lower_targets: &HashMap<u32, Origin>,
+        budget: &Budget,
     ) -> Result<(), Exceeded> {
         let mut known_folders = FxHashMap::default();
         let mut last_folder = None;
@@ -79,6 +84,7 @@ impl<'a> FileTree<'a> {
                     target.or_else(|| lower_targets.get(&number).copied()).or(Some(own))
                 }
             };
+            let nodes_before = self.slots.len();
             let parent = match last_folder {
                 Some((folder, parent)) if folder == entry.folder => parent,
                 _ => *known_folders.entry(entry.folder).or_insert_with(|| {
@@ -87,9 +93,8 @@ impl<'a> FileTree<'a> {
                 }),
             };
             last_folder = Some((entry.folder, parent));
-            // Folders that no entry names count too.
-            if self.slots.len() > limits::ENTRIES {
-                return Err(Exceeded::Entries);
+            if self.slots.len() > nodes_before {
+                budget.keep(self.slots.len() - nodes_before, 0)?;
             }
             // A path through a symlink loop leads nowhere that a container could read.
             let Some(parent) = parent else { continue };
@@ -131,14 +136,18 @@ impl<'a> FileTree<'a> {
                     *hops = hops.checked_sub(1)?;
                     self.make_folders(current, target, layer, hops)?
                 }
-                // Symlinks must not dig deeper than a plain path may.
-                _ if self.node(current).ancestors().nth(limits::PATH_DEPTH).is_some() => {
-                    return None;
-                }
+                _ if self.is_too_deep(current) => return None,
                 _ => self.attach(current, name, layer, None).0,
             };
         }
         Some(current)
+    }
+
+    /// Symlinks must not dig deeper than a plain path may.
+    fn is_too_deep(&self, folder: NodeId) -> bool {
+        let lengths = self.node(folder).ancestors().map(|node| node.name().len());
+        let (depth, bytes) = lengths.fold((0, 0), |(depth, bytes), name| (depth + 1, bytes + name));
+        depth > limits::PATH_DEPTH || bytes > limits::PATH_BYTES
     }
 
     /// Returns the new node and the one that it replaced.

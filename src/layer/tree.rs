@@ -4,10 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::children::Children;
 use super::index::{Entry, Kind, LayerIndex};
+use super::limits::{Budget, Exceeded};
 use super::{Extracted, Extractor, Node, NodeId, UnreadLink};
 
 /// Linux gives up on a path after this many symlinks, which is also how a loop ends.
 pub(super) const MAX_SYMLINKS: u32 = 40;
+/// What listing one extract costs beside two copies of its path.
+const LISTED_BYTES: usize = 200;
 pub(super) const ROOT: NodeId = NodeId(0);
 
 /// The layer entry that a node's contents come from.
@@ -75,6 +78,18 @@ impl<'a> FileTree<'a> {
             }
         }
         by_path.into_values().collect()
+    }
+
+    /// Pays for the paths that [`extracts`](Self::extracts) and
+    /// [`unread_links`](Self::unread_links) spell out, which a short entry can make long.
+    pub fn charge_paths(&self, extractor: &dyn Extractor, budget: &Budget) -> Result<(), Exceeded> {
+        for node in self.notable.iter().map(|&id| self.node(id)) {
+            let path = node.path();
+            if self.extract_of(node).is_some() || extractor.follows_link(&path) {
+                budget.keep(0, 2 * path.len() + LISTED_BYTES)?;
+            }
+        }
+        Ok(())
     }
 
     /// The links that `extractor` wants followed and whose targets it has not seen.

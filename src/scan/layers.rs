@@ -31,6 +31,7 @@ impl Error {
     pub fn reason(&self) -> &'static str {
         match self {
             Self::Image(cause) | Self::Source { cause, .. } => cause.reason(),
+            Self::TooLarge(Exceeded::Memory(_)) => "MemoryLimit",
             Self::TooLarge(_) => "TooLarge",
             Self::Layer { cause: layer::Error::NoScratchSpace(_), .. } => "NoScratchSpace",
             Self::Layer { .. } => "DamagedLayer",
@@ -40,7 +41,9 @@ impl Error {
     pub fn class(&self) -> Class {
         match self {
             Self::Image(cause) | Self::Source { cause, .. } => cause.class(),
-            Self::Layer { cause: layer::Error::NoScratchSpace(_), .. } => Class::Retry,
+            // These are shortages on our side, which an administrator may mend.
+            Self::Layer { cause: layer::Error::NoScratchSpace(_), .. }
+            | Self::TooLarge(Exceeded::Memory(_)) => Class::Retry,
             Self::TooLarge(_) | Self::Layer { .. } => Class::Final,
         }
     }
@@ -62,30 +65,31 @@ pub fn with_file_tree<T>(
     image: &Image,
     cache: Option<&LayerCache>,
     progress: &dyn Progress,
+    budget: &Budget,
     examine: impl FnOnce(&FileTree<'_>) -> T,
 ) -> Result<T, Error> {
     let stored = image.layers.iter().map(|layer| layer.size).fold(0, u64::saturating_add);
     if stored > limits::UNPACKED_BYTES {
         return Err(Exceeded::UnpackedBytes.into());
     }
-    let budget = Budget::default();
     let mut reader = LayerReader { image, cache, progress, budget, failure: OnceLock::new() };
     let mut indexes = reader.index_all()?;
-    let tree = FileTree::overlay(&indexes)?;
+    let tree = FileTree::overlay_within(&indexes, budget)?;
+    tree.charge_paths(&Readers, budget)?;
     let links = tree.unread_links(&Readers);
     if links.is_empty() {
         return Ok(examine(&tree));
     }
     drop(tree);
     reader.follow_links(links, &mut indexes)?;
-    Ok(examine(&FileTree::overlay(&indexes)?))
+    Ok(examine(&FileTree::overlay_within(&indexes, budget)?))
 }
 
 struct LayerReader<'a> {
     image: &'a Image,
     cache: Option<&'a LayerCache>,
     progress: &'a dyn Progress,
-    budget: Budget,
+    budget: &'a Budget,
     /// The first error, which stops the other layers too.
     failure: OnceLock<Error>,
 }
@@ -124,7 +128,7 @@ impl LayerReader<'_> {
         if let Some(index) = cache.load(&key) {
             drop(held);
             self.image.confirm_access(layer)?;
-            index.charge_to(&self.budget)?;
+            index.charge_to(self.budget)?;
             self.progress.layer_cached(layer);
             return Ok(index);
         }
@@ -135,7 +139,7 @@ impl LayerReader<'_> {
 
     fn read(&self, layer: &Layer) -> Result<LayerIndex, Error> {
         let blob = self.open(layer)?;
-        let index = layer::read_layer(blob, &Readers, &self.budget).map_err(failed(layer))?;
+        let index = layer::read_layer(blob, &Readers, self.budget).map_err(failed(layer))?;
         self.progress.layer_read(layer);
         Ok(index)
     }
@@ -146,12 +150,10 @@ impl LayerReader<'_> {
         mut links: Vec<UnreadLink>,
         indexes: &mut [LayerIndex],
     ) -> Result<(), Error> {
-        let budget = Budget::default();
-        indexes.iter().try_for_each(|index| index.charge_to(&budget))?;
         links.sort_by_key(|link| link.layer);
         for links in links.chunk_by(|a, b| a.layer == b.layer) {
             let (layer, index) = (&self.image.layers[links[0].layer], &mut indexes[links[0].layer]);
-            layer::read_linked_files(self.open(layer)?, &Readers, &budget, links, index)
+            layer::read_linked_files(self.open(layer)?, &Readers, self.budget, links, index)
                 .map_err(failed(layer))?;
             if let Some((cache, key)) = self.cache_slot(layer) {
                 cache.store(&key, index);

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::Command;
 
 use layerprint::image::{Image, open_local};
-use layerprint::layer::Node;
+use layerprint::layer::{Budget, Node};
 use layerprint::scan::{Silent, with_file_tree};
 use serde_json::{Value, json};
 
@@ -145,7 +145,7 @@ fn a_folder_reads_as_a_tarball_of_it_would() {
     let listing = |image: Image| -> Vec<_> {
         let describe =
             |node: Node<'_>| (node.path(), node.content(), node.link_target().map(str::to_owned));
-        with_file_tree(&image, None, &Silent, |tree| {
+        with_file_tree(&image, None, &Silent, &Budget::default(), |tree| {
             tree.root().descendants().map(describe).collect()
         })
         .unwrap()

@@ -15,7 +15,7 @@ mod pulls;
 
 use layerprint::image::credentials::Keyring;
 use layerprint::image::{Error, Image, Pull, Registries, Settings};
-use layerprint::layer::{LayerCache, Node};
+use layerprint::layer::{Budget, LayerCache, Node};
 use layerprint::scan::{self, Silent, with_file_tree};
 use support::{LayerBuilder, Run, TestImage, layerprint, run};
 
@@ -52,7 +52,7 @@ fn open(registries: &Registries, reference: &str) -> Result<Image, Error> {
 
 /// Every path in the image.
 fn paths(image: &Image, cache: Option<&LayerCache>) -> Result<Vec<String>, scan::Error> {
-    with_file_tree(image, cache, &Silent, |tree| {
+    with_file_tree(image, cache, &Silent, &Budget::default(), |tree| {
         tree.root().descendants().map(Node::path).collect()
     })
 }

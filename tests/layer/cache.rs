@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::thread;
 
 use layerprint::image::{Layer, open_local};
-use layerprint::layer::{LayerCache, LayerIndex};
+use layerprint::layer::{Budget, LayerCache, LayerIndex};
 use layerprint::scan::{Progress, with_file_tree};
 
 use crate::index;
@@ -29,7 +29,8 @@ fn image_of(files: &[&str]) -> TestImage {
 fn read(image: &TestImage, cache: Option<&LayerCache>) -> (Vec<LayerIndex>, usize) {
     let image = open_local(&image.reference(), None).expect("a local image").expect("a whole one");
     let reads = Reads::default();
-    let indexes = with_file_tree(&image, cache, &reads, |tree| tree.layers().to_vec());
+    let indexes =
+        with_file_tree(&image, cache, &reads, &Budget::default(), |tree| tree.layers().to_vec());
     (indexes.expect("the layers are whole"), reads.0.into_inner())
 }
 

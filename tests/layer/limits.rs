@@ -99,13 +99,6 @@ fn too_many_entries_are_refused_however_they_are_spread_over_layers() {
 }
 
 #[test]
-fn folders_that_no_entry_names_count_as_entries() {
-    let add = |layer: LayerBuilder, top| layer.file(&format!("{top}/{}f", "n/".repeat(250)), "");
-    scan_capped([zstd(&(0..20_000).fold(LayerBuilder::default(), add).tar())])
-        .fails_with("limit of 4000000 entries");
-}
-
-#[test]
 fn names_that_would_fill_the_memory_are_refused() {
     let entry = LayerBuilder::default().file(&"n".repeat(4000), "").tar();
     let entries = zstd(&entry[..entry.len() - 1024].repeat(1000));
@@ -116,5 +109,5 @@ fn names_that_would_fill_the_memory_are_refused() {
 #[test]
 fn a_zstd_window_that_would_fill_the_memory_is_refused() {
     let frame_with_a_2_gib_window = b"\x28\xb5\x2f\xfd\x00\xa8\x01\x00\x00".to_vec();
-    scan_capped([frame_with_a_2_gib_window]).fails_with("too much memory");
+    scan_capped([frame_with_a_2_gib_window]).fails_with("128 MiB of memory");
 }

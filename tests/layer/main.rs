@@ -7,6 +7,7 @@ mod cache;
 mod extraction;
 mod formats;
 mod limits;
+mod memory;
 mod overlay;
 
 use std::io::Read;

@@ -66,7 +66,8 @@ impl Puller {
 
         let cache = Some(&self.context.config.cache);
         let Scan { sbom, features, cost } =
-            Scanner { model: &self.model, cache, progress: metrics }.scan(&image)?;
+            Scanner { model: &self.model, cache, progress: metrics, memory_limit: None }
+                .scan(&image)?;
         metrics.scan_cost(&cost);
         metrics.scanned("scanned");
         let (packages, took) = (sbom.packages.len(), start.elapsed());
