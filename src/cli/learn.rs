@@ -64,12 +64,7 @@ impl Args {
     pub fn run(self) -> anyhow::Result<Outcome> {
         match self.source {
             Source::Image { images, target, options } => {
-                target.teach(&options.image.registry, |learner| {
-                    images
-                        .iter()
-                        .try_for_each(|image| learn(learner, harvest(image, &options)?))?;
-                    Ok(Outcome::Success)
-                })
+target.teach(&options.image.registry, |learner| learn_images(learner, &images, &options))
             }
             Source::Pypi { wanted, target, registry } => {
                 target.teach(&registry, |learner| wanted.learn(learner))
@@ -143,6 +138,22 @@ impl Target {
 fn learn(learner: &mut Learner, listings: Vec<Listing>) -> anyhow::Result<()> {
     let bar = output::progress_bar("Learning", listings.len() as u64, "{pos}/{len}");
     Ok(learner.learn(listings, |count| bar.inc(count as u64))?)
+}
+
+/// One image that cannot be read does not hold up the others.
+fn learn_images(learner: &mut Learner, images: &[String], options: &ScanOptions) -> anyhow::Result<Outcome> {
+    let mut failures = 0;
+    for image in images {
+        match harvest(image, options) {
+            Ok(listings) => learn(learner, listings)?,
+            Err(error) if failures + 1 == images.len() => return Err(error),
+            Err(error) => {
+                tracing::warn!("{}", printable(&format!("{error:#}")));
+                failures += 1;
+            }
+        }
+    }
+    Ok(if failures == 0 { Outcome::Success } else { Outcome::Incomplete })
 }
 
 fn harvest(reference: &str, options: &ScanOptions) -> anyhow::Result<Vec<Listing>> {

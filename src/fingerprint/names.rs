@@ -97,6 +97,11 @@ impl Role {
     }
 }
 
+/// Whether a package manager installs packages into folders of this name.
+pub fn is_install_folder(name: &str) -> bool {
+    matches!(name, "site-packages" | "dist-packages" | "node_modules")
+}
+
 pub fn is_code(name: &str) -> bool {
     matches!(name.rsplit_once('.'), Some((_, "py" | "pyc" | "js" | "cjs" | "mjs")))
 }

@@ -7,11 +7,11 @@ use rustc_hash::FxHashSet;
 use super::found::{Found, absolute};
 use super::ownership::Owners;
 use super::{Coverage, UnrecognizedFolder};
-use crate::fingerprint::{BYTECODE_FOLDER, canonical_name, is_code};
+use crate::fingerprint::{BYTECODE_FOLDER, canonical_name, is_code, is_install_folder};
 use crate::layer::{FileTree, Node, NodeId};
+use crate::package::Ecosystem;
 
 const NAMED_FOLDERS: usize = 10;
-const INSTALL_FOLDERS: [&str; 3] = ["site-packages", "dist-packages", "node_modules"];
 
 #[derive(Debug, Clone, Copy, Default)]
 struct Counts {
@@ -21,7 +21,7 @@ struct Counts {
 }
 
 pub fn measure(tree: &FileTree<'_>, packages: &[Found], owners: &Owners) -> Coverage {
-    let languages = packages.iter().filter(|package| !package.release.ecosystem.is_os());
+    let languages = packages.iter().filter(|package| matches!(package.release.ecosystem, Ecosystem::Pypi | Ecosystem::Npm));
     let roots: FxHashSet<_> = languages.filter_map(|package| package.root).collect();
     let mut unrecognized = Vec::new();
     let total = count(tree.root(), owners, &mut |folder, counts| {
@@ -81,7 +81,7 @@ fn is_placed_like_a_package(folder: Node<'_>, roots: &FxHashSet<NodeId>) -> bool
     let is_scope = |node: &Node<'_>| node.name().starts_with('@');
     let root = folder.ancestors().skip(1).find(|node| !is_scope(node));
     let is_root = |root: Node<'_>| {
-        INSTALL_FOLDERS.contains(&root.name())
+        is_install_folder(root.name())
             || (roots.contains(&root.id()) && root.parent().is_some())
     };
     let name = folder.name();

@@ -145,3 +145,8 @@ fn the_papers_examples_are_told_apart() {
     }
     assert_ne!(curls[0], curls[1]);
 }
+
+#[test]
+fn a_fork_inside_another_package_is_not_taken_for_its_original() {
+    assert_eq!(Tampered::pinned("ruamel.yaml==0.18.6").stripped().scan().packages, []);
+}

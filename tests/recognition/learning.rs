@@ -123,3 +123,13 @@ fn an_image_without_metadata_has_nothing_to_teach() {
         run(&mut Workshop::new().command(&["learn", "image", "--no-cache", &image.reference()]));
     result.fails_with("has no package whose metadata");
 }
+
+#[test]
+fn an_image_that_cannot_be_read_does_not_hold_up_the_others() {
+    let (install, workshop) = (Tampered::pinned("vine==5.0.0"), Workshop::new());
+    let images = ["oci:/nowhere", &install.reference()];
+    let result = run(workshop.command(&["learn", "image", "--no-cache"]).args(images));
+    assert_eq!(result.code, Some(4));
+    assert!(result.stderr.contains("oci:/nowhere"), "{}", result.stderr);
+    assert_eq!(workshop.packages()["vine"][1..], ["5.0.0"]);
+}

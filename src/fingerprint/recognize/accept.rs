@@ -6,6 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Fit, Recognition};
 use crate::declared::Declarations;
+use crate::fingerprint::names::is_install_folder;
 use crate::layer::{FileTree, NodeId};
 use crate::package::Ecosystem;
 
@@ -155,7 +156,10 @@ impl<'a> Surroundings<'a> {
             _ => root.parent().is_none(),
         };
         let has_neighbours = self.population.get(&(ecosystem, candidate.root)) >= Some(&NEIGHBOURS);
-        let is_telling = best.tally.essential().present >= TELLING_PATHS;
+        // A fork keeps its original's file names, as `ruamel/yaml` does PyYAML's.
+        let may_be_a_fork = root.ancestors().skip(1).any(|folder| is_install_folder(folder.name()))
+            && best.tally.distinctive + best.tally.same_size == 0;
+        let is_telling = best.tally.essential().present >= TELLING_PATHS && !may_be_a_fork;
         let is_as_listed = best.tally.described == 0 && is_whole(best) && best.files.len() > 1;
         let is_installed_here = is_conventional && root.name() != "packages";
         is_installed_here
