@@ -63,9 +63,8 @@ struct Target {
 impl Args {
     pub fn run(self) -> anyhow::Result<Outcome> {
         match self.source {
-            Source::Image { images, target, options } => {
-target.teach(&options.image.registry, |learner| learn_images(learner, &images, &options))
-            }
+            Source::Image { images, target, options } => target
+                .teach(&options.image.registry, |learner| learn_images(learner, &images, &options)),
             Source::Pypi { wanted, target, registry } => {
                 target.teach(&registry, |learner| wanted.learn(learner))
             }
@@ -141,7 +140,11 @@ fn learn(learner: &mut Learner, listings: Vec<Listing>) -> anyhow::Result<()> {
 }
 
 /// One image that cannot be read does not hold up the others.
-fn learn_images(learner: &mut Learner, images: &[String], options: &ScanOptions) -> anyhow::Result<Outcome> {
+fn learn_images(
+    learner: &mut Learner,
+    images: &[String],
+    options: &ScanOptions,
+) -> anyhow::Result<Outcome> {
     let mut failures = 0;
     for image in images {
         match harvest(image, options) {

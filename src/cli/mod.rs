@@ -56,7 +56,11 @@ enum Outcome {
 pub fn main() -> ExitCode {
     let command = Command::parse();
     // kube logs the errors that a command goes on to report itself.
-    start_logging(if matches!(command, Command::Operator(_)) { "info" } else { "warn,kube_client=off" });
+    start_logging(if matches!(command, Command::Operator(_)) {
+        "info"
+    } else {
+        "warn,kube_client=off"
+    });
     crate::tls::install_provider();
     match run(command) {
         Ok(outcome) => ExitCode::from(outcome as u8),

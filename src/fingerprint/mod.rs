@@ -25,6 +25,8 @@ pub use model::{
     ARTIFACT_TYPE, Error, MODEL_FILE, Model, ModelFile, ModelFolder, ModelPlace, Routing, Settings,
     Submodel,
 };
-pub use names::{BYTECODE_FOLDER, Role, bundled_library, canonical_name, is_code, is_install_folder};
+pub use names::{
+    BYTECODE_FOLDER, Role, bundled_library, canonical_name, is_code, is_install_folder,
+};
 pub use recognize::{Fit, Recognition, Recognitions, recognize};
 pub use record::{files_unlike_record, is_copy};

@@ -107,8 +107,13 @@ pub fn is_code(name: &str) -> bool {
 }
 
 pub fn is_changelog(name: &str) -> bool {
-    let name = name.to_ascii_lowercase();
-    !is_code(&name) && (name.starts_with("change") || name.starts_with("history"))
+    let stem = name.split('.').next().unwrap_or_default();
+    let names = ["changelog", "changes", "history"];
+    names.iter().any(|known| stem.eq_ignore_ascii_case(known)) && !is_code(name)
+}
+
+pub fn is_readme(name: &str) -> bool {
+    name.eq_ignore_ascii_case("readme.md")
 }
 
 /// The name that a file or folder has in every build: bytecode stands for its source, and ABI

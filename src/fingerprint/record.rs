@@ -5,10 +5,13 @@ use crate::declared::{Declaration, Declarations};
 use crate::layer::{FileTree, NodeId};
 use crate::package::Ecosystem;
 
-/// Whether a vendor or a distribution ships the package inside its own, and so may have patched it.
+/// Whether the package may have been patched, being no install but a checkout, or a copy that a
+/// vendor or a distribution ships inside its own.
 pub fn is_copy(package: &Declaration, declared: &Declarations) -> bool {
     let parent = package.parent.map(|parent| &declared.packages[parent]);
-    package.vendored || parent.is_some_and(|parent| parent.release.ecosystem != Ecosystem::Npm)
+    package.vendored
+        || package.root.is_none()
+        || parent.is_some_and(|parent| parent.release.ecosystem != Ecosystem::Npm)
 }
 
 /// The source files whose size is not the one that the package manager recorded.

@@ -21,7 +21,9 @@ struct Counts {
 }
 
 pub fn measure(tree: &FileTree<'_>, packages: &[Found], owners: &Owners) -> Coverage {
-    let languages = packages.iter().filter(|package| matches!(package.release.ecosystem, Ecosystem::Pypi | Ecosystem::Npm));
+    let languages = packages
+        .iter()
+        .filter(|package| matches!(package.release.ecosystem, Ecosystem::Pypi | Ecosystem::Npm));
     let roots: FxHashSet<_> = languages.filter_map(|package| package.root).collect();
     let mut unrecognized = Vec::new();
     let total = count(tree.root(), owners, &mut |folder, counts| {
@@ -81,8 +83,7 @@ fn is_placed_like_a_package(folder: Node<'_>, roots: &FxHashSet<NodeId>) -> bool
     let is_scope = |node: &Node<'_>| node.name().starts_with('@');
     let root = folder.ancestors().skip(1).find(|node| !is_scope(node));
     let is_root = |root: Node<'_>| {
-        is_install_folder(root.name())
-            || (roots.contains(&root.id()) && root.parent().is_some())
+        is_install_folder(root.name()) || (roots.contains(&root.id()) && root.parent().is_some())
     };
     let name = folder.name();
     root.is_some_and(is_root)

@@ -150,3 +150,17 @@ fn the_papers_examples_are_told_apart() {
 fn a_fork_inside_another_package_is_not_taken_for_its_original() {
     assert_eq!(Tampered::pinned("ruamel.yaml==0.18.6").stripped().scan().packages, []);
 }
+
+#[test]
+fn a_release_that_only_dropped_its_changelog_is_not_taken_for_the_one_before() {
+    let send = |date| support::stack("site", date).join("node_modules/send");
+    for (learned, scanned) in [(NEW, "2026-11-15"), ("2026-11-15", NEW)] {
+        let (workshop, place) = (Workshop::new(), "app/node_modules/send");
+        let teacher = Tampered::new(&send(learned), place);
+        run(&mut workshop.command(&["learn", "image", "--no-cache", &teacher.reference()]))
+            .success();
+        let sbom =
+            Tampered::new(&send(scanned), place).stripped().scan_with_only(&workshop.model());
+        assert_eq!(package(&sbom, "send").version, None);
+    }
+}

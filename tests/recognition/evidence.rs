@@ -3,7 +3,7 @@
 use layerprint::sbom::Evidence;
 
 use crate::fixture::{NEW, OLD, SITE_PACKAGES, Tampered, pins, top_level};
-use crate::support::{self, package};
+use crate::support::{self, layerprint, package, run};
 
 #[test]
 fn an_intact_install_is_verified_and_wholly_accounted_for() {
@@ -81,4 +81,22 @@ fn rewritten_copies_in_pip_raise_no_alarm() {
     let sbom = Tampered::stack("tools", NEW).scan();
     assert_eq!(package(&sbom, "requests").parent.as_ref(), Some(&package(&sbom, "pip").id));
     assert_eq!(sbom.count(Evidence::Conflict) + sbom.count(Evidence::Modified), 0);
+}
+
+#[test]
+fn an_npm_package_outside_node_modules_is_listed_once() {
+    let lodash = support::stack("site", NEW).join("node_modules/lodash");
+    let sbom = Tampered::new(&lodash, "usr/share/nodejs/lodash").scan();
+    assert_eq!(package(&sbom, "lodash").evidence, Evidence::Verified);
+}
+
+#[test]
+fn copies_inside_a_declared_package_do_not_fail_the_fingerprint_gate() {
+    let gate = |install: &Tampered| {
+        let flags = ["--no-cache", "--fail-on", "fingerprint"];
+        run(layerprint().args(["scan", &install.reference()]).args(flags)).code
+    };
+    let install = Tampered::stack("tools", NEW).without(|name| name == "vendor.txt");
+    assert_eq!(gate(&install), Some(0));
+    assert_eq!(gate(&install.stripped()), Some(3));
 }

@@ -14,7 +14,7 @@ pub enum Condition {
     Conflict,
     /// A package whose files differ from the release that its metadata names
     Modified,
-    /// A package without metadata
+    /// A package without metadata, other than a copy inside another
     Fingerprint,
     /// A critical vulnerability
     Critical,
@@ -50,6 +50,11 @@ impl Condition {
     fn count(self, sbom: &Sbom, assessment: Option<&Assessment>) -> usize {
         let findings = assessment.into_iter().flat_map(|assessment| &assessment.findings);
         match self.test() {
+            // Honest packages vendor others without metadata.
+            Test::Evidence(Evidence::Fingerprint) => {
+                let outermost = sbom.packages.iter().filter(|package| package.parent.is_none());
+                outermost.filter(|package| package.evidence == Evidence::Fingerprint).count()
+            }
             Test::Evidence(evidence) => sbom.count(evidence),
             Test::AtLeast(floor) => findings.filter(|f| !f.possible && f.severity >= floor).count(),
         }

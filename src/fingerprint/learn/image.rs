@@ -28,7 +28,9 @@ impl Harvest {
             // conda's copy is one more build, and there is no learning it as conda's own package.
             let parent = package.parent.map(|parent| declared.packages[parent].release.ecosystem);
             let is_condas = parent == Some(Ecosystem::Conda) && !package.vendored;
-            let is_learned = LEARNED.contains(ecosystem) && version.is_some() && (is_condas || !is_copy(package, declared));
+            let is_learned = LEARNED.contains(ecosystem)
+                && version.is_some()
+                && (is_condas || !is_copy(package, declared));
             let Some(root) = package.root.filter(|_| is_learned) else { continue };
             if files_unlike_record(package, tree).is_empty() {
                 harvest.listings.extend(listing(package, tree, tree.node(root)));

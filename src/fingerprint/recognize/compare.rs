@@ -4,7 +4,7 @@ use super::Recognition;
 use super::fit::{Fit, Tally};
 use super::folders::{Folders, with_bytecode};
 use crate::fingerprint::model::{Catalog, Entry};
-use crate::fingerprint::names::{canonical_name, is_code};
+use crate::fingerprint::names::{canonical_name, is_changelog, is_code};
 use crate::layer::{FileTree, Node, NodeId, version_mark};
 use crate::package::Os;
 
@@ -48,7 +48,9 @@ impl Comparison {
         self.exclusive_folders.sort_unstable();
         self.exclusive_folders.dedup();
         let residents = self.exclusive_folders.iter().flat_map(|&id| with_bytecode(tree.node(id)));
-        let code = residents.filter(|node| is_code(node.name()) && !node.is_folder()).map(Node::id);
+        let code = residents
+            .filter(|node| (is_code(node.name()) || is_changelog(node.name())) && !node.is_folder())
+            .map(Node::id);
         let strangers = code.filter(|id| known.binary_search(id).is_err()).collect();
         Some(Recognition { root, declaration, fits: self.fits, is_settled: false, strangers })
     }

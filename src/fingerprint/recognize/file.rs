@@ -4,7 +4,7 @@ use std::num::NonZeroU16;
 
 use super::fit::Fit;
 use crate::fingerprint::model::Entry;
-use crate::fingerprint::names::{Role, is_changelog, is_code};
+use crate::fingerprint::names::{Role, is_changelog, is_code, is_readme};
 use crate::layer::{Content, Node, NodeId};
 
 /// What one file's contents say about the release.
@@ -32,6 +32,11 @@ impl Fit {
         let presence = &mut self.tally.tiers[entry.role.tier()];
         presence.listed += 1;
         presence.present += usize::from(!found.is_empty());
+        if entry.role == Role::Optional {
+            self.tally.missing_changelogs +=
+                usize::from(found.is_empty() && is_changelog(entry.name));
+            self.tally.present_readmes += usize::from(!found.is_empty() && is_readme(entry.name));
+        }
         self.files.extend(found.iter().map(|node| node.id()));
         let is_named = |node: &Node<'_>| builds.iter().any(|entry| entry.name == node.name());
         self.tally.same_name +=

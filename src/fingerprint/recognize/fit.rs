@@ -49,6 +49,8 @@ pub struct Tally {
     pub same_name: usize,
     pub confirmed_metadata: usize,
     pub confirmed_changelogs: usize,
+    pub missing_changelogs: usize,
+    pub present_readmes: usize,
     /// Agree with the release and spell out its version.
     pub stating_version: usize,
     /// The sizes of the essential files that are present, as learned and as found.

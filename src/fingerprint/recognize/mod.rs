@@ -14,7 +14,7 @@ pub use fit::Fit;
 use super::listing::{PackageKey, package_key};
 use super::model::{Model, Proposal};
 use super::token::{self, Sighting, Token};
-use crate::declared::{Declarations, is_download_cache};
+use crate::declared::{Declaration, Declarations, is_download_cache};
 use crate::layer::{FileTree, NodeId};
 use crate::package::Release;
 
@@ -34,7 +34,7 @@ pub struct Recognition {
     pub fits: Vec<Fit>,
     /// Whether the files alone show that it is the first of `fits`.
     pub is_settled: bool,
-    /// Code in the package's own folders that the first of `fits` does not have.
+    /// Code and changelogs in the package's own folders that the first of `fits` does not have.
     pub strangers: Vec<NodeId>,
 }
 
@@ -71,7 +71,9 @@ pub fn recognize(model: &Model, tree: &FileTree<'_>, declared: &Declarations) ->
     // A declared package is compared whatever the submodels say, in order to verify it.
     let mut repeated = Vec::new();
     for (position, declaration) in declared.packages.iter().enumerate() {
-        let Some(root) = declaration.root else { continue };
+        let Some(root) = declaration.root.or_else(|| presumed_root(declaration, tree)) else {
+            continue;
+        };
         let candidate = (package_key(&declaration.release), root);
         if let Some(Some(earlier)) = candidates.insert(candidate.clone(), Some(position)) {
             repeated.push((candidate, Some(earlier)));
@@ -87,6 +89,12 @@ pub fn recognize(model: &Model, tree: &FileTree<'_>, declared: &Declarations) ->
     let mut packages = accept::accept(compared.collect(), tree, declared);
     version::settle(&mut packages, declared.os.as_ref());
     Recognitions { packages, submodels_run }
+}
+
+/// Where an npm package outside `node_modules` would be found by its files, as Debian's are.
+fn presumed_root(declaration: &Declaration, tree: &FileTree<'_>) -> Option<NodeId> {
+    let below = format!("/{}/package.json", declaration.release.name);
+    Some(tree.resolve(declaration.location.strip_suffix(&below)?)?.id())
 }
 
 pub(super) fn propose(
