@@ -78,6 +78,9 @@ struct Scanning {
     /// Scan this many images at once
     #[arg(long, value_name = "N", default_value = "3")]
     workers: NonZeroU8,
+    /// The container's memory limit. Half is divided among the workers, and larger images fail
+    #[arg(long, value_name = "BYTES", env = "LAYERPRINT_MEMORY_LIMIT")]
+    memory_limit: Option<usize>,
     /// Give up on an image after this long, and try again later
     #[arg(long, value_name = "TIME", default_value = "30m", value_parser = interval)]
     scan_timeout: Duration,
@@ -162,7 +165,8 @@ impl Args {
             check().with_context(|| format!("could not use the pull secret {}", path.display()))?;
         }
         let plugins = self.credential_provider_config.zip(self.credential_provider_bin_dir);
-        let max_age = vulnerabilities.advisory_max_age;
+        let (workers, max_age) =
+            (usize::from(scanning.workers.get()), vulnerabilities.advisory_max_age);
         Ok(Config {
             scope: match self.namespace_selector {
                 Some(selector) => Scope::Selected(selector),
@@ -182,7 +186,8 @@ impl Args {
             own_secret_files: self.pull_secret_file,
             providers: plugins.map(|(file, folder)| Providers::load(&file, &folder)).transpose()?,
             cache: LayerCache::new(cache.join("layers"), u64::from(scanning.cache_size) << 20),
-            workers: scanning.workers.get().into(),
+            workers,
+            scan_memory: scanning.memory_limit.map(|limit| limit / 2 / workers),
             scan_timeout: scanning.scan_timeout,
             model: scanning.model,
             model_interval: scanning.model_interval,

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use crate::api::fit::clip;
 use crate::image::{self, Class};
+use crate::layer::limits::Exceeded;
 use crate::scan;
 use crate::text::printable;
 
@@ -44,7 +45,13 @@ impl From<image::Error> for Failure {
 
 impl From<scan::Error> for Failure {
     fn from(error: scan::Error) -> Self {
-        Self::new(error.reason(), error.class(), &error.to_string())
+        let failure = Self::new(error.reason(), error.class(), &error.to_string());
+        if !matches!(error, scan::Error::TooLarge(Exceeded::Memory(_))) {
+            return failure;
+        }
+        // Only a restart with other settings mends this, and each attempt costs a large pull.
+        Self { class: Class::Wait(Duration::from_hours(24)), ..failure }
+            .with_remark("raise the operator's memory limit, or lower its number of workers")
     }
 }
 

@@ -1,6 +1,7 @@
 //! Each disturbance ends in the same reports as an undisturbed run.
 
 use std::fs;
+use std::io::{Cursor, Write};
 use std::process::Command;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, LazyLock};
@@ -8,13 +9,14 @@ use std::sync::{Arc, LazyLock};
 use layerprint::api::{ContainerSBOM, PopularityReport};
 use serde_json::{Value, json};
 use tempfile::TempDir;
+use zip::write::SimpleFileOptions;
 
 use crate::cluster::{Cluster, eventually};
 use crate::process::Operator;
 use crate::registry::Registry;
 use crate::registry::front::{Action, Front};
 use crate::support::TestImage;
-use crate::tenant::{Tenant, layer};
+use crate::tenant::{Tenant, layer, packages};
 
 const IMAGES: u64 = 8;
 
@@ -146,6 +148,31 @@ fn a_disk_that_takes_no_byte_costs_only_the_cache() {
     run_pods(&tenant, &registry, &registry.host, 0..IMAGES);
     assert_eq!(outcome(&tenant), *UNDISTURBED);
     eventually("a warning", || operator.log().contains("could not cache a layer").then_some(()));
+}
+
+#[test]
+fn a_scan_that_found_no_scratch_space_is_repeated_and_leaves_no_mark() {
+    let (tenant, registry, folder) = (Tenant::new(), Registry::start(), TempDir::new().unwrap());
+    let mut jar = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    let stored = SimpleFileOptions::default().compression_method(zip::CompressionMethod::Stored);
+    let properties = b"groupId=org.acme\nartifactId=web\nversion=1.0\n".to_vec();
+    for (name, bytes) in [
+        ("META-INF/maven/org.acme/web/pom.properties", properties),
+        ("too-large-for-memory", vec![0; 3 << 20]),
+    ] {
+        jar.start_file(name, stored).unwrap();
+        jar.write_all(&bytes).unwrap();
+    }
+    let built = TestImage::new([layer([]).file("web-1.0.jar", jar.finish().unwrap().into_inner())]);
+
+    let scratch = folder.path().join("not-yet");
+    let _operator = Operator::start(
+        tenant.command(&format!("--plain-http={}", registry.host)).env("TMPDIR", &scratch),
+    );
+    tenant.run("web", &registry.push(&built, "app"));
+    tenant.failed("app", "NoScratchSpace");
+    fs::create_dir(scratch).unwrap();
+    assert_eq!(packages(&tenant.ready("app")), ["org.acme:web==1.0"]);
 }
 
 #[test]

@@ -11,7 +11,7 @@ use crate::process::Operator;
 use crate::registry::Registry;
 use crate::registry::front::{Action, Front};
 use crate::support::TestImage;
-use crate::tenant::{Tenant, image, layer, of_deployment};
+use crate::tenant::{Tenant, image, layer, message, of_deployment};
 
 #[test]
 fn twelve_hundred_pods_share_three_reports_and_one_pull_of_each_layer() {
@@ -150,4 +150,30 @@ fn failed_pulls_leave_nothing_behind_on_disk_in_metrics_or_in_the_process() {
             .count(),
         0
     );
+}
+
+#[test]
+fn an_image_that_needs_more_than_its_share_of_memory_fails_alone_until_the_limit_is_raised() {
+    let (tenant, registry) = (Tenant::new(), Registry::start());
+    let crowded =
+        (0..20_000).fold(layer(["a==1"]), |layer, n| layer.file(&format!("data/{n}"), ""));
+    tenant.run("crowded", &registry.push(&TestImage::new([crowded]), "crowded"));
+    tenant.run("good", &registry.push(&image("good==1"), "good"));
+    let with_limit = |mebibytes: u32| {
+        tenant.operator(&format!(
+            "--plain-http={} --memory-limit={}",
+            registry.host,
+            mebibytes << 20
+        ))
+    };
+
+    let operator = with_limit(12);
+    assert!(
+        message(&tenant.failed("crowded", "MemoryLimit"))
+            .contains("raise the operator's memory limit")
+    );
+    tenant.ready("good");
+    operator.stop();
+    let _operator = with_limit(1024);
+    tenant.ready("crowded");
 }

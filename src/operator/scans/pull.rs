@@ -64,10 +64,10 @@ impl Puller {
         let image = self.open(place)?;
         metrics.observe("manifest", start.elapsed());
 
-        let cache = Some(&self.context.config.cache);
+        let (cache, memory_limit) =
+            (Some(&self.context.config.cache), self.context.config.scan_memory);
         let Scan { sbom, features, cost } =
-            Scanner { model: &self.model, cache, progress: metrics, memory_limit: None }
-                .scan(&image)?;
+            Scanner { model: &self.model, cache, progress: metrics, memory_limit }.scan(&image)?;
         metrics.scan_cost(&cost);
         metrics.scanned("scanned");
         let (packages, took) = (sbom.packages.len(), start.elapsed());
