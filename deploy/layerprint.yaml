@@ -279,6 +279,9 @@ spec:
             - name: POD_NAME
               valueFrom:
                 fieldRef: {fieldPath: metadata.name}
+            - name: LAYERPRINT_MEMORY_LIMIT
+              valueFrom:
+                resourceFieldRef: {resource: limits.memory, divisor: "1"}
             - name: RUST_LOG
               value: "info"
             - name: LAYERPRINT_CACHE_DIR
@@ -301,7 +304,7 @@ spec:
           resources:
             limits:
               cpu: "2"
-              memory: 512Mi
+              memory: 1Gi
             requests:
               cpu: 100m
               memory: 128Mi

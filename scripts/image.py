@@ -87,7 +87,8 @@ def build() -> str:
         "Entrypoint": ["/usr/bin/layerprint"],
         "Cmd": ["operator"],
         "User": USER,
-        "Env": ["PATH=/usr/bin", "HOME=/tmp"],
+        # With an arena for each thread, glibc holds on to memory that finished scans have freed.
+        "Env": ["PATH=/usr/bin", "HOME=/tmp", "MALLOC_ARENA_MAX=2"],
         "ExposedPorts": {"8080/tcp": {}},
         "Labels": {f"org.opencontainers.image.{name}": value for name, value in labels.items()},
     }

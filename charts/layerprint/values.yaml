@@ -150,7 +150,7 @@ serviceAccount:
 # docs/install.md says where these come from. The CPU limit also bounds the threads that are started.
 resources:
   requests: {cpu: 100m, memory: 128Mi}
-  limits: {cpu: "2", memory: 512Mi}
+  limits: {cpu: "2", memory: 1Gi}
 
 # No user or group is fixed, so that OpenShift can assign its own.
 podSecurityContext:

@@ -43,6 +43,9 @@ spec:
             - name: POD_NAME
               valueFrom:
                 fieldRef: {fieldPath: metadata.name}
+            - name: LAYERPRINT_MEMORY_LIMIT
+              valueFrom:
+                resourceFieldRef: {resource: limits.memory, divisor: "1"}
             {{- if .Values.dependencyTrack.url }}
             - name: LAYERPRINT_DEPENDENCY_TRACK_KEY
               valueFrom:

@@ -35,11 +35,13 @@ spec:
                 - learn
                 - pypi
                 - --from-cluster
-                - --index-url=$(INDEX_URL)
+                {{- range .Values.targetNamespaces }}
+                - --namespace={{ . }}
+                {{- end }}
                 - --model={{ .Values.model.reference }}
                 {{- include "layerprint.registryArgs" . | trim | nindent 16 }}
               env:
-                - name: INDEX_URL
+                - name: PIP_INDEX_URL
                   {{- with .Values.learning.indexUrlSecret }}
                   valueFrom:
                     secretKeyRef: {name: {{ quote . }}, key: url}
@@ -60,5 +62,7 @@ metadata:
   name: {{ $name }}
   namespace: {{ .Release.Namespace | quote }}
   labels: {{- include "layerprint.labels" . | nindent 4 }}
-{{- include "layerprint.binding" (dict "root" . "name" "view" "account" $name) }}
+{{- range .Values.targetNamespaces | default (list "") }}
+{{- include "layerprint.binding" (dict "root" $ "name" "view" "namespace" . "clusterRole" true "account" $name) }}
+{{- end }}
 {{- end }}
