@@ -74,9 +74,9 @@ def start_without_node(servers: Servers) -> None:
     start_api_server(servers, flag, address=LOOPBACK, port=free_port())
 
 
-def start_registry(servers: Servers, address: str = LOOPBACK) -> str:
-    """Starts a plain HTTP registry, and returns its host and port."""
-    host = f"{address}:{free_port()}"
+def start_registry(servers: Servers) -> str:
+    """Starts crane's registry, which keeps everything in memory, and returns its host and port."""
+    host = f"{LOOPBACK}:{free_port()}"
     servers.start("crane", "registry", "serve", f"--address={host}")
     servers.wait_for("the registry", lambda: crane("catalog", host) is not None)
     return host

@@ -36,10 +36,14 @@ def _pretend_to_run(name: str, reference: str, digest: str) -> None:
     kubectl("patch", "pod", name, "--subresource=status", "--type=merge", f"--patch={patch}")
 
 
-def _ready_reports() -> int:
-    reports = get(",".join(KINDS))["items"]
-    conditions = (each for it in reports for each in it.get("status", {}).get("conditions", []))
-    return sum(each["type"] == "Ready" and each["status"] == "True" for each in conditions)
+def _finished_reports() -> int:
+    """Counts the reports that are ready, and ends the demo at one that has failed."""
+    statuses = (each.get("status", {}) for each in get(",".join(KINDS))["items"])
+    ready = [it for each in statuses for it in each.get("conditions", []) if it["type"] == "Ready"]
+    for condition in ready:
+        if condition["status"] == "False":
+            sys.exit(f"The demo failed: {condition['reason']}: {condition['message']}")
+    return sum(condition["status"] == "True" for condition in ready)
 
 
 def demonstrate(running: Servers) -> None:
@@ -61,11 +65,7 @@ def demonstrate(running: Servers) -> None:
     _say("There is no node, so the demo fills in each Pod's status as a kubelet would.")
     for name, layers in images.items():
         _pretend_to_run(name, *samples.push(registry, name, layers, running.folder))
-    try:
-        running.wait_for("the reports", lambda: _ready_reports() == len(KINDS) * len(images))
-    except RuntimeError:
-        _say(running.log_tail(BINARY.name))
-        raise
+    running.wait_for("the reports", lambda: _finished_reports() == len(KINDS) * len(images))
 
     for kind in KINDS:
         _show("kubectl", "get", kind)

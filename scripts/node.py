@@ -16,6 +16,7 @@ from scripts.servers import Servers, run
 
 BRIDGE = "pods0"
 NODE_ADDRESS = "10.244.0.1"
+REGISTRY = f"{NODE_ADDRESS}:5000"
 POD_NETWORK = "10.244.0.0/24"
 # The `kubernetes` Service's address. The API server listens on it, so no kube-proxy is needed.
 API_ADDRESS = "10.96.0.1"
@@ -52,6 +53,8 @@ def _prepare_namespaces(servers: Servers) -> None:
         "link set lo up",
         f"address add {API_ADDRESS}/32 dev lo",
         f"link add {BRIDGE} type bridge",
+        # Left alone, a bridge takes its lowest port's address, so a new Pod may cut off the rest.
+        f"link set {BRIDGE} address 02:00:00:00:00:01",
         f"address add {NODE_ADDRESS}/24 dev {BRIDGE}",
         f"link set {BRIDGE} up",
     ):
@@ -67,8 +70,15 @@ def _prepare_namespaces(servers: Servers) -> None:
                 run("mount", "--bind", copy, setting)
 
 
-def _start_runtime(servers: Servers, registry: str) -> None:
-    sandbox = f"{registry}/sandbox:1"
+def _start_registry(servers: Servers) -> None:
+    storage = {"filesystem": {"rootdirectory": "/run/registry"}, "delete": {"enabled": True}}
+    config = {"version": "0.1", "storage": storage, "http": {"addr": REGISTRY}}
+    servers.start("docker-registry", "serve", servers.write("registry.json", json.dumps(config)))
+    servers.wait_for("the registry", lambda: crane("catalog", REGISTRY) is not None)
+
+
+def _start_runtime(servers: Servers) -> None:
+    sandbox = f"{REGISTRY}/sandbox:1"
     oci.write_image(servers.folder / "sandbox", [busybox_layer()], {"Entrypoint": SLEEP})
     crane("push", servers.folder / "sandbox", sandbox)
     addresses = {"type": "host-local", "subnet": POD_NETWORK}
@@ -76,8 +86,8 @@ def _start_runtime(servers: Servers, registry: str) -> None:
     network = {"cniVersion": "0.4.0", "name": "pods", "plugins": [bridge]}
     servers.write("cni/pods.conflist", json.dumps(network))
     servers.write(
-        f"hosts/{registry}/hosts.toml",
-        f'host."http://{registry}".capabilities = ["pull", "resolve"]',
+        f"hosts/{REGISTRY}/hosts.toml",
+        f'host."http://{REGISTRY}".capabilities = ["pull", "resolve"]',
     )
     config = f"""
         version = 2
@@ -118,11 +128,11 @@ def _start_kubelet(servers: Servers, kubeconfig: str) -> None:
     servers.wait_for("the node", lambda: kubectl("wait", "node/node", "--for=condition=Ready"))
 
 
-def start(servers: Servers) -> str:
-    """Starts the cluster, and returns the host of a registry that Pods can reach too."""
+def start(servers: Servers) -> None:
+    """Starts the cluster, and a plain HTTP registry that Pods can reach too."""
     _prepare_namespaces(servers)
-    registry = cluster.start_registry(servers, NODE_ADDRESS)
-    _start_runtime(servers, registry)
+    _start_registry(servers)
+    _start_runtime(servers)
     cluster.start_api_server(
         servers,
         "--kubelet-preferred-address-types=InternalIP",
@@ -138,4 +148,3 @@ def start(servers: Servers) -> str:
     servers.start("kube-scheduler", *alone)
     _start_kubelet(servers, kubeconfig)
     servers.wait_for("the controllers", lambda: get("serviceaccount", "default"))
-    return registry

@@ -14,7 +14,7 @@ from scripts.paths import ROOT, TOOLS
 
 # A suite whose source names one of these needs a program that only apt can provide.
 DEBIAN_PROGRAMS = {
-    "docker-registry": ("Registry", "Cluster"),
+    "docker-registry": ("Registry", "node.isolate"),
     "promtool": ("promtool",),
     "umoci": ("umoci",),
     "containerd": ("node.isolate",),

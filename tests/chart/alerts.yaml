@@ -1,0 +1,101 @@
+# For `promtool test rules`. Each test shows an alert firing, and a like case in which it must not.
+rule_files: [rules.yaml]
+evaluation_interval: 1m
+
+tests:
+  - name: findings and conflicts are summed over replicas, for each namespace
+    interval: 1m
+    input_series:
+      - {series: 'layerprint_vulnerabilities{pod="a",target_namespace="shop",severity="critical"}', values: 1x10}
+      - {series: 'layerprint_vulnerabilities{pod="b",target_namespace="shop",severity="critical"}', values: 2x10}
+      - {series: 'layerprint_vulnerabilities{pod="a",target_namespace="bank",severity="critical"}', values: 0x10}
+      - {series: 'layerprint_vulnerabilities{pod="a",target_namespace="bank",severity="high"}', values: 9x10}
+      - {series: 'layerprint_packages{target_namespace="shop",evidence="Conflict"}', values: 2x10}
+      - {series: 'layerprint_packages{target_namespace="bank",evidence="Fingerprint"}', values: 5x10}
+    alert_rule_test:
+      - eval_time: 10m
+        alertname: LayerprintCriticalVulnerability
+        exp_alerts:
+          - exp_labels: {severity: warning, target_namespace: shop}
+            exp_annotations:
+              summary: Images running in shop have 3 critical findings.
+              description: See kubectl get containersboms --namespace shop.
+    promql_expr_test:
+      - eval_time: 10m
+        expr: count by (target_namespace) (ALERTS{alertname="LayerprintMetadataConflict",alertstate="firing"})
+        exp_samples: [{labels: '{target_namespace="shop"}', value: 1}]
+
+  - name: an image that stays unscanned alerts, and one that recovers does not
+    interval: 1m
+    input_series:
+      - {series: 'layerprint_images{target_namespace="shop",state="failed"}', values: 1x70}
+      - {series: 'layerprint_images{target_namespace="bank",state="failed"}', values: 1x30 0x40}
+    promql_expr_test:
+      - eval_time: 65m
+        expr: count by (target_namespace) (ALERTS{alertname="LayerprintImagesNotScanned",alertstate="firing"})
+        exp_samples: [{labels: '{target_namespace="shop"}', value: 1}]
+
+  - name: one synced replica is enough, and none is an outage
+    interval: 1m
+    input_series:
+      - {series: 'layerprint_synced{pod="a"}', values: 1x20 stale}
+      - {series: 'layerprint_synced{pod="b"}', values: 0x40}
+    alert_rule_test:
+      - {eval_time: 20m, alertname: LayerprintDown, exp_alerts: []}
+    promql_expr_test:
+      - eval_time: 40m
+        expr: count(ALERTS{alertname="LayerprintDown",alertstate="firing"})
+        exp_samples: [{value: 1}]
+
+  - name: a long queue alerts only once scans stop ending
+    interval: 1m
+    input_series:
+      - {series: 'layerprint_queue_depth{queue="scans"}', values: 50x200}
+      - {series: 'layerprint_scans_total{result="scanned"}', values: 0+1x100 100x100}
+    alert_rule_test:
+      - {eval_time: 100m, alertname: LayerprintScansStalled, exp_alerts: []}
+    promql_expr_test:
+      - eval_time: 200m
+        expr: count(ALERTS{alertname="LayerprintScansStalled",alertstate="firing"})
+        exp_samples: [{value: 1}]
+
+  - name: a burst of API errors passes, and lasting ones alert
+    interval: 1m
+    input_series:
+      - {series: layerprint_api_errors_total, values: 0+5x5 25x54 25+1x60}
+    alert_rule_test:
+      - {eval_time: 40m, alertname: LayerprintAPIErrors, exp_alerts: []}
+    promql_expr_test:
+      - eval_time: 110m
+        expr: count(ALERTS{alertname="LayerprintAPIErrors",alertstate="firing"})
+        exp_samples: [{value: 1}]
+
+  - name: a feed or a model that fails on any replica alerts
+    interval: 1m
+    input_series:
+      - {series: 'layerprint_advisory_feed_healthy{pod="a",ecosystem="PyPI"}', values: 1x70}
+      - {series: 'layerprint_advisory_feed_healthy{pod="b",ecosystem="PyPI"}', values: 0x70}
+      - {series: 'layerprint_advisory_feed_healthy{pod="a",ecosystem="npm"}', values: 1x70}
+      - {series: 'layerprint_model_healthy{pod="a"}', values: 1x70}
+      - {series: 'layerprint_model_healthy{pod="b"}', values: 1x32 0x38}
+    alert_rule_test:
+      - {eval_time: 32m, alertname: LayerprintModelRejected, exp_alerts: []}
+    promql_expr_test:
+      - eval_time: 70m
+        expr: count by (ecosystem) (ALERTS{alertname="LayerprintAdvisoriesStale",alertstate="firing"})
+        exp_samples: [{labels: '{ecosystem="PyPI"}', value: 1}]
+      - eval_time: 70m
+        expr: count(ALERTS{alertname="LayerprintModelRejected",alertstate="firing"})
+        exp_samples: [{value: 1}]
+
+  - name: failed uploads alert only when none succeeds
+    interval: 1m
+    input_series:
+      - {series: 'layerprint_uploads_total{result="failed"}', values: 0+1x160}
+      - {series: 'layerprint_uploads_total{result="uploaded"}', values: 0+1x60 60x100}
+    alert_rule_test:
+      - {eval_time: 60m, alertname: LayerprintUploadsFailing, exp_alerts: []}
+    promql_expr_test:
+      - eval_time: 160m
+        expr: count(ALERTS{alertname="LayerprintUploadsFailing",alertstate="firing"})
+        exp_samples: [{value: 1}]

@@ -1,0 +1,136 @@
+"""The cluster that the chapters share, and what they do to it."""
+
+import json
+import os
+import subprocess
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlencode
+from urllib.request import urlopen
+
+from scripts import node, oci, samples
+from scripts.cluster import LOOPBACK, get, kubectl
+from scripts.servers import Servers, free_port, run
+from tests.node.services import Services, osv_dump
+
+OWN = ("--namespace", "layerprint")
+TENANT = ("--namespace", "shop")
+Object = dict[str, Any]
+
+servers: Servers
+services: Services
+prometheus: str
+
+
+def start(running: Servers) -> None:
+    global servers, services, prometheus
+    servers = running
+    node.start(servers)
+    services = Services(node.NODE_ADDRESS)
+    services.files["/osv/PyPI/all.zip"] = osv_dump("PyPI", "django", samples.versions()["django"])
+    prometheus = _start_prometheus()
+    for name in (OWN[1], TENANT[1], "unwatched"):
+        kubectl("create", "namespace", name)
+        servers.wait_for("an account", partial(get, "serviceaccount/default", "-n", name))
+    kubectl("label", "namespace", OWN[1], "pod-security.kubernetes.io/enforce=restricted")
+
+
+def _start_prometheus() -> str:
+    """It finds the operator through the chart's Service, as the ServiceMonitor would have it."""
+    discovery = {"role": "endpoints", "kubeconfig_file": os.environ["KUBECONFIG"]}
+    labels = ("service_label_app_kubernetes_io_name", "endpoint_port_name")
+    keep = {
+        "action": "keep",
+        "source_labels": [f"__meta_kubernetes_{label}" for label in labels],
+        "regex": "layerprint;metrics",
+    }
+    job = {
+        "job_name": "layerprint",
+        "kubernetes_sd_configs": [discovery],
+        "relabel_configs": [keep],
+    }
+    config = {"global": {"scrape_interval": "1s"}, "scrape_configs": [job]}
+    address = f"{LOOPBACK}:{free_port()}"
+    servers.start(
+        "prometheus",
+        f"--config.file={servers.write('prometheus.yaml', json.dumps(config))}",
+        f"--storage.tsdb.path={servers.folder}/prometheus",
+        f"--web.listen-address={address}",
+    )
+    return f"http://{address}"
+
+
+def query(promql: str) -> list[float]:
+    """The values of an instant query."""
+    with urlopen(f"{prometheus}/api/v1/query?{urlencode({'query': promql})}") as answer:
+        return [float(each["value"][1]) for each in json.load(answer)["data"]["result"]]
+
+
+def make_install(**values: object) -> None:
+    """What `make install` runs. Values of earlier calls stay."""
+    file = servers.write("values.json", json.dumps(values))
+    repository = f"{node.REGISTRY}/layerprint"
+    run(sys.executable, "-m", "scripts.install", "--plain-http", "--", repository, f"-f={file}")
+    kubectl("rollout", "status", "deployment/layerprint", *OWN)
+    servers.wait_for("old Pods to end", lambda: len(operator_processes()) == len(operator_pods()))
+
+
+def run_pod(name: str, layers: Sequence[oci.Layer], namespace: Sequence[str] = TENANT) -> None:
+    """Pushes an image called `name`, and has the kubelet run it."""
+    reference, _ = samples.push(
+        node.REGISTRY, name, [node.busybox_layer(), *layers], servers.folder
+    )
+    kubectl("run", name, *namespace, f"--image={reference}", "--command", "--", *node.SLEEP)
+    kubectl("wait", f"pod/{name}", *namespace, "--for=condition=Ready", "--timeout=4m")
+
+
+def report(kind: str, image: str, ready: str = "True") -> Object:
+    """Waits for the status of the tenant's report on the image called `image`."""
+
+    def settled() -> Object | None:
+        for each in get(kind, *TENANT)["items"]:
+            status: Object = each.get("status", {})
+            conditions = {it["type"]: it["status"] for it in status.get("conditions", [])}
+            if f"/{image}:" in each["spec"]["image"] and conditions.get("Ready") == ready:
+                return status
+        return None
+
+    return servers.wait_for(f"a {kind} of {image} with Ready={ready}", settled)
+
+
+def python_packages(image: str) -> dict[str, Object]:
+    packages = report("containersboms", image).get("packages", [])
+    found = (each for each in packages if each["purl"].startswith("pkg:pypi/"))
+    return {each["name"].lower().replace("_", "-"): each for each in found}
+
+
+def operator_pods() -> list[Object]:
+    pods = get("pods", *OWN, "--selector=app.kubernetes.io/component=operator")["items"]
+    return [pod for pod in pods if "deletionTimestamp" not in pod["metadata"]]
+
+
+def operator_processes() -> list[Path]:
+    """Their folders in /proc, which shows the node's containers too."""
+    names = Path("/proc").glob("[0-9]*/comm")
+    found = []
+    for name in names:
+        with suppress(FileNotFoundError, ProcessLookupError):
+            if name.read_text() == "layerprint\n":
+                found.append(name.parent)
+    return found
+
+
+def diagnosis() -> str:
+    commands = (
+        ("get", "pods,layerprint", "--all-namespaces", "--output=wide"),
+        ("get", "events", *OWN, "--field-selector=type=Warning,reason!=MissingClusterDNS"),
+        ("logs", *OWN, "--selector=app.kubernetes.io/name=layerprint", "--tail=40", "--prefix"),
+    )
+    results = (
+        subprocess.run(("kubectl", *each), capture_output=True, text=True) for each in commands
+    )
+    return "\n".join(each.stdout + each.stderr for each in results)
