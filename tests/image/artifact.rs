@@ -32,6 +32,17 @@ fn pushed_files_come_back_under_the_same_digest_within_the_size_bound() {
 }
 
 #[test]
+fn files_go_to_and_from_a_registry_that_states_no_locations() {
+    let (registry, folder) = (Registry::crane(), tempfile::tempdir().unwrap());
+    let (registries, nobody) = (registries(settings(&[&registry.host])), keyring("{}"));
+    let reference = format!("{}/model:1", registry.host);
+    let target = Pull::new(&reference, &nobody);
+    artifact::push(&registries, target, TYPE, [("a".to_owned(), b"x".to_vec())]).unwrap();
+    artifact::pull(&registries, target, TYPE, folder.path(), 1).unwrap();
+    assert_eq!(fs::read(folder.path().join("a")).unwrap(), b"x");
+}
+
+#[test]
 fn an_image_and_a_file_name_that_leaves_the_folder_are_refused() {
     let (registry, folder) = (Registry::start(), tempfile::tempdir().unwrap());
     let (registries, nobody) = (registries(settings(&[&registry.host])), keyring("{}"));

@@ -48,6 +48,15 @@ impl Registry {
         Self::launch(true, true)
     }
 
+    /// crane's registry, which takes liberties with the protocol. It has no files and no log.
+    pub fn crane() -> Self {
+        Self::from_command(TempDir::new().expect("a temporary folder"), Vec::new(), |host| {
+            let mut command = Command::new("crane");
+            command.args(["registry", "serve", "--address", host]);
+            command
+        })
+    }
+
     pub fn ca_file(&self) -> PathBuf {
         self.folder.path().join("ca.pem")
     }
@@ -127,7 +136,6 @@ impl Registry {
     }
 
     fn launch(tls: bool, authentication: bool) -> Self {
-        layerprint::tls::install_provider();
         let folder = TempDir::new().expect("a temporary folder");
         let mut config = json!({
             "version": "0.1",
@@ -145,11 +153,28 @@ impl Registry {
             fs::write(folder.path().join("htpasswd"), line).expect("the folder is writable");
             config["auth"] = json!({"htpasswd": {"realm": "test", "path": "htpasswd"}});
         }
+        let config_path = folder.path().join("config.yml");
+        Self::from_command(folder, authorities, |host| {
+            config["http"]["addr"] = host.into();
+            fs::write(&config_path, config.to_string()).expect("the folder is writable");
+            let mut command = Command::new("docker-registry");
+            command.arg("serve").arg(&config_path).env_remove("REGISTRY_AUTH_FILE");
+            command
+        })
+    }
+
+    fn from_command(
+        folder: TempDir,
+        authorities: Vec<reqwest::Certificate>,
+        mut command: impl FnMut(&str) -> Command,
+    ) -> Self {
+        layerprint::tls::install_provider();
         // Another test may take a free port before the registry binds it.
         let (host, server) =
-            (0..5).find_map(|_| serve(folder.path(), config.clone())).expect("the registry starts");
+            (0..5).find_map(|_| serve(folder.path(), &mut command)).expect("the registry starts");
+        let scheme = if authorities.is_empty() { "http" } else { "https" };
         let client = Client::builder().no_proxy().tls_certs_only(authorities).timeout(None).build();
-        let origin = format!("{}://{host}", if tls { "https" } else { "http" });
+        let origin = format!("{scheme}://{host}");
         Self { host, server, folder, origin, client: client.expect("a client") }
     }
 }
@@ -177,20 +202,16 @@ fn send(request: RequestBuilder) -> reqwest::blocking::Response {
     response
 }
 
-fn serve(folder: &Path, mut config: Value) -> Option<(String, Child)> {
+fn serve(folder: &Path, command: &mut impl FnMut(&str) -> Command) -> Option<(String, Child)> {
     let free = TcpListener::bind("127.0.0.1:0").and_then(|listener| listener.local_addr());
     let host = free.expect("a free port").to_string();
-    config["http"]["addr"] = host.clone().into();
-    fs::write(folder.join("config.yml"), config.to_string()).expect("the folder is writable");
     let log = |name| File::create(folder.join(name)).expect("the folder is writable");
-    let mut server = Command::new("docker-registry")
-        .args(["serve", "config.yml"])
-        .env_remove("REGISTRY_AUTH_FILE")
+    let mut server = command(&host)
         .current_dir(folder)
         .stdout(log("access.log"))
         .stderr(log("error.log"))
         .spawn()
-        .expect("docker-registry is on PATH; `make test` installs it");
+        .expect("the registry is on PATH; `make test` installs it");
     let deadline = Instant::now() + Duration::from_mins(1);
     while Instant::now() < deadline && matches!(server.try_wait(), Ok(None)) {
         if TcpStream::connect(&host).is_ok() {

@@ -105,10 +105,17 @@ impl Session {
         let reference = &self.0.reference;
         let pieces = u32::try_from(bytes.len() / PACE_BYTES + 1).unwrap_or(u32::MAX);
         let patience = self.timeout().saturating_mul(pieces);
-        self.request_within(patience, &reference.whole(), |oci| {
-            oci.push_blob(reference, bytes.clone(), digest)
+        self.request_within(patience, &reference.whole(), |oci| async move {
+            match oci.push_blob(reference, bytes.clone(), digest).await {
+                // Some registries store a blob without saying where.
+                Err(OciDistributionError::RegistryNoLocationError)
+                    if oci.blob_exists(reference, digest).await? =>
+                {
+                    Ok(())
+                }
+                answer => answer.map(drop),
+            }
         })
-        .map(drop)
     }
 
     pub fn push_manifest(&self, bytes: &Bytes) -> Result<(), Error> {
