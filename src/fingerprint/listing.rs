@@ -4,6 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::package::{Ecosystem, Release, SourcePackage};
 
+/// The qualifier that keeps a vendored copy's listing apart from its release's own.
+pub const VENDORED: &str = "vendored";
+
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Listing {
     pub release: Release,

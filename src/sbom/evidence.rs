@@ -16,6 +16,8 @@ pub enum Verdict<'a> {
     Modified(Vec<NodeId>),
     /// With what the files are instead.
     Conflict(&'a Recognition),
+    /// Its files are the ones that its own record lists for another version.
+    Relabelled,
 }
 
 impl Verdict<'_> {
@@ -24,7 +26,7 @@ impl Verdict<'_> {
             Self::Verified => Evidence::Verified,
             Self::Declared => Evidence::Declared,
             Self::Modified(_) => Evidence::Modified,
-            Self::Conflict(_) => Evidence::Conflict,
+            Self::Conflict(_) | Self::Relabelled => Evidence::Conflict,
         }
     }
 }
@@ -36,7 +38,7 @@ pub fn judge<'a>(
     is_copy: bool,
     tree: &FileTree<'_>,
 ) -> Verdict<'a> {
-    let claimed = recognition.and_then(|recognition| recognition.fit_of(&package.release));
+    let claimed = recognition.and_then(|recognition| recognition.fit_of(package));
     let honest = if claimed.is_some_and(agrees) { Verdict::Verified } else { Verdict::Declared };
     if is_copy {
         return honest;
@@ -44,6 +46,11 @@ pub fn judge<'a>(
 
     let mut differing = files_unlike_record(package, tree);
     let is_unlike_record = !differing.is_empty();
+    let is_known_by_files =
+        recognition.is_some_and(|found| found.is_settled) || claimed.is_some_and(agrees);
+    if package.recorded_version.is_some() && !is_unlike_record && !is_known_by_files {
+        return Verdict::Relabelled;
+    }
     if let Some(recognition) = recognition.filter(|found| is_another_release(found.best(), package))
     {
         let actual = recognition.best();
@@ -54,6 +61,7 @@ pub fn judge<'a>(
             }
             None => {
                 is_unlike_record
+                    || package.recorded_version.is_some()
                     || (recognition.is_settled && rules_out_other_releases(actual, package, tree))
             }
         };

@@ -72,6 +72,10 @@ impl Found {
                 let named = files.into_iter().take(NAMED_MODIFIED_FILES);
                 found.modified_files = named.map(|id| absolute(tree.node(id))).collect();
             }
+            Verdict::Relabelled => {
+                found.claimed_version =
+                    std::mem::replace(&mut found.release.version, package.recorded_version);
+            }
             Verdict::Conflict(recognition) => {
                 let actual = recognition.best();
                 found.claimed_version = found.release.version.take();

@@ -117,8 +117,10 @@ fn copies_vendored_in_pip_are_named_with_their_parent() {
     let sbom = Tampered::stack("tools", NEW).stripped().without(|name| name == "vendor.txt").scan();
     let pip = package(&sbom, "pip");
     assert_eq!(pip.version.as_ref(), Some(&pins("tools", NEW)["pip"]));
+    let intact = Tampered::stack("tools", NEW).scan();
     for name in ["requests", "urllib3", "idna", "certifi"] {
         let copy = package(&sbom, name);
+        assert_eq!(copy.purl, package(&intact, name).purl);
         assert_eq!(copy.parent.as_ref(), Some(&pip.id), "{name}");
         assert_eq!(copy.location, format!("/{SITE_PACKAGES}/pip/_vendor/{name}"));
     }

@@ -100,3 +100,25 @@ fn copies_inside_a_declared_package_do_not_fail_the_fingerprint_gate() {
     assert_eq!(gate(&install), Some(0));
     assert_eq!(gate(&install.stripped()), Some(3));
 }
+
+#[test]
+fn an_unlearned_package_relabelled_as_a_newer_one_is_given_away_by_its_record() {
+    let install = Tampered::pinned("werkzeug==3.0.3");
+    let metadata = "werkzeug-3.0.3.dist-info/METADATA";
+    install.edit(metadata, |text| text.replace("\nVersion: 3.0.3", "\nVersion: 3.1.3"));
+    let sbom = install.scan();
+    let found = package(&sbom, "Werkzeug");
+    assert_eq!(
+        (found.evidence, found.purl.as_str()),
+        (Evidence::Conflict, "pkg:pypi/werkzeug@3.0.3")
+    );
+    assert_eq!(found.claimed_version.as_deref(), Some("3.1.3"));
+}
+
+#[test]
+fn a_release_learned_only_from_pips_rewritten_copy_raises_no_alarm_when_installed_itself() {
+    assert_eq!(
+        package(&Tampered::pinned("urllib3==1.26.17").scan(), "urllib3").evidence,
+        Evidence::Declared
+    );
+}

@@ -1,8 +1,8 @@
 //! Listings from an image whose metadata is intact.
 
 use crate::declared::{Declaration, Declarations};
-use crate::fingerprint::listing::{ListedFile, Listing};
-use crate::fingerprint::record::{files_unlike_record, is_copy};
+use crate::fingerprint::listing::{ListedFile, Listing, VENDORED};
+use crate::fingerprint::record::files_unlike_record;
 use crate::layer::{FileTree, Node};
 use crate::package::{Ecosystem, Release};
 
@@ -23,16 +23,9 @@ pub struct Harvest {
 impl Harvest {
     pub fn of(tree: &FileTree<'_>, declared: &Declarations) -> Self {
         let mut harvest = Self::default();
-        for package in &declared.packages {
-            let Release { ecosystem, version, .. } = &package.release;
-            // conda's copy is one more build, and there is no learning it as conda's own package.
-            let parent = package.parent.map(|parent| declared.packages[parent].release.ecosystem);
-            let is_condas = parent == Some(Ecosystem::Conda) && !package.vendored;
-            let is_learned = LEARNED.contains(ecosystem)
-                && version.is_some()
-                && (is_condas || !is_copy(package, declared));
-            let Some(root) = package.root.filter(|_| is_learned) else { continue };
-            if files_unlike_record(package, tree).is_empty() {
+        for package in declared.packages.iter().filter(|package| teaches(package, declared)) {
+            let Some(root) = package.root else { continue };
+            if package.vendored || is_intact(package, tree) {
                 harvest.listings.extend(listing(package, tree, tree.node(root)));
             } else {
                 harvest.modified.push(package.release.clone());
@@ -40,6 +33,18 @@ impl Harvest {
         }
         harvest
     }
+}
+
+fn teaches(package: &Declaration, declared: &Declarations) -> bool {
+    let Release { ecosystem, version, .. } = &package.release;
+    // What a distribution ships is learned as the distribution's own package.
+    let is_in_os =
+        package.parent.is_some_and(|parent| declared.packages[parent].release.ecosystem.is_os());
+    LEARNED.contains(ecosystem) && version.is_some() && !is_in_os
+}
+
+fn is_intact(package: &Declaration, tree: &FileTree<'_>) -> bool {
+    package.recorded_version.is_none() && files_unlike_record(package, tree).is_empty()
 }
 
 fn listing(package: &Declaration, tree: &FileTree<'_>, root: Node<'_>) -> Option<Listing> {
@@ -54,7 +59,10 @@ fn listing(package: &Declaration, tree: &FileTree<'_>, root: Node<'_>) -> Option
         let (size, crc32) = content.map(|content| (content.size, content.crc32)).unzip();
         Some(ListedFile { path: node.path_below(root), size, crc32 })
     });
-    let listing = Listing::new(package.release.clone(), files.collect());
+    let mut listing = Listing::new(package.release.clone(), files.collect());
+    if package.vendored {
+        listing.release.qualifiers.insert(VENDORED.to_owned(), true.to_string());
+    }
     // npm can install a package under an alias, which is not where it will be found elsewhere.
     let is_aliased = package.release.ecosystem == Ecosystem::Npm
         && !listing.files.first()?.path.starts_with(&format!("{}/", package.release.name));

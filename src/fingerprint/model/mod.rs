@@ -17,6 +17,7 @@ use bytes::Bytes;
 use rustc_hash::FxHashMap;
 
 pub use artifact::ARTIFACT_TYPE;
+use catalog::LearnedRelease;
 pub(super) use catalog::{Catalog, Entry};
 pub(super) use classifier::{Classifier, Forest, TreeNode};
 pub use file::ModelFile;
@@ -26,7 +27,7 @@ pub(super) use router::{Proposal, Router};
 pub use settings::{Routing, Settings};
 pub use submodel::Submodel;
 
-use super::listing::{PackageKey, package_key};
+use super::listing::{PackageKey, VENDORED, package_key};
 use crate::package::Release;
 
 /// The one file in a model's folder, and in its OCI artifact.
@@ -84,10 +85,12 @@ impl Model {
         self.id.clone()
     }
 
-    /// Whether this version of the package was learned.
+    /// Whether this version of the package was learned, and not only from a vendored copy.
     pub fn knows(&self, release: &Release) -> bool {
         let mut learned = self.catalogs(&package_key(release)).flat_map(|catalog| catalog.releases);
-        learned.any(|learned| learned.release.has_version_of(release))
+        learned.any(|LearnedRelease { release: known, .. }| {
+            known.has_version_of(release) && !known.qualifiers.contains_key(VENDORED)
+        })
     }
 
     pub(super) fn router(&self) -> &Router {

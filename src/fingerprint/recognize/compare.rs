@@ -3,6 +3,7 @@
 use super::Recognition;
 use super::fit::{Fit, Tally};
 use super::folders::{Folders, with_bytecode};
+use crate::fingerprint::listing::VENDORED;
 use crate::fingerprint::model::{Catalog, Entry};
 use crate::fingerprint::names::{canonical_name, is_changelog, is_code};
 use crate::layer::{FileTree, Node, NodeId, version_mark};
@@ -85,7 +86,8 @@ fn fit_releases<'t>(
     let mut fits: Vec<_> = catalog
         .releases
         .into_iter()
-        .map(|learned| Fit {
+        .map(|mut learned| Fit {
+            is_vendored: learned.release.qualifiers.remove(VENDORED).is_some(),
             release: learned.release,
             source: learned.source,
             licenses: learned.licenses,

@@ -15,6 +15,8 @@ pub struct Presence {
 #[derive(Debug, Clone)]
 pub struct Fit {
     pub release: Release,
+    /// Learned from a copy inside another package, which may be rewritten or partial.
+    pub is_vendored: bool,
     pub source: Option<SourcePackage>,
     pub licenses: Vec<String>,
     /// What was found under the release's paths, with bytecode.

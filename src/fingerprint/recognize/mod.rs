@@ -48,10 +48,12 @@ impl Recognition {
     }
 
     /// The fit of the very release that metadata claims, if that was learned.
-    pub fn fit_of(&self, claimed: &Release) -> Option<&Fit> {
+    pub fn fit_of(&self, package: &Declaration) -> Option<&Fit> {
+        let claimed = &package.release;
         self.fits.iter().find(|fit| {
             let arch = |release: &Release| release.qualifiers.get("arch").cloned();
             fit.release.has_version_of(claimed)
+                && (package.vendored || !fit.is_vendored)
                 && fit.release.vendor == claimed.vendor
                 && (arch(&fit.release).is_none() || arch(&fit.release) == arch(claimed))
         })
