@@ -9,7 +9,7 @@ pub const UNPACKED_BYTES: u64 = 128 * GIB;
 /// Real images expand less than tenfold. The allowance is for a preallocated file of zeros.
 pub const EXPANSION_RATIO: u64 = 200;
 pub const EXPANSION_ALLOWANCE: u64 = 4 * GIB;
-/// Files, folders and links, which at this limit take about 400 MiB.
+/// Files, folders and links, which at this limit take about 450 MiB.
 pub const ENTRIES: usize = 4_000_000;
 /// Linux's `PATH_MAX`: a runtime could not unpack a longer one.
 pub const PATH_BYTES: usize = 4096;

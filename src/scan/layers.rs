@@ -23,7 +23,14 @@ pub enum Error {
     #[error("could not read layer {digest}: {cause}")]
     Layer { digest: String, cause: layer::Error },
     #[error("the image is too large: {0}")]
-    TooLarge(#[from] Exceeded),
+    TooLarge(Exceeded),
+}
+
+/// Not `#[from]`, with which a chain of causes would state the limit twice.
+impl From<Exceeded> for Error {
+    fn from(exceeded: Exceeded) -> Self {
+        Self::TooLarge(exceeded)
+    }
 }
 
 impl Error {

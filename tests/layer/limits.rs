@@ -80,7 +80,9 @@ fn a_huge_header_after_a_large_file_is_refused() {
 
 #[test]
 fn a_file_that_claims_more_than_a_layer_may_hold_is_refused() {
-    scan_capped([header("huge", EntryType::Regular, 200 * GIB)]).fails_with("limit of 128 GiB");
+    let refused = scan_capped([header("huge", EntryType::Regular, 200 * GIB)]);
+    refused.fails_with("the image is too large");
+    assert_eq!(refused.stderr.matches("limit of 128 GiB").count(), 1, "{}", refused.stderr);
 }
 
 #[test]
