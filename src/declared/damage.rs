@@ -26,8 +26,6 @@ pub enum Damage {
     Sqlite(#[from] rusqlite::Error),
     #[error("invalid JSON: {0}")]
     Json(#[from] serde_json::Error),
-    #[error("invalid CSV: {0}")]
-    Csv(#[from] csv::Error),
     #[error(transparent)]
     Io(#[from] io::Error),
 }

@@ -120,13 +120,16 @@ fn claim(text: &str) -> Result<Claim, Damage> {
     Ok(claim.licensed(names.filter(|&name| name != "OSI Approved")))
 }
 
+/// Rows are `PATH,HASH,SIZE`. A CSV reader would hold every field of a row, however many.
 fn parse_record(text: &str, facts: &mut Facts) -> Result<(), Damage> {
-    let mut rows =
-        csv::ReaderBuilder::new().has_headers(false).flexible(true).from_reader(text.as_bytes());
-    let mut row = csv::StringRecord::new();
-    while rows.read_record(&mut row)? {
-        let size = row.get(2).and_then(|size| size.parse().ok());
-        facts.files.push(row.get(0).unwrap_or_default(), size, false)?;
+    for row in text.lines().filter(|row| !row.is_empty()) {
+        let mut fields = row.rsplitn(3, ',');
+        let last = fields.next().unwrap_or_default();
+        let (path, size) = (fields.last().unwrap_or(last), last.parse().ok());
+        match path.strip_prefix('"').and_then(|path| path.strip_suffix('"')) {
+            Some(quoted) => facts.files.push(&quoted.replace("\"\"", "\""), size, false)?,
+            None => facts.files.push(path, size, false)?,
+        }
     }
     Ok(())
 }

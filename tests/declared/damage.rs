@@ -84,11 +84,16 @@ fn metadata_over_a_limit_is_refused_by_name() {
 fn a_small_file_that_would_fill_memory_is_refused() {
     let repeated = format!("P:foo\nV:1\nF:{}\n{}\n", "a".repeat(4000), "R:x\n".repeat(40_000));
     let sbom = scan_layers([layer()
+        .file("site/a-1.dist-info/RECORD", ",".repeat(100_000))
         .file("lib/apk/db/installed", repeated.repeat(20))
         .file("vendor/composer/installed.json", format!("[{}0]", r#"{"":0},"#.repeat(300_000)))]);
     let causes: Vec<_> = sbom.problems.iter().map(|problem| problem.cause.as_str()).collect();
-    let expected = ["128 MiB of paths and licences", "200000 JSON objects"];
-    assert_eq!(causes, expected.map(|limit| format!("it is over the limit of {limit}")));
+    let expected = [
+        "it is over the limit of 128 MiB of paths and licences",
+        "it lists a path that is too long to exist",
+        "it is over the limit of 200000 JSON objects",
+    ];
+    assert_eq!(causes, expected);
 }
 
 #[test]

@@ -136,3 +136,12 @@ fn a_record_written_for_another_version_gives_that_version() {
         assert_eq!(found.as_deref(), recorded, "{claimed}");
     }
 }
+
+#[test]
+fn a_quoted_path_in_a_record_keeps_its_commas_and_quotes() {
+    let image = layer()
+        .file("a-1.dist-info/METADATA", metadata("a", "1"))
+        .file("a-1.dist-info/RECORD", "\"a/x,\"\"y\"\".txt\",sha256=0,7\r\n")
+        .file("a/x,\"y\".txt", "");
+    assert_eq!(declared(image, "a", |_, package| package.files[0].recorded_size), Some(7));
+}
