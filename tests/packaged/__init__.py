@@ -1,0 +1,1 @@
+"""The crate as users get it, away from the checkout."""
