@@ -6,7 +6,7 @@ BENCHES := $(basename $(notdir $(shell grep -l __main__ benches/*.py)))
 CONFORMANCE := $(notdir $(wildcard tests/conformance_*))
 MANIFESTS := Cargo.toml $(wildcard fuzz/Cargo.toml)
 
-export PATH := $(TOOLS)/cluster/bin:$(TOOLS)/checks/bin:$(TOOLS)/debian/bin:$(PATH):$(TOOLS)/nodejs/bin:$(TOOLS)/python/bin
+export PATH := $(TOOLS)/cluster/bin:$(TOOLS)/checks/bin:$(TOOLS)/debian/bin:$(PATH):$(TOOLS)/nodejs/bin:$(TOOLS)/build/bin:$(TOOLS)/python/bin
 # LightGBM is compiled with CMake, and bound through libclang, which comes without C's own headers.
 export CMAKE := $(TOOLS)/build/bin/cmake
 export LIBCLANG_PATH := $(TOOLS)/build/lib
