@@ -33,7 +33,8 @@ def _image(name: str, layers: Callable[[], Sequence[oci.Layer]]) -> Path:
     return stacks.cached(f"image-{name}", recipe, lambda folder: oci.write_image(folder, layers()))
 
 
-def _stacks_image(layers: Callable[[str], list[oci.Layer]], date: str) -> Path:
+def stacks_image(layers: Callable[[str], list[oci.Layer]], date: str) -> Path:
+    """The stacks of one date, as `layers` arranges them."""
     return _image(f"{layers.__name__}-{date}", partial(layers, date))
 
 
@@ -44,7 +45,7 @@ def _disguised(scanners: dict[str, Scanner]) -> list[Row]:
         for date in stacks.DATES:
             truth = {each for each in disguises.truth(date) if each[0] in disguise.ecosystems}
             for name, scanner in scanners.items():
-                tallies[name].add(truth, scanner(_stacks_image(disguise.layers, date)))
+                tallies[name].add(truth, scanner(stacks_image(disguise.layers, date)))
         rows += [([disguise.title, name], tally) for name, tally in tallies.items()]
     return rows
 
@@ -54,7 +55,7 @@ def _other_dates(models_by_date: dict[str, Path]) -> list[Row]:
     for learned, model in models_by_date.items():
         for date in (date for date in stacks.DATES if date != learned):
             tally = Tally()
-            found = scoring.layerprint(_stacks_image(disguises.deleted, date), model)
+            found = scoring.layerprint(stacks_image(disguises.deleted, date), model)
             tally.add(disguises.truth(date), found, known=disguises.truth(learned))
             rows.append(([learned, date], tally))
     return rows
@@ -71,7 +72,7 @@ def _mistaken(title: str, folder: Path) -> list[object]:
 
 
 def _alarms(own_models: Sequence[Path]) -> list[object]:
-    images = [_stacks_image(disguises.intact, date) for date in stacks.DATES]
+    images = [stacks_image(disguises.intact, date) for date in stacks.DATES]
     images += [_image(suite, partial(_debian_layers, suite)) for suite in stacks.DEBIAN_SUITES]
     scans = [scoring.packages(image, model) for image in images for model in (None, *own_models)]
     packages = [package for scan in scans for package in scan]
