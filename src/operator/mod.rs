@@ -19,6 +19,7 @@ mod failure;
 mod hub;
 mod index;
 mod key;
+mod metadata;
 mod metrics;
 mod mirrors;
 mod models;

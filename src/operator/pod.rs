@@ -7,6 +7,7 @@ use kube::api::ObjectMeta;
 use kube::{Resource, ResourceExt};
 use serde::Deserialize;
 
+use super::metadata;
 use crate::api::Workload;
 
 /// Everything else in a Pod is skipped while parsing.
@@ -14,6 +15,7 @@ use crate::api::Workload;
 #[resource(inherit = core::Pod)]
 #[serde(default)]
 pub struct Pod {
+    #[serde(deserialize_with = "metadata::lean")]
     metadata: ObjectMeta,
     spec: Spec,
     status: Status,

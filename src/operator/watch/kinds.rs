@@ -13,7 +13,7 @@ use crate::api::{
     ContainerSBOM, ContainerSBOMSpec, ContainerSBOMStatus, PackageSummary, PopularityReport,
     ScanRecord, Usage,
 };
-use crate::operator::Context;
+use crate::operator::{Context, metadata};
 use crate::operator::index::{Indexed, key_of};
 use crate::operator::pod::Pod;
 use crate::sbom::Coverage;
@@ -54,6 +54,7 @@ impl Watched for Namespace {
 #[resource(inherit = core::Node)]
 #[serde(default)]
 pub struct Node {
+    #[serde(deserialize_with = "metadata::lean")]
     metadata: ObjectMeta,
     status: NodeStatus,
 }
@@ -100,6 +101,7 @@ impl Watched for Node {
 #[derive(Debug, Clone, Deserialize, Resource)]
 #[resource(inherit = ContainerSBOM)]
 pub struct SbomHead {
+    #[serde(deserialize_with = "metadata::lean")]
     metadata: ObjectMeta,
     spec: ContainerSBOMSpec,
     #[serde(default)]
@@ -152,6 +154,8 @@ impl Watched for SbomHead {
 }
 
 impl Watched for PopularityReport {
+    const PAGE_SIZE: u32 = 25;
+
     fn apply(self, context: &Context) {
         context.change(|index| index.apply_report(&self));
     }
