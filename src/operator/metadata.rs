@@ -23,9 +23,18 @@ struct Lean {
 
 /// For `#[serde(deserialize_with)]`.
 pub fn lean<'de, D: Deserializer<'de>>(deserializer: D) -> Result<ObjectMeta, D::Error> {
-    let Lean { name, namespace, resource_version, labels, mut annotations, owner_references } = Lean::deserialize(deserializer)?;
+    let Lean { name, namespace, resource_version, labels, mut annotations, owner_references } =
+        Lean::deserialize(deserializer)?;
     if let Some(annotations) = &mut annotations {
         annotations.retain(|key, _| key == label::UPLOADED);
     }
-    Ok(ObjectMeta { name, namespace, resource_version, labels, annotations, owner_references, ..ObjectMeta::default() })
+    Ok(ObjectMeta {
+        name,
+        namespace,
+        resource_version,
+        labels,
+        annotations,
+        owner_references,
+        ..ObjectMeta::default()
+    })
 }

@@ -4,13 +4,14 @@ use std::fmt;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use oci_client::Reference;
 use reqwest::StatusCode;
 use reqwest::header::HeaderMap;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use url::Url;
+
+use crate::image::parse_reference;
 
 pub const DEFAULT_URL: &str = "https://hub.docker.com";
 
@@ -86,7 +87,7 @@ impl Repository {
     /// `None` unless `reference` names an image on Docker Hub.
     pub fn of(reference: &str) -> Option<Self> {
         let is_local = LOCAL.iter().any(|prefix| reference.starts_with(prefix));
-        let parsed: Reference = reference.parse().ok().filter(|_| !is_local)?;
+        let parsed = parse_reference(reference).ok().filter(|_| !is_local)?;
         let path = parsed.repository();
         let (namespace, name) = path.split_once('/').unwrap_or((OFFICIAL, path));
         (HOSTS.contains(&parsed.registry()) && !name.contains('/'))

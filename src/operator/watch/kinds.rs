@@ -13,9 +13,9 @@ use crate::api::{
     ContainerSBOM, ContainerSBOMSpec, ContainerSBOMStatus, PackageSummary, PopularityReport,
     ScanRecord, Usage,
 };
-use crate::operator::{Context, metadata};
 use crate::operator::index::{Indexed, key_of};
 use crate::operator::pod::Pod;
+use crate::operator::{Context, metadata};
 use crate::sbom::Coverage;
 
 impl Watched for Pod {
