@@ -171,7 +171,7 @@ def main() -> None:
 
     header = ["Run", "Converged in", "Processor time", "Peak memory", "Layers pulled", "Writes"]
     publish("scale", "runs", table(header, bench.rows))
-    facts = [
+    facts: list[list[object]] = [
         ["Distinct layers", len(bench.layers)],
         ["Distinct layers pulled", len(pulls)],
         ["Most pulls of one layer", max(pulls.values())],

@@ -82,7 +82,9 @@ spec:
                   multi-platform index or, for an image without either, of its configuration.
                 type: string
               image:
-                description: The image as the first Pod to run it named it. A tag in it may have moved since.
+                description: >-
+                  The image as the first Pod to run it named it, without a digest. Its tag may
+                  have moved.
                 type: string
               nodePlatform:
                 description: The node's platform, such as linux/amd64. Absent if the Node could not be read.

@@ -40,7 +40,7 @@ pub mod condition {
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ImageSpec {
-    /// The image as the first Pod to run it named it. A tag in it may have moved since.
+    /// The image as the first Pod to run it named it, without a digest. Its tag may have moved.
     pub image: String,
     /// The digest that the node reports for the running container: that of a manifest, of a
     /// multi-platform index or, for an image without either, of its configuration.

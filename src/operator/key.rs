@@ -28,7 +28,7 @@ impl Key {
 
     pub fn spec(&self, image: &str) -> ImageSpec {
         ImageSpec {
-            image: image.to_owned(),
+            image: without_digest(image).to_owned(),
             digest: self.digest.to_string(),
             node_platform: self.platform.as_deref().map(str::to_owned),
         }
@@ -58,8 +58,12 @@ impl fmt::Display for Key {
 
 /// A reference without its tag and digest.
 pub fn repository(reference: &str) -> &str {
-    let name = reference.split('@').next().unwrap_or(reference);
+    let name = without_digest(reference);
     name.rsplit_once(':').filter(|(_, tag)| !tag.contains('/')).map_or(name, |(name, _)| name)
+}
+
+fn without_digest(reference: &str) -> &str {
+    reference.split('@').next().unwrap_or(reference)
 }
 
 fn name(image: &str, suffix: &str) -> String {

@@ -22,6 +22,7 @@ mod models;
 mod popularity;
 mod process;
 mod reports;
+mod stored;
 mod tenant;
 mod tenants;
 mod which_image;

@@ -24,6 +24,7 @@ fn a_pod_gets_two_reports_of_one_name_that_read_well_in_kubectl() {
 
     let report = tenant.ready("shop");
     assert_eq!(report.name_any(), format!("shop-{}", &shop.digest[7..19]));
+    assert_eq!(report.image().image, format!("{}/team/shop", registry.host));
     assert_eq!(packages(&report), ["alpha==1.0", "beta==2.0"]);
     assert_eq!(operator.metric("inference_duration_seconds_count"), 1);
     operator.wait_for(&format!("images{{target_namespace=\"{}\",state=\"ready\"", tenant.name), 1);
