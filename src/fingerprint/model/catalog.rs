@@ -19,7 +19,7 @@ pub struct Catalog<'a> {
     pub entries: Vec<Entry<'a>>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct LearnedRelease {
     pub release: Release,
     pub source: Option<SourcePackage>,

@@ -15,14 +15,14 @@ pub struct Comparison {
     exclusive_folders: Vec<NodeId>,
 }
 
-pub fn compare<'a, 't>(
-    catalogs: impl Iterator<Item = Catalog<'a>>,
+pub fn compare<'t>(
+    catalogs: &[Catalog<'_>],
     root: Node<'t>,
     folders: &mut Folders<'t>,
 ) -> Comparison {
     let mut comparison = Comparison::default();
     for catalog in catalogs {
-        let places = locate_folders(&catalog, root, folders);
+        let places = locate_folders(catalog, root, folders);
         let exclusive = catalog.folders.iter().zip(&places).filter(|(folder, _)| folder.exclusive);
         comparison.exclusive_folders.extend(exclusive.filter_map(|(_, place)| place.map(Node::id)));
         comparison.fits.extend(fit_releases(catalog, &places, folders));
@@ -79,13 +79,14 @@ fn locate_folders<'t>(
 }
 
 fn fit_releases<'t>(
-    catalog: Catalog<'_>,
+    catalog: &Catalog<'_>,
     places: &[Option<Node<'t>>],
     folders: &mut Folders<'t>,
 ) -> Vec<Fit> {
     let mut fits: Vec<_> = catalog
         .releases
-        .into_iter()
+        .iter()
+        .cloned()
         .map(|mut learned| Fit {
             is_vendored: learned.release.qualifiers.remove(VENDORED).is_some(),
             release: learned.release,

@@ -7,7 +7,7 @@ mod fit;
 mod folders;
 mod version;
 
-use std::collections::BTreeMap;
+use rayon::prelude::*;
 
 pub use fit::Fit;
 
@@ -17,6 +17,9 @@ use super::token::{self, Sighting, Token};
 use crate::declared::{Declaration, Declarations, is_download_cache};
 use crate::layer::{FileTree, NodeId};
 use crate::package::Release;
+
+/// The comparisons are split over threads in this many parts. Each indexes shared folders anew.
+const SHARES: usize = 8;
 
 #[derive(Debug, Default)]
 pub struct Recognitions {
@@ -60,37 +63,52 @@ impl Recognition {
     }
 }
 
+/// A package to look for at a root, and the position of the declaration that names it there.
+type Candidate = (PackageKey, NodeId, Option<usize>);
+
 pub fn recognize(model: &Model, tree: &FileTree<'_>, declared: &Declarations) -> Recognitions {
     let (proposals, submodels_run) = propose(model, tree, token::sightings(tree));
-    let mut candidates: BTreeMap<(PackageKey, NodeId), Option<usize>> = proposals
-        .iter()
-        .filter(|proposal| !tree.node(proposal.root).ancestors().any(is_download_cache))
-        .filter_map(|proposal| {
-            let key = model.submodel(proposal.submodel).packages().get(proposal.label)?;
-            Some(((key.clone(), proposal.root), None))
-        })
-        .collect();
-    // A declared package is compared whatever the submodels say, in order to verify it.
-    let mut repeated = Vec::new();
-    for (position, declaration) in declared.packages.iter().enumerate() {
-        let Some(root) = declaration.root.or_else(|| presumed_root(declaration, tree)) else {
-            continue;
-        };
-        let candidate = (package_key(&declaration.release), root);
-        if let Some(Some(earlier)) = candidates.insert(candidate.clone(), Some(position)) {
-            repeated.push((candidate, Some(earlier)));
+    let candidates = candidates(model, &proposals, tree, declared);
+    let compare_all = |candidates: &[Candidate]| {
+        let mut folders = folders::Folders::default();
+        let mut compared = Vec::new();
+        for places in candidates.chunk_by(|a, b| a.0 == b.0) {
+            let catalogs: Vec<_> = model.catalogs(&places[0].0).collect();
+            compared.extend(places.iter().filter_map(|&(_, root, declaration)| {
+                let comparison = compare::compare(&catalogs, tree.node(root), &mut folders);
+                comparison.rank(tree, root, declaration, declared.os.as_ref())
+            }));
         }
-    }
-
-    let mut folders = folders::Folders::default();
-    let compared =
-        candidates.into_iter().chain(repeated).filter_map(|((key, root), declaration)| {
-            let comparison = compare::compare(model.catalogs(&key), tree.node(root), &mut folders);
-            comparison.rank(tree, root, declaration, declared.os.as_ref())
-        });
-    let mut packages = accept::accept(compared.collect(), tree, declared);
+        compared
+    };
+    let shares = candidates.par_chunks(candidates.len().div_ceil(SHARES).max(1));
+    let mut packages = accept::accept(shares.flat_map_iter(compare_all).collect(), tree, declared);
     version::settle(&mut packages, declared.os.as_ref());
     Recognitions { packages, submodels_run }
+}
+
+/// In order. A declared package is compared whatever the submodels say, in order to verify it.
+fn candidates(
+    model: &Model,
+    proposals: &[Proposal<NodeId>],
+    tree: &FileTree<'_>,
+    declared: &Declarations,
+) -> Vec<Candidate> {
+    let is_installed = |root| !tree.node(root).ancestors().any(is_download_cache);
+    let proposed = proposals.iter().filter_map(|&Proposal { submodel, label, root }| {
+        let key = model.submodel(submodel).packages().get(label)?;
+        is_installed(root).then(|| (key.clone(), root, None))
+    });
+    let named = declared.packages.iter().enumerate().filter_map(|(position, package)| {
+        let root = package.root.or_else(|| presumed_root(package, tree))?;
+        Some((package_key(&package.release), root, Some(position)))
+    });
+    let mut candidates: Vec<_> = named.chain(proposed).collect();
+    // The sort is stable, so a proposal comes after any declaration that makes it needless.
+    candidates.sort_by(|a, b| (&a.0, a.1).cmp(&(&b.0, b.1)));
+    candidates
+        .dedup_by(|later, first| later.2.is_none() && (&later.0, later.1) == (&first.0, first.1));
+    candidates
 }
 
 /// Where an npm package outside `node_modules` would be found by its files, as Debian's are.
