@@ -44,9 +44,12 @@ fn is_vendor_folder(path: &str) -> bool {
     matches!(split_path(path).1, "_vendor" | "vendor" | "_vendored" | "vendored")
 }
 
+fn is_package(folder: Node<'_>) -> bool {
+    ["__init__.py", "__init__.pyc"].iter().any(|init| folder.child(init).is_some())
+}
+
 /// Whether the path goes through a sample folder inside an installed package.
 fn is_sample(file: Node<'_>) -> bool {
-    let is_package = |folder: Node<'_>| folder.child("__init__.py").is_some();
     let mut folders = file.ancestors().take_while(|folder| !folder.name().ends_with("-packages"));
     folders.any(|folder| is_sample_name(folder.name()) && folder.parent().is_some_and(is_package))
 }
@@ -184,9 +187,7 @@ fn files_without_record<'t>(
 
 /// A folder without `__init__.py` is a namespace, which other distributions share.
 fn module_files<'t>(ledger: &mut Ledger<'t>, root: Node<'t>, module: &str) -> Vec<OwnedFile> {
-    let package = root.child(module).filter(|folder| {
-        ["__init__.py", "__init__.pyc"].iter().any(|init| folder.child(init).is_some())
-    });
+    let package = root.child(module).filter(|&folder| is_package(folder));
     let top = package.or_else(|| root.child(&format!("{module}.py")));
     top.map(|top| ledger.below(top, None)).unwrap_or_default()
 }
