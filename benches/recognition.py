@@ -21,7 +21,8 @@ PAGE = "recognition"
 # An application that shares no package with the stacks.
 UNLEARNED = """
     flask==3.0.3 werkzeug==3.0.3 itsdangerous==2.2.0 blinker==1.8.2 tornado==6.4.1 tqdm==4.66.5
-    cachelib==0.13.0 docutils==0.21.2 lxml==5.3.0 marshmallow==3.22.0 simplejson==3.19.3 toml==0.10.2
+    cachelib==0.13.0 docutils==0.21.2 lxml==5.3.0 marshmallow==3.22.0 simplejson==3.19.3
+    toml==0.10.2
 """
 
 Row = tuple[list[str], Tally]
