@@ -85,7 +85,9 @@ class Bench:
         address = f"127.0.0.1:{free_port()}"
         command = [str(BINARY), "operator", f"--listen={address}", f"--plain-http={self.registry}"]
         command += [f"--cache-dir={self.rig.folder / 'cache'}", *flags]
-        with subprocess.Popen(command, env={**os.environ, "RUST_LOG": "warn"}) as process:
+        # The allocator is set as in the operator's image.
+        environment = {**os.environ, "RUST_LOG": "warn", "MALLOC_ARENA_MAX": "2"}
+        with subprocess.Popen(command, env=environment) as process:
             try:
                 yield Operator(process, address)
             finally:
