@@ -36,30 +36,37 @@ pub trait Report:
     fn set_made_by(&mut self, release: &str, id: &str);
 }
 
+/// The accessors of the fields that both kinds have under the same names.
+macro_rules! shared_fields {
+    () => {
+        fn image(&self) -> &ImageSpec {
+            &self.spec.image
+        }
+
+        fn conditions(&self) -> &[Condition] {
+            self.status.as_ref().map_or(&[], |status| &status.conditions)
+        }
+
+        fn conditions_mut(&mut self) -> &mut Vec<Condition> {
+            &mut self.status.get_or_insert_default().conditions
+        }
+
+        fn usage(&self) -> Option<&Usage> {
+            self.status.as_ref().map(|status| &status.usage)
+        }
+
+        fn usage_mut(&mut self) -> &mut Usage {
+            &mut self.status.get_or_insert_default().usage
+        }
+    };
+}
+
 impl Report for ContainerSBOM {
     fn blank(name: &str, image: ImageSpec) -> Self {
         Self::new(name, ContainerSBOMSpec { image })
     }
 
-    fn image(&self) -> &ImageSpec {
-        &self.spec.image
-    }
-
-    fn conditions(&self) -> &[Condition] {
-        self.status.as_ref().map_or(&[], |status| &status.conditions)
-    }
-
-    fn conditions_mut(&mut self) -> &mut Vec<Condition> {
-        &mut self.status.get_or_insert_default().conditions
-    }
-
-    fn usage(&self) -> Option<&Usage> {
-        self.status.as_ref().map(|status| &status.usage)
-    }
-
-    fn usage_mut(&mut self) -> &mut Usage {
-        &mut self.status.get_or_insert_default().usage
-    }
+    shared_fields!();
 
     fn has_results(&self) -> bool {
         self.status.as_ref().is_some_and(|status| status.summary.is_some())
@@ -81,25 +88,7 @@ impl Report for PopularityReport {
         Self::new(name, PopularityReportSpec { image })
     }
 
-    fn image(&self) -> &ImageSpec {
-        &self.spec.image
-    }
-
-    fn conditions(&self) -> &[Condition] {
-        self.status.as_ref().map_or(&[], |status| &status.conditions)
-    }
-
-    fn conditions_mut(&mut self) -> &mut Vec<Condition> {
-        &mut self.status.get_or_insert_default().conditions
-    }
-
-    fn usage(&self) -> Option<&Usage> {
-        self.status.as_ref().map(|status| &status.usage)
-    }
-
-    fn usage_mut(&mut self) -> &mut Usage {
-        &mut self.status.get_or_insert_default().usage
-    }
+    shared_fields!();
 
     fn has_results(&self) -> bool {
         self.status.as_ref().is_some_and(|status| status.estimate.is_some())
