@@ -12,7 +12,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from benches import disguises, report, scoring
+from benches import chart, disguises, report, scoring
 from benches.scoring import COLUMNS, PEERS, Scanner, Tally
 from scripts import models, oci, stacks
 from scripts.paths import ROOT
@@ -49,6 +49,15 @@ def _disguised(scanners: dict[str, Scanner]) -> list[Row]:
                 tallies[name].add(truth, scanner(stacks_image(disguise.layers, date)))
         rows += [([disguise.title, name], tally) for name, tally in tallies.items()]
     return rows
+
+
+def _draw(rows: list[Row]) -> None:
+    groups: dict[str, dict[str, chart.Bar]] = {}
+    for (disguise, scanner), tally in rows:
+        right = tally.present - len(tally.unnamed) - len(tally.unversioned)
+        bar = (right / tally.present, f"{right} of {tally.present}")
+        groups.setdefault(disguise, {})[scanner] = bar
+    chart.publish(PAGE, "Learned releases found with the right version (longer is better)", groups)
 
 
 def _other_dates(models_by_date: dict[str, Path]) -> list[Row]:
@@ -141,7 +150,9 @@ def main() -> None:
     if args.without_peers:
         print(table(("Image", "Scanner"), _disguised(scanners)), flush=True)
     else:
-        report.publish(PAGE, "disguised", table(("Image", "Scanner"), _disguised(scanners | PEERS)))
+        rows = _disguised(scanners | PEERS)
+        report.publish(PAGE, "disguised", table(("Image", "Scanner"), rows))
+        _draw(rows)
     with tempfile.TemporaryDirectory() as scratch:
         by_date = {date: Path(scratch, date) for date in stacks.DATES}
         for date, model in by_date.items():

@@ -14,11 +14,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
-from benches import peers, speed_chart
+from benches import chart, peers
 from benches.report import publish, table
 from benches.speed_images import RECIPES, layout
 from scripts.cluster import crane, start_registry
-from scripts.paths import BINARY, ROOT
+from scripts.paths import BINARY
 from scripts.servers import servers
 
 FLOOR = BINARY.parent / "examples/floor"
@@ -183,6 +183,14 @@ def _sizes(races: Mapping[str, Race]) -> str:
     return table(header, (row(image, race) for image, race in races.items()))
 
 
+def _bars(race: Race) -> dict[str, chart.Bar]:
+    def label(name: str) -> str:
+        ratio = race[name].seconds / race["layerprint"].seconds
+        return f"{race[name].seconds:.2f} s" + ("" if name == "layerprint" else f" ({ratio:.1f}x)")
+
+    return {name: (result.seconds, label(name)) for name, result in race.items()}
+
+
 def main() -> None:
     """Runs the races and publishes their tables."""
     if not FLOOR.exists():
@@ -202,8 +210,8 @@ def main() -> None:
         return
     for section, markdown in sections.items():
         publish("speed", section, markdown)
-    seconds = {image: {name: r.seconds for name, r in disk[image].items()} for image in CHARTED}
-    (ROOT / "docs/benchmarks/speed.svg").write_text(speed_chart.draw(seconds))
+    title = "Seconds to scan an image from disk, without a cache (shorter is better)"
+    chart.publish("speed", title, {image: _bars(disk[image]) for image in CHARTED})
 
 
 if __name__ == "__main__":
