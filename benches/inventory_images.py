@@ -15,11 +15,11 @@ from pathlib import Path
 
 from benches import speed_images
 from scripts import oci, stacks, tools
-from scripts.paths import ROOT, TOOLS
+from scripts.paths import DATA, TOOLS
 from scripts.rpm_root import rpm_root
 
 DATE = "2025-06-15"
-DATABASES = Path(os.environ.get("LAYERPRINT_DATA", ROOT / "../shared/data")) / "package-databases"
+DATABASES = DATA / "package-databases"
 TOOLCHAINS = ("go-nocgo=1", "ruby=3", "dotnet-sdk=9", "php=8", "python=3")
 Listed = Iterable[Iterable[str]]
 

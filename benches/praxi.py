@@ -34,7 +34,7 @@ def _weighted_f1(pairs: list[tuple[int, int]]) -> float:
 def evaluate(fingerprints: Iterable[str]) -> Result:
     """Takes the lines of `layerprint model eval -o fingerprints`."""
     python = f"{sys.version_info.major}.{sys.version_info.minor}"
-    sys.path.insert(0, str(stacks.python_install("vowpalwabbit", ["vowpalwabbit==9.10.0"], python)))
+    sys.path.insert(0, str(stacks.python_install("vowpalwabbit", ["vowpalwabbit==9.11.9"], python)))
     workspace = importlib.import_module("vowpalwabbit").Workspace
 
     training: list[tuple[int, str]] = []

@@ -133,3 +133,11 @@ fn an_image_that_cannot_be_read_does_not_hold_up_the_others() {
     assert!(result.stderr.contains("oci:/nowhere"), "{}", result.stderr);
     assert_eq!(workshop.packages()["vine"][1..], ["5.0.0"]);
 }
+
+#[test]
+fn files_that_two_packages_share_exactly_get_no_version() {
+    let (workshop, mut renamed) = (Workshop::new(), listing("billing", "1.0"));
+    renamed["purl"] = json!("pkg:pypi/billing-fork@7.0");
+    workshop.learn_file(&workshop.write_listings([listing("billing", "1.0"), renamed])).success();
+    assert_eq!(recognised_version(&[workshop.model().to_str().unwrap()], "billing", "1.0"), None);
+}

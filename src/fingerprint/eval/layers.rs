@@ -1,5 +1,7 @@
 //! Test layers: seeded draws of releases, and the files that installing them would leave.
 
+use std::path::Path;
+
 use super::{Corpus, LAYERS_PER_TIMED_IMAGE, Protocol, TIMED_IMAGES, role};
 use crate::fingerprint::Role;
 use crate::layer::Content;
@@ -35,20 +37,27 @@ impl Corpus {
     pub(super) fn install(&self, labels: &[usize], strip_metadata: bool) -> Vec<(String, Content)> {
         let mut files = Vec::new();
         for (_, listing) in labels.iter().map(|&label| &self.releases[label]) {
-            let root = match listing.release.ecosystem {
-                Ecosystem::Pypi => "usr/local/lib/python3/site-packages/",
-                Ecosystem::Npm => "app/node_modules/",
-                _ => "",
-            };
+            let root = Path::new(install_root(listing.release.ecosystem));
             let kept = listing
                 .files
                 .iter()
                 .filter(|file| !strip_metadata || role(listing, file) != Role::Metadata);
             files.extend(kept.map(|file| {
                 let (size, crc32) = (file.size.unwrap_or_default(), file.crc32.unwrap_or_default());
-                (format!("{root}{}", file.path), Content { size, crc32, ..Content::default() })
+                (
+                    root.join(&file.path).display().to_string(),
+                    Content { size, crc32, ..Content::default() },
+                )
             }));
         }
         files
+    }
+}
+
+pub(super) fn install_root(ecosystem: Ecosystem) -> &'static str {
+    match ecosystem {
+        Ecosystem::Pypi => "usr/local/lib/python3/site-packages",
+        Ecosystem::Npm => "app/node_modules",
+        _ => "",
     }
 }

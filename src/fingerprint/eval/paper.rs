@@ -14,7 +14,7 @@ use crate::fingerprint::columbus::{Tags, tags};
 use crate::fingerprint::learn::{self, Samples};
 use crate::fingerprint::model::{Classifier, Router};
 use crate::fingerprint::token::{Sighting, Token};
-use crate::fingerprint::{Listing, Role};
+use crate::fingerprint::{Listing, Role, Routing};
 
 pub const FINGERPRINTS_PER_LABEL: usize = 24;
 const FOLDS: usize = 4;
@@ -179,8 +179,10 @@ fn train(
             Ok((learn::fit(&samples, ROUNDS)?, samples.tokens))
         };
         let mut classifier = Classifier::default();
-        for label in &labels {
-            let (forest, tokens) = fit_label(label).map_err(|error: learn::Error| error)?;
+        // A submodel that is trained alone may use every core. Among many, that would blur its time.
+        let chunk = if protocol.settings.routing == Routing::Monolithic { 1 } else { usize::MAX };
+        let fitted = labels.par_iter().with_min_len(chunk).map(fit_label);
+        for (forest, tokens) in fitted.collect::<Result<Vec<_>, learn::Error>>()? {
             classifier.push(forest, &tokens);
         }
         Ok(((labels, classifier), start.elapsed()))

@@ -6,6 +6,7 @@ use std::time::Instant;
 
 use rayon::prelude::*;
 
+use super::layers::install_root;
 use super::{Corpus, Evaluation, Protocol, Score};
 use crate::declared::Declarations;
 use crate::fingerprint::learn::{self, Packages, Proposer};
@@ -42,8 +43,12 @@ pub fn evaluate(
 
     let run = |actual: Vec<usize>| {
         let layer = index(corpus, &actual, protocol)?;
-        let found =
-            recognize(&model, &FileTree::overlay(&layer)?, &Declarations::default()).packages;
+        let tree = FileTree::overlay(&layer)?;
+        let mut found = recognize(&model, &tree, &Declarations::default()).packages;
+        // The copies that a release vendors are no labels of the layer.
+        found.retain(|package| {
+            tree.node(package.root).path() == install_root(package.best().release.ecosystem)
+        });
         let names = found.iter().map(|package| packages[&package_key(&package.best().release)]);
         let settled = found.iter().filter_map(|package| Some(&package.settled()?.release));
         let releases =

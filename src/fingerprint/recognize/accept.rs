@@ -47,6 +47,7 @@ pub fn accept(
     for candidate in accepted.iter().filter(|candidate| contested.contains(&candidate.root)) {
         taken.extend(claims(candidate));
     }
+    mark_doubles(&mut undeclared);
     for candidate in undeclared {
         let is_mostly_in = |files: &FxHashSet<_>| {
             2 * claims(&candidate).filter(|claim| files.contains(claim)).count()
@@ -68,6 +69,20 @@ pub fn accept(
             .collect();
     }
     accepted
+}
+
+/// Two packages may be the same files under different names, and then neither is certain.
+fn mark_doubles(best_first: &mut [Recognition]) {
+    for equals in best_first.chunk_by_mut(|a, b| a.best().rank() == b.best().rank()) {
+        let mut owners = FxHashMap::<_, usize>::default();
+        for candidate in &*equals {
+            *owners.entry(claims(candidate).next()).or_default() += 1;
+        }
+        for candidate in equals {
+            let first_file = claims(candidate).next();
+            candidate.has_double = owners[&first_file] > 1;
+        }
+    }
 }
 
 fn claims(candidate: &Recognition) -> impl Iterator<Item = (NodeId, NodeId)> {

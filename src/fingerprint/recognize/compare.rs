@@ -53,7 +53,14 @@ impl Comparison {
             .filter(|node| (is_code(node.name()) || is_changelog(node.name())) && !node.is_folder())
             .map(Node::id);
         let strangers = code.filter(|id| known.binary_search(id).is_err()).collect();
-        Some(Recognition { root, declaration, fits: self.fits, is_settled: false, strangers })
+        Some(Recognition {
+            root,
+            declaration,
+            fits: self.fits,
+            is_settled: false,
+            has_double: false,
+            strangers,
+        })
     }
 }
 

@@ -37,6 +37,8 @@ pub struct Recognition {
     pub fits: Vec<Fit>,
     /// Whether the files alone show that it is the first of `fits`.
     pub is_settled: bool,
+    /// Whether another package fits the same files as well.
+    has_double: bool,
     /// Code and changelogs in the package's own folders that the first of `fits` does not have.
     pub strangers: Vec<NodeId>,
 }

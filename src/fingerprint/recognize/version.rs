@@ -34,7 +34,7 @@ fn is_beyond_doubt(package: &Recognition) -> bool {
     let essential = best.tally.essential();
     let mut rivals = package.fits.iter().filter(|fit| !fit.release.has_version_of(&best.release));
     let is_uncontradicted = best.differing.is_empty() && package.strangers.is_empty();
-    let is_unique = rivals.all(|rival| rival.rank() < best.rank());
+    let is_unique = !package.has_double && rivals.all(|rival| rival.rank() < best.rank());
     // Pruning takes all documents. A changelog that alone is missing was dropped by a later release.
     let lost_its_changelog = best.tally.missing_changelogs > 0 && best.tally.present_readmes > 0;
     let is_confirmed = best.tally.unconfirmed() == 0
