@@ -20,8 +20,8 @@ from scripts.paths import BINARY, CACHE, DATA
 LISTINGS = CACHE / "listings.jsonl"
 CROWDED = ("--packages-per-layer", "100", "--layers", "1000")
 LITERAL = ("--method", "paper", "--folds", "1", "--layers", "5000")
-# The monolithic baselines' time grows with the square of the labels.
-BASELINE_LABELS = "600"
+# Similarity can chain most packages into one submodel, whose time grows with its square.
+COSINE_LABELS = "600"
 RUNS = 5
 
 Evaluation = dict[str, Any]
@@ -96,14 +96,12 @@ def _ablation() -> str:
 
 
 def _routing() -> str:
-    sample = ("--labels", BASELINE_LABELS)
     variants = {
         "By package": (),
         "By package, λ = 10": ("--lambda", "10"),
         "By package, 60 labels a submodel": ("--labels-per-submodel", "60"),
-        "By cosine, τ = 0.9": (*sample, "--routing", "cosine", "--tau", "0.9"),
-        "By package, on the baselines' sample": sample,
-        "DeltaSherlock (monolithic)": (*sample, "--routing", "monolithic"),
+        "By cosine, τ = 0.9": ("--labels", COSINE_LABELS, "--routing", "cosine", "--tau", "0.9"),
+        "DeltaSherlock (monolithic)": ("--routing", "monolithic"),
     }
     rows = []
     for title, flags in variants.items():
@@ -111,9 +109,7 @@ def _routing() -> str:
         scores = (f"{result[key]['weightedF1']:.3f}" for key in ("singleReleases", "releases"))
         times = (f"{result[key]:.2f} s" for key in ("training", "slowestTraining"))
         rows.append([title, result["labels"], *scores, *times])
-    fingerprints = _layerprint(
-        "model", "eval", LISTINGS, *sample, "--layers", "1", "-o", "fingerprints"
-    )
+    fingerprints = _layerprint("model", "eval", LISTINGS, "--layers", "1", "-o", "fingerprints")
     baseline = praxi.evaluate(fingerprints.splitlines())
     seconds = f"{baseline.training_seconds:.2f} s"
     rows.append(
@@ -158,7 +154,7 @@ def _cost() -> str:
     rows = (
         ("Training everything, whole command", f"{statistics.median(trainings):.1f} s"),
         ("Adding a release, whole command", f"{statistics.median(additions):.3f} s"),
-        ("Submodels whose checksum that changed", f"{len(after - before)} of {len(after) - 1}"),
+        ("Submodels that this changes", f"{len(after - before)} of {len(after) - 1}"),
         ("Inference for 192 images", f"{inference:.1f} ms"),
         ("The same with tokenising and confirmation", f"{recognition:.1f} ms"),
     )

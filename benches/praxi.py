@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from scripts import stacks
 
 PASSES = 3
-WEIGHT_BITS = 26
+WEIGHT_BITS = 28
 
 
 @dataclass(frozen=True)
@@ -50,12 +50,12 @@ def evaluate(fingerprints: Iterable[str]) -> Result:
         quiet=True,
     )
     shuffler = random.Random(0)
-    start = time.perf_counter()
+    start = time.process_time()
     for _ in range(PASSES):
         shuffler.shuffle(training)
         for label, features in training:
             model.learn(f"{label} | {features}")
-    seconds = time.perf_counter() - start
+    seconds = time.process_time() - start
     return Result(
         seconds,
         _weighted_f1([(label, model.predict(f"| {features}")) for label, features in held_out]),
