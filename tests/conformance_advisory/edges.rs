@@ -74,13 +74,17 @@ impl Case {
             json!({"id": "", "name": name, "version": version, "purl": "",
                 "ecosystem": self.ecosystem, "evidence": "Declared", "location": "/", "layer": 0})
         };
-        let sbom = json!({"image": {"name": "", "layers": []}, "problems": [],
-            "os": {"id": "almalinux", "version": "9.4"}, "coverage": Coverage::default(),
-            "packages": releases.iter().map(package).collect::<Vec<_>>()});
-        let sbom = serde_json::from_value(sbom).unwrap();
         let feed = Feed::new(Source::Folder(data("osv")), cache, DEFAULT_MAX_AGE);
-        feed.fetch_for(&sbom);
-        feed.assess(&sbom).findings
+        let findings = |releases: &[(&str, &str)]| {
+            let sbom = json!({"image": {"name": "", "layers": []}, "problems": [],
+                "os": {"id": "almalinux", "version": "9.4"}, "coverage": Coverage::default(),
+                "packages": releases.iter().map(package).collect::<Vec<_>>()});
+            let sbom = serde_json::from_value(sbom).unwrap();
+            feed.fetch_for(&sbom);
+            feed.assess(&sbom).findings
+        };
+        // All those kernels in one image would pass the limit on its listed findings.
+        releases.chunks(10).flat_map(findings).collect()
     }
 }
 
