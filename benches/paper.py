@@ -22,6 +22,7 @@ CROWDED = ("--packages-per-layer", "100", "--layers", "1000")
 LITERAL = ("--method", "paper", "--folds", "1", "--layers", "5000")
 # Similarity can chain most packages into one submodel, whose time grows with its square.
 COSINE_LABELS = "600"
+PROPOSERS = {"lookup": "listing lookup", "paper": "the paper's method, unconfirmed"}
 RUNS = 5
 
 Evaluation = dict[str, Any]
@@ -69,6 +70,7 @@ def _ablation() -> str:
         ("Built-in releases", (), ("--method", "lookup")),
         ("Debian listings", (LISTINGS,), ("--paths-only",)),
         ("Debian listings", (LISTINGS,), ("--paths-only", "--method", "lookup")),
+        ("Debian listings", (LISTINGS,), ("--paths-only", "--method", "paper", "--folds", "1")),
     )
     rows = []
     for title, corpus, flags in variants:
@@ -76,7 +78,7 @@ def _ablation() -> str:
             *corpus, *flags, "--strip-metadata", "--packages-per-layer", "100", "--layers", "200"
         )
         evidence = "paths" if "--paths-only" in flags else "paths and contents"
-        proposer = "listing lookup" if "lookup" in flags else "LightGBM"
+        proposer = next((PROPOSERS[flag] for flag in flags if flag in PROPOSERS), "LightGBM")
         times = (f"{1000 * result[key]:.0f} ms" for key in ("inference", "recognition"))
         rows.append(
             [title, evidence, proposer, _f1(result["names"]), _f1(result["releases"]), *times]
