@@ -72,7 +72,7 @@ fn notes(package: &Package, parent: Option<&Package>, has_twin: bool) -> String 
         notes.push(format!("changed: {first}{more}"));
     }
     if let Some(parent) = parent {
-        let relation = if package.owned_by_os { "owned by" } else { "inside" };
+        let relation = if parent.ecosystem.is_os() { "owned by" } else { "inside" };
         notes.push(format!("{relation} {}", parent.name));
     }
     // All of a distribution's packages have one location, its database.
