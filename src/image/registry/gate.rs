@@ -11,19 +11,19 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use rustls::crypto::CryptoProvider;
-use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::task::JoinSet;
 use tokio_util::task::AbortOnDropHandle;
 use url::{Position, Url};
 
+use super::download::download;
 use super::meter::Meter;
 use super::route::{Destination, Routes};
 use crate::image::Error;
 
 const HEAD_BYTES: u64 = 128 << 10;
 const MAX_HEADERS: usize = 64;
-const RELAY_BYTES: usize = 128 << 10;
 
 /// Closes, with all its connections, when dropped.
 pub(super) struct Gate {
@@ -71,13 +71,12 @@ impl Gate {
 
 async fn serve(listener: TcpListener, state: Arc<State>) {
     let mut connections = JoinSet::new();
-    while let Ok((stream, _)) = listener.accept().await {
+    while let Ok((mut stream, _)) = listener.accept().await {
         while connections.try_join_next().is_some() {}
         let state = Arc::clone(&state);
         connections.spawn(async move {
             // The socket outlives the note, so the client never finds the note missing.
-            let mut client = BufReader::new(stream);
-            match state.relay(&mut client).await {
+            match state.relay(&mut stream).await {
                 Ok(()) | Err(Error::Io(_)) => {}
                 Err(why) => {
                     *state.refusal.lock().unwrap_or_else(PoisonError::into_inner) = Some(why);
@@ -88,50 +87,42 @@ async fn serve(listener: TcpListener, state: Arc<State>) {
 }
 
 impl State {
-    async fn relay(&self, client: &mut BufReader<TcpStream>) -> Result<(), Error> {
-        client.get_ref().set_nodelay(true)?;
-        let head = read_head(client).await?;
+    async fn relay(&self, client: &mut TcpStream) -> Result<(), Error> {
+        client.set_nodelay(true)?;
+        let (from_client, mut to_client) = client.split();
+        let mut from_client = BufReader::new(from_client);
+        let head = read_head(&mut from_client).await?;
         let request = Request::parse(&head, &self.authorization)
             .ok_or_else(|| io::Error::from(io::ErrorKind::InvalidData))?;
         let to = &request.to;
-        let (upstream, proxy) = self.routes.connect(to).await?;
-        let mut upstream = BufReader::new(upstream);
+        let (mut upstream, proxy) = self.routes.connect(to).await?;
+        let (mut from_upstream, mut to_upstream) = upstream.split();
 
         if proxy.is_some() || !to.is_tls {
             let login = proxy.as_ref().and_then(|proxy| proxy.basic_auth()?.to_str().ok());
             let login = login.filter(|_| request.has_password);
-            upstream.write_all(request.head(proxy.is_some(), login).as_bytes()).await?;
+            to_upstream.write_all(request.head(proxy.is_some(), login).as_bytes()).await?;
         }
         if to.is_tls {
             if proxy.is_some() {
-                let answer = read_head(&mut upstream).await?;
+                // In TLS the client speaks first, so nothing can follow this head yet.
+                let answer = read_head(BufReader::new(&mut from_upstream)).await?;
                 let status = answer.split(' ').nth(1).and_then(|code| code.parse().ok());
                 if let status @ (..200 | 300..) = status.unwrap_or(0_u16) {
                     return Err(to.unavailable(format!("the proxy answered HTTP {status}")));
                 }
             }
-            client.write_all(b"HTTP/1.1 200 OK\r\n\r\n").await?;
+            to_client.write_all(b"HTTP/1.1 200 OK\r\n\r\n").await?;
         }
 
-        let (mut from_client, mut to_client) = tokio::io::split(client);
-        let (mut from_upstream, mut to_upstream) = tokio::io::split(upstream);
-        let download = async {
-            let mut buffer = Vec::with_capacity(RELAY_BYTES);
-            while from_upstream.read_buf(&mut buffer).await? > 0 {
-                self.meter.admit(buffer.len()).await?;
-                to_client.write_all(&buffer).await?;
-                buffer.clear();
-            }
-            Ok(())
-        };
         tokio::select! {
-            result = download => result,
+            result = download(from_upstream, to_client, &self.meter) => result,
             Ok(_) = tokio::io::copy(&mut from_client, &mut to_upstream) => Ok(()),
         }
     }
 }
 
-async fn read_head(stream: &mut BufReader<TcpStream>) -> io::Result<String> {
+async fn read_head(stream: impl AsyncBufRead + Unpin) -> io::Result<String> {
     let mut head = String::new();
     let mut stream = stream.take(HEAD_BYTES);
     while !head.ends_with("\r\n\r\n") {

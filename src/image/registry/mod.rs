@@ -6,6 +6,7 @@
 mod address;
 mod blob;
 mod client;
+mod download;
 mod failure;
 mod gate;
 mod meter;
@@ -18,7 +19,6 @@ mod settings;
 
 use std::collections::HashSet;
 use std::sync::Arc;
-use std::time::Duration;
 
 use oci_client::RegistryOperation;
 use tokio_util::sync::CancellationToken;
@@ -82,11 +82,6 @@ impl Registries {
     /// Replaces the mirrors of later pulls.
     pub fn set_mirrors(&self, mirrors: Mirrors) {
         self.0.routes.set_mirrors(mirrors);
-    }
-
-    /// How much longer `host` is left alone after a 429.
-    pub fn pause_left(&self, host: &str) -> Option<Duration> {
-        self.0.pauses.left(host)
     }
 
     /// Fetches the manifest and the config. Blocks.
