@@ -1,5 +1,8 @@
 //! Tells SPDX expressions from the free text that metadata often has instead.
 
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
 use spdx::{Expression, ParseMode};
 
 /// `text` as an expression of listed licences and exceptions, if it is one.
@@ -41,7 +44,8 @@ pub fn is_established(text: &str) -> bool {
         GPL-2.0-or-later GPL-3.0-only GPL-3.0-or-later ISC LGPL-2.0-only LGPL-2.0-or-later \
         LGPL-2.1-only LGPL-2.1-or-later LGPL-3.0-only LGPL-3.0-or-later MIT MIT-0 MPL-1.1 MPL-2.0 \
         MS-PL OpenSSL PHP-3.01 PostgreSQL PSF-2.0 Python-2.0 Ruby SSPL-1.0 Unlicense X11 Zlib";
-    IDS.split(' ').any(|id| id == text)
+    static SET: LazyLock<HashSet<&str>> = LazyLock::new(|| IDS.split(' ').collect());
+    SET.contains(text)
 }
 
 #[cfg(test)]

@@ -8,7 +8,7 @@ mod license;
 mod spdx;
 mod vulnerabilities;
 
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Write};
 
 use jiff::Timestamp;
 use serde::Serialize;
@@ -18,6 +18,7 @@ use uuid::Uuid;
 use super::Sbom;
 use crate::advisory::Assessment;
 
+const BUFFER_BYTES: usize = 64 << 10;
 const TOOL: &str = env!("CARGO_PKG_NAME");
 const TOOL_VERSION: &str = env!("CARGO_PKG_VERSION");
 
@@ -43,6 +44,8 @@ pub struct Document<'a> {
 
 impl Document<'_> {
     pub fn write(&self, format: Format, out: &mut dyn Write) -> io::Result<()> {
+        // JSON is written a few bytes at a time, too few for a call through `dyn` each.
+        let out = &mut BufWriter::with_capacity(BUFFER_BYTES, out);
         match format {
             Format::Json => serde_json::to_writer_pretty(&mut *out, self),
             Format::CyclonedxJson => serde_json::to_writer_pretty(&mut *out, &cyclonedx::bom(self)),
@@ -50,7 +53,8 @@ impl Document<'_> {
                 serde_json::to_writer_pretty(&mut *out, &spdx::Builder::new(*self).document())
             }
         }?;
-        writeln!(out)
+        writeln!(out)?;
+        out.flush()
     }
 
     /// Both standards want an id that no other document has, so it is a hash of the contents.
