@@ -26,10 +26,15 @@ pub struct Tampered {
 impl Tampered {
     pub fn new(install: &Path, place: &str) -> Self {
         let root = TempDir::new().unwrap();
-        let folder = root.path().join(place);
+        let image = Self { folder: root.path().join(place), root };
+        image.add(install, place);
+        image
+    }
+
+    pub fn add(&self, install: &Path, place: &str) {
+        let folder = self.root.path().join(place);
         fs::create_dir_all(folder.parent().unwrap()).unwrap();
         run(Command::new("cp").arg("-a").arg(install).arg(&folder)).success();
-        Self { root, folder }
     }
 
     /// For another Python than the built-in model learned from.

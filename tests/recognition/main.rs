@@ -12,6 +12,7 @@ mod evaluation;
 mod evidence;
 mod fixture;
 mod index;
+mod layouts;
 mod learning;
 mod models;
 mod properties;

@@ -6,8 +6,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Fit, Recognition};
 use crate::declared::Declarations;
+use crate::fingerprint::listing::package_key;
 use crate::fingerprint::names::is_install_folder;
-use crate::layer::{FileTree, NodeId};
+use crate::layer::{FileTree, Node, NodeId};
 use crate::package::Ecosystem;
 
 /// This many of a package's paths do not come together by chance, even if most are pruned.
@@ -27,6 +28,7 @@ pub fn accept(
     let (mut accepted, mut undeclared): (Vec<_>, Vec<_>) =
         candidates.into_iter().partition(|candidate| candidate.declaration.is_some());
     undeclared.retain(has_the_shape);
+    drop_second_views(&mut undeclared, &accepted, tree);
     let surroundings = Surroundings::new(&undeclared, tree, declared);
     undeclared.retain(|candidate| surroundings.make_credible(candidate));
     undeclared.sort_by_cached_key(|candidate| {
@@ -44,7 +46,8 @@ pub fn accept(
         }
     }
     let mut taken = FxHashSet::default();
-    for candidate in accepted.iter().filter(|candidate| contested.contains(&candidate.root)) {
+    // An alias may be a forged name, over the files of the package that its folder is named for.
+    for candidate in accepted.iter().filter(|it| contested.contains(&it.root) && !it.is_aliased) {
         taken.extend(claims(candidate));
     }
     mark_doubles(&mut undeclared);
@@ -69,6 +72,23 @@ pub fn accept(
             .collect();
     }
     accepted
+}
+
+/// One copy of a package may show from many roots, as pnpm links it. It counts once, where it lies.
+fn drop_second_views(
+    undeclared: &mut Vec<Recognition>,
+    declared: &[Recognition],
+    tree: &FileTree<'_>,
+) {
+    let first_file = |found: &Recognition| found.best().files.first().copied();
+    let is_linked = |found: &Recognition| {
+        let is_root = |folder: Node<'_>| folder.id() == found.root;
+        first_file(found).is_some_and(|file| !tree.node(file).ancestors().any(is_root))
+    };
+    undeclared.sort_by_cached_key(is_linked);
+    let copy = |found: &Recognition| (package_key(&found.best().release), first_file(found));
+    let mut seen: FxHashSet<_> = declared.iter().map(copy).collect();
+    undeclared.retain(|found| seen.insert(copy(found)));
 }
 
 /// Two packages may be the same files under different names, and then neither is certain.

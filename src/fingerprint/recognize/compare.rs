@@ -1,6 +1,7 @@
 //! Compares the files under an install root with every learned release of a package at once.
 
 use super::Recognition;
+use super::candidates::Candidate;
 use super::fit::{Fit, Tally};
 use super::folders::{Folders, with_bytecode};
 use crate::fingerprint::listing::VENDORED;
@@ -17,12 +18,14 @@ pub struct Comparison {
 
 pub fn compare<'t>(
     catalogs: &[Catalog<'_>],
-    root: Node<'t>,
+    candidate: &Candidate,
+    tree: &'t FileTree<'_>,
     folders: &mut Folders<'t>,
 ) -> Comparison {
+    let (root, alias) = (tree.node(candidate.root), candidate.alias.map(|id| tree.node(id)));
     let mut comparison = Comparison::default();
     for catalog in catalogs {
-        let places = locate_folders(catalog, root, folders);
+        let places = locate_folders(catalog, root, alias, folders);
         let exclusive = catalog.folders.iter().zip(&places).filter(|(folder, _)| folder.exclusive);
         comparison.exclusive_folders.extend(exclusive.filter_map(|(_, place)| place.map(Node::id)));
         comparison.fits.extend(fit_releases(catalog, &places, folders));
@@ -34,9 +37,8 @@ impl Comparison {
     /// `None` if the package was never learned.
     pub fn rank(
         mut self,
+        candidate: &Candidate,
         tree: &FileTree<'_>,
-        root: NodeId,
-        declaration: Option<usize>,
         os: Option<&Os>,
     ) -> Option<Recognition> {
         // A build generates data files along with its native code.
@@ -54,24 +56,31 @@ impl Comparison {
             .map(Node::id);
         let strangers = code.filter(|id| known.binary_search(id).is_err()).collect();
         Some(Recognition {
-            root,
-            declaration,
+            root: candidate.root,
+            declaration: candidate.declaration,
             fits: self.fits,
             is_settled: false,
+            is_aliased: candidate.alias.is_some(),
             has_double: false,
             strangers,
         })
     }
 }
 
-/// Where each of the catalog's folders is in the image.
+/// Where each of the catalog's folders is in the image. `alias` stands for the package's own.
 fn locate_folders<'t>(
     catalog: &Catalog<'_>,
     root: Node<'t>,
+    alias: Option<Node<'t>>,
     folders: &mut Folders<'t>,
 ) -> Vec<Option<Node<'t>>> {
     let mut places = vec![Some(root)];
     for folder in catalog.folders.iter().skip(1) {
+        let is_outermost = folder.exclusive && !catalog.folders[folder.parent].exclusive;
+        if is_outermost && alias.is_some() {
+            places.push(alias);
+            continue;
+        }
         let place = places[folder.parent].and_then(|parent| {
             let of_another_build = || {
                 let canonical = canonical_name(folder.name);

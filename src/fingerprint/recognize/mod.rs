@@ -1,6 +1,7 @@
 //! Finds the packages in one image: submodels propose, and catalogs confirm.
 
 mod accept;
+mod candidates;
 mod compare;
 mod file;
 mod fit;
@@ -11,10 +12,10 @@ use rayon::prelude::*;
 
 pub use fit::Fit;
 
-use super::listing::{PackageKey, package_key};
+use self::candidates::{Candidate, candidates};
 use super::model::{Model, Proposal};
 use super::token::{self, Sighting, Token};
-use crate::declared::{Declaration, Declarations, is_download_cache};
+use crate::declared::{Declaration, Declarations};
 use crate::layer::{FileTree, NodeId};
 use crate::package::Release;
 
@@ -37,6 +38,8 @@ pub struct Recognition {
     pub fits: Vec<Fit>,
     /// Whether the files alone show that it is the first of `fits`.
     pub is_settled: bool,
+    /// Whether it lies in a folder of another name than its own.
+    is_aliased: bool,
     /// Whether another package fits the same files as well.
     has_double: bool,
     /// Code and changelogs in the package's own folders that the first of `fits` does not have.
@@ -65,20 +68,17 @@ impl Recognition {
     }
 }
 
-/// A package to look for at a root, and the position of the declaration that names it there.
-type Candidate = (PackageKey, NodeId, Option<usize>);
-
 pub fn recognize(model: &Model, tree: &FileTree<'_>, declared: &Declarations) -> Recognitions {
     let (proposals, submodels_run) = propose(model, tree, token::sightings(tree));
     let candidates = candidates(model, &proposals, tree, declared);
     let compare_all = |candidates: &[Candidate]| {
         let mut folders = folders::Folders::default();
         let mut compared = Vec::new();
-        for places in candidates.chunk_by(|a, b| a.0 == b.0) {
-            let catalogs: Vec<_> = model.catalogs(&places[0].0).collect();
-            compared.extend(places.iter().filter_map(|&(_, root, declaration)| {
-                let comparison = compare::compare(&catalogs, tree.node(root), &mut folders);
-                comparison.rank(tree, root, declaration, declared.os.as_ref())
+        for places in candidates.chunk_by(|a, b| a.key == b.key) {
+            let catalogs: Vec<_> = model.catalogs(&places[0].key).collect();
+            compared.extend(places.iter().filter_map(|candidate| {
+                let comparison = compare::compare(&catalogs, candidate, tree, &mut folders);
+                comparison.rank(candidate, tree, declared.os.as_ref())
             }));
         }
         compared
@@ -87,36 +87,6 @@ pub fn recognize(model: &Model, tree: &FileTree<'_>, declared: &Declarations) ->
     let mut packages = accept::accept(shares.flat_map_iter(compare_all).collect(), tree, declared);
     version::settle(&mut packages, declared.os.as_ref());
     Recognitions { packages, submodels_run }
-}
-
-/// In order. A declared package is compared whatever the submodels say, in order to verify it.
-fn candidates(
-    model: &Model,
-    proposals: &[Proposal<NodeId>],
-    tree: &FileTree<'_>,
-    declared: &Declarations,
-) -> Vec<Candidate> {
-    let is_installed = |root| !tree.node(root).ancestors().any(is_download_cache);
-    let proposed = proposals.iter().filter_map(|&Proposal { submodel, label, root }| {
-        let key = model.submodel(submodel).packages().get(label)?;
-        is_installed(root).then(|| (key.clone(), root, None))
-    });
-    let named = declared.packages.iter().enumerate().filter_map(|(position, package)| {
-        let root = package.root.or_else(|| presumed_root(package, tree))?;
-        Some((package_key(&package.release), root, Some(position)))
-    });
-    let mut candidates: Vec<_> = named.chain(proposed).collect();
-    // The sort is stable, so a proposal comes after any declaration that makes it needless.
-    candidates.sort_by(|a, b| (&a.0, a.1).cmp(&(&b.0, b.1)));
-    candidates
-        .dedup_by(|later, first| later.2.is_none() && (&later.0, later.1) == (&first.0, first.1));
-    candidates
-}
-
-/// Where an npm package outside `node_modules` would be found by its files, as Debian's are.
-fn presumed_root(declaration: &Declaration, tree: &FileTree<'_>) -> Option<NodeId> {
-    let below = format!("/{}/package.json", declaration.release.name);
-    Some(tree.resolve(declaration.location.strip_suffix(&below)?)?.id())
 }
 
 pub(super) fn propose(
