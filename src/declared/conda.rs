@@ -8,8 +8,8 @@ use super::damage::Damage;
 use super::facts::{Claim, Facts};
 use super::json::read_json;
 use super::ledger::{Ledger, MetadataFile};
-use super::reader::{Reader, extension, prefix_before, split_path};
-use crate::layer::FileHead;
+use super::reader::{Reader, extension, prefix_before};
+use crate::layer::{FileHead, split_path};
 use crate::package::Ecosystem;
 
 pub struct Conda;

@@ -6,9 +6,9 @@ use super::damage::Damage;
 use super::facts::{Claim, Facts};
 use super::ledger::{Ledger, MetadataFile};
 use super::license;
-use super::reader::{Reader, extension, prefix_before, split_path};
+use super::reader::{Reader, extension, prefix_before};
 use super::text::{Stanza, read_text, stanzas};
-use crate::layer::FileHead;
+use crate::layer::{FileHead, split_path};
 use crate::package::Ecosystem;
 
 pub struct Dpkg;

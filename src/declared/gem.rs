@@ -5,9 +5,9 @@ use std::io::Read;
 use super::damage::Damage;
 use super::facts::{Claim, Facts};
 use super::ledger::{Ledger, MetadataFile};
-use super::reader::{Reader, prefix_before, split_path};
+use super::reader::{Reader, prefix_before};
 use super::text::read_text;
-use crate::layer::FileHead;
+use crate::layer::{FileHead, split_path};
 use crate::package::Ecosystem;
 
 pub struct Gem;

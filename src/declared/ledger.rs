@@ -4,9 +4,8 @@ use std::collections::BTreeMap;
 
 use super::facts::{Claim, Facts};
 use super::listing::Listing;
-use super::reader::split_path;
 use super::{Declaration, OwnedFile, limits};
-use crate::layer::{Extracted, FileTree, Node, NodeId};
+use crate::layer::{Extracted, FileTree, Node, NodeId, split_path};
 use crate::package::{Os, Problem};
 
 /// A file that a reader parsed, at its place in the image.
@@ -90,10 +89,15 @@ impl<'t> Ledger<'t> {
 
     /// The facts of another file, even a deleted one, and the layer that it came in.
     pub fn companion(&mut self, path: &str) -> Option<(Facts, usize)> {
-        let extracts = self.extracts;
-        let at = |path: &str| extracts.binary_search_by(|file| file.path.as_str().cmp(path)).ok();
-        let extract = &extracts[at(path).or_else(|| at(&self.tree.resolve(path)?.path()))?];
+        let extract = self.extract_at(path);
+        let extract = extract.or_else(|| self.extract_at(&self.tree.resolve(path)?.path()))?;
         Some((self.decode(extract)?, extract.node.layer()))
+    }
+
+    /// What was kept of the file that `link` leads to, if it is a symlink.
+    pub fn link_target(&self, link: &Extracted<'_>) -> Option<&'t Extracted<'t>> {
+        link.node.link_target()?;
+        self.extract_at(&link.node.follow()?.path())
     }
 
     /// Those of the listed paths that are files or symlinks in the image.
@@ -214,6 +218,11 @@ impl<'t> Ledger<'t> {
 
     pub fn fits_memory(&self) -> bool {
         self.spent_bytes + self.entries.len() as u64 * limits::PACKAGE_MEMORY <= self.memory as u64
+    }
+
+    fn extract_at(&self, path: &str) -> Option<&'t Extracted<'t>> {
+        let position = self.extracts.binary_search_by(|file| file.path.as_str().cmp(path));
+        self.extracts.get(position.ok()?)
     }
 
     fn decode(&mut self, extract: &Extracted<'_>) -> Option<Facts> {

@@ -13,6 +13,7 @@ mod conda;
 mod damage;
 mod dotnet;
 mod dpkg;
+mod egg;
 mod facts;
 mod gem;
 mod integers;
@@ -32,6 +33,7 @@ mod runtime;
 mod settle;
 mod spool;
 mod text;
+mod unzip;
 mod window;
 
 use std::io::Read;
@@ -40,9 +42,9 @@ use damage::Damage;
 use facts::Facts;
 use ledger::Ledger;
 pub use not_installed::is_download_cache;
-use reader::{Reader, split_path};
+use reader::Reader;
 
-use crate::layer::{Extractor, FileHead, FileTree, NoScratchSpace, NodeId};
+use crate::layer::{Extractor, FileHead, FileTree, NoScratchSpace, NodeId, split_path};
 use crate::package::{Os, Problem, Release, SourcePackage};
 
 /// A package can contain those of its own reader and of the readers after it.
@@ -54,6 +56,7 @@ const READERS: &[&dyn Reader] = &[
     &rpm::Rpm,
     &conda::Conda,
     &python::Python,
+    &egg::Egg,
     &npm::Npm,
     &gem::Gem,
     &composer::Composer,
@@ -109,7 +112,7 @@ pub struct Readers;
 
 impl Extractor for Readers {
     fn version(&self) -> &'static str {
-        "4"
+        "5"
     }
 
     fn follows_link(&self, path: &str) -> bool {
@@ -146,8 +149,12 @@ pub fn read_within(tree: &FileTree<'_>, memory: usize) -> Option<Declarations> {
     let mut ledger = Ledger::new(tree, &extracts, memory);
     for (number, reader) in (0..).zip(READERS) {
         let own = extracts.iter().filter(|extract| facts::reader_of(extract.bytes) == Some(number));
-        // A hard link carries its target's facts to any path.
+        // A link carries its target's facts to any path.
         for extract in own.filter(|extract| reader.counts(extract)) {
+            // A symlink counts only in its target's stead, as when uv links a wheel from its cache.
+            if ledger.link_target(extract).is_some_and(|target| reader.counts(target)) {
+                continue;
+            }
             if let Some((file, facts)) = ledger.open(extract, number) {
                 reader.declare(&file, facts, &mut ledger);
             }

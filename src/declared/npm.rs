@@ -10,8 +10,8 @@ use super::facts::{Claim, Facts};
 use super::json::{one_or_many, read_json};
 use super::ledger::{Ledger, MetadataFile};
 use super::not_installed::{is_cached, is_sample_name};
-use super::reader::{Reader, prefix_before, split_path};
-use crate::layer::{Extracted, FileHead};
+use super::reader::{Reader, prefix_before};
+use crate::layer::{Extracted, FileHead, split_path};
 use crate::package::Ecosystem;
 
 const MODULES: &str = "node_modules";

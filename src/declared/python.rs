@@ -7,10 +7,10 @@ use super::facts::{Claim, Facts};
 use super::ledger::{Ledger, MetadataFile};
 use super::listing::Listing;
 use super::not_installed::{is_cached, is_sample_name};
-use super::reader::{Reader, split_path};
+use super::reader::Reader;
 use super::text::{Stanza, read_text, stanzas};
 use super::{OwnedFile, limits};
-use crate::layer::{Extracted, FileHead, Node};
+use crate::layer::{Extracted, FileHead, Node, split_path};
 use crate::package::{Ecosystem, Release};
 
 pub struct Python;
@@ -108,7 +108,7 @@ impl Reader for Python {
     }
 }
 
-fn claim(text: &str) -> Result<Claim, Damage> {
+pub fn claim(text: &str) -> Result<Claim, Damage> {
     let headers = stanzas(text).next().unwrap_or(Stanza(""));
     let (Some(name), Some(version)) = (headers.get("Name"), headers.get("Version")) else {
         return Err(Damage::Malformed("it has no Name or no Version field"));

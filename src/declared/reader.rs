@@ -5,7 +5,7 @@ use std::io::Read;
 use super::damage::Damage;
 use super::facts::Facts;
 use super::ledger::{Ledger, MetadataFile};
-use crate::layer::{Extracted, FileHead};
+use crate::layer::{Extracted, FileHead, split_path};
 
 pub trait Reader: Sync {
     /// Whether this is the path of one of its files. Asked of every file, so it must be quick.
@@ -38,11 +38,6 @@ pub trait Reader: Sync {
     fn declare<'t>(&self, file: &MetadataFile<'t>, facts: Facts, ledger: &mut Ledger<'t>) {
         ledger.add_contents(file, facts.claims);
     }
-}
-
-/// The folder and the name.
-pub fn split_path(path: &str) -> (&str, &str) {
-    path.rsplit_once('/').unwrap_or(("", path))
 }
 
 /// What precedes `tail` in `path`, if that is a whole number of folders: empty or ending in `/`.

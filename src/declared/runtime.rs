@@ -8,10 +8,10 @@ use super::damage::Damage;
 use super::facts::{Claim, Facts};
 use super::ledger::{Ledger, MetadataFile};
 use super::not_installed::is_cached;
-use super::reader::{Reader, split_path};
+use super::reader::Reader;
 use super::text::{assignment, read_text};
 use super::window::Window;
-use crate::layer::{Extracted, FileHead, Node};
+use crate::layer::{Extracted, FileHead, Node, split_path};
 use crate::package::Ecosystem;
 
 /// Marks a Go program that happens to be called `node`.

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
+use crate::layer::split_path;
 use crate::package::Ecosystem;
 
 pub const BYTECODE_FOLDER: &str = "__pycache__";
@@ -52,7 +53,7 @@ pub enum Role {
 impl Role {
     /// `path` is relative to the install root.
     pub fn of(ecosystem: Ecosystem, path: &str, size: Option<u64>) -> Self {
-        let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
+        let (folder, name) = split_path(path);
         let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
         let starts_with = |prefix: &&str| {
             name.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix))

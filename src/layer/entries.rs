@@ -9,6 +9,7 @@ use super::body::Body;
 use super::decompress::with_tar_stream;
 use super::index::Content;
 use super::limits::{self, Budget, Exceeded};
+use super::path::clean_path;
 use super::read_ahead::ReadAhead;
 use super::{Error, Extractor};
 
@@ -142,27 +143,4 @@ impl Seek for Headers<'_, '_> {
         stream.position += distance;
         Ok(stream.position)
     }
-}
-
-/// Resolves `.` and `..` as runtimes do: by the name alone, and never above the root.
-fn clean_path(raw: &[u8], path: &mut String) -> Result<(), Exceeded> {
-    if raw.len() > limits::PATH_BYTES {
-        return Err(Exceeded::Path);
-    }
-    let mut clean = std::mem::take(path).into_bytes();
-    clean.clear();
-    for (depth, component) in raw.split(|&byte| byte == b'/').enumerate() {
-        match component {
-            _ if depth > limits::PATH_DEPTH => return Err(Exceeded::Path),
-            b"" | b"." => {}
-            b".." => clean.truncate(memchr::memrchr(b'/', &clean).unwrap_or(0)),
-            name => {
-                clean.extend((!clean.is_empty()).then_some(b'/'));
-                clean.extend_from_slice(name);
-            }
-        }
-    }
-    *path = String::from_utf8(clean)
-        .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());
-    Ok(())
 }

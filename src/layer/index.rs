@@ -8,6 +8,7 @@ use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
 
 use super::limits::{Budget, Exceeded};
+use super::split_path;
 
 /// The fingerprint of a regular file's bytes.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -66,7 +67,7 @@ impl LayerIndex {
         let budget = Budget::default();
         let mut builder = IndexBuilder::new(&budget);
         for (path, content) in files {
-            let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
+            let (folder, name) = split_path(path);
             builder.push(folder, name, Kind::File(content), None)?;
         }
         Ok(builder.finish())

@@ -7,7 +7,7 @@ use tar::EntryType;
 
 use super::entries::for_each_entry;
 use super::index::{IndexBuilder, Kind, LayerIndex};
-use super::{Budget, Error, Extractor, UnreadLink};
+use super::{Budget, Error, Extractor, UnreadLink, split_path};
 
 const WHITEOUT_PREFIX: &str = ".wh.";
 const OPAQUE_MARKER: &str = ".wh..wh..opq";
@@ -20,7 +20,7 @@ pub fn read_layer(
 ) -> Result<LayerIndex, Error> {
     let mut builder = IndexBuilder::new(budget);
     for_each_entry(blob, budget, |path, entry| {
-        let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
+        let (folder, name) = split_path(path);
         if let Some(hidden) = name.strip_prefix(WHITEOUT_PREFIX) {
             let kind = if name == OPAQUE_MARKER { Kind::Opaque } else { Kind::Whiteout };
             return Ok(builder.push(folder, hidden, kind, None)?);
@@ -59,7 +59,7 @@ pub fn read_linked_files(
             // The contents stream past once, so the first link stands for those of the same name.
             let (_, extract) = entry.read_file(paths[0], extractor)?;
             for &path in paths {
-                let is_namesake = path.rsplit('/').next() == paths[0].rsplit('/').next();
+                let is_namesake = split_path(path).1 == split_path(paths[0]).1;
                 let extract = extract.clone().filter(|_| is_namesake);
                 budget.keep(0, path.len() + extract.as_ref().map_or(0, Vec::len))?;
                 index.linked_extracts.insert((number, path.to_owned()), extract);

@@ -66,7 +66,7 @@ impl<'a> FileTree<'a> {
         self.slots.len()
     }
 
-    /// What the extractor kept, by path. Of several versions of a file, the last one counts.
+    /// What the extractor kept, by path, links included. Of several versions, the last one counts.
     pub fn extracts(&self) -> Vec<Extracted<'_>> {
         let mut by_path = BTreeMap::new();
         for node in self.notable.iter().map(|&id| self.node(id)) {
@@ -116,8 +116,7 @@ impl<'a> FileTree<'a> {
         let origin = self.file_behind(node)?;
         let index = &self.layers[origin.layer as usize];
         match index.extracts.get(&origin.entry) {
-            // A symlink's target is listed under its own path already.
-            Some(bytes) => node.link_target().is_none().then_some(bytes),
+            Some(bytes) => Some(bytes),
             None if index.linked_extracts.is_empty() => None,
             None => index.linked_extracts.get(&(origin.entry, node.path()))?.as_deref(),
         }

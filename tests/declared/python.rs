@@ -6,7 +6,7 @@ use layerprint::package::Ecosystem;
 
 use crate::fixtures::{
     SITE, STATUS, complete, declared, installed, layer, metadata, owned_files, parent, purls,
-    releases, sorted, with_wheel,
+    releases, scan_layers, sorted, with_wheel, zip,
 };
 use crate::support::{package, run, scan, stack};
 
@@ -52,6 +52,32 @@ fn a_download_cache_holds_nothing_installed_but_a_hard_link_into_it_is() {
     let sbom = complete([image.hard_link(&format!("{SITE}/{path}"), &format!("{cached}/{path}"))]);
     assert_eq!(releases(&sbom), ["linked 1.0"]);
     assert_eq!(sbom.packages[0].location, format!("/{SITE}/{path}"));
+}
+
+#[test]
+fn a_symlink_counts_only_if_its_target_does_not() {
+    let mut image = layer();
+    for (store, name) in [("root/.cache/uv/archive-v0/Xy12", "cached"), ("opt/store", "stored")] {
+        let path = format!("{name}-1.0.dist-info/METADATA");
+        image = with_wheel(image, store, name, "1.0")
+            .symlink(&format!("{SITE}/{path}"), &format!("/{store}/{path}"));
+    }
+    let sbom = complete([image]);
+    assert_eq!(releases(&sbom), ["cached 1.0", "stored 1.0"]);
+    assert!(package(&sbom, "cached").location.contains(SITE));
+    assert!(package(&sbom, "stored").location.contains("opt/store"));
+}
+
+#[test]
+fn a_zipped_egg_counts_where_it_is_installed_and_a_damaged_one_is_named() {
+    let egg = |name| zip(&[("EGG-INFO/PKG-INFO", metadata(name, "1.0").as_bytes())]);
+    let sbom = scan_layers([layer()
+        .file(&format!("{SITE}/app-1.0-py3.11.egg"), egg("app"))
+        .file(&format!("{SITE}/cut-1.0-py3.11.egg"), &egg("cut")[..40])
+        .file("src/dist/built-1.0-py3.11.egg", egg("built"))]);
+    assert_eq!(purls(&sbom), ["pkg:pypi/app@1.0"]);
+    let damaged = sorted(sbom.problems.iter().map(|problem| problem.path.clone()));
+    assert_eq!(damaged, [format!("/{SITE}/cut-1.0-py3.11.egg")]);
 }
 
 #[test]

@@ -116,6 +116,21 @@ proptest! {
         let content = tree.resolve("wanted").unwrap().content().unwrap();
         prop_assert_eq!((content.size, content.crc32), (contents.len() as u64, crc32fast::hash(&contents)));
     }
+
+    /// Multiples of 32 KiB are where the reader's buffers and the stream's history end.
+    #[test]
+    fn members_may_end_anywhere(
+        seed: u64, level in 0..=6_u8, cuts in prop::collection::vec((0..24_usize, 0..3_usize), 0..6),
+    ) {
+        let tar = LayerBuilder::default().file("wanted", compressible(seed, 800_000)).tar();
+        let cuts = cuts.into_iter().map(|(block, offset)| (block << 15 | offset).saturating_sub(1));
+        let mut cuts: Vec<_> = cuts.chain([0, tar.len()]).collect();
+        cuts.sort_unstable();
+        let parts = cuts.windows(2).map(|ends| &tar[ends[0]..ends[1]]);
+        let blob: Vec<_> = parts.flat_map(|part| member(&compress_to_vec(part, level), part)).collect();
+        prop_assert!(index(&blob) == index(&tar));
+        prop_assert!(matches!(try_index(&blob[..blob.len() - 1]), Err(Error::Damaged(_))));
+    }
 }
 
 proptest! {

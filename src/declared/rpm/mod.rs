@@ -10,10 +10,10 @@ use std::io::Read;
 use super::damage::Damage;
 use super::facts::{Claim, Facts};
 use super::ledger::{Ledger, MetadataFile};
-use super::reader::{Reader, prefix_before, split_path};
+use super::reader::{Reader, prefix_before};
 use super::spool::Spool;
 use super::text::read_text;
-use crate::layer::{Extracted, FileHead};
+use crate::layer::{Extracted, FileHead, split_path};
 
 const FOLDERS: [&str; 4] =
     ["var/lib/rpm", "usr/lib/sysimage/rpm", "usr/share/rpm", "var/lib/rpmmanifest"];

@@ -1,0 +1,35 @@
+//! Python distributions that `setup.py install` or `easy_install` left zipped.
+
+use std::io::Read;
+
+use super::damage::Damage;
+use super::facts::Facts;
+use super::python;
+use super::reader::{Reader, extension};
+use super::spool::Spool;
+use super::unzip::Unzipper;
+use crate::layer::{FileHead, split_path};
+
+pub struct Egg;
+
+impl Reader for Egg {
+    /// Anywhere else, an egg is a build's output or a download.
+    fn wants(&self, path: &str) -> bool {
+        let is_site =
+            || matches!(split_path(split_path(path).0).1, "site-packages" | "dist-packages");
+        extension(path) == "egg" && is_site()
+    }
+
+    fn parse(
+        &self,
+        file: &FileHead<'_>,
+        content: &mut dyn Read,
+        facts: &mut Facts,
+    ) -> Result<(), Damage> {
+        let spool = Spool::new(content, file.size)?;
+        let mut unzipper = Unzipper::new(&spool);
+        let (archive, members) = unzipper.list(&spool, |path| path == b"EGG-INFO/PKG-INFO")?;
+        let metadata = members.first().ok_or(Damage::Malformed("it has no EGG-INFO/PKG-INFO"))?;
+        facts.claim(python::claim(&unzipper.text(&archive, metadata)?)?).map(drop)
+    }
+}

@@ -1,0 +1,86 @@
+//! Reads chosen entries of zip archives, within one allowance for an archive and those inside it.
+
+use std::io::Read;
+
+use flate2::read::DeflateDecoder;
+use rawzip::{CompressionMethod, ReaderAt, ZipArchive, ZipArchiveEntryWayfinder, ZipLocator};
+
+use super::damage::Damage;
+use super::limits;
+use super::spool::Spool;
+use super::text::read_text;
+
+pub type Archive<'a> = ZipArchive<&'a dyn ReaderAt>;
+
+pub struct Member {
+    pub path: String,
+    method: CompressionMethod,
+    place: ZipArchiveEntryWayfinder,
+}
+
+impl Member {
+    pub fn size(&self) -> u64 {
+        self.place.uncompressed_size_hint()
+    }
+}
+
+pub struct Unzipper {
+    /// How much more may be inflated.
+    allowance: u64,
+    buffer: Vec<u8>,
+}
+
+impl Unzipper {
+    pub fn new(outermost: &Spool) -> Self {
+        Self {
+            allowance: limits::ARCHIVE_ALLOWANCE + outermost.size * limits::ARCHIVE_EXPANSION,
+            buffer: vec![0; rawzip::RECOMMENDED_BUFFER_SIZE],
+        }
+    }
+
+    /// The archive, and the entries whose paths `is_wanted` accepts, in order of path.
+    pub fn list<'a>(
+        &mut self,
+        spool: &'a Spool,
+        is_wanted: impl Fn(&[u8]) -> bool,
+    ) -> Result<(Archive<'a>, Vec<Member>), Damage> {
+        let located =
+            ZipLocator::new().locate_in_reader(&*spool.bytes, &mut self.buffer, spool.size);
+        let archive = located.map_err(|(_, error)| error)?;
+        let (mut entries, mut members) = (archive.entries(&mut self.buffer), Vec::new());
+        while let Some(entry) = entries.next_entry()? {
+            let path = entry.file_path().as_bytes();
+            if path.len() <= limits::FIELD_BYTES && is_wanted(path) {
+                let path = String::from_utf8_lossy(path).into_owned();
+                let (method, place) = (entry.compression_method(), entry.wayfinder());
+                members.push(Member { path, method, place });
+            }
+            if members.len() > limits::PACKAGES_IN_FILE {
+                return Err(Damage::TooLarge(limits::PACKAGES_IN_FILE as u64, "packages"));
+            }
+        }
+        members.sort_by(|a, b| a.path.cmp(&b.path));
+        Ok((archive, members))
+    }
+
+    pub fn text(&mut self, archive: &Archive<'_>, member: &Member) -> Result<String, Damage> {
+        read_text(self.open(archive, member)?)
+    }
+
+    pub fn open<'a>(
+        &mut self,
+        archive: &'a Archive<'_>,
+        member: &Member,
+    ) -> Result<impl Read + use<'a>, Damage> {
+        // Entries may overlap, so reading one costs even if it inflates to nothing.
+        let cost = member.size().max(member.place.compressed_size_hint());
+        self.allowance = self.allowance.checked_sub(cost).ok_or(Damage::Bomb)?;
+        let stored = archive.get_entry(member.place)?.reader();
+        let content: Box<dyn Read + 'a> = match member.method {
+            CompressionMethod::STORE => Box::new(stored),
+            CompressionMethod::DEFLATE => Box::new(DeflateDecoder::new(stored)),
+            _ => return Err(Damage::Malformed("an entry is neither stored nor deflated")),
+        };
+        Ok(content.take(member.size()))
+    }
+}
