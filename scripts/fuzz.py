@@ -57,6 +57,7 @@ def _jar(inner: bytes, method: int) -> bytes:
         jar.writestr("META-INF/MANIFEST.MF", "Bundle-SymbolicName: a.b.\r\n c\r\n")
         jar.writestr("META-INF/maven/a/pom.properties", "groupId=a\nartifactId=b\nversion=1")
         jar.writestr("META-INF/maven/a/pom.xml", "<license><name>MIT</name></license>")
+        jar.writestr("EGG-INFO/PKG-INFO", METADATA)
         jar.writestr("c-1.2-d-3.4.jar", inner)
     return buffer.getvalue()
 
@@ -112,9 +113,18 @@ def _seeds() -> dict[str, list[bytes]]:
         "image": [files + b"\f" + changes],
         "java": [_jar(_jar(b"", zipfile.ZIP_DEFLATED), zipfile.ZIP_STORED)],
         "layer": [_tar(), gzip.compress(_tar())],
+        "osv_archive": [
+            _jar(b"{}", method) for method in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+        ],
+        "python": [*FILES.values(), _jar(b"", zipfile.ZIP_STORED)],
         "rpm_berkeley": _database("bdb", "Packages"),
         "rpm_ndb": _database("ndb", "Packages.db"),
         "rpm_sqlite": _database("sqlite", "rpmdb.sqlite"),
+        "version": [
+            b"1:2.0~rc1-3\n1.02a_p1~f-r4",
+            b"v1.2.0-beta.1+x\n1!2.post3.dev4",
+            b"1-M1\n1.sp",
+        ],
     }
 
 

@@ -2,12 +2,16 @@
 //!
 //! The modules under test are included by path, which spares building Kubernetes and LightGBM.
 
+#[path = "../../src/advisory/archive.rs"]
+pub mod archive;
 #[path = "../../src/declared/mod.rs"]
 pub mod declared;
 #[path = "../../src/layer/mod.rs"]
 pub mod layer;
 #[path = "../../src/package.rs"]
 pub mod package;
+#[path = "../../src/advisory/version/mod.rs"]
+pub mod version;
 
 use layer::{Budget, Extractor, FileHead, FileTree, LayerIndex};
 use tar::{EntryType, Header};

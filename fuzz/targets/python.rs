@@ -7,6 +7,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
             "a.dist-info/RECORD",
             "a.dist-info/top_level.txt",
             "_vendor/vendor.txt",
+            "site-packages/a-1.egg",
         ],
         data,
     );

@@ -16,3 +16,4 @@ mod refresh;
 mod reports;
 mod server;
 mod uploads;
+mod versions;
