@@ -23,7 +23,7 @@ pub use overflow::{ContainerSBOMChunk, ContainerSBOMChunkSpec, MAX_OBJECT_BYTES,
 pub use popularity_report::{
     EstimateRecord, HubCounts, PopularityReport, PopularityReportSpec, PopularityReportStatus,
 };
-pub use read::{for_each_package, read_contents, reports};
+pub use read::{for_each_package, read_contents};
 pub use report::Report;
 pub use shared::{ImageSpec, Usage, Workload, condition, label};
 

@@ -23,7 +23,7 @@ pub async fn read_contents(client: &Client, report: ContainerSBOM) -> Result<Con
 }
 
 /// Every ContainerSBOM in `namespace`, or in the whole cluster.
-pub fn reports(
+fn reports(
     client: &Client,
     namespace: Option<&str>,
 ) -> impl Stream<Item = Result<ContainerSBOM, Error>> + use<> {

@@ -103,7 +103,6 @@ fn workloads(Match { usage, .. }: &Match) -> Vec<String> {
 
 fn notes(Match { usage, package, inside, possible, finding, .. }: &Match) -> String {
     let closest = Some(package.closest_versions.join(", ")).filter(|list| !list.is_empty());
-    let relation = if package.owned_by_os { "owned by" } else { "inside" };
     let notes = [
         possible.then(|| "possible".to_owned()),
         finding.as_ref().map(|finding| match &finding.fixed_version {
@@ -112,7 +111,7 @@ fn notes(Match { usage, package, inside, possible, finding, .. }: &Match) -> Str
         }),
         package.claimed_version.as_ref().map(|claimed| format!("metadata claims {claimed}")),
         closest.map(|closest| format!("closest to {closest}")),
-        inside.as_ref().map(|parent| format!("{relation} {parent}")),
+        inside.as_ref().map(|parent| format!("inside {parent}")),
         (!usage.running).then(|| match &usage.last_seen {
             Some(time) => format!("last ran {:.0}", time.0),
             None => "stopped".to_owned(),
@@ -136,22 +135,18 @@ fn remarks(answer: &Answer) -> Vec<String> {
     });
     let mut remarks: Vec<_> = warnings.collect();
     if by_reason.len() > WARNINGS_SHOWN {
-        let count = reports(answer.gaps.len());
+        let count = output::count(answer.gaps.len(), "report");
         remarks.push(format!("warning: {count} could not be checked fully; -o json lists them"));
     }
     if answer.matches.is_empty() {
-        remarks.push(format!("No match in {}.", reports(answer.searched)));
+        remarks.push(format!("No match in {}.", output::count(answer.searched, "report")));
     }
     if answer.stopped > 0 {
-        let count = reports(answer.stopped);
+        let count = output::count(answer.stopped, "report");
         remarks.push(format!("--include-stopped adds {count} on images that no longer run."));
     }
     remarks.extend(answer.limited_to.as_ref().map(|namespaces| {
         format!("You may not read every namespace. Searched: {}.", namespaces.join(", "))
     }));
     remarks
-}
-
-fn reports(count: usize) -> String {
-    format!("{count} report{}", if count == 1 { "" } else { "s" })
 }

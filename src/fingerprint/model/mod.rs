@@ -61,11 +61,6 @@ impl Model {
         Self::new([ModelFile::built_in()])
     }
 
-    /// The built-in model plus the one in `folder`, which is read whole and checked.
-    pub fn with_folder(folder: &Path) -> Result<Self, Error> {
-        Ok(Self::new([ModelFile::built_in(), ModelFile::read(folder)?]))
-    }
-
     pub fn new(files: impl IntoIterator<Item = ModelFile>) -> Self {
         let submodels: Vec<_> = files.into_iter().flat_map(|file| file.submodels).collect();
         let mut places = FxHashMap::<_, Vec<_>>::default();

@@ -73,10 +73,6 @@ impl Submodel {
         self.head.checksum
     }
 
-    pub fn byte_count(&self) -> usize {
-        self.body.len()
-    }
-
     /// What each package was learned from.
     pub fn listings(&self) -> impl Iterator<Item = (&PackageKey, Vec<Listing>)> {
         let listings = |position| self.catalog(position).map(Catalog::listings);
