@@ -152,6 +152,7 @@ impl<'t> Ledger<'t> {
                 parent: None,
                 vendored: false,
                 recorded_version: None,
+                stale_version: None,
             },
             metadata: file.node.id(),
             anchor: file.node.id(),

@@ -32,6 +32,7 @@ mod rpm;
 mod runtime;
 mod settle;
 mod spool;
+mod stale;
 mod text;
 mod unzip;
 mod window;
@@ -95,6 +96,8 @@ pub struct Declaration {
     pub vendored: bool,
     /// The version that its own list of files was written for, if the metadata claims another.
     pub recorded_version: Option<String>,
+    /// The version that other metadata beside it still claims, though its files were overwritten.
+    pub stale_version: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy)]

@@ -9,11 +9,13 @@ pub fn is_download_cache(folder: Node<'_>) -> bool {
     let is_versioned = |name: &str, stem: &str| {
         name.strip_prefix(stem).is_some_and(|number| number.parse::<u8>().is_ok())
     };
+    // conda unpacks straight into `pkgs`, and mamba into folders for the channel's address.
+    let is_below_pkgs = || folder.ancestors().skip(1).take(8).any(|up| up.name() == "pkgs");
     // uv keeps the environments that `uvx` runs among its unpacked wheels.
     (is_versioned(parent, "archive-v") && folder.child("pyvenv.cfg").is_none())
         || ["sdists-v", "built-wheels-v"].iter().any(|stem| is_versioned(name, stem))
         || (parent == ".cache" && matches!(name, "pip" | "yarn" | "composer"))
-        || (parent == "pkgs" && folder.resolve("info/index.json").is_some())
+        || (is_below_pkgs() && folder.resolve("info/index.json").is_some())
         || (name == "cache"
             && parent == "install"
             && folder.ancestors().any(|up| up.name() == ".bun"))

@@ -2,15 +2,17 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::Declarations;
 use super::ledger::{Entry, Ledger};
+use super::{Declarations, stale};
 use crate::layer::{FileTree, NodeId};
 use crate::package::Ecosystem;
 
 impl Ledger<'_> {
     pub fn settle(mut self) -> Declarations {
-        let stays = staying(self.tree, &self.entries);
-        let mut entries = retain(self.entries, &stays);
+        let stays = stale::fold(self.tree, &mut self.entries);
+        let entries = retain(self.entries, &stays);
+        let stays = staying(self.tree, &entries);
+        let mut entries = retain(entries, &stays);
         assign_parents(self.tree, &mut entries);
         let stays: Vec<_> = entries.iter().map(|entry| !is_packaged(entry, &entries)).collect();
         let entries = retain(entries, &stays);

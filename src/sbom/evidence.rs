@@ -18,6 +18,8 @@ pub enum Verdict<'a> {
     Conflict(&'a Recognition),
     /// Its files are the ones that its own record lists for another version.
     Relabelled,
+    /// It is what it claims, and another release's metadata was left beside it.
+    Overwrote,
 }
 
 impl Verdict<'_> {
@@ -26,7 +28,7 @@ impl Verdict<'_> {
             Self::Verified => Evidence::Verified,
             Self::Declared => Evidence::Declared,
             Self::Modified(_) => Evidence::Modified,
-            Self::Conflict(_) | Self::Relabelled => Evidence::Conflict,
+            Self::Conflict(_) | Self::Relabelled | Self::Overwrote => Evidence::Conflict,
         }
     }
 }
@@ -76,7 +78,11 @@ pub fn judge<'a>(
         let matters = |id: &&NodeId| !package.release.ecosystem.is_os() || is_program(**id, tree);
         differing.extend(claimed.differing.iter().filter(matters));
     }
-    if differing.is_empty() { honest } else { Verdict::Modified(differing) }
+    match (differing.is_empty(), &package.stale_version) {
+        (false, _) => Verdict::Modified(differing),
+        (true, Some(_)) => Verdict::Overwrote,
+        (true, None) => honest,
+    }
 }
 
 /// Whether the files agree with `fit`, which is not the release that `package` claims to be.

@@ -72,6 +72,7 @@ impl Found {
                 let named = files.into_iter().take(NAMED_MODIFIED_FILES);
                 found.modified_files = named.map(|id| absolute(tree.node(id))).collect();
             }
+            Verdict::Overwrote => found.claimed_version = package.stale_version,
             Verdict::Relabelled => {
                 found.claimed_version =
                     std::mem::replace(&mut found.release.version, package.recorded_version);

@@ -39,12 +39,15 @@ fn egg_info_counts_as_a_file_and_as_a_folder() {
 #[test]
 fn a_download_cache_holds_nothing_installed_but_a_hard_link_into_it_is() {
     let cached = "root/.cache/uv/archive-v0/Xy12";
-    let mut image = layer().file("opt/conda/pkgs/c-1-0/info/index.json", "{}");
+    let mut image = layer()
+        .file("opt/conda/pkgs/c-1-0/info/index.json", "{}")
+        .file("opt/conda/pkgs/https/channel.example/main/noarch/d-1-0/info/index.json", "{}");
     for (site, name) in [
         (cached, "linked"),
         ("tmp/uv/archive-v0/Ab34", "a"),
         ("root/.cache/pip/wheels/ab", "b"),
         ("opt/conda/pkgs/c-1-0/site-packages", "c"),
+        ("opt/conda/pkgs/https/channel.example/main/noarch/d-1-0/site-packages", "d"),
     ] {
         image = with_wheel(image, site, name, "1.0");
     }

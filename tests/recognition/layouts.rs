@@ -5,9 +5,9 @@ use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::PathBuf;
 
-use layerprint::sbom::Sbom;
+use layerprint::sbom::{Evidence, Sbom};
 
-use crate::fixture::{NEW, OLD, Tampered};
+use crate::fixture::{NEW, OLD, SITE_PACKAGES, Tampered};
 use crate::support;
 
 fn modules(date: &str) -> PathBuf {
@@ -65,4 +65,20 @@ fn a_copy_that_is_linked_into_many_roots_is_listed_once() {
     }
     assert_eq!(names(flat.scan()), expected);
     assert_eq!(names(flat.stripped().scan()), expected);
+}
+
+#[test]
+fn one_install_copied_over_another_is_listed_as_the_release_that_is_left() {
+    // The built-in model has learned this requests, and no werkzeug.
+    for (name, versions) in [("requests", ["2.31.0", "2.32.4"]), ("werkzeug", ["2.3.8", "3.0.3"])] {
+        for [under, over] in [versions, [versions[1], versions[0]]] {
+            let image = Tampered::pinned(&format!("{name}=={under}"));
+            image.add(&support::install(&[&format!("{name}=={over}")]).join("."), SITE_PACKAGES);
+            let sbom = image.scan();
+            let [only] = &sbom.packages[..] else { panic!("{:?}", sbom.packages) };
+            let found = (only.version.as_deref(), only.evidence, only.claimed_version.as_deref());
+            assert_eq!(found, (Some(over), Evidence::Conflict, Some(under)));
+            assert_eq!(sbom.coverage.unrecognized, []);
+        }
+    }
 }

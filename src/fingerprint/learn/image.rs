@@ -44,7 +44,9 @@ fn teaches(package: &Declaration, declared: &Declarations) -> bool {
 }
 
 fn is_intact(package: &Declaration, tree: &FileTree<'_>) -> bool {
-    package.recorded_version.is_none() && files_unlike_record(package, tree).is_empty()
+    package.recorded_version.is_none()
+        && package.stale_version.is_none()
+        && files_unlike_record(package, tree).is_empty()
 }
 
 fn listing(package: &Declaration, tree: &FileTree<'_>, root: Node<'_>) -> Option<Listing> {
