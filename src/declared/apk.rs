@@ -1,13 +1,11 @@
 //! Alpine and Wolfi packages, from apk's database.
 
-use std::io::Read;
-
 use super::damage::Damage;
 use super::facts::{Claim, Facts};
 use super::ledger::{Ledger, MetadataFile};
 use super::reader::{Reader, prefix_before};
-use super::text::{Stanza, read_text, stanzas};
-use crate::layer::FileHead;
+use super::source::Source;
+use super::text::{Stanza, stanzas};
 use crate::package::Ecosystem;
 
 pub struct Apk;
@@ -17,13 +15,8 @@ impl Reader for Apk {
         root_prefix(path).is_some()
     }
 
-    fn parse(
-        &self,
-        _: &FileHead<'_>,
-        content: &mut dyn Read,
-        facts: &mut Facts,
-    ) -> Result<(), Damage> {
-        for stanza in stanzas(&read_text(content)?) {
+    fn parse(&self, source: &mut Source<'_>, facts: &mut Facts) -> Result<(), Damage> {
+        for stanza in stanzas(&source.text()?) {
             facts.claim_or_note(|| claim(stanza));
         }
         Ok(())

@@ -1,17 +1,18 @@
 //! The slices of Debian packages in a chiselled Ubuntu image.
 
 use std::collections::HashMap;
-use std::io::Read;
 
 use serde::Deserialize;
 
 use super::damage::Damage;
 use super::dpkg::copyright_licenses;
 use super::facts::{Claim, Facts};
-use super::json::read_json_text;
+use super::json::check_json_size;
 use super::ledger::{Ledger, MetadataFile};
+use super::limits;
 use super::reader::{Reader, prefix_before};
-use crate::layer::FileHead;
+use super::source::Source;
+use super::text::{decode, read_bytes};
 use crate::package::Ecosystem;
 
 /// A frame may ask for a window of up to 2^25 bytes, which is the limit on metadata.
@@ -37,16 +38,14 @@ impl Reader for Chisel {
         root_prefix(path).is_some()
     }
 
-    fn parse(
-        &self,
-        _: &FileHead<'_>,
-        content: &mut dyn Read,
-        facts: &mut Facts,
-    ) -> Result<(), Damage> {
-        let mut decoder = zstd::Decoder::new(content)?;
+    fn parse(&self, source: &mut Source<'_>, facts: &mut Facts) -> Result<(), Damage> {
+        let compressed = source.compressed()?;
+        let mut decoder = zstd::Decoder::with_buffer(&compressed[..])?;
         decoder.window_log_max(LARGEST_WINDOW)?;
+        let text = decode(&read_bytes(decoder, limits::METADATA_BYTES)?);
+        check_json_size(&text)?;
         let mut positions = HashMap::new();
-        for line in serde_json::Deserializer::from_str(&read_json_text(decoder)?).into_iter() {
+        for line in serde_json::Deserializer::from_str(&text).into_iter() {
             let Line { kind, name, version, arch, path, slices } = line?;
             if kind == "package" {
                 let claim = Claim::new(Ecosystem::Deb, &name, &version)

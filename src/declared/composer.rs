@@ -1,38 +1,48 @@
 //! PHP packages, from Composer's `installed.json`.
 
-use std::io::Read;
-
+use serde::Deserialize;
 use serde_json::Value;
+use serde_json::value::RawValue;
 
 use super::damage::Damage;
 use super::facts::{Claim, Facts};
-use super::json::{one_or_many, read_json};
+use super::json::{any_value, one_or_many, parse_json};
 use super::ledger::{Ledger, MetadataFile};
 use super::reader::{Reader, prefix_before};
-use crate::layer::FileHead;
+use super::source::Source;
 use crate::package::Ecosystem;
 
 pub struct Composer;
+
+#[derive(Deserialize)]
+struct Installed<'a> {
+    #[serde(borrow)]
+    packages: Vec<&'a RawValue>,
+}
+
+#[derive(Deserialize)]
+struct Package {
+    name: String,
+    version: Option<String>,
+    #[serde(default, deserialize_with = "any_value")]
+    license: Value,
+}
 
 impl Reader for Composer {
     fn wants(&self, path: &str) -> bool {
         vendor_folder(path).is_some()
     }
 
-    fn parse(
-        &self,
-        _: &FileHead<'_>,
-        content: &mut dyn Read,
-        facts: &mut Facts,
-    ) -> Result<(), Damage> {
-        let document: Value = read_json(content)?;
+    fn parse(&self, source: &mut Source<'_>, facts: &mut Facts) -> Result<(), Damage> {
+        let text = source.text()?;
         // Composer 1 wrote the bare list.
-        let packages = document.get("packages").unwrap_or(&document).as_array();
-        for package in packages.ok_or(Damage::Malformed("it has no list of packages"))? {
-            let field = |name| package[name].as_str().unwrap_or_default();
-            let licenses = one_or_many(&package["license"]).iter().filter_map(Value::as_str);
-            let claim = Claim::new(Ecosystem::Composer, field("name"), field("version"));
-            facts.claim_or_note(|| Ok(claim.licensed(licenses)));
+        let packages = if text.trim_start().starts_with('[') {
+            parse_json(&text)?
+        } else {
+            parse_json::<Installed<'_>>(&text)?.packages
+        };
+        for package in packages {
+            facts.claim_or_note(|| claim(package));
         }
         Ok(())
     }
@@ -48,6 +58,12 @@ impl Reader for Composer {
             ledger.install(file, claim, root, files);
         }
     }
+}
+
+fn claim(package: &RawValue) -> Result<Claim, Damage> {
+    let Package { name, version, license } = serde_json::from_str(package.get())?;
+    let claim = Claim::new(Ecosystem::Composer, &name, &version.unwrap_or_default());
+    Ok(claim.licensed(one_or_many(&license).iter().filter_map(Value::as_str)))
 }
 
 fn vendor_folder(path: &str) -> Option<&str> {

@@ -1,15 +1,13 @@
 //! conda packages, from the `conda-meta` folder of any environment.
 
-use std::io::Read;
-
 use serde::Deserialize;
 
 use super::damage::Damage;
 use super::facts::{Claim, Facts};
-use super::json::read_json;
 use super::ledger::{Ledger, MetadataFile};
 use super::reader::{Reader, extension, prefix_before};
-use crate::layer::{FileHead, split_path};
+use super::source::Source;
+use crate::layer::split_path;
 use crate::package::Ecosystem;
 
 pub struct Conda;
@@ -30,13 +28,8 @@ impl Reader for Conda {
         environment(path).is_some()
     }
 
-    fn parse(
-        &self,
-        _: &FileHead<'_>,
-        content: &mut dyn Read,
-        facts: &mut Facts,
-    ) -> Result<(), Damage> {
-        let record: Record = read_json(content)?;
+    fn parse(&self, source: &mut Source<'_>, facts: &mut Facts) -> Result<(), Damage> {
+        let record: Record = source.json()?;
         let subdir = record.subdir.as_deref();
         let channel = record.channel.as_deref().and_then(|url| channel_name(url, subdir));
         let mut claim = Claim::new(Ecosystem::Conda, &record.name, &record.version)

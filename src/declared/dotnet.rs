@@ -1,15 +1,13 @@
 //! NuGet packages, from the `deps.json` beside a .NET application or framework.
 
 use std::collections::BTreeMap;
-use std::io::Read;
 
 use serde::Deserialize;
 
 use super::damage::Damage;
 use super::facts::{Claim, Facts};
-use super::json::read_json;
 use super::reader::Reader;
-use crate::layer::FileHead;
+use super::source::Source;
 use crate::package::Ecosystem;
 
 pub struct Dotnet;
@@ -32,13 +30,8 @@ impl Reader for Dotnet {
         path.ends_with(".deps.json")
     }
 
-    fn parse(
-        &self,
-        _: &FileHead<'_>,
-        content: &mut dyn Read,
-        facts: &mut Facts,
-    ) -> Result<(), Damage> {
-        let dependencies: Dependencies = read_json(content)?;
+    fn parse(&self, source: &mut Source<'_>, facts: &mut Facts) -> Result<(), Damage> {
+        let dependencies: Dependencies = source.json()?;
         for (key, library) in dependencies.libraries {
             // The other kinds are bare assemblies that the compiler was shown.
             if matches!(library.kind.as_str(), "package" | "project" | "runtimepack") {

@@ -1,14 +1,13 @@
 //! Debian packages: dpkg's database, and the `status.d` folder of distroless images.
 
-use std::io::Read;
-
 use super::damage::Damage;
 use super::facts::{Claim, Facts};
 use super::ledger::{Ledger, MetadataFile};
 use super::license;
 use super::reader::{Reader, extension, prefix_before};
-use super::text::{Stanza, read_text, stanzas};
-use crate::layer::{FileHead, split_path};
+use super::source::Source;
+use super::text::{Stanza, stanzas};
+use crate::layer::split_path;
 use crate::package::Ecosystem;
 
 pub struct Dpkg;
@@ -53,14 +52,9 @@ impl Reader for Dpkg {
         role(path).is_some_and(|role| role != Role::Copyright)
     }
 
-    fn parse(
-        &self,
-        file: &FileHead<'_>,
-        content: &mut dyn Read,
-        facts: &mut Facts,
-    ) -> Result<(), Damage> {
-        let text = read_text(content)?;
-        match role(file.path) {
+    fn parse(&self, source: &mut Source<'_>, facts: &mut Facts) -> Result<(), Damage> {
+        let text = source.text()?;
+        match role(source.file.path) {
             Some(Role::Status(_)) => {
                 for stanza in stanzas(&text).filter(|&stanza| is_installed(stanza)) {
                     facts.claim_or_note(|| claim(stanza));

@@ -1,14 +1,12 @@
 //! Python distributions that `setup.py install` or `easy_install` left zipped.
 
-use std::io::Read;
-
 use super::damage::Damage;
 use super::facts::Facts;
 use super::python;
 use super::reader::{Reader, extension};
-use super::spool::Spool;
+use super::source::Source;
 use super::unzip::Unzipper;
-use crate::layer::{FileHead, split_path};
+use crate::layer::split_path;
 
 pub struct Egg;
 
@@ -20,13 +18,8 @@ impl Reader for Egg {
         extension(path) == "egg" && is_site()
     }
 
-    fn parse(
-        &self,
-        file: &FileHead<'_>,
-        content: &mut dyn Read,
-        facts: &mut Facts,
-    ) -> Result<(), Damage> {
-        let spool = Spool::new(content, file.size)?;
+    fn parse(&self, source: &mut Source<'_>, facts: &mut Facts) -> Result<(), Damage> {
+        let spool = source.spool()?;
         let mut unzipper = Unzipper::new(&spool);
         let (archive, members) = unzipper.list(&spool, |path| path == b"EGG-INFO/PKG-INFO")?;
         let metadata = members.first().ok_or(Damage::Malformed("it has no EGG-INFO/PKG-INFO"))?;

@@ -1,13 +1,11 @@
 //! Ruby gems, from the specifications that RubyGems writes when it installs them.
 
-use std::io::Read;
-
 use super::damage::Damage;
 use super::facts::{Claim, Facts};
 use super::ledger::{Ledger, MetadataFile};
 use super::reader::{Reader, prefix_before};
-use super::text::read_text;
-use crate::layer::{FileHead, split_path};
+use super::source::Source;
+use crate::layer::split_path;
 use crate::package::Ecosystem;
 
 pub struct Gem;
@@ -17,13 +15,8 @@ impl Reader for Gem {
         gem_folder(path).is_some()
     }
 
-    fn parse(
-        &self,
-        _: &FileHead<'_>,
-        content: &mut dyn Read,
-        facts: &mut Facts,
-    ) -> Result<(), Damage> {
-        let text = read_text(content)?;
+    fn parse(&self, source: &mut Source<'_>, facts: &mut Facts) -> Result<(), Damage> {
+        let text = source.text()?;
         let first = |attribute| strings(&text, attribute).next();
         let (Some(name), Some(version)) = (first("name"), first("version")) else {
             return Err(Damage::Malformed("it sets no name or no version"));

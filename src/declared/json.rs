@@ -1,29 +1,37 @@
 //! Reading metadata that is JSON.
 
-use std::io::Read;
-
 use memchr::{memchr_iter, memchr2_iter};
-use serde::de::DeserializeOwned;
+use serde::de::{Deserialize, Deserializer, Error};
 use serde_json::Value;
+use serde_json::value::RawValue;
 
 use super::damage::Damage;
-use super::limits::{JSON_OBJECTS, JSON_VALUES};
-use super::text::read_text;
+use super::limits::{JSON_FIELD_BYTES, JSON_OBJECTS, JSON_VALUES};
 
-pub fn read_json<T: DeserializeOwned>(content: impl Read) -> Result<T, Damage> {
-    Ok(serde_json::from_str(&read_json_text(content)?)?)
+pub fn parse_json<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T, Damage> {
+    check_json_size(text)?;
+    Ok(serde_json::from_str(text)?)
 }
 
-/// Text that will fit in memory once it is parsed.
-pub fn read_json_text(content: impl Read) -> Result<String, Damage> {
-    let text = read_text(content)?;
+/// Refuses text that would not fit in memory once it is parsed.
+pub fn check_json_size(text: &str) -> Result<(), Damage> {
     if memchr2_iter(b',', b'[', text.as_bytes()).nth(JSON_VALUES).is_some() {
         return Err(Damage::TooLarge(JSON_VALUES as u64, "JSON values"));
     }
     if memchr_iter(b'{', text.as_bytes()).nth(JSON_OBJECTS).is_some() {
         return Err(Damage::TooLarge(JSON_OBJECTS as u64, "JSON objects"));
     }
-    Ok(text)
+    Ok(())
+}
+
+/// For `deserialize_with`: a field of any type, unless it is too long to hold as a tree of values.
+pub fn any_value<'de, D: Deserializer<'de>>(json: D) -> Result<Value, D::Error> {
+    let text = <&RawValue>::deserialize(json)?.get();
+    if text.len() > JSON_FIELD_BYTES {
+        let limit = JSON_FIELD_BYTES >> 10;
+        return Err(Error::custom(format_args!("a field is over the limit of {limit} KiB")));
+    }
+    serde_json::from_str(text).map_err(Error::custom)
 }
 
 /// The items of a JSON field that may hold one value or a list.

@@ -4,6 +4,8 @@ const MIB: u64 = 1 << 20;
 
 /// One metadata file that is read whole. The dpkg database of a full desktop has 5 MiB.
 pub const METADATA_BYTES: u64 = 32 * MIB;
+/// What cargo-auditable embeds in a program, which is room for over 10,000 crates.
+pub const CRATE_LIST_BYTES: u64 = 4 * MIB;
 /// One name, version or licence.
 pub const FIELD_BYTES: usize = 1024;
 /// Packages named by one file.
@@ -13,6 +15,8 @@ pub const FACT_BYTES: u64 = 128 * MIB;
 /// In one JSON file. Parsed, the shortest of each takes a hundred times its length.
 pub const JSON_VALUES: usize = 1_000_000;
 pub const JSON_OBJECTS: usize = 200_000;
+/// A manifest's field that may be of any type. Some hold a licence's whole text.
+pub const JSON_FIELD_BYTES: usize = 256 << 10;
 /// Packages in one image.
 pub const PACKAGES: usize = 200_000;
 /// What a package costs by the end of a scan, without its files.

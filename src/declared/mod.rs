@@ -31,6 +31,7 @@ mod reader;
 mod rpm;
 mod runtime;
 mod settle;
+mod source;
 mod spool;
 mod stale;
 mod text;
@@ -44,6 +45,7 @@ use facts::Facts;
 use ledger::Ledger;
 pub use not_installed::is_download_cache;
 use reader::Reader;
+use source::Source;
 
 use crate::layer::{Extractor, FileHead, FileTree, NoScratchSpace, NodeId, split_path};
 use crate::package::{Os, Problem, Release, SourcePackage};
@@ -131,8 +133,10 @@ impl Extractor for Readers {
         // macOS archives each file's attributes under its name with this prefix.
         let reader = reader.filter(|_| !split_path(file.path).1.starts_with("._"));
         let Some((number, reader)) = reader else { return Ok(None) };
+        // Declared first, so that its turn lasts until the facts are dropped.
+        let mut source = Source::new(*file, content);
         let mut facts = Facts::default();
-        match reader.parse(file, content, &mut facts) {
+        match reader.parse(&mut source, &mut facts) {
             Ok(()) => {}
             Err(Damage::NoScratchSpace(cause)) => return Err(NoScratchSpace(cause)),
             Err(damage) => facts.note(&damage),

@@ -1,17 +1,16 @@
 //! npm packages, from `package.json`.
 
-use std::io::Read;
-
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::damage::Damage;
 use super::facts::{Claim, Facts};
-use super::json::{one_or_many, read_json};
+use super::json::{any_value, one_or_many};
 use super::ledger::{Ledger, MetadataFile};
 use super::not_installed::{is_cached, is_sample_name};
 use super::reader::{Reader, prefix_before};
-use crate::layer::{Extracted, FileHead, split_path};
+use super::source::Source;
+use crate::layer::{Extracted, split_path};
 use crate::package::Ecosystem;
 
 const MODULES: &str = "node_modules";
@@ -22,13 +21,13 @@ pub struct Npm;
 /// The fields are loosely typed because npm tolerates anything in them.
 #[derive(Deserialize)]
 struct Manifest {
-    #[serde(default)]
+    #[serde(default, deserialize_with = "any_value")]
     name: Value,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "any_value")]
     version: Value,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "any_value")]
     license: Value,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "any_value")]
     licenses: Value,
 }
 
@@ -37,16 +36,11 @@ impl Reader for Npm {
         prefix_before(path, MANIFEST).is_some()
     }
 
-    fn parse(
-        &self,
-        file: &FileHead<'_>,
-        content: &mut dyn Read,
-        facts: &mut Facts,
-    ) -> Result<(), Damage> {
-        let manifest: Manifest = match read_json(content) {
+    fn parse(&self, source: &mut Source<'_>, facts: &mut Facts) -> Result<(), Damage> {
+        let manifest: Manifest = match source.json() {
             Ok(manifest) => manifest,
             // Elsewhere, a file of this name is often a template.
-            Err(_) if install_root(split_path(file.path).0).is_none() => return Ok(()),
+            Err(_) if install_root(split_path(source.file.path).0).is_none() => return Ok(()),
             Err(damage) => return Err(damage),
         };
         if let (Some(name), Some(version)) = (manifest.name.as_str(), manifest.version.as_str())

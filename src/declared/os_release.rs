@@ -1,14 +1,12 @@
 //! The distribution, from `os-release`.
 
-use std::io::Read;
-
 use super::damage::Damage;
 use super::facts::Facts;
 use super::ledger::{Ledger, MetadataFile};
 use super::limits;
 use super::reader::{Reader, prefix_before};
-use super::text::{assignment, read_text};
-use crate::layer::FileHead;
+use super::source::Source;
+use super::text::assignment;
 use crate::package::Os;
 
 /// In order of precedence.
@@ -21,13 +19,8 @@ impl Reader for OsRelease {
         root_prefix(path).is_some()
     }
 
-    fn parse(
-        &self,
-        _: &FileHead<'_>,
-        content: &mut dyn Read,
-        facts: &mut Facts,
-    ) -> Result<(), Damage> {
-        let text = read_text(content)?;
+    fn parse(&self, source: &mut Source<'_>, facts: &mut Facts) -> Result<(), Damage> {
+        let text = source.text()?;
         let field = |key| assignment(&text, key).filter(|value| value.len() <= limits::FIELD_BYTES);
         let id = field("ID").or_else(|| field("NAME").map(|_| "linux"));
         facts.os = id.map(|id| Os {

@@ -1,16 +1,15 @@
 //! Python distributions: `dist-info`, `egg-info`, and the copies that a `vendor.txt` names.
 
-use std::io::Read;
-
 use super::damage::Damage;
 use super::facts::{Claim, Facts};
 use super::ledger::{Ledger, MetadataFile};
 use super::listing::Listing;
 use super::not_installed::{is_cached, is_sample_name};
 use super::reader::Reader;
-use super::text::{Stanza, read_text, stanzas};
+use super::source::Source;
+use super::text::{Stanza, stanzas};
 use super::{OwnedFile, limits};
-use crate::layer::{Extracted, FileHead, Node, split_path};
+use crate::layer::{Extracted, Node, split_path};
 use crate::package::{Ecosystem, Release};
 
 pub struct Python;
@@ -59,14 +58,9 @@ impl Reader for Python {
         role(path).is_some()
     }
 
-    fn parse(
-        &self,
-        file: &FileHead<'_>,
-        content: &mut dyn Read,
-        facts: &mut Facts,
-    ) -> Result<(), Damage> {
-        let text = read_text(content)?;
-        match role(file.path) {
+    fn parse(&self, source: &mut Source<'_>, facts: &mut Facts) -> Result<(), Damage> {
+        let text = source.text()?;
+        match role(source.file.path) {
             Some(Role::Metadata | Role::LoneMetadata) => facts.claim(claim(&text)?).map(drop),
             Some(Role::Record) => parse_record(&text, facts),
             Some(Role::Lines) => {

@@ -1,10 +1,9 @@
 //! The shape that every ecosystem has.
 
-use std::io::Read;
-
 use super::damage::Damage;
 use super::facts::Facts;
 use super::ledger::{Ledger, MetadataFile};
+use super::source::Source;
 use crate::layer::{Extracted, FileHead, split_path};
 
 pub trait Reader: Sync {
@@ -22,12 +21,7 @@ pub trait Reader: Sync {
     }
 
     /// Runs while the layer streams past. What it put in `facts` before an error is kept.
-    fn parse(
-        &self,
-        file: &FileHead<'_>,
-        content: &mut dyn Read,
-        facts: &mut Facts,
-    ) -> Result<(), Damage>;
+    fn parse(&self, source: &mut Source<'_>, facts: &mut Facts) -> Result<(), Damage>;
 
     /// Whether a parsed file, where it ended up in the image, speaks of installed software.
     fn counts(&self, file: &Extracted<'_>) -> bool {

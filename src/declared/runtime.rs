@@ -9,7 +9,8 @@ use super::facts::{Claim, Facts};
 use super::ledger::{Ledger, MetadataFile};
 use super::not_installed::is_cached;
 use super::reader::Reader;
-use super::text::{assignment, read_text};
+use super::source::Source;
+use super::text::assignment;
 use super::window::Window;
 use crate::layer::{Extracted, FileHead, Node, split_path};
 use crate::package::Ecosystem;
@@ -60,18 +61,13 @@ impl Reader for Runtimes {
         false
     }
 
-    fn parse(
-        &self,
-        file: &FileHead<'_>,
-        content: &mut dyn Read,
-        facts: &mut Facts,
-    ) -> Result<(), Damage> {
-        let (name, version) = match runtime(file.path) {
+    fn parse(&self, source: &mut Source<'_>, facts: &mut Facts) -> Result<(), Damage> {
+        let (name, version) = match runtime(source.file.path) {
             Some(Runtime::Python(series)) => {
-                ("python", version_after("", &format!("{series}."), content)?)
+                ("python", version_after("", &format!("{series}."), source.stream)?)
             }
-            Some(Runtime::Node) => ("node", version_after("node.js/v", "", content)?),
-            _ => ("openjdk", assignment(&read_text(content)?, "JAVA_VERSION").map(str::to_owned)),
+            Some(Runtime::Node) => ("node", version_after("node.js/v", "", source.stream)?),
+            _ => ("openjdk", assignment(&source.text()?, "JAVA_VERSION").map(str::to_owned)),
         };
         version.map_or(Ok(()), |version| {
             facts.claim(Claim::new(Ecosystem::Generic, name, &version)).map(drop)

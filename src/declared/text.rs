@@ -3,18 +3,19 @@
 use std::io::Read;
 
 use super::damage::Damage;
-use super::limits;
 
-/// All of `content`, within the limit on metadata and without a byte order mark.
-pub fn read_text(content: impl Read) -> Result<String, Damage> {
+/// All of `content`, unless that is over `limit`, which is a whole number of MiB.
+pub fn read_bytes(content: impl Read, limit: u64) -> Result<Vec<u8>, Damage> {
     let mut bytes = Vec::new();
-    content.take(limits::METADATA_BYTES + 1).read_to_end(&mut bytes)?;
-    Damage::check_entry_size(bytes.len() as u64)?;
-    let mut text = String::from_utf8_lossy(&bytes).into_owned();
-    if text.starts_with('\u{feff}') {
-        text.remove(0);
+    if content.take(limit + 1).read_to_end(&mut bytes)? as u64 > limit {
+        return Err(Damage::TooLarge(limit >> 20, "MiB"));
     }
-    Ok(text)
+    Ok(bytes)
+}
+
+/// Without a byte order mark.
+pub fn decode(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)).into_owned()
 }
 
 /// A paragraph of `Name: value` fields, as dpkg and Python write them.

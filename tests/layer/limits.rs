@@ -113,3 +113,20 @@ fn a_zstd_window_that_would_fill_the_memory_is_refused() {
     let frame_with_a_2_gib_window = b"\x28\xb5\x2f\xfd\x00\xa8\x01\x00\x00".to_vec();
     scan_capped([frame_with_a_2_gib_window]).fails_with("128 MiB of memory");
 }
+
+#[test]
+fn metadata_that_is_costly_to_parse_does_not_add_up_over_layers() {
+    let padding = format!("\"{}\",", "a".repeat(34)).repeat(790_000);
+    let costly = format!(r#"[{}{padding}1]"#, r#"{"a":1},"#.repeat(199_000));
+    let layer = |app| {
+        let manifest = format!(r#"{{"name": "a", "version": "1", "license": {costly}}}"#);
+        let list = format!(r#"{{"x": {costly}, "packages": [{{"name": "b/{app}"}}]}}"#);
+        let layer =
+            LayerBuilder::default().file(&format!("{app}/node_modules/a/package.json"), manifest);
+        zstd(&layer.file(&format!("{app}/composer/installed.json"), list).tar())
+    };
+    let Run { code, stdout, stderr } = scan_capped(["x", "y", "z"].map(layer));
+    assert_eq!(code, Some(4), "{stderr}");
+    assert_eq!(stderr.matches("over the limit of 256 KiB").count(), 3);
+    assert_eq!(stdout.matches("pkg:composer/b/").count(), 3);
+}

@@ -7,7 +7,9 @@ use flate2::bufread::ZlibDecoder;
 
 use crate::declared::damage::Damage;
 use crate::declared::facts::{Claim, Facts};
-use crate::declared::json::read_json;
+use crate::declared::json::parse_json;
+use crate::declared::limits;
+use crate::declared::text::{decode, read_bytes};
 use crate::declared::window::Window;
 use crate::package::Ecosystem;
 
@@ -40,8 +42,9 @@ impl Search {
             let inflates =
                 ZlibDecoder::new(window.peek(PROBE_BYTES)?).read_exact(&mut opening).is_ok();
             if inflates && OPENINGS.iter().any(|expected| opening.starts_with(expected)) {
-                let info = read_json(flate2::read::ZlibDecoder::new(window))?;
-                return claim_all(info, facts).map(|()| true);
+                let list =
+                    read_bytes(flate2::read::ZlibDecoder::new(window), limits::CRATE_LIST_BYTES)?;
+                return claim_all(parse_json(&decode(&list))?, facts).map(|()| true);
             }
             window.skip(2)?;
         }

@@ -9,11 +9,10 @@ mod elf;
 mod go;
 mod go_modules;
 
-use std::io::Read;
-
 use super::damage::Damage;
 use super::facts::Facts;
 use super::reader::Reader;
+use super::source::Source;
 use super::window::Window;
 use crate::layer::{Extracted, FileHead};
 use elf::Elf;
@@ -29,15 +28,10 @@ impl Reader for Binary {
         file.head.starts_with(elf::MAGIC)
     }
 
-    fn parse(
-        &self,
-        file: &FileHead<'_>,
-        content: &mut dyn Read,
-        facts: &mut Facts,
-    ) -> Result<(), Damage> {
-        let Some(elf) = Elf::parse(file.head) else { return Ok(()) };
-        let mut window = Window::new(content);
-        let is_program = file.executable && !file.path.contains(".so");
+    fn parse(&self, source: &mut Source<'_>, facts: &mut Facts) -> Result<(), Damage> {
+        let Some(elf) = Elf::parse(source.file.head) else { return Ok(()) };
+        let mut window = Window::new(source.stream);
+        let is_program = source.file.executable && !source.file.path.contains(".so");
         let strings = if is_program {
             go::Strings::collect(&elf, &mut window)?
         } else {
@@ -53,7 +47,7 @@ impl Reader for Binary {
                 return Ok(());
             }
             window.skip_to(segment.end())?;
-            let gap_end = segments.peek().map_or(file.size, |next| next.offset);
+            let gap_end = segments.peek().map_or(source.file.size, |next| next.offset);
             if auditable.read(&mut window, gap_end, facts)? {
                 return Ok(());
             }

@@ -4,12 +4,10 @@ mod archive;
 mod groups;
 mod identity;
 
-use std::io::Read;
-
 use super::damage::Damage;
 use super::facts::Facts;
 use super::reader::{Reader, extension};
-use super::spool::Spool;
+use super::source::Source;
 use crate::layer::FileHead;
 
 pub struct Java;
@@ -32,13 +30,8 @@ impl Reader for Java {
         false
     }
 
-    fn parse(
-        &self,
-        file: &FileHead<'_>,
-        content: &mut dyn Read,
-        facts: &mut Facts,
-    ) -> Result<(), Damage> {
-        archive::read(file.path, &Spool::new(content, file.size)?, facts)
+    fn parse(&self, source: &mut Source<'_>, facts: &mut Facts) -> Result<(), Damage> {
+        archive::read(source.file.path, &source.spool()?, facts)
     }
 }
 

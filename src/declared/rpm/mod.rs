@@ -5,15 +5,12 @@ mod header;
 mod ndb;
 mod sqlite;
 
-use std::io::Read;
-
 use super::damage::Damage;
 use super::facts::{Claim, Facts};
 use super::ledger::{Ledger, MetadataFile};
 use super::reader::{Reader, prefix_before};
-use super::spool::Spool;
-use super::text::read_text;
-use crate::layer::{Extracted, FileHead, split_path};
+use super::source::Source;
+use crate::layer::{Extracted, split_path};
 
 const FOLDERS: [&str; 4] =
     ["var/lib/rpm", "usr/lib/sysimage/rpm", "usr/share/rpm", "var/lib/rpmmanifest"];
@@ -32,24 +29,21 @@ impl Reader for Rpm {
         root_prefix(path).is_some()
     }
 
-    fn parse(
-        &self,
-        file: &FileHead<'_>,
-        content: &mut dyn Read,
-        facts: &mut Facts,
-    ) -> Result<(), Damage> {
+    fn parse(&self, source: &mut Source<'_>, facts: &mut Facts) -> Result<(), Damage> {
         let mut add =
             |header: Result<&[u8], Damage>| facts.claim_or_note(|| header.and_then(header::claim));
-        match split_path(file.path).1 {
-            SQLITE => sqlite::for_each_header(content, file.size, &mut add),
-            NDB => ndb::for_each_header(&Spool::new(content, file.size)?, &mut add),
-            BERKELEY => berkeley::for_each_header(&Spool::new(content, file.size)?, &mut add),
-            SQLITE_LOG if file.size <= SQLITE_LOG_HEADER_BYTES => Ok(()),
+        match split_path(source.file.path).1 {
+            SQLITE => {
+                sqlite::for_each_header(source.named_copy()?.path(), source.file.size, &mut add)
+            }
+            NDB => ndb::for_each_header(&source.spool()?, &mut add),
+            BERKELEY => berkeley::for_each_header(&source.spool()?, &mut add),
+            SQLITE_LOG if source.file.size <= SQLITE_LOG_HEADER_BYTES => Ok(()),
             SQLITE_LOG => {
                 Err(Damage::Malformed("it holds changes that rpm did not merge into its database"))
             }
             _ => {
-                for line in read_text(content)?.lines().filter(|line| !line.trim().is_empty()) {
+                for line in source.text()?.lines().filter(|line| !line.trim().is_empty()) {
                     facts.claim_or_note(|| manifest_claim(line));
                 }
                 Ok(())

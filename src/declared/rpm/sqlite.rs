@@ -1,23 +1,20 @@
 //! The SQLite database of RHEL 9, Fedora and their kin.
 
-use std::io::Read;
+use std::path::Path;
 
 use rusqlite::config::DbConfig;
 use rusqlite::limits::Limit;
 use rusqlite::{Connection, OpenFlags};
-use tempfile::NamedTempFile;
 
 use crate::declared::damage::Damage;
-use crate::declared::{limits, spool};
+use crate::declared::limits;
 
 pub fn for_each_header(
-    content: impl Read,
+    copy: &Path,
     size: u64,
     visit: &mut impl FnMut(Result<&[u8], Damage>),
 ) -> Result<(), Damage> {
-    let copy = NamedTempFile::new().map_err(Damage::NoScratchSpace)?;
-    spool::copy(content, size, copy.as_file())?;
-    let database = open_untrusted(&copy)?;
+    let database = open_untrusted(copy)?;
     let mut query = database.prepare("SELECT blob FROM Packages")?;
     let mut rows = query.query([])?;
     let mut unread = size;
@@ -33,8 +30,8 @@ pub fn for_each_header(
 }
 
 /// A database brings its own schema, so this turns off whatever lets a schema run code.
-fn open_untrusted(file: &NamedTempFile) -> rusqlite::Result<Connection> {
-    let path = file.path().to_string_lossy();
+fn open_untrusted(file: &Path) -> rusqlite::Result<Connection> {
+    let path = file.to_string_lossy();
     let path = percent_encoding::utf8_percent_encode(&path, percent_encoding::NON_ALPHANUMERIC);
     // Without `immutable`, SQLite would make its log files beside the copy.
     let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
