@@ -117,7 +117,7 @@ fn a_zstd_window_that_would_fill_the_memory_is_refused() {
 #[test]
 fn metadata_that_is_costly_to_parse_does_not_add_up_over_layers() {
     let padding = format!("\"{}\",", "a".repeat(34)).repeat(790_000);
-    let costly = format!(r#"[{}{padding}1]"#, r#"{"a":1},"#.repeat(199_000));
+    let costly = format!("[{}{padding}1]", r#"{"a":1},"#.repeat(199_000));
     let layer = |app| {
         let manifest = format!(r#"{{"name": "a", "version": "1", "license": {costly}}}"#);
         let list = format!(r#"{{"x": {costly}, "packages": [{{"name": "b/{app}"}}]}}"#);
