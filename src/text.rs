@@ -1,4 +1,4 @@
-//! Text from an image or a registry, made safe to show.
+//! Text from outside: made fit to parse, and safe to show.
 
 use std::borrow::Cow;
 
@@ -24,6 +24,11 @@ pub fn printable(text: &str) -> Cow<'_, str> {
 pub fn with_causes(error: &dyn std::error::Error) -> String {
     let chain = std::iter::successors(Some(error), |error| error.source());
     chain.map(ToString::to_string).collect::<Vec<_>>().join(": ")
+}
+
+/// Some editors start a file with a byte order mark, which parsers refuse.
+pub fn without_bom(bytes: &[u8]) -> &[u8] {
+    bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)
 }
 
 #[cfg(test)]

@@ -10,6 +10,8 @@ pub mod declared;
 pub mod layer;
 #[path = "../../src/package.rs"]
 pub mod package;
+#[path = "../../src/text.rs"]
+pub mod text;
 #[path = "../../src/advisory/version/mod.rs"]
 pub mod version;
 

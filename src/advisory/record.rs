@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::Severity;
 use super::dump::Dump;
 use super::range::{Event, Versions};
+use crate::text::without_bom;
 
 const TITLE_CHARACTERS: usize = 100;
 
@@ -122,8 +123,7 @@ fn list<'de, D: Deserializer<'de>, T: Deserialize<'de>>(json: D) -> Result<Vec<T
 
 impl Record {
     pub fn parse(json: &[u8], dump: &Dump) -> Result<Self, Error> {
-        let json = json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json);
-        let mut json: Json = serde_json::from_slice(json)?;
+        let mut json: Json = serde_json::from_slice(without_bom(json))?;
         if let Some(version) = json.schema_version.take()
             && !matches!(version.split('.').next(), Some("0" | "1"))
         {

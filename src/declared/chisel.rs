@@ -12,7 +12,7 @@ use super::ledger::{Ledger, MetadataFile};
 use super::limits;
 use super::reader::{Reader, prefix_before};
 use super::source::Source;
-use super::text::{decode, read_bytes};
+use super::text::read_text;
 use crate::package::Ecosystem;
 
 /// A frame may ask for a window of up to 2^25 bytes, which is the limit on metadata.
@@ -42,7 +42,7 @@ impl Reader for Chisel {
         let compressed = source.compressed()?;
         let mut decoder = zstd::Decoder::with_buffer(&compressed[..])?;
         decoder.window_log_max(LARGEST_WINDOW)?;
-        let text = decode(&read_bytes(decoder, limits::METADATA_BYTES)?);
+        let text = read_text(decoder, limits::METADATA_BYTES)?;
         check_json_size(&text)?;
         let mut positions = HashMap::new();
         for line in serde_json::Deserializer::from_str(&text).into_iter() {

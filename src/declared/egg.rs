@@ -3,7 +3,7 @@
 use super::damage::Damage;
 use super::facts::Facts;
 use super::python;
-use super::reader::{Reader, extension};
+use super::reader::Reader;
 use super::source::Source;
 use super::unzip::Unzipper;
 use crate::layer::split_path;
@@ -13,9 +13,8 @@ pub struct Egg;
 impl Reader for Egg {
     /// Anywhere else, an egg is a build's output or a download.
     fn wants(&self, path: &str) -> bool {
-        let is_site =
-            || matches!(split_path(split_path(path).0).1, "site-packages" | "dist-packages");
-        extension(path) == "egg" && is_site()
+        let folder = path.strip_suffix(".egg").map(|stem| split_path(split_path(stem).0).1);
+        matches!(folder, Some("site-packages" | "dist-packages"))
     }
 
     fn parse(&self, source: &mut Source<'_>, facts: &mut Facts) -> Result<(), Damage> {

@@ -76,3 +76,27 @@ impl<'a> Source<'a> {
         self.turn.get_or_insert_with(|| TURN.lock().unwrap_or_else(PoisonError::into_inner));
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::io::{self, Read};
+
+    use super::{FileHead, LARGE_BYTES, Source};
+
+    #[test]
+    fn only_a_large_or_compressed_file_takes_a_turn_however_it_is_read() {
+        let takes_turn = |size, read: fn(&mut Source<'_>) -> bool| {
+            let mut stream = io::repeat(b' ').take(size);
+            let file = FileHead { path: "a", size, executable: false, head: &[] };
+            let mut source = Source::new(file, &mut stream);
+            assert!(source.turn.is_none() && read(&mut source));
+            source.turn.is_some()
+        };
+        for (size, expected) in [(LARGE_BYTES, false), (LARGE_BYTES + 1, true)] {
+            assert_eq!(takes_turn(size, |source| source.text().is_ok()), expected);
+            assert_eq!(takes_turn(size, |source| source.spool().is_ok()), expected);
+            assert_eq!(takes_turn(size, |source| source.named_copy().is_ok()), expected);
+        }
+        assert!(takes_turn(1, |source| source.compressed().is_ok()));
+    }
+}

@@ -3,6 +3,7 @@
 use std::io::Read;
 
 use super::damage::Damage;
+use crate::text::without_bom;
 
 /// All of `content`, unless that is over `limit`, which is a whole number of MiB.
 pub fn read_bytes(content: impl Read, limit: u64) -> Result<Vec<u8>, Damage> {
@@ -13,9 +14,12 @@ pub fn read_bytes(content: impl Read, limit: u64) -> Result<Vec<u8>, Damage> {
     Ok(bytes)
 }
 
-/// Without a byte order mark.
+pub fn read_text(content: impl Read, limit: u64) -> Result<String, Damage> {
+    Ok(decode(&read_bytes(content, limit)?))
+}
+
 pub fn decode(bytes: &[u8]) -> String {
-    String::from_utf8_lossy(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)).into_owned()
+    String::from_utf8_lossy(without_bom(bytes)).into_owned()
 }
 
 /// A paragraph of `Name: value` fields, as dpkg and Python write them.

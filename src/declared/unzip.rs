@@ -8,7 +8,7 @@ use rawzip::{CompressionMethod, ReaderAt, ZipArchive, ZipArchiveEntryWayfinder, 
 use super::damage::Damage;
 use super::limits;
 use super::spool::Spool;
-use super::text::{decode, read_bytes};
+use super::text::read_text;
 
 pub type Archive<'a> = ZipArchive<&'a dyn ReaderAt>;
 
@@ -64,7 +64,7 @@ impl Unzipper {
     }
 
     pub fn text(&mut self, archive: &Archive<'_>, member: &Member) -> Result<String, Damage> {
-        Ok(decode(&read_bytes(self.open(archive, member)?, limits::METADATA_BYTES)?))
+        read_text(self.open(archive, member)?, limits::METADATA_BYTES)
     }
 
     pub fn open<'a>(

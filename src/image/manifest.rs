@@ -10,6 +10,7 @@ use serde::de::DeserializeOwned;
 
 use super::error::excerpt;
 use super::{Error, Platform, Store, digest};
+use crate::text::without_bom;
 
 /// The most that registries accept for a manifest, and that Podman reads of a config.
 pub(super) const DOCUMENT_BYTES: u64 = 4 << 20;
@@ -125,8 +126,4 @@ pub(super) fn parse_json<T: DeserializeOwned>(
         let cause = format!("{fault} at line {}, column {}", error.line(), error.column());
         Error::Invalid { what, cause }
     })
-}
-
-pub(super) fn without_bom(bytes: &[u8]) -> &[u8] {
-    bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)
 }

@@ -9,7 +9,7 @@ use crate::declared::damage::Damage;
 use crate::declared::facts::{Claim, Facts};
 use crate::declared::json::parse_json;
 use crate::declared::limits;
-use crate::declared::text::{decode, read_bytes};
+use crate::declared::text::read_text;
 use crate::declared::window::Window;
 use crate::package::Ecosystem;
 
@@ -43,8 +43,8 @@ impl Search {
                 ZlibDecoder::new(window.peek(PROBE_BYTES)?).read_exact(&mut opening).is_ok();
             if inflates && OPENINGS.iter().any(|expected| opening.starts_with(expected)) {
                 let list =
-                    read_bytes(flate2::read::ZlibDecoder::new(window), limits::CRATE_LIST_BYTES)?;
-                return claim_all(parse_json(&decode(&list))?, facts).map(|()| true);
+                    read_text(flate2::read::ZlibDecoder::new(window), limits::CRATE_LIST_BYTES)?;
+                return claim_all(parse_json(&list)?, facts).map(|()| true);
             }
             window.skip(2)?;
         }

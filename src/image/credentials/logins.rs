@@ -6,7 +6,7 @@ use std::{env, fs};
 use docker_credential::{CredentialRetrievalError as Failure, DockerCredential};
 
 use super::{Credential, Credentials, Keyring, pattern};
-use crate::image::manifest::without_bom;
+use crate::text::without_bom;
 
 /// What `docker login` calls Docker Hub, and so what its helpers know it by.
 const HUB_SERVER: &str = "https://index.docker.io/v1/";

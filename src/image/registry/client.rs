@@ -20,6 +20,7 @@ use super::gate::Gate;
 use super::route::Routes;
 use crate::image::Error;
 use crate::image::credentials::Credential;
+use crate::text::without_bom;
 
 const MAX_IDLE: usize = 16;
 const MAX_AGE: Duration = Duration::from_mins(10);
@@ -118,7 +119,7 @@ fn read_authorities(path: &Path) -> Result<Vec<Certificate>, Error> {
     let mut authorities = Vec::new();
     for file in files {
         let bytes = fs::read(&file).map_err(Error::file(&file))?;
-        for der in CertificateDer::pem_slice_iter(crate::image::manifest::without_bom(&bytes)) {
+        for der in CertificateDer::pem_slice_iter(without_bom(&bytes)) {
             let der =
                 der.ok().filter(|der| rustls::RootCertStore::empty().add(der.clone()).is_ok());
             let data = der.ok_or_else(|| unusable("a damaged certificate"))?.to_vec();
