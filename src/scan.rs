@@ -3,12 +3,14 @@
 use std::time::{Duration, Instant};
 
 use crate::declared::{self, Declarations};
+use crate::ecosystem::READERS;
+use crate::evidence;
 use crate::fingerprint::learn::image::Harvest;
 use crate::fingerprint::{self, Model};
 use crate::image::Image;
+use crate::inventory::{ImageSummary, Sbom};
 use crate::layer::{Budget, FileTree, LayerCache, LayerIndex};
 use crate::popularity::Features;
-use crate::sbom::{ImageSummary, Sbom};
 
 mod layers;
 
@@ -45,8 +47,9 @@ impl Scanner<'_> {
         let (start, budget) = (Instant::now(), Budget::new(self.memory_limit));
         with_file_tree(image, self.cache, self.progress, &budget, |tree| {
             let mut cost = Cost { layers: start.elapsed(), ..Cost::default() };
-            let declarations =
-                timed(&mut cost.declared, || declared::read_within(tree, budget.memory_left()));
+            let declarations = timed(&mut cost.declared, || {
+                declared::read_within(READERS, tree, budget.memory_left())
+            });
             Ok(self.examine(image, tree, declarations.ok_or(budget.out_of_memory())?, cost))
         })?
     }
@@ -69,7 +72,7 @@ impl Scanner<'_> {
             image.layers.iter().map(|layer| layer.size).fold(0, u64::saturating_add),
             tree.layers().iter().map(LayerIndex::unpacked_bytes).sum(),
         );
-        let sbom = crate::sbom::join(summary(image), tree, declarations, &recognitions.packages);
+        let sbom = evidence::join(summary(image), tree, declarations, &recognitions.packages);
         Scan { sbom, features, cost }
     }
 }
@@ -81,7 +84,9 @@ pub fn harvest(
     progress: &dyn Progress,
 ) -> Result<Harvest, Error> {
     let budget = Budget::default();
-    with_file_tree(image, cache, progress, &budget, |tree| Harvest::of(tree, &declared::read(tree)))
+    with_file_tree(image, cache, progress, &budget, |tree| {
+        Harvest::of(tree, &declared::read(READERS, tree))
+    })
 }
 
 fn summary(image: &Image) -> ImageSummary {

@@ -8,8 +8,7 @@ use super::index::{self, Index};
 use super::matcher::Matcher;
 use super::worst::{MAX_FINDINGS, Worst};
 use super::{Assessment, Severity, State, Summary};
-use crate::package::{Ecosystem, Os};
-use crate::sbom::{Evidence, Package, Sbom};
+use crate::inventory::{Ecosystem, Evidence, Os, Package, Sbom};
 
 /// A message names this many packages.
 const EXAMPLES: usize = 3;

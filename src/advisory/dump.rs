@@ -2,8 +2,7 @@
 
 use std::path::Path;
 
-use crate::package::{Ecosystem, Os};
-use crate::sbom::Package;
+use crate::inventory::{Ecosystem, Os, Package};
 
 /// These inherit the thousands of advisories on a kernel that no container runs.
 const KERNEL_HEADERS: [&str; 3] = ["linux-libc-dev", "kernel-headers", "linux-headers"];

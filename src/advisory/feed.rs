@@ -14,7 +14,7 @@ use super::assess::{Holding, assess};
 use super::dump::{DUMPS, Dump, ecosystem_of};
 use super::index::{self, Index};
 use super::{Assessment, Source, source};
-use crate::sbom::Sbom;
+use crate::inventory::Sbom;
 use crate::text::with_causes;
 
 /// Long enough for a small ecosystem to have a quiet spell.

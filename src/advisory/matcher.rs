@@ -7,7 +7,7 @@ use super::dump::{Dump, is_groupless_jar};
 use super::index::{self, Index};
 use super::merge::findings;
 use super::range::Candidate;
-use crate::sbom::Package;
+use crate::inventory::Package;
 
 const MAX_REMEMBERED: usize = 10_000;
 

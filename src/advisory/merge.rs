@@ -10,7 +10,7 @@ use super::index::Hit;
 use super::range::Candidate;
 use super::record::{Cvss, is_cve};
 use super::{Finding, Severity};
-use crate::package::Ecosystem;
+use crate::inventory::Ecosystem;
 
 #[derive(Default)]
 struct Vulnerability<'a> {

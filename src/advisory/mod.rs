@@ -14,10 +14,9 @@ mod merge;
 mod range;
 mod record;
 mod source;
-mod version;
 mod worst;
 
+pub use crate::ecosystem::version::Version;
 pub use feed::{DEFAULT_MAX_AGE, DumpStatus, Feed};
 pub use finding::{Assessment, Finding, Severity, State, Summary};
 pub use source::Source;
-pub use version::Version;

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Version;
-use crate::package::Ecosystem;
+use crate::inventory::Ecosystem;
 
 /// A boundary of a range, as OSV writes it.
 #[derive(Debug, Clone, Serialize, Deserialize)]

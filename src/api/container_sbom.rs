@@ -9,8 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{ImageSpec, Overflow, Usage};
 use crate::advisory::{self, Finding};
-use crate::package::{Os, Problem};
-use crate::sbom::{Coverage, Evidence, Package, Sbom};
+use crate::inventory::{Coverage, Evidence, Os, Package, Problem, Sbom};
 
 /// Which image the report is about.
 #[derive(CustomResource, Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -10,8 +10,7 @@ use super::{
     PackageSummary, ScanRecord, checksum, condition,
 };
 use crate::advisory::{Assessment, Summary};
-use crate::package::Os;
-use crate::sbom::{Coverage, Evidence, ImageSummary, Sbom};
+use crate::inventory::{Coverage, Evidence, ImageSummary, Os, Sbom};
 
 /// With [`super::Usage`]'s 64 KiB, this leaves 64 KiB of an object for all that is not a list.
 const LIST_BYTES: usize = 384 << 10;

@@ -5,7 +5,7 @@ use kube::api::ListParams;
 use kube::{Api, Client, ResourceExt};
 
 use super::{ContainerSBOM, ContainerSBOMChunk, Contents, Error};
-use crate::sbom::Package;
+use crate::inventory::Package;
 
 /// At most 25 MiB of reports.
 const PAGE_SIZE: u32 = 50;

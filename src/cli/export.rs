@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use super::cluster_options::{ClusterOptions, object_name};
 use super::{Outcome, output};
 use crate::api::Contents;
-use crate::sbom::format::{Document, Format, source_date_epoch};
+use crate::export::{Document, Format, source_date_epoch};
 use crate::text::printable;
 
 #[derive(clap::Args)]

@@ -14,8 +14,8 @@ use super::model_options::ModelOptions;
 use super::scan_options::ScanOptions;
 use super::{Outcome, output};
 use crate::advisory::{Assessment, DEFAULT_MAX_AGE, Feed, Source};
-use crate::sbom::Sbom;
-use crate::sbom::format::{Document, Format, source_date_epoch};
+use crate::export::{Document, Format, source_date_epoch};
+use crate::inventory::Sbom;
 use crate::text::printable;
 
 const DAY: u64 = 24 * 60 * 60;

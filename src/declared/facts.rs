@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::damage::Damage;
 use super::listing::Listing;
 use super::{license, limits};
-use crate::package::{Ecosystem, Os, Release, SourcePackage};
+use crate::inventory::{Ecosystem, Os, Release, SourcePackage};
 
 /// A file fills in only the parts that it speaks of.
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]

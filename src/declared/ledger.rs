@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use super::facts::{Claim, Facts};
 use super::listing::Listing;
 use super::{Declaration, OwnedFile, limits};
+use crate::inventory::{Os, Problem};
 use crate::layer::{Extracted, FileTree, Node, NodeId, split_path};
-use crate::package::{Os, Problem};
 
 /// A file that a reader parsed, at its place in the image.
 #[derive(Debug, Clone, Copy)]

@@ -5,31 +5,16 @@
 //! turns those facts into declarations, and a ledger settles what is common to all of them: which
 //! deleted packages are still there, and which package contains which.
 
-mod apk;
-mod binary;
-mod chisel;
-mod composer;
-mod conda;
 mod damage;
-mod dotnet;
-mod dpkg;
-mod egg;
 mod facts;
-mod gem;
 mod integers;
-mod java;
 mod json;
 mod ledger;
-mod license;
+pub mod license;
 pub mod limits;
 mod listing;
 mod not_installed;
-mod npm;
-mod os_release;
-mod python;
 mod reader;
-mod rpm;
-mod runtime;
 mod settle;
 mod source;
 mod spool;
@@ -40,34 +25,22 @@ mod window;
 
 use std::io::Read;
 
-use damage::Damage;
-use facts::Facts;
-use ledger::Ledger;
-pub use not_installed::is_download_cache;
-use reader::Reader;
-use source::Source;
+pub use damage::Damage;
+pub use facts::{Claim, Facts};
+pub use integers::{Endian, slice};
+pub use json::{any_value, check_json_size, one_or_many, parse_json};
+pub use ledger::{Ledger, MetadataFile};
+pub use listing::Listing;
+pub use not_installed::{is_cached, is_download_cache, is_sample_name};
+pub use reader::{Reader, extension, prefix_before};
+pub use source::Source;
+pub use spool::Spool;
+pub use text::{Stanza, assignment, read_text, stanzas};
+pub use unzip::{Archive, Member, Unzipper};
+pub use window::Window;
 
+use crate::inventory::{Os, Problem, Release, SourcePackage};
 use crate::layer::{Extractor, FileHead, FileTree, NoScratchSpace, NodeId, split_path};
-use crate::package::{Os, Problem, Release, SourcePackage};
-
-/// A package can contain those of its own reader and of the readers after it.
-const READERS: &[&dyn Reader] = &[
-    &os_release::OsRelease,
-    &dpkg::Dpkg,
-    &chisel::Chisel,
-    &apk::Apk,
-    &rpm::Rpm,
-    &conda::Conda,
-    &python::Python,
-    &egg::Egg,
-    &npm::Npm,
-    &gem::Gem,
-    &composer::Composer,
-    &runtime::Runtimes,
-    &dotnet::Dotnet,
-    &java::Java,
-    &binary::Binary,
-];
 
 /// Everything that an image's metadata claims.
 #[derive(Debug, Default)]
@@ -112,8 +85,8 @@ pub struct OwnedFile {
 }
 
 /// Every ecosystem's reader, as one extractor.
-#[derive(Debug, Clone, Copy)]
-pub struct Readers;
+#[derive(Clone, Copy)]
+pub struct Readers(pub &'static [&'static dyn Reader]);
 
 impl Extractor for Readers {
     fn version(&self) -> &'static str {
@@ -121,7 +94,7 @@ impl Extractor for Readers {
     }
 
     fn follows_link(&self, path: &str) -> bool {
-        READERS.iter().any(|reader| reader.follows_link(path))
+        self.0.iter().any(|reader| reader.follows_link(path))
     }
 
     fn extract(
@@ -129,7 +102,7 @@ impl Extractor for Readers {
         file: &FileHead<'_>,
         content: &mut dyn Read,
     ) -> Result<Option<Vec<u8>>, NoScratchSpace> {
-        let reader = (0..).zip(READERS).find(|(_, reader)| reader.recognizes(file));
+        let reader = (0..).zip(self.0).find(|(_, reader)| reader.recognizes(file));
         // macOS archives each file's attributes under its name with this prefix.
         let reader = reader.filter(|_| !split_path(file.path).1.starts_with("._"));
         let Some((number, reader)) = reader else { return Ok(None) };
@@ -146,15 +119,15 @@ impl Extractor for Readers {
     }
 }
 
-pub fn read(tree: &FileTree<'_>) -> Declarations {
-    read_within(tree, usize::MAX).expect("no image takes all of the address space")
+pub fn read(readers: Readers, tree: &FileTree<'_>) -> Declarations {
+    read_within(readers, tree, usize::MAX).expect("no image takes all of the address space")
 }
 
 /// `None` if the packages would, by the end of a scan, take more than `memory` bytes.
-pub fn read_within(tree: &FileTree<'_>, memory: usize) -> Option<Declarations> {
+pub fn read_within(readers: Readers, tree: &FileTree<'_>, memory: usize) -> Option<Declarations> {
     let extracts = tree.extracts();
     let mut ledger = Ledger::new(tree, &extracts, memory);
-    for (number, reader) in (0..).zip(READERS) {
+    for (number, reader) in (0..).zip(readers.0) {
         let own = extracts.iter().filter(|extract| facts::reader_of(extract.bytes) == Some(number));
         // A link carries its target's facts to any path.
         for extract in own.filter(|extract| reader.counts(extract)) {

@@ -4,8 +4,8 @@ use std::collections::{HashMap, HashSet};
 
 use super::ledger::{Entry, Ledger};
 use super::{Declarations, stale};
+use crate::inventory::Ecosystem;
 use crate::layer::{FileTree, NodeId};
-use crate::package::Ecosystem;
 
 impl Ledger<'_> {
     pub fn settle(mut self) -> Declarations {

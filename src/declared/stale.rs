@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use super::OwnedFile;
 use super::ledger::Entry;
+use crate::inventory::Ecosystem;
 use crate::layer::FileTree;
-use crate::package::Ecosystem;
 
 /// Folds each stale entry into the one whose record fits the files better, and says which stay.
 pub fn fold(tree: &FileTree<'_>, entries: &mut [Entry]) -> Vec<bool> {

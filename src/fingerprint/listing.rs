@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::package::{Ecosystem, Release, SourcePackage};
+use crate::inventory::{Ecosystem, Release, SourcePackage};
 
 /// The qualifier that keeps a vendored copy's listing apart from its release's own.
 pub const VENDORED: &str = "vendored";

@@ -4,8 +4,8 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
+use crate::inventory::Ecosystem;
 use crate::layer::split_path;
-use crate::package::Ecosystem;
 
 pub const BYTECODE_FOLDER: &str = "__pycache__";
 /// A file this large without an extension is a compiled program.

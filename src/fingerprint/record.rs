@@ -2,8 +2,8 @@
 
 use super::names::{Role, is_code};
 use crate::declared::{Declaration, Declarations};
+use crate::inventory::Ecosystem;
 use crate::layer::{FileTree, NodeId};
-use crate::package::Ecosystem;
 
 /// Whether the package may have been patched, being no install but a checkout, or a copy that a
 /// vendor or a distribution ships inside its own.

@@ -11,7 +11,7 @@ use super::store::Store;
 use super::{Context, Error, Key};
 use crate::advisory::{Assessment, Feed, State, Summary};
 use crate::api::Contents;
-use crate::sbom::Sbom;
+use crate::inventory::Sbom;
 
 const RETRY_REFRESH: Duration = Duration::from_mins(5);
 /// Feeds change hourly, and a new date alone is not worth rewriting every report that often.

@@ -12,7 +12,7 @@ use super::store::Store;
 use super::{Context, Error, Key};
 use crate::api::{ContainerSBOM, label};
 use crate::dependency_track::Project;
-use crate::sbom::format::{Document, Format};
+use crate::export::{Document, Format};
 
 pub async fn upload(context: Arc<Context>, key: Key) -> Result<(), Error> {
     let is_needed = context

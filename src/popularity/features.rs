@@ -4,8 +4,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::software;
+use crate::inventory::Os;
 use crate::layer::FileTree;
-use crate::package::Os;
 
 /// Longer than any distribution's id or release.
 const MAX_WORD: usize = 32;

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::question::{Fit, Question};
 use crate::advisory::{Finding, State};
 use crate::api::{ContainerSBOM, Contents, Usage};
-use crate::sbom::Package;
+use crate::inventory::Package;
 
 #[derive(Debug, Default, Serialize)]
 #[serde(rename_all = "camelCase")]

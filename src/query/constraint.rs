@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use super::BadQuestion;
 use crate::advisory::Version;
-use crate::package::Ecosystem;
+use crate::inventory::Ecosystem;
 
 /// A sign comes before those that it starts with.
 const SIGNS: [(&str, &[Ordering]); 8] = {

@@ -6,8 +6,7 @@ use wildmatch::WildMatch;
 
 use super::constraint::Constraint;
 use crate::advisory::Finding;
-use crate::package::{Ecosystem, PurlError, Release};
-use crate::sbom::Package;
+use crate::inventory::{Ecosystem, Package, PurlError, Release};
 
 #[derive(Debug, Clone)]
 pub struct Question {

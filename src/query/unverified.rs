@@ -5,10 +5,9 @@ use std::collections::BTreeSet;
 use kube::Client;
 
 use crate::api;
+use crate::ecosystem::python::index::Requirement;
 use crate::fingerprint::Model;
-use crate::fingerprint::learn::pypi::Requirement;
-use crate::package::{Ecosystem, Release};
-use crate::sbom::{Evidence, Package};
+use crate::inventory::{Ecosystem, Evidence, Package, Release};
 
 /// Reads `namespaces`, or with none the whole cluster, and leaves out what `model` knows.
 pub async fn unverified_releases(

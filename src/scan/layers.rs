@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::thread;
 
-use crate::declared::Readers;
+use crate::ecosystem::READERS;
 use crate::image::{self, Class, Image, Layer};
 use crate::layer::limits::{self, Exceeded};
 use crate::layer::{self, Budget, Extractor, FileTree, LayerCache, LayerIndex, UnreadLink};
@@ -82,8 +82,8 @@ pub fn with_file_tree<T>(
     let mut reader = LayerReader { image, cache, progress, budget, failure: OnceLock::new() };
     let mut indexes = reader.index_all()?;
     let tree = FileTree::overlay_within(&indexes, budget)?;
-    tree.charge_paths(&Readers, budget)?;
-    let links = tree.unread_links(&Readers);
+    tree.charge_paths(&READERS, budget)?;
+    let links = tree.unread_links(&READERS);
     if links.is_empty() {
         return Ok(examine(&tree));
     }
@@ -146,7 +146,7 @@ impl LayerReader<'_> {
 
     fn read(&self, layer: &Layer) -> Result<LayerIndex, Error> {
         let blob = self.open(layer)?;
-        let index = layer::read_layer(blob, &Readers, self.budget).map_err(failed(layer))?;
+        let index = layer::read_layer(blob, &READERS, self.budget).map_err(failed(layer))?;
         self.progress.layer_read(layer);
         Ok(index)
     }
@@ -160,7 +160,7 @@ impl LayerReader<'_> {
         links.sort_by_key(|link| link.layer);
         for links in links.chunk_by(|a, b| a.layer == b.layer) {
             let (layer, index) = (&self.image.layers[links[0].layer], &mut indexes[links[0].layer]);
-            layer::read_linked_files(self.open(layer)?, &Readers, self.budget, links, index)
+            layer::read_linked_files(self.open(layer)?, &READERS, self.budget, links, index)
                 .map_err(failed(layer))?;
             if let Some((cache, key)) = self.cache_slot(layer) {
                 cache.store(&key, index);
@@ -176,7 +176,7 @@ impl LayerReader<'_> {
     }
 
     fn cache_slot(&self, layer: &Layer) -> Option<(&LayerCache, String)> {
-        let key = format!("{} {}", layer.cache_key.as_ref()?, Readers.version());
+        let key = format!("{} {}", layer.cache_key.as_ref()?, READERS.version());
         Some((self.cache?, key))
     }
 }

@@ -1,8 +1,7 @@
 //! Source packages and distribution releases.
 
 use layerprint::advisory::{Assessment, Severity, State};
-use layerprint::package::Os;
-use layerprint::sbom::Package;
+use layerprint::inventory::{Os, Package};
 use serde_json::{Value, json};
 
 use crate::fixture::{Folder, advisory, built_from, ids, os, package, with};

@@ -1,7 +1,7 @@
 //! `layerprint export` against a real API server.
 
 use layerprint::api::Contents;
-use layerprint::package::Problem;
+use layerprint::inventory::Problem;
 use serde_json::Value;
 
 use crate::cluster::{Cluster, REPORTS};

@@ -3,9 +3,8 @@
 use std::process::Command;
 
 use layerprint::api::Contents;
-use layerprint::package::Problem;
+use layerprint::inventory::{Evidence, Package, Problem};
 use layerprint::query;
-use layerprint::sbom::{Evidence, Package};
 use serde_json::{Value, json};
 
 use crate::cluster::Cluster;

@@ -5,8 +5,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use layerprint::advisory::{Assessment, DEFAULT_MAX_AGE, Feed, Source};
-use layerprint::package::{Os, Release, SourcePackage};
-use layerprint::sbom::{Coverage, Package, Sbom};
+use layerprint::inventory::{Coverage, Os, Package, Release, Sbom, SourcePackage};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use zip::write::SimpleFileOptions;

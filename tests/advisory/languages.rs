@@ -1,8 +1,7 @@
 //! Ranges, aliases and severities, on language packages.
 
 use layerprint::advisory::{Severity, State, Summary, Version};
-use layerprint::package::Ecosystem;
-use layerprint::sbom::{Evidence, Package};
+use layerprint::inventory::{Ecosystem, Evidence, Package};
 use serde_json::json;
 
 use crate::fixture::{Folder, advisory, ids, os, package, with};

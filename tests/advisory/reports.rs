@@ -4,7 +4,7 @@ use std::path::Path;
 
 use layerprint::advisory::{Assessment, Summary};
 use layerprint::api::{ContainerSBOM, Contents};
-use layerprint::sbom::Package;
+use layerprint::inventory::Package;
 use serde_json::{Value, json};
 
 use crate::cluster::{Cluster, REPORTS, eventually};

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use layerprint::advisory::Version;
-use layerprint::package::Ecosystem;
+use layerprint::inventory::Ecosystem;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 

@@ -2,9 +2,8 @@
 
 use std::collections::HashSet;
 
-use layerprint::package::Problem;
-use layerprint::sbom::Sbom;
-use layerprint::sbom::format::Format;
+use layerprint::export::Format;
+use layerprint::inventory::{Problem, Sbom};
 use serde_json::{Value, json};
 
 use crate::fixture::{awkward, render};

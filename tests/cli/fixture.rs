@@ -1,9 +1,8 @@
 //! Inventories with everything that has tripped other tools' writers.
 
 use layerprint::advisory::Assessment;
-use layerprint::package::Release;
-use layerprint::sbom::Sbom;
-use layerprint::sbom::format::{Document, Format};
+use layerprint::export::{Document, Format};
+use layerprint::inventory::{Release, Sbom};
 use serde_json::{Value, json};
 
 use crate::support::{LayerBuilder, TestImage, sha256, stack};

@@ -3,9 +3,8 @@
 use std::collections::BTreeSet;
 use std::process::Command;
 
-use layerprint::package::{Ecosystem, Release};
-use layerprint::sbom::Sbom;
-use layerprint::sbom::format::Format;
+use layerprint::export::Format;
+use layerprint::inventory::{Ecosystem, Release, Sbom};
 use serde_json::Value;
 use tempfile::TempDir;
 

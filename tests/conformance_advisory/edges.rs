@@ -6,8 +6,7 @@ use std::io::Write;
 use std::path::Path;
 
 use layerprint::advisory::{DEFAULT_MAX_AGE, Feed, Finding, Source};
-use layerprint::package::Ecosystem;
-use layerprint::sbom::Coverage;
+use layerprint::inventory::{Coverage, Ecosystem};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use zip::write::SimpleFileOptions;

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::Command;
 
 use layerprint::advisory::Finding;
-use layerprint::package::Ecosystem;
+use layerprint::inventory::Ecosystem;
 use serde_json::Value;
 use tempfile::TempDir;
 

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::fs;
 
 use layerprint::advisory::Version;
-use layerprint::package::Ecosystem;
+use layerprint::inventory::Ecosystem;
 
 use crate::data;
 

@@ -2,7 +2,7 @@
 //!
 //! A release has no subpath, so one is left out of what is expected.
 
-use layerprint::package::{Ecosystem, Release};
+use layerprint::inventory::{Ecosystem, Release};
 use serde_json::Value;
 
 use crate::data;

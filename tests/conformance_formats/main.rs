@@ -7,9 +7,8 @@ pub mod support;
 #[path = "../cli/fixture.rs"]
 mod fixture;
 
-use layerprint::package::{Ecosystem, Problem, Release};
-use layerprint::sbom::Sbom;
-use layerprint::sbom::format::Format;
+use layerprint::export::Format;
+use layerprint::inventory::{Ecosystem, Problem, Release, Sbom};
 use serde_json::json;
 use tempfile::TempDir;
 

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use layerprint::sbom::Sbom;
+use layerprint::inventory::Sbom;
 
 use crate::fixtures::{STATUS, complete, installed, layer, parent, program, purls, releases};
 use crate::support::{TestImage, package, run, scan};

@@ -1,6 +1,7 @@
 //! Metadata that is damaged, oversized or saved in an unusual way.
 
-use layerprint::declared::{Readers, limits};
+use layerprint::declared::limits;
+use layerprint::ecosystem::READERS;
 use layerprint::layer::{Extractor, FileHead};
 
 use crate::fixtures::{
@@ -122,7 +123,7 @@ fn no_corruption_of_a_valid_file_makes_a_parser_panic() {
                 bytes[random.usize(..valid.len())] = random.u8(..);
             }
             let file = FileHead { path, size: bytes.len() as u64, executable: false, head: &bytes };
-            assert!(Readers.extract(&file, &mut &bytes[..]).unwrap().is_some(), "{path}");
+            assert!(READERS.extract(&file, &mut &bytes[..]).unwrap().is_some(), "{path}");
         }
     }
 }

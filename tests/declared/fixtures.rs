@@ -4,9 +4,10 @@ use std::io::{Cursor, Write};
 use std::path::PathBuf;
 use std::process::Command;
 
-use layerprint::declared::{Declaration, Readers};
+use layerprint::declared::Declaration;
+use layerprint::ecosystem::READERS;
+use layerprint::inventory::{Package, Sbom};
 use layerprint::layer::{Budget, FileTree, read_layer};
-use layerprint::sbom::{Package, Sbom};
 use zip::write::SimpleFileOptions;
 
 use crate::support::{LayerBuilder, TestImage, run, scan};
@@ -62,9 +63,9 @@ pub fn declared<T>(
     look: impl FnOnce(&FileTree<'_>, Declaration) -> T,
 ) -> T {
     let layers =
-        [read_layer(&layer.tar()[..], &Readers, &Budget::default()).expect("a valid layer")];
+        [read_layer(&layer.tar()[..], &READERS, &Budget::default()).expect("a valid layer")];
     let tree = FileTree::overlay(&layers).expect("a small image");
-    let mut packages = layerprint::declared::read(&tree).packages.into_iter();
+    let mut packages = layerprint::declared::read(READERS, &tree).packages.into_iter();
     look(&tree, packages.find(|package| package.release.name == name).expect("it is declared"))
 }
 

@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use layerprint::package::Ecosystem;
+use layerprint::inventory::Ecosystem;
 
 use crate::fixtures::{
     SITE, STATUS, complete, declared, installed, layer, metadata, owned_files, parent, purls,

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use layerprint::package::Ecosystem;
+use layerprint::inventory::Ecosystem;
 
 use crate::fixtures::{
     complete, layer, owned_files, parent, releases, rpm_root, scan_layers, sorted,

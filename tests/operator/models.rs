@@ -8,7 +8,7 @@ use axum::response::{Html, IntoResponse};
 use http::StatusCode;
 use layerprint::api::{ContainerSBOM, Report, condition};
 use layerprint::fingerprint::{ARTIFACT_TYPE, MODEL_FILE};
-use layerprint::sbom::Evidence;
+use layerprint::inventory::Evidence;
 use serde_json::json;
 use tempfile::TempDir;
 

@@ -6,7 +6,7 @@ use std::process::Command;
 use kube::ResourceExt;
 use layerprint::api::fit::stored_bytes;
 use layerprint::api::{ContainerSBOM, ContainerSBOMChunk, MAX_OBJECT_BYTES, Report};
-use layerprint::sbom::Sbom;
+use layerprint::inventory::Sbom;
 use serde_json::Value;
 
 use crate::cluster::eventually;

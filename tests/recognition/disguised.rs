@@ -3,8 +3,7 @@
 use std::path::Path;
 use std::process::Command;
 
-use layerprint::package::Ecosystem;
-use layerprint::sbom::{Evidence, Sbom};
+use layerprint::inventory::{Ecosystem, Evidence, Sbom};
 
 use crate::fixture::{NEW, OLD, SITE_PACKAGES, Tampered, Workshop, pins, top_level};
 use crate::support::{self, package, run};

@@ -1,6 +1,6 @@
 //! Which evidence a package with metadata gets.
 
-use layerprint::sbom::Evidence;
+use layerprint::inventory::Evidence;
 
 use crate::fixture::{NEW, OLD, SITE_PACKAGES, Tampered, pins, top_level};
 use crate::support::{self, layerprint, package, run};

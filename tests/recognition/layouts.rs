@@ -5,7 +5,7 @@ use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::PathBuf;
 
-use layerprint::sbom::{Evidence, Sbom};
+use layerprint::inventory::{Evidence, Sbom};
 
 use crate::fixture::{NEW, OLD, SITE_PACKAGES, Tampered};
 use crate::support;

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use layerprint::declared::Declarations;
 use layerprint::fingerprint::learn::Learner;
 use layerprint::fingerprint::{ListedFile, Listing, Model, ModelFile, recognize};
+use layerprint::inventory::{Ecosystem, Release};
 use layerprint::layer::{Content, FileTree, LayerIndex};
-use layerprint::package::{Ecosystem, Release};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 

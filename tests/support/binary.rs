@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use layerprint::sbom::{Package, Sbom};
+use layerprint::inventory::{Package, Sbom};
 
 /// The binary, kept away from the user's cache and logins.
 pub fn layerprint() -> Command {

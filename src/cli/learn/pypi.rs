@@ -7,9 +7,9 @@ use url::Url;
 
 use crate::cli::cluster_options::{ClusterOptions, object_name};
 use crate::cli::{Outcome, output};
+use crate::ecosystem::python::index::{Error, Index, Requirement};
 use crate::fingerprint::Model;
 use crate::fingerprint::learn::Learner;
-use crate::fingerprint::learn::pypi::{Error, Index, Requirement};
 use crate::query;
 use crate::text::printable;
 

@@ -4,7 +4,7 @@ use clap::ValueEnum;
 
 use crate::advisory::{Assessment, Severity, State};
 use crate::cli::Outcome;
-use crate::sbom::{Evidence, Sbom};
+use crate::inventory::{Evidence, Sbom};
 
 pub const NEED_ADVISORIES: [&str; 5] = ["critical", "high", "medium", "low", "vulnerability"];
 

@@ -5,8 +5,7 @@ use std::io::{self, Write};
 
 use crate::advisory::{Assessment, Finding, Severity, State, Summary};
 use crate::cli::output;
-use crate::package::Ecosystem;
-use crate::sbom::{Coverage, Evidence, Package, Sbom};
+use crate::inventory::{Coverage, Ecosystem, Evidence, Package, Sbom};
 use crate::text::printable;
 
 /// One long cell would widen every row.

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use super::{Corpus, LAYERS_PER_TIMED_IMAGE, Protocol, TIMED_IMAGES, role};
 use crate::fingerprint::Role;
+use crate::inventory::Ecosystem;
 use crate::layer::Content;
-use crate::package::Ecosystem;
 
 impl Corpus {
     /// The labels in each layer under test.

@@ -3,8 +3,8 @@
 use crate::declared::{Declaration, Declarations};
 use crate::fingerprint::listing::{ListedFile, Listing, VENDORED};
 use crate::fingerprint::record::files_unlike_record;
+use crate::inventory::{Ecosystem, Release};
 use crate::layer::{FileTree, Node};
-use crate::package::{Ecosystem, Release};
 
 /// The others put a package in one file, or in a folder named for its version.
 const LEARNED: [Ecosystem; 5] =

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use serde::Deserialize;
 
 use crate::fingerprint::listing::{ListedFile, Listing};
-use crate::package::{PurlError, Release};
+use crate::inventory::{PurlError, Release};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -40,7 +40,7 @@ struct Line {
 }
 
 /// Reads UTF-8 text, without the mark that Windows editors put first.
-pub(super) fn read_text(path: &Path) -> Result<String, Error> {
+pub fn read_text(path: &Path) -> Result<String, Error> {
     let mut text =
         fs::read_to_string(path).map_err(|cause| Error::Read { path: path.to_owned(), cause })?;
     text.drain(..text.len() - text.trim_start_matches('\u{feff}').len());

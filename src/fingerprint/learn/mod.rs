@@ -4,7 +4,6 @@ mod boost;
 mod clusters;
 pub mod image;
 pub mod listings;
-pub mod pypi;
 mod train;
 
 use std::collections::{BTreeMap, BTreeSet};

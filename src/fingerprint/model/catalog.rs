@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::fingerprint::listing::{ListedFile, Listing};
 use crate::fingerprint::names::{Role, canonical_name};
+use crate::inventory::{Ecosystem, Release, SourcePackage};
 use crate::layer::Content;
-use crate::package::{Ecosystem, Release, SourcePackage};
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Catalog<'a> {

@@ -28,7 +28,7 @@ pub use settings::{Routing, Settings};
 pub use submodel::Submodel;
 
 use super::listing::{PackageKey, VENDORED, package_key};
-use crate::package::Release;
+use crate::inventory::Release;
 
 /// The one file in a model's folder, and in its OCI artifact.
 pub const MODEL_FILE: &str = "packages.model";

@@ -8,8 +8,8 @@ use super::{Fit, Recognition};
 use crate::declared::Declarations;
 use crate::fingerprint::listing::package_key;
 use crate::fingerprint::names::is_install_folder;
+use crate::inventory::Ecosystem;
 use crate::layer::{FileTree, Node, NodeId};
-use crate::package::Ecosystem;
 
 /// This many of a package's paths do not come together by chance, even if most are pruned.
 const TELLING_PATHS: usize = 6;

@@ -7,8 +7,8 @@ use super::folders::{Folders, with_bytecode};
 use crate::fingerprint::listing::VENDORED;
 use crate::fingerprint::model::{Catalog, Entry};
 use crate::fingerprint::names::{canonical_name, is_changelog, is_code};
+use crate::inventory::Os;
 use crate::layer::{FileTree, Node, NodeId, version_mark};
-use crate::package::Os;
 
 #[derive(Default)]
 pub struct Comparison {

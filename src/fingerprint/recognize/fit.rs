@@ -2,8 +2,8 @@
 
 use std::cmp::Reverse;
 
+use crate::inventory::{Os, Release, SourcePackage};
 use crate::layer::NodeId;
-use crate::package::{Os, Release, SourcePackage};
 
 /// The release's files of one tier, and how many of them are present.
 #[derive(Debug, Clone, Copy, Default)]

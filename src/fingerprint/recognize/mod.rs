@@ -16,8 +16,8 @@ use self::candidates::{Candidate, candidates};
 use super::model::{Model, Proposal};
 use super::token::{self, Sighting, Token};
 use crate::declared::{Declaration, Declarations};
+use crate::inventory::Release;
 use crate::layer::{FileTree, NodeId};
-use crate::package::Release;
 
 /// The comparisons are split over threads in this many parts. Each indexes shared folders anew.
 const SHARES: usize = 8;

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::{Fit, Recognition};
-use crate::package::Os;
+use crate::inventory::Os;
 
 /// With fewer of the essential files than this, the ones that changed may be the missing ones.
 const REQUIRED_PERCENT: usize = 90;

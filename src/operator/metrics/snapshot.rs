@@ -6,9 +6,9 @@ use prometheus_client::registry::Registry;
 
 use super::add;
 use crate::advisory::{Feed, Severity};
+use crate::inventory::Evidence;
 use crate::operator::index::{Health, Index};
 use crate::operator::{Context, NAME, RELEASE};
-use crate::sbom::Evidence;
 
 /// A family of gauges with the same label names.
 struct Gauges<const LABELS: usize> {

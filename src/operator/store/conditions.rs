@@ -6,9 +6,9 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, Time};
 use crate::api::Report;
 use crate::api::condition::{OUTDATED, READY, STALLED, find};
 use crate::image::Class;
+use crate::inventory::Problem;
 use crate::operator::RELEASE;
 use crate::operator::failure::Failure;
-use crate::package::Problem;
 
 pub fn pending(report: &mut impl Report) {
     if find(report.conditions(), READY).is_none() {

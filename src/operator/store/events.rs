@@ -8,8 +8,8 @@ use kube::runtime::events::{Event, EventType, Recorder, Reporter};
 use crate::advisory::Severity;
 use crate::api::fit::clip;
 use crate::api::{ContainerSBOM, Contents, Report, condition};
+use crate::inventory::Evidence;
 use crate::operator::{Context, NAME};
-use crate::sbom::Evidence;
 use crate::text::printable;
 
 const NOTE_BYTES: usize = 1000;

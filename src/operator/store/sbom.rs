@@ -7,10 +7,10 @@ use super::{Store, conditions, events, set_usage};
 use crate::api::packed::unpack;
 use crate::api::{self, ContainerSBOM, ContainerSBOMChunk, Contents, Report, label, read_contents};
 use crate::image::Class;
+use crate::inventory::Sbom;
 use crate::operator::failure::Failure;
 use crate::operator::index::Update;
 use crate::operator::{Error, RELEASE, advisories};
-use crate::sbom::Sbom;
 
 impl Store<'_> {
     /// Results that cannot be stored become a failure in `update`.

@@ -13,10 +13,10 @@ use crate::api::{
     ContainerSBOM, ContainerSBOMSpec, ContainerSBOMStatus, PackageSummary, PopularityReport,
     ScanRecord, Usage,
 };
+use crate::inventory::Coverage;
 use crate::operator::index::{Indexed, key_of};
 use crate::operator::pod::Pod;
 use crate::operator::{Context, metadata};
-use crate::sbom::Coverage;
 
 impl Watched for Pod {
     fn apply(self, context: &Context) {

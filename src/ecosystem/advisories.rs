@@ -1,0 +1,1 @@
+//! Every ecosystem's rules for advisories.

@@ -1,0 +1,4 @@
+//! conda packages.
+
+pub mod advisories;
+pub mod reader;

@@ -1,0 +1,66 @@
+//! conda packages, from the `conda-meta` folder of any environment.
+
+use serde::Deserialize;
+
+use crate::declared::{
+    Claim, Damage, Facts, Ledger, MetadataFile, Reader, Source, extension, prefix_before,
+};
+use crate::inventory::Ecosystem;
+use crate::layer::split_path;
+
+pub struct Conda;
+
+#[derive(Deserialize)]
+struct Record {
+    name: String,
+    version: String,
+    build: Option<String>,
+    channel: Option<String>,
+    subdir: Option<String>,
+    license: Option<String>,
+    files: Option<Vec<String>>,
+}
+
+impl Reader for Conda {
+    fn wants(&self, path: &str) -> bool {
+        environment(path).is_some()
+    }
+
+    fn parse(&self, source: &mut Source<'_>, facts: &mut Facts) -> Result<(), Damage> {
+        let record: Record = source.json()?;
+        let subdir = record.subdir.as_deref();
+        let channel = record.channel.as_deref().and_then(|url| channel_name(url, subdir));
+        let mut claim = Claim::new(Ecosystem::Conda, &record.name, &record.version)
+            .qualified("build", record.build.as_deref())
+            .qualified("channel", channel)
+            .qualified("subdir", subdir)
+            .licensed(record.license.as_deref());
+        for path in record.files.iter().flatten() {
+            claim.files.push(path, None, false)?;
+        }
+        facts.claim(claim).map(drop)
+    }
+
+    fn declare<'t>(&self, file: &MetadataFile<'t>, facts: Facts, ledger: &mut Ledger<'t>) {
+        let Some(root) = environment(file.path).and_then(|path| ledger.tree.resolve(path)) else {
+            return;
+        };
+        for claim in facts.claims {
+            let files = ledger.listed(root, &claim.files);
+            ledger.install(file, claim, root, files);
+        }
+    }
+}
+
+/// Records are named `NAME-VERSION-BUILD.json`.
+fn environment(path: &str) -> Option<&str> {
+    let (folder, name) = split_path(path);
+    prefix_before(folder, "conda-meta").filter(|_| extension(name) == "json" && name.contains('-'))
+}
+
+/// The last part of a channel's URL. The rest may hold a password or a token.
+fn channel_name<'a>(url: &'a str, subdir: Option<&str>) -> Option<&'a str> {
+    let mut parts = url.rsplit('/').filter(|&part| !part.is_empty() && Some(part) != subdir);
+    let is_plain = |name: &&str| !name.contains(['@', ':', '?', '<']);
+    parts.next().filter(is_plain).filter(|_| parts.next() != Some("t"))
+}

@@ -1,0 +1,73 @@
+//! The slices of Debian packages in a chiselled Ubuntu image.
+
+use std::collections::HashMap;
+
+use serde::Deserialize;
+
+use super::dpkg::copyright_licenses;
+use crate::declared::{
+    Claim, Damage, Facts, Ledger, MetadataFile, Reader, Source, check_json_size, limits,
+    prefix_before, read_text,
+};
+use crate::inventory::Ecosystem;
+
+/// A frame may ask for a window of up to 2^25 bytes, which is the limit on metadata.
+const LARGEST_WINDOW: u32 = 25;
+
+pub struct Chisel;
+
+/// One line of the manifest. Lines are sorted, so packages come before paths.
+#[derive(Deserialize, Default)]
+#[serde(default)]
+struct Line {
+    kind: String,
+    name: String,
+    version: String,
+    arch: String,
+    path: String,
+    /// Each is `PACKAGE_SLICE`.
+    slices: Vec<String>,
+}
+
+impl Reader for Chisel {
+    fn wants(&self, path: &str) -> bool {
+        root_prefix(path).is_some()
+    }
+
+    fn parse(&self, source: &mut Source<'_>, facts: &mut Facts) -> Result<(), Damage> {
+        let compressed = source.compressed()?;
+        let mut decoder = zstd::Decoder::with_buffer(&compressed[..])?;
+        decoder.window_log_max(LARGEST_WINDOW)?;
+        let text = read_text(decoder, limits::METADATA_BYTES)?;
+        check_json_size(&text)?;
+        let mut positions = HashMap::new();
+        for line in serde_json::Deserializer::from_str(&text).into_iter() {
+            let Line { kind, name, version, arch, path, slices } = line?;
+            if kind == "package" {
+                let claim = Claim::new(Ecosystem::Deb, &name, &version)
+                    .presumably_from("ubuntu")
+                    .qualified("arch", Some(&arch));
+                positions.insert(name, facts.claim(claim)?);
+            }
+            for (package, _) in slices.iter().filter_map(|slice| slice.split_once('_')) {
+                if let Some(&at) = positions.get(package) {
+                    facts.spend(path.len())?;
+                    facts.claims[at].files.push(&path, None, path.starts_with("/etc/"))?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn declare<'t>(&self, file: &MetadataFile<'t>, facts: Facts, ledger: &mut Ledger<'t>) {
+        let Some(prefix) = root_prefix(file.path) else { return };
+        for mut claim in facts.claims {
+            claim.licenses = copyright_licenses(ledger, prefix, &claim.release.name);
+            ledger.install_in_system(file, prefix, claim, file.node.layer());
+        }
+    }
+}
+
+fn root_prefix(path: &str) -> Option<&str> {
+    prefix_before(path, "var/lib/chisel/manifest.wall")
+}

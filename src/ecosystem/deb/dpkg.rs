@@ -1,0 +1,141 @@
+//! Debian packages: dpkg's database, and the `status.d` folder of distroless images.
+
+use crate::declared::{
+    Claim, Damage, Facts, Ledger, MetadataFile, Reader, Source, Stanza, extension, license,
+    prefix_before, stanzas,
+};
+use crate::inventory::Ecosystem;
+use crate::layer::split_path;
+
+pub struct Dpkg;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Role<'a> {
+    /// With the prefix of the root that it describes.
+    Status(&'a str),
+    List,
+    Checksums,
+    Copyright,
+}
+
+fn role(path: &str) -> Option<Role<'_>> {
+    let (folder, name) = split_path(path);
+    if let Some(prefix) = prefix_before(folder, "var/lib/dpkg/status.d") {
+        return Some(if extension(name) == "md5sums" {
+            Role::Checksums
+        } else {
+            Role::Status(prefix)
+        });
+    }
+    match name {
+        "status" => prefix_before(folder, "var/lib/dpkg").map(Role::Status),
+        "copyright" => {
+            prefix_before(split_path(folder).0, "usr/share/doc").map(|_| Role::Copyright)
+        }
+        _ => prefix_before(folder, "var/lib/dpkg/info").and_then(|_| match extension(name) {
+            "list" => Some(Role::List),
+            "md5sums" => Some(Role::Checksums),
+            _ => None,
+        }),
+    }
+}
+
+impl Reader for Dpkg {
+    fn wants(&self, path: &str) -> bool {
+        role(path).is_some()
+    }
+
+    fn follows_link(&self, path: &str) -> bool {
+        role(path).is_some_and(|role| role != Role::Copyright)
+    }
+
+    fn parse(&self, source: &mut Source<'_>, facts: &mut Facts) -> Result<(), Damage> {
+        let text = source.text()?;
+        match role(source.file.path) {
+            Some(Role::Status(_)) => {
+                for stanza in stanzas(&text).filter(|&stanza| is_installed(stanza)) {
+                    facts.claim_or_note(|| claim(stanza));
+                }
+            }
+            Some(Role::List) => {
+                text.lines().try_for_each(|path| facts.files.push(path, None, false))?;
+            }
+            Some(Role::Checksums) => {
+                for (_, path) in text.lines().filter_map(|line| line.split_once(' ')) {
+                    facts.files.push(path.trim_start(), None, false)?;
+                }
+            }
+            Some(Role::Copyright) => facts.licenses = licenses(&text),
+            None => {}
+        }
+        Ok(())
+    }
+
+    fn declare<'t>(&self, file: &MetadataFile<'t>, facts: Facts, ledger: &mut Ledger<'t>) {
+        let Some(Role::Status(prefix)) = role(file.path) else { return };
+        for mut claim in facts.claims {
+            let name = &claim.release.name;
+            let arch = claim.release.qualifiers.get("arch").map_or("", String::as_str);
+            let info = format!("{prefix}var/lib/dpkg/info/{name}");
+            let lists = [
+                format!("{info}:{arch}.list"),
+                format!("{info}.list"),
+                format!("{info}:{arch}.md5sums"),
+                format!("{info}.md5sums"),
+                format!("{}.md5sums", file.path),
+            ];
+            let list = lists.iter().find_map(|path| ledger.companion(path));
+            let (list, layer) = list.unwrap_or_else(|| (Facts::default(), file.node.layer()));
+            let conffiles = std::mem::replace(&mut claim.files, list.files);
+            // At the limit on paths the package is still entered, only without these.
+            conffiles.for_each(|path, _, _| drop(claim.files.push(path, None, true)));
+            claim.licenses = copyright_licenses(ledger, prefix, &claim.release.name);
+            ledger.install_in_system(file, prefix, claim, layer);
+        }
+    }
+}
+
+/// The licences in the copyright file that every Debian package has.
+pub fn copyright_licenses(ledger: &mut Ledger<'_>, prefix: &str, package: &str) -> Vec<String> {
+    let copyright = ledger.companion(&format!("{prefix}usr/share/doc/{package}/copyright"));
+    copyright.map(|(facts, _)| facts.licenses).unwrap_or_default()
+}
+
+/// Every state but these two has the package's files on disk. Distroless gives no state.
+fn is_installed(stanza: Stanza<'_>) -> bool {
+    let state = stanza.get("Status").and_then(|status| status.split_whitespace().next_back());
+    !matches!(state, Some("not-installed" | "config-files")) && !stanza.0.trim().is_empty()
+}
+
+fn claim(stanza: Stanza<'_>) -> Result<Claim, Damage> {
+    let (Some(name), Some(version)) = (stanza.get("Package"), stanza.get("Version")) else {
+        return Err(Damage::Malformed("an entry has no Package or no Version field"));
+    };
+    let source = stanza.get("Source").unwrap_or(name);
+    let (source, source_version) = match source.split_once('(') {
+        Some((source, version)) => (source.trim(), Some(version.trim_end_matches(')').trim())),
+        None => (source, None),
+    };
+    let mut claim = Claim::new(Ecosystem::Deb, name, version)
+        .presumably_from("debian")
+        .qualified("arch", stanza.get("Architecture"))
+        .built_from(source, source_version);
+    let conffiles = stanza.get("Conffiles").unwrap_or_default().lines();
+    for path in conffiles.filter_map(|line| line.split_whitespace().next()) {
+        claim.files.push(path, None, true)?;
+    }
+    Ok(claim)
+}
+
+/// The `License` fields of a machine-readable file, or else the common licences it points to.
+fn licenses(text: &str) -> Vec<String> {
+    let fields = text.lines().filter_map(|line| line.strip_prefix("License:"));
+    let named = license::normalize_all(fields);
+    if !named.is_empty() {
+        return named;
+    }
+    license::normalize_all(text.split("/usr/share/common-licenses/").skip(1).filter_map(|rest| {
+        let mut words = rest.split(|c: char| !c.is_ascii_alphanumeric() && !"-.".contains(c));
+        Some(words.next()?.trim_end_matches('.'))
+    }))
+}

@@ -1,0 +1,5 @@
+//! Debian, Ubuntu and the other distributions that use dpkg.
+
+pub mod advisories;
+pub mod chisel;
+pub mod dpkg;

@@ -1,0 +1,4 @@
+//! NuGet packages.
+
+pub mod advisories;
+pub mod reader;

@@ -1,0 +1,5 @@
+//! Ruby gems.
+
+pub mod advisories;
+pub mod reader;
+pub mod version;

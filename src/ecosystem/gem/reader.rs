@@ -1,0 +1,57 @@
+//! Ruby gems, from the specifications that RubyGems writes when it installs them.
+
+use crate::declared::{Claim, Damage, Facts, Ledger, MetadataFile, Reader, Source, prefix_before};
+use crate::inventory::Ecosystem;
+use crate::layer::split_path;
+
+pub struct Gem;
+
+impl Reader for Gem {
+    fn wants(&self, path: &str) -> bool {
+        gem_folder(path).is_some()
+    }
+
+    fn parse(&self, source: &mut Source<'_>, facts: &mut Facts) -> Result<(), Damage> {
+        let text = source.text()?;
+        let first = |attribute| strings(&text, attribute).next();
+        let (Some(name), Some(version)) = (first("name"), first("version")) else {
+            return Err(Damage::Malformed("it sets no name or no version"));
+        };
+        let claim = Claim::new(Ecosystem::Gem, name, version)
+            .qualified("platform", first("platform").filter(|&platform| platform != "ruby"))
+            .licensed(strings(&text, "licenses").chain(first("license")));
+        facts.claim(claim).map(drop)
+    }
+
+    fn declare<'t>(&self, file: &MetadataFile<'t>, facts: Facts, ledger: &mut Ledger<'t>) {
+        let Some((home, name)) = gem_folder(file.path) else { return };
+        let root = ledger.tree.resolve(&format!("{home}gems"));
+        for claim in facts.claims {
+            // A default gem's files are in Ruby's own library.
+            match root.zip(root.and_then(|root| root.child(name))) {
+                Some((root, folder)) => {
+                    let files = ledger.below(folder, None);
+                    ledger.install(file, claim, root, files)
+                }
+                None => ledger.add(file, claim),
+            };
+        }
+    }
+}
+
+/// The gem home's prefix, and the name of the gem's folder in it.
+fn gem_folder(path: &str) -> Option<(&str, &str)> {
+    let (folder, name) = split_path(path.strip_suffix(".gemspec")?);
+    let folder = folder.strip_suffix("/default").unwrap_or(folder);
+    Some((prefix_before(folder, "specifications")?, name))
+}
+
+/// The string literals on the line that sets `attribute`, such as `s.name = "rake".freeze`.
+fn strings<'a>(text: &'a str, attribute: &str) -> impl Iterator<Item = &'a str> {
+    let mut assignments = text.lines().filter_map(|line| line.split_once('='));
+    let sets_it =
+        |target: &str| target.trim().split_once('.').is_some_and(|(_, name)| name == attribute);
+    let value = assignments.find(|(target, _)| sets_it(target)).map_or("", |(_, value)| value);
+    let quotes: &[char] = if value.contains("%q{") { &['{', '}'] } else { &['"', '\''] };
+    value.split(quotes).skip(1).step_by(2)
+}

@@ -1,0 +1,5 @@
+//! Go modules.
+
+pub mod advisories;
+pub mod build_info;
+mod modules;

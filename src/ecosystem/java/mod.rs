@@ -1,0 +1,8 @@
+//! Java archives.
+
+pub mod advisories;
+mod archive;
+mod groups;
+mod identity;
+pub mod reader;
+pub mod version;

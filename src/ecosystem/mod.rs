@@ -1,0 +1,26 @@
+//! All that is particular to one kind of package, with a folder each: its reader, its rules for
+//! recognition, its version order and its rules for advisories.
+//!
+//! The pipeline's stages define small traits and name no ecosystem. The tables here hand them the
+//! implementations.
+
+pub mod advisories;
+mod apk;
+mod binary;
+mod composer;
+mod conda;
+mod deb;
+mod dotnet;
+mod gem;
+mod go;
+mod java;
+mod native;
+mod npm;
+mod os_release;
+pub mod python;
+mod readers;
+mod rpm;
+mod rust;
+pub mod version;
+
+pub use readers::READERS;

@@ -1,0 +1,5 @@
+//! Programs and libraries that no package manager installed.
+
+pub mod advisories;
+pub mod elf;
+pub mod runtime;

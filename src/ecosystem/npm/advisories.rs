@@ -1,0 +1,1 @@
+//! How advisories name these packages.

@@ -1,0 +1,4 @@
+//! npm packages.
+
+pub mod advisories;
+pub mod reader;

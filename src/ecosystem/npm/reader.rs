@@ -1,0 +1,108 @@
+//! npm packages, from `package.json`.
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::declared::{
+    Claim, Damage, Facts, Ledger, MetadataFile, Reader, Source, any_value, is_cached,
+    is_sample_name, one_or_many, prefix_before,
+};
+use crate::inventory::Ecosystem;
+use crate::layer::{Extracted, split_path};
+
+const MODULES: &str = "node_modules";
+const MANIFEST: &str = "package.json";
+
+pub struct Npm;
+
+/// The fields are loosely typed because npm tolerates anything in them.
+#[derive(Deserialize)]
+struct Manifest {
+    #[serde(default, deserialize_with = "any_value")]
+    name: Value,
+    #[serde(default, deserialize_with = "any_value")]
+    version: Value,
+    #[serde(default, deserialize_with = "any_value")]
+    license: Value,
+    #[serde(default, deserialize_with = "any_value")]
+    licenses: Value,
+}
+
+impl Reader for Npm {
+    fn wants(&self, path: &str) -> bool {
+        prefix_before(path, MANIFEST).is_some()
+    }
+
+    fn parse(&self, source: &mut Source<'_>, facts: &mut Facts) -> Result<(), Damage> {
+        let manifest: Manifest = match source.json() {
+            Ok(manifest) => manifest,
+            // Elsewhere, a file of this name is often a template.
+            Err(_) if install_root(split_path(source.file.path).0).is_none() => return Ok(()),
+            Err(damage) => return Err(damage),
+        };
+        if let (Some(name), Some(version)) = (manifest.name.as_str(), manifest.version.as_str())
+            && !name.trim().is_empty()
+        {
+            let entries = [&manifest.license, &manifest.licenses].into_iter().flat_map(one_or_many);
+            let licenses = entries.filter_map(|entry| entry.get("type").unwrap_or(entry).as_str());
+            facts.claim(Claim::new(Ecosystem::Npm, name, version).licensed(licenses))?;
+        }
+        Ok(())
+    }
+
+    fn counts(&self, file: &Extracted<'_>) -> bool {
+        self.wants(&file.path) && !is_sample(&file.path) && !is_cached(file.node)
+    }
+
+    fn declare<'t>(&self, file: &MetadataFile<'t>, mut facts: Facts, ledger: &mut Ledger<'t>) {
+        let path = split_path(file.path).0;
+        let (Some(claim), Some(folder)) = (facts.claims.pop(), ledger.tree.resolve(path)) else {
+            return;
+        };
+        let outer = folders_above(path).find(|outer| install_root(outer).is_some());
+        let outer = outer.map(|outer| format!("{outer}/{MANIFEST}"));
+        let anchor = outer.as_ref().and_then(|outer| ledger.tree.resolve(outer));
+
+        let entry = if let Some(root) =
+            install_root(path).and_then(|root| ledger.tree.resolve(root))
+        {
+            let files = ledger.below(folder, Some(MODULES));
+            ledger.install(file, claim, root, files)
+        } else if let Some(outer) = outer {
+            // `dist/` and entry points repeat their package's name; anything else is a copy.
+            let outer = ledger.companion(&outer).and_then(|(mut facts, _)| facts.claims.pop());
+            if outer.is_some_and(|outer| is_entry_point(&claim.release.name, &outer.release.name)) {
+                return;
+            }
+            let entry = ledger.add(file, claim);
+            entry.package.vendored = true;
+            entry
+        } else {
+            ledger.add(file, claim)
+        };
+        entry.anchor = anchor.map_or(entry.anchor, crate::layer::Node::id);
+    }
+}
+
+/// The `node_modules` that `folder` is installed into, if it is an installed package's own.
+fn install_root(folder: &str) -> Option<&str> {
+    let (parent, name) = split_path(folder);
+    let root = if split_path(parent).1.starts_with('@') { split_path(parent).0 } else { parent };
+    (split_path(root).1 == MODULES && !name.starts_with(['.', '@'])).then_some(root)
+}
+
+fn folders_above(path: &str) -> impl Iterator<Item = &str> {
+    path.rmatch_indices('/').map(|(slash, _)| &path[..slash])
+}
+
+/// Whether the path goes through a sample folder inside an installed package.
+fn is_sample(path: &str) -> bool {
+    let Some(start) = path.find(MODULES) else { return false };
+    folders_above(&path[start..])
+        .any(|folder| is_sample_name(split_path(folder).1) && install_root(folder).is_none())
+}
+
+/// `preact/hooks` calls itself `preact-hooks`, and `rxjs/ajax` just that.
+fn is_entry_point(name: &str, package: &str) -> bool {
+    name.strip_prefix(package).is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', '-']))
+}

@@ -1,0 +1,43 @@
+//! The distribution, from `os-release`.
+
+use crate::declared::{
+    Damage, Facts, Ledger, MetadataFile, Reader, Source, assignment, limits, prefix_before,
+};
+use crate::inventory::Os;
+
+/// In order of precedence.
+const PATHS: [&str; 2] = ["etc/os-release", "usr/lib/os-release"];
+
+pub struct OsRelease;
+
+impl Reader for OsRelease {
+    fn wants(&self, path: &str) -> bool {
+        root_prefix(path).is_some()
+    }
+
+    fn parse(&self, source: &mut Source<'_>, facts: &mut Facts) -> Result<(), Damage> {
+        let text = source.text()?;
+        let field = |key| assignment(&text, key).filter(|value| value.len() <= limits::FIELD_BYTES);
+        let id = field("ID").or_else(|| field("NAME").map(|_| "linux"));
+        facts.os = id.map(|id| Os {
+            id: id.to_lowercase(),
+            version: field("VERSION_ID").map(str::to_owned),
+            pretty_name: field("PRETTY_NAME").map(str::to_owned),
+        });
+        if facts.os.is_none() && !text.trim().is_empty() {
+            return Err(Damage::Malformed("it names no distribution"));
+        }
+        Ok(())
+    }
+
+    fn declare<'t>(&self, file: &MetadataFile<'t>, facts: Facts, ledger: &mut Ledger<'t>) {
+        let Some(prefix) = root_prefix(file.path) else { return };
+        let preferred =
+            PATHS.iter().find_map(|path| ledger.companion(&format!("{prefix}{path}"))?.0.os);
+        ledger.systems.extend(preferred.or(facts.os).map(|os| (prefix, os)));
+    }
+}
+
+fn root_prefix(path: &str) -> Option<&str> {
+    PATHS.iter().find_map(|tail| prefix_before(path, tail))
+}

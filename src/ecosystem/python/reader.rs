@@ -1,0 +1,182 @@
+//! Python distributions: `dist-info`, `egg-info`, and the copies that a `vendor.txt` names.
+
+use crate::declared::{
+    Claim, Damage, Facts, Ledger, Listing, MetadataFile, OwnedFile, Reader, Source, Stanza,
+    is_cached, is_sample_name, limits, stanzas,
+};
+use crate::inventory::{Ecosystem, Release};
+use crate::layer::{Extracted, Node, split_path};
+
+pub struct Python;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    Metadata,
+    /// An `.egg-info` that is a file, as distutils wrote it.
+    LoneMetadata,
+    Record,
+    /// One path or module a line.
+    Lines,
+    VendorList,
+}
+
+fn role(path: &str) -> Option<Role> {
+    let (folder, name) = split_path(path);
+    let in_wheel = || folder.ends_with(".dist-info");
+    let in_egg = || folder.ends_with(".egg-info") || folder.ends_with(".egg/EGG-INFO");
+    match name {
+        "METADATA" if in_wheel() => Some(Role::Metadata),
+        "PKG-INFO" if in_egg() => Some(Role::Metadata),
+        "RECORD" if in_wheel() => Some(Role::Record),
+        "installed-files.txt" | "top_level.txt" if in_wheel() || in_egg() => Some(Role::Lines),
+        "vendor.txt" | "vendored.txt" if is_vendor_folder(folder) => Some(Role::VendorList),
+        _ => name.ends_with(".egg-info").then_some(Role::LoneMetadata),
+    }
+}
+
+fn is_vendor_folder(path: &str) -> bool {
+    matches!(split_path(path).1, "_vendor" | "vendor" | "_vendored" | "vendored")
+}
+
+fn is_package(folder: Node<'_>) -> bool {
+    ["__init__.py", "__init__.pyc"].iter().any(|init| folder.child(init).is_some())
+}
+
+/// Whether the path goes through a sample folder inside an installed package.
+fn is_sample(file: Node<'_>) -> bool {
+    let mut folders = file.ancestors().take_while(|folder| !folder.name().ends_with("-packages"));
+    folders.any(|folder| is_sample_name(folder.name()) && folder.parent().is_some_and(is_package))
+}
+
+impl Reader for Python {
+    fn wants(&self, path: &str) -> bool {
+        role(path).is_some()
+    }
+
+    fn parse(&self, source: &mut Source<'_>, facts: &mut Facts) -> Result<(), Damage> {
+        let text = source.text()?;
+        match role(source.file.path) {
+            Some(Role::Metadata | Role::LoneMetadata) => facts.claim(claim(&text)?).map(drop),
+            Some(Role::Record) => parse_record(&text, facts),
+            Some(Role::Lines) => {
+                let mut lines = text.lines().map(str::trim).filter(|line| !line.is_empty());
+                lines.try_for_each(|line| facts.files.push(line, None, false))
+            }
+            Some(Role::VendorList) => {
+                text.lines().filter_map(pinned).try_for_each(|pin| facts.claim(pin).map(drop))
+            }
+            None => Ok(()),
+        }
+    }
+
+    fn counts(&self, file: &Extracted<'_>) -> bool {
+        self.wants(&file.path) && !is_sample(file.node) && !is_cached(file.node)
+    }
+
+    fn declare<'t>(&self, file: &MetadataFile<'t>, facts: Facts, ledger: &mut Ledger<'t>) {
+        let (role, folder) = (role(file.path), split_path(file.path).0);
+        let root_path = if role == Some(Role::Metadata) { split_path(folder).0 } else { folder };
+        let Some(root) = ledger.tree.resolve(root_path) else { return };
+        let info = (role == Some(Role::Metadata)).then_some(folder);
+        for claim in facts.claims {
+            let record = info.and_then(|info| listing(ledger, info, "RECORD"));
+            let recorded_version =
+                record.as_ref().and_then(|record| other_version(record, &claim.release));
+            let files = match record {
+                Some(record) => Some(ledger.listed(root, &record)),
+                None => info.and_then(|info| files_without_record(ledger, root, info)),
+            };
+            let files = files.unwrap_or_else(|| {
+                let module = Ecosystem::Pypi.normalize(&claim.release.name).replace('-', "_");
+                module_files(ledger, root, &module)
+            });
+            let package = &mut ledger.install(file, claim, root, files).package;
+            package.vendored = is_vendor_folder(root_path);
+            package.recorded_version = recorded_version;
+        }
+    }
+}
+
+pub fn claim(text: &str) -> Result<Claim, Damage> {
+    let headers = stanzas(text).next().unwrap_or(Stanza(""));
+    let (Some(name), Some(version)) = (headers.get("Name"), headers.get("Version")) else {
+        return Err(Damage::Malformed("it has no Name or no Version field"));
+    };
+    let claim = Claim::new(Ecosystem::Pypi, name, version);
+    let claim = claim.licensed(headers.get("License-Expression").or(headers.get("License")));
+    if !claim.licenses.is_empty() {
+        return Ok(claim);
+    }
+    let classifiers = headers.all("Classifier").filter(|line| line.starts_with("License ::"));
+    let names = classifiers.filter_map(|line| line.rsplit(":: ").next());
+    Ok(claim.licensed(names.filter(|&name| name != "OSI Approved")))
+}
+
+/// Rows are `PATH,HASH,SIZE`. A CSV reader would hold every field of a row, however many.
+fn parse_record(text: &str, facts: &mut Facts) -> Result<(), Damage> {
+    for row in text.lines().filter(|row| !row.is_empty()) {
+        let mut fields = row.rsplitn(3, ',');
+        let last = fields.next().unwrap_or_default();
+        let (path, size) = (fields.last().unwrap_or(last), last.parse().ok());
+        match path.strip_prefix('"').and_then(|path| path.strip_suffix('"')) {
+            Some(quoted) => facts.files.push(&quoted.replace("\"\"", "\""), size, false)?,
+            None => facts.files.push(path, size, false)?,
+        }
+    }
+    Ok(())
+}
+
+/// A requirement such as `requests[socks]==2.32.3  # why`.
+fn pinned(line: &str) -> Option<Claim> {
+    let (name, version) = line.split(['#', ';']).next()?.split_once("==")?;
+    let name = name.split('[').next()?.trim();
+    let is_name = name.len() <= limits::FIELD_BYTES && name.starts_with(char::is_alphanumeric);
+    is_name.then_some(Claim::new(Ecosystem::Pypi, name, version.split_whitespace().next()?))
+}
+
+/// The lines of the file called `name` in the metadata folder `info`, if there are any.
+fn listing(ledger: &mut Ledger<'_>, info: &str, name: &str) -> Option<Listing> {
+    Some(ledger.companion(&format!("{info}/{name}"))?.0.files).filter(|lines| !lines.is_empty())
+}
+
+/// The version in the name of the `dist-info` folder that `record` lists, if it is not `claimed`'s.
+fn other_version(record: &Listing, claimed: &Release) -> Option<String> {
+    let public = |version: &str| version.parse().ok().map(pep440_rs::Version::without_local);
+    let (name, version) =
+        (Ecosystem::Pypi.normalize(&claimed.name), public(claimed.version.as_ref()?)?);
+    let mut recorded = None;
+    record.for_each(|path, _, _| {
+        let folder =
+            path.strip_suffix(".dist-info/METADATA").and_then(|stem| stem.rsplit_once('-'));
+        if let Some((_, version)) =
+            folder.filter(|(other, _)| Ecosystem::Pypi.normalize(other) == name)
+        {
+            recorded.get_or_insert_with(|| version.to_owned());
+        }
+    });
+    recorded.filter(|recorded| public(recorded).is_some_and(|recorded| recorded != version))
+}
+
+fn files_without_record<'t>(
+    ledger: &mut Ledger<'t>,
+    root: Node<'t>,
+    info: &str,
+) -> Option<Vec<OwnedFile>> {
+    let [installed, top_level] =
+        ["installed-files.txt", "top_level.txt"].map(|name| listing(ledger, info, name));
+    let info = ledger.tree.resolve(info);
+    if let Some((info, installed)) = info.zip(installed) {
+        return Some(ledger.listed(info, &installed));
+    }
+    let mut files = Vec::new();
+    top_level?.for_each(|module, _, _| files.extend(module_files(ledger, root, module)));
+    files.extend(info.map(|info| ledger.below(info, None)).unwrap_or_default());
+    Some(files)
+}
+
+/// A folder without `__init__.py` is a namespace, which other distributions share.
+fn module_files<'t>(ledger: &mut Ledger<'t>, root: Node<'t>, module: &str) -> Vec<OwnedFile> {
+    let package = root.child(module).filter(|&folder| is_package(folder));
+    let top = package.or_else(|| root.child(&format!("{module}.py")));
+    top.map(|top| ledger.below(top, None)).unwrap_or_default()
+}

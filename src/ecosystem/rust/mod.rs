@@ -1,0 +1,4 @@
+//! Rust crates.
+
+pub mod advisories;
+pub mod auditable;

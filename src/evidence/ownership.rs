@@ -1,0 +1,38 @@
+//! Which package each file belongs to, and so which packages lie inside others.
+
+use super::found::Found;
+use crate::inventory::Evidence;
+use crate::layer::{FileTree, Node, NodeId};
+
+/// For each node of a tree, the innermost package that has it.
+pub struct Owners(Vec<Option<u32>>);
+
+impl Owners {
+    /// Also gives each fingerprinted package its parent: whichever has its files from further up.
+    pub fn assign(packages: &mut [Found], tree: &FileTree<'_>) -> Self {
+        let depth =
+            |root: Option<NodeId>| root.map_or(0, |root| tree.node(root).ancestors().count());
+        let mut outermost_first: Vec<_> =
+            (0..).zip(packages.iter().map(|package| depth(package.root))).collect();
+        outermost_first.sort_by_key(|&(_, depth)| depth);
+
+        let mut owners = Self(vec![None; tree.node_count()]);
+        for (number, _) in outermost_first {
+            let package = &packages[number as usize];
+            let mut earlier = package.files.iter().filter_map(|&file| owners.of(file));
+            let container = earlier.find(|&owner| packages[owner].root != package.root);
+            let archive = package.root.is_none().then(|| tree.resolve(&package.location)).flatten();
+            for file in package.files.iter().copied().chain(archive.map(Node::id)) {
+                owners.0[file.index()] = Some(number);
+            }
+            if package.evidence == Evidence::Fingerprint {
+                packages[number as usize].parent = container;
+            }
+        }
+        owners
+    }
+
+    pub fn of(&self, file: NodeId) -> Option<usize> {
+        self.0[file.index()].map(|owner| owner as usize)
+    }
+}

@@ -1,0 +1,218 @@
+//! CycloneDX 1.6. Components are one flat list, since not every reader descends into nested ones.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::evidence::Evidence;
+use super::facts::{self, Fact};
+use super::lazy::Lazy;
+use super::vulnerabilities::{self, Vulnerability};
+use super::{Document, TOOL, TOOL_VERSION, license};
+use crate::inventory::{Ecosystem, Os, Package, Sbom};
+
+const IMAGE: &str = "image";
+const OS: &str = "os";
+/// The schema's limit, in characters.
+const MAX_VERSION: usize = 1024;
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Bom<'a, Components> {
+    #[serde(rename = "bomFormat")]
+    format: &'static str,
+    spec_version: &'static str,
+    serial_number: String,
+    version: u32,
+    metadata: Value,
+    components: Components,
+    dependencies: Vec<Dependency>,
+    compositions: Value,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    vulnerabilities: Option<Vec<Vulnerability<'a>>>,
+}
+
+#[derive(Default, Serialize)]
+struct Component<'a> {
+    #[serde(rename = "bom-ref")]
+    reference: String,
+    #[serde(rename = "type")]
+    kind: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    group: Option<&'a str>,
+    name: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    version: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    description: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    purl: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    swid: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    hashes: Option<Value>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    licenses: Vec<Choice<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    evidence: Option<Evidence<'a>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    properties: Vec<Fact>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Choice<'a> {
+    Expression { expression: String, acknowledgement: &'static str },
+    Single { license: License<'a> },
+}
+
+#[derive(Serialize)]
+struct License<'a> {
+    #[serde(flatten)]
+    name: Name<'a>,
+    acknowledgement: &'static str,
+}
+
+#[derive(Serialize)]
+enum Name<'a> {
+    #[serde(rename = "id")]
+    Id(&'a str),
+    #[serde(rename = "name")]
+    Text(&'a str),
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Dependency {
+    #[serde(rename = "ref")]
+    reference: String,
+    depends_on: Vec<String>,
+}
+
+pub fn bom(document: &Document<'_>) -> impl Serialize {
+    let sbom = document.sbom;
+    let components = || {
+        let packages = sbom.packages.iter().map(|package| library(package, sbom));
+        sbom.os.iter().map(|os| operating_system(os, sbom)).chain(packages)
+    };
+    // No scanner can promise that it has recognised everything.
+    let aggregate = if sbom.problems.is_empty() { "unknown" } else { "incomplete" };
+    Bom {
+        format: "CycloneDX",
+        spec_version: "1.6",
+        serial_number: document.id().urn().to_string(),
+        version: 1,
+        metadata: json!({
+            "timestamp": document.timestamp(),
+            "tools": {"components": [{"type": "application", "name": TOOL, "version": TOOL_VERSION}]},
+            "component": container(document),
+        }),
+        components: Lazy(components),
+        dependencies: containment(sbom),
+        compositions: json!([{"aggregate": aggregate, "assemblies": [IMAGE]}]),
+        vulnerabilities: document.assessment.and_then(vulnerabilities::list),
+    }
+}
+
+/// The `bom-ref` of the package with this id.
+pub fn reference(package_id: &str) -> String {
+    format!("package-{package_id}")
+}
+
+fn container<'a>(document: &Document<'a>) -> Component<'a> {
+    let sha256 = facts::image_sha256(document.sbom);
+    Component {
+        reference: IMAGE.to_owned(),
+        kind: "container",
+        name: &document.sbom.image.name,
+        version: document.sbom.image.digest.as_deref(),
+        hashes: sha256.map(|digits| json!([{"alg": "SHA-256", "content": digits}])),
+        properties: facts::of_image(document),
+        ..Component::default()
+    }
+}
+
+fn operating_system<'a>(os: &'a Os, sbom: &'a Sbom) -> Component<'a> {
+    Component {
+        reference: OS.to_owned(),
+        kind: "operating-system",
+        name: facts::distribution(os, sbom),
+        // Syft, and so Grype, take the distribution's own id from here.
+        swid: Some(json!({"tagId": os.id, "name": os.id})),
+        version: version(os.version.as_deref()),
+        description: os.pretty_name.as_deref(),
+        ..Component::default()
+    }
+}
+
+fn library<'a>(package: &'a Package, sbom: &Sbom) -> Component<'a> {
+    let (group, name) = match package.name.split_once(':') {
+        Some((group, artifact)) if package.ecosystem == Ecosystem::Maven => (Some(group), artifact),
+        _ => (None, package.name.as_str()),
+    };
+    Component {
+        reference: reference(&package.id),
+        kind: "library",
+        group,
+        name,
+        version: version(package.version.as_deref()),
+        purl: Some(&package.purl),
+        licenses: licenses(&package.licenses),
+        evidence: Some(Evidence::of(package)),
+        properties: facts::of_package(package, sbom)
+            .into_iter()
+            .chain(trivy_source(package))
+            .collect(),
+        ..Component::default()
+    }
+}
+
+/// Distributions' advisories name source packages, and Trivy reads those from nowhere else.
+fn trivy_source(package: &Package) -> impl Iterator<Item = Fact> {
+    let source = package.source.as_ref().filter(|_| package.ecosystem.is_os());
+    let fields = source.into_iter().flat_map(|it| {
+        [
+            ("aquasecurity:trivy:SrcName", Some(&it.name)),
+            ("aquasecurity:trivy:SrcVersion", it.version.as_ref()),
+        ]
+    });
+    fields.filter_map(|(name, value)| Some(Fact { name, value: value?.clone() }))
+}
+
+fn version(version: Option<&str>) -> Option<&str> {
+    version.filter(|version| version.chars().count() <= MAX_VERSION)
+}
+
+/// The schema takes either one expression or a list of ids and names.
+fn licenses(texts: &[String]) -> Vec<Choice<'_>> {
+    let acknowledgement = "declared";
+    if !texts.iter().all(|text| license::is_established(text))
+        && let Some(all) = texts.iter().map(|t| license::expression(t)).collect::<Option<Vec<_>>>()
+    {
+        return vec![Choice::Expression { expression: license::all_of(&all), acknowledgement }];
+    }
+    let single = texts.iter().map(|text| {
+        let name = if license::is_established(text) { Name::Id(text) } else { Name::Text(text) };
+        Choice::Single { license: License { name, acknowledgement } }
+    });
+    single.collect()
+}
+
+/// The image holds its distribution and that its packages; a package holds what it bundles.
+fn containment(sbom: &Sbom) -> Vec<Dependency> {
+    let mut contents = BTreeMap::<String, Vec<String>>::new();
+    contents.insert(IMAGE.to_owned(), sbom.os.iter().map(|_| OS.to_owned()).collect());
+    for package in &sbom.packages {
+        let holder = match &package.parent {
+            Some(parent) => reference(parent),
+            None if package.ecosystem.is_os() && sbom.os.is_some() => OS.to_owned(),
+            None => IMAGE.to_owned(),
+        };
+        contents.entry(holder).or_default().push(reference(&package.id));
+    }
+    contents
+        .into_iter()
+        .map(|(reference, depends_on)| Dependency { reference, depends_on })
+        .collect()
+}

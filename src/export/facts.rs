@@ -1,0 +1,74 @@
+//! What the standards have no field for. CycloneDX carries it as properties, SPDX as annotations.
+
+use serde::Serialize;
+
+use super::Document;
+use crate::inventory::{Os, Package, Sbom};
+
+#[derive(Debug, Serialize)]
+pub struct Fact {
+    pub name: &'static str,
+    pub value: String,
+}
+
+#[derive(Default)]
+struct Facts(Vec<Fact>);
+
+impl Facts {
+    fn add(&mut self, name: &'static str, values: impl IntoIterator<Item: ToString>) {
+        let facts = values.into_iter().map(|v| Fact { name, value: v.to_string() });
+        self.0.extend(facts);
+    }
+}
+
+pub fn of_package(package: &Package, sbom: &Sbom) -> Vec<Fact> {
+    let source = package.source.as_ref();
+    let mut facts = Facts::default();
+    facts.add("layerprint:evidence", [package.evidence]);
+    facts.add("layerprint:layer:index", [package.layer]);
+    facts.add("layerprint:layer:digest", sbom.image.layers.get(package.layer as usize));
+    facts.add("layerprint:source:name", source.map(|source| &source.name));
+    facts.add("layerprint:source:version", source.and_then(|source| source.version.as_ref()));
+    facts.add("layerprint:ownedByOs", package.owned_by_os.then_some(true));
+    facts.add("layerprint:claimedVersion", &package.claimed_version);
+    facts.add("layerprint:closestVersion", &package.closest_versions);
+    facts.add("layerprint:modifiedFile", &package.modified_files);
+    facts.0
+}
+
+pub fn of_image(document: &Document<'_>) -> Vec<Fact> {
+    let Sbom { image, problems, coverage, .. } = document.sbom;
+    let summary = document.assessment.map(|assessment| &assessment.summary);
+    let mut facts = Facts::default();
+    facts.add("layerprint:platform", &image.platform);
+    facts.add("layerprint:layer:digest", &image.layers);
+    facts.add("layerprint:complete", [problems.is_empty()]);
+    facts.add("layerprint:problem", problems.iter().map(|it| format!("{}: {}", it.path, it.cause)));
+    facts.add("layerprint:coverage:files", [coverage.files]);
+    facts.add("layerprint:coverage:unaccountedFiles", [coverage.unaccounted_files]);
+    facts.add(
+        "layerprint:coverage:unrecognized",
+        coverage.unrecognized.iter().map(|folder| &folder.path),
+    );
+    facts.add("layerprint:advisories:state", summary.map(|summary| summary.state));
+    facts
+        .add("layerprint:advisories:message", summary.and_then(|summary| summary.message.as_ref()));
+    facts.0
+}
+
+/// Trivy drops the packages whose purl has another namespace than the distribution's name, so
+/// `rhel` is called `redhat`. The two SUSE namespaces it works out from the id.
+pub fn distribution<'a>(os: &'a Os, sbom: &'a Sbom) -> &'a str {
+    let package = sbom.packages.iter().find(|package| package.ecosystem.is_os());
+    let namespace = package.and_then(|it| it.purl.split_once('/')?.1.split_once('/'));
+    match namespace {
+        None | Some(("opensuse" | "suse", _)) => &os.id,
+        Some((namespace, _)) => namespace,
+    }
+}
+
+/// The hex digits of the image's manifest digest, if that is a SHA-256.
+pub fn image_sha256(sbom: &Sbom) -> Option<&str> {
+    let digits = sbom.image.digest.as_deref()?.strip_prefix("sha256:")?;
+    (digits.len() == 64 && digits.bytes().all(|digit| digit.is_ascii_hexdigit())).then_some(digits)
+}

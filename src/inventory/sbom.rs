@@ -1,0 +1,126 @@
+//! The inventory's types. Their comments are also what `kubectl explain` prints.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Ecosystem, Os, Problem, SourcePackage};
+
+/// The software in one image.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Sbom {
+    pub image: ImageSummary,
+    pub os: Option<Os>,
+    pub packages: Vec<Package>,
+    /// Empty if the inventory is complete.
+    pub problems: Vec<Problem>,
+    pub coverage: Coverage,
+}
+
+impl Sbom {
+    pub fn count(&self, evidence: Evidence) -> usize {
+        self.packages.iter().filter(|package| package.evidence == evidence).count()
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ImageSummary {
+    pub name: String,
+    pub digest: Option<String>,
+    pub platform: Option<String>,
+    /// Digests, from the base upwards.
+    pub layers: Vec<String>,
+}
+
+/// One package at one place in the image.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Package {
+    /// Identifies this package within its SBOM.
+    pub id: String,
+    /// The name as its ecosystem writes it.
+    pub name: String,
+    /// The installed version. Absent if the files do not settle it; see `closestVersions`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub version: Option<String>,
+    /// The kind of package, as a purl type.
+    pub ecosystem: Ecosystem,
+    /// The package URL.
+    pub purl: String,
+    /// How the package was identified. Verified: metadata and files agree. Declared: metadata
+    /// alone. Fingerprint: files alone. Modified: its files differ from the release that the
+    /// metadata names. Conflict: its files are another release than the metadata claims.
+    pub evidence: Evidence,
+    /// The absolute path of its metadata, or of its files if it has none.
+    pub location: String,
+    /// The position, counting from 0 at the base, of the layer that brought it.
+    pub layer: u32,
+    /// The source package that it was built from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source: Option<SourcePackage>,
+    /// Its licences, as SPDX expressions where the metadata allows.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub licenses: Vec<String>,
+    /// The id of the package that contains this one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub parent: Option<String>,
+    /// Whether it lies inside an operating system's package, whose advisories then apply instead.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub owned_by_os: bool,
+    /// For a Conflict, the version that the metadata claims.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub claimed_version: Option<String>,
+    /// For a package without a version, the learned releases that its files are closest to.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub closest_versions: Vec<String>,
+    /// For a Modified package, some of the files that differ.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub modified_files: Vec<String>,
+}
+
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
+pub enum Evidence {
+    Verified,
+    Declared,
+    Fingerprint,
+    Modified,
+    Conflict,
+}
+
+impl Evidence {
+    pub const ALL: [Self; 5] =
+        [Self::Verified, Self::Declared, Self::Fingerprint, Self::Modified, Self::Conflict];
+}
+
+impl fmt::Display for Evidence {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Debug::fmt(self, formatter)
+    }
+}
+
+/// How much of the image the packages account for.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Coverage {
+    /// The number of regular files in the image.
+    pub files: u32,
+    /// The number of them that no package accounts for.
+    pub unaccounted_files: u32,
+    /// The largest folders that look like packages and were not recognised.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unrecognized: Vec<UnrecognizedFolder>,
+}
+
+/// A folder that looks like a package.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct UnrecognizedFolder {
+    /// Its absolute path.
+    pub path: String,
+    /// The number of files in it that no package accounts for.
+    pub files: u32,
+}
