@@ -95,6 +95,7 @@ fn summary(image: &Image) -> ImageSummary {
         digest: image.digest.clone(),
         platform: image.platform.clone(),
         layers: image.layers.iter().map(|layer| layer.digest.clone()).collect(),
+        base_layers: None,
     }
 }
 

@@ -163,6 +163,7 @@ impl Tally {
             not_covered: self.not_covered,
             unchecked_packages: u32::try_from(self.unchecked).ok(),
             feed_updated: self.updated,
+            ..Summary::default()
         };
         Assessment { summary, findings: self.findings.into_sorted() }
     }

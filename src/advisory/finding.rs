@@ -6,6 +6,8 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::triage::Exception;
+
 /// The advisories that apply to one image.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Assessment {
@@ -48,6 +50,15 @@ pub struct Finding {
     /// it is affected, or it is a jar that has the affected artifact's name but states no group.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub possible: bool,
+    /// Whether CISA lists it as exploited. Absent if that catalogue was not consulted.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub exploited: Option<bool>,
+    /// EPSS: the probability, from 0 to 1, that it is exploited within 30 days.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub epss: Option<f64>,
+    /// Why it was accepted. An excepted finding is in no count, gate or alert.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub exception: Option<Exception>,
 }
 
 impl Finding {
@@ -135,6 +146,15 @@ pub struct Summary {
     /// The number of possible findings, which the other counts leave out. Absent means unknown.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub possible: Option<u32>,
+    /// The number of certain findings that CISA lists as exploited. Absent means unknown.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub exploited: Option<u32>,
+    /// The number of excepted findings, which the other counts leave out.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub excepted: Option<u32>,
+    /// Whether the distribution's release is past its end of life.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub end_of_life: bool,
     /// The ecosystems and distribution releases in the image that the feed does not cover.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub not_covered: Vec<String>,

@@ -80,6 +80,9 @@ impl Vulnerability<'_> {
             fixed_version: self.first_fix(ecosystem, installed),
             title: titles.find(|title| !title.is_empty()).cloned().unwrap_or_default(),
             possible: false,
+            exploited: None,
+            epss: None,
+            exception: None,
         })
     }
 

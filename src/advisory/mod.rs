@@ -14,6 +14,7 @@ mod merge;
 mod range;
 mod record;
 mod source;
+pub mod triage;
 mod worst;
 
 pub use crate::ecosystem::version::Version;

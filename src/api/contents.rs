@@ -85,6 +85,7 @@ impl ContainerSBOM {
             digest: scan.manifest_digest,
             platform: scan.platform,
             layers: status.layers,
+            base_layers: None,
         };
         let sbom = Sbom {
             image,
@@ -105,6 +106,8 @@ fn preview(Contents { sbom, assessment }: &Contents) -> ContainerSBOMStatus {
         id: short(&os.id),
         version: os.version.as_ref().map(short),
         pretty_name: os.pretty_name.as_ref().map(short),
+        support_end: os.support_end.as_ref().map(short),
+        repositories: os.repositories.iter().take(32).map(short).collect(),
     });
     let vulnerabilities = Summary {
         message: assessment.summary.message.as_ref().map(|text| clip(text, 8 * TEXT_BYTES)),
@@ -131,7 +134,7 @@ fn preview(Contents { sbom, assessment }: &Contents) -> ContainerSBOMStatus {
     ContainerSBOMStatus {
         summary: Some(PackageSummary::of(sbom, os.as_ref())),
         vulnerabilities: Some(vulnerabilities),
-        coverage: Some(Coverage { unrecognized, ..sbom.coverage }),
+        coverage: Some(Coverage { unrecognized, ..sbom.coverage.clone() }),
         os,
         layers,
         problems,

@@ -23,6 +23,8 @@ impl Reader for OsRelease {
             id: id.to_lowercase(),
             version: field("VERSION_ID").map(str::to_owned),
             pretty_name: field("PRETTY_NAME").map(str::to_owned),
+            support_end: field("SUPPORT_END").map(str::to_owned),
+            repositories: Vec::new(),
         });
         if facts.os.is_none() && !text.trim().is_empty() {
             return Err(Damage::Malformed("it names no distribution"));

@@ -40,6 +40,7 @@ pub fn measure(tree: &FileTree<'_>, packages: &[Found], owners: &Owners) -> Cove
         files: total.files,
         unaccounted_files: total.unaccounted,
         unrecognized: unrecognized.collect(),
+        ..Coverage::default()
     }
 }
 

@@ -90,6 +90,12 @@ fn publish(found: Vec<Found>) -> Vec<Package> {
         claimed_version: package.claimed_version,
         closest_versions: package.closest_versions,
         modified_files: package.modified_files,
+        guessed: false,
+        third_party: false,
+        supplier: None,
+        cpe: None,
+        checksum: None,
+        depends_on: Vec::new(),
     });
     let mut packages: Vec<_> = packages.collect();
     packages.sort_by_cached_key(|package| {

@@ -4,4 +4,6 @@ mod release;
 mod sbom;
 
 pub use release::{Ecosystem, Os, Problem, PurlError, Release, SourcePackage};
-pub use sbom::{Coverage, Evidence, ImageSummary, Package, Sbom, UnrecognizedFolder};
+pub use sbom::{
+    Coverage, Evidence, ImageSummary, Package, Sbom, UnidentifiedProgram, UnrecognizedFolder,
+};

@@ -28,10 +28,12 @@ pub enum Ecosystem {
     Composer,
     Nuget,
     Generic,
+    Bitnami,
+    Nix,
 }
 
 impl Ecosystem {
-    pub const ALL: [Self; 13] = [
+    pub const ALL: [Self; 15] = [
         Self::Deb,
         Self::Apk,
         Self::Rpm,
@@ -45,6 +47,8 @@ impl Ecosystem {
         Self::Composer,
         Self::Nuget,
         Self::Generic,
+        Self::Bitnami,
+        Self::Nix,
     ];
 
     pub fn purl_type(self) -> &'static str {
@@ -62,6 +66,8 @@ impl Ecosystem {
             Self::Composer => "composer",
             Self::Nuget => "nuget",
             Self::Generic => "generic",
+            Self::Bitnami => "bitnami",
+            Self::Nix => "nix",
         }
     }
 
@@ -200,7 +206,7 @@ pub struct SourcePackage {
 }
 
 /// The distribution that an image is built on, from its `os-release` file.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Os {
     /// The distribution's id, such as `debian`.
@@ -209,6 +215,13 @@ pub struct Os {
     pub version: Option<String>,
     /// Its name for people, such as `Debian GNU/Linux 12 (bookworm)`.
     pub pretty_name: Option<String>,
+    /// The first day without support, as `YYYY-MM-DD`, where `os-release` gives one.
+    #[serde(default)]
+    pub support_end: Option<String>,
+    /// The repositories that its packages come from, where they decide which advisories apply:
+    /// Red Hat's content sets and CPEs, or Ubuntu Pro's services.
+    #[serde(default)]
+    pub repositories: Vec<String>,
 }
 
 impl Os {

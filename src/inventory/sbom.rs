@@ -33,6 +33,9 @@ pub struct ImageSummary {
     pub platform: Option<String>,
     /// Digests, from the base upwards.
     pub layers: Vec<String>,
+    /// How many of the layers are the base image's, where the image tells.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub base_layers: Option<u32>,
 }
 
 /// One package at one place in the image.
@@ -51,7 +54,8 @@ pub struct Package {
     /// The package URL.
     pub purl: String,
     /// How the package was identified. Verified: metadata and files agree. Declared: metadata
-    /// alone. Fingerprint: files alone. Modified: its files differ from the release that the
+    /// alone. Fingerprint: files alone. Inferred: what its own files state, without metadata or
+    /// a learned release. Modified: its files differ from the release that the
     /// metadata names. Conflict: its files are another release than the metadata claims.
     pub evidence: Evidence,
     /// The absolute path of its metadata, or of its files if it has none.
@@ -79,6 +83,24 @@ pub struct Package {
     /// For a Modified package, some of the files that differ.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub modified_files: Vec<String>,
+    /// Whether its name or version is a guess, so that its findings are only possible ones.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub guessed: bool,
+    /// Whether it is a deb, rpm or apk that the image's distribution did not build.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub third_party: bool,
+    /// Who supplies it, as its metadata says: `Name` or `Name <address>`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub supplier: Option<String>,
+    /// Its CPE 2.3 name, where one is known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cpe: Option<String>,
+    /// The checksum of the file that it was published as, as `ALGORITHM:HEX`, where one is known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub checksum: Option<String>,
+    /// The ids of the packages that it requires.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub depends_on: Vec<String>,
 }
 
 #[derive(
@@ -88,13 +110,20 @@ pub enum Evidence {
     Verified,
     Declared,
     Fingerprint,
+    Inferred,
     Modified,
     Conflict,
 }
 
 impl Evidence {
-    pub const ALL: [Self; 5] =
-        [Self::Verified, Self::Declared, Self::Fingerprint, Self::Modified, Self::Conflict];
+    pub const ALL: [Self; 6] = [
+        Self::Verified,
+        Self::Declared,
+        Self::Fingerprint,
+        Self::Inferred,
+        Self::Modified,
+        Self::Conflict,
+    ];
 }
 
 impl fmt::Display for Evidence {
@@ -114,6 +143,21 @@ pub struct Coverage {
     /// The largest folders that look like packages and were not recognised.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unrecognized: Vec<UnrecognizedFolder>,
+    /// The number of compiled programs and libraries that nothing names. Absent means unknown.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unidentified_programs: Option<u32>,
+    /// The largest of them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unidentified: Vec<UnidentifiedProgram>,
+}
+
+/// A compiled program or library that belongs to no package.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct UnidentifiedProgram {
+    /// Its absolute path.
+    pub path: String,
+    /// Its size.
+    pub bytes: u64,
 }
 
 /// A folder that looks like a package.

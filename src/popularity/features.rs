@@ -95,7 +95,7 @@ mod tests {
             ("debian", Some("=1+1"), Some("debian")),
             ("=cmd()", Some("1"), None),
         ] {
-            let os = Os { id: id.into(), version: version.map(Into::into), pretty_name: None };
+            let os = Os { id: id.into(), version: version.map(Into::into), ..Os::default() };
             assert_eq!(os_label(&os).as_deref(), expected);
         }
     }

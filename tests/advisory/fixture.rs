@@ -48,7 +48,7 @@ pub fn built_from(purl: &str, source: &str, version: Option<&str>) -> Package {
 }
 
 pub fn os(id: &str, version: &str) -> Os {
-    Os { id: id.into(), version: Some(version.into()), pretty_name: None }
+    Os { id: id.into(), version: Some(version.into()), ..Os::default() }
 }
 
 pub fn inventory(os: Option<&Os>, packages: &[Package]) -> Sbom {

@@ -49,9 +49,12 @@ impl Version {
             Ecosystem::Pypi | Ecosystem::Conda => Parsed::Python(python::Version::parse(text)),
             Ecosystem::Rpm => Parsed::Rpm(text.to_owned()),
             Ecosystem::Nuget => Parsed::Semver(semver::Version::parse(&text.to_lowercase())?),
-            Ecosystem::Npm | Ecosystem::Golang | Ecosystem::Cargo | Ecosystem::Generic => {
-                Parsed::Semver(semver::Version::parse(text)?)
-            }
+            Ecosystem::Npm
+            | Ecosystem::Golang
+            | Ecosystem::Cargo
+            | Ecosystem::Generic
+            | Ecosystem::Bitnami
+            | Ecosystem::Nix => Parsed::Semver(semver::Version::parse(text)?),
         }))
     }
 }

@@ -15,7 +15,7 @@ pub use requirements::Requirement;
 pub use simple::Index;
 pub use wheel::Wheel;
 
-use crate::fingerprint::listing::Listing;
+use crate::fingerprint::Listing;
 use crate::inventory::{Ecosystem, Release};
 
 #[derive(Debug, thiserror::Error)]

@@ -8,7 +8,7 @@ use url::Url;
 use zip::ZipArchive;
 use zip::result::ZipResult;
 
-use crate::fingerprint::listing::ListedFile;
+use crate::fingerprint::ListedFile;
 
 #[derive(Debug, Clone)]
 pub struct Wheel {
