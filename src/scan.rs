@@ -96,6 +96,7 @@ fn summary(image: &Image) -> ImageSummary {
         platform: image.platform.clone(),
         layers: image.layers.iter().map(|layer| layer.digest.clone()).collect(),
         base_layers: None,
+        supplier: None,
     }
 }
 

@@ -86,6 +86,7 @@ impl ContainerSBOM {
             platform: scan.platform,
             layers: status.layers,
             base_layers: None,
+            supplier: None,
         };
         let sbom = Sbom {
             image,

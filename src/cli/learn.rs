@@ -1,6 +1,7 @@
 //! `layerprint learn`.
 
 mod pypi;
+mod unverified;
 
 use std::path::{Path, PathBuf};
 

@@ -33,6 +33,9 @@ pub struct ImageSummary {
     pub platform: Option<String>,
     /// Digests, from the base upwards.
     pub layers: Vec<String>,
+    /// Who supplies the image, where its labels tell.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub supplier: Option<String>,
     /// How many of the layers are the base image's, where the image tells.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub base_layers: Option<u32>,

@@ -6,10 +6,8 @@ mod constraint;
 mod listing;
 mod question;
 mod search;
-mod unverified;
 
 pub use answer::{Answer, Gap, Match, Origin};
 pub use cluster::{Cluster, Error};
 pub use question::{BadQuestion, Question};
 pub use search::Search;
-pub use unverified::unverified_releases;

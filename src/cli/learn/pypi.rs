@@ -5,12 +5,12 @@ use std::path::PathBuf;
 use anyhow::Context;
 use url::Url;
 
+use super::unverified::unverified_releases;
 use crate::cli::cluster_options::{ClusterOptions, object_name};
 use crate::cli::{Outcome, output};
 use crate::ecosystem::python::index::{Error, Index, Requirement};
 use crate::fingerprint::Model;
 use crate::fingerprint::learn::Learner;
-use crate::query;
 use crate::text::printable;
 
 #[derive(clap::Args)]
@@ -49,7 +49,7 @@ impl Args {
             requirements.extend(self.cluster.run(async |cluster| {
                 let model = Model::built_in();
                 let unverified =
-                    query::unverified_releases(&cluster.client, &self.namespace, &model).await;
+                    unverified_releases(&cluster.client, &self.namespace, &model).await;
                 unverified.context("could not read the cluster's reports")
             })?);
         }

@@ -17,7 +17,7 @@ pub(super) use clusters::{assign, duplicate_tokens};
 pub(super) use train::{Proposer, train, train_all};
 
 use super::listing::{Listing, PackageKey, package_key};
-use super::model::{self, ModelFile, ModelFolder, Routing, Settings, Submodel};
+use super::model::{self, Model, ModelFile, ModelFolder, Routing, Settings, Submodel};
 
 /// How much work a kill can lose.
 const SAVE_INTERVAL: Duration = Duration::from_secs(3);
@@ -90,6 +90,16 @@ impl Learner {
             }
         }
         Ok(())
+    }
+
+    /// As it stands.
+    pub fn model(&self) -> Model {
+        Model::new([self.model.clone()])
+    }
+
+    /// For releases whose listings were not fetched, since the model has them.
+    pub fn count_as_known(&mut self, releases: usize) {
+        self.learned.already_known += releases;
     }
 
     /// Regroups and retrains everything.

@@ -6,7 +6,6 @@ use rayon::ThreadPoolBuilder;
 use rayon::prelude::*;
 
 use super::{Candidate, Error, Index, Requirement};
-use crate::fingerprint::Model;
 use crate::fingerprint::learn::{self, Learner};
 
 /// As many as pip and uv make at once.
@@ -42,10 +41,10 @@ impl Learner {
             }
         }
 
-        let model = Model::new([self.model.clone()]);
+        let model = self.model();
         let (known, unknown): (Vec<_>, Vec<_>) =
             wanted.into_values().partition(|(_, candidate)| model.knows(&candidate.release));
-        self.learned.already_known += known.len();
+        self.count_as_known(known.len());
         for (step, candidates) in unknown.chunks(RELEASES_PER_STEP).enumerate() {
             progress(step * RELEASES_PER_STEP, unknown.len());
             let fetch = |&(requirement, ref candidate): &(&'a Requirement, Candidate)| {

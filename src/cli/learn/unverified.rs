@@ -35,7 +35,9 @@ fn release_to_learn(package: Package) -> Option<Release> {
         Evidence::Fingerprint if package.version.is_some() || package.parent.is_some() => {
             return None;
         }
-        Evidence::Fingerprint | Evidence::Declared | Evidence::Modified => package.version,
+        Evidence::Fingerprint | Evidence::Inferred | Evidence::Declared | Evidence::Modified => {
+            package.version
+        }
         Evidence::Conflict => package.claimed_version,
     };
     Some(Release::new(Ecosystem::Pypi, package.name, version))

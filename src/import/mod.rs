@@ -1,0 +1,1 @@
+//! Reads an inventory back from a CycloneDX or SPDX document.
