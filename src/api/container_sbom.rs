@@ -187,7 +187,7 @@ impl PackageSummary {
         match evidence {
             Evidence::Verified => self.verified,
             Evidence::Declared => self.declared,
-            Evidence::Fingerprint => self.fingerprint,
+            Evidence::Fingerprint | Evidence::Inferred => self.fingerprint,
             Evidence::Modified => self.modified,
             Evidence::Conflict => self.conflict,
         }

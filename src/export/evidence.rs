@@ -39,7 +39,7 @@ const fn contents(confidence: f64) -> Method {
 
 impl<'a> Evidence<'a> {
     pub fn of(package: &'a Package) -> Self {
-        use inventory::Evidence::{Conflict, Declared, Fingerprint, Modified, Verified};
+        use inventory::Evidence::{Conflict, Declared, Fingerprint, Inferred, Modified, Verified};
         let methods: &[Method] = match package.evidence {
             Verified => &const { [metadata(1.0), contents(1.0)] },
             Declared => &const { [metadata(0.8)] },
@@ -47,6 +47,7 @@ impl<'a> Evidence<'a> {
                 &[Method { technique: "filename", confidence: 0.5 }]
             }
             Fingerprint => &const { [contents(0.9)] },
+            Inferred => &const { [contents(0.5)] },
             Modified => &const { [metadata(0.5), contents(0.0)] },
             Conflict => &const { [metadata(0.0), contents(0.9)] },
         };
