@@ -12,7 +12,7 @@ import os
 import shutil
 import subprocess
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from scripts.paths import CACHE, ROOT
@@ -30,6 +30,7 @@ NPM_STACK = "site"
 NPM_PACKAGES = ("express", "lodash", "axios", "jsonwebtoken")
 DEBIAN_SUITES = ("bookworm", "trixie")
 DEBIAN_PACKAGES = ("python3", "curl", "git", "ca-certificates")
+DEBIAN_KEYS = "/usr/share/keyrings/debian-archive-keyring.gpg"
 # The built-in model learns from this Python's wheels; evaluations install another's.
 LEARNED_PYTHON = "3.11"
 
@@ -150,6 +151,31 @@ def debian_base(suite: str, packages: Sequence[str] = DEBIAN_PACKAGES) -> Path:
         _run("mmdebstrap", *options, suite, folder / "rootfs.tar")
 
     return cached(suite, " ".join(packages), bootstrap) / "rootfs.tar"
+
+
+def download_debs(suite: str, arch: str, packages: Iterable[str], scratch: Path) -> None:
+    """Fetches into `scratch` those of `packages` that the suite has, from this machine's mirror."""
+    query = ("apt-get", "indextargets", "--no-release-info", "--format", "$(REPO_URI)")
+    mirrors = subprocess.check_output(query, text=True).split()
+    mirror = next(uri for uri in mirrors if uri.rstrip("/").endswith("/debian"))
+    (scratch / "sources.list").write_text(f"deb [signed-by={DEBIAN_KEYS}] {mirror} {suite} main\n")
+    (scratch / "lists/partial").mkdir(parents=True)
+    settings = {
+        "Dir::Etc::SourceList": scratch / "sources.list",
+        "Dir::Etc::SourceParts": "/dev/null",
+        "Dir::State::Lists": scratch / "lists",
+        "Dir::State::Status": "/dev/null",
+        "Dir::Cache": scratch,
+        "APT::Architecture": arch,
+        "APT::Architectures": arch,
+        "APT::Sandbox::User": "",
+        "Acquire::Languages": "none",
+    }
+    options = [f"-o{key}={value}" for key, value in settings.items()]
+    subprocess.run(("apt-get", "-qq", *options, "update"), check=True)
+    known = subprocess.check_output(("apt-cache", *options, "pkgnames"), text=True).split()
+    wanted = sorted(set(packages) & set(known))
+    subprocess.run(("apt-get", "-qq", *options, "download", *wanted), check=True, cwd=scratch)
 
 
 def _lock() -> None:
