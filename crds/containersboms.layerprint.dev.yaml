@@ -16,35 +16,20 @@ spec:
   scope: Namespaced
   versions:
   - additionalPrinterColumns:
-    - jsonPath: .spec.image
-      name: Image
+    - jsonPath: .status.workload
+      name: Workload
       type: string
-    - jsonPath: .status.summary.os
-      name: OS
+    - jsonPath: .status.usage.running
+      name: Running
+      type: boolean
+    - jsonPath: .status.vulnerabilities.state
+      name: Advisories
       type: string
-    - jsonPath: .status.summary.packages
-      name: Packages
-      type: integer
-    - jsonPath: .status.summary.fingerprint
-      name: Fingerprinted
-      type: integer
-    - jsonPath: .status.summary.conflict
-      name: Conflicts
-      type: integer
     - jsonPath: .status.vulnerabilities.critical
       name: Critical
       type: integer
     - jsonPath: .status.vulnerabilities.high
       name: High
-      type: integer
-    - jsonPath: .status.vulnerabilities.medium
-      name: Medium
-      type: integer
-    - jsonPath: .status.vulnerabilities.low
-      name: Low
-      type: integer
-    - jsonPath: .status.vulnerabilities.unrated
-      name: Unrated
       type: integer
     - jsonPath: .status.conditions[?(@.type=="Ready")].status
       name: Ready
@@ -52,22 +37,58 @@ spec:
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
-    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
-      name: Reason
+    - jsonPath: .spec.image
+      name: Image
       priority: 1
       type: string
-    - jsonPath: .status.vulnerabilities.state
-      name: Advisories
+    - jsonPath: .status.summary.os
+      name: OS
+      priority: 1
+      type: string
+    - jsonPath: .status.summary.packages
+      name: Packages
+      priority: 1
+      type: integer
+    - jsonPath: .status.summary.fingerprint
+      name: Fingerprinted
+      priority: 1
+      type: integer
+    - jsonPath: .status.summary.conflict
+      name: Conflicts
+      priority: 1
+      type: integer
+    - jsonPath: .status.coverage.unidentifiedPrograms
+      name: Unidentified
+      priority: 1
+      type: integer
+    - jsonPath: .status.vulnerabilities.exploited
+      name: Exploited
+      priority: 1
+      type: integer
+    - jsonPath: .status.vulnerabilities.medium
+      name: Medium
+      priority: 1
+      type: integer
+    - jsonPath: .status.vulnerabilities.low
+      name: Low
+      priority: 1
+      type: integer
+    - jsonPath: .status.vulnerabilities.unrated
+      name: Unrated
+      priority: 1
+      type: integer
+    - jsonPath: .status.vulnerabilities.excepted
+      name: Excepted
+      priority: 1
+      type: integer
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
       priority: 1
       type: string
     - jsonPath: .status.scan.platform
       name: Platform
       priority: 1
       type: string
-    - jsonPath: .status.usage.running
-      name: Running
-      priority: 1
-      type: boolean
     name: v1alpha1
     schema:
       openAPIV3Schema:
@@ -98,6 +119,18 @@ spec:
             description: What was found in the image.
             nullable: true
             properties:
+              baseLayers:
+                description: How many of the layers are the base image's, where the image tells.
+                format: uint32
+                minimum: 0.0
+                nullable: true
+                type: integer
+              briefChecksum:
+                description: >-
+                  The checksum of the `layerprint.dev/brief` annotations, a packed copy for quick
+                  queries.
+                nullable: true
+                type: string
               conditions:
                 description: |-
                   Ready is True if the inventory is complete, and otherwise gives the reason. Stalled marks a
@@ -162,6 +195,32 @@ spec:
                     format: uint32
                     minimum: 0.0
                     type: integer
+                  unidentified:
+                    description: The largest of them.
+                    items:
+                      description: A compiled program or library that belongs to no package.
+                      properties:
+                        bytes:
+                          description: Its size.
+                          format: uint64
+                          minimum: 0.0
+                          type: integer
+                        path:
+                          description: Its absolute path.
+                          type: string
+                      required:
+                      - bytes
+                      - path
+                      type: object
+                    type: array
+                  unidentifiedPrograms:
+                    description: >-
+                      The number of compiled programs and libraries that nothing names. Absent means
+                      unknown.
+                    format: uint32
+                    minimum: 0.0
+                    nullable: true
+                    type: integer
                   unrecognized:
                     description: The largest folders that look like packages and were not recognised.
                     items:
@@ -184,9 +243,15 @@ spec:
                 - files
                 - unaccountedFiles
                 type: object
+              details:
+                description: |-
+                  The packages' licences, suppliers, CPEs, checksums and dependencies, as JSON compressed
+                  with zstd, in Base64. `layerprint export` unpacks them.
+                nullable: true
+                type: string
               findings:
                 description: >-
-                  The known vulnerabilities, most severe first. With `overflow`, possibly only
+                  The known vulnerabilities, most urgent first. With `overflow`, possibly only
                   some.
                 items:
                   description: One vulnerability in one package.
@@ -196,6 +261,42 @@ spec:
                       items:
                         type: string
                       type: array
+                    epss:
+                      description: "EPSS: the probability, from 0 to 1, that it is exploited within 30 days."
+                      format: double
+                      nullable: true
+                      type: number
+                    exception:
+                      description: Why it was accepted. An excepted finding is in no count, gate or alert.
+                      nullable: true
+                      properties:
+                        expires:
+                          description: When the finding counts again.
+                          format: date-time
+                          nullable: true
+                          type: string
+                        justification:
+                          description: For `not_affected`, one of OpenVEX's justifications.
+                          nullable: true
+                          type: string
+                        reason:
+                          description: Why, in its author's words.
+                          type: string
+                        source:
+                          description: The file or resource that it comes from.
+                          type: string
+                        status:
+                          description: "Its VEX status: `not_affected`, `fixed`, or `affected` for a risk that is accepted."
+                          type: string
+                      required:
+                      - reason
+                      - source
+                      - status
+                      type: object
+                    exploited:
+                      description: Whether CISA lists it as exploited. Absent if that catalogue was not consulted.
+                      nullable: true
+                      type: boolean
                     fixedVersion:
                       description: The first later version without the vulnerability. Absent if there is no fix.
                       nullable: true
@@ -266,6 +367,17 @@ spec:
                     description: Its name for people, such as `Debian GNU/Linux 12 (bookworm)`.
                     nullable: true
                     type: string
+                  repositories:
+                    description: |-
+                      The repositories that its packages come from, where they decide which advisories apply:
+                      Red Hat's content sets and CPEs, or Ubuntu Pro's services.
+                    items:
+                      type: string
+                    type: array
+                  supportEnd:
+                    description: The first day without support, as `YYYY-MM-DD`, where `os-release` gives one.
+                    nullable: true
+                    type: string
                   version:
                     description: Its release, such as `12`. Rolling distributions have none.
                     nullable: true
@@ -325,19 +437,28 @@ spec:
                       - composer
                       - nuget
                       - generic
+                      - bitnami
+                      - nix
                       type: string
                     evidence:
                       description: |-
                         How the package was identified. Verified: metadata and files agree. Declared: metadata
-                        alone. Fingerprint: files alone. Modified: its files differ from the release that the
+                        alone. Fingerprint: files alone. Inferred: what its own files state, without metadata or
+                        a learned release. Modified: its files differ from the release that the
                         metadata names. Conflict: its files are another release than the metadata claims.
                       enum:
                       - Verified
                       - Declared
                       - Fingerprint
+                      - Inferred
                       - Modified
                       - Conflict
                       type: string
+                    guessed:
+                      description: >-
+                        Whether its name or version is a guess, so that its findings are only possible
+                        ones.
+                      type: boolean
                     id:
                       description: Identifies this package within its SBOM.
                       type: string
@@ -347,7 +468,9 @@ spec:
                       minimum: 0.0
                       type: integer
                     licenses:
-                      description: Its licences, as SPDX expressions where the metadata allows.
+                      description: |-
+                        Its licences, where a report lists them here and not in `details`. `layerprint export`
+                        gives them either way.
                       items:
                         type: string
                       type: array
@@ -388,6 +511,9 @@ spec:
                       required:
                       - name
                       type: object
+                    thirdParty:
+                      description: Whether it is a deb, rpm or apk that the image's distribution did not build.
+                      type: boolean
                     version:
                       description: >-
                         The installed version. Absent if the files do not settle it; see
@@ -473,6 +599,12 @@ spec:
                     format: uint32
                     minimum: 0.0
                     type: integer
+                  inferred:
+                    description: The number named by what their own files state.
+                    format: uint32
+                    minimum: 0.0
+                    nullable: true
+                    type: integer
                   modified:
                     description: The number whose files differ from the release that their metadata names.
                     format: uint32
@@ -500,12 +632,51 @@ spec:
                 - packages
                 - verified
                 type: object
+              supplier:
+                description: Who supplies the image, where its labels tell.
+                nullable: true
+                type: string
               usage:
                 default:
                   running: false
                   workloadCount: 0
                 description: Where the image runs in this namespace.
                 properties:
+                  formerWorkloads:
+                    description: |-
+                      The other workloads that used it within the retention, the latest first. Both lists
+                      together are cut at 64 KiB.
+                    items:
+                      description: What controls a Pod.
+                      properties:
+                        firstSeen:
+                          description: When its first Pod with this image started. Absent if that is not known.
+                          format: date-time
+                          nullable: true
+                          type: string
+                        kind:
+                          description: Its kind, such as Deployment, or Pod for a Pod that nothing controls.
+                          type: string
+                        labels:
+                          additionalProperties:
+                            type: string
+                          description: >-
+                            The labels of its Pods that the administrator has chosen to record, such as
+                            `team`.
+                          type: object
+                        lastSeen:
+                          description: When it was last known to use the image. Absent while it does.
+                          format: date-time
+                          nullable: true
+                          type: string
+                        name:
+                          description: Its name.
+                          type: string
+                      required:
+                      - kind
+                      - name
+                      type: object
+                    type: array
                   lastSeen:
                     description: >-
                       When the image was last known to run. Absent while it runs. Retention counts
@@ -514,7 +685,9 @@ spec:
                     nullable: true
                     type: string
                   running:
-                    description: Whether a Pod that has not finished uses the image.
+                    description: |-
+                      Whether the image is in use: by a Pod that has not finished, or by a CronJob that is not
+                      suspended.
                     type: boolean
                   workloadCount:
                     description: The number of workloads that use the image, or that used it last.
@@ -523,13 +696,30 @@ spec:
                     type: integer
                   workloads:
                     description: >-
-                      Those workloads, by kind and name. The list is cut at 64 KiB, or about a
-                      thousand entries.
+                      Those workloads, by kind and name. The list is cut at 48 KiB, or several
+                      hundred entries.
                     items:
                       description: What controls a Pod.
                       properties:
+                        firstSeen:
+                          description: When its first Pod with this image started. Absent if that is not known.
+                          format: date-time
+                          nullable: true
+                          type: string
                         kind:
                           description: Its kind, such as Deployment, or Pod for a Pod that nothing controls.
+                          type: string
+                        labels:
+                          additionalProperties:
+                            type: string
+                          description: >-
+                            The labels of its Pods that the administrator has chosen to record, such as
+                            `team`.
+                          type: object
+                        lastSeen:
+                          description: When it was last known to use the image. Absent while it does.
+                          format: date-time
+                          nullable: true
                           type: string
                         name:
                           description: Its name.
@@ -549,6 +739,23 @@ spec:
                 properties:
                   critical:
                     description: The number of critical findings. Absent means unknown.
+                    format: uint32
+                    minimum: 0.0
+                    nullable: true
+                    type: integer
+                  endOfLife:
+                    description: Whether the distribution's release is past its end of life.
+                    type: boolean
+                  excepted:
+                    description: The number of excepted findings, which the other counts leave out.
+                    format: uint32
+                    minimum: 0.0
+                    nullable: true
+                    type: integer
+                  exploited:
+                    description: >-
+                      The number of certain findings that CISA lists as exploited. Absent means
+                      unknown.
                     format: uint32
                     minimum: 0.0
                     nullable: true
@@ -623,6 +830,10 @@ spec:
                 required:
                 - state
                 type: object
+              workload:
+                description: Its first workload and the number of others, cut to fit `kubectl get`.
+                nullable: true
+                type: string
             type: object
         required:
         - spec

@@ -466,6 +466,41 @@ spec:
                   workloadCount: 0
                 description: Where the image runs in this namespace.
                 properties:
+                  formerWorkloads:
+                    description: |-
+                      The other workloads that used it within the retention, the latest first. Both lists
+                      together are cut at 64 KiB.
+                    items:
+                      description: What controls a Pod.
+                      properties:
+                        firstSeen:
+                          description: When its first Pod with this image started. Absent if that is not known.
+                          format: date-time
+                          nullable: true
+                          type: string
+                        kind:
+                          description: Its kind, such as Deployment, or Pod for a Pod that nothing controls.
+                          type: string
+                        labels:
+                          additionalProperties:
+                            type: string
+                          description: >-
+                            The labels of its Pods that the administrator has chosen to record, such as
+                            `team`.
+                          type: object
+                        lastSeen:
+                          description: When it was last known to use the image. Absent while it does.
+                          format: date-time
+                          nullable: true
+                          type: string
+                        name:
+                          description: Its name.
+                          type: string
+                      required:
+                      - kind
+                      - name
+                      type: object
+                    type: array
                   lastSeen:
                     description: >-
                       When the image was last known to run. Absent while it runs. Retention counts
@@ -474,7 +509,9 @@ spec:
                     nullable: true
                     type: string
                   running:
-                    description: Whether a Pod that has not finished uses the image.
+                    description: |-
+                      Whether the image is in use: by a Pod that has not finished, or by a CronJob that is not
+                      suspended.
                     type: boolean
                   workloadCount:
                     description: The number of workloads that use the image, or that used it last.
@@ -483,13 +520,30 @@ spec:
                     type: integer
                   workloads:
                     description: >-
-                      Those workloads, by kind and name. The list is cut at 64 KiB, or about a
-                      thousand entries.
+                      Those workloads, by kind and name. The list is cut at 48 KiB, or several
+                      hundred entries.
                     items:
                       description: What controls a Pod.
                       properties:
+                        firstSeen:
+                          description: When its first Pod with this image started. Absent if that is not known.
+                          format: date-time
+                          nullable: true
+                          type: string
                         kind:
                           description: Its kind, such as Deployment, or Pod for a Pod that nothing controls.
+                          type: string
+                        labels:
+                          additionalProperties:
+                            type: string
+                          description: >-
+                            The labels of its Pods that the administrator has chosen to record, such as
+                            `team`.
+                          type: object
+                        lastSeen:
+                          description: When it was last known to use the image. Absent while it does.
+                          format: date-time
+                          nullable: true
                           type: string
                         name:
                           description: Its name.

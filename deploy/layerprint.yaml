@@ -111,7 +111,7 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-view: "true"
 rules:
   - apiGroups: [layerprint.dev]
-    resources: [containersboms, containersbomchunks, popularityreports]
+    resources: [containersboms, containersbomchunks, popularityreports, namespacewatches]
     verbs: [get, list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1

@@ -1,31 +1,41 @@
 //! The custom resources of `layerprint.dev/v1alpha1`. Their comments are what `kubectl explain`
 //! prints, and the files in `crds/` are generated from them.
 
+mod brief;
 mod container_sbom;
 mod contents;
 pub mod fit;
+mod namespace_watch;
 mod overflow;
 pub mod packed;
 mod popularity_report;
 mod read;
+pub mod record;
 mod report;
 mod shared;
+mod usage;
+mod watches;
+mod whole;
 
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
 use kube::CustomResourceExt;
 use sha2::{Digest, Sha256};
 
+pub use brief::Brief;
 pub use container_sbom::{
     ContainerSBOM, ContainerSBOMSpec, ContainerSBOMStatus, PackageSummary, ScanRecord,
 };
-pub use contents::Contents;
+pub use namespace_watch::{NamespaceWatch, NamespaceWatchSpec, OperatorLeases, UnreportedImage};
 pub use overflow::{ContainerSBOMChunk, ContainerSBOMChunkSpec, MAX_OBJECT_BYTES, Overflow};
 pub use popularity_report::{
     EstimateRecord, HubCounts, PopularityReport, PopularityReportSpec, PopularityReportStatus,
 };
-pub use read::{for_each_package, read_contents};
+pub use read::{for_each_package, read_contents, within};
 pub use report::Report;
-pub use shared::{ImageSpec, Usage, Workload, condition, label};
+pub use shared::{ImageSpec, condition, label};
+pub use usage::{Usage, Workload};
+pub use watches::{Watch, WatchState, living_groups, read_watches};
+pub use whole::Contents;
 
 /// The version of a ContainerSBOM's contents, chunks included, that this build reads and writes.
 pub const FORMAT_VERSION: u32 = 1;
@@ -38,7 +48,7 @@ pub enum Error {
     NewerFormat(u32),
     #[error("the report's chunk {0} is missing; delete the report to have it rebuilt")]
     MissingChunk(String),
-    #[error("the report's chunks are damaged ({0}); delete the report to have it rebuilt")]
+    #[error("the report's contents are damaged ({0}); delete the report to have it rebuilt")]
     DamagedChunks(String),
     #[error("the inventory is over the limit of {0} MiB when compressed")]
     TooLarge(usize),
@@ -46,8 +56,19 @@ pub enum Error {
     Kubernetes(#[from] kube::Error),
 }
 
-pub fn definitions() -> [CustomResourceDefinition; 3] {
-    [ContainerSBOM::crd(), ContainerSBOMChunk::crd(), PopularityReport::crd()]
+impl Error {
+    fn damaged(cause: impl std::fmt::Display) -> Self {
+        Self::DamagedChunks(cause.to_string())
+    }
+}
+
+pub fn definitions() -> [CustomResourceDefinition; 4] {
+    [
+        ContainerSBOM::crd(),
+        ContainerSBOMChunk::crd(),
+        PopularityReport::crd(),
+        NamespaceWatch::crd(),
+    ]
 }
 
 /// 128 bits in hexadecimal, which fit in a label.

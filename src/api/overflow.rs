@@ -11,7 +11,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::packed::{pack, unpack};
-use super::{ContainerSBOM, Contents, Error, checksum, label};
+use super::whole::Whole;
+use super::{ContainerSBOM, Error, checksum, label};
 
 pub const MAX_OBJECT_BYTES: usize = 512 << 10;
 /// Base64 makes this 480 KiB.
@@ -52,10 +53,10 @@ pub struct Overflow {
 
 impl Overflow {
     pub(super) fn split(
-        contents: &Contents,
+        whole: &Whole,
         report: &ContainerSBOM,
     ) -> Result<(Self, Vec<ContainerSBOMChunk>), Error> {
-        let compressed = pack(contents).map_err(damaged)?;
+        let compressed = pack(whole).map_err(Error::damaged)?;
         if compressed.len() > MAX_CHUNKS * CHUNK_BYTES {
             return Err(Error::TooLarge((MAX_CHUNKS * CHUNK_BYTES) >> 20));
         }
@@ -74,20 +75,18 @@ impl Overflow {
         Ok((Self { checksum, chunks: chunks.iter().map(ResourceExt::name_any).collect() }, chunks))
     }
 
-    pub(super) fn join(&self, chunks: &[ContainerSBOMChunk]) -> Result<Contents, Error> {
+    pub(super) fn join(&self, chunks: &[ContainerSBOMChunk]) -> Result<Whole, Error> {
         let mut compressed = Vec::new();
         for name in &self.chunks {
             let chunk = chunks.iter().find(|chunk| chunk.metadata.name.as_ref() == Some(name));
             let chunk = chunk.ok_or_else(|| Error::MissingChunk(name.clone()))?;
-            BASE64_STANDARD.decode_vec(&chunk.spec.data, &mut compressed).map_err(damaged)?;
+            BASE64_STANDARD
+                .decode_vec(&chunk.spec.data, &mut compressed)
+                .map_err(Error::damaged)?;
         }
         if checksum(&compressed) != self.checksum {
-            return Err(damaged("wrong checksum"));
+            return Err(Error::damaged("wrong checksum"));
         }
-        unpack(&compressed).map_err(damaged)
+        unpack(&compressed).map_err(Error::damaged)
     }
-}
-
-fn damaged(cause: impl std::fmt::Display) -> Error {
-    Error::DamagedChunks(cause.to_string())
 }

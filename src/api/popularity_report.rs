@@ -7,8 +7,8 @@ use kube::CustomResource;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::record::Popularity;
 use super::{ImageSpec, Usage};
-use crate::popularity;
 
 /// Which image the report is about.
 #[derive(CustomResource, Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -89,7 +89,7 @@ pub struct PopularityReportStatus {
     pub estimated_by: Option<EstimateRecord>,
     /// How popular images like this one were on Docker Hub. Absent until a scan succeeds.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub estimate: Option<popularity::Report>,
+    pub estimate: Option<Popularity>,
     /// The repository's real counts. Only for an image from Docker Hub, and only if the
     /// administrator lets the operator ask.
     #[serde(default, skip_serializing_if = "Option::is_none")]

@@ -1,8 +1,9 @@
 //! Reads reports from a cluster, a page at a time.
 
 use futures::{Stream, TryStreamExt, stream};
+use k8s_openapi::NamespaceResourceScope;
 use kube::api::ListParams;
-use kube::{Api, Client, ResourceExt};
+use kube::{Api, Client, Resource, ResourceExt};
 
 use super::{ContainerSBOM, ContainerSBOMChunk, Contents, Error};
 use crate::inventory::Package;
@@ -22,15 +23,23 @@ pub async fn read_contents(client: &Client, report: ContainerSBOM) -> Result<Con
     report.into_contents(&chunks)
 }
 
+/// The objects in `namespace`, or in the whole cluster.
+pub fn within<K>(client: &Client, namespace: Option<&str>) -> Api<K>
+where
+    K: Resource<Scope = NamespaceResourceScope, DynamicType = ()>,
+{
+    match namespace {
+        Some(namespace) => Api::namespaced(client.clone(), namespace),
+        None => Api::all(client.clone()),
+    }
+}
+
 /// Every ContainerSBOM in `namespace`, or in the whole cluster.
 fn reports(
     client: &Client,
     namespace: Option<&str>,
 ) -> impl Stream<Item = Result<ContainerSBOM, Error>> + use<> {
-    let api: Api<ContainerSBOM> = match namespace {
-        Some(namespace) => Api::namespaced(client.clone(), namespace),
-        None => Api::all(client.clone()),
-    };
+    let api: Api<ContainerSBOM> = within(client, namespace);
     let first = ListParams::default().limit(PAGE_SIZE);
     let pages = stream::try_unfold((api, Some(first)), async |(api, request)| {
         let Some(request) = request else { return Ok::<_, Error>(None) };

@@ -1,6 +1,5 @@
 //! What both kinds of report have in common.
 
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -12,6 +11,9 @@ pub mod label {
     pub const CONTENTS: &str = "layerprint.dev/contents";
     /// On a ContainerSBOM, an annotation: the checksum of what Dependency-Track last received.
     pub const UPLOADED: &str = "layerprint.dev/uploaded";
+    /// On a ContainerSBOM, annotations: the two parts of its [brief](crate::api::Brief).
+    pub const BRIEF: &str = "layerprint.dev/brief";
+    pub const BRIEF_ROWS: &str = "layerprint.dev/brief-rows";
     /// On a Lease, the group of replicas that share the same images.
     pub const GROUP: &str = "layerprint.dev/group";
 }
@@ -48,31 +50,4 @@ pub struct ImageSpec {
     /// The node's platform, such as linux/amd64. Absent if the Node could not be read.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub node_platform: Option<String>,
-}
-
-/// Where the image runs in this namespace.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct Usage {
-    /// Whether a Pod that has not finished uses the image.
-    pub running: bool,
-    /// When the image was last known to run. Absent while it runs. Retention counts from here.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub last_seen: Option<Time>,
-    /// The number of workloads that use the image, or that used it last.
-    pub workload_count: u32,
-    /// Those workloads, by kind and name. The list is cut at 64 KiB, or about a thousand entries.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub workloads: Vec<Workload>,
-}
-
-/// What controls a Pod.
-#[derive(
-    Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
-)]
-pub struct Workload {
-    /// Its kind, such as Deployment, or Pod for a Pod that nothing controls.
-    pub kind: String,
-    /// Its name.
-    pub name: String,
 }

@@ -100,7 +100,7 @@ impl Pod {
     fn workload(&self) -> Workload {
         let owner = self.owner_references().iter().find(|owner| owner.controller == Some(true));
         let Some(owner) = owner else {
-            return Workload { kind: "Pod".into(), name: self.name_any() };
+            return Workload { kind: "Pod".into(), name: self.name_any(), ..Workload::default() };
         };
         let template_hash = self.labels().get("pod-template-hash").map(String::as_str);
         let (kind, name) = match (owner.kind.as_str(), owner.name.rsplit_once('-')) {
@@ -110,7 +110,7 @@ impl Pod {
             ("Job", Some((name, minute))) if is_schedule_minute(minute) => ("CronJob", name),
             (kind, _) => (kind, owner.name.as_str()),
         };
-        Workload { kind: plain(kind, 63), name: plain(name, 253) }
+        Workload { kind: plain(kind, 63), name: plain(name, 253), ..Workload::default() }
     }
 }
 

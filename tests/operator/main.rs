@@ -13,6 +13,7 @@ pub mod server;
 pub mod support;
 
 mod advisories;
+mod contents;
 mod credentials;
 mod definitions;
 mod faults;

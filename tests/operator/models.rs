@@ -6,9 +6,9 @@ use std::path::Path;
 
 use axum::response::{Html, IntoResponse};
 use http::StatusCode;
+use layerprint::api::record::Evidence;
 use layerprint::api::{ContainerSBOM, Report, condition};
 use layerprint::fingerprint::{ARTIFACT_TYPE, MODEL_FILE};
-use layerprint::inventory::Evidence;
 use serde_json::json;
 use tempfile::TempDir;
 

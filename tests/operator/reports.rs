@@ -29,20 +29,23 @@ fn a_pod_gets_two_reports_of_one_name_that_read_well_in_kubectl() {
     assert_eq!(operator.metric("inference_duration_seconds_count"), 1);
     operator.wait_for(&format!("images{{target_namespace=\"{}\",state=\"ready\"", tenant.name), 1);
 
-    let table = |kind| {
+    let table = |arguments: &[&str]| {
         let mut kubectl = Command::new("kubectl");
         kubectl.env("KUBECONFIG", tenant.cluster.kubeconfig(&tenant.name));
-        let text =
-            run(kubectl.env("HOME", env!("CARGO_TARGET_TMPDIR")).args(["get", kind])).success();
+        let text = run(kubectl.env("HOME", env!("CARGO_TARGET_TMPDIR")).arg("get").args(arguments))
+            .success();
         text.split_whitespace().collect::<Vec<_>>().join(" ")
     };
-    let (sboms, popularity) = (table("csbom"), table("popr"));
+    let (sboms, popularity) = (table(&["csbom", "-owide"]), table(&["popr"]));
     assert!(
-        sboms.starts_with("NAME IMAGE OS PACKAGES FINGERPRINTED CONFLICTS CRITICAL"),
+        sboms.starts_with("NAME WORKLOAD RUNNING ADVISORIES CRITICAL HIGH READY AGE IMAGE"),
         "{sboms}"
     );
     // Without a feed the counts by severity are blank, not zero.
-    assert!(sboms.contains(" debian 12 2 0 0 True "), "{sboms}");
+    assert!(
+        sboms.contains(" Pod/web true Unknown True ") && sboms.contains(" debian 12 2 0 0 "),
+        "{sboms}"
+    );
     assert!(
         popularity.contains(&report.name_any()) && popularity.contains(" 1 1 community "),
         "{popularity}"

@@ -128,6 +128,21 @@ impl Cluster {
         name
     }
 
+    /// Says that a living operator watches `namespace`. Returns the path of its NamespaceWatch.
+    pub fn mark_watched(&self, namespace: &str) -> String {
+        let (name, now) = (format!("watch-{}", serial_number()), jiff::Timestamp::now());
+        let lease = json!({"metadata": {"name": name, "labels": {"layerprint.dev/group": name}},
+            "spec": {"renewTime": format!("{now:.6}"), "leaseDurationSeconds": 86_400}});
+        self.create(&format!("/apis/coordination.k8s.io/v1/namespaces/{namespace}/leases"), &lease);
+        let watches = format!("{REPORTS}/namespaces/{namespace}/namespacewatches");
+        let watch = json!({"apiVersion": "layerprint.dev/v1alpha1", "kind": "NamespaceWatch",
+            "metadata": {"name": name},
+            "spec": {"operator": {"namespace": namespace, "name": name, "group": name},
+                "watched": true, "since": "2020-01-01T00:00:00Z", "retentionSeconds": 604_800}});
+        self.create(&watches, &watch);
+        format!("{watches}/{name}")
+    }
+
     /// Posts `object` to a collection, such as `/api/v1/namespaces/a/pods`.
     #[track_caller]
     pub fn create(&self, path: &str, object: &Value) -> Value {

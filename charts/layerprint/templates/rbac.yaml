@@ -38,7 +38,7 @@
 
 {{- define "layerprint.rules.view" }}
 - apiGroups: [layerprint.dev]
-  resources: [containersboms, containersbomchunks, popularityreports]
+  resources: [containersboms, containersbomchunks, popularityreports, namespacewatches]
   verbs: [get, list, watch]
 {{- end -}}
 

@@ -107,7 +107,7 @@ impl Entry {
         let mut all: Vec<_> = relevant.map(|each| &each.workload).collect();
         all.dedup();
         let mut bytes = 0;
-        let fits = |Workload { kind, name }: &&Workload| {
+        let fits = |Workload { kind, name, .. }: &&Workload| {
             bytes += kind.len() + name.len() + WORKLOAD_OVERHEAD;
             bytes <= WORKLOAD_BYTES
         };
@@ -116,6 +116,7 @@ impl Entry {
             last_seen: None,
             workload_count: u32::try_from(all.len()).unwrap_or(u32::MAX),
             workloads: all.into_iter().take_while(fits).cloned().collect(),
+            former_workloads: Vec::new(),
         }
     }
 

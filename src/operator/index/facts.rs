@@ -5,7 +5,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use jiff::Timestamp;
 use kube::ResourceExt;
 
-use crate::advisory::{Severity, State};
+use crate::advisory::{Severity, State, Summary};
 use crate::api::{
     ContainerSBOM, PackageSummary, PopularityReport, Report, Usage, condition, label,
 };
@@ -64,7 +64,8 @@ pub struct PopularityFacts {
 
 /// Stands in for a list of workloads.
 pub fn fingerprint(usage: &Usage) -> u64 {
-    BuildHasherDefault::<DefaultHasher>::new().hash_one((usage.workload_count, &usage.workloads))
+    let names: Vec<_> = usage.workloads.iter().map(|each| (&each.kind, &each.name)).collect();
+    BuildHasherDefault::<DefaultHasher>::new().hash_one((usage.workload_count, names))
 }
 
 impl Facts {
@@ -97,7 +98,7 @@ impl From<&ContainerSBOM> for SbomFacts {
         let status = report.status.as_ref();
         let totals = status.and_then(|status| {
             let (coverage, findings) =
-                (status.coverage.as_ref()?, status.vulnerabilities.as_ref()?);
+                (status.coverage.as_ref()?, Summary::from(status.vulnerabilities.clone()?));
             Some(Totals {
                 packages: PackageSummary { os: None, ..status.summary.clone()? },
                 files: coverage.files,

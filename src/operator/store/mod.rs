@@ -74,7 +74,8 @@ impl<'a> Store<'a> {
         status.hub.take_if(|_| self.context.config.hub.is_none());
         match &update.outcome {
             Some(Ok(scanned)) => {
-                status.estimate = Some(estimators.report(&old.image().image, &scanned.features));
+                status.estimate =
+                    Some(estimators.report(&old.image().image, &scanned.features).into());
                 new.set_made_by(RELEASE, estimators.id());
                 conditions::estimated(&mut new);
             }

@@ -50,6 +50,7 @@ impl Store<'_> {
             None => conditions::pending(&mut new),
         }
 
+        new.status.get_or_insert_default().workload = new.usage().and_then(api::Usage::headline);
         for chunk in &chunks {
             self.create_chunk(chunk).await?;
         }

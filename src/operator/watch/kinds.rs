@@ -8,12 +8,11 @@ use kube::{Resource, ResourceExt};
 use serde::Deserialize;
 
 use super::{Exists, Watched};
-use crate::advisory::Summary;
+use crate::api::record::{Coverage, Summary};
 use crate::api::{
     ContainerSBOM, ContainerSBOMSpec, ContainerSBOMStatus, PackageSummary, PopularityReport,
     ScanRecord, Usage,
 };
-use crate::inventory::Coverage;
 use crate::operator::index::{Indexed, key_of};
 use crate::operator::pod::Pod;
 use crate::operator::{Context, metadata};

@@ -1,0 +1,80 @@
+//! Where an image runs, and where it ran.
+
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
+
+use jiff::Timestamp;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::fit::clip;
+
+/// What `kubectl get` can spare for a workload on a terminal of 120 columns.
+const HEADLINE_BYTES: usize = 26;
+
+/// Where the image runs in this namespace.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Usage {
+    /// Whether the image is in use: by a Pod that has not finished, or by a CronJob that is not
+    /// suspended.
+    pub running: bool,
+    /// When the image was last known to run. Absent while it runs. Retention counts from here.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub last_seen: Option<Time>,
+    /// The number of workloads that use the image, or that used it last.
+    pub workload_count: u32,
+    /// Those workloads, by kind and name. The list is cut at 48 KiB, or several hundred entries.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub workloads: Vec<Workload>,
+    /// The other workloads that used it within the retention, the latest first. Both lists
+    /// together are cut at 64 KiB.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub former_workloads: Vec<Workload>,
+}
+
+/// What controls a Pod.
+#[derive(
+    Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "camelCase")]
+pub struct Workload {
+    /// Its kind, such as Deployment, or Pod for a Pod that nothing controls.
+    pub kind: String,
+    /// Its name.
+    pub name: String,
+    /// The labels of its Pods that the administrator has chosen to record, such as `team`.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub labels: BTreeMap<String, String>,
+    /// When its first Pod with this image started. Absent if that is not known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub first_seen: Option<Time>,
+    /// When it was last known to use the image. Absent while it does.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub last_seen: Option<Time>,
+}
+
+impl Usage {
+    /// The workloads whose first and last sightings overlap `period`.
+    pub fn workloads_during(
+        &self,
+        period: RangeInclusive<Timestamp>,
+    ) -> impl Iterator<Item = &Workload> {
+        self.workloads.iter().chain(&self.former_workloads).filter(move |workload| {
+            let last_seen = workload.last_seen.as_ref().or(self.last_seen.as_ref());
+            workload.first_seen.as_ref().is_none_or(|first| first.0 <= *period.end())
+                && last_seen.is_none_or(|last| *period.start() <= last.0)
+        })
+    }
+
+    /// Such as `Deployment/web +2`.
+    pub fn headline(&self) -> Option<String> {
+        let Workload { kind, name, .. } = self.workloads.first()?;
+        let others = match self.workload_count {
+            0 | 1 => String::new(),
+            count => format!(" +{}", count - 1),
+        };
+        Some(clip(&format!("{kind}/{name}"), HEADLINE_BYTES - others.len()) + &others)
+    }
+}
