@@ -2,14 +2,17 @@
 
 use std::time::{Duration, Instant};
 
-use crate::declared::{self, Declarations};
-use crate::ecosystem::READERS;
-use crate::evidence;
+use tokio_util::sync::CancellationToken;
+
+use crate::declared;
+use crate::ecosystem::{READERS, RECOGNITION};
+use crate::evidence::Weighed;
 use crate::fingerprint::learn::image::Harvest;
 use crate::fingerprint::{self, Model};
 use crate::image::Image;
 use crate::inventory::{ImageSummary, Sbom};
-use crate::layer::{Budget, FileTree, LayerCache, LayerIndex};
+use crate::layer::limits::Exceeded;
+use crate::layer::{Budget, FileTree, LayerCache, LayerIndex, MemoryPool};
 use crate::popularity::Features;
 
 mod layers;
@@ -21,8 +24,9 @@ pub struct Scanner<'a> {
     pub model: &'a Model,
     pub cache: Option<&'a LayerCache>,
     pub progress: &'a dyn Progress,
-    /// An image that would, by estimate, take more bytes than this is refused.
-    pub memory_limit: Option<usize>,
+    /// The memory that it shares with other scans. An image that needs more than all is refused.
+    pub pool: Option<&'a MemoryPool>,
+    pub cancel: &'a CancellationToken,
 }
 
 #[derive(Debug)]
@@ -44,36 +48,35 @@ pub struct Cost {
 impl Scanner<'_> {
     /// Blocks until every layer is read. There is no partial result.
     pub fn scan(&self, image: &Image) -> Result<Scan, Error> {
-        let (start, budget) = (Instant::now(), Budget::new(self.memory_limit));
-        with_file_tree(image, self.cache, self.progress, &budget, |tree| {
-            let mut cost = Cost { layers: start.elapsed(), ..Cost::default() };
-            let declarations = timed(&mut cost.declared, || {
-                declared::read_within(READERS, tree, budget.memory_left())
-            });
-            Ok(self.examine(image, tree, declarations.ok_or(budget.out_of_memory())?, cost))
-        })?
+        Budget::new(self.pool, self.cancel).run(|budget| {
+            let start = Instant::now();
+            with_file_tree(image, self.cache, self.progress, budget, |tree| {
+                let mut cost = Cost { layers: start.elapsed(), ..Cost::default() };
+                let weighed = self.examine(tree, budget, &mut cost)?;
+                let features = Features::of(
+                    tree,
+                    weighed.os.as_ref(),
+                    image.layers.len(),
+                    image.layers.iter().map(|layer| layer.size).fold(0, u64::saturating_add),
+                    tree.layers().iter().map(LayerIndex::unpacked_bytes).sum(),
+                );
+                Ok(Scan { sbom: weighed.publish(summary(image)), features, cost })
+            })?
+        })
     }
 
-    fn examine(
+    fn examine<'t>(
         &self,
-        image: &Image,
-        tree: &FileTree<'_>,
-        declarations: Declarations,
-        mut cost: Cost,
-    ) -> Scan {
-        let recognitions =
-            timed(&mut cost.inference, || fingerprint::recognize(self.model, tree, &declarations));
-        cost.submodels_run = recognitions.submodels_run;
-
-        let features = Features::of(
-            tree,
-            declarations.os.as_ref(),
-            image.layers.len(),
-            image.layers.iter().map(|layer| layer.size).fold(0, u64::saturating_add),
-            tree.layers().iter().map(LayerIndex::unpacked_bytes).sum(),
-        );
-        let sbom = evidence::join(summary(image), tree, declarations, &recognitions.packages);
-        Scan { sbom, features, cost }
+        tree: &'t FileTree<'t>,
+        budget: &Budget,
+        cost: &mut Cost,
+    ) -> Result<Weighed<'t>, Exceeded> {
+        let declared = timed(&mut cost.declared, || declared::read(READERS, tree, budget))?;
+        let recognized = timed(&mut cost.inference, || {
+            fingerprint::recognize(self.model, RECOGNITION, tree, &declared, budget)
+        })?;
+        cost.submodels_run += recognized.submodels_run;
+        Ok(Weighed::new(RECOGNITION, tree, declared, &recognized.packages))
     }
 }
 
@@ -85,8 +88,8 @@ pub fn harvest(
 ) -> Result<Harvest, Error> {
     let budget = Budget::default();
     with_file_tree(image, cache, progress, &budget, |tree| {
-        Harvest::of(tree, &declared::read(READERS, tree))
-    })
+        Ok(Harvest::of(RECOGNITION, tree, &declared::read(READERS, tree, &budget)?))
+    })?
 }
 
 fn summary(image: &Image) -> ImageSummary {
@@ -103,6 +106,6 @@ fn summary(image: &Image) -> ImageSummary {
 fn timed<T>(elapsed: &mut Duration, work: impl FnOnce() -> T) -> T {
     let start = Instant::now();
     let result = work();
-    *elapsed = start.elapsed();
+    *elapsed += start.elapsed();
     result
 }

@@ -10,6 +10,7 @@ use anyhow::{Context, ensure};
 use super::image_options::{RegistryOptions, as_user};
 use super::scan_options::{ScanOptions, layer_progress};
 use super::{Outcome, output};
+use crate::ecosystem::RECOGNITION;
 use crate::fingerprint::learn::{Learned, Learner, listings};
 use crate::fingerprint::{self, Listing, ModelFile, ModelFolder, ModelPlace};
 use crate::text::printable;
@@ -70,8 +71,10 @@ impl Args {
                 target.teach(&registry, |learner| wanted.learn(learner))
             }
             Source::Listings { files, target, registry } => {
-                let listings =
-                    files.iter().map(|file| listings::read(file)).collect::<Result<Vec<_>, _>>()?;
+                let listings = files
+                    .iter()
+                    .map(|file| listings::read(RECOGNITION, file))
+                    .collect::<Result<Vec<_>, _>>()?;
                 target.teach(&registry, |learner| {
                     learn(learner, listings.into_iter().flatten().collect())?;
                     Ok(Outcome::Success)
@@ -89,7 +92,7 @@ impl Target {
         lesson: impl FnOnce(&mut Learner) -> anyhow::Result<Outcome>,
     ) -> anyhow::Result<Outcome> {
         let in_folder = |folder: &Path| {
-            let mut learner = Learner::open(folder)?;
+            let mut learner = Learner::open(RECOGNITION, folder)?;
             let outcome = lesson(&mut learner);
             anyhow::Ok((learner.finish()?, outcome))
         };

@@ -187,7 +187,9 @@ impl Args {
             providers: plugins.map(|(file, folder)| Providers::load(&file, &folder)).transpose()?,
             cache: LayerCache::new(cache.join("layers"), u64::from(scanning.cache_size) << 20),
             workers,
-            scan_memory: scanning.memory_limit.map(|limit| limit / 2 / workers),
+            scan_memory: scanning
+                .memory_limit
+                .map(|limit| crate::layer::MemoryPool::new(limit / 8 * 5)),
             scan_timeout: scanning.scan_timeout,
             model: scanning.model,
             model_interval: scanning.model_interval,

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Context;
 use indicatif::ProgressBar;
+use tokio_util::sync::CancellationToken;
 
 use super::image_options::ImageOptions;
 use super::output::progress_bar;
@@ -32,7 +33,13 @@ impl ScanOptions {
         let image = self.image.open(reference)?;
         let cache = self.layer_cache();
         let progress = &layer_progress(&image);
-        let scanner = Scanner { model, cache: cache.as_ref(), progress, memory_limit: None };
+        let scanner = Scanner {
+            model,
+            cache: cache.as_ref(),
+            progress,
+            pool: None,
+            cancel: &CancellationToken::new(),
+        };
         scanner.scan(&image).with_context(|| format!("could not scan {reference}"))
     }
 

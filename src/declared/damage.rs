@@ -3,6 +3,7 @@
 use std::io;
 
 use super::limits;
+use crate::layer::limits::Exceeded;
 
 /// Why a file, or a part of it, could not be read.
 #[derive(Debug, thiserror::Error)]
@@ -18,6 +19,9 @@ pub enum Damage {
     /// Not damage, but it takes the same way out of a parser.
     #[error(transparent)]
     NoScratchSpace(io::Error),
+    /// Nor is this, which fails the scan whatever the parser makes of it.
+    #[error(transparent)]
+    OverBudget(#[from] Exceeded),
     #[error("in {0}: {1}")]
     In(String, Box<Self>),
     #[error("invalid archive: {0}")]

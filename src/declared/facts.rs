@@ -5,10 +5,11 @@ use serde::{Deserialize, Serialize};
 use super::damage::Damage;
 use super::listing::Listing;
 use super::{license, limits};
-use crate::inventory::{Ecosystem, Os, Release, SourcePackage};
+use crate::inventory::{Details, Ecosystem, Os, Release, SourcePackage};
+use crate::layer::{Budget, Reservation};
 
 /// A file fills in only the parts that it speaks of.
-#[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Facts {
     pub claims: Vec<Claim>,
     /// From a file that lists the files of a package named elsewhere.
@@ -20,9 +21,15 @@ pub struct Facts {
     pub damage: Option<String>,
     #[serde(skip)]
     weight: usize,
+    #[serde(skip)]
+    memory: Reservation,
 }
 
 impl Facts {
+    pub(super) fn within(budget: &Budget) -> Self {
+        Self { memory: budget.reservation(), ..Self::default() }
+    }
+
     /// Adds a package and returns its position.
     pub fn claim(&mut self, claim: Claim) -> Result<usize, Damage> {
         let Release { name, version, qualifiers, .. } = &claim.release;
@@ -36,8 +43,9 @@ impl Facts {
         if self.claims.len() >= limits::PACKAGES_IN_FILE {
             return Err(Damage::TooLarge(limits::PACKAGES_IN_FILE as u64, "packages"));
         }
-        let texts = claim.licenses.iter().chain(&claim.member).map(String::len);
-        self.spend(claim.files.weight() + texts.sum::<usize>())?;
+        let texts = claim.release.licenses.iter().chain(&claim.member).map(String::len);
+        self.spend(claim.files.weight() + claim.details.bytes() + texts.sum::<usize>())?;
+        self.memory.grow(2 * size_of::<Claim>())?;
         self.claims.push(claim);
         Ok(self.claims.len() - 1)
     }
@@ -58,7 +66,8 @@ impl Facts {
     /// A short file can name a long folder again and again, so its size is no bound.
     pub fn spend(&mut self, bytes: usize) -> Result<(), Damage> {
         self.weight = self.weight.saturating_add(bytes);
-        Damage::check_fact_size(self.weight)
+        Damage::check_fact_size(self.weight)?;
+        Ok(self.memory.grow(bytes)?)
     }
 
     pub fn note(&mut self, damage: &Damage) {
@@ -66,31 +75,25 @@ impl Facts {
     }
 
     pub fn is_empty(&self) -> bool {
-        *self == Self::default()
+        let has_lists =
+            !(self.claims.is_empty() && self.files.is_empty() && self.licenses.is_empty());
+        !has_lists && self.os.is_none() && self.damage.is_none()
     }
 
-    /// The first byte is the reader's position in the list of readers.
-    pub fn encode(&self, reader: u8) -> Vec<u8> {
-        let mut bytes = postcard::to_extend(self, vec![reader]).expect("facts are plain data");
-        bytes.shrink_to_fit();
-        bytes
+    pub fn encode(&self) -> Vec<u8> {
+        postcard::to_stdvec(self).expect("facts are plain data")
     }
 
     pub fn decode(bytes: &[u8]) -> Option<Self> {
-        postcard::from_bytes(bytes.get(1..)?).ok()
+        postcard::from_bytes(bytes).ok()
     }
-}
-
-pub fn reader_of(encoded: &[u8]) -> Option<u8> {
-    encoded.first().copied()
 }
 
 /// A package that a file says is there.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Claim {
     pub release: Release,
-    pub source: Option<SourcePackage>,
-    pub licenses: Vec<String>,
+    pub details: Details,
     pub files: Listing,
     /// The position of an earlier claim of the same file that contains this one.
     pub within: Option<usize>,
@@ -104,8 +107,7 @@ impl Claim {
         let version = Some(version.trim()).filter(|version| !version.is_empty());
         Self {
             release: Release::new(ecosystem, name.trim(), version.map(str::to_owned)),
-            source: None,
-            licenses: Vec::new(),
+            details: Details::default(),
             files: Listing::default(),
             within: None,
             member: None,
@@ -126,7 +128,7 @@ impl Claim {
     }
 
     pub fn licensed<'a>(mut self, names: impl IntoIterator<Item = &'a str>) -> Self {
-        self.licenses = license::normalize_all(names);
+        self.release.licenses = license::normalize_all(names);
         self
     }
 
@@ -137,7 +139,8 @@ impl Claim {
             return self;
         }
         let upstream = version.map_or_else(|| name.to_owned(), |at| format!("{name}@{at}"));
-        self.source = Some(SourcePackage { name: name.into(), version: version.map(Into::into) });
+        self.release.source =
+            Some(SourcePackage { name: name.into(), version: version.map(Into::into) });
         self.qualified("upstream", Some(&upstream))
     }
 }

@@ -8,6 +8,9 @@ use serde_json::value::RawValue;
 use super::damage::Damage;
 use super::limits::{JSON_FIELD_BYTES, JSON_OBJECTS, JSON_VALUES};
 
+/// The first node of a map.
+const OBJECT_BYTES: usize = 640;
+
 pub fn parse_json<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T, Damage> {
     check_json_size(text)?;
     Ok(serde_json::from_str(text)?)
@@ -22,6 +25,13 @@ pub fn check_json_size(text: &str) -> Result<(), Damage> {
         return Err(Damage::TooLarge(JSON_OBJECTS as u64, "JSON objects"));
     }
     Ok(())
+}
+
+/// The most that `text` takes as a tree of values, within the limits.
+pub fn parsed_bytes(text: &str) -> usize {
+    let values = memchr2_iter(b',', b'[', text.as_bytes()).count().min(JSON_VALUES);
+    let objects = memchr_iter(b'{', text.as_bytes()).count().min(JSON_OBJECTS);
+    values * 2 * size_of::<Value>() + objects * OBJECT_BYTES
 }
 
 /// For `deserialize_with`: a field of any type, unless it is too long to hold as a tree of values.

@@ -6,7 +6,7 @@ use super::facts::{Claim, Facts};
 use super::listing::Listing;
 use super::{Declaration, OwnedFile, limits};
 use crate::inventory::{Os, Problem};
-use crate::layer::{Extracted, FileTree, Node, NodeId, split_path};
+use crate::layer::{Budget, Extracted, FileTree, Node, NodeId, split_path};
 
 /// A file that a reader parsed, at its place in the image.
 #[derive(Debug, Clone, Copy)]
@@ -34,27 +34,32 @@ pub struct Entry {
 #[derive(Debug)]
 pub struct Ledger<'t> {
     pub tree: &'t FileTree<'t>,
-    /// In order of path.
-    extracts: &'t [Extracted<'t>],
+    /// By reader, and then in order of path.
+    extracts: &'t [Vec<Extracted<'t>>],
     /// By the prefix of the root that it describes, which is empty for the image's own.
     pub systems: BTreeMap<&'t str, Os>,
     pub entries: Vec<Entry>,
     pub problems: Vec<Problem>,
-    spent_bytes: u64,
-    memory: usize,
+    /// The bytes that were decoded and resolved, which links can multiply.
+    work: u64,
+    budget: &'t Budget,
     gave_up: bool,
 }
 
 impl<'t> Ledger<'t> {
-    pub fn new(tree: &'t FileTree<'t>, extracts: &'t [Extracted<'t>], memory: usize) -> Self {
+    pub fn new(
+        tree: &'t FileTree<'t>,
+        extracts: &'t [Vec<Extracted<'t>>],
+        budget: &'t Budget,
+    ) -> Self {
         Self {
             tree,
             extracts,
             systems: BTreeMap::new(),
             entries: Vec::new(),
             problems: Vec::new(),
-            spent_bytes: 0,
-            memory,
+            work: 0,
+            budget,
             gave_up: false,
         }
     }
@@ -77,14 +82,19 @@ impl<'t> Ledger<'t> {
                 limits::PACKAGES,
                 limits::IMAGE_BYTES >> 20
             );
-            self.problems.push(Problem { path: format!("/{path}"), cause });
+            self.report(path, cause);
             return None;
         }
         let mut facts = self.decode(extract)?;
         if let Some(cause) = facts.damage.take().filter(|_| !deleted) {
-            self.problems.push(Problem { path: format!("/{path}"), cause });
+            self.report(path, cause);
         }
         Some((MetadataFile { path, node: *node, deleted: *deleted, reader }, facts))
+    }
+
+    /// Makes the inventory incomplete, because of the file at `path`.
+    pub fn report(&mut self, path: &str, cause: String) {
+        self.problems.push(Problem { path: format!("/{path}"), cause });
     }
 
     /// The facts of another file, even a deleted one, and the layer that it came in.
@@ -121,7 +131,7 @@ impl<'t> Ledger<'t> {
                 files.push(OwnedFile { node: node.id(), recorded_size, editable });
             }
         });
-        files
+        self.keep(files)
     }
 
     /// The files and symlinks at or below `top`, without those in folders called `except`.
@@ -134,17 +144,18 @@ impl<'t> Ledger<'t> {
                 files.push(OwnedFile { node: node.id(), recorded_size: None, editable: false });
             }
         }
-        files
+        self.keep(files)
     }
 
     /// Enters a package that has no files of its own.
     pub fn add(&mut self, file: &MetadataFile<'t>, claim: Claim) -> &mut Entry {
         let member = claim.member.map(|member| format!("!/{member}")).unwrap_or_default();
+        let texts = file.path.len() + member.len() + claim.details.bytes();
+        self.pay(limits::PACKAGE_MEMORY + 2 * texts);
         self.entries.push_mut(Entry {
             package: Declaration {
                 release: claim.release,
-                source: claim.source,
-                licenses: claim.licenses,
+                details: claim.details,
                 location: format!("/{}{member}", file.path),
                 layer: file.node.layer(),
                 root: None,
@@ -217,13 +228,22 @@ impl<'t> Ledger<'t> {
         self.install(file, claim, root, files).package.layer = layer;
     }
 
-    pub fn fits_memory(&self) -> bool {
-        self.spent_bytes + self.entries.len() as u64 * limits::PACKAGE_MEMORY <= self.memory as u64
+    fn keep(&mut self, mut files: Vec<OwnedFile>) -> Vec<OwnedFile> {
+        files.shrink_to_fit();
+        // Weighing the evidence lists them once more, by their ids.
+        self.pay(files.len() * (size_of::<OwnedFile>() + 2 * size_of::<NodeId>()));
+        files
+    }
+
+    /// The budget remembers a refusal, which ends the reading after this file.
+    fn pay(&mut self, bytes: usize) {
+        self.gave_up |= self.budget.charge(bytes).is_err();
     }
 
     fn extract_at(&self, path: &str) -> Option<&'t Extracted<'t>> {
-        let position = self.extracts.binary_search_by(|file| file.path.as_str().cmp(path));
-        self.extracts.get(position.ok()?)
+        self.extracts.iter().find_map(|files| {
+            files.get(files.binary_search_by(|file| file.path.as_str().cmp(path)).ok()?)
+        })
     }
 
     fn decode(&mut self, extract: &Extracted<'_>) -> Option<Facts> {
@@ -231,8 +251,8 @@ impl<'t> Ledger<'t> {
     }
 
     fn can_spend(&mut self, bytes: usize) -> bool {
-        self.spent_bytes += bytes as u64;
-        self.spent_bytes <= limits::IMAGE_BYTES && self.fits_memory()
+        self.work += bytes as u64;
+        self.work <= limits::IMAGE_BYTES && !self.gave_up
     }
 }
 

@@ -1,5 +1,7 @@
 //! Bounds on what untrusted metadata may cost. Passing one makes the inventory incomplete.
 
+pub use crate::layer::limits::ARCHIVE_DEPTH;
+
 const MIB: u64 = 1 << 20;
 
 /// One metadata file that is read whole. The dpkg database of a full desktop has 5 MiB.
@@ -20,13 +22,11 @@ pub const JSON_FIELD_BYTES: usize = 256 << 10;
 /// Packages in one image.
 pub const PACKAGES: usize = 200_000;
 /// What a package costs by the end of a scan, without its files.
-pub const PACKAGE_MEMORY: u64 = 2048;
+pub const PACKAGE_MEMORY: usize = 2048;
 /// Facts and owned files of one image, counting each link to a metadata file anew.
 pub const IMAGE_BYTES: u64 = 512 * MIB;
 /// One rpm database or Java archive, which is copied to a temporary file while it is read.
 pub const SPOOL_BYTES: u64 = 4096 * MIB;
-/// Archives inside an archive. A jar in a war in an ear is two deep.
-pub const ARCHIVE_DEPTH: usize = 5;
 /// What is inflated from an archive, as a multiple of its size, beyond the allowance.
 pub const ARCHIVE_EXPANSION: u64 = 20;
 pub const ARCHIVE_ALLOWANCE: u64 = MIB;

@@ -23,8 +23,6 @@ mod text;
 mod unzip;
 mod window;
 
-use std::io::Read;
-
 pub use damage::Damage;
 pub use facts::{Claim, Facts};
 pub use integers::{Endian, slice};
@@ -32,15 +30,16 @@ pub use json::{any_value, check_json_size, one_or_many, parse_json};
 pub use ledger::{Ledger, MetadataFile};
 pub use listing::Listing;
 pub use not_installed::{is_cached, is_download_cache, is_sample_name};
-pub use reader::{Reader, extension, prefix_before};
+pub use reader::{Reader, Registered, extension, prefix_before};
 pub use source::Source;
 pub use spool::Spool;
 pub use text::{Stanza, assignment, read_text, stanzas};
 pub use unzip::{Archive, Member, Unzipper};
 pub use window::Window;
 
-use crate::inventory::{Os, Problem, Release, SourcePackage};
-use crate::layer::{Extractor, FileHead, FileTree, NoScratchSpace, NodeId, split_path};
+use crate::inventory::{Details, Os, Problem, Release};
+use crate::layer::limits::Exceeded;
+use crate::layer::{Budget, FileTree, Node, NodeId};
 
 /// Everything that an image's metadata claims.
 #[derive(Debug, Default)]
@@ -54,8 +53,7 @@ pub struct Declarations {
 #[derive(Debug, Clone)]
 pub struct Declaration {
     pub release: Release,
-    pub source: Option<SourcePackage>,
-    pub licenses: Vec<String>,
+    pub details: Details,
     /// The absolute path of the metadata.
     pub location: String,
     /// The position of the layer that brought the package.
@@ -75,6 +73,19 @@ pub struct Declaration {
     pub stale_version: Option<String>,
 }
 
+impl Declaration {
+    /// Each file whose size the package's own record gives, and whether it has that size.
+    pub fn recorded_files<'t>(
+        &self,
+        tree: &'t FileTree<'_>,
+    ) -> impl Iterator<Item = (Node<'t>, bool)> {
+        self.files.iter().filter(|file| !file.editable).filter_map(|file| {
+            let node = tree.node(file.node);
+            Some((node, file.recorded_size? == node.follow()?.content()?.size))
+        })
+    }
+}
+
 #[derive(Debug, Clone, Copy)]
 pub struct OwnedFile {
     pub node: NodeId,
@@ -84,53 +95,18 @@ pub struct OwnedFile {
     pub editable: bool,
 }
 
-/// Every ecosystem's reader, as one extractor.
-#[derive(Clone, Copy)]
-pub struct Readers(pub &'static [&'static dyn Reader]);
-
-impl Extractor for Readers {
-    fn version(&self) -> &'static str {
-        "5"
-    }
-
-    fn follows_link(&self, path: &str) -> bool {
-        self.0.iter().any(|reader| reader.follows_link(path))
-    }
-
-    fn extract(
-        &self,
-        file: &FileHead<'_>,
-        content: &mut dyn Read,
-    ) -> Result<Option<Vec<u8>>, NoScratchSpace> {
-        let reader = (0..).zip(self.0).find(|(_, reader)| reader.recognizes(file));
-        // macOS archives each file's attributes under its name with this prefix.
-        let reader = reader.filter(|_| !split_path(file.path).1.starts_with("._"));
-        let Some((number, reader)) = reader else { return Ok(None) };
-        // Declared first, so that its turn lasts until the facts are dropped.
-        let mut source = Source::new(*file, content);
-        let mut facts = Facts::default();
-        match reader.parse(&mut source, &mut facts) {
-            Ok(()) => {}
-            Err(Damage::NoScratchSpace(cause)) => return Err(NoScratchSpace(cause)),
-            Err(damage) => facts.note(&damage),
-        }
-        // Even an empty result shows that a link to this file needs no second read.
-        Ok((!facts.is_empty() || reader.follows_link(file.path)).then(|| facts.encode(number)))
-    }
-}
-
-pub fn read(readers: Readers, tree: &FileTree<'_>) -> Declarations {
-    read_within(readers, tree, usize::MAX).expect("no image takes all of the address space")
-}
-
-/// `None` if the packages would, by the end of a scan, take more than `memory` bytes.
-pub fn read_within(readers: Readers, tree: &FileTree<'_>, memory: usize) -> Option<Declarations> {
-    let extracts = tree.extracts();
-    let mut ledger = Ledger::new(tree, &extracts, memory);
-    for (number, reader) in (0..).zip(readers.0) {
-        let own = extracts.iter().filter(|extract| facts::reader_of(extract.bytes) == Some(number));
+/// A package can contain those of its own reader and of the readers after it.
+pub fn read(
+    readers: &[Registered],
+    tree: &FileTree<'_>,
+    budget: &Budget,
+) -> Result<Declarations, Exceeded> {
+    let extracts = readers.iter().map(|reader| tree.extracts(reader.id, budget));
+    let extracts = extracts.collect::<Result<Vec<_>, _>>()?;
+    let mut ledger = Ledger::new(tree, &extracts, budget);
+    for ((number, Registered { reader, .. }), own) in (0..).zip(readers).zip(&extracts) {
         // A link carries its target's facts to any path.
-        for extract in own.filter(|extract| reader.counts(extract)) {
+        for extract in own.iter().filter(|extract| reader.counts(extract)) {
             // A symlink counts only in its target's stead, as when uv links a wheel from its cache.
             if ledger.link_target(extract).is_some_and(|target| reader.counts(target)) {
                 continue;
@@ -138,7 +114,13 @@ pub fn read_within(readers: Readers, tree: &FileTree<'_>, memory: usize) -> Opti
             if let Some((file, facts)) = ledger.open(extract, number) {
                 reader.declare(&file, facts, &mut ledger);
             }
+            budget.check()?;
         }
     }
-    ledger.fits_memory().then(|| ledger.settle())
+    for path in tree.unread_files().map(Node::path) {
+        if readers.iter().any(|registered| registered.reader.wants(&path)) {
+            ledger.report(&path, "it is stored as a sparse file, which is not read".to_owned());
+        }
+    }
+    budget.check().map(|()| ledger.settle())
 }

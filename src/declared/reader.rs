@@ -1,10 +1,14 @@
 //! The shape that every ecosystem has.
 
+use std::io::Read;
+
 use super::damage::Damage;
 use super::facts::Facts;
 use super::ledger::{Ledger, MetadataFile};
 use super::source::Source;
-use crate::layer::{Extracted, FileHead, split_path};
+use crate::layer::{
+    Extracted, Extraction, Extractor, FileHead, Interest, Members, NoScratchSpace, split_path,
+};
 
 pub trait Reader: Sync {
     /// Whether this is the path of one of its files. Asked of every file, so it must be quick.
@@ -31,6 +35,52 @@ pub trait Reader: Sync {
     /// Runs once the layers are stacked, for each file that counts, in order of path.
     fn declare<'t>(&self, file: &MetadataFile<'t>, facts: Facts, ledger: &mut Ledger<'t>) {
         ledger.add_contents(file, facts.claims);
+    }
+}
+
+/// A reader as the layer cache knows it.
+pub struct Registered {
+    pub id: &'static str,
+    /// Changes whenever [`Reader::parse`] would give other facts for some file.
+    pub version: u32,
+    pub reader: &'static dyn Reader,
+}
+
+impl Extractor for Registered {
+    fn id(&self) -> &'static str {
+        self.id
+    }
+
+    fn version(&self) -> u32 {
+        self.version
+    }
+
+    fn interest(&self, file: &FileHead<'_>) -> Interest {
+        // macOS archives each file's attributes under its name with this prefix.
+        let is_wanted = self.reader.recognizes(file) && !split_path(file.path).1.starts_with("._");
+        if is_wanted { Interest::Read } else { Interest::None }
+    }
+
+    fn extract(
+        &self,
+        file: &FileHead<'_>,
+        content: &mut dyn Read,
+        members: Members<'_>,
+    ) -> Result<Extraction, NoScratchSpace> {
+        let mut facts = Facts::within(members.budget());
+        let mut source = Source::new(*file, content, members);
+        match self.reader.parse(&mut source, &mut facts) {
+            Ok(()) => {}
+            Err(Damage::NoScratchSpace(cause)) => return Err(NoScratchSpace(cause)),
+            Err(damage) => facts.note(&damage),
+        }
+        // Even an empty result shows that a link to this file needs no second read.
+        let extract = (!facts.is_empty() || self.follows_link(file.path)).then(|| facts.encode());
+        Ok(Extraction { extract, members: source.members.finish() })
+    }
+
+    fn follows_link(&self, path: &str) -> bool {
+        self.reader.follows_link(path)
     }
 }
 

@@ -39,8 +39,6 @@ pub fn fold(tree: &FileTree<'_>, entries: &mut [Entry]) -> Vec<bool> {
 
 /// How many files have another size than the entry records. `None` if it records none.
 fn misfits(tree: &FileTree<'_>, entry: &Entry) -> Option<usize> {
-    let sizes = entry.package.files.iter().filter_map(|file| {
-        Some((file.recorded_size?, tree.node(file.node).follow()?.content()?.size))
-    });
-    sizes.map(|(recorded, found)| usize::from(recorded != found)).reduce(|sum, one| sum + one)
+    let files = entry.package.recorded_files(tree);
+    files.map(|(_, fits)| usize::from(!fits)).reduce(|sum, one| sum + one)
 }

@@ -19,8 +19,10 @@ mod npm;
 mod os_release;
 pub mod python;
 mod readers;
+mod recognition;
 mod rpm;
 mod rust;
 pub mod version;
 
-pub use readers::READERS;
+pub use readers::{EXTRACTORS, READERS};
+pub use recognition::RECOGNITION;

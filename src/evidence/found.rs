@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 
 use super::verdict::{Verdict, judge};
 use crate::declared::Declaration;
-use crate::fingerprint::{BYTECODE_FOLDER, Recognition, bundled_library};
-use crate::inventory::{Ecosystem, Evidence, Os, Release, SourcePackage};
+use crate::fingerprint::{Recognition, Rulebook};
+use crate::inventory::{Details, Evidence, Os, Release};
 use crate::layer::{FileTree, Node, NodeId};
 
 const CLOSEST_VERSIONS: usize = 3;
@@ -14,8 +14,7 @@ const NAMED_MODIFIED_FILES: usize = 5;
 
 pub struct Found {
     pub release: Release,
-    pub source: Option<SourcePackage>,
-    pub licenses: Vec<String>,
+    pub details: Details,
     pub evidence: Evidence,
     pub location: String,
     pub layer: usize,
@@ -29,11 +28,10 @@ pub struct Found {
 }
 
 impl Found {
-    fn new(release: Release, evidence: Evidence, location: String, layer: usize) -> Self {
+    pub fn new(release: Release, evidence: Evidence, location: String, layer: usize) -> Self {
         Self {
             release,
-            source: None,
-            licenses: Vec::new(),
+            details: Details::default(),
             evidence,
             location,
             layer,
@@ -46,68 +44,75 @@ impl Found {
         }
     }
 
-    pub fn declared(
+    pub(super) fn declared(
+        rules: Rulebook,
+        tree: &FileTree<'_>,
         package: Declaration,
         recognition: Option<&Recognition>,
         is_copy: bool,
         os: Option<&Os>,
-        tree: &FileTree<'_>,
     ) -> Self {
-        let verdict = judge(&package, recognition, is_copy, tree);
+        let (verdict, mut modified) = judge(rules, tree, &package, recognition, is_copy);
         let recognised = recognition.iter().flat_map(|recognition| &recognition.best().files);
         let mut found = Self {
-            source: package.source,
-            licenses: package.licenses,
+            details: package.details,
             root: package.root,
             files: package.files.iter().map(|file| file.node).chain(recognised.copied()).collect(),
             parent: package.parent,
-            ..Self::new(package.release, verdict.evidence(), package.location, package.layer)
+            ..Self::new(package.release, Evidence::Conflict, package.location, package.layer)
         };
-        match verdict {
-            Verdict::Verified | Verdict::Declared => {}
-            Verdict::Modified(mut files) => {
-                files.sort_unstable();
-                files.dedup();
-                let named = files.into_iter().take(NAMED_MODIFIED_FILES);
-                found.modified_files = named.map(|id| absolute(tree.node(id))).collect();
+        match (verdict, recognition) {
+            (Verdict::Verified, _) => found.evidence = Evidence::Verified,
+            (Verdict::Declared, _) | (Verdict::Disproved, None) => {
+                found.evidence = Evidence::Declared
             }
-            Verdict::Overwrote => found.claimed_version = package.stale_version,
-            Verdict::Relabelled => {
+            (Verdict::Modified, _) => {
+                found.evidence = Evidence::Modified;
+                modified.sort_unstable();
+                modified.dedup();
+                let named = modified.into_iter().take(NAMED_MODIFIED_FILES);
+                found.modified_files = named.map(|id| tree.node(id).absolute_path()).collect();
+            }
+            (Verdict::Overwrote, _) => found.claimed_version = package.stale_version,
+            (Verdict::Relabelled, _) => {
                 found.claimed_version =
                     std::mem::replace(&mut found.release.version, package.recorded_version);
             }
-            Verdict::Conflict(recognition) => {
-                let actual = recognition.best();
-                found.claimed_version = found.release.version.take();
-                found.release.version.clone_from(&actual.release.version);
+            (Verdict::Disproved, Some(recognition)) => {
+                let actual = &recognition.best().release;
+                found.claimed_version =
+                    std::mem::replace(&mut found.release.version, actual.version.clone());
                 found.release.qualifiers.remove("upstream");
-                found.release.qualifiers.extend(actual.release.qualifiers.clone());
-                found.source.clone_from(&actual.source);
+                found.release.qualifiers.extend(actual.qualifiers.clone());
+                found.release.source.clone_from(&actual.source);
                 found.forget_unsettled_version(recognition, os);
             }
         }
         found
     }
 
-    pub fn fingerprinted(recognition: &Recognition, os: Option<&Os>, tree: &FileTree<'_>) -> Self {
+    pub(super) fn fingerprinted(
+        rules: Rulebook,
+        tree: &FileTree<'_>,
+        recognition: &Recognition,
+        os: Option<&Os>,
+    ) -> Self {
         let best = recognition.best();
         let files = || best.files.iter().map(|&id| tree.node(id));
         let root = tree.node(recognition.root);
         let home = if best.release.ecosystem.is_os() {
             largest_file(files())
         } else {
-            main_folder(files(), root)
+            main_folder(rules, files(), root)
         };
         let layer = files().map(Node::layer).min().unwrap_or_default();
         let mut found = Self {
-            source: best.source.clone(),
-            licenses: best.licenses.clone(),
             root: Some(recognition.root),
             files: best.files.iter().chain(&recognition.strangers).copied().collect(),
             ..Self::new(
                 best.release.clone(),
                 Evidence::Fingerprint,
-                absolute(home.unwrap_or(root)),
+                home.unwrap_or(root).absolute_path(),
                 layer,
             )
         };
@@ -126,7 +131,7 @@ impl Found {
         {
             self.release.qualifiers.insert("distro".to_owned(), distro);
         }
-        if let Some(source) = &mut self.source {
+        if let Some(source) = &mut self.release.source {
             source.version = None;
         }
         for version in recognition.fits.iter().filter_map(|fit| fit.release.version.as_ref()) {
@@ -138,31 +143,28 @@ impl Found {
         }
     }
 
-    /// The native libraries in a wheel's `.libs` folder. A file's name gives no release.
-    pub fn bundled_libraries(&self, position: usize, tree: &FileTree<'_>) -> Vec<Self> {
-        if self.release.ecosystem != Ecosystem::Pypi {
-            return Vec::new();
-        }
+    /// The native libraries that it ships copies of. A file's name gives no release.
+    pub(super) fn bundled_libraries(
+        &self,
+        rules: Rulebook,
+        tree: &FileTree<'_>,
+        position: usize,
+    ) -> Vec<Self> {
+        let rules = rules.of(self.release.ecosystem);
         let evidence =
             if self.evidence == Evidence::Fingerprint { self.evidence } else { Evidence::Declared };
-        let libraries: BTreeMap<_, _> = (self.files.iter().map(|&id| tree.node(id)))
-            .filter_map(|node| {
-                Some((node.id(), bundled_library(node.parent()?.name(), node.name())?))
-            })
+        let libraries: BTreeMap<_, _> = (self.files.iter())
+            .filter_map(|&id| Some((id, rules.bundled_library(tree.node(id))?)))
             .collect();
-        let library = |(id, name): (NodeId, &str)| {
-            let (node, release) = (tree.node(id), Release::new(Ecosystem::Generic, name, None));
+        let library = |(id, release)| {
+            let node = tree.node(id);
             Self {
                 parent: Some(position),
-                ..Self::new(release, evidence, absolute(node), node.layer())
+                ..Self::new(release, evidence, node.absolute_path(), node.layer())
             }
         };
         libraries.into_iter().map(library).collect()
     }
-}
-
-pub fn absolute(node: Node<'_>) -> String {
-    format!("/{}", node.path())
 }
 
 fn largest_file<'t>(files: impl Iterator<Item = Node<'t>>) -> Option<Node<'t>> {
@@ -170,7 +172,11 @@ fn largest_file<'t>(files: impl Iterator<Item = Node<'t>>) -> Option<Node<'t>> {
 }
 
 /// Of the entry of `root` with the most of `files`, the deepest folder or file that has them all.
-fn main_folder<'t>(files: impl Iterator<Item = Node<'t>>, root: Node<'t>) -> Option<Node<'t>> {
+fn main_folder<'t>(
+    rules: Rulebook,
+    files: impl Iterator<Item = Node<'t>>,
+    root: Node<'t>,
+) -> Option<Node<'t>> {
     let mut entries = BTreeMap::<&str, (usize, Vec<Node<'t>>)>::new();
     for file in files {
         let mut path: Vec<_> = file.ancestors().take_while(|node| node.id() != root.id()).collect();
@@ -180,7 +186,7 @@ fn main_folder<'t>(files: impl Iterator<Item = Node<'t>>, root: Node<'t>) -> Opt
         *count += 1;
         shared.truncate(shared.iter().zip(&path).take_while(|(a, b)| a.id() == b.id()).count());
     }
-    let is_aside = |name: &str| name == BYTECODE_FOLDER || name.ends_with("-info");
+    let is_aside = |name: &str| rules.is_bytecode_folder(name) || name.ends_with("-info");
     let (_, (_, shared)) =
         entries.into_iter().min_by_key(|&(name, (count, _))| (is_aside(name), Reverse(count)))?;
     // A package of one file in a folder of its own is known by the folder.

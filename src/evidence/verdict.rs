@@ -1,129 +1,178 @@
-//! Weighs what metadata claims against what the files show.
+//! Weighs what metadata claims against what the files show, by a table of cases.
 
 use crate::declared::Declaration;
-use crate::fingerprint::{Fit, Recognition, files_unlike_record, is_code};
-use crate::inventory::{Ecosystem, Evidence};
+use crate::fingerprint::{Fit, Recognition, Rulebook, files_unlike_record};
 use crate::layer::{FileTree, NodeId};
 
-/// A Python package this large does not make a release that leaves every file as it was.
-const TELLING_FILES: usize = 20;
-
-pub enum Verdict<'a> {
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Verdict {
     Verified,
     Declared,
-    /// With the files that differ.
-    Modified(Vec<NodeId>),
-    /// With what the files are instead.
-    Conflict(&'a Recognition),
+    Modified,
+    /// Its files are those of another learned release.
+    Disproved,
     /// Its files are the ones that its own record lists for another version.
     Relabelled,
     /// It is what it claims, and another release's metadata was left beside it.
     Overwrote,
 }
 
-impl Verdict<'_> {
-    pub fn evidence(&self) -> Evidence {
-        match self {
-            Self::Verified => Evidence::Verified,
-            Self::Declared => Evidence::Declared,
-            Self::Modified(_) => Evidence::Modified,
-            Self::Conflict(_) | Self::Relabelled | Self::Overwrote => Evidence::Conflict,
-        }
-    }
-}
-
-/// `is_copy` is for a package that a vendor or a distribution ships, and may have patched.
-pub fn judge<'a>(
-    package: &Declaration,
-    recognition: Option<&'a Recognition>,
+/// The "claim" is the release that the metadata names. A "rival" is another learned release, with
+/// which the files agree.
+#[expect(clippy::struct_excessive_bools, reason = "they are the columns of a table")]
+#[derive(Clone, Copy, Default)]
+struct Signs {
+    /// A vendor or a distribution ships it, and may have patched it.
     is_copy: bool,
+    claim: Claim,
+    has_rival: bool,
+    /// The files alone show which learned release they are.
+    is_settled: bool,
+    rival_fits_better: bool,
+    /// No unlearned release can have the very files of the rival.
+    rival_is_unique: bool,
+    records_other_version: bool,
+    is_unlike_record: bool,
+    has_modified_files: bool,
+    has_stale_neighbour: bool,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Claim {
+    #[default]
+    Unlearned,
+    Agrees,
+    /// No file contradicts it, and none confirms it.
+    Open,
+    Contradicted,
+}
+
+fn verdict(signs: Signs) -> Verdict {
+    use Claim::{Agrees, Contradicted, Open, Unlearned};
+    use Verdict::{Declared, Disproved, Modified, Overwrote, Relabelled, Verified};
+    #[expect(clippy::match_same_arms, reason = "each row is a case of its own")]
+    match signs {
+        Signs { is_copy: true, claim: Agrees, .. } => Verified,
+        Signs { is_copy: true, .. } => Declared,
+        Signs {
+            records_other_version: true,
+            is_unlike_record: false,
+            is_settled: false,
+            claim: Unlearned | Open | Contradicted,
+            ..
+        } => Relabelled,
+        Signs { has_rival: true, claim: Contradicted, .. } => Disproved,
+        Signs { has_rival: true, is_settled: true, rival_fits_better: true, .. } => Disproved,
+        Signs { has_rival: true, claim: Unlearned, is_unlike_record: true, .. } => Disproved,
+        Signs { has_rival: true, claim: Unlearned, records_other_version: true, .. } => Disproved,
+        Signs {
+            has_rival: true,
+            claim: Unlearned,
+            is_settled: true,
+            rival_is_unique: true,
+            ..
+        } => Disproved,
+        Signs { has_modified_files: true, .. } => Modified,
+        Signs { has_stale_neighbour: true, .. } => Overwrote,
+        Signs { claim: Agrees, .. } => Verified,
+        Signs { .. } => Declared,
+    }
+}
+
+/// The verdict, and the files that differ from the claim.
+pub fn judge(
+    rules: Rulebook,
     tree: &FileTree<'_>,
-) -> Verdict<'a> {
+    package: &Declaration,
+    recognition: Option<&Recognition>,
+    is_copy: bool,
+) -> (Verdict, Vec<NodeId>) {
     let claimed = recognition.and_then(|recognition| recognition.fit_of(package));
-    let honest = if claimed.is_some_and(agrees) { Verdict::Verified } else { Verdict::Declared };
-    if is_copy {
-        return honest;
-    }
-
-    let mut differing = files_unlike_record(package, tree);
-    let is_unlike_record = !differing.is_empty();
-    let is_known_by_files =
-        recognition.is_some_and(|found| found.is_settled) || claimed.is_some_and(agrees);
-    if package.recorded_version.is_some() && !is_unlike_record && !is_known_by_files {
-        return Verdict::Relabelled;
-    }
-    if let Some(recognition) = recognition.filter(|found| is_another_release(found.best(), package))
-    {
-        let actual = recognition.best();
-        let is_disproved = match claimed {
-            Some(claimed) => {
-                !claimed.differing.is_empty()
-                    || (recognition.is_settled && agreeing(claimed) < agreeing(actual))
-            }
-            None => {
-                is_unlike_record
-                    || package.recorded_version.is_some()
-                    || (recognition.is_settled && rules_out_other_releases(actual, package, tree))
-            }
-        };
-        if is_disproved {
-            return Verdict::Conflict(recognition);
-        }
-    }
-
+    let rival = recognition.map(Recognition::best).filter(|best| {
+        package.release.version.is_some()
+            && !best.release.has_version_of(&package.release)
+            && best.agrees()
+    });
+    let mut modified = if is_copy { Vec::new() } else { files_unlike_record(rules, package, tree) };
+    let is_unlike_record = !modified.is_empty();
     // Another build of a release generates some sources anew, and its own record vouches for them.
-    let is_another_build = |fit: &&Fit| !is_unlike_record && fit.tally.other_builds > 0;
-    if let Some(claimed) = claimed.filter(|fit| !is_another_build(fit)) {
-        let matters = |id: &&NodeId| !package.release.ecosystem.is_os() || is_program(**id, tree);
-        differing.extend(claimed.differing.iter().filter(matters));
+    if let Some(claimed) = claimed.filter(|fit| is_unlike_record || fit.tally.other_builds == 0) {
+        // Image builders edit a distribution's data files, such as `os-release`, as a matter of course.
+        let matters = |&&id: &&NodeId| {
+            let file = tree.node(id);
+            !package.release.ecosystem.is_os()
+                || rules.is_code(file.name())
+                || file.content().is_some_and(|content| content.executable)
+        };
+        modified.extend(claimed.differing.iter().filter(matters));
     }
-    match (differing.is_empty(), &package.stale_version) {
-        (false, _) => Verdict::Modified(differing),
-        (true, Some(_)) => Verdict::Overwrote,
-        (true, None) => honest,
-    }
-}
-
-/// Whether the files agree with `fit`, which is not the release that `package` claims to be.
-fn is_another_release(fit: &Fit, package: &Declaration) -> bool {
-    package.release.version.is_some()
-        && !fit.release.has_version_of(&package.release)
-        && agrees(fit)
-}
-
-fn agreeing(fit: &Fit) -> usize {
-    fit.tally.confirmed + fit.tally.same_size
-}
-
-fn agrees(fit: &Fit) -> bool {
-    let essential = fit.tally.essential();
-    let has_the_listed_paths = fit.tally.described == 0 && essential.present == essential.listed;
-    fit.differing.is_empty() && (agreeing(fit) > 0 || has_the_listed_paths)
+    let signs = Signs {
+        is_copy,
+        claim: match claimed {
+            None => Claim::Unlearned,
+            Some(fit) if fit.agrees() => Claim::Agrees,
+            Some(fit) if fit.differing.is_empty() => Claim::Open,
+            Some(_) => Claim::Contradicted,
+        },
+        has_rival: rival.is_some(),
+        is_settled: recognition.is_some_and(|found| found.is_settled),
+        rival_fits_better: (rival.zip(claimed))
+            .is_some_and(|(rival, claimed)| rival.tally.agreeing() > claimed.tally.agreeing()),
+        rival_is_unique: rival.is_some_and(|rival| is_unique(rules, tree, rival, package)),
+        records_other_version: package.recorded_version.is_some(),
+        is_unlike_record,
+        has_modified_files: !modified.is_empty(),
+        has_stale_neighbour: package.stale_version.is_some(),
+    };
+    (verdict(signs), modified)
 }
 
 /// An unlearned release may have the very files of a learned one, if only its metadata changed.
-/// This says whether that can be excluded.
-fn rules_out_other_releases(actual: &Fit, package: &Declaration, tree: &FileTree<'_>) -> bool {
-    let is_python = package.release.ecosystem == Ecosystem::Pypi;
-    actual.tally.stating_version > 0
-        || actual.tally.confirmed_changelogs > 0
-        || (is_python && actual.tally.distinctive >= TELLING_FILES)
-        || (is_python && only_the_version_was_edited(actual, package, tree))
-}
-
-fn only_the_version_was_edited(actual: &Fit, package: &Declaration, tree: &FileTree<'_>) -> bool {
+fn is_unique(rules: Rulebook, tree: &FileTree<'_>, rival: &Fit, package: &Declaration) -> bool {
+    let rules = rules.of(package.release.ecosystem);
     let length = |version: &Option<String>| version.as_ref().map_or(0, String::len) as u64;
-    let found = tree
-        .resolve(&package.location)
-        .and_then(|node| node.child("METADATA").unwrap_or(node).content());
-    actual.manifest_size.zip(found).is_some_and(|(learned, found)| {
-        learned.saturating_add(length(&package.release.version))
-            == found.size.saturating_add(length(&actual.release.version))
-    })
+    let manifest = rules.manifest(package, tree).and_then(|file| file.content());
+    let only_the_version_was_edited =
+        rival.manifest_size.zip(manifest).is_some_and(|(learned, found)| {
+            learned.saturating_add(length(&package.release.version))
+                == found.size.saturating_add(length(&rival.release.version))
+        });
+    rival.tally.stating_version > 0
+        || rival.tally.confirmed_changelogs > 0
+        || rival.tally.distinctive >= rules.telling_files()
+        || only_the_version_was_edited
 }
 
-/// Image builders edit a distribution's data files, such as `os-release`, as a matter of course.
-fn is_program(id: NodeId, tree: &FileTree<'_>) -> bool {
-    let node = tree.node(id);
-    is_code(node.name()) || node.content().is_some_and(|content| content.executable)
+#[cfg(test)]
+mod tests {
+    use super::Claim::{Agrees, Contradicted, Open};
+    use super::Verdict::{Declared, Disproved, Modified, Overwrote, Relabelled, Verified};
+    use super::{Signs, verdict};
+
+    #[test]
+    fn each_case_gives_its_verdict() {
+        let none = Signs::default();
+        let rival = Signs { has_rival: true, ..none };
+        let settled = Signs { is_settled: true, ..rival };
+        let relabelled = Signs { records_other_version: true, ..none };
+        for (case, signs, expected) in [
+            ("an intact copy", Signs { is_copy: true, claim: Agrees, ..none }, Verified),
+            ("a patched copy", Signs { is_copy: true, claim: Contradicted, ..rival }, Declared),
+            ("an edited version", relabelled, Relabelled),
+            ("an edited record", Signs { claim: Agrees, ..relabelled }, Verified),
+            ("another release's files", Signs { claim: Contradicted, ..rival }, Disproved),
+            ("a better fit", Signs { claim: Open, rival_fits_better: true, ..settled }, Disproved),
+            ("an equal fit", Signs { claim: Open, ..settled }, Declared),
+            ("a borrowed record", Signs { is_unlike_record: true, ..rival }, Disproved),
+            ("the rival's record", Signs { records_other_version: true, ..settled }, Disproved),
+            ("files that name the rival", Signs { rival_is_unique: true, ..settled }, Disproved),
+            ("files that releases may share", settled, Declared),
+            ("an edited file", Signs { has_modified_files: true, ..none }, Modified),
+            ("an install over another", Signs { has_stale_neighbour: true, ..none }, Overwrote),
+            ("a learned release", Signs { claim: Agrees, ..none }, Verified),
+            ("an unlearned one", none, Declared),
+        ] {
+            assert_eq!(verdict(signs), expected, "{case}");
+        }
+    }
 }

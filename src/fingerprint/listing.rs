@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::inventory::{Ecosystem, Release, SourcePackage};
+use super::Rulebook;
+use crate::inventory::{Ecosystem, Release};
 
 /// The qualifier that keeps a vendored copy's listing apart from its release's own.
 pub const VENDORED: &str = "vendored";
@@ -10,8 +11,6 @@ pub const VENDORED: &str = "vendored";
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Listing {
     pub release: Release,
-    pub source: Option<SourcePackage>,
-    pub licenses: Vec<String>,
     /// A path stands more than once where builds of the release differ.
     pub files: Vec<ListedFile>,
 }
@@ -33,13 +32,10 @@ pub fn package_key(release: &Release) -> PackageKey {
 }
 
 impl Listing {
-    /// Leaves out what an installer writes anew for each install: bytecode, and scripts with the
-    /// interpreter's path in them.
-    pub fn new(release: Release, mut files: Vec<ListedFile>) -> Self {
-        let is_script =
-            |path: &str| release.ecosystem == Ecosystem::Pypi && path.starts_with("bin/");
-        files.retain(|file| file.path.strip_suffix(".pyc").is_none() && !is_script(&file.path));
-        Self { release, source: None, licenses: Vec::new(), files }
+    /// Leaves out what an installer writes anew for each install.
+    pub fn new(rules: Rulebook, release: Release, mut files: Vec<ListedFile>) -> Self {
+        files.retain(|file| !rules.is_written_at_install(release.ecosystem, &file.path));
+        Self { release, files }
     }
 
     /// Adds `self` to the listings of its package, as one more build if the release is there, and
@@ -49,8 +45,8 @@ impl Listing {
         if let Ok(position) = known {
             let known = &listings[position];
             self.release.name = self.release.name.min(known.release.name.clone());
-            self.source = known.source.clone().or(self.source);
-            self.licenses = self.licenses.max(known.licenses.clone());
+            self.release.source = known.release.source.clone().or(self.release.source);
+            self.release.licenses = self.release.licenses.max(known.release.licenses.clone());
             self.files.extend_from_slice(&known.files);
         }
         self.files.sort();

@@ -5,6 +5,7 @@
 //! up, once for each folder that those tokens point to as an install root. A submodel proposes a
 //! name; the package's catalog of learned files then confirms it and, if it can, the version.
 //!
+//! - `rules`: what each ecosystem contributes
 //! - `model`: what is stored, and how it is routed and evaluated
 //! - `recognize`: from proposals to packages in one image
 //! - [`learn`]: from listings to submodels, and where listings come from
@@ -18,6 +19,7 @@ mod model;
 mod names;
 mod recognize;
 mod record;
+mod rules;
 mod token;
 
 pub use listing::{ListedFile, Listing};
@@ -25,8 +27,7 @@ pub use model::{
     ARTIFACT_TYPE, Error, MODEL_FILE, Model, ModelFile, ModelFolder, ModelPlace, Routing, Settings,
     Submodel,
 };
-pub use names::{
-    BYTECODE_FOLDER, Role, bundled_library, canonical_name, is_code, is_install_folder,
-};
+pub use names::{Role, split_library};
 pub use recognize::{Fit, Recognition, Recognitions, recognize};
 pub use record::{files_unlike_record, is_copy};
+pub use rules::{Bytecode, Place, Rulebook, Rules};

@@ -6,7 +6,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::names::{BYTECODE_FOLDER, canonical_name};
+use super::Rulebook;
 use crate::layer::{FileTree, NodeId};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -29,8 +29,8 @@ impl Token {
     pub const ANYWHERE: u8 = 0;
 
     /// The token of a path below an install root. With `relocatable` false, that is the image's.
-    pub fn of_path(path: &str, relocatable: bool) -> Self {
-        let mut names = path.rsplit('/').map(name_hash);
+    pub fn of_path(rules: Rulebook, path: &str, relocatable: bool) -> Self {
+        let mut names = path.rsplit('/').map(|name| name_hash(rules, name));
         let hash = pair(names.next().unwrap_or_default(), names.next().unwrap_or_default());
         let depth = u8::try_from(path.split('/').count()).ok().filter(|_| relocatable);
         Self { hash, depth: depth.unwrap_or(Self::ANYWHERE) }
@@ -39,14 +39,18 @@ impl Token {
 
 /// Every file's tokens with the folder that it is in: one with that folder's name, and one
 /// without, in case the folder is itself the install root.
-pub fn sightings<'t>(tree: &'t FileTree<'_>) -> impl Iterator<Item = Sighting<NodeId>> + 't {
+pub fn sightings<'t>(
+    rules: Rulebook,
+    tree: &'t FileTree<'_>,
+) -> impl Iterator<Item = Sighting<NodeId>> + 't {
     let folders = tree.root().descendants().filter(|node| node.is_folder());
-    std::iter::once(tree.root()).chain(folders).flat_map(|folder| {
-        let home = folder.parent().filter(|_| folder.name() == BYTECODE_FOLDER).unwrap_or(folder);
-        let folder_hash = name_hash(home.name());
+    std::iter::once(tree.root()).chain(folders).flat_map(move |folder| {
+        let home =
+            folder.parent().filter(|_| rules.is_bytecode_folder(folder.name())).unwrap_or(folder);
+        let folder_hash = name_hash(rules, home.name());
         let files = folder.children().filter(|node| !node.is_folder());
         files.flat_map(move |file| {
-            let name = name_hash(file.name());
+            let name = name_hash(rules, file.name());
             [pair(name, folder_hash), pair(name, 0)].map(|hash| Sighting {
                 hash,
                 place: home.id(),
@@ -56,8 +60,8 @@ pub fn sightings<'t>(tree: &'t FileTree<'_>) -> impl Iterator<Item = Sighting<No
     })
 }
 
-fn name_hash(name: &str) -> u32 {
-    crc32fast::hash(canonical_name(name).as_bytes())
+fn name_hash(rules: Rulebook, name: &str) -> u32 {
+    crc32fast::hash(rules.canonical_name(name).as_bytes())
 }
 
 fn pair(name: u32, folder: u32) -> u64 {

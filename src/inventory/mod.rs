@@ -3,7 +3,7 @@
 mod release;
 mod sbom;
 
-pub use release::{Ecosystem, Os, Problem, PurlError, Release, SourcePackage};
+pub use release::{Details, Ecosystem, Os, Problem, PurlError, Release, SourcePackage};
 pub use sbom::{
     Coverage, Evidence, ImageSummary, Package, Sbom, UnidentifiedProgram, UnrecognizedFolder,
 };

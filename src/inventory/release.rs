@@ -107,6 +107,32 @@ pub struct Release {
     pub vendor: Option<String>,
     /// purl qualifiers, such as `arch`, `distro` and `upstream`.
     pub qualifiers: BTreeMap<String, String>,
+    pub source: Option<SourcePackage>,
+    /// As SPDX expressions where the metadata allows.
+    pub licenses: Vec<String>,
+}
+
+/// What metadata says of one install, beyond its release. See [`Package`](super::Package).
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Details {
+    pub supplier: Option<String>,
+    pub checksum: Option<String>,
+    pub cpe: Option<String>,
+    pub guessed: bool,
+    pub third_party: bool,
+    /// The names of the packages that it needs. Alternatives are separated by `|`.
+    pub requires: Vec<String>,
+    /// The other names by which packages may require it.
+    pub provides: Vec<String>,
+}
+
+impl Details {
+    /// What its texts take in memory.
+    pub fn bytes(&self) -> usize {
+        let single = [&self.supplier, &self.checksum, &self.cpe].into_iter().flatten();
+        let texts = single.chain(&self.requires).chain(&self.provides);
+        texts.map(|text| size_of::<String>() + text.len()).sum()
+    }
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -119,7 +145,8 @@ pub enum PurlError {
 
 impl Release {
     pub fn new(ecosystem: Ecosystem, name: impl Into<String>, version: Option<String>) -> Self {
-        Self { ecosystem, name: name.into(), version, vendor: None, qualifiers: BTreeMap::new() }
+        let (vendor, qualifiers, source, licenses) = Default::default();
+        Self { ecosystem, name: name.into(), version, vendor, qualifiers, source, licenses }
     }
 
     /// Whether the versions are equal, however they are spelled. Two unknown versions are not.
@@ -196,7 +223,7 @@ impl FromStr for Release {
 }
 
 /// The source package that a binary package was built from, which is what advisories name.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 pub struct SourcePackage {
     /// The source package's name.
     pub name: String,

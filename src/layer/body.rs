@@ -1,77 +1,192 @@
-//! A regular file's bytes, summed where they lie in the stream's buffer.
+//! Shows a regular file's bytes to every extractor that wants them, as they pass once.
 
-use std::io::{self, BufRead, Read};
+use std::io::{self, BufRead, Read, Write};
+use std::thread;
 
 use super::index::Content;
-use super::read_ahead::ReadAhead;
-use super::{Extractor, FileHead, python};
+use super::limits::{self, Exceeded};
+use super::{
+    Budget, Extraction, Extractor, Extractors, FileHead, Interest, LayerIndex, Members,
+    NoScratchSpace, Watcher,
+};
 
 const HEAD_BYTES: usize = 64 << 10;
 
-/// Sums what passes through, and keeps an error that an extractor might swallow.
-pub(super) struct Body<'a> {
-    stream: io::Take<&'a mut ReadAhead>,
+/// What stays the same from one file to the next.
+#[derive(Clone, Copy)]
+pub(super) struct Pass<'a> {
+    pub extractors: Extractors<'a>,
+    pub budget: &'a Budget,
+    /// How many archives the files lie inside.
+    pub depth: usize,
+}
+
+/// An extractor, and the path under which it is shown a file.
+pub(super) type View<'a> = (&'a dyn Extractor, &'a str);
+
+#[derive(Default)]
+pub(super) struct Examined {
+    pub content: Content,
+    /// Each with the position of its view, and its extractor's id.
+    pub extracts: Vec<(usize, &'static str, Vec<u8>)>,
+    pub members: Option<LayerIndex>,
+}
+
+type Reading = Result<Extraction, NoScratchSpace>;
+
+impl Pass<'_> {
+    /// Reads a file of `size` bytes to its end.
+    pub fn examine(
+        self,
+        stream: &mut dyn BufRead,
+        path: &str,
+        size: u64,
+        executable: bool,
+    ) -> io::Result<Examined> {
+        let views = self.extractors.iter().map(|&extractor| (extractor, path));
+        self.examine_as(views, stream, FileHead { path, size, executable, head: &[] })
+    }
+
+    pub fn examine_as<'v>(
+        self,
+        views: impl Iterator<Item = View<'v>>,
+        stream: &mut dyn BufRead,
+        file: FileHead<'_>,
+    ) -> io::Result<Examined> {
+        let mut stream = stream.take(file.size);
+        let buffered = stream.fill_buf()?;
+        // Most files lie whole in the buffer, and need no copy.
+        if let length = buffered.len()
+            && length as u64 == file.size
+        {
+            let file = FileHead { head: &buffered[..length.min(HEAD_BYTES)], ..file };
+            let examined = self.show(views, &mut { buffered }, file, Some(buffered));
+            stream.consume(length);
+            return examined;
+        }
+        let mut head = Vec::with_capacity(HEAD_BYTES);
+        (&mut stream).take(HEAD_BYTES as u64).read_to_end(&mut head)?;
+        self.show(views, &mut head.chain(stream), FileHead { head: &head, ..file }, None)
+    }
+
+    fn show<'v>(
+        self,
+        views: impl Iterator<Item = View<'v>>,
+        stream: &mut dyn BufRead,
+        file: FileHead<'_>,
+        whole: Option<&[u8]>,
+    ) -> io::Result<Examined> {
+        let (mut examined, mut readers, mut watchers) = <(Examined, Vec<_>, Vec<_>)>::default();
+        for (number, (extractor, path)) in views.enumerate() {
+            match extractor.interest(&FileHead { path, ..file }) {
+                Interest::None => {}
+                Interest::Keep(bytes) => examined.extracts.push((number, extractor.id(), bytes)),
+                Interest::Read => readers.push((number, (extractor, path))),
+                Interest::Watch(watcher) => watchers.push((number, extractor.id(), watcher)),
+            }
+        }
+        let mut tee = Tee { stream, watchers, pipes: Vec::new(), sum: Sum::default() };
+        let read = |(extractor, path): View<'_>, content: &mut dyn Read| -> Reading {
+            extractor.extract(&FileHead { path, ..file }, content, Members::new(self))
+        };
+
+        let readings: Vec<Reading> = match (&readers[..], whole) {
+            ([], _) => Vec::new(),
+            ([(_, view)], None) => vec![read(*view, &mut tee)],
+            (_, Some(bytes)) => {
+                self.budget.unpack(file.size * (readers.len() as u64 - 1))?;
+                readers.iter().map(|&(_, view)| read(view, &mut { bytes })).collect()
+            }
+            _ if readers.len() > limits::READERS_OF_A_FILE => return Err(Exceeded::Readers.into()),
+            _ => thread::scope(|scope| {
+                let spawn = |&(_, view)| {
+                    let (mut content, pipe) = io::pipe()?;
+                    tee.pipes.push(pipe);
+                    Ok(scope.spawn(move || read(view, &mut content)))
+                };
+                let threads = readers.iter().map(spawn).collect::<io::Result<Vec<_>>>();
+                tee.drain();
+                let join = |thread: thread::ScopedJoinHandle<'_, _>| {
+                    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+                };
+                io::Result::Ok(threads?.into_iter().map(join).collect())
+            })?,
+        };
+        tee.drain();
+        examined.content = tee.sum.finish(&file)?;
+        for (&(number, (extractor, _)), reading) in readers.iter().zip(readings) {
+            let Extraction { extract, members } = reading.map_err(io::Error::other)?;
+            examined.extracts.extend(extract.map(|bytes| (number, extractor.id(), bytes)));
+            examined.members = examined.members.or(members);
+        }
+        for (number, id, watcher) in tee.watchers {
+            examined.extracts.extend(watcher.finish().map(|bytes| (number, id, bytes)));
+        }
+        Ok(examined)
+    }
+}
+
+/// Hands whatever is read from it to the watchers, and to the readers on other threads.
+struct Tee<'a> {
+    stream: &'a mut dyn BufRead,
+    watchers: Vec<(usize, &'static str, Box<dyn Watcher>)>,
+    pipes: Vec<io::PipeWriter>,
+    sum: Sum,
+}
+
+#[derive(Default)]
+struct Sum {
     crc: crc32fast::Hasher,
+    size: u64,
+    /// The stream's error, which an extractor might swallow.
     failure: Option<io::Error>,
 }
 
-impl<'a> Body<'a> {
-    pub fn new(stream: &'a mut ReadAhead, size: u64) -> Self {
-        Self { stream: stream.take(size), crc: crc32fast::Hasher::new(), failure: None }
-    }
-
-    /// Reads it to its end, and returns its fingerprint and what `extractor` kept.
-    pub fn examine(
-        mut self,
-        path: &str,
-        executable: bool,
-        extractor: &dyn Extractor,
-    ) -> io::Result<(Content, Option<Vec<u8>>)> {
-        let size = self.stream.limit();
-        let look = |head: &[u8], content: &mut dyn Read| {
-            let extract = extractor.extract(&FileHead { path, size, executable, head }, content);
-            (python::compiled_source_size(path, head), python::stated_version(path, head), extract)
-        };
-        let buffered = self.stream.fill_buf()?;
-        // Most files lie whole in the buffer, and need no copy.
-        let (source_size, stated_version, extract) = if buffered.len() as u64 == size {
-            look(&buffered[..buffered.len().min(HEAD_BYTES)], &mut { buffered })
-        } else {
-            let mut head = vec![0; usize::try_from(size).map_or(HEAD_BYTES, |n| n.min(HEAD_BYTES))];
-            match self.read_exact(&mut head) {
-                Ok(()) => look(&head, &mut head.chain(&mut self)),
-                Err(_) => (None, None, Ok(None)),
-            }
-        };
-        let extract = extract.map_err(io::Error::other)?;
-        let crc32 = self.finish(path)?;
-        Ok((Content { size, crc32, source_size, stated_version, executable }, extract))
-    }
-
-    fn finish(mut self, path: &str) -> io::Result<u32> {
-        if let Some(failure) = self.failure {
-            return Err(failure);
+impl Tee<'_> {
+    /// Passes on at most `limit` bytes, and shows them to `take` too. Zero means the end.
+    fn advance(&mut self, limit: usize, take: impl FnOnce(&[u8])) -> usize {
+        if self.sum.failure.is_some() {
+            return 0;
         }
-        while let bytes @ [_, ..] = self.stream.fill_buf()? {
-            let count = bytes.len();
-            self.crc.update(bytes);
+        let chunk = self.stream.fill_buf().unwrap_or_else(|error| {
+            self.sum.failure = Some(error);
+            &[]
+        });
+        let chunk = &chunk[..chunk.len().min(limit)];
+        let count = chunk.len();
+        if count > 0 {
+            take(chunk);
+            self.sum.crc.update(chunk);
+            self.sum.size += count as u64;
+            self.watchers.iter_mut().for_each(|(.., watcher)| watcher.see(chunk));
+            // A reader that has seen enough closes its pipe.
+            self.pipes.retain_mut(|pipe| pipe.write_all(chunk).is_ok());
             self.stream.consume(count);
         }
-        if self.stream.limit() > 0 {
-            let message = format!("it ends inside /{}", path.escape_debug());
-            return Err(io::Error::new(io::ErrorKind::UnexpectedEof, message));
-        }
-        Ok(self.crc.finalize())
+        count
+    }
+
+    fn drain(&mut self) {
+        while self.advance(usize::MAX, |_| {}) > 0 {}
+        self.pipes.clear();
     }
 }
 
-impl Read for Body<'_> {
+impl Read for Tee<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let count = self.stream.read(buffer).map_err(|error| {
-            self.failure.get_or_insert(error);
-            io::Error::other("the layer could not be read")
-        })?;
-        self.crc.update(&buffer[..count]);
-        Ok(count)
+        Ok(self.advance(buffer.len(), |chunk| buffer[..chunk.len()].copy_from_slice(chunk)))
+    }
+}
+
+impl Sum {
+    fn finish(self, file: &FileHead<'_>) -> io::Result<Content> {
+        if let Some(failure) = self.failure {
+            return Err(failure);
+        }
+        if self.size < file.size {
+            let message = format!("it ends inside /{}", file.path.escape_debug());
+            return Err(io::Error::new(io::ErrorKind::UnexpectedEof, message));
+        }
+        Ok(Content { size: self.size, crc32: self.crc.finalize(), executable: file.executable })
     }
 }

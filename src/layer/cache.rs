@@ -7,15 +7,15 @@ use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::PathBuf;
-use std::sync::{Condvar, Mutex, PoisonError};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
+use parking_lot::{Condvar, Mutex};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
 
-use super::LayerIndex;
-
-/// Changes with the encoding of [`LayerIndex`]. Files of other versions age out.
-const FORMAT: &str = "5";
+/// Changes with the encoding of what is stored. Files of other versions age out.
+const FORMAT: &str = "6";
 const EXTENSION: &str = "index";
 const UNFINISHED_SUFFIX: &str = ".unfinished.index";
 
@@ -46,14 +46,14 @@ impl LayerCache {
     }
 
     /// Waits until no other thread holds `key`, so that scans that share a layer pull it once.
-    pub fn hold<'a>(&'a self, key: &'a str) -> impl Drop + 'a {
-        let busy = self.busy_keys.lock().unwrap_or_else(PoisonError::into_inner);
-        let free = self.key_released.wait_while(busy, |busy| busy.contains(key));
-        free.unwrap_or_else(PoisonError::into_inner).insert(key.to_owned());
-        Held { cache: self, key }
+    /// After `patience` it gives up, or one image's slow registry would hold up another's scan.
+    pub fn hold<'a>(&'a self, key: &'a str, patience: Duration) -> Option<impl Drop + 'a> {
+        let mut busy = self.busy_keys.lock();
+        self.key_released.wait_while_for(&mut busy, |busy| busy.contains(key), patience);
+        busy.insert(key.to_owned()).then(|| Held { cache: self, key })
     }
 
-    pub fn load(&self, key: &str) -> Option<LayerIndex> {
+    pub fn load<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
         let path = self.path(key);
         let bytes = fs::read(&path).ok()?;
         let (checksum, body) = bytes.split_first_chunk()?;
@@ -66,13 +66,13 @@ impl LayerCache {
         postcard::from_bytes(body).ok()
     }
 
-    pub fn store(&self, key: &str, index: &LayerIndex) {
+    pub fn store(&self, key: &str, index: &impl Serialize) {
         if let Err(error) = self.write(key, index) {
             tracing::warn!(folder = %self.folder.display(), %error, "could not cache a layer");
         }
     }
 
-    fn write(&self, key: &str, index: &LayerIndex) -> io::Result<()> {
+    fn write(&self, key: &str, index: &impl Serialize) -> io::Result<()> {
         let body = postcard::to_stdvec(index).map_err(io::Error::other)?;
         let checksum = checksum_of(key, &body);
         let size = (checksum.len() + body.len()) as u64;
@@ -91,7 +91,7 @@ impl LayerCache {
 
     /// Removes the least recently used files, and a tenth more so that this stays rare.
     fn make_room(&self, needed: u64) {
-        let mut counted = self.used_bytes.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut counted = self.used_bytes.lock();
         let mut used = counted.unwrap_or_else(|| self.used_bytes()) + needed;
         if used > self.max_bytes {
             let mut files = self.files();
@@ -134,7 +134,7 @@ struct Held<'a> {
 
 impl Drop for Held<'_> {
     fn drop(&mut self) {
-        let mut busy = self.cache.busy_keys.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut busy = self.cache.busy_keys.lock();
         busy.remove(self.key);
         self.cache.key_released.notify_all();
     }

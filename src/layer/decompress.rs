@@ -5,9 +5,9 @@ use std::thread;
 
 use flate2::bufread::MultiGzDecoder;
 
-use super::Error;
-use super::limits::{Budget, Exceeded};
+use super::limits::Exceeded;
 use super::read_ahead::ReadAhead;
+use super::{Budget, Error, Reservation};
 
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 const ZSTD_MAGIC: [u8; 4] = [0x28, 0xb5, 0x2f, 0xfd];
@@ -19,8 +19,9 @@ pub(super) fn with_tar_stream<T>(
     parse: impl FnOnce(&mut ReadAhead) -> io::Result<T>,
 ) -> Result<T, Error> {
     let mut source = Source { blob, budget, failure: None };
+    let mut window = budget.reservation();
     let parsed = thread::scope(|scope| {
-        let decoder = decoder(ReadAhead::spawn(scope, &mut source), budget)?;
+        let decoder = decoder(ReadAhead::spawn(scope, &mut source), budget, &mut window)?;
         let mut tar = ReadAhead::spawn(scope, Expansion { decoder, budget });
         let parsed = parse(&mut tar)?;
         io::copy(&mut tar, &mut io::sink())?;
@@ -29,6 +30,8 @@ pub(super) fn with_tar_stream<T>(
     let parsed = match parsed.map_err(io::Error::downcast::<Exceeded>) {
         Ok(parsed) => Ok(parsed),
         Err(Ok(exceeded)) => return Err(exceeded.into()),
+        // An extractor may have passed the budget's refusal off as damage.
+        Err(Err(_)) if let Err(exceeded) = budget.check() => return Err(exceeded.into()),
         Err(Err(error)) => Err(error.downcast().map_or_else(Error::Damaged, Error::NoScratchSpace)),
     };
     // A wrong digest explains a damaged archive better than the decoder can, so it goes first.
@@ -37,18 +40,37 @@ pub(super) fn with_tar_stream<T>(
 }
 
 /// Media types are often wrong, so runtimes go by the first bytes, and so does this.
-fn decoder(mut blob: ReadAhead, budget: &Budget) -> io::Result<Box<dyn Read + Send>> {
+fn decoder(
+    mut blob: ReadAhead,
+    budget: &Budget,
+    window: &mut Reservation,
+) -> io::Result<Box<dyn Read + Send>> {
     let start = blob.fill_buf()?;
     let is_skippable_frame = matches!(start, [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..]);
     Ok(if start.starts_with(&GZIP_MAGIC) {
         Box::new(MultiGzDecoder::new(blob))
     } else if start.starts_with(&ZSTD_MAGIC) || is_skippable_frame {
+        // Only a later frame could state a wider window than the first, and it is refused.
+        let window_log = stated_window_log(start).min(budget.zstd_window_log());
         let mut decoder = zstd::Decoder::with_buffer(blob)?;
-        decoder.window_log_max(budget.zstd_window_log())?;
+        decoder.window_log_max(window_log)?;
+        window.grow(1 << window_log)?;
         Box::new(decoder)
     } else {
         Box::new(blob)
     })
+}
+
+/// RFC 8878's window descriptor, rounded up, and at least what every level but `--ultra` uses.
+fn stated_window_log(frame: &[u8]) -> u32 {
+    const USUAL: u32 = 23;
+    const SINGLE_SEGMENT: u8 = 1 << 5;
+    match *frame {
+        [0x28, _, _, _, flags, window, ..] if flags & SINGLE_SEGMENT == 0 => {
+            USUAL.max(10 + u32::from(window).div_ceil(8))
+        }
+        _ => u32::MAX,
+    }
 }
 
 /// Keeps the blob's own error, which decoders would pass off as damage to the archive.
@@ -89,9 +111,9 @@ impl Read for Expansion<'_> {
         let count = self.decoder.read(buffer).map_err(|error| {
             // The zstd crate keeps only the wording of an error.
             let is_window = error.to_string().contains("too much memory");
-            if is_window { self.budget.out_of_memory().into() } else { error }
+            if is_window { self.budget.window_is_too_wide().into() } else { error }
         })?;
-        self.budget.unpack(count)?;
+        self.budget.unpack(count as u64)?;
         Ok(count)
     }
 }

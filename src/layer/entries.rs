@@ -5,13 +5,11 @@ use std::io::{self, BufRead, Read, Seek, SeekFrom};
 
 use tar::EntryType;
 
-use super::body::Body;
 use super::decompress::with_tar_stream;
-use super::index::Content;
-use super::limits::{self, Budget, Exceeded};
+use super::limits::{self, Exceeded};
 use super::path::clean_path;
 use super::read_ahead::ReadAhead;
-use super::{Error, Extractor};
+use super::{Budget, Error, FileHead};
 
 const BLOCK_BYTES: u64 = 512;
 
@@ -72,16 +70,16 @@ impl TarEntry<'_, '_, '_> {
         Ok(String::from_utf8_lossy(&target).into_owned())
     }
 
-    /// The fingerprint of a regular file, and what `extractor` keeps of it under the name `path`.
-    pub fn read_file(
+    /// Lends a regular file's bytes to `read`, which must take them all.
+    pub fn read_file<T>(
         &mut self,
         path: &str,
-        extractor: &dyn Extractor,
-    ) -> io::Result<(Content, Option<Vec<u8>>)> {
+        read: impl FnOnce(&mut dyn BufRead, FileHead<'_>) -> T,
+    ) -> T {
         let executable = self.headers.header().mode().is_ok_and(|mode| mode & 0o111 != 0);
         let mut stream = self.stream.borrow_mut();
         stream.passed = self.headers.size();
-        Body::new(stream.bytes, self.headers.size()).examine(path, executable, extractor)
+        read(stream.bytes, FileHead { path, size: self.headers.size(), executable, head: &[] })
     }
 
     /// PAX archives store a sparse file under a made-up name, and the real one in a record.

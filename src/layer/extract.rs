@@ -2,12 +2,12 @@
 
 use std::io::{self, Read};
 
-use super::Node;
+use super::{LayerIndex, Members, Node};
 
 /// What is known of a regular file before its contents stream past.
 #[derive(Debug, Clone, Copy)]
 pub struct FileHead<'a> {
-    /// Relative to the image's root, without `.` or `..`.
+    /// Relative to the root of the image or archive, without `.` or `..`.
     pub path: &'a str,
     pub size: u64,
     pub executable: bool,
@@ -15,21 +15,59 @@ pub struct FileHead<'a> {
     pub head: &'a [u8],
 }
 
-/// Takes what is worth keeping from files as they stream past.
+/// Takes what is worth keeping from files as they stream past. Any number may see one file.
+///
+/// What it keeps is cached with the layer, so it must depend on nothing but the file.
 pub trait Extractor: Sync {
-    /// Part of the cache key: it changes whenever `extract` would answer differently.
-    fn version(&self) -> &str;
+    /// The name under which its extracts are kept.
+    fn id(&self) -> &'static str;
 
-    /// Whether a link at `path` is worth reading its layer again, if its target went unread.
-    fn follows_link(&self, path: &str) -> bool;
+    /// Part of the cache key: it changes whenever it would keep something else of a file.
+    fn version(&self) -> u32;
 
-    /// Called for every regular file, so it must decline fast. `content` starts at the first byte
-    /// and need not be drained. Errors of the stream itself fail the layer whatever this returns.
+    /// Asked of every regular file, so it must decline fast.
+    fn interest(&self, file: &FileHead<'_>) -> Interest;
+
+    /// For a file that it asked to [`Read`](Interest::Read). `content` starts at the first byte and
+    /// need not be drained. Errors of the stream or the budget fail the layer whatever this returns.
     fn extract(
         &self,
-        file: &FileHead<'_>,
-        content: &mut dyn Read,
-    ) -> Result<Option<Vec<u8>>, NoScratchSpace>;
+        _file: &FileHead<'_>,
+        _content: &mut dyn Read,
+        _members: Members<'_>,
+    ) -> Result<Extraction, NoScratchSpace> {
+        Ok(Extraction::default())
+    }
+
+    /// Whether a link at `path` is worth reading its layer again, if its target went unread.
+    fn follows_link(&self, _path: &str) -> bool {
+        false
+    }
+}
+
+pub type Extractors<'a> = &'a [&'a dyn Extractor];
+
+pub enum Interest {
+    None,
+    /// The file's head gave this extract.
+    Keep(Vec<u8>),
+    /// A large file's second reader costs a thread and a copy.
+    Read,
+    Watch(Box<dyn Watcher>),
+}
+
+#[derive(Debug, Default)]
+pub struct Extraction {
+    pub extract: Option<Vec<u8>>,
+    /// From [`Members::finish`].
+    pub members: Option<LayerIndex>,
+}
+
+/// Is shown all of a file's bytes, in order and without a copy.
+pub trait Watcher {
+    fn see(&mut self, chunk: &[u8]);
+
+    fn finish(self: Box<Self>) -> Option<Vec<u8>>;
 }
 
 /// A fault of this machine rather than of the file, so it fails the layer and nothing is cached.
@@ -45,13 +83,4 @@ pub struct Extracted<'t> {
     pub bytes: &'t [u8],
     /// A later layer removed the file and put nothing in its place.
     pub deleted: bool,
-}
-
-/// A wanted link whose target streamed past unread.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct UnreadLink {
-    /// The layer that holds the target.
-    pub layer: usize,
-    pub(super) entry: u32,
-    pub(super) path: String,
 }

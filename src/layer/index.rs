@@ -2,27 +2,23 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::hash::BuildHasher;
-use std::num::NonZeroU16;
 
 use rustc_hash::FxBuildHasher;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::limits::{Budget, Exceeded};
-use super::split_path;
+use super::body::Examined;
+use super::limits::Exceeded;
+use super::{Budget, LinkedExtracts, split_path};
 
 /// The fingerprint of a regular file's bytes.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Content {
     pub size: u64,
     pub crc32: u32,
-    /// For a timestamp-based `.pyc`, the size of the source that it was compiled from.
-    pub source_size: Option<u32>,
-    /// For a Python module that spells out a version, its [`version_mark`](super::version_mark).
-    pub stated_version: Option<NonZeroU16>,
     pub executable: bool,
 }
 
-/// A stretch of [`LayerIndex::text`].
+/// A stretch of [`LayerIndex::text`], unless said otherwise.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Span(u32, u32);
 
@@ -32,6 +28,8 @@ pub(super) enum Kind {
     Directory,
     Symlink(Span),
     HardLink(Span),
+    /// A file with holes. Reading it would write them out, at whatever size it claims.
+    Sparse,
     /// A device or a pipe.
     Special,
     /// Removes the lower layers' entry of this name.
@@ -48,15 +46,30 @@ pub(super) struct Entry {
     pub kind: Kind,
 }
 
+/// What one extractor kept of one entry.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+struct Extract {
+    entry: u32,
+    /// The extractor's id.
+    extractor: Span,
+    /// A stretch of [`LayerIndex::extracted`].
+    bytes: Span,
+}
+
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct LayerIndex {
     text: String,
     pub(super) folders: Vec<Span>,
     pub(super) entries: Vec<Entry>,
-    /// By entry.
-    pub(super) extracts: BTreeMap<u32, Vec<u8>>,
-    /// By entry and the path of the link that it was read for; `None` if it yielded nothing.
-    pub(super) linked_extracts: BTreeMap<(u32, String), Option<Vec<u8>>>,
+    /// In order of entry.
+    extracts: Vec<Extract>,
+    #[serde(serialize_with = "write_bytes", deserialize_with = "read_bytes")]
+    extracted: Vec<u8>,
+    /// The members of each entry that is an archive.
+    pub(super) archives: BTreeMap<u32, Self>,
+    /// What one image's links made of the files. It is no part of what is cached for the layer.
+    #[serde(skip)]
+    pub linked: LinkedExtracts,
 }
 
 impl LayerIndex {
@@ -68,7 +81,7 @@ impl LayerIndex {
         let mut builder = IndexBuilder::new(&budget);
         for (path, content) in files {
             let (folder, name) = split_path(path);
-            builder.push(folder, name, Kind::File(content), None)?;
+            builder.push(folder, name, Kind::File(content))?;
         }
         Ok(builder.finish())
     }
@@ -84,8 +97,23 @@ impl LayerIndex {
 
     /// Counts an index that was not read under `budget`, such as a cached one.
     pub fn charge_to(&self, budget: &Budget) -> Result<(), Exceeded> {
-        let extracts = self.extracts.values().chain(self.linked_extracts.values().flatten());
-        budget.keep(self.entries.len(), self.text.len() + extracts.map(Vec::len).sum::<usize>())
+        let extracts = self.extracted.len() + size_of_val(&self.extracts[..]);
+        budget.keep(self.entries.len(), self.text.len() + extracts)?;
+        self.archives.values().try_for_each(|members| members.charge_to(budget))
+    }
+
+    /// Each entry that has an extract, with the extractor's id, in order.
+    pub(super) fn extracted_entries(&self) -> impl Iterator<Item = (u32, &str)> {
+        self.extracts.iter().map(|extract| (extract.entry, self.text(extract.extractor)))
+    }
+
+    /// By extractor.
+    pub(super) fn extracts_of(&self, entry: u32) -> impl Iterator<Item = (&str, &[u8])> {
+        let first = self.extracts.partition_point(|extract| extract.entry < entry);
+        let own = self.extracts[first..].iter().take_while(move |extract| extract.entry == entry);
+        own.map(|&Extract { extractor, bytes: Span(start, end), .. }| {
+            (self.text(extractor), &self.extracted[start as usize..end as usize])
+        })
     }
 
     pub(super) fn text(&self, Span(start, end): Span) -> &str {
@@ -97,12 +125,14 @@ pub(super) struct IndexBuilder<'a> {
     index: LayerIndex,
     /// By hash. A collision only stores a folder's name twice.
     folder_ids: HashMap<u64, u32>,
+    extractor_ids: Vec<(&'static str, Span)>,
     budget: &'a Budget,
 }
 
 impl<'a> IndexBuilder<'a> {
     pub fn new(budget: &'a Budget) -> Self {
-        Self { index: LayerIndex::default(), folder_ids: HashMap::new(), budget }
+        let (index, folder_ids, extractor_ids) = Default::default();
+        Self { index, folder_ids, extractor_ids, budget }
     }
 
     pub fn store(&mut self, text: &str) -> Result<Span, Exceeded> {
@@ -112,19 +142,22 @@ impl<'a> IndexBuilder<'a> {
         Ok(Span(position(start), position(self.index.text.len())))
     }
 
-    pub fn push(
-        &mut self,
-        folder: &str,
-        name: &str,
-        kind: Kind,
-        extract: Option<Vec<u8>>,
-    ) -> Result<(), Exceeded> {
-        self.budget.keep(1, extract.as_ref().map_or(0, Vec::len))?;
-        if let Some(mut bytes) = extract {
-            bytes.shrink_to_fit();
-            let entry = position(self.index.entries.len());
-            self.index.extracts.insert(entry, bytes);
+    pub fn push_file(&mut self, path: &str, file: Examined) -> Result<(), Exceeded> {
+        let entry = position(self.index.entries.len());
+        for (_, id, bytes) in file.extracts {
+            self.budget.keep(0, size_of::<Extract>() + bytes.len())?;
+            let (extractor, start) = (self.extractor_id(id)?, self.index.extracted.len());
+            self.index.extracted.extend_from_slice(&bytes);
+            let bytes = Span(position(start), position(self.index.extracted.len()));
+            self.index.extracts.push(Extract { entry, extractor, bytes });
         }
+        self.index.archives.extend(file.members.map(|members| (entry, members)));
+        let (folder, name) = split_path(path);
+        self.push(folder, name, Kind::File(file.content))
+    }
+
+    pub fn push(&mut self, folder: &str, name: &str, kind: Kind) -> Result<(), Exceeded> {
+        self.budget.keep(1, 0)?;
         let folder = self.folder_id(folder)?;
         let name = self.store(name)?;
         self.index.entries.push(Entry { folder, name, kind });
@@ -134,7 +167,17 @@ impl<'a> IndexBuilder<'a> {
     pub fn finish(mut self) -> LayerIndex {
         self.index.text.shrink_to_fit();
         self.index.entries.shrink_to_fit();
+        self.index.extracted.shrink_to_fit();
         self.index
+    }
+
+    fn extractor_id(&mut self, id: &'static str) -> Result<Span, Exceeded> {
+        if let Some(&(_, span)) = self.extractor_ids.iter().find(|&&(known, _)| known == id) {
+            return Ok(span);
+        }
+        let span = self.store(id)?;
+        self.extractor_ids.push((id, span));
+        Ok(span)
     }
 
     fn folder_id(&mut self, folder: &str) -> Result<u32, Exceeded> {
@@ -156,4 +199,13 @@ impl<'a> IndexBuilder<'a> {
 
 pub(super) fn position(offset: usize) -> u32 {
     u32::try_from(offset).expect("the limits keep every position within 32 bits")
+}
+
+/// Serde's default would make a call for every byte.
+fn write_bytes<S: Serializer>(bytes: &[u8], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_bytes(bytes)
+}
+
+fn read_bytes<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<u8>, D::Error> {
+    <&[u8]>::deserialize(deserializer).map(<[u8]>::to_vec)
 }

@@ -1,7 +1,5 @@
 //! Bounds on what an untrusted image may cost. Each sits well above what real images bring.
 
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
-
 const MIB: u64 = 1 << 20;
 const GIB: u64 = 1 << 30;
 
@@ -18,11 +16,13 @@ pub const PATH_DEPTH: usize = 256;
 pub const HEADER_BYTES: u64 = MIB;
 /// Names and extracted metadata together.
 pub const INDEX_BYTES: usize = 256 << 20;
+/// Archives inside an archive. A jar in a war in an ear is two deep.
+pub const ARCHIVE_DEPTH: usize = 5;
+/// Extractors that read one large file, counting each name that links give it.
+pub const READERS_OF_A_FILE: usize = 16;
 
-/// What an entry costs by the end of a scan: in its index, in the tree and in tables beside it.
-const ENTRY_MEMORY: usize = 128;
-/// The zstd library's own default, and the most that its command line writes unasked.
-const ZSTD_WINDOW_BYTES: usize = 128 << 20;
+/// Large enough to make a hand-over between threads rare, small enough to stay in a core's cache.
+pub(super) const CHUNK_BYTES: usize = 256 << 10;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
 pub enum Exceeded {
@@ -40,64 +40,13 @@ pub enum Exceeded {
     Index,
     #[error("it needs more than the {} MiB of memory that one scan may use", .0 >> 20)]
     Memory(usize),
-}
-
-/// What an image's layers have cost so far. They share it, or many small ones could add up.
-#[derive(Debug, Default)]
-pub struct Budget {
-    received: AtomicU64,
-    unpacked: AtomicU64,
-    entries: AtomicUsize,
-    index_bytes: AtomicUsize,
-    memory_limit: Option<usize>,
-}
-
-impl Budget {
-    /// Also refuses an image whose scan would, by estimate, take more than `memory_limit` bytes.
-    pub fn new(memory_limit: Option<usize>) -> Self {
-        Self { memory_limit, ..Self::default() }
-    }
-
-    /// What the layers leave of the memory limit.
-    pub fn memory_left(&self) -> usize {
-        self.memory_limit.map_or(usize::MAX, |limit| limit.saturating_sub(self.memory_used()))
-    }
-
-    pub fn out_of_memory(&self) -> Exceeded {
-        Exceeded::Memory(self.memory_limit.unwrap_or(ZSTD_WINDOW_BYTES))
-    }
-
-    /// A few layers' windows exist at once, but are gone before the tree is built.
-    pub(super) fn zstd_window_log(&self) -> u32 {
-        let share = self.memory_limit.map_or(usize::MAX, |limit| limit / 5);
-        share.clamp(1 << 20, ZSTD_WINDOW_BYTES).ilog2()
-    }
-
-    fn memory_used(&self) -> usize {
-        self.entries.load(Relaxed) * ENTRY_MEMORY + self.index_bytes.load(Relaxed)
-    }
-
-    pub(super) fn receive(&self, bytes: usize) {
-        self.received.fetch_add(bytes as u64, Relaxed);
-    }
-
-    pub(super) fn unpack(&self, bytes: usize) -> Result<(), Exceeded> {
-        let unpacked = self.unpacked.fetch_add(bytes as u64, Relaxed) + bytes as u64;
-        if unpacked > EXPANSION_ALLOWANCE + self.received.load(Relaxed) * EXPANSION_RATIO {
-            return Err(Exceeded::Expansion);
-        }
-        if unpacked > UNPACKED_BYTES { Err(Exceeded::UnpackedBytes) } else { Ok(()) }
-    }
-
-    pub(super) fn keep(&self, entries: usize, bytes: usize) -> Result<(), Exceeded> {
-        if self.entries.fetch_add(entries, Relaxed) + entries > ENTRIES {
-            return Err(Exceeded::Entries);
-        }
-        if self.index_bytes.fetch_add(bytes, Relaxed) + bytes > INDEX_BYTES {
-            return Err(Exceeded::Index);
-        }
-        if self.memory_left() == 0 { Err(self.out_of_memory()) } else { Ok(()) }
-    }
+    #[error("a file is linked as metadata under more than {READERS_OF_A_FILE} names")]
+    Readers,
+    /// No failure of a scan: [`Budget::run`](super::Budget::run) starts it again.
+    #[error("other scans hold the memory that it needs")]
+    Crowded,
+    #[error("its scan was cancelled")]
+    Cancelled,
 }
 
 /// Lets a limit travel up through the readers that a layer streams through.

@@ -1,10 +1,11 @@
 //! Turns layer tarballs into indexes, and indexes into the file tree that a container sees.
 //!
 //! A layer is never unpacked or held in memory. One streaming pass records every entry, and
-//! hands the few files that matter to an [`Extractor`]. The index does not depend on any model,
+//! shows each file to the [`Extractor`]s that want it. The index depends on the layer's bytes alone,
 //! so it is cached by digest and a shared base layer is read once.
 
 mod body;
+mod budget;
 mod cache;
 mod children;
 mod decompress;
@@ -12,22 +13,28 @@ mod entries;
 mod extract;
 mod index;
 pub mod limits;
+mod links;
+mod members;
 mod node;
 mod overlay;
 mod path;
-mod python;
+mod pool;
 mod read;
 mod read_ahead;
 mod tree;
 
+pub use budget::{Budget, Reservation};
 pub use cache::LayerCache;
-pub use extract::{Extracted, Extractor, FileHead, NoScratchSpace, UnreadLink};
+pub use extract::{
+    Extracted, Extraction, Extractor, Extractors, FileHead, Interest, NoScratchSpace, Watcher,
+};
 pub use index::{Content, LayerIndex};
-pub use limits::Budget;
+pub use links::{LinkedExtracts, UnreadLink, read_linked_files};
+pub use members::Members;
 pub use node::{Node, NodeId};
-pub use path::split_path;
-pub use python::version_mark;
-pub use read::{read_layer, read_linked_files};
+pub use path::{clean_path, split_path};
+pub use pool::MemoryPool;
+pub use read::read_layer;
 pub use tree::FileTree;
 
 #[derive(Debug, thiserror::Error)]

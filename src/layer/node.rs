@@ -35,6 +35,11 @@ impl<'t> Node<'t> {
         self.path_below(self.tree.root())
     }
 
+    /// The real path, as a container sees it.
+    pub fn absolute_path(self) -> String {
+        format!("/{}", self.path())
+    }
+
     /// The path relative to `ancestor`.
     pub fn path_below(self, ancestor: Self) -> String {
         let below = self.ancestors().take_while(|node| node.id != ancestor.id && node.id != ROOT);
@@ -57,6 +62,11 @@ impl<'t> Node<'t> {
         std::iter::successors(Some(self), |node| node.parent())
     }
 
+    /// Whether this is `folder` or lies below it.
+    pub fn is_within(self, folder: NodeId) -> bool {
+        self.ancestors().any(|node| node.id == folder)
+    }
+
     pub fn is_folder(self) -> bool {
         self.tree.slot(self.id).origin.is_none()
     }
@@ -67,6 +77,11 @@ impl<'t> Node<'t> {
             Kind::File(content) => Some(content),
             _ => None,
         }
+    }
+
+    /// What `extractor` kept of this file, or of the one that this link leads to.
+    pub fn extract(self, extractor: &str) -> Option<&'t [u8]> {
+        self.tree.extracts_of(self.id).find(|&(id, _)| id == extractor).map(|(_, bytes)| bytes)
     }
 
     pub fn link_target(self) -> Option<&'t str> {

@@ -6,9 +6,9 @@ use rustc_hash::FxHashMap;
 
 use super::children::Children;
 use super::index::{Kind, LayerIndex, position};
-use super::limits::{self, Budget, Exceeded};
+use super::limits::{self, Exceeded};
 use super::tree::{MAX_SYMLINKS, Origin, ROOT, Slot};
-use super::{FileTree, NodeId};
+use super::{Budget, FileTree, NodeId};
 
 impl<'a> FileTree<'a> {
     /// `layers` go from the base upwards.
@@ -25,7 +25,8 @@ impl<'a> FileTree<'a> {
         let mut slots = Vec::with_capacity(expected);
         slots.push(Slot { parent: ROOT, name: "", layer: 0, origin: None, oldest_child: ROOT });
         let children = Children::with_capacity(entries);
-        let mut tree = Self { layers, slots, children, notable: Vec::new() };
+        let (links, extracted, unread, archives) = Default::default();
+        let mut tree = Self { layers, slots, children, links, extracted, unread, archives };
         for (layer, index) in (0..).zip(layers) {
             let lower_targets = tree.hard_link_targets(index);
             // Whiteouts hide only what lower layers made, wherever they stand in their own.
@@ -33,7 +34,18 @@ impl<'a> FileTree<'a> {
             tree.add_entries(layer, index, &lower_targets, budget)?;
         }
         tree.children.arrange(&tree.slots);
+        tree.note_linked_extracts();
         Ok(tree)
+    }
+
+    /// A link has whatever was kept of its target.
+    fn note_linked_extracts(&mut self) {
+        for link in self.links.clone() {
+            let extracts: Vec<_> = self.extracts_of(link).collect();
+            for (extractor, _) in extracts {
+                self.extracted.entry(extractor).or_default().push(link);
+            }
+        }
     }
 
     /// By entry. A layer may link to a lower layer's file and then remove the old name.
@@ -73,12 +85,13 @@ impl<'a> FileTree<'a> {
     ) -> Result<(), Exceeded> {
         let mut known_folders = FxHashMap::default();
         let mut last_folder = None;
+        let mut extracted = index.extracted_entries().peekable();
         for (number, entry) in (0..).zip(&index.entries) {
             let own = Origin { layer, entry: number };
             let origin = match entry.kind {
                 Kind::Whiteout | Kind::Opaque => continue,
                 Kind::Directory => None,
-                Kind::File(_) | Kind::Symlink(_) | Kind::Special => Some(own),
+                Kind::File(_) | Kind::Symlink(_) | Kind::Sparse | Kind::Special => Some(own),
                 Kind::HardLink(target) => {
                     let target = self.origin_at(index.text(target));
                     target.or_else(|| lower_targets.get(&number).copied()).or(Some(own))
@@ -105,9 +118,17 @@ impl<'a> FileTree<'a> {
                 continue;
             }
             let (id, replaced) = self.attach(parent, name, layer, origin);
-            let is_link = matches!(entry.kind, Kind::Symlink(_) | Kind::HardLink(_));
-            if is_link || index.extracts.contains_key(&number) {
-                self.notable.push(id);
+            match entry.kind {
+                Kind::Symlink(_) | Kind::HardLink(_) => self.links.push(id),
+                Kind::Sparse => self.unread.push(id),
+                _ if index.archives.contains_key(&number) => self.archives.push(id),
+                _ => {}
+            }
+            while let Some((entry, extractor)) = extracted.next_if(|&(entry, _)| entry <= number) {
+                self.extracted
+                    .entry(extractor)
+                    .or_default()
+                    .extend((entry == number).then_some(id));
             }
             let changes_paths = |node| self.node(node).content().is_none();
             if replaced.is_some_and(|old| changes_paths(old) || changes_paths(id)) {

@@ -11,7 +11,7 @@ pub fn split_path(path: &str) -> (&str, &str) {
 }
 
 /// Resolves `.` and `..` as runtimes do: by the name alone, and never above the root.
-pub(super) fn clean_path(raw: &[u8], path: &mut String) -> Result<(), Exceeded> {
+pub fn clean_path(raw: &[u8], path: &mut String) -> Result<(), Exceeded> {
     if raw.len() > limits::PATH_BYTES {
         return Err(Exceeded::Path);
     }

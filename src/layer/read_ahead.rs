@@ -4,8 +4,8 @@ use std::io::{self, BufRead, Read};
 use std::sync::mpsc::{Receiver, Sender, channel, sync_channel};
 use std::thread::Scope;
 
-/// Large enough to make a hand-over rare, small enough to stay in a core's cache.
-const CHUNK_BYTES: usize = 256 << 10;
+use super::limits::CHUNK_BYTES;
+
 const CHUNKS_AHEAD: usize = 3;
 
 pub(super) struct ReadAhead {

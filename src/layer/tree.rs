@@ -1,11 +1,13 @@
 //! The file system that a stack of layers adds up to.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
 
 use super::children::Children;
 use super::index::{Entry, Kind, LayerIndex};
-use super::limits::{Budget, Exceeded};
-use super::{Extracted, Extractor, Node, NodeId, UnreadLink};
+use super::limits::Exceeded;
+use super::{Budget, Extracted, Node, NodeId};
 
 /// Linux gives up on a path after this many symlinks, which is also how a loop ends.
 pub(super) const MAX_SYMLINKS: u32 = 40;
@@ -38,8 +40,12 @@ pub struct FileTree<'a> {
     pub(super) layers: &'a [LayerIndex],
     pub(super) slots: Vec<Slot<'a>>,
     pub(super) children: Children,
-    /// Every symlink, hard link and file with an extract that any layer placed, in order.
-    pub(super) notable: Vec<NodeId>,
+    /// Every symlink and hard link that any layer placed.
+    pub(super) links: Vec<NodeId>,
+    /// By extractor, every file and link that has an extract.
+    pub(super) extracted: FxHashMap<&'a str, Vec<NodeId>>,
+    pub(super) unread: Vec<NodeId>,
+    pub(super) archives: Vec<NodeId>,
 }
 
 impl<'a> FileTree<'a> {
@@ -66,63 +72,51 @@ impl<'a> FileTree<'a> {
         self.slots.len()
     }
 
-    /// What the extractor kept, by path, links included. Of several versions, the last one counts.
-    pub fn extracts(&self) -> Vec<Extracted<'_>> {
+    /// What one extractor kept, by path, links included. Of several versions, the last one counts.
+    pub fn extracts(
+        &self,
+        extractor: &str,
+        budget: &Budget,
+    ) -> Result<Vec<Extracted<'_>>, Exceeded> {
+        let mut ids = self.extracted.get(extractor).cloned().unwrap_or_default();
+        ids.sort_unstable();
         let mut by_path = BTreeMap::new();
-        for node in self.notable.iter().map(|&id| self.node(id)) {
-            let Some(bytes) = self.extract_of(node) else { continue };
-            let path = node.path();
-            let deleted = !node.is_present();
+        for node in ids.into_iter().map(|id| self.node(id)) {
+            let Some(bytes) = node.extract(extractor) else { continue };
+            let (path, deleted) = (node.path(), !node.is_present());
+            // A short entry can have a long path.
+            budget.keep(0, 2 * path.len() + LISTED_BYTES)?;
             if !deleted || self.resolve(&path).is_none() {
                 by_path.insert(path.clone(), Extracted { path, node, bytes, deleted });
             }
         }
-        by_path.into_values().collect()
+        Ok(by_path.into_values().collect())
     }
 
-    /// Pays for the paths that [`extracts`](Self::extracts) and
-    /// [`unread_links`](Self::unread_links) spell out, which a short entry can make long.
-    pub fn charge_paths(&self, extractor: &dyn Extractor, budget: &Budget) -> Result<(), Exceeded> {
-        for node in self.notable.iter().map(|&id| self.node(id)) {
-            let path = node.path();
-            if self.extract_of(node).is_some() || extractor.follows_link(&path) {
-                budget.keep(0, 2 * path.len() + LISTED_BYTES)?;
-            }
-        }
-        Ok(())
+    /// The sparse files, whose contents no extractor saw.
+    pub fn unread_files(&self) -> impl Iterator<Item = Node<'_>> {
+        self.unread.iter().map(|&id| self.node(id)).filter(|node| node.is_present())
     }
 
-    /// The links that `extractor` wants followed and whose targets it has not seen.
-    pub fn unread_links(&self, extractor: &dyn Extractor) -> Vec<UnreadLink> {
-        let mut seen = BTreeSet::new();
-        let nodes = self.notable.iter().map(|&id| self.node(id));
-        let links = nodes.filter_map(|node| {
-            let origin = self.file_behind(node)?;
-            let index = &self.layers[origin.layer as usize];
-            if index.extracts.contains_key(&origin.entry) {
-                return None;
-            }
-            let key = (origin.entry, node.path());
-            let wanted = extractor.follows_link(&key.1)
-                && node.is_present()
-                && !index.linked_extracts.contains_key(&key)
-                && seen.insert(node.id);
-            wanted.then_some(UnreadLink { layer: origin.layer as usize, entry: key.0, path: key.1 })
-        });
-        links.collect()
+    /// Each archive, with the index of its members.
+    pub fn archives(&self) -> impl Iterator<Item = (Node<'_>, &'a LayerIndex)> {
+        let present = self.archives.iter().map(|&id| self.node(id)).filter(|it| it.is_present());
+        present.filter_map(|node| {
+            let Origin { layer, entry } = self.file_behind(node)?;
+            Some((node, self.layers[layer as usize].archives.get(&entry)?))
+        })
     }
 
-    fn extract_of(&self, node: Node<'_>) -> Option<&'a [u8]> {
-        let origin = self.file_behind(node)?;
-        let index = &self.layers[origin.layer as usize];
-        match index.extracts.get(&origin.entry) {
-            Some(bytes) => Some(bytes),
-            None if index.linked_extracts.is_empty() => None,
-            None => index.linked_extracts.get(&(origin.entry, node.path()))?.as_deref(),
-        }
+    /// By extractor.
+    pub(super) fn extracts_of(&self, id: NodeId) -> impl Iterator<Item = (&'a str, &'a [u8])> {
+        let (node, layers) = (self.node(id), self.layers);
+        self.file_behind(node).into_iter().flat_map(move |Origin { layer, entry }| {
+            let index = &layers[layer as usize];
+            index.extracts_of(entry).chain(index.linked.of(entry, move || node.path()))
+        })
     }
 
-    fn file_behind(&self, node: Node<'_>) -> Option<Origin> {
+    pub(super) fn file_behind(&self, node: Node<'_>) -> Option<Origin> {
         let origin = self.slot(node.follow()?.id).origin?;
         matches!(self.entry(origin).kind, Kind::File(_)).then_some(origin)
     }

@@ -33,7 +33,7 @@ pub struct Config {
     pub cache: LayerCache,
     pub workers: usize,
     /// The bytes that one scan may hold.
-    pub scan_memory: Option<usize>,
+    pub scan_memory: Option<crate::layer::MemoryPool>,
     pub scan_timeout: Duration,
     pub model: Option<ModelPlace>,
     pub model_interval: Duration,

@@ -1,17 +1,24 @@
 //! Gets every layer's index: from the cache, or by streaming several layers at once.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 use std::io::{self, Read};
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::OnceLock;
 use std::thread;
+use std::time::Duration;
 
-use crate::ecosystem::READERS;
+use itertools::Itertools;
+use parking_lot::Mutex;
+
+use crate::ecosystem::EXTRACTORS;
 use crate::image::{self, Class, Image, Layer};
 use crate::layer::limits::{self, Exceeded};
-use crate::layer::{self, Budget, Extractor, FileTree, LayerCache, LayerIndex, UnreadLink};
+use crate::layer::{self, Budget, FileTree, LayerCache, LayerIndex, LinkedExtracts, UnreadLink};
 
 /// As many as a container runtime pulls at once, which registries are sized for.
 const PARALLEL_LAYERS: usize = 3;
+/// A scan waits for another that is reading the same layer: this long, and a second for so many bytes.
+const PATIENCE: (Duration, u64) = (Duration::from_secs(3), 20 << 20);
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -24,12 +31,14 @@ pub enum Error {
     Layer { digest: String, cause: layer::Error },
     #[error("the image is too large: {0}")]
     TooLarge(Exceeded),
+    #[error("the scan was cancelled")]
+    Cancelled,
 }
 
 /// Not `#[from]`, with which a chain of causes would state the limit twice.
 impl From<Exceeded> for Error {
     fn from(exceeded: Exceeded) -> Self {
-        Self::TooLarge(exceeded)
+        if exceeded == Exceeded::Cancelled { Self::Cancelled } else { Self::TooLarge(exceeded) }
     }
 }
 
@@ -40,6 +49,7 @@ impl Error {
             Self::Image(cause) | Self::Source { cause, .. } => cause.reason(),
             Self::TooLarge(Exceeded::Memory(_)) => "MemoryLimit",
             Self::TooLarge(_) => "TooLarge",
+            Self::Cancelled => "Cancelled",
             Self::Layer { cause: layer::Error::NoScratchSpace(_), .. } => "NoScratchSpace",
             Self::Layer { .. } => "DamagedLayer",
         }
@@ -50,7 +60,8 @@ impl Error {
             Self::Image(cause) | Self::Source { cause, .. } => cause.class(),
             // These are shortages on our side, which an administrator may mend.
             Self::Layer { cause: layer::Error::NoScratchSpace(_), .. }
-            | Self::TooLarge(Exceeded::Memory(_)) => Class::Retry,
+            | Self::TooLarge(Exceeded::Memory(_))
+            | Self::Cancelled => Class::Retry,
             Self::TooLarge(_) | Self::Layer { .. } => Class::Final,
         }
     }
@@ -82,13 +93,14 @@ pub fn with_file_tree<T>(
     let mut reader = LayerReader { image, cache, progress, budget, failure: OnceLock::new() };
     let mut indexes = reader.index_all()?;
     let tree = FileTree::overlay_within(&indexes, budget)?;
-    tree.charge_paths(&READERS, budget)?;
-    let links = tree.unread_links(&READERS);
+    let links = tree.unread_links(&EXTRACTORS, budget)?;
     if links.is_empty() {
         return Ok(examine(&tree));
     }
     drop(tree);
-    reader.follow_links(links, &mut indexes)?;
+    for (layer, links) in links {
+        indexes[layer].linked = reader.follow_links(&image.layers[layer], &links)?;
+    }
     Ok(examine(&FileTree::overlay_within(&indexes, budget)?))
 }
 
@@ -111,7 +123,7 @@ impl LayerReader<'_> {
         let mut jobs: Vec<_> = layers.iter().zip(&mut indexes).collect();
         jobs.sort_by_key(|(layer, _)| Reverse(layer.size));
         let jobs = Mutex::new(jobs.into_iter());
-        let next_job = || jobs.lock().unwrap_or_else(PoisonError::into_inner).next();
+        let next_job = || jobs.lock().next();
         let work = || {
             while let (None, Some((layer, slot))) = (self.failure.get(), next_job()) {
                 match self.index(layer) {
@@ -131,8 +143,8 @@ impl LayerReader<'_> {
 
     fn index(&self, layer: &Layer) -> Result<LayerIndex, Error> {
         let Some((cache, key)) = self.cache_slot(layer) else { return self.read(layer) };
-        let held = cache.hold(&key);
-        if let Some(index) = cache.load(&key) {
+        let held = cache.hold(&key, PATIENCE.0 + Duration::from_secs(layer.size / PATIENCE.1));
+        if let Some(index) = cache.load::<LayerIndex>(&key) {
             drop(held);
             self.image.confirm_access(layer)?;
             index.charge_to(self.budget)?;
@@ -146,27 +158,30 @@ impl LayerReader<'_> {
 
     fn read(&self, layer: &Layer) -> Result<LayerIndex, Error> {
         let blob = self.open(layer)?;
-        let index = layer::read_layer(blob, &READERS, self.budget).map_err(failed(layer))?;
+        let index = layer::read_layer(blob, &EXTRACTORS, self.budget).map_err(failed(layer))?;
         self.progress.layer_read(layer);
         Ok(index)
     }
 
-    /// Reads again the layers that hold targets of wanted links, as in images made with ostree.
+    /// The links are another layer's, perhaps another tenant's, so they are part of the cache key.
     fn follow_links(
         &self,
-        mut links: Vec<UnreadLink>,
-        indexes: &mut [LayerIndex],
-    ) -> Result<(), Error> {
-        links.sort_by_key(|link| link.layer);
-        for links in links.chunk_by(|a, b| a.layer == b.layer) {
-            let (layer, index) = (&self.image.layers[links[0].layer], &mut indexes[links[0].layer]);
-            layer::read_linked_files(self.open(layer)?, &READERS, self.budget, links, index)
-                .map_err(failed(layer))?;
-            if let Some((cache, key)) = self.cache_slot(layer) {
-                cache.store(&key, index);
-            }
+        layer: &Layer,
+        links: &BTreeSet<UnreadLink>,
+    ) -> Result<LinkedExtracts, Error> {
+        let slot = self.cache_slot(layer).map(|(cache, key)| (cache, format!("{key} {links:?}")));
+        if let Some(cached) =
+            slot.as_ref().and_then(|(cache, key)| cache.load::<LinkedExtracts>(key))
+        {
+            cached.charge_to(self.budget)?;
+            return Ok(cached);
         }
-        Ok(())
+        let read = layer::read_linked_files(self.open(layer)?, &EXTRACTORS, self.budget, links);
+        let extracts = read.map_err(failed(layer))?;
+        if let Some((cache, key)) = slot {
+            cache.store(&key, &extracts);
+        }
+        Ok(extracts)
     }
 
     fn open(&self, layer: &Layer) -> Result<impl Read + Send, Error> {
@@ -176,8 +191,8 @@ impl LayerReader<'_> {
     }
 
     fn cache_slot(&self, layer: &Layer) -> Option<(&LayerCache, String)> {
-        let key = format!("{} {}", layer.cache_key.as_ref()?, READERS.version());
-        Some((self.cache?, key))
+        let versions = EXTRACTORS.iter().map(|it| format!("{}={}", it.id(), it.version()));
+        Some((self.cache?, format!("{} {}", layer.cache_key.as_ref()?, versions.format(" "))))
     }
 }
 
@@ -185,7 +200,7 @@ fn failed(layer: &Layer) -> impl FnOnce(layer::Error) -> Error {
     let digest = layer.digest.clone();
     |cause| match cause {
         layer::Error::Source(cause) => Error::Source { digest, cause: cause.into() },
-        layer::Error::TooLarge(exceeded) => Error::TooLarge(exceeded),
+        layer::Error::TooLarge(exceeded) => exceeded.into(),
         cause @ (layer::Error::Damaged(_) | layer::Error::NoScratchSpace(_)) => {
             Error::Layer { digest, cause }
         }

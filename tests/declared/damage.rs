@@ -1,8 +1,8 @@
 //! Metadata that is damaged, oversized or saved in an unusual way.
 
 use layerprint::declared::limits;
-use layerprint::ecosystem::READERS;
-use layerprint::layer::{Extractor, FileHead};
+use layerprint::ecosystem::EXTRACTORS;
+use layerprint::layer::{Budget, read_layer};
 
 use crate::fixtures::{
     STATUS, complete, installed, layer, manifest, metadata, releases, rpm_root, scan_layers,
@@ -122,8 +122,8 @@ fn no_corruption_of_a_valid_file_makes_a_parser_panic() {
             for _ in 0..=bytes.len() / 200 {
                 bytes[random.usize(..valid.len())] = random.u8(..);
             }
-            let file = FileHead { path, size: bytes.len() as u64, executable: false, head: &bytes };
-            assert!(READERS.extract(&file, &mut &bytes[..]).unwrap().is_some(), "{path}");
+            let tar = layer().file(path, bytes).tar();
+            assert!(read_layer(&tar[..], &EXTRACTORS, &Budget::default()).is_ok(), "{path}");
         }
     }
 }

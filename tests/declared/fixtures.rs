@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use layerprint::declared::Declaration;
-use layerprint::ecosystem::READERS;
+use layerprint::ecosystem::{EXTRACTORS, READERS};
 use layerprint::inventory::{Package, Sbom};
 use layerprint::layer::{Budget, FileTree, read_layer};
 use zip::write::SimpleFileOptions;
@@ -63,9 +63,12 @@ pub fn declared<T>(
     look: impl FnOnce(&FileTree<'_>, Declaration) -> T,
 ) -> T {
     let layers =
-        [read_layer(&layer.tar()[..], &READERS, &Budget::default()).expect("a valid layer")];
+        [read_layer(&layer.tar()[..], &EXTRACTORS, &Budget::default()).expect("a valid layer")];
     let tree = FileTree::overlay(&layers).expect("a small image");
-    let mut packages = layerprint::declared::read(READERS, &tree).packages.into_iter();
+    let mut packages = layerprint::declared::read(READERS, &tree, &Budget::default())
+        .expect("a small image")
+        .packages
+        .into_iter();
     look(&tree, packages.find(|package| package.release.name == name).expect("it is declared"))
 }
 

@@ -94,7 +94,7 @@ fn the_cache_stays_within_its_size_and_drops_what_was_used_longest_ago() {
     for number in 0..50 {
         cache.store(&number.to_string(), &layer);
         assert!(cache.used_bytes() <= 10_000);
-        assert!(cache.load("popular").is_some());
+        assert!(cache.load::<LayerIndex>("popular").is_some());
     }
-    assert!(cache.load("0").is_none() && cache.load("49").is_some());
+    assert!(cache.load::<LayerIndex>("0").is_none() && cache.load::<LayerIndex>("49").is_some());
 }

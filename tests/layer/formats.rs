@@ -112,7 +112,7 @@ proptest! {
         let tar = LayerBuilder::default().file("wanted", &contents).tar();
         let layers = [index(&member(&compress_to_vec(&tar, level), &tar))];
         let tree = FileTree::overlay(&layers).unwrap();
-        prop_assert!(tree.extracts()[0].bytes == contents);
+        prop_assert!(crate::wanted(&tree)[0].bytes == contents);
         let content = tree.resolve("wanted").unwrap().content().unwrap();
         prop_assert_eq!((content.size, content.crc32), (contents.len() as u64, crc32fast::hash(&contents)));
     }

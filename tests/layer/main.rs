@@ -5,6 +5,7 @@ pub mod support;
 
 mod cache;
 mod extraction;
+mod extractors;
 mod formats;
 mod limits;
 mod memory;
@@ -13,7 +14,8 @@ mod overlay;
 use std::io::Read;
 
 use layerprint::layer::{
-    Budget, Error, Extractor, FileHead, FileTree, LayerIndex, NoScratchSpace, Node, read_layer,
+    Budget, Error, Extracted, Extraction, Extractor, FileHead, FileTree, Interest, LayerIndex,
+    Members, NoScratchSpace, Node, read_layer,
 };
 use proptest::test_runner::{Config, RngSeed};
 
@@ -21,8 +23,16 @@ use proptest::test_runner::{Config, RngSeed};
 struct Wanted;
 
 impl Extractor for Wanted {
-    fn version(&self) -> &'static str {
-        "test"
+    fn id(&self) -> &'static str {
+        "wanted"
+    }
+
+    fn version(&self) -> u32 {
+        1
+    }
+
+    fn interest(&self, file: &FileHead<'_>) -> Interest {
+        if self.follows_link(file.path) { Interest::Read } else { Interest::None }
     }
 
     fn follows_link(&self, path: &str) -> bool {
@@ -31,17 +41,24 @@ impl Extractor for Wanted {
 
     fn extract(
         &self,
-        file: &FileHead<'_>,
+        _: &FileHead<'_>,
         content: &mut dyn Read,
-    ) -> Result<Option<Vec<u8>>, NoScratchSpace> {
+        _: Members<'_>,
+    ) -> Result<Extraction, NoScratchSpace> {
         let mut bytes = Vec::new();
-        let is_read = self.follows_link(file.path) && content.read_to_end(&mut bytes).is_ok();
-        Ok(is_read.then_some(bytes))
+        Ok(Extraction {
+            extract: content.read_to_end(&mut bytes).ok().map(|_| bytes),
+            members: None,
+        })
     }
 }
 
+fn wanted<'t>(tree: &'t FileTree<'_>) -> Vec<Extracted<'t>> {
+    tree.extracts(Wanted.id(), &Budget::default()).expect("the layers are small")
+}
+
 fn try_index(blob: &[u8]) -> Result<LayerIndex, Error> {
-    read_layer(blob, &Wanted, &Budget::default())
+    read_layer(blob, &[&Wanted], &Budget::default())
 }
 
 fn index(blob: &[u8]) -> LayerIndex {

@@ -4,7 +4,9 @@ use std::fmt::Write;
 
 use layerprint::fingerprint::Model;
 use layerprint::image::{Class, open_local};
+use layerprint::layer::MemoryPool;
 use layerprint::scan::{Scanner, Silent};
+use tokio_util::sync::CancellationToken;
 
 use crate::support::{LayerBuilder, TestImage};
 
@@ -14,8 +16,9 @@ fn assert_needs_memory(blob: Vec<u8>) {
     let (layout, model) = (TestImage::from_blobs([blob]), Model::built_in());
     let image = open_local(&layout.reference(), None).expect("a local image").expect("a whole one");
     let scan = |mebibytes: usize| {
-        let memory_limit = Some(mebibytes << 20);
-        let scanner = Scanner { model: &model, cache: None, progress: &Silent, memory_limit };
+        let (pool, cancel) = (MemoryPool::new(mebibytes << 20), &CancellationToken::new());
+        let scanner =
+            Scanner { model: &model, cache: None, progress: &Silent, pool: Some(&pool), cancel };
         scanner.scan(&image).map(drop).map_err(|error| (error.reason(), error.class()))
     };
     assert_eq!(scan(4), Err(("MemoryLimit", Class::Retry)));

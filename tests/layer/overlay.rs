@@ -1,12 +1,21 @@
 //! Whiteouts and links, case by case.
 
-use layerprint::layer::{Budget, FileTree, read_linked_files};
+use layerprint::layer::{Budget, FileTree, LayerIndex, read_linked_files};
 
 use crate::support::LayerBuilder;
-use crate::{Wanted, index, paths};
+use crate::{Wanted, index, paths, wanted};
 
 fn layer() -> LayerBuilder {
     LayerBuilder::default()
+}
+
+/// The targets are in the lowest layer, whose blob is `tar`.
+fn follow_links(tar: &[u8], layers: &mut [LayerIndex]) {
+    let (tree, budget) = (FileTree::overlay(layers).expect("small layers"), Budget::default());
+    let unread = tree.unread_links(&[&Wanted], &budget).expect("few links");
+    assert_eq!(unread.keys().collect::<Vec<_>>(), [&0]);
+    layers[0].linked =
+        read_linked_files(tar, &[&Wanted], &budget, &unread[&0]).expect("a whole layer");
 }
 
 #[test]
@@ -22,7 +31,7 @@ fn a_deleted_files_extract_is_kept_and_marked() {
     let upper = layer().whiteout("a").file("b/wanted", "new");
     let layers = [index(&lower.tar()), index(&upper.tar())];
     let tree = FileTree::overlay(&layers).unwrap();
-    let extracts = tree.extracts();
+    let extracts = wanted(&tree);
     let found: Vec<_> = extracts.iter().map(|e| (&*e.path, e.bytes, e.deleted)).collect();
     assert_eq!(found, [("a/wanted", &b"gone"[..], true), ("b/wanted", b"new", false)]);
 }
@@ -32,13 +41,10 @@ fn a_symlink_to_a_hard_link_to_an_opaque_name_earns_a_second_read() {
     let objects = layer().file("objects/ab", "ID=os").tar();
     let links = layer().hard_link("usr/file", "objects/ab").symlink("etc/wanted", "../usr/file");
     let mut layers = [index(&objects), index(&links.tar())];
-    let unread = FileTree::overlay(&layers).unwrap().unread_links(&Wanted);
-    assert_eq!(unread.iter().map(|link| link.layer).collect::<Vec<_>>(), [0]);
-
-    read_linked_files(&objects[..], &Wanted, &Budget::default(), &unread, &mut layers[0]).unwrap();
+    follow_links(&objects, &mut layers);
     let tree = FileTree::overlay(&layers).unwrap();
-    assert!(tree.unread_links(&Wanted).is_empty());
-    let extract = &tree.extracts()[0];
+    assert!(tree.unread_links(&[&Wanted], &Budget::default()).unwrap().is_empty());
+    let extract = &wanted(&tree)[0];
     assert_eq!((&*extract.path, extract.bytes), ("etc/wanted", &b"ID=os"[..]));
 }
 
@@ -50,10 +56,9 @@ fn several_links_of_one_name_to_one_file_all_get_its_extract() {
         .hard_link("b/wanted", "store")
         .tar();
     let mut layers = [index(&tar)];
-    let unread = FileTree::overlay(&layers).unwrap().unread_links(&Wanted);
-    read_linked_files(&tar[..], &Wanted, &Budget::default(), &unread, &mut layers[0]).unwrap();
+    follow_links(&tar, &mut layers);
     let tree = FileTree::overlay(&layers).unwrap();
-    let found: Vec<_> = tree.extracts().into_iter().map(|extract| extract.path).collect();
+    let found: Vec<_> = wanted(&tree).into_iter().map(|extract| extract.path).collect();
     assert_eq!(found, ["a/wanted", "b/wanted"]);
 }
 

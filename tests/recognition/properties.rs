@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 
 use layerprint::declared::Declarations;
+use layerprint::ecosystem::RECOGNITION;
 use layerprint::fingerprint::learn::Learner;
 use layerprint::fingerprint::{ListedFile, Listing, Model, ModelFile, recognize};
 use layerprint::inventory::{Ecosystem, Release};
-use layerprint::layer::{Content, FileTree, LayerIndex};
+use layerprint::layer::{Budget, Content, FileTree, LayerIndex};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -31,12 +32,13 @@ fn learn(releases: &[Modules]) -> Model {
             crc32: Some(contents.into()),
         };
         Listing::new(
+            RECOGNITION,
             Release::new(Ecosystem::Pypi, "ledger", Some(number.to_string())),
             files(modules).map(file).collect(),
         )
     };
     let folder = tempfile::tempdir().unwrap();
-    let mut learner = Learner::open(folder.path()).unwrap();
+    let mut learner = Learner::open(RECOGNITION, folder.path()).unwrap();
     learner.learn(releases.iter().enumerate().map(listing).collect(), |_| {}).unwrap();
     learner.finish().unwrap();
     Model::new([ModelFile::read(folder.path()).unwrap()])
@@ -55,8 +57,15 @@ fn found(model: &Model, modules: &Modules, root: &str) -> Vec<Option<usize>> {
     let layers =
         [LayerIndex::of_files(files.iter().map(|(path, content)| (path.as_str(), *content)))
             .unwrap()];
-    let packages =
-        recognize(model, &FileTree::overlay(&layers).unwrap(), &Declarations::default()).packages;
+    let packages = recognize(
+        model,
+        RECOGNITION,
+        &FileTree::overlay(&layers).unwrap(),
+        &Declarations::default(),
+        &Budget::default(),
+    )
+    .unwrap()
+    .packages;
     packages
         .iter()
         .map(|package| package.settled()?.release.version.as_ref()?.parse().ok())

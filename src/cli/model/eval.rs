@@ -9,6 +9,7 @@ use anyhow::{Context, ensure};
 use clap::ValueEnum;
 
 use crate::cli::{Outcome, output};
+use crate::ecosystem::RECOGNITION;
 use crate::fingerprint::eval::{
     self, Corpus, Evaluation, Method, Objectives, Protocol, Score, TIMED_IMAGES,
 };
@@ -109,7 +110,7 @@ impl TestArgs {
     fn corpus(&self) -> anyhow::Result<Corpus> {
         let mut releases = Vec::new();
         for file in &self.listings {
-            releases.extend(listings::read(file)?);
+            releases.extend(listings::read(RECOGNITION, file)?);
         }
         if self.listings.is_empty() {
             let model =
@@ -117,7 +118,7 @@ impl TestArgs {
             releases.extend(model.listings());
         }
         ensure!(!releases.is_empty(), "the model has learned nothing");
-        Ok(Corpus::new(releases, self.labels.map(NonZeroUsize::get), self.seed))
+        Ok(Corpus::new(RECOGNITION, releases, self.labels.map(NonZeroUsize::get), self.seed))
     }
 
     fn protocol(&self, settings: Settings) -> Protocol {
@@ -189,7 +190,9 @@ impl TuneArgs {
             )
         })?;
         if let Some(folder) = self.test.model.filter(|_| self.apply) {
-            Learner::open(&folder)?.apply(best.settings).context("could not apply the settings")?;
+            Learner::open(RECOGNITION, &folder)?
+                .apply(best.settings)
+                .context("could not apply the settings")?;
         }
         Ok(if is_met { Outcome::Success } else { Outcome::Flagged })
     }

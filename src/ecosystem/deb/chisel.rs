@@ -62,7 +62,7 @@ impl Reader for Chisel {
     fn declare<'t>(&self, file: &MetadataFile<'t>, facts: Facts, ledger: &mut Ledger<'t>) {
         let Some(prefix) = root_prefix(file.path) else { return };
         for mut claim in facts.claims {
-            claim.licenses = copyright_licenses(ledger, prefix, &claim.release.name);
+            claim.release.licenses = copyright_licenses(ledger, prefix, &claim.release.name);
             ledger.install_in_system(file, prefix, claim, file.node.layer());
         }
     }

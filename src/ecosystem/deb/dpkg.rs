@@ -89,7 +89,7 @@ impl Reader for Dpkg {
             let conffiles = std::mem::replace(&mut claim.files, list.files);
             // At the limit on paths the package is still entered, only without these.
             conffiles.for_each(|path, _, _| drop(claim.files.push(path, None, true)));
-            claim.licenses = copyright_licenses(ledger, prefix, &claim.release.name);
+            claim.release.licenses = copyright_licenses(ledger, prefix, &claim.release.name);
             ledger.install_in_system(file, prefix, claim, layer);
         }
     }

@@ -3,3 +3,4 @@
 pub mod advisories;
 pub mod chisel;
 pub mod dpkg;
+pub mod recognition;

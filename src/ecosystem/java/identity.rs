@@ -52,7 +52,7 @@ pub fn identify(
         // The manifest may be that of a merged artifact.
         None => without_pom(name, version, Stanza("")),
     };
-    if own.licenses.is_empty() {
+    if own.release.licenses.is_empty() {
         let license = manifest.get("Bundle-License").and_then(|field| field.split(';').next());
         own = own.licensed(license.map(|license| license.trim_matches('"')));
     }

@@ -3,5 +3,7 @@
 pub mod advisories;
 pub mod egg;
 pub mod index;
+pub mod module;
 pub mod reader;
+pub mod recognition;
 pub mod version;

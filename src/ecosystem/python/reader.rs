@@ -104,7 +104,7 @@ pub fn claim(text: &str) -> Result<Claim, Damage> {
     };
     let claim = Claim::new(Ecosystem::Pypi, name, version);
     let claim = claim.licensed(headers.get("License-Expression").or(headers.get("License")));
-    if !claim.licenses.is_empty() {
+    if !claim.release.licenses.is_empty() {
         return Ok(claim);
     }
     let classifiers = headers.all("Classifier").filter(|line| line.starts_with("License ::"));

@@ -4,7 +4,6 @@ use std::path::Path;
 
 use super::{Corpus, LAYERS_PER_TIMED_IMAGE, Protocol, TIMED_IMAGES, role};
 use crate::fingerprint::Role;
-use crate::inventory::Ecosystem;
 use crate::layer::Content;
 
 impl Corpus {
@@ -37,27 +36,18 @@ impl Corpus {
     pub(super) fn install(&self, labels: &[usize], strip_metadata: bool) -> Vec<(String, Content)> {
         let mut files = Vec::new();
         for (_, listing) in labels.iter().map(|&label| &self.releases[label]) {
-            let root = Path::new(install_root(listing.release.ecosystem));
-            let kept = listing
-                .files
-                .iter()
-                .filter(|file| !strip_metadata || role(listing, file) != Role::Metadata);
+            let root = Path::new(self.rules.of(listing.release.ecosystem).example_root());
+            let kept = listing.files.iter().filter(|file| {
+                !strip_metadata || role(self.rules, listing, file) != Role::Metadata
+            });
             files.extend(kept.map(|file| {
                 let (size, crc32) = (file.size.unwrap_or_default(), file.crc32.unwrap_or_default());
                 (
                     root.join(&file.path).display().to_string(),
-                    Content { size, crc32, ..Content::default() },
+                    Content { size, crc32, executable: false },
                 )
             }));
         }
         files
-    }
-}
-
-pub(super) fn install_root(ecosystem: Ecosystem) -> &'static str {
-    match ecosystem {
-        Ecosystem::Pypi => "usr/local/lib/python3/site-packages",
-        Ecosystem::Npm => "app/node_modules",
-        _ => "",
     }
 }

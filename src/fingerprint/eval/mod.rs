@@ -15,7 +15,7 @@ pub use score::Score;
 pub use tune::{Objectives, Trial, tune};
 
 use super::learn::{self, Packages, Proposer};
-use super::{Listing, Role, Settings};
+use super::{Listing, Role, Rulebook, Settings};
 
 /// The paper times inference on this many images, of this many layers each.
 pub const TIMED_IMAGES: usize = 192;
@@ -72,6 +72,7 @@ pub struct Evaluation {
 
 /// Releases to evaluate on. A label is a position in `releases`.
 pub struct Corpus {
+    rules: Rulebook,
     packages: Packages,
     /// Each release, with the position of its package.
     releases: Vec<(usize, Listing)>,
@@ -80,6 +81,7 @@ pub struct Corpus {
 impl Corpus {
     /// With `labels`, takes a seeded sample of whole packages that has about that many releases.
     pub fn new(
+        rules: Rulebook,
         listings: impl IntoIterator<Item = Listing>,
         labels: Option<usize>,
         seed: u64,
@@ -97,7 +99,7 @@ impl Corpus {
         let releases = numbered.flat_map(|(package, listings)| {
             listings.iter().map(move |listing| (package, listing.clone()))
         });
-        Self { releases: releases.collect(), packages }
+        Self { rules, releases: releases.collect(), packages }
     }
 
     pub fn label_count(&self) -> usize {
@@ -122,6 +124,6 @@ fn as_seconds<S: Serializer>(time: &Duration, serializer: S) -> Result<S::Ok, S:
     serializer.serialize_f64(time.as_secs_f64())
 }
 
-fn role(listing: &Listing, file: &super::ListedFile) -> Role {
-    Role::of(listing.release.ecosystem, &file.path, file.size)
+fn role(rules: Rulebook, listing: &Listing, file: &super::ListedFile) -> Role {
+    Role::of(rules, listing.release.ecosystem, &file.path, file.size)
 }

@@ -14,7 +14,7 @@ use crate::fingerprint::columbus::{Tags, tags};
 use crate::fingerprint::learn::{self, Samples};
 use crate::fingerprint::model::{Classifier, Router};
 use crate::fingerprint::token::{Sighting, Token};
-use crate::fingerprint::{Listing, Role, Routing};
+use crate::fingerprint::{Listing, Role, Routing, Rulebook};
 
 pub const FINGERPRINTS_PER_LABEL: usize = 24;
 const FOLDS: usize = 4;
@@ -104,26 +104,29 @@ fn all_fingerprints(corpus: &Corpus, seed: u64) -> Vec<Vec<Tags>> {
         let installed = corpus.install(&[label], false);
         let paths: Vec<_> = installed.iter().map(|(path, _)| path.as_str()).collect();
         (0..FINGERPRINTS_PER_LABEL)
-            .map(|_| fingerprint(&corpus.releases[label].1, &paths, &mut random))
+            .map(|_| fingerprint(corpus.rules, &corpus.releases[label].1, &paths, &mut random))
             .collect()
     };
     (0..corpus.releases.len()).into_par_iter().map(of_label).collect()
 }
 
 /// The paper installs each release into 24 base images. A listing is one install, so this varies
-/// what bases vary: which Python compiles it, if any, and whether tests and docs are kept.
-fn fingerprint(listing: &Listing, paths: &[&str], random: &mut fastrand::Rng) -> Tags {
-    let python = random.bool().then(|| random.u8(8..14));
+/// what bases vary: which compiler makes its bytecode, if any, and whether tests and docs are kept.
+fn fingerprint(
+    rules: Rulebook,
+    listing: &Listing,
+    paths: &[&str],
+    random: &mut fastrand::Rng,
+) -> Tags {
+    let compiler = random.bool().then(|| random.u8(8..14));
     let is_pruned = random.u8(..4) == 0;
     let kept = paths
         .iter()
         .zip(&listing.files)
-        .filter(|(_, file)| !is_pruned || role(listing, file) != Role::Optional);
+        .filter(|(_, file)| !is_pruned || role(rules, listing, file) != Role::Optional);
     let kept: Vec<_> = kept.map(|(path, _)| *path).collect();
-    let compile = |path: &&str| {
-        let (folder, module) = path.strip_suffix(".py")?.rsplit_once('/')?;
-        Some(format!("{folder}/__pycache__/{module}.cpython-3{}.pyc", python?))
-    };
+    let compile =
+        |path: &&str| rules.bytecodes().find_map(|bytecode| bytecode.example_path(path, compiler?));
     let bytecode: Vec<_> = kept.iter().filter_map(compile).collect();
     tags(kept.into_iter().chain(bytecode.iter().map(String::as_str)))
 }

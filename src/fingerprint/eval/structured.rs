@@ -6,14 +6,13 @@ use std::time::Instant;
 
 use rayon::prelude::*;
 
-use super::layers::install_root;
 use super::{Corpus, Evaluation, Protocol, Score};
 use crate::declared::Declarations;
 use crate::fingerprint::learn::{self, Packages, Proposer};
 use crate::fingerprint::listing::package_key;
 use crate::fingerprint::recognize::{propose, recognize};
 use crate::fingerprint::{Model, token};
-use crate::layer::{FileTree, LayerIndex};
+use crate::layer::{Budget, FileTree, LayerIndex};
 
 pub fn evaluate(
     corpus: &Corpus,
@@ -22,15 +21,21 @@ pub fn evaluate(
 ) -> Result<Evaluation, learn::Error> {
     let paths = protocol.paths_only.then(|| without_contents(&corpus.packages));
     let start = Instant::now();
-    let (file, slowest_training) =
-        learn::train_all(paths.as_ref().unwrap_or(&corpus.packages), protocol.settings, proposer)?;
+    let (file, slowest_training) = learn::train_all(
+        corpus.rules,
+        paths.as_ref().unwrap_or(&corpus.packages),
+        protocol.settings,
+        proposer,
+    )?;
     let mut evaluation = Evaluation {
         submodels: file.submodels.len(),
         training: start.elapsed(),
         slowest_training,
         ..Evaluation::default()
     };
-    let model = Model::new([file]);
+    let (model, rules, nothing) = (Model::new([file]), corpus.rules, Declarations::default());
+    let recognize =
+        |tree: &FileTree<'_>| recognize(&model, rules, tree, &nothing, &Budget::default());
 
     // Two distributions may ship one version of a package, and either label is then right.
     let mut labels = HashMap::new();
@@ -44,10 +49,11 @@ pub fn evaluate(
     let run = |actual: Vec<usize>| {
         let layer = index(corpus, &actual, protocol)?;
         let tree = FileTree::overlay(&layer)?;
-        let mut found = recognize(&model, &tree, &Declarations::default()).packages;
+        let mut found = recognize(&tree)?.packages;
         // The copies that a release vendors are no labels of the layer.
         found.retain(|package| {
-            tree.node(package.root).path() == install_root(package.best().release.ecosystem)
+            tree.node(package.root).path()
+                == rules.of(package.best().release.ecosystem).example_root()
         });
         let names = found.iter().map(|package| packages[&package_key(&package.best().release)]);
         let settled = found.iter().filter_map(|package| Some(&package.settled()?.release));
@@ -71,17 +77,17 @@ pub fn evaluate(
     let images = images.collect::<Result<Vec<_>, _>>()?;
     let trees =
         images.iter().map(|layer| FileTree::overlay(layer)).collect::<Result<Vec<_>, _>>()?;
-    let tokenised: Vec<_> =
-        trees.iter().map(|tree| (tree, token::sightings(tree).collect::<Vec<_>>())).collect();
+    let tokenised: Vec<_> = trees
+        .iter()
+        .map(|tree| (tree, token::sightings(rules, tree).collect::<Vec<_>>()))
+        .collect();
     let start = Instant::now();
     tokenised
         .par_iter()
         .for_each(|(tree, tokens)| drop(black_box(propose(&model, tree, tokens.iter().copied()))));
     evaluation.inference = start.elapsed();
     let start = Instant::now();
-    trees
-        .par_iter()
-        .for_each(|tree| drop(black_box(recognize(&model, tree, &Declarations::default()))));
+    trees.par_iter().for_each(|tree| drop(black_box(recognize(tree))));
     evaluation.recognition = start.elapsed();
     Ok(evaluation)
 }

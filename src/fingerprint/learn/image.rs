@@ -2,16 +2,9 @@
 
 use crate::declared::{Declaration, Declarations};
 use crate::fingerprint::listing::{ListedFile, Listing, VENDORED};
-use crate::fingerprint::record::files_unlike_record;
-use crate::inventory::{Ecosystem, Release};
+use crate::fingerprint::{Rulebook, files_unlike_record};
+use crate::inventory::Release;
 use crate::layer::{FileTree, Node};
-
-/// The others put a package in one file, or in a folder named for its version.
-const LEARNED: [Ecosystem; 5] =
-    [Ecosystem::Pypi, Ecosystem::Npm, Ecosystem::Deb, Ecosystem::Apk, Ecosystem::Rpm];
-/// Files in a `dist-info` folder that say who installed it and where, and not what it is.
-const INSTALLER_FILES: [&str; 5] =
-    ["INSTALLER", "RECORD", "REQUESTED", "direct_url.json", "uv_cache.json"];
 
 #[derive(Debug, Default)]
 pub struct Harvest {
@@ -21,12 +14,13 @@ pub struct Harvest {
 }
 
 impl Harvest {
-    pub fn of(tree: &FileTree<'_>, declared: &Declarations) -> Self {
+    pub fn of(rules: Rulebook, tree: &FileTree<'_>, declared: &Declarations) -> Self {
         let mut harvest = Self::default();
-        for package in declared.packages.iter().filter(|package| teaches(package, declared)) {
+        for package in declared.packages.iter().filter(|package| teaches(rules, package, declared))
+        {
             let Some(root) = package.root else { continue };
-            if package.vendored || is_intact(package, tree) {
-                harvest.listings.extend(listing(package, tree, tree.node(root)));
+            if package.vendored || is_intact(rules, package, tree) {
+                harvest.listings.extend(listing(rules, package, tree, tree.node(root)));
             } else {
                 harvest.modified.push(package.release.clone());
             }
@@ -35,39 +29,40 @@ impl Harvest {
     }
 }
 
-fn teaches(package: &Declaration, declared: &Declarations) -> bool {
+fn teaches(rules: Rulebook, package: &Declaration, declared: &Declarations) -> bool {
     let Release { ecosystem, version, .. } = &package.release;
     // What a distribution ships is learned as the distribution's own package.
     let is_in_os =
         package.parent.is_some_and(|parent| declared.packages[parent].release.ecosystem.is_os());
-    LEARNED.contains(ecosystem) && version.is_some() && !is_in_os
+    rules.learns(*ecosystem) && version.is_some() && !is_in_os
 }
 
-fn is_intact(package: &Declaration, tree: &FileTree<'_>) -> bool {
+fn is_intact(rules: Rulebook, package: &Declaration, tree: &FileTree<'_>) -> bool {
     package.recorded_version.is_none()
         && package.stale_version.is_none()
-        && files_unlike_record(package, tree).is_empty()
+        && files_unlike_record(rules, package, tree).is_empty()
 }
 
-fn listing(package: &Declaration, tree: &FileTree<'_>, root: Node<'_>) -> Option<Listing> {
+fn listing(
+    rules: Rulebook,
+    package: &Declaration,
+    tree: &FileTree<'_>,
+    root: Node<'_>,
+) -> Option<Listing> {
     let files = package.files.iter().filter_map(|file| {
         let node = tree.node(file.node);
-        let is_installers =
-            INSTALLER_FILES.contains(&node.name()) && node.parent()?.name().ends_with(".dist-info");
-        if is_installers || node.ancestors().all(|folder| folder.id() != root.id()) {
+        if !node.is_within(root.id()) {
             return None;
         }
         let content = node.content().filter(|_| !file.editable);
         let (size, crc32) = content.map(|content| (content.size, content.crc32)).unzip();
         Some(ListedFile { path: node.path_below(root), size, crc32 })
     });
-    let mut listing = Listing::new(package.release.clone(), files.collect());
+    let mut listing = Listing::new(rules, package.release.clone(), files.collect());
     if package.vendored {
         listing.release.qualifiers.insert(VENDORED.to_owned(), true.to_string());
     }
-    // npm can install a package under an alias, which is not where it will be found elsewhere.
-    let is_aliased = package.release.ecosystem == Ecosystem::Npm
-        && !listing.files.first()?.path.starts_with(&format!("{}/", package.release.name));
-    let (source, licenses) = (package.source.clone(), package.licenses.clone());
-    (!listing.files.is_empty() && !is_aliased).then_some(Listing { source, licenses, ..listing })
+    // An alias is not where the package will be found elsewhere.
+    let is_aliased = rules.of(package.release.ecosystem).alias(package, root).is_some();
+    (!listing.files.is_empty() && !is_aliased).then_some(listing)
 }

@@ -6,6 +6,7 @@ use std::{fs, io};
 use rayon::prelude::*;
 use serde::Deserialize;
 
+use crate::fingerprint::Rulebook;
 use crate::fingerprint::listing::{ListedFile, Listing};
 use crate::inventory::{PurlError, Release};
 
@@ -47,7 +48,7 @@ pub fn read_text(path: &Path) -> Result<String, Error> {
     Ok(text)
 }
 
-pub fn read(path: &Path) -> Result<Vec<Listing>, Error> {
+pub fn read(rules: Rulebook, path: &Path) -> Result<Vec<Listing>, Error> {
     let text = read_text(path)?;
     let lines: Vec<_> =
         (1..).zip(text.lines()).filter(|(_, text)| !text.trim().is_empty()).collect();
@@ -55,13 +56,13 @@ pub fn read(path: &Path) -> Result<Vec<Listing>, Error> {
         return Err(Error::Empty(path.to_owned()));
     }
     let parse = |&(line, text): &(usize, &str)| {
-        parse(text).map_err(|cause| Error::Line { path: path.to_owned(), line, cause })
+        parse(rules, text).map_err(|cause| Error::Line { path: path.to_owned(), line, cause })
     };
     // Collected twice, so that the error reported is the first one.
     lines.par_iter().map(parse).collect::<Vec<_>>().into_iter().collect()
 }
 
-fn parse(text: &str) -> Result<Listing, LineError> {
+fn parse(rules: Rulebook, text: &str) -> Result<Listing, LineError> {
     let Line { purl, mut files } = serde_json::from_str(text)?;
     let release: Release = purl.trim().parse()?;
     if release.version.is_none() {
@@ -76,6 +77,6 @@ fn parse(text: &str) -> Result<Listing, LineError> {
         }
         file.path = names.join("/");
     }
-    let listing = Listing::new(release, files);
+    let listing = Listing::new(rules, release, files);
     if listing.files.is_empty() { Err(LineError::NoFiles) } else { Ok(listing) }
 }

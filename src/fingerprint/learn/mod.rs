@@ -16,6 +16,7 @@ pub(super) use boost::{Samples, fit};
 pub(super) use clusters::{assign, duplicate_tokens};
 pub(super) use train::{Proposer, train, train_all};
 
+use super::Rulebook;
 use super::listing::{Listing, PackageKey, package_key};
 use super::model::{self, Model, ModelFile, ModelFolder, Routing, Settings, Submodel};
 
@@ -52,6 +53,7 @@ pub struct Learned {
 
 /// The model in a folder, held for learning. The folder has a whole model at every moment.
 pub struct Learner {
+    pub rules: Rulebook,
     folder: ModelFolder,
     model: ModelFile,
     learned: Learned,
@@ -59,10 +61,10 @@ pub struct Learner {
 }
 
 impl Learner {
-    pub fn open(path: &Path) -> Result<Self, Error> {
+    pub fn open(rules: Rulebook, path: &Path) -> Result<Self, Error> {
         let folder = ModelFolder::lock(path)?;
         let learned = Learned::default();
-        Ok(Self { model: folder.read()?, folder, learned, saved: (Instant::now(), learned) })
+        Ok(Self { rules, model: folder.read()?, folder, learned, saved: (Instant::now(), learned) })
     }
 
     /// Tells `progress` how many listings each step dealt with.
@@ -104,7 +106,8 @@ impl Learner {
 
     /// Regroups and retrains everything.
     pub fn apply(mut self, settings: Settings) -> Result<(), Error> {
-        self.model = train_all(&group(self.model.listings()), settings, Proposer::Trained)?.0;
+        self.model =
+            train_all(self.rules, &group(self.model.listings()), settings, Proposer::Trained)?.0;
         Ok(self.folder.write(&self.model)?)
     }
 
@@ -137,7 +140,8 @@ impl Learner {
             }
             let packages: Vec<_> =
                 packages.iter().map(|(key, listings)| (key, listings.as_slice())).collect();
-            let submodel = (changed > 0).then(|| train(&packages, duplicates, Proposer::Trained));
+            let submodel =
+                (changed > 0).then(|| train(self.rules, &packages, duplicates, Proposer::Trained));
             Ok((*home, changed, submodel.transpose()?))
         };
         let results = homes.par_iter().map(retrain).collect::<Result<Vec<_>, Error>>()?;

@@ -9,8 +9,8 @@ use super::boost::{Samples, fit};
 use super::{Error, Packages, clusters};
 use crate::fingerprint::listing::{Listing, PackageKey};
 use crate::fingerprint::model::{Classifier, Forest, ModelFile, Settings, Submodel};
-use crate::fingerprint::names::Role;
 use crate::fingerprint::token::Token;
+use crate::fingerprint::{Role, Rulebook};
 
 /// Enough that half of them still tell a package, few enough to keep the routing table small.
 const TOKENS_PER_RELEASE: usize = 16;
@@ -30,12 +30,17 @@ pub enum Proposer {
 
 /// Returns the model, and the longest that one submodel took.
 pub fn train_all(
+    rules: Rulebook,
     packages: &Packages,
     settings: Settings,
     proposer: Proposer,
 ) -> Result<(ModelFile, Duration), Error> {
     let hashes = |listings: &Vec<Listing>| -> BTreeSet<_> {
-        listings.iter().flat_map(essential_tokens).map(|(_, token)| token.hash).collect()
+        listings
+            .iter()
+            .flat_map(|listing| essential_tokens(rules, listing))
+            .map(|(_, token)| token.hash)
+            .collect()
     };
     let duplicate_tokens =
         clusters::duplicate_tokens(packages.values().flat_map(hashes), settings.duplicate_limit);
@@ -44,7 +49,7 @@ pub fn train_all(
         let group: Vec<_> =
             group.iter().map(|&(key, listings)| (key, listings.as_slice())).collect();
         let start = Instant::now();
-        Ok((train(&group, &duplicate_tokens, proposer)?, start.elapsed()))
+        Ok((train(rules, &group, &duplicate_tokens, proposer)?, start.elapsed()))
     });
     let (submodels, durations): (Vec<_>, Vec<_>) = timed.collect::<Result<_, Error>>()?;
     let slowest = durations.into_iter().max().unwrap_or_default();
@@ -53,13 +58,14 @@ pub fn train_all(
 
 /// Depends on nothing but its arguments, so that the same listings give the same bytes.
 pub fn train(
+    rules: Rulebook,
     packages: &[(&PackageKey, &[Listing])],
     duplicates: &[u64],
     proposer: Proposer,
 ) -> Result<Submodel, Error> {
     let limit = if proposer == Proposer::Trained { TOKENS_PER_RELEASE } else { usize::MAX };
     let token_sets = |listings: &[Listing]| -> BTreeSet<_> {
-        let sets = listings.iter().map(|listing| chosen_tokens(listing, duplicates, limit));
+        let sets = listings.iter().map(|listing| chosen_tokens(rules, listing, duplicates, limit));
         sets.filter(|set| !set.is_empty()).collect()
     };
     let token_sets: Vec<_> = packages.iter().map(|(_, listings)| token_sets(listings)).collect();
@@ -78,7 +84,7 @@ pub fn train(
             .ok_or_else(|| Error::NotSeparated(packages[label].0.1.clone()))?;
         classifier.push(forest, &samples.tokens);
     }
-    Ok(Submodel::new(packages, classifier))
+    Ok(Submodel::new(rules, packages, classifier))
 }
 
 /// A forest that answers every training row rightly, since LightGBM can silently learn nothing.
@@ -99,23 +105,28 @@ fn separate(samples: &mut Samples) -> Result<Option<Forest>, Error> {
 
 /// The tokens of the files that no pruning removes, each with its path's depth. Bytecode and
 /// other builds have the same tokens, and a token does not depend on where the root is.
-fn essential_tokens(listing: &Listing) -> impl Iterator<Item = (usize, Token)> {
+fn essential_tokens(rules: Rulebook, listing: &Listing) -> impl Iterator<Item = (usize, Token)> {
     let ecosystem = listing.release.ecosystem;
     let tiers: Vec<_> = listing
         .files
         .iter()
-        .map(|file| Role::of(ecosystem, &file.path, file.size).tier())
+        .map(|file| Role::of(rules, ecosystem, &file.path, file.size).tier())
         .collect();
     let essential = tiers.iter().copied().min();
     let files = listing.files.iter().zip(tiers).filter(move |&(_, tier)| Some(tier) == essential);
     files.map(move |(file, _)| {
-        (file.path.matches('/').count(), Token::of_path(&file.path, !ecosystem.is_os()))
+        (file.path.matches('/').count(), Token::of_path(rules, &file.path, !ecosystem.is_os()))
     })
 }
 
 /// The shallowest tokens, since those carry the package's name and outlast its releases.
-fn chosen_tokens(listing: &Listing, duplicates: &[u64], limit: usize) -> BTreeSet<Token> {
-    let usable = essential_tokens(listing)
+fn chosen_tokens(
+    rules: Rulebook,
+    listing: &Listing,
+    duplicates: &[u64],
+    limit: usize,
+) -> BTreeSet<Token> {
+    let usable = essential_tokens(rules, listing)
         .filter(|(_, token)| duplicates.binary_search(&token.hash).is_err());
     usable.collect::<BTreeSet<_>>().into_iter().take(limit).map(|(_, token)| token).collect()
 }

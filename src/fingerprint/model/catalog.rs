@@ -5,25 +5,18 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::fingerprint::listing::{ListedFile, Listing};
-use crate::fingerprint::names::{Role, canonical_name};
-use crate::inventory::{Ecosystem, Release, SourcePackage};
+use crate::fingerprint::{Role, Rulebook};
+use crate::inventory::{Ecosystem, Release};
 use crate::layer::Content;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Catalog<'a> {
-    pub releases: Vec<LearnedRelease>,
+    pub releases: Vec<Release>,
     /// The install root first, and every folder after its parent.
     #[serde(borrow)]
     pub folders: Vec<Folder<'a>>,
     /// By folder and canonical name, so that the variants of a file stand together.
-    pub entries: Vec<Entry<'a>>,
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct LearnedRelease {
-    pub release: Release,
-    pub source: Option<SourcePackage>,
-    pub licenses: Vec<String>,
+    pub entries: Vec<CatalogFile<'a>>,
 }
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
@@ -36,7 +29,7 @@ pub struct Folder<'a> {
 
 /// One file with one contents.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
-pub struct Entry<'a> {
+pub struct CatalogFile<'a> {
     pub folder: usize,
     pub name: &'a str,
     pub role: Role,
@@ -46,7 +39,7 @@ pub struct Entry<'a> {
     release_bits: &'a [u8],
 }
 
-impl Entry<'_> {
+impl CatalogFile<'_> {
     /// Whether more than its path is known.
     pub fn is_described(&self) -> bool {
         self.size.is_some() || self.crc32.is_some()
@@ -63,9 +56,9 @@ impl Entry<'_> {
 }
 
 impl<'a> Catalog<'a> {
-    pub(super) fn encode(listings: &[Listing]) -> Vec<u8> {
-        let ecosystem =
-            listings.first().map_or(Ecosystem::Generic, |first| first.release.ecosystem);
+    /// `listings` are those of one package of `ecosystem`.
+    pub(super) fn encode(rules: Rulebook, ecosystem: Ecosystem, listings: &[Listing]) -> Vec<u8> {
+        let own = rules.of(ecosystem);
         let mut release_bits = BTreeMap::<&ListedFile, Vec<u8>>::new();
         for (release, listing) in listings.iter().enumerate() {
             for file in &listing.files {
@@ -85,25 +78,28 @@ impl<'a> Catalog<'a> {
             let name = names.next_back().unwrap_or_default();
             let folder = names.fold(0, |parent, name| {
                 *folder_numbers.entry((parent, name)).or_insert_with(|| {
-                    let exclusive = ecosystem == Ecosystem::Npm && !name.starts_with('@');
+                    let exclusive = own.has_own_folders() && !own.is_scope(name);
                     folders.push(Folder { parent, name, exclusive });
                     folders.len() - 1
                 })
             });
-            folders[folder].exclusive |= folder != 0 && name == "__init__.py";
-            let role = Role::of(ecosystem, path, *size);
-            entries.push(Entry { folder, name, role, size: *size, crc32: *crc32, release_bits });
+            folders[folder].exclusive |= folder != 0 && rules.any(|it| it.marks_own_folder(name));
+            let role = Role::of(rules, ecosystem, path, *size);
+            entries.push(CatalogFile {
+                folder,
+                name,
+                role,
+                size: *size,
+                crc32: *crc32,
+                release_bits,
+            });
         }
         for number in 1..folders.len() {
             folders[number].exclusive |= folders[folders[number].parent].exclusive;
         }
-        entries.sort_by_cached_key(|entry| (entry.folder, canonical_name(entry.name)));
+        entries.sort_by_cached_key(|entry| (entry.folder, rules.canonical_name(entry.name)));
 
-        let releases = listings.iter().map(|listing| LearnedRelease {
-            release: listing.release.clone(),
-            source: listing.source.clone(),
-            licenses: listing.licenses.clone(),
-        });
+        let releases = listings.iter().map(|listing| listing.release.clone());
         super::submodel::encode(&Catalog { releases: releases.collect(), folders, entries })
     }
 
@@ -121,7 +117,7 @@ impl<'a> Catalog<'a> {
         for folder in self.folders.iter().skip(1) {
             prefixes.push(format!("{}{}/", prefixes[folder.parent], folder.name));
         }
-        let listing = |(number, learned): (usize, LearnedRelease)| {
+        let listing = |(number, release): (usize, Release)| {
             let entries = self.entries.iter().filter(|entry| entry.is_in(number));
             let mut files: Vec<_> = entries
                 .map(|entry| ListedFile {
@@ -131,12 +127,7 @@ impl<'a> Catalog<'a> {
                 })
                 .collect();
             files.sort();
-            Listing {
-                release: learned.release,
-                source: learned.source,
-                licenses: learned.licenses,
-                files,
-            }
+            Listing { release, files }
         };
         self.releases.into_iter().enumerate().map(listing).collect()
     }

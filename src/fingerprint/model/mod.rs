@@ -17,8 +17,7 @@ use bytes::Bytes;
 use rustc_hash::FxHashMap;
 
 pub use artifact::ARTIFACT_TYPE;
-use catalog::LearnedRelease;
-pub(super) use catalog::{Catalog, Entry};
+pub(super) use catalog::{Catalog, CatalogFile};
 pub(super) use classifier::{Classifier, Forest, TreeNode};
 pub use file::ModelFile;
 pub use folder::ModelFolder;
@@ -83,9 +82,8 @@ impl Model {
     /// Whether this version of the package was learned, and not only from a vendored copy.
     pub fn knows(&self, release: &Release) -> bool {
         let mut learned = self.catalogs(&package_key(release)).flat_map(|catalog| catalog.releases);
-        learned.any(|LearnedRelease { release: known, .. }| {
-            known.has_version_of(release) && !known.qualifiers.contains_key(VENDORED)
-        })
+        learned
+            .any(|known| known.has_version_of(release) && !known.qualifiers.contains_key(VENDORED))
     }
 
     pub(super) fn router(&self) -> &Router {

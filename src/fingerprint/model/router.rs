@@ -40,6 +40,11 @@ impl Router {
         router
     }
 
+    /// How many features count a token with this hash.
+    pub fn readers_of(&self, hash: u64) -> usize {
+        self.readers.get(&hash).map_or(0, Vec::len)
+    }
+
     /// Returns the proposals, and how many times a submodel ran. `root_of` says which root a
     /// token of some depth at some place belongs to.
     pub fn propose<'a, Place: Copy, Root: Copy + Ord>(

@@ -6,6 +6,7 @@ use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
 use super::{Catalog, Classifier, Forest};
+use crate::fingerprint::Rulebook;
 use crate::fingerprint::listing::{Listing, PackageKey};
 use crate::fingerprint::token::Token;
 
@@ -44,11 +45,14 @@ pub(super) struct StoredSubmodel<'a> {
 impl Submodel {
     /// `classifier` has one forest for each of `packages`, in their order.
     pub(in crate::fingerprint) fn new(
+        rules: Rulebook,
         packages: &[(&PackageKey, &[Listing])],
         classifier: Classifier,
     ) -> Self {
-        let catalogs: Vec<_> =
-            packages.iter().map(|(_, listings)| Catalog::encode(listings)).collect();
+        let catalogs: Vec<_> = packages
+            .iter()
+            .map(|(key, listings)| Catalog::encode(rules, key.0, listings))
+            .collect();
         let catalogs = catalogs.iter().map(Vec::as_slice).collect();
         let body = encode(&Body { forests: &encode(&classifier.forests), catalogs });
         let head = Head {

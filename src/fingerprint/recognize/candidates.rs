@@ -1,6 +1,7 @@
 //! Which packages to look for, and where.
 
-use crate::declared::{Declaration, Declarations, is_download_cache};
+use crate::declared::{Declarations, is_download_cache};
+use crate::fingerprint::Rulebook;
 use crate::fingerprint::listing::{PackageKey, package_key};
 use crate::fingerprint::model::{Model, Proposal};
 use crate::layer::{FileTree, Node, NodeId};
@@ -8,7 +9,7 @@ use crate::layer::{FileTree, Node, NodeId};
 pub struct Candidate {
     pub key: PackageKey,
     pub root: NodeId,
-    /// The package's folder, if npm installed it under another name than its own.
+    /// The package's folder, if it was installed under another name than its own.
     pub alias: Option<NodeId>,
     /// The position of the declaration that names the package there.
     pub declaration: Option<usize>,
@@ -23,6 +24,7 @@ impl Candidate {
 /// In order. A declared package is compared whatever the submodels say, in order to verify it.
 pub fn candidates(
     model: &Model,
+    rules: Rulebook,
     proposals: &[Proposal<NodeId>],
     tree: &FileTree<'_>,
     declared: &Declarations,
@@ -33,8 +35,10 @@ pub fn candidates(
         is_installed(root).then_some(Candidate { key, root, alias: None, declaration: None })
     });
     let named = declared.packages.iter().enumerate().filter_map(|(position, package)| {
-        let root = package.root.or_else(|| presumed_root(package, tree))?;
-        let (key, alias) = (package_key(&package.release), alias(package, tree.node(root)));
+        let rules = rules.of(package.release.ecosystem);
+        let root = package.root.or_else(|| Some(rules.presumed_root(package, tree)?.id()))?;
+        let alias = rules.alias(package, tree.node(root)).map(Node::id);
+        let key = package_key(&package.release);
         Some(Candidate { key, root, alias, declaration: Some(position) })
     });
     let mut candidates: Vec<_> = named.chain(proposed).collect();
@@ -43,16 +47,4 @@ pub fn candidates(
     candidates
         .dedup_by(|later, first| later.declaration.is_none() && later.place() == first.place());
     candidates
-}
-
-/// Where an npm package outside `node_modules` would be found by its files, as Debian's are.
-fn presumed_root(declaration: &Declaration, tree: &FileTree<'_>) -> Option<NodeId> {
-    let below = format!("/{}/package.json", declaration.release.name);
-    Some(tree.resolve(declaration.location.strip_suffix(&below)?)?.id())
-}
-
-/// The folder of its own name may well hold another release of the package.
-fn alias(declaration: &Declaration, root: Node<'_>) -> Option<NodeId> {
-    let folder = root.resolve(declaration.location.strip_suffix("/package.json")?)?.id();
-    (root.resolve(&declaration.release.name).map(Node::id) != Some(folder)).then_some(folder)
 }

@@ -2,13 +2,15 @@
 
 use super::Recognition;
 use super::candidates::Candidate;
+use super::file::Sighted;
 use super::fit::{Fit, Tally};
-use super::folders::{Folders, with_bytecode};
+use super::folders::Folders;
+use crate::fingerprint::Rulebook;
 use crate::fingerprint::listing::VENDORED;
-use crate::fingerprint::model::{Catalog, Entry};
-use crate::fingerprint::names::{canonical_name, is_changelog, is_code};
+use crate::fingerprint::model::{Catalog, CatalogFile};
+use crate::fingerprint::names::is_changelog;
 use crate::inventory::Os;
-use crate::layer::{FileTree, Node, NodeId, version_mark};
+use crate::layer::{FileTree, Node, NodeId};
 
 #[derive(Default)]
 pub struct Comparison {
@@ -37,22 +39,27 @@ impl Comparison {
     /// `None` if the package was never learned.
     pub fn rank(
         mut self,
+        rules: Rulebook,
         candidate: &Candidate,
         tree: &FileTree<'_>,
         os: Option<&Os>,
     ) -> Option<Recognition> {
         // A build generates data files along with its native code.
         for fit in self.fits.iter_mut().filter(|fit| fit.tally.other_builds > 0) {
-            fit.differing.retain(|&id| is_code(tree.node(id).name()));
+            fit.differing.retain(|&id| rules.is_code(tree.node(id).name()));
         }
         self.fits.sort_by_cached_key(|fit| fit.order(os));
         let known = &mut self.fits.first_mut()?.files;
         known.sort_unstable();
         self.exclusive_folders.sort_unstable();
         self.exclusive_folders.dedup();
-        let residents = self.exclusive_folders.iter().flat_map(|&id| with_bytecode(tree.node(id)));
+        let residents =
+            self.exclusive_folders.iter().flat_map(|&id| rules.with_bytecode(tree.node(id)));
         let code = residents
-            .filter(|node| (is_code(node.name()) || is_changelog(node.name())) && !node.is_folder())
+            .filter(|node| {
+                (rules.is_code(node.name()) || is_changelog(rules, node.name()))
+                    && !node.is_folder()
+            })
             .map(Node::id);
         let strangers = code.filter(|id| known.binary_search(id).is_err()).collect();
         Some(Recognition {
@@ -83,7 +90,7 @@ fn locate_folders<'t>(
         }
         let place = places[folder.parent].and_then(|parent| {
             let of_another_build = || {
-                let canonical = canonical_name(folder.name);
+                let canonical = folders.rules.canonical_name(folder.name);
                 (canonical != folder.name).then(|| folders.view(parent).named(&canonical).next())?
             };
             let child = parent.child(folder.name).or_else(of_another_build);
@@ -103,37 +110,33 @@ fn fit_releases<'t>(
         .releases
         .iter()
         .cloned()
-        .map(|mut learned| Fit {
-            is_vendored: learned.release.qualifiers.remove(VENDORED).is_some(),
-            release: learned.release,
-            source: learned.source,
-            licenses: learned.licenses,
+        .map(|mut release| Fit {
+            is_vendored: release.qualifiers.remove(VENDORED).is_some(),
+            release,
             files: Vec::new(),
             differing: Vec::new(),
             manifest_size: None,
             tally: Tally::default(),
         })
         .collect();
-    let mark =
-        |fit: &Fit| fit.release.version.as_ref().map(|version| version_mark(version.as_bytes()));
-    let marks: Vec<_> = fits.iter().map(mark).collect();
 
-    let (mut found, mut builds) = (Vec::new(), Vec::new());
-    let is_same_file = |a: &Entry<'_>, b: &Entry<'_>| {
-        a.name == b.name || canonical_name(a.name) == canonical_name(b.name)
+    let (rules, mut found, mut builds) = (folders.rules, Vec::new(), Vec::new());
+    let is_same_file = |a: &CatalogFile<'_>, b: &CatalogFile<'_>| {
+        a.name == b.name || rules.canonical_name(a.name) == rules.canonical_name(b.name)
     };
     for entries in catalog.entries.chunk_by(|a, b| a.folder == b.folder) {
         let place = places[entries[0].folder].map(|folder| folders.view(folder));
         for variants in entries.chunk_by(is_same_file) {
             found.clear();
             if let Some(view) = &place {
-                let name = canonical_name(variants[0].name);
-                found.extend(view.named(&name).filter(|node| !node.is_folder()));
+                let name = rules.canonical_name(variants[0].name);
+                let files = view.named(&name).filter(|node| !node.is_folder());
+                found.extend(files.map(|file| Sighted::new(rules, file)));
             }
             for (release, fit) in fits.iter_mut().enumerate() {
                 builds.clear();
                 builds.extend(variants.iter().filter(|entry| entry.is_in(release)));
-                fit.record(&builds, &found, marks[release]);
+                fit.record(rules, &builds, &found);
             }
         }
     }

@@ -2,8 +2,11 @@
 
 use std::cmp::Reverse;
 
-use crate::inventory::{Os, Release, SourcePackage};
+use crate::inventory::{Os, Release};
 use crate::layer::NodeId;
+
+/// This many of a package's paths do not come together by chance, even if most are pruned.
+const TELLING_PATHS: usize = 6;
 
 /// The release's files of one tier, and how many of them are present.
 #[derive(Debug, Clone, Copy, Default)]
@@ -17,13 +20,11 @@ pub struct Fit {
     pub release: Release,
     /// Learned from a copy inside another package, which may be rewritten or partial.
     pub is_vendored: bool,
-    pub source: Option<SourcePackage>,
-    pub licenses: Vec<String>,
     /// What was found under the release's paths, with bytecode.
     pub files: Vec<NodeId>,
     /// The files whose contents contradict it.
     pub differing: Vec<NodeId>,
-    /// The size of the file that declares the release, such as `METADATA`.
+    /// The size of the file that declares the release.
     pub manifest_size: Option<u64>,
     pub tally: Tally,
 }
@@ -61,6 +62,21 @@ pub struct Tally {
 }
 
 impl Tally {
+    /// With the learned contents, or compiled from a source of the learned size.
+    pub fn agreeing(&self) -> usize {
+        self.confirmed + self.same_size
+    }
+
+    /// Whether a third of the essential files that are present agree, empty ones aside.
+    pub(super) fn contents_agree(&self) -> bool {
+        let agreeing = self.distinctive + self.same_size;
+        agreeing > 0 && 3 * agreeing >= self.essential().present
+    }
+
+    pub(super) fn has_telling_paths(&self) -> bool {
+        self.essential().present >= TELLING_PATHS
+    }
+
     /// Present, and neither confirmed nor differing.
     pub fn unconfirmed(&self) -> usize {
         self.same_size + self.unknown_bytecode + self.other_builds
@@ -73,14 +89,25 @@ impl Tally {
 }
 
 impl Fit {
+    /// Whether something confirms the release, and nothing contradicts it.
+    pub fn agrees(&self) -> bool {
+        self.differing.is_empty()
+            && (self.tally.agreeing() > 0 || (self.tally.described == 0 && self.is_whole()))
+    }
+
+    /// Whether every essential file is there, and none contradicts the release.
+    pub(super) fn is_whole(&self) -> bool {
+        let essential = self.tally.essential();
+        essential.present == essential.listed && self.differing.is_empty()
+    }
+
     /// Higher is better. Two releases of equal rank cannot be told apart by the files.
     pub(super) fn rank(&self) -> impl Ord + use<> {
         let Tally { tiers: [required, optional, metadata], .. } = self.tally;
         let essential = self.tally.essential();
         let present = required.present + optional.present;
         (
-            (present + self.tally.confirmed + self.tally.same_size)
-                .saturating_sub(self.differing.len()),
+            (present + self.tally.agreeing()).saturating_sub(self.differing.len()),
             self.tally.stating_version > 0,
             metadata.present + self.tally.confirmed_metadata,
             // Missing files contradict nothing, but a release with none missing fits better.

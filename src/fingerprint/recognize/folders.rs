@@ -4,13 +4,15 @@ use std::borrow::Cow;
 
 use rustc_hash::FxHashMap;
 
-use crate::fingerprint::names::{BYTECODE_FOLDER, canonical_name};
+use crate::fingerprint::Rulebook;
 use crate::layer::{Node, NodeId};
 
 /// For each folder asked about, the entries that go by another name than their own, in order.
 /// Hundreds of packages share `usr/bin`, so each folder is gone through once.
-#[derive(Default)]
-pub struct Folders<'t>(FxHashMap<NodeId, Vec<(String, Node<'t>)>>);
+pub struct Folders<'t> {
+    pub rules: Rulebook,
+    renamed: FxHashMap<NodeId, Vec<(String, Node<'t>)>>,
+}
 
 pub struct FolderView<'a, 't> {
     folder: Node<'t>,
@@ -18,10 +20,16 @@ pub struct FolderView<'a, 't> {
 }
 
 impl<'t> Folders<'t> {
+    pub fn new(rules: Rulebook) -> Self {
+        Self { rules, renamed: FxHashMap::default() }
+    }
+
     pub fn view(&mut self, folder: Node<'t>) -> FolderView<'_, 't> {
-        let renamed = self.0.entry(folder.id()).or_insert_with(|| {
-            let mut renamed: Vec<_> = with_bytecode(folder)
-                .filter_map(|node| match canonical_name(node.name()) {
+        let renamed = self.renamed.entry(folder.id()).or_insert_with(|| {
+            let mut renamed: Vec<_> = self
+                .rules
+                .with_bytecode(folder)
+                .filter_map(|node| match self.rules.canonical_name(node.name()) {
                     Cow::Borrowed(name) if name == node.name() => None,
                     name => Some((name.into_owned(), node)),
                 })
@@ -40,9 +48,4 @@ impl<'t> FolderView<'_, 't> {
         let renamed = self.renamed[first..].iter().take_while(move |(name, _)| name == canonical);
         self.folder.child(canonical).into_iter().chain(renamed.map(|&(_, node)| node))
     }
-}
-
-/// A folder's entries, and those of its `__pycache__`.
-pub fn with_bytecode(folder: Node<'_>) -> impl Iterator<Item = Node<'_>> {
-    folder.children().chain(folder.child(BYTECODE_FOLDER).into_iter().flat_map(Node::children))
 }

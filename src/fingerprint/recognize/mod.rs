@@ -3,24 +3,31 @@
 mod accept;
 mod candidates;
 mod compare;
+mod credible;
 mod file;
 mod fit;
 mod folders;
 mod version;
 
-use rayon::prelude::*;
+use std::thread;
 
 pub use fit::Fit;
 
 use self::candidates::{Candidate, candidates};
+use super::Rulebook;
 use super::model::{Model, Proposal};
 use super::token::{self, Sighting, Token};
-use crate::declared::{Declaration, Declarations};
+use crate::declared::{Declaration, Declarations, limits};
 use crate::inventory::Release;
-use crate::layer::{FileTree, NodeId};
+use crate::layer::limits::Exceeded;
+use crate::layer::{Budget, FileTree, NodeId};
 
-/// The comparisons are split over threads in this many parts. Each indexes shared folders anew.
-const SHARES: usize = 8;
+/// A scan compares on threads of its own, since in a pool it would wait for other images' work.
+const THREADS: usize = 4;
+/// Fewer candidates than this are not worth a thread.
+const LEAST_SHARE: usize = 8;
+/// A vote in the router, and the proposal and the candidate that it may become.
+const VOTE_MEMORY: usize = 192;
 
 #[derive(Debug, Default)]
 pub struct Recognitions {
@@ -55,6 +62,16 @@ impl Recognition {
         self.is_settled.then(|| self.best())
     }
 
+    /// What it takes by the end of a scan, as a package too if no metadata has paid for that.
+    fn memory(&self) -> usize {
+        let fit = |fit: &Fit| {
+            2 * size_of::<Fit>()
+                + (fit.files.capacity() + fit.differing.capacity()) * size_of::<NodeId>()
+        };
+        let package = if self.declaration.is_some() { 0 } else { limits::PACKAGE_MEMORY };
+        package + size_of_val(&self.strangers[..]) + self.fits.iter().map(fit).sum::<usize>()
+    }
+
     /// The fit of the very release that metadata claims, if that was learned.
     pub fn fit_of(&self, package: &Declaration) -> Option<&Fit> {
         let claimed = &package.release;
@@ -68,25 +85,49 @@ impl Recognition {
     }
 }
 
-pub fn recognize(model: &Model, tree: &FileTree<'_>, declared: &Declarations) -> Recognitions {
-    let (proposals, submodels_run) = propose(model, tree, token::sightings(tree));
-    let candidates = candidates(model, &proposals, tree, declared);
+pub fn recognize(
+    model: &Model,
+    rules: Rulebook,
+    tree: &FileTree<'_>,
+    declared: &Declarations,
+    budget: &Budget,
+) -> Result<Recognitions, Exceeded> {
+    let mut votes = budget.reservation();
+    let sightings = token::sightings(rules, tree).take_while(|sighting| {
+        let count = model.router().readers_of(sighting.hash);
+        count == 0 || votes.grow(count * VOTE_MEMORY).is_ok()
+    });
+    let (proposals, submodels_run) = propose(model, tree, sightings);
+    budget.check()?;
+    let candidates = candidates(model, rules, &proposals, tree, declared);
     let compare_all = |candidates: &[Candidate]| {
-        let mut folders = folders::Folders::default();
-        let mut compared = Vec::new();
+        let (mut folders, mut compared) = (folders::Folders::new(rules), Vec::new());
         for places in candidates.chunk_by(|a, b| a.key == b.key) {
             let catalogs: Vec<_> = model.catalogs(&places[0].key).collect();
-            compared.extend(places.iter().filter_map(|candidate| {
+            for candidate in places.iter().filter(|_| !catalogs.is_empty()) {
                 let comparison = compare::compare(&catalogs, candidate, tree, &mut folders);
-                comparison.rank(candidate, tree, declared.os.as_ref())
-            }));
+                let ranked = comparison.rank(rules, candidate, tree, declared.os.as_ref());
+                let kept =
+                    ranked.filter(|it| it.declaration.is_some() || accept::has_the_shape(it));
+                budget.charge(kept.as_ref().map_or(0, Recognition::memory))?;
+                budget.check()?;
+                compared.extend(kept);
+            }
         }
-        compared
+        Ok(compared)
     };
-    let shares = candidates.par_chunks(candidates.len().div_ceil(SHARES).max(1));
-    let mut packages = accept::accept(shares.flat_map_iter(compare_all).collect(), tree, declared);
+    let mut shares = candidates.chunks(candidates.len().div_ceil(THREADS).max(LEAST_SHARE));
+    let compared = thread::scope(|scope| {
+        let own = shares.next().unwrap_or_default();
+        let others: Vec<_> = shares.map(|share| scope.spawn(|| compare_all(share))).collect();
+        others.into_iter().try_fold(compare_all(own)?, |mut all, thread| {
+            all.extend(thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?);
+            Ok::<_, Exceeded>(all)
+        })
+    })?;
+    let mut packages = accept::accept(rules, compared, tree, declared);
     version::settle(&mut packages, declared.os.as_ref());
-    Recognitions { packages, submodels_run }
+    Ok(Recognitions { packages, submodels_run })
 }
 
 pub(super) fn propose(

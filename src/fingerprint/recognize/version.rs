@@ -49,5 +49,5 @@ fn is_revised_together(fit: &Fit) -> bool {
 }
 
 fn family(fit: &Fit) -> &str {
-    fit.source.as_ref().map_or(&fit.release.name, |source| &source.name)
+    fit.release.source.as_ref().map_or(&fit.release.name, |source| &source.name)
 }

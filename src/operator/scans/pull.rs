@@ -64,10 +64,11 @@ impl Puller {
         let image = self.open(place)?;
         metrics.observe("manifest", start.elapsed());
 
-        let (cache, memory_limit) =
-            (Some(&self.context.config.cache), self.context.config.scan_memory);
+        let (cache, pool) =
+            (Some(&self.context.config.cache), self.context.config.scan_memory.as_ref());
         let Scan { sbom, features, cost } =
-            Scanner { model: &self.model, cache, progress: metrics, memory_limit }.scan(&image)?;
+            Scanner { model: &self.model, cache, progress: metrics, pool, cancel: &self.cancel }
+                .scan(&image)?;
         metrics.scan_cost(&cost);
         metrics.scanned("scanned");
         let (packages, took) = (sbom.packages.len(), start.elapsed());

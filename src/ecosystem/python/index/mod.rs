@@ -15,6 +15,7 @@ pub use requirements::Requirement;
 pub use simple::Index;
 pub use wheel::Wheel;
 
+use crate::ecosystem::RECOGNITION;
 use crate::fingerprint::Listing;
 use crate::inventory::{Ecosystem, Release};
 
@@ -83,6 +84,6 @@ impl Index {
                 break;
             }
         }
-        Ok(Listing::new(candidate.release.clone(), files))
+        Ok(Listing::new(RECOGNITION, candidate.release.clone(), files))
     }
 }

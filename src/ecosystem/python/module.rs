@@ -1,15 +1,53 @@
 //! Two facts about Python files that identify a release where checksums cannot: in bytecode,
 //! and beside native code of an unknown build.
 
-use std::num::NonZeroU16;
-
 use memchr::memmem;
 
+use crate::layer::{Extractor, FileHead, Interest, Node};
+
+const ID: &str = "python-module";
 /// How far after `__version__` its value may start, to allow for an annotation or an alias.
 const ASSIGNMENT_BYTES: usize = 48;
 
+pub struct Modules;
+
+/// The size of the source that it was compiled from, and the version that it spells out.
+type Module<'a> = (Option<u32>, Option<&'a str>);
+
+impl Extractor for Modules {
+    fn id(&self) -> &'static str {
+        ID
+    }
+
+    fn version(&self) -> u32 {
+        1
+    }
+
+    fn interest(&self, &FileHead { path, head, .. }: &FileHead<'_>) -> Interest {
+        let module: Module<'_> = (compiled_source_size(path, head), stated_version(path, head));
+        let extract = (module != (None, None)).then(|| postcard::to_stdvec(&module).ok());
+        extract.flatten().map_or(Interest::None, Interest::Keep)
+    }
+}
+
+pub fn source_size(file: Node<'_>) -> Option<u32> {
+    file.name().strip_suffix(".pyc").and_then(|_| module(file)?.0)
+}
+
+pub fn version_in(file: Node<'_>) -> Option<&str> {
+    may_state_version(file.name()).then(|| module(file)?.1)?
+}
+
+fn module(file: Node<'_>) -> Option<Module<'_>> {
+    postcard::from_bytes(file.extract(ID)?).ok()
+}
+
+fn may_state_version(name: &str) -> bool {
+    name.starts_with("__init__") || name.starts_with("__about__") || name.contains("version")
+}
+
 /// PEP 552: the magic number, zero flags for a timestamp-based file, the time, then the size.
-pub(super) fn compiled_source_size(path: &str, head: &[u8]) -> Option<u32> {
+fn compiled_source_size(path: &str, head: &[u8]) -> Option<u32> {
     path.strip_suffix(".pyc")?;
     match *head {
         [_, _, b'\r', b'\n', 0, 0, 0, 0, _, _, _, _, a, b, c, d, ..] => {
@@ -19,14 +57,8 @@ pub(super) fn compiled_source_size(path: &str, head: &[u8]) -> Option<u32> {
     }
 }
 
-/// A short hash of a version, to compare with [`Content::stated_version`](super::Content).
-pub fn version_mark(version: &[u8]) -> NonZeroU16 {
-    let [low, high, ..] = crc32fast::hash(version).to_le_bytes();
-    NonZeroU16::new(u16::from_le_bytes([low, high])).unwrap_or(NonZeroU16::MIN)
-}
-
-/// The mark of the version that a module such as `__init__.py` or `_version.py` spells out.
-pub(super) fn stated_version(path: &str, head: &[u8]) -> Option<NonZeroU16> {
+/// The version that a module such as `__init__.py` or `_version.py` spells out.
+fn stated_version<'a>(path: &str, head: &'a [u8]) -> Option<&'a str> {
     let (module, compiled) = match path.rsplit_once('.')? {
         (module, "py") => (module, false),
         (module, "pyc") => (module, true),
@@ -34,7 +66,7 @@ pub(super) fn stated_version(path: &str, head: &[u8]) -> Option<NonZeroU16> {
     };
     let name = module.rsplit('/').next()?;
     let is_version_module = name.contains("version");
-    if !is_version_module && !name.starts_with("__init__") && !name.starts_with("__about__") {
+    if !may_state_version(name) {
         return None;
     }
     let mut mentions = memmem::find_iter(head, b"__version__");
@@ -45,7 +77,7 @@ pub(super) fn stated_version(path: &str, head: &[u8]) -> Option<NonZeroU16> {
             .find_map(|start| quoted_version(&head[start..], ASSIGNMENT_BYTES))
             .or_else(|| is_version_module.then(|| quoted_version(head, head.len()))?),
     };
-    version.map(version_mark)
+    str::from_utf8(version?).ok()
 }
 
 fn quoted_version(text: &[u8], within: usize) -> Option<&[u8]> {
@@ -79,7 +111,7 @@ fn looks_like_version(text: &[u8]) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use super::{stated_version, version_mark};
+    use super::stated_version;
 
     #[test]
     fn a_version_literal_is_found_in_source_and_in_bytecode() {
@@ -93,7 +125,7 @@ mod tests {
             ("a/__pycache__/__init__.cpython-311.pyc", b"z\x03docz\x051.2.3\xda\x0b__version__"),
         ];
         for (path, text) in cases {
-            assert_eq!(stated_version(path, text), Some(version_mark(b"1.2.3")), "{path}");
+            assert_eq!(stated_version(path, text), Some("1.2.3"), "{path}");
         }
     }
 

@@ -1,0 +1,63 @@
+//! How npm packages are recognised by their files.
+
+use crate::declared::{Declaration, extension};
+use crate::fingerprint::{Place, Role, Rules};
+use crate::inventory::Ecosystem;
+use crate::layer::{FileTree, Node, split_path};
+
+pub struct Npm;
+
+impl Rules for Npm {
+    fn ecosystem(&self) -> Ecosystem {
+        Ecosystem::Npm
+    }
+
+    fn example_root(&self) -> &'static str {
+        "app/node_modules"
+    }
+
+    fn place(&self, root: Node<'_>) -> Place {
+        if self.is_install_folder(root.name()) { Place::Usual } else { Place::Unusual }
+    }
+
+    fn is_install_folder(&self, name: &str) -> bool {
+        name == "node_modules"
+    }
+
+    fn is_scope(&self, name: &str) -> bool {
+        name.starts_with('@')
+    }
+
+    fn has_own_folders(&self) -> bool {
+        true
+    }
+
+    fn nests_installs(&self) -> bool {
+        true
+    }
+
+    /// Debian's lie outside `node_modules`.
+    fn presumed_root<'t>(&self, package: &Declaration, tree: &'t FileTree<'_>) -> Option<Node<'t>> {
+        let below = format!("/{}/package.json", package.release.name);
+        tree.resolve(package.location.strip_suffix(&below)?)
+    }
+
+    /// The folder of its own name may well hold another release of the package.
+    fn alias<'t>(&self, package: &Declaration, root: Node<'t>) -> Option<Node<'t>> {
+        let folder = root.resolve(package.location.strip_suffix("/package.json")?)?;
+        (root.resolve(&package.release.name).map(Node::id) != Some(folder.id())).then_some(folder)
+    }
+
+    fn code_extensions(&self) -> &'static [&'static str] {
+        &["js", "cjs", "mjs"]
+    }
+
+    fn role(&self, path: &str, own: bool) -> Option<Role> {
+        match extension(path) {
+            "json" if own && split_path(path).1 == "package.json" => Some(Role::Metadata),
+            "node" => Some(Role::Built),
+            "map" | "ts" | "cts" | "mts" => Some(Role::Optional),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,133 @@
+//! How Python distributions are recognised by their files.
+
+use super::module;
+use crate::declared::{Declaration, extension};
+use crate::fingerprint::{Bytecode, Place, Role, Rules, split_library};
+use crate::inventory::{Ecosystem, Release};
+use crate::layer::{FileTree, Node, split_path};
+
+pub const BYTECODE_FOLDER: &str = "__pycache__";
+const MANIFEST: &str = "METADATA";
+/// Sources that build systems generate, with the paths and compilers of one build in them.
+const GENERATED_SUFFIXES: [&str; 3] = ["__config__.py", "_distributor_init.py", "build_config.py"];
+/// Files in a `dist-info` folder that say who installed it and where, and not what it is.
+const INSTALLER_FILES: [&str; 5] =
+    ["INSTALLER", "RECORD", "REQUESTED", "direct_url.json", "uv_cache.json"];
+
+pub struct Python;
+
+impl Rules for Python {
+    fn ecosystem(&self) -> Ecosystem {
+        Ecosystem::Pypi
+    }
+
+    fn example_root(&self) -> &'static str {
+        "usr/local/lib/python3/site-packages"
+    }
+
+    fn place(&self, root: Node<'_>) -> Place {
+        match root.name() {
+            "_vendor" | "vendor" | "vendored" | "extern" => Place::Usual,
+            "packages" => Place::Possible,
+            name if self.is_install_folder(name) => Place::Usual,
+            _ => Place::Unusual,
+        }
+    }
+
+    fn is_install_folder(&self, name: &str) -> bool {
+        matches!(name, "site-packages" | "dist-packages")
+    }
+
+    fn marks_own_folder(&self, name: &str) -> bool {
+        name == "__init__.py"
+    }
+
+    fn manifest<'t>(&self, package: &Declaration, tree: &'t FileTree<'_>) -> Option<Node<'t>> {
+        tree.resolve(&package.location).map(|node| node.child(MANIFEST).unwrap_or(node))
+    }
+
+    fn is_manifest(&self, name: &str) -> bool {
+        name == MANIFEST
+    }
+
+    fn telling_files(&self) -> usize {
+        20
+    }
+
+    fn code_extensions(&self) -> &'static [&'static str] {
+        &["py", "pyc"]
+    }
+
+    fn role(&self, path: &str, _: bool) -> Option<Role> {
+        let (folder, name) = split_path(path);
+        match extension(name) {
+            _ if path.contains(".dist-info/") || path.contains(".egg-info") => Some(Role::Metadata),
+            _ if bundled_library(folder, name).is_some() => Some(Role::BundledLibrary),
+            "py" if GENERATED_SUFFIXES.iter().any(|end| name.ends_with(end)) => Some(Role::Built),
+            "pyd" => Some(Role::Built),
+            "pyi" | "typed" | "pyx" | "pxd" => Some(Role::Optional),
+            _ => None,
+        }
+    }
+
+    /// Bytecode, and scripts with the interpreter's path in them.
+    fn is_written_at_install(&self, path: &str, own: bool) -> bool {
+        let (folder, name) = split_path(path);
+        extension(name) == "pyc"
+            || (own && path.starts_with("bin/"))
+            || (INSTALLER_FILES.contains(&name) && folder.ends_with(".dist-info"))
+    }
+
+    /// Without ABI tags and auditwheel's hashes.
+    fn without_build<'a>(&self, stem: &'a str) -> &'a str {
+        let tag = [".cpython-", ".abi3", ".pypy"].iter().find_map(|tag| stem.find(tag));
+        let hash = stem.match_indices('-').map(|(at, _)| at).find(|&at| {
+            let word = stem[at + 1..].split(['-', '.']).next().unwrap_or_default();
+            word.len() == 8 && word.bytes().all(|byte| byte.is_ascii_hexdigit())
+        });
+        &stem[..tag.or(hash).unwrap_or(stem.len())]
+    }
+
+    fn bundled_library(&self, file: Node<'_>) -> Option<Release> {
+        let name = bundled_library(file.parent()?.name(), file.name())?;
+        Some(Release::new(Ecosystem::Generic, name, None))
+    }
+
+    fn bytecode(&self) -> Option<&'static dyn Bytecode> {
+        Some(&Self)
+    }
+
+    fn stated_version<'t>(&self, file: Node<'t>) -> Option<&'t str> {
+        module::version_in(file)
+    }
+}
+
+impl Bytecode for Python {
+    fn folder(&self) -> &'static str {
+        BYTECODE_FOLDER
+    }
+
+    fn source_name(&self, name: &str) -> Option<String> {
+        let stem = name.strip_suffix(".pyc")?;
+        let tag = stem.find(".cpython-").or_else(|| stem.find(".pypy"));
+        Some([&stem[..tag.unwrap_or(stem.len())], ".py"].concat())
+    }
+
+    fn source_size(&self, file: Node<'_>) -> Option<u32> {
+        module::source_size(file)
+    }
+
+    fn example_path(&self, source: &str, minor_version: u8) -> Option<String> {
+        let (folder, module) = source.strip_suffix(".py")?.rsplit_once('/')?;
+        Some(format!("{folder}/{BYTECODE_FOLDER}/{module}.cpython-3{minor_version}.pyc"))
+    }
+}
+
+/// The library's name, if this is a shared library that auditwheel copied into a wheel.
+fn bundled_library<'a>(folder: &str, name: &'a str) -> Option<&'a str> {
+    let project = folder.strip_suffix(".libs")?;
+    let library = Python.without_build(split_library(name)?.0);
+    // Some projects add their own name, to keep their copy apart from other wheels'.
+    let signed = library.rsplit_once('-').filter(|(_, last)| last.eq_ignore_ascii_case(project));
+    Some(signed.map_or(library, |(library, _)| library))
+}

@@ -1,0 +1,133 @@
+//! Whether a package that no metadata names is really there, by a table of cases.
+
+use rustc_hash::FxHashMap;
+
+use super::Recognition;
+use crate::declared::Declarations;
+use crate::fingerprint::{Place, Rulebook};
+use crate::inventory::{Ecosystem, Os};
+use crate::layer::{FileTree, NodeId};
+
+/// Between releases, the same files rarely grow or shrink by more than this factor.
+const SIZE_DRIFT: u64 = 4;
+/// A folder in which this many packages are recognised is one that packages are installed into.
+const NEIGHBOURS: usize = 2;
+
+#[expect(clippy::struct_excessive_bools, reason = "they are the columns of a table")]
+#[derive(Clone, Copy)]
+struct Signs {
+    /// A third of its files have the learned contents.
+    contents_agree: bool,
+    is_os_package: bool,
+    /// The image is of the package's distribution, and has no database that would list it.
+    could_be_unlisted: bool,
+    place: Place,
+    /// It was learned by its paths alone, and they are all there.
+    has_every_path: bool,
+    has_plausible_size: bool,
+    has_neighbours: bool,
+    /// It has too many of the paths for chance, and does not lie where a fork would.
+    has_telling_paths: bool,
+}
+
+fn is_credible(signs: Signs) -> bool {
+    #[expect(clippy::match_same_arms, reason = "each row is a case of its own")]
+    match signs {
+        Signs { contents_agree: true, .. } => true,
+        Signs { is_os_package: true, could_be_unlisted, .. } => could_be_unlisted,
+        Signs { place: Place::Usual, .. } => true,
+        Signs { has_every_path: true, .. } => true,
+        Signs { has_plausible_size: false, .. } => false,
+        Signs { place: Place::Possible, .. } => true,
+        Signs { has_neighbours: true, .. } => true,
+        Signs { has_telling_paths, .. } => has_telling_paths,
+    }
+}
+
+/// What the rest of the image says of a package that only its paths speak for.
+pub struct Surroundings<'a> {
+    rules: Rulebook,
+    tree: &'a FileTree<'a>,
+    os: Option<&'a Os>,
+    /// How many packages of an ecosystem are beyond doubt at a root.
+    population: FxHashMap<(Ecosystem, NodeId), usize>,
+    has_os_database: bool,
+}
+
+impl<'a> Surroundings<'a> {
+    pub fn new(
+        rules: Rulebook,
+        tree: &'a FileTree<'a>,
+        declared: &'a Declarations,
+        undeclared: &[Recognition],
+    ) -> Self {
+        let recognised = undeclared
+            .iter()
+            .filter(|it| it.best().tally.contents_agree() || it.best().tally.has_telling_paths())
+            .map(|candidate| (candidate.best().release.ecosystem, candidate.root));
+        let packages = || declared.packages.iter();
+        let recorded = packages().filter_map(|it| Some((it.release.ecosystem, it.root?)));
+        let mut population = FxHashMap::default();
+        for place in recognised.chain(recorded) {
+            *population.entry(place).or_default() += 1;
+        }
+        let has_os_database =
+            packages().any(|it| it.release.ecosystem.is_os() && !it.files.is_empty());
+        Self { rules, tree, os: declared.os.as_ref(), population, has_os_database }
+    }
+
+    pub fn bear_out(&self, candidate: &Recognition) -> bool {
+        let (best, root) = (candidate.best(), self.tree.node(candidate.root));
+        let (ecosystem, tally) = (best.release.ecosystem, &best.tally);
+        let (learned, found) = (tally.learned_bytes, tally.found_bytes);
+        // A fork keeps its original's file names, and lies inside another package.
+        let may_be_a_fork = tally.distinctive + tally.same_size == 0
+            && root.ancestors().skip(1).any(|folder| self.rules.is_install_folder(folder.name()));
+        is_credible(Signs {
+            contents_agree: tally.contents_agree(),
+            is_os_package: ecosystem.is_os(),
+            could_be_unlisted: !self.has_os_database && !best.is_foreign_to(self.os),
+            place: self.rules.of(ecosystem).place(root),
+            has_every_path: tally.described == 0 && best.is_whole() && best.files.len() > 1,
+            has_plausible_size: learned.max(found) <= learned.min(found).saturating_mul(SIZE_DRIFT),
+            has_neighbours: self.population.get(&(ecosystem, candidate.root)) >= Some(&NEIGHBOURS),
+            has_telling_paths: tally.has_telling_paths() && !may_be_a_fork,
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const NONE: Signs = Signs {
+        contents_agree: false,
+        is_os_package: false,
+        could_be_unlisted: false,
+        place: Place::Unusual,
+        has_every_path: false,
+        has_plausible_size: true,
+        has_neighbours: false,
+        has_telling_paths: false,
+    };
+    const OS: Signs = Signs { is_os_package: true, place: Place::Usual, ..NONE };
+    const RESIZED: Signs = Signs { has_plausible_size: false, ..NONE };
+
+    #[test]
+    fn each_case_gives_its_answer() {
+        for (case, signs, expected) in [
+            ("the learned contents", Signs { contents_agree: true, ..OS }, true),
+            ("a program that the database does not list", OS, false),
+            ("the same without a database", Signs { could_be_unlisted: true, ..OS }, true),
+            ("where packages are installed", Signs { place: Place::Usual, ..RESIZED }, true),
+            ("every path of a bare listing", Signs { has_every_path: true, ..RESIZED }, true),
+            ("namesakes of another size", Signs { has_neighbours: true, ..RESIZED }, false),
+            ("where packages may be", Signs { place: Place::Possible, ..NONE }, true),
+            ("among other packages", Signs { has_neighbours: true, ..NONE }, true),
+            ("too many paths for chance", Signs { has_telling_paths: true, ..NONE }, true),
+            ("a few paths anywhere", NONE, false),
+        ] {
+            assert_eq!(is_credible(signs), expected, "{case}");
+        }
+    }
+}

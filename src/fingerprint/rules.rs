@@ -1,0 +1,210 @@
+//! What recognition needs to know of each ecosystem.
+
+use std::borrow::Cow;
+
+use super::Role;
+use crate::declared::Declaration;
+use crate::inventory::{Ecosystem, Release};
+use crate::layer::{FileTree, Node};
+
+/// How likely a folder is to be one that packages are installed into.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Place {
+    Usual,
+    Possible,
+    Unusual,
+}
+
+/// An ecosystem that has rules is learned, and recognised by its files.
+///
+/// One ecosystem's packages ship another's files, so the methods that take a name, a path or a
+/// file are asked of every ecosystem. `own` then says whether the package is of this one.
+pub trait Rules: Sync {
+    fn ecosystem(&self) -> Ecosystem;
+
+    /// Where an evaluation installs its releases.
+    fn example_root(&self) -> &'static str {
+        ""
+    }
+
+    fn place(&self, root: Node<'_>) -> Place {
+        if root.parent().is_none() { Place::Usual } else { Place::Unusual }
+    }
+
+    /// Whether its package manager installs many packages into folders of this name.
+    fn is_install_folder(&self, _name: &str) -> bool {
+        false
+    }
+
+    /// Whether a folder of this name only groups packages.
+    fn is_scope(&self, _name: &str) -> bool {
+        false
+    }
+
+    /// Whether a package has every folder of its listing to itself, scopes aside.
+    fn has_own_folders(&self) -> bool {
+        false
+    }
+
+    /// Whether a file of this name shows that its folder is one package's alone.
+    fn marks_own_folder(&self, _name: &str) -> bool {
+        false
+    }
+
+    /// Whether a package inside another is installed there as it was published.
+    fn nests_installs(&self) -> bool {
+        false
+    }
+
+    /// Where a package that was not installed into any root would be found by its files.
+    fn presumed_root<'t>(&self, _: &Declaration, _: &'t FileTree<'_>) -> Option<Node<'t>> {
+        None
+    }
+
+    /// The package's folder, if it was installed under another name than its own.
+    fn alias<'t>(&self, _: &Declaration, _root: Node<'t>) -> Option<Node<'t>> {
+        None
+    }
+
+    /// The file that declares the package, if its size can show that only the version was edited.
+    fn manifest<'t>(&self, _: &Declaration, _: &'t FileTree<'_>) -> Option<Node<'t>> {
+        None
+    }
+
+    /// Whether that is this file's name.
+    fn is_manifest(&self, _name: &str) -> bool {
+        false
+    }
+
+    /// Whether a metadata file of this name changes with every revision of a package.
+    fn is_revision_log(&self, _name: &str) -> bool {
+        false
+    }
+
+    /// A package with this many files makes no release that leaves them all as they were.
+    fn telling_files(&self) -> usize {
+        usize::MAX
+    }
+
+    /// The extensions of its source code, and of what that is compiled to.
+    fn code_extensions(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    /// `None` leaves it to the rules for any file.
+    fn role(&self, _path: &str, _own: bool) -> Option<Role> {
+        None
+    }
+
+    /// Whether an installer writes the file anew for each install, so that it tells no release.
+    fn is_written_at_install(&self, _path: &str, _own: bool) -> bool {
+        false
+    }
+
+    /// A shared library's name without what differs between builds.
+    fn without_build<'a>(&self, stem: &'a str) -> &'a str {
+        stem
+    }
+
+    /// The library that a file of one of its packages is a copy of, by the name alone.
+    fn bundled_library(&self, _file: Node<'_>) -> Option<Release> {
+        None
+    }
+
+    fn bytecode(&self) -> Option<&'static dyn Bytecode> {
+        None
+    }
+
+    /// The version that a source file or its bytecode spells out.
+    fn stated_version<'t>(&self, _file: Node<'t>) -> Option<&'t str> {
+        None
+    }
+}
+
+/// Compiled files that stand for their sources, and may be all that is left of them.
+pub trait Bytecode: Sync {
+    /// The folder, beside the sources, that it is kept in.
+    fn folder(&self) -> &'static str;
+
+    /// The name of the source, if this is bytecode's.
+    fn source_name(&self, name: &str) -> Option<String>;
+
+    fn source_size(&self, file: Node<'_>) -> Option<u32>;
+
+    /// Where one of several compilers would put a source's bytecode, for evaluations.
+    fn example_path(&self, source: &str, compiler: u8) -> Option<String>;
+}
+
+/// Every ecosystem's rules. Where two give a file a role, the earlier one decides.
+#[derive(Clone, Copy)]
+pub struct Rulebook(pub &'static [&'static dyn Rules]);
+
+/// For the releases of a listings file whose ecosystem has no rules.
+struct Plain;
+
+impl Rules for Plain {
+    fn ecosystem(&self) -> Ecosystem {
+        Ecosystem::Generic
+    }
+}
+
+impl Rulebook {
+    pub fn learns(self, ecosystem: Ecosystem) -> bool {
+        self.any(|rules| rules.ecosystem() == ecosystem)
+    }
+
+    pub fn of(self, ecosystem: Ecosystem) -> &'static dyn Rules {
+        self.all().find(|rules| rules.ecosystem() == ecosystem).unwrap_or(&Plain)
+    }
+
+    pub fn all(self) -> impl Iterator<Item = &'static dyn Rules> {
+        self.0.iter().copied()
+    }
+
+    pub fn any(self, holds: impl FnMut(&'static dyn Rules) -> bool) -> bool {
+        self.all().any(holds)
+    }
+
+    pub fn bytecodes(self) -> impl Iterator<Item = &'static dyn Bytecode> {
+        self.all().filter_map(Rules::bytecode)
+    }
+
+    pub fn is_bytecode_folder(self, name: &str) -> bool {
+        self.bytecodes().any(|bytecode| bytecode.folder() == name)
+    }
+
+    pub fn is_install_folder(self, name: &str) -> bool {
+        self.any(|rules| rules.is_install_folder(name))
+    }
+
+    pub fn is_code(self, name: &str) -> bool {
+        let Some((_, extension)) = name.rsplit_once('.') else { return false };
+        self.any(|rules| rules.code_extensions().contains(&extension))
+    }
+
+    /// `path` is relative to the root of a package of `ecosystem`.
+    pub fn is_written_at_install(self, ecosystem: Ecosystem, path: &str) -> bool {
+        self.any(|rules| rules.is_written_at_install(path, rules.ecosystem() == ecosystem))
+    }
+
+    /// A folder's entries, and those of its folder of bytecode.
+    pub fn with_bytecode(self, folder: Node<'_>) -> impl Iterator<Item = Node<'_>> {
+        let compiled = self.bytecodes().filter_map(move |bytecode| folder.child(bytecode.folder()));
+        folder.children().chain(compiled.flat_map(Node::children))
+    }
+
+    /// The name that a file or folder has in every build: bytecode stands for its source, and
+    /// builds' tags, minor library versions and architectures are left out.
+    pub fn canonical_name(self, name: &str) -> Cow<'_, str> {
+        if let Some(source) = self.bytecodes().find_map(|bytecode| bytecode.source_name(name)) {
+            return source.into();
+        }
+        if let Some((stem, major)) = super::names::split_library(name) {
+            let stem = self.all().fold(stem, |stem, rules| rules.without_build(stem));
+            let unchanged = stem.len() + ".so".len() + major.len() == name.len();
+            return if unchanged { name.into() } else { format!("{stem}.so{major}").into() };
+        }
+        let is_triplet = ["-linux-gnu", "-linux-gnueabihf"].iter().any(|end| name.ends_with(end));
+        if is_triplet { "linux-gnu".into() } else { name.into() }
+    }
+}

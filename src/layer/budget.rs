@@ -1,0 +1,152 @@
+//! What one image has cost so far. Every stage of its scan draws on the same budget.
+
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
+
+use parking_lot::Mutex;
+use tokio_util::sync::CancellationToken;
+
+use super::limits::{self, Exceeded};
+use super::pool::{Loan, MemoryPool};
+
+/// What an entry costs by the end of a scan: in its index, in the tree and in tables beside it.
+const ENTRY_MEMORY: usize = 128;
+/// The zstd library's own default, and the most that its command line writes unasked.
+const ZSTD_WINDOW_BYTES: usize = 128 << 20;
+
+/// Clones share one account. The default has no limit on memory, and is never cancelled.
+#[derive(Debug, Clone, Default)]
+pub struct Budget(Arc<Account>);
+
+#[derive(Debug, Default)]
+struct Account {
+    received: AtomicU64,
+    unpacked: AtomicU64,
+    entries: AtomicUsize,
+    index_bytes: AtomicUsize,
+    memory: AtomicUsize,
+    /// How much `memory` may be without asking the pool for more.
+    granted: AtomicUsize,
+    loan: Option<Mutex<Loan>>,
+    limit: Option<usize>,
+    cancel: CancellationToken,
+    /// A spent budget stays spent, so a parser that swallows the error cannot hide it.
+    exceeded: OnceLock<Exceeded>,
+}
+
+/// Memory that is given back when this is dropped.
+#[derive(Debug, Default)]
+pub struct Reservation {
+    budget: Option<Budget>,
+    bytes: usize,
+}
+
+impl Budget {
+    pub fn new(pool: Option<&MemoryPool>, cancel: &CancellationToken) -> Self {
+        let (loan, limit) = pool.map(|pool| (Mutex::new(pool.loan()), pool.bytes())).unzip();
+        Self(Arc::new(Account { loan, limit, cancel: cancel.clone(), ..Account::default() }))
+    }
+
+    /// Runs `work` until it was not [crowded out](Exceeded::Crowded) of the pool by an earlier scan.
+    pub fn run<T>(&self, mut work: impl FnMut(&Self) -> T) -> T {
+        let mut budget = self.clone();
+        loop {
+            let result = work(&budget);
+            let (Some(Exceeded::Crowded), Some(loan)) = (budget.0.exceeded.get(), &budget.0.loan)
+            else {
+                return result;
+            };
+            drop(result);
+            let loan = Some(Mutex::new(loan.lock().renew(&self.0.cancel)));
+            let (limit, cancel) = (self.0.limit, self.0.cancel.clone());
+            budget = Self(Arc::new(Account { loan, limit, cancel, ..Account::default() }));
+        }
+    }
+
+    /// Fails if the scan was cancelled or has passed a limit. Every long loop asks.
+    pub fn check(&self) -> Result<(), Exceeded> {
+        match self.0.exceeded.get() {
+            Some(&exceeded) => Err(exceeded),
+            None if self.0.cancel.is_cancelled() => Err(Exceeded::Cancelled),
+            None => Ok(()),
+        }
+    }
+
+    /// Pays for memory that is held until the scan ends. It may wait for other scans to free some.
+    pub fn charge(&self, bytes: usize) -> Result<(), Exceeded> {
+        let Some(loan) = &self.0.loan else { return self.failure() };
+        let memory = self.0.memory.fetch_add(bytes, Relaxed).saturating_add(bytes);
+        if memory > self.0.granted.load(Relaxed) && self.failure().is_ok() {
+            let granted = loan.lock().extend(memory, &self.0.cancel);
+            self.0.granted.fetch_max(granted.map_err(|why| self.fail(why))?, Relaxed);
+        }
+        self.failure()
+    }
+
+    /// For memory that is held for a while, such as a file that is being parsed. It starts empty.
+    pub fn reservation(&self) -> Reservation {
+        Reservation { budget: Some(self.clone()), bytes: 0 }
+    }
+
+    pub(super) fn window_is_too_wide(&self) -> Exceeded {
+        Exceeded::Memory(self.0.limit.unwrap_or(ZSTD_WINDOW_BYTES))
+    }
+
+    /// A few layers' windows exist at once, but are gone before the tree is built.
+    pub(super) fn zstd_window_log(&self) -> u32 {
+        let share = self.0.limit.map_or(usize::MAX, |limit| limit / 5);
+        share.clamp(1 << 20, ZSTD_WINDOW_BYTES).ilog2()
+    }
+
+    pub(super) fn receive(&self, bytes: usize) {
+        self.0.received.fetch_add(bytes as u64, Relaxed);
+    }
+
+    pub(super) fn unpack(&self, bytes: u64) -> Result<(), Exceeded> {
+        let unpacked = self.0.unpacked.fetch_add(bytes, Relaxed).saturating_add(bytes);
+        let received = self.0.received.load(Relaxed);
+        if unpacked > limits::EXPANSION_ALLOWANCE + received * limits::EXPANSION_RATIO {
+            return Err(self.fail(Exceeded::Expansion));
+        }
+        if unpacked > limits::UNPACKED_BYTES {
+            return Err(self.fail(Exceeded::UnpackedBytes));
+        }
+        self.check()
+    }
+
+    pub(super) fn keep(&self, entries: usize, bytes: usize) -> Result<(), Exceeded> {
+        if self.0.entries.fetch_add(entries, Relaxed) + entries > limits::ENTRIES {
+            return Err(self.fail(Exceeded::Entries));
+        }
+        if self.0.index_bytes.fetch_add(bytes, Relaxed) + bytes > limits::INDEX_BYTES {
+            return Err(self.fail(Exceeded::Index));
+        }
+        self.charge(entries * ENTRY_MEMORY + bytes)
+    }
+
+    pub(super) fn fail(&self, exceeded: Exceeded) -> Exceeded {
+        *self.0.exceeded.get_or_init(|| exceeded)
+    }
+
+    /// Unlike [`check`](Self::check) it takes no lock, and so can be asked for every file.
+    fn failure(&self) -> Result<(), Exceeded> {
+        self.0.exceeded.get().map_or(Ok(()), |&exceeded| Err(exceeded))
+    }
+}
+
+impl Reservation {
+    pub fn grow(&mut self, bytes: usize) -> Result<(), Exceeded> {
+        let Some(budget) = &self.budget else { return Ok(()) };
+        self.bytes += bytes;
+        budget.charge(bytes)?;
+        budget.check().map_err(|why| budget.fail(why))
+    }
+}
+
+impl Drop for Reservation {
+    fn drop(&mut self) {
+        if let Some(budget) = self.budget.as_ref().filter(|budget| budget.0.loan.is_some()) {
+            budget.0.memory.fetch_sub(self.bytes, Relaxed);
+        }
+    }
+}

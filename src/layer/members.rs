@@ -1,0 +1,66 @@
+//! The files inside an archive, which get an index and a tree of their own.
+
+use std::io::{self, BufReader, Read};
+
+use super::body::Pass;
+use super::index::{IndexBuilder, Kind};
+use super::path::clean_path;
+use super::{Budget, Content, LayerIndex, limits, split_path};
+
+/// Where an extractor enters the members of the file that it reads.
+pub struct Members<'a> {
+    pass: Pass<'a>,
+    builder: IndexBuilder<'a>,
+    path: String,
+}
+
+impl<'a> Members<'a> {
+    pub(super) fn new(outer: Pass<'a>) -> Self {
+        let pass = Pass { depth: outer.depth + 1, ..outer };
+        Self { pass, builder: IndexBuilder::new(pass.budget), path: String::new() }
+    }
+
+    pub fn budget(&self) -> &'a Budget {
+        self.pass.budget
+    }
+
+    /// How many archives the file lies inside.
+    pub fn depth(&self) -> usize {
+        self.pass.depth - 1
+    }
+
+    /// Enters a member as the archive's directory describes it.
+    pub fn list(&mut self, path: &[u8], size: u64, crc32: u32) -> io::Result<()> {
+        clean_path(path, &mut self.path)?;
+        let (folder, name) = split_path(&self.path);
+        if !name.is_empty() {
+            self.builder.push(
+                folder,
+                name,
+                Kind::File(Content { size, crc32, executable: false }),
+            )?;
+        }
+        Ok(())
+    }
+
+    /// Enters a member, and shows its contents to every extractor.
+    pub fn read(&mut self, path: &[u8], size: u64, content: impl Read) -> io::Result<()> {
+        if self.pass.depth > limits::ARCHIVE_DEPTH {
+            let limit = limits::ARCHIVE_DEPTH;
+            return Err(io::Error::other(format!(
+                "it is over the limit of {limit} nested archives"
+            )));
+        }
+        clean_path(path, &mut self.path)?;
+        self.pass.budget.unpack(size)?;
+        let buffer = usize::try_from(size).unwrap_or(usize::MAX).clamp(1, limits::CHUNK_BYTES);
+        let stream = &mut BufReader::with_capacity(buffer, content);
+        let examined = self.pass.examine(stream, &self.path, size, false)?;
+        Ok(self.builder.push_file(&self.path, examined)?)
+    }
+
+    /// `None` if there are none.
+    pub fn finish(self) -> Option<LayerIndex> {
+        Some(self.builder.finish()).filter(|index| !index.entries.is_empty())
+    }
+}

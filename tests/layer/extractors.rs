@@ -1,0 +1,1 @@
+//! Several extractors see one file.
