@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use tokio_util::sync::CancellationToken;
 
 use crate::declared;
-use crate::ecosystem::{READERS, RECOGNITION};
+use crate::ecosystem::{FINDERS, READERS, RECOGNITION};
 use crate::evidence::Weighed;
 use crate::fingerprint::learn::image::Harvest;
 use crate::fingerprint::{self, Model};
@@ -65,6 +65,7 @@ impl Scanner<'_> {
         })
     }
 
+    /// An archive's members are examined like an image of their own.
     fn examine<'t>(
         &self,
         tree: &'t FileTree<'t>,
@@ -76,7 +77,15 @@ impl Scanner<'_> {
             fingerprint::recognize(self.model, RECOGNITION, tree, &declared, budget)
         })?;
         cost.submodels_run += recognized.submodels_run;
-        Ok(Weighed::new(RECOGNITION, tree, declared, &recognized.packages))
+        let mut weighed = Weighed::new(RECOGNITION, tree, declared, &recognized.packages);
+        for finder in FINDERS {
+            timed(&mut cost.inference, || finder.find(self.model, &mut weighed, budget))?;
+        }
+        for (archive, members) in tree.archives() {
+            let members = FileTree::overlay_within(std::slice::from_ref(members), budget)?;
+            weighed.add_members(archive, self.examine(&members, budget, cost)?);
+        }
+        Ok(weighed)
     }
 }
 
@@ -88,7 +97,10 @@ pub fn harvest(
 ) -> Result<Harvest, Error> {
     let budget = Budget::default();
     with_file_tree(image, cache, progress, &budget, |tree| {
-        Ok(Harvest::of(RECOGNITION, tree, &declared::read(READERS, tree, &budget)?))
+        let declared = declared::read(READERS, tree, &budget)?;
+        let mut harvest = Harvest::of(RECOGNITION, tree, &declared);
+        FINDERS.iter().try_for_each(|it| it.teach(tree, &declared, &mut harvest, &budget))?;
+        Ok(harvest)
     })?
 }
 

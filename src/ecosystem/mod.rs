@@ -7,10 +7,12 @@
 pub mod advisories;
 mod apk;
 mod binary;
+mod bundle;
 mod composer;
 mod conda;
 mod deb;
 mod dotnet;
+mod finders;
 mod gem;
 mod go;
 mod java;
@@ -24,5 +26,6 @@ mod rpm;
 mod rust;
 pub mod version;
 
+pub use finders::FINDERS;
 pub use readers::{EXTRACTORS, READERS};
 pub use recognition::RECOGNITION;

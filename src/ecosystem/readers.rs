@@ -3,7 +3,8 @@
 use std::sync::LazyLock;
 
 use super::{
-    apk, binary, composer, conda, deb, dotnet, gem, java, native, npm, os_release, python, rpm,
+    FINDERS, apk, binary, composer, conda, deb, dotnet, gem, java, native, npm, os_release, python,
+    rpm,
 };
 use crate::declared::Registered;
 use crate::layer::Extractor;
@@ -27,8 +28,8 @@ pub static READERS: &[Registered] = &[
     Registered { id: "binary", version: 1, reader: &binary::Binary },
 ];
 
-/// All that look at a layer's files: the readers, and those that keep something for recognition.
+/// All that look at a layer's files: the readers, and the finders' own.
 pub static EXTRACTORS: LazyLock<Vec<&dyn Extractor>> = LazyLock::new(|| {
-    let others: [&dyn Extractor; _] = [&python::module::Modules];
+    let others = FINDERS.iter().flat_map(|finder| finder.extractors()).copied();
     READERS.iter().map(|reader| reader as _).chain(others).collect()
 });

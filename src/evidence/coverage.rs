@@ -5,10 +5,11 @@ use std::cmp::Reverse;
 use rustc_hash::FxHashSet;
 
 use super::Weighed;
-use crate::inventory::{Coverage, UnrecognizedFolder};
+use crate::inventory::{Coverage, Evidence, UnidentifiedProgram, UnrecognizedFolder};
 use crate::layer::{Node, NodeId};
 
-const NAMED_FOLDERS: usize = 10;
+/// Of the unrecognised folders, and of the unidentified programs.
+const NAMED: usize = 10;
 
 #[derive(Debug, Clone, Copy, Default)]
 struct Counts {
@@ -19,12 +20,13 @@ struct Counts {
 
 impl Weighed<'_> {
     pub(super) fn coverage(&self) -> Coverage {
-        // These ecosystems install many packages side by side, in folders of any name.
-        let shares_root = |package: &&super::Found| {
-            !self.rules.of(package.release.ecosystem).example_root().is_empty()
-        };
-        let roots: FxHashSet<_> =
-            self.packages.iter().filter(shares_root).filter_map(|it| it.root).collect();
+        // Beside packages that all have metadata, a folder without any is the application's own.
+        let stripped = self.packages.iter().filter(|package| {
+            package.evidence == Evidence::Fingerprint
+                && package.parent.is_none()
+                && self.rules.of(package.release.ecosystem).shares_root()
+        });
+        let roots: FxHashSet<_> = stripped.filter_map(|package| package.root).collect();
         let mut unrecognized = Vec::new();
         let total = self.count(self.tree.root(), &mut |folder, counts| {
             let is_mostly_unknown =
@@ -34,15 +36,32 @@ impl Weighed<'_> {
             }
         });
         unrecognized.sort_by_key(|&(_, files)| Reverse(files));
-        let named = unrecognized.into_iter().take(NAMED_FOLDERS);
+        let named = unrecognized.into_iter().take(NAMED);
         let unrecognized =
             named.map(|(folder, files)| UnrecognizedFolder { path: folder.absolute_path(), files });
+        let mut unidentified = self.unidentified();
+        let unidentified_programs = self.programs.as_ref().and(unidentified.len().try_into().ok());
+        unidentified.truncate(NAMED);
+        let describe = |(file, bytes): (Node<'_>, _)| UnidentifiedProgram {
+            path: file.absolute_path(),
+            bytes,
+        };
         Coverage {
             files: total.files,
             unaccounted_files: total.unaccounted,
             unrecognized: unrecognized.collect(),
-            ..Coverage::default()
+            unidentified_programs,
+            unidentified: unidentified.into_iter().map(describe).collect(),
         }
+    }
+
+    /// With their sizes, the largest first.
+    fn unidentified(&self) -> Vec<(Node<'_>, u64)> {
+        let programs = self.programs.iter().flatten().filter(|&&id| self.owner(id).is_none());
+        let files = programs.map(|&id| self.tree.node(id));
+        let mut sized: Vec<_> = files.filter_map(|it| Some((it, it.content()?.size))).collect();
+        sized.sort_by_key(|&(_, bytes)| Reverse(bytes));
+        sized
     }
 
     /// Tells `visit` of every folder. The limit on a path's depth bounds the recursion.
@@ -81,11 +100,10 @@ impl Weighed<'_> {
         let is_scope = |node: &Node<'_>| self.rules.any(|rules| rules.is_scope(node.name()));
         let root = folder.ancestors().skip(1).find(|node| !is_scope(node));
         let is_root = |root: Node<'_>| {
-            self.rules.is_install_folder(root.name())
-                || (roots.contains(&root.id()) && root.parent().is_some())
+            self.rules.is_install_folder(root.name()) || roots.contains(&root.id())
         };
         let name = folder.name();
-        root.is_some_and(is_root)
+        (root.is_some_and(is_root) || self.rules.any(|rules| rules.is_package_folder(folder)))
             && !is_scope(&folder)
             && !name.starts_with('.')
             && !self.rules.is_bytecode_folder(name)

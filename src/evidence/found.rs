@@ -3,6 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
+
 use super::verdict::{Verdict, judge};
 use crate::declared::Declaration;
 use crate::fingerprint::{Recognition, Rulebook};
@@ -22,6 +24,8 @@ pub struct Found {
     pub files: Vec<NodeId>,
     /// A position among all that were found.
     pub parent: Option<usize>,
+    /// Likewise.
+    pub depends_on: Vec<usize>,
     pub claimed_version: Option<String>,
     pub closest_versions: Vec<String>,
     pub modified_files: Vec<String>,
@@ -38,10 +42,16 @@ impl Found {
             root: None,
             files: Vec::new(),
             parent: None,
+            depends_on: Vec::new(),
             claimed_version: None,
             closest_versions: Vec::new(),
             modified_files: Vec::new(),
         }
+    }
+
+    /// Whether it is the distribution's own, whose advisories then cover what it contains.
+    pub fn shelters(&self) -> bool {
+        self.release.ecosystem.is_os() && !self.details.third_party
     }
 
     pub(super) fn declared(
@@ -64,10 +74,11 @@ impl Found {
         match (verdict, recognition) {
             (Verdict::Verified, _) => found.evidence = Evidence::Verified,
             (Verdict::Declared, _) | (Verdict::Disproved, None) => {
-                found.evidence = Evidence::Declared
+                found.evidence = Evidence::Declared;
             }
             (Verdict::Modified, _) => {
                 found.evidence = Evidence::Modified;
+                found.closest_versions = recognition.map(closest_versions).unwrap_or_default();
                 modified.sort_unstable();
                 modified.dedup();
                 let named = modified.into_iter().take(NAMED_MODIFIED_FILES);
@@ -134,13 +145,7 @@ impl Found {
         if let Some(source) = &mut self.release.source {
             source.version = None;
         }
-        for version in recognition.fits.iter().filter_map(|fit| fit.release.version.as_ref()) {
-            if self.closest_versions.len() < CLOSEST_VERSIONS
-                && !self.closest_versions.contains(version)
-            {
-                self.closest_versions.push(version.clone());
-            }
-        }
+        self.closest_versions = closest_versions(recognition);
     }
 
     /// The native libraries that it ships copies of. A file's name gives no release.
@@ -165,6 +170,11 @@ impl Found {
         };
         libraries.into_iter().map(library).collect()
     }
+}
+
+fn closest_versions(recognition: &Recognition) -> Vec<String> {
+    let versions = recognition.fits.iter().filter_map(|fit| fit.release.version.clone());
+    versions.unique().take(CLOSEST_VERSIONS).collect()
 }
 
 fn largest_file<'t>(files: impl Iterator<Item = Node<'t>>) -> Option<Node<'t>> {

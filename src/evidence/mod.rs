@@ -1,6 +1,7 @@
 //! Weighs what metadata declares against what the files show.
 
 mod coverage;
+mod dependencies;
 mod found;
 mod ownership;
 mod publish;
@@ -10,19 +11,46 @@ use rustc_hash::FxHashMap;
 
 pub use self::found::Found;
 use self::ownership::Owners;
-use crate::declared::Declarations;
-use crate::fingerprint::{Recognition, Rulebook, is_copy};
+use crate::declared::{Declarations, limits};
+use crate::fingerprint::learn::image::Harvest;
+use crate::fingerprint::{Model, Recognition, Rulebook, is_copy};
 use crate::inventory::{Os, Problem};
-use crate::layer::FileTree;
+use crate::layer::limits::Exceeded;
+use crate::layer::{Budget, Extractors, FileTree, Node, NodeId};
+
+/// Finds packages that neither metadata nor learned paths reveal.
+pub trait Finder: Sync {
+    /// What must see the layers' files for it.
+    fn extractors(&self) -> Extractors<'static> {
+        &[]
+    }
+
+    fn find(&self, _: &Model, _: &mut Weighed<'_>, _: &Budget) -> Result<(), Exceeded> {
+        Ok(())
+    }
+
+    /// Adds what a trusted image can teach it.
+    fn teach(
+        &self,
+        _: &FileTree<'_>,
+        _: &Declarations,
+        _: &mut Harvest,
+        _: &Budget,
+    ) -> Result<(), Exceeded> {
+        Ok(())
+    }
+}
 
 /// The packages of one tree, while they still know their files.
 pub struct Weighed<'t> {
     rules: Rulebook,
-    tree: &'t FileTree<'t>,
+    pub tree: &'t FileTree<'t>,
     pub os: Option<Os>,
     /// The declared ones first, at their declarations' positions.
     pub packages: Vec<Found>,
-    problems: Vec<Problem>,
+    pub problems: Vec<Problem>,
+    /// Every compiled program and library, once a finder has looked for them.
+    pub programs: Option<Vec<NodeId>>,
     owners: Owners,
 }
 
@@ -50,6 +78,57 @@ impl<'t> Weighed<'t> {
         let libraries = (packages.iter().enumerate())
             .flat_map(|(position, package)| package.bundled_libraries(rules, tree, position));
         packages.extend(libraries.collect::<Vec<_>>());
-        Self { rules, tree, os, packages, problems, owners }
+        let mut weighed = Self { rules, tree, os, packages, problems, programs: None, owners };
+        weighed.resolve_requirements();
+        weighed
     }
+
+    /// The position of the innermost package that has `file`.
+    pub fn owner(&self, file: NodeId) -> Option<usize> {
+        self.owners.of(file)
+    }
+
+    /// Whether the distribution's own package put `file` there, so that its fixes cover the file.
+    pub fn is_sheltered(&self, file: NodeId) -> bool {
+        let layer = self.tree.node(file).layer();
+        let mut containers = containers(&self.packages, self.owner(file));
+        containers.any(|package| package.shelters() && layer <= package.layer)
+    }
+
+    /// Enters a package as the innermost owner of its files, and returns its position.
+    pub fn add(&mut self, package: Found, budget: &Budget) -> Result<usize, Exceeded> {
+        budget.charge(
+            limits::PACKAGE_MEMORY + package.location.len() + size_of_val(&package.files[..]),
+        )?;
+        let position = self.packages.len();
+        self.owners.give(package.files.iter().copied(), position);
+        self.packages.push(package);
+        Ok(position)
+    }
+
+    /// Enters what was found among the members of `archive`.
+    pub fn add_members(&mut self, archive: Node<'_>, members: Weighed<'_>) {
+        let (first, outer, path) =
+            (self.packages.len(), self.owner(archive.id()), archive.absolute_path());
+        let inside = |member: &String| format!("{path}!{member}");
+        let moved = |package: Found| Found {
+            location: inside(&package.location),
+            modified_files: package.modified_files.iter().map(inside).collect(),
+            layer: archive.layer(),
+            parent: package.parent.map(|parent| first + parent).or(outer),
+            depends_on: package.depends_on.iter().map(|other| first + other).collect(),
+            root: None,
+            files: Vec::new(),
+            ..package
+        };
+        self.packages.extend(members.packages.into_iter().map(moved));
+        let problems = members.problems.into_iter();
+        self.problems.extend(problems.map(|it| Problem { path: inside(&it.path), ..it }));
+    }
+}
+
+/// The package at `position`, its parent, and so on.
+fn containers(packages: &[Found], position: Option<usize>) -> impl Iterator<Item = &Found> {
+    let positions = std::iter::successors(position, |&inner| packages[inner].parent);
+    positions.take(packages.len()).map(|position| &packages[position])
 }

@@ -13,23 +13,25 @@ impl Owners {
         let depth =
             |root: Option<NodeId>| root.map_or(0, |root| tree.node(root).ancestors().count());
         let mut outermost_first: Vec<_> =
-            (0..).zip(packages.iter().map(|package| depth(package.root))).collect();
+            packages.iter().map(|package| depth(package.root)).enumerate().collect();
         outermost_first.sort_by_key(|&(_, depth)| depth);
 
         let mut owners = Self(vec![None; tree.node_count()]);
         for (number, _) in outermost_first {
-            let package = &packages[number as usize];
+            let package = &packages[number];
             let mut earlier = package.files.iter().filter_map(|&file| owners.of(file));
             let container = earlier.find(|&owner| packages[owner].root != package.root);
             let archive = package.root.is_none().then(|| tree.resolve(&package.location)).flatten();
-            for file in package.files.iter().copied().chain(archive.map(Node::id)) {
-                owners.0[file.index()] = Some(number);
-            }
+            owners.give(package.files.iter().copied().chain(archive.map(Node::id)), number);
             if package.evidence == Evidence::Fingerprint {
-                packages[number as usize].parent = container;
+                packages[number].parent = container;
             }
         }
         owners
+    }
+
+    pub fn give(&mut self, files: impl Iterator<Item = NodeId>, owner: usize) {
+        files.for_each(|file| self.0[file.index()] = u32::try_from(owner).ok());
     }
 
     pub fn of(&self, file: NodeId) -> Option<usize> {

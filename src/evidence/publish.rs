@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use sha2::{Digest, Sha256};
 
-use super::{Found, Weighed};
+use super::{Found, Weighed, containers};
 use crate::inventory::{ImageSummary, Package, Sbom};
 
 /// Of a hash, which keeps a package's id the same from one scan or model to the next.
@@ -34,19 +34,11 @@ fn publish(found: Vec<Found>) -> Vec<Package> {
         }
     };
     let ids: Vec<_> = purls.iter().zip(&found).map(unique_id).collect();
-    let is_os: Vec<_> = found.iter().map(|package| package.release.ecosystem.is_os()).collect();
-    // A library vendored in a distribution's package is patched by that distribution too.
-    let ancestors = |position: usize| {
-        std::iter::successors(found[position].parent, |&parent| found[parent].parent)
+    let is_sheltered = |package: &Found| {
+        !package.release.ecosystem.is_os()
+            && containers(&found, package.parent).any(Found::shelters)
     };
-    let owned_by_os: Vec<_> = (0..found.len())
-        .map(|position| {
-            !is_os[position]
-                && ancestors(position)
-                    .take(found.len())
-                    .any(|parent| is_os[parent] && !found[parent].details.third_party)
-        })
-        .collect();
+    let owned_by_os: Vec<_> = found.iter().map(is_sheltered).collect();
 
     let numbered = found.into_iter().zip(purls).enumerate();
     let packages = numbered.map(|(position, (package, purl))| Package {
@@ -70,7 +62,7 @@ fn publish(found: Vec<Found>) -> Vec<Package> {
         supplier: package.details.supplier,
         cpe: package.details.cpe,
         checksum: package.details.checksum,
-        depends_on: Vec::new(),
+        depends_on: package.depends_on.iter().map(|&other| ids[other].clone()).collect(),
     });
     let mut packages: Vec<_> = packages.collect();
     packages.sort_by_cached_key(|package| {

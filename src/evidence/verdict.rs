@@ -2,7 +2,7 @@
 
 use crate::declared::Declaration;
 use crate::fingerprint::{Fit, Recognition, Rulebook, files_unlike_record};
-use crate::layer::{FileTree, NodeId};
+use crate::layer::{FileTree, Node, NodeId};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Verdict {
@@ -131,7 +131,7 @@ pub fn judge(
 fn is_unique(rules: Rulebook, tree: &FileTree<'_>, rival: &Fit, package: &Declaration) -> bool {
     let rules = rules.of(package.release.ecosystem);
     let length = |version: &Option<String>| version.as_ref().map_or(0, String::len) as u64;
-    let manifest = rules.manifest(package, tree).and_then(|file| file.content());
+    let manifest = rules.manifest(package, tree).and_then(Node::content);
     let only_the_version_was_edited =
         rival.manifest_size.zip(manifest).is_some_and(|(learned, found)| {
             learned.saturating_add(length(&package.release.version))

@@ -36,6 +36,16 @@ pub trait Rules: Sync {
         false
     }
 
+    /// Whether its packages lie side by side in a root, which may be any folder.
+    fn shares_root(&self) -> bool {
+        false
+    }
+
+    /// Whether the folder's place and name show it to be a package's, outside an install folder.
+    fn is_package_folder(&self, _folder: Node<'_>) -> bool {
+        false
+    }
+
     /// Whether a folder of this name only groups packages.
     fn is_scope(&self, _name: &str) -> bool {
         false

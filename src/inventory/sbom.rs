@@ -80,7 +80,7 @@ pub struct Package {
     /// For a Conflict, the version that the metadata claims.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub claimed_version: Option<String>,
-    /// For a package without a version, the learned releases that its files are closest to.
+    /// For a package that is Modified or has no version, the learned releases that its files are closest to.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub closest_versions: Vec<String>,
     /// For a Modified package, some of the files that differ.

@@ -93,6 +93,20 @@ impl<'a> FileTree<'a> {
         Ok(by_path.into_values().collect())
     }
 
+    /// Each regular file that a layer stores, once however many hard links name it, and whether a
+    /// container sees it.
+    pub fn stored_files(&self) -> impl Iterator<Item = (Node<'_>, bool)> {
+        let mut seen: Vec<_> = self.layers.iter().map(|it| vec![false; it.entries.len()]).collect();
+        let present = self.root().descendants().map(|node| (node, true));
+        let all = (0..).take(self.slots.len()).map(|id| (self.node(NodeId(id)), false));
+        present.chain(all).filter(move |(node, _)| {
+            let origin = node.content().and(self.slot(node.id).origin);
+            origin.is_some_and(|it| {
+                !std::mem::replace(&mut seen[it.layer as usize][it.entry as usize], true)
+            })
+        })
+    }
+
     /// The sparse files, whose contents no extractor saw.
     pub fn unread_files(&self) -> impl Iterator<Item = Node<'_>> {
         self.unread.iter().map(|&id| self.node(id)).filter(|node| node.is_present())

@@ -4,8 +4,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::thread;
+use std::time::Duration;
 
 use layerprint::image::{Layer, open_local};
+use layerprint::inventory::Sbom;
 use layerprint::layer::{Budget, LayerCache, LayerIndex};
 use layerprint::scan::{Progress, with_file_tree};
 
@@ -97,4 +99,34 @@ fn the_cache_stays_within_its_size_and_drops_what_was_used_longest_ago() {
         assert!(cache.load::<LayerIndex>("popular").is_some());
     }
     assert!(cache.load::<LayerIndex>("0").is_none() && cache.load::<LayerIndex>("49").is_some());
+}
+
+#[test]
+fn links_that_one_image_adds_to_a_shared_layer_change_nothing_for_another() {
+    let base = || LayerBuilder::default().file("store/1", "Package: a\nVersion: 1\n");
+    let database = LayerBuilder::default().symlink("var/lib/dpkg/status", "/store/1");
+    let decoy = LayerBuilder::default().symlink("app/x.deps.json", "/store/1");
+    let decoy = decoy.symlink("var/lib/dpkg/status", "/store/1");
+    let folder = tempfile::tempdir().unwrap();
+    let names = |image: &TestImage| {
+        let mut scan = crate::support::layerprint();
+        scan.args(["scan", "-o", "json", &image.reference(), "--cache-dir"]).arg(folder.path());
+        let sbom: Sbom = serde_json::from_str(&crate::support::run(&mut scan).stdout).unwrap();
+        sbom.packages.into_iter().map(|package| package.name).collect::<Vec<_>>()
+    };
+    assert_eq!(names(&TestImage::new([base(), decoy])), ["a"]);
+    let before: Vec<_> =
+        files(folder.path()).into_iter().map(|it| (fs::read(&it).unwrap(), it)).collect();
+    assert_eq!(names(&TestImage::new([base(), database])), ["a"]);
+    assert_eq!(names(&TestImage::new([base()])), [""; 0]);
+    assert!(before.iter().all(|(bytes, path)| fs::read(path).unwrap() == *bytes));
+}
+
+#[test]
+fn a_scan_stops_waiting_for_a_layer_that_another_holds() {
+    let cache = LayerCache::new("unused".into(), 0);
+    let held = cache.hold("key", Duration::ZERO);
+    assert!(held.is_some() && cache.hold("key", Duration::from_millis(1)).is_none());
+    drop(held);
+    assert!(cache.hold("key", Duration::ZERO).is_some());
 }

@@ -1,11 +1,15 @@
-//! The operator's limit on one scan's memory, against each way in which a small image can grow.
+//! The memory that the operator's scans share, against each way in which a small image can grow.
 
 use std::fmt::Write;
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::thread;
 
 use layerprint::fingerprint::Model;
 use layerprint::image::{Class, open_local};
-use layerprint::layer::MemoryPool;
+use layerprint::layer::limits::Exceeded;
+use layerprint::layer::{Budget, MemoryPool};
 use layerprint::scan::{Scanner, Silent};
+use proptest::prelude::*;
 use tokio_util::sync::CancellationToken;
 
 use crate::support::{LayerBuilder, TestImage};
@@ -61,4 +65,68 @@ fn many_packages_in_one_small_file_need_memory() {
 fn a_wide_zstd_window_needs_memory() {
     let empty_frame_with_an_8_mib_window = b"\x28\xb5\x2f\xfd\x00\x68\x01\x00\x00";
     assert_needs_memory(empty_frame_with_an_8_mib_window.to_vec());
+}
+
+#[test]
+fn files_that_all_look_like_a_learned_package_need_memory() {
+    assert_needs_memory(repeated(4000, |layer, n| layer.file(&format!("{n}/six.py"), "")));
+}
+
+#[test]
+fn metadata_that_is_costly_to_parse_needs_memory() {
+    let manifest = format!(r#"{{"name": "a", "version": "1", "x": [{}1]}}"#, "{},".repeat(20_000));
+    assert_needs_memory(
+        LayerBuilder::default().file("node_modules/a/package.json", manifest).tar(),
+    );
+}
+
+#[test]
+fn a_cancelled_scan_says_so() {
+    let (layout, cancel) =
+        (TestImage::new([LayerBuilder::default().file("a", "")]), CancellationToken::new());
+    let image = open_local(&layout.reference(), None).unwrap().unwrap();
+    cancel.cancel();
+    let model = &Model::built_in();
+    let scanner = Scanner { model, cache: None, progress: &Silent, pool: None, cancel: &cancel };
+    assert_eq!(scanner.scan(&image).unwrap_err().reason(), "Cancelled");
+}
+
+#[test]
+fn a_small_scan_never_waits_for_one_that_holds_the_whole_pool() {
+    let (pool, cancel) = (MemoryPool::new(1600), CancellationToken::new());
+    let [large, small, other] = [(); 3].map(|()| Budget::new(Some(&pool), &cancel));
+    assert_eq!(large.charge(1600), Ok(()));
+    assert_eq!(small.charge(100), Ok(()));
+    assert_eq!(other.charge(101), Err(Exceeded::Crowded));
+    assert_eq!(large.charge(1), Err(Exceeded::Memory(1600)));
+}
+
+/// Charges `needed` bytes a little at a time, and notes the most that all scans held at once.
+fn grow(budget: &Budget, needed: usize, [held, peak]: &[AtomicUsize; 2]) -> Result<(), Exceeded> {
+    let mut own = 0;
+    let result = (0..needed).try_for_each(|_| {
+        budget.charge(100)?;
+        own += 100;
+        peak.fetch_max(held.fetch_add(100, SeqCst) + 100, SeqCst);
+        thread::yield_now();
+        Ok(())
+    });
+    held.fetch_sub(own, SeqCst);
+    result
+}
+
+proptest! {
+    #![proptest_config(crate::seeded(32))]
+
+    #[test]
+    fn scans_that_each_fit_the_pool_all_finish_and_never_overdraw_it(needs in prop::collection::vec(1..=160usize, 2..6)) {
+        let (pool, cancel, counts) = (MemoryPool::new(16_000), CancellationToken::new(), Default::default());
+        let scan = |needed| Budget::new(Some(&pool), &cancel).run(|budget| grow(budget, needed, &counts));
+        let results: Vec<_> = thread::scope(|scope| {
+            let scans: Vec<_> = needs.iter().map(|&needed| scope.spawn(move || scan(needed))).collect();
+            scans.into_iter().map(|scan| scan.join().unwrap()).collect()
+        });
+        prop_assert_eq!(results, vec![Ok(()); needs.len()]);
+        prop_assert!(counts[1].load(SeqCst) <= 15_000 + needs.len() * 1000);
+    }
 }

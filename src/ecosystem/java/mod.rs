@@ -5,4 +5,5 @@ mod archive;
 mod groups;
 mod identity;
 pub mod reader;
+pub mod recognition;
 pub mod version;

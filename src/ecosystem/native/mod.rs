@@ -2,4 +2,5 @@
 
 pub mod advisories;
 pub mod elf;
+pub mod finder;
 pub mod runtime;

@@ -20,6 +20,10 @@ impl Rules for Npm {
         if self.is_install_folder(root.name()) { Place::Usual } else { Place::Unusual }
     }
 
+    fn shares_root(&self) -> bool {
+        true
+    }
+
     fn is_install_folder(&self, name: &str) -> bool {
         name == "node_modules"
     }

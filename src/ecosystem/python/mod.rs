@@ -3,6 +3,7 @@
 pub mod advisories;
 pub mod egg;
 pub mod index;
+pub mod inferred;
 pub mod module;
 pub mod reader;
 pub mod recognition;

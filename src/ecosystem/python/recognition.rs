@@ -34,6 +34,10 @@ impl Rules for Python {
         }
     }
 
+    fn shares_root(&self) -> bool {
+        true
+    }
+
     fn is_install_folder(&self, name: &str) -> bool {
         matches!(name, "site-packages" | "dist-packages")
     }

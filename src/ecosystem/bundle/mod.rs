@@ -1,0 +1,7 @@
+//! JavaScript bundles.
+
+use crate::evidence::Finder;
+
+pub struct Bundles;
+
+impl Finder for Bundles {}

@@ -1,0 +1,7 @@
+//! Jars by their classes.
+
+use crate::evidence::Finder;
+
+pub struct Classes;
+
+impl Finder for Classes {}
