@@ -1,21 +1,18 @@
 //! What the operator's tasks share.
 
-use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
 
 use k8s_openapi::NamespaceResourceScope;
 use kube::{Api, Client, Resource};
+use parking_lot::{Mutex, MutexGuard};
 use tokio_util::sync::CancellationToken;
 
-use super::hub::Answers;
 use super::index::{Entry, Index, Rules};
 use super::key::Key;
 use super::metrics::Metrics;
-use super::mirrors::MirrorSets;
-use super::models::Models;
 use super::queue::Queue;
-use super::scans::Results;
-use super::{Config, Error, locked};
+use super::state::{HubAnswers, MirrorSets, Models, Results};
+use super::{Config, Error};
 
 /// The API server gives up on a request after a minute.
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(70);
@@ -30,7 +27,7 @@ pub struct Context {
     pub models: Models,
     pub results: Results,
     pub mirror_sets: MirrorSets,
-    pub hub_answers: Answers,
+    pub hub_answers: HubAnswers,
     /// Held while a large inventory is written, so that only one is in memory for that.
     pub large_write: tokio::sync::Mutex<()>,
     pub stopping: CancellationToken,
@@ -78,7 +75,7 @@ impl Context {
             models: Models::new(),
             results: Results::default(),
             mirror_sets: MirrorSets::new(&config),
-            hub_answers: Answers::default(),
+            hub_answers: HubAnswers::default(),
             large_write: tokio::sync::Mutex::default(),
             stopping: CancellationToken::new(),
             index: Mutex::default(),
@@ -88,7 +85,7 @@ impl Context {
 
     /// For reading. Changes go through [`change`](Self::change).
     pub fn index(&self) -> MutexGuard<'_, Index> {
-        locked(&self.index)
+        self.index.lock()
     }
 
     /// Changes the index, and queues the images that this bears on.

@@ -43,3 +43,11 @@ impl Error {
         })
     }
 }
+
+/// Takes the deletion of what is already gone for a success.
+pub fn unless_gone<T>(result: kube::Result<T>) -> kube::Result<()> {
+    match result {
+        Err(kube::Error::Api(status)) if status.is_not_found() => Ok(()),
+        other => other.map(drop),
+    }
+}

@@ -12,6 +12,7 @@
 //! ```
 
 mod advisories;
+mod assess;
 mod config;
 mod context;
 mod error;
@@ -19,21 +20,23 @@ mod failure;
 mod hub;
 mod index;
 mod key;
+mod members;
 mod metadata;
 mod metrics;
-mod mirrors;
 mod models;
+mod outcome;
 mod pod;
 mod queue;
 mod reconcile;
 mod replicas;
 mod scans;
 mod server;
+mod state;
 mod store;
 mod uploads;
 mod watch;
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
 use futures::FutureExt;
@@ -114,9 +117,4 @@ impl Workers<'_> {
             });
         }
     }
-}
-
-/// A panic ends the operator, so a poisoned lock need not cause a second one.
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

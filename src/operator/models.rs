@@ -1,45 +1,13 @@
 //! Follows the administrator's model, in a folder or a registry, and keeps the last good one.
 
 use std::io::ErrorKind;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
+use super::Context;
 use super::scans::own_keyring;
-use super::{Context, locked};
 use crate::fingerprint::{self, MODEL_FILE, Model, ModelFile, ModelPlace};
 use crate::image::credentials::Keyring;
 use crate::image::{self, Pull};
-
-pub struct Models(Mutex<State>);
-
-struct State {
-    current: Arc<Model>,
-    /// Whether `current` is what the administrator wants, or was when it could last be read.
-    is_settled: bool,
-    is_healthy: bool,
-    /// What tells the loaded model from the next without reading it.
-    edition: Option<String>,
-}
-
-impl Models {
-    pub fn new() -> Self {
-        let current = Arc::new(Model::built_in());
-        Self(Mutex::new(State { current, is_settled: false, is_healthy: true, edition: None }))
-    }
-
-    pub fn current(&self) -> Arc<Model> {
-        Arc::clone(&locked(&self.0).current)
-    }
-
-    /// The id that reports must have, unless the right model has yet to be read.
-    pub fn required_id(&self) -> Option<String> {
-        let state = locked(&self.0);
-        state.is_settled.then(|| state.current.id())
-    }
-
-    pub fn is_healthy(&self) -> bool {
-        locked(&self.0).is_healthy
-    }
-}
 
 /// Holds back all work, from the call until the first attempt to load is over.
 pub fn follow(context: &Arc<Context>) -> impl Future<Output = ()> + use<> {
@@ -47,7 +15,7 @@ pub fn follow(context: &Arc<Context>) -> impl Future<Output = ()> + use<> {
     context.change(|index| index.begin_listing(gate.clone()));
     async move {
         let Some(place) = &context.config.model else {
-            locked(&context.models.0).is_settled = true;
+            context.models.0.lock().is_settled = true;
             return context.change(|index| index.end_listing(&gate));
         };
         loop {
@@ -62,10 +30,9 @@ pub fn follow(context: &Arc<Context>) -> impl Future<Output = ()> + use<> {
 }
 
 fn renew(context: &Context, place: &ModelPlace, keyring: &Keyring) {
-    let (before, edition) =
-        (context.models.required_id(), locked(&context.models.0).edition.clone());
+    let (before, edition) = (context.models.required_id(), context.models.0.lock().edition.clone());
     let newer = load_if_changed(context, place, keyring, edition.as_deref());
-    let mut state = locked(&context.models.0);
+    let mut state = context.models.0.lock();
     state.is_healthy = match newer {
         Ok(None) => true,
         Ok(Some((model, edition))) => {

@@ -5,15 +5,15 @@
 //! every worker busy, so one tenant's slow images cannot hold up another's.
 
 use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use tokio::sync::Notify;
 use tokio::time::Instant;
 
 use super::failure::backoff;
 use super::key::Key;
-use super::locked;
 
 pub struct Queue {
     pub name: &'static str,
@@ -44,7 +44,7 @@ impl Queue {
 
     /// A key whose work failed keeps waiting for its retry.
     pub fn push(&self, key: Key) {
-        let mut state = locked(&self.state);
+        let mut state = self.state.lock();
         if !state.failures.contains_key(&key) || !state.due.contains_key(&key) {
             state.admit(key);
             self.stirred.notify_one();
@@ -52,7 +52,7 @@ impl Queue {
     }
 
     pub fn push_after(&self, key: Key, wait: Duration) {
-        locked(&self.state).set_timer(key, Instant::now() + wait);
+        self.state.lock().set_timer(key, Instant::now() + wait);
         self.stirred.notify_one();
     }
 
@@ -60,7 +60,7 @@ impl Queue {
     pub async fn pop(&self) -> Key {
         loop {
             let next_timer = {
-                let mut state = locked(&self.state);
+                let mut state = self.state.lock();
                 state.fire_timers(Instant::now());
                 if let Some(key) = state.next(self.workers.saturating_sub(1).max(1)) {
                     // Another worker takes over the rest of the line, and the timers.
@@ -78,7 +78,7 @@ impl Queue {
 
     /// After a failure the key comes back by itself, with backoff.
     pub fn finish(&self, key: Key, succeeded: bool) {
-        let mut state = locked(&self.state);
+        let mut state = self.state.lock();
         state.active.remove(&key);
         let is_pushed_again = state.waiting.remove(&key);
         if succeeded {
@@ -97,7 +97,7 @@ impl Queue {
 
     /// The keys that wait for a worker or a retry, and those that have a worker.
     pub fn load(&self) -> (usize, usize) {
-        let state = locked(&self.state);
+        let state = self.state.lock();
         let retries = state.failures.keys().filter(|&key| state.due.contains_key(key));
         (state.waiting.len() + retries.count(), state.active.len())
     }
@@ -201,7 +201,7 @@ mod tests {
         queue.finish(queue.pop().await, false);
         assert_eq!(queue.load(), (1, 0));
         queue.finish(queue.pop().await, true);
-        let state = queue.state.lock().unwrap();
+        let state = queue.state.lock();
         assert!(state.failures.is_empty() && state.timers.is_empty() && state.lines.is_empty());
     }
 }

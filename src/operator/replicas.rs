@@ -4,7 +4,7 @@
 //! While they briefly disagree, an image may be scanned twice, but writes carry a resource version
 //! and so stay consistent.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -13,10 +13,9 @@ use k8s_openapi::api::coordination::v1::{Lease, LeaseSpec};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::MicroTime;
 use kube::api::{DeleteParams, ListParams, ObjectMeta, Patch, PatchParams};
 use kube::{Api, ResourceExt};
-use sha2::{Digest, Sha256};
 
-use super::key::Key;
-use super::store::unless_gone;
+use super::error::unless_gone;
+use super::members::Members;
 use super::{Context, NAME};
 use crate::api::{checksum, label};
 
@@ -24,32 +23,6 @@ use crate::api::{checksum, label};
 const RENEWALS_PER_DURATION: u32 = 5;
 /// Only a Lease that is older than any plausible skew is judged by another machine's clock.
 const CLOCK_SKEW: Duration = Duration::from_mins(1);
-
-/// The living replicas. Empty until the Leases have been read, and nothing is owned until then.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Members {
-    me: String,
-    all: BTreeSet<String>,
-}
-
-impl Members {
-    pub fn new(me: &str, others: impl IntoIterator<Item = String>) -> Self {
-        Self { me: me.to_owned(), all: others.into_iter().chain([me.to_owned()]).collect() }
-    }
-
-    pub fn count(&self) -> usize {
-        self.all.len()
-    }
-
-    /// Rendezvous hashing: a replica that comes or goes moves only its own share. The namespace
-    /// plays no part, so that one replica scans a digest for all.
-    pub fn is_mine(&self, key: &Key) -> bool {
-        let weight = |member: &&String| {
-            Sha256::new().chain_update(member).chain_update(&*key.digest).finalize()
-        };
-        self.count() == 1 || self.all.iter().max_by_key(weight) == Some(&self.me)
-    }
-}
 
 pub struct Membership {
     context: Arc<Context>,
@@ -145,34 +118,5 @@ impl Membership {
                 ..LeaseSpec::default()
             }),
         }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::{Key, Members};
-
-    fn owner(digest: u32, replicas: &[&'static str]) -> &'static str {
-        let key = Key { digest: digest.to_string().into(), ..Key::default() };
-        let view = |me| Members::new(me, replicas.iter().map(ToString::to_string));
-        let owners: Vec<_> = replicas.iter().filter(|me| view(me).is_mine(&key)).collect();
-        assert_eq!(owners.len(), 1);
-        owners[0]
-    }
-
-    #[test]
-    fn each_digest_has_one_owner_and_only_a_dead_replicas_share_moves() {
-        let before: Vec<_> = (0..900).map(|digest| owner(digest, &["a", "b", "c"])).collect();
-        for replica in ["a", "b", "c"] {
-            assert!((250..350).contains(&before.iter().filter(|&&owner| owner == replica).count()));
-        }
-        for (digest, old) in (0..).zip(before).filter(|&(_, old)| old != "c") {
-            assert_eq!(owner(digest, &["a", "b"]), old);
-        }
-    }
-
-    #[test]
-    fn nothing_is_owned_before_the_leases_are_read() {
-        assert!(!Members::default().is_mine(&Key::default()));
     }
 }

@@ -128,7 +128,7 @@ impl Cluster {
         name
     }
 
-    /// Says that a living operator watches `namespace`. Returns the path of its NamespaceWatch.
+    /// Says that a living operator watches `namespace`. Returns the path of its `NamespaceWatch`.
     pub fn mark_watched(&self, namespace: &str) -> String {
         let (name, now) = (format!("watch-{}", serial_number()), jiff::Timestamp::now());
         let lease = json!({"metadata": {"name": name, "labels": {"layerprint.dev/group": name}},

@@ -10,8 +10,8 @@ use super::facts::{Facts, PopularityFacts, SbomFacts};
 use crate::api::{Usage, Workload};
 use crate::image::Class;
 use crate::operator::failure::backoff;
+use crate::operator::outcome::Outcome;
 use crate::operator::pod::Use;
-use crate::operator::scans::Outcome;
 
 const WORKLOAD_BYTES: usize = 64 << 10;
 /// The punctuation and field names around a workload in JSON.

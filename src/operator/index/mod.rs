@@ -16,7 +16,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use super::key::Key;
-use super::replicas::Members;
+use super::members::Members;
 use crate::api::{ContainerSBOM, PopularityReport, Report};
 pub use entry::{Entry, Findings};
 pub use facts::Health;

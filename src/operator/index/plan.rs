@@ -12,7 +12,7 @@ use crate::api::Usage;
 use crate::image::Class;
 use crate::operator::RELEASE;
 use crate::operator::failure::Failure;
-use crate::operator::scans::Outcome;
+use crate::operator::outcome::Outcome;
 
 /// A scan that ends sooner costs no write of an empty report.
 const ANNOUNCE_SCAN_AFTER: Duration = Duration::from_secs(2);

@@ -12,8 +12,8 @@ use super::{Action, Index, Indexed, Plan, Rules, Task, Update};
 use crate::api::{ContainerSBOM, PopularityReport};
 use crate::image::Class;
 use crate::operator::failure::Failure;
+use crate::operator::members::Members;
 use crate::operator::pod::Pod;
-use crate::operator::replicas::Members;
 use crate::operator::{Key, RELEASE};
 
 fn at(seconds: i64) -> Timestamp {

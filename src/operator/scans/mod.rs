@@ -6,36 +6,19 @@
 mod credentials;
 mod origin;
 mod pull;
-mod results;
 
 use std::sync::Arc;
 
 use jiff::Timestamp;
 
 use super::failure::Failure;
+use super::outcome::Outcome;
 use super::{Context, Error, Key};
 use crate::image::Class;
-use crate::popularity::Features;
 use credentials::Logins;
 pub use credentials::own_keyring;
 use origin::Origin;
 use pull::Puller;
-pub use results::Results;
-
-/// What a scan found. Thousands may wait to be written, so the inventory is compressed.
-#[derive(Debug)]
-pub struct Scanned {
-    pub packed_sbom: Box<[u8]>,
-    /// Whether the inventory is more than one object can hold.
-    pub is_large: bool,
-    pub features: Features,
-    /// The model's id.
-    pub model: String,
-    /// The manifest that was read, by repository and digest.
-    pub manifest: String,
-}
-
-pub type Outcome = Result<Arc<Scanned>, Failure>;
 
 /// Queues a known image apart, so that it never waits behind a long scan.
 pub fn request(context: &Context, key: Key) {

@@ -7,7 +7,6 @@ use tokio_util::sync::CancellationToken;
 
 use super::credentials::Logins;
 use super::origin::Place;
-use super::{Outcome, Scanned};
 use crate::api::MAX_OBJECT_BYTES;
 use crate::api::fit::stored_bytes;
 use crate::api::packed::pack;
@@ -15,6 +14,7 @@ use crate::fingerprint::Model;
 use crate::image::{Class, Image, Platform, Pull};
 use crate::operator::failure::Failure;
 use crate::operator::key::repository;
+use crate::operator::outcome::{Outcome, Scanned};
 use crate::operator::{Context, Key};
 use crate::scan::{Scan, Scanner};
 

@@ -9,6 +9,7 @@ use std::time::Instant;
 use kube::ResourceExt;
 use kube::api::{DeleteParams, PostParams};
 
+use super::error::unless_gone;
 use super::index::{Indexed, Update, key_of};
 use super::{Context, Error, Key, RELEASE};
 use crate::api::{ContainerSBOM, PopularityReport, Report, Usage};
@@ -126,13 +127,5 @@ fn set_usage(report: &mut impl Report, usage: &Usage) {
         (stored.running, stored.last_seen) = (usage.running, usage.last_seen.clone());
     } else {
         stored.clone_from(usage);
-    }
-}
-
-/// Takes the deletion of what is already gone for a success.
-pub fn unless_gone<T>(result: kube::Result<T>) -> kube::Result<()> {
-    match result {
-        Err(kube::Error::Api(status)) if status.is_not_found() => Ok(()),
-        other => other.map(drop),
     }
 }

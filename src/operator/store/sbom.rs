@@ -10,7 +10,7 @@ use crate::image::Class;
 use crate::inventory::Sbom;
 use crate::operator::failure::Failure;
 use crate::operator::index::Update;
-use crate::operator::{Error, RELEASE, advisories};
+use crate::operator::{Error, RELEASE, assess};
 
 impl Store<'_> {
     /// Results that cannot be stored become a failure in `update`.
@@ -90,13 +90,13 @@ impl Store<'_> {
             sbom.image.name.clone_from(&report.image().image);
             if before.is_none_or(|before| before.sbom != sbom) {
                 return Ok(Some(Contents {
-                    assessment: advisories::assess(self.context, &sbom),
+                    assessment: assess::assess(self.context, &sbom),
                     sbom,
                 }));
             }
         }
         let Some(before) = before.filter(|_| update.reassess) else { return Ok(None) };
-        let assessment = advisories::reassess(self.context, before);
+        let assessment = assess::reassess(self.context, before);
         Ok(assessment.map(|assessment| Contents { sbom: before.sbom.clone(), assessment }))
     }
 

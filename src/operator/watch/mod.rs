@@ -15,13 +15,14 @@ use serde::de::DeserializeOwned;
 use tokio::task::JoinSet;
 
 use super::index::Source;
-use super::mirrors::MirrorSet;
 use super::pod::Pod;
 use super::{Context, Scope};
 use crate::api::PopularityReport;
 use kinds::{Node, SbomHead};
+use mirrors::MirrorSet;
 
 mod kinds;
+mod mirrors;
 
 /// How often to look again for a kind that the cluster lacks or withholds.
 const RECHECK_OPTIONAL: Duration = Duration::from_mins(10);

@@ -1,35 +1,19 @@
 //! Keeps the registries' mirrors in step with OpenShift's ImageDigestMirrorSets.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
-use std::sync::Mutex;
 
 use k8s_openapi::ClusterResourceScope;
 use kube::api::ObjectMeta;
 use kube::{Resource, ResourceExt};
 use serde::Deserialize;
 
-use super::watch::{Exists, Watched};
-use super::{Config, Context, locked};
-use crate::image::{MirrorRule, Mirrors};
+use super::{Exists, Watched};
+use crate::image::MirrorRule;
+use crate::operator::Context;
+use crate::operator::state::Sets;
 
-/// The rules of each set, by its name.
-pub struct MirrorSets(Mutex<BTreeMap<String, Vec<MirrorRule>>>);
-
-impl MirrorSets {
-    pub fn new(config: &Config) -> Self {
-        config.registries.set_mirrors(Mirrors(config.mirrors.clone()));
-        Self(Mutex::default())
-    }
-}
-
-fn change(context: &Context, change: impl FnOnce(&mut BTreeMap<String, Vec<MirrorRule>>)) {
-    let mut sets = locked(&context.mirror_sets.0);
-    let before = sets.clone();
-    change(&mut sets);
-    if *sets != before {
-        let rules = context.config.mirrors.iter().chain(sets.values().flatten());
-        context.config.registries.set_mirrors(Mirrors(rules.cloned().collect()));
+fn change(context: &Context, change: impl FnOnce(&mut Sets)) {
+    if context.mirror_sets.change(&context.config, change) {
         context.change(|index| index.update_all(None, |_, entry| entry.forget_attempts()));
     }
 }

@@ -1,10 +1,12 @@
 //! Recent results and the scans under way, so that many namespaces cost one scan.
 
 use std::collections::{HashMap, VecDeque};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
-use super::Scanned;
-use crate::operator::{Key, locked};
+use parking_lot::Mutex;
+
+use crate::operator::Key;
+use crate::operator::outcome::Scanned;
 
 /// About a thousand typical images. One that has dropped out is scanned again from cached layers.
 const MAX_BYTES: usize = 16 << 20;
@@ -25,12 +27,12 @@ struct State {
 
 impl Results {
     pub fn get(&self, id: &str) -> Option<Arc<Scanned>> {
-        locked(&self.0).known.get(id).cloned()
+        self.0.lock().known.get(id).cloned()
     }
 
     pub fn put(&self, id: String, scanned: &Arc<Scanned>) {
         let size = |scanned: &Scanned| scanned.packed_sbom.len() + OVERHEAD_BYTES;
-        let mut state = locked(&self.0);
+        let mut state = self.0.lock();
         if state.known.contains_key(&id) {
             return;
         }
@@ -46,7 +48,7 @@ impl Results {
 
     /// Whether the caller is to scan. If not, [`end`](Self::end) returns `key` to the one who is.
     pub fn begin(&self, id: &str, key: &Key) -> bool {
-        let mut state = locked(&self.0);
+        let mut state = self.0.lock();
         match state.waiters.get_mut(id) {
             Some(waiters) => {
                 waiters.push(key.clone());
@@ -57,6 +59,6 @@ impl Results {
     }
 
     pub fn end(&self, id: &str) -> Vec<Key> {
-        locked(&self.0).waiters.remove(id).unwrap_or_default()
+        self.0.lock().waiters.remove(id).unwrap_or_default()
     }
 }

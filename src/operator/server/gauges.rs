@@ -4,10 +4,10 @@ use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::registry::Registry;
 
-use super::add;
 use crate::advisory::{Feed, Severity};
 use crate::inventory::Evidence;
 use crate::operator::index::{Health, Index};
+use crate::operator::metrics::add;
 use crate::operator::{Context, NAME, RELEASE};
 
 /// A family of gauges with the same label names.

@@ -1,25 +1,22 @@
 //! Prometheus metrics. No label's value comes from an image, so tenants cannot multiply series.
 
-mod snapshot;
-
 use std::time::Duration;
 
 use kube::Resource;
-use prometheus_client::encoding::text::{encode_eof, encode_registry};
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::{Metric, Registry};
 
-use super::{Context, NAME};
+use super::NAME;
 use crate::image::Layer;
 use crate::scan::{Cost, Progress};
 
 type Labels = [(&'static str, String); 1];
 
-/// Events, counted as they happen. States are read at each scrape, in [`snapshot`].
+/// Events, counted as they happen. States are read at each scrape, by the server.
 pub struct Metrics {
-    registry: Registry,
+    pub registry: Registry,
     inference: Histogram,
     stages: Family<Labels, Histogram>,
     scans: Counters,
@@ -60,7 +57,7 @@ impl Counters {
     }
 }
 
-fn add<M: Metric + Clone>(registry: &mut Registry, name: &str, help: &str, metric: M) -> M {
+pub fn add<M: Metric + Clone>(registry: &mut Registry, name: &str, help: &str, metric: M) -> M {
     registry.register(name, help, metric.clone());
     metric
 }
@@ -183,14 +180,4 @@ impl Progress for Metrics {
     fn layer_cached(&self, _: &Layer) {
         self.layers.of("cache").inc();
     }
-}
-
-/// Every metric, in the OpenMetrics text format. Blocks.
-pub fn encode(context: &Context) -> String {
-    let mut text = String::new();
-    encode_registry(&mut text, &context.metrics.registry)
-        .and_then(|()| encode_registry(&mut text, &snapshot::take(context)))
-        .and_then(|()| encode_eof(&mut text))
-        .expect("a string takes any text");
-    text
 }

@@ -1,5 +1,7 @@
 //! Serves `/metrics`, `/healthz` and `/readyz`.
 
+mod gauges;
+
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -9,6 +11,7 @@ use axum::extract::State;
 use axum::response::IntoResponse;
 use axum::routing::get;
 use http::{StatusCode, header};
+use prometheus_client::encoding::text::{encode_eof, encode_registry};
 use tokio::net::TcpListener;
 
 use super::{Context, Error};
@@ -44,8 +47,18 @@ pub async fn serve(listener: TcpListener, context: Arc<Context>) {
 }
 
 async fn metrics(State(context): State<Arc<Context>>) -> impl IntoResponse {
-    let text = tokio::task::block_in_place(|| super::metrics::encode(&context));
+    let text = tokio::task::block_in_place(|| encode(&context));
     ([(header::CONTENT_TYPE, OPEN_METRICS)], text)
+}
+
+/// Every metric, in the OpenMetrics text format. Blocks.
+fn encode(context: &Context) -> String {
+    let mut text = String::new();
+    encode_registry(&mut text, &context.metrics.registry)
+        .and_then(|()| encode_registry(&mut text, &gauges::take(context)))
+        .and_then(|()| encode_eof(&mut text))
+        .expect("a string takes any text");
+    text
 }
 
 /// Ready from the first sync on: an unready Pod would not be scraped while it has most to tell.
