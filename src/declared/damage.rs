@@ -16,6 +16,8 @@ pub enum Damage {
     Bomb,
     #[error("it is over the limit of {} MiB of paths and licences", limits::FACT_BYTES >> 20)]
     TooManyFacts,
+    #[error("it holds packages of {0}, which layerprint does not read")]
+    Unread(&'static str),
     /// Not damage, but it takes the same way out of a parser.
     #[error(transparent)]
     NoScratchSpace(io::Error),

@@ -2,10 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::claim::Claim;
 use super::damage::Damage;
+use super::limits;
 use super::listing::Listing;
-use super::{license, limits};
-use crate::inventory::{Details, Ecosystem, Os, Release, SourcePackage};
+use crate::inventory::{Os, Release};
 use crate::layer::{Budget, Reservation};
 
 /// A file fills in only the parts that it speaks of.
@@ -44,7 +45,12 @@ impl Facts {
             return Err(Damage::TooLarge(limits::PACKAGES_IN_FILE as u64, "packages"));
         }
         let texts = claim.release.licenses.iter().chain(&claim.member).map(String::len);
-        self.spend(claim.files.weight() + claim.details.bytes() + texts.sum::<usize>())?;
+        self.spend(
+            claim.files.weight()
+                + claim.sketch.len()
+                + claim.details.bytes()
+                + texts.sum::<usize>(),
+        )?;
         self.memory.grow(2 * size_of::<Claim>())?;
         self.claims.push(claim);
         Ok(self.claims.len() - 1)
@@ -86,61 +92,5 @@ impl Facts {
 
     pub fn decode(bytes: &[u8]) -> Option<Self> {
         postcard::from_bytes(bytes).ok()
-    }
-}
-
-/// A package that a file says is there.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Claim {
-    pub release: Release,
-    pub details: Details,
-    pub files: Listing,
-    /// The position of an earlier claim of the same file that contains this one.
-    pub within: Option<usize>,
-    /// For a package in a nested archive, the archive's path inside the file.
-    pub member: Option<String>,
-}
-
-impl Claim {
-    /// An empty version is an unknown one.
-    pub fn new(ecosystem: Ecosystem, name: &str, version: &str) -> Self {
-        let version = Some(version.trim()).filter(|version| !version.is_empty());
-        Self {
-            release: Release::new(ecosystem, name.trim(), version.map(str::to_owned)),
-            details: Details::default(),
-            files: Listing::default(),
-            within: None,
-            member: None,
-        }
-    }
-
-    /// The distribution to name if the image has no `os-release`.
-    pub fn presumably_from(mut self, vendor: &str) -> Self {
-        self.release.vendor = Some(vendor.to_owned());
-        self
-    }
-
-    pub fn qualified(mut self, key: &str, value: Option<&str>) -> Self {
-        if let Some(value) = value.filter(|value| !value.is_empty()) {
-            self.release.qualifiers.insert(key.to_owned(), value.to_owned());
-        }
-        self
-    }
-
-    pub fn licensed<'a>(mut self, names: impl IntoIterator<Item = &'a str>) -> Self {
-        self.release.licenses = license::normalize_all(names);
-        self
-    }
-
-    /// Records the source package, unless it is this package's own name and version.
-    pub fn built_from(mut self, name: &str, version: Option<&str>) -> Self {
-        let version = version.filter(|&version| Some(version) != self.release.version.as_deref());
-        if name.is_empty() || (name == self.release.name && version.is_none()) {
-            return self;
-        }
-        let upstream = version.map_or_else(|| name.to_owned(), |at| format!("{name}@{at}"));
-        self.release.source =
-            Some(SourcePackage { name: name.into(), version: version.map(Into::into) });
-        self.qualified("upstream", Some(&upstream))
     }
 }

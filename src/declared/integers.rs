@@ -15,6 +15,16 @@ impl Endian {
         let push = |number: u64, &byte: &u8| number << 8 | u64::from(byte);
         Ok(if self == Self::Big { digits.fold(0, push) } else { digits.rev().fold(0, push) })
     }
+
+    /// The last `width` bytes of `number`.
+    pub fn write(self, number: u64, width: u64) -> Vec<u8> {
+        let digits = (0..width).zip(number.to_le_bytes()).map(|(_, byte)| byte);
+        let mut bytes: Vec<_> = digits.collect();
+        if self == Self::Big {
+            bytes.reverse();
+        }
+        bytes
+    }
 }
 
 /// A stretch of `bytes` whose place was read from the file.

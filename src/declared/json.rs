@@ -48,3 +48,17 @@ pub fn any_value<'de, D: Deserializer<'de>>(json: D) -> Result<Value, D::Error> 
 pub fn one_or_many(field: &Value) -> &[Value] {
     field.as_array().map_or(std::slice::from_ref(field), Vec::as_slice)
 }
+
+/// The names in a field that should be an object.
+pub fn keys(field: &Value) -> impl Iterator<Item = &str> {
+    field.as_object().into_iter().flatten().map(|(key, _)| key.as_str())
+}
+
+/// `Name <address>` of the first person in a field, who is an object or `Name <address> (site)`.
+pub fn person(field: &Value) -> Option<String> {
+    let first = one_or_many(field).first()?;
+    match (first["name"].as_str(), first["email"].as_str()) {
+        (Some(name), Some(address)) => Some(format!("{name} <{address}>")),
+        (name, _) => name.or_else(|| first.as_str()?.split('(').next()).map(str::to_owned),
+    }
+}

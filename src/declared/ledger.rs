@@ -1,8 +1,10 @@
 //! Where readers look things up and enter their packages.
 
 use std::collections::BTreeMap;
+use std::fmt::Display;
 
-use super::facts::{Claim, Facts};
+use super::claim::Claim;
+use super::facts::Facts;
 use super::listing::Listing;
 use super::{Declaration, OwnedFile, limits};
 use crate::inventory::{Os, Problem};
@@ -14,18 +16,17 @@ pub struct MetadataFile<'t> {
     pub path: &'t str,
     pub node: Node<'t>,
     pub deleted: bool,
-    reader: u8,
 }
 
 /// A declaration, with what it takes to settle whether it stays and what contains it.
 #[derive(Debug)]
-pub struct Entry {
+pub struct Pending {
     pub package: Declaration,
     pub metadata: NodeId,
     /// Whoever owns this file contains the package. By default it is the metadata.
     pub anchor: NodeId,
     pub deleted: bool,
-    /// It is left out if a package of a distribution or of conda stands for it.
+    /// It is left out if a package of the distribution, conda or Bitnami stands for it.
     pub unless_packaged: bool,
     /// The reader, and the depth of the metadata. Only a lower rank can contain a higher one.
     pub rank: (u8, usize),
@@ -38,12 +39,14 @@ pub struct Ledger<'t> {
     extracts: &'t [Vec<Extracted<'t>>],
     /// By the prefix of the root that it describes, which is empty for the image's own.
     pub systems: BTreeMap<&'t str, Os>,
-    pub entries: Vec<Entry>,
+    pub entries: Vec<Pending>,
     pub problems: Vec<Problem>,
     /// The bytes that were decoded and resolved, which links can multiply.
     work: u64,
     budget: &'t Budget,
     gave_up: bool,
+    /// The position of the reader whose turn it is.
+    pub(super) reader: u8,
 }
 
 impl<'t> Ledger<'t> {
@@ -61,40 +64,31 @@ impl<'t> Ledger<'t> {
             work: 0,
             budget,
             gave_up: false,
+            reader: 0,
         }
     }
 
     /// Decodes a file's facts and reports its damage. `None` once the image is over its limits.
-    pub fn open(
-        &mut self,
-        extract: &'t Extracted<'t>,
-        reader: u8,
-    ) -> Option<(MetadataFile<'t>, Facts)> {
+    pub fn open(&mut self, extract: &'t Extracted<'t>) -> Option<(MetadataFile<'t>, Facts)> {
         let Extracted { path, node, deleted, .. } = extract;
-        if self.gave_up {
-            return None;
-        }
-        if self.entries.len() > limits::PACKAGES || !self.can_spend(0) {
-            self.gave_up = true;
-            let cause = format!(
-                "the image is over the limit of {} packages or {} MiB of metadata; \
-                 this file and later ones were not read",
-                limits::PACKAGES,
-                limits::IMAGE_BYTES >> 20
-            );
-            self.report(path, cause);
+        if !self.has_room_for(path) {
             return None;
         }
         let mut facts = self.decode(extract)?;
         if let Some(cause) = facts.damage.take().filter(|_| !deleted) {
             self.report(path, cause);
         }
-        Some((MetadataFile { path, node: *node, deleted: *deleted, reader }, facts))
+        Some((MetadataFile { path, node: *node, deleted: *deleted }, facts))
     }
 
     /// Makes the inventory incomplete, because of the file at `path`.
-    pub fn report(&mut self, path: &str, cause: String) {
-        self.problems.push(Problem { path: format!("/{path}"), cause });
+    pub fn report(&mut self, path: &str, cause: impl Display) {
+        self.problems.push(Problem { path: format!("/{path}"), cause: cause.to_string() });
+    }
+
+    /// The distribution of the root at `prefix`, or else the image's.
+    pub fn system(&self, prefix: &str) -> Option<&Os> {
+        self.systems.get(prefix).or_else(|| self.systems.get(""))
     }
 
     /// The facts of another file, even a deleted one, and the layer that it came in.
@@ -148,11 +142,11 @@ impl<'t> Ledger<'t> {
     }
 
     /// Enters a package that has no files of its own.
-    pub fn add(&mut self, file: &MetadataFile<'t>, claim: Claim) -> &mut Entry {
+    pub fn add(&mut self, file: &MetadataFile<'_>, claim: Claim) -> &mut Pending {
         let member = claim.member.map(|member| format!("!/{member}")).unwrap_or_default();
         let texts = file.path.len() + member.len() + claim.details.bytes();
         self.pay(limits::PACKAGE_MEMORY + 2 * texts);
-        self.entries.push_mut(Entry {
+        self.entries.push_mut(Pending {
             package: Declaration {
                 release: claim.release,
                 details: claim.details,
@@ -169,12 +163,12 @@ impl<'t> Ledger<'t> {
             anchor: file.node.id(),
             deleted: file.deleted,
             unless_packaged: false,
-            rank: (file.reader, file.path.matches('/').count()),
+            rank: (self.reader, file.path.matches('/').count()),
         })
     }
 
     /// Enters the packages that are inside `file`, which belongs to the first of them.
-    pub fn add_contents(&mut self, file: &MetadataFile<'t>, claims: Vec<Claim>) {
+    pub fn add_contents(&mut self, file: &MetadataFile<'_>, claims: Vec<Claim>) {
         if file.deleted {
             return;
         }
@@ -191,11 +185,11 @@ impl<'t> Ledger<'t> {
     /// Enters a package that is installed into `root`.
     pub fn install(
         &mut self,
-        file: &MetadataFile<'t>,
+        file: &MetadataFile<'_>,
         claim: Claim,
         root: Node<'t>,
         mut files: Vec<OwnedFile>,
-    ) -> &mut Entry {
+    ) -> &mut Pending {
         // Of two mentions of a file, the one that calls it editable counts.
         files.sort_by_key(|file| (file.node, !file.editable));
         files.dedup_by_key(|file| file.node);
@@ -205,17 +199,29 @@ impl<'t> Ledger<'t> {
         entry
     }
 
+    /// Enters a package that has no metadata, and is all of `folder`.
+    pub fn install_folder(&mut self, folder: Node<'t>, claim: Claim) {
+        let path = folder.path();
+        if self.has_room_for(&path) {
+            let files = self.below(folder, None);
+            let layers = files.iter().map(|file| self.tree.node(file.node).layer());
+            let layer = layers.min().unwrap_or(folder.layer());
+            let file = MetadataFile { path: &path, node: folder, deleted: false };
+            self.install(&file, claim, folder, files).package.layer = layer;
+        }
+    }
+
     /// Enters a package of the distribution whose root is at `prefix`. Its database is rewritten
     /// by every install, so its files tell the layer, which is no later than `layer`.
     pub fn install_in_system(
         &mut self,
-        file: &MetadataFile<'t>,
+        file: &MetadataFile<'_>,
         prefix: &str,
         mut claim: Claim,
         layer: usize,
     ) {
         let Some(root) = self.tree.resolve(prefix) else { return };
-        let os = self.systems.get(prefix).or_else(|| self.systems.get(""));
+        let os = self.system(prefix);
         claim.release.vendor = os.map(vendor).or(claim.release.vendor);
         let distro = os.map(|os| os.to_string().replace(' ', "-"));
         let files = self.listed(root, &claim.files);
@@ -226,6 +232,25 @@ impl<'t> Ledger<'t> {
         let layer = layers.get(layers.len() / 2).map_or(layer, |&median| median.min(layer));
         let claim = claim.qualified("distro", distro.as_deref());
         self.install(file, claim, root, files).package.layer = layer;
+    }
+
+    /// Reports the first file that is over the image's limits.
+    fn has_room_for(&mut self, path: &str) -> bool {
+        if self.gave_up {
+            return false;
+        }
+        if self.entries.len() > limits::PACKAGES || !self.can_spend(0) {
+            self.gave_up = true;
+            let cause = format!(
+                "the image is over the limit of {} packages or {} MiB of metadata; \
+                 this file and later ones were not read",
+                limits::PACKAGES,
+                limits::IMAGE_BYTES >> 20
+            );
+            self.report(path, cause);
+            return false;
+        }
+        true
     }
 
     fn keep(&mut self, mut files: Vec<OwnedFile>) -> Vec<OwnedFile> {

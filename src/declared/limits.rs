@@ -10,6 +10,8 @@ pub const METADATA_BYTES: u64 = 32 * MIB;
 pub const CRATE_LIST_BYTES: u64 = 4 * MIB;
 /// One name, version or licence.
 pub const FIELD_BYTES: usize = 1024;
+/// The names kept of those that one package requires, or provides.
+pub const RELATIONS: usize = 10_000;
 /// Packages named by one file.
 pub const PACKAGES_IN_FILE: usize = 50_000;
 /// The paths and licences that one file names, which is room for over a million paths.

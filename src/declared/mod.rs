@@ -5,6 +5,7 @@
 //! turns those facts into declarations, and a ledger settles what is common to all of them: which
 //! deleted packages are still there, and which package contains which.
 
+mod claim;
 mod damage;
 mod facts;
 mod integers;
@@ -23,17 +24,18 @@ mod text;
 mod unzip;
 mod window;
 
+pub use claim::Claim;
 pub use damage::Damage;
-pub use facts::{Claim, Facts};
+pub use facts::Facts;
 pub use integers::{Endian, slice};
-pub use json::{any_value, check_json_size, one_or_many, parse_json};
+pub use json::{any_value, check_json_size, keys, one_or_many, parse_json, person};
 pub use ledger::{Ledger, MetadataFile};
 pub use listing::Listing;
 pub use not_installed::{is_cached, is_download_cache, is_sample_name};
 pub use reader::{Reader, Registered, extension, prefix_before};
 pub use source::Source;
 pub use spool::Spool;
-pub use text::{Stanza, assignment, read_text, stanzas};
+pub use text::{Stanza, assignment, decode, read_text, stanzas};
 pub use unzip::{Archive, Member, Unzipper};
 pub use window::Window;
 
@@ -105,21 +107,23 @@ pub fn read(
     let extracts = extracts.collect::<Result<Vec<_>, _>>()?;
     let mut ledger = Ledger::new(tree, &extracts, budget);
     for ((number, Registered { reader, .. }), own) in (0..).zip(readers).zip(&extracts) {
+        ledger.reader = number;
         // A link carries its target's facts to any path.
         for extract in own.iter().filter(|extract| reader.counts(extract)) {
             // A symlink counts only in its target's stead, as when uv links a wheel from its cache.
             if ledger.link_target(extract).is_some_and(|target| reader.counts(target)) {
                 continue;
             }
-            if let Some((file, facts)) = ledger.open(extract, number) {
+            if let Some((file, facts)) = ledger.open(extract) {
                 reader.declare(&file, facts, &mut ledger);
             }
             budget.check()?;
         }
+        reader.survey(&mut ledger);
     }
     for path in tree.unread_files().map(Node::path) {
         if readers.iter().any(|registered| registered.reader.wants(&path)) {
-            ledger.report(&path, "it is stored as a sparse file, which is not read".to_owned());
+            ledger.report(&path, "it is stored as a sparse file, which is not read");
         }
     }
     budget.check().map(|()| ledger.settle())

@@ -36,6 +36,9 @@ pub trait Reader: Sync {
     fn declare<'t>(&self, file: &MetadataFile<'t>, facts: Facts, ledger: &mut Ledger<'t>) {
         ledger.add_contents(file, facts.claims);
     }
+
+    /// Runs after its files are declared, for what the names of folders alone reveal.
+    fn survey(&self, _: &mut Ledger<'_>) {}
 }
 
 /// A reader as the layer cache knows it.

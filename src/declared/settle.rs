@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::ledger::{Entry, Ledger};
+use super::ledger::{Ledger, Pending};
 use super::{Declarations, stale};
 use crate::inventory::Ecosystem;
 use crate::layer::{FileTree, NodeId};
@@ -26,8 +26,8 @@ impl Ledger<'_> {
 }
 
 /// Drops what is recorded twice, and of deleted metadata keeps the packages that are still there.
-fn staying(tree: &FileTree<'_>, entries: &[Entry]) -> Vec<bool> {
-    let place = |entry: &Entry| {
+fn staying(tree: &FileTree<'_>, entries: &[Pending]) -> Vec<bool> {
+    let place = |entry: &Pending| {
         let release = &entry.package.release;
         let (ecosystem, arch) = (release.ecosystem, release.qualifiers.get("arch").cloned());
         // npm installs a package under any alias, so there the folder is the identity.
@@ -65,7 +65,7 @@ fn staying(tree: &FileTree<'_>, entries: &[Entry]) -> Vec<bool> {
 
 /// Whether more of a package's files are as its deleted metadata left them than were rewritten or
 /// taken over since. Configuration and bytecode prove nothing, as uninstalling leaves them behind.
-fn files_remain(tree: &FileTree<'_>, entry: &Entry, taken: &[bool]) -> bool {
+fn files_remain(tree: &FileTree<'_>, entry: &Pending, taken: &[bool]) -> bool {
     let recorded_in = tree.node(entry.metadata).layer();
     let nodes = entry.package.files.iter().filter(|file| !file.editable);
     let (untouched, others): (Vec<_>, Vec<_>) = nodes
@@ -76,12 +76,16 @@ fn files_remain(tree: &FileTree<'_>, entry: &Entry, taken: &[bool]) -> bool {
     untouched.len() > others.len()
 }
 
-fn is_packaged(entry: &Entry, entries: &[Entry]) -> bool {
-    let parent = entry.package.parent.map(|parent| entries[parent].package.release.ecosystem);
-    entry.unless_packaged && parent.is_some_and(|kind| kind.is_os() || kind == Ecosystem::Conda)
+/// A vendor's package stands for nothing, as no advisories are kept on it.
+fn is_packaged(entry: &Pending, entries: &[Pending]) -> bool {
+    let parent = entry.package.parent.map(|parent| &entries[parent].package);
+    let kind = parent.filter(|it| !it.details.third_party).map(|it| it.release.ecosystem);
+    let stands_for_it =
+        |kind: Ecosystem| kind.is_os() || matches!(kind, Ecosystem::Conda | Ecosystem::Bitnami);
+    entry.unless_packaged && kind.is_some_and(stands_for_it)
 }
 
-fn retain(mut entries: Vec<Entry>, stays: &[bool]) -> Vec<Entry> {
+fn retain(mut entries: Vec<Pending>, stays: &[bool]) -> Vec<Pending> {
     let mut positions = 0..;
     let moved: Vec<_> =
         stays.iter().map(|stays| stays.then(|| positions.next()).flatten()).collect();
@@ -93,8 +97,8 @@ fn retain(mut entries: Vec<Entry>, stays: &[bool]) -> Vec<Entry> {
     entries
 }
 
-/// An operating system's package comes before any nearer parent, since its advisories apply.
-fn assign_parents(tree: &FileTree<'_>, entries: &mut [Entry]) {
+/// The distribution's own package comes before any nearer parent, since its advisories apply.
+fn assign_parents(tree: &FileTree<'_>, entries: &mut [Pending]) {
     let anchors = entries.iter().flat_map(|entry| [entry.metadata, entry.anchor]);
     let mut owners: HashMap<NodeId, Option<usize>> = anchors.map(|node| (node, None)).collect();
     for (at, entry) in entries.iter().enumerate() {
@@ -118,6 +122,7 @@ fn assign_parents(tree: &FileTree<'_>, entries: &mut [Entry]) {
         let owner_of = |node| owners[&node].filter(|&owner| entries[owner].rank < entry.rank);
         let system = owner_of(entry.metadata).filter(|&owner| ecosystem(owner).is_os());
         let nearest = owner_of(entry.anchor).filter(|&owner| !ecosystem(owner).is_os());
-        entries[at].package.parent = system.or(entry.package.parent).or(nearest);
+        let sheltering = system.filter(|&owner| !entries[owner].package.details.third_party);
+        entries[at].package.parent = sheltering.or(entry.package.parent).or(nearest).or(system);
     }
 }

@@ -44,14 +44,27 @@ impl Unzipper {
         spool: &'a Spool,
         is_wanted: impl Fn(&[u8]) -> bool,
     ) -> Result<(Archive<'a>, Vec<Member>), Damage> {
+        self.list_with(spool, |path, _, _| is_wanted(path.as_bytes()))
+    }
+
+    /// Like [`Self::list`], and also tells `is_wanted` each entry's size and CRC-32.
+    pub fn list_with<'a>(
+        &mut self,
+        spool: &'a Spool,
+        mut is_wanted: impl FnMut(&str, u64, u32) -> bool,
+    ) -> Result<(Archive<'a>, Vec<Member>), Damage> {
         let located =
             ZipLocator::new().locate_in_reader(&*spool.bytes, &mut self.buffer, spool.size);
         let archive = located.map_err(|(_, error)| error)?;
         let (mut entries, mut members) = (archive.entries(&mut self.buffer), Vec::new());
         while let Some(entry) = entries.next_entry()? {
             let path = entry.file_path().as_bytes();
-            if path.len() <= limits::FIELD_BYTES && is_wanted(path) {
-                let path = String::from_utf8_lossy(path).into_owned();
+            let path =
+                str::from_utf8(path).map_or_else(|_| String::from_utf8_lossy(path), Into::into);
+            if path.len() <= limits::FIELD_BYTES
+                && is_wanted(&path, entry.uncompressed_size_hint(), entry.crc32())
+            {
+                let path = path.into_owned();
                 let (method, place) = (entry.compression_method(), entry.wayfinder());
                 members.push(Member { path, method, place });
             }

@@ -67,6 +67,24 @@ impl<'a> Window<'a> {
         Ok(None)
     }
 
+    /// Moves to `limit`, and shows `see` what it passes and at which offset. Each chunk ends in
+    /// the first `overlap` bytes of the next.
+    pub fn for_each_chunk(
+        &mut self,
+        limit: u64,
+        overlap: usize,
+        mut see: impl FnMut(u64, &[u8]),
+    ) -> io::Result<()> {
+        while self.position < limit && !self.fill(2 * overlap + 1)?.is_empty() {
+            let held = &self.buffer[self.start..self.end];
+            let step = held.len().checked_sub(overlap).filter(|&step| step > overlap);
+            let step = step.unwrap_or(held.len()).min(self.held_before(limit));
+            see(self.position, &held[..held.len().min(step + overlap)]);
+            self.advance(step);
+        }
+        Ok(())
+    }
+
     fn held_before(&self, position: u64) -> usize {
         usize::try_from(position - self.position).unwrap_or(usize::MAX).min(self.end - self.start)
     }

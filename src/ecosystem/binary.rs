@@ -1,14 +1,19 @@
-//! What Go and Rust programs record of their own dependencies.
+//! What Go, Rust and .NET programs record of their own dependencies.
 //!
 //! An ELF file's table of sections is at its end, too late for a stream. Its segments are listed
-//! at the start, and are enough: Go's record is in a writable one, and cargo-auditable's lies
-//! outside all of them, after the first writable one.
+//! at the start, and are enough: Go's record and .NET's mark are in a writable one, and
+//! cargo-auditable's lies outside all of them, after the first writable one.
 
+use super::dotnet::bundle;
 use super::go::build_info as go;
 use super::native::elf::{self, Elf};
 use super::rust::auditable;
 use crate::declared::{Damage, Facts, Reader, Source, Window};
 use crate::layer::{Extracted, FileHead};
+
+/// How much of a writable segment's end is held at once. Initialised variables come last in it,
+/// and the largest programs have 4 MiB with all that precedes them.
+const VARIABLES_BYTES: u64 = 6 << 20;
 
 pub struct Binary;
 
@@ -24,22 +29,36 @@ impl Reader for Binary {
     fn parse(&self, source: &mut Source<'_>, facts: &mut Facts) -> Result<(), Damage> {
         let Some(elf) = Elf::parse(source.file.head) else { return Ok(()) };
         let mut window = Window::new(source.stream);
-        let is_program = source.file.executable && !source.file.path.contains(".so");
-        let strings = if is_program {
-            go::Strings::collect(&elf, &mut window)?
-        } else {
-            go::Strings::default()
-        };
+        let is_program = source.file.executable && !is_library(source.file.path);
+        let mut go = go::Search::new(&elf);
+        if is_program {
+            go.read_constants(&mut window)?;
+        }
 
         let mut auditable = auditable::Search::default();
         let segments = elf.segments.iter().skip_while(|segment| !segment.writable);
         let mut segments = segments.peekable();
         while let Some(segment) = segments.next() {
             window.skip_to(segment.offset)?;
-            if segment.writable && go::read(&elf, &strings, &mut window, segment.end(), facts)? {
-                return Ok(());
+            let mut bundle = None;
+            if segment.writable {
+                go.read_record(&mut window, segment.end().saturating_sub(VARIABLES_BYTES))?;
+                if is_program {
+                    let rest = segment.end().saturating_sub(window.position());
+                    let start = window.position();
+                    let variables = window.peek(rest.try_into().unwrap_or_default())?;
+                    bundle = bundle::list_offset(variables);
+                    go.read_variables(start, variables);
+                }
+                go.read_record(&mut window, segment.end())?;
+            }
+            if go.is_found() {
+                return go.claim_all(&mut window, facts);
             }
             window.skip_to(segment.end())?;
+            if let Some(list) = bundle {
+                return bundle::read(&mut window, list, source.file.size, facts);
+            }
             let gap_end = segments.peek().map_or(source.file.size, |next| next.offset);
             if auditable.read(&mut window, gap_end, facts)? {
                 return Ok(());
@@ -51,4 +70,8 @@ impl Reader for Binary {
     fn counts(&self, file: &Extracted<'_>) -> bool {
         !crate::declared::is_cached(file.node)
     }
+}
+
+fn is_library(path: &str) -> bool {
+    crate::layer::split_path(path).1.split('.').skip(1).any(|part| part == "so")
 }

@@ -24,7 +24,10 @@ impl Reader for OsRelease {
             version: field("VERSION_ID").map(str::to_owned),
             pretty_name: field("PRETTY_NAME").map(str::to_owned),
             support_end: field("SUPPORT_END").map(str::to_owned),
-            repositories: Vec::new(),
+            // Red Hat's advisories name products by CPE.
+            repositories: Vec::from_iter(
+                field("CPE_NAME").filter(|_| id == "rhel").map(Into::into),
+            ),
         });
         if facts.os.is_none() && !text.trim().is_empty() {
             return Err(Damage::Malformed("it names no distribution"));

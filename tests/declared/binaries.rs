@@ -1,23 +1,11 @@
 //! Real programs, compared with what they say of themselves.
 
-use std::fs;
-use std::path::Path;
-use std::process::Command;
-
 use layerprint::inventory::Sbom;
 
-use crate::fixtures::{STATUS, complete, installed, layer, parent, program, purls, releases};
-use crate::support::{TestImage, package, run, scan};
-
-fn output(program: impl AsRef<Path>, arguments: &[&str]) -> String {
-    run(Command::new(program.as_ref()).args(arguments)).success()
-}
-
-/// The layer is left uncompressed, since these files are large.
-fn scan_program(path: &str, program: impl AsRef<Path>) -> Sbom {
-    let layer = layer().executable(path, fs::read(program).expect("the program is readable"));
-    scan(&TestImage::from_blobs([layer.tar()]).reference(), &[])
-}
+use crate::fixtures::{
+    STATUS, complete, installed, layer, output, parent, program, purls, releases, scan_program,
+};
+use crate::support::package;
 
 fn version<'a>(sbom: &'a Sbom, name: &str) -> &'a str {
     package(sbom, name).version.as_deref().expect("the version is known")

@@ -1,7 +1,8 @@
 //! Small images, and short ways to look at their inventories.
 
+use std::fs;
 use std::io::{Cursor, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use layerprint::declared::Declaration;
@@ -120,10 +121,34 @@ pub fn zip(entries: &[(&str, &[u8])]) -> Vec<u8> {
     archive.finish().expect("memory is writable").into_inner()
 }
 
+/// A jar with a POM for each of `artifacts`, all in the group `org.acme` at version 1.0.
+pub fn jar(artifacts: &[&str], others: &[(&str, &[u8])]) -> Vec<u8> {
+    let pom = "<project><name>x</name><licenses><license><name>Apache License, Version 2.0</name></license></licenses></project>";
+    let files = artifacts.iter().flat_map(|id| {
+        let properties =
+            format!("#Generated\r\nartifactId={id}\r\ngroupId=org.acme\r\nversion=1.0\r\n");
+        [("properties", properties), ("xml", pom.to_owned())].map(|(extension, text)| {
+            (format!("META-INF/maven/org.acme/{id}/pom.{extension}"), text)
+        })
+    });
+    let files: Vec<_> = files.collect();
+    let entries = files.iter().map(|(path, text)| (path.as_str(), text.as_bytes()));
+    zip(&entries.chain(others.iter().copied()).collect::<Vec<_>>())
+}
+
 /// The folder that `scripts/rpm_root.py` makes.
 pub fn rpm_root(backend: &str) -> PathBuf {
+    folder_from("scripts.rpm_root", backend)
+}
+
+/// The folder of real programs that `builds.py` makes with `toolchain`.
+pub fn built(toolchain: &str) -> PathBuf {
+    folder_from("tests.declared.builds", toolchain)
+}
+
+fn folder_from(module: &str, argument: &str) -> PathBuf {
     let mut script = Command::new("python3");
-    script.current_dir(env!("CARGO_MANIFEST_DIR")).args(["-m", "scripts.rpm_root", backend]);
+    script.current_dir(env!("CARGO_MANIFEST_DIR")).args(["-m", module, argument]);
     run(&mut script).success().trim_end().into()
 }
 
@@ -132,4 +157,64 @@ pub fn program(name: &str) -> PathBuf {
     let found =
         std::env::split_paths(&folders).map(|folder| folder.join(name)).find(|path| path.is_file());
     found.unwrap_or_else(|| panic!("{name} is not on PATH"))
+}
+
+pub fn output(program: impl AsRef<Path>, arguments: &[&str]) -> String {
+    run(Command::new(program.as_ref()).args(arguments)).success()
+}
+
+/// The layer is left uncompressed, since these files are large.
+pub fn scan_program(path: &str, program: impl AsRef<Path>) -> Sbom {
+    let layer = layer().executable(path, fs::read(program).expect("the program is readable"));
+    scan(&TestImage::from_blobs([layer.tar()]).reference(), &[])
+}
+
+/// What one header of an rpm database says. Empty fields are left out.
+#[derive(Default)]
+pub struct Rpm<'a> {
+    pub name: &'a str,
+    pub vendor: &'a str,
+    pub module: &'a str,
+    pub file: &'a str,
+    pub requires: &'a [&'a str],
+    pub provides: &'a [&'a str],
+}
+
+impl Rpm<'_> {
+    fn header(&self) -> Vec<u8> {
+        let (folder, file) = self.file.rsplit_once('/').unwrap_or_default();
+        let folder = format!("/{folder}/");
+        let tags: [(usize, &[&str]); 10] = [
+            (1000, &[self.name]),
+            (1001, &["1"]),
+            (1002, &["1"]),
+            (1011, &[self.vendor]),
+            (1047, self.provides),
+            (1049, self.requires),
+            // With the zero that ends it, the number of the file's folder.
+            (1116, &["\0\0\0"]),
+            (1117, &[file]),
+            (1118, &[&folder]),
+            (5096, &[self.module]),
+        ];
+        let number = |number: usize| u32::try_from(number).expect("it is small").to_be_bytes();
+        let (mut index, mut store) = (Vec::new(), Vec::new());
+        for (tag, values) in tags.into_iter().filter(|(_, values)| !values.concat().is_empty()) {
+            index.extend([tag, 8, store.len(), values.len()].map(number).concat());
+            store.extend(values.iter().flat_map(|value| value.bytes().chain([0])));
+        }
+        [&number(index.len() / 16)[..], &number(store.len()), &index, &store].concat()
+    }
+}
+
+pub fn rpm_database(packages: &[Rpm<'_>]) -> Vec<u8> {
+    let file = tempfile::NamedTempFile::new().expect("a temporary file");
+    let database = rusqlite::Connection::open(file.path()).expect("a new database");
+    let schema = "CREATE TABLE Packages (hnum INTEGER PRIMARY KEY, blob BLOB)";
+    database.execute(schema, []).expect("valid SQL");
+    for package in packages {
+        let insert = "INSERT INTO Packages (blob) VALUES (?)";
+        database.execute(insert, [package.header()]).expect("valid SQL");
+    }
+    fs::read(file.path()).expect("the database was written")
 }

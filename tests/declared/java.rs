@@ -2,25 +2,10 @@
 
 use layerprint::declared::limits::ARCHIVE_DEPTH;
 
-use crate::fixtures::{complete, layer, parent, purls, releases, scan_layers, zip};
+use crate::fixtures::{complete, jar, layer, parent, purls, releases, scan_layers, zip};
 use crate::support::package;
 
 const MANIFEST: &str = "META-INF/MANIFEST.MF";
-
-/// A jar with a POM for each of `artifacts`, all in the group `org.acme` at version 1.0.
-fn jar(artifacts: &[&str], others: &[(&str, &[u8])]) -> Vec<u8> {
-    let pom = "<project><name>x</name><licenses><license><name>Apache License, Version 2.0</name></license></licenses></project>";
-    let files = artifacts.iter().flat_map(|id| {
-        let properties =
-            format!("#Generated\r\nartifactId={id}\r\ngroupId=org.acme\r\nversion=1.0\r\n");
-        [("properties", properties), ("xml", pom.to_owned())].map(|(extension, text)| {
-            (format!("META-INF/maven/org.acme/{id}/pom.{extension}"), text)
-        })
-    });
-    let files: Vec<_> = files.collect();
-    let entries = files.iter().map(|(path, text)| (path.as_str(), text.as_bytes()));
-    zip(&entries.chain(others.iter().copied()).collect::<Vec<_>>())
-}
 
 #[test]
 fn nested_and_shaded_artifacts_name_the_archive_that_contains_them() {
@@ -93,4 +78,66 @@ fn an_archive_that_is_a_compression_bomb_is_refused() {
         scan_layers([layer().file("a.jar", jar(&["a"], &[("zeros.jar", &vec![0; 8 << 20])]))]);
     assert!(sbom.problems[0].cause.contains("compression bomb"), "{:?}", sbom.problems);
     assert_eq!(releases(&sbom), ["org.acme:a 1.0"]);
+}
+
+/// The purl of a jar without a POM, with `?` after a guess.
+fn identity(file_name: &str, manifest: &str, class: &str) -> String {
+    let jar = zip(&[(MANIFEST, manifest.replace("; ", "\n").as_bytes()), (class, b"")]);
+    let sbom = complete([layer().file(file_name, jar)]);
+    format!("{}{}", sbom.packages[0].purl, if sbom.packages[0].guessed { "?" } else { "" })
+}
+
+#[test]
+fn what_a_jar_says_of_itself_comes_before_its_file_name() {
+    let spring = "Implementation-Title: spring-core; Implementation-Version: 5.3.1";
+    let tomcat = "Implementation-Title: Apache Tomcat; Implementation-Version: 9.0.1";
+    let jasper = "Bundle-SymbolicName: org.apache.tomcat-jasper; Bundle-Version: 10.1.6";
+    let gradle = "Implementation-Title: io.acme#acme-core;1.2; Implementation-Version: 1.2";
+    let adapter = "Implementation-Title: com.acme.instrumentation.spring-webmvc-4.3.0; \
+        Implementation-Version: 1.0; Implementation-Vendor-Id: com.acme.agent";
+    for (file_name, manifest, expected) in [
+        ("lib.jar", spring, "org.springframework/spring-core@5.3.1"),
+        ("spring-core-6.9.9.jar", spring, "org.springframework/spring-core@5.3.1"),
+        ("spring-core-5.3.1.RELEASE.jar", spring, "org.springframework/spring-core@5.3.1.RELEASE"),
+        ("catalina.jar", tomcat, "org.apache.tomcat/tomcat-catalina@9.0.1"),
+        ("tomcat9-coyote-9.0.1.jar", tomcat, "org.apache.tomcat/tomcat-coyote@9.0.1"),
+        ("jsp.jar", jasper, "org.apache.tomcat/tomcat-jasper@10.1.6"),
+        ("lib.jar", gradle, "io.acme/acme-core@1.2"),
+        ("spring-webmvc-4.3.0-1.0.jar", adapter, "com.acme.agent/spring-webmvc-4.3.0@1.0"),
+    ] {
+        let class = "org/springframework/A.class";
+        assert_eq!(identity(file_name, manifest, class), format!("pkg:maven/{expected}"));
+    }
+}
+
+#[test]
+fn a_file_name_is_a_guess_unless_the_classes_bear_it_out() {
+    for (class, expected) in [
+        ("org/apache/kafka/A.class", "pkg:maven/org.apache.kafka/kafka-clients@2.6.0"),
+        ("notes.txt", "pkg:maven/org.apache.kafka/kafka-clients@2.6.0?"),
+        ("com/acme/hooks/A.class", "pkg:generic/kafka-clients@2.6.0?"),
+    ] {
+        assert_eq!(identity("kafka-clients-2.6.0.jar", "", class), expected);
+    }
+}
+
+#[test]
+fn a_jar_behind_any_script_is_read_under_any_name() {
+    let app = jar(&["app"], &[("BOOT-INF/lib/lib-1.0.jar", &jar(&["lib"], &[]))]);
+    let file = [b"#!/usr/bin/env bash\nexec java -jar $0\n".to_vec(), app].concat();
+    for path in ["srv/app.war", "usr/bin/app"] {
+        let sbom = complete([layer().executable(path, &file)]);
+        assert_eq!(releases(&sbom), ["org.acme:app 1.0", "org.acme:lib 1.0"]);
+    }
+}
+
+#[test]
+fn sources_and_documents_are_no_packages_and_an_unpacked_jar_is_one() {
+    let properties = "groupId=org.acme\nartifactId=app\nversion=1.0\n";
+    let sbom = complete([layer()
+        .file("lib/renamed.jar", jar(&["lib"], &[("org/acme/A.java", b"")]))
+        .file("lib/lib-1.0-javadoc.jar", jar(&["lib"], &[("index.html", b"")]))
+        .file("build/maven-archiver/pom.properties", properties.replace("app", "built"))
+        .file("app/META-INF/maven/org.acme/app/pom.properties", properties)]);
+    assert_eq!(releases(&sbom), ["org.acme:app 1.0"]);
 }

@@ -1,4 +1,4 @@
-//! RubyGems, Composer and .NET. The inventory benchmark checks them against their real tools.
+//! RubyGems and Composer. The inventory benchmark checks them against their real tools.
 
 use serde_json::json;
 
@@ -24,8 +24,9 @@ fn installed_and_default_gems_count_and_a_gems_own_source_specification_does_not
 }
 
 #[test]
-fn both_versions_of_composers_list_are_read() {
-    let packages = json!([{"name": "acme/foo", "version": "v1.2.3", "license": ["MIT"]}]);
+fn both_versions_of_composers_list_are_read_without_packages_that_have_no_code() {
+    let packages = json!([{"name": "acme/foo", "version": "v1.2.3", "license": ["MIT"]},
+        {"name": "acme/all", "version": "v1.0.0", "type": "metapackage"}]);
     for document in [json!({"packages": packages, "dev": false}), packages] {
         let image = || {
             layer()
@@ -35,18 +36,4 @@ fn both_versions_of_composers_list_are_read() {
         assert_eq!(purls(&complete([image()])), ["pkg:composer/acme/foo@v1.2.3"]);
         assert_eq!(owned_files(image(), "acme/foo"), ["app/vendor/acme/foo/Foo.php"]);
     }
-}
-
-#[test]
-fn a_dotnet_application_lists_its_packages_and_its_runtime() {
-    let document = json!({"libraries": {
-        "App/1.0.0": {"type": "project"},
-        "Acme.Json/13.0.3": {"type": "package"},
-        "runtimepack.Acme.Runtime/8.0.1": {"type": "runtimepack"},
-        "System.Xml/4.0.0.0": {"type": "referenceassembly"}}});
-    let sbom = complete([layer().file("app/App.deps.json", document.to_string())]);
-    assert_eq!(
-        purls(&sbom),
-        ["pkg:nuget/Acme.Json@13.0.3", "pkg:nuget/Acme.Runtime@8.0.1", "pkg:nuget/App@1.0.0"]
-    );
 }

@@ -6,11 +6,17 @@ pub mod support;
 
 mod binaries;
 mod damage;
+mod details;
+mod dotnet;
 mod fixtures;
+mod go;
 mod java;
 mod languages;
 mod layers;
 mod npm;
+mod origins;
 mod python;
 mod rpm;
+mod stores;
 mod systems;
+mod versions;

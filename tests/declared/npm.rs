@@ -71,3 +71,42 @@ fn a_package_that_pnpm_linked_from_its_store_is_found_once() {
     assert_eq!(releases(&sbom), ["foo 1.0.0"]);
     assert_eq!(sbom.packages[0].licenses, ["MIT"]);
 }
+
+#[test]
+fn the_manifest_of_another_kind_of_package_is_no_npm_package() {
+    let extension = r#"{"name": "pug", "version": "1.0.0", "engines": {"vscode": "*"}}"#;
+    let others = [
+        "www/vendor/acme/lists",
+        "bundle/gems/lists-1.0",
+        "lib/site-packages/lists",
+        "go/pkg/mod/example.com/lists@v1.0.0",
+    ];
+    let image = others.iter().fold(layer(), |image, folder| {
+        image
+            .file(&format!("{folder}/package.json"), manifest("@acme/lists", "1.0.0"))
+            .file(&format!("{folder}/build.js"), "")
+    });
+    let sbom = complete([image
+        .file("www/vendor/composer/installed.json", "[]")
+        .folder("bundle/specifications")
+        .file("go/pkg/mod/example.com/lists@v1.0.0/go.mod", "")
+        .file("editor/extensions/pug/package.json", extension)
+        .file("editor/extensions/pug/main.js", "")
+        .file("editor/node_modules/client/package.json", extension.replace("pug", "client"))]);
+    assert_eq!(releases(&sbom), ["client 1.0.0"]);
+}
+
+#[test]
+fn outside_node_modules_a_package_needs_code_and_says_if_it_was_never_published() {
+    let sbom = complete([layer()
+        .file("docs/package.json", manifest("json", "1.0.0"))
+        .file("opt/yarn/package.json", manifest("yarn", "1.22.0"))
+        .file("opt/yarn/lib/cli.js", "")
+        .file("app/package.json", r#"{"name": "web", "version": "1.0.0", "private": true}"#)
+        .file("app/server.js", "")
+        .file("site-packages/ui/static/chart/package.json", manifest("chart", "2.0.0"))
+        .file("site-packages/ui/static/chart/chart.js", "")]);
+    let expected = ["pkg:npm/chart@2.0.0", "pkg:npm/web@1.0.0?private=true", "pkg:npm/yarn@1.22.0"];
+    assert_eq!(purls(&sbom), expected);
+    assert_eq!(["chart", "yarn"].map(|name| package(&sbom, name).guessed), [true, false]);
+}

@@ -3,7 +3,8 @@
 use crate::declared::{
     Claim, Damage, Facts, Ledger, MetadataFile, Reader, Source, Stanza, prefix_before, stanzas,
 };
-use crate::inventory::Ecosystem;
+use crate::ecosystem::maintainer::Maintainer;
+use crate::inventory::{Details, Ecosystem};
 
 pub struct Apk;
 
@@ -13,15 +14,29 @@ impl Reader for Apk {
     }
 
     fn parse(&self, source: &mut Source<'_>, facts: &mut Facts) -> Result<(), Damage> {
-        for stanza in stanzas(&source.text()?) {
-            facts.claim_or_note(|| claim(stanza));
+        let text = source.text()?;
+        let commits = stanzas(&text).filter(|&stanza| field(stanza, "c").is_some()).count();
+        let records_commits = 2 * commits >= stanzas(&text).count();
+        for stanza in stanzas(&text) {
+            facts.claim_or_note(|| {
+                let mut claim = claim(stanza)?;
+                // Only a suspicion, until the distribution is known.
+                claim.details.third_party = records_commits && lacks_commit(stanza);
+                Ok(claim)
+            });
         }
         Ok(())
     }
 
     fn declare<'t>(&self, file: &MetadataFile<'t>, facts: Facts, ledger: &mut Ledger<'t>) {
         let Some(prefix) = root_prefix(file.path) else { return };
-        for claim in facts.claims {
+        let distribution = ledger.system(prefix).map(|os| os.id.clone()).unwrap_or_default();
+        for mut claim in facts.claims {
+            let Details { supplier, third_party, .. } = &mut claim.details;
+            let maintainer = supplier.as_deref().unwrap_or_default();
+            // `apk add --virtual` makes up a package that has no files.
+            *third_party =
+                !claim.files.is_empty() && is_a_vendors(maintainer, *third_party, &distribution);
             ledger.install_in_system(file, prefix, claim, file.node.layer());
         }
     }
@@ -32,10 +47,37 @@ fn root_prefix(path: &str) -> Option<&str> {
     Some(prefix_before(prefix, "usr/").unwrap_or(prefix))
 }
 
+/// Keys are single letters, and their case matters.
+fn fields(stanza: Stanza<'_>) -> impl Iterator<Item = (&str, &str)> {
+    stanza.0.lines().filter_map(|line| line.split_once(':'))
+}
+
+fn field<'a>(stanza: Stanza<'a>, wanted: &str) -> Option<&'a str> {
+    let (_, value) = fields(stanza).find(|&(key, _)| key == wanted)?;
+    Some(value).filter(|value| !value.is_empty())
+}
+
+/// A distribution records the commit that it built each package from, and few vendors do.
+/// Wolfi's older packages have an origin, and neither a commit nor a maintainer.
+fn lacks_commit(stanza: Stanza<'_>) -> bool {
+    let has = |key| field(stanza, key).is_some();
+    !has("c") && (has("m") || !has("o"))
+}
+
+pub fn is_a_vendors(maintainer: &str, lacks_commit: bool, distribution: &str) -> bool {
+    let maintainer = Maintainer::new(maintainer);
+    !maintainer.is_of(distribution) && (lacks_commit || maintainer.is_organisation())
+}
+
+/// The names in a field such as `so:libc.musl-x86_64.so.1 musl>=1.2 !conflict`.
+fn related<'a>(stanza: Stanza<'a>, key: &str) -> impl Iterator<Item = &'a str> {
+    let relations = field(stanza, key).unwrap_or_default().split(' ');
+    let names = relations.filter_map(|relation| relation.split(['<', '=', '>', '~']).next());
+    names.filter(|name| !name.starts_with('!'))
+}
+
 fn claim(stanza: Stanza<'_>) -> Result<Claim, Damage> {
-    // Keys are single letters, and their case matters.
-    let fields = || stanza.0.lines().filter_map(|line| line.split_once(':'));
-    let field = |wanted| fields().find_map(|(key, value)| (key == wanted).then_some(value));
+    let field = |key| field(stanza, key);
     let (Some(name), Some(version)) = (field("P"), field("V")) else {
         return Err(Damage::Malformed("an entry has no name or no version"));
     };
@@ -43,9 +85,12 @@ fn claim(stanza: Stanza<'_>) -> Result<Claim, Damage> {
         .presumably_from("alpine")
         .qualified("arch", field("A"))
         .licensed(field("L"))
-        .built_from(field("o").unwrap_or(name), None);
+        .built_from(field("o").unwrap_or(name), None)
+        .supplied_by(field("m"))
+        .requiring(related(stanza, "D"))
+        .providing(related(stanza, "p"));
     let mut folder = "";
-    for (key, value) in fields() {
+    for (key, value) in fields(stanza) {
         match key {
             "F" => folder = value,
             "R" => {

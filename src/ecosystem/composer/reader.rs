@@ -5,8 +5,8 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use crate::declared::{
-    Claim, Damage, Facts, Ledger, MetadataFile, Reader, Source, any_value, one_or_many, parse_json,
-    prefix_before,
+    Claim, Damage, Facts, Ledger, MetadataFile, Reader, Source, any_value, keys, one_or_many,
+    parse_json, person, prefix_before,
 };
 use crate::inventory::Ecosystem;
 
@@ -24,6 +24,18 @@ struct Package {
     version: Option<String>,
     #[serde(default, deserialize_with = "any_value")]
     license: Value,
+    #[serde(rename = "type")]
+    kind: Option<String>,
+    #[serde(default, deserialize_with = "any_value")]
+    authors: Value,
+    #[serde(default, deserialize_with = "any_value")]
+    dist: Value,
+    #[serde(default, deserialize_with = "any_value")]
+    require: Value,
+    #[serde(default, deserialize_with = "any_value")]
+    provide: Value,
+    #[serde(default, deserialize_with = "any_value")]
+    replace: Value,
 }
 
 impl Reader for Composer {
@@ -40,7 +52,11 @@ impl Reader for Composer {
             parse_json::<Installed<'_>>(&text)?.packages
         };
         for package in packages {
-            facts.claim_or_note(|| claim(package));
+            match serde_json::from_str::<Package>(package.get()) {
+                // It only requires others, and has no code.
+                Ok(package) if package.kind.as_deref() == Some("metapackage") => {}
+                package => facts.claim_or_note(|| Ok(package?.claim())),
+            }
         }
         Ok(())
     }
@@ -58,10 +74,15 @@ impl Reader for Composer {
     }
 }
 
-fn claim(package: &RawValue) -> Result<Claim, Damage> {
-    let Package { name, version, license } = serde_json::from_str(package.get())?;
-    let claim = Claim::new(Ecosystem::Composer, &name, &version.unwrap_or_default());
-    Ok(claim.licensed(one_or_many(&license).iter().filter_map(Value::as_str)))
+impl Package {
+    fn claim(&self) -> Claim {
+        Claim::new(Ecosystem::Composer, &self.name, self.version.as_deref().unwrap_or_default())
+            .licensed(one_or_many(&self.license).iter().filter_map(Value::as_str))
+            .supplied_by(person(&self.authors).as_deref())
+            .published_as("sha1", self.dist["shasum"].as_str().unwrap_or_default())
+            .requiring(keys(&self.require))
+            .providing(keys(&self.provide).chain(keys(&self.replace)))
+    }
 }
 
 fn vendor_folder(path: &str) -> Option<&str> {

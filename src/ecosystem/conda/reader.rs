@@ -18,6 +18,8 @@ struct Record {
     channel: Option<String>,
     subdir: Option<String>,
     license: Option<String>,
+    sha256: Option<String>,
+    depends: Option<Vec<String>>,
     files: Option<Vec<String>>,
 }
 
@@ -30,11 +32,17 @@ impl Reader for Conda {
         let record: Record = source.json()?;
         let subdir = record.subdir.as_deref();
         let channel = record.channel.as_deref().and_then(|url| channel_name(url, subdir));
+        // Each is a name, and then perhaps a version and a build.
+        let required = record.depends.iter().flatten();
+        let required = required.filter_map(|it| it.split([' ', '<', '=', '>', '!', '[']).next());
         let mut claim = Claim::new(Ecosystem::Conda, &record.name, &record.version)
             .qualified("build", record.build.as_deref())
             .qualified("channel", channel)
             .qualified("subdir", subdir)
-            .licensed(record.license.as_deref());
+            .licensed(record.license.as_deref())
+            .supplied_by(channel)
+            .published_as("sha256", record.sha256.as_deref().unwrap_or_default())
+            .requiring(required);
         for path in record.files.iter().flatten() {
             claim.files.push(path, None, false)?;
         }

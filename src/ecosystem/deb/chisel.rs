@@ -24,6 +24,7 @@ struct Line {
     name: String,
     version: String,
     arch: String,
+    sha256: String,
     path: String,
     /// Each is `PACKAGE_SLICE`.
     slices: Vec<String>,
@@ -42,11 +43,12 @@ impl Reader for Chisel {
         check_json_size(&text)?;
         let mut positions = HashMap::new();
         for line in serde_json::Deserializer::from_str(&text).into_iter() {
-            let Line { kind, name, version, arch, path, slices } = line?;
+            let Line { kind, name, version, arch, sha256, path, slices } = line?;
             if kind == "package" {
                 let claim = Claim::new(Ecosystem::Deb, &name, &version)
                     .presumably_from("ubuntu")
-                    .qualified("arch", Some(&arch));
+                    .qualified("arch", Some(&arch))
+                    .published_as("sha256", &sha256);
                 positions.insert(name, facts.claim(claim)?);
             }
             for (package, _) in slices.iter().filter_map(|slice| slice.split_once('_')) {

@@ -1,5 +1,8 @@
 //! Debian packages: dpkg's database, and the `status.d` folder of distroless images.
 
+use itertools::Itertools;
+
+use super::origin;
 use crate::declared::{
     Claim, Damage, Facts, Ledger, MetadataFile, Reader, Source, Stanza, extension, license,
     prefix_before, stanzas,
@@ -77,15 +80,17 @@ impl Reader for Dpkg {
             let name = &claim.release.name;
             let arch = claim.release.qualifiers.get("arch").map_or("", String::as_str);
             let info = format!("{prefix}var/lib/dpkg/info/{name}");
-            let lists = [
-                format!("{info}:{arch}.list"),
-                format!("{info}.list"),
-                format!("{info}:{arch}.md5sums"),
-                format!("{info}.md5sums"),
-                format!("{}.md5sums", file.path),
-            ];
-            let list = lists.iter().find_map(|path| ledger.companion(path));
+            let mut first_of = |paths: &[String]| paths.iter().find_map(|it| ledger.companion(it));
+            let list = first_of(&[format!("{info}:{arch}.list"), format!("{info}.list")]);
+            let is_whole = list.is_some();
+            let checksums = [format!("{info}:{arch}"), info, file.path.to_owned()];
+            let list = list.or_else(|| first_of(&checksums.map(|stem| stem + ".md5sums")));
             let (list, layer) = list.unwrap_or_else(|| (Facts::default(), file.node.layer()));
+            let distribution = ledger.system(prefix).map_or("", |os| &os.id);
+            let (maintainer, whole) =
+                (claim.details.supplier.as_deref(), is_whole.then_some(&list.files));
+            claim.details.third_party |=
+                origin::is_a_vendors(&claim.release, maintainer, whole, distribution);
             let conffiles = std::mem::replace(&mut claim.files, list.files);
             // At the limit on paths the package is still entered, only without these.
             conffiles.for_each(|path, _, _| drop(claim.files.push(path, None, true)));
@@ -119,12 +124,24 @@ fn claim(stanza: Stanza<'_>) -> Result<Claim, Damage> {
     let mut claim = Claim::new(Ecosystem::Deb, name, version)
         .presumably_from("debian")
         .qualified("arch", stanza.get("Architecture"))
-        .built_from(source, source_version);
+        .built_from(source, source_version)
+        .supplied_by(stanza.get("Maintainer"))
+        .requiring(related(stanza, "Pre-Depends").chain(related(stanza, "Depends")))
+        .providing(related(stanza, "Provides"));
+    claim.details.third_party = origin::names_a_vendor(stanza);
     let conffiles = stanza.get("Conffiles").unwrap_or_default().lines();
     for path in conffiles.filter_map(|line| line.split_whitespace().next()) {
         claim.files.push(path, None, true)?;
     }
     Ok(claim)
+}
+
+/// The names in a field such as `libc6 (>= 2.34), awk | mawk:any`.
+fn related(stanza: Stanza<'_>, field: &str) -> impl Iterator<Item = String> {
+    stanza.get(field).unwrap_or_default().split(',').map(|alternatives| {
+        let relations = alternatives.split('|').map(str::trim);
+        relations.filter_map(|relation| relation.split([' ', '(', ':']).next()).join("|")
+    })
 }
 
 /// The `License` fields of a machine-readable file, or else the common licences it points to.

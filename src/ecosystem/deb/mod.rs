@@ -3,4 +3,5 @@
 pub mod advisories;
 pub mod chisel;
 pub mod dpkg;
+pub mod origin;
 pub mod recognition;

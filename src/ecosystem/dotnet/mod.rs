@@ -1,4 +1,5 @@
 //! NuGet packages.
 
 pub mod advisories;
+pub mod bundle;
 pub mod reader;

@@ -3,17 +3,20 @@
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 
-use crate::declared::{Claim, Damage, Facts, Reader, Source};
+use crate::declared::{Claim, Damage, Facts, Ledger, MetadataFile, Reader, Source};
 use crate::inventory::Ecosystem;
 
 pub struct Dotnet;
 
-#[derive(Deserialize)]
-struct Dependencies {
-    /// By `NAME/VERSION`.
-    #[serde(default)]
+/// Libraries are named `NAME/VERSION`.
+#[derive(Deserialize, Default)]
+#[serde(default)]
+pub struct Dependencies {
     libraries: BTreeMap<String, Library>,
+    /// For each platform, what its libraries bring.
+    targets: BTreeMap<String, BTreeMap<String, Assets>>,
 }
 
 #[derive(Deserialize)]
@@ -22,21 +25,70 @@ struct Library {
     kind: String,
 }
 
+/// Only the keys matter.
+type Names = BTreeMap<String, Option<IgnoredAny>>;
+
+#[derive(Deserialize, Default)]
+#[serde(default, rename_all = "camelCase")]
+struct Assets {
+    dependencies: Names,
+    runtime: Names,
+    native: Names,
+    runtime_targets: Names,
+}
+
 impl Reader for Dotnet {
     fn wants(&self, path: &str) -> bool {
         path.ends_with(".deps.json")
     }
 
     fn parse(&self, source: &mut Source<'_>, facts: &mut Facts) -> Result<(), Damage> {
-        let dependencies: Dependencies = source.json()?;
-        for (key, library) in dependencies.libraries {
-            // The other kinds are bare assemblies that the compiler was shown.
-            if matches!(library.kind.as_str(), "package" | "project" | "runtimepack") {
-                let (name, version) = key.split_once('/').unwrap_or((&key, ""));
-                let name = name.strip_prefix("runtimepack.").unwrap_or(name);
-                facts.claim_or_note(|| Ok(Claim::new(Ecosystem::Nuget, name, version)));
-            }
-        }
+        claim_all(source.json()?, facts);
         Ok(())
+    }
+
+    fn declare<'t>(&self, file: &MetadataFile<'t>, facts: Facts, ledger: &mut Ledger<'t>) {
+        // A runtime has a folder to itself: `shared/FRAMEWORK/VERSION`.
+        let is_shared = file.node.ancestors().nth(3).is_some_and(|it| it.name() == "shared");
+        let home = file.node.parent().filter(|_| is_shared && !file.deleted);
+        match (home, <[Claim; 1]>::try_from(facts.claims)) {
+            (Some(home), Ok([runtime])) => {
+                let files = ledger.below(home, None);
+                ledger.install(file, runtime, home, files);
+            }
+            (_, claims) => ledger.add_contents(file, claims.map_or_else(|all| all, Vec::from)),
+        }
+    }
+}
+
+pub fn claim_all(Dependencies { libraries, targets }: Dependencies, facts: &mut Facts) {
+    let mut assets = BTreeMap::<_, Vec<_>>::new();
+    for (key, brought) in targets.into_values().flatten() {
+        assets.entry(key).or_default().push(brought);
+    }
+    for (key, library) in libraries {
+        let assets = assets.remove(&key).unwrap_or_default();
+        let is_there = match library.kind.as_str() {
+            "project" | "runtimepack" => true,
+            // Analysers, and packages that the runtime has superseded, bring no code.
+            "package" => assets.is_empty() || assets.iter().any(Assets::has_code),
+            // The other kinds are bare assemblies that the compiler was shown.
+            _ => false,
+        };
+        if is_there {
+            let (name, version) = key.split_once('/').unwrap_or((&key, ""));
+            let name = name.strip_prefix("runtimepack.").unwrap_or(name);
+            let required = assets.iter().flat_map(|assets| assets.dependencies.keys());
+            let claim = Claim::new(Ecosystem::Nuget, name, version);
+            facts.claim_or_note(|| Ok(claim.requiring(required.map(String::as_str))));
+        }
+    }
+}
+
+impl Assets {
+    fn has_code(&self) -> bool {
+        let files = [&self.runtime, &self.native, &self.runtime_targets];
+        // NuGet marks a folder that is empty on purpose with a file called `_._`.
+        files.into_iter().flat_map(Names::keys).any(|path| !path.ends_with("_._"))
     }
 }

@@ -7,10 +7,10 @@ use std::io;
 
 use memchr::memmem;
 
-use super::modules;
-use crate::ecosystem::native::elf::Elf;
-
+use super::stamps::{Constants, Stamps};
+use super::{main_version, modules};
 use crate::declared::{Damage, Facts, Window};
+use crate::ecosystem::native::elf::Elf;
 
 const MARKER: &[u8] = b"\xff Go buildinf:";
 const MARKER_ALIGNMENT: u64 = 16;
@@ -25,78 +25,120 @@ const MODULES_BYTES: usize = 1 << 20;
 const VERSION_BYTES: usize = 64;
 const MOST_VERSIONS: usize = 4096;
 
-/// What an old Go program's pointers may lead to.
-#[derive(Default)]
-pub struct Strings {
-    /// By offset in the file.
+/// What has been seen of a program that may be Go's. Its steps follow the file's order.
+pub struct Search<'a> {
+    elf: &'a Elf,
+    /// What an old program's pointers may lead to, by offset in the file.
     versions: Vec<(u64, Vec<u8>)>,
-    modules: Option<String>,
+    list: Option<(u64, Vec<u8>)>,
+    constants: Constants,
+    stamps: Stamps,
+    /// The toolchain's name and the modules, once the marker has been found.
+    record: Option<(String, String)>,
 }
 
-impl Strings {
+impl<'a> Search<'a> {
+    pub fn new(elf: &'a Elf) -> Self {
+        let (constants, stamps) = Default::default();
+        Self { elf, versions: Vec::new(), list: None, constants, stamps, record: None }
+    }
+
+    pub fn is_found(&self) -> bool {
+        self.record.is_some()
+    }
+
     /// Reads the constants, which end where the first writable segment starts.
-    pub fn collect(elf: &Elf, window: &mut Window<'_>) -> io::Result<Self> {
-        let mut strings = Self::default();
-        let Some(last) = elf.segments.iter().take_while(|segment| !segment.writable).last() else {
-            return Ok(strings);
+    pub fn read_constants(&mut self, window: &mut Window<'_>) -> io::Result<()> {
+        let segments = &self.elf.segments;
+        let Some(last) = segments.iter().take_while(|segment| !segment.writable).last() else {
+            return Ok(());
         };
         // Some linkers put the constants in with the code, and some before it.
-        let before_code =
-            last.executable && elf.segments.first().is_some_and(|first| !first.executable);
-        let constants = if before_code { &elf.segments[0] } else { last };
+        let constants =
+            if last.executable && !segments[0].executable { &segments[0] } else { last };
         window.skip_to(constants.offset)?;
-        let mut needles = vec![VERSION_START, MODULES_START];
-        while strings.versions.len() < MOST_VERSIONS
-            && let Some(found) = window.find(&needles, constants.end())?
-        {
-            if found == VERSION_START {
-                strings.versions.push((window.position(), window.peek(VERSION_BYTES)?.to_vec()));
-            } else {
-                strings.modules = modules(window.peek(MODULES_BYTES)?);
-                needles.pop();
+        window.for_each_chunk(constants.end(), Constants::OVERLAP, |offset, chunk| {
+            self.constants.search(offset, chunk);
+            let room = MOST_VERSIONS - self.versions.len();
+            for start in memmem::find_iter(chunk, VERSION_START).take(room) {
+                let text = &chunk[start..chunk.len().min(start + VERSION_BYTES)];
+                self.versions.push((offset + start as u64, text.to_vec()));
             }
-            window.skip(1)?;
+            self.collect_modules(offset, chunk);
+        })
+    }
+
+    /// The list may be longer than a chunk.
+    fn collect_modules(&mut self, offset: u64, chunk: &[u8]) {
+        if self.list.is_none() {
+            self.list =
+                memmem::find(chunk, MODULES_START).map(|at| (offset + at as u64, Vec::new()));
         }
-        Ok(strings)
+        if let Some((start, list)) =
+            self.list.as_mut().filter(|(_, list)| list.len() < MODULES_BYTES)
+        {
+            let known = usize::try_from(*start + list.len() as u64 - offset).unwrap_or(usize::MAX);
+            list.extend_from_slice(chunk.get(known..).unwrap_or_default());
+        }
+    }
+
+    /// Takes the end of a writable segment, which is at `offset` in the file.
+    pub fn read_variables(&mut self, offset: u64, variables: &[u8]) {
+        if self.is_found() || memmem::find(variables, MARKER).is_some() {
+            let padding = offset.wrapping_neg() % self.elf.word;
+            let aligned = variables.get(padding.try_into().unwrap_or_default()..);
+            self.stamps = self.constants.stamps(self.elf, aligned.unwrap_or_default());
+        }
+    }
+
+    /// Looks for the marker up to `end`, and moves there.
+    pub fn read_record(&mut self, window: &mut Window<'_>, end: u64) -> Result<(), Damage> {
+        while !self.is_found() && window.find(&[MARKER], end)?.is_some() {
+            let header = window.peek(HEADER_BYTES)?.to_vec();
+            let is_aligned = window.position().is_multiple_of(MARKER_ALIGNMENT);
+            if !is_aligned || header.len() < HEADER_BYTES || u64::from(header[14]) != self.elf.word
+            {
+                window.skip(MARKER.len())?;
+            } else if header[15] & INLINE_STRINGS == 0 {
+                let list = self.list.as_ref().and_then(|(_, list)| modules(list));
+                let toolchain = self.follow(&header, window);
+                self.record = Some((toolchain.unwrap_or_default(), list.unwrap_or_default()));
+            } else {
+                window.skip(HEADER_BYTES)?;
+                let toolchain = String::from_utf8_lossy(&inline_string(window)?).into_owned();
+                let list = modules(&inline_string(window)?);
+                self.record = Some((toolchain, list.unwrap_or_default()));
+            }
+        }
+        Ok(window.skip_to(end)?)
+    }
+
+    /// Reads on only if the main module's version is still in doubt.
+    pub fn claim_all(self, window: &mut Window<'_>, facts: &mut Facts) -> Result<(), Damage> {
+        let (toolchain, modules) = self.record.unwrap_or_default();
+        let has_main = modules::claim_all(&toolchain, &modules, facts)?;
+        if let [main, others @ ..] = &mut facts.claims[..]
+            && has_main
+            && main_version::is_unreleased(main)
+        {
+            let recorded = main_version::stamps_in_flags(&modules);
+            let stamps = recorded.map_or_else(|| self.stamps.named(self.elf, window), Ok)?;
+            main_version::apply(&stamps, main, others);
+        }
+        Ok(())
     }
 
     /// Follows the pointer in `header` to an address and a length, and those to the version.
-    fn version(&self, elf: &Elf, header: &[u8], window: &mut Window<'_>) -> Option<String> {
+    fn follow(&self, header: &[u8], window: &mut Window<'_>) -> Option<String> {
+        let elf = self.elf;
         let word = |bytes: &[u8], offset| elf.endian.read(bytes, offset, elf.word).ok();
         window.skip_to(elf.offset_of(word(header, 16)?)?).ok()?;
         let string = window.peek(16).ok()?;
         let (offset, length) = (elf.offset_of(word(string, 0)?)?, word(string, elf.word)?);
-        let (_, text) = self.versions.iter().find(|(start, _)| *start == offset)?;
-        Some(String::from_utf8_lossy(text.get(..length.try_into().ok()?)?).into_owned())
+        let mut texts = self.versions.iter().filter(|(start, _)| *start == offset);
+        let text = texts.find_map(|(_, text)| text.get(..length.try_into().ok()?))?;
+        Some(String::from_utf8_lossy(text).into_owned())
     }
-}
-
-/// Looks for the marker up to `end`, and says whether this is a Go program.
-pub fn read(
-    elf: &Elf,
-    strings: &Strings,
-    window: &mut Window<'_>,
-    end: u64,
-    facts: &mut Facts,
-) -> Result<bool, Damage> {
-    while window.find(&[MARKER], end)?.is_some() {
-        let header = window.peek(HEADER_BYTES)?.to_vec();
-        let is_aligned = window.position().is_multiple_of(MARKER_ALIGNMENT);
-        if !is_aligned || header.len() < HEADER_BYTES || u64::from(header[14]) != elf.word {
-            window.skip(MARKER.len())?;
-            continue;
-        }
-        let (version, modules) = if header[15] & INLINE_STRINGS == 0 {
-            (strings.version(elf, &header, window), strings.modules.clone())
-        } else {
-            window.skip(HEADER_BYTES)?;
-            let version = String::from_utf8_lossy(&inline_string(window)?).into_owned();
-            (Some(version), modules(&inline_string(window)?))
-        };
-        modules::claim_all(&version.unwrap_or_default(), &modules.unwrap_or_default(), facts)?;
-        return Ok(true);
-    }
-    Ok(false)
 }
 
 /// A string after its length, which is a varint.

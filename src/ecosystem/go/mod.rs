@@ -2,4 +2,6 @@
 
 pub mod advisories;
 pub mod build_info;
+mod main_version;
 mod modules;
+mod stamps;

@@ -3,8 +3,9 @@
 use crate::declared::{Claim, Damage, Facts};
 use crate::inventory::Ecosystem;
 
-/// Claims the main module, and within it the standard library and each dependency.
-pub fn claim_all(toolchain: &str, modules: &str, facts: &mut Facts) -> Result<(), Damage> {
+/// Claims the main module, and within it the standard library and each dependency. Says
+/// whether there is a main module, which is then the first claim.
+pub fn claim_all(toolchain: &str, modules: &str, facts: &mut Facts) -> Result<bool, Damage> {
     let mut main = None;
     for line in modules.lines() {
         let mut columns = line.split('\t');
@@ -12,12 +13,7 @@ pub fn claim_all(toolchain: &str, modules: &str, facts: &mut Facts) -> Result<()
         let version = if version == "(devel)" { "" } else { version };
         match (kind, facts.claims.last_mut()) {
             ("mod", _) if !matches!(path, "" | "command-line-arguments") => {
-                let version = if version.is_empty() {
-                    stamped_version(modules, path)
-                } else {
-                    version.to_owned()
-                };
-                main = Some(facts.claim(Claim::new(Ecosystem::Golang, path, &version))?);
+                main = Some(facts.claim(Claim::new(Ecosystem::Golang, path, version))?);
             }
             ("dep", _) => {
                 facts.claim(Claim {
@@ -34,25 +30,33 @@ pub fn claim_all(toolchain: &str, modules: &str, facts: &mut Facts) -> Result<()
             _ => {}
         }
     }
-    // Such as `go1.22.1 X:boringcrypto` or `go1.21.9 (Red Hat 1.21.9-1.el9)`.
-    let release = toolchain.strip_prefix("go").and_then(|rest| rest.split([' ', '-']).next());
-    let stdlib = Claim::new(Ecosystem::Golang, "stdlib", release.unwrap_or_default());
-    facts.claim(Claim { within: main, ..stdlib.licensed(["BSD-3-Clause"]) }).map(drop)
+    let stdlib = Claim::new(Ecosystem::Golang, "stdlib", release(toolchain));
+    facts.claim(Claim { within: main, ..stdlib.licensed(["BSD-3-Clause"]) })?;
+    Ok(main == Some(0))
 }
 
-/// The version that the build gave its own code with `-X main.version=1.2.3`, if it gave just one.
-fn stamped_version(modules: &str, main: &str) -> String {
-    let flags = modules.lines().find_map(|line| line.strip_prefix("build\t-ldflags="));
-    let words = flags.unwrap_or_default().split([' ', '"', '\'']);
-    let mut versions = words.filter_map(|word| {
-        let (symbol, value) = word.trim_start_matches("-X=").split_once('=')?;
-        let (package, variable) = symbol.rsplit_once('.')?;
-        let is_own = package == "main" || package.starts_with(main);
-        let is_version =
-            ["version", "gitversion", "ver"].iter().any(|name| variable.eq_ignore_ascii_case(name));
-        let value = value.trim_start_matches('v');
-        (is_own && is_version && semver::Version::parse(value).is_ok()).then_some(value)
-    });
-    let only = versions.next().filter(|&first| versions.all(|other| other == first));
-    only.map(|version| format!("v{version}")).unwrap_or_default()
+/// The Go release of a toolchain, without what experiments and vendors add to its name.
+fn release(toolchain: &str) -> &str {
+    let name = toolchain.strip_prefix("go").unwrap_or_default();
+    let rest = name.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.');
+    let stage = ["rc", "beta"].iter().find_map(|stage| rest.strip_prefix(stage));
+    let rest = stage.map_or(rest, |it| it.trim_start_matches(|c: char| c.is_ascii_digit()));
+    name[..name.len() - rest.len()].trim_end_matches('.')
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_toolchains_release_has_no_suffix() {
+        for (toolchain, release) in [
+            ("go1.22.1 X:boringcrypto", "1.22.1"),
+            ("go1.26.2-X:jsonv2", "1.26.2"),
+            ("go1.21.9 (Red Hat 1.21.9-1.el9) X:strictfipsruntime", "1.21.9"),
+            ("go1.17.6b7", "1.17.6"),
+            ("go1.23rc2", "1.23rc2"),
+            ("devel go1.24-0123abc", ""),
+        ] {
+            assert_eq!(super::release(toolchain), release);
+        }
+    }
 }

@@ -1,13 +1,24 @@
 //! Walks an archive's directory, and inflates only the entries that say what it is.
 
+use super::classes::{self, Classes, ClassesBuilder};
 use super::identity::{Artifact, identify};
-use super::reader::is_archive_name;
-use crate::declared::{Archive, Damage, Facts, Member, Spool, Unzipper, limits};
+use super::manifest::Manifest;
+use super::reader::{is_archive_name, is_pom_properties};
+use crate::declared::{Archive, Damage, Facts, Member, Spool, Unzipper, extension, limits};
 use crate::layer::split_path;
 
 struct Walk<'a> {
     facts: &'a mut Facts,
     unzipper: Unzipper,
+}
+
+/// One archive's directory.
+struct Contents<'a> {
+    archive: Archive<'a>,
+    /// Those that may have to be read.
+    members: Vec<Member>,
+    classes: Classes,
+    has_sources: bool,
 }
 
 pub fn read(path: &str, spool: &Spool, facts: &mut Facts) -> Result<(), Damage> {
@@ -23,8 +34,9 @@ impl Walk<'_> {
         trail: &[&str],
         outer: Option<usize>,
     ) -> Result<(), Damage> {
-        let (archive, members) = self.unzipper.list(spool, matters)?;
-        let position = self.claim_artifacts(&archive, &members, name, trail, outer)?;
+        let mut contents = self.list(spool)?;
+        let position = self.claim_artifacts(&mut contents, name, trail, outer)?.or(outer);
+        let Contents { archive, members, .. } = contents;
 
         for member in members.iter().filter(|member| is_archive_name(&member.path)) {
             let size = member.size();
@@ -40,7 +52,7 @@ impl Walk<'_> {
                     &Spool::new(content, size)?,
                     split_path(&member.path).1,
                     &trail,
-                    Some(position),
+                    position,
                 )
             });
             match result {
@@ -59,19 +71,42 @@ impl Walk<'_> {
         Ok(())
     }
 
+    fn list<'a>(&mut self, spool: &'a Spool) -> Result<Contents<'a>, Damage> {
+        let (mut classes, mut has_sources) = (ClassesBuilder::default(), false);
+        let (archive, members) = self.unzipper.list_with(spool, |path, size, crc32| {
+            // Nearly every entry is a class.
+            if path.ends_with(classes::EXTENSION) {
+                classes.add(path, size, crc32);
+                return false;
+            }
+            has_sources |= matches!(extension(path), "java" | "kt" | "scala");
+            is_pom(path) || is_manifest(path) || is_archive_name(path)
+        })?;
+        if classes.is_full() {
+            let limit = classes::MOST_BYTES as u64 >> 20;
+            self.facts.note(&Damage::TooLarge(limit, "MiB of names of classes"));
+        }
+        Ok(Contents { archive, members, classes: classes.finish(), has_sources })
+    }
+
     /// Claims the archive and the artifacts merged into it, and returns its own position.
+    /// An archive of sources or documents has its library's name and POM, and none of its code.
     fn claim_artifacts(
         &mut self,
-        archive: &Archive<'_>,
-        members: &[Member],
+        Contents { archive, members, classes, has_sources }: &mut Contents<'_>,
         name: &str,
         trail: &[&str],
         outer: Option<usize>,
-    ) -> Result<usize, Damage> {
+    ) -> Result<Option<usize>, Damage> {
+        let stem = if is_archive_name(name) { &name[..name.len() - ".jar".len()] } else { name };
+        let is_companion = ["-sources", "-javadoc"].iter().any(|ending| stem.ends_with(ending));
+        if classes.is_empty() && (*has_sources || is_companion) {
+            return Ok(None);
+        }
         let by_path =
             |path: &str| members.binary_search_by(|member| member.path.as_str().cmp(path)).ok();
         let mut artifacts = Vec::new();
-        for member in members {
+        for member in members.iter() {
             let Some(folder) = member.path.strip_suffix("pom.properties") else { continue };
             let properties = self.unzipper.text(archive, member)?;
             let pom = by_path(&format!("{folder}pom.xml"))
@@ -82,7 +117,10 @@ impl Walk<'_> {
         let manifest = members.iter().find(|member| is_manifest(&member.path));
         let manifest = manifest.map(|member| self.unzipper.text(archive, member)).transpose()?;
 
-        let (mut own, merged) = identify(name, &manifest.unwrap_or_default(), artifacts);
+        let manifest = Manifest::new(&manifest.unwrap_or_default());
+        let (mut own, merged) = identify(stem, &manifest, classes, artifacts);
+        classes.stated_version = manifest.stated_version().map(str::to_owned);
+        own.sketch = classes.encode();
         let member = (!trail.is_empty()).then(|| trail.join("!/"));
         (own.within, own.member) = (outer, member.clone());
         let position = self.facts.claim(own)?;
@@ -90,19 +128,12 @@ impl Walk<'_> {
             (claim.within, claim.member) = (Some(position), member.clone());
             self.facts.claim(claim)?;
         }
-        Ok(position)
+        Ok(Some(position))
     }
 }
 
-fn matters(path: &[u8]) -> bool {
-    // Nearly every entry is a class.
-    if path.ends_with(b".class") {
-        return false;
-    }
-    let path = String::from_utf8_lossy(path);
-    let is_pom = path.starts_with("META-INF/maven/")
-        && matches!(split_path(&path).1, "pom.properties" | "pom.xml");
-    is_pom || is_manifest(&path) || is_archive_name(&path)
+fn is_pom(path: &str) -> bool {
+    is_pom_properties(path) || (path.ends_with("/pom.xml") && path.contains("META-INF/maven/"))
 }
 
 fn is_manifest(path: &str) -> bool {

@@ -1,7 +1,5 @@
 //! The Maven group of an archive that carries no POM.
 
-use crate::declared::Stanza;
-
 /// The groups of much-used libraries that are built without Maven and so carry no POM, by how
 /// their artifacts' names start. The first match counts.
 const GROUPS: &[(&str, &str)] = &[
@@ -42,26 +40,18 @@ const GROUPS: &[(&str, &str)] = &[
     ("h2", "com.h2database"),
     ("derby", "org.apache.derby"),
     ("gson", "com.google.code.gson"),
+    ("ivy", "org.apache.ivy"),
+    ("tink", "com.google.crypto.tink"),
+    ("rocksdbjni", "org.rocksdb"),
     ("libthrift", "org.apache.thrift"),
     ("lz4-java", "org.lz4"),
     ("jackson-core-asl", "org.codehaus.jackson"),
     ("jackson-mapper-asl", "org.codehaus.jackson"),
 ];
 
-pub fn infer_group<'a>(name: &str, manifest: Stanza<'a>) -> Option<&'a str> {
+pub fn known_group(name: &str) -> Option<&'static str> {
     let starts_name = |start: &str| {
         name.strip_prefix(start).is_some_and(|rest| rest.is_empty() || rest.starts_with(['-', '_']))
     };
-    let known = GROUPS.iter().find(|(start, _)| starts_name(start)).map(|&(_, group)| group);
-    // A bundle is named GROUP.ARTIFACT, unless the group itself ends in a one-word artifact's name.
-    let bundle = manifest.get("Bundle-SymbolicName").filter(|_| name.contains('-'));
-    let bundle =
-        bundle.and_then(|field| field.split(';').next()?.strip_suffix(name)?.strip_suffix('.'));
-    let is_group = |text: &&str| {
-        text.contains('.')
-            && !text.contains([' ', ':', '/'])
-            && !matches!(*text, "org.apache" | "com.sun")
-    };
-    known
-        .or([manifest.get("Implementation-Vendor-Id"), bundle].into_iter().flatten().find(is_group))
+    GROUPS.iter().find(|(start, _)| starts_name(start)).map(|&(_, group)| group)
 }

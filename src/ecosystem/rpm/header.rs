@@ -7,11 +7,14 @@ const NAME: u64 = 1000;
 const VERSION: u64 = 1001;
 const RELEASE: u64 = 1002;
 const EPOCH: u64 = 1003;
+const VENDOR: u64 = 1011;
 const LICENSE: u64 = 1014;
 const ARCH: u64 = 1022;
 const FILE_STATES: u64 = 1029;
 const FILE_FLAGS: u64 = 1037;
 const SOURCE_RPM: u64 = 1044;
+const PROVIDES: u64 = 1047;
+const REQUIRES: u64 = 1049;
 const FOLDER_INDEXES: u64 = 1116;
 const BASE_NAMES: u64 = 1117;
 const FOLDER_NAMES: u64 = 1118;
@@ -55,6 +58,12 @@ impl<'a> Header<'a> {
         str::from_utf8(self.strings(tag).next()?).ok()
     }
 
+    /// Capabilities, without conditions in brackets and what rpm asks of itself.
+    fn capabilities(&self, tag: u64) -> impl Iterator<Item = &'a str> + use<'a> {
+        let names = self.strings(tag).filter_map(|name| str::from_utf8(name).ok());
+        names.filter(|name| !name.starts_with('(') && !name.starts_with("rpmlib("))
+    }
+
     fn numbers(&self, tag: u64, width: u8) -> impl Iterator<Item = u64> + use<'a> {
         let (values, count) = self.values(tag).unwrap_or_default();
         let numbers = values.chunks_exact(width.into()).take(count);
@@ -87,7 +96,10 @@ pub fn claim(bytes: &[u8]) -> Result<Claim, Damage> {
     let (epoch, version) = (header.numbers(EPOCH, 4).next(), format!("{version}-{release}"));
     let mut claim = package(name, epoch, &version, header.string(ARCH), header.string(SOURCE_RPM))
         .qualified("rpmmod", header.string(MODULE_LABEL))
-        .licensed(header.string(LICENSE));
+        .licensed(header.string(LICENSE))
+        .supplied_by(header.string(VENDOR))
+        .requiring(header.capabilities(REQUIRES))
+        .providing(header.capabilities(PROVIDES));
     claim.files = header.files()?;
     Ok(claim)
 }
@@ -105,13 +117,14 @@ pub fn package(
     let claim = Claim::new(Ecosystem::Rpm, name, &format!("{epoch}{version}"))
         .presumably_from("unknown")
         .qualified("arch", arch);
-    let source = source_rpm.and_then(|file| {
-        let stem = file.strip_suffix(".src.rpm").or_else(|| file.strip_suffix(".nosrc.rpm"))?;
-        Some(stem.split_at(stem.rmatch_indices('-').nth(1)?.0))
-    });
-    let Some((source, version)) = source else { return claim };
+    let Some((source, version)) = source_rpm.and_then(source_of_rpm) else { return claim };
     // Other tools expect an rpm's `upstream` to be the file's name.
-    claim
-        .built_from(source, Some(&format!("{epoch}{}", &version[1..])))
-        .qualified("upstream", source_rpm)
+    claim.built_from(source, Some(&format!("{epoch}{version}"))).qualified("upstream", source_rpm)
+}
+
+/// The name and the `VERSION-RELEASE` of a source package, from its file's name.
+pub fn source_of_rpm(file: &str) -> Option<(&str, &str)> {
+    let stem = file.strip_suffix(".src.rpm").or_else(|| file.strip_suffix(".nosrc.rpm"))?;
+    let (dash, _) = stem.rmatch_indices('-').nth(1)?;
+    Some((&stem[..dash], &stem[dash + 1..]))
 }

@@ -1,6 +1,8 @@
 //! rpm packages. The three kinds of database hold the same headers.
 
-use super::{berkeley, header, ndb, sqlite};
+use std::collections::HashSet;
+
+use super::{berkeley, header, ndb, origin, sqlite};
 use crate::declared::{Claim, Damage, Facts, Ledger, MetadataFile, Reader, Source, prefix_before};
 use crate::layer::{Extracted, split_path};
 
@@ -49,8 +51,10 @@ impl Reader for Rpm {
         self.wants(&file.path) && !(file.node.name() == BERKELEY && (has(SQLITE) || has(NDB)))
     }
 
-    fn declare<'t>(&self, file: &MetadataFile<'t>, facts: Facts, ledger: &mut Ledger<'t>) {
+    fn declare<'t>(&self, file: &MetadataFile<'t>, mut facts: Facts, ledger: &mut Ledger<'t>) {
         let Some(prefix) = root_prefix(file.path) else { return };
+        origin::mark_third_parties(&mut facts.claims, ledger.system(prefix));
+        provide_required_files(&mut facts.claims);
         for claim in facts.claims {
             ledger.install_in_system(file, prefix, claim, file.node.layer());
         }
@@ -65,11 +69,21 @@ fn root_prefix(path: &str) -> Option<&str> {
     FOLDERS.iter().find_map(|tail| prefix_before(folder, tail))
 }
 
+/// A package may require a file, such as `/usr/bin/python3`, in place of the package that has it.
+fn provide_required_files(claims: &mut [Claim]) {
+    let required = claims.iter().flat_map(|claim| &claim.details.requires);
+    let paths: HashSet<_> = required.filter(|name| name.starts_with('/')).cloned().collect();
+    for Claim { files, details, .. } in claims {
+        files.for_each(|path, _, _| details.provides.extend(paths.get(path).cloned()));
+    }
+}
+
 fn manifest_claim(line: &str) -> Result<Claim, Damage> {
     let columns: Vec<_> = line.splitn(11, '\t').collect();
-    let [name, version, _, _, _, epoch, _, arch, _, source_rpm] = columns[..] else {
+    let [name, version, _, _, vendor, epoch, _, arch, _, source_rpm] = columns[..] else {
         return Err(Damage::Malformed("a line does not have ten columns"));
     };
     let given = |value| Some(value).filter(|&value| value != "(none)");
-    Ok(header::package(name, epoch.parse().ok(), version, given(arch), given(source_rpm)))
+    let claim = header::package(name, epoch.parse().ok(), version, given(arch), given(source_rpm));
+    Ok(claim.supplied_by(given(vendor)))
 }

@@ -1,22 +1,27 @@
 //! npm packages, from `package.json`.
 
+mod stray;
+
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::Value;
 
 use crate::declared::{
     Claim, Damage, Facts, Ledger, MetadataFile, Reader, Source, any_value, is_cached,
-    is_sample_name, one_or_many, prefix_before,
+    is_sample_name, keys, one_or_many, person, prefix_before,
 };
 use crate::inventory::Ecosystem;
 use crate::layer::{Extracted, split_path};
 
 const MODULES: &str = "node_modules";
 const MANIFEST: &str = "package.json";
+const EDITORS: [&str; 4] = ["vscode", "atom", "theiaPlugin", "coc"];
 
 pub struct Npm;
 
 /// The fields are loosely typed because npm tolerates anything in them.
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 struct Manifest {
     #[serde(default, deserialize_with = "any_value")]
     name: Value,
@@ -26,6 +31,41 @@ struct Manifest {
     license: Value,
     #[serde(default, deserialize_with = "any_value")]
     licenses: Value,
+    #[serde(default, deserialize_with = "any_value")]
+    author: Value,
+    #[serde(default, deserialize_with = "any_value")]
+    private: Value,
+    #[serde(default, deserialize_with = "any_value")]
+    engines: Value,
+    #[serde(default, deserialize_with = "any_value")]
+    dependencies: Value,
+    #[serde(default, deserialize_with = "any_value")]
+    optional_dependencies: Value,
+    #[serde(default, deserialize_with = "any_value")]
+    peer_dependencies: Value,
+    contributes: Option<IgnoredAny>,
+    unity: Option<IgnoredAny>,
+}
+
+impl Manifest {
+    fn claim(&self) -> Option<Claim> {
+        let name = self.name.as_str().filter(|name| !name.trim().is_empty())?;
+        let licenses = [&self.license, &self.licenses].into_iter().flat_map(one_or_many);
+        let licenses = licenses.filter_map(|entry| entry.get("type").unwrap_or(entry).as_str());
+        let required = [&self.dependencies, &self.optional_dependencies, &self.peer_dependencies];
+        let claim = Claim::new(Ecosystem::Npm, name, self.version.as_str()?)
+            .licensed(licenses)
+            .supplied_by(person(&self.author).as_deref())
+            .requiring(required.into_iter().flat_map(keys));
+        Some(claim)
+    }
+
+    /// Editors and Unity describe their own packages in a file of the same name.
+    fn is_of_an_extension(&self) -> bool {
+        keys(&self.engines).any(|engine| EDITORS.contains(&engine))
+            || self.contributes.is_some()
+            || self.unity.is_some()
+    }
 }
 
 impl Reader for Npm {
@@ -34,20 +74,22 @@ impl Reader for Npm {
     }
 
     fn parse(&self, source: &mut Source<'_>, facts: &mut Facts) -> Result<(), Damage> {
+        let is_installed = install_root(split_path(source.file.path).0).is_some();
         let manifest: Manifest = match source.json() {
             Ok(manifest) => manifest,
             // Elsewhere, a file of this name is often a template.
-            Err(_) if install_root(split_path(source.file.path).0).is_none() => return Ok(()),
+            Err(_) if !is_installed => return Ok(()),
             Err(damage) => return Err(damage),
         };
-        if let (Some(name), Some(version)) = (manifest.name.as_str(), manifest.version.as_str())
-            && !name.trim().is_empty()
-        {
-            let entries = [&manifest.license, &manifest.licenses].into_iter().flat_map(one_or_many);
-            let licenses = entries.filter_map(|entry| entry.get("type").unwrap_or(entry).as_str());
-            facts.claim(Claim::new(Ecosystem::Npm, name, version).licensed(licenses))?;
+        match manifest.claim() {
+            Some(claim) if is_installed => facts.claim(claim).map(drop),
+            Some(claim) if !manifest.is_of_an_extension() => {
+                // npm refuses to publish it, so the registry's package of that name is another.
+                let private = (manifest.private == true).then_some("true");
+                facts.claim(claim.qualified("private", private)).map(drop)
+            }
+            _ => Ok(()),
         }
-        Ok(())
     }
 
     fn counts(&self, file: &Extracted<'_>) -> bool {
@@ -77,8 +119,12 @@ impl Reader for Npm {
             let entry = ledger.add(file, claim);
             entry.package.vendored = true;
             entry
+        } else if stray::is_package(folder) {
+            let entry = ledger.add(file, claim);
+            entry.package.details.guessed = stray::is_inside_another_kind(folder);
+            entry
         } else {
-            ledger.add(file, claim)
+            return;
         };
         entry.anchor = anchor.map_or(entry.anchor, crate::layer::Node::id);
     }

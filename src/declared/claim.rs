@@ -1,0 +1,100 @@
+//! One package as its metadata describes it, and the ways in which readers fill it in.
+
+use serde::{Deserialize, Serialize};
+
+use super::listing::Listing;
+use super::{license, limits};
+use crate::inventory::{Details, Ecosystem, Release, SourcePackage};
+
+/// A package that a file says is there.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Claim {
+    pub release: Release,
+    pub details: Details,
+    pub files: Listing,
+    /// The position of an earlier claim of the same file that contains this one.
+    pub within: Option<usize>,
+    /// For a package in a nested archive, the archive's path inside the file.
+    pub member: Option<String>,
+    /// What its ecosystem recognises its contents by, in a form of its own.
+    pub sketch: Vec<u8>,
+}
+
+impl Claim {
+    /// An empty version is an unknown one.
+    pub fn new(ecosystem: Ecosystem, name: &str, version: &str) -> Self {
+        let version = Some(version.trim()).filter(|version| !version.is_empty());
+        Self {
+            release: Release::new(ecosystem, name.trim(), version.map(str::to_owned)),
+            details: Details::default(),
+            files: Listing::default(),
+            within: None,
+            member: None,
+            sketch: Vec::new(),
+        }
+    }
+
+    /// The distribution to name if the image has no `os-release`.
+    pub fn presumably_from(mut self, vendor: &str) -> Self {
+        self.release.vendor = Some(vendor.to_owned());
+        self
+    }
+
+    pub fn qualified(mut self, key: &str, value: Option<&str>) -> Self {
+        if let Some(value) = value.filter(|value| !value.is_empty()) {
+            self.release.qualifiers.insert(key.to_owned(), value.to_owned());
+        }
+        self
+    }
+
+    pub fn licensed<'a>(mut self, names: impl IntoIterator<Item = &'a str>) -> Self {
+        self.release.licenses = license::normalize_all(names);
+        self
+    }
+
+    /// Takes a name, perhaps with an address.
+    pub fn supplied_by(mut self, supplier: Option<&str>) -> Self {
+        let is_plain = |text: &&str| {
+            (1..=limits::FIELD_BYTES).contains(&text.len()) && !text.contains(char::is_control)
+        };
+        self.details.supplier = supplier.map(str::trim).filter(is_plain).map(str::to_owned);
+        self
+    }
+
+    /// Takes the checksum of the file that it was published as, if that is one.
+    pub fn published_as(mut self, algorithm: &str, checksum: &str) -> Self {
+        let digits = if algorithm == "sha1" { 40 } else { 64 };
+        if checksum.len() == digits && checksum.chars().all(|c| c.is_ascii_hexdigit()) {
+            self.details.checksum = Some(format!("{algorithm}:{}", checksum.to_lowercase()));
+        }
+        self
+    }
+
+    /// Alternatives are separated by `|`.
+    pub fn requiring(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.details.requires = relations(names);
+        self
+    }
+
+    pub fn providing(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.details.provides = relations(names);
+        self
+    }
+
+    /// Records the source package, unless it is this package's own name and version.
+    pub fn built_from(mut self, name: &str, version: Option<&str>) -> Self {
+        let version = version.filter(|&version| Some(version) != self.release.version.as_deref());
+        if name.is_empty() || (name == self.release.name && version.is_none()) {
+            return self;
+        }
+        let upstream = version.map_or_else(|| name.to_owned(), |at| format!("{name}@{at}"));
+        self.release.source =
+            Some(SourcePackage { name: name.into(), version: version.map(Into::into) });
+        self.qualified("upstream", Some(&upstream))
+    }
+}
+
+fn relations(names: impl IntoIterator<Item = impl Into<String>>) -> Vec<String> {
+    let names = names.into_iter().map(Into::into).filter(|name: &String| !name.is_empty());
+    names.take(limits::RELATIONS).collect()
+}

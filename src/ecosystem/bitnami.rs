@@ -1,0 +1,116 @@
+//! What Bitnami's images record of the servers and runtimes under `/opt/bitnami`.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+use crate::declared::{
+    Claim, Damage, Facts, Ledger, MetadataFile, Reader, Source, extension, prefix_before,
+};
+use crate::inventory::{Ecosystem, Release};
+use crate::layer::{Node, split_path};
+
+const HOME: &str = "opt/bitnami";
+/// The one list of older images. Newer ones have an SPDX document for each component.
+const COMPONENTS: &str = ".bitnami_components.json";
+const DOCUMENT_PREFIX: &str = ".spdx-";
+
+pub struct Bitnami;
+
+#[derive(Deserialize)]
+struct Component {
+    version: String,
+    arch: Option<String>,
+    distro: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Document {
+    packages: Vec<Package>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Package {
+    license_declared: Option<String>,
+    #[serde(default)]
+    external_refs: Vec<Reference>,
+}
+
+#[derive(Deserialize)]
+struct Reference {
+    #[serde(rename = "referenceLocator")]
+    locator: String,
+}
+
+impl Reader for Bitnami {
+    fn wants(&self, path: &str) -> bool {
+        let (folder, name) = split_path(path);
+        if name == COMPONENTS {
+            return prefix_before(folder, HOME).is_some();
+        }
+        documented_name(name).is_some() && folder.contains(HOME)
+    }
+
+    fn parse(&self, source: &mut Source<'_>, facts: &mut Facts) -> Result<(), Damage> {
+        let Some(subject) = documented_name(split_path(source.file.path).1) else {
+            for (name, component) in source.json::<BTreeMap<String, Component>>()? {
+                let claim = claim(&name, &component.version)
+                    .qualified("arch", component.arch.as_deref())
+                    .qualified("distro", component.distro.as_deref());
+                facts.claim_or_note(|| Ok(claim));
+            }
+            return Ok(());
+        };
+        // The document's jars and modules are found by their own readers.
+        let mut claims: Vec<_> =
+            source.json::<Document>()?.packages.iter().filter_map(Package::claim).collect();
+        claims.sort_by_key(|claim| claim.release.name != subject);
+        claims.into_iter().try_for_each(|claim| facts.claim(claim).map(drop))
+    }
+
+    fn declare<'t>(&self, file: &MetadataFile<'t>, facts: Facts, ledger: &mut Ledger<'t>) {
+        let home = file.path.find(HOME).map(|start| &file.path[..start + HOME.len()]);
+        let Some(home) = home.and_then(|home| ledger.tree.resolve(home)) else { return };
+        for claim in facts.claims {
+            let folder = home.child(&claim.release.name).filter(|folder| folder.is_folder());
+            let is_superseded = file.node.name() == COMPONENTS && folder.is_some_and(has_document);
+            if !is_superseded {
+                let files = folder.map(|folder| ledger.below(folder, None)).unwrap_or_default();
+                ledger.install(file, claim, home, files);
+            }
+        }
+    }
+}
+
+impl Package {
+    fn claim(&self) -> Option<Claim> {
+        let locators = || self.external_refs.iter().map(|reference| &reference.locator);
+        let purl = locators().find(|locator| locator.starts_with("pkg:bitnami/"))?;
+        let Release { name, version, qualifiers, .. } = purl.parse().ok()?;
+        let license = self.license_declared.as_deref().filter(|&name| name != "NOASSERTION");
+        let mut claim = claim(&name, &version.unwrap_or_default()).licensed(license);
+        claim.release.qualifiers.extend(qualifiers);
+        claim.details.cpe = locators().find(|locator| locator.starts_with("cpe:2.3:")).cloned();
+        Some(claim)
+    }
+}
+
+/// A recorded version ends in Bitnami's own revision, which version orders take for a pre-release.
+fn claim(name: &str, recorded: &str) -> Claim {
+    let split = recorded.rsplit_once('-').filter(|(_, last)| last.parse::<u32>().is_ok());
+    let (version, revision) = split.unzip();
+    Claim::new(Ecosystem::Bitnami, name, version.unwrap_or(recorded))
+        .qualified("revision", revision)
+        .supplied_by(Some("Bitnami"))
+}
+
+/// `redis` of `.spdx-redis.spdx`.
+fn documented_name(file_name: &str) -> Option<&str> {
+    let (name, _) = file_name.strip_prefix(DOCUMENT_PREFIX)?.rsplit_once('.')?;
+    matches!(extension(file_name), "spdx" | "json").then_some(name)
+}
+
+fn has_document(folder: Node<'_>) -> bool {
+    folder.children().any(|file| documented_name(file.name()) == Some(folder.name()))
+}

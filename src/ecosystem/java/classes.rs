@@ -1,0 +1,92 @@
+//! A sketch of the classes in an archive, made from its directory alone.
+//!
+//! A large image has 150,000 classes. Each Java package is kept as one checksum of all its class
+//! files, which tells releases apart, and the names of its outer classes, which survive relocation.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::layer::split_path;
+
+pub const EXTENSION: &str = ".class";
+/// Where an application's archive keeps its own classes.
+const CLASS_PATHS: [&str; 2] = ["BOOT-INF/classes/", "WEB-INF/classes/"];
+/// Three times what the largest bundles of libraries take.
+pub const MOST_BYTES: usize = 16 << 20;
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Classes {
+    pub folders: Vec<Folder>,
+    /// The version in the archive's manifest.
+    pub stated_version: Option<String>,
+}
+
+/// One Java package.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Folder {
+    /// Such as `org/acme/util`.
+    pub path: String,
+    pub count: u32,
+    /// Does not depend on the order of the files.
+    pub checksum: u32,
+    /// Each ends in `/`.
+    names: String,
+}
+
+#[derive(Default)]
+pub struct ClassesBuilder {
+    classes: Classes,
+    positions: BTreeMap<String, usize>,
+    last: usize,
+    bytes: usize,
+}
+
+impl Classes {
+    pub fn is_empty(&self) -> bool {
+        self.folders.is_empty()
+    }
+
+    pub fn encode(&self) -> Vec<u8> {
+        postcard::to_stdvec(self).expect("a sketch is plain data")
+    }
+}
+
+impl ClassesBuilder {
+    /// Passes over what is no class, or is one for another release of Java.
+    pub fn add(&mut self, path: &str, size: u64, crc32: u32) {
+        let path = CLASS_PATHS.iter().find_map(|start| path.strip_prefix(start)).unwrap_or(path);
+        let (folder, name) = split_path(path.strip_suffix(EXTENSION).unwrap_or_default());
+        // Tools that merge jars drop `module-info` and `package-info`.
+        if folder.is_empty() || folder.contains("META-INF") || name.ends_with("-info") {
+            return;
+        }
+        if self.is_full() {
+            return;
+        }
+        let folders = &mut self.classes.folders;
+        if folders.get(self.last).is_none_or(|last| last.path != folder) {
+            self.last = *self.positions.entry(folder.to_owned()).or_insert_with(|| {
+                self.bytes += 2 * (folder.len() + size_of::<Folder>());
+                folders.push(Folder { path: folder.to_owned(), ..Folder::default() });
+                folders.len() - 1
+            });
+        }
+        let folder = &mut folders[self.last];
+        let size = u32::try_from(size).unwrap_or(u32::MAX);
+        folder.count = folder.count.saturating_add(1);
+        folder.checksum = folder.checksum.wrapping_add(crc32 ^ size.rotate_left(16));
+        if !name.contains('$') {
+            self.bytes += name.len() + 1;
+            folder.names.extend([name, "/"]);
+        }
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.bytes > MOST_BYTES
+    }
+
+    pub fn finish(self) -> Classes {
+        self.classes
+    }
+}

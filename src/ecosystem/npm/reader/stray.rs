@@ -1,0 +1,42 @@
+//! Whether a `package.json` outside `node_modules` stands for an npm package.
+//!
+//! Packages of other kinds keep one for their build tools, under a name that nobody registered.
+
+use crate::declared::extension;
+use crate::layer::Node;
+
+const CODE: [&str; 8] = ["js", "cjs", "mjs", "jsx", "ts", "tsx", "node", "wasm"];
+/// How many of a folder's files are looked at, before it is taken to have code.
+const MOST_FILES: usize = 2000;
+
+pub fn is_package(folder: Node<'_>) -> bool {
+    !is_another_kind(folder) && has_code(folder)
+}
+
+/// There it may be a copy of a real package, or only the other package's own scripts.
+pub fn is_inside_another_kind(folder: Node<'_>) -> bool {
+    folder.ancestors().any(is_another_kind)
+}
+
+fn has_code(folder: Node<'_>) -> bool {
+    folder.descendants().enumerate().any(|(seen, node)| {
+        seen >= MOST_FILES
+            || node.name() == "node_modules"
+            || CODE.contains(&extension(node.name()))
+            || node.content().is_some_and(|content| content.executable)
+    })
+}
+
+/// Whether `folder` is that of an installed package of PHP, Ruby, Python, Go, Rust or Grafana.
+fn is_another_kind(folder: Node<'_>) -> bool {
+    let has = |name| folder.child(name).is_some();
+    let parent = folder.parent().map_or("", Node::name);
+    let home_has = |path| folder.ancestors().nth(2).is_some_and(|it| it.resolve(path).is_some());
+    home_has("composer/installed.json")
+        || (parent == "gems" && home_has("specifications"))
+        || matches!(parent, "site-packages" | "dist-packages")
+        || has("__init__.py")
+        || (folder.name().contains("@v") && has("go.mod"))
+        || has("Cargo.toml.orig")
+        || (parent == "plugins" && has("plugin.json"))
+}

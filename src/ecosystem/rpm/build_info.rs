@@ -1,0 +1,58 @@
+//! The repositories that Red Hat's build system installed an image's packages from.
+
+use serde::Deserialize;
+
+use crate::declared::{
+    Damage, Facts, Ledger, MetadataFile, Reader, Source, extension, limits, prefix_before,
+};
+use crate::inventory::Os;
+use crate::layer::split_path;
+
+const FOLDERS: [&str; 3] =
+    ["root/buildinfo/content_manifests", "root/buildinfo", "usr/share/buildinfo"];
+/// The largest products name a few dozen.
+const MOST_REPOSITORIES: usize = 256;
+
+pub struct BuildInfo;
+
+/// A content manifest, or the image's labels.
+#[derive(Deserialize)]
+struct Record {
+    content_sets: Option<Vec<String>>,
+    cpe: Option<String>,
+}
+
+impl Reader for BuildInfo {
+    fn wants(&self, path: &str) -> bool {
+        root_prefix(path).is_some()
+    }
+
+    fn parse(&self, source: &mut Source<'_>, facts: &mut Facts) -> Result<(), Damage> {
+        let Record { content_sets, cpe } = source.json()?;
+        let repositories: Vec<_> = content_sets.into_iter().flatten().chain(cpe).collect();
+        if repositories.iter().any(|name| name.len() > limits::FIELD_BYTES) {
+            return Err(Damage::TooLarge(limits::FIELD_BYTES as u64, "bytes in a name"));
+        }
+        facts.os = Some(Os { repositories, ..Os::default() });
+        Ok(())
+    }
+
+    fn declare<'t>(&self, file: &MetadataFile<'t>, facts: Facts, ledger: &mut Ledger<'t>) {
+        let system = root_prefix(file.path).and_then(|prefix| ledger.systems.get_mut(prefix));
+        let (Some(Os { repositories, .. }), Some(named)) = (system, facts.os) else { return };
+        repositories.extend(named.repositories);
+        repositories.sort();
+        repositories.dedup();
+        if repositories.len() > MOST_REPOSITORIES {
+            repositories.truncate(MOST_REPOSITORIES);
+            ledger.report(file.path, Damage::TooLarge(MOST_REPOSITORIES as u64, "repositories"));
+        }
+    }
+}
+
+fn root_prefix(path: &str) -> Option<&str> {
+    let (folder, name) = split_path(path);
+    let is_record = matches!(name, "content-sets.json" | "labels.json")
+        || (folder.ends_with("content_manifests") && extension(name) == "json");
+    FOLDERS.iter().filter(|_| is_record).find_map(|tail| prefix_before(folder, tail))
+}

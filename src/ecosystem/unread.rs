@@ -1,0 +1,54 @@
+//! Package stores that no reader understands. An image with one has an incomplete inventory.
+
+use crate::declared::{Damage, Facts, Ledger, Reader, Source, prefix_before};
+use crate::layer::Node;
+
+/// Each store's path below a system's root, and whose it is.
+const STORES: [(&str, &str); 15] = [
+    ("var/lib/pacman/local", "pacman"),
+    ("var/db/pkg", "Portage"),
+    ("var/db/xbps", "XBPS"),
+    ("usr/lib/opkg/status", "opkg"),
+    ("var/lib/opkg/status", "opkg"),
+    ("var/lib/eopkg/package", "eopkg"),
+    ("var/lib/pkgtools/packages", "Slackware"),
+    ("usr/share/clear/bundles", "swupd"),
+    ("gnu/store", "Guix"),
+    ("home/linuxbrew/.linuxbrew/Cellar", "Homebrew"),
+    ("var/lib/snapd/snaps", "snap"),
+    ("var/lib/flatpak/app", "Flatpak"),
+    ("opt/spack/opt/spack", "Spack"),
+    ("usr/local/lib/R/site-library", "R"),
+    ("usr/local/lib/luarocks", "LuaRocks"),
+];
+
+pub struct UnreadStores;
+
+impl Reader for UnreadStores {
+    /// Yarn's list of archives lies wherever its application does.
+    fn wants(&self, path: &str) -> bool {
+        prefix_before(path, ".pnp.cjs").is_some() && !path.contains("node_modules/")
+    }
+
+    fn parse(&self, _: &mut Source<'_>, _: &mut Facts) -> Result<(), Damage> {
+        Err(Damage::Unread("Yarn's Plug'n'Play"))
+    }
+
+    fn survey(&self, ledger: &mut Ledger<'_>) {
+        let inner = ledger.systems.keys().copied().filter(|prefix| !prefix.is_empty());
+        for prefix in inner.chain([""]).collect::<Vec<_>>() {
+            for (path, manager) in STORES {
+                let path = format!("{prefix}{path}");
+                if ledger.tree.resolve(&path).is_some_and(holds_something) {
+                    ledger.report(&path, Damage::Unread(manager));
+                }
+            }
+        }
+    }
+}
+
+/// A package manager that was installed and never used leaves empty folders.
+fn holds_something(store: Node<'_>) -> bool {
+    let mut nodes = std::iter::once(store).chain(store.descendants());
+    nodes.any(|node| node.content().is_some_and(|content| content.size > 0))
+}

@@ -1,0 +1,53 @@
+//! The version of a Go program's main module, in real builds.
+
+use std::path::Path;
+
+use layerprint::inventory::Package;
+
+use crate::fixtures::{built, output, program, scan_program};
+use crate::support::package;
+
+fn main_module(program: &Path, name: &str) -> (Option<String>, bool) {
+    let Package { version, guessed, .. } = package(&scan_program("app", program), name).clone();
+    (version, guessed)
+}
+
+fn vault(build: &str) -> (Option<String>, bool) {
+    main_module(&built("go").join(build), "github.com/acme/vault")
+}
+
+#[test]
+fn a_stamped_version_outranks_a_pseudo_version_however_it_was_built() {
+    assert_eq!(vault("stamped"), (Some("v1.22.5".into()), false));
+    for build in ["trimmed", "trimmed-stripped", "trimmed-two"] {
+        assert_eq!(vault(build), (Some("v1.15.0".into()), false), "{build}");
+    }
+}
+
+#[test]
+fn a_pseudo_version_or_a_commit_after_a_tag_is_a_guess() {
+    for (build, start) in
+        [("unstamped", "v0.0.0-"), ("stripped-two", "v0.0.0-"), ("described", "v1.15.0-4-g")]
+    {
+        let (version, guessed) = vault(build);
+        assert!(guessed && version.as_ref().unwrap().starts_with(start), "{build}: {version:?}");
+    }
+}
+
+#[test]
+fn the_version_of_something_else_is_not_the_programs() {
+    assert_eq!(vault("trimmed-other"), (None, false));
+}
+
+#[test]
+fn stripped_releases_have_the_version_that_they_print() {
+    for (name, module, arguments) in [
+        ("helm", "helm.sh/helm/v4", &["version", "--template={{.Version}}"][..]),
+        ("kube-proxy", "k8s.io/kubernetes", &["--version"]),
+    ] {
+        let printed = output(name, arguments);
+        let printed =
+            printed.split([' ', '+', '\n']).find(|word| word.starts_with('v')).map(str::to_owned);
+        assert_eq!(main_module(&program(name), module), (printed, false));
+    }
+}

@@ -1,0 +1,104 @@
+//! Layers are cached by their readers' versions, so what a reader keeps may change only with its
+//! version.
+
+use layerprint::ecosystem::{EXTRACTORS, READERS};
+use layerprint::layer::{Budget, FileTree, read_layer};
+use serde_json::json;
+
+use crate::fixtures::{Rpm, STATUS, jar, layer, metadata, rpm_database, with_wheel, zip};
+use crate::support::LayerBuilder;
+
+/// Each reader's id and version, and a checksum of what it keeps of the samples.
+/// A changed checksum needs a new version.
+const RECORDED: &[(&str, u32, u32)] = &[
+    ("os-release", 2, 882_544_179),
+    ("dpkg", 2, 459_207_312),
+    ("chisel", 2, 3_911_030_640),
+    ("apk", 2, 3_696_851_111),
+    ("rpm", 2, 3_977_647_209),
+    ("build-info", 1, 3_717_662_069),
+    ("unread", 1, 3_672_034_637),
+    ("nix", 1, 0),
+    ("bitnami", 1, 2_245_832_824),
+    ("conda", 2, 1_305_365_569),
+    ("python", 1, 2_912_715_197),
+    ("egg", 1, 1_648_345_449),
+    ("npm", 2, 3_394_229_194),
+    ("gem", 1, 1_212_716_850),
+    ("composer", 2, 4_269_838_828),
+    ("runtime", 1, 284_461_225),
+    ("dotnet", 2, 2_505_089_456),
+    ("java", 2, 1_981_951_476),
+    ("binary", 2, 1_712_761_982),
+];
+
+/// A Go program of one writable segment, with nothing in it but its build information.
+fn go_program() -> Vec<u8> {
+    let mut program = b"\x7fELF\x02\x01".to_vec();
+    let fields: [(usize, u64); 6] =
+        [(32, 64), (56, 1), (64, 1 | 6 << 32), (72, 128), (80, 128), (96, 64)];
+    for (offset, value) in fields {
+        program.resize(offset, 0);
+        program.extend(value.to_le_bytes());
+    }
+    program.resize(128, 0);
+    program.extend(b"\xff Go buildinf:\x08\x02");
+    program.resize(160, 0);
+    program.extend(b"\x08go1.22.1\0");
+    program.resize(192, 0);
+    program
+}
+
+fn samples() -> LayerBuilder {
+    let package = json!({"name": "a", "version": "1", "license": "MIT", "author": "A",
+        "channel": "c", "files": ["a"], "depends": ["b 1"], "dependencies": {"b": "1"},
+        "require": {"b/c": "1"}, "sha256": "a".repeat(64), "kind": "package"});
+    let chisel = zstd::encode_all(package.to_string().as_bytes(), 0).expect("memory is writable");
+    let rpm = Rpm { name: "a", vendor: "A", file: "b/c", requires: &["d"], ..Rpm::default() };
+    let manifest = b"Implementation-Title: c-d\nImplementation-Version: 2\n";
+    let inner = zip(&[("META-INF/MANIFEST.MF", manifest), ("c/D.class", b"code")]);
+    with_wheel(layer(), "site-packages", "a", "1")
+        .file(
+            "etc/os-release",
+            "ID=rhel\nVERSION_ID=9\nSUPPORT_END=2032-05-31\nCPE_NAME=cpe:/o:a\n",
+        )
+        .file(STATUS, "Package: a\nVersion: 1\nSource: b (2)\nMaintainer: A\nDepends: c | d\n")
+        .file("var/lib/dpkg/info/a.list", "/b\n")
+        .file("usr/share/doc/a/copyright", "License: GPL-2+\n")
+        .file("var/lib/chisel/manifest.wall", chisel)
+        .file("lib/apk/db/installed", "P:a\nV:1\no:b\nm:A\nD:c\np:d\nL:MIT\nF:e\nR:f\n")
+        .file("var/lib/rpm/rpmdb.sqlite", rpm_database(&[rpm]))
+        .file("root/buildinfo/content-sets.json", r#"{"content_sets": ["a"]}"#)
+        .file("app/.pnp.cjs", "")
+        .file("opt/bitnami/.bitnami_components.json", r#"{"a": {"version": "1-2"}}"#)
+        .file("conda-meta/a-1-0.json", package.to_string())
+        .file("site-packages/b-1.egg", zip(&[("EGG-INFO/PKG-INFO", metadata("b", "1").as_bytes())]))
+        .file("node_modules/a/package.json", package.to_string())
+        .file("specifications/a-1.gemspec", "s.name = 'a'\ns.version = '1'\ns.authors = ['A']\n")
+        .file("vendor/composer/installed.json", json!([package]).to_string())
+        .file("jdk/release", "JAVA_VERSION=21\n")
+        .file("a.deps.json", r#"{"libraries": {"a/1": {"type": "package"}}}"#)
+        .file("a.jar", jar(&["a", "b"], &[("lib/c.jar", &inner)]))
+        .executable("program", go_program())
+}
+
+#[test]
+fn what_a_reader_keeps_changes_only_with_its_version() {
+    let budget = Budget::default();
+    let layers = [read_layer(&samples().tar()[..], &EXTRACTORS, &budget).unwrap()];
+    let tree = FileTree::overlay(&layers).unwrap();
+    let current = READERS.iter().map(|reader| {
+        let extracts = tree.extracts(reader.id, &budget).unwrap();
+        // Nix's reader looks only at the names of folders.
+        assert_eq!(extracts.is_empty(), reader.id == "nix", "{} needs a sample", reader.id);
+        let bytes: Vec<_> = extracts.iter().flat_map(|extract| extract.bytes).copied().collect();
+        (reader.id, reader.version, crc32fast::hash(&bytes))
+    });
+    let current: Vec<_> = current.collect();
+    for &(id, version, checksum) in &current {
+        let is_stale =
+            RECORDED.iter().any(|old| (old.0, old.1) == (id, version) && old.2 != checksum);
+        assert!(!is_stale, "the reader {id} keeps something else than before: raise its version");
+    }
+    assert_eq!(current, RECORDED, "record the new versions");
+}
