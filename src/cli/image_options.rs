@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Context, ensure};
 
+use crate::http::Http;
 use crate::image::credentials::Logins;
 use crate::image::{self, Image, MirrorRule, Mirrors, Platform, Pull, Registries, Settings};
 
@@ -22,9 +23,8 @@ pub struct RegistryOptions {
     /// Reach this registry without TLS; repeatable
     #[arg(long, value_name = "HOST[:PORT]", value_parser = host)]
     plain_http: Vec<String>,
-    /// Also trust the authorities in this PEM file, or folder of them; repeatable
-    #[arg(long, value_name = "PATH")]
-    ca_bundle: Vec<PathBuf>,
+    #[command(flatten)]
+    pub http: HttpOptions,
     /// Try these mirrors first when pulling by digest; repeatable
     #[arg(long, value_name = "SOURCE=MIRROR,...")]
     pub mirror: Vec<MirrorRule>,
@@ -32,6 +32,19 @@ pub struct RegistryOptions {
     #[arg(long, value_name = "SECONDS", default_value_t = Settings::default().timeout.as_secs(),
         value_parser = clap::value_parser!(u64).range(1..=86_400))]
     registry_timeout: u64,
+}
+
+#[derive(clap::Args)]
+pub struct HttpOptions {
+    /// Also trust the certificates in this PEM file, or folder of them, for every server; repeatable
+    #[arg(long, value_name = "PATH")]
+    ca_bundle: Vec<PathBuf>,
+}
+
+impl HttpOptions {
+    pub fn http(&self) -> Result<Http, crate::http::Error> {
+        Http::new(&self.ca_bundle)
+    }
 }
 
 impl ImageOptions {
@@ -63,7 +76,7 @@ impl RegistryOptions {
     pub fn settings(&self) -> Settings {
         Settings {
             plain_http: self.plain_http.clone(),
-            ca_bundles: self.ca_bundle.clone(),
+            ca_bundles: self.http.ca_bundle.clone(),
             timeout: Duration::from_secs(self.registry_timeout),
             ..Settings::default()
         }
@@ -71,7 +84,8 @@ impl RegistryOptions {
 
     /// For references that the user gives, which may lead wherever the user can go.
     pub fn registries(&self) -> Result<Registries, image::Error> {
-        let registries = Registries::new(Settings { guard: false, ..self.settings() })?;
+        let settings = Settings { guard: false, patience: Duration::from_mins(1), ..self.settings() };
+let registries = Registries::new(settings)?;
         registries.set_mirrors(Mirrors(self.mirror.clone()));
         Ok(registries)
     }

@@ -23,7 +23,7 @@ use std::io::Read;
 pub use error::{Class, Error};
 pub use local::open_local;
 pub use platform::Platform;
-pub use registry::{MirrorRule, Mirrors, Pull, Registries, Settings, parse_reference};
+pub use registry::{Challenge, MirrorRule, Mirrors, Pull, Registries, Settings, parse_reference};
 
 /// One layer of a manifest.
 #[derive(Debug, Clone)]

@@ -1,7 +1,6 @@
 //! Registries that drop, stall, trickle and throttle.
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::thread;
 use std::time::Duration;
 
 use layerprint::image::credentials::Keyring;
@@ -13,7 +12,9 @@ use crate::registry::front::{Action, Front};
 use crate::{noisy_image, open, paths, pull, registries, settings};
 
 /// A registry with a 2 MB layer, behind a front that treats the nth request for it as told.
-fn behind(fault: impl Fn(usize) -> Action + Send + Sync + 'static) -> (Registry, Front, String) {
+pub fn behind(
+    fault: impl Fn(usize) -> Action + Send + Sync + 'static,
+) -> (Registry, Front, String) {
     let (registry, image) = (Registry::start(), noisy_image(2_000_000));
     registry.push(&image, "app");
     let (layer, count) = (image.layer_digests[0].clone(), AtomicUsize::new(0));
@@ -96,32 +97,13 @@ fn cancelling_ends_a_stalled_layer() {
 }
 
 #[test]
-fn a_429_pauses_that_registry_and_no_other() {
-    let body = r#"{"errors": [{"code": "TOOMANYREQUESTS"}]}"#;
-    let (registry, front, reference) = behind(move |_| Action::body(429, body));
-    let hosts = settings(&[&front.host, &registry.host]);
-    let registries = registries(Settings { first_pause: Duration::from_mins(10), ..hosts });
-    let error = pull(&registries, &reference).unwrap_err();
-    assert!(
-        matches!(error.class(), Class::Wait(pause) if pause >= Duration::from_mins(9)),
-        "{error}"
-    );
-
-    let asked = front.requests("").len();
-    assert_eq!(open(&registries, &reference).unwrap_err().reason(), "RateLimited");
-    assert_eq!(front.requests("").len(), asked);
-    assert_eq!(pull(&registries, &format!("{}/app", registry.host)).unwrap(), ["noise"]);
-}
-
-#[test]
-fn a_paused_registry_is_asked_again_afterwards() {
-    let (_registry, front, reference) =
-        behind(|nth| if nth == 0 { Action::status(429) } else { Action::Forward });
-    let first_pause = Duration::from_millis(100);
-    let registries = registries(Settings { first_pause, ..settings(&[&front.host]) });
-    let Class::Wait(pause) = pull(&registries, &reference).unwrap_err().class() else {
-        panic!("a 429 means waiting");
-    };
-    thread::sleep(pause);
-    assert_eq!(pull(&registries, &reference).unwrap(), ["noise"]);
+fn a_server_that_closes_connections_without_saying_so_fails_no_pull() {
+    let registry = Registry::start();
+    registry.push(&noisy_image(1000), "app");
+    let front = Front::start(&registry.host, |_| Action::ForwardAndCloseSilently);
+    let registries = registries(settings(&[&front.host]));
+    for _ in 0..20 {
+        assert_eq!(pull(&registries, &format!("{}/app", front.host)).unwrap(), ["noise"]);
+    }
+    assert!(front.requests("").iter().all(|request| request.header("connection").is_none()));
 }

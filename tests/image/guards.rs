@@ -11,7 +11,7 @@ use crate::registry::{PASSWORD, Registry, docker_config};
 use crate::support::TestImage;
 use crate::{image_of, keyring, open, paths, pull, registries, settings};
 
-fn realm(url: &str) -> Action {
+pub fn realm(url: &str) -> Action {
     Action::header(401, "WWW-Authenticate", &format!("Bearer realm=\"{url}\""))
 }
 
@@ -47,8 +47,10 @@ fn endless_manifests_tokens_and_error_bodies_are_refused() {
         path => Action::Flood(if path.contains("error") { 500 } else { 200 }),
     });
     let registries = registries(settings(&[&front.host]));
-    for repository in ["manifest", "endless-token", "error"] {
-        let error = open(&registries, &format!("{}/{repository}", front.host)).unwrap_err();
+    let open = |repository| open(&registries, &format!("{}/{repository}", front.host)).unwrap_err();
+    assert_eq!(open("error").reason(), "RegistryUnavailable");
+    for repository in ["manifest", "endless-token"] {
+        let error = open(repository);
         assert_eq!((error.reason(), error.class()), ("TooLarge", Class::Final), "{error}");
     }
 }

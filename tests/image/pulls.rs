@@ -3,7 +3,7 @@
 use std::fs;
 
 use layerprint::image::credentials::Keyring;
-use layerprint::image::{MirrorRule, Mirrors, Pull, Settings};
+use layerprint::image::{MirrorRule, Mirrors, Pull};
 use serde_json::json;
 
 use crate::registry::front::{Action, Front};
@@ -37,7 +37,7 @@ fn a_digest_wins_over_a_tag_that_has_moved() {
 }
 
 #[test]
-fn layers_larger_than_the_memory_guard_stream_side_by_side() {
+fn large_layers_stream_side_by_side() {
     let registry = Registry::start();
     let layer = |name| LayerBuilder::default().file(name, vec![7; 24 << 20]).tar();
     let reference = registry.push(&TestImage::from_blobs(["a", "b", "c"].map(layer)), "app");
@@ -81,23 +81,6 @@ fn a_manifest_that_is_not_the_one_asked_for_is_refused() {
     let front = Front::start("", move |_| Action::body(200, manifest.clone()));
     let reference = format!("{}/app@{}", front.host, image_of("wanted").digest);
     assert_refused(&[&reference, "--plain-http", &front.host], "wrong digest");
-}
-
-#[test]
-fn a_private_authority_is_trusted_only_when_it_is_named() {
-    let registry = Registry::secure();
-    let reference = registry.push(&image_of("hello"), "app");
-    assert_refused(&[&reference], "unknown authority; name that with --ca-bundle");
-
-    let registries = registries(Settings {
-        ca_bundles: vec![registry.ca_file()],
-        allowed_hosts: vec![registry.host.clone()],
-        ..Settings::default()
-    });
-    let login = keyring(&docker_config(&registry.host, PASSWORD));
-    let image = registries.open(Pull::new(&reference, &login)).unwrap();
-    assert_eq!(paths(&image, None).unwrap(), ["hello"]);
-    assert_refused(&[&reference, "--ca-bundle", "Cargo.toml"], "holds no PEM certificate");
 }
 
 #[test]
@@ -173,6 +156,20 @@ fn mirrors_are_tried_in_order_with_the_credentials_of_the_rewritten_name() {
 }
 
 #[test]
+fn a_tag_mirror_serves_the_tag_and_the_digest_that_a_node_reports_for_it() {
+    let (mirror, image) = (Registry::start(), image_of("hello"));
+    mirror.push(&image, "copies/app:1");
+    let source = Front::start("", |_| Action::status(503));
+    let registries = registries(settings(&[&source.host, &mirror.host]));
+    let rule = format!("{}={}/copies", source.host, mirror.host);
+    registries.set_tag_mirrors(Mirrors(vec![rule.parse().unwrap()]));
+    for version in [":1", &format!("@{}", image.digest)] {
+        assert_eq!(pull(&registries, &format!("{}/app{version}", source.host)).unwrap(), ["hello"]);
+    }
+    assert!(source.requests("").is_empty());
+}
+
+#[test]
 fn the_proxy_variables_are_honoured_for_tls_and_plain_http() {
     let login = tempfile::NamedTempFile::new().unwrap();
     for (registry, variable) in
@@ -192,7 +189,7 @@ fn the_proxy_variables_are_honoured_for_tls_and_plain_http() {
             _ => command.args(["--plain-http", &registry.host]),
         };
         command.env("REGISTRY_AUTH_FILE", login.path());
-        run(command.env(variable, format!("http://{}", proxy.host))).fails_with("HTTP 407");
+        run(command.env(variable, format!("http://{}", proxy.host))).fails_with("uthentication");
         run(command.env(variable, format!("http://u:p@{}", proxy.host))).success();
         let proxied = proxy.requests(&registry.host).len();
         run(command.env("NO_PROXY", "127.0.0.1")).success();

@@ -25,6 +25,8 @@ pub enum Action {
     Forward,
     /// Forwards, as a server that knows no ranges.
     ForwardWhole,
+    /// Forwards, and closes the connection though its answer does not say so.
+    ForwardAndCloseSilently,
     /// Forwards, and drops the connection after this many bytes of the answer.
     DropAfter(u64),
     /// Forwards this many bytes of the answer, and then one every 20 ms.
@@ -122,6 +124,16 @@ fn perform(
         Action::ForwardWhole => {
             request.headers.retain(|(name, _)| name != "range");
             io::copy(&mut forward(&request, registry)?, &mut client)
+        }
+        Action::ForwardAndCloseSilently => {
+            let mut answer = BufReader::new(forward(&request, registry)?);
+            for line in (&mut answer).lines().map_while(Result::ok).take_while(|it| !it.is_empty())
+            {
+                if !line.starts_with("Connection:") {
+                    write!(client, "{line}\r\n")?;
+                }
+            }
+            io::copy(&mut b"\r\n".chain(answer), &mut client)
         }
         Action::DropAfter(bytes) => {
             io::copy(&mut forward(&request, registry)?.take(bytes), &mut client)

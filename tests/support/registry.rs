@@ -11,6 +11,7 @@ use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use layerprint::http::Http;
 use reqwest::Method;
 use reqwest::blocking::{Client, RequestBuilder};
 use serde_json::{Value, json};
@@ -22,6 +23,13 @@ use crate::support::{TestImage, sha256};
 pub const USER: &str = "tenant";
 pub const PASSWORD: &str = "wonderland";
 const PASSWORD_BCRYPT: &str = "$2b$04$LDs5IZYYu/LfcyFxaB0I3.Orf8imjS8aI1/rPAta7H6HD5h8WBO6O";
+
+// The arguments of openssl for each certificate.
+const AUTHORITY: &str = "-subj /CN=authority -keyout ca.key -out ca.pem";
+const ISSUED: &str = "-subj /CN=registry -keyout server.key -out server.pem -CA ca.pem \
+    -CAkey ca.key -addext subjectAltName=IP:127.0.0.1,DNS:localhost -addext basicConstraints=CA:FALSE";
+const SELF_SIGNED: &str = "-subj /CN=registry -keyout server.key -out ca.pem \
+    -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=critical,CA:TRUE";
 
 pub struct Registry {
     /// Such as `127.0.0.1:40123`.
@@ -35,22 +43,28 @@ pub struct Registry {
 impl Registry {
     /// Plain HTTP, open to all.
     pub fn start() -> Self {
-        Self::launch(false, false)
+        Self::launch(&[], false)
     }
 
     /// Plain HTTP, for [`USER`] only.
     pub fn private() -> Self {
-        Self::launch(false, true)
+        Self::launch(&[], true)
     }
 
     /// TLS from the authority in [`ca_file`](Self::ca_file), for [`USER`] only.
     pub fn secure() -> Self {
-        Self::launch(true, true)
+        Self::launch(&[AUTHORITY, ISSUED], true)
+    }
+
+    /// TLS with what `openssl req -x509` makes by default, which is [`ca_file`](Self::ca_file).
+    /// It is open to all.
+    pub fn self_signed() -> Self {
+        Self::launch(&[SELF_SIGNED], false)
     }
 
     /// crane's registry, which takes liberties with the protocol. It has no files and no log.
     pub fn crane() -> Self {
-        Self::from_command(TempDir::new().expect("a temporary folder"), Vec::new(), |host| {
+        Self::from_command(TempDir::new().expect("a temporary folder"), None, |host| {
             let mut command = Command::new("crane");
             command.args(["registry", "serve", "--address", host]);
             command
@@ -135,7 +149,7 @@ impl Registry {
         self.client.request(method, url).basic_auth(USER, Some(PASSWORD))
     }
 
-    fn launch(tls: bool, authentication: bool) -> Self {
+    fn launch(certificates: &[&str], authentication: bool) -> Self {
         let folder = TempDir::new().expect("a temporary folder");
         let mut config = json!({
             "version": "0.1",
@@ -143,10 +157,13 @@ impl Registry {
             "storage": {"filesystem": {"rootdirectory": folder.path()}},
             "validation": {"disabled": true},
         });
-        let mut authorities = Vec::new();
-        if tls {
-            authorities.push(issue_certificates(folder.path()));
-            config["http"]["tls"] = json!({"certificate": "server.pem", "key": "server.key"});
+        for particulars in certificates {
+            issue_certificate(folder.path(), particulars);
+        }
+        let ca_file = (!certificates.is_empty()).then(|| folder.path().join("ca.pem"));
+        if ca_file.is_some() {
+            let certificate = if certificates == [SELF_SIGNED] { "ca.pem" } else { "server.pem" };
+            config["http"]["tls"] = json!({"certificate": certificate, "key": "server.key"});
         }
         if authentication {
             let line = format!("{USER}:{PASSWORD_BCRYPT}\n");
@@ -154,7 +171,7 @@ impl Registry {
             config["auth"] = json!({"htpasswd": {"realm": "test", "path": "htpasswd"}});
         }
         let config_path = folder.path().join("config.yml");
-        Self::from_command(folder, authorities, |host| {
+        Self::from_command(folder, ca_file.as_ref(), |host| {
             config["http"]["addr"] = host.into();
             fs::write(&config_path, config.to_string()).expect("the folder is writable");
             let mut command = Command::new("docker-registry");
@@ -165,15 +182,15 @@ impl Registry {
 
     fn from_command(
         folder: TempDir,
-        authorities: Vec<reqwest::Certificate>,
+        ca_file: Option<&PathBuf>,
         mut command: impl FnMut(&str) -> Command,
     ) -> Self {
-        layerprint::tls::install_provider();
         // Another test may take a free port before the registry binds it.
         let (host, server) =
             (0..5).find_map(|_| serve(folder.path(), &mut command)).expect("the registry starts");
-        let scheme = if authorities.is_empty() { "http" } else { "https" };
-        let client = Client::builder().no_proxy().tls_certs_only(authorities).timeout(None).build();
+        let scheme = if ca_file.is_some() { "https" } else { "http" };
+        let http = Http::new(ca_file.cloned().as_slice()).expect("openssl wrote PEM");
+        let client = http.blocking_client().no_proxy().timeout(None).build();
         let origin = format!("{scheme}://{host}");
         Self { host, server, folder, origin, client: client.expect("a client") }
     }
@@ -225,17 +242,8 @@ fn serve(folder: &Path, command: &mut impl FnMut(&str) -> Command) -> Option<(St
     None
 }
 
-/// Makes an authority and a certificate from it for loopback, and returns the authority.
-fn issue_certificates(folder: &Path) -> reqwest::Certificate {
-    for particulars in [
-        "-subj /CN=authority -keyout ca.key -out ca.pem",
-        "-subj /CN=registry -keyout server.key -out server.pem -CA ca.pem -CAkey ca.key \
-         -addext subjectAltName=IP:127.0.0.1,DNS:localhost -addext basicConstraints=CA:FALSE",
-    ] {
-        let common = "req -x509 -nodes -days 2 -newkey ec -pkeyopt ec_paramgen_curve:P-256";
-        let arguments = common.split(' ').chain(particulars.split_whitespace());
-        crate::support::run(Command::new("openssl").args(arguments).current_dir(folder)).success();
-    }
-    let pem = fs::read(folder.join("ca.pem")).expect("openssl wrote the certificate");
-    reqwest::Certificate::from_pem(&pem).expect("openssl wrote PEM")
+fn issue_certificate(folder: &Path, particulars: &str) {
+    let common = "req -x509 -nodes -days 2 -newkey ec -pkeyopt ec_paramgen_curve:P-256";
+    let arguments = common.split(' ').chain(particulars.split_whitespace());
+    crate::support::run(Command::new("openssl").args(arguments).current_dir(folder)).success();
 }

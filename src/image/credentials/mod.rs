@@ -8,8 +8,6 @@ mod providers;
 use std::fmt;
 use std::sync::Arc;
 
-use oci_client::secrets::RegistryAuth;
-
 pub use keyring::Keyring;
 pub use logins::Logins;
 pub use providers::Providers;
@@ -18,12 +16,6 @@ pub use providers::Providers;
 pub struct Credential {
     pub username: String,
     pub password: String,
-}
-
-impl Credential {
-    pub(super) fn to_auth(&self) -> RegistryAuth {
-        RegistryAuth::Basic(self.username.clone(), self.password.clone())
-    }
 }
 
 impl fmt::Debug for Credential {

@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
-use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use jiff::SignedDuration;
+use parking_lot::Mutex;
 use serde::Deserialize;
 use serde_json::json;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
@@ -122,7 +122,7 @@ impl Plugin {
     /// The lock is held while the plugin runs, so that a burst of pulls runs it once.
     fn credentials(&self, bin_folder: &Path, repository: &str) -> Result<Vec<Credential>, Error> {
         let host = pattern::split_path(repository).0;
-        let mut cache = self.cache.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut cache = self.cache.lock();
         cache.retain(|_, (expiry, _)| Instant::now() < *expiry);
         if let Some((_, keyring)) = [repository, host, ""].iter().find_map(|&key| cache.get(key)) {
             return Ok(keyring.lookup(repository));

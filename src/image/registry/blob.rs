@@ -34,7 +34,6 @@ pub(super) struct Blob {
 impl Blob {
     /// Nothing is requested before the first read.
     pub fn new(session: Session, digest: &str, size: u64) -> Self {
-        session.meter().blob_opened();
         Self {
             session,
             digest: digest.to_owned(),
@@ -84,7 +83,6 @@ impl Blob {
     }
 
     fn accept(&mut self, mut chunk: Bytes) -> Bytes {
-        self.session.meter().hand_on(chunk.len());
         self.received += chunk.len();
         if self.received >= PACE_BYTES {
             (self.received, self.waited) = (0, Duration::ZERO);
@@ -104,7 +102,7 @@ impl Blob {
         }
         if self.retries.is_empty() {
             let cause = format!("it keeps dropping the connection, after {} bytes", self.delivered);
-            return Err(self.session.failed(&self.digest).unavailable(&cause));
+            return Err(self.session.unavailable(&cause));
         }
         self.session.sleep(self.retries.remove(0))
     }
@@ -123,11 +121,5 @@ impl Read for Blob {
             }
         }
         (&mut self.chunk).reader().read(buffer)
-    }
-}
-
-impl Drop for Blob {
-    fn drop(&mut self) {
-        self.session.meter().blob_closed();
     }
 }

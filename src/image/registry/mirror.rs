@@ -1,7 +1,8 @@
-//! Where else an image may be fetched, by the rules of OpenShift's ImageDigestMirrorSet.
+//! Where else an image may be fetched, by the rules of OpenShift's mirror sets.
 
 use std::str::FromStr;
 
+use itertools::Itertools;
 use oci_client::Reference;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -13,9 +14,16 @@ pub struct MirrorRule {
     pub never_contact_source: bool,
 }
 
-/// Applies only to pulls by digest, since a tag may mean another image on a mirror.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Mirrors(pub Vec<MirrorRule>);
+
+#[derive(Default)]
+pub(super) struct MirrorSets {
+    /// These serve only pulls by digest, since a tag may mean another image there.
+    pub by_digest: Mirrors,
+    /// These serve digests too: a node that pulled a tag from one reports the source's digest.
+    pub by_tag: Mirrors,
+}
 
 /// `SOURCE=MIRROR[,MIRROR...]`.
 impl FromStr for MirrorRule {
@@ -48,48 +56,52 @@ impl MirrorRule {
 }
 
 impl Mirrors {
+    /// The rules with the most specific source that covers `name`, each with the name's remainder.
+    fn covering<'a>(&self, name: &'a str) -> Vec<(&MirrorRule, &'a str)> {
+        let covering = self.0.iter().filter_map(|rule| Some((rule, rule.remainder(name)?)));
+        covering.max_set_by_key(|(rule, _)| rule.specificity())
+    }
+}
+
+impl MirrorSets {
     /// What to try, in order. Rules for the same source add up.
-    pub(super) fn endpoints(&self, reference: &Reference) -> Vec<Reference> {
+    pub fn endpoints(&self, reference: &Reference) -> Vec<Reference> {
         let name = format!("{}/{}", reference.registry(), reference.repository());
-        let mut matches: Vec<_> =
-            self.0.iter().filter_map(|rule| Some((rule, rule.remainder(&name)?))).collect();
-        let best = matches.iter().map(|(rule, _)| rule.specificity()).max();
-        matches.retain(|(rule, _)| Some(rule.specificity()) == best);
-
-        let mut endpoints = Vec::new();
-        for (rule, remainder) in &matches {
-            for mirror in &rule.mirrors {
-                let rewritten = format!("{}{remainder}", mirror.trim_end_matches('/'));
-                if let (Some((host, path)), Some(digest)) =
-                    (rewritten.split_once('/'), reference.digest())
-                {
-                    let endpoint = Reference::with_digest(host.into(), path.into(), digest.into());
-                    if !endpoints.contains(&endpoint) {
-                        endpoints.push(endpoint);
-                    }
-                }
-            }
-        }
-        if !matches.iter().any(|(rule, _)| rule.never_contact_source) {
-            endpoints.push(reference.clone());
-        }
-        endpoints
+        let (by_digest, by_tag) = (self.by_digest.covering(&name), self.by_tag.covering(&name));
+        let is_blocked = by_digest.iter().chain(&by_tag).any(|(rule, _)| rule.never_contact_source);
+        let serving = by_digest.iter().filter(|_| reference.digest().is_some()).chain(&by_tag);
+        let names = serving.flat_map(|(rule, remainder)| {
+            rule.mirrors.iter().map(move |to| format!("{}{remainder}", to.trim_end_matches('/')))
+        });
+        let mirrors = names.unique().filter_map(|name| renamed(reference, &name));
+        mirrors.chain((!is_blocked).then(|| reference.clone())).collect()
     }
 
-    pub(super) fn hosts(&self) -> impl Iterator<Item = &str> {
-        self.0.iter().flat_map(|rule| &rule.mirrors).filter_map(|mirror| mirror.split('/').next())
+    pub fn hosts(&self) -> impl Iterator<Item = &str> {
+        let rules = self.by_digest.0.iter().chain(&self.by_tag.0);
+        rules.flat_map(|rule| &rule.mirrors).filter_map(|mirror| mirror.split('/').next())
     }
+}
+
+/// The same digest or tag under `name`, which is a host and a path.
+pub(super) fn renamed(reference: &Reference, name: &str) -> Option<Reference> {
+    let (host, path) = name.split_once('/')?;
+    Some(match reference.digest() {
+        Some(digest) => Reference::with_digest(host.into(), path.into(), digest.into()),
+        None => Reference::with_tag(host.into(), path.into(), reference.tag()?.into()),
+    })
 }
 
 #[cfg(test)]
 mod tests {
-    use super::{MirrorRule, Mirrors};
+    use super::{MirrorRule, MirrorSets, Mirrors};
 
-    fn rules(texts: &[&str]) -> Mirrors {
-        Mirrors(texts.iter().map(|text| text.parse().unwrap()).collect())
+    fn rules(texts: &[&str]) -> MirrorSets {
+        let by_digest = Mirrors(texts.iter().map(|text| text.parse().unwrap()).collect());
+        MirrorSets { by_digest, ..MirrorSets::default() }
     }
 
-    fn tried(mirrors: &Mirrors, name: &str) -> Vec<String> {
+    fn tried(mirrors: &MirrorSets, name: &str) -> Vec<String> {
         let digest =
             if name.ends_with(":v1") { String::new() } else { format!("@sha256:{:064}", 0) };
         let endpoints = mirrors.endpoints(&format!("{name}{digest}").parse().unwrap());
@@ -117,10 +129,14 @@ mod tests {
     }
 
     #[test]
-    fn a_blocked_source_is_never_tried() {
+    fn a_blocked_source_is_never_tried_and_tag_mirrors_serve_digests_too() {
         let rule = MirrorRule { never_contact_source: true, .."a.test=m.local".parse().unwrap() };
-        let mirrors = Mirrors(vec![rule]);
+        let mut mirrors = MirrorSets { by_digest: Mirrors(vec![rule]), ..MirrorSets::default() };
         assert_eq!(tried(&mirrors, "a.test/app"), ["m.local/app"]);
         assert!(tried(&mirrors, "a.test/app:v1").is_empty());
+
+        mirrors.by_tag = rules(&["a.test=t.local"]).by_digest;
+        assert_eq!(tried(&mirrors, "a.test/app"), ["m.local/app", "t.local/app"]);
+        assert_eq!(tried(&mirrors, "a.test/app:v1"), ["t.local/app"]);
     }
 }

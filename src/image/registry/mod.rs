@@ -5,33 +5,34 @@
 
 mod address;
 mod blob;
-mod client;
-mod download;
+mod challenge;
 mod failure;
-mod gate;
-mod meter;
 mod mirror;
 mod pause;
 mod reference;
+mod relay;
+mod remote;
 mod route;
 mod session;
 mod settings;
 
 use std::collections::HashSet;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use oci_client::RegistryOperation;
+use tokio::runtime::{Builder, Runtime};
 use tokio_util::sync::CancellationToken;
 
 use super::credentials::{Credential, Credentials};
 use super::manifest::Document;
 use super::resolve::{Choice, resolve};
 use super::{Class, Error, Image, Platform};
-use client::Clients;
-pub(super) use client::RUNTIME;
+pub use challenge::Challenge;
 pub use mirror::{MirrorRule, Mirrors};
 use pause::Pauses;
 pub use reference::parse_reference;
+use relay::Relay;
+use remote::Remote;
 use route::Routes;
 pub(super) use session::Session;
 pub use settings::Settings;
@@ -39,14 +40,20 @@ pub use settings::Settings;
 /// Bounds the requests that one Secret with many matching keys can cause.
 const MAX_CREDENTIALS: usize = 32;
 
+/// Drives the sockets. It is separate from any caller's runtime, so that pulls can block on it.
+pub(super) static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {
+    let mut builder = Builder::new_multi_thread();
+    builder.worker_threads(2).thread_name("registry").enable_all();
+    builder.build().expect("the system can start two threads")
+});
+
 /// Everything that pulls share: settings, idle connections and pauses. Cheap to clone.
 #[derive(Clone)]
 pub struct Registries(Arc<Shared>);
 
 struct Shared {
-    settings: Settings,
     routes: Arc<Routes>,
-    clients: Clients,
+    relay: Relay,
     pauses: Pauses,
 }
 
@@ -72,21 +79,26 @@ impl Registries {
     /// Reads the CA bundles, and the proxy variables of the environment.
     pub fn new(settings: Settings) -> Result<Self, Error> {
         Ok(Self(Arc::new(Shared {
-            routes: Arc::new(Routes::new(&settings)),
-            clients: Clients::new(&settings)?,
             pauses: Pauses::new(settings.first_pause),
-            settings,
+            routes: Arc::new(Routes::new(settings)?),
+            relay: Relay::start()?,
         })))
     }
 
-    /// Replaces the mirrors of later pulls.
+    /// Replaces the mirrors that serve only pulls by digest.
     pub fn set_mirrors(&self, mirrors: Mirrors) {
-        self.0.routes.set_mirrors(mirrors);
+        self.0.routes.mirrors.write().by_digest = mirrors;
+    }
+
+    /// Replaces the mirrors that serve pulls by tag too.
+    pub fn set_tag_mirrors(&self, mirrors: Mirrors) {
+        self.0.routes.mirrors.write().by_tag = mirrors;
     }
 
     /// Fetches the manifest and the config. Blocks.
     pub fn open(&self, pull: Pull<'_>) -> Result<Image, Error> {
-        let otherwise = if self.0.settings.guard { Choice::Only } else { Choice::Convenient };
+        let otherwise =
+            if self.0.routes.settings.guard { Choice::Only } else { Choice::Convenient };
         let choice = pull.platform.map_or(otherwise, Choice::For);
         self.first_to_serve(pull, RegistryOperation::Pull, |session| {
             let (bytes, digest) = session.root_manifest()?;
@@ -111,7 +123,7 @@ impl Registries {
     ) -> Result<T, Error> {
         let reference = parse_reference(pull.reference)?;
         let endpoints = match operation {
-            RegistryOperation::Pull => self.0.routes.mirrors().endpoints(&reference),
+            RegistryOperation::Pull => self.0.routes.mirrors.read().endpoints(&reference),
             RegistryOperation::Push => vec![reference],
         };
         let cancel = pull.cancel.cloned().unwrap_or_default();
@@ -119,7 +131,8 @@ impl Registries {
         for endpoint in endpoints {
             let repository = format!("{}/{}", endpoint.registry(), endpoint.repository());
             let served = with_each(pull.credentials.lookup(&repository), |credential| {
-                attempt(Session::start(self, &endpoint, credential, operation, &cancel)?)
+                let remote = Remote::new(&self.0.routes, &endpoint, credential, operation)?;
+                attempt(Session::start(self, remote, &cancel)?)
             });
             match served {
                 Err(error) if error.class() != Class::Final && !cancel.is_cancelled() => {

@@ -1,14 +1,22 @@
-//! Leaves a registry alone after it answers 429, without holding up the others.
+//! Leaves a registry alone for a login that it limits, without holding up other logins.
 
 use std::collections::HashMap;
-use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-const LONGEST: Duration = Duration::from_mins(15);
+use parking_lot::Mutex;
+
+use crate::image::credentials::Credential;
+
+const LONGEST_UNASKED: Duration = Duration::from_mins(15);
+/// The window of Docker Hub's quota.
+const LONGEST_ASKED: Duration = Duration::from_hours(6);
+
+/// A host and the whole credential, so that knowing a user's name cannot pause that user.
+pub(super) type Login = (String, Option<Credential>);
 
 pub(super) struct Pauses {
     first: Duration,
-    by_host: Mutex<HashMap<String, Pause>>,
+    by_login: Mutex<HashMap<Login, Pause>>,
 }
 
 struct Pause {
@@ -18,32 +26,32 @@ struct Pause {
 
 impl Pauses {
     pub fn new(first: Duration) -> Self {
-        Self { first, by_host: Mutex::default() }
+        Self { first, by_login: Mutex::default() }
     }
 
-    pub fn left(&self, host: &str) -> Option<Duration> {
-        let by_host = self.by_host.lock().unwrap_or_else(PoisonError::into_inner);
-        by_host.get(host)?.until.checked_duration_since(Instant::now())
+    pub fn left(&self, login: &Login) -> Option<Duration> {
+        self.by_login.lock().get(login)?.until.checked_duration_since(Instant::now())
     }
 
-    /// Starts a pause, twice as long if the last one has only just ended, and returns what is left.
-    pub fn start(&self, host: &str) -> Duration {
-        self.start_at(host, Instant::now())
+    /// Starts a pause and returns what is left of it. It is twice as long if the last one has only
+    /// just ended, and never shorter than the registry `asked`.
+    pub fn start(&self, login: Login, asked: Duration) -> Duration {
+        self.start_at(login, asked, Instant::now())
     }
 
-    fn start_at(&self, host: &str, now: Instant) -> Duration {
-        let mut by_host = self.by_host.lock().unwrap_or_else(PoisonError::into_inner);
-        by_host.retain(|_, pause| now < pause.until + pause.length);
-        let length = match by_host.get(host) {
+    fn start_at(&self, login: Login, asked: Duration, now: Instant) -> Duration {
+        let mut by_login = self.by_login.lock();
+        by_login.retain(|_, pause| now < pause.until + pause.length);
+        let length = match by_login.get(&login) {
             // Requests that were already under way count as one refusal.
             Some(pause) if now < pause.until => return pause.until - now,
-            Some(pause) => LONGEST.min(pause.length * 2),
+            Some(pause) => LONGEST_UNASKED.min(pause.length * 2),
             None => self.first,
         };
         // Replicas must not all come back at once.
-        let jittered = length.mul_f64(1.0 + fastrand::f64() / 4.0);
-        by_host.insert(host.to_owned(), Pause { until: now + jittered, length });
-        jittered
+        let pause = length.max(asked.min(LONGEST_ASKED)) + length.mul_f64(fastrand::f64() / 4.0);
+        by_login.insert(login, Pause { until: now + pause, length });
+        pause
     }
 }
 
@@ -54,11 +62,14 @@ mod tests {
     #[test]
     fn a_pause_doubles_while_refusals_go_on_and_is_then_forgotten() {
         let (pauses, start) = (Pauses::new(Duration::from_secs(100)), Instant::now());
-        let at = |seconds| pauses.start_at("a", start + Duration::from_secs(seconds)).as_secs();
+        let at = |seconds| {
+            let now = start + Duration::from_secs(seconds);
+            pauses.start_at(("a".into(), None), Duration::ZERO, now).as_secs()
+        };
         assert!((100..=125).contains(&at(0)));
         assert!((50..=75).contains(&at(50)));
         assert!((200..=250).contains(&at(130)));
         assert!((100..=125).contains(&at(1000)));
-        assert_eq!(pauses.left("b"), None);
+        assert_eq!(pauses.left(&("b".into(), None)), None);
     }
 }

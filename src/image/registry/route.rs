@@ -1,141 +1,167 @@
-//! Where a connection may go, and whether it goes through the administrator's proxy.
+//! Where a request may go, at its first address and at every redirect.
 
-use std::io;
 use std::net::SocketAddr;
-use std::sync::{Arc, PoisonError, RwLock};
-use std::time::Duration;
+use std::sync::Arc;
 
-use futures::future::select_ok;
-use hyper_util::client::proxy::matcher::{Intercept, Matcher};
-use tokio::net::{TcpStream, lookup_host};
+use hyper_util::client::proxy::matcher::Matcher;
+use oci_client::Reference;
+use parking_lot::RwLock;
+use reqwest::dns::{Addrs, Name, Resolve, Resolving};
+use reqwest::header::{AUTHORIZATION, LOCATION};
+use reqwest::{Client, ClientBuilder, Request, Response, redirect};
+use tokio::net::lookup_host;
+use url::{Host, Url};
 
+use super::Settings;
 use super::address::{is_listed, is_reserved};
-use super::{Mirrors, Settings};
+use super::failure::{Failure, authority};
+use super::mirror::MirrorSets;
+use crate::http::{Http, describe};
 use crate::image::Error;
-use crate::image::error::excerpt;
 
-/// How long one address has before the next is tried beside it, as RFC 8305 advises.
-const HEAD_START: Duration = Duration::from_millis(250);
-const MAX_ADDRESSES: usize = 8;
+const MAX_REDIRECTS: usize = 10;
+const IDLE_CONNECTIONS_PER_HOST: usize = 8;
 
 pub(super) struct Routes {
-    guard: bool,
-    listed_hosts: Vec<String>,
-    mirrors: RwLock<Arc<Mirrors>>,
+    pub settings: Settings,
+    pub mirrors: RwLock<MirrorSets>,
     proxies: Matcher,
-}
-
-pub(super) struct Destination {
-    pub is_tls: bool,
-    /// An IPv6 address keeps its brackets.
-    pub host: String,
-    pub port: u16,
-}
-
-impl Destination {
-    pub fn authority(&self) -> String {
-        format!("{}:{}", self.host, self.port)
-    }
-
-    pub fn unavailable(&self, cause: impl std::fmt::Display) -> Error {
-        Error::Unavailable { host: excerpt(&self.authority()), cause: cause.to_string() }
-    }
+    /// Dials any address, and the environment's proxy.
+    open: Client,
+    /// Dials no proxy, and no reserved address that a name leads to.
+    guarded: Client,
 }
 
 impl Routes {
-    pub fn new(settings: &Settings) -> Self {
-        Self {
-            guard: settings.guard,
-            listed_hosts: [&settings.plain_http[..], &settings.allowed_hosts].concat(),
+    pub fn new(settings: Settings) -> Result<Self, Error> {
+        let http = Http::new(&settings.ca_bundles)
+            .map_err(|error| Error::Configuration(error.to_string()))?;
+        let build = |builder: ClientBuilder| {
+            let builder = builder.pool_max_idle_per_host(IDLE_CONNECTIONS_PER_HOST);
+            let client = builder.redirect(redirect::Policy::none()).build();
+            client.map_err(|error| Error::Configuration(describe(&error)))
+        };
+        Ok(Self {
+            settings,
             mirrors: RwLock::default(),
             proxies: Matcher::from_env(),
+            open: build(http.client())?,
+            guarded: build(http.client().no_proxy().dns_resolver(Arc::new(GuardedResolver)))?,
+        })
+    }
+
+    /// The URL of the `/v2/` of the registry of `reference`.
+    pub fn root_of(&self, reference: &Reference) -> Result<Url, Error> {
+        let mut plain = self.settings.plain_http.iter();
+        let is_plain = plain.any(|host| host.eq_ignore_ascii_case(reference.registry()));
+        let scheme = if is_plain { "http" } else { "https" };
+        Url::parse(&format!("{scheme}://{}/v2/", reference.resolve_registry())).map_err(|cause| {
+            Error::InvalidReference { reference: reference.whole(), cause: cause.to_string() }
+        })
+    }
+
+    /// Follows redirects. The authorization stays behind when one leaves its origin.
+    pub async fn send(&self, mut request: Request) -> Result<Response, Failure> {
+        let host = authority(request.url());
+        for _ in 0..=MAX_REDIRECTS {
+            let (url, copy) = (request.url().clone(), request.try_clone());
+            let response = self.client_for(&url).await?.execute(request).await;
+            let response = response.map_err(|error| self.failure(&url, &error))?;
+            let (Some(target), Some(copy)) = (redirect_target(&response), copy) else {
+                return Ok(response);
+            };
+            request = copy;
+            if target.origin() != url.origin() {
+                request.headers_mut().remove(AUTHORIZATION);
+            }
+            *request.url_mut() = target;
         }
+        Err(Error::Unavailable { host, cause: "it redirects too often".into() }.into())
     }
 
-    pub fn mirrors(&self) -> Arc<Mirrors> {
-        Arc::clone(&self.mirrors.read().unwrap_or_else(PoisonError::into_inner))
-    }
-
-    pub fn set_mirrors(&self, mirrors: Mirrors) {
-        *self.mirrors.write().unwrap_or_else(PoisonError::into_inner) = Arc::new(mirrors);
-    }
-
-    /// Connects to `to`, or to the proxy that serves it. The addresses that are checked are the
-    /// very ones that are dialled, so a name cannot change its answer in between.
-    pub async fn connect(&self, to: &Destination) -> Result<(TcpStream, Option<Intercept>), Error> {
-        let Some(proxy) = self.proxy_for(to) else {
-            let addresses = lookup_host(to.authority()).await.map_err(|e| to.unavailable(e))?;
-            let stream = dial(self.permitted(to, addresses.collect())?).await;
-            return Ok((stream.map_err(|error| to.unavailable(error))?, None));
+    async fn client_for(&self, url: &Url) -> Result<&Client, Error> {
+        if !self.settings.guard || self.is_exempt(url) {
+            return Ok(&self.open);
+        }
+        let is_proxied = self.is_proxied(url);
+        let is_refused = match url.host() {
+            Some(Host::Ipv4(address)) => is_reserved(address.into()),
+            Some(Host::Ipv6(address)) => is_reserved(address.into()),
+            // Behind a proxy, outside names often do not resolve. Those are the proxy's to judge.
+            Some(Host::Domain(name)) => {
+                is_proxied && matches!(resolve(name).await, Err(Error::ForbiddenAddress(_)))
+            }
+            None => true,
         };
-        // Behind a proxy, outside names often do not resolve. Those are the proxy's to judge.
-        if self.guard
-            && let Ok(addresses) = lookup_host(to.authority()).await
-        {
-            self.permitted(to, addresses.collect())?;
+        if is_refused {
+            return Err(Error::ForbiddenAddress(authority(url)));
         }
-        let uri = proxy.uri();
-        if uri.scheme_str() != Some("http") {
-            return Err(Error::Configuration("a proxy's address must start with http://".into()));
-        }
-        let authority = format!("{}:{}", uri.host().unwrap_or(""), uri.port_u16().unwrap_or(80));
-        let stream = async { dial(lookup_host(&authority).await?.collect()).await }.await;
-        let failed = |error| to.unavailable(format!("proxy {authority}: {error}"));
-        Ok((stream.map_err(failed)?, Some(proxy)))
+        Ok(if is_proxied { &self.open } else { &self.guarded })
     }
 
-    fn proxy_for(&self, to: &Destination) -> Option<Intercept> {
-        let scheme = if to.is_tls { "https" } else { "http" };
-        self.proxies.intercept(&format!("{scheme}://{}/", to.authority()).parse().ok()?)
+    /// Whether the administrator named this host.
+    fn is_exempt(&self, url: &Url) -> bool {
+        let (Some(host), Some(port)) = (url.host_str(), url.port_or_known_default()) else {
+            return false;
+        };
+        let mirrors = self.mirrors.read();
+        let listed = self.settings.plain_http.iter().chain(&self.settings.allowed_hosts);
+        listed.map(String::as_str).chain(mirrors.hosts()).any(|it| is_listed(it, host, port))
     }
 
-    fn permitted(
-        &self,
-        to: &Destination,
-        found: Vec<SocketAddr>,
-    ) -> Result<Vec<SocketAddr>, Error> {
-        let mirrors = self.mirrors();
-        let mut listed = self.listed_hosts.iter().map(String::as_str).chain(mirrors.hosts());
-        if self.guard
-            && found.iter().any(|address| is_reserved(address.ip()))
-            && !listed.any(|listed| is_listed(listed, &to.host, to.port))
+    fn is_proxied(&self, url: &Url) -> bool {
+        let origin = url.origin().ascii_serialization().parse();
+        origin.is_ok_and(|origin| self.proxies.intercept(&origin).is_some())
+    }
+
+    fn failure(&self, url: &Url, error: &reqwest::Error) -> Failure {
+        let mut failure = Failure::of_transport(url, error);
+        if let Error::Unavailable { cause, .. } = &mut failure.error
+            && self.is_proxied(url)
         {
-            return Err(Error::ForbiddenAddress(excerpt(&to.authority())));
+            cause.insert_str(0, "through the proxy: ");
         }
-        Ok(found)
+        failure
     }
 }
 
-async fn dial(addresses: Vec<SocketAddr>) -> io::Result<TcpStream> {
-    if addresses.is_empty() {
-        return Err(io::Error::other("the name has no address"));
+fn redirect_target(response: &Response) -> Option<Url> {
+    let location =
+        response.headers().get(LOCATION).filter(|_| response.status().is_redirection())?;
+    let target = response.url().join(location.to_str().ok()?).ok()?;
+    matches!(target.scheme(), "http" | "https").then_some(target)
+}
+
+/// The addresses that are checked are the ones that are dialled, so a name cannot change its
+/// answer in between.
+struct GuardedResolver;
+
+impl Resolve for GuardedResolver {
+    fn resolve(&self, name: Name) -> Resolving {
+        Box::pin(async move { Ok(Box::new(resolve(name.as_str()).await?.into_iter()) as Addrs) })
     }
-    let attempts = (0..).zip(addresses).take(MAX_ADDRESSES).map(|(turn, address)| {
-        Box::pin(async move {
-            if turn > 0 {
-                tokio::time::sleep(HEAD_START * turn).await;
-            }
-            TcpStream::connect(address).await
-        })
-    });
-    let (stream, _) = select_ok(attempts).await?;
-    stream.set_nodelay(true)?;
-    Ok(stream)
+}
+
+async fn resolve(name: &str) -> Result<Vec<SocketAddr>, Error> {
+    permitted(name, lookup_host((name, 0)).await?.collect())
+}
+
+fn permitted(name: &str, found: Vec<SocketAddr>) -> Result<Vec<SocketAddr>, Error> {
+    if found.iter().any(|address| is_reserved(address.ip())) {
+        return Err(Error::ForbiddenAddress(name.into()));
+    }
+    Ok(found)
 }
 
 #[cfg(test)]
 mod tests {
-    use super::{Destination, Error, Routes, Settings};
+    use super::{Error, permitted};
 
     #[test]
     fn a_name_is_refused_if_any_of_its_addresses_is_reserved() {
-        let to = Destination { is_tls: true, host: "tenant.example".into(), port: 443 };
-        let answer = ["203.0.113.7:443", "169.254.169.254:443"].map(|a| a.parse().unwrap());
-        let guarded = Routes::new(&Settings::default());
-        assert!(guarded.permitted(&to, answer[..1].to_vec()).is_ok());
-        assert!(matches!(guarded.permitted(&to, answer.to_vec()), Err(Error::ForbiddenAddress(_))));
-
-        let settings = Settings { allowed_hosts: vec![to.host.clone()], ..Settings::default() };
-        assert!(Routes::new(&settings).permitted(&to, answer.to_vec()).is_ok());
+        let answer = ["203.0.113.7:443", "127.0.0.1:443"].map(|address| address.parse().unwrap());
+        assert!(permitted("tenant.example", answer[..1].to_vec()).is_ok());
+        let refused = permitted("tenant.example", answer.to_vec());
+        assert!(matches!(refused, Err(Error::ForbiddenAddress(_))));
     }
 }

@@ -17,7 +17,9 @@ pub struct Settings {
     pub allowed_hosts: Vec<String>,
     /// The longest wait for an answer, and for each 256 KiB of a layer.
     pub timeout: Duration,
-    /// How long a registry is left alone after a 429. It doubles while they keep coming.
+    /// The most that a request waits, in all, for a busy registry before it fails.
+    pub patience: Duration,
+    /// How long a login is paused once a 429 outlasts that. It doubles while they keep coming.
     pub first_pause: Duration,
 }
 
@@ -29,6 +31,8 @@ impl Default for Settings {
             guard: true,
             allowed_hosts: Vec::new(),
             timeout: Duration::from_secs(30),
+            // A waiting pull holds one of the operator's workers.
+            patience: Duration::from_secs(5),
             first_pause: Duration::from_secs(10),
         }
     }

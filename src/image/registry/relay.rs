@@ -1,0 +1,180 @@
+//! Carries oci-client's requests, through a server on loopback, to a [`Remote`].
+//!
+//! oci-client takes no HTTP client of ours. Its own follows redirects to any address, buffers
+//! bodies of any size, refuses self-signed certificates, and drops statuses and `Retry-After`. So
+//! it speaks only to this relay, under a repository name that is a ticket for one call.
+
+use std::collections::HashMap;
+use std::io;
+use std::net::{Ipv4Addr, TcpListener};
+use std::sync::Arc;
+
+use axum::body::{Body, to_bytes};
+use axum::extract::{Request, State};
+use axum::response::{IntoResponse, Response};
+use axum::serve::ListenerExt;
+use futures::StreamExt;
+use oci_client::Reference;
+use oci_client::client::{ClientConfig, ClientProtocol};
+use parking_lot::Mutex;
+use reqwest::header::{HeaderMap, LOCATION};
+use reqwest::{Method, StatusCode};
+use rustls::crypto::CryptoProvider;
+use tokio_util::task::AbortOnDropHandle;
+use url::Url;
+
+use super::RUNTIME;
+use super::failure::Failure;
+use super::mirror::renamed;
+use super::remote::{Remote, read_within};
+use crate::image::Error;
+use crate::image::manifest::DOCUMENT_BYTES;
+
+/// Starts a path that spells out, in hexadecimal, where the registry wants an upload.
+const UPLOAD: &str = "upload/";
+
+pub(super) struct Relay {
+    pub oci: oci_client::Client,
+    address: String,
+    calls: Calls,
+    _server: AbortOnDropHandle<io::Result<()>>,
+}
+
+type Calls = Arc<Mutex<HashMap<String, Call>>>;
+
+struct Call {
+    remote: Arc<Remote>,
+    /// Why a request failed, which oci-client sees only as a bad gateway.
+    failure: Option<Failure>,
+}
+
+/// Lets requests through until it is dropped. Other users of the machine cannot guess it.
+pub(super) struct Ticket<'a> {
+    relay: &'a Relay,
+    name: String,
+}
+
+impl Relay {
+    pub fn start() -> Result<Self, Error> {
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
+        listener.set_nonblocking(true)?;
+        let address = listener.local_addr()?.to_string();
+        let config = ClientConfig {
+            protocol: ClientProtocol::Http,
+            // Naming a proxy keeps oci-client from the one in the environment.
+            http_proxy: Some(format!("http://{address}")),
+            use_monolithic_push: true,
+            ..ClientConfig::default()
+        };
+        let oci = oci_client::Client::try_from(config).map_err(|_| {
+            let advice = "install the system's CA certificates, or name a bundle in SSL_CERT_FILE";
+            Error::Configuration(format!("TLS could not be set up: {advice}"))
+        })?;
+        let calls = Calls::default();
+        let router = axum::Router::new().fallback(answer).with_state(Arc::clone(&calls));
+        let server = RUNTIME.spawn(async {
+            let listener = tokio::net::TcpListener::from_std(listener)?;
+            axum::serve(listener.tap_io(|socket| drop(socket.set_nodelay(true))), router).await
+        });
+        Ok(Self { oci, address, calls, _server: AbortOnDropHandle::new(server) })
+    }
+
+    pub fn ticket(&self, remote: &Arc<Remote>) -> Result<Ticket<'_>, Error> {
+        let mut random = [0; 16];
+        CryptoProvider::get_default()
+            .and_then(|provider| provider.secure_random.fill(&mut random).ok())
+            .ok_or_else(|| io::Error::other("there is no source of randomness"))?;
+        let name = hex::encode(random);
+        self.calls.lock().insert(name.clone(), Call { remote: Arc::clone(remote), failure: None });
+        Ok(Ticket { relay: self, name })
+    }
+}
+
+impl Ticket<'_> {
+    /// What oci-client must ask for to get `reference`.
+    pub fn stand_in(&self, reference: &Reference) -> Option<Reference> {
+        renamed(reference, &format!("{}/{}", self.relay.address, self.name))
+    }
+
+    pub fn take_failure(&self) -> Option<Failure> {
+        self.relay.calls.lock().get_mut(&self.name)?.failure.take()
+    }
+}
+
+impl Drop for Ticket<'_> {
+    fn drop(&mut self) {
+        self.relay.calls.lock().remove(&self.name);
+    }
+}
+
+async fn answer(State(calls): State<Calls>, request: Request) -> Response {
+    let uri = request.uri().clone();
+    let path = uri.path().strip_prefix("/v2/").and_then(|path| path.split_once('/'));
+    let (ticket, path) = path.unwrap_or_default();
+    let Some(remote) = calls.lock().get(ticket).map(|call| Arc::clone(&call.remote)) else {
+        return StatusCode::NOT_FOUND.into_response();
+    };
+    forward(&remote, ticket, path, request).await.unwrap_or_else(|failure| {
+        if let Some(call) = calls.lock().get_mut(ticket) {
+            call.failure = Some(failure);
+        }
+        StatusCode::BAD_GATEWAY.into_response()
+    })
+}
+
+async fn forward(
+    remote: &Remote,
+    ticket: &str,
+    path: &str,
+    request: Request,
+) -> Result<Response, Failure> {
+    let (head, body) = request.into_parts();
+    let url = match path.strip_prefix(UPLOAD) {
+        Some(encoded) => upload_url(encoded, head.uri.query()),
+        None => remote.url(path),
+    };
+    let mut request =
+        reqwest::Request::new(head.method.clone(), url.ok_or_else(|| remote.broken())?);
+    *request.headers_mut() =
+        only(&head.headers, &["accept", "range", "content-type", "content-length"]);
+    let body = to_bytes(body, usize::MAX).await.map_err(|_| Error::Cancelled)?;
+    *request.body_mut() = (!body.is_empty()).then(|| body.into());
+
+    let response = remote.send(request).await?;
+    let (status, mut headers) =
+        (response.status(), only(response.headers(), &["docker-content-digest"]));
+    let location = response.headers().get(LOCATION).and_then(|value| value.to_str().ok());
+    if let Some(Ok(url)) = location.map(|location| response.url().join(location)) {
+        let path = format!("/v2/{ticket}/{UPLOAD}{}", hex::encode(url.as_str()));
+        headers.insert(LOCATION, path.parse().map_err(|_| remote.broken())?);
+    }
+    // These are the only answers that oci-client does not hold whole.
+    let is_blob = head.method == Method::GET && path.starts_with("blobs/");
+    let body = if is_blob && matches!(status, StatusCode::OK | StatusCode::PARTIAL_CONTENT) {
+        streamed(response)
+    } else {
+        read_within(response, "the manifest", DOCUMENT_BYTES).await?.into()
+    };
+    Ok((status, headers, body).into_response())
+}
+
+fn upload_url(encoded: &str, query: Option<&str>) -> Option<Url> {
+    let mut url = Url::parse(str::from_utf8(&hex::decode(encoded).ok()?).ok()?).ok()?;
+    url.query_pairs_mut().extend_pairs(url::form_urlencoded::parse(query?.as_bytes()));
+    Some(url)
+}
+
+fn only(headers: &HeaderMap, names: &[&str]) -> HeaderMap {
+    let kept = headers.iter().filter(|(name, _)| names.contains(&name.as_str()));
+    kept.map(|(name, value)| (name.clone(), value.clone())).collect()
+}
+
+fn streamed(response: reqwest::Response) -> Body {
+    Body::from_stream(response.bytes_stream().then(|chunk| async {
+        // An error discards what the server has not written yet, so it gets a turn to write.
+        if chunk.is_err() {
+            tokio::task::yield_now().await;
+        }
+        chunk
+    }))
+}
