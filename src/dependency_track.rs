@@ -1,4 +1,4 @@
-//! Uploads SBOMs to Dependency-Track.
+//! Uploads SBOMs to Dependency-Track, and tells it which of them still run.
 //!
 //! The multipart upload is used, which takes a large document as it is, without Base64.
 
@@ -6,17 +6,28 @@ use std::time::Duration;
 
 use backon::{ExponentialBuilder, Retryable};
 use bytes::Bytes;
-use reqwest::StatusCode;
-use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderValue, RETRY_AFTER};
+use reqwest::header::{HeaderMap, HeaderValue};
+use reqwest::multipart::{Form, Part};
+use reqwest::{RequestBuilder, StatusCode};
 use serde::Deserialize;
-use sha2::{Digest, Sha256};
+use serde_json::json;
 use url::Url;
+
+use crate::http::{Http, describe, may_pass, read_at_most, retry_after};
+use crate::text::printable;
 
 const RETRIES: usize = 4;
 const LONGEST_WAIT: Duration = Duration::from_mins(1);
 const TIMEOUT: Duration = Duration::from_mins(1);
-/// Enough of an answer for a receipt, or for the gist of a refusal.
-const ANSWER_BYTES: usize = 400;
+const PAGE_SIZE: usize = 100;
+const MAX_PAGES: usize = 1000;
+/// A page of projects with their metrics is some hundreds of kilobytes.
+const ANSWER_BYTES: usize = 8 << 20;
+/// Enough for the gist of a refusal.
+const REFUSAL_BYTES: usize = 400;
+
+const TO_UPLOAD: &str = "BOM_UPLOAD and PROJECT_CREATION_UPLOAD";
+const TO_DEACTIVATE: &str = "VIEW_PORTFOLIO and PORTFOLIO_MANAGEMENT";
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -24,30 +35,28 @@ pub enum Error {
     Address,
     #[error("Dependency-Track's API key is empty or holds characters that no header can carry")]
     Key,
-    #[error("could not reach Dependency-Track")]
-    Connection(#[source] reqwest::Error),
+    #[error("could not reach Dependency-Track: {0}")]
+    Connection(String),
     #[error("Dependency-Track answered {status}: {explanation}")]
     Refused { status: StatusCode, explanation: String, retry_after: Option<Duration> },
-    #[error("the server sent no upload token; is this the address of Dependency-Track's API?")]
-    NoToken,
+    #[error("the answer makes no sense; is this the address of Dependency-Track's API?")]
+    NotTheApi,
 }
 
 impl Error {
-    /// Whether the same upload may succeed later.
+    /// Whether the same request may succeed later.
     pub fn is_transient(&self) -> bool {
         match self {
             Self::Connection(_) => true,
-            Self::Refused { status, .. } => {
-                status.is_server_error() || matches!(status.as_u16(), 408 | 429)
-            }
-            Self::Address | Self::Key | Self::NoToken => false,
+            Self::Refused { status, .. } => may_pass(*status),
+            Self::Address | Self::Key | Self::NotTheApi => false,
         }
     }
 }
 
 impl From<reqwest::Error> for Error {
     fn from(error: reqwest::Error) -> Self {
-        Self::Connection(error.without_url())
+        Self::Connection(describe(&error))
     }
 }
 
@@ -61,7 +70,7 @@ pub struct Project<'a> {
 #[derive(Debug, Clone)]
 pub struct Client {
     http: reqwest::Client,
-    endpoint: Url,
+    server: Url,
     first_wait: Duration,
 }
 
@@ -70,27 +79,34 @@ struct Receipt {
     token: String,
 }
 
+#[derive(Deserialize)]
+struct ListedProject {
+    uuid: String,
+    name: String,
+    version: Option<String>,
+    active: Option<bool>,
+}
+
 impl Client {
-    /// `server` is the API server's address without `/api`. The key needs the permissions
-    /// `BOM_UPLOAD` and `PROJECT_CREATION_UPLOAD`.
     pub fn new(server: &Url, api_key: &str) -> Result<Self, Error> {
+        Self::connect(server, api_key, &Http::default())
+    }
+
+    /// `server` is the API server's address without `/api`.
+    pub fn connect(server: &Url, api_key: &str, http: &Http) -> Result<Self, Error> {
         if !matches!(server.scheme(), "http" | "https") {
             return Err(Error::Address);
         }
-        let mut endpoint = server.clone();
-        endpoint.set_path(&format!("{}/api/v1/bom", server.path().trim_end_matches('/')));
-
         let key = HeaderValue::from_str(api_key.trim()).ok().filter(|key| !key.is_empty());
         let mut key = key.ok_or(Error::Key)?;
         key.set_sensitive(true);
         let mut headers = HeaderMap::new();
         headers.insert("x-api-key", key);
 
-        crate::tls::install_provider();
         // A redirect would carry the key to another host.
-        let builder = reqwest::Client::builder().redirect(reqwest::redirect::Policy::none());
+        let builder = http.client().redirect(reqwest::redirect::Policy::none());
         let http = builder.default_headers(headers).timeout(TIMEOUT).build()?;
-        Ok(Self { http, endpoint, first_wait: Duration::from_secs(1) })
+        Ok(Self { http, server: server.clone(), first_wait: Duration::from_secs(1) })
     }
 
     /// Sets the wait before the first retry, which doubles with each further one.
@@ -101,14 +117,72 @@ impl Client {
 
     /// Sends a CycloneDX document, and returns the token under which the server processes it.
     pub async fn upload(&self, project: Project<'_>, cyclonedx: &[u8]) -> Result<String, Error> {
-        let form = Form::new(&[
-            ("autoCreate", b"true"),
-            ("projectName", project.name.as_bytes()),
-            ("projectVersion", project.version.as_bytes()),
-            ("bom", cyclonedx),
-        ]);
+        let document = Bytes::copy_from_slice(cyclonedx);
+        let request = || {
+            let form = Form::new()
+                .text("autoCreate", "true")
+                .text("projectName", project.name.to_owned())
+                .text("projectVersion", project.version.to_owned())
+                .part("bom", Part::stream(document.clone()));
+            self.http.post(self.url(&["bom"])).multipart(form)
+        };
+        let receipt = serde_json::from_slice::<Receipt>(&self.send(request, TO_UPLOAD).await?);
+        receipt.map(|receipt| receipt.token).map_err(|_| Error::NotTheApi)
+    }
+
+    /// Makes `versions` of the project active, and its other digests inactive. Without any, nothing
+    /// has superseded them. A version that is no digest is someone else's, and is left alone.
+    pub async fn keep_active(&self, name: &str, versions: &[&str]) -> Result<(), Error> {
+        if versions.is_empty() {
+            return Ok(());
+        }
+        for project in self.projects(name).await? {
+            let version = project.version.unwrap_or_default();
+            let active = versions.contains(&version.as_str());
+            if version.starts_with("sha256:") && project.active.unwrap_or(true) != active {
+                let url = self.url(&["project", &project.uuid]);
+                let request = || self.http.patch(url.clone()).json(&json!({"active": active}));
+                self.send(request, TO_DEACTIVATE).await?;
+            }
+        }
+        Ok(())
+    }
+
+    async fn projects(&self, name: &str) -> Result<Vec<ListedProject>, Error> {
+        let mut projects = Vec::new();
+        for number in 1..=MAX_PAGES {
+            let request = || {
+                let request = self.http.get(self.url(&["project"])).query(&[("name", name)]);
+                request.query(&[("pageNumber", number), ("pageSize", PAGE_SIZE)])
+            };
+            let answer = self.send(request, TO_DEACTIVATE).await?;
+            let page: Vec<ListedProject> =
+                serde_json::from_slice(&answer).map_err(|_| Error::NotTheApi)?;
+            let is_last = page.len() < PAGE_SIZE;
+            projects.extend(page.into_iter().filter(|project| project.name == name));
+            if is_last {
+                break;
+            }
+        }
+        Ok(projects)
+    }
+
+    fn url(&self, path: &[&str]) -> Url {
+        let mut url = self.server.clone();
+        if let Ok(mut segments) = url.path_segments_mut() {
+            segments.pop_if_empty().extend(["api", "v1"]).extend(path);
+        }
+        url
+    }
+
+    /// Repeats what may pass. `permissions` are the ones that the request needs.
+    async fn send(
+        &self,
+        request: impl Fn() -> RequestBuilder,
+        permissions: &str,
+    ) -> Result<Vec<u8>, Error> {
         let backoff = ExponentialBuilder::new().with_min_delay(self.first_wait).with_jitter();
-        (|| self.send(&form))
+        (|| send_once(request(), permissions))
             .retry(backoff.with_max_times(RETRIES))
             .when(Error::is_transient)
             .adjust(|error, planned| match error {
@@ -119,57 +193,23 @@ impl Client {
             })
             .await
     }
-
-    async fn send(&self, form: &Form) -> Result<String, Error> {
-        let request = self.http.post(self.endpoint.clone()).body(form.body.clone());
-        let mut response = request.header(CONTENT_TYPE, &form.content_type).send().await?;
-        let mut answer = Vec::new();
-        while answer.len() < ANSWER_BYTES
-            && let Some(chunk) = response.chunk().await?
-        {
-            answer.extend(chunk);
-        }
-        answer.truncate(ANSWER_BYTES);
-
-        let status = response.status();
-        if status.is_success() {
-            let receipt = serde_json::from_slice::<Receipt>(&answer);
-            return receipt.map(|receipt| receipt.token).map_err(|_| Error::NoToken);
-        }
-        let explanation = match status {
-            StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => {
-                "the API key must be valid and have BOM_UPLOAD and PROJECT_CREATION_UPLOAD".into()
-            }
-            _ => crate::text::printable(String::from_utf8_lossy(&answer).trim()).into_owned(),
-        };
-        let seconds = response.headers().get(RETRY_AFTER).and_then(|value| value.to_str().ok());
-        let retry_after = seconds.and_then(|text| text.parse().ok()).map(Duration::from_secs);
-        Err(Error::Refused { status, explanation, retry_after })
-    }
 }
 
-/// A `multipart/form-data` body that every attempt shares.
-struct Form {
-    content_type: String,
-    body: Bytes,
-}
-
-impl Form {
-    fn new(fields: &[(&str, &[u8])]) -> Self {
-        // No field can contain the hash of all the fields.
-        let hash = fields.iter().fold(Sha256::new(), |hash, (_, value)| hash.chain_update(value));
-        let boundary = hex::encode(hash.finalize());
-        let mut body = Vec::new();
-        for (name, value) in fields {
-            let head = format!("Content-Disposition: form-data; name=\"{name}\"");
-            body.extend(format!("--{boundary}\r\n{head}\r\n\r\n").bytes());
-            body.extend_from_slice(value);
-            body.extend(b"\r\n");
+async fn send_once(request: RequestBuilder, permissions: &str) -> Result<Vec<u8>, Error> {
+    let response = request.send().await?;
+    let (status, retry_after) = (response.status(), retry_after(response.headers()));
+    let explanation = match status {
+        // A change that was made meanwhile is "not modified".
+        _ if status.is_success() || status == StatusCode::NOT_MODIFIED => {
+            return Ok(read_at_most(response, ANSWER_BYTES).await?);
         }
-        body.extend(format!("--{boundary}--\r\n").bytes());
-        Self {
-            content_type: format!("multipart/form-data; boundary={boundary}"),
-            body: body.into(),
+        StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => {
+            format!("the API key must be valid and have {permissions}")
         }
-    }
+        _ => {
+            let answer = read_at_most(response, REFUSAL_BYTES).await?;
+            printable(String::from_utf8_lossy(&answer).trim()).into_owned()
+        }
+    };
+    Err(Error::Refused { status, explanation, retry_after })
 }

@@ -1,4 +1,4 @@
-//! Uploads to a server that follows Dependency-Track's documentation of `POST /api/v1/bom`.
+//! Uploads to a server that follows the documentation of Dependency-Track's API.
 
 use std::collections::HashMap;
 use std::time::Duration;
@@ -6,6 +6,8 @@ use std::time::Duration;
 use axum::response::{IntoResponse, Response};
 use http::StatusCode;
 use layerprint::dependency_track::{Client, Error, Project};
+use layerprint::http::Http;
+use serde_json::{Value, json};
 
 use crate::server::{Request, Server};
 
@@ -43,9 +45,13 @@ fn dependency_track(request: &Request) -> Response {
     format!(r#"{{"token":"{TOKEN}"}}"#).into_response()
 }
 
+fn connect(server: &Server, key: &str) -> Result<Client, Error> {
+    let client = Client::connect(&server.url.join("track/").unwrap(), key, &Http::default())?;
+    Ok(client.with_first_wait(Duration::from_millis(1)))
+}
+
 fn upload(server: &Server, key: &str, document: &str) -> Result<String, Error> {
-    let client = Client::new(&server.url.join("track/").unwrap(), key)?;
-    let client = client.with_first_wait(Duration::from_millis(1));
+    let client = connect(server, key)?;
     let project = Project { name: "team/shop", version: "sha256:3f2a" };
     server.runtime.block_on(client.upload(project, document.as_bytes()))
 }
@@ -91,7 +97,7 @@ fn a_refusal_names_its_cause_and_is_not_retried() {
 #[test]
 fn the_front_end_answering_in_place_of_the_api_is_no_success() {
     let server = Server::start(|_, _| "<!doctype html>".into_response());
-    assert!(matches!(upload(&server, KEY, DOCUMENT), Err(Error::NoToken)));
+    assert!(matches!(upload(&server, KEY, DOCUMENT), Err(Error::NotTheApi)));
 }
 
 #[test]
@@ -102,4 +108,47 @@ fn the_key_does_not_follow_a_redirect() {
         Server::start(move |_, _| axum::response::Redirect::temporary(&target).into_response());
     assert!(upload(&server, KEY, DOCUMENT).is_err());
     assert!(elsewhere.requests().is_empty());
+}
+
+#[test]
+fn superseded_digests_become_inactive_and_one_that_runs_again_active() {
+    let project = |uuid: &str, name: &str, version: &str, active: bool| json!({"uuid": uuid, "name": name, "version": version, "active": active});
+    let mut projects = vec![project("retired", "team/shop", "sha256:0", false); 100];
+    projects.extend([
+        project("old", "team/shop", "sha256:1", true),
+        project("new", "team/shop", "sha256:2", true),
+        project("back", "team/shop", "sha256:3", false),
+        project("by-hand", "team/shop", "1.0", true),
+        project("other", "team/shop-2", "sha256:1", true),
+    ]);
+    let server = Server::start(move |request, _| match request.uri().query() {
+        Some("name=team%2Fshop&pageNumber=1&pageSize=100") => {
+            json!(projects[..100]).to_string().into_response()
+        }
+        Some(_) => json!(projects[100..]).to_string().into_response(),
+        None => "{}".into_response(),
+    });
+    let client = connect(&server, KEY).unwrap();
+    server.runtime.block_on(client.keep_active("team/shop", &["sha256:2", "sha256:3"])).unwrap();
+
+    let requests = server.requests();
+    let patches = requests.iter().filter(|request| request.method() == "PATCH");
+    let patches: Vec<(_, Value)> =
+        patches.map(|it| (it.uri().path(), serde_json::from_slice(it.body()).unwrap())).collect();
+    assert_eq!(
+        patches,
+        [
+            ("/track/api/v1/project/old", json!({"active": false})),
+            ("/track/api/v1/project/back", json!({"active": true})),
+        ]
+    );
+}
+
+#[test]
+fn a_key_that_may_only_upload_is_told_what_else_it_needs() {
+    let server = Server::start(|_, _| StatusCode::FORBIDDEN.into_response());
+    let client = connect(&server, KEY).unwrap();
+    let error =
+        server.runtime.block_on(client.keep_active("team/shop", &["sha256:2"])).unwrap_err();
+    assert!(error.to_string().contains("PORTFOLIO_MANAGEMENT") && !error.is_transient());
 }
