@@ -18,7 +18,7 @@ const COMMUNITY: &[u8] = include_bytes!("../../models/popularity-community.json"
 /// Where Amazon and Google republish Docker's official images.
 const OFFICIAL_MIRRORS: [&str; 2] = ["public.ecr.aws/docker/library/", "mirror.gcr.io/library/"];
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
     /// Docker Official Images
     Official,

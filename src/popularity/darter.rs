@@ -14,7 +14,7 @@ use super::tree::{Leaf, Step, Tree};
 /// A class of this many rows or fewer gets no tree of its own, as in the authors' code.
 const TOO_FEW: usize = 3;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Form {
     /// Small trees on a log scale, shrunk towards the mean

@@ -5,7 +5,7 @@ use super::darter::{Darter, Form, Settings};
 use super::matrix::Matrix;
 use super::stats::{Fold, folds, mean};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, clap::ValueEnum)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Target {
     Pulls,

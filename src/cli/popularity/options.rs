@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use serde::Serialize;
 
 use crate::cli::output;
@@ -15,7 +16,10 @@ pub struct EstimatorOptions {
     #[arg(long, value_name = "FILE")]
     estimator: Option<PathBuf>,
     /// Which built-in estimator to use [default: by the image's name]
-    #[arg(long, conflicts_with = "estimator")]
+    #[arg(long, conflicts_with = "estimator", value_parser = one_of(&[
+        ("official", Kind::Official, "Docker Official Images"),
+        ("community", Kind::Community, "Any other image"),
+    ]))]
     context: Option<Kind>,
 }
 
@@ -48,6 +52,20 @@ pub enum Output {
     #[value(alias = "table")]
     Text,
     Json,
+}
+
+/// Parses a choice among values, each given with its name and its help.
+pub fn one_of<T: Copy + Send + Sync>(
+    choices: &'static [(&str, T, &str)],
+) -> impl TypedValueParser<Value = T> {
+    let names = choices.iter().map(|&(name, _, help)| PossibleValue::new(name).help(help));
+    PossibleValuesParser::new(names).try_map(|given| {
+        choices
+            .iter()
+            .find(|choice| choice.0 == given)
+            .map(|choice| choice.1)
+            .ok_or("unknown value")
+    })
 }
 
 pub fn read_table(path: &Path, counts: Counts) -> anyhow::Result<Table> {

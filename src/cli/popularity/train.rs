@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context as _;
 
-use super::options::{TableOptions, read_table};
+use super::options::{TableOptions, one_of, read_table};
 use crate::cli::output;
 use crate::popularity::darter::Form;
 use crate::popularity::sample::Target;
@@ -21,7 +21,10 @@ pub struct Args {
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
     /// Which form of DARTER to fit
-    #[arg(long, default_value = "regularized")]
+    #[arg(long, default_value = "regularized", value_parser = one_of(&[
+        ("regularized", Form::Regularized, "Small trees on a log scale, shrunk towards the mean"),
+        ("published", Form::Published, "As in the paper: trees on raw counts, with medians at the leaves"),
+    ]))]
     form: Form,
     /// What reports call the context [default: the table's file name]
     #[arg(long)]
