@@ -48,7 +48,7 @@ impl HttpOptions {
 }
 
 impl ImageOptions {
-    /// `reference` is a registry reference, `oci:DIR`, `docker-archive:FILE` or `dir:PATH`.
+    /// `reference` is a registry reference, or has a scheme such as `oci:`.
     pub fn open(&self, reference: &str) -> anyhow::Result<Image> {
         self.open_for_platform(reference).with_context(|| match scheme_for(Path::new(reference)) {
             Some(scheme) => format!(
@@ -84,8 +84,9 @@ impl RegistryOptions {
 
     /// For references that the user gives, which may lead wherever the user can go.
     pub fn registries(&self) -> Result<Registries, image::Error> {
-        let settings = Settings { guard: false, patience: Duration::from_mins(1), ..self.settings() };
-let registries = Registries::new(settings)?;
+        let settings =
+            Settings { guard: false, patience: Duration::from_mins(1), ..self.settings() };
+        let registries = Registries::new(settings)?;
         registries.set_mirrors(Mirrors(self.mirror.clone()));
         Ok(registries)
     }

@@ -4,9 +4,10 @@ use std::collections::HashMap;
 
 use serde::Deserialize;
 
+use super::base::base_layers;
 use super::files::{Files, Section};
 use super::layout::{ambiguous, is_tagged};
-use super::manifest::parse_json;
+use super::manifest::{RootFs, parse_json};
 use super::resolve::{Resolved, no_such_platform};
 use super::{Error, Image, Platform, Store, Stream, digest};
 
@@ -21,11 +22,6 @@ struct Entry {
 #[derive(Deserialize)]
 struct Config {
     rootfs: RootFs,
-}
-
-#[derive(Deserialize)]
-struct RootFs {
-    diff_ids: Option<Vec<String>>,
 }
 
 /// Layers by digest.
@@ -62,7 +58,9 @@ pub(super) fn open(
         archive.0.insert(digest, section);
     }
     let platform = parse_json("config", &bytes)?;
-    Resolved { digest: None, config_digest, platform, layers }.into_image(name, archive)
+    let base_layers = base_layers(&bytes, layers.len());
+    Resolved { digest: None, config_digest, platform, layers, base_layers }
+        .into_image(name, archive)
 }
 
 fn choose(

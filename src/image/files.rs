@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::fs::File;
-use std::io::{self, BufReader, Read, Seek};
+use std::io::{self, BufRead, BufReader, Read, Seek};
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -19,6 +19,7 @@ const MAX_EXTENDED_HEADER_BYTES: u64 = 4096;
 /// Real images shrink less than tenfold, so more is a bomb that would fill the disk.
 const MAX_EXPANSION: u64 = 200;
 const EXPANSION_ALLOWANCE: u64 = 256 << 20;
+const BUFFER_BYTES: usize = 256 << 10;
 
 #[derive(Debug)]
 pub(super) enum Files {
@@ -36,10 +37,18 @@ pub(super) struct Section {
 
 impl Files {
     pub fn archive(path: &Path) -> Result<Self, Error> {
-        let file = Arc::new(seekable(path).map_err(Error::file(path))?);
-        let members = list_members(&file).map_err(|_| Error::Invalid {
+        Self::listed(seekable(path).map_err(Error::file(path))?)
+    }
+
+    /// Keeps a temporary copy, since an archive lists its layers last.
+    pub fn streamed_archive(stream: impl Read) -> Result<Self, Error> {
+        Self::listed(unpacked_copy(BufReader::with_capacity(BUFFER_BYTES, stream))?)
+    }
+
+    fn listed(file: File) -> Result<Self, Error> {
+        let members = list_members(&Arc::new(file)).map_err(|_| Error::Invalid {
             what: "archive",
-            cause: "it is truncated, damaged or not a tar file".into(),
+            cause: "it is empty, truncated, damaged or not a tar file".into(),
         })?;
         Ok(Self::Archive(members))
     }
@@ -87,14 +96,21 @@ impl Read for Section {
 /// The file itself, or a temporary copy of one that is gzipped or is a pipe.
 fn seekable(path: &Path) -> io::Result<File> {
     let file = File::open(path)?;
-    let metadata = file.metadata()?;
-    let mut reader = BufReader::with_capacity(64 << 10, &file);
-    let is_gzip = io::BufRead::fill_buf(&mut reader)?.starts_with(&[0x1f, 0x8b]);
-    if metadata.is_file() && !is_gzip {
-        return Ok(file);
+    let mut reader = BufReader::with_capacity(BUFFER_BYTES, &file);
+    if file.metadata()?.is_file() && !is_gzip(&mut reader)? {
+        Ok(file)
+    } else {
+        unpacked_copy(reader)
     }
-    let mut copy = io::BufWriter::with_capacity(256 << 10, tempfile::tempfile()?);
-    if is_gzip {
+}
+
+fn is_gzip(reader: &mut impl BufRead) -> io::Result<bool> {
+    Ok(reader.fill_buf()?.starts_with(&[0x1f, 0x8b]))
+}
+
+fn unpacked_copy(mut reader: impl BufRead) -> io::Result<File> {
+    let mut copy = io::BufWriter::with_capacity(BUFFER_BYTES, tempfile::tempfile()?);
+    if is_gzip(&mut reader)? {
         let mut decoder = MultiGzDecoder::new(reader.take(u64::MAX));
         let mut written = 0;
         while let count @ 1.. = io::copy(&mut (&mut decoder).take(1 << 20), &mut copy)? {
@@ -146,7 +162,7 @@ fn list_members(file: &Arc<File>) -> io::Result<HashMap<String, Section>> {
         let end = offset.checked_add(size).and_then(|end| end.checked_next_multiple_of(512));
         offset = end.ok_or(io::ErrorKind::InvalidData)?;
     }
-    if offset > file.metadata()?.len() {
+    if offset == 0 || offset > file.metadata()?.len() {
         return Err(io::ErrorKind::UnexpectedEof.into());
     }
     for (target, name) in links {

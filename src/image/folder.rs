@@ -29,6 +29,7 @@ pub(super) fn open(name: &str, path: &Path) -> Result<Image, Error> {
         config_digest: None,
         platform: None,
         layers: vec![Layer { digest: "folder".into(), size, cache_key: None }],
+        base_layers: None,
         store: Box::new(folder),
     })
 }

@@ -44,6 +44,13 @@ pub(super) struct Manifest {
     pub layers: Vec<Descriptor>,
 }
 
+/// In a config.
+#[derive(Deserialize)]
+pub(super) struct RootFs {
+    /// The digests of the unpacked layers, from the base upwards.
+    pub diff_ids: Option<Vec<String>>,
+}
+
 #[derive(Debug)]
 pub(super) enum Document {
     Index(Vec<Descriptor>),

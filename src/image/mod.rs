@@ -4,9 +4,11 @@
 //! verifying digests are written once above that, so that no source is trusted more than another.
 
 pub mod artifact;
+mod base;
 pub mod credentials;
 mod digest;
 mod docker_archive;
+mod engine;
 mod error;
 mod files;
 mod folder;
@@ -21,7 +23,7 @@ use std::fmt;
 use std::io::Read;
 
 pub use error::{Class, Error};
-pub use local::open_local;
+pub use local::{is_local, open_local};
 pub use platform::Platform;
 pub use registry::{Challenge, MirrorRule, Mirrors, Pull, Registries, Settings, parse_reference};
 
@@ -48,6 +50,8 @@ pub struct Image {
     pub platform: Option<String>,
     /// From the base upwards.
     pub layers: Vec<Layer>,
+    /// How many of them are the base image's, where the config tells.
+    pub base_layers: Option<u32>,
     store: Box<dyn Store>,
 }
 

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::base::base_layers;
 use super::error::excerpt;
 use super::manifest::{Descriptor, Document, Manifest, parse_json, read_document};
 use super::{Error, Image, Layer, Platform, Store};
@@ -19,6 +20,7 @@ pub(super) struct Resolved {
     pub platform: Platform,
     /// Digests and sizes.
     pub layers: Vec<(String, u64)>,
+    pub base_layers: Option<u32>,
 }
 
 impl Resolved {
@@ -42,6 +44,7 @@ impl Resolved {
             config_digest: Some(self.config_digest),
             platform: is_stated.then(|| self.platform.to_string()),
             layers: self.layers.into_iter().map(layer).collect(),
+            base_layers: self.base_layers,
             store: Box::new(store),
         })
     }
@@ -164,8 +167,8 @@ fn read_image(store: &dyn Store, digest: &str, manifest: &Manifest) -> Result<Re
         return Err(not_an_image(format!("an artifact of type {}", manifest.kind())));
     }
     let Descriptor { digest: config_digest, size, .. } = &manifest.config;
-    let platform: Platform =
-        parse_json("config", &read_document(store, "config", config_digest, *size)?)?;
+    let config = read_document(store, "config", config_digest, *size)?;
+    let platform: Platform = parse_json("config", &config)?;
     if platform.os.eq_ignore_ascii_case("windows") {
         return Err(Error::Windows);
     }
@@ -181,6 +184,7 @@ fn read_image(store: &dyn Store, digest: &str, manifest: &Manifest) -> Result<Re
         digest: Some(digest.to_owned()),
         config_digest: config_digest.clone(),
         platform,
+        base_layers: base_layers(&config, manifest.layers.len()),
         layers: manifest.layers.iter().map(|layer| (layer.digest.clone(), layer.size)).collect(),
     })
 }

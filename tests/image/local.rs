@@ -20,7 +20,7 @@ fn open(scheme: &str, location: &Path) -> Image {
 }
 
 /// As Docker wrote them before version 25: plain layers under arbitrary names, repeats as links.
-fn docker_save(layer: &[u8], diff_id: &str) -> Vec<u8> {
+pub fn docker_save(layer: &[u8], diff_id: &str) -> Vec<u8> {
     let config =
         json!({"os": "linux", "architecture": "amd64", "rootfs": {"diff_ids": [diff_id, diff_id]}});
     let manifest = json!([{"Config": "c.json", "RepoTags": ["app:1"], "Layers": ["a/layer.tar", "b/layer.tar"]}]);

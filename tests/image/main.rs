@@ -6,12 +6,16 @@ pub mod registry;
 pub mod support;
 
 mod artifact;
+mod challenges;
 mod credentials;
+mod engines;
 mod faults;
 mod guards;
 mod local;
 mod platforms;
 mod pulls;
+mod rate_limits;
+mod trust;
 
 use layerprint::image::credentials::Keyring;
 use layerprint::image::{Error, Image, Pull, Registries, Settings};

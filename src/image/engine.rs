@@ -1,0 +1,95 @@
+//! Images that Docker or Podman holds on this machine.
+//!
+//! The engine's own command is asked first, since it knows the user's contexts and needs no daemon
+//! for Podman. Where it is not installed, as in a container, the engine's socket is.
+
+use std::env;
+use std::io::{self, Read};
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+
+use super::Error;
+use super::files::Files;
+use crate::http::{Http, describe};
+
+const MESSAGE_BYTES: u64 = 400;
+
+pub(super) struct Engine {
+    program: &'static str,
+    /// Names the socket.
+    variable: &'static str,
+    /// Below the user's runtime folder for a rootless engine, and else below `/run`.
+    socket: &'static str,
+}
+
+pub(super) const DOCKER: Engine =
+    Engine { program: "docker", variable: "DOCKER_HOST", socket: "docker.sock" };
+pub(super) const PODMAN: Engine =
+    Engine { program: "podman", variable: "CONTAINER_HOST", socket: "podman/podman.sock" };
+
+impl Engine {
+    /// The archive that `docker save` writes.
+    pub fn save(&self, name: &str) -> Result<Files, Error> {
+        let name = with_tag(name);
+        let mut command = Command::new(self.program);
+        command.args(["image", "save", "--", &name]).stdin(Stdio::null()).stdout(Stdio::piped());
+        let mut complaints = tempfile::tempfile()?;
+        let mut child = match command.stderr(complaints.try_clone()?).spawn() {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return self.download(&name),
+            spawned => spawned.map_err(|error| self.failed(&error.to_string()))?,
+        };
+        let files = Files::streamed_archive(child.stdout.take().ok_or(Error::Cancelled)?);
+        // Our own failure to read closes the pipe, which would be all that the engine reports.
+        if !child.wait()?.success() && !matches!(files, Err(Error::Io(_))) {
+            io::Seek::rewind(&mut complaints)?;
+            return Err(self.failed(&gist(complaints)));
+        }
+        files
+    }
+
+    fn download(&self, name: &str) -> Result<Files, Error> {
+        let address = env::var(self.variable).ok().filter(|address| !address.is_empty());
+        let address =
+            address.unwrap_or_else(|| format!("unix://{}", self.usual_socket().display()));
+        let unreachable = |why: &str| {
+            self.failed(&format!("its command is not installed, and {address} failed: {why}"))
+        };
+        let client = Http::default().blocking_client().no_proxy().timeout(None);
+        let (client, host) = match address.split_once("://") {
+            Some(("unix", path)) => (client.unix_socket(path), "localhost"),
+            Some(("tcp", host)) => (client, host),
+            _ => return Err(unreachable("only unix:// and tcp:// work without the command")),
+        };
+        let url = format!("http://{host}/images/get");
+        let response =
+            client.build().and_then(|client| client.get(url).query(&[("names", name)]).send());
+        match response.map_err(|error| unreachable(&describe(&error)))? {
+            response if response.status().is_success() => Files::streamed_archive(response),
+            response => Err(self.failed(&gist(response))),
+        }
+    }
+
+    fn usual_socket(&self) -> PathBuf {
+        let rootless = dirs::runtime_dir().map(|folder| folder.join(self.socket));
+        rootless
+            .filter(|path| path.exists())
+            .unwrap_or_else(|| ["/run", self.socket].iter().collect())
+    }
+
+    fn failed(&self, cause: &str) -> Error {
+        Error::Configuration(format!("{} did not give the image: {cause}", self.program))
+    }
+}
+
+/// Without a tag, Docker saves every tag of a repository.
+fn with_tag(name: &str) -> String {
+    let is_id = name.len() >= 12 && name.bytes().all(|byte| byte.is_ascii_hexdigit());
+    let has_tag = name.rsplit('/').next().is_some_and(|last| last.contains(':'));
+    if is_id || has_tag { name.into() } else { format!("{name}:latest") }
+}
+
+fn gist(message: impl Read) -> String {
+    let mut bytes = Vec::new();
+    message.take(MESSAGE_BYTES).read_to_end(&mut bytes).ok();
+    String::from_utf8_lossy(&bytes).trim().into()
+}

@@ -1,0 +1,86 @@
+//! Images from standard input, and from stand-ins for Docker and Podman.
+
+use std::fs;
+use std::io::{BufRead, BufReader, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::os::unix::net::UnixListener;
+use std::process::Command;
+
+use tempfile::TempDir;
+
+use crate::local::docker_save;
+use crate::support::{LayerBuilder, gzip, run, sha256};
+use crate::{assert_refused, scan_command};
+
+/// An archive, and the digest of its layer.
+fn saved() -> (Vec<u8>, String) {
+    let layer = LayerBuilder::default().file("hello", "contents").tar();
+    (docker_save(&layer, &sha256(&layer)), sha256(&layer))
+}
+
+/// Finds programs and sockets only in `folder`.
+fn scan_within(folder: &TempDir, reference: &str) -> Command {
+    let socket = format!("unix://{}/engine.sock", folder.path().display());
+    let mut command = scan_command(&[reference]);
+    command.env("PATH", folder.path()).env("DOCKER_HOST", &socket).env("CONTAINER_HOST", &socket);
+    command
+}
+
+#[test]
+fn an_archive_is_read_from_standard_input_plain_or_gzipped() {
+    let ((archive, layer), file) = (saved(), tempfile::NamedTempFile::new().unwrap());
+    for bytes in [gzip(&archive), archive] {
+        fs::write(&file, bytes).unwrap();
+        let stdin = file.reopen().unwrap();
+        assert!(run(scan_command(&["docker-archive:-"]).stdin(stdin)).success().contains(&layer));
+    }
+    assert_refused(&["docker-archive:-"], "it is empty");
+}
+
+#[test]
+fn an_engines_command_saves_the_image_or_says_why_not() {
+    let ((archive, layer), folder) = (saved(), TempDir::new().unwrap());
+    fs::write(folder.path().join("saved"), archive).unwrap();
+    let script = "#!/bin/sh\n[ \"$*\" = 'image save -- app:latest' ] && exec /bin/cat \"$PATH/saved\"\n\
+        echo \"No such image: $4\" >&2; exit 1\n";
+    for engine in ["docker", "podman"] {
+        fs::write(folder.path().join(engine), script).unwrap();
+        fs::set_permissions(folder.path().join(engine), fs::Permissions::from_mode(0o755)).unwrap();
+        assert!(
+            run(&mut scan_within(&folder, &format!("{engine}:app"))).success().contains(&layer)
+        );
+        run(&mut scan_within(&folder, &format!("{engine}:app:2")))
+            .fails_with(&format!("{engine} did not give the image: No such image: app:2"));
+    }
+}
+
+#[test]
+fn without_the_command_the_engines_socket_is_asked() {
+    let ((archive, layer), folder) = (saved(), TempDir::new().unwrap());
+    run(&mut scan_within(&folder, "docker:app")).fails_with("its command is not installed");
+
+    let listener = UnixListener::bind(folder.path().join("engine.sock")).unwrap();
+    std::thread::spawn(move || {
+        for mut client in listener.incoming().flatten() {
+            let lines = BufReader::new(&client).lines().map_while(Result::ok);
+            let head: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
+            let (status, body) = match head[0].as_str() {
+                "GET /images/get?names=team%2Fapp%3A1 HTTP/1.1" => (200, &archive[..]),
+                _ => (404, &br#"{"message": "No such image"}"#[..]),
+            };
+            write!(client, "HTTP/1.1 {status} X\r\nContent-Length: {}\r\n\r\n", body.len())
+                .unwrap();
+            client.write_all(body).unwrap();
+        }
+    });
+    assert!(run(&mut scan_within(&folder, "docker:team/app:1")).success().contains(&layer));
+    run(&mut scan_within(&folder, "podman:other")).fails_with("No such image");
+}
+
+#[test]
+fn an_unknown_scheme_is_refused_with_the_list_of_sources() {
+    for reference in ["cyclonedx:bom.json", "containerd:app", "tar:/tmp/app"] {
+        let opened = layerprint::image::open_local(reference, None).expect("no registry is asked");
+        assert!(opened.unwrap_err().to_string().contains("the sources are a registry's"));
+    }
+}
