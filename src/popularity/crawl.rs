@@ -66,8 +66,8 @@ impl<'a> PatientHub<'a> {
         Ok(Self { hub, runtime, pausing })
     }
 
-    pub fn namespace(&self, namespace: &str) -> Result<Vec<Wanted>, hub::Error> {
-        let mut all = Vec::new();
+    /// Adds a namespace's repositories to `all`, which after an error keeps those listed so far.
+    pub fn list(&self, namespace: &str, all: &mut Vec<Wanted>) -> Result<(), hub::Error> {
         for number in 1..=MAX_PAGES {
             let page = self.ask(async || self.hub.repositories(namespace, number).await)?;
             let is_last = page.next.is_none_or(|next| next.is_empty()) || page.results.is_empty();
@@ -78,7 +78,7 @@ impl<'a> PatientHub<'a> {
                 all.push(Wanted { repository, version: None, counts: Some(listed.counts) });
             }
             if is_last {
-                return Ok(all);
+                return Ok(());
             }
         }
         Err(hub::Error::Malformed(format!("the list has over {MAX_PAGES} pages")))

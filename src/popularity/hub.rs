@@ -11,20 +11,19 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use crate::image::parse_reference;
+use crate::http::{Http, describe, read_at_most, retry_after};
+use crate::image::{is_local, parse_reference};
 
 pub const DEFAULT_URL: &str = "https://hub.docker.com";
 
 const HOSTS: [&str; 3] = ["docker.io", "index.docker.io", "registry-1.docker.io"];
-/// Prefixes of images on disk, which would otherwise read as an official image and its tag.
-const LOCAL: [&str; 4] = ["oci:", "oci-archive:", "docker-archive:", "dir:"];
 const OFFICIAL: &str = "library";
 const TIMEOUT: Duration = Duration::from_secs(30);
 /// A full page of repositories is about 100 kB.
 const MAX_REPLY: usize = 8 << 20;
 /// Hub's limits are by the minute.
-const USUAL_WAIT: u64 = 60;
-const LONGEST_WAIT: u64 = 6 * 60 * 60;
+const USUAL_WAIT: Duration = Duration::from_mins(1);
+const LONGEST_WAIT: Duration = Duration::from_hours(6);
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Repository {
@@ -66,10 +65,16 @@ pub enum Error {
     RateLimited { wait: Duration },
     #[error("Docker Hub answered {0}")]
     Status(StatusCode),
-    #[error("could not reach Docker Hub")]
-    Unreachable(#[from] reqwest::Error),
+    #[error("could not reach Docker Hub: {}", describe(.0))]
+    Unreachable(reqwest::Error),
     #[error("Docker Hub's reply makes no sense: {0}")]
     Malformed(String),
+}
+
+impl From<reqwest::Error> for Error {
+    fn from(error: reqwest::Error) -> Self {
+        Self::Unreachable(error)
+    }
 }
 
 impl Error {
@@ -86,8 +91,7 @@ impl Error {
 impl Repository {
     /// `None` unless `reference` names an image on Docker Hub.
     pub fn of(reference: &str) -> Option<Self> {
-        let is_local = LOCAL.iter().any(|prefix| reference.starts_with(prefix));
-        let parsed = parse_reference(reference).ok().filter(|_| !is_local)?;
+        let parsed = parse_reference(reference).ok().filter(|_| !is_local(reference))?;
         let path = parsed.repository();
         let (namespace, name) = path.split_once('/').unwrap_or((OFFICIAL, path));
         (HOSTS.contains(&parsed.registry()) && !name.contains('/'))
@@ -119,11 +123,11 @@ pub struct Hub {
 
 impl Hub {
     pub fn new(url: Url) -> Result<Self, Error> {
-        let agent = concat!(env!("CARGO_PKG_NAME"), "/", env!("CARGO_PKG_VERSION"));
-        Ok(Self {
-            client: reqwest::Client::builder().user_agent(agent).timeout(TIMEOUT).build()?,
-            url,
-        })
+        Self::connect(url, &Http::default())
+    }
+
+    pub fn connect(url: Url, http: &Http) -> Result<Self, Error> {
+        Ok(Self { client: http.client().timeout(TIMEOUT).build()?, url })
     }
 
     pub async fn counts(&self, repository: &Repository) -> Result<Counts, Error> {
@@ -153,7 +157,7 @@ impl Hub {
             segments.pop_if_empty().extend(["v2", "namespaces"]).extend(path);
         }
         url.set_query(query);
-        let mut response = self.client.get(url).send().await?;
+        let response = self.client.get(url).send().await?;
         match response.status() {
             StatusCode::OK => {}
             StatusCode::NOT_FOUND => return Err(Error::NotFound),
@@ -164,23 +168,19 @@ impl Hub {
             }
             other => return Err(Error::Status(other)),
         }
-        let mut body = Vec::new();
-        while let Some(chunk) = response.chunk().await? {
-            body.extend_from_slice(&chunk);
-            if body.len() > MAX_REPLY {
-                return Err(Error::Malformed("it is larger than 8 MiB".to_owned()));
-            }
-        }
+        let body = read_at_most(response, MAX_REPLY).await?;
         serde_json::from_slice(&body).map_err(|error| Error::Malformed(error.to_string()))
     }
 }
 
-/// Hub gives a Unix time in `X-Retry-After`; proxies give seconds in `Retry-After`.
+/// Hub gives a Unix time in `X-Retry-After`; proxies give `Retry-After`.
 fn wait(headers: &HeaderMap, now: Timestamp) -> Duration {
-    let number = |name| headers.get(name)?.to_str().ok()?.parse::<u64>().ok();
-    let until = number("x-retry-after").map(|it| it.saturating_sub(now.as_second().unsigned_abs()));
-    let seconds = until.or_else(|| number("retry-after")).unwrap_or(USUAL_WAIT);
-    Duration::from_secs(seconds.clamp(1, LONGEST_WAIT))
+    let until = headers.get("x-retry-after").and_then(|it| it.to_str().ok()?.parse::<u64>().ok());
+    let left =
+        until.map(|it| Duration::from_secs(it.saturating_sub(now.as_second().unsigned_abs())));
+    left.or_else(|| retry_after(headers))
+        .unwrap_or(USUAL_WAIT)
+        .clamp(Duration::from_secs(1), LONGEST_WAIT)
 }
 
 #[cfg(test)]

@@ -123,3 +123,21 @@ fn bad_input_is_refused_before_anything_is_asked_or_written() {
 
     assert_eq!((folder.read("t.csv").as_str(), hub.requests("").len()), ("my notes\n", 0));
 }
+
+#[test]
+fn a_list_that_hub_cuts_short_is_crawled_as_far_as_it_goes() {
+    let (folder, registry) = (Folder::new(), registry());
+    let hub = Front::start(&registry.host, |request| {
+        if request.path.contains("page=2") { Action::status(403) } else { hub(request) }
+    });
+
+    let result = crawl(&folder, &hub, &registry.host, &["--namespace", "team"]);
+
+    assert_eq!(result.code, Some(4), "{}", result.stderr);
+    assert!(
+        result.stderr.contains("team stops after 2: Docker Hub answered 403"),
+        "{}",
+        result.stderr
+    );
+    assert_eq!(rows(&folder), ["team/a nginx Some(10.0)", "team/b nginx None"]);
+}

@@ -56,11 +56,11 @@ impl Args {
         let mut journal = Journal::open(&self.out).with_context(unwritable)?;
         let bar = output::progress_bar("Crawling", 0, "{pos}/{len}");
         let pausing = |cause: &hub::Error, pause| announce_pause(&bar, cause, pause);
-        let hub = PatientHub::new(Hub::new(self.hub_url.clone())?, &pausing)?;
+        let http = self.scan.image.registry.http.http()?;
+        let hub = PatientHub::new(Hub::connect(self.hub_url.clone(), &http)?, &pausing)?;
+        let mut is_all_listed = true;
         for namespace in &self.namespace {
-            wanted.extend(
-                hub.namespace(namespace).with_context(|| format!("could not list {namespace}"))?,
-            );
+            is_all_listed &= list(&hub, namespace, &mut wanted, &bar)?;
         }
 
         bar.set_length(wanted.len() as u64);
@@ -90,7 +90,7 @@ impl Args {
             }
         }
         say(&bar, &format!("{added} added, {kept} there already, {skipped} skipped"));
-        Ok(if skipped == 0 { Outcome::Success } else { Outcome::Incomplete })
+        Ok(if skipped == 0 && is_all_listed { Outcome::Success } else { Outcome::Incomplete })
     }
 }
 
@@ -130,6 +130,30 @@ impl Crawler<'_> {
             }
         }
     }
+}
+
+/// Whether the list is whole. One that stops halfway is still worth crawling.
+fn list(
+    hub: &PatientHub<'_>,
+    namespace: &str,
+    wanted: &mut Vec<Wanted>,
+    bar: &ProgressBar,
+) -> anyhow::Result<bool> {
+    let before = wanted.len();
+    let Err(error) = hub.list(namespace, wanted) else { return Ok(true) };
+    let listed = wanted.len() - before;
+    if listed == 0 {
+        return Err(error).context(format!("could not list {namespace}"));
+    }
+    let why = match error {
+        hub::Error::Status(status) if status.is_client_error() => {
+            format!("{error}, as it does when an anonymous client pages past 1,000 entries")
+        }
+        _ => error.to_string(),
+    };
+    let advice = "name the others with --from";
+    say(bar, &format!("warning: the list of {namespace} stops after {listed}: {why}; {advice}"));
+    Ok(false)
 }
 
 fn read_list(path: &Path) -> anyhow::Result<Vec<Wanted>> {
