@@ -9,8 +9,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use reqwest::{Response, StatusCode};
 use reqwest::header::{HeaderMap, RETRY_AFTER};
+use reqwest::{Response, StatusCode};
 use rustls::CertificateError;
 
 use crate::text::printable;
@@ -106,7 +106,8 @@ mod tests {
             retry_after(&HeaderMap::from_iter([(RETRY_AFTER, text.parse().unwrap())]))
                 .map(|wait| wait.as_secs())
         };
-        let in_an_hour = (Timestamp::now() + Duration::from_hours(1)).strftime("%a, %d %b %Y %T GMT");
+        let in_an_hour =
+            (Timestamp::now() + Duration::from_hours(1)).strftime("%a, %d %b %Y %T GMT");
         assert_eq!(read("120"), Some(120));
         assert!(matches!(read(&in_an_hour.to_string()), Some(3500..=3600)));
         assert_eq!(read("Sun, 06 Nov 1994 08:49:37 GMT"), Some(0));

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use std::{fs, io};
 
+use itertools::Itertools;
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::crypto::{CryptoProvider, verify_tls12_signature, verify_tls13_signature};
 use rustls::pki_types::pem::PemObject;
@@ -32,15 +33,17 @@ pub(super) struct Trust {
 }
 
 impl Trust {
-    pub fn read(bundles: &[PathBuf]) -> Result<Self, Error> {
-        let bundled = bundles.iter().map(|path| read_bundle(path)).collect::<Result<Vec<_>, _>>()?;
-        Ok(Self { bundled: bundled.concat(), ..Self::default() })
+    pub fn read(paths: &[PathBuf]) -> Result<Self, Error> {
+        let bundled = paths.iter().map(|path| read_bundle(path)).flatten_ok().try_collect()?;
+        Ok(Self { bundled, ..Self::default() })
     }
 
     pub fn config(self: &Arc<Self>) -> ClientConfig {
         crate::tls::install_provider();
         let verifier = Arc::clone(self);
-        ClientConfig::builder()
+        ClientConfig::builder_with_provider(Arc::clone(provider()))
+            .with_safe_default_protocol_versions()
+            .expect("ring has ciphers for every version")
             .dangerous()
             .with_custom_certificate_verifier(verifier)
             .with_no_client_auth()
@@ -136,7 +139,15 @@ mod tests {
         let arguments = "req -x509 -nodes -days 2 -newkey ed25519 -subj /CN=a -keyout key -out pem \
             -addext subjectAltName=DNS:a.test -addext basicConstraints=CA:TRUE";
         let mut openssl = Command::new("openssl");
-        assert!(openssl.args(arguments.split(' ')).current_dir(&folder).output().unwrap().status.success());
+        assert!(
+            openssl
+                .args(arguments.split(' '))
+                .current_dir(&folder)
+                .output()
+                .unwrap()
+                .status
+                .success()
+        );
         crate::tls::install_provider();
         let trust = Trust::read(&[folder.path().join("pem")]).unwrap();
 
@@ -145,6 +156,9 @@ mod tests {
             let (name, now) = (name.try_into().unwrap(), UnixTime::since_unix_epoch(now));
             trust.verify_server_cert(&trust.bundled[0], &[], &name, &[], now).is_ok()
         };
-        assert_eq!([holds("a.test", 1), holds("b.test", 1), holds("a.test", 3)], [true, false, false]);
+        assert_eq!(
+            [holds("a.test", 1), holds("b.test", 1), holds("a.test", 3)],
+            [true, false, false]
+        );
     }
 }

@@ -73,7 +73,7 @@ fn by_history(history: &[Step], layers: usize) -> Option<usize> {
 
 impl Step {
     fn starts_build(&self, previous: &Self, has_times: bool) -> bool {
-        // BuildKit gives an instruction the time of the next layer of the same build.
+        // Docker gives an instruction the time of the next layer of the same build.
         let is_same_build = has_times && self.created == previous.created;
         self.names_base()
             || self.builder() != previous.builder()
@@ -85,7 +85,7 @@ impl Step {
         self.comment.starts_with("FROM ")
     }
 
-    /// Jib, ko and apko sign as the author, and BuildKit and Debian's tool in the comment.
+    /// Jib, ko and apko sign as the author, and other builders in the comment.
     fn builder(&self) -> &str {
         if self.author.is_empty() && !self.names_base() { &self.comment } else { &self.author }
     }

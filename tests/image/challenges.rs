@@ -12,7 +12,7 @@ use crate::registry::{PASSWORD, Registry, docker_config};
 use crate::{image_of, keyring, open, paths, pull, registries, settings};
 
 fn own_realm(request: &Request) -> Action {
-    realm(&format!("http://{}/token", request.header("host").unwrap()))
+    realm(&format!("http://{}/token", request.header("host").expect("HTTP/1.1 has one")))
 }
 
 #[test]

@@ -9,7 +9,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::registry::Registry;
 use crate::registry::front::{Action, Front};
-use crate::{noisy_image, open, paths, pull, registries, settings};
+use crate::{noisy_image, paths, pull, registries, settings};
 
 /// A registry with a 2 MB layer, behind a front that treats the nth request for it as told.
 pub fn behind(

@@ -156,7 +156,7 @@ impl Session {
         &self,
         subject: &Reference,
         limit: Duration,
-        ask: impl AsyncFn(&Client, &Reference) -> Result<T, OciError>,
+        ask: impl AsyncFn(&Client, &Reference) -> Result<T, OciError> + Copy,
     ) -> Result<T, Error> {
         let relay = &self.registries.0.relay;
         let result = self.repeat(|| {
