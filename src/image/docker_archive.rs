@@ -4,10 +4,10 @@ use std::collections::HashMap;
 
 use serde::Deserialize;
 
-use super::base::base_layers;
 use super::files::{Files, Section};
 use super::layout::{ambiguous, is_tagged};
 use super::manifest::{RootFs, parse_json};
+use super::provenance::Provenance;
 use super::resolve::{Resolved, no_such_platform};
 use super::{Error, Image, Platform, Store, Stream, digest};
 
@@ -58,9 +58,8 @@ pub(super) fn open(
         archive.0.insert(digest, section);
     }
     let platform = parse_json("config", &bytes)?;
-    let base_layers = base_layers(&bytes, layers.len());
-    Resolved { digest: None, config_digest, platform, layers, base_layers }
-        .into_image(name, archive)
+    let provenance = Provenance::of(&bytes, layers.len());
+    Resolved { digest: None, config_digest, platform, layers, provenance }.into_image(name, archive)
 }
 
 fn choose(

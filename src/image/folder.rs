@@ -30,6 +30,7 @@ pub(super) fn open(name: &str, path: &Path) -> Result<Image, Error> {
         platform: None,
         layers: vec![Layer { digest: "folder".into(), size, cache_key: None }],
         base_layers: None,
+        supplier: None,
         store: Box::new(folder),
     })
 }

@@ -4,7 +4,6 @@
 //! verifying digests are written once above that, so that no source is trusted more than another.
 
 pub mod artifact;
-mod base;
 pub mod credentials;
 mod digest;
 mod docker_archive;
@@ -16,6 +15,7 @@ mod layout;
 mod local;
 mod manifest;
 mod platform;
+mod provenance;
 mod registry;
 mod resolve;
 
@@ -52,6 +52,8 @@ pub struct Image {
     pub layers: Vec<Layer>,
     /// How many of them are the base image's, where the config tells.
     pub base_layers: Option<u32>,
+    /// Its vendor or maintainer, by its labels.
+    pub supplier: Option<String>,
     store: Box<dyn Store>,
 }
 

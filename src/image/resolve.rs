@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use super::base::base_layers;
 use super::error::excerpt;
 use super::manifest::{Descriptor, Document, Manifest, parse_json, read_document};
+use super::provenance::Provenance;
 use super::{Error, Image, Layer, Platform, Store};
 
 /// Runtimes cannot mount more than about 500.
@@ -20,7 +20,7 @@ pub(super) struct Resolved {
     pub platform: Platform,
     /// Digests and sizes.
     pub layers: Vec<(String, u64)>,
-    pub base_layers: Option<u32>,
+    pub provenance: Provenance,
 }
 
 impl Resolved {
@@ -44,7 +44,8 @@ impl Resolved {
             config_digest: Some(self.config_digest),
             platform: is_stated.then(|| self.platform.to_string()),
             layers: self.layers.into_iter().map(layer).collect(),
-            base_layers: self.base_layers,
+            base_layers: self.provenance.base_layers,
+            supplier: self.provenance.supplier,
             store: Box::new(store),
         })
     }
@@ -184,7 +185,7 @@ fn read_image(store: &dyn Store, digest: &str, manifest: &Manifest) -> Result<Re
         digest: Some(digest.to_owned()),
         config_digest: config_digest.clone(),
         platform,
-        base_layers: base_layers(&config, manifest.layers.len()),
+        provenance: Provenance::of(&config, manifest.layers.len()),
         layers: manifest.layers.iter().map(|layer| (layer.digest.clone(), layer.size)).collect(),
     })
 }

@@ -1,6 +1,5 @@
 //! The paper's description of an image, read from its files instead of a running container.
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::software;
@@ -11,7 +10,7 @@ use crate::layer::FileTree;
 const MAX_WORD: usize = 32;
 
 /// What an image's popularity is estimated from.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Features {
     /// The distribution and its release, such as `debian:12`. Absent if the image names none.

@@ -6,7 +6,6 @@ use std::time::Duration;
 use jiff::Timestamp;
 use reqwest::StatusCode;
 use reqwest::header::HeaderMap;
-use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use url::Url;
@@ -32,7 +31,7 @@ pub struct Repository {
 }
 
 /// A repository's real counts on Docker Hub.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Counts {
     /// How often any of its images has been pulled. Absent if Docker Hub does not say.
     #[serde(default, skip_serializing_if = "Option::is_none", alias = "pull_count")]

@@ -1,12 +1,11 @@
-//! What is said about one image. The comments are also what `kubectl explain` prints.
+//! What is said about one image.
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Features;
 
 /// How popular images like this one were on Docker Hub, and how little that says.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Report {
     /// What the estimates are made from.
@@ -20,7 +19,7 @@ pub struct Report {
 }
 
 /// The images that an estimator learned from.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Context {
     /// `official` or `community` for a built-in estimator, else the name that it was trained with.
@@ -36,7 +35,7 @@ pub struct Context {
 }
 
 /// An estimate of pulls or of stars.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Estimate {
     /// The typical count of similar images in the context. It is no measurement of this image.
@@ -64,7 +63,7 @@ pub struct Estimate {
 }
 
 /// Mean squared logarithmic errors in cross-validation. Lower is better.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Accuracy {
     /// The estimator's error.
@@ -74,7 +73,7 @@ pub struct Accuracy {
 }
 
 /// Changes that would put the image among more popular ones. That is a correlation, not a cause.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Recommendation {
     /// What to do. The gain needs all of them.

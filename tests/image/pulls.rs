@@ -172,9 +172,10 @@ fn a_tag_mirror_serves_the_tag_and_the_digest_that_a_node_reports_for_it() {
 #[test]
 fn the_proxy_variables_are_honoured_for_tls_and_plain_http() {
     let login = tempfile::NamedTempFile::new().unwrap();
-    for (registry, variable) in
-        [(Registry::secure(), "HTTPS_PROXY"), (Registry::start(), "HTTP_PROXY")]
-    {
+    for (registry, variable, refusal) in [
+        (Registry::secure(), "HTTPS_PROXY", "proxy authorization required"),
+        (Registry::start(), "HTTP_PROXY", "HTTP 407"),
+    ] {
         let reference = registry.push(&image_of("hello"), "app");
         fs::write(&login, docker_config(&registry.host, PASSWORD)).unwrap();
         let proxy =
@@ -189,7 +190,7 @@ fn the_proxy_variables_are_honoured_for_tls_and_plain_http() {
             _ => command.args(["--plain-http", &registry.host]),
         };
         command.env("REGISTRY_AUTH_FILE", login.path());
-        run(command.env(variable, format!("http://{}", proxy.host))).fails_with("uthentication");
+        run(command.env(variable, format!("http://{}", proxy.host))).fails_with(refusal);
         run(command.env(variable, format!("http://u:p@{}", proxy.host))).success();
         let proxied = proxy.requests(&registry.host).len();
         run(command.env("NO_PROXY", "127.0.0.1")).success();

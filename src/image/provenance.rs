@@ -1,4 +1,4 @@
-//! How many of an image's layers are its base image's, by what its builder wrote in the config.
+//! Who made an image and on what base, by what its builder wrote in the config.
 //!
 //! The annotations for a base give its name and digest but not its layers, so they do not help.
 
@@ -7,6 +7,10 @@ use std::collections::HashMap;
 use serde::Deserialize;
 
 use super::manifest::{RootFs, parse_json};
+
+const SUPPLIER_LABELS: [&str; 4] =
+    ["org.opencontainers.image.vendor", "vendor", "org.opencontainers.image.authors", "maintainer"];
+const SUPPLIER_BYTES: usize = 256;
 
 #[derive(Deserialize)]
 struct Config {
@@ -45,17 +49,35 @@ struct Step {
     empty_layer: bool,
 }
 
-/// `None` where the config does not tell, or the image has no base.
-pub(super) fn base_layers(config: &[u8], layers: usize) -> Option<u32> {
-    let config: Config = parse_json("config", config).ok()?;
-    config.by_buildpacks().or_else(|| by_history(&config.history?, layers))?.try_into().ok()
+#[derive(Default)]
+pub(super) struct Provenance {
+    /// `None` where the config does not tell, or the image has no base.
+    pub base_layers: Option<u32>,
+    pub supplier: Option<String>,
+}
+
+impl Provenance {
+    /// A config that is odd in these parts still runs, so it only tells nothing.
+    pub fn of(config: &[u8], layers: usize) -> Self {
+        let Ok(config) = parse_json::<Config>("config", config) else { return Self::default() };
+        let base = config.by_buildpacks().or_else(|| by_history(config.history.as_ref()?, layers));
+        let supplier = SUPPLIER_LABELS.into_iter().find_map(|name| config.label(name));
+        Self {
+            base_layers: base.and_then(|base| base.try_into().ok()),
+            supplier: supplier.filter(|it| it.len() <= SUPPLIER_BYTES).map(Into::into),
+        }
+    }
 }
 
 impl Config {
+    fn label(&self, name: &str) -> Option<&str> {
+        let value = self.settings.as_ref()?.labels.as_ref()?.get(name)?.trim();
+        Some(value).filter(|value| !value.is_empty())
+    }
+
     /// Cloud Native Buildpacks name the top layer of the image that they built on.
     fn by_buildpacks(&self) -> Option<usize> {
-        let label =
-            self.settings.as_ref()?.labels.as_ref()?.get("io.buildpacks.lifecycle.metadata")?;
+        let label = self.label("io.buildpacks.lifecycle.metadata")?;
         let top = serde_json::from_str::<Buildpacks>(label).ok()?.run_image.top_layer;
         Some(self.rootfs.as_ref()?.diff_ids.as_ref()?.iter().position(|id| *id == top)? + 1)
     }
@@ -101,7 +123,20 @@ impl Step {
 mod tests {
     use serde_json::json;
 
-    use super::base_layers;
+    use super::Provenance;
+
+    fn base_layers(config: &[u8], layers: usize) -> Option<u32> {
+        Provenance::of(config, layers).base_layers
+    }
+
+    #[test]
+    fn the_supplier_is_the_vendor_or_else_the_maintainer() {
+        let supplier = |vendor: &str| {
+            let labels = json!({"org.opencontainers.image.vendor": vendor, "maintainer": "Team"});
+            Provenance::of(json!({"config": {"Labels": labels}}).to_string().as_bytes(), 1).supplier
+        };
+        assert_eq!([supplier("Firm"), supplier(" ")], [Some("Firm".into()), Some("Team".into())]);
+    }
 
     /// Each step is `TIME|INSTRUCTION|AUTHOR|COMMENT`, and only `ADD`, `COPY` and `RUN` add a layer.
     fn base_of(steps: &[&str]) -> Option<u32> {
