@@ -12,7 +12,7 @@ use super::sample::{Sample, Target};
 use super::stats::{SEED, folds, mean, msle, percentile};
 use super::table::{self, Table};
 use super::words::{self, whole};
-use super::{Accuracy, Context, Estimate, Features, Recommendation, Report};
+use super::{Accuracy, Context, Estimate, Features, Recommendation, Report, Saving};
 
 /// Raised only when an older reader would misread a file. Older formats stay readable.
 const FORMAT: u32 = 1;
@@ -115,7 +115,15 @@ impl Estimator {
             context: self.context.clone(),
             pulls: self.pulls.estimate(image, constraints, Target::Pulls),
             stars: self.stars.estimate(image, constraints, Target::Stars),
+            saving: self.saving(image),
         }
+    }
+
+    fn saving(&self, image: &Features) -> Option<Saving> {
+        let (bytes, percent) = (image.waste.as_ref()?.bytes, 100.0 * image.wasted_share());
+        let trimmed = image.clone().without_waste();
+        let [pulls, stars] = Target::ALL.map(|it| whole(self.fitted(it).darter.estimate(&trimmed)));
+        Some(Saving { size: format!("{} ({percent:.0}%)", words::size(bytes)), pulls, stars })
     }
 }
 

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::software;
+use super::{Waste, software, words};
 use crate::inventory::Os;
 use crate::layer::FileTree;
 
@@ -28,6 +28,9 @@ pub struct Features {
     /// Which of 28 common programs, such as `curl` and `python`, were found.
     #[serde(default)]
     pub software: Vec<String>,
+    /// What could go. No estimate depends on it, but advice does. Absent for a table's row.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub waste: Option<Waste>,
 }
 
 impl Features {
@@ -44,7 +47,24 @@ impl Features {
             download_bytes: Some(download_bytes),
             actual_bytes: Some(actual_bytes),
             software: software::installed(tree),
+            waste: Some(Waste::of(tree)),
         }
+    }
+
+    /// The waste is taken to compress as well as the rest.
+    #[must_use]
+    pub fn without_waste(mut self) -> Self {
+        let kept = 1.0 - self.wasted_share();
+        let wasted = self.waste.take().map_or(0, |waste| waste.bytes);
+        self.download_bytes = self.download_bytes.map(|bytes| words::whole(bytes as f64 * kept));
+        self.actual_bytes = self.actual_bytes.map(|bytes| bytes.saturating_sub(wasted));
+        self
+    }
+
+    /// Of the unpacked size, from 0 to 1.
+    pub fn wasted_share(&self) -> f64 {
+        let sizes = self.waste.as_ref().zip(self.actual_bytes.filter(|&all| all > 0));
+        sizes.map_or(0.0, |(waste, all)| waste.bytes.min(all) as f64 / all as f64)
     }
 
     /// The distribution without its release.

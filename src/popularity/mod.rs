@@ -23,9 +23,11 @@ pub mod software;
 pub mod stats;
 pub mod table;
 pub mod tree;
+mod waste;
 pub mod words;
 
 pub use contexts::{Estimators, Kind};
 pub use estimator::{Error as EstimatorError, Estimator};
 pub use features::Features;
-pub use report::{Accuracy, Context, Estimate, Recommendation, Report};
+pub use report::{Accuracy, Context, Estimate, Recommendation, Report, Saving};
+pub use waste::{Waste, WasteKind, WastedPlace};

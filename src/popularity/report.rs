@@ -16,6 +16,20 @@ pub struct Report {
     pub pulls: Estimate,
     /// The estimated number of stars.
     pub stars: Estimate,
+    /// What removing the waste would do. Absent if the waste is not known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub saving: Option<Saving>,
+}
+
+/// The image without its waste.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Saving {
+    /// The waste for people, such as `48 MB (31%)`.
+    pub size: String,
+    /// The estimated number of pulls without it, which may be no higher.
+    pub pulls: u64,
+    /// The estimated number of stars without it.
+    pub stars: u64,
 }
 
 /// The images that an estimator learned from.

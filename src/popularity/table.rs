@@ -104,7 +104,7 @@ impl Row {
         fn cell(value: Option<impl ToString>) -> String {
             value.map(|value| value.to_string()).unwrap_or_default()
         }
-        let Features { os, layers, download_bytes, actual_bytes, software } = &self.features;
+        let Features { os, layers, download_bytes, actual_bytes, software, .. } = &self.features;
         let cells = [
             self.name.clone(),
             cell(os.as_ref()),
@@ -205,6 +205,7 @@ impl Header {
         software.sort_unstable();
         software.dedup();
         let features = Features {
+            waste: None,
             os: Some(text(1).to_lowercase()).filter(|os| !os.is_empty()),
             layers: whole(2)?,
             download_bytes: whole(3)?,

@@ -61,6 +61,7 @@ fn random_case(random: &mut Rng) -> (Darter, Features, Constraints) {
         [2, 200, 100].map(|values| random_tree(random, 3, values));
     let bytes = random.u64(200..1000);
     let image = Features {
+        waste: None,
         os: (random.u8(..8) > 0).then(|| pick(random, &SYSTEMS)),
         layers: Some(random.u64(1..4)),
         download_bytes: Some(bytes),

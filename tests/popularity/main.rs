@@ -11,3 +11,4 @@ mod crawl;
 mod dim;
 mod fixture;
 mod tables;
+mod waste;

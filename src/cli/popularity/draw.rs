@@ -6,7 +6,7 @@ use crate::popularity::darter::{Darter, is_popular};
 use crate::popularity::dim::{self, Constraints};
 use crate::popularity::sample::Target;
 use crate::popularity::tree::{Step, Tree};
-use crate::popularity::{Context, Estimate, Estimator, Features, words};
+use crate::popularity::{Context, Estimate, Estimator, Features, Report, WastedPlace, words};
 use crate::text::printable;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -27,6 +27,7 @@ pub fn write(
     let report = estimator.report(image, constraints);
     let mut lines = vec![format!("Image:     {name}")];
     lines.extend(features(image));
+    lines.extend(waste(&report));
     lines.push(format!("Context:   {}", context(&report.context)));
     for (target, estimate) in Target::ALL.into_iter().zip([&report.pulls, &report.stars]) {
         let darter = &estimator.fitted(target).darter;
@@ -68,6 +69,25 @@ fn features(image: &Features) -> [String; 3] {
         format!("Size:      {download} to download, {unpacked} unpacked; layers: {layers}"),
         format!("Programs:  {}", if programs.is_empty() { "none found" } else { &programs }),
     ]
+}
+
+fn waste(report: &Report) -> Vec<String> {
+    let (Some(waste), Some(saving)) = (&report.features.waste, &report.saving) else {
+        return Vec::new();
+    };
+    if waste.bytes == 0 {
+        return vec!["Waste:     none found".into()];
+    }
+    let [pulls, stars] = [saving.pulls, saving.stars].map(|it| words::count(it as f64));
+    let effect = if [saving.pulls, saving.stars] == [report.pulls.estimate, report.stars.estimate] {
+        "which leaves the estimates as they are".into()
+    } else {
+        format!("which makes the estimates {pulls} pulls and {stars} stars")
+    };
+    let places = waste.places.iter().map(|WastedPlace { path, kind, layer, bytes }| {
+        format!("{:>18}  {path} in layer {layer}: {kind}", words::size(*bytes))
+    });
+    std::iter::once(format!("Waste:     {} can go, {effect}", saving.size)).chain(places).collect()
 }
 
 fn context(Context { name, description, year, images }: &Context) -> String {

@@ -12,6 +12,11 @@ pub enum Change {
         from: u64,
         to: u64,
     },
+    /// Removes the image's waste, of which most lies at `place`.
+    Trim {
+        bytes: u64,
+        place: String,
+    },
     /// Both sizes by the same share, since neither can change alone.
     Cut {
         percent: u64,
@@ -26,6 +31,7 @@ impl Change {
         match self {
             Self::Rebase(release) => image.os = Some((*release).to_owned()),
             Self::Merge { to, .. } => image.layers = Some(*to),
+            Self::Trim { .. } => return image.without_waste(),
             Self::Cut { percent, .. } => {
                 image.download_bytes = image.download_bytes.map(|bytes| cut(bytes, *percent));
                 image.actual_bytes = image.actual_bytes.map(|bytes| cut(bytes, *percent));
@@ -49,6 +55,9 @@ impl fmt::Display for Change {
         match self {
             Self::Rebase(release) => write!(out, "rebase on {}", release.replace(':', " ")),
             Self::Merge { from, to } => write!(out, "merge the {from} layers into {to}"),
+            Self::Trim { bytes, place } => {
+                write!(out, "remove {} of waste, first {place}", words::size(*bytes))
+            }
             Self::Cut { percent, download_bytes: Some(bytes) } => {
                 let [from, to] = [*bytes, cut(*bytes, *percent)].map(words::size);
                 write!(out, "cut the download size by {percent}%, from {from} to {to}")

@@ -71,7 +71,8 @@ impl Constraints {
         releases.into_iter().map(Change::Rebase).collect()
     }
 
-    /// The smallest first. An image is never made larger.
+    /// The waste first, which is known to be needless, and then the smallest cut. An image is never
+    /// made larger.
     pub(super) fn cuts(&self, image: &Features) -> Vec<Change> {
         let download_bytes = image.download_bytes;
         let is_allowed = |&percent: &u64| match (download_bytes, self.min_download_bytes) {
@@ -80,7 +81,18 @@ impl Constraints {
             (Some(bytes), None) if self.is_too_large(cut(bytes, percent - 1)) => true,
             _ => percent <= DEEPEST_USUAL_CUT,
         };
-        (1..100).filter(is_allowed).map(|percent| Change::Cut { percent, download_bytes }).collect()
+        let cuts =
+            (1..100).filter(is_allowed).map(|percent| Change::Cut { percent, download_bytes });
+        self.trim(image).into_iter().chain(cuts).collect()
+    }
+
+    fn trim(&self, image: &Features) -> Option<Change> {
+        let waste = image.waste.as_ref()?;
+        let place = waste.places.first()?.path.clone();
+        let sizes = image.clone().without_waste().download_bytes.zip(self.min_download_bytes);
+        sizes
+            .is_none_or(|(left, least)| left >= least)
+            .then_some(Change::Trim { bytes: waste.bytes, place })
     }
 
     pub(super) fn admits_size(&self, image: &Features) -> bool {

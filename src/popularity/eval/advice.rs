@@ -88,6 +88,7 @@ fn scramble(
     let mut source =
         || if random.u8(..10) < tenths { donors[random.usize(..donors.len())] } else { image };
     let mut changed = Features {
+        waste: None,
         os: source().os.clone(),
         layers: source().layers,
         download_bytes: source().download_bytes,
