@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::dump::{Dump, ecosystem_of};
 use super::index::{self, Index};
 use super::matcher::Matcher;
+use super::rules::{Dump, Rules};
 use super::worst::{MAX_FINDINGS, Worst};
 use super::{Assessment, Severity, State, Summary};
-use crate::inventory::{Ecosystem, Evidence, Os, Package, Sbom};
+use crate::inventory::{Evidence, Os, Package, Sbom};
 
 /// A message names this many packages.
 const EXAMPLES: usize = 3;
@@ -33,22 +33,22 @@ struct Tally {
     remarks: Vec<String>,
 }
 
-pub fn assess(sbom: &Sbom, holding: impl Fn(&Dump) -> Holding) -> Assessment {
+pub fn assess(sbom: &Sbom, rules: &Rules, holding: impl Fn(&dyn Dump) -> Holding) -> Assessment {
     let os = sbom.os.as_ref();
     let mut by_ecosystem = BTreeMap::<_, Vec<_>>::new();
     for package in &sbom.packages {
-        if let Some(ecosystem) = ecosystem_of(package) {
+        if let Some(ecosystem) = (rules.ecosystem_of)(package) {
             by_ecosystem.entry(ecosystem).or_default().push(package);
         }
     }
     let mut tally = Tally::default();
     for (ecosystem, packages) in by_ecosystem {
-        // No database names these, such as the libraries in a wheel, so no feed could do better.
-        if ecosystem == Ecosystem::Generic {
+        // No database names these, so no feed could do better.
+        if ecosystem == rules.unlisted {
             tally.unchecked += packages.len();
             continue;
         }
-        let covering = Dump::covering(ecosystem, os).ok_or_else(|| "OSV does not cover it".into());
+        let covering = rules.covering(ecosystem, os).ok_or_else(|| "OSV does not cover it".into());
         let result = covering
             .and_then(|(dump, release)| tally.check(dump, &release, holding(dump), &packages));
         if let Err(reason) = result {
@@ -71,7 +71,7 @@ impl Tally {
     /// Adds the packages of one ecosystem, or says why none of them can be checked.
     fn check(
         &mut self,
-        dump: &Dump,
+        dump: &dyn Dump,
         release: &str,
         holding: Holding,
         packages: &[&Package],
@@ -83,7 +83,7 @@ impl Tally {
         };
         let updated = index.about.updated;
         self.updated = Some(self.updated.map_or(updated, |oldest| oldest.min(updated)));
-        let held = format!("the {} advisories of {}", dump.name, updated.strftime("%F"));
+        let held = format!("the {} advisories of {}", dump.name(), updated.strftime("%F"));
         if let Some(error) = holding.error {
             self.remarks.push(format!("{held} stay in use, since the refresh failed: {error}"));
         }

@@ -4,15 +4,16 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
+use parking_lot::Mutex;
 use sha2::{Digest, Sha256};
 
 use super::assess::{Holding, assess};
-use super::dump::{DUMPS, Dump, ecosystem_of};
 use super::index::{self, Index};
+use super::rules::{Dump, Rules};
 use super::{Assessment, Source, source};
 use crate::inventory::Sbom;
 use crate::text::with_causes;
@@ -24,6 +25,7 @@ pub const DEFAULT_MAX_AGE: Duration = Duration::from_hours(14 * 24);
 /// bears on, and the last good index stays in use.
 pub struct Feed {
     source: Source,
+    rules: &'static Rules,
     folder: PathBuf,
     max_age: Duration,
     slots: Mutex<BTreeMap<&'static str, Slot>>,
@@ -61,21 +63,29 @@ enum Error {
 impl Feed {
     /// Takes up the indexes that an earlier run left in `cache`, and downloads nothing.
     pub fn new(source: Source, cache: &Path, max_age: Duration) -> Self {
+        let rules = &crate::ecosystem::advisories::RULES;
         let folder = cache.join(format!("v{}-{}", index::FORMAT, source.key()));
-        let feed =
-            Self { source, folder, max_age, slots: Mutex::default(), updating: Mutex::default() };
-        let slot = |dump| Slot { index: feed.stored(dump), ..Slot::default() };
-        locked(&feed.slots).extend(DUMPS.iter().map(|dump| (dump.name, slot(dump))));
+        let feed = Self {
+            source,
+            rules,
+            folder,
+            max_age,
+            slots: Mutex::default(),
+            updating: Mutex::default(),
+        };
+        let slot = |dump: &dyn Dump| Slot { index: feed.stored(dump), ..Slot::default() };
+        feed.slots.lock().extend(feed.dumps().map(|dump| (dump.name(), slot(dump))));
         feed
     }
 
     /// Brings in the dumps that an inventory needs and that have not been tried yet.
     pub fn fetch_for(&self, sbom: &Sbom) {
-        let ecosystems: BTreeSet<_> = sbom.packages.iter().filter_map(ecosystem_of).collect();
-        let covering = |ecosystem| Dump::covering(ecosystem, sbom.os.as_ref());
+        let ecosystems: BTreeSet<_> =
+            sbom.packages.iter().filter_map(self.rules.ecosystem_of).collect();
+        let covering = |ecosystem| self.rules.covering(ecosystem, sbom.os.as_ref());
         for (dump, _) in ecosystems.into_iter().filter_map(covering) {
             if !self.slot(dump).tried {
-                let _turn = locked(&self.updating);
+                let _turn = self.updating.lock();
                 if !self.slot(dump).tried {
                     self.update(dump);
                 }
@@ -85,8 +95,8 @@ impl Feed {
 
     /// Looks for a new edition of every dump that has been tried.
     pub fn refresh(&self) {
-        for dump in DUMPS.iter().filter(|dump| self.slot(dump).tried) {
-            let _turn = locked(&self.updating);
+        for dump in self.dumps().filter(|&dump| self.slot(dump).tried) {
+            let _turn = self.updating.lock();
             self.update(dump);
         }
     }
@@ -94,7 +104,7 @@ impl Feed {
     /// Changes whenever an assessment could.
     pub fn id(&self) -> String {
         let mut hash = Sha256::new();
-        for dump in &DUMPS {
+        for dump in self.dumps() {
             let Holding { index, error, stale } = self.holding(dump);
             hash.update(index.map(|index| index.about.digest).unwrap_or_default());
             hash.update(format!("{stale} {error:?}"));
@@ -104,44 +114,48 @@ impl Feed {
 
     /// One for each dump that has been tried.
     pub fn status(&self) -> Vec<DumpStatus> {
-        let status = |dump: &Dump| {
+        let status = |dump: &dyn Dump| {
             let Holding { index, error, stale } = self.holding(dump);
             let advisories = index.as_ref().map(|index| index.about.advisories);
             let updated = index.map(|index| index.about.updated);
-            DumpStatus { ecosystem: dump.name, advisories, updated, stale, error }
+            DumpStatus { ecosystem: dump.name(), advisories, updated, stale, error }
         };
-        DUMPS.iter().filter(|dump| self.slot(dump).tried).map(status).collect()
+        self.dumps().filter(|&dump| self.slot(dump).tried).map(status).collect()
     }
 
     /// Matches against the indexes at hand. It never waits for a download.
     pub fn assess(&self, sbom: &Sbom) -> Assessment {
         let start = Instant::now();
-        let assessment = assess(sbom, |dump| self.holding(dump));
+        let assessment = assess(sbom, self.rules, |dump| self.holding(dump));
         tracing::debug!(microseconds = start.elapsed().as_micros(), "matched against advisories");
         assessment
     }
 
-    fn holding(&self, dump: &Dump) -> Holding {
+    fn dumps(&self) -> impl Iterator<Item = &'static dyn Dump> {
+        (self.rules.dumps)().into_iter()
+    }
+
+    fn holding(&self, dump: &dyn Dump) -> Holding {
         let Slot { index, error, .. } = self.slot(dump);
         let age = index.as_ref().map(|index| Timestamp::now().duration_since(index.about.updated));
         let stale = age.is_some_and(|age| age.is_positive() && age.unsigned_abs() > self.max_age);
         Holding { index, error, stale }
     }
 
-    fn update(&self, dump: &'static Dump) {
+    fn update(&self, dump: &dyn Dump) {
         let (index, error) = match self.newest_index(dump) {
             Ok(index) => (index, None),
             Err(error) => (None, Some(with_causes(&error))),
         };
         let index = index.or(self.slot(dump).index);
-        locked(&self.slots).insert(dump.name, Slot { index, error, tried: true });
+        self.slots.lock().insert(dump.name(), Slot { index, error, tried: true });
     }
 
-    fn newest_index(&self, dump: &Dump) -> Result<Option<Arc<Index>>, Error> {
+    fn newest_index(&self, dump: &dyn Dump) -> Result<Option<Arc<Index>>, Error> {
         // Scans that start together index a dump once, and the others then find it stored.
         let _lock = self.lock_folder().map_err(index::Error::Cache)?;
         let stored = self.stored(dump);
-        match self.source.open(dump.name, stored.as_ref().map(|index| &index.about.edition))? {
+        match self.source.open(dump.name(), stored.as_ref().map(|index| &index.about.edition))? {
             Some(download) => Ok(Some(Arc::new(Index::build(&self.path(dump), dump, download)?))),
             None => Ok(stored),
         }
@@ -153,19 +167,15 @@ impl Feed {
         file.lock().map(|()| file)
     }
 
-    fn stored(&self, dump: &Dump) -> Option<Arc<Index>> {
+    fn stored(&self, dump: &dyn Dump) -> Option<Arc<Index>> {
         Index::open(&self.path(dump)).ok().map(Arc::new)
     }
 
-    fn path(&self, dump: &Dump) -> PathBuf {
-        self.folder.join(format!("{}.sqlite", dump.name))
+    fn path(&self, dump: &dyn Dump) -> PathBuf {
+        self.folder.join(format!("{}.sqlite", dump.name()))
     }
 
-    fn slot(&self, dump: &Dump) -> Slot {
-        locked(&self.slots)[dump.name].clone()
+    fn slot(&self, dump: &dyn Dump) -> Slot {
+        self.slots.lock()[dump.name()].clone()
     }
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -9,16 +9,16 @@ use std::fs::{self, File};
 use std::io::{self, BufReader};
 use std::path::Path;
 use std::rc::Rc;
-use std::sync::{Mutex, PoisonError};
 
 use jiff::{SignedDuration, Timestamp};
+use parking_lot::Mutex;
 use rusqlite::{Connection, OpenFlags};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::archive::Archive;
-use super::dump::Dump;
 use super::record::{self, Advisory, Affected, Record};
+use super::rules::Dump;
 use super::source::{Download, Edition};
 
 /// Part of an index's path. Raise it with any change to what is stored, and dumps are read anew.
@@ -104,7 +104,7 @@ impl Index {
     }
 
     /// Replaces the index at `path`, but only by a whole one.
-    pub fn build(path: &Path, dump: &Dump, download: Download) -> Result<Self, Error> {
+    pub fn build(path: &Path, dump: &dyn Dump, download: Download) -> Result<Self, Error> {
         let unfinished = path.with_added_extension("unfinished");
         File::create(&unfinished)?;
         if let Err(error) = write(&unfinished, dump, download) {
@@ -118,7 +118,7 @@ impl Index {
 
     /// Whether any advisory is on one package.
     pub fn names(&self, release: &str, name: &str) -> Result<bool, Error> {
-        let connection = self.connection.lock().unwrap_or_else(PoisonError::into_inner);
+        let connection = self.connection.lock();
         let query = "SELECT 1 FROM affected WHERE name = ? AND release = ?";
         Ok(connection.prepare_cached(query)?.exists([name, release])?)
     }
@@ -130,7 +130,7 @@ impl Index {
         name: &str,
         applies: impl Fn(&Affected) -> bool,
     ) -> Result<Vec<Hit>, Error> {
-        let connection = self.connection.lock().unwrap_or_else(PoisonError::into_inner);
+        let connection = self.connection.lock();
         let mut by_package = connection
             .prepare_cached("SELECT hash, body FROM affected WHERE name = ? AND release = ?")?;
         let mut by_statement = connection.prepare_cached(
@@ -154,7 +154,7 @@ impl Index {
     }
 }
 
-fn write(path: &Path, dump: &Dump, download: Download) -> Result<(), Error> {
+fn write(path: &Path, dump: &dyn Dump, download: Download) -> Result<(), Error> {
     let connection = Connection::open(path)?;
     connection.execute_batch(SCHEMA)?;
     let mut add_advisory = connection.prepare("INSERT INTO advisory (body) VALUES (?)")?;
@@ -186,8 +186,8 @@ fn write(path: &Path, dump: &Dump, download: Download) -> Result<(), Error> {
             let body = postcard::to_stdvec(&entry.affected)?;
             let hash = &Sha256::digest(&body)[..8];
             for name in dump.index_names(&entry.name) {
-                add_affected.execute((name, &entry.release, hash, &body))?;
-                add_stated.execute((name, &entry.release, hash, number))?;
+                add_affected.execute((&name, &entry.release, hash, &body))?;
+                add_stated.execute((&name, &entry.release, hash, number))?;
             }
             about.releases.insert(entry.release);
         }

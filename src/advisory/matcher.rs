@@ -3,16 +3,16 @@
 use std::collections::HashMap;
 
 use super::Finding;
-use super::dump::{Dump, is_groupless_jar};
 use super::index::{self, Index};
 use super::merge::findings;
 use super::range::Candidate;
+use super::rules::Dump;
 use crate::inventory::Package;
 
 const MAX_REMEMBERED: usize = 10_000;
 
 pub struct Matcher<'a> {
-    dump: &'a Dump,
+    dump: &'a dyn Dump,
     release: &'a str,
     index: &'a Index,
     /// Many packages share a source package, or are copies of one release.
@@ -22,7 +22,7 @@ pub struct Matcher<'a> {
 }
 
 impl<'a> Matcher<'a> {
-    pub fn new(dump: &'a Dump, release: &'a str, index: &'a Index) -> Self {
+    pub fn new(dump: &'a dyn Dump, release: &'a str, index: &'a Index) -> Self {
         Self { dump, release, index, known: HashMap::new(), remembered: 0 }
     }
 
@@ -38,7 +38,7 @@ impl<'a> Matcher<'a> {
 
     /// `None` if the package has no version that can be compared.
     pub fn findings(&mut self, package: &'a Package) -> Result<Option<Vec<Finding>>, index::Error> {
-        let possible = package.version.is_none() || is_groupless_jar(package);
+        let possible = package.version.is_none() || package.ecosystem != self.dump.ecosystem();
         let versions = match &package.version {
             Some(version) => std::slice::from_ref(version),
             None => &package.closest_versions,
@@ -74,11 +74,11 @@ impl<'a> Matcher<'a> {
         }
         let (mut hits, mut installed) = (Vec::new(), None);
         for (name, version) in &identities {
-            let Some(candidate) = Candidate::new(self.dump.ecosystem, version) else { continue };
+            let Some(candidate) = Candidate::new(self.dump.order(), version) else { continue };
             hits.extend(self.index.find(self.release, name, |it| it.versions.contain(&candidate))?);
             installed = Some(candidate);
         }
-        let found = installed.map(|installed| findings(self.dump.ecosystem, &installed, &hits));
+        let found = installed.map(|installed| findings(&installed, &hits));
         if self.remembered > MAX_REMEMBERED {
             (self.known, self.remembered) = (HashMap::new(), 0);
         }

@@ -3,6 +3,7 @@
 //! Several databases describe one vulnerability under different ids, and one update from a
 //! distribution fixes several vulnerabilities. Counting advisories would be wrong both ways.
 
+use std::cmp::Ordering::{Greater, Less};
 use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 
@@ -10,7 +11,6 @@ use super::index::Hit;
 use super::range::Candidate;
 use super::record::{Cvss, is_cve};
 use super::{Finding, Severity};
-use crate::inventory::Ecosystem;
 
 #[derive(Default)]
 struct Vulnerability<'a> {
@@ -20,7 +20,7 @@ struct Vulnerability<'a> {
 }
 
 /// The findings, with the fields that name the package left empty.
-pub fn findings(ecosystem: Ecosystem, installed: &Candidate, hits: &[Hit]) -> Vec<Finding> {
+pub fn findings(installed: &Candidate, hits: &[Hit]) -> Vec<Finding> {
     let mut merged = Vec::<Vulnerability>::new();
     let mut position_of = HashMap::new();
     for vulnerability in hits.iter().flat_map(vulnerabilities) {
@@ -37,7 +37,7 @@ pub fn findings(ecosystem: Ecosystem, installed: &Candidate, hits: &[Hit]) -> Ve
             merged[home].hits.extend(part.hits);
         }
     }
-    merged.iter_mut().filter_map(|each| each.finding(ecosystem, installed)).collect()
+    merged.iter_mut().filter_map(|each| each.finding(installed)).collect()
 }
 
 fn vulnerabilities(hit: &Hit) -> Vec<Vulnerability<'_>> {
@@ -56,7 +56,7 @@ fn is_bundle(hit: &Hit) -> bool {
 
 impl Vulnerability<'_> {
     /// `None` if it was merged into another.
-    fn finding(&mut self, ecosystem: Ecosystem, installed: &Candidate) -> Option<Finding> {
+    fn finding(&mut self, installed: &Candidate) -> Option<Finding> {
         // A bundle is rated and titled for its worst part, so it speaks last.
         self.hits.sort_by_key(|&hit| (is_bundle(hit), &hit.advisory.id));
         let lead = self.hits.first()?;
@@ -77,7 +77,7 @@ impl Vulnerability<'_> {
             severity: severity(own).or_else(|| severity(bundles)).unwrap_or(Severity::Unrated),
             score: cvss.map(|cvss| cvss.score),
             vector: cvss.map(|cvss| cvss.vector.clone()),
-            fixed_version: self.first_fix(ecosystem, installed),
+            fixed_version: self.first_fix(installed),
             title: titles.find(|title| !title.is_empty()).cloned().unwrap_or_default(),
             possible: false,
             exploited: None,
@@ -87,15 +87,15 @@ impl Vulnerability<'_> {
     }
 
     /// The lowest later version that none of the advisories applies to.
-    fn first_fix(&self, ecosystem: Ecosystem, installed: &Candidate) -> Option<String> {
+    fn first_fix(&self, installed: &Candidate) -> Option<String> {
         let mut distinct: Vec<_> = self.hits.iter().map(|hit| &hit.affected).collect();
         distinct.dedup_by(|left, right| Rc::ptr_eq(left, right));
         let versions = || distinct.iter().map(|affected| &affected.versions);
         versions()
             .flat_map(super::range::Versions::fixes)
-            .filter_map(|fix| Candidate::new(ecosystem, fix))
-            .filter(|fix| fix.version > installed.version && !versions().any(|it| it.contain(fix)))
-            .reduce(|lowest, fix| if fix.version < lowest.version { fix } else { lowest })
+            .filter_map(|fix| Candidate::new(installed.order, fix))
+            .filter(|fix| fix.is(Greater, installed.text) && !versions().any(|it| it.contain(fix)))
+            .reduce(|lowest, fix| if fix.is(Less, lowest.text) { fix } else { lowest })
             .map(|fix| fix.text.to_owned())
     }
 }

@@ -5,7 +5,6 @@
 
 mod archive;
 mod assess;
-mod dump;
 mod feed;
 mod finding;
 mod index;
@@ -13,6 +12,7 @@ mod matcher;
 mod merge;
 mod range;
 mod record;
+pub mod rules;
 mod source;
 pub mod triage;
 mod worst;

@@ -1,9 +1,10 @@
 //! Which versions of one package an advisory affects.
 
+use std::cmp::Ordering;
+
 use serde::{Deserialize, Serialize};
 
-use super::Version;
-use crate::inventory::Ecosystem;
+use super::rules::Order;
 
 /// A boundary of a range, as OSV writes it.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -22,29 +23,19 @@ pub struct Versions {
     pub listed: String,
 }
 
-/// A version to test, parsed once.
+/// A version that has a place in its order.
 pub struct Candidate<'a> {
-    ecosystem: Ecosystem,
+    pub order: &'a dyn Order,
     pub text: &'a str,
-    pub version: Version,
 }
 
 impl<'a> Candidate<'a> {
-    pub fn new(ecosystem: Ecosystem, text: &'a str) -> Option<Self> {
-        // Composer's branches, such as `dev-main`, would sort before every fix.
-        if ecosystem == Ecosystem::Composer && text.starts_with("dev-") {
-            return None;
-        }
-        Some(Self { ecosystem, text, version: Version::parse(ecosystem, text)? })
+    pub fn new(order: &'a dyn Order, text: &'a str) -> Option<Self> {
+        order.compare(text, text).map(|_| Self { order, text })
     }
 
-    fn peer(&self, text: &str) -> Option<Version> {
-        Version::parse(self.ecosystem, text)
-    }
-
-    /// An rpm from a module stream and one from outside are separate lines of one name.
-    fn can_upgrade_to(&self, fix: &str) -> bool {
-        self.ecosystem != Ecosystem::Rpm || self.text.contains(".module") == fix.contains(".module")
+    pub fn is(&self, wanted: Ordering, other: &str) -> bool {
+        self.order.compare(self.text, other) == Some(wanted)
     }
 }
 
@@ -52,7 +43,7 @@ impl Versions {
     pub fn contain(&self, candidate: &Candidate) -> bool {
         let mut listed = self.listed.lines();
         if self.ranges.is_empty() {
-            return listed.any(|text| candidate.peer(text).as_ref() == Some(&candidate.version));
+            return listed.any(|text| candidate.is(Ordering::Equal, text));
         }
         self.ranges.iter().any(|events| is_within(events, candidate))
             || listed.any(|text| text == candidate.text)
@@ -69,10 +60,10 @@ impl Versions {
 /// Events come in any order. The nearest one at or below the version decides, and of two at the
 /// same version the one written later.
 fn is_within(events: &[Event], candidate: &Candidate) -> bool {
-    let version = &candidate.version;
+    let Candidate { order, text: version } = *candidate;
     let mut from_the_start = false;
     let mut below_a_limit = None;
-    let mut nearest: Option<(Version, bool)> = None;
+    let mut nearest: Option<(&str, bool)> = None;
     for event in events {
         let (text, opens) = match event {
             Event::Introduced(text) if text == "0" => {
@@ -80,22 +71,20 @@ fn is_within(events: &[Event], candidate: &Candidate) -> bool {
                 continue;
             }
             Event::Limit(text) => {
-                let below =
-                    candidate.peer(text).is_none_or(|limit| text == "*" || *version < limit);
+                let below = text == "*" || order.compare(version, text).is_none_or(Ordering::is_lt);
                 *below_a_limit.get_or_insert(false) |= below;
                 continue;
             }
-            Event::Fixed(text) if !candidate.can_upgrade_to(text) => return false,
+            Event::Fixed(text) if !order.can_upgrade(version, text) => return false,
             Event::Introduced(text) => (text, true),
             Event::Fixed(text) | Event::LastAffected(text) => (text, false),
         };
-        let Some(bound) = candidate.peer(text) else { continue };
-        let passed = match event {
-            Event::LastAffected(_) => bound < *version,
-            _ => bound <= *version,
-        };
-        if passed && nearest.as_ref().is_none_or(|(nearest, _)| *nearest <= bound) {
-            nearest = Some((bound, opens));
+        let Some(place) = order.compare(version, text) else { continue };
+        let passed = place.is_gt() || place.is_eq() && !matches!(event, Event::LastAffected(_));
+        if passed
+            && nearest.is_none_or(|(it, _)| order.compare(it, text) != Some(Ordering::Greater))
+        {
+            nearest = Some((text, opens));
         }
     }
     below_a_limit != Some(false) && nearest.map_or(from_the_start, |(_, opens)| opens)

@@ -5,8 +5,8 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
 use super::Severity;
-use super::dump::Dump;
 use super::range::{Event, Versions};
+use super::rules::Dump;
 use crate::text::without_bom;
 
 const TITLE_CHARACTERS: usize = 100;
@@ -122,7 +122,7 @@ fn list<'de, D: Deserializer<'de>, T: Deserialize<'de>>(json: D) -> Result<Vec<T
 }
 
 impl Record {
-    pub fn parse(json: &[u8], dump: &Dump) -> Result<Self, Error> {
+    pub fn parse(json: &[u8], dump: &dyn Dump) -> Result<Self, Error> {
         let mut json: Json = serde_json::from_slice(without_bom(json))?;
         if let Some(version) = json.schema_version.take()
             && !matches!(version.split('.').next(), Some("0" | "1"))
@@ -137,7 +137,7 @@ impl Record {
         Ok(Self {
             modified: json.modified.as_ref().and_then(|time| time.parse().ok()),
             advisory: Advisory {
-                cves: if dump.ecosystem.is_os() { json.cves() } else { Vec::new() },
+                cves: if dump.ecosystem().is_os() { json.cves() } else { Vec::new() },
                 title: json.title(),
                 id: json.id,
                 aliases: json.aliases,
@@ -148,12 +148,12 @@ impl Record {
 }
 
 impl Json {
-    fn rating(&self, dump: &Dump) -> Option<Severity> {
+    fn rating(&self, dump: &dyn Dump) -> Option<Severity> {
         if self.id.starts_with("MAL-") {
             return Some(Severity::Critical);
         }
         // Red Hat's rebuilders rate in the summary: "Important: openssl security update".
-        let summary = self.summary.as_deref().filter(|_| dump.ecosystem.is_os());
+        let summary = self.summary.as_deref().filter(|_| dump.ecosystem().is_os());
         rating(self.database_specific.as_ref(), &self.severity)
             .or_else(|| severity_named(summary?.split_once(':')?.0))
     }
@@ -182,23 +182,24 @@ impl Json {
 impl JsonAffected {
     fn entry(
         self,
-        dump: &Dump,
+        dump: &dyn Dump,
         shared_rating: Option<Severity>,
         shared_cvss: Option<&Cvss>,
     ) -> Option<Entry> {
         let package = self.package?;
-        let release = dump.release_named(&package.ecosystem)?;
+        let (name, suffix) = package.ecosystem.split_once(':').unwrap_or((&package.ecosystem, ""));
+        let release = dump.release_named(suffix).filter(|_| name == dump.name())?;
         let ranges = self.ranges.into_iter().filter(|range| range.r#type != "GIT");
         let ranges: Vec<_> = ranges.map(|range| range.events).collect();
         // A distribution's lists only spell out its ranges, and are most of its dump.
-        let redundant = dump.ecosystem.is_os() && !ranges.is_empty();
+        let redundant = dump.ecosystem().is_os() && !ranges.is_empty();
         let listed = if redundant { String::new() } else { self.versions.join("\n") };
         let affected = Affected {
             versions: Versions { ranges, listed },
             rating: rating(self.ecosystem_specific.as_ref(), &self.severity).or(shared_rating),
             cvss: cvss(&self.severity).or_else(|| shared_cvss.cloned()),
         };
-        Some(Entry { release, name: dump.ecosystem.normalize(&package.name), affected })
+        Some(Entry { release, name: package.name, affected })
     }
 }
 

@@ -10,6 +10,7 @@ use super::composer::version as composer;
 use super::gem::version as gem;
 use super::java::version as maven;
 use super::python::version as python;
+use crate::advisory::rules::Order;
 use crate::inventory::Ecosystem;
 
 /// Far above any real version. It bounds what a comparison with text from an image can cost.
@@ -72,6 +73,21 @@ impl PartialOrd for Version {
             (Parsed::Semver(left), Parsed::Semver(right)) => left.cmp(right),
             _ => return None,
         })
+    }
+}
+
+impl Order for Ecosystem {
+    fn compare(&self, left: &str, right: &str) -> Option<Ordering> {
+        // Composer's branches, such as `dev-main`, would sort before every fix.
+        let is_branch = *self == Self::Composer && left.starts_with("dev-");
+        Version::parse(*self, left)
+            .filter(|_| !is_branch)?
+            .partial_cmp(&Version::parse(*self, right)?)
+    }
+
+    /// An rpm from a module stream and one from outside are separate lines of one name.
+    fn can_upgrade(&self, installed: &str, fix: &str) -> bool {
+        *self != Self::Rpm || installed.contains(".module") == fix.contains(".module")
     }
 }
 
