@@ -1,14 +1,14 @@
 //! Reads a zip archive front to back, as it downloads.
 //!
-//! The zip crate holds an archive's whole directory in memory, which for npm's dump is more than
+//! The zip crate holds an archive's whole directory in memory, which for a large dump is more than
 //! the operator has, and cannot stream members whose sizes follow their data.
 
 use std::io::{self, BufRead, ErrorKind, Read};
 
 use flate2::bufread::DeflateDecoder;
 
-/// The largest real records, on Ubuntu's kernels, are a fraction of this.
-const LARGEST_MEMBER: u64 = 64 << 20;
+/// The largest real records, on a distribution's kernels, are a fraction of this.
+pub const LARGEST_MEMBER: u64 = 64 << 20;
 
 const MEMBER: [u8; 4] = *b"PK\x03\x04";
 const DESCRIPTOR: [u8; 4] = *b"PK\x07\x08";

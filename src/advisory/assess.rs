@@ -1,170 +1,228 @@
-//! Matches an image's packages, and says how far the result can be trusted.
+//! Matches an image's packages, and notes every gap on the way.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use super::index::{self, Index};
+use itertools::Itertools;
+use jiff::Timestamp;
+use jiff::civil::Date;
+use jiff::tz::TimeZone;
+
+use super::clearance::{Doubt, Gaps, has_uncertain_version};
+use super::counts::{MAX_FINDINGS, Marker, Tally};
+use super::holding::{Holdings, Standing};
+use super::index::Error;
 use super::matcher::Matcher;
-use super::rules::{Dump, Rules};
-use super::worst::{MAX_FINDINGS, Worst};
-use super::{Assessment, Severity, State, Summary};
+use super::plan::{Plan, Task};
+use super::record::{is_malware, shortened};
+use super::rules::{Dump, Role, Rules, Scope, Subject};
+use super::{Assessment, Finding};
 use crate::inventory::{Evidence, Os, Package, Sbom};
 
-/// A message names this many packages.
-const EXAMPLES: usize = 3;
+/// Of a system's name, which comes from the image.
+const SYSTEM_CHARACTERS: usize = 100;
 
-/// What a feed has of one dump.
-pub struct Holding {
-    pub index: Option<Arc<Index>>,
-    pub error: Option<String>,
-    pub stale: bool,
-}
-
-#[derive(Default)]
-struct Tally {
-    findings: Worst,
+struct Assessor<'a> {
+    plan: &'a Plan<'a>,
+    holdings: &'a Holdings,
+    marker: &'a dyn Marker,
+    /// The distribution's release, in words.
+    system: Option<String>,
+    matcher: Matcher<'a>,
+    tally: Tally,
+    gaps: Gaps<'a>,
+    /// The dumps that are held and were looked in.
+    consulted: BTreeMap<&'static str, &'static dyn Dump>,
+    not_covered: BTreeSet<String>,
     checked: usize,
-    unchecked: usize,
-    stale: bool,
-    /// Whether packages were left out that advisories may name.
-    incomplete: bool,
-    updated: Option<jiff::Timestamp>,
-    not_covered: Vec<String>,
-    remarks: Vec<String>,
+    end_of_life: bool,
 }
 
-pub fn assess(sbom: &Sbom, rules: &Rules, holding: impl Fn(&dyn Dump) -> Holding) -> Assessment {
-    let os = sbom.os.as_ref();
-    let mut by_ecosystem = BTreeMap::<_, Vec<_>>::new();
-    for package in &sbom.packages {
-        if let Some(ecosystem) = (rules.ecosystem_of)(package) {
-            by_ecosystem.entry(ecosystem).or_default().push(package);
+pub fn assess(sbom: &Sbom, rules: &Rules, holdings: &Holdings, marker: &dyn Marker) -> Assessment {
+    let plan = Plan::new(sbom, rules);
+    let mut assessor = Assessor {
+        plan: &plan,
+        holdings,
+        marker,
+        system: sbom.os.as_ref().map(|os| shortened(&os.to_string(), SYSTEM_CHARACTERS)),
+        matcher: Matcher::new(holdings),
+        tally: Tally::default(),
+        gaps: Gaps::default(),
+        consulted: BTreeMap::new(),
+        not_covered: BTreeSet::new(),
+        checked: 0,
+        end_of_life: false,
+    };
+    let mut total = 0;
+    for task in plan.tasks() {
+        total += 1;
+        if assessor.matcher.is_exhausted() {
+            assessor.miss(&task, "the image's packages have too many advisories to go through");
+        } else if let Err(error) = assessor.check(&task) {
+            assessor.miss(&task, &error.to_string());
         }
     }
-    let mut tally = Tally::default();
-    for (ecosystem, packages) in by_ecosystem {
-        // No database names these, so no feed could do better.
-        if ecosystem == rules.unlisted {
-            tally.unchecked += packages.len();
-            continue;
-        }
-        let covering = rules.covering(ecosystem, os).ok_or_else(|| "OSV does not cover it".into());
-        let result = covering
-            .and_then(|(dump, release)| tally.check(dump, &release, holding(dump), &packages));
-        if let Err(reason) = result {
-            let system = os.filter(|_| ecosystem.is_os());
-            let name = system.map_or_else(|| ecosystem.to_string(), Os::to_string);
-            tally.remarks.push(format!("{name} was not checked: {reason}"));
-            tally.not_covered.push(name);
-            tally.incomplete = true;
-            tally.unchecked += packages.len();
-        }
-    }
-    if let Some(problem) = sbom.problems.first() {
-        tally.incomplete = true;
-        tally.remarks.push(format!("the packages in {} were not checked", problem.path));
-    }
-    tally.conclude()
+    assessor.conclude(sbom, total)
 }
 
-impl Tally {
-    /// Adds the packages of one ecosystem, or says why none of them can be checked.
-    fn check(
-        &mut self,
-        dump: &dyn Dump,
-        release: &str,
-        holding: Holding,
-        packages: &[&Package],
-    ) -> Result<(), String> {
-        let Some(index) = holding.index else {
-            return Err(holding
-                .error
-                .unwrap_or_else(|| "its advisories are not fetched yet".into()));
-        };
-        let updated = index.about.updated;
-        self.updated = Some(self.updated.map_or(updated, |oldest| oldest.min(updated)));
-        let held = format!("the {} advisories of {}", dump.name(), updated.strftime("%F"));
-        if let Some(error) = holding.error {
-            self.remarks.push(format!("{held} stay in use, since the refresh failed: {error}"));
+impl<'a> Assessor<'a> {
+    fn check(&mut self, task: &Task<'a>) -> Result<(), Error> {
+        if !task.needs_advisories() {
+            return Ok(());
         }
-        if holding.stale {
-            self.stale = true;
-            self.remarks.push(format!("{held} are stale"));
+        let (standing, dump) = self.standing(task)?;
+        let found = self.add_findings(task)?;
+        if task.is_unversioned_part() {
+            return Ok(());
         }
-        if !index.about.releases.contains(release) {
-            return Err("the feed has no advisories for this release".into());
-        }
-
-        self.add(Matcher::new(dump, release, &index), packages).map_err(|error| error.to_string())
-    }
-
-    fn add<'a>(
-        &mut self,
-        mut matcher: Matcher<'a>,
-        packages: &[&'a Package],
-    ) -> Result<(), index::Error> {
-        let (mut undecided, mut doubtful) = (BTreeSet::new(), BTreeSet::new());
-        let mut checked = 0;
-        for package in packages {
-            let found = matcher.findings(package)?;
-            let is_certain = package.version.is_some() && package.evidence != Evidence::Modified;
-            // A doubt about the version matters only if some version is vulnerable.
-            if (found.is_none() || !is_certain) && matcher.is_named(package)? {
-                if found.is_some() { &mut doubtful } else { &mut undecided }.insert(&*package.name);
+        let date = |time: Timestamp| time.strftime("%F");
+        let group = || self.group(task);
+        match standing {
+            Standing::Current => {}
+            Standing::Stale(time) => {
+                let name = if task.package.ecosystem.is_os() { group() } else { dump.to_owned() };
+                self.gaps
+                    .outdated
+                    .insert(format!("the {name} advisories of {} are stale", date(time)));
             }
-            checked += usize::from(found.is_some());
-            found.into_iter().flatten().for_each(|finding| self.findings.add(finding));
+            Standing::Ended(time) => {
+                let cause = format!("its advisories stopped on {}", date(time));
+                self.gaps.outdated.insert(format!("{} is past its end of life: {cause}", group()));
+                self.end_of_life = true;
+            }
+            Standing::Missing(cause) => {
+                self.miss(task, &cause);
+                return Ok(());
+            }
+            Standing::Unlisted => {
+                if !task.may_be_unlisted {
+                    self.miss(task, "OSV does not cover it");
+                }
+                return Ok(());
+            }
         }
-        self.checked += checked;
-        self.unchecked += packages.len() - checked;
-        self.incomplete |= !undecided.is_empty();
-        self.remark("not checked for lack of a version", &undecided);
-        self.remark("matched by an uncertain version, so findings may be missing", &doubtful);
+        self.checked += usize::from(found.is_some());
+        if let Some(doubt) = self.doubt(task, found)? {
+            self.gaps.doubts.entry(doubt).or_default().insert(&task.package.name);
+        }
         Ok(())
     }
 
-    fn remark(&mut self, what: &str, packages: &BTreeSet<&str>) {
-        if !packages.is_empty() {
-            let names: Vec<_> = packages.iter().copied().take(EXAMPLES).collect();
-            let more = if packages.len() > EXAMPLES { " and others" } else { "" };
-            self.remarks.push(format!("{what}: {}{more}", names.join(", ")));
+    /// The best standing among a package's lookups, and that lookup's dump.
+    fn standing(&mut self, task: &Task<'_>) -> Result<(Standing, &'static str), Error> {
+        let mut best = (Standing::Unlisted, "");
+        for lookup in task.route.lookups.iter().filter(|lookup| lookup.role != Role::Clears) {
+            let (name, holding) = (lookup.dump.name(), &self.holdings[lookup.dump.name()]);
+            let standing = holding.standing(lookup.dump, &lookup.line);
+            if holding.index.is_some() {
+                self.consulted.insert(name, lookup.dump);
+            }
+            let is_silent = standing == Standing::Current
+                && lookup.dump.scope() == Scope::Named
+                && !self.matcher.is_named(lookup)?;
+            if !is_silent && standing < best.0 {
+                best = (standing, name);
+            }
         }
+        Ok(best)
     }
 
-    fn conclude(mut self) -> Assessment {
-        let state = if self.checked == 0 {
-            State::Unknown
-        } else if self.incomplete {
-            State::Partial
-        } else if self.stale {
-            State::Stale
-        } else {
-            State::Current
-        };
-        if state == State::Unknown && !self.incomplete {
-            self.remarks.push("the image has no package that advisories could name".into());
+    /// Returns the number of findings, or `None` if no version of the package can be compared.
+    fn add_findings(&mut self, task: &Task<'_>) -> Result<Option<usize>, Error> {
+        let package = task.package;
+        let is_guess = package.guessed || task.route.lookups.iter().any(|lookup| lookup.is_guess);
+        // Malware borrows the names of honest code, so that alarm needs a name that is certain.
+        let spares_alarm = is_guess || package.evidence == Evidence::Inferred;
+        let own = package.version.iter().map(|version| (version, is_guess));
+        let closest = package.closest_versions.iter().map(|version| (version, true));
+        let mut seen = None::<HashSet<String>>;
+        for (version, possible) in own.chain(closest) {
+            let Some(route) = self.plan.route(package, version) else { continue };
+            let Some(findings) = self.matcher.findings(&route.lookups)? else { continue };
+            let seen = seen.get_or_insert_default();
+            for finding in findings {
+                if !(spares_alarm && is_about_malware(&finding)) && seen.insert(finding.id.clone())
+                {
+                    self.add(package, Finding { version: version.clone(), possible, ..finding });
+                }
+            }
         }
-        if self.findings.count(|_, _| true) > MAX_FINDINGS {
-            self.remarks.push(format!("only the worst {MAX_FINDINGS} findings are listed"));
-        }
-        let known = |count: usize| {
-            u32::try_from(count).ok().filter(|&count| count > 0 || state == State::Current)
-        };
-        let certain = |wanted| known(self.findings.count(|possible, it| !possible && it == wanted));
-        let summary = Summary {
-            state,
-            message: (!self.remarks.is_empty()).then(|| self.remarks.join("; ")),
-            critical: certain(Severity::Critical),
-            high: certain(Severity::High),
-            medium: certain(Severity::Medium),
-            low: certain(Severity::Low),
-            unrated: certain(Severity::Unrated),
-            possible: known(self.findings.count(|possible, _| possible)),
-            not_covered: self.not_covered,
-            unchecked_packages: u32::try_from(self.unchecked).ok(),
-            feed_updated: self.updated,
-            ..Summary::default()
-        };
-        Assessment { summary, findings: self.findings.into_sorted() }
+        Ok(seen.map(|seen| seen.len()))
     }
+
+    fn add(&mut self, package: &Package, mut finding: Finding) {
+        (finding.package_id, finding.package) = (package.id.clone(), package.name.clone());
+        self.marker.mark(package, &mut finding);
+        self.tally.add(finding);
+    }
+
+    /// A doubt about the version matters only if some version is vulnerable.
+    fn doubt(&self, task: &Task<'_>, found: Option<usize>) -> Result<Option<Doubt>, Error> {
+        let (package, lookups) = (task.package, &task.route.lookups);
+        let doubt = match found {
+            None => Doubt::NoVersion,
+            Some(count) if lookups.iter().any(|it| it.is_guess) && package.version.is_some() => {
+                return Ok((count > 0).then_some(Doubt::GuessedName));
+            }
+            Some(_) if has_uncertain_version(package) => Doubt::UncertainVersion,
+            Some(_) => return Ok(None),
+        };
+        let named = lookups.iter().map(|lookup| self.matcher.is_named(lookup));
+        Ok(named.process_results(|mut named| named.any(|it| it))?.then_some(doubt))
+    }
+
+    /// Notes that a package was not checked at all.
+    fn miss(&mut self, task: &Task<'a>, cause: &str) {
+        let group = self.group(task);
+        if task.route.subject == Subject::Member {
+            self.gaps.incomplete.insert(format!("{group} was not checked: {cause}"));
+        } else {
+            let names = self.gaps.doubts.entry(Doubt::NoAdvisories(cause.to_owned())).or_default();
+            names.insert(&task.package.name);
+        }
+        self.not_covered.insert(group);
+    }
+
+    /// The distribution's release or the ecosystem that a package belongs to.
+    fn group(&self, task: &Task<'_>) -> String {
+        let ecosystem = task.package.ecosystem;
+        let is_systems = ecosystem.is_os() && task.route.subject == Subject::Member;
+        self.system.clone().filter(|_| is_systems).unwrap_or_else(|| ecosystem.to_string())
+    }
+
+    fn conclude(mut self, sbom: &Sbom, total: usize) -> Assessment {
+        if let Some((end, system)) = sbom.os.as_ref().and_then(past_support_end).zip(self.system) {
+            self.gaps
+                .outdated
+                .insert(format!("{system} is past its end of life: support ended on {end}"));
+            self.end_of_life = true;
+        }
+        if !self.tally.lists_all() {
+            self.gaps
+                .incomplete
+                .insert(format!("only the worst {MAX_FINDINGS} findings are listed"));
+        }
+        let consulted = || self.consulted.iter().map(|(name, &dump)| (&self.holdings[name], dump));
+        self.gaps.notes.extend(consulted().flat_map(|(holding, dump)| holding.notes(dump)));
+
+        let mut assessment = self.tally.into_assessment();
+        let summary = &mut assessment.summary;
+        (summary.state, summary.message) = self.gaps.conclude(sbom, self.checked);
+        summary.settle_counts(self.marker.knows_exploited());
+        summary.end_of_life = self.end_of_life;
+        summary.not_covered = self.not_covered.into_iter().collect();
+        summary.unchecked_packages = u32::try_from(total - self.checked).ok();
+        let indexes = consulted().filter_map(|(holding, _)| holding.index.as_ref());
+        summary.feed_updated = indexes.map(|index| index.about.updated).min();
+        assessment
+    }
+}
+
+fn is_about_malware(finding: &Finding) -> bool {
+    is_malware(&finding.id) || finding.aliases.iter().any(|id| is_malware(id))
+}
+
+/// The day on which the system's support ended, if it has.
+fn past_support_end(os: &Os) -> Option<Date> {
+    let end = os.support_end.as_ref()?.parse().ok()?;
+    (end <= Timestamp::now().to_zoned(TimeZone::UTC).date()).then_some(end)
 }

@@ -1,8 +1,6 @@
 //! A source of advisories, and its indexes on disk.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs::{self, File};
-use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -11,33 +9,58 @@ use jiff::Timestamp;
 use parking_lot::Mutex;
 use sha2::{Digest, Sha256};
 
-use super::assess::{Holding, assess};
+use super::assess::assess;
+use super::counts::{Marker, Unmarked};
+use super::holding::{Holding, Holdings};
 use super::index::{self, Index};
+use super::plan::{Plan, Task};
+use super::record::is_cve;
 use super::rules::{Dump, Rules};
-use super::{Assessment, Source, source};
+use super::update::{self, update};
+use super::{Assessment, Source};
+use crate::http::Http;
 use crate::inventory::Sbom;
 use crate::text::with_causes;
 
 /// Long enough for a small ecosystem to have a quiet spell.
 pub const DEFAULT_MAX_AGE: Duration = Duration::from_hours(14 * 24);
+/// Enough that a slow dump holds up no other, and few enough for the operator's memory.
+const REFRESHED_AT_ONCE: usize = 3;
+/// A dump in a local folder is read for its ratings alone if that takes only seconds.
+const LARGEST_LENDER: u64 = 32 << 20;
+
+pub struct FeedSettings {
+    pub source: Source,
+    /// The folder for the indexes.
+    pub cache: PathBuf,
+    /// The age at which advisories count as stale.
+    pub max_age: Duration,
+    pub rules: &'static Rules,
+    pub http: Http,
+}
 
 /// Every method blocks, and none fails: what went wrong is stated in each [`Assessment`] that it
 /// bears on, and the last good index stays in use.
 pub struct Feed {
-    source: Source,
-    rules: &'static Rules,
-    folder: PathBuf,
-    max_age: Duration,
-    slots: Mutex<BTreeMap<&'static str, Slot>>,
-    /// One dump is indexed at a time, which bounds memory and disk.
+    settings: FeedSettings,
+    slots: BTreeMap<&'static str, Slot>,
+}
+
+struct Slot {
+    dump: &'static dyn Dump,
+    path: PathBuf,
+    state: Mutex<SlotState>,
+    /// Held during an update, for which matching never waits.
     updating: Mutex<()>,
 }
 
-#[derive(Default, Clone)]
-struct Slot {
-    index: Option<Arc<Index>>,
-    error: Option<String>,
-    tried: bool,
+struct SlotState {
+    holding: Holding,
+    tried: Option<Instant>,
+    /// Whether the source works and has no such dump.
+    is_absent: bool,
+    /// Whether an image has relied on it, or had no other dump to go by.
+    is_needed: bool,
 }
 
 /// The state of one ecosystem's advisories.
@@ -46,136 +69,162 @@ pub struct DumpStatus {
     /// As OSV names it.
     pub ecosystem: &'static str,
     pub advisories: Option<u64>,
+    /// The number of malformed records, which are left out.
+    pub skipped: u64,
     pub updated: Option<Timestamp>,
     pub stale: bool,
     /// Why the last refresh failed.
     pub error: Option<String>,
 }
 
-#[derive(Debug, thiserror::Error)]
-enum Error {
-    #[error(transparent)]
-    Source(#[from] source::Error),
-    #[error(transparent)]
-    Index(#[from] index::Error),
-}
-
 impl Feed {
-    /// Takes up the indexes that an earlier run left in `cache`, and downloads nothing.
-    pub fn new(source: Source, cache: &Path, max_age: Duration) -> Self {
-        let rules = &crate::ecosystem::advisories::RULES;
-        let folder = cache.join(format!("v{}-{}", index::FORMAT, source.key()));
-        let feed = Self {
-            source,
-            rules,
-            folder,
-            max_age,
-            slots: Mutex::default(),
-            updating: Mutex::default(),
+    /// Takes up the indexes that an earlier run left in the cache, and downloads nothing.
+    pub fn open(settings: FeedSettings) -> Self {
+        let folder = settings.cache.join(format!("v{}-{}", index::FORMAT, settings.source.key()));
+        let slot = |dump: &'static dyn Dump| {
+            let path = folder.join(format!("{}.sqlite", dump.name()));
+            let index = path.exists().then(|| Index::open(&path).ok()).flatten().map(Arc::new);
+            let holding = Holding { index, error: None, max_age: settings.max_age };
+            let state = SlotState { holding, tried: None, is_absent: false, is_needed: false };
+            (dump.name(), Slot { dump, path, state: state.into(), updating: Mutex::default() })
         };
-        let slot = |dump: &dyn Dump| Slot { index: feed.stored(dump), ..Slot::default() };
-        feed.slots.lock().extend(feed.dumps().map(|dump| (dump.name(), slot(dump))));
-        feed
+        Self { slots: (settings.rules.dumps)().into_iter().map(slot).collect(), settings }
+    }
+
+    pub fn new(source: Source, cache: &Path, max_age: Duration) -> Self {
+        let (cache, rules) = (cache.to_owned(), &crate::ecosystem::advisories::RULES);
+        Self::open(FeedSettings { source, cache, max_age, rules, http: Http::default() })
     }
 
     /// Brings in the dumps that an inventory needs and that have not been tried yet.
     pub fn fetch_for(&self, sbom: &Sbom) {
-        let ecosystems: BTreeSet<_> =
-            sbom.packages.iter().filter_map(self.rules.ecosystem_of).collect();
-        let covering = |ecosystem| self.rules.covering(ecosystem, sbom.os.as_ref());
-        for (dump, _) in ecosystems.into_iter().filter_map(covering) {
-            if !self.slot(dump).tried {
-                let _turn = self.updating.lock();
-                if !self.slot(dump).tried {
-                    self.update(dump);
-                }
+        let plan = Plan::new(sbom, self.settings.rules);
+        let tasks = plan.tasks().filter(Task::needs_advisories);
+        let choices: BTreeSet<Vec<_>> = tasks
+            .map(|task| task.route.lookups.iter().map(|it| it.dump.name()).collect())
+            .collect();
+        for choice in choices {
+            let slots = || choice.iter().map(|name| &self.slots[name]);
+            slots().for_each(|slot| self.fetch(slot));
+            let are_all_absent = slots().all(|slot| slot.state.lock().is_absent);
+            for mut state in slots().map(|slot| slot.state.lock()) {
+                state.is_needed |= are_all_absent || !state.is_absent;
             }
         }
+        self.fetch_ratings_for(sbom);
     }
 
     /// Looks for a new edition of every dump that has been tried.
     pub fn refresh(&self) {
-        for dump in self.dumps().filter(|&dump| self.slot(dump).tried) {
-            let _turn = self.updating.lock();
-            self.update(dump);
-        }
+        self.refresh_due(Duration::ZERO, || {});
+    }
+
+    /// Refreshes the dumps that failed, or were last tried `interval` ago, each by itself.
+    /// `refreshed` is called as each is done.
+    pub fn refresh_due(&self, interval: Duration, refreshed: impl Fn() + Sync) {
+        let is_due = |slot: &&Slot| {
+            let state = slot.state.lock();
+            let has_failed = state.is_needed && state.holding.error.is_some();
+            state.tried.is_some_and(|tried| has_failed || tried.elapsed() >= interval)
+        };
+        let due = Mutex::new(self.slots.values().filter(is_due));
+        std::thread::scope(|scope| {
+            for _ in 0..REFRESHED_AT_ONCE {
+                scope.spawn(|| {
+                    for slot in std::iter::from_fn(|| due.lock().next()) {
+                        let _turn = slot.updating.lock();
+                        self.update(slot);
+                        refreshed();
+                    }
+                });
+            }
+        });
     }
 
     /// Changes whenever an assessment could.
     pub fn id(&self) -> String {
-        let mut hash = Sha256::new();
-        for dump in self.dumps() {
-            let Holding { index, error, stale } = self.holding(dump);
-            hash.update(index.map(|index| index.about.digest).unwrap_or_default());
-            hash.update(format!("{stale} {error:?}"));
+        // A system's support can end with any day.
+        let mut hash = Sha256::new_with_prefix(Timestamp::now().strftime("%F").to_string());
+        for (name, holding) in self.holdings() {
+            hash.update(format!("{name} {:?}", holding.error));
+            if let Some(about) = holding.index.as_ref().map(|index| &index.about) {
+                hash.update(about.digest);
+                for line in about.lines.keys() {
+                    hash.update(format!("{:?}", holding.standing(self.slots[name].dump, line)));
+                }
+            }
         }
         hex::encode(&hash.finalize()[..8])
     }
 
-    /// One for each dump that has been tried.
+    /// One for each dump that an image needs.
     pub fn status(&self) -> Vec<DumpStatus> {
-        let status = |dump: &dyn Dump| {
-            let Holding { index, error, stale } = self.holding(dump);
-            let advisories = index.as_ref().map(|index| index.about.advisories);
-            let updated = index.map(|index| index.about.updated);
-            DumpStatus { ecosystem: dump.name(), advisories, updated, stale, error }
+        let status = |slot: &Slot| {
+            let SlotState { holding, is_needed, .. } = &*slot.state.lock();
+            let about = holding.index.as_ref().map(|index| &index.about);
+            is_needed.then(|| DumpStatus {
+                ecosystem: slot.dump.name(),
+                advisories: about.map(|about| about.advisories),
+                skipped: about.and_then(|about| about.skipped.as_ref()).map_or(0, |it| it.0),
+                updated: about.map(|about| about.updated),
+                stale: holding.is_stale(),
+                error: holding.error.clone(),
+            })
         };
-        self.dumps().filter(|&dump| self.slot(dump).tried).map(status).collect()
+        self.slots.values().filter_map(status).collect()
     }
 
     /// Matches against the indexes at hand. It never waits for a download.
     pub fn assess(&self, sbom: &Sbom) -> Assessment {
+        self.assess_with(sbom, &Unmarked)
+    }
+
+    /// Like [`Self::assess`], with every finding marked before any is counted or left out.
+    pub fn assess_with(&self, sbom: &Sbom, marker: &dyn Marker) -> Assessment {
         let start = Instant::now();
-        let assessment = assess(sbom, self.rules, |dump| self.holding(dump));
+        let assessment = assess(sbom, self.settings.rules, &self.holdings(), marker);
         tracing::debug!(microseconds = start.elapsed().as_micros(), "matched against advisories");
         assessment
     }
 
-    fn dumps(&self) -> impl Iterator<Item = &'static dyn Dump> {
-        (self.rules.dumps)().into_iter()
-    }
-
-    fn holding(&self, dump: &dyn Dump) -> Holding {
-        let Slot { index, error, .. } = self.slot(dump);
-        let age = index.as_ref().map(|index| Timestamp::now().duration_since(index.about.updated));
-        let stale = age.is_some_and(|age| age.is_positive() && age.unsigned_abs() > self.max_age);
-        Holding { index, error, stale }
-    }
-
-    fn update(&self, dump: &dyn Dump) {
-        let (index, error) = match self.newest_index(dump) {
-            Ok(index) => (index, None),
-            Err(error) => (None, Some(with_causes(&error))),
+    /// Reads the other dumps of a local feed, if some finding could do with their ratings.
+    fn fetch_ratings_for(&self, sbom: &Sbom) {
+        let is_lender = |slot: &&Slot| {
+            let size = self.settings.source.local_size(slot.dump.name());
+            size.is_some_and(|size| size <= LARGEST_LENDER) && slot.state.lock().tried.is_none()
         };
-        let index = index.or(self.slot(dump).index);
-        self.slots.lock().insert(dump.name(), Slot { index, error, tried: true });
-    }
-
-    fn newest_index(&self, dump: &dyn Dump) -> Result<Option<Arc<Index>>, Error> {
-        // Scans that start together index a dump once, and the others then find it stored.
-        let _lock = self.lock_folder().map_err(index::Error::Cache)?;
-        let stored = self.stored(dump);
-        match self.source.open(dump.name(), stored.as_ref().map(|index| &index.about.edition))? {
-            Some(download) => Ok(Some(Arc::new(Index::build(&self.path(dump), dump, download)?))),
-            None => Ok(stored),
+        let lenders: Vec<_> = self.slots.values().filter(is_lender).collect();
+        let findings = || assess(sbom, self.settings.rules, &self.holdings(), &Unmarked).findings;
+        if !lenders.is_empty() && findings().iter().any(|it| is_cve(&it.id) && it.score.is_none()) {
+            for slot in lenders {
+                self.fetch(slot);
+            }
         }
     }
 
-    fn lock_folder(&self) -> io::Result<File> {
-        fs::create_dir_all(&self.folder)?;
-        let file = File::create(self.folder.join("lock"))?;
-        file.lock().map(|()| file)
+    fn fetch(&self, slot: &Slot) {
+        let is_untried = || slot.state.lock().tried.is_none();
+        if is_untried() {
+            let _turn = slot.updating.lock();
+            if is_untried() {
+                self.update(slot);
+            }
+        }
     }
 
-    fn stored(&self, dump: &dyn Dump) -> Option<Arc<Index>> {
-        Index::open(&self.path(dump)).ok().map(Arc::new)
+    fn update(&self, slot: &Slot) {
+        let started = Instant::now();
+        let result = update(&self.settings.source, &self.settings.http, slot.dump, &slot.path);
+        let mut state = slot.state.lock();
+        state.tried = Some(started);
+        state.is_absent = matches!(&result, Err(update::Error::Source(it)) if it.is_absence());
+        state.holding.error = result.as_ref().err().map(|error| with_causes(error));
+        if let Ok(index) = result {
+            state.holding.index = Some(Arc::new(index));
+        }
     }
 
-    fn path(&self, dump: &dyn Dump) -> PathBuf {
-        self.folder.join(format!("{}.sqlite", dump.name()))
-    }
-
-    fn slot(&self, dump: &dyn Dump) -> Slot {
-        self.slots.lock()[dump.name()].clone()
+    fn holdings(&self) -> Holdings {
+        self.slots.iter().map(|(&name, slot)| (name, slot.state.lock().holding.clone())).collect()
     }
 }

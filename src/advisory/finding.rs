@@ -1,9 +1,8 @@
-//! What matching yields. The comments are also what `kubectl explain` prints.
+//! What matching yields.
 
 use std::fmt;
 
 use jiff::Timestamp;
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::triage::Exception;
@@ -12,12 +11,12 @@ use super::triage::Exception;
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Assessment {
     pub summary: Summary,
-    /// Certain findings before possible ones, and the most severe first.
+    /// The most urgent first.
     pub findings: Vec<Finding>,
 }
 
 /// One vulnerability in one package.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Finding {
     /// The vulnerability's CVE id, or its advisory's id if it has none.
@@ -32,7 +31,7 @@ pub struct Finding {
     /// The installed version. For a possible finding, the closest release that is affected.
     pub version: String,
     /// The rating by the distribution or database that issued the advisory, or else by its CVSS
-    /// score. Unrated if it has neither.
+    /// score, or else by another advisory on the same CVE. Unrated if there is none of these.
     pub severity: Severity,
     /// The CVSS score, from 0 to 10.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -47,7 +46,7 @@ pub struct Finding {
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub title: String,
     /// Whether the match is uncertain: the package's version is not known and a release close to
-    /// it is affected, or it is a jar that has the affected artifact's name but states no group.
+    /// it is affected, or its name or version is a guess.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub possible: bool,
     /// Whether CISA lists it as exploited. Absent if that catalogue was not consulted.
@@ -68,9 +67,7 @@ impl Finding {
     }
 }
 
-#[derive(
-    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
-)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Severity {
     Unrated,
     Low,
@@ -101,7 +98,7 @@ impl fmt::Display for Severity {
     }
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum State {
     Current,
     Partial,
@@ -118,14 +115,13 @@ impl fmt::Display for State {
 
 /// How many vulnerabilities an image has, and how far that can be trusted. A count is zero only if
 /// the state is Current. In other states it is a lower bound, and absent if nothing was found.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Summary {
-    /// Current: every ecosystem in the image was checked against a recent feed. Partial: some were
-    /// not checked, or could not be read. Stale: the feed is too old. Unknown: nothing was
-    /// checked.
+    /// Current: everything in the image was checked against current advisories. Partial: something
+    /// was not. Stale: the advisories are too old, or have stopped. Unknown: nothing was checked.
     pub state: State,
-    /// What was not checked and why, and why the feed could not be refreshed.
+    /// The gaps, and then notes that leave the state alone.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub message: Option<String>,
     /// The number of critical findings. Absent means unknown.
@@ -164,7 +160,6 @@ pub struct Summary {
     pub unchecked_packages: Option<u32>,
     /// The feed's age: when the least recently updated of the image's ecosystems last changed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    #[schemars(with = "Option<String>", extend("format" = "date-time"))]
     pub feed_updated: Option<Timestamp>,
 }
 

@@ -1,44 +1,45 @@
 //! One dump as a SQLite file, which is written once and then only read.
 //!
-//! Rows are clustered by package, so a look-up touches a few pages, and neither building nor
+//! Rows are clustered by package, so a look-up touches a few pages, and neither writing nor
 //! reading holds more than SQLite's page cache in memory. Advisories that say the same of a
 //! package, as those fixed by one release do, share a row, so its ranges are tested once.
 
-use std::collections::BTreeSet;
-use std::fs::{self, File};
-use std::io::{self, BufReader};
+use std::collections::BTreeMap;
+use std::io;
 use std::path::Path;
 use std::rc::Rc;
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 use parking_lot::Mutex;
-use rusqlite::{Connection, OpenFlags};
+use rusqlite::{Connection, OpenFlags, Row};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
-use super::archive::Archive;
-use super::record::{self, Advisory, Affected, Record};
-use super::rules::Dump;
-use super::source::{Download, Edition};
+use super::rating::Rating;
+use super::record::Advisory;
+use super::rules::Affected;
+use super::source::Edition;
 
 /// Part of an index's path. Raise it with any change to what is stored, and dumps are read anew.
-pub const FORMAT: u32 = 3;
+pub const FORMAT: u32 = 4;
 
-/// No journal, since an unfinished index is thrown away. No later `CREATE INDEX`, which would
-/// sort in a temporary folder that the operator does not have.
-const SCHEMA: &str = "
-    PRAGMA journal_mode = OFF;
-    PRAGMA synchronous = OFF;
-    PRAGMA cache_size = -8192;
-    BEGIN;
+/// A record is replaced by deleting its row in `advisory`, which every query joins, so numbers
+/// are never used again. An index made later would sort in a temporary folder, which the operator
+/// does not have.
+pub const SCHEMA: &str = "
     CREATE TABLE about (body BLOB);
-    CREATE TABLE advisory (number INTEGER PRIMARY KEY, body BLOB);
+    CREATE TABLE advisory (
+        number INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT, modified INTEGER, body BLOB
+    );
+    CREATE INDEX advisory_by_id ON advisory (id);
     CREATE TABLE affected (
-        name TEXT, release TEXT, hash BLOB, body BLOB, PRIMARY KEY (name, release, hash)
+        name TEXT, line TEXT, hash BLOB, body BLOB, PRIMARY KEY (name, line, hash)
     ) WITHOUT ROWID;
     CREATE TABLE stated (
-        name TEXT, release TEXT, hash BLOB, advisory INTEGER,
-        PRIMARY KEY (name, release, hash, advisory)
+        name TEXT, line TEXT, hash BLOB, advisory INTEGER, PRIMARY KEY (name, line, hash, advisory)
+    ) WITHOUT ROWID;
+    CREATE TABLE rating (
+        cve TEXT, advisory INTEGER, body BLOB, PRIMARY KEY (cve, advisory)
     ) WITHOUT ROWID;";
 
 #[derive(Debug, thiserror::Error)]
@@ -47,8 +48,8 @@ pub enum Error {
     Truncated,
     #[error("could not read the archive")]
     Archive(#[source] io::Error),
-    #[error("{0} is malformed")]
-    Record(String, #[source] record::Error),
+    #[error("too many records cannot be read: {0}")]
+    Malformed(String),
     #[error("the archive holds no advisory for this ecosystem")]
     Empty,
     #[error("could not write to the cache folder")]
@@ -69,16 +70,27 @@ impl From<postcard::Error> for Error {
     }
 }
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct About {
+    /// Of the archive that was last read whole.
     pub edition: Edition,
+    /// When that was.
+    pub downloaded: Timestamp,
     /// Changes with the dump's records.
     pub digest: [u8; 32],
     pub advisories: u64,
+    /// The number of records that could not be read, and what is wrong with the first.
+    pub skipped: Option<(u64, String)>,
     /// The time of the newest record, which copying a dump around does not change.
     pub updated: Timestamp,
-    /// The distribution releases that any advisory names.
-    pub releases: BTreeSet<String>,
+    pub lines: BTreeMap<String, Activity>,
+}
+
+/// The newest dates among the advisories on one line of releases.
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Activity {
+    pub modified: Option<Timestamp>,
+    pub published: Option<Timestamp>,
 }
 
 pub struct Index {
@@ -86,7 +98,7 @@ pub struct Index {
     connection: Mutex<Connection>,
 }
 
-/// An advisory that applies to a package.
+/// An advisory on a package.
 pub struct Hit {
     pub advisory: Advisory,
     pub affected: Rc<Affected>,
@@ -98,120 +110,62 @@ impl Index {
         let connection = Connection::open_with_flags(path, flags)?;
         // The file never changes, so it need not be locked and checked for every query.
         connection.execute_batch("BEGIN")?;
-        let about: Vec<u8> =
-            connection.query_one("SELECT body FROM about", [], |row| row.get(0))?;
-        Ok(Self { about: postcard::from_bytes(&about)?, connection: Mutex::new(connection) })
-    }
-
-    /// Replaces the index at `path`, but only by a whole one.
-    pub fn build(path: &Path, dump: &dyn Dump, download: Download) -> Result<Self, Error> {
-        let unfinished = path.with_added_extension("unfinished");
-        File::create(&unfinished)?;
-        if let Err(error) = write(&unfinished, dump, download) {
-            fs::remove_file(&unfinished).ok();
-            return Err(error);
-        }
-        File::open(&unfinished)?.sync_all()?;
-        fs::rename(&unfinished, path)?;
-        Self::open(path)
+        let about = connection.query_row_and_then("SELECT body FROM about", [], body)?;
+        Ok(Self { about, connection: Mutex::new(connection) })
     }
 
     /// Whether any advisory is on one package.
-    pub fn names(&self, release: &str, name: &str) -> Result<bool, Error> {
+    pub fn names(&self, line: &str, name: &str) -> Result<bool, Error> {
+        let query = "SELECT 1 FROM stated JOIN advisory ON number = advisory
+                     WHERE name = ? AND line = ?";
+        Ok(self.connection.lock().prepare_cached(query)?.exists([name, line])?)
+    }
+
+    /// Whether it has a record as of `modified` or later.
+    pub fn has(&self, id: &str, modified: Timestamp) -> Result<bool, Error> {
+        let query = "SELECT 1 FROM advisory WHERE id = ? AND modified >= ?";
+        Ok(self.connection.lock().prepare_cached(query)?.exists((id, modified.as_microsecond()))?)
+    }
+
+    /// What the records that are about this CVE alone say of it.
+    pub fn rating(&self, cve: &str) -> Result<Rating, Error> {
         let connection = self.connection.lock();
-        let query = "SELECT 1 FROM affected WHERE name = ? AND release = ?";
-        Ok(connection.prepare_cached(query)?.exists([name, release])?)
+        let mut query = connection.prepare_cached(
+            "SELECT rating.body FROM rating JOIN advisory ON number = advisory WHERE cve = ?",
+        )?;
+        let ratings: Vec<Rating> = query.query_and_then([cve], body)?.collect::<Result<_, _>>()?;
+        Ok(Rating::worst(ratings.iter()))
     }
 
     /// The advisories on one package that `applies` accepts.
     pub fn find(
         &self,
-        release: &str,
+        line: &str,
         name: &str,
-        applies: impl Fn(&Affected) -> bool,
+        mut applies: impl FnMut(&Affected) -> bool,
     ) -> Result<Vec<Hit>, Error> {
         let connection = self.connection.lock();
         let mut by_package = connection
-            .prepare_cached("SELECT hash, body FROM affected WHERE name = ? AND release = ?")?;
+            .prepare_cached("SELECT body, hash FROM affected WHERE name = ? AND line = ?")?;
         let mut by_statement = connection.prepare_cached(
             "SELECT body FROM stated JOIN advisory ON number = advisory
-             WHERE name = ? AND release = ? AND hash = ?",
+             WHERE name = ? AND line = ? AND hash = ?",
         )?;
-        let mut rows = by_package.query([name, release])?;
+        let mut rows = by_package.query([name, line])?;
         let mut hits = Vec::new();
         while let Some(row) = rows.next()? {
-            let affected = Rc::new(postcard::from_bytes(&row.get::<_, Vec<u8>>(1)?)?);
-            if !applies(&affected) {
-                continue;
-            }
-            let mut advisories = by_statement.query((name, release, row.get::<_, Vec<u8>>(0)?))?;
-            while let Some(row) = advisories.next()? {
-                let advisory = postcard::from_bytes(&row.get::<_, Vec<u8>>(0)?)?;
-                hits.push(Hit { advisory, affected: Rc::clone(&affected) });
+            let affected = Rc::new(body(row)?);
+            if applies(&affected) {
+                let key = (name, line, row.get::<_, Vec<u8>>(1)?);
+                for advisory in by_statement.query_and_then(key, body)? {
+                    hits.push(Hit { advisory: advisory?, affected: Rc::clone(&affected) });
+                }
             }
         }
         Ok(hits)
     }
 }
 
-fn write(path: &Path, dump: &dyn Dump, download: Download) -> Result<(), Error> {
-    let connection = Connection::open(path)?;
-    connection.execute_batch(SCHEMA)?;
-    let mut add_advisory = connection.prepare("INSERT INTO advisory (body) VALUES (?)")?;
-    let mut add_affected =
-        connection.prepare("INSERT OR IGNORE INTO affected VALUES (?, ?, ?, ?)")?;
-    let mut add_stated = connection.prepare("INSERT OR IGNORE INTO stated VALUES (?, ?, ?, ?)")?;
-
-    let mut about = About { edition: download.edition, ..About::default() };
-    let mut digest = Sha256::new();
-    let now = Timestamp::now();
-    // One misdated record must not keep a dump fresh for ever.
-    let plausible = Timestamp::UNIX_EPOCH..now + SignedDuration::from_hours(24);
-    let mut newest = None;
-    let mut archive = Archive::new(BufReader::with_capacity(64 << 10, download.bytes));
-    while let Some(member) = archive.next_member().map_err(unreadable)? {
-        if !is_record(&member.name) {
-            continue;
-        }
-        let record = Record::parse(member.contents, dump);
-        let record = record.map_err(|error| Error::Record(member.name, error))?;
-        digest.update(member.crc32.to_le_bytes());
-        newest = newest.max(record.modified.filter(|time| plausible.contains(time)));
-        if record.packages.is_empty() {
-            continue;
-        }
-        about.advisories += 1;
-        let number = add_advisory.insert([postcard::to_stdvec(&record.advisory)?])?;
-        for entry in record.packages {
-            let body = postcard::to_stdvec(&entry.affected)?;
-            let hash = &Sha256::digest(&body)[..8];
-            for name in dump.index_names(&entry.name) {
-                add_affected.execute((&name, &entry.release, hash, &body))?;
-                add_stated.execute((&name, &entry.release, hash, number))?;
-            }
-            about.releases.insert(entry.release);
-        }
-    }
-    if about.advisories == 0 {
-        return Err(Error::Empty);
-    }
-    about.digest = digest.finalize().into();
-    let updated = newest.or(about.edition.written).unwrap_or(now);
-    about.updated = Timestamp::from_second(updated.as_second()).unwrap_or(updated);
-    connection.execute("INSERT INTO about VALUES (?)", [postcard::to_stdvec(&about)?])?;
-    Ok(connection.execute_batch("COMMIT")?)
-}
-
-/// Not a folder, a licence, or what macOS adds to the archives that it makes.
-fn is_record(name: &str) -> bool {
-    let is_json = Path::new(name).extension().is_some_and(|it| it.eq_ignore_ascii_case("json"));
-    is_json && !name.starts_with("__MACOSX/")
-}
-
-fn unreadable(error: io::Error) -> Error {
-    if error.kind() == io::ErrorKind::UnexpectedEof {
-        Error::Truncated
-    } else {
-        Error::Archive(error)
-    }
+fn body<T: DeserializeOwned>(row: &Row<'_>) -> Result<T, Error> {
+    Ok(postcard::from_bytes(&row.get::<_, Vec<u8>>(0)?)?)
 }

@@ -7,9 +7,13 @@ use std::cmp::Ordering::{Greater, Less};
 use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 
-use super::index::Hit;
-use super::range::Candidate;
-use super::record::{Cvss, is_cve};
+use itertools::Itertools;
+
+use super::index::{Error, Hit};
+use super::range::Versions;
+use super::rating::Rating;
+use super::record::is_cve;
+use super::rules::Order;
 use super::{Finding, Severity};
 
 #[derive(Default)]
@@ -19,8 +23,14 @@ struct Vulnerability<'a> {
     hits: Vec<&'a Hit>,
 }
 
-/// The findings, with the fields that name the package left empty.
-pub fn findings(installed: &Candidate, hits: &[Hit]) -> Vec<Finding> {
+/// The findings, with the fields that name the package left empty. `borrow` rates a CVE that none
+/// of the advisories rates by itself.
+pub fn findings(
+    order: &dyn Order,
+    installed: &str,
+    hits: &[Hit],
+    mut borrow: impl FnMut(&str) -> Result<Rating, Error>,
+) -> Result<Vec<Finding>, Error> {
     let mut merged = Vec::<Vulnerability>::new();
     let mut position_of = HashMap::new();
     for vulnerability in hits.iter().flat_map(vulnerabilities) {
@@ -37,7 +47,8 @@ pub fn findings(installed: &Candidate, hits: &[Hit]) -> Vec<Finding> {
             merged[home].hits.extend(part.hits);
         }
     }
-    merged.iter_mut().filter_map(|each| each.finding(installed)).collect()
+    merged.retain(|each| !each.hits.is_empty());
+    merged.iter_mut().map(|each| each.finding(order, installed, &mut borrow)).collect()
 }
 
 fn vulnerabilities(hit: &Hit) -> Vec<Vulnerability<'_>> {
@@ -46,8 +57,7 @@ fn vulnerabilities(hit: &Hit) -> Vec<Vulnerability<'_>> {
     if is_bundle(hit) {
         return advisory.cves.iter().map(|cve| known_as([cve.as_str()].into())).collect();
     }
-    let names = std::iter::once(&advisory.id).chain(&advisory.aliases).chain(&advisory.cves);
-    vec![known_as(names.map(String::as_str).collect())]
+    vec![known_as(advisory.ids().collect())]
 }
 
 fn is_bundle(hit: &Hit) -> bool {
@@ -55,29 +65,39 @@ fn is_bundle(hit: &Hit) -> bool {
 }
 
 impl Vulnerability<'_> {
-    /// `None` if it was merged into another.
-    fn finding(&mut self, installed: &Candidate) -> Option<Finding> {
+    fn finding(
+        &mut self,
+        order: &dyn Order,
+        installed: &str,
+        mut borrow: impl FnMut(&str) -> Result<Rating, Error>,
+    ) -> Result<Finding, Error> {
         // A bundle is rated and titled for its worst part, so it speaks last.
         self.hits.sort_by_key(|&hit| (is_bundle(hit), &hit.advisory.id));
-        let lead = self.hits.first()?;
-        let id = self.names.iter().copied().find(|name| is_cve(name)).unwrap_or(&lead.advisory.id);
+        let cve = self.names.iter().copied().find(|name| is_cve(name));
+        let id = cve.unwrap_or(&self.hits[0].advisory.id);
         let mut aliases = self.names.clone();
         aliases.extend(self.hits.iter().map(|hit| hit.advisory.id.as_str()));
         aliases.remove(id);
 
         let (own, bundles) = self.hits.split_at(self.hits.partition_point(|hit| !is_bundle(hit)));
-        let cvss = highest_cvss(own);
+        let worst = |hits: &[&Hit]| Rating::worst(hits.iter().map(|hit| &hit.affected.rating));
+        let rating = match (worst(own), cve) {
+            (rating, Some(cve)) if rating.severity().is_none() => borrow(cve)?,
+            (rating, _) => rating,
+        };
+        let severity = rating.severity().or_else(|| worst(bundles).severity());
+        let (score, vector) = rating.cvss.map(|cvss| (cvss.score, cvss.vector)).unzip();
         let mut titles = self.hits.iter().map(|hit| &hit.advisory.title);
-        Some(Finding {
+        Ok(Finding {
             id: id.to_owned(),
             aliases: aliases.into_iter().map(str::to_owned).collect(),
             package_id: String::new(),
             package: String::new(),
             version: String::new(),
-            severity: severity(own).or_else(|| severity(bundles)).unwrap_or(Severity::Unrated),
-            score: cvss.map(|cvss| cvss.score),
-            vector: cvss.map(|cvss| cvss.vector.clone()),
-            fixed_version: self.first_fix(installed),
+            severity: severity.unwrap_or(Severity::Unrated),
+            score,
+            vector,
+            fixed_version: self.first_fix(order, installed),
             title: titles.find(|title| !title.is_empty()).cloned().unwrap_or_default(),
             possible: false,
             exploited: None,
@@ -87,31 +107,15 @@ impl Vulnerability<'_> {
     }
 
     /// The lowest later version that none of the advisories applies to.
-    fn first_fix(&self, installed: &Candidate) -> Option<String> {
-        let mut distinct: Vec<_> = self.hits.iter().map(|hit| &hit.affected).collect();
-        distinct.dedup_by(|left, right| Rc::ptr_eq(left, right));
-        let versions = || distinct.iter().map(|affected| &affected.versions);
-        versions()
-            .flat_map(super::range::Versions::fixes)
-            .filter_map(|fix| Candidate::new(installed.order, fix))
-            .filter(|fix| fix.is(Greater, installed.text) && !versions().any(|it| it.contain(fix)))
-            .reduce(|lowest, fix| if fix.is(Less, lowest.text) { fix } else { lowest })
-            .map(|fix| fix.text.to_owned())
+    fn first_fix(&self, order: &dyn Order, installed: &str) -> Option<String> {
+        let distinct = self.hits.iter().map(|hit| &hit.affected).dedup_by(|a, b| Rc::ptr_eq(a, b));
+        let versions: Vec<_> = distinct.map(|affected| &affected.versions).collect();
+        (versions.iter().copied().flat_map(Versions::fixes))
+            .filter(|fix| order.compare(fix, installed) == Some(Greater))
+            .filter(|fix| !versions.iter().any(|it| it.contain(order, fix)))
+            .reduce(
+                |lowest, fix| if order.compare(fix, lowest) == Some(Less) { fix } else { lowest },
+            )
+            .map(str::to_owned)
     }
-}
-
-fn highest_cvss<'a>(hits: &[&'a Hit]) -> Option<&'a Cvss> {
-    let scored = hits.iter().filter_map(|hit| hit.affected.cvss.as_ref());
-    scored.max_by(|left, right| left.score.total_cmp(&right.score))
-}
-
-fn severity(hits: &[&Hit]) -> Option<Severity> {
-    let by_score = |cvss: &Cvss| match cvss.score {
-        9.0.. => Severity::Critical,
-        7.0.. => Severity::High,
-        4.0.. => Severity::Medium,
-        _ => Severity::Low,
-    };
-    let rating = hits.iter().filter_map(|hit| hit.affected.rating).max();
-    rating.or_else(|| highest_cvss(hits).map(by_score))
 }

@@ -1,23 +1,38 @@
 //! OSV advisories, and which packages they affect.
 //!
 //! OSV publishes a zip archive, here called a dump, for each ecosystem. A [`Feed`] streams the
-//! dumps that its images need into indexes on disk, and answers from those.
+//! dumps that its images need into indexes on disk, and answers from those. What is particular to
+//! an ecosystem comes in through [`rules`], and `clearance` decides whether a result is an
+//! all-clear.
 
 mod archive;
 mod assess;
+mod changes;
+mod clearance;
+mod counts;
 mod feed;
 mod finding;
+mod holding;
 mod index;
+mod indexer;
 mod matcher;
 mod merge;
-mod range;
+pub mod osv;
+mod plan;
+pub mod range;
+mod rank;
+pub mod rating;
 mod record;
+mod remote;
 pub mod rules;
 mod source;
 pub mod triage;
-mod worst;
+mod update;
 
 pub use crate::ecosystem::version::Version;
-pub use feed::{DEFAULT_MAX_AGE, DumpStatus, Feed};
+pub use clearance::{has_uncertain_version, inventory_gaps};
+pub use counts::Marker;
+pub use feed::{DEFAULT_MAX_AGE, DumpStatus, Feed, FeedSettings};
 pub use finding::{Assessment, Finding, Severity, State, Summary};
+pub use rank::Rank;
 pub use source::Source;

@@ -16,37 +16,39 @@ pub enum Event {
     Limit(String),
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Versions {
     pub ranges: Vec<Vec<Event>>,
     /// Versions that are affected whatever the ranges say, one a line.
     pub listed: String,
 }
 
-/// A version that has a place in its order.
-pub struct Candidate<'a> {
-    pub order: &'a dyn Order,
-    pub text: &'a str,
+impl Event {
+    pub fn version_mut(&mut self) -> &mut String {
+        let (Self::Introduced(it) | Self::Fixed(it) | Self::LastAffected(it) | Self::Limit(it)) =
+            self;
+        it
+    }
+
+    pub fn opens(&self) -> bool {
+        matches!(self, Self::Introduced(_))
+    }
 }
 
-impl<'a> Candidate<'a> {
-    pub fn new(order: &'a dyn Order, text: &'a str) -> Option<Self> {
-        order.compare(text, text).map(|_| Self { order, text })
-    }
-
-    pub fn is(&self, wanted: Ordering, other: &str) -> bool {
-        self.order.compare(self.text, other) == Some(wanted)
-    }
+/// The range without a last stretch that has no end.
+pub fn without_open_end(mut events: Vec<Event>) -> Vec<Event> {
+    while events.pop_if(|event| event.opens()).is_some() {}
+    events
 }
 
 impl Versions {
-    pub fn contain(&self, candidate: &Candidate) -> bool {
+    pub fn contain(&self, order: &dyn Order, version: &str) -> bool {
         let mut listed = self.listed.lines();
         if self.ranges.is_empty() {
-            return listed.any(|text| candidate.is(Ordering::Equal, text));
+            return listed.any(|text| order.is_same(version, text));
         }
-        self.ranges.iter().any(|events| is_within(events, candidate))
-            || listed.any(|text| text == candidate.text)
+        self.ranges.iter().any(|events| is_within(events, order, version))
+            || listed.any(|text| text == version)
     }
 
     pub fn fixes(&self) -> impl Iterator<Item = &str> {
@@ -59,32 +61,29 @@ impl Versions {
 
 /// Events come in any order. The nearest one at or below the version decides, and of two at the
 /// same version the one written later.
-fn is_within(events: &[Event], candidate: &Candidate) -> bool {
-    let Candidate { order, text: version } = *candidate;
+fn is_within(events: &[Event], order: &dyn Order, version: &str) -> bool {
     let mut from_the_start = false;
     let mut below_a_limit = None;
     let mut nearest: Option<(&str, bool)> = None;
     for event in events {
-        let (text, opens) = match event {
-            Event::Introduced(text) if text == "0" => {
+        let (bound, is_passed): (_, fn(_) -> _) = match event {
+            Event::Introduced(bound) if bound == "0" => {
                 from_the_start = true;
                 continue;
             }
-            Event::Limit(text) => {
-                let below = text == "*" || order.compare(version, text).is_none_or(Ordering::is_lt);
+            Event::Limit(bound) => {
+                let below =
+                    bound == "*" || order.compare(version, bound).is_none_or(Ordering::is_lt);
                 *below_a_limit.get_or_insert(false) |= below;
                 continue;
             }
-            Event::Fixed(text) if !order.can_upgrade(version, text) => return false,
-            Event::Introduced(text) => (text, true),
-            Event::Fixed(text) | Event::LastAffected(text) => (text, false),
+            Event::Introduced(bound) | Event::Fixed(bound) => (bound, Ordering::is_ge),
+            Event::LastAffected(bound) => (bound, Ordering::is_gt),
         };
-        let Some(place) = order.compare(version, text) else { continue };
-        let passed = place.is_gt() || place.is_eq() && !matches!(event, Event::LastAffected(_));
-        if passed
-            && nearest.is_none_or(|(it, _)| order.compare(it, text) != Some(Ordering::Greater))
+        if order.compare(version, bound).is_some_and(is_passed)
+            && nearest.is_none_or(|(it, _)| order.compare(it, bound) != Some(Ordering::Greater))
         {
-            nearest = Some((text, opens));
+            nearest = Some((bound, event.opens()));
         }
     }
     below_a_limit != Some(false) && nearest.map_or(from_the_start, |(_, opens)| opens)

@@ -100,6 +100,36 @@ fn each_distribution_finds_its_release_among_others() {
             "Red Hat:enterprise_linux:9::baseos",
             "Red Hat:rhel_eus:9.4::baseos",
         ),
+        (
+            "rpm",
+            "rhel",
+            "10.0",
+            "Red Hat:enterprise_linux:10.0",
+            "Red Hat:enterprise_linux_eus:10.0",
+        ),
+        ("rpm", "photon", "5.0", "Photon OS:5.0", "Photon OS:4.0"),
+        ("apk", "cleanstart", "3.20", "CleanStart", "Wolfi"),
+        (
+            "apk",
+            "bellsoft-hardened-containers",
+            "stream",
+            "BellSoft Hardened Containers:stream",
+            "Alpaquita:stream",
+        ),
+        (
+            "apk",
+            "dhi",
+            "3.24",
+            "Docker Hardened Images:Alpine:3.24",
+            "Docker Hardened Images:Alpine:3.23",
+        ),
+        (
+            "deb",
+            "dhi",
+            "13",
+            "Docker Hardened Images:Debian:13",
+            "Docker Hardened Images:Alpine:13",
+        ),
         ("rpm", "rocky", "9.3", "Rocky Linux:9", "Rocky Linux:8"),
         ("rpm", "azurelinux", "3.0", "Azure Linux:3", "Azure Linux:2"),
         (
@@ -147,15 +177,4 @@ fn an_erratum_gives_its_rating_to_each_cve_and_a_source_rpm_takes_the_binarys_ep
         feed.assess(Some(&os("rocky", "9.3")), &[libs]).summary.high
     };
     assert_eq!([high("3.0.7-24.el9"), high("3.0.7-25.el9")], [Some(2), Some(0)]);
-}
-
-#[test]
-fn a_module_streams_fix_does_not_apply_outside_modules() {
-    let events = "introduced=0 fixed=1:18.20.6-1.module_el9.5.0+136+92f38f3c";
-    let feed = Folder::of("AlmaLinux", &[advisory("ALSA-1", "AlmaLinux:9", "nodejs", events)]);
-    let count = |version: &str| {
-        let nodejs = package(&format!("pkg:rpm/almalinux/nodejs@{version}?epoch=1"));
-        feed.assess(Some(&os("almalinux", "9.5")), &[nodejs]).findings.len()
-    };
-    assert_eq!([count("16.20.2-8.el9_4"), count("18.12.1-1.module_el9.1.0")], [0, 1]);
 }

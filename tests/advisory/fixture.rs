@@ -4,7 +4,9 @@ use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use layerprint::advisory::{Assessment, DEFAULT_MAX_AGE, Feed, Source};
+use layerprint::advisory::{Assessment, DEFAULT_MAX_AGE, Feed, FeedSettings, Source};
+use layerprint::ecosystem::advisories::RULES;
+use layerprint::http::Http;
 use layerprint::inventory::{Coverage, Os, Package, Release, Sbom, SourcePackage};
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -23,6 +25,15 @@ pub fn advisory(id: &str, ecosystem: &str, name: &str, events: &str) -> Value {
 pub fn with(mut record: Value, field: &str, value: Value) -> Value {
     record[field] = value;
     record
+}
+
+/// The record as the advisory on one CVE.
+pub fn on_cve(cve: &str, record: Value) -> Value {
+    with(record, "aliases", json!([cve]))
+}
+
+pub fn days_ago(days: i64) -> Value {
+    json!(jiff::Timestamp::now() - jiff::SignedDuration::from_hours(24 * days))
 }
 
 /// A zip archive as OSV's exporter writes it, with each member's size after its data.
@@ -47,6 +58,10 @@ pub fn built_from(purl: &str, source: &str, version: Option<&str>) -> Package {
     Package { source: Some(source), ..package(purl) }
 }
 
+pub fn inside(parent: &Package, purl: &str) -> Package {
+    Package { parent: Some(parent.id.clone()), ..package(purl) }
+}
+
 pub fn os(id: &str, version: &str) -> Os {
     Os { id: id.into(), version: Some(version.into()), ..Os::default() }
 }
@@ -61,6 +76,11 @@ pub fn ids(assessment: &Assessment) -> Vec<&str> {
     assessment.findings.iter().map(|finding| finding.id.as_str()).collect()
 }
 
+pub fn feed_from(source: Source, cache: &Path) -> Feed {
+    let (cache, http) = (cache.to_owned(), Http::default());
+    Feed::open(FeedSettings { source, cache, max_age: DEFAULT_MAX_AGE, rules: &RULES, http })
+}
+
 /// A feed in a temporary folder, with a cache of its own.
 pub struct Folder(TempDir);
 
@@ -69,6 +89,12 @@ impl Folder {
         let folder = Self(TempDir::new().unwrap());
         folder.put(dump, &archive(records));
         folder
+    }
+
+    #[must_use]
+    pub fn and(self, dump: &str, records: &[Value]) -> Self {
+        self.put(dump, &archive(records));
+        self
     }
 
     pub fn put(&self, dump: &str, archive: &[u8]) {
@@ -85,13 +111,17 @@ impl Folder {
     }
 
     pub fn feed(&self) -> Feed {
-        Feed::new(Source::Folder(self.path().into()), &self.cache(), DEFAULT_MAX_AGE)
+        feed_from(Source::Folder(self.path().into()), &self.cache())
     }
 
     pub fn assess(&self, os: Option<&Os>, packages: &[Package]) -> Assessment {
-        let (feed, sbom) = (self.feed(), inventory(os, packages));
-        feed.fetch_for(&sbom);
-        feed.assess(&sbom)
+        self.assess_image(&inventory(os, packages))
+    }
+
+    pub fn assess_image(&self, sbom: &Sbom) -> Assessment {
+        let feed = self.feed();
+        feed.fetch_for(sbom);
+        feed.assess(sbom)
     }
 
     pub fn assess_one(&self, purl: &str) -> Assessment {

@@ -1,6 +1,8 @@
 //! Ranges, aliases and severities, on language packages.
 
-use layerprint::advisory::{Severity, State, Summary, Version};
+use itertools::Itertools;
+use layerprint::advisory::{Severity, State, Summary};
+use layerprint::ecosystem::version::Version;
 use layerprint::inventory::{Ecosystem, Evidence, Package};
 use serde_json::json;
 
@@ -89,7 +91,8 @@ fn ranges_agree_with_the_evaluation_in_the_osv_specification() {
     }
     let feed = Folder::of("PyPI", &records);
     for (version, expected) in expected.iter().enumerate() {
-        assert_eq!(&ids(&feed.assess_one(&format!("pkg:pypi/demo@1.{version}"))), expected);
+        let assessment = feed.assess_one(&format!("pkg:pypi/demo@1.{version}"));
+        assert_eq!(&ids(&assessment).into_iter().sorted().collect::<Vec<_>>(), expected);
     }
 }
 
@@ -193,7 +196,7 @@ fn a_package_without_a_version_gives_possible_findings_that_are_counted_apart() 
     let assessment = Folder::of("PyPI", &records).assess(None, &[unsure]);
     assert_eq!(ids(&assessment), ["BOTH", "ONE"]);
     assert_eq!(assessment.findings[1].version, "1.1");
-    assert_eq!((assessment.summary.possible, assessment.summary.unrated), (Some(2), Some(0)));
+    assert_eq!((assessment.summary.possible, assessment.summary.unrated), (Some(2), None));
 }
 
 #[test]
@@ -221,36 +224,18 @@ fn a_package_that_the_distribution_owns_is_matched_only_as_its_owner() {
 #[test]
 fn what_cannot_be_compared_is_counted_as_unchecked() {
     let feed = Folder::of("Go", &[advisory("GO-1", "Go", "example.com/app", "introduced=0")]);
-    let purls = [
-        "pkg:golang/example.com/app@(devel)",
-        "pkg:generic/node@20.1.0",
-        "pkg:golang/example.com/lib@v1.0.0",
-    ];
+    let purls = ["pkg:golang/example.com/app@(devel)", "pkg:golang/example.com/lib@v1.0.0"];
     let assessment = feed.assess(None, &purls.map(package));
     assert!(assessment.findings.is_empty());
-    assert_eq!(assessment.summary.unchecked_packages, Some(2));
+    assert_eq!(assessment.summary.unchecked_packages, Some(1));
     assert_eq!(feed.assess_one(purls[0]).summary.state, State::Unknown);
 
     // Only a package that advisories name can hide a finding behind its unknown version.
     let Summary { state, critical, message, .. } = assessment.summary;
     assert_eq!((state, critical), (State::Partial, None));
     assert_eq!(message.unwrap(), "not checked for lack of a version: example.com/app");
-    let others = ["pkg:golang/example.com/other@(devel)", purls[2]];
+    let others = ["pkg:golang/example.com/other@(devel)", purls[1]];
     assert_eq!(feed.assess(None, &others.map(package)).summary.state, State::Current);
-}
-
-#[test]
-fn a_package_that_may_be_an_older_release_than_it_was_matched_as_is_named() {
-    let feed = Folder::of("PyPI", &[pypi("A-1", "introduced=0 fixed=1.0")]);
-    let closest_versions = vec!["2.0".into()];
-    for uncertain in [
-        Package { evidence: Evidence::Modified, ..package("pkg:pypi/demo@2.0") },
-        Package { closest_versions, ..package("pkg:pypi/demo") },
-    ] {
-        let harmless = Package { name: "other".into(), ..uncertain.clone() };
-        let message = feed.assess(None, &[uncertain, harmless]).summary.message.unwrap();
-        assert!(message.ends_with("findings may be missing: demo"), "{message}");
-    }
 }
 
 #[test]
@@ -266,24 +251,67 @@ fn a_jar_that_states_no_group_gets_possible_findings_by_its_name() {
 }
 
 #[test]
-fn a_library_bundled_in_a_wheel_leaves_the_counts_known() {
-    let wheel = package("pkg:pypi/demo@2.0");
-    let library = Package { parent: Some(wheel.id.clone()), ..package("pkg:generic/libcurl") };
-    let feed = Folder::of("PyPI", &[pypi("A-1", "introduced=0 fixed=1.0")]);
-    let summary = feed.assess(None, &[wheel, library]).summary;
-    assert_eq!((summary.state, summary.critical), (State::Current, Some(0)));
-    assert_eq!((summary.unchecked_packages, summary.message), (Some(1), None));
+fn a_guess_gives_only_possible_findings_and_no_malware_alarm() {
+    for (dump, name, purl) in [
+        ("Maven", "org.example:parser", "pkg:maven/org.example/parser@1.9"),
+        ("Go", "example.com/app", "pkg:golang/example.com/app@v0.0.0-20260101000000-0123456789ab"),
+    ] {
+        let records =
+            ["A-1", "MAL-1"].map(|id| advisory(id, dump, name, "introduced=0 fixed=2.0.0"));
+        let assessment =
+            Folder::of(dump, &records).assess(None, &[Package { guessed: true, ..package(purl) }]);
+        assert_eq!((ids(&assessment), assessment.findings[0].possible), (vec!["A-1"], true));
+        assert_eq!(assessment.summary.state, State::Partial);
+    }
+    let inferred = Package { evidence: Evidence::Inferred, ..package("pkg:pypi/demo@1.0") };
+    let feed = Folder::of("PyPI", &["A-1", "MAL-1"].map(|id| pypi(id, "introduced=0")));
+    assert_eq!(ids(&feed.assess(None, &[inferred])), ["A-1"]);
 }
 
 #[test]
-fn too_many_findings_are_all_counted_and_the_worst_are_kept() {
-    let mut records: Vec<_> = (0..100).map(|id| pypi(&format!("A-{id}"), "introduced=0")).collect();
-    records.push(advisory("MAL-1", "PyPI", "last", "introduced=0"));
-    let mut packages = vec![package("pkg:pypi/demo@1.0"); 700];
-    packages.push(package("pkg:pypi/last@1.0"));
-    let assessment = Folder::of("PyPI", &records).assess(None, &packages);
-    assert_eq!((assessment.findings.len(), ids(&assessment)[0]), (50_000, "MAL-1"));
-    let Summary { critical, unrated, message, .. } = assessment.summary;
-    assert_eq!((critical, unrated), (Some(1), Some(70_000)));
-    assert_eq!(message.unwrap(), "only the worst 50000 findings are listed");
+fn a_private_application_is_not_the_published_package_of_its_name() {
+    let feed = Folder::of("npm", &[advisory("MAL-1", "npm", "frontend", "introduced=0")]);
+    let purls = ["pkg:npm/frontend@1.0.0?private=true", "pkg:npm/pad@1.0.0"];
+    assert_eq!(feed.assess(None, &purls.map(package)).summary.critical, Some(0));
+    assert_eq!(ids(&feed.assess_one("pkg:npm/frontend@1.0.0")), ["MAL-1"]);
+}
+
+#[test]
+fn a_notice_on_a_crate_is_no_vulnerability_unless_it_is_about_soundness() {
+    let records = ["unmaintained", "notice", "unsound"].map(|kind| {
+        let mut record = advisory(kind, "crates.io", "old", "introduced=0.0.0-0");
+        record["affected"][0]["database_specific"] = json!({"informational": kind});
+        record
+    });
+    assert_eq!(
+        ids(&Folder::of("crates.io", &records).assess_one("pkg:cargo/old@1.0.0")),
+        ["unsound"]
+    );
+}
+
+#[test]
+fn a_go_modules_custom_ranges_end_what_its_standard_range_leaves_open() {
+    let fix = |standard: &str, custom: &str, version: &str| {
+        let record = |events| advisory("GO-1", "Go", "example.com/app", events);
+        let (mut own, custom) = (record(standard), &record(custom)["affected"][0]["ranges"]);
+        own["affected"][0]["ecosystem_specific"] = json!({"custom_ranges": custom});
+        let assessment =
+            Folder::of("Go", &[own]).assess_one(&format!("pkg:golang/example.com/app@{version}"));
+        assessment.findings.first().map(|it| it.fixed_version.clone().unwrap())
+    };
+    let branches = "introduced=5.3.0 fixed=8.3.10 introduced=9.0.0 fixed=9.0.3";
+    assert_eq!(fix("introduced=0", branches, "v9.0.1").as_deref(), Some("9.0.3"));
+    assert_eq!(
+        [fix("introduced=0", branches, "v8.4.0"), fix("introduced=0", branches, "v11.0.0")],
+        [None, None]
+    );
+
+    let (commits, releases) =
+        ("introduced=0 fixed=0.0.0-20240403-ab introduced=0.1.0", "introduced=0 fixed=2.3.2");
+    assert_eq!(fix(commits, releases, "v2.3.1").as_deref(), Some("2.3.2"));
+    assert_eq!(fix(commits, releases, "v0.0.0-20230101-cd").as_deref(), Some("0.0.0-20240403-ab"));
+    assert_eq!(
+        [fix(commits, releases, "v0.0.0-20250101-ef"), fix(commits, releases, "v2.3.2")],
+        [None, None]
+    );
 }

@@ -1,19 +1,21 @@
-//! Advisory matching, feeds, the commands that query a cluster, and uploads.
+//! Advisory matching, feeds and uploads.
 #![cfg(test)]
 
-#[path = "../support/cluster.rs"]
-pub mod cluster;
 #[path = "../support/mod.rs"]
 pub mod support;
 
+mod clearance;
 mod distributions;
-mod export;
-mod find;
+mod downloads;
 mod fixture;
 mod hidden;
 mod languages;
+mod limits;
+mod lines;
+mod native;
+mod ratings;
 mod refresh;
-mod reports;
 mod server;
 mod uploads;
+mod vendors;
 mod versions;

@@ -5,14 +5,14 @@ use std::sync::{Arc, Mutex};
 
 use axum::response::IntoResponse;
 use http::StatusCode;
-use layerprint::advisory::{DEFAULT_MAX_AGE, Feed, State};
-use layerprint::inventory::{Package, Problem, Sbom};
+use layerprint::advisory::{Feed, State};
+use layerprint::inventory::{Package, Sbom};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use zip::CompressionMethod::{Deflated, Stored};
 use zip::write::SimpleFileOptions;
 
-use crate::fixture::{Folder, advisory, archive, ids, inventory, os, package, with};
+use crate::fixture::{Folder, advisory, archive, feed_from, ids, inventory, os, package, with};
 use crate::server::Server;
 use crate::support::sha256;
 
@@ -29,7 +29,7 @@ fn image() -> Sbom {
 }
 
 fn feed_at(url: &str, cache: &TempDir) -> Feed {
-    Feed::new(url.parse().unwrap(), cache.path(), DEFAULT_MAX_AGE)
+    feed_from(url.parse().unwrap(), cache.path())
 }
 
 #[test]
@@ -113,7 +113,7 @@ fn a_broken_dump_leaves_the_last_good_one_in_use_and_says_why() {
     for (broken, cause) in truncated.chain([
         (b"<html>Please sign in</html>".to_vec(), "not a zip archive"),
         (flipped, "does not match its checksum"),
-        (archive(&[record("NEXT-1"), json!({"affected": 3})]), "1.json is malformed"),
+        (archive(&[json!({"affected": 3})]), "0.json is malformed"),
         (archive(&[with(record("NEXT-1"), "schema_version", json!("2.0.0"))]), "version 2.0.0"),
         (archive(&[]), "no advisory"),
         (archive(&[advisory("NEXT-1", "npm", "demo", "introduced=0")]), "no advisory"),
@@ -178,13 +178,21 @@ fn an_ecosystem_that_the_feed_lacks_makes_zeros_unknown() {
 }
 
 #[test]
-fn a_package_database_that_cannot_be_read_makes_zeros_unknown() {
-    let (folder, mut image) = (Folder::of("PyPI", &[record("A-1")]), image());
-    image.problems.push(Problem { path: "/var/lib/dpkg/status".into(), cause: "damaged".into() });
+fn a_few_malformed_records_are_skipped_and_counted_and_many_fail_the_dump() {
+    let newer = with(record("NEWER"), "schema_version", json!("2.0.0"));
+    let folder = Folder::of("PyPI", &[json!({"affected": 3}), record("A-1"), newer]);
     let feed = folder.feed();
-    feed.fetch_for(&image);
-    let summary = feed.assess(&image).summary;
-    assert_eq!((summary.state, summary.critical, summary.unrated), (State::Partial, None, Some(1)));
+    feed.fetch_for(&image());
+    let assessment = feed.assess(&image());
+    assert_eq!((ids(&assessment), assessment.summary.state), (vec!["A-1"], State::Current));
+    let message = assessment.summary.message.unwrap();
+    assert!(message.starts_with("skipped 2 of the PyPI records: 0.json is malformed"), "{message}");
+    assert_eq!(feed.status()[0].skipped, 2);
+
+    folder.put("PyPI", &archive(&[vec![json!([]); 11], vec![record("A-2")]].concat()));
+    feed.refresh();
+    assert_eq!(ids(&feed.assess(&image())), ["A-1"]);
+    assert!(feed.status()[0].error.as_ref().unwrap().contains("too many records"));
 }
 
 #[test]

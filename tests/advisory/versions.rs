@@ -2,12 +2,29 @@
 
 use std::cmp::Ordering;
 
-use layerprint::advisory::Version;
+use layerprint::ecosystem::version::Version;
 use layerprint::inventory::Ecosystem;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 const ODD_VERSION: &str = "([0-9]{1,2}|[0-9]{25}|[-._+~:^! ]|[a-crvé]|rc|dev|post|_p|-r|sp){1,8}";
+
+#[test]
+fn upstream_versions_order_their_letters_previews_and_patch_levels() {
+    let parse = |text| Version::parse(Ecosystem::Generic, text).unwrap();
+    for ascending in [
+        "1.0.2 1.0.2z 1.0.2za 1.1.1-pre9 1.1.1 1.1.1a 1.1.1w 3.0.0-alpha1 3.0.0 3.0.7 3.0.10",
+        "9.3 9.3p1 9.3p2 9.10p1",
+        "3.13.0a5 3.13.0b1 3.13.0rc2 3.13.0 3.13.1",
+        "7.1.1-9 7.1.1-21 7.1.2-0",
+    ] {
+        let versions: Vec<_> = ascending.split(' ').map(parse).collect();
+        assert!(versions.is_sorted_by(|left, right| left < right), "{ascending}");
+    }
+    for (left, right) in [("16.3", "16.3.0"), ("1_1_1w", "1.1.1w"), ("2.1.12-stable", "v2.1.12")] {
+        assert_eq!(parse(left), parse(right));
+    }
+}
 
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]

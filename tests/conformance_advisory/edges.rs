@@ -5,13 +5,14 @@ use std::fs::{self, File};
 use std::io::Write;
 use std::path::Path;
 
-use layerprint::advisory::{DEFAULT_MAX_AGE, Feed, Finding, Source};
+use layerprint::advisory::{Finding, Source};
 use layerprint::inventory::{Coverage, Ecosystem};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use zip::write::SimpleFileOptions;
 
 use crate::data;
+use crate::feeds::feed_from;
 use crate::peer::{Pair, assert_same, items, ours, text, theirs};
 
 struct Case {
@@ -73,7 +74,7 @@ impl Case {
             json!({"id": "", "name": name, "version": version, "purl": "",
                 "ecosystem": self.ecosystem, "evidence": "Declared", "location": "/", "layer": 0})
         };
-        let feed = Feed::new(Source::Folder(data("osv")), cache, DEFAULT_MAX_AGE);
+        let feed = feed_from(Source::Folder(data("osv")), cache);
         let findings = |releases: &[(&str, &str)]| {
             let sbom = json!({"image": {"name": "", "layers": []}, "problems": [],
                 "os": {"id": "almalinux", "version": "9.4"}, "coverage": Coverage::default(),

@@ -1,6 +1,8 @@
 //! Advisory matching against public data and against osv-scanner.
 #![cfg(test)]
 
+#[path = "../advisory/fixture.rs"]
+pub mod feeds;
 #[path = "../support/mod.rs"]
 pub mod support;
 

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::fs;
 
-use layerprint::advisory::Version;
+use layerprint::ecosystem::version::Version;
 use layerprint::inventory::Ecosystem;
 
 use crate::data;

@@ -1,16 +1,25 @@
 //! The dump of a distribution's packages.
 
-use crate::advisory::rules::{Dump, Order};
-use crate::inventory::{Ecosystem, Os, Package};
+use serde::Deserialize;
 
-/// Its name, its packages' kind, the `ID`s in os-release that it covers, and its two rules.
-pub struct Distribution(pub &'static str, pub Ecosystem, pub &'static str, pub Releases, pub Names);
+use super::rebuilder::original_name;
+use crate::advisory::osv;
+use crate::advisory::range::{Event, Versions};
+use crate::advisory::rating::severity_named;
+use crate::advisory::rules::{Affected, Dump, Entry, Lookup, Order, Role, Scope};
+use crate::inventory::{Os, Package};
 
-/// The release of a system, and of what follows the colon in a record's ecosystem.
-pub type Releases = (fn(&Os) -> Option<String>, fn(&str) -> Option<String>);
-
-pub const ROLLING: Releases = (|_| Some(String::new()), |_| Some(String::new()));
-pub const MAJOR: Releases = (|os| components(os.version.as_ref()?, 1), |it| components(it, 1));
+pub struct Distribution {
+    pub name: &'static str,
+    /// The `ID`s in os-release of the systems that it covers.
+    pub systems: &'static [&'static str],
+    pub order: &'static dyn Order,
+    pub names: Names,
+    pub releases: Releases,
+    /// Whether it publishes an advisory only when it has shipped the fix.
+    pub only_fixes: bool,
+    pub variants: Option<Variants>,
+}
 
 /// Which packages a dump's advisories name.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -20,42 +29,123 @@ pub enum Names {
     Both,
 }
 
+/// Lines of releases, in order of precedence.
+pub type Lines = Vec<(String, Role)>;
+
+/// How a distribution's lines of releases are told apart.
+#[derive(Clone, Copy)]
+pub struct Releases {
+    /// The lines that apply to a package of some version on a system.
+    pub of_package: fn(&Os, &str) -> Option<Lines>,
+    /// The line that follows the colon in a record's ecosystem. `None` for another product.
+    pub of_record: fn(&str) -> Option<String>,
+}
+
+/// How the variants of a package within one line are told apart.
+#[derive(Clone, Copy)]
+pub struct Variants {
+    pub of_package: fn(&Package) -> Option<String>,
+    pub of_record: fn(&osv::Record<'_>) -> Vec<String>,
+    pub concerns: fn(Option<&str>, &str, &Affected) -> bool,
+}
+
+pub const ROLLING: Releases =
+    Releases { of_package: |_, _| only(Some(String::new())), of_record: |_| Some(String::new()) };
+pub const MAJOR: Releases =
+    Releases { of_package: |os, _| only(major(os)), of_record: |it| components(it, 1) };
+
+/// Where distributions put their own ratings.
+#[derive(Deserialize)]
+struct Urgency {
+    urgency: Option<String>,
+    ubuntu_priority: Option<String>,
+}
+
+impl Distribution {
+    pub fn covers(&self, os: &Os) -> bool {
+        self.systems.iter().any(|id| os.id.eq_ignore_ascii_case(id))
+    }
+
+    pub fn lookups(&'static self, package: &Package, version: &str, os: &Os) -> Vec<Lookup> {
+        let template = Lookup {
+            names: self.names.of(package, version),
+            variant: self.variants.and_then(|variants| (variants.of_package)(package)),
+            ..Lookup::new(self, self.order, "", "")
+        };
+        let lines = (self.releases.of_package)(os, version).unwrap_or_default();
+        lines.into_iter().map(|(line, role)| Lookup { line, role, ..template.clone() }).collect()
+    }
+}
+
 impl Dump for Distribution {
     fn name(&self) -> &'static str {
-        self.0
-    }
-    fn ecosystem(&self) -> Ecosystem {
-        self.1
-    }
-    fn order(&self) -> &dyn Order {
-        &self.1
+        self.name
     }
 
-    fn release_of(&self, os: Option<&Os>) -> Option<String> {
-        self.3.0(os.filter(|os| self.2.split(' ').any(|id| os.id.eq_ignore_ascii_case(id)))?)
+    fn scope(&self) -> Scope {
+        Scope::Distribution { only_fixes: self.only_fixes }
     }
 
-    fn release_named(&self, suffix: &str) -> Option<String> {
-        self.3.1(suffix)
-    }
-    fn index_names(&self, name: &str) -> Vec<String> {
-        vec![name.to_owned()]
+    fn entries(&self, record: &osv::Record<'_>, item: &osv::Item<'_>) -> Vec<Entry> {
+        let Some((name, suffix)) = item.package_in(self.name) else { return Vec::new() };
+        let Some(line) = (self.releases.of_record)(suffix) else { return Vec::new() };
+        let mut entry = Entry { line, ..entry(name, record, item) };
+        entry.affected.variants =
+            self.variants.map(|it| (it.of_record)(record)).unwrap_or_default();
+        vec![entry]
     }
 
-    fn identities<'a>(&self, package: &'a Package, version: &'a str) -> Vec<(String, &'a str)> {
-        let binary = (package.name.clone(), version);
-        let Some(source) = package.source.as_ref().filter(|_| self.4 != Names::Binary) else {
+    fn concerns(&self, variant: Option<&str>, version: &str, affected: &Affected) -> bool {
+        self.variants.is_none_or(|variants| (variants.concerns)(variant, version, affected))
+    }
+}
+
+/// What any distribution's record says of a package.
+pub fn entry(name: &str, record: &osv::Record<'_>, item: &osv::Item<'_>) -> Entry {
+    let mut ranges = item.version_ranges();
+    // Installed packages leave out an epoch of zero.
+    for version in ranges.iter_mut().flatten().map(Event::version_mut) {
+        *version = version.strip_prefix("0:").unwrap_or(version).to_owned();
+    }
+    // A distribution's lists only spell out its ranges, and are most of its dump.
+    let listed = if ranges.is_empty() { item.versions.join("\n") } else { String::new() };
+    let mut entry = Entry::new(name, Versions { ranges, listed });
+    let urgency =
+        item.ecosystem_specific.read().and_then(|it: Urgency| it.urgency.or(it.ubuntu_priority));
+    // Red Hat's rebuilders rate in the summary: "Important: openssl security update".
+    let heading = record.summary.as_ref().and_then(|it| Some(it.split_once(':')?.0));
+    entry.affected.rating.stated =
+        urgency.as_deref().into_iter().chain(heading).find_map(severity_named);
+    entry
+}
+
+impl Names {
+    /// The names under which advisories may list `package`, each with the version to compare.
+    pub fn of(self, package: &Package, version: &str) -> Vec<(String, String)> {
+        let named =
+            |name: &str, version: &str| (original_name(name).to_owned(), version.to_owned());
+        let binary = named(&package.name, version);
+        let Some(source) = package.source.as_ref().filter(|_| self != Self::Binary) else {
             return vec![binary];
         };
         let source_version = source.version.as_deref().unwrap_or(version);
-        if self.4 == Names::Source {
-            return vec![(source.name.clone(), source_version)];
+        if self == Self::Source {
+            return vec![named(&source.name, source_version)];
         }
         // A source rpm's name omits its epoch, which is the binary's only if the versions agree.
         let agrees = version.rsplit(':').next() == source_version.rsplit(':').next();
-        let source = (agrees && source.name != binary.0).then(|| (source.name.clone(), version));
+        let source = (agrees && source.name != package.name).then(|| named(&source.name, version));
         std::iter::once(binary).chain(source).collect()
     }
+}
+
+/// For a system with one line of updates.
+pub fn only(line: Option<String>) -> Option<Lines> {
+    line.map(|line| vec![(line, Role::Adds)])
+}
+
+pub fn major(os: &Os) -> Option<String> {
+    components(os.version.as_ref()?, 1)
 }
 
 pub fn minor(os: &Os) -> Option<String> {

@@ -1,45 +1,34 @@
-//! The dump of a language's packages.
+//! The dump of a registry whose records need no rule of their own.
 
-use crate::advisory::rules::{Dump, Order};
-use crate::inventory::{Ecosystem, Os, Package};
+use crate::advisory::osv;
+use crate::advisory::rules::{Dump, Entry, Lookup, Order, Route, Subject};
+use crate::inventory::{Ecosystem, Package};
 
-pub static DUMPS: &[Language] = &[
-    Language("PyPI", Ecosystem::Pypi),
-    Language("npm", Ecosystem::Npm),
-    Language("Maven", Ecosystem::Maven),
-    Language("Go", Ecosystem::Golang),
-    Language("crates.io", Ecosystem::Cargo),
-    Language("RubyGems", Ecosystem::Gem),
-    Language("Packagist", Ecosystem::Composer),
-    Language("NuGet", Ecosystem::Nuget),
-];
+pub struct Language {
+    pub name: &'static str,
+    pub ecosystem: Ecosystem,
+    pub order: &'static dyn Order,
+}
 
-pub struct Language(&'static str, Ecosystem);
+impl Language {
+    pub fn route(&'static self, package: &Package, version: &str) -> Route {
+        member(Lookup::new(self, self.order, self.ecosystem.normalize(&package.name), version))
+    }
+}
 
 impl Dump for Language {
     fn name(&self) -> &'static str {
-        self.0
-    }
-    fn ecosystem(&self) -> Ecosystem {
-        self.1
-    }
-    fn order(&self) -> &dyn Order {
-        &self.1
-    }
-    fn release_of(&self, _: Option<&Os>) -> Option<String> {
-        Some(String::new())
-    }
-    fn release_named(&self, _: &str) -> Option<String> {
-        Some(String::new())
+        self.name
     }
 
-    /// A Maven artifact is also indexed without its group, which some jars do not state.
-    fn index_names(&self, name: &str) -> Vec<String> {
-        let artifact = name.split_once(':').filter(|_| self.1 == Ecosystem::Maven).map(|it| it.1);
-        std::iter::once(name).chain(artifact).map(|name| self.1.normalize(name)).collect()
+    fn entries(&self, _: &osv::Record<'_>, item: &osv::Item<'_>) -> Vec<Entry> {
+        let entry =
+            |(name, _)| Entry::new(self.ecosystem.normalize(name), item.affected_versions());
+        item.package_in(self.name).map(entry).into_iter().collect()
     }
+}
 
-    fn identities<'a>(&self, package: &'a Package, version: &'a str) -> Vec<(String, &'a str)> {
-        vec![(self.1.normalize(&package.name), version)]
-    }
+/// The route of a package that is listed in one place.
+pub fn member(lookup: Lookup) -> Route {
+    Route { lookups: vec![lookup], subject: Subject::Member }
 }

@@ -1,16 +1,54 @@
 //! The advisories of distributions that use apk.
 
 use crate::ecosystem::advisories::distribution::{
-    Distribution, MAJOR, Names, ROLLING, Releases, components, minor,
+    Distribution, MAJOR, Names, ROLLING, Releases, components, minor, only,
 };
-use crate::inventory::Ecosystem::Apk;
+use crate::inventory::Ecosystem;
 
-const ALPINE: Releases = (minor, |it| components(it.trim_start_matches('v'), 2));
+const WOLFI: Distribution = Distribution {
+    name: "Wolfi",
+    systems: &["wolfi"],
+    order: &Ecosystem::Apk,
+    names: Names::Both,
+    releases: ROLLING,
+    only_fixes: false,
+    variants: None,
+};
+const ALPAQUITA: Distribution = Distribution {
+    name: "Alpaquita",
+    systems: &["alpaquita"],
+    names: Names::Source,
+    releases: MAJOR,
+    ..WOLFI
+};
+
+const ALPINE: Releases = Releases {
+    of_package: |os, _| only(minor(os)),
+    of_record: |it| components(it.trim_start_matches('v'), 2),
+};
+/// One dump holds these and the images that are based on Debian, so its lines keep their names.
+const DOCKER: Releases = Releases {
+    of_package: |os, _| only(minor(os).map(|it| format!("Alpine:{it}"))),
+    of_record: |it| Some(it.into()),
+};
 
 pub static DUMPS: &[Distribution] = &[
-    Distribution("Alpine", Apk, "alpine", ALPINE, Names::Source),
-    Distribution("Wolfi", Apk, "wolfi", ROLLING, Names::Both),
-    Distribution("Chainguard", Apk, "chainguard", ROLLING, Names::Both),
-    Distribution("MinimOS", Apk, "minimos", ROLLING, Names::Both),
-    Distribution("Alpaquita", Apk, "alpaquita", MAJOR, Names::Source),
+    Distribution {
+        name: "Alpine",
+        systems: &["alpine"],
+        releases: ALPINE,
+        only_fixes: true,
+        ..ALPAQUITA
+    },
+    WOLFI,
+    Distribution { name: "Chainguard", systems: &["chainguard"], ..WOLFI },
+    Distribution { name: "MinimOS", systems: &["minimos"], ..WOLFI },
+    Distribution { name: "CleanStart", systems: &["cleanstart"], ..WOLFI },
+    Distribution { name: "Docker Hardened Images", systems: &["dhi"], releases: DOCKER, ..WOLFI },
+    ALPAQUITA,
+    Distribution {
+        name: "BellSoft Hardened Containers",
+        systems: &["bellsoft-hardened-containers"],
+        ..ALPAQUITA
+    },
 ];

@@ -1,1 +1,18 @@
-//! How advisories name these packages.
+//! The advisories on Packagist's packages.
+
+use std::cmp::Ordering;
+
+use crate::advisory::rules::Order;
+use crate::ecosystem::advisories::language::Language;
+use crate::inventory::Ecosystem::Composer;
+
+pub static DUMP: Language = Language { name: "Packagist", ecosystem: Composer, order: &Releases };
+
+/// Composer's order without its branches, such as `dev-main`, which would sort before every fix.
+struct Releases;
+
+impl Order for Releases {
+    fn compare(&self, left: &str, right: &str) -> Option<Ordering> {
+        Composer.compare(left, right).filter(|_| !left.starts_with("dev-"))
+    }
+}

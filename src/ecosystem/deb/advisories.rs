@@ -1,15 +1,51 @@
 //! The advisories of distributions that use dpkg.
 
+use crate::advisory::rules::Role;
 use crate::ecosystem::advisories::distribution::{
-    Distribution, MAJOR, Names::Source, ROLLING, Releases, components, minor,
+    Distribution, Lines, MAJOR, Names, ROLLING, Releases, major, minor, only,
 };
-use crate::inventory::Ecosystem::Deb;
+use crate::inventory::{Ecosystem, Os};
 
-/// What only Ubuntu Pro fixes is open in the plain release. FIPS builds are apart.
-const UBUNTU: Releases = (minor, |it| components(it.trim_start_matches("Pro:"), 2));
+const DEBIAN: Distribution = Distribution {
+    name: "Debian",
+    systems: &["debian"],
+    order: &Ecosystem::Deb,
+    names: Names::Source,
+    releases: MAJOR,
+    only_fixes: false,
+    variants: None,
+};
+
+const UBUNTU: Releases =
+    Releases { of_package: ubuntu_lines, of_record: |it| Some(it.trim_end_matches(":LTS").into()) };
+const DOCKER: Releases = Releases {
+    of_package: |os, _| only(major(os).map(|it| format!("Debian:{it}"))),
+    of_record: |it| Some(it.into()),
+};
 
 pub static DUMPS: &[Distribution] = &[
-    Distribution("Debian", Deb, "debian", MAJOR, Source),
-    Distribution("Ubuntu", Deb, "ubuntu", UBUNTU, Source),
-    Distribution("Echo", Deb, "echo", ROLLING, Source),
+    DEBIAN,
+    Distribution { name: "Ubuntu", systems: &["ubuntu"], releases: UBUNTU, ..DEBIAN },
+    Distribution { name: "Echo", systems: &["echo"], releases: ROLLING, ..DEBIAN },
+    Distribution {
+        name: "Docker Hardened Images",
+        systems: &["dhi"],
+        names: Names::Both,
+        releases: DOCKER,
+        ..DEBIAN
+    },
 ];
+
+/// What only Ubuntu Pro fixes is open in the plain release. A build's version tells which line it
+/// is from, and that line has the last word on it.
+fn ubuntu_lines(os: &Os, version: &str) -> Option<Lines> {
+    let (release, version) = (minor(os)?, version.to_lowercase());
+    let prefixes: &[&str] = if version.contains("fips") {
+        &["Pro:FIPS-updates:", "Pro:FIPS:", "Pro:FIPS-preview:"]
+    } else if version.contains("esm") {
+        &["Pro:", ""]
+    } else {
+        &["", "Pro:"]
+    };
+    Some(prefixes.iter().map(|prefix| (format!("{prefix}{release}"), Role::Decides)).collect())
+}

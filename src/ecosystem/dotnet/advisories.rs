@@ -1,1 +1,23 @@
-//! How advisories name these packages.
+//! The advisories on NuGet packages and the .NET runtime.
+
+use crate::advisory::rules::Route;
+use crate::ecosystem::advisories::language::Language;
+use crate::ecosystem::native;
+use crate::inventory::Ecosystem::Nuget;
+use crate::inventory::Package;
+
+pub static DUMP: Language = Language { name: "NuGet", ecosystem: Nuget, order: &Nuget };
+
+/// How the runtimes' packages begin, and the projects that they are.
+const RUNTIMES: [(&str, &str); 2] = [
+    ("microsoft.netcore.app.runtime.", "dotnet"),
+    ("microsoft.aspnetcore.app.runtime.", "aspnet-core"),
+];
+
+pub fn route(package: &Package, version: &str) -> Route {
+    let (mut route, name) = (DUMP.route(package, version), package.name.to_lowercase());
+    if let Some((_, project)) = RUNTIMES.iter().find(|(prefix, _)| name.starts_with(prefix)) {
+        route.lookups.extend(native::advisories::lookups(project, version));
+    }
+    route
+}

@@ -1,1 +1,67 @@
-//! How advisories name these packages.
+//! The advisories on native code, from Bitnami's dump and from the one by repository.
+
+mod git;
+mod projects;
+
+pub use self::git::Git;
+use self::projects::Project;
+use crate::advisory::rules::{Lookup, Route, Subject};
+use crate::ecosystem::advisories::language::{Language, member};
+use crate::ecosystem::version::without_revision;
+use crate::inventory::{Ecosystem, Package};
+
+/// Its advisories name upstream releases, so they serve for anyone's build.
+pub static BITNAMI: Language =
+    Language { name: "Bitnami", ecosystem: Ecosystem::Bitnami, order: &Ecosystem::Bitnami };
+
+/// The names under which Bitnami lists Java.
+const JAVA: [&str; 3] = ["java", "java-min", "jre"];
+
+/// The CPE 2.3 name of a project's release, for the projects in the table.
+pub fn cpe(name: &str, version: Option<&str>) -> Option<String> {
+    let escaped = |c: char| {
+        let is_plain = c.is_ascii_alphanumeric() || "._-".contains(c);
+        (!is_plain).then_some('\\').into_iter().chain([c])
+    };
+    let version = version.filter(|it| !it.is_empty() && it.chars().all(|c| c.is_ascii_graphic()));
+    let version: String =
+        version.map_or_else(|| "*".into(), |it| it.chars().flat_map(escaped).collect());
+    Some(format!("cpe:2.3:a:{}:{version}:*:*:*:*:*:*:*", Project::named(name)?.cpe))
+}
+
+pub fn route(package: &Package, version: &str) -> Route {
+    Route { lookups: lookups(&package.name, version), subject: Subject::Project }
+}
+
+/// For a package manager that OSV does not cover, and that ships upstream's releases.
+pub fn wrapper_route(package: &Package, project: &str, version: &str) -> Route {
+    let family = format!("{}/{}", package.ecosystem, package.name);
+    Route { lookups: lookups(project, version), subject: Subject::Wrapper { family } }
+}
+
+pub fn bitnami_route(package: &Package, version: &str) -> Route {
+    member(in_bitnami(&package.name.to_lowercase(), without_revision(version)))
+}
+
+pub fn lookups(project: &str, version: &str) -> Vec<Lookup> {
+    let Some(project) = Project::named(project) else { return Vec::new() };
+    let bitnami = project.bitnami().map(|name| in_bitnami(name, version));
+    bitnami.into_iter().chain(git::lookup(project, version)).collect()
+}
+
+fn in_bitnami(name: &str, version: &str) -> Lookup {
+    let version = JAVA
+        .contains(&name)
+        .then(|| modern_java(version))
+        .flatten()
+        .unwrap_or_else(|| version.into());
+    Lookup::new(&BITNAMI, BITNAMI.order, name, version)
+}
+
+/// `8.0.392` for `1.8.0_392-b08`, `1.8.392` and `8u392`.
+fn modern_java(version: &str) -> Option<String> {
+    let version = version.split(['-', '+']).next()?;
+    let (major, update) =
+        version.split_once('u').or_else(|| version.strip_prefix("1.")?.split_once('.'))?;
+    Some(format!("{major}.0.{}", update.rsplit(['_', '.']).next()?))
+}

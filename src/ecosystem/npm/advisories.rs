@@ -1,1 +1,14 @@
-//! How advisories name these packages.
+//! The advisories on npm packages.
+
+use crate::advisory::rules::Route;
+use crate::ecosystem::advisories::language::Language;
+use crate::ecosystem::advisories::qualifier;
+use crate::inventory::Ecosystem::Npm;
+use crate::inventory::Package;
+
+pub static DUMP: Language = Language { name: "npm", ecosystem: Npm, order: &Npm };
+
+/// A private application was never published, so advisories on its name are about other code.
+pub fn route(package: &Package, version: &str) -> Option<Route> {
+    qualifier(package, "private").is_none().then(|| DUMP.route(package, version))
+}

@@ -1,1 +1,6 @@
-//! How advisories name these packages.
+//! The advisories on PyPI packages.
+
+use crate::ecosystem::advisories::language::Language;
+use crate::inventory::Ecosystem::Pypi;
+
+pub static DUMP: Language = Language { name: "PyPI", ecosystem: Pypi, order: &Pypi };

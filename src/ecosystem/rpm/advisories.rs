@@ -1,27 +1,98 @@
 //! The advisories of distributions that use rpm.
 
-use crate::ecosystem::advisories::distribution::Names::{Binary, Both};
-use crate::ecosystem::advisories::distribution::{
-    Distribution, MAJOR, Releases, components, minor,
-};
-use crate::inventory::{Ecosystem::Rpm, Os};
+mod red_hat;
+mod streams;
 
-const RED_HAT: Releases = (MAJOR.0, |it| components(it.strip_prefix("enterprise_linux:")?, 1));
-const OPENSUSE: Releases = (
-    |os| if os.id.ends_with("tumbleweed") { Some("Tumbleweed".into()) } else { minor(os) },
-    |it| Some(it.trim_start_matches("Leap ").into()),
-);
+use std::cmp::Ordering;
+
+use crate::advisory::rules::Order;
+use crate::ecosystem::advisories::distribution::{
+    Distribution, MAJOR, Names, Releases, minor, only,
+};
+use crate::inventory::{Ecosystem, Os};
+
+/// Red Hat and its rebuilders write whole versions, and have module streams.
+const ALMALINUX: Distribution = Distribution {
+    name: "AlmaLinux",
+    systems: &["almalinux"],
+    order: &Ecosystem::Rpm,
+    names: Names::Binary,
+    releases: MAJOR,
+    only_fixes: true,
+    variants: Some(streams::STREAMS),
+};
+const MAGEIA: Distribution = Distribution {
+    name: "Mageia",
+    systems: &["mageia"],
+    order: &Abridged,
+    names: Names::Both,
+    variants: None,
+    ..ALMALINUX
+};
+
+const SUSE: Releases = Releases { of_package: |os, _| only(minor(os)), of_record: suse_release };
+const OPENSUSE: Releases = Releases {
+    of_package: |os, _| {
+        only(if os.id.ends_with("tumbleweed") { Some("Tumbleweed".into()) } else { minor(os) })
+    },
+    of_record: |it| Some(it.trim_start_matches("Leap ").into()),
+};
+const OPENEULER: Releases =
+    Releases { of_package: |os, _| only(openeuler_release(os)), of_record: |it| Some(it.into()) };
 
 pub static DUMPS: &[Distribution] = &[
-    Distribution("Red Hat", Rpm, "rhel", RED_HAT, Binary),
-    Distribution("AlmaLinux", Rpm, "almalinux", MAJOR, Binary),
-    Distribution("Rocky Linux", Rpm, "rocky", MAJOR, Both),
-    Distribution("Azure Linux", Rpm, "azurelinux mariner", MAJOR, Both),
-    Distribution("SUSE", Rpm, "sles", (minor, suse_release), Both),
-    Distribution("openSUSE", Rpm, "opensuse-leap opensuse-tumbleweed", OPENSUSE, Both),
-    Distribution("Mageia", Rpm, "mageia", MAJOR, Both),
-    Distribution("openEuler", Rpm, "openeuler", (openeuler_release, |it| Some(it.into())), Both),
+    Distribution { name: "Red Hat", systems: &["rhel"], releases: red_hat::RELEASES, ..ALMALINUX },
+    ALMALINUX,
+    Distribution { name: "Rocky Linux", systems: &["rocky"], names: Names::Both, ..ALMALINUX },
+    MAGEIA,
+    Distribution {
+        name: "Azure Linux",
+        systems: &["azurelinux", "mariner"],
+        only_fixes: false,
+        ..MAGEIA
+    },
+    Distribution { name: "Photon OS", systems: &["photon"], ..MAGEIA },
+    Distribution { name: "SUSE", systems: &["sles"], releases: SUSE, ..MAGEIA },
+    Distribution {
+        name: "openSUSE",
+        systems: &["opensuse-leap", "opensuse-tumbleweed"],
+        releases: OPENSUSE,
+        ..MAGEIA
+    },
+    Distribution { name: "openEuler", systems: &["openeuler"], releases: OPENEULER, ..MAGEIA },
 ];
+
+/// rpm's order for feeds that leave out the epoch, the release, or its suffix such as `.azl3`. A
+/// part counts only if both versions have it.
+struct Abridged;
+
+impl Order for Abridged {
+    fn compare(&self, left: &str, right: &str) -> Option<Ordering> {
+        let parts: [fn(&str) -> Option<&str>; 3] = [without_epoch, without_suffix, without_release];
+        let (left, right) = parts.iter().fold((left, right), |(left, right), without| {
+            match (without(left), without(right)) {
+                (Some(_), Some(_)) => (left, right),
+                (shorter_left, shorter_right) => {
+                    (shorter_left.unwrap_or(left), shorter_right.unwrap_or(right))
+                }
+            }
+        });
+        Ecosystem::Rpm.compare(left, right)
+    }
+}
+
+fn without_epoch(version: &str) -> Option<&str> {
+    Some(version.split_once(':')?.1)
+}
+
+fn without_suffix(version: &str) -> Option<&str> {
+    let (rest, suffix) = version.rsplit_once('.')?;
+    (rest.contains('-') && suffix.starts_with(char::is_alphabetic)).then_some(rest)
+}
+
+fn without_release(version: &str) -> Option<&str> {
+    Some(version.rsplit_once('-')?.0)
+}
 
 /// `22.03-LTS-SP3` of "openEuler 22.03 (LTS-SP3)".
 fn openeuler_release(os: &Os) -> Option<String> {

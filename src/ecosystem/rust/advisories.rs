@@ -1,1 +1,33 @@
-//! How advisories name these packages.
+//! The advisories on Rust crates.
+
+use serde::Deserialize;
+
+use crate::advisory::osv;
+use crate::advisory::rules::{Dump, Entry, Lookup, Route};
+use crate::ecosystem::advisories::language::member;
+use crate::inventory::{Ecosystem, Package};
+
+pub struct Crates;
+
+#[derive(Deserialize)]
+struct Notice {
+    informational: String,
+}
+
+impl Dump for Crates {
+    fn name(&self) -> &'static str {
+        "crates.io"
+    }
+
+    /// That a crate is unmaintained or renamed is no vulnerability. That it is unsound is one.
+    fn entries(&self, _: &osv::Record<'_>, item: &osv::Item<'_>) -> Vec<Entry> {
+        let is_notice =
+            item.database_specific.read().is_some_and(|it: Notice| it.informational != "unsound");
+        let package = item.package_in(self.name()).filter(|_| !is_notice);
+        package.map(|(name, _)| Entry::new(name, item.affected_versions())).into_iter().collect()
+    }
+}
+
+pub fn route(package: &Package, version: &str) -> Route {
+    member(Lookup::new(&Crates, &Ecosystem::Cargo, &package.name, version))
+}

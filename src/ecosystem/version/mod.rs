@@ -2,6 +2,7 @@
 
 pub(super) mod pieces;
 mod semver;
+pub(super) mod upstream;
 
 use std::cmp::Ordering;
 
@@ -32,6 +33,7 @@ enum Parsed {
     Python(python::Version),
     Rpm(String),
     Semver(semver::Version),
+    Upstream(upstream::Version),
 }
 
 impl Version {
@@ -50,12 +52,15 @@ impl Version {
             Ecosystem::Pypi | Ecosystem::Conda => Parsed::Python(python::Version::parse(text)),
             Ecosystem::Rpm => Parsed::Rpm(text.to_owned()),
             Ecosystem::Nuget => Parsed::Semver(semver::Version::parse(&text.to_lowercase())?),
-            Ecosystem::Npm
-            | Ecosystem::Golang
-            | Ecosystem::Cargo
-            | Ecosystem::Generic
-            | Ecosystem::Bitnami
-            | Ecosystem::Nix => Parsed::Semver(semver::Version::parse(text)?),
+            Ecosystem::Npm | Ecosystem::Golang | Ecosystem::Cargo => {
+                Parsed::Semver(semver::Version::parse(text)?)
+            }
+            Ecosystem::Generic | Ecosystem::Nix => {
+                Parsed::Upstream(upstream::Version::parse(text)?)
+            }
+            Ecosystem::Bitnami => {
+                Parsed::Upstream(upstream::Version::parse(without_revision(text))?)
+            }
         }))
     }
 }
@@ -71,6 +76,7 @@ impl PartialOrd for Version {
             (Parsed::Python(left), Parsed::Python(right)) => left.cmp(right),
             (Parsed::Rpm(left), Parsed::Rpm(right)) => compare_rpm(left, right),
             (Parsed::Semver(left), Parsed::Semver(right)) => left.cmp(right),
+            (Parsed::Upstream(left), Parsed::Upstream(right)) => left.cmp(right),
             _ => return None,
         })
     }
@@ -78,17 +84,14 @@ impl PartialOrd for Version {
 
 impl Order for Ecosystem {
     fn compare(&self, left: &str, right: &str) -> Option<Ordering> {
-        // Composer's branches, such as `dev-main`, would sort before every fix.
-        let is_branch = *self == Self::Composer && left.starts_with("dev-");
-        Version::parse(*self, left)
-            .filter(|_| !is_branch)?
-            .partial_cmp(&Version::parse(*self, right)?)
+        Version::parse(*self, left)?.partial_cmp(&Version::parse(*self, right)?)
     }
+}
 
-    /// An rpm from a module stream and one from outside are separate lines of one name.
-    fn can_upgrade(&self, installed: &str, fix: &str) -> bool {
-        *self != Self::Rpm || installed.contains(".module") == fix.contains(".module")
-    }
+/// Bitnami counts its builds of a release after a hyphen.
+pub(super) fn without_revision(version: &str) -> &str {
+    let revised = version.rsplit_once('-').filter(|(_, it)| pieces::Number::parse(it).is_some());
+    revised.map_or(version, |(release, _)| release)
 }
 
 /// To rpm, even an empty release is more than none.

@@ -21,6 +21,10 @@ impl Number {
         (!digits.is_empty() && rest.is_empty()).then(|| Self::new(digits))
     }
 
+    pub fn digits(&self) -> &str {
+        if self.is_zero() { "0" } else { &self.digits }
+    }
+
     pub fn is_zero(&self) -> bool {
         self.length == 0
     }

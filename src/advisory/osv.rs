@@ -1,0 +1,101 @@
+//! An OSV record as it is published.
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Deserializer};
+use serde_json::value::RawValue;
+
+use super::range::{Event, Versions};
+
+#[derive(Deserialize)]
+pub struct Record<'a> {
+    pub id: String,
+    pub schema_version: Option<String>,
+    pub modified: Option<String>,
+    pub published: Option<String>,
+    pub withdrawn: Option<String>,
+    pub summary: Option<String>,
+    pub details: Option<String>,
+    #[serde(default, deserialize_with = "list")]
+    pub aliases: Vec<String>,
+    #[serde(default, deserialize_with = "list")]
+    pub upstream: Vec<String>,
+    #[serde(default, deserialize_with = "list")]
+    pub related: Vec<String>,
+    #[serde(default, deserialize_with = "list")]
+    pub severity: Vec<Score>,
+    #[serde(default, borrow, deserialize_with = "list")]
+    pub affected: Vec<Item<'a>>,
+    #[serde(default, borrow)]
+    pub database_specific: Specific<'a>,
+}
+
+/// One item of a record's `affected`.
+#[derive(Deserialize)]
+pub struct Item<'a> {
+    package: Option<Package>,
+    #[serde(default, borrow, deserialize_with = "list")]
+    pub ranges: Vec<Range<'a>>,
+    #[serde(default, deserialize_with = "list")]
+    pub versions: Vec<String>,
+    #[serde(default, deserialize_with = "list")]
+    pub severity: Vec<Score>,
+    #[serde(default, borrow)]
+    pub ecosystem_specific: Specific<'a>,
+    #[serde(default, borrow)]
+    pub database_specific: Specific<'a>,
+}
+
+#[derive(Deserialize)]
+struct Package {
+    ecosystem: String,
+    name: String,
+}
+
+#[derive(Deserialize)]
+pub struct Range<'a> {
+    r#type: String,
+    pub repo: Option<String>,
+    pub events: Vec<Event>,
+    #[serde(default, borrow)]
+    pub database_specific: Specific<'a>,
+}
+
+#[derive(Deserialize)]
+pub struct Score {
+    pub score: String,
+}
+
+/// An object whose fields the schema leaves to each database.
+#[derive(Default, Deserialize)]
+pub struct Specific<'a>(#[serde(borrow)] Option<&'a RawValue>);
+
+impl Specific<'_> {
+    /// `None` if it is absent, or has another shape.
+    pub fn read<T: DeserializeOwned>(&self) -> Option<T> {
+        serde_json::from_str(self.0?.get()).ok()
+    }
+}
+
+impl Item<'_> {
+    /// The package's name, and what follows the colon in its ecosystem, if it is one of `dump`'s.
+    pub fn package_in(&self, dump: &str) -> Option<(&str, &str)> {
+        let Package { ecosystem, name } = self.package.as_ref()?;
+        let (own, suffix) = ecosystem.split_once(':').unwrap_or((ecosystem, ""));
+        (own == dump).then_some((name, suffix))
+    }
+
+    /// Its ranges of versions, without those of commits.
+    pub fn version_ranges(&self) -> Vec<Vec<Event>> {
+        let ranges = self.ranges.iter().filter(|range| range.r#type != "GIT");
+        ranges.map(|range| range.events.clone()).collect()
+    }
+
+    pub fn affected_versions(&self) -> Versions {
+        Versions { ranges: self.version_ranges(), listed: self.versions.join("\n") }
+    }
+}
+
+/// The schema allows `null` for a list.
+fn list<'de, D: Deserializer<'de>, T: Deserialize<'de>>(json: D) -> Result<Vec<T>, D::Error> {
+    Ok(Option::deserialize(json)?.unwrap_or_default())
+}

@@ -1,0 +1,109 @@
+//! What to look up for each package, given what it lies in and what lies in it.
+
+use std::collections::{HashMap, HashSet};
+
+use super::rules::{Route, Rules, Subject};
+use crate::inventory::{Package, Sbom};
+
+/// Deeper than packages really nest. It also ends a circle of parents.
+const DEEPEST: usize = 16;
+
+pub struct Plan<'a> {
+    sbom: &'a Sbom,
+    rules: &'a Rules,
+    /// The packages that contain others, by id, each with whether advisories cover it.
+    containers: HashMap<&'a str, (&'a Package, bool)>,
+    /// The families of the wrappers around packages that advisories cover.
+    opened: HashSet<String>,
+}
+
+pub struct Task<'a> {
+    pub package: &'a Package,
+    /// For the package's version, or for none.
+    pub route: Route,
+    /// Whether it lies in a package that advisories cover.
+    pub is_carried: bool,
+    /// Whether the result can be complete although no advisories exist for it.
+    pub may_be_unlisted: bool,
+}
+
+impl Task<'_> {
+    /// Whether anything could be compared, or must be said of it.
+    pub fn needs_advisories(&self) -> bool {
+        !self.is_unversioned_part() || !self.package.closest_versions.is_empty()
+    }
+
+    /// Such a library is left to the advisories of the package that carries it.
+    pub fn is_unversioned_part(&self) -> bool {
+        self.is_carried && self.package.version.is_none()
+    }
+}
+
+impl<'a> Plan<'a> {
+    pub fn new(sbom: &'a Sbom, rules: &'a Rules) -> Self {
+        let mut plan = Self { sbom, rules, containers: HashMap::new(), opened: HashSet::new() };
+        let parents: HashSet<_> =
+            sbom.packages.iter().filter_map(|it| it.parent.as_deref()).collect();
+        for package in sbom.packages.iter().filter(|it| parents.contains(&*it.id)) {
+            plan.containers.insert(&package.id, (package, plan.is_covered(package)));
+        }
+        let contents =
+            sbom.packages.iter().filter(|it| it.parent.is_some() && it.version.is_some());
+        let around = contents.filter(|it| plan.is_covered(it)).flat_map(|it| plan.ancestors(it));
+        let around: HashMap<_, _> = around.map(|(package, _)| (&package.id, package)).collect();
+        let family = |package| match plan.own_route(package)?.subject {
+            Subject::Wrapper { family } => Some(family),
+            _ => None,
+        };
+        plan.opened = around.into_values().filter_map(family).collect();
+        plan
+    }
+
+    pub fn tasks(&self) -> impl Iterator<Item = Task<'a>> {
+        self.sbom.packages.iter().filter_map(|package| {
+            let route = self.own_route(package).filter(|it| !self.repeats_parent(package, it))?;
+            let is_carried = self.ancestors(package).any(|(_, is_covered)| is_covered);
+            let may_be_unlisted = match &route.subject {
+                Subject::Member => false,
+                Subject::Project => is_carried,
+                Subject::Wrapper { family } => {
+                    route.lookups.is_empty() && self.opened.contains(family)
+                }
+                Subject::Data => true,
+            };
+            Some(Task { package, route, is_carried, may_be_unlisted })
+        })
+    }
+
+    pub fn route(&self, package: &Package, version: &str) -> Option<Route> {
+        (self.rules.route)(package, version, self.sbom.os.as_ref())
+    }
+
+    fn own_route(&self, package: &Package) -> Option<Route> {
+        self.route(package, package.version.as_deref().unwrap_or_default())
+    }
+
+    fn is_covered(&self, package: &Package) -> bool {
+        self.own_route(package).is_some_and(|route| !route.lookups.is_empty())
+    }
+
+    fn ancestors(&self, package: &Package) -> impl Iterator<Item = (&'a Package, bool)> {
+        let parent = |package: &Package| self.containers.get(package.parent.as_deref()?).copied();
+        std::iter::successors(parent(package), move |(package, _)| parent(package)).take(DEEPEST)
+    }
+
+    /// Whether a program is the very release that the package around it stands for.
+    fn repeats_parent(&self, package: &Package, route: &Route) -> bool {
+        let parent = self.ancestors(package).next().filter(|_| route.subject == Subject::Project);
+        let outer = parent.and_then(|(parent, _)| self.own_route(parent));
+        let outer = outer.filter(|outer| outer.subject != Subject::Project);
+        let lookups = route.lookups.first().zip(outer.as_ref().and_then(|it| it.lookups.first()));
+        lookups.is_some_and(|(inner, outer)| {
+            inner.dump.name() == outer.dump.name()
+                && std::iter::zip(&inner.names, &outer.names).all(|(own, other)| {
+                    own.0 == other.0
+                        && (package.version.is_none() || inner.order.is_same(&own.1, &other.1))
+                })
+        })
+    }
+}

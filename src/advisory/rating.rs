@@ -1,0 +1,75 @@
+//! How severe a record says that a vulnerability is.
+
+use serde::{Deserialize, Serialize};
+
+use super::Severity;
+use super::osv::{Score, Specific};
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Rating {
+    /// The issuer's own word for it.
+    pub stated: Option<Severity>,
+    pub cvss: Option<Cvss>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Cvss {
+    pub score: f64,
+    pub vector: String,
+}
+
+#[derive(Deserialize)]
+struct Stated {
+    severity: String,
+}
+
+impl Rating {
+    pub(super) fn read(specific: &Specific<'_>, scores: &[Score]) -> Self {
+        let stated = specific.read().and_then(|it: Stated| severity_named(&it.severity));
+        let stated = stated.or_else(|| scores.iter().find_map(|it| severity_named(&it.score)));
+        Self { stated, cvss: highest_cvss(scores) }
+    }
+
+    /// Takes from `other` what this one lacks.
+    pub(super) fn or(self, other: &Self) -> Self {
+        Self {
+            stated: self.stated.or(other.stated),
+            cvss: self.cvss.or_else(|| other.cvss.clone()),
+        }
+    }
+
+    /// The highest word and the highest score.
+    pub(super) fn worst<'a>(ratings: impl Iterator<Item = &'a Self> + Clone) -> Self {
+        let scored = ratings.clone().filter_map(|rating| rating.cvss.as_ref());
+        let cvss = scored.max_by(|left, right| left.score.total_cmp(&right.score)).cloned();
+        Self { stated: ratings.filter_map(|rating| rating.stated).max(), cvss }
+    }
+
+    pub(super) fn severity(&self) -> Option<Severity> {
+        self.stated.or(self.cvss.as_ref().map(|cvss| match cvss.score {
+            9.0.. => Severity::Critical,
+            7.0.. => Severity::High,
+            4.0.. => Severity::Medium,
+            _ => Severity::Low,
+        }))
+    }
+}
+
+pub fn severity_named(word: &str) -> Option<Severity> {
+    match word.trim_end_matches('*').to_lowercase().as_str() {
+        "critical" => Some(Severity::Critical),
+        "high" | "important" => Some(Severity::High),
+        "medium" | "moderate" => Some(Severity::Medium),
+        "low" | "negligible" | "unimportant" => Some(Severity::Low),
+        _ => None,
+    }
+}
+
+/// The highest score, with those of the obsolete version 2 as a last resort.
+fn highest_cvss(scores: &[Score]) -> Option<Cvss> {
+    let parsed = scores.iter().filter_map(|Score { score: vector }| {
+        Some(Cvss { score: vector.parse::<cvss::Cvss>().ok()?.score(), vector: vector.clone() })
+    });
+    let is_recent = |cvss: &Cvss| cvss.vector.starts_with("CVSS:");
+    parsed.max_by(|a, b| is_recent(a).cmp(&is_recent(b)).then(a.score.total_cmp(&b.score)))
+}

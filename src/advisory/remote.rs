@@ -1,0 +1,155 @@
+//! One dump's folder on a web server. Requests are retried, and a download that breaks off goes
+//! on from where it stopped.
+
+use std::io::{self, ErrorKind, Read};
+use std::time::Duration;
+
+use backon::{BlockingRetryable, ExponentialBuilder};
+use reqwest::StatusCode;
+use reqwest::blocking::{Client, Response};
+use reqwest::header::{
+    CONTENT_RANGE, ETAG, HeaderName, IF_MODIFIED_SINCE, IF_NONE_MATCH, IF_RANGE, LAST_MODIFIED,
+    RANGE,
+};
+use url::Url;
+
+use super::source::{ARCHIVE, Download, Edition, Error};
+use crate::http::{Http, may_pass, retry_after};
+
+/// For each read, not for the whole download.
+const STALL_TIMEOUT: Duration = Duration::from_secs(30);
+const FIRST_WAIT: Duration = Duration::from_millis(200);
+/// A server that asks for more is left alone until the next refresh.
+const LONGEST_WAIT: Duration = Duration::from_secs(30);
+const RETRIES: usize = 3;
+
+/// The kind of error of a download that cannot go on, and may succeed from the start.
+pub const START_OVER: ErrorKind = ErrorKind::ConnectionAborted;
+
+#[derive(Clone)]
+pub struct Remote {
+    client: Client,
+    folder: Url,
+}
+
+impl Remote {
+    pub fn new(http: &Http, feed: &Url, dump: &str) -> Result<Self, Error> {
+        let client = http.blocking_client().timeout(STALL_TIMEOUT).build();
+        Ok(Self { client: client.map_err(Error::Connection)?, folder: below(feed, dump)? })
+    }
+
+    /// `None` if the archive is still the edition that is `held`.
+    pub fn archive(&self, held: Option<&Edition>) -> Result<Option<Download>, Error> {
+        let condition = held.and_then(|held| {
+            let name = if held.tag.is_some() { IF_NONE_MATCH } else { IF_MODIFIED_SINCE };
+            Some((name, validator(held)?))
+        });
+        let response = self.get(ARCHIVE, condition.as_slice())?;
+        if response.status() == StatusCode::NOT_MODIFIED {
+            return Ok(None);
+        }
+        let edition = edition(&response);
+        let bytes =
+            Resuming { remote: self.clone(), edition: edition.clone(), response, offset: 0 };
+        Ok(Some(Download { edition, bytes: Box::new(bytes) }))
+    }
+
+    pub fn get(&self, file: &str, headers: &[(HeaderName, String)]) -> Result<Response, Error> {
+        let url = below(&self.folder, file)?;
+        let request = || {
+            let request = (headers.iter())
+                .fold(self.client.get(url.clone()), |request, (name, value)| {
+                    request.header(name, value)
+                });
+            let response =
+                request.send().map_err(|error| Error::Connection(error.without_url()))?;
+            match response.status() {
+                StatusCode::OK => Ok(response),
+                StatusCode::NOT_MODIFIED | StatusCode::PARTIAL_CONTENT if !headers.is_empty() => {
+                    Ok(response)
+                }
+                status => Err(Error::Status(status, retry_after(response.headers()))),
+            }
+        };
+        let waits = ExponentialBuilder::new().with_min_delay(FIRST_WAIT).with_max_times(RETRIES);
+        let retrying = request.retry(waits).when(is_transient);
+        let notify = |error: &Error, planned: Duration| {
+            // The retry itself waits only as long as planned.
+            if let Error::Status(_, Some(asked)) = error {
+                std::thread::sleep(asked.saturating_sub(planned));
+            }
+        };
+        retrying.notify(notify).call()
+    }
+}
+
+pub fn is_transient(error: &Error) -> bool {
+    match error {
+        Error::Connection(error) => !error.is_timeout(),
+        Error::Status(status, wait) => {
+            may_pass(*status) && wait.is_none_or(|wait| wait <= LONGEST_WAIT)
+        }
+        Error::Address | Error::File(..) => false,
+    }
+}
+
+/// An archive's bytes, over as many connections as it takes.
+struct Resuming {
+    remote: Remote,
+    edition: Edition,
+    response: Response,
+    offset: u64,
+}
+
+impl Resuming {
+    fn reconnect(&mut self) -> io::Result<()> {
+        let start_over = || io::Error::new(START_OVER, "the download broke off");
+        let range = format!("bytes={}-", self.offset);
+        let headers =
+            [(RANGE, range), (IF_RANGE, validator(&self.edition).ok_or_else(start_over)?)];
+        self.response = self.remote.get(ARCHIVE, &headers).map_err(io::Error::other)?;
+        let is_rest = self.response.status() == StatusCode::PARTIAL_CONTENT
+            && header(&self.response, &CONTENT_RANGE)
+                .is_some_and(|range| range.starts_with(&format!("bytes {}-", self.offset)));
+        // Otherwise the archive has changed, or the server knows no ranges.
+        if is_rest { Ok(()) } else { Err(start_over()) }
+    }
+}
+
+impl Read for Resuming {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let mut result = self.response.read(buffer);
+        for _ in 0..RETRIES {
+            if result.is_err() {
+                self.reconnect()?;
+                result = self.response.read(buffer);
+            }
+        }
+        let count = result.map_err(|_| io::Error::other("the download keeps breaking off"))?;
+        self.offset += count as u64;
+        Ok(count)
+    }
+}
+
+fn below(folder: &Url, name: &str) -> Result<Url, Error> {
+    let mut url = folder.clone();
+    url.path_segments_mut().map_err(|()| Error::Address)?.pop_if_empty().push(name);
+    Ok(url)
+}
+
+fn header<'a>(response: &'a Response, name: &HeaderName) -> Option<&'a str> {
+    response.headers().get(name)?.to_str().ok()
+}
+
+fn edition(response: &Response) -> Edition {
+    let written =
+        header(response, &LAST_MODIFIED).and_then(|it| jiff::fmt::rfc2822::parse(it).ok());
+    let tag = header(response, &ETAG).map(str::to_owned);
+    Edition { tag, written: written.map(|time| time.timestamp()) }
+}
+
+/// What names an edition in a conditional request.
+fn validator(edition: &Edition) -> Option<String> {
+    let date = || Some(edition.written?.strftime("%a, %d %b %Y %T GMT").to_string());
+    edition.tag.clone().or_else(date)
+}

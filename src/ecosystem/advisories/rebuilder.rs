@@ -1,0 +1,68 @@
+//! Vendors that patch other distributions' packages, and publish advisories on their own builds.
+
+use itertools::Itertools;
+
+use super::distribution::{self, Names, major, minor};
+use crate::advisory::osv;
+use crate::advisory::rules::{Dump, Entry, Lookup, Order, Role, Scope};
+use crate::inventory::{Ecosystem, Os, Package};
+
+const ROOT_PREFIX: &str = "rootio-";
+
+pub static DUMPS: [Rebuilder; 2] = [
+    Rebuilder {
+        name: "Root",
+        has_built: |name, version| name.starts_with(ROOT_PREFIX) || version.contains("root.io"),
+    },
+    Rebuilder { name: "TuxCare", has_built: |_, version| version.contains("tuxcare") },
+];
+
+pub struct Rebuilder {
+    name: &'static str,
+    /// By a package's name and version.
+    has_built: fn(&str, &str) -> bool,
+}
+
+/// What a rebuilder calls fixed is fixed. For the rest, the distribution's advisories still apply.
+pub fn lookups(package: &Package, version: &str, os: &Os) -> Vec<Lookup> {
+    let Some(dump) = DUMPS.iter().find(|it| (it.has_built)(&package.name, version)) else {
+        return Vec::new();
+    };
+    let order: &dyn Order = match package.ecosystem {
+        Ecosystem::Deb => &Ecosystem::Deb,
+        Ecosystem::Apk => &Ecosystem::Apk,
+        _ => &Ecosystem::Rpm,
+    };
+    let lookup = |release| Lookup {
+        line: format!("{}:{release}", os.id.to_lowercase()),
+        names: Names::Both.of(package, version),
+        role: Role::Decides,
+        ..Lookup::new(dump, order, "", "")
+    };
+    [minor(os), major(os)].into_iter().flatten().dedup().map(lookup).collect()
+}
+
+/// The name of the distribution's package that a rebuilt one stands for.
+pub fn original_name(name: &str) -> &str {
+    name.strip_prefix(ROOT_PREFIX).unwrap_or(name)
+}
+
+impl Dump for Rebuilder {
+    fn name(&self) -> &'static str {
+        self.name
+    }
+
+    fn scope(&self) -> Scope {
+        Scope::Distribution { only_fixes: true }
+    }
+
+    /// The line is the distribution and its release, as in `Root:Debian:12`.
+    fn entries(&self, record: &osv::Record<'_>, item: &osv::Item<'_>) -> Vec<Entry> {
+        let package = item.package_in(self.name).filter(|(_, suffix)| suffix.contains(':'));
+        let entry = |(name, suffix): (&str, &str)| Entry {
+            line: suffix.to_lowercase(),
+            ..distribution::entry(original_name(name), record, item)
+        };
+        package.map(entry).into_iter().collect()
+    }
+}

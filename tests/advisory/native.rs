@@ -1,0 +1,209 @@
+//! Runtimes, programs and linked libraries, against Bitnami's dump and the one by repository.
+
+use layerprint::advisory::State;
+use layerprint::ecosystem::native::advisories::cpe;
+use serde_json::{Value, json};
+
+use crate::clearance::{assert_clear, assert_gap, old_flaw};
+use crate::fixture::{Folder, advisory, ids, inside, on_cve, package};
+
+const OPENSSL: &str = "https://github.com/openssl/openssl";
+
+/// A range of commits as OSV converts it from a CVE, with the bounds that it `extracted`.
+fn commits(repository: &str, extracted: &str) -> Value {
+    let events =
+        json!([{"introduced": "0"}, {"fixed": "751d503f54596d6d86f969683fec2fe296d9d1f0"}]);
+    let mut range = json!({"type": "GIT", "repo": repository, "events": events});
+    if !extracted.is_empty() {
+        let events = &advisory("", "", "", extracted)["affected"][0]["ranges"][0]["events"];
+        range["database_specific"] = json!({"extracted_events": events});
+    }
+    range
+}
+
+fn by_repository(id: &str, ranges: &[Value], tags: &str) -> Value {
+    let item = json!({"ranges": ranges, "versions": tags.split_whitespace().collect::<Vec<_>>()});
+    json!({"id": id, "modified": jiff::Timestamp::now(), "affected": [item]})
+}
+
+#[track_caller]
+fn assert_affects(feed: &Folder, purl: &str, affected: &str, unaffected: &str) {
+    for (versions, count) in [(affected, 1), (unaffected, 0)] {
+        for version in versions.split(' ') {
+            let assessment = feed.assess_one(&format!("pkg:{purl}@{version}"));
+            assert_eq!(assessment.findings.len(), count, "{purl} {version}");
+            assert_clear(&assessment);
+        }
+    }
+}
+
+#[test]
+fn runtimes_and_servers_are_matched_under_bitnamis_names() {
+    for (name, events, purl, affected, unaffected) in [
+        (
+            "python",
+            "introduced=3.12.0 fixed=3.12.5",
+            "generic/python",
+            "3.12.1 3.12.5rc1",
+            "3.12.5",
+        ),
+        ("node", "introduced=20.0.0 fixed=20.8.1", "generic/node", "20.8.0", "20.10.0"),
+        (
+            "java",
+            "introduced=0 fixed=1.8.0 introduced=8.0.0 fixed=8.0.401",
+            "generic/openjdk",
+            "1.8.0_392",
+            "1.8.0_402 11.0.2",
+        ),
+        ("java", "introduced=8.0.0 fixed=8.0.401", "bitnami/java", "1.8.392-9", "1.8.402-7"),
+        (
+            "dotnet",
+            "introduced=8.0.0 fixed=8.0.5",
+            "nuget/Microsoft.NETCore.App.Runtime.linux-x64",
+            "8.0.1",
+            "8.0.5",
+        ),
+        ("apache", "introduced=2.4.0 fixed=2.4.60", "generic/httpd", "2.4.59", "2.4.60"),
+        ("postgresql", "introduced=16.0.0 fixed=16.5.0", "generic/postgresql", "16.0 16.4", "16.5"),
+        ("redis", "introduced=0 fixed=7.2.11", "bitnami/redis", "7.0.15-1", "7.2.11 7.2.11-0"),
+        ("node", "introduced=0 fixed=20.8.1", "nix/nodejs", "20.5.0", "20.8.1"),
+        ("sqlite", "introduced=0 fixed=3.39.2", "conda/libsqlite", "3.39.1", "3.45.0"),
+    ] {
+        let feed = Folder::of("Bitnami", &[advisory("BIT-1", "Bitnami", name, events)]);
+        assert_affects(&feed, purl, affected, unaffected);
+    }
+}
+
+#[test]
+fn a_repositorys_tags_give_the_affected_versions() {
+    for (repository, tags, name, affected, unaffected) in [
+        (
+            OPENSSL,
+            "OpenSSL_1_1_1a openssl-3.0.0 OpenSSL-fips-2_0",
+            "openssl",
+            "1.1.1a 3.0.0",
+            "1.1.1 1.1.1w 2.0",
+        ),
+        ("https://github.com/curl/curl.git", "curl-7_88_0 7.7", "curl", "7.88.0 7.7.0", "7.88.1"),
+        (
+            "https://gitlab.gnome.org/GNOME/libxml2",
+            "v2.10.3 v2.11.0-rc1",
+            "libxml2",
+            "2.10.3",
+            "2.11.0",
+        ),
+        ("https://github.com/openssh/openssh-portable", "V_9_3_P1", "openssh", "9.3p1", "9.3p2"),
+        ("https://github.com/libexpat/libexpat", "R_2_5_0", "expat", "2.5.0", "2.6.0"),
+    ] {
+        let feed =
+            Folder::of("GIT", &[by_repository("CVE-2099-1", &[commits(repository, "")], tags)]);
+        assert_affects(&feed, &format!("generic/{name}"), affected, unaffected);
+    }
+}
+
+#[test]
+fn the_bounds_extracted_from_a_cve_give_a_range_and_a_fix_and_outrank_the_tags() {
+    let range = commits(OPENSSL, "introduced=1.1.1 fixed=1.1.1t introduced=3.0.0 fixed=3.0.7");
+    let feed =
+        Folder::of("GIT", &[by_repository("CVE-2099-1", &[range], "OpenSSL_1_1_1w openssl-3.1.0")]);
+    assert_affects(
+        &feed,
+        "generic/openssl",
+        "1.1.1a 1.1.1s 3.0.5 3.1.0",
+        "1.1.0l 1.1.1t 1.1.1w 3.0.7",
+    );
+    let assessment = feed.assess_one("pkg:generic/openssl@1.1.1a");
+    assert_eq!(assessment.findings[0].fixed_version.as_deref(), Some("1.1.1t"));
+}
+
+#[test]
+fn a_range_whose_end_is_only_a_commit_does_not_go_on_for_ever() {
+    for extracted in
+        ["introduced=3.0.0", "introduced=3.0.0 fixed=751d503f", "introduced=0 fixed=n/a"]
+    {
+        let record = by_repository("CVE-2099-1", &[commits(OPENSSL, extracted)], "openssl-3.0.1");
+        assert_affects(&Folder::of("GIT", &[record]), "generic/openssl", "3.0.1", "3.5.0");
+    }
+}
+
+#[test]
+fn another_projects_tags_and_a_forks_records_do_not_apply() {
+    let ranges = [commits(OPENSSL, ""), commits("https://github.com/nodejs/node", "")];
+    let fork =
+        by_repository("CVE-2099-2", &[commits("https://github.com/ruby/openssl", "")], "v3.0.0");
+    let feed =
+        Folder::of("GIT", &[by_repository("CVE-2099-1", &ranges, "OpenSSL_1_0_2 v3.0.0"), fork]);
+    assert_affects(&feed, "generic/openssl", "1.0.2", "3.0.0");
+    assert_affects(&feed, "generic/node", "3.0.0", "1.0.2");
+}
+
+#[test]
+fn a_linked_library_is_checked_if_it_has_a_version_and_needs_its_dump_then() {
+    let wheel = package("pkg:pypi/demo@1");
+    let [openssl, zlib] =
+        ["pkg:generic/openssl@3.0.5", "pkg:generic/zlib@1.3"].map(|it| inside(&wheel, it));
+    let packages = [wheel, openssl, zlib];
+    let feed = Folder::of("PyPI", &[old_flaw("PyPI", "demo")]);
+    assert_gap(
+        &feed.assess(None, &packages),
+        State::Partial,
+        "checked for openssl, zlib: could not open",
+    );
+
+    let feed =
+        feed.and("GIT", &[by_repository("CVE-2099-1", &[commits(OPENSSL, "")], "openssl-3.0.5")]);
+    let assessment = feed.assess(None, &packages);
+    assert_clear(&assessment);
+    assert_eq!(assessment.findings[0].package_id, packages[1].id);
+
+    // That dump's silence does not clear a program by itself.
+    assert_gap(
+        &feed.assess_one("pkg:generic/busybox@1.36.1"),
+        State::Unknown,
+        "checked for busybox",
+    );
+    let unversioned = feed.assess(None, &["pkg:pypi/demo@1", "pkg:generic/openssl"].map(package));
+    assert_gap(&unversioned, State::Partial, "lack of a version: openssl");
+}
+
+#[test]
+fn a_flaw_counts_once_though_both_dumps_have_it_and_the_program_is_listed_with_its_package() {
+    let bitnami =
+        on_cve("CVE-2099-1", advisory("BIT-1", "Bitnami", "redis", "introduced=0 fixed=7.2.0"));
+    let tagged = |id| by_repository(id, &[commits("https://github.com/redis/redis", "")], "7.0.15");
+    let feed =
+        Folder::of("Bitnami", &[bitnami]).and("GIT", &["CVE-2099-1", "CVE-2099-2"].map(tagged));
+    assert_eq!(ids(&feed.assess_one("pkg:generic/redis@7.0.15")), ["CVE-2099-1", "CVE-2099-2"]);
+    for (purl, count) in [("pkg:bitnami/redis@7.0.15-1", 1), ("pkg:nix/redis@7.0.15", 2)] {
+        let outer = package(purl);
+        let assessment = feed.assess(None, &[inside(&outer, "pkg:generic/redis@7.0.15"), outer]);
+        assert_eq!(assessment.findings.len(), count, "{purl}");
+    }
+}
+
+#[test]
+fn a_store_path_around_a_checked_package_is_no_gap() {
+    let feed = Folder::of("PyPI", &[old_flaw("PyPI", "six")]);
+    for purl in ["pkg:nix/python3.11-six@1.16.0", "pkg:conda/redis@5.0"] {
+        let outer = package(purl);
+        assert_clear(&feed.assess(None, &[inside(&outer, "pkg:pypi/six@1.16.0"), outer]));
+    }
+}
+
+#[test]
+fn a_second_dump_that_the_feed_lacks_is_no_failure() {
+    let folder = Folder::of("Bitnami", &[old_flaw("Bitnami", "python")]);
+    let feed = folder.feed();
+    feed.fetch_for(&crate::fixture::inventory(None, &[package("pkg:generic/python@3.12.1")]));
+    assert_eq!(feed.status().iter().map(|it| it.ecosystem).collect::<Vec<_>>(), ["Bitnami"]);
+}
+
+#[test]
+fn a_cpe_names_the_vendor_and_escapes_the_version() {
+    assert_eq!(
+        cpe("httpd", Some("2.4.59")).unwrap(),
+        "cpe:2.3:a:apache:http_server:2.4.59:*:*:*:*:*:*:*"
+    );
+    assert_eq!(cpe("xz", Some("5:6+1")).unwrap(), r"cpe:2.3:a:tukaani:xz:5\:6\+1:*:*:*:*:*:*:*");
+    assert_eq!(cpe("billing", None), None);
+}
