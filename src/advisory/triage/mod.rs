@@ -1,11 +1,38 @@
 //! What to fix first, and what was accepted.
+//!
+//! [`Catalogues`] say which vulnerabilities are exploited or likely to be. [`Statement`]s accept
+//! findings, whether they come from OpenVEX, an ignore file or a resource. None is ever taken from
+//! an image. A [`Triage`] writes both onto findings, which are ranked and counted by those marks.
 
+mod catalogues;
+mod error;
+mod exploitation;
+mod ignore_file;
+mod image_pattern;
+mod input;
+mod openvex;
+mod package_pattern;
+mod statement;
+mod subject;
+
+use std::collections::HashMap;
+
+use itertools::Itertools;
 use jiff::Timestamp;
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::{Assessment, Finding, Marker};
+use crate::inventory::{Package, Sbom};
+pub use catalogues::{Catalogues, Refresh};
+pub use error::{Error, Malformed};
+pub use exploitation::Exploitation;
+pub use ignore_file::{parse_ignore_list, read_ignore_file};
+pub use openvex::{parse_openvex, read_openvex};
+pub use statement::Statement;
+use subject::Subject;
+
 /// The statement that accepts a finding.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Exception {
     /// Its VEX status: `not_affected`, `fixed`, or `affected` for a risk that is accepted.
@@ -19,6 +46,63 @@ pub struct Exception {
     pub source: String,
     /// When the finding counts again.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    #[schemars(with = "Option<String>", extend("format" = "date-time"))]
     pub expires: Option<Timestamp>,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Triage<'a> {
+    pub exploitation: &'a Exploitation,
+    /// Of those about a finding, the latest decides, and then the last in this list.
+    pub statements: &'a [Statement],
+    pub now: Timestamp,
+}
+
+struct ImageTriage<'a> {
+    triage: Triage<'a>,
+    /// The positions of the statements in force, by each of their ids in upper case.
+    by_id: HashMap<String, Vec<usize>>,
+    image: Subject<'a>,
+}
+
+impl<'a> Triage<'a> {
+    /// `other_names` are further references to the same image, such as the tags that Pods use.
+    pub fn marker(&self, sbom: &'a Sbom, other_names: &[String]) -> impl Marker + use<'a> {
+        let in_force =
+            self.statements.iter().enumerate().filter(|(_, it)| !it.has_expired(self.now));
+        let ids =
+            in_force.flat_map(|(at, it)| it.ids.iter().map(move |id| (id.to_uppercase(), at)));
+        ImageTriage {
+            triage: *self,
+            by_id: ids.into_group_map(),
+            image: Subject::new(sbom, other_names),
+        }
+    }
+
+    /// Replaces the marks of findings that were made earlier, and counts and sorts them anew.
+    pub fn apply(&self, sbom: &'a Sbom, other_names: &[String], assessment: &mut Assessment) {
+        assessment.mark(sbom, &self.marker(sbom, other_names));
+    }
+}
+
+impl Marker for ImageTriage<'_> {
+    fn mark(&self, package: &Package, finding: &mut Finding) {
+        let Triage { exploitation, statements, .. } = self.triage;
+        let ids = std::iter::once(&finding.id).chain(&finding.aliases);
+        let named = ids.filter_map(|id| self.by_id.get(&id.to_uppercase())).flatten();
+        let deciding = named
+            .filter(|&&at| statements[at].is_about(finding, package, &self.image))
+            .max_by_key(|&&at| (statements[at].time.unwrap_or(Timestamp::MAX), at));
+        finding.exception = deciding.and_then(|&at| statements[at].exception.clone());
+        finding.exploited = exploitation.is_exploited(finding);
+        finding.epss = exploitation.score(finding);
+    }
+
+    fn knows_exploited(&self) -> bool {
+        self.triage.exploitation.has_kev()
+    }
+}
+
+/// When the triage must be applied again, because an exception ends.
+pub fn next_expiry(assessment: &Assessment) -> Option<Timestamp> {
+    assessment.findings.iter().filter_map(|finding| finding.exception.as_ref()?.expires).min()
 }

@@ -1,0 +1,198 @@
+//! Keeps KEV and EPSS up to date, each from a file, a folder or a URL.
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use parking_lot::Mutex;
+use url::Url;
+
+use super::error::{Error, Malformed};
+use super::exploitation::{Epss, Exploitation, Kev};
+use super::input::{parse_bytes, parse_file, read_bounded};
+use crate::advisory::Source;
+use crate::http::{Http, describe};
+
+/// Both change about once a day.
+const FETCH_EVERY: Duration = Duration::from_hours(6);
+/// An older copy would clear what has been exploited since, so it is not taken from the cache.
+const OLDEST_COPY: Duration = Duration::from_hours(7 * 24);
+const TIMEOUT: Duration = Duration::from_secs(30);
+
+struct Format<T> {
+    name: &'static str,
+    /// As it is published.
+    file: &'static str,
+    /// How its name may start in a folder.
+    prefixes: &'static [&'static str],
+    parse: fn(&str) -> Result<T, Malformed>,
+}
+
+const KEV: Format<Kev> = Format {
+    name: "KEV",
+    file: "known_exploited_vulnerabilities.json",
+    prefixes: &["known_exploited_vulnerabilities.", "kev."],
+    parse: Kev::parse,
+};
+const EPSS: Format<Epss> = Format {
+    name: "EPSS",
+    file: "epss_scores-current.csv.gz",
+    prefixes: &["epss"],
+    parse: Epss::parse,
+};
+
+pub struct Catalogues {
+    kev: Option<Catalogue<Kev>>,
+    epss: Option<Catalogue<Epss>>,
+    http: Http,
+    cache: Option<PathBuf>,
+}
+
+#[derive(Debug, Default)]
+pub struct Refresh {
+    pub changed: bool,
+    /// What was held before stays in use.
+    pub errors: Vec<Error>,
+}
+
+struct Catalogue<T> {
+    format: Format<T>,
+    source: Source,
+    /// With when its file was written or it was fetched.
+    held: Mutex<Option<(Arc<T>, SystemTime)>>,
+}
+
+impl Catalogues {
+    /// Nothing is read before the first [`refresh`](Self::refresh).
+    pub fn new(
+        kev: Option<Source>,
+        epss: Option<Source>,
+        http: Http,
+        cache: Option<PathBuf>,
+    ) -> Self {
+        Self {
+            kev: kev.map(|source| Catalogue { format: KEV, source, held: Mutex::default() }),
+            epss: epss.map(|source| Catalogue { format: EPSS, source, held: Mutex::default() }),
+            http,
+            cache,
+        }
+    }
+
+    /// Blocks, but only while a file has changed or a download is due.
+    pub fn refresh(&self) -> Refresh {
+        let mut outcome = Refresh::default();
+        if let Some(kev) = &self.kev {
+            kev.refresh(self, &mut outcome);
+        }
+        if let Some(epss) = &self.epss {
+            epss.refresh(self, &mut outcome);
+        }
+        outcome
+    }
+
+    pub fn current(&self) -> Exploitation {
+        Exploitation {
+            kev: self.kev.as_ref().and_then(Catalogue::contents),
+            epss: self.epss.as_ref().and_then(Catalogue::contents),
+        }
+    }
+}
+
+impl<T: PartialEq> Catalogue<T> {
+    fn contents(&self) -> Option<Arc<T>> {
+        self.held.lock().as_ref().map(|(contents, _)| Arc::clone(contents))
+    }
+
+    fn time(&self) -> Option<SystemTime> {
+        self.held.lock().as_ref().map(|&(_, time)| time)
+    }
+
+    fn refresh(&self, shared: &Catalogues, outcome: &mut Refresh) {
+        let before = self.contents();
+        let result = match &self.source {
+            Source::Folder(path) => self.file_at(path).and_then(|file| self.read(&file)),
+            Source::Server(url) => {
+                let name = format!("{}-{}", self.source.key(), self.format.file);
+                self.fetch(
+                    url,
+                    &shared.http,
+                    shared.cache.as_ref().map(|at| at.join(name)).as_deref(),
+                )
+            }
+        };
+        outcome.errors.extend(result.err());
+        outcome.changed |= before != self.contents();
+    }
+
+    /// In a folder, the last by name, which of dated files is the newest.
+    fn file_at(&self, path: &Path) -> Result<PathBuf, Error> {
+        let Ok(entries) = fs::read_dir(path) else { return Ok(path.to_owned()) };
+        let Format { prefixes, file, .. } = &self.format;
+        let names = entries.flatten().filter_map(|entry| entry.file_name().into_string().ok());
+        let candidates = names.filter(|name| {
+            prefixes.iter().any(|prefix| name.starts_with(prefix))
+                && [".json", ".csv", ".gz"].iter().any(|ending| name.ends_with(ending))
+        });
+        candidates.max().map(|name| path.join(name)).ok_or_else(|| Error::File {
+            path: path.to_owned(),
+            cause: Malformed(format!("it holds no file such as {file}")),
+        })
+    }
+
+    fn read(&self, file: &Path) -> Result<(), Error> {
+        let written = written(file)
+            .map_err(|cause| Error::File { path: file.into(), cause: cause.into() })?;
+        if self.time() != Some(written) {
+            let contents = parse_file(file, self.format.parse)?;
+            *self.held.lock() = Some((contents.into(), written));
+        }
+        Ok(())
+    }
+
+    fn fetch(&self, url: &Url, http: &Http, copy: Option<&Path>) -> Result<(), Error> {
+        if let Some(copy) = copy
+            && self.time().is_none()
+            && written(copy).is_ok_and(|time| is_within(time, OLDEST_COPY))
+        {
+            // A damaged copy only costs a download.
+            self.read(copy).ok();
+        }
+        if self.time().is_some_and(|time| is_within(time, FETCH_EVERY)) {
+            return Ok(());
+        }
+        let failed = |cause| Error::Download { what: self.format.name, cause };
+        let bytes = self.download(url, http).map_err(failed)?;
+        let contents = parse_bytes(&bytes, self.format.parse).map_err(failed)?;
+        *self.held.lock() = Some((contents.into(), SystemTime::now()));
+        // So does a full disk.
+        copy.and_then(|copy| store(copy, &bytes).ok());
+        Ok(())
+    }
+
+    fn download(&self, url: &Url, http: &Http) -> Result<Vec<u8>, Malformed> {
+        let in_folder = url.join(self.format.file).ok().filter(|_| url.path().ends_with('/'));
+        let client = http.blocking_client().timeout(TIMEOUT).build();
+        let get = |client: reqwest::blocking::Client| {
+            client.get(in_folder.unwrap_or_else(|| url.clone())).send()?.error_for_status()
+        };
+        read_bounded(client.and_then(get).map_err(|error| Malformed(describe(&error)))?)
+    }
+}
+
+fn written(file: &Path) -> io::Result<SystemTime> {
+    file.metadata()?.modified()
+}
+
+fn is_within(time: SystemTime, age: Duration) -> bool {
+    time.elapsed().is_ok_and(|elapsed| elapsed < age)
+}
+
+fn store(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let folder = path.parent().unwrap_or(path);
+    fs::create_dir_all(folder)?;
+    let mut file = tempfile::NamedTempFile::new_in(folder)?;
+    file.write_all(bytes)?;
+    Ok(file.persist(path).map(drop)?)
+}

@@ -1,0 +1,122 @@
+//! The images that a statement is about.
+
+use oci_client::Reference;
+use packageurl::PackageUrl;
+use wildmatch::WildMatch;
+
+use crate::image::{is_local, parse_reference};
+use crate::inventory::ImageSummary;
+
+/// What one image is called.
+pub(super) struct Names {
+    given: String,
+    references: Vec<Reference>,
+    digests: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub(super) enum ImagePattern {
+    /// The same bytes, whatever they are called.
+    Digest(String),
+    /// Both may hold `*`. Without a tag, any.
+    Name { repository: String, tag: Option<String> },
+    /// As it was given to `scan`, such as `dir:app`.
+    Local(String),
+}
+
+impl Names {
+    pub fn of(image: &ImageSummary, other_names: &[String]) -> Self {
+        let names = other_names.iter().chain([&image.name]);
+        let references: Vec<_> = names.filter_map(|name| reference_in(name)).collect();
+        let digests =
+            references.iter().filter_map(Reference::digest).chain(image.digest.as_deref());
+        Self { given: image.name.clone(), digests: digests.map(Into::into).collect(), references }
+    }
+}
+
+fn reference_in(name: &str) -> Option<Reference> {
+    let reference = if is_local(name) {
+        name.strip_prefix("docker:").or_else(|| name.strip_prefix("podman:"))?
+    } else {
+        name.strip_prefix("docker://").unwrap_or(name)
+    };
+    parse_reference(reference).ok()
+}
+
+impl ImagePattern {
+    /// A reference, a digest, or a purl of type `oci` or `docker`.
+    pub fn parse(text: &str) -> Result<Self, String> {
+        if text.starts_with("pkg:") {
+            return Self::of_purl(&text.parse().map_err(|error| format!("{error}"))?);
+        }
+        if let Some(at) =
+            text.find("@sha").map(|at| at + 1).or(text.starts_with("sha256:").then_some(0))
+        {
+            return Self::digest(&text[at..]);
+        }
+        if is_local(text) {
+            return Ok(Self::Local(text.into()));
+        }
+        match text.rsplit_once(':').filter(|(_, tag)| !tag.contains('/')) {
+            Some((repository, tag)) => Self::name(repository, Some(tag)),
+            None => Self::name(text, None),
+        }
+    }
+
+    fn of_purl(purl: &PackageUrl<'_>) -> Result<Self, String> {
+        let qualifier = |key| purl.qualifiers().get(key).map(AsRef::<str>::as_ref);
+        let path =
+            purl.namespace().map_or(purl.name().into(), |it| format!("{it}/{}", purl.name()));
+        let place = qualifier("repository_url").and_then(|url| url.rsplit("://").next());
+        let tag = purl.version().or(qualifier("tag"));
+        match (purl.ty(), purl.version(), place) {
+            ("oci" | "docker", Some(digest), _) if digest.contains(':') => Self::digest(digest),
+            ("oci", _, None) => Self::name(&format!("*/{path}"), tag),
+            ("oci", _, Some(place)) if place.ends_with(&format!("/{path}")) => {
+                Self::name(place, tag)
+            }
+            ("oci" | "docker", _, Some(place)) => Self::name(&format!("{place}/{path}"), tag),
+            ("docker", _, None) => Self::name(&path, tag),
+            _ => Err("an image's purl starts with pkg:oci or pkg:docker".into()),
+        }
+    }
+
+    pub fn digest(digest: &str) -> Result<Self, String> {
+        let digest = digest.to_lowercase();
+        checked(&format!("image@{digest}")).map(|_| Self::Digest(digest))
+    }
+
+    fn name(repository: &str, tag: Option<&str>) -> Result<Self, String> {
+        let sample = checked(&format!("{repository}:{}", tag.unwrap_or("*")).replace('*', "0"))?;
+        let repository =
+            if repository.contains('*') { repository.into() } else { full_name(&sample) };
+        Ok(Self::Name { repository, tag: tag.map(Into::into) })
+    }
+
+    pub fn matches(&self, image: &Names) -> bool {
+        match self {
+            Self::Digest(digest) => image.digests.contains(digest),
+            Self::Local(given) => *given == image.given,
+            Self::Name { repository, tag } => image.references.iter().any(|reference| {
+                let (pattern, full) = (WildMatch::new(repository), full_name(reference));
+                // Docker Hub's images also go by their short names.
+                let short = ["docker.io/", "docker.io/library/"].map(|hub| full.strip_prefix(hub));
+                let has_tag =
+                    |tag| reference.tag().is_some_and(|own| WildMatch::new(tag).matches(own));
+                short.into_iter().flatten().chain([full.as_str()]).any(|name| pattern.matches(name))
+                    && tag.as_deref().is_none_or(has_tag)
+            }),
+        }
+    }
+}
+
+fn checked(reference: &str) -> Result<Reference, String> {
+    parse_reference(reference).map_err(|error| match error {
+        crate::image::Error::InvalidReference { cause, .. } => cause,
+        other => other.to_string(),
+    })
+}
+
+fn full_name(reference: &Reference) -> String {
+    format!("{}/{}", reference.registry(), reference.repository())
+}

@@ -1,0 +1,176 @@
+//! Reads OpenVEX documents, of version 0.2 and of the earlier ones that wrote names as strings.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde::Deserialize;
+
+use super::error::{Error, Malformed};
+use super::image_pattern::ImagePattern;
+use super::input::{parse_file, parse_time};
+use super::package_pattern::PackagePattern;
+use super::statement::{Product, Scope};
+use super::{Exception, Statement};
+use crate::inventory::PurlError;
+
+const JUSTIFICATIONS: [&str; 5] = [
+    "component_not_present",
+    "vulnerable_code_not_present",
+    "vulnerable_code_not_in_execute_path",
+    "vulnerable_code_cannot_be_controlled_by_adversary",
+    "inline_mitigations_already_exist",
+];
+
+#[derive(Deserialize)]
+struct Document {
+    timestamp: Option<String>,
+    statements: Vec<Written>,
+}
+
+#[derive(Deserialize)]
+struct Written {
+    vulnerability: Named<Vulnerability>,
+    products: Option<Vec<Named<Component>>>,
+    subcomponents: Option<Vec<Named<Component>>>,
+    status: String,
+    justification: Option<String>,
+    impact_statement: Option<String>,
+    status_notes: Option<String>,
+    timestamp: Option<String>,
+    last_updated: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "expected a name, or an object that gives one")]
+enum Named<T> {
+    Plainly(String),
+    Fully(T),
+}
+
+#[derive(Deserialize)]
+struct Vulnerability {
+    name: String,
+    aliases: Option<Vec<String>>,
+}
+
+#[derive(Deserialize)]
+struct Component {
+    #[serde(rename = "@id")]
+    id: Option<String>,
+    identifiers: Option<BTreeMap<String, String>>,
+    hashes: Option<BTreeMap<String, String>>,
+    subcomponents: Option<Vec<Named<Component>>>,
+}
+
+pub fn read_openvex(path: &Path) -> Result<Vec<Statement>, Error> {
+    parse_file(path, |text| parse_openvex(text, &path.display().to_string()))
+}
+
+/// Exceptions give `source` as where they come from.
+pub fn parse_openvex(text: &str, source: &str) -> Result<Vec<Statement>, Malformed> {
+    let Document { timestamp, statements } = serde_json::from_str(text)
+        .map_err(|error| Malformed(format!("it is not an OpenVEX document: {error}")))?;
+    let read = |(number, written): (usize, Written)| {
+        let statement = written.into_statement(timestamp.as_deref(), source);
+        statement.map_err(|cause| Malformed(format!("statement {number}: {cause}")))
+    };
+    (1..).zip(statements).map(read).collect()
+}
+
+impl Written {
+    fn into_statement(self, issued: Option<&str>, source: &str) -> Result<Statement, Malformed> {
+        let time = self.last_updated.as_deref().or(self.timestamp.as_deref()).or(issued);
+        let (time, exception) = (time.map(parse_time).transpose()?, self.exception(source)?);
+        let products = self.products.filter(|products| !products.is_empty());
+        let products = products.ok_or_else(|| Malformed("it names no product".into()))?;
+        let shared = self.subcomponents.unwrap_or_default();
+        let scopes = products.iter().filter_map(|product| scope(product, &shared).transpose());
+        let ids = match self.vulnerability {
+            Named::Plainly(name) => vec![name],
+            Named::Fully(Vulnerability { name, aliases }) => {
+                [vec![name], aliases.unwrap_or_default()].concat()
+            }
+        };
+        let ids = ids.iter().map(|id| id.trim().to_owned()).collect();
+        Ok(Statement { ids, scopes: scopes.collect::<Result<_, _>>()?, time, exception })
+    }
+
+    fn exception(&self, source: &str) -> Result<Option<Exception>, Malformed> {
+        let status = self.status.trim().to_lowercase();
+        match status.as_str() {
+            "not_affected" | "fixed" => {}
+            "affected" | "under_investigation" => return Ok(None),
+            _ => {
+                let known = "not_affected, fixed, affected or under_investigation";
+                return Err(Malformed(format!("its status is {status:?}, not {known}")));
+            }
+        }
+        let justification = self.justification.as_ref().map(|it| it.trim().to_lowercase());
+        let words = [&self.impact_statement, &self.status_notes].into_iter().flatten();
+        let reason = words.map(|it| it.trim().to_owned()).find(|it| !it.is_empty());
+        let label = || justification.as_ref().unwrap_or(&status).replace('_', " ");
+        Ok(Some(Exception {
+            reason: reason.unwrap_or_else(label),
+            justification: justification.filter(|it| JUSTIFICATIONS.contains(&it.as_str())),
+            status,
+            source: source.into(),
+            expires: None,
+        }))
+    }
+}
+
+/// `None` for what no scan could find, since a scope without products or packages covers all.
+fn scope(
+    product: &Named<Component>,
+    shared: &[Named<Component>],
+) -> Result<Option<Scope>, Malformed> {
+    let products = product.products()?;
+    let own = match product {
+        Named::Fully(Component { subcomponents: Some(own), .. }) => own.as_slice(),
+        _ => &[],
+    };
+    let mut packages = Vec::new();
+    for subcomponent in own.iter().chain(shared) {
+        packages.extend(subcomponent.products()?.into_iter().filter_map(|product| match product {
+            Product::Package(pattern) => Some(pattern),
+            _ => None,
+        }));
+    }
+    let is_findable =
+        !products.is_empty() && (!packages.is_empty() || own.len() + shared.len() == 0);
+    Ok(is_findable.then_some(Scope { products, packages }))
+}
+
+impl Named<Component> {
+    /// Its `@id` may be a link or a nickname, so that counts only where nothing else names it.
+    fn products(&self) -> Result<Vec<Product>, Malformed> {
+        let component = match self {
+            Self::Plainly(id) => return Ok(Vec::from_iter(product(id)?)),
+            Self::Fully(component) => component,
+        };
+        let identifiers = component.identifiers.iter().flat_map(BTreeMap::values);
+        let mut products: Vec<_> =
+            identifiers.filter_map(|id| product(id).transpose()).collect::<Result<_, _>>()?;
+        if let Some(id) = component.id.as_ref().filter(|_| products.is_empty()) {
+            products.extend(product(id)?);
+        }
+        let hash = component.hashes.as_ref().and_then(|hashes| hashes.get("sha-256"));
+        let digest = hash.and_then(|hex| ImagePattern::digest(&format!("sha256:{hex}")).ok());
+        products.extend(digest.map(Product::Image));
+        Ok(products)
+    }
+}
+
+fn product(id: &str) -> Result<Option<Product>, Malformed> {
+    let id = id.trim();
+    let invalid = |cause: String| Malformed(format!("{id:?}: {cause}"));
+    if id.starts_with("pkg:oci/") || id.starts_with("pkg:docker/") {
+        return ImagePattern::parse(id).map(Product::Image).map(Some).map_err(invalid);
+    }
+    match PackagePattern::parse(id) {
+        Ok(PackagePattern::Name(_)) => Ok(ImagePattern::parse(id).ok().map(Product::Image)),
+        Ok(pattern) => Ok(Some(Product::Package(pattern))),
+        Err(PurlError::UnknownType(_)) => Ok(None),
+        Err(error) => Err(invalid(error.to_string())),
+    }
+}

@@ -1,0 +1,50 @@
+//! One image, as statements see it.
+
+use std::cell::OnceCell;
+use std::collections::HashMap;
+
+use itertools::Itertools;
+
+use super::image_pattern::Names;
+use super::package_pattern::PackagePattern;
+use crate::inventory::{Package, Sbom};
+
+/// Deeper than archives are opened, and an end to a loop of parents in an imported SBOM.
+const MAX_NESTING: usize = 16;
+
+/// Most images meet no statement, so the tables wait until one is needed.
+pub(super) struct Subject<'a> {
+    pub names: Names,
+    packages: &'a [Package],
+    by_id: OnceCell<HashMap<&'a str, &'a Package>>,
+    /// By location and name in lower case.
+    by_place: OnceCell<HashMap<(&'a str, String), Vec<&'a Package>>>,
+}
+
+impl<'a> Subject<'a> {
+    pub fn new(sbom: &'a Sbom, other_names: &[String]) -> Self {
+        let (names, packages) = (Names::of(&sbom.image, other_names), &sbom.packages);
+        Self { names, packages, by_id: OnceCell::new(), by_place: OnceCell::new() }
+    }
+
+    /// The package, and then each that contains it.
+    pub fn lineage<'b>(&'b self, package: &'b Package) -> impl Iterator<Item = &'b Package> {
+        let index = || self.packages.iter().map(|it| (it.id.as_str(), it)).collect();
+        let parent = move |child: &&Package| {
+            self.by_id.get_or_init(index).get(child.parent.as_deref()?).copied()
+        };
+        std::iter::successors(Some(package), parent).take(MAX_NESTING)
+    }
+
+    /// Whether one file holds both, as a program holds its modules. An operating system's packages
+    /// only share a database.
+    pub fn is_linked_into(&self, package: &Package, program: &PackagePattern) -> bool {
+        let Some(name) = program.name().filter(|_| !package.ecosystem.is_os()) else {
+            return false;
+        };
+        let place = |it: &&'a Package| (it.location.as_str(), it.name.to_lowercase());
+        let by_place = self.by_place.get_or_init(|| self.packages.iter().into_group_map_by(place));
+        let neighbours = by_place.get(&(package.location.as_str(), name.to_lowercase()));
+        neighbours.into_iter().flatten().any(|neighbour| program.matches(neighbour))
+    }
+}

@@ -1,0 +1,64 @@
+//! Trivy's ignore files, as people write and save them.
+
+use layerprint::advisory::triage::{Error, Statement, read_ignore_file};
+use tempfile::TempDir;
+
+use crate::fixture::{Scanned, write};
+
+const ROWS: [&str; 4] = [
+    "pkg:npm/a@1 CVE-2030-1",
+    "pkg:npm/b@1 CVE-2030-2 GHSA-aaaa-bbbb-cccc",
+    "pkg:npm/c@1 CVE-2030-3",
+    "pkg:npm/d@1 CVE-2030-1",
+];
+
+fn read(name: &str, contents: impl AsRef<[u8]>) -> Result<Vec<Statement>, Error> {
+    read_ignore_file(&write(&TempDir::new().unwrap(), name, contents))
+}
+
+#[test]
+fn a_list_accepts_until_its_dates_with_comments_as_reasons() {
+    let list = "# Heading\n\n# Not reachable\n# from outside\nCVE-2030-1 exp:2030-06-01\n\n\
+        \tghsa-aaaa-bbbb-cccc  # a test only\nCVE-2030-3 EXP:2029-12-31\nAVD-DS-0002\n";
+    for saved in [list.to_owned(), format!("\u{feff}{}", list.replace('\n', "\r\n"))] {
+        let mut image = Scanned::new("app", &ROWS);
+        assert_eq!(image.accepted(&read(".trivyignore", saved).unwrap()), [0, 1, 3]);
+        let exceptions = image.assessment.findings.iter().filter_map(|it| it.exception.as_ref());
+        let reasons: Vec<_> = exceptions.map(|it| it.reason.as_str()).collect();
+        assert_eq!(
+            reasons,
+            ["Not reachable from outside", "a test only", "Not reachable from outside"]
+        );
+    }
+}
+
+#[test]
+fn a_line_that_would_accept_too_much_or_too_little_is_refused() {
+    for line in [
+        "CVE-2030-1 exp: 2030-06-01",
+        "CVE-2030-1 exp:01/06/2030",
+        "CVE-2030-1 until=2030-06-01",
+        "CVE-2030-1,CVE-2030-2",
+        "CVE-2030-1 CVE-2030-2",
+    ] {
+        let error = read(".trivyignore", format!("# one\n{line}\n")).unwrap_err().to_string();
+        assert!(error.contains(".trivyignore: line 2: "), "{error}");
+    }
+    let utf16: Vec<_> = "CVE-2030-1\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    assert!(read(".trivyignore", utf16).unwrap_err().to_string().contains("not UTF-8"));
+}
+
+#[test]
+fn the_yaml_form_narrows_by_purl_and_path() {
+    let yaml = "vulnerabilities:
+  - {id: CVE-2030-1, purls: ['pkg:npm/d'], statement: Unused}
+  - {id: CVE-2030-2, paths: ['app/*'], expired_at: 2030-06-01}
+  - {id: CVE-2030-3, paths: ['usr/file']}
+secrets:
+  - id: generic-api-key
+";
+    let statements = read(".trivyignore.yaml", yaml).unwrap();
+    assert_eq!(Scanned::new("app", &ROWS).accepted(&statements), [1, 3]);
+    assert!(read("a.yaml", yaml.replace("expired_at", "expires")).is_err());
+    assert_eq!(read("a.yaml", "# nothing yet\n").unwrap(), []);
+}
