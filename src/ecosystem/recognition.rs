@@ -1,6 +1,6 @@
 //! Every ecosystem's rules for recognition.
 
-use super::{deb, npm, python};
+use super::{deb, gem, npm, python};
 use crate::fingerprint::{Rulebook, Rules};
 use crate::inventory::Ecosystem;
 
@@ -10,6 +10,7 @@ pub static RECOGNITION: Rulebook = Rulebook(&[
     &Distribution(Ecosystem::Rpm),
     &python::recognition::Python,
     &npm::recognition::Npm,
+    &gem::recognition::Gems,
 ]);
 
 /// Packages that are installed into the image's root, with nothing more to say of them.

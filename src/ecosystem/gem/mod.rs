@@ -2,4 +2,5 @@
 
 pub mod advisories;
 pub mod reader;
+pub mod recognition;
 pub mod version;

@@ -25,16 +25,18 @@ impl Reader for Gem {
 
     fn declare<'t>(&self, file: &MetadataFile<'t>, facts: Facts, ledger: &mut Ledger<'t>) {
         let Some((home, name)) = gem_folder(file.path) else { return };
-        let root = ledger.tree.resolve(&format!("{home}gems"));
+        let gems = ledger.tree.resolve(&format!("{home}gems"));
+        // A default gem's files are in Ruby's own library, and so are those of Debian's gems.
+        let lies_elsewhere =
+            file.path.contains("/default/") || home.contains("rubygems-integration");
+        let was_removed = !lies_elsewhere && gems.is_some_and(|gems| gems.children().len() > 0);
         for claim in facts.claims {
-            // A default gem's files are in Ruby's own library.
-            match root.zip(root.and_then(|root| root.child(name))) {
-                Some((root, folder)) => {
-                    let files = ledger.below(folder, None);
-                    ledger.install(file, claim, root, files)
-                }
-                None => ledger.add(file, claim),
-            };
+            if let Some(folder) = gems.and_then(|gems| gems.child(name)) {
+                let files = ledger.below(folder, None);
+                ledger.install(file, claim, folder, files);
+            } else if !was_removed {
+                ledger.add(file, claim);
+            }
         }
     }
 }

@@ -1,0 +1,55 @@
+//! How gems are recognised by their files. Each gem's own folder is its install root.
+
+use crate::declared::extension;
+use crate::fingerprint::{Place, Role, Rules};
+use crate::inventory::Ecosystem;
+use crate::layer::{Node, split_path};
+
+/// What compiling an extension leaves beside its sources.
+const BUILD_FILES: [&str; 4] = ["Makefile", "mkmf.log", "gem_make.out", "extconf.h"];
+
+pub struct Gems;
+
+impl Rules for Gems {
+    fn ecosystem(&self) -> Ecosystem {
+        Ecosystem::Gem
+    }
+
+    fn example_root(&self) -> &'static str {
+        "usr/local/bundle/gems/example-1"
+    }
+
+    fn place(&self, root: Node<'_>) -> Place {
+        if self.is_package_folder(root) { Place::Possible } else { Place::Unusual }
+    }
+
+    /// `gems/NAME-VERSION`.
+    fn is_package_folder(&self, folder: Node<'_>) -> bool {
+        let mut words = folder.name().split('-').skip(1);
+        folder.parent().is_some_and(|parent| parent.name() == "gems")
+            && words
+                .any(|word| word.starts_with(|c: char| c.is_ascii_digit()) && word.contains('.'))
+    }
+
+    fn has_own_folders(&self) -> bool {
+        true
+    }
+
+    fn code_extensions(&self) -> &'static [&'static str] {
+        &["rb"]
+    }
+
+    fn role(&self, path: &str, own: bool) -> Option<Role> {
+        let is_aside =
+            ["test/", "spec/", "sig/", "doc/", "bin/"].iter().any(|top| path.starts_with(top));
+        match extension(path) {
+            "gemspec" if own => Some(Role::Metadata),
+            _ if own && (is_aside || !path.contains('/')) => Some(Role::Optional),
+            _ => None,
+        }
+    }
+
+    fn is_written_at_install(&self, path: &str, own: bool) -> bool {
+        own && path.starts_with("ext/") && BUILD_FILES.contains(&split_path(path).1)
+    }
+}
