@@ -17,9 +17,17 @@ pub struct ModelOptions {
 
 impl ModelOptions {
     pub fn load(&self, registry: &RegistryOptions) -> anyhow::Result<Model> {
+        self.files(registry).map(Model::new)
+    }
+
+    pub fn is_exclusive(&self) -> bool {
+        self.no_built_in_model
+    }
+
+    pub fn files(&self, registry: &RegistryOptions) -> anyhow::Result<Vec<ModelFile>> {
         let own = self.model.as_ref().map(|place| read_model(place, registry)).transpose()?;
         let built_in = (!self.no_built_in_model).then(ModelFile::built_in);
-        Ok(Model::new(built_in.into_iter().chain(own)))
+        Ok(built_in.into_iter().chain(own).collect())
     }
 }
 

@@ -1,17 +1,20 @@
 //! The flags of every command that reads an image's layers.
 
-use std::path::PathBuf;
+mod index;
+
+use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use indicatif::ProgressBar;
 use tokio_util::sync::CancellationToken;
 
+pub use self::index::IndexOptions;
 use super::image_options::ImageOptions;
 use super::output::progress_bar;
 use crate::fingerprint::Model;
 use crate::image::{Image, Layer};
 use crate::layer::LayerCache;
-use crate::scan::{Progress, Scan, Scanner};
+use crate::scan::{self, Progress, Scan, Scanner};
 
 /// Several thousand typical layers.
 const CACHE_BYTES: u64 = 1 << 30;
@@ -31,16 +34,7 @@ pub struct ScanOptions {
 impl ScanOptions {
     pub fn scan(&self, reference: &str, model: &Model) -> anyhow::Result<Scan> {
         let image = self.image.open(reference)?;
-        let cache = self.layer_cache();
-        let progress = &layer_progress(&image);
-        let scanner = Scanner {
-            model,
-            cache: cache.as_ref(),
-            progress,
-            pool: None,
-            cancel: &CancellationToken::new(),
-        };
-        scanner.scan(&image).with_context(|| format!("could not scan {reference}"))
+        scan(&image, model, self.layer_cache().as_ref()).with_context(|| format!("could not scan {reference}"))
     }
 
     /// `None` with `--no-cache`, or for a user without a home.
@@ -50,8 +44,17 @@ impl ScanOptions {
     }
 
     pub fn layer_cache(&self) -> Option<LayerCache> {
-        Some(LayerCache::new(self.cache_folder()?.join("layers"), CACHE_BYTES))
+        self.cache_folder().as_deref().map(layer_cache)
     }
+}
+
+fn layer_cache(folder: &Path) -> LayerCache {
+    LayerCache::new(folder.join("layers"), CACHE_BYTES)
+}
+
+fn scan(image: &Image, model: &Model, cache: Option<&LayerCache>) -> Result<Scan, scan::Error> {
+    let (progress, cancel) = (&layer_progress(image), &CancellationToken::new());
+    Scanner { model, cache, progress, pool: None, cancel }.scan(image)
 }
 
 pub fn layer_progress(image: &Image) -> ProgressBar {

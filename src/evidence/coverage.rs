@@ -22,7 +22,7 @@ impl Weighed<'_> {
     pub(super) fn coverage(&self) -> Coverage {
         // Beside packages that all have metadata, a folder without any is the application's own.
         let stripped = self.packages.iter().filter(|package| {
-            package.evidence == Evidence::Fingerprint
+            matches!(package.evidence, Evidence::Fingerprint | Evidence::Inferred)
                 && package.parent.is_none()
                 && self.rules.of(package.release.ecosystem).shares_root()
         });
@@ -75,7 +75,8 @@ impl Weighed<'_> {
                 Counts {
                     files: 1,
                     unaccounted: is_unknown.into(),
-                    has_unaccounted_code: is_unknown && self.rules.is_code(node.name()),
+                    // Uninstalling can leave a folder of bytecode behind, which nothing imports.
+ has_unaccounted_code: is_unknown && self.rules.is_code(node.name()) && !self.rules.is_bytecode_folder(folder.name()),
                 }
             } else {
                 continue;

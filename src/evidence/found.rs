@@ -62,7 +62,9 @@ impl Found {
         is_copy: bool,
         os: Option<&Os>,
     ) -> Self {
-        let (verdict, mut modified) = judge(rules, tree, &package, recognition, is_copy);
+        let own_rules = rules.of(package.release.ecosystem);
+        let stated = (!is_copy).then(|| own_rules.version_against(&package, tree)).flatten();
+        let (verdict, mut modified) = judge(rules, tree, &package, recognition, is_copy, stated.is_some());
         let recognised = recognition.iter().flat_map(|recognition| &recognition.best().files);
         let mut found = Self {
             details: package.details,
@@ -89,6 +91,9 @@ impl Found {
                 found.claimed_version =
                     std::mem::replace(&mut found.release.version, package.recorded_version);
             }
+            (Verdict::Restated, _) => {
+                found.claimed_version = std::mem::replace(&mut found.release.version, stated);
+            }
             (Verdict::Disproved, Some(recognition)) => {
                 let actual = &recognition.best().release;
                 found.claimed_version =
@@ -97,6 +102,9 @@ impl Found {
                 found.release.qualifiers.extend(actual.qualifiers.clone());
                 found.release.source.clone_from(&actual.source);
                 found.forget_unsettled_version(recognition, os);
+                if found.release.version.is_none() && stated.is_some() {
+                    (found.release.version, found.closest_versions) = (stated, Vec::new());
+                }
             }
         }
         found

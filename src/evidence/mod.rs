@@ -106,6 +106,12 @@ impl<'t> Weighed<'t> {
         Ok(position)
     }
 
+    /// Makes more files those of the package at `position`.
+    pub fn give(&mut self, files: Vec<NodeId>, position: usize) {
+        self.owners.give(files.iter().copied(), position);
+        self.packages[position].files.extend(files);
+    }
+
     /// Enters what was found among the members of `archive`.
     pub fn add_members(&mut self, archive: Node<'_>, members: Weighed<'_>) {
         let (first, outer, path) =

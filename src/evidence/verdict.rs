@@ -13,6 +13,8 @@ pub enum Verdict {
     Disproved,
     /// Its files are the ones that its own record lists for another version.
     Relabelled,
+    /// Its own code states another version.
+    Restated,
     /// It is what it claims, and another release's metadata was left beside it.
     Overwrote,
 }
@@ -32,6 +34,7 @@ struct Signs {
     /// No unlearned release can have the very files of the rival.
     rival_is_unique: bool,
     records_other_version: bool,
+    states_other_version: bool,
     is_unlike_record: bool,
     has_modified_files: bool,
     has_stale_neighbour: bool,
@@ -49,7 +52,7 @@ enum Claim {
 
 fn verdict(signs: Signs) -> Verdict {
     use Claim::{Agrees, Contradicted, Open, Unlearned};
-    use Verdict::{Declared, Disproved, Modified, Overwrote, Relabelled, Verified};
+    use Verdict::{Declared, Disproved, Modified, Overwrote, Relabelled, Restated, Verified};
     #[expect(clippy::match_same_arms, reason = "each row is a case of its own")]
     match signs {
         Signs { is_copy: true, claim: Agrees, .. } => Verified,
@@ -72,6 +75,7 @@ fn verdict(signs: Signs) -> Verdict {
             rival_is_unique: true,
             ..
         } => Disproved,
+        Signs { states_other_version: true, claim: Unlearned | Open | Contradicted, .. } => Restated,
         Signs { has_modified_files: true, .. } => Modified,
         Signs { has_stale_neighbour: true, .. } => Overwrote,
         Signs { claim: Agrees, .. } => Verified,
@@ -86,6 +90,7 @@ pub fn judge(
     package: &Declaration,
     recognition: Option<&Recognition>,
     is_copy: bool,
+    states_other_version: bool,
 ) -> (Verdict, Vec<NodeId>) {
     let claimed = recognition.and_then(|recognition| recognition.fit_of(package));
     let rival = recognition.map(Recognition::best).filter(|best| {
@@ -120,6 +125,7 @@ pub fn judge(
             .is_some_and(|(rival, claimed)| rival.tally.agreeing() > claimed.tally.agreeing()),
         rival_is_unique: rival.is_some_and(|rival| is_unique(rules, tree, rival, package)),
         records_other_version: package.recorded_version.is_some(),
+        states_other_version,
         is_unlike_record,
         has_modified_files: !modified.is_empty(),
         has_stale_neighbour: package.stale_version.is_some(),
@@ -146,7 +152,7 @@ fn is_unique(rules: Rulebook, tree: &FileTree<'_>, rival: &Fit, package: &Declar
 #[cfg(test)]
 mod tests {
     use super::Claim::{Agrees, Contradicted, Open};
-    use super::Verdict::{Declared, Disproved, Modified, Overwrote, Relabelled, Verified};
+    use super::Verdict::{Declared, Disproved, Modified, Overwrote, Relabelled, Restated, Verified};
     use super::{Signs, verdict};
 
     #[test]
@@ -155,6 +161,7 @@ mod tests {
         let rival = Signs { has_rival: true, ..none };
         let settled = Signs { is_settled: true, ..rival };
         let relabelled = Signs { records_other_version: true, ..none };
+        let restated = Signs { states_other_version: true, ..none };
         for (case, signs, expected) in [
             ("an intact copy", Signs { is_copy: true, claim: Agrees, ..none }, Verified),
             ("a patched copy", Signs { is_copy: true, claim: Contradicted, ..rival }, Declared),
@@ -167,6 +174,8 @@ mod tests {
             ("the rival's record", Signs { records_other_version: true, ..settled }, Disproved),
             ("files that name the rival", Signs { rival_is_unique: true, ..settled }, Disproved),
             ("files that releases may share", settled, Declared),
+            ("code that says otherwise", restated, Restated),
+            ("a release that misstates itself", Signs { claim: Agrees, ..restated }, Verified),
             ("an edited file", Signs { has_modified_files: true, ..none }, Modified),
             ("an install over another", Signs { has_stale_neighbour: true, ..none }, Overwrote),
             ("a learned release", Signs { claim: Agrees, ..none }, Verified),

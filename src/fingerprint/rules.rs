@@ -129,6 +129,11 @@ pub trait Rules: Sync {
     fn stated_version<'t>(&self, _file: Node<'t>) -> Option<&'t str> {
         None
     }
+
+    /// The version that the package's own code states, if that shows its metadata to be false.
+    fn version_against(&self, _: &Declaration, _: &FileTree<'_>) -> Option<String> {
+        None
+    }
 }
 
 /// Compiled files that stand for their sources, and may be all that is left of them.

@@ -151,7 +151,11 @@ impl Release {
 
     /// Whether the versions are equal, however they are spelled. Two unknown versions are not.
     pub fn has_version_of(&self, other: &Self) -> bool {
-        let (Some(own), Some(other)) = (&self.version, &other.version) else { return false };
+        other.version.as_ref().is_some_and(|other| self.has_version(other))
+    }
+
+    pub fn has_version(&self, other: &str) -> bool {
+        let Some(own) = &self.version else { return false };
         let parse = |version: &str| version.parse::<pep440_rs::Version>().ok();
         own == other
             || (self.ecosystem == Ecosystem::Pypi

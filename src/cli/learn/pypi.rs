@@ -5,11 +5,12 @@ use std::path::PathBuf;
 use anyhow::Context;
 use url::Url;
 
-use super::unverified::unverified_releases;
+use super::unverified;
 use crate::cli::cluster_options::{ClusterOptions, object_name};
 use crate::cli::{Outcome, output};
-use crate::ecosystem::python::index::{Error, Index, Requirement};
+use crate::ecosystem::python::index::{Error, Index, Lead, Requirement, Wish};
 use crate::fingerprint::Model;
+use crate::inventory::Evidence;
 use crate::fingerprint::learn::Learner;
 use crate::text::printable;
 
@@ -44,38 +45,46 @@ impl Args {
         for file in &self.files {
             named.extend(Requirement::read_file(file)?);
         }
-        let mut requirements = named.clone();
-        if self.from_cluster {
-            requirements.extend(self.cluster.run(async |cluster| {
-                let model = Model::built_in();
-                let unverified =
-                    unverified_releases(&cluster.client, &self.namespace, &model).await;
-                unverified.context("could not read the cluster's reports")
-            })?);
-        }
-
         let index = Index::new(self.index_url)?;
-        let bar = output::progress_bar("Learning", 0, "{pos}/{len}");
-        let failures = learner.learn_from_index(
-            &index,
-            &requirements,
-            self.max_releases.into(),
-            |done, total| {
-                bar.set_length(total as u64);
-                bar.set_position(done as u64);
-            },
-        )?;
-        drop(bar);
-
-        let mut outcome = Outcome::Success;
-        for (requirement, error) in failures {
-            // A cluster also runs in-house software, which no index has.
-            let is_absent = matches!(error, Error::NoProject(_) | Error::NoWheel(_));
-            if !is_absent || named.contains(requirement) {
-                outcome = Outcome::Incomplete;
-            }
-            tracing::warn!("{}", printable(&error.to_string()));
+        let newest = self.max_releases.into();
+        let mut is_complete = teach(&index, learner, &named, newest)?.is_empty();
+        if self.from_cluster {
+            let models = [Model::built_in(), learner.model()];
+            let leads = self.cluster.run(async |cluster| {
+                let leads = unverified::leads(&cluster.client, &self.namespace, &models).await;
+                leads.context("could not read the cluster's reports")
+            })?;
+            let failures = teach(&index, learner, &leads, newest)?;
+            let is_new = models[1].id() == Model::new([]).id();
+            // An index that gives a new model nothing at all is more likely the wrong one.
+            is_complete &= failures.iter().all(is_in_house)
+                && !(is_new && !leads.is_empty() && failures.len() >= leads.len());
         }
-        Ok(outcome)
+        Ok(if is_complete { Outcome::Success } else { Outcome::Incomplete })
     }
+}
+
+/// Names what could not be had.
+fn teach<'a, W: Wish>(
+    index: &Index,
+    learner: &mut Learner,
+    wishes: &'a [W],
+    newest: usize,
+) -> anyhow::Result<Vec<(&'a W, Error)>> {
+    let bar = output::progress_bar("Learning", 0, "{pos}/{len}");
+    let failures = index.teach(learner, wishes, newest, |done, total| {
+        bar.set_length(total as u64);
+        bar.set_position(done as u64);
+    })?;
+    drop(bar);
+    for (_, error) in &failures {
+        tracing::warn!("{}", printable(&error.to_string()));
+    }
+    Ok(failures)
+}
+
+/// A cluster also runs software that no index has, and that nothing casts doubt on.
+fn is_in_house((lead, error): &(&Lead, Error)) -> bool {
+    matches!(error, Error::NoProject(_) | Error::NoWheel(_))
+        && (lead.guessed || lead.evidence == Evidence::Declared)
 }

@@ -1,44 +1,29 @@
-//! The Python releases that a cluster runs and its model has yet to learn.
+//! The Python packages that a cluster runs and its model has yet to confirm.
 
 use std::collections::BTreeSet;
 
 use kube::Client;
 
 use crate::api;
-use crate::ecosystem::python::index::Requirement;
+use crate::ecosystem::python::index::Lead;
 use crate::fingerprint::Model;
-use crate::inventory::{Ecosystem, Evidence, Package, Release};
+use crate::inventory::Evidence;
 
-/// Reads `namespaces`, or with none the whole cluster, and leaves out what `model` knows.
-pub async fn unverified_releases(
-    client: &Client,
-    namespaces: &[String],
-    model: &Model,
-) -> Result<Vec<Requirement>, api::Error> {
-    let mut wanted = BTreeSet::new();
-    let mut note = |package| wanted.extend(release_to_learn(package));
+/// Reads `namespaces`, or with none the whole cluster. `models` are what the operator has.
+pub async fn leads(client: &Client, namespaces: &[String], models: &[Model]) -> Result<Vec<Lead>, api::Error> {
+    let mut leads = BTreeSet::new();
+    let mut note = |package| leads.extend(Lead::of(&package));
     if namespaces.is_empty() {
         api::for_each_package(client, None, &mut note).await?;
     }
     for namespace in namespaces {
         api::for_each_package(client, Some(namespace), &mut note).await?;
     }
-    let unknown = wanted.iter().filter(|release| !model.knows(release));
-    Ok(unknown.filter_map(Requirement::for_release).collect())
-}
-
-/// Without a version where the files gave none, since any release may then be the one.
-fn release_to_learn(package: Package) -> Option<Release> {
-    let version = match package.evidence {
-        _ if package.ecosystem != Ecosystem::Pypi || package.owned_by_os => return None,
-        Evidence::Verified => return None,
-        Evidence::Fingerprint if package.version.is_some() || package.parent.is_some() => {
-            return None;
-        }
-        Evidence::Fingerprint | Evidence::Inferred | Evidence::Declared | Evidence::Modified => {
-            package.version
-        }
-        Evidence::Conflict => package.claimed_version,
+    let next_step = |lead: Lead| match lead.evidence {
+        _ if !models.iter().any(|model| lead.is_known_to(model)) => Some(lead),
+        Evidence::Declared | Evidence::Conflict => None,
+        // The release that it hints at was learned, and did not settle it.
+        _ => Some(lead.without_hint()),
     };
-    Some(Release::new(Ecosystem::Pypi, package.name, version))
+    Ok(leads.into_iter().filter_map(next_step).collect())
 }

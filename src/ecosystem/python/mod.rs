@@ -1,10 +1,15 @@
 //! Python distributions.
 
 pub mod advisories;
+mod assignment;
 pub mod egg;
+mod frozen;
 pub mod index;
 pub mod inferred;
-pub mod module;
+mod marshal;
+mod module;
+mod names;
 pub mod reader;
 pub mod recognition;
+mod statement;
 pub mod version;

@@ -1,18 +1,67 @@
-//! Two facts about Python files that identify a release where checksums cannot: in bytecode,
-//! and beside native code of an unknown build.
+//! What is kept of Python's files, to identify a release where checksums cannot.
 
+use std::io::Read;
+
+use base64::Engine;
+use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 use memchr::memmem;
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 
-use crate::layer::{Extractor, FileHead, Interest, Node};
+use super::assignment;
+use crate::declared::{limits, read_text};
+use crate::layer::{
+    Extraction, Extractor, FileHead, Interest, Members, NoScratchSpace, Node, split_path,
+};
 
 const ID: &str = "python-module";
-/// How far after `__version__` its value may start, to allow for an annotation or an alias.
-const ASSIGNMENT_BYTES: usize = 48;
+/// Modules that exist to hold the version.
+const VERSION_MODULES: [&str; 8] = [
+    "_version",
+    "__version__",
+    "version",
+    "__about__",
+    "_about",
+    "about",
+    "gapic_version",
+    "_static_version",
+];
+/// Modules that may hold it among other things.
+const OTHER_MODULES: [&str; 9] = [
+    "__init__",
+    "__pkginfo__",
+    "__meta__",
+    "_meta",
+    "_metadata",
+    "_grpcio_metadata",
+    "__info__",
+    "package_data",
+    "release",
+];
+/// Of a hash as a `RECORD` writes it.
+const HASH_CHARACTERS: usize = 8;
 
 pub struct Modules;
 
-/// The size of the source that it was compiled from, and the version that it spells out.
-type Module<'a> = (Option<u32>, Option<&'a str>);
+#[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Module<'a> {
+    /// For timestamp-based bytecode, the size of the source that it was compiled from.
+    pub source_size: Option<u32>,
+    pub version: Option<&'a str>,
+    /// The start of the hash of a source that states a version, or of `METADATA`. For a `RECORD`,
+    /// those of all such files that it lists.
+    pub hashes: Vec<&'a str>,
+}
+
+impl<'a> Module<'a> {
+    pub fn of(file: Node<'a>) -> Self {
+        file.extract(ID).and_then(|bytes| postcard::from_bytes(bytes).ok()).unwrap_or_default()
+    }
+
+    fn encode(&self) -> Option<Vec<u8>> {
+        (*self != Self::default()).then(|| postcard::to_stdvec(self).ok())?
+    }
+}
 
 impl Extractor for Modules {
     fn id(&self) -> &'static str {
@@ -20,118 +69,74 @@ impl Extractor for Modules {
     }
 
     fn version(&self) -> u32 {
-        1
+        2
     }
 
-    fn interest(&self, &FileHead { path, head, .. }: &FileHead<'_>) -> Interest {
-        let module: Module<'_> = (compiled_source_size(path, head), stated_version(path, head));
-        let extract = (module != (None, None)).then(|| postcard::to_stdvec(&module).ok());
-        extract.flatten().map_or(Interest::None, Interest::Keep)
+    fn interest(&self, file: &FileHead<'_>) -> Interest {
+        let FileHead { path, head, .. } = *file;
+        let name = || split_path(path).1;
+        let mentions_version = || holds_version(name()) || memmem::find(head, b"__version__").is_some();
+        let (source_size, version) = match path.as_bytes() {
+            [.., b'.', b'p', b'y'] if mentions_version() => {
+                (None, assignment::in_source(&String::from_utf8_lossy(head), holds_version(name())))
+            }
+            [.., b'.', b'p', b'y', b'c'] => {
+                let version = mentions_version().then(|| assignment::in_bytecode(head, holds_version(name())));
+                (compiled_source_size(head), version.flatten())
+            }
+            _ if path.ends_with("/VERSION") => (None, str::from_utf8(head).ok().and_then(assignment::version)),
+            _ if path.ends_with(".dist-info/RECORD") => return Interest::Read,
+            _ if path.ends_with(".dist-info/METADATA") => (None, None),
+            _ => return Interest::None,
+        };
+        let is_recorded = !is_bytecode(path) && (version.is_some() || name() == "METADATA");
+        let hash = (is_recorded && head.len() as u64 == file.size)
+            .then(|| BASE64_URL_SAFE_NO_PAD.encode(Sha256::digest(head)));
+        let version = version.map(|version| version.to_string());
+        let hashes = hash.iter().map(|hash| &hash[..HASH_CHARACTERS]).collect();
+        let module = Module { source_size, version: version.as_deref(), hashes };
+        module.encode().map_or(Interest::None, Interest::Keep)
+    }
+
+    fn extract(&self, file: &FileHead<'_>, record: &mut dyn Read, members: Members<'_>) -> Result<Extraction, NoScratchSpace> {
+        let mut memory = members.budget().reservation();
+        let fits = memory.grow(3 * file.size.min(limits::METADATA_BYTES) as usize).is_ok();
+        let text = fits.then(|| read_text(record, limits::METADATA_BYTES).ok()).flatten();
+        let rows = text.iter().flat_map(|text| text.lines());
+        let hashes = rows.filter_map(|row| {
+            let (path, hash) = row.split_once(",sha256=")?;
+            let (folder, name) = split_path(path);
+            (folder.is_empty() || name == "METADATA" || holds_version(name)).then(|| hash.get(..HASH_CHARACTERS))?
+        });
+        let record = Module { hashes: hashes.collect(), ..Module::default() };
+        Ok(Extraction { extract: record.encode(), members: None })
     }
 }
 
-pub fn source_size(file: Node<'_>) -> Option<u32> {
-    file.name().strip_suffix(".pyc").and_then(|_| module(file)?.0)
+/// Whether a package's file of this name may state the package's version.
+pub fn holds_version(name: &str) -> bool {
+    exists_for_version(name) || OTHER_MODULES.contains(&module_name(name))
 }
 
-pub fn version_in(file: Node<'_>) -> Option<&str> {
-    may_state_version(file.name()).then(|| module(file)?.1)?
+pub fn exists_for_version(name: &str) -> bool {
+    name == "VERSION" || VERSION_MODULES.contains(&module_name(name))
 }
 
-fn module(file: Node<'_>) -> Option<Module<'_>> {
-    postcard::from_bytes(file.extract(ID)?).ok()
+/// The name that a source, bytecode or extension file is imported by.
+pub fn module_name(file: &str) -> &str {
+    file.split('.').next().unwrap_or_default()
 }
 
-fn may_state_version(name: &str) -> bool {
-    name.starts_with("__init__") || name.starts_with("__about__") || name.contains("version")
+pub fn is_bytecode(path: &str) -> bool {
+    path.strip_suffix(".pyc").is_some()
 }
 
 /// PEP 552: the magic number, zero flags for a timestamp-based file, the time, then the size.
-fn compiled_source_size(path: &str, head: &[u8]) -> Option<u32> {
-    path.strip_suffix(".pyc")?;
+fn compiled_source_size(head: &[u8]) -> Option<u32> {
     match *head {
         [_, _, b'\r', b'\n', 0, 0, 0, 0, _, _, _, _, a, b, c, d, ..] => {
             Some(u32::from_le_bytes([a, b, c, d]))
         }
         _ => None,
-    }
-}
-
-/// The version that a module such as `__init__.py` or `_version.py` spells out.
-fn stated_version<'a>(path: &str, head: &'a [u8]) -> Option<&'a str> {
-    let (module, compiled) = match path.rsplit_once('.')? {
-        (module, "py") => (module, false),
-        (module, "pyc") => (module, true),
-        _ => return None,
-    };
-    let name = module.rsplit('/').next()?;
-    let is_version_module = name.contains("version");
-    if !may_state_version(name) {
-        return None;
-    }
-    let mut mentions = memmem::find_iter(head, b"__version__");
-    let version = match (compiled, is_version_module) {
-        (true, true) => marshalled_version(head),
-        (true, false) => mentions.next().and_then(|_| marshalled_version(head)),
-        (false, _) => mentions
-            .find_map(|start| quoted_version(&head[start..], ASSIGNMENT_BYTES))
-            .or_else(|| is_version_module.then(|| quoted_version(head, head.len()))?),
-    };
-    str::from_utf8(version?).ok()
-}
-
-fn quoted_version(text: &[u8], within: usize) -> Option<&[u8]> {
-    let mut quotes = memchr::memchr2_iter(b'"', b'\'', text);
-    let mut open = quotes.next()?;
-    for close in quotes {
-        if open > within {
-            break;
-        }
-        if looks_like_version(&text[open + 1..close]) {
-            return Some(&text[open + 1..close]);
-        }
-        open = close;
-    }
-    None
-}
-
-/// marshal writes a short ASCII string as `z` or `Z`, perhaps with the top bit set, and a length.
-fn marshalled_version(code: &[u8]) -> Option<&[u8]> {
-    let strings = (0..code.len()).filter(|&at| matches!(code[at] & 0x7f, b'z' | b'Z'));
-    strings
-        .filter_map(|at| code.get(at + 2..at + 2 + usize::from(*code.get(at + 1)?)))
-        .find(|text| looks_like_version(text))
-}
-
-fn looks_like_version(text: &[u8]) -> bool {
-    text.first().is_some_and(u8::is_ascii_digit)
-        && text.iter().all(|byte| byte.is_ascii_alphanumeric() || b".+!-".contains(byte))
-        && text.contains(&b'.')
-}
-
-#[cfg(test)]
-mod tests {
-    use super::stated_version;
-
-    #[test]
-    fn a_version_literal_is_found_in_source_and_in_bytecode() {
-        let cases: [(&str, &[u8]); 4] = [
-            ("a/__init__.py", b"'''since '0.1' '''\n__version__: str = '1.2.3'\n"),
-            (
-                "a/_version.py",
-                b"__all__ = ['__version__']\nx = 1\n__version__ = version = \"1.2.3\"",
-            ),
-            ("a/version.py", b"\"\"\"Docs.\"\"\"\nversion = \"1.2.3\"\n"),
-            ("a/__pycache__/__init__.cpython-311.pyc", b"z\x03docz\x051.2.3\xda\x0b__version__"),
-        ];
-        for (path, text) in cases {
-            assert_eq!(stated_version(path, text), Some("1.2.3"), "{path}");
-        }
-    }
-
-    #[test]
-    fn numbers_in_other_modules_state_no_version() {
-        assert_eq!(stated_version("a/client.py", b"__version__ = '1.2.3'"), None);
-        assert_eq!(stated_version("a/__init__.py", b"PROTOCOL = '1.1'"), None);
     }
 }

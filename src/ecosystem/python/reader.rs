@@ -1,6 +1,6 @@
 //! Python distributions: `dist-info`, `egg-info`, and the copies that a `vendor.txt` names.
 
-use crate::declared::{
+use crate::declared::{extension, 
     Claim, Damage, Facts, Ledger, Listing, MetadataFile, OwnedFile, Reader, Source, Stanza,
     is_cached, is_sample_name, limits, stanzas,
 };
@@ -38,7 +38,7 @@ fn is_vendor_folder(path: &str) -> bool {
     matches!(split_path(path).1, "_vendor" | "vendor" | "_vendored" | "vendored")
 }
 
-fn is_package(folder: Node<'_>) -> bool {
+pub(super) fn is_package(folder: Node<'_>) -> bool {
     ["__init__.py", "__init__.pyc"].iter().any(|init| folder.child(init).is_some())
 }
 
@@ -82,6 +82,9 @@ impl Reader for Python {
             let record = info.and_then(|info| listing(ledger, info, "RECORD"));
             let recorded_version =
                 record.as_ref().and_then(|record| other_version(record, &claim.release));
+            if record.as_ref().is_some_and(|record| is_uninstalled(record, root)) {
+                continue;
+            }
             let files = match record {
                 Some(record) => Some(ledger.listed(root, &record)),
                 None => info.and_then(|info| files_without_record(ledger, root, info)),
@@ -102,7 +105,9 @@ pub fn claim(text: &str) -> Result<Claim, Damage> {
     let (Some(name), Some(version)) = (headers.get("Name"), headers.get("Version")) else {
         return Err(Damage::Malformed("it has no Name or no Version field"));
     };
-    let claim = Claim::new(Ecosystem::Pypi, name, version);
+    let mut claim = Claim::new(Ecosystem::Pypi, name, version);
+    claim.details.supplier = supplier(headers);
+    claim.details.requires = headers.all("Requires-Dist").filter_map(required_name).collect();
     let claim = claim.licensed(headers.get("License-Expression").or(headers.get("License")));
     if !claim.release.licenses.is_empty() {
         return Ok(claim);
@@ -110,6 +115,36 @@ pub fn claim(text: &str) -> Result<Claim, Damage> {
     let classifiers = headers.all("Classifier").filter(|line| line.starts_with("License ::"));
     let names = classifiers.filter_map(|line| line.rsplit(":: ").next());
     Ok(claim.licensed(names.filter(|&name| name != "OSI Approved")))
+}
+
+/// An address field usually holds the name too.
+fn supplier(headers: Stanza<'_>) -> Option<String> {
+    let field = |name| headers.get(name).filter(|it| *it != "UNKNOWN" && it.len() <= limits::FIELD_BYTES);
+    let party = |(name, address)| match (field(name), field(address).and_then(|it| it.split(',').next())) {
+        (Some(name), Some(address)) if !address.contains('<') => Some(format!("{name} <{address}>")),
+        (name, address) => address.or(name).map(|it| it.replace('"', "")),
+    };
+    [("Author", "Author-email"), ("Maintainer", "Maintainer-email")].into_iter().find_map(party)
+}
+
+/// What only an extra needs is no requirement of the package.
+fn required_name(requirement: &str) -> Option<String> {
+    let (wanted, marker) = requirement.split_once(';').unwrap_or((requirement, ""));
+    let name = wanted.split(|c: char| !c.is_ascii_alphanumeric() && !"-_.".contains(c)).next()?;
+    (!marker.contains("extra") && name.len() <= limits::FIELD_BYTES).then(|| name.to_owned())
+}
+
+/// Whether `record` lists sources, and nothing is left of the folders and modules that had them.
+fn is_uninstalled(record: &Listing, root: Node<'_>) -> bool {
+    let (mut has_sources, mut is_there) = (false, false);
+    record.for_each(|path, _, _| {
+        let top = path.split('/').next().unwrap_or_default();
+        if !is_there && !top.ends_with("-info") && !matches!(top, ".." | "bin" | "__pycache__") {
+            has_sources |= extension(path) == "py";
+            is_there = root.child(top).or_else(|| root.child(&format!("{top}c"))).is_some();
+        }
+    });
+    has_sources && !is_there
 }
 
 /// Rows are `PATH,HASH,SIZE`. A CSV reader would hold every field of a row, however many.

@@ -1,6 +1,7 @@
 //! How Python distributions are recognised by their files.
 
-use super::module;
+use super::module::{Module, holds_version, is_bytecode};
+use super::statement;
 use crate::declared::{Declaration, extension};
 use crate::fingerprint::{Bytecode, Place, Role, Rules, split_library};
 use crate::inventory::{Ecosystem, Release};
@@ -102,7 +103,11 @@ impl Rules for Python {
     }
 
     fn stated_version<'t>(&self, file: Node<'t>) -> Option<&'t str> {
-        module::version_in(file)
+        holds_version(file.name()).then(|| Module::of(file).version)?
+    }
+
+    fn version_against(&self, package: &Declaration, tree: &FileTree<'_>) -> Option<String> {
+        statement::version_against(package, tree)
     }
 }
 
@@ -118,7 +123,7 @@ impl Bytecode for Python {
     }
 
     fn source_size(&self, file: Node<'_>) -> Option<u32> {
-        module::source_size(file)
+        is_bytecode(file.name()).then(|| Module::of(file).source_size)?
     }
 
     fn example_path(&self, source: &str, minor_version: u8) -> Option<String> {

@@ -107,8 +107,7 @@ impl Fit {
             Agreement::Differs(file) => self.differing.push(file),
         }
         let is_contradicted = matches!(agreement, Agreement::Differs(_));
-        let states_it =
-            file.stated_version.is_some() && file.stated_version == self.release.version.as_deref();
+        let states_it = file.stated_version.is_some_and(|stated| self.release.has_version(stated));
         tally.stating_version += usize::from(!is_contradicted && states_it);
 
         let is_comparable =

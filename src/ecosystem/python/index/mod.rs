@@ -2,6 +2,7 @@
 //! CRC-32, so a release is learned from the last bytes of its wheels.
 
 mod bulk;
+mod lead;
 mod ranged;
 mod requirements;
 mod simple;
@@ -11,6 +12,8 @@ use std::collections::BTreeMap;
 
 use pep440_rs::Version;
 
+pub use bulk::Wish;
+pub use lead::Lead;
 pub use requirements::Requirement;
 pub use simple::Index;
 pub use wheel::Wheel;
@@ -41,37 +44,31 @@ pub enum Error {
 #[derive(Debug)]
 pub struct Candidate {
     pub release: Release,
+    version: Version,
+    is_yanked: bool,
     wheels: Vec<Wheel>,
 }
 
 impl Index {
-    /// The releases that satisfy `requirement`, newest first. As with pip, pre-releases count
-    /// only if nothing else does, and yanked ones only if they are pinned.
-    pub fn releases(&self, requirement: &Requirement) -> Result<Vec<Candidate>, Error> {
-        let mut by_version = BTreeMap::<Version, Vec<Wheel>>::new();
-        for link in self.links(&requirement.name)? {
-            if let Some(wheel) = Wheel::for_linux(link.url)
-                && requirement.versions.contains(&wheel.version)
-                && (!link.yanked || requirement.is_pinned())
-            {
-                by_version.entry(wheel.version.clone()).or_default().push(wheel);
-            }
+    /// The project's releases that have a wheel for Linux, newest first.
+    fn releases(&self, project: &str) -> Result<Vec<Candidate>, Error> {
+        let mut by_version = BTreeMap::new();
+        for link in self.links(project)? {
+            let Some(wheel) = Wheel::for_linux(link.url) else { continue };
+            let candidate = by_version.entry(wheel.version.clone()).or_insert_with(|| Candidate {
+                release: Release::new(Ecosystem::Pypi, project, Some(wheel.version.to_string())),
+                version: wheel.version.clone(),
+                is_yanked: true,
+                wheels: Vec::new(),
+            });
+            candidate.is_yanked &= link.yanked;
+            candidate.wheels.push(wheel);
         }
-        if by_version.keys().any(|version| !version.any_prerelease()) {
-            by_version.retain(|version, _| !version.any_prerelease());
-        }
-        if by_version.is_empty() {
-            return Err(Error::NoWheel(requirement.to_string()));
-        }
-        let candidate = |(version, wheels): (Version, _)| Candidate {
-            release: Release::new(Ecosystem::Pypi, &requirement.name, Some(version.to_string())),
-            wheels,
-        };
-        Ok(by_version.into_iter().rev().map(candidate).collect())
+        Ok(by_version.into_values().rev().collect())
     }
 
     /// One listing for all of the release's builds, or for its first if wheels only come whole.
-    pub fn listing(&self, candidate: &Candidate) -> Result<Listing, Error> {
+    fn listing(&self, candidate: &Candidate) -> Result<Listing, Error> {
         let mut files = Vec::new();
         for wheel in &candidate.wheels {
             let failed = |cause| Error::Fetch { what: wheel.file_name.clone(), cause };

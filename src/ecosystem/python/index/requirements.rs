@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 use pep440_rs::{Operator, VersionSpecifiers};
 
-use super::Error;
+use super::{Candidate, Error, Wish};
 use crate::fingerprint::learn::listings::read_text;
 use crate::inventory::{Ecosystem, Release};
 
@@ -28,13 +28,29 @@ impl Requirement {
         (requirement.name == Ecosystem::Pypi.normalize(&release.name)).then_some(requirement)
     }
 
-    pub fn is_pinned(&self) -> bool {
+    fn is_pinned(&self) -> bool {
         self.versions.iter().any(|specifier| *specifier.operator() == Operator::Equal)
     }
 
     /// The requirements in a file and in those that it includes.
     pub fn read_file(path: &Path) -> Result<Vec<Self>, Error> {
         read_file(path, 0)
+    }
+}
+
+impl Wish for Requirement {
+    fn project(&self) -> &str {
+        &self.name
+    }
+
+    /// As with pip, pre-releases count only if nothing else does, and yanked ones only if pinned.
+    fn choose(&self, mut releases: Vec<Candidate>, newest: usize) -> Vec<Candidate> {
+        releases.retain(|it| self.versions.contains(&it.version) && (!it.is_yanked || self.is_pinned()));
+        if releases.iter().any(|release| !release.version.any_prerelease()) {
+            releases.retain(|release| !release.version.any_prerelease());
+        }
+        releases.truncate(newest);
+        releases
     }
 }
 

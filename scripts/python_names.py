@@ -1,0 +1,148 @@
+"""Rebuilds models/python-names.gz, which says what project a top-level Python module belongs to.
+
+It learns from pigar's table of every project's modules, and from the listings of Debian's Python
+packages in $LAYERPRINT_DATA. src/ecosystem/python/names.rs reads the result.
+"""
+
+import gzip
+import hashlib
+import json
+import re
+import sqlite3
+import subprocess
+import sys
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass
+
+from scripts import stacks
+from scripts.paths import DATA, ROOT
+
+PIGAR = "pigar==2.2.0"
+FILTER_BYTES = 1 << 20
+FILTER_PROBES = 8
+# So many unrelated projects ship a module by accident only if it is called `tests` or `utils`.
+GENERIC_PROVIDERS = 30
+NAMESPACE_MEMBERS = 5
+# Modules of the standard library that the Python which runs this may lack, and start-up hooks.
+NO_PROJECTS = "annotationlib compression _pyrepl sitecustomize usercustomize"
+WELL_KNOWN, KNOWN, GUESS, GENERIC = "W", "K", "G", "-"
+
+
+@dataclass(frozen=True)
+class Project:
+    """A project on the index."""
+
+    name: str
+    version: str
+    modules: int
+
+    def is_placeholder(self) -> bool:
+        """Whether it only reserves a name, as `sklearn` and `bs4` do."""
+        return self.version.startswith("0.0")
+
+
+def normalize(name: str) -> str:
+    """The form in which both modules and projects are looked up."""
+    return re.sub(r"[-_.]", "-", name).lower()
+
+
+def _providers() -> tuple[dict[str, list[Project]], set[str]]:
+    database = stacks.python_install(PIGAR, [PIGAR]) / "pigar/.db.sqlite3"
+    query = """SELECT m.name, d.name, d.version FROM top_level_module_names m
+               JOIN distributions d ON d.id = m.distribution_id"""
+    with closing(sqlite3.connect(database)) as connection:
+        rows = [row for row in connection.execute(query) if row[0].isidentifier()]
+    counts = Counter(project for _, project, _ in rows)
+    providers = defaultdict(list)
+    for module, project, version in rows:
+        providers[normalize(module)].append(Project(normalize(project), version, counts[project]))
+    return providers, {normalize(project) for project in counts}
+
+
+def _packaged_by_debian() -> dict[str, set[str]]:
+    """The projects that each module belongs to in Debian, which packages only what is used."""
+    listings = DATA / "listings/debian-python3.jsonl.zst"
+    projects = defaultdict(set)
+    for line in subprocess.check_output(("zstd", "-dc", listings)).splitlines():
+        paths = (file["path"] for file in json.loads(line)["files"])
+        below = [path.split("/")[4:] for path in paths if "/python3/dist-packages/" in path]
+        names = {top.split("-")[0] for top, *_ in below if top.endswith("-info")}
+        if len(names) == 1:
+            name = normalize(names.pop().removesuffix(".egg"))
+            for module in filter(None, map(_module, below)):
+                projects[normalize(module)].add(name)
+    return projects
+
+
+def _module(path: list[str]) -> str | None:
+    if len(path) == 1 and path[0].endswith((".py", ".so")):
+        return path[0].split(".")[0]
+    return path[0] if path[1:] == ["__init__.py"] else None
+
+
+def _choose(module: str, providers: list[Project]) -> tuple[str, str]:
+    """The project that most likely installed `module`, and how sure that is."""
+    bare = module.strip("-")
+    related = [each for each in providers if bare in each.name or each.name in bare]
+    if len(providers) >= GENERIC_PROVIDERS and 2 * len(related) < len(providers):
+        return GENERIC, ""
+
+    def imitators(project: Project) -> int:
+        return sum(project.name in other.name for other in providers) - 1
+
+    wrappers = {form.format(bare) for form in ("py{}", "py-{}", "python-{}", "{}py", "{}-py", "{}-python")}
+    real = [each for each in providers if not each.is_placeholder()] or providers
+    namesake = next((each for each in real if each.name == module), None)
+    wrapper = max((each for each in real if each.name in wrappers), key=imitators, default=None)
+    if wrapper and (namesake is None or imitators(wrapper) > 0):
+        return (GUESS if namesake else KNOWN), wrapper.name
+    if namesake:
+        return (GUESS if wrapper else KNOWN), module
+    best = max(real, key=lambda each: (imitators(each), each in related, -each.modules, -len(each.name)))
+    return (KNOWN if len(providers) == 1 and best in related else GUESS), best.name
+
+
+def _rows(providers: dict[str, list[Project]], projects: set[str]) -> Iterator[tuple[str, str, str]]:
+    debian = _packaged_by_debian()
+    no_projects = set(map(normalize, (*sys.stdlib_module_names, *NO_PROJECTS.split())))
+    for module in sorted({*providers, *debian, *no_projects}):
+        own = providers.get(module, [])
+        packaged = debian.get(module, set()) & projects
+        trust, project = _choose(module, own) if own else (GENERIC, "")
+        if module in no_projects:
+            yield module, GENERIC, ""
+        elif len(packaged) == 1 and (trust != GENERIC or packaged == {module}):
+            yield module, WELL_KNOWN, packaged.pop()
+        elif (trust, project) != (KNOWN, module):
+            yield module, trust, project
+        if sum(each.name.startswith(f"{module}-") for each in own) >= NAMESPACE_MEMBERS:
+            # `google/protobuf` is protobuf, where the other members start with `google-`.
+            strays = (each.name for each in own if not each.name.startswith(module))
+            yield from ((f"{module}-{name}", KNOWN, name) for name in strays)
+
+
+def _filter(projects: set[str]) -> bytes:
+    """A Bloom filter of every project's name."""
+    bits = bytearray(FILTER_BYTES)
+    for project in projects:
+        digest = hashlib.sha256(project.encode()).digest()
+        for probe in range(FILTER_PROBES):
+            bit = int.from_bytes(digest[4 * probe : 4 * probe + 4], "little") % (8 * FILTER_BYTES)
+            bits[bit // 8] |= 1 << bit % 8
+    return bytes(bits)
+
+
+def main() -> None:
+    """Writes the filter, and then a sorted line for each module that is not named as its project."""
+    providers, projects = _providers()
+    rows = {module: f"{module} {trust}{project}\n" for module, trust, project in _rows(providers, projects)}
+    table = "".join(rows[module] for module in sorted(rows)).encode()
+    content = gzip.compress(_filter(projects) + table, mtime=0)
+    (ROOT / "models/python-names.gz").write_bytes(content)
+    print(f"{len(projects):,} projects, {len(rows):,} exceptions, {len(content):,} bytes")
+
+
+if __name__ == "__main__":
+    main()

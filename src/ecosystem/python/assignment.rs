@@ -1,0 +1,146 @@
+//! The version that a module assigns at its top level, in source or in bytecode.
+
+use itertools::Itertools;
+use pep440_rs::Version;
+
+use super::marshal::{self, Value};
+
+/// From the most telling name to the least.
+const NAMES: [&str; 8] = [
+    "__version__",
+    "__VERSION__",
+    "VERSION",
+    "version",
+    "_version",
+    "__version_info__",
+    "version_info",
+    "VERSION_INFO",
+];
+const HEADER_BYTES: usize = 16;
+const LONGEST_LINE: usize = 200;
+
+/// A name, and its value if that is a literal version.
+type Assignment<'a> = (&'a str, Option<Version>);
+
+/// With `any_name` false, only `__version__` counts.
+pub fn in_source(text: &str, any_name: bool) -> Option<Version> {
+    // versioneer writes JSON into a string.
+    if let Some((_, json)) = text.split_once("\nversion_json = '''") {
+        return version(json.split_once("\"version\": \"")?.1.split('"').next()?);
+    }
+    let lines = text.lines().filter(|line| line.starts_with(['_', 'v', 'V']));
+    let assignments = lines.filter(|line| line.len() <= LONGEST_LINE).flat_map(|line| {
+        let mut parts = line.split('#').next().unwrap_or_default().split('=');
+        let value = parts.next_back().and_then(literal);
+        parts.map(move |target| (target.split(':').next().unwrap_or_default().trim(), value.clone()))
+    });
+    choose(&assignments.collect_vec(), any_name)
+}
+
+pub fn in_bytecode(file: &[u8], any_name: bool) -> Option<Version> {
+    let magic = u16::from_le_bytes(*file.first_chunk()?);
+    let Value::Code(parts) = marshal::parse(file.get(HEADER_BYTES..)?, magic)? else { return None };
+    let [Value::Bytes(instructions), constants, names] = &*parts else { return None };
+    // LOAD_CONST, STORE_NAME, and what `a = b = value` copies the value with.
+    let (load, store, copy) = match magic {
+        ..3450 => (100, 90, 4),
+        3450..3550 => (100, 90, 120),
+        3550..3600 => (83, 114, 61),
+        _ => (82, 116, 59),
+    };
+    let (mut assignments, mut loaded) = (Vec::new(), None);
+    for &[operation, argument] in instructions.as_chunks().0 {
+        let argument = usize::from(argument);
+        if operation == store {
+            let name = names.items().get(argument).and_then(Value::text);
+            let name = name.filter(|name| NAMES.contains(name));
+            assignments.extend(name.map(|name| (name, loaded.and_then(constant))));
+        } else if operation != copy {
+            loaded = constants.items().get(argument).filter(|_| operation == load);
+        }
+    }
+    choose(&assignments, any_name)
+}
+
+/// A name that is assigned two different things, such as a fallback, says nothing.
+fn choose(assignments: &[Assignment<'_>], any_name: bool) -> Option<Version> {
+    NAMES.iter().take(if any_name { NAMES.len() } else { 1 }).find_map(|wanted| {
+        let values = assignments.iter().filter(|(name, _)| name == wanted);
+        values.map(|(_, value)| value).all_equal_value().ok()?.clone()
+    })
+}
+
+fn literal(text: &str) -> Option<Version> {
+    let text = text.trim();
+    let unquoted = |text: &str| text.trim().trim_start_matches('u').trim_matches(['"', '\'']).to_owned();
+    if text.contains(',') {
+        let items = text.trim_matches(['(', ')']).split(',').filter(|item| !item.trim().is_empty());
+        return tuple(items.map(unquoted).collect());
+    }
+    text.ends_with(['"', '\'']).then(|| version(&unquoted(text)))?
+}
+
+fn constant(value: &Value<'_>) -> Option<Version> {
+    let item = |item: &Value<'_>| {
+        item.number().map(|number| number.to_string()).or_else(|| item.text().map(str::to_owned))
+    };
+    value.text().map_or_else(|| tuple(value.items().iter().map(item).collect::<Option<_>>()?), version)
+}
+
+/// `(1, 2, 3)`, or `(1, 2, 3, "final", 0)` as in `sys.version_info`.
+fn tuple(mut items: Vec<String>) -> Option<Version> {
+    items.truncate(items.iter().position(|item| item == "final").unwrap_or(items.len()));
+    items.iter().all(|item| item.parse::<u32>().is_ok()).then(|| version(&items.join(".")))?
+}
+
+/// Build tools leave `0.0.0` where they were meant to fill a version in.
+pub fn version(text: &str) -> Option<Version> {
+    let version: Version = text.trim().parse().ok().filter(|_| text.contains('.'))?;
+    version.release().iter().any(|&number| number > 0).then_some(version)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::process::Command;
+
+    use super::{in_bytecode, in_source};
+
+    fn compiled(source: &str) -> Vec<u8> {
+        let script = "import importlib.util, marshal, sys\n\
+            code = marshal.dumps(compile(sys.argv[1], 'a', 'exec'))\n\
+            sys.stdout.buffer.write(importlib.util.MAGIC_NUMBER + bytes(12) + code)";
+        Command::new("python3").args(["-c", script, source]).output().unwrap().stdout
+    }
+
+    #[test]
+    fn source_and_bytecode_state_the_same_version() {
+        for (source, expected) in [
+            ("'''since 0.1'''\ndef f(a=1.5): return {2**70, b'9.9'}\n__version__: str = '1.2.3'", "1.2.3"),
+            ("__version__ = version = \"2024.02.02\"  # the date", "2024.2.2"),
+            ("VERSION = (5, 2, 3, 'final', 0)\n__version__ = str(VERSION)", "5.2.3"),
+            ("version_info = 1, 4\nVERSION = '1.4rc1'", "1.4rc1"),
+            ("__version__ = '0.0.0'", ""),
+            ("__version__ = '1.0'\n__version__ = str(2)", ""),
+            ("try:\n    __version__ = len([])\nexcept OSError:\n    __version__ = '0.1'", ""),
+            ("VERSION = (2, 0, 0, 'alpha', 1)", ""),
+            ("__version__ = '1.%d' % len([])", ""),
+            ("PROTOCOL = '1.1'\nversion = 3", ""),
+        ] {
+            for found in [in_source(source, true), in_bytecode(&compiled(source), true)] {
+                assert_eq!(found.map(|it| it.to_string()).unwrap_or_default(), expected, "{source}");
+            }
+        }
+    }
+
+    #[test]
+    fn no_damage_to_bytecode_causes_a_panic() {
+        let whole = compiled("def f(): return ('a', 1)\n__version__ = '1.2'");
+        let mut random = fastrand::Rng::with_seed(1);
+        let damaged = (0..5000).filter_map(|_| {
+            let mut bytes = whole.clone();
+            bytes[random.usize(..whole.len())] = random.u8(..);
+            in_bytecode(&bytes, true)
+        });
+        assert!((1..5000).contains(&damaged.count()));
+    }
+}

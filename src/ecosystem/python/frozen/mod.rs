@@ -1,0 +1,54 @@
+//! Python applications that were packed into one file. Their members are examined like any tree.
+
+mod pyinstaller;
+mod zipapp;
+
+use super::module::holds_version;
+use crate::declared::{Damage, Facts, Reader, Registered, Source, extension};
+use crate::evidence::Weighed;
+use crate::inventory::Problem;
+use crate::layer::limits::Exceeded;
+use crate::layer::{Budget, FileHead, split_path};
+
+/// The folder among a program's members that its modules are entered in.
+pub const MODULES: &str = "PYZ.pyz";
+
+pub static PROGRAMS: Registered = Registered { id: "frozen-python", version: 1, reader: &Frozen };
+
+struct Frozen;
+
+impl Reader for Frozen {
+    fn wants(&self, _: &str) -> bool {
+        false
+    }
+
+    fn recognizes(&self, file: &FileHead<'_>) -> bool {
+        zipapp::recognizes(file) || pyinstaller::recognizes(file)
+    }
+
+    fn parse(&self, source: &mut Source<'_>, _: &mut Facts) -> Result<(), Damage> {
+        let spool = source.spool()?;
+        let read = if zipapp::recognizes(&source.file) { zipapp::read } else { pyinstaller::read };
+        read(&spool, &mut source.members)
+    }
+}
+
+/// A program that could not be unpacked makes the inventory incomplete.
+pub fn report_damage(weighed: &mut Weighed<'_>, budget: &Budget) -> Result<(), Exceeded> {
+    for program in weighed.tree.extracts(PROGRAMS.id, budget)?.iter().filter(|it| !it.deleted) {
+        let cause = Facts::decode(program.bytes).and_then(|facts| facts.damage);
+        let path = program.node.absolute_path();
+        weighed.problems.extend(cause.map(|cause| Problem { path, cause }));
+    }
+    Ok(())
+}
+
+/// Whether a member's contents matter. For the others, the archive's directory says enough.
+fn is_worth_reading(path: &str) -> bool {
+    let (folder, name) = split_path(path);
+    match extension(name) {
+        "py" | "pyc" => holds_version(name) || folder.is_empty() || folder.ends_with(MODULES),
+        "so" | "whl" | "jar" => true,
+        _ => folder.ends_with("-info") || name == "VERSION" || name.contains(".so."),
+    }
+}

@@ -1,0 +1,90 @@
+//! Which project a top-level module belongs to. `scripts/python_names.py` learns the table.
+
+use std::io::Read;
+use std::sync::LazyLock;
+
+use flate2::read::GzDecoder;
+use sha2::{Digest, Sha256};
+
+const FILTER_BYTES: usize = 1 << 20;
+
+/// A Bloom filter of all projects' names, and then a sorted line for each exception.
+static TABLE: LazyLock<Vec<u8>> = LazyLock::new(|| {
+    let (packed, mut table) = (include_bytes!("../../../models/python-names.gz"), Vec::new());
+    GzDecoder::new(&packed[..]).read_to_end(&mut table).expect("a test reads the table");
+    table
+});
+
+/// How sure it is that a module of some name is the project's.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Trust {
+    /// No public project has the module, so it is named after itself.
+    Unknown,
+    /// Several projects have it.
+    Guess,
+    Known,
+    /// A distribution packages it too.
+    WellKnown,
+}
+
+/// `None` for the standard library, and for names such as `tests` that say nothing.
+/// A member of a namespace is given as `google.cloud.storage`.
+pub fn project_of(module: &str) -> Option<(String, Trust)> {
+    let key = module.to_lowercase().replace(['_', '.'], "-");
+    let Some(exception) = exception(&key) else {
+        let trust = if is_project(&key) { Trust::Known } else { Trust::Unknown };
+        return Some((key, trust));
+    };
+    let trust = match exception.split_at_checked(1)? {
+        ("W", _) => Trust::WellKnown,
+        ("K", _) => Trust::Known,
+        ("G", _) => Trust::Guess,
+        _ => return None,
+    };
+    Some((exception[1..].to_owned(), trust))
+}
+
+fn is_project(name: &str) -> bool {
+    Sha256::digest(name).as_chunks().0.iter().all(|&probe| {
+        let bit = u32::from_le_bytes(probe) as usize % (8 * FILTER_BYTES);
+        TABLE[bit / 8] >> (bit % 8) & 1 == 1
+    })
+}
+
+/// A binary search over the lines, in place.
+fn exception(module: &str) -> Option<&'static str> {
+    let mut lines = &TABLE[FILTER_BYTES..];
+    while !lines.is_empty() {
+        let start = memchr::memrchr(b'\n', &lines[..lines.len() / 2]).map_or(0, |end| end + 1);
+        let end = start + memchr::memchr(b'\n', &lines[start..])?;
+        let (key, value) = str::from_utf8(&lines[start..end]).ok()?.split_once(' ')?;
+        match module.cmp(key) {
+            std::cmp::Ordering::Less => lines = &lines[..start],
+            std::cmp::Ordering::Equal => return Some(value),
+            std::cmp::Ordering::Greater => lines = &lines[end + 1..],
+        }
+    }
+    None
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Trust, project_of};
+
+    #[test]
+    fn modules_are_named_by_the_rule_or_by_an_exception() {
+        for (module, project) in [
+            ("flask", "flask"),
+            ("dns", "dnspython"),
+            ("PIL", "pillow"),
+            ("sklearn", "scikit-learn"),
+            ("google.protobuf", "protobuf"),
+            ("google.cloud.storage", "google-cloud-storage"),
+        ] {
+            let (name, trust) = project_of(module).unwrap();
+            assert!(name == project && trust > Trust::Unknown, "{module}: {name}, {trust:?}");
+        }
+        assert_eq!(project_of("acme_billing_x"), Some(("acme-billing-x".into(), Trust::Unknown)));
+        assert_eq!(["tests", "utils", "json"].map(project_of), [None, None, None]);
+    }
+}
