@@ -55,6 +55,7 @@ lint: tools-all ## Check formatting, lints, types and generated files
 	shellcheck .ci/run $$(git ls-files '*.sh')
 	helm lint --strict charts/layerprint
 	$(SCRIPT).manifests --check
+	$(SCRIPT).layout
 
 format: tools-python ## Format the Rust and Python code
 	for manifest in $(MANIFESTS); do cargo fmt --manifest-path $$manifest || exit; done
@@ -67,6 +68,7 @@ manifests: tools-build tools-cluster ## Regenerate crds/, deploy/ and the dashbo
 models: build tools-all ## Rebuild the built-in models; needs root and LAYERPRINT_DATA
 	@$(SCRIPT).models
 	@$(SCRIPT).estimators
+	@$(SCRIPT).python_names
 
 bench: tools-all ## Measure, and rewrite docs/benchmarks; BENCHES=NAME picks some
 	cargo build --release --locked --bins --examples

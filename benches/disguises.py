@@ -132,16 +132,21 @@ def forged(date: str) -> list[oci.Layer]:
             installs(date).items(), installs(other).values(), strict=True
         ):
             shutil.copytree(source, folder / target, symlinks=True)
-            for own, foreign in _metadata_pairs(folder / target, donor):
-                if own.is_dir():
-                    shutil.rmtree(own)
-                    shutil.copytree(foreign, own.with_name(foreign.name))
-                else:
-                    shutil.copyfile(foreign, own)
-            (folder / target / ".package-lock.json").unlink(missing_ok=True)
+            forge_metadata(folder / target, donor)
 
     folder = stacks.cached(f"forged-{date}", other, forge)
     return [_layer({path.name: path for path in sorted(folder.iterdir())})]
+
+
+def forge_metadata(install: Path, donor: Path) -> None:
+    """Puts the donor's metadata over that of every package that both have."""
+    for own, foreign in _metadata_pairs(install, donor):
+        if own.is_dir():
+            shutil.rmtree(own)
+            shutil.copytree(foreign, own.with_name(foreign.name))
+        else:
+            shutil.copyfile(foreign, own)
+    (install / ".package-lock.json").unlink(missing_ok=True)
 
 
 def _metadata_pairs(own: Path, donor: Path) -> Iterator[tuple[Path, Path]]:

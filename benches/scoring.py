@@ -13,7 +13,16 @@ from benches.disguises import Release, normalize
 from scripts.paths import BINARY, CACHE
 
 SCRATCH = CACHE / "recognition"
-VENDOR_FOLDERS = {"_vendor", "vendor", "vendored", "extern", "externals", "external", "packages"}
+VENDOR_FOLDERS = {
+    "_vendor",
+    "vendor",
+    "vendored",
+    "extern",
+    "externals",
+    "external",
+    "packages",
+    "_vendored",
+}
 COLUMNS = ("Releases", "Named", "Recall", "Precision", "Wrong versions", "With the same files")
 
 # A release's version is empty where the scanner gave none.
@@ -67,14 +76,18 @@ class Tally:
 
 
 def _json(*command: str | Path) -> Any:
-    return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+    # An incomplete inventory has an exit code of its own, and is scored like any other.
+    return json.loads(subprocess.run(command, check=False, stdout=subprocess.PIPE).stdout)
 
 
-def packages(image: Path, model: Path | None = None) -> list[dict[str, Any]]:
+def packages(
+    image: Path, model: Path | None = None, flags: Sequence[str] = ()
+) -> list[dict[str, Any]]:
     """What layerprint lists, with the built-in model or with `model` alone."""
     own = ("--no-built-in-model", f"--model={model}") if model else ()
-    cache = f"--cache-dir={SCRATCH / 'layerprint'}"
-    return list(_json(BINARY, "scan", f"oci:{image}", "-o", "json", cache, *own)["packages"])
+    flags = flags or (f"--cache-dir={SCRATCH / 'layerprint'}",)
+    scan = (str(BINARY), "scan", f"oci:{image}", "-o", "json", *flags, *own)
+    return list(_json(*scan)["packages"])
 
 
 def _is_vendored(location: str) -> bool:
@@ -83,12 +96,15 @@ def _is_vendored(location: str) -> bool:
 
 
 def layerprint(
-    image: Path, model: Path | None = None, kinds: Sequence[str] = ("pypi", "npm")
+    image: Path,
+    model: Path | None = None,
+    kinds: Sequence[str] = ("pypi", "npm"),
+    flags: Sequence[str] = (),
 ) -> set[Release]:
     """The releases among `packages`."""
     return {
         (each["ecosystem"], normalize(each["ecosystem"], each["name"]), each.get("version", ""))
-        for each in packages(image, model)
+        for each in packages(image, model, flags)
         if each["ecosystem"] in kinds and not _is_vendored(each["location"])
     }
 

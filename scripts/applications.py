@@ -21,7 +21,10 @@ DATE = "2025-10-15"
 DONOR_DATE = "2024-07-15"
 # Each has what it installs and what its program imports. The rules were written against `trial`.
 APPLICATIONS = {
-    "trial": ("flask python-dotenv pyserial protobuf", "flask dotenv serial google.protobuf.any_pb2"),
+    "trial": (
+        "flask python-dotenv pyserial protobuf",
+        "flask dotenv serial google.protobuf.any_pb2",
+    ),
     "portal": (
         "pyramid waitress wtforms marshmallow tinydb passlib babel bleach markdown tenacity "
         "structlog prometheus-client pymongo elasticsearch sentry-sdk",
@@ -65,15 +68,26 @@ def _write_program(name: str, folder: Path) -> Path:
     return main
 
 
+def freezers() -> Path:
+    """The folder that PyInstaller and pex are installed into."""
+
+    def install(folder: Path) -> None:
+        options = ("--quiet", "--native-tls", "--python", sys.executable, "--exclude-newer", DATE)
+        _run("uv", "pip", "install", *options, "--target", folder, *FREEZERS)
+
+    return stacks.cached("freezers", " ".join(FREEZERS), install)
+
+
 def _freezer(*arguments: str | Path, cwd: Path) -> None:
-    uv = ("uv", "run", "--quiet", "--native-tls", "--no-project", "--python", sys.executable)
-    _run(*uv, *(f"--with={pin}" for pin in FREEZERS), *arguments, cwd=cwd)
+    """In an environment of its own, or it would also freeze what this machine has installed."""
+    _run(sys.executable, "-m", "venv", "--without-pip", cwd / "python")
+    _run("env", f"PYTHONPATH={freezers()}", cwd / "python/bin/python", "-m", *arguments, cwd=cwd)
 
 
 def _pyinstaller(name: str, folder: Path, mode: str) -> None:
     main = _write_program(name, folder / "source").rename(folder / "source/start.py")
     options = (mode, "--log-level=ERROR", "--name=app", f"--paths={installed(name)}")
-    _freezer("pyinstaller", *options, f"--distpath={folder / 'app'}", main, cwd=folder)
+    _freezer("PyInstaller", *options, f"--distpath={folder / 'app'}", main, cwd=folder)
 
 
 def _pex(name: str, folder: Path) -> None:
@@ -83,8 +97,8 @@ def _pex(name: str, folder: Path) -> None:
     _run(sys.executable, "-m", "venv", "--without-pip", environment)
     site = next(environment.glob("lib/*/site-packages"))
     shutil.copytree(installed(name), site, dirs_exist_ok=True)
-    options = ("--no-compile", "--no-transitive", "--pex-root", folder / "cache")
-    inputs = ("--venv-repository", environment, *pins(name))
+    options = ("--no-compile", "--no-transitive", f"--pex-root={folder / 'cache'}")
+    inputs = (f"--venv-repository={environment}", *pins(name))
     _freezer("pex", *inputs, *options, "-o", folder / "app/app.pex", cwd=folder)
 
 
@@ -106,7 +120,7 @@ FORMS: dict[str, Callable[[str, Path], None]] = {
 
 def frozen(name: str, form: str) -> Path:
     """A folder with the application as one program. The freezer's own notes lie beside it."""
-    recipe = " ".join((*pins(name), *FREEZERS, *APPLICATIONS[name]))
+    recipe = " ".join((*pins(name), *FREEZERS, *APPLICATIONS[name], DATE))
     return stacks.cached(f"{name}-{form}", recipe, lambda it: FORMS[form](name, it)) / "app"
 
 

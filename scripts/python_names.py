@@ -20,14 +20,14 @@ from scripts import stacks
 from scripts.paths import DATA, ROOT
 
 PIGAR = "pigar==2.2.0"
-FILTER_BYTES = 1 << 20
+FILTER_BYTES = 5 << 18
 FILTER_PROBES = 8
 # So many unrelated projects ship a module by accident only if it is called `tests` or `utils`.
 GENERIC_PROVIDERS = 30
 NAMESPACE_MEMBERS = 5
 # Modules of the standard library that the Python which runs this may lack, and start-up hooks.
 NO_PROJECTS = "annotationlib compression _pyrepl sitecustomize usercustomize"
-WELL_KNOWN, KNOWN, GUESS, GENERIC = "W", "K", "G", "-"
+WELL_KNOWN, MATURE, KNOWN, GUESS, GENERIC = "W", "M", "K", "G", "-"
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,8 @@ def normalize(name: str) -> str:
     return re.sub(r"[-_.]", "-", name).lower()
 
 
-def _providers() -> tuple[dict[str, list[Project]], set[str]]:
+def _providers() -> tuple[dict[str, list[Project]], dict[str, str]]:
+    """The projects that have each module, and every project's latest version."""
     database = stacks.python_install(PIGAR, [PIGAR]) / "pigar/.db.sqlite3"
     query = """SELECT m.name, d.name, d.version FROM top_level_module_names m
                JOIN distributions d ON d.id = m.distribution_id"""
@@ -58,10 +59,10 @@ def _providers() -> tuple[dict[str, list[Project]], set[str]]:
     providers = defaultdict(list)
     for module, project, version in rows:
         providers[normalize(module)].append(Project(normalize(project), version, counts[project]))
-    return providers, {normalize(project) for project in counts}
+    return providers, {normalize(project): version for _, project, version in rows}
 
 
-def _packaged_by_debian() -> dict[str, set[str]]:
+def _packaged_by_debian(namespaces: set[str]) -> dict[str, set[str]]:
     """The projects that each module belongs to in Debian, which packages only what is used."""
     listings = DATA / "listings/debian-python3.jsonl.zst"
     projects = defaultdict(set)
@@ -72,14 +73,16 @@ def _packaged_by_debian() -> dict[str, set[str]]:
         if len(names) == 1:
             name = normalize(names.pop().removesuffix(".egg"))
             for module in filter(None, map(_module, below)):
-                projects[normalize(module)].add(name)
+                top, _, member = module.partition(".")
+                if not member or top in namespaces:
+                    projects[normalize(module)].add(name)
     return projects
 
 
 def _module(path: list[str]) -> str | None:
     if len(path) == 1 and path[0].endswith((".py", ".so")):
         return path[0].split(".")[0]
-    return path[0] if path[1:] == ["__init__.py"] else None
+    return ".".join(path[:-1]) if path[-1] == "__init__.py" and len(path) <= 3 else None
 
 
 def _choose(module: str, providers: list[Project]) -> tuple[str, str]:
@@ -92,7 +95,9 @@ def _choose(module: str, providers: list[Project]) -> tuple[str, str]:
     def imitators(project: Project) -> int:
         return sum(project.name in other.name for other in providers) - 1
 
-    wrappers = {form.format(bare) for form in ("py{}", "py-{}", "python-{}", "{}py", "{}-py", "{}-python")}
+    wrappers = {
+        form.format(bare) for form in ("py{}", "py-{}", "python-{}", "{}py", "{}-py", "{}-python")
+    }
     real = [each for each in providers if not each.is_placeholder()] or providers
     namesake = next((each for each in real if each.name == module), None)
     wrapper = max((each for each in real if each.name in wrappers), key=imitators, default=None)
@@ -100,12 +105,25 @@ def _choose(module: str, providers: list[Project]) -> tuple[str, str]:
         return (GUESS if namesake else KNOWN), wrapper.name
     if namesake:
         return (GUESS if wrapper else KNOWN), module
-    best = max(real, key=lambda each: (imitators(each), each in related, -each.modules, -len(each.name)))
+    best = max(
+        real, key=lambda each: (imitators(each), each in related, -each.modules, -len(each.name))
+    )
+    is_namesake = best.name.replace("-", "") == bare.replace("-", "")
+    if 4 * imitators(best) < len(providers) - 1 and not is_namesake:
+        # Nothing sets one apart, and in-house code has such names too.
+        return GUESS, module
     return (KNOWN if len(providers) == 1 and best in related else GUESS), best.name
 
 
-def _rows(providers: dict[str, list[Project]], projects: set[str]) -> Iterator[tuple[str, str, str]]:
-    debian = _packaged_by_debian()
+def _rows(
+    providers: dict[str, list[Project]], projects: set[str], mature: set[str]
+) -> Iterator[tuple[str, str, str]]:
+    namespaces = {
+        module
+        for module, own in providers.items()
+        if sum(each.name.startswith(f"{module}-") for each in own) >= NAMESPACE_MEMBERS
+    }
+    debian = _packaged_by_debian(namespaces)
     no_projects = set(map(normalize, (*sys.stdlib_module_names, *NO_PROJECTS.split())))
     for module in sorted({*providers, *debian, *no_projects}):
         own = providers.get(module, [])
@@ -113,21 +131,17 @@ def _rows(providers: dict[str, list[Project]], projects: set[str]) -> Iterator[t
         trust, project = _choose(module, own) if own else (GENERIC, "")
         if module in no_projects:
             yield module, GENERIC, ""
-        elif len(packaged) == 1 and (trust != GENERIC or packaged == {module}):
+        elif len(packaged) == 1 and (trust != GENERIC or not own or packaged == {module}):
             yield module, WELL_KNOWN, packaged.pop()
         elif (trust, project) != (KNOWN, module):
-            yield module, trust, project
-        if sum(each.name.startswith(f"{module}-") for each in own) >= NAMESPACE_MEMBERS:
-            # `google/protobuf` is protobuf, where the other members start with `google-`.
-            strays = (each.name for each in own if not each.name.startswith(module))
-            yield from ((f"{module}-{name}", KNOWN, name) for name in strays)
+            yield module, MATURE if trust == KNOWN and project in mature else trust, project
 
 
-def _filter(projects: set[str]) -> bytes:
-    """A Bloom filter of every project's name."""
+def _filter(keys: set[str]) -> bytes:
+    """A Bloom filter."""
     bits = bytearray(FILTER_BYTES)
-    for project in projects:
-        digest = hashlib.sha256(project.encode()).digest()
+    for key in keys:
+        digest = hashlib.sha256(key.encode()).digest()
         for probe in range(FILTER_PROBES):
             bit = int.from_bytes(digest[4 * probe : 4 * probe + 4], "little") % (8 * FILTER_BYTES)
             bits[bit // 8] |= 1 << bit % 8
@@ -135,11 +149,18 @@ def _filter(projects: set[str]) -> bytes:
 
 
 def main() -> None:
-    """Writes the filter, and then a sorted line for each module that is not named as its project."""
-    providers, projects = _providers()
-    rows = {module: f"{module} {trust}{project}\n" for module, trust, project in _rows(providers, projects)}
+    """Writes the filter, and then a sorted line for each exception."""
+    providers, versions = _providers()
+    projects = set(versions)
+    mature = {name for name in projects if not re.match(r"0|1(\.0)*$", versions[name])}
+    rows = {
+        module: f"{module} {trust}{project}\n"
+        for module, trust, project in _rows(providers, projects, mature)
+    }
     table = "".join(rows[module] for module in sorted(rows)).encode()
-    content = gzip.compress(_filter(projects) + table, mtime=0)
+    content = gzip.compress(
+        _filter(projects | {f"{name} {MATURE}" for name in mature}) + table, mtime=0
+    )
     (ROOT / "models/python-names.gz").write_bytes(content)
     print(f"{len(projects):,} projects, {len(rows):,} exceptions, {len(content):,} bytes")
 

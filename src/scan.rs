@@ -52,7 +52,7 @@ impl Scanner<'_> {
             let start = Instant::now();
             with_file_tree(image, self.cache, self.progress, budget, |tree| {
                 let mut cost = Cost { layers: start.elapsed(), ..Cost::default() };
-                let weighed = self.examine(tree, budget, &mut cost)?;
+                let weighed = self.examine(tree, false, budget, &mut cost)?;
                 let features = Features::of(
                     tree,
                     weighed.os.as_ref(),
@@ -66,9 +66,10 @@ impl Scanner<'_> {
     }
 
     /// An archive's members are examined like an image of their own.
-    fn examine<'t>(
+    pub fn examine<'t>(
         &self,
         tree: &'t FileTree<'t>,
+        is_archive: bool,
         budget: &Budget,
         cost: &mut Cost,
     ) -> Result<Weighed<'t>, Exceeded> {
@@ -78,12 +79,14 @@ impl Scanner<'_> {
         })?;
         cost.submodels_run += recognized.submodels_run;
         let mut weighed = Weighed::new(RECOGNITION, tree, declared, &recognized.packages);
+        weighed.is_archive = is_archive;
         for finder in FINDERS {
             timed(&mut cost.inference, || finder.find(self.model, &mut weighed, budget))?;
         }
         for (archive, members) in tree.archives() {
+            budget.check()?;
             let members = FileTree::overlay_within(std::slice::from_ref(members), budget)?;
-            weighed.add_members(archive, self.examine(&members, budget, cost)?);
+            weighed.add_members(archive, self.examine(&members, true, budget, cost)?);
         }
         Ok(weighed)
     }
@@ -110,8 +113,8 @@ fn summary(image: &Image) -> ImageSummary {
         digest: image.digest.clone(),
         platform: image.platform.clone(),
         layers: image.layers.iter().map(|layer| layer.digest.clone()).collect(),
-        base_layers: None,
-        supplier: None,
+        base_layers: image.base_layers,
+        supplier: image.supplier.clone(),
     }
 }
 

@@ -68,7 +68,7 @@ impl Args {
             Source::Image { images, target, options } => target
                 .teach(&options.image.registry, |learner| learn_images(learner, &images, &options)),
             Source::Pypi { wanted, target, registry } => {
-                target.teach(&registry, |learner| wanted.learn(learner))
+                target.teach(&registry, |learner| wanted.learn(learner, &registry.http.http()?))
             }
             Source::Listings { files, target, registry } => {
                 let listings = files

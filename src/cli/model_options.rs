@@ -3,7 +3,7 @@
 use anyhow::Context;
 
 use super::image_options::{RegistryOptions, as_user};
-use crate::fingerprint::{Model, ModelFile, ModelPlace};
+use crate::fingerprint::{ModelFile, ModelPlace};
 
 #[derive(clap::Args)]
 pub struct ModelOptions {
@@ -16,10 +16,6 @@ pub struct ModelOptions {
 }
 
 impl ModelOptions {
-    pub fn load(&self, registry: &RegistryOptions) -> anyhow::Result<Model> {
-        self.files(registry).map(Model::new)
-    }
-
     pub fn is_exclusive(&self) -> bool {
         self.no_built_in_model
     }

@@ -11,7 +11,7 @@ use jiff::Timestamp;
 
 use self::gate::Condition;
 use super::model_options::ModelOptions;
-use super::scan_options::ScanOptions;
+use super::scan_options::{IndexOptions, ScanOptions};
 use super::{Outcome, output};
 use crate::advisory::{Assessment, DEFAULT_MAX_AGE, Feed, Source};
 use crate::export::{Document, Format, source_date_epoch};
@@ -42,6 +42,8 @@ pub struct Args {
     #[command(flatten)]
     model: ModelOptions,
     #[command(flatten)]
+    index: IndexOptions,
+    #[command(flatten)]
     options: ScanOptions,
 }
 
@@ -60,8 +62,7 @@ enum Output {
 impl Args {
     pub fn run(self) -> anyhow::Result<Outcome> {
         let created = source_date_epoch()?.unwrap_or_else(Timestamp::now);
-        let model = self.model.load(&self.options.image.registry)?;
-        let sbom = self.options.scan(&self.image, &model)?.sbom;
+        let sbom = self.index.scan(&self.image, &self.options, &self.model)?;
         let assessment = self.assess(&sbom)?;
         let assessment = assessment.as_ref();
         let document = Document { sbom: &sbom, assessment, created };

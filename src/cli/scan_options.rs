@@ -34,7 +34,8 @@ pub struct ScanOptions {
 impl ScanOptions {
     pub fn scan(&self, reference: &str, model: &Model) -> anyhow::Result<Scan> {
         let image = self.image.open(reference)?;
-        scan(&image, model, self.layer_cache().as_ref()).with_context(|| format!("could not scan {reference}"))
+        scan(&image, model, self.layer_cache().as_ref())
+            .with_context(|| format!("could not scan {reference}"))
     }
 
     /// `None` with `--no-cache`, or for a user without a home.

@@ -76,7 +76,9 @@ impl Weighed<'_> {
                     files: 1,
                     unaccounted: is_unknown.into(),
                     // Uninstalling can leave a folder of bytecode behind, which nothing imports.
- has_unaccounted_code: is_unknown && self.rules.is_code(node.name()) && !self.rules.is_bytecode_folder(folder.name()),
+                    has_unaccounted_code: is_unknown
+                        && self.rules.is_code(node.name())
+                        && !self.rules.is_bytecode_folder(folder.name()),
                 }
             } else {
                 continue;

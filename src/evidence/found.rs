@@ -64,7 +64,8 @@ impl Found {
     ) -> Self {
         let own_rules = rules.of(package.release.ecosystem);
         let stated = (!is_copy).then(|| own_rules.version_against(&package, tree)).flatten();
-        let (verdict, mut modified) = judge(rules, tree, &package, recognition, is_copy, stated.is_some());
+        let (verdict, mut modified) =
+            judge(rules, tree, &package, recognition, is_copy, stated.is_some());
         let recognised = recognition.iter().flat_map(|recognition| &recognition.best().files);
         let mut found = Self {
             details: package.details,

@@ -1,5 +1,6 @@
 //! Weighs what metadata declares against what the files show.
 
+mod archives;
 mod coverage;
 mod dependencies;
 mod found;
@@ -16,7 +17,7 @@ use crate::fingerprint::learn::image::Harvest;
 use crate::fingerprint::{Model, Recognition, Rulebook, is_copy};
 use crate::inventory::{Os, Problem};
 use crate::layer::limits::Exceeded;
-use crate::layer::{Budget, Extractors, FileTree, Node, NodeId};
+use crate::layer::{Budget, Extractors, FileTree, NodeId};
 
 /// Finds packages that neither metadata nor learned paths reveal.
 pub trait Finder: Sync {
@@ -45,6 +46,8 @@ pub trait Finder: Sync {
 pub struct Weighed<'t> {
     rules: Rulebook,
     pub tree: &'t FileTree<'t>,
+    /// Whether the tree holds an archive's members.
+    pub is_archive: bool,
     pub os: Option<Os>,
     /// The declared ones first, at their declarations' positions.
     pub packages: Vec<Found>,
@@ -78,7 +81,8 @@ impl<'t> Weighed<'t> {
         let libraries = (packages.iter().enumerate())
             .flat_map(|(position, package)| package.bundled_libraries(rules, tree, position));
         packages.extend(libraries.collect::<Vec<_>>());
-        let mut weighed = Self { rules, tree, os, packages, problems, programs: None, owners };
+        let mut weighed =
+            Self { rules, tree, is_archive: false, os, packages, problems, programs: None, owners };
         weighed.resolve_requirements();
         weighed
     }
@@ -110,26 +114,6 @@ impl<'t> Weighed<'t> {
     pub fn give(&mut self, files: Vec<NodeId>, position: usize) {
         self.owners.give(files.iter().copied(), position);
         self.packages[position].files.extend(files);
-    }
-
-    /// Enters what was found among the members of `archive`.
-    pub fn add_members(&mut self, archive: Node<'_>, members: Weighed<'_>) {
-        let (first, outer, path) =
-            (self.packages.len(), self.owner(archive.id()), archive.absolute_path());
-        let inside = |member: &String| format!("{path}!{member}");
-        let moved = |package: Found| Found {
-            location: inside(&package.location),
-            modified_files: package.modified_files.iter().map(inside).collect(),
-            layer: archive.layer(),
-            parent: package.parent.map(|parent| first + parent).or(outer),
-            depends_on: package.depends_on.iter().map(|other| first + other).collect(),
-            root: None,
-            files: Vec::new(),
-            ..package
-        };
-        self.packages.extend(members.packages.into_iter().map(moved));
-        let problems = members.problems.into_iter();
-        self.problems.extend(problems.map(|it| Problem { path: inside(&it.path), ..it }));
     }
 }
 

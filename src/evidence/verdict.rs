@@ -75,7 +75,9 @@ fn verdict(signs: Signs) -> Verdict {
             rival_is_unique: true,
             ..
         } => Disproved,
-        Signs { states_other_version: true, claim: Unlearned | Open | Contradicted, .. } => Restated,
+        Signs { states_other_version: true, claim: Unlearned | Open | Contradicted, .. } => {
+            Restated
+        }
         Signs { has_modified_files: true, .. } => Modified,
         Signs { has_stale_neighbour: true, .. } => Overwrote,
         Signs { claim: Agrees, .. } => Verified,
@@ -152,7 +154,9 @@ fn is_unique(rules: Rulebook, tree: &FileTree<'_>, rival: &Fit, package: &Declar
 #[cfg(test)]
 mod tests {
     use super::Claim::{Agrees, Contradicted, Open};
-    use super::Verdict::{Declared, Disproved, Modified, Overwrote, Relabelled, Restated, Verified};
+    use super::Verdict::{
+        Declared, Disproved, Modified, Overwrote, Relabelled, Restated, Verified,
+    };
     use super::{Signs, verdict};
 
     #[test]

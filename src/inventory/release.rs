@@ -250,7 +250,7 @@ pub struct Os {
     #[serde(default)]
     pub support_end: Option<String>,
     /// The repositories that its packages come from, where they decide which advisories apply:
-    /// Red Hat's content sets and CPEs, or Ubuntu Pro's services.
+    /// Red Hat's content sets and CPEs.
     #[serde(default)]
     pub repositories: Vec<String>,
 }

@@ -153,3 +153,17 @@ proptest! {
         prop_assert!(ours.ok() == theirs);
     }
 }
+
+#[test]
+fn metadata_that_is_stored_as_a_sparse_file_makes_the_inventory_incomplete() {
+    for path in ["var/lib/dpkg/status", "site-packages/a-1.dist-info/METADATA"] {
+        let mut tar = tar::Builder::new(Vec::new());
+        tar.append_pax_extensions([("GNU.sparse.name", path.as_bytes())]).unwrap();
+        let mut header = tar::Header::new_ustar();
+        header.set_size(0);
+        tar.append_data(&mut header, "GNUSparseFile.0/file", std::io::empty()).unwrap();
+        let image = crate::support::TestImage::from_blobs([tar.into_inner().unwrap()]);
+        let problems = crate::support::scan(&image.reference(), &[]).problems;
+        assert!(problems[0].path[1..] == *path && problems[0].cause.contains("sparse"));
+    }
+}

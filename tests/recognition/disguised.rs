@@ -72,7 +72,7 @@ fn npm_packages_are_recognised_without_package_json() {
 }
 
 #[test]
-fn an_unlearned_release_is_named_beside_its_closest_and_given_no_version() {
+fn an_unlearned_release_has_the_version_that_it_states_or_else_its_closest() {
     let workshop = Workshop::new();
     let older = format!("dir:{}", support::stack("api", OLD).display());
     run(&mut workshop.command(&["learn", "image", "--no-cache", &older])).success();
@@ -82,20 +82,29 @@ fn an_unlearned_release_is_named_beside_its_closest_and_given_no_version() {
     for (name, version) in installed.iter().filter(|(name, _)| learned.contains_key(*name)) {
         assert!(found[name].as_ref().is_none_or(|found| found == version), "{name}");
     }
-    let fastapi = package(&sbom, "fastapi");
+    let (fastapi, anyio) = (package(&sbom, "fastapi"), package(&sbom, "anyio"));
     assert_eq!(
-        (&fastapi.version, &fastapi.closest_versions[..]),
-        (&None, &[learned["fastapi"].clone()][..])
+        (fastapi.evidence, &found["fastapi"]),
+        (Evidence::Inferred, &Some(installed["fastapi"].clone()))
     );
-    assert_eq!(fastapi.purl, "pkg:pypi/fastapi");
+    assert_eq!(
+        (&anyio.version, &anyio.closest_versions[..]),
+        (&None, &[learned["anyio"].clone()][..])
+    );
+    assert_eq!(anyio.purl, "pkg:pypi/anyio");
 }
 
 #[test]
-fn software_that_was_never_learned_is_reported_as_unrecognised() {
-    let sbom = Tampered::pinned("werkzeug==3.0.3").stripped().scan();
-    assert_eq!(sbom.packages, []);
-    assert_eq!(sbom.coverage.unaccounted_files, sbom.coverage.files);
-    assert_eq!(sbom.coverage.unrecognized[0].path, format!("/{SITE_PACKAGES}/werkzeug"));
+fn what_cannot_be_named_is_reported_as_unrecognised() {
+    let image = Tampered::pinned("vine==5.0.0").stripped();
+    let unlearned = Tampered::new(
+        &support::stack("site", OLD).join("node_modules/qs"),
+        "node_modules/unlearned",
+    );
+    unlearned.add(&image.folder, SITE_PACKAGES);
+    let sbom = unlearned.stripped().scan();
+    assert_eq!(sbom.coverage.unrecognized[0].path, "/node_modules/unlearned");
+    assert_eq!(sbom.coverage.unaccounted_files, sbom.coverage.unrecognized[0].files);
 }
 
 #[test]
@@ -149,7 +158,9 @@ fn the_papers_examples_are_told_apart() {
 
 #[test]
 fn a_fork_inside_another_package_is_not_taken_for_its_original() {
-    assert_eq!(Tampered::pinned("ruamel.yaml==0.18.6").stripped().scan().packages, []);
+    let sbom = Tampered::pinned("ruamel.yaml==0.18.6").stripped().scan();
+    assert_eq!(top_level(&sbom).into_keys().collect::<Vec<_>>(), ["ruamel-yaml"]);
+    assert_eq!(sbom.packages.len(), 1);
 }
 
 #[test]

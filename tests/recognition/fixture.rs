@@ -103,6 +103,13 @@ impl Tampered {
     }
 }
 
+/// An install that the built-in model never learned, from `scripts/applications.py`.
+pub fn application(arguments: &[&str]) -> PathBuf {
+    let mut script = Command::new("python3");
+    script.current_dir(env!("CARGO_MANIFEST_DIR")).args(["-m", "scripts.applications"]);
+    run(script.args(arguments)).success().trim_end().into()
+}
+
 /// A Python stack's lock file, by normalised name.
 pub fn pins(stack: &str, date: &str) -> BTreeMap<String, String> {
     let lock =

@@ -1,4 +1,4 @@
-//! `layerprint learn pypi`, against an index on loopback.
+//! `learn pypi` and `scan --index-url`, against an index on loopback.
 
 use std::io::{Cursor, Write};
 use std::sync::Arc;
@@ -9,11 +9,12 @@ use axum::http::header::{CONTENT_RANGE, CONTENT_TYPE, RANGE};
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
+use layerprint::inventory::{Evidence, Sbom};
 use serde_json::json;
 use zip::write::SimpleFileOptions;
 
 use crate::fixture::{Workshop, recognised_version, sources};
-use crate::support::{Run, run};
+use crate::support::{LayerBuilder, Run, TestImage, layerprint, package, run};
 
 const VERSIONS: [&str; 4] = ["1.0", "1.1", "2.0", "2.1rc1"];
 const PADDING_BYTES: usize = 2 << 20;
@@ -149,4 +150,44 @@ fn what_the_index_lacks_is_named_and_the_rest_is_learned() {
         result.stderr
     );
     assert_eq!(workshop.packages()["billing"][1..], ["1.0"]);
+}
+
+/// An install of billing 1.1, with `metadata` beside it.
+fn billing(metadata: &[(&str, &str)]) -> TestImage {
+    let metadata = metadata.iter().map(|&(path, text)| (path.to_owned(), text.to_owned()));
+    let files = sources("billing", "1.1").into_iter().chain(metadata);
+    let add =
+        |layer: LayerBuilder, (path, text)| layer.file(&format!("site-packages/{path}"), text);
+    TestImage::new([files.fold(LayerBuilder::default(), add)])
+}
+
+fn scan(image: &TestImage, cache: &Workshop, flags: &[&str]) -> (Evidence, Option<String>) {
+    let mut command = layerprint();
+    command.args(["scan", "-o", "json", &image.reference(), "--cache-dir"]).arg(cache.0.path());
+    let sbom: Sbom = serde_json::from_str(&run(command.args(flags)).success()).unwrap();
+    (package(&sbom, "billing").evidence, package(&sbom, "billing").version.clone())
+}
+
+#[test]
+fn a_scan_asks_only_when_told_to_and_keeps_what_it_learned() {
+    let (server, cache, image) = (Server::start(true), Workshop::new(), billing(&[]));
+    assert_eq!(scan(&image, &cache, &[]), (Evidence::Inferred, None));
+    let exact = (Evidence::Fingerprint, Some("1.1".to_owned()));
+    assert_eq!(scan(&image, &cache, &["--index-url", &server.url]), exact);
+    assert!(server.take_bytes_sent() > 0);
+    assert_eq!(scan(&image, &cache, &["--index-url", &server.url]), exact);
+    assert_eq!(scan(&image, &cache, &[]), exact);
+    assert_eq!(server.take_bytes_sent(), 0);
+}
+
+#[test]
+fn asking_the_index_unmasks_forged_metadata() {
+    let image = billing(&[
+        ("billing-2.0.dist-info/METADATA", "Name: billing\nVersion: 2.0\n"),
+        ("billing-2.0.dist-info/RECORD", "billing/__init__.py,,\nbilling/core.py,,1\n"),
+    ]);
+    let (server, cache) = (Server::start(false), Workshop::new());
+    assert_eq!(scan(&image, &cache, &[]), (Evidence::Modified, Some("2.0".to_owned())));
+    let found = scan(&image, &cache, &["--no-cache", "--index-url", &server.url]);
+    assert_eq!(found, (Evidence::Conflict, Some("1.1".to_owned())));
 }

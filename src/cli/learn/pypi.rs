@@ -10,8 +10,9 @@ use crate::cli::cluster_options::{ClusterOptions, object_name};
 use crate::cli::{Outcome, output};
 use crate::ecosystem::python::index::{Error, Index, Lead, Requirement, Wish};
 use crate::fingerprint::Model;
-use crate::inventory::Evidence;
 use crate::fingerprint::learn::Learner;
+use crate::http::Http;
+use crate::inventory::Evidence;
 use crate::text::printable;
 
 #[derive(clap::Args)]
@@ -40,12 +41,12 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn learn(self, learner: &mut Learner) -> anyhow::Result<Outcome> {
+    pub fn learn(self, learner: &mut Learner, http: &Http) -> anyhow::Result<Outcome> {
         let mut named = self.requirements;
         for file in &self.files {
             named.extend(Requirement::read_file(file)?);
         }
-        let index = Index::new(self.index_url)?;
+        let index = Index::new(self.index_url, http)?;
         let newest = self.max_releases.into();
         let mut is_complete = teach(&index, learner, &named, newest)?.is_empty();
         if self.from_cluster {

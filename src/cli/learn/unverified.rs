@@ -10,7 +10,11 @@ use crate::fingerprint::Model;
 use crate::inventory::Evidence;
 
 /// Reads `namespaces`, or with none the whole cluster. `models` are what the operator has.
-pub async fn leads(client: &Client, namespaces: &[String], models: &[Model]) -> Result<Vec<Lead>, api::Error> {
+pub async fn leads(
+    client: &Client,
+    namespaces: &[String],
+    models: &[Model],
+) -> Result<Vec<Lead>, api::Error> {
     let mut leads = BTreeSet::new();
     let mut note = |package| leads.extend(Lead::of(&package));
     if namespaces.is_empty() {

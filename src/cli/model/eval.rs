@@ -26,7 +26,7 @@ struct TestArgs {
     model: Option<PathBuf>,
     /// How to recognise packages
     #[arg(long, default_value = "layerprint")]
-    method: Method,
+    method: MethodName,
     /// Use a sample of about this many releases
     #[arg(long, value_name = "COUNT")]
     labels: Option<NonZeroUsize>,
@@ -69,6 +69,16 @@ pub struct EvalArgs {
     /// What to print
     #[arg(short, long, value_name = "FORMAT", default_value = "table")]
     output: Output,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum MethodName {
+    /// Submodels at each install root, then confirmation, as a scan does
+    Layerprint,
+    /// Confirmation of every package with one path present, without LightGBM
+    Lookup,
+    /// The paper read literally: tokens summed over the layer, a label for each release
+    Paper,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -123,7 +133,11 @@ impl TestArgs {
 
     fn protocol(&self, settings: Settings) -> Protocol {
         Protocol {
-            method: self.method,
+            method: match self.method {
+                MethodName::Layerprint => Method::Layerprint,
+                MethodName::Lookup => Method::Lookup,
+                MethodName::Paper => Method::Paper,
+            },
             settings,
             packages_per_layer: self.packages_per_layer.get(),
             layers: self.layers.get(),

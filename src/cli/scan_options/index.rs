@@ -29,7 +29,12 @@ pub struct IndexOptions {
 
 impl IndexOptions {
     /// Scans with what was ever learned from an index, and again as long as the index adds to that.
-    pub fn scan(&self, reference: &str, options: &ScanOptions, model: &ModelOptions) -> anyhow::Result<Sbom> {
+    pub fn scan(
+        &self,
+        reference: &str,
+        options: &ScanOptions,
+        model: &ModelOptions,
+    ) -> anyhow::Result<Sbom> {
         let files = model.files(&options.image.registry)?;
         let image = options.image.open(reference)?;
         let needs_scratch = self.index_url.is_some() && options.cache_folder().is_none();
@@ -48,7 +53,8 @@ impl IndexOptions {
 
         let mut sbom = scan()?;
         if let Some((url, folder)) = self.index_url.clone().zip(learned.as_ref()) {
-            let (index, mut absent) = (Index::new(url)?, BTreeSet::new());
+            let (index, mut absent) =
+                (Index::new(url, &options.image.registry.http.http()?)?, BTreeSet::new());
             for round in 0..ROUNDS.len() {
                 if ask(&index, &sbom, round, folder, &mut absent)? {
                     sbom = scan()?;
@@ -60,7 +66,13 @@ impl IndexOptions {
 }
 
 /// Says whether anything was learned into `folder`, and notes the projects that are `absent`.
-fn ask(index: &Index, sbom: &Sbom, round: usize, folder: &Path, absent: &mut BTreeSet<String>) -> anyhow::Result<bool> {
+fn ask(
+    index: &Index,
+    sbom: &Sbom,
+    round: usize,
+    folder: &Path,
+    absent: &mut BTreeSet<String>,
+) -> anyhow::Result<bool> {
     let mut learner = Learner::open(RECOGNITION, folder)?;
     let known = learner.model();
     let leads = sbom.packages.iter().filter_map(Lead::of).filter(|lead| match lead.evidence {

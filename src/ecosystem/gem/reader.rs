@@ -19,6 +19,7 @@ impl Reader for Gem {
         };
         let claim = Claim::new(Ecosystem::Gem, name, version)
             .qualified("platform", first("platform").filter(|&platform| platform != "ruby"))
+            .supplied_by(first("authors"))
             .licensed(strings(&text, "licenses").chain(first("license")));
         facts.claim(claim).map(drop)
     }

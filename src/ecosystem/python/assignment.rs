@@ -32,7 +32,8 @@ pub fn in_source(text: &str, any_name: bool) -> Option<Version> {
     let assignments = lines.filter(|line| line.len() <= LONGEST_LINE).flat_map(|line| {
         let mut parts = line.split('#').next().unwrap_or_default().split('=');
         let value = parts.next_back().and_then(literal);
-        parts.map(move |target| (target.split(':').next().unwrap_or_default().trim(), value.clone()))
+        parts
+            .map(move |target| (target.split(':').next().unwrap_or_default().trim(), value.clone()))
     });
     choose(&assignments.collect_vec(), any_name)
 }
@@ -72,7 +73,8 @@ fn choose(assignments: &[Assignment<'_>], any_name: bool) -> Option<Version> {
 
 fn literal(text: &str) -> Option<Version> {
     let text = text.trim();
-    let unquoted = |text: &str| text.trim().trim_start_matches('u').trim_matches(['"', '\'']).to_owned();
+    let unquoted =
+        |text: &str| text.trim().trim_start_matches('u').trim_matches(['"', '\'']).to_owned();
     if text.contains(',') {
         let items = text.trim_matches(['(', ')']).split(',').filter(|item| !item.trim().is_empty());
         return tuple(items.map(unquoted).collect());
@@ -84,7 +86,9 @@ fn constant(value: &Value<'_>) -> Option<Version> {
     let item = |item: &Value<'_>| {
         item.number().map(|number| number.to_string()).or_else(|| item.text().map(str::to_owned))
     };
-    value.text().map_or_else(|| tuple(value.items().iter().map(item).collect::<Option<_>>()?), version)
+    value
+        .text()
+        .map_or_else(|| tuple(value.items().iter().map(item).collect::<Option<_>>()?), version)
 }
 
 /// `(1, 2, 3)`, or `(1, 2, 3, "final", 0)` as in `sys.version_info`.
@@ -115,7 +119,10 @@ mod tests {
     #[test]
     fn source_and_bytecode_state_the_same_version() {
         for (source, expected) in [
-            ("'''since 0.1'''\ndef f(a=1.5): return {2**70, b'9.9'}\n__version__: str = '1.2.3'", "1.2.3"),
+            (
+                "'''since 0.1'''\ndef f(a=1.5): return {2**70, b'9.9'}\n__version__: str = '1.2.3'",
+                "1.2.3",
+            ),
             ("__version__ = version = \"2024.02.02\"  # the date", "2024.2.2"),
             ("VERSION = (5, 2, 3, 'final', 0)\n__version__ = str(VERSION)", "5.2.3"),
             ("version_info = 1, 4\nVERSION = '1.4rc1'", "1.4rc1"),
@@ -127,7 +134,11 @@ mod tests {
             ("PROTOCOL = '1.1'\nversion = 3", ""),
         ] {
             for found in [in_source(source, true), in_bytecode(&compiled(source), true)] {
-                assert_eq!(found.map(|it| it.to_string()).unwrap_or_default(), expected, "{source}");
+                assert_eq!(
+                    found.map(|it| it.to_string()).unwrap_or_default(),
+                    expected,
+                    "{source}"
+                );
             }
         }
     }

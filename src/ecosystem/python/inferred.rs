@@ -23,8 +23,18 @@ const NAMESPACE_DEPTH: usize = 3;
 const NEIGHBOURS: usize = 2;
 /// Files that show a folder to hold an application's own code too.
 const APPLICATION_FILES: [&str; 12] = [
-    "__main__", "main", "app", "manage", "wsgi", "asgi", "handler", "lambda_function", "index",
-    "setup", "pyproject", "requirements",
+    "__main__",
+    "main",
+    "app",
+    "manage",
+    "wsgi",
+    "asgi",
+    "handler",
+    "lambda_function",
+    "index",
+    "setup",
+    "pyproject",
+    "requirements",
 ];
 
 pub struct Inference;
@@ -47,7 +57,7 @@ impl Root {
         match self {
             Self::Site => true,
             Self::Target => trust >= Trust::Known,
-            Self::Frozen => trust == Trust::WellKnown || (trust > Trust::Unknown && states_version),
+            Self::Frozen => trust >= Trust::Mature || (trust > Trust::Unknown && states_version),
             Self::Application => trust == Trust::WellKnown,
         }
     }
@@ -93,24 +103,36 @@ impl Finder for Inference {
 }
 
 /// The outermost first, so that a copy vendored further down is inside a package by its turn.
-fn roots<'t>(weighed: &Weighed<'t>, residents: &FxHashMap<NodeId, Vec<usize>>) -> Vec<(Node<'t>, Root)> {
+fn roots<'t>(
+    weighed: &Weighed<'t>,
+    residents: &FxHashMap<NodeId, Vec<usize>>,
+) -> Vec<(Node<'t>, Root)> {
     let is_stripped = |folder: Node<'_>| {
-        let own = residents.get(&folder.id()).into_iter().flatten().map(|&at| &weighed.packages[at]);
-        own.filter(|it| it.evidence == Evidence::Fingerprint && it.parent.is_none()).count() >= NEIGHBOURS
+        let own =
+            residents.get(&folder.id()).into_iter().flatten().map(|&at| &weighed.packages[at]);
+        own.filter(|it| it.evidence == Evidence::Fingerprint && it.parent.is_none()).count()
+            >= NEIGHBOURS
     };
-    let is_applications = |file: Node<'_>| !file.is_folder() && APPLICATION_FILES.contains(&module_name(file.name()));
+    let is_applications =
+        |file: Node<'_>| !file.is_folder() && APPLICATION_FILES.contains(&module_name(file.name()));
     let (mut roots, mut pending) = (Vec::new(), vec![weighed.tree.root()]);
     while let Some(folder) = pending.pop() {
         let kind = match folder.name() {
             name if Python.is_install_folder(name) => Root::Site,
-            frozen::MODULES => Root::Frozen,
+            "" if weighed.is_archive && folder.child("site-packages").is_none() => Root::Frozen,
             _ if !is_stripped(folder) => {
-                pending.extend(folder.children().filter(|it| it.is_folder() && it.name() != "node_modules"));
+                pending.extend(
+                    folder.children().filter(|it| it.is_folder() && it.name() != "node_modules"),
+                );
                 continue;
             }
             _ => {
                 pending.extend(folder.children().filter(|it| it.is_folder() && !is_package(*it)));
-                if folder.children().any(is_applications) { Root::Application } else { Root::Target }
+                if folder.children().any(is_applications) {
+                    Root::Application
+                } else {
+                    Root::Target
+                }
             }
         };
         roots.extend((!is_cached(folder)).then_some((folder, kind)));
@@ -144,9 +166,13 @@ fn gather<'t>(
             }
             projects.len() == known && node.children().any(is_unowned)
         };
-        let Some((project, trust)) = is_loose.then(|| project_of(&path.join("."))).flatten() else { continue };
+        let Some((project, trust)) = is_loose.then(|| project_of(&path.join("."))).flatten() else {
+            continue;
+        };
         // Only a public package is named after itself when nothing is known of it.
-        let is_plain = namespace.is_empty() && !name.starts_with('_') && (is_package(node) || !node.is_folder());
+        let is_plain = namespace.is_empty()
+            && !name.starts_with('_')
+            && (is_package(node) || !node.is_folder());
         if trust > Trust::Unknown || is_plain {
             let project = projects.entry(project).or_insert(Project { trust, modules: Vec::new() });
             project.trust = project.trust.max(trust);
@@ -156,8 +182,10 @@ fn gather<'t>(
 }
 
 fn unowned_files(weighed: &Weighed<'_>, modules: &[Node<'_>]) -> Vec<NodeId> {
-    let libraries = modules.iter().filter_map(|it| it.parent()?.child(&format!("{}.libs", it.name())));
-    let nodes = modules.iter().copied().chain(libraries).flat_map(|top| top.descendants().chain([top]));
+    let libraries =
+        modules.iter().filter_map(|it| it.parent()?.child(&format!("{}.libs", it.name())));
+    let nodes =
+        modules.iter().copied().chain(libraries).flat_map(|top| top.descendants().chain([top]));
     let files = nodes.filter(|node| !node.is_folder()).map(Node::id);
     files.filter(|&file| weighed.owner(file).is_none()).collect()
 }
@@ -172,7 +200,9 @@ fn infer(
 ) -> Result<(), Exceeded> {
     let version = stated_version(files.iter().map(|&id| weighed.tree.node(id)), root.id());
     let main = project.modules.iter().min_by_key(|module| module.name().starts_with('_'));
-    let Some(main) = main.filter(|_| kind.admits(project.trust, version.is_some())) else { return Ok(()) };
+    let Some(main) = main.filter(|_| kind.admits(project.trust, version.is_some())) else {
+        return Ok(());
+    };
     // A private module alone is what is left of a package, or a part of one under another name.
     if main.name().starts_with('_') && project.trust < Trust::Known {
         return Ok(());
@@ -201,7 +231,8 @@ fn infer(
 /// A learned package in a release that was not learned may still state its version.
 fn adopt_version(weighed: &mut Weighed<'_>, position: usize) {
     let (tree, package) = (weighed.tree, &mut weighed.packages[position]);
-    if let (Evidence::Fingerprint, None, Some(root)) = (package.evidence, &package.release.version, package.root)
+    if let (Evidence::Fingerprint, None, Some(root)) =
+        (package.evidence, &package.release.version, package.root)
         && let Some(version) = stated_version(package.files.iter().map(|&id| tree.node(id)), root)
     {
         package.release.version = Some(version.to_owned());

@@ -1,6 +1,6 @@
 //! Python's marshal format, as far as it takes to read constants.
 
-/// CPython's own compiler nests no deeper than 100 blocks.
+/// Python's own compiler nests no deeper than 100 blocks.
 const MAX_DEPTH: usize = 200;
 const IS_REFERENCED: u8 = 0x80;
 

@@ -75,16 +75,20 @@ impl Extractor for Modules {
     fn interest(&self, file: &FileHead<'_>) -> Interest {
         let FileHead { path, head, .. } = *file;
         let name = || split_path(path).1;
-        let mentions_version = || holds_version(name()) || memmem::find(head, b"__version__").is_some();
+        let mentions_version =
+            || holds_version(name()) || memmem::find(head, b"__version__").is_some();
         let (source_size, version) = match path.as_bytes() {
             [.., b'.', b'p', b'y'] if mentions_version() => {
                 (None, assignment::in_source(&String::from_utf8_lossy(head), holds_version(name())))
             }
             [.., b'.', b'p', b'y', b'c'] => {
-                let version = mentions_version().then(|| assignment::in_bytecode(head, holds_version(name())));
+                let version = mentions_version()
+                    .then(|| assignment::in_bytecode(head, holds_version(name())));
                 (compiled_source_size(head), version.flatten())
             }
-            _ if path.ends_with("/VERSION") => (None, str::from_utf8(head).ok().and_then(assignment::version)),
+            _ if path.ends_with("/VERSION") => {
+                (None, str::from_utf8(head).ok().and_then(assignment::version))
+            }
             _ if path.ends_with(".dist-info/RECORD") => return Interest::Read,
             _ if path.ends_with(".dist-info/METADATA") => (None, None),
             _ => return Interest::None,
@@ -98,7 +102,12 @@ impl Extractor for Modules {
         module.encode().map_or(Interest::None, Interest::Keep)
     }
 
-    fn extract(&self, file: &FileHead<'_>, record: &mut dyn Read, members: Members<'_>) -> Result<Extraction, NoScratchSpace> {
+    fn extract(
+        &self,
+        file: &FileHead<'_>,
+        record: &mut dyn Read,
+        members: Members<'_>,
+    ) -> Result<Extraction, NoScratchSpace> {
         let mut memory = members.budget().reservation();
         let fits = memory.grow(3 * file.size.min(limits::METADATA_BYTES) as usize).is_ok();
         let text = fits.then(|| read_text(record, limits::METADATA_BYTES).ok()).flatten();
@@ -106,7 +115,8 @@ impl Extractor for Modules {
         let hashes = rows.filter_map(|row| {
             let (path, hash) = row.split_once(",sha256=")?;
             let (folder, name) = split_path(path);
-            (folder.is_empty() || name == "METADATA" || holds_version(name)).then(|| hash.get(..HASH_CHARACTERS))?
+            (folder.is_empty() || name == "METADATA" || holds_version(name))
+                .then(|| hash.get(..HASH_CHARACTERS))?
         });
         let record = Module { hashes: hashes.collect(), ..Module::default() };
         Ok(Extraction { extract: record.encode(), members: None })

@@ -6,9 +6,9 @@ use std::sync::LazyLock;
 use flate2::read::GzDecoder;
 use sha2::{Digest, Sha256};
 
-const FILTER_BYTES: usize = 1 << 20;
+const FILTER_BYTES: usize = 5 << 18;
 
-/// A Bloom filter of all projects' names, and then a sorted line for each exception.
+/// A Bloom filter of all projects' names, with ` M` after those that are mature, and then a sorted line for each exception.
 static TABLE: LazyLock<Vec<u8>> = LazyLock::new(|| {
     let (packed, mut table) = (include_bytes!("../../../models/python-names.gz"), Vec::new());
     GzDecoder::new(&packed[..]).read_to_end(&mut table).expect("a test reads the table");
@@ -23,6 +23,8 @@ pub enum Trust {
     /// Several projects have it.
     Guess,
     Known,
+    /// Its project has made releases after 1.0, unlike most that have an everyday name.
+    Mature,
     /// A distribution packages it too.
     WellKnown,
 }
@@ -32,11 +34,16 @@ pub enum Trust {
 pub fn project_of(module: &str) -> Option<(String, Trust)> {
     let key = module.to_lowercase().replace(['_', '.'], "-");
     let Some(exception) = exception(&key) else {
-        let trust = if is_project(&key) { Trust::Known } else { Trust::Unknown };
+        let trust = match (is_in_filter(&key), is_in_filter(&format!("{key} M"))) {
+            (false, _) => Trust::Unknown,
+            (true, false) => Trust::Known,
+            (true, true) => Trust::Mature,
+        };
         return Some((key, trust));
     };
     let trust = match exception.split_at_checked(1)? {
         ("W", _) => Trust::WellKnown,
+        ("M", _) => Trust::Mature,
         ("K", _) => Trust::Known,
         ("G", _) => Trust::Guess,
         _ => return None,
@@ -44,8 +51,8 @@ pub fn project_of(module: &str) -> Option<(String, Trust)> {
     Some((exception[1..].to_owned(), trust))
 }
 
-fn is_project(name: &str) -> bool {
-    Sha256::digest(name).as_chunks().0.iter().all(|&probe| {
+fn is_in_filter(key: &str) -> bool {
+    Sha256::digest(key).as_chunks().0.iter().all(|&probe| {
         let bit = u32::from_le_bytes(probe) as usize % (8 * FILTER_BYTES);
         TABLE[bit / 8] >> (bit % 8) & 1 == 1
     })

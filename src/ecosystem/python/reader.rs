@@ -1,8 +1,8 @@
 //! Python distributions: `dist-info`, `egg-info`, and the copies that a `vendor.txt` names.
 
-use crate::declared::{extension, 
+use crate::declared::{
     Claim, Damage, Facts, Ledger, Listing, MetadataFile, OwnedFile, Reader, Source, Stanza,
-    is_cached, is_sample_name, limits, stanzas,
+    extension, is_cached, is_sample_name, limits, stanzas,
 };
 use crate::inventory::{Ecosystem, Release};
 use crate::layer::{Extracted, Node, split_path};
@@ -105,9 +105,9 @@ pub fn claim(text: &str) -> Result<Claim, Damage> {
     let (Some(name), Some(version)) = (headers.get("Name"), headers.get("Version")) else {
         return Err(Damage::Malformed("it has no Name or no Version field"));
     };
-    let mut claim = Claim::new(Ecosystem::Pypi, name, version);
-    claim.details.supplier = supplier(headers);
-    claim.details.requires = headers.all("Requires-Dist").filter_map(required_name).collect();
+    let claim = Claim::new(Ecosystem::Pypi, name, version)
+        .supplied_by(supplier(headers).as_deref())
+        .requiring(headers.all("Requires-Dist").filter_map(required_name));
     let claim = claim.licensed(headers.get("License-Expression").or(headers.get("License")));
     if !claim.release.licenses.is_empty() {
         return Ok(claim);
@@ -119,19 +119,23 @@ pub fn claim(text: &str) -> Result<Claim, Damage> {
 
 /// An address field usually holds the name too.
 fn supplier(headers: Stanza<'_>) -> Option<String> {
-    let field = |name| headers.get(name).filter(|it| *it != "UNKNOWN" && it.len() <= limits::FIELD_BYTES);
-    let party = |(name, address)| match (field(name), field(address).and_then(|it| it.split(',').next())) {
-        (Some(name), Some(address)) if !address.contains('<') => Some(format!("{name} <{address}>")),
-        (name, address) => address.or(name).map(|it| it.replace('"', "")),
-    };
+    let field =
+        |name| headers.get(name).filter(|it| *it != "UNKNOWN" && it.len() <= limits::FIELD_BYTES);
+    let party =
+        |(name, address)| match (field(name), field(address).and_then(|it| it.split(',').next())) {
+            (Some(name), Some(address)) if !address.contains('<') => {
+                Some(format!("{name} <{address}>"))
+            }
+            (name, address) => address.or(name).map(|it| it.replace('"', "")),
+        };
     [("Author", "Author-email"), ("Maintainer", "Maintainer-email")].into_iter().find_map(party)
 }
 
 /// What only an extra needs is no requirement of the package.
-fn required_name(requirement: &str) -> Option<String> {
+fn required_name(requirement: &str) -> Option<&str> {
     let (wanted, marker) = requirement.split_once(';').unwrap_or((requirement, ""));
     let name = wanted.split(|c: char| !c.is_ascii_alphanumeric() && !"-_.".contains(c)).next()?;
-    (!marker.contains("extra") && name.len() <= limits::FIELD_BYTES).then(|| name.to_owned())
+    (!marker.contains("extra")).then_some(name)
 }
 
 /// Whether `record` lists sources, and nothing is left of the folders and modules that had them.
@@ -144,7 +148,8 @@ fn is_uninstalled(record: &Listing, root: Node<'_>) -> bool {
             is_there = root.child(top).or_else(|| root.child(&format!("{top}c"))).is_some();
         }
     });
-    has_sources && !is_there
+    // PyInstaller leaves metadata beside a program that holds the sources.
+    has_sources && !is_there && root.child("base_library.zip").is_none()
 }
 
 /// Rows are `PATH,HASH,SIZE`. A CSV reader would hold every field of a row, however many.

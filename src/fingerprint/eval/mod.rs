@@ -21,13 +21,10 @@ use super::{Listing, Role, Rulebook, Settings};
 pub const TIMED_IMAGES: usize = 192;
 const LAYERS_PER_TIMED_IMAGE: usize = 7;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Method {
-    /// Submodels at each install root, then confirmation, as a scan does
     Layerprint,
-    /// Confirmation of every package with one path present, without LightGBM
     Lookup,
-    /// The paper read literally: tokens summed over the layer, a label for each release
     Paper,
 }
 

@@ -10,10 +10,7 @@ use crate::inventory::Problem;
 use crate::layer::limits::Exceeded;
 use crate::layer::{Budget, FileHead, split_path};
 
-/// The folder among a program's members that its modules are entered in.
-pub const MODULES: &str = "PYZ.pyz";
-
-pub static PROGRAMS: Registered = Registered { id: "frozen-python", version: 1, reader: &Frozen };
+pub const PROGRAMS: Registered = Registered { id: "frozen-python", version: 1, reader: &Frozen };
 
 struct Frozen;
 
@@ -47,7 +44,7 @@ pub fn report_damage(weighed: &mut Weighed<'_>, budget: &Budget) -> Result<(), E
 fn is_worth_reading(path: &str) -> bool {
     let (folder, name) = split_path(path);
     match extension(name) {
-        "py" | "pyc" => holds_version(name) || folder.is_empty() || folder.ends_with(MODULES),
+        "py" | "pyc" => holds_version(name) || folder.is_empty(),
         "so" | "whl" | "jar" => true,
         _ => folder.ends_with("-info") || name == "VERSION" || name.contains(".so."),
     }

@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use flate2::read::ZlibDecoder;
 use memchr::memmem;
 
-use super::{MODULES, is_worth_reading};
+use super::is_worth_reading;
 use crate::declared::Endian::Big;
 use crate::declared::{Damage, Spool, slice};
 use crate::ecosystem::python::marshal::{self, Value};
@@ -64,24 +64,29 @@ fn read_modules(archive: &Part<'_>, members: &mut Members<'_>) -> Result<(), Dam
     let header = spool.read(start, 12)?;
     let (magic, table_start) = (&header[4..8], start + Big.read(&header, 8, 4)?);
     let table = spool.read(table_start, end.saturating_sub(table_start).min(MARSHALLED_BYTES))?;
-    let (mut memory, mut unread, mut is_readable) = (members.budget().reservation(), end - start, true);
+    let (mut memory, mut unread, mut is_readable) =
+        (members.budget().reservation(), end - start, true);
     memory.grow(2 * table.len() * size_of::<Value<'_>>())?;
-    let modules = marshal::parse(&table, u16::from_le_bytes([magic[0], magic[1]])).ok_or(MALFORMED)?;
+    let modules =
+        marshal::parse(&table, u16::from_le_bytes([magic[0], magic[1]])).ok_or(MALFORMED)?;
 
     for module in modules.items() {
         let [name, place] = module.items() else { return Err(MALFORMED) };
         let numbers = place.items().iter().map(|it| u64::try_from(it.number()?).ok());
-        let Some(&[kind, offset, stored]) = numbers.collect::<Option<Vec<_>>>().as_deref() else { return Err(MALFORMED) };
+        let Some(&[kind, offset, stored]) = numbers.collect::<Option<Vec<_>>>().as_deref() else {
+            return Err(MALFORMED);
+        };
         let path = name.text().ok_or(MALFORMED)?.replace('.', "/");
         let path = match kind {
-            0 => format!("{MODULES}/{path}.pyc"),
-            1 => format!("{MODULES}/{path}/__init__.pyc"),
+            0 => format!("{path}.pyc"),
+            1 => format!("{path}/__init__.pyc"),
             _ => continue,
         };
         let (part, mut code) = (Part::new(spool, start + offset, stored, &mut unread)?, Vec::new());
         if is_readable && is_worth_reading(&path) {
             // Old versions could encrypt the modules, whose names still tell.
-            is_readable = ZlibDecoder::new(part).take(MARSHALLED_BYTES).read_to_end(&mut code).is_ok();
+            is_readable =
+                ZlibDecoder::new(part).take(MARSHALLED_BYTES).read_to_end(&mut code).is_ok();
             let file = magic.chain(&BYTECODE_FLAGS[..]).chain(&code[..]);
             members.read(path.as_bytes(), 16 + code.len() as u64, file)?;
         } else {

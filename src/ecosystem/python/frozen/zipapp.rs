@@ -18,7 +18,8 @@ pub fn recognizes(file: &FileHead<'_>) -> bool {
     }
     let start = &file.head[..file.head.len().min(PREAMBLE_BYTES)];
     start.starts_with(b"#!")
-        && memmem::find(start, ZIP_MAGIC).is_some_and(|end| memmem::find(&start[..end], b"python").is_some())
+        && memmem::find(start, ZIP_MAGIC)
+            .is_some_and(|end| memmem::find(&start[..end], b"python").is_some())
 }
 
 pub fn read(spool: &Spool, members: &mut Members<'_>) -> Result<(), Damage> {

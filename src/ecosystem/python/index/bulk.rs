@@ -41,7 +41,9 @@ impl Index {
         let (mut wanted, mut failures) = (BTreeMap::new(), Vec::new());
         for (wish, page) in wishes.iter().zip(pages) {
             match page {
-                Ok(chosen) => wanted.extend(chosen.into_iter().map(|it| (it.release.clone(), (wish, it)))),
+                Ok(chosen) => {
+                    wanted.extend(chosen.into_iter().map(|it| (it.release.clone(), (wish, it))));
+                }
                 Err(error) => failures.push((wish, error)),
             }
         }
@@ -52,9 +54,8 @@ impl Index {
         learner.count_as_known(known.len());
         for (step, candidates) in unknown.chunks(RELEASES_PER_STEP).enumerate() {
             progress(step * RELEASES_PER_STEP, unknown.len());
-            let fetch = |&(wish, ref candidate): &(&'a W, Candidate)| {
-                (wish, self.listing(candidate))
-            };
+            let fetch =
+                |&(wish, ref candidate): &(&'a W, Candidate)| (wish, self.listing(candidate));
             let mut listings = Vec::new();
             for (wish, listing) in
                 requests.install(|| candidates.par_iter().map(fetch).collect::<Vec<_>>())

@@ -38,7 +38,8 @@ impl Lead {
         if is_settled || package.ecosystem != Ecosystem::Pypi || package.owned_by_os {
             return None;
         }
-        let name = Requirement::for_release(&Release::new(Ecosystem::Pypi, &package.name, None))?.name;
+        let name =
+            Requirement::for_release(&Release::new(Ecosystem::Pypi, &package.name, None))?.name;
         let python = package.location.split('/').find_map(|folder| folder.strip_prefix("python3."));
         let python = python.and_then(|minor| minor.parse().ok());
         let Package { version, evidence, guessed, .. } = package;
@@ -72,9 +73,12 @@ impl Wish for Lead {
     }
 
     fn choose(&self, mut releases: Vec<Candidate>, newest: usize) -> Vec<Candidate> {
-        let hint = self.hint.as_ref().and_then(|hint| hint.parse().ok()).map(Version::without_local);
-        let end = hint.as_ref().map_or(0, |hint| releases.partition_point(|it| it.version >= *hint));
-        let is_offered = end > 0 && Some(releases[end - 1].version.only_release()) == hint.map(|it| it.only_release());
+        let hint =
+            self.hint.as_ref().and_then(|hint| hint.parse().ok()).map(Version::without_local);
+        let end =
+            hint.as_ref().map_or(0, |hint| releases.partition_point(|it| it.version >= *hint));
+        let is_offered = end > 0
+            && Some(releases[end - 1].version.only_release()) == hint.map(|it| it.only_release());
         let (from_hint, from_newest) = match self.evidence {
             Evidence::Declared => (usize::from(is_offered), 0),
             _ if !is_offered => (0, newest),
@@ -83,7 +87,9 @@ impl Wish for Lead {
             _ => (RELEASES_FROM_A_HINT, 0),
         };
         let mut likely: Vec<_> = releases.drain(end.saturating_sub(from_hint)..end).rev().collect();
-        likely.extend(releases.into_iter().filter(|it| !it.version.any_prerelease()).take(from_newest));
+        likely.extend(
+            releases.into_iter().filter(|it| !it.version.any_prerelease()).take(from_newest),
+        );
         self.keep_its_builds(likely)
     }
 }

@@ -45,7 +45,9 @@ impl Wish for Requirement {
 
     /// As with pip, pre-releases count only if nothing else does, and yanked ones only if pinned.
     fn choose(&self, mut releases: Vec<Candidate>, newest: usize) -> Vec<Candidate> {
-        releases.retain(|it| self.versions.contains(&it.version) && (!it.is_yanked || self.is_pinned()));
+        releases.retain(|it| {
+            self.versions.contains(&it.version) && (!it.is_yanked || self.is_pinned())
+        });
         if releases.iter().any(|release| !release.version.any_prerelease()) {
             releases.retain(|release| !release.version.any_prerelease());
         }

@@ -12,6 +12,7 @@ use serde::Deserialize;
 use url::Url;
 
 use super::Error;
+use crate::http::{self, Http};
 
 const TIMEOUT: Duration = Duration::from_mins(1);
 /// The largest projects' pages are about a tenth of this.
@@ -44,15 +45,13 @@ struct PageFile {
 
 impl Index {
     /// A user name and password in `url` are sent to its own origin only.
-    pub fn new(mut url: Url) -> Result<Self, Error> {
+    pub fn new(mut url: Url, http: &Http) -> Result<Self, Error> {
         let decode = |text| percent_decode_str(text).decode_utf8_lossy().into_owned();
         let credentials = (!url.username().is_empty())
             .then(|| (decode(url.username()), decode(url.password().unwrap_or_default())));
         url.set_username("").and(url.set_password(None)).ok();
         url.set_path(&format!("{}/", url.path().trim_end_matches('/')));
-        let client =
-            Client::builder().user_agent(concat!("layerprint/", env!("CARGO_PKG_VERSION")));
-        let client = client.timeout(TIMEOUT).build();
+        let client = http.blocking_client().timeout(TIMEOUT).build();
         let client = client.map_err(|error| Error::Fetch {
             what: "anything".to_owned(),
             cause: error.to_string(),
@@ -96,23 +95,13 @@ impl Index {
             }
             request.send()?.error_for_status()
         };
-        let may_pass = |error: &reqwest::Error| {
-            error.status().is_none_or(|status| {
-                status.is_server_error() || status == StatusCode::TOO_MANY_REQUESTS
-            })
-        };
+        let may_pass = |error: &reqwest::Error| error.status().is_none_or(http::may_pass);
         let backoff =
             ExponentialBuilder::new().with_min_delay(Duration::from_millis(250)).with_jitter();
         send.retry(backoff).when(may_pass).call().map_err(|error| match error.status() {
             Some(StatusCode::NOT_FOUND) => io::ErrorKind::NotFound.into(),
             Some(status) => io::Error::other(format!("it answered {status}")),
-            None => {
-                let causes =
-                    std::iter::successors(Some(&error as &dyn std::error::Error), |error| {
-                        error.source()
-                    });
-                io::Error::other(causes.last().map(ToString::to_string).unwrap_or_default())
-            }
+            None => io::Error::other(http::describe(&error)),
         })
     }
 }

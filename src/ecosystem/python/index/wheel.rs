@@ -30,7 +30,8 @@ impl Wheel {
         let is_wanted = platform == "any"
             || (is_usual && (python.starts_with("cp") || python.starts_with("py")));
         let version = version.parse().ok().filter(|_| is_wanted)?;
-        let python = abi.strip_prefix("cp3").and_then(|it| it.trim_end_matches(['m', 't']).parse().ok());
+        let python =
+            abi.strip_prefix("cp3").and_then(|it| it.trim_end_matches(['m', 't']).parse().ok());
         Some(Self { url, file_name, version, python })
     }
 

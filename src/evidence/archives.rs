@@ -1,0 +1,68 @@
+//! Joins the packages found among an archive's members with those of the tree around it.
+
+use rustc_hash::FxHashMap;
+
+use super::{Found, Weighed};
+use crate::inventory::{Evidence, Problem};
+use crate::layer::Node;
+
+impl Weighed<'_> {
+    pub fn add_members(&mut self, archive: Node<'_>, members: Weighed<'_>) {
+        let (outer, path) = (self.owner(archive.id()), archive.absolute_path());
+        let inside = |member: &String| format!("{path}!{member}");
+        let halves = self.other_halves(archive, &members.packages);
+        let mut next = self.packages.len()..;
+        let positions: Vec<_> =
+            halves.iter().filter_map(|half| half.or_else(|| next.next())).collect();
+
+        for (package, half) in members.packages.into_iter().zip(halves) {
+            match half.map(|position| &mut self.packages[position]) {
+                Some(half)
+                    if half.release.version.is_none() && package.release.version.is_some() =>
+                {
+                    (half.release, half.evidence) = (package.release, package.evidence);
+                    half.closest_versions.clear();
+                }
+                Some(_) => {}
+                None => self.packages.push(Found {
+                    location: inside(&package.location),
+                    modified_files: package.modified_files.iter().map(inside).collect(),
+                    layer: archive.layer(),
+                    parent: package.parent.map(|parent| positions[parent]).or(outer),
+                    depends_on: package.depends_on.iter().map(|&other| positions[other]).collect(),
+                    root: None,
+                    files: Vec::new(),
+                    ..package
+                }),
+            }
+        }
+        let problems = members.problems.into_iter();
+        self.problems.extend(problems.map(|it| Problem { path: inside(&it.path), ..it }));
+    }
+
+    /// A program may keep a package's code inside, and its metadata and libraries in a folder
+    /// beside it. This gives each member's position there.
+    fn other_halves(&self, archive: Node<'_>, members: &[Found]) -> Vec<Option<usize>> {
+        let key =
+            |it: &Found| (it.release.ecosystem, it.release.ecosystem.normalize(&it.release.name));
+        let home = archive.parent().map(Node::id);
+        let is_beside = |package: &Found| {
+            let root = package.root.map(|root| self.tree.node(root));
+            root.is_some_and(|root| Some(root.id()) == home || root.parent().map(Node::id) == home)
+        };
+        let outer = self.packages.iter().enumerate().filter(|_| !members.is_empty());
+        let beside: FxHashMap<_, _> =
+            outer.filter(|(_, it)| is_beside(it)).map(|(at, it)| (key(it), at)).collect();
+        let half = |member: &Found| {
+            let position = *beside.get(&key(member))?;
+            let other = &self.packages[position].release;
+            let agrees = other.version.is_none()
+                || member.release.version.is_none()
+                || other.has_version_of(&member.release);
+            let is_undeclared =
+                matches!(member.evidence, Evidence::Fingerprint | Evidence::Inferred);
+            (agrees && is_undeclared && member.parent.is_none()).then_some(position)
+        };
+        members.iter().map(half).collect()
+    }
+}

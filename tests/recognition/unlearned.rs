@@ -1,0 +1,180 @@
+//! Python packages that the model never learned: named after their folders, and frozen.
+
+use std::collections::BTreeMap;
+use std::fs;
+
+use base64::Engine;
+use base64::prelude::BASE64_URL_SAFE_NO_PAD;
+use layerprint::inventory::{Evidence, Sbom};
+use sha2::{Digest, Sha256};
+
+use crate::fixture::{SITE_PACKAGES, Tampered, application, top_level};
+use crate::support::{self, LayerBuilder, TestImage, package};
+
+const PROJECTS: [&str; 10] = [
+    "blinker",
+    "click",
+    "flask",
+    "itsdangerous",
+    "jinja2",
+    "markupsafe",
+    "protobuf",
+    "pyserial",
+    "python-dotenv",
+    "werkzeug",
+];
+
+fn trial(place: &str) -> Tampered {
+    Tampered::new(&application(&["trial"]), place)
+}
+
+fn names(sbom: &Sbom) -> Vec<String> {
+    let python = sbom.packages.iter().filter(|package| package.purl.starts_with("pkg:pypi/"));
+    let mut names: Vec<_> = python.map(|package| package.name.to_lowercase()).collect();
+    names.sort();
+    names
+}
+
+fn scan(files: &[(&str, &str)]) -> Sbom {
+    let add = |layer: LayerBuilder, &(path, text): &(&str, &str)| layer.file(path, text);
+    support::scan(
+        &TestImage::new([files.iter().fold(LayerBuilder::default(), add)]).reference(),
+        &[],
+    )
+}
+
+#[test]
+fn a_stripped_install_is_named_and_has_the_versions_that_its_code_states() {
+    let truth = top_level(&trial(SITE_PACKAGES).scan());
+    let sbom = trial(SITE_PACKAGES).stripped().scan();
+    assert_eq!(names(&sbom), PROJECTS);
+    let versions: BTreeMap<_, _> =
+        top_level(&sbom).into_iter().filter(|(_, it)| it.is_some()).collect();
+    assert!(versions.iter().all(|(name, version)| truth[name] == *version), "{versions:?}");
+    for name in ["protobuf", "pyserial", "python-dotenv"] {
+        assert!(versions.contains_key(name) && package(&sbom, name).evidence == Evidence::Inferred);
+    }
+    assert_eq!(sbom.coverage.unrecognized, []);
+}
+
+#[test]
+fn an_applications_own_folders_are_no_packages_even_beside_installed_ones() {
+    let image = trial("var/task").stripped();
+    for own in ["utils", "shop", "billing", "acme_orders"] {
+        fs::create_dir(image.folder.join(own)).unwrap();
+        fs::write(image.folder.join(own).join("__init__.py"), "__version__ = '1.0'").unwrap();
+    }
+    fs::write(image.folder.join("handler.py"), "import shop").unwrap();
+    let found = names(&image.scan());
+    assert!(found.len() > 2 && found.iter().all(|name| PROJECTS.contains(&&**name)), "{found:?}");
+
+    let checkout =
+        scan(&[("app/flask/__init__.py", "__version__ = '1.0'"), ("app/yaml/__init__.py", "")]);
+    assert_eq!((checkout.packages, checkout.coverage.unrecognized), (vec![], vec![]));
+}
+
+#[test]
+fn a_name_that_no_project_is_known_by_is_a_guess_and_an_everyday_one_is_unrecognised() {
+    let sbom = scan(&[
+        ("site-packages/acme_orders/__init__.py", "__version__ = '2.1'"),
+        ("site-packages/dns/__init__.py", ""),
+        ("site-packages/tests/__init__.py", ""),
+        ("site-packages/removed/__pycache__/__init__.cpython-311.pyc", ""),
+    ]);
+    let own = package(&sbom, "acme-orders");
+    assert_eq!((own.version.as_deref(), own.guessed), (Some("2.1"), true));
+    assert_eq!(names(&sbom), ["acme-orders", "dnspython"]);
+    let unrecognized: Vec<_> = sbom.coverage.unrecognized.iter().map(|it| &it.path).collect();
+    assert_eq!(unrecognized, ["/site-packages/tests"]);
+}
+
+#[test]
+fn code_that_states_another_version_disproves_borrowed_or_edited_metadata() {
+    let borrowed = trial(SITE_PACKAGES).with_metadata_of(&application(&["trial", "donor"]));
+    let edited = trial(SITE_PACKAGES);
+    for file in ["METADATA", "RECORD"] {
+        edited.edit(&format!("python_dotenv-1.1.1.dist-info/{file}"), |it| {
+            it.replace("1.1.1", "1.0.1")
+        });
+    }
+    for sbom in [borrowed.scan(), edited.scan()] {
+        let dotenv = package(&sbom, "python-dotenv");
+        let found = (dotenv.evidence, dotenv.version.as_deref(), dotenv.claimed_version.as_deref());
+        assert_eq!(found, (Evidence::Conflict, Some("1.1.1"), Some("1.0.1")));
+    }
+}
+
+#[test]
+fn without_a_record_only_a_module_made_for_the_version_disproves_metadata() {
+    for (module, expected) in [("_version", Evidence::Conflict), ("__init__", Evidence::Declared)] {
+        let sbom = scan(&[
+            ("site-packages/ledger-2.2.0.dist-info/METADATA", "Name: ledger\nVersion: 2.2.0\n"),
+            ("site-packages/ledger/__init__.py", ""),
+            (&format!("site-packages/ledger/{module}.py"), "__version__ = '1.26.15'"),
+        ]);
+        assert_eq!(package(&sbom, "ledger").evidence, expected);
+    }
+}
+
+#[test]
+fn an_honest_wheel_that_misstates_its_version_raises_no_alarm() {
+    let (source, metadata) = ("__version__ = '1.0.1'", "Name: ledger\nVersion: 1.1.0\n");
+    let files = [
+        ("ledger/_version.py", source),
+        ("ledger/__init__.py", ""),
+        ("ledger-1.1.0.dist-info/METADATA", metadata),
+    ];
+    let row = |(path, text): (&str, &str)| {
+        format!(
+            "{path},sha256={},{}\n",
+            BASE64_URL_SAFE_NO_PAD.encode(Sha256::digest(text)),
+            text.len()
+        )
+    };
+    let record = files.map(row).concat();
+    let found = scan(&[&files[..], &[("ledger-1.1.0.dist-info/RECORD", &record)]].concat())
+        .packages
+        .remove(0);
+    assert_eq!((found.evidence, found.version.as_deref()), (Evidence::Declared, Some("1.1.0")));
+}
+
+#[test]
+fn metadata_whose_code_is_gone_is_no_package() {
+    let image = trial(SITE_PACKAGES).without(|name| name == "blinker");
+    assert_eq!(names(&image.scan()), PROJECTS[1..]);
+}
+
+#[test]
+fn frozen_programs_list_their_packages_and_not_their_own_modules() {
+    for form in ["onefile", "onedir", "pex", "zipapp"] {
+        let sbom = Tampered::new(&application(&["trial", form]), "app").scan();
+        let mut found = unvendored(&sbom);
+        found.retain(|name| !matches!(&**name, "setuptools" | "packaging"));
+        assert_eq!(found, PROJECTS, "{form}");
+        assert!(package(&sbom, "protobuf").version.as_ref().unwrap().starts_with("6."), "{form}");
+        assert_eq!(sbom.problems, []);
+    }
+}
+
+fn unvendored(sbom: &Sbom) -> Vec<String> {
+    let mut sbom = sbom.clone();
+    sbom.packages.retain(|it| !it.location.contains("vendor"));
+    names(&sbom)
+}
+
+#[test]
+fn a_damaged_frozen_program_is_named_and_never_causes_a_panic() {
+    let program = fs::read(application(&["trial", "zipapp"]).join("app")).unwrap();
+    let image =
+        TestImage::new([LayerBuilder::default().file("bin/app", &program[..program.len() / 2])]);
+    assert_eq!(support::scan(&image.reference(), &[]).problems[0].path, "/bin/app");
+
+    // A bootloader, and an archive whose two entries are the same bytes.
+    let entry =
+        [&[0, 0, 0, 22, 0, 0, 0, 0, 0, 0, 0, 200, 0, 0, 0, 200, 0, b'b'][..], b"a.so"].concat();
+    let cookie =
+        [&b"MEI\x0c\x0b\x0a\x0b\x0e\0\0\x01\x4c\0\0\0\xc8\0\0\0\x2c"[..], &[0; 68]].concat();
+    let program = [&b"\x7fELF _MEIPASS"[..], &[0; 200], &entry, &entry, &cookie].concat();
+    let image = TestImage::new([LayerBuilder::default().file("bin/app", program)]);
+    assert_eq!(support::scan(&image.reference(), &[]).problems[0].cause, "its entries overlap");
+}
