@@ -696,7 +696,7 @@ spec:
                     type: integer
                   workloads:
                     description: >-
-                      Those workloads, by kind and name. The list is cut at 48 KiB, or several
+                      Those workloads, by kind and name. The list is cut at 40 KiB, or several
                       hundred entries.
                     items:
                       description: What controls a Pod.

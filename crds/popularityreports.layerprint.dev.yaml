@@ -19,6 +19,9 @@ spec:
     - jsonPath: .spec.image
       name: Image
       type: string
+    - jsonPath: .status.rank
+      name: Rank
+      type: integer
     - jsonPath: .status.pods
       name: Pods
       type: integer
@@ -460,6 +463,14 @@ spec:
                 format: uint32
                 minimum: 0.0
                 type: integer
+              rank:
+                description: |-
+                  Its place among this namespace's images by that number, from 1. Ties share a place. Absent
+                  without Pods.
+                format: uint32
+                minimum: 0.0
+                nullable: true
+                type: integer
               usage:
                 default:
                   running: false
@@ -520,7 +531,7 @@ spec:
                     type: integer
                   workloads:
                     description: >-
-                      Those workloads, by kind and name. The list is cut at 48 KiB, or several
+                      Those workloads, by kind and name. The list is cut at 40 KiB, or several
                       hundred entries.
                     items:
                       description: What controls a Pod.

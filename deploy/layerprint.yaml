@@ -66,8 +66,11 @@ rules:
   - apiGroups: [""]
     resources: [pods]
     verbs: [list, watch]
+  - apiGroups: [batch]
+    resources: [cronjobs]
+    verbs: [list, watch]
   - apiGroups: [layerprint.dev]
-    resources: [containersboms, popularityreports]
+    resources: [containersboms, popularityreports, namespacewatches]
     verbs: [get, list, watch, create, patch, delete]
   - apiGroups: [layerprint.dev]
     resources: [containersboms/status, popularityreports/status]
@@ -78,7 +81,7 @@ rules:
     verbs: [update]
   - apiGroups: [layerprint.dev]
     resources: [containersbomchunks]
-    verbs: [get, create, deletecollection]
+    verbs: [get, list, watch, create, patch, deletecollection]
   - apiGroups: [events.k8s.io]
     resources: [events]
     verbs: [create]
@@ -94,10 +97,13 @@ metadata:
 rules:
   # A node's platform says which image of a multi-platform index runs on it.
   - apiGroups: [""]
-    resources: [nodes]
+    resources: [nodes, namespaces]
     verbs: [list, watch]
   - apiGroups: [config.openshift.io]
-    resources: [imagedigestmirrorsets]
+    resources: [imagedigestmirrorsets, imagetagmirrorsets]
+    verbs: [list, watch]
+  - apiGroups: [operator.openshift.io]
+    resources: [imagecontentsourcepolicies]
     verbs: [list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -180,6 +186,20 @@ rules:
     verbs: [list, create, patch, delete]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: layerprint-liveness
+  namespace: "layerprint"
+  labels:
+    app.kubernetes.io/name: layerprint
+    app.kubernetes.io/instance: "layerprint"
+    app.kubernetes.io/version: "0.1.0"
+rules:
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [list]
+---
+apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata:
   name: layerprint-leases
@@ -196,6 +216,22 @@ subjects:
   - kind: ServiceAccount
     name: layerprint
     namespace: "layerprint"
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: layerprint-liveness
+  namespace: "layerprint"
+  labels:
+    app.kubernetes.io/name: layerprint
+    app.kubernetes.io/instance: "layerprint"
+    app.kubernetes.io/version: "0.1.0"
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: layerprint-liveness
+subjects:
+  - {kind: Group, apiGroup: rbac.authorization.k8s.io, name: "system:authenticated"}
 ---
 apiVersion: v1
 kind: Service
@@ -272,6 +308,8 @@ spec:
             - --scan-timeout=30m
             - --retention=168h
             - --cache-size=1024
+            - --workload-label=team,owner,app.kubernetes.io/part-of
+            - --named-images=200
             - "--advisories=https://storage.googleapis.com/osv-vulnerabilities"
             - --advisory-interval=6h
             - --advisory-max-age=14d
@@ -307,6 +345,7 @@ spec:
               memory: 1Gi
             requests:
               cpu: 100m
+              ephemeral-storage: 4Gi
               memory: 128Mi
           volumeMounts:
             - mountPath: /tmp

@@ -12,10 +12,18 @@ image:
 targetNamespaces: []
 # A label selector for namespaces, with matchLabels, matchExpressions or both.
 targetNamespaceSelector: {}
+# Namespaces to leave out, whatever the above say. `*` stands for any text, as in openshift-*.
+excludeNamespaces: []
+# The Pod labels to record for each workload, by which `find` and `findings` show who owns it.
+workloadLabels: [team, owner, app.kubernetes.io/part-of]
 
 # Every replica works: they divide the images between them.
 replicas: 1
-# Images scanned at once by each replica.
+# With several replicas, how many a drain may take at once.
+podDisruptionBudget:
+  enabled: true
+  maxUnavailable: 1
+# Images scanned at once by each replica. One more may be, for a namespace behind slow ones.
 workers: 3
 scanTimeout: 30m
 # How long a report outlives the last Pod of its image.
@@ -38,10 +46,14 @@ registries:
   mirrors: {}
   # Seconds that a registry may stay silent. Empty keeps the operator's default.
   timeout: ""
-  # A ConfigMap with more certificate authorities, in PEM.
+  # A ConfigMap with more certificate authorities, in PEM. They serve for feeds and uploads too.
   caBundle:
     configMap: ""
     key: ca-bundle.crt
+  # More of those, each with a configMap and a key.
+  caBundles: []
+  # On OpenShift, also trust the cluster's own bundle, which it injects into a ConfigMap.
+  openshiftTrustedCa: false
   # Kubelet credential provider plugins, for cloud identity.
   credentialProviders:
     # The `providers` of a CredentialProviderConfig.
@@ -85,6 +97,8 @@ learning:
     limits: {cpu: "2", memory: 1Gi}
 
 popularity:
+  # Whether to keep PopularityReports. Turning this off deletes them.
+  enabled: true
   # A ConfigMap with what `layerprint popularity train` wrote, in place of the built-in estimators.
   estimator:
     configMap: ""
@@ -111,6 +125,8 @@ dependencyTrack:
 
 metrics:
   port: 8080
+  # The most images with critical or exploited findings that a replica names in labels, for alerts.
+  namedImages: 200
   # `auto` creates these two where the Prometheus Operator is installed.
   serviceMonitor:
     enabled: auto
@@ -143,13 +159,17 @@ crds:
 rbac:
   # Let whoever may view a namespace read its reports.
   aggregateToView: true
+  # Let every authenticated user list the Leases in the release's namespace, by which `find` tells
+  # a tenant that the operator is alive.
+  publishLeases: true
 
 serviceAccount:
   annotations: {}
 
 # docs/install.md says where these come from. The CPU limit also bounds the threads that are started.
 resources:
-  requests: {cpu: 100m, memory: 128Mi}
+  # The disk is for the layer cache, and for downloading and indexing advisories.
+  requests: {cpu: 100m, memory: 128Mi, ephemeral-storage: 4Gi}
   limits: {cpu: "2", memory: 1Gi}
 
 # No user or group is fixed, so that OpenShift can assign its own.

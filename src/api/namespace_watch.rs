@@ -44,7 +44,7 @@ pub struct NamespaceWatchSpec {
 }
 
 /// The Leases of one operator's replicas.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct OperatorLeases {
     /// The namespace that they are in.
     pub namespace: String,
@@ -52,6 +52,19 @@ pub struct OperatorLeases {
     pub name: String,
     /// Their `layerprint.dev/group` label, which changes with the targets.
     pub group: String,
+}
+
+impl OperatorLeases {
+    /// Whether both are one operator's, whatever its targets were.
+    pub fn is_same_operator(&self, other: &Self) -> bool {
+        self.namespace == other.namespace && self.name == other.name
+    }
+
+    /// The name of the group's `NamespaceWatch` objects.
+    pub fn watch_name(&self) -> String {
+        let id = super::checksum(format!("{} {}", self.namespace, self.group).as_bytes());
+        format!("{}-{id:.10}", self.name)
+    }
 }
 
 /// An image in use that has no ContainerSBOM.

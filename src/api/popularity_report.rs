@@ -25,6 +25,7 @@ use super::{ImageSpec, Usage};
     selectable = ".spec.digest",
     selectable = ".status.usage.running",
     printcolumn(name = "Image", type_ = "string", json_path = ".spec.image"),
+    printcolumn(name = "Rank", type_ = "integer", json_path = ".status.rank"),
     printcolumn(name = "Pods", type_ = "integer", json_path = ".status.pods"),
     printcolumn(name = "Workloads", type_ = "integer", json_path = ".status.usage.workloadCount"),
     printcolumn(name = "Context", type_ = "string", json_path = ".status.estimate.context.name"),
@@ -84,6 +85,10 @@ pub struct PopularityReportStatus {
     /// The number of unfinished Pods in this namespace that use the image.
     #[serde(default)]
     pub pods: u32,
+    /// Its place among this namespace's images by that number, from 1. Ties share a place. Absent
+    /// without Pods.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rank: Option<u32>,
     /// What last estimated the image's popularity.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub estimated_by: Option<EstimateRecord>,

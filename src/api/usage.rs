@@ -25,7 +25,7 @@ pub struct Usage {
     pub last_seen: Option<Time>,
     /// The number of workloads that use the image, or that used it last.
     pub workload_count: u32,
-    /// Those workloads, by kind and name. The list is cut at 48 KiB, or several hundred entries.
+    /// Those workloads, by kind and name. The list is cut at 40 KiB, or several hundred entries.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub workloads: Vec<Workload>,
     /// The other workloads that used it within the retention, the latest first. Both lists

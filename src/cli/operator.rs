@@ -12,18 +12,21 @@ use url::Url;
 
 use super::Outcome;
 use super::image_options::RegistryOptions;
-use crate::advisory::{Feed, Source};
+use crate::advisory::{Feed, FeedSettings, Source};
 use crate::dependency_track;
+use crate::ecosystem::advisories::RULES;
 use crate::fingerprint::ModelPlace;
+use crate::http::Http;
 use crate::image::credentials::{Keyring, Providers};
 use crate::image::{Registries, Settings};
-use crate::layer::LayerCache;
+use crate::layer::{LayerCache, MemoryPool};
 use crate::operator::{self, Config, Scope, SecretName};
 use crate::popularity::Estimators;
 use crate::popularity::hub::{self, Hub};
 
 /// A key on the command line would show in every process list.
 const DEPENDENCY_TRACK_KEY: &str = "LAYERPRINT_DEPENDENCY_TRACK_KEY";
+const WORKLOAD_LABELS: &str = "team,owner,app.kubernetes.io/part-of";
 
 #[derive(clap::Args)]
 #[command(after_help = "A TIME is written like 90s, 30m, 12h or 7d.")]
@@ -34,6 +37,15 @@ pub struct Args {
     /// Watch the namespaces that have these labels
     #[arg(long, value_name = "SELECTOR", conflicts_with = "namespace")]
     namespace_selector: Option<String>,
+    /// Leave out the namespaces with this name, in which * stands for any text; repeatable
+    #[arg(long, value_name = "PATTERN", value_delimiter = ',', value_parser = namespace_pattern)]
+    exclude_namespace: Vec<String>,
+    /// Record this Pod label for each workload; repeatable, and empty for none
+    #[arg(long, value_name = "KEY", value_delimiter = ',', default_value = WORKLOAD_LABELS)]
+    workload_label: Vec<String>,
+    /// Name at most this many images with critical or exploited findings in the metrics
+    #[arg(long, value_name = "N", default_value_t = 200)]
+    named_images: usize,
     /// Serve /metrics, /healthz and /readyz here
     #[arg(long, value_name = "ADDRESS", default_value = "[::]:8080")]
     listen: SocketAddr,
@@ -75,10 +87,10 @@ pub struct Args {
 
 #[derive(clap::Args)]
 struct Scanning {
-    /// Scan this many images at once
+    /// Scan this many images at once, and one more for a namespace that waits behind slow ones
     #[arg(long, value_name = "N", default_value = "3")]
     workers: NonZeroU8,
-    /// The container's memory limit. Half is divided among the workers, and larger images fail
+    /// The container's memory limit. Scans share most of it, and a larger image fails
     #[arg(long, value_name = "BYTES", env = "LAYERPRINT_MEMORY_LIMIT")]
     memory_limit: Option<usize>,
     /// Give up on an image after this long, and try again later
@@ -96,6 +108,9 @@ struct Scanning {
     /// Look for a new model this often
     #[arg(long, value_name = "TIME", default_value = "1m", value_parser = interval)]
     model_interval: Duration,
+    /// Keep no PopularityReports
+    #[arg(long, conflicts_with_all = ["estimator", "hub_counts"])]
+    no_popularity: bool,
     /// Estimate popularity with this file from `popularity train`
     #[arg(long, value_name = "FILE")]
     estimator: Option<PathBuf>,
@@ -167,12 +182,19 @@ impl Args {
         let plugins = self.credential_provider_config.zip(self.credential_provider_bin_dir);
         let (workers, max_age) =
             (usize::from(scanning.workers.get()), vulnerabilities.advisory_max_age);
+        let estimators = scanning
+            .estimator
+            .map_or_else(|| Ok(Estimators::built_in()), |file| Estimators::open(&file))?;
+        let http = self.registry.http.http()?;
         Ok(Config {
             scope: match self.namespace_selector {
                 Some(selector) => Scope::Selected(selector),
                 None if self.namespace.is_empty() => Scope::Cluster,
                 None => Scope::Listed(self.namespace.into_iter().collect()),
             },
+            excluded: self.exclude_namespace,
+            workload_labels: self.workload_label,
+            named_images: self.named_images,
             listen: self.listen,
             retention: self.retention,
             usage_interval: self.usage_interval,
@@ -187,24 +209,22 @@ impl Args {
             providers: plugins.map(|(file, folder)| Providers::load(&file, &folder)).transpose()?,
             cache: LayerCache::new(cache.join("layers"), u64::from(scanning.cache_size) << 20),
             workers,
-            scan_memory: scanning
-                .memory_limit
-                .map(|limit| crate::layer::MemoryPool::new(limit / 8 * 5)),
+            memory: scanning.memory_limit.map(memory_pool),
+            crash_folder: cache.join("scanning"),
             scan_timeout: scanning.scan_timeout,
             model: scanning.model,
             model_interval: scanning.model_interval,
-            estimators: scanning
-                .estimator
-                .map_or_else(|| Ok(Estimators::built_in()), |file| Estimators::open(&file))?,
-            hub: scanning.hub_counts.then(|| Hub::new(scanning.hub_url)).transpose()?,
-            feed: vulnerabilities
-                .advisories
-                .map(|source| Feed::new(source, &cache.join("advisories"), max_age)),
+            estimators: (!scanning.no_popularity).then_some(estimators),
+            hub: scanning.hub_counts.then(|| Hub::connect(scanning.hub_url, &http)).transpose()?,
+            feed: vulnerabilities.advisories.map(|source| {
+                let (cache, http) = (cache.join("advisories"), http.clone());
+                Feed::open(FeedSettings { source, cache, max_age, rules: &RULES, http })
+            }),
             feed_interval: vulnerabilities.advisory_interval,
             dependency_track: vulnerabilities
                 .dependency_track
                 .as_ref()
-                .map(uploader)
+                .map(|server| uploader(server, &http))
                 .transpose()?,
             identity: replicas.identity.unwrap_or_else(host_name),
             lease_name: replicas.lease_name,
@@ -213,12 +233,18 @@ impl Args {
     }
 }
 
-fn uploader(server: &Url) -> anyhow::Result<dependency_track::Client> {
+/// A third is left for each further scan's own allowance, and for what estimates miss.
+fn memory_pool(limit: usize) -> MemoryPool {
+    const WITHOUT_SCANS: usize = 64 << 20;
+    MemoryPool::new((limit.saturating_sub(WITHOUT_SCANS) / 3 * 2).max(limit / 8))
+}
+
+fn uploader(server: &Url, http: &Http) -> anyhow::Result<dependency_track::Client> {
     let key = std::env::var(DEPENDENCY_TRACK_KEY).ok();
     let key = key.with_context(|| {
         format!("--dependency-track needs an API key in {DEPENDENCY_TRACK_KEY}")
     })?;
-    Ok(dependency_track::Client::new(server, &key)?)
+    Ok(dependency_track::Client::connect(server, &key, http)?)
 }
 
 fn host_name() -> String {
@@ -233,6 +259,10 @@ fn dns_label(text: &str) -> Result<String, &'static str> {
     is_valid
         .then(|| text.to_owned())
         .ok_or("expected up to 63 lower-case letters, digits and dashes")
+}
+
+fn namespace_pattern(text: &str) -> Result<String, &'static str> {
+    dns_label(&text.replace('*', "x")).map(|_| text.to_owned())
 }
 
 fn duration(text: &str) -> Result<Duration, &'static str> {

@@ -7,10 +7,12 @@ use std::time::{Duration, Instant};
 use tokio::task::block_in_place;
 
 use super::assess::reassess;
-use super::index::{Entry, Findings};
-use super::store::Store;
+use super::context::Room;
+use super::index::Findings;
+use super::store::{Store, packages};
 use super::{Context, Error, Key};
 use crate::advisory::Feed;
+use crate::api::ContainerSBOM;
 
 const RETRY_REFRESH: Duration = Duration::from_mins(5);
 
@@ -30,7 +32,7 @@ pub async fn follow(context: Arc<Context>) {
         log_failures(feed);
         if *edition.insert(feed.id()) != before {
             context.change(|index| {
-                index.update_all(None, |_, entry| entry.findings = Findings::Unchecked);
+                index.update_all(None, |_, entry| entry.recheck_findings());
             });
         }
     }
@@ -44,23 +46,26 @@ pub async fn compare(context: Arc<Context>, key: Key) -> Result<(), Error> {
     // Marked first, so that a change of feed or inventory from here on is not overlooked.
     let mark = |findings| context.change_entry(&key, |entry| entry.findings = findings);
     mark(Findings::Current);
-    let contents = async {
-        let Some(report) = store.read().await? else { return Ok(None) };
-        store.contents(report).await
-    };
-    let Some(contents) = contents.await.inspect_err(|_| mark(Findings::Unchecked))? else {
-        context.change_entry(&key, Entry::distrust_results);
-        return Ok(());
-    };
-    block_in_place(|| {
+    let is_outdated = is_outdated(&context, &key, &store).await;
+    if is_outdated.inspect_err(|_| mark(Findings::Unchecked))? {
+        mark(Findings::Outdated);
+    }
+    Ok(())
+}
+
+/// A report that cannot be read is outdated too, and the store then says so in its conditions.
+async fn is_outdated(context: &Context, key: &Key, store: &Store<'_>) -> Result<bool, Error> {
+    let Some(report) = store.read::<ContainerSBOM>().await? else { return Ok(false) };
+    let room = context.room_for(packages(&report)).await?;
+    let Some(contents) = store.contents(report).await? else { return Ok(true) };
+    // A download may take minutes, and writes must not wait for it.
+    let _memory = room.map(Room::end_turn);
+    Ok(block_in_place(|| {
         if let Some(feed) = &context.config.feed {
             feed.fetch_for(&contents.sbom);
         }
-        if reassess(&context, &contents).is_some() {
-            mark(Findings::Outdated);
-        }
-    });
-    Ok(())
+        reassess(context, key, &contents).is_some()
+    }))
 }
 
 fn log_failures(feed: &Feed) {

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use super::Context;
+use super::{Context, Key};
 use crate::advisory::{Assessment, State, Summary};
 use crate::api::Contents;
 use crate::inventory::Sbom;
@@ -10,7 +10,7 @@ use crate::inventory::Sbom;
 /// Feeds change hourly, and a new date alone is not worth rewriting every report that often.
 const FEED_DATE_LAG: Duration = Duration::from_hours(24);
 
-pub fn assess(context: &Context, sbom: &Sbom) -> Assessment {
+pub fn assess(context: &Context, _: &Key, sbom: &Sbom) -> Assessment {
     let Some(feed) = &context.config.feed else {
         let summary = Summary::unknown("the operator has no advisory feed");
         return Assessment { summary, findings: Vec::new() };
@@ -22,8 +22,8 @@ pub fn assess(context: &Context, sbom: &Sbom) -> Assessment {
 }
 
 /// What should replace the stored assessment, if anything.
-pub fn reassess(context: &Context, stored: &Contents) -> Option<Assessment> {
-    let (old, mut new) = (&stored.assessment, assess(context, &stored.sbom));
+pub fn reassess(context: &Context, key: &Key, stored: &Contents) -> Option<Assessment> {
+    let (old, mut new) = (&stored.assessment, assess(context, key, &stored.sbom));
     if context.config.feed.is_some()
         && new.summary.feed_updated.is_none()
         && old.summary.state != State::Unknown

@@ -12,12 +12,18 @@ use crate::dependency_track;
 use crate::fingerprint::ModelPlace;
 use crate::image::credentials::Providers;
 use crate::image::{MirrorRule, Registries};
-use crate::layer::LayerCache;
+use crate::layer::{LayerCache, MemoryPool};
 use crate::popularity::Estimators;
 use crate::popularity::hub::Hub;
 
 pub struct Config {
     pub scope: Scope,
+    /// Patterns for namespaces that are no targets, whatever the scope.
+    pub excluded: Vec<String>,
+    /// The keys of the Pod labels that are recorded for each workload.
+    pub workload_labels: Vec<String>,
+    /// The most images that metrics name.
+    pub named_images: usize,
     pub listen: SocketAddr,
     pub retention: Duration,
     pub usage_interval: Duration,
@@ -32,12 +38,15 @@ pub struct Config {
 
     pub cache: LayerCache,
     pub workers: usize,
-    /// The bytes that one scan may hold.
-    pub scan_memory: Option<crate::layer::MemoryPool>,
+    /// Shared by scans, and by the handling of large reports.
+    pub memory: Option<MemoryPool>,
+    /// Where the scans under way are noted, in case the operator dies.
+    pub crash_folder: PathBuf,
     pub scan_timeout: Duration,
     pub model: Option<ModelPlace>,
     pub model_interval: Duration,
-    pub estimators: Estimators,
+    /// `None` if no PopularityReports are wanted.
+    pub estimators: Option<Estimators>,
     pub hub: Option<Hub>,
     pub feed: Option<Feed>,
     pub feed_interval: Duration,
@@ -56,6 +65,12 @@ pub enum Scope {
     Listed(BTreeSet<String>),
     /// A label selector on namespaces.
     Selected(String),
+}
+
+impl Scope {
+    pub fn lists(&self, namespace: &str) -> bool {
+        matches!(self, Self::Listed(names) if names.contains(namespace))
+    }
 }
 
 impl fmt::Display for Scope {

@@ -11,31 +11,51 @@ use super::index::{Entry, Index, Rules};
 use super::key::Key;
 use super::metrics::Metrics;
 use super::queue::Queue;
-use super::state::{HubAnswers, MirrorSets, Models, Results};
+use super::state::{Crashes, HubAnswers, MirrorSets, Models, Results};
 use super::{Config, Error};
+use crate::api::{OperatorLeases, checksum};
+use crate::declared::limits::PACKAGE_MEMORY;
+use crate::layer::{Budget, MemoryPool};
 
 /// The API server gives up on a request after a minute.
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(70);
+/// More than this may overflow into chunks.
+const MANY_PACKAGES: usize = 1000;
 
 pub struct Context {
     pub config: Config,
     pub client: Client,
     /// Without a timeout, since a watch may be silent for long.
     pub watch_client: Client,
+    pub leases: OperatorLeases,
     pub queues: Queues,
     pub metrics: Metrics,
     pub models: Models,
     pub results: Results,
     pub mirror_sets: MirrorSets,
     pub hub_answers: HubAnswers,
-    /// Held while a large inventory is written, so that only one is in memory for that.
-    pub large_write: tokio::sync::Mutex<()>,
+    pub crashes: Crashes,
     pub stopping: CancellationToken,
+    large_inventory: tokio::sync::Mutex<()>,
     index: Mutex<Index>,
+}
+
+/// The right to hold a large inventory in memory.
+pub struct Room<'a> {
+    _turn: tokio::sync::MutexGuard<'a, ()>,
+    memory: Budget,
+}
+
+impl Room<'_> {
+    /// Lets the next one in, if there is memory for both.
+    pub fn end_turn(self) -> Budget {
+        self.memory
+    }
 }
 
 pub struct Queues {
     pub reports: Queue,
+    pub namespaces: Queue,
     /// Images whose results are at hand, which need only the registry's permission.
     pub checks: Queue,
     pub scans: Queue,
@@ -49,16 +69,18 @@ impl Queues {
         let (soon, late) = (Duration::from_secs(30), Duration::from_mins(15));
         Self {
             reports: Queue::new("reports", 4, soon),
+            namespaces: Queue::new("namespaces", 2, soon),
             checks: Queue::new("checks", 8, soon),
-            scans: Queue::new("scans", scan_workers, soon),
+            scans: Queue::new("scans", scan_workers, soon).with_spare_worker(),
             advisories: Queue::new("advisories", 2, soon),
             uploads: Queue::new("uploads", 1, late),
             hub: Queue::new("hub", 1, late),
         }
     }
 
-    pub fn all(&self) -> [&Queue; 6] {
-        [&self.reports, &self.checks, &self.scans, &self.advisories, &self.uploads, &self.hub]
+    pub fn all(&self) -> [&Queue; 7] {
+        let Self { reports, namespaces, checks, scans, advisories, uploads, hub } = self;
+        [reports, namespaces, checks, scans, advisories, uploads, hub]
     }
 }
 
@@ -67,7 +89,17 @@ impl Context {
         let cluster = kube::Config::infer().await?;
         let mut impatient = cluster.clone();
         (impatient.read_timeout, impatient.reset_reader_on_write) = (Some(REQUEST_TIMEOUT), true);
+        // Operators with different targets are different groups, whatever their name.
+        let targets =
+            format!("{} {}{}", config.lease_name, config.scope, config.excluded.join(","));
+        let leases = OperatorLeases {
+            namespace: cluster.default_namespace.clone(),
+            name: config.lease_name.clone(),
+            group: checksum(targets.as_bytes()),
+        };
         Ok(Self {
+            leases,
+            crashes: Crashes::new(config.crash_folder.clone()),
             client: impatient.try_into()?,
             watch_client: cluster.try_into()?,
             queues: Queues::new(config.workers),
@@ -76,9 +108,9 @@ impl Context {
             results: Results::default(),
             mirror_sets: MirrorSets::new(&config),
             hub_answers: HubAnswers::default(),
-            large_write: tokio::sync::Mutex::default(),
+            large_inventory: tokio::sync::Mutex::default(),
             stopping: CancellationToken::new(),
-            index: Mutex::default(),
+            index: Mutex::new(Index::new(&config.scope, &config.excluded, &config.workload_labels)),
             config,
         })
     }
@@ -94,7 +126,8 @@ impl Context {
         let (result, changed) = (change(&mut index), index.take_changed());
         drop(index);
         for key in changed {
-            self.queues.reports.push(key);
+            if key.is_namespace() { &self.queues.namespaces } else { &self.queues.reports }
+                .push(key);
         }
         result
     }
@@ -106,13 +139,30 @@ impl Context {
     pub fn rules(&self) -> Rules {
         Rules {
             model: self.models.required_id(),
-            estimators: self.config.estimators.id().to_owned(),
+            estimators: self.config.estimators.as_ref().map(|it| it.id().to_owned()),
+            operator: self.leases.clone(),
             retention: self.config.retention,
             usage_interval: self.config.usage_interval,
             advisories: self.config.feed.is_some(),
             uploads: self.config.dependency_track.is_some(),
             hub_counts: self.config.hub.is_some(),
         }
+    }
+
+    /// Large inventories are handled one at a time, with memory that scans leave. This never waits
+    /// for a scan, which would let slow ones hold up every write.
+    pub async fn room_for(&self, packages: usize) -> Result<Option<Room<'_>>, Error> {
+        if packages < MANY_PACKAGES {
+            return Ok(None);
+        }
+        let (turn, pool) = (self.large_inventory.lock().await, self.config.memory.as_ref());
+        let impatient = CancellationToken::new();
+        impatient.cancel();
+        let memory = Budget::new(pool, &impatient);
+        // The old inventory and the new one.
+        let bytes = (2 * packages * PACKAGE_MEMORY).min(pool.map_or(0, MemoryPool::bytes));
+        memory.charge(bytes).map_err(|_| Error::NoRoom)?;
+        Ok(Some(Room { _turn: turn, memory }))
     }
 
     pub fn api<K>(&self, namespace: &str) -> Api<K>

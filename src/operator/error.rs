@@ -1,6 +1,9 @@
-//! The operator's own troubles. An image's are a [`Failure`](super::failure::Failure).
+//! The operator's own troubles. An image's are a [`Failure`].
 
 use tokio::task::JoinError;
+
+use super::failure::{Failure, QUOTA_EXCEEDED, WRITE_REFUSED};
+use crate::image::Class;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -10,6 +13,10 @@ pub enum Error {
     Listen(std::net::SocketAddr, #[source] std::io::Error),
     #[error("another image's report has the name {0}")]
     NameTaken(String),
+    #[error("it made way for a waiting namespace")]
+    Yielded,
+    #[error("scans hold the memory that it needs")]
+    NoRoom,
     #[error(transparent)]
     Kubernetes(#[from] kube::Error),
     #[error(transparent)]
@@ -34,6 +41,14 @@ impl From<crate::api::Error> for Error {
 }
 
 impl Error {
+    /// Why the API server forbids a write, which its namespace should be told.
+    pub(super) fn refusal(&self) -> Option<Failure> {
+        let Self::Kubernetes(kube::Error::Api(status)) = self else { return None };
+        let reason = if status.message.contains("quota") { QUOTA_EXCEEDED } else { WRITE_REFUSED };
+        let is_refusal = status.is_forbidden() && !self.is_namespace_going();
+        is_refusal.then(|| Failure::new(reason, Class::Retry, &status.message))
+    }
+
     /// Whether a write was refused because its namespace is being deleted, which is no fault.
     pub(super) fn is_namespace_going(&self) -> bool {
         let Self::Kubernetes(kube::Error::Api(status)) = self else { return false };

@@ -12,6 +12,11 @@ use crate::text::printable;
 const MESSAGE_BYTES: usize = 1000;
 const FIRST_WAIT: Duration = Duration::from_secs(1);
 
+/// The reasons for results that were found, but are not stored whole.
+pub const CHUNKS_LOST: &str = "ChunksLost";
+pub const QUOTA_EXCEEDED: &str = "QuotaExceeded";
+pub const WRITE_REFUSED: &str = "WriteRefused";
+
 /// Tenants read it, so it holds no secret and nothing of another namespace.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Failure {
@@ -51,7 +56,7 @@ impl From<scan::Error> for Failure {
         }
         // Only a restart with other settings mends this, and each attempt costs a large pull.
         Self { class: Class::Wait(Duration::from_hours(24)), ..failure }
-            .with_remark("raise the operator's memory limit, or lower its number of workers")
+            .with_remark("raise the operator's memory limit")
     }
 }
 

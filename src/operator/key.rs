@@ -26,6 +26,15 @@ impl Key {
         }
     }
 
+    /// Stands for the namespace itself, and no image in it.
+    pub fn of_namespace(namespace: &str) -> Self {
+        Self { namespace: namespace.into(), ..Self::default() }
+    }
+
+    pub fn is_namespace(&self) -> bool {
+        self.digest.is_empty()
+    }
+
     pub fn spec(&self, image: &str) -> ImageSpec {
         ImageSpec {
             image: without_digest(image).to_owned(),

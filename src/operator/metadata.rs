@@ -26,7 +26,7 @@ pub fn lean<'de, D: Deserializer<'de>>(deserializer: D) -> Result<ObjectMeta, D:
     let Lean { name, namespace, resource_version, labels, mut annotations, owner_references } =
         Lean::deserialize(deserializer)?;
     if let Some(annotations) = &mut annotations {
-        annotations.retain(|key, _| key == label::UPLOADED);
+        annotations.retain(|key, _| key.starts_with(label::PREFIX));
     }
     Ok(ObjectMeta {
         name,

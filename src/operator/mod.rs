@@ -8,13 +8,14 @@
 //! ```text
 //! watch ──▶ index ──▶ reconcile ──▶ store
 //!             ▲           │
-//!             └───────────┴──▶ scans, advisories, uploads, hub
+//!             └───────────┴──▶ scans, advisories, uploads, hub, namespaces
 //! ```
 
 mod advisories;
 mod assess;
 mod config;
 mod context;
+mod cronjob;
 mod error;
 mod failure;
 mod hub;
@@ -24,6 +25,7 @@ mod members;
 mod metadata;
 mod metrics;
 mod models;
+mod namespaces;
 mod outcome;
 mod pod;
 mod queue;
@@ -31,6 +33,7 @@ mod reconcile;
 mod replicas;
 mod scans;
 mod server;
+mod sightings;
 mod state;
 mod store;
 mod uploads;
@@ -46,7 +49,7 @@ pub use config::{Config, Scope, SecretName};
 use context::{Context, Queues};
 pub use error::Error;
 use key::Key;
-use queue::Queue;
+use queue::{Ending, Queue};
 use replicas::Membership;
 
 const NAME: &str = env!("CARGO_PKG_NAME");
@@ -71,6 +74,7 @@ pub async fn run(config: Config, shutdown: impl Future<Output = ()>) -> Result<(
     tasks.spawn(advisories::follow(Arc::clone(&context)));
     let mut workers = Workers { context: &context, tasks: &mut tasks };
     workers.start(|queues| &queues.reports, reconcile::reconcile);
+    workers.start(|queues| &queues.namespaces, namespaces::reconcile);
     workers.start(|queues| &queues.checks, scans::check);
     workers.start(|queues| &queues.scans, scans::scan);
     workers.start(|queues| &queues.advisories, advisories::compare);
@@ -85,8 +89,12 @@ pub async fn run(config: Config, shutdown: impl Future<Output = ()>) -> Result<(
         tokio::select! { result = panicked => result, result = shutdown.map(Ok) => result };
     tracing::info!("stopping");
     context.stopping.cancel();
-    tasks.abort_all();
-    tokio::time::timeout(GOODBYE, membership.leave()).await.ok();
+    // Scans must be dropped, or they would count as having killed the operator.
+    let goodbye = async {
+        tasks.abort_all();
+        tokio::join!(tasks.shutdown(), membership.leave())
+    };
+    tokio::time::timeout(GOODBYE, goodbye).await.ok();
     result
 }
 
@@ -100,19 +108,22 @@ impl Workers<'_> {
     where
         F: Future<Output = Result<(), Error>> + Send + 'static,
     {
-        for _ in 0..queue(&self.context.queues).workers {
+        for _ in 0..queue(&self.context.queues).capacity() {
             let context = Arc::clone(self.context);
             self.tasks.spawn(async move {
                 let queue = queue(&context.queues);
                 loop {
                     let key = queue.pop().await;
-                    let result = work(Arc::clone(&context), key.clone()).await;
-                    if let Some(error) =
-                        result.as_ref().err().filter(|error| !error.is_namespace_going())
-                    {
-                        context.note_error(&format!("{} of {key}", queue.name), error);
-                    }
-                    queue.finish(key, result.is_ok());
+                    let ending = match work(Arc::clone(&context), key.clone()).await {
+                        Ok(()) => Ending::Done,
+                        Err(Error::Yielded) => Ending::Yielded,
+                        Err(error) if error.is_namespace_going() => Ending::Failed,
+                        Err(error) => {
+                            context.note_error(&format!("{} of {key}", queue.name), &error);
+                            Ending::Failed
+                        }
+                    };
+                    queue.finish(key, ending);
                 }
             });
         }

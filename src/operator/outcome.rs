@@ -9,8 +9,7 @@ use crate::popularity::Features;
 #[derive(Debug)]
 pub struct Scanned {
     pub packed_sbom: Box<[u8]>,
-    /// Whether the inventory is more than one object can hold.
-    pub is_large: bool,
+    pub packages: usize,
     pub features: Features,
     /// The model's id.
     pub model: String,

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use jiff::Timestamp;
 use k8s_openapi::api::core::v1 as core;
 use kube::api::ObjectMeta;
 use kube::{Resource, ResourceExt};
@@ -9,6 +10,8 @@ use serde::Deserialize;
 
 use super::metadata;
 use crate::api::Workload;
+
+const IMAGE_BYTES: usize = 512;
 
 /// Everything else in a Pod is skipped while parsing.
 #[derive(Debug, Clone, Default, Deserialize, Resource)]
@@ -35,6 +38,7 @@ struct Spec {
 #[serde(default, rename_all = "camelCase")]
 struct Status {
     phase: String,
+    start_time: Option<Timestamp>,
     container_statuses: Vec<Container>,
     init_container_statuses: Vec<Container>,
     ephemeral_container_statuses: Vec<Container>,
@@ -67,8 +71,23 @@ impl Pod {
         &self.spec.node_name
     }
 
+    pub fn start_time(&self) -> Option<Timestamp> {
+        self.status.start_time
+    }
+
+    /// As its spec names them.
+    pub fn images(&self) -> Vec<String> {
+        let containers = self.spec.init_containers.iter().chain(&self.spec.containers);
+        containers.map(|container| plain(&container.image, IMAGE_BYTES)).collect()
+    }
+
+    pub fn chosen_labels(&self, keys: &[String]) -> BTreeMap<String, String> {
+        let chosen = keys.iter().filter_map(|key| self.labels().get_key_value(key));
+        chosen.map(|(key, value)| (key.clone(), value.clone())).collect()
+    }
+
     /// By digest, for each container that a node has created.
-    pub fn uses(&self) -> BTreeMap<String, Use> {
+    pub fn uses(&self, label_keys: &[String]) -> BTreeMap<String, Use> {
         let Self { spec, status, .. } = self;
         let groups = [
             (&spec.init_containers, &status.init_container_statuses),
@@ -80,15 +99,22 @@ impl Pod {
                 Some((specs.iter().find(|spec| spec.name == status.name)?, status))
             })
         });
-        containers.filter_map(|(spec, status)| self.use_of(&spec.image, &status.image_id)).collect()
+        let workload = Workload { labels: self.chosen_labels(label_keys), ..self.workload() };
+        let uses = containers.map(|(spec, status)| self.use_of(&workload, spec, &status.image_id));
+        uses.flatten().collect()
     }
 
-    fn use_of(&self, image: &str, image_id: &str) -> Option<(String, Use)> {
+    fn use_of(
+        &self,
+        workload: &Workload,
+        spec: &Container,
+        image_id: &str,
+    ) -> Option<(String, Use)> {
         let (repository, digest) = parse_image_id(image_id)?;
         let secrets = self.spec.image_pull_secrets.iter().map(|secret| secret.name.clone());
         let found = Use {
-            workload: self.workload(),
-            image: plain(image, 512),
+            workload: workload.clone(),
+            image: plain(&spec.image, IMAGE_BYTES),
             repository: repository.map(str::to_owned),
             pull_secrets: secrets.filter(|name| is_object_name(name)).collect(),
             running: !matches!(self.status.phase.as_str(), "Succeeded" | "Failed"),
@@ -138,7 +164,7 @@ fn is_object_name(name: &str) -> bool {
 }
 
 /// A tenant's unchecked text, cut to `length` characters that are each stored as one byte.
-fn plain(text: &str, length: usize) -> String {
+pub fn plain(text: &str, length: usize) -> String {
     let is_plain = |c: char| c.is_ascii_graphic() && !"<>&\"\\".contains(c);
     text.chars().take(length).map(|c| if is_plain(c) { c } else { '?' }).collect()
 }

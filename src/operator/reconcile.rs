@@ -9,11 +9,17 @@ use super::store::Store;
 use super::{Context, Error, Key, scans};
 
 pub async fn reconcile(context: Arc<Context>, key: Key) -> Result<(), Error> {
+    let result = carry_out(&context, &key).await;
+    context.queues.namespaces.push(Key::of_namespace(&key.namespace));
+    result
+}
+
+async fn carry_out(context: &Context, key: &Key) -> Result<(), Error> {
     let (rules, now) = (context.rules(), Timestamp::now());
-    let Plan { action, tasks, wake } = context.change(|index| index.plan(&key, &rules, now));
+    let Plan { action, tasks, wake } = context.change(|index| index.plan(key, &rules, now));
     for task in tasks {
         match task {
-            Task::Scan => scans::request(&context, key.clone()),
+            Task::Scan => scans::request(context, key.clone()),
             Task::Assess => context.queues.advisories.push(key.clone()),
             Task::Upload => context.queues.uploads.push(key.clone()),
             Task::AskHub => context.queues.hub.push(key.clone()),
@@ -24,24 +30,27 @@ pub async fn reconcile(context: Arc<Context>, key: Key) -> Result<(), Error> {
         context.queues.reports.push_after(key.clone(), wait);
     }
     let Some(action) = action else { return Ok(()) };
-    let Some(store) = Store::open(&context, &key) else { return Ok(()) };
+    let Some(store) = Store::open(context, key) else { return Ok(()) };
 
     // Each outcome changes the entry, which queues the key for whatever comes next.
     let result = match action {
         Action::Write(update) => store.write(&update).await.map(|()| {
-            context.change_entry(&key, |entry| entry.wrote(&update, Timestamp::now()));
+            context.change_entry(key, |entry| entry.wrote(&update, Timestamp::now()));
         }),
-        Action::Delete => store.delete().await.map(|()| context.change_entry(&key, Entry::abandon)),
+        Action::Delete => store.delete().await.map(|()| context.change_entry(key, Entry::abandon)),
     };
     match &result {
         Err(Error::Kubernetes(kube::Error::Api(status))) if status.is_conflict() => {
-            context.queues.reports.push(key);
-            Ok(())
+            context.queues.reports.push(key.clone());
+            return Ok(());
         }
-        Err(error) if error.is_namespace_going() => {
-            context.change_entry(&key, Entry::abandon);
-            result
+        Err(error) if error.is_namespace_going() => context.change_entry(key, Entry::abandon),
+        Err(error) => {
+            if let Some(refusal) = error.refusal() {
+                store.note_refusal(&refusal).await;
+            }
         }
-        _ => result,
+        Ok(()) => {}
     }
+    result
 }

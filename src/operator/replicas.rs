@@ -17,7 +17,7 @@ use kube::{Api, ResourceExt};
 use super::error::unless_gone;
 use super::members::Members;
 use super::{Context, NAME};
-use crate::api::{checksum, label};
+use crate::api::{checksum, label, living_groups};
 
 /// Several renewals can fail before a Lease runs out.
 const RENEWALS_PER_DURATION: u32 = 5;
@@ -27,8 +27,6 @@ const CLOCK_SKEW: Duration = Duration::from_mins(1);
 pub struct Membership {
     context: Arc<Context>,
     leases: Api<Lease>,
-    /// Operators that watch different namespaces are different groups, whatever their name.
-    group: String,
     lease_name: String,
 }
 
@@ -38,13 +36,11 @@ type Sightings = HashMap<String, (Option<MicroTime>, Instant)>;
 impl Membership {
     pub fn new(context: &Arc<Context>) -> Self {
         let config = &context.config;
-        let group = checksum(format!("{} {}", config.lease_name, config.scope).as_bytes());
-        let member = checksum(format!("{group} {}", config.identity).as_bytes());
+        let member = checksum(format!("{} {}", context.leases.group, config.identity).as_bytes());
         Self {
             context: Arc::clone(context),
             leases: Api::default_namespaced(context.client.clone()),
             lease_name: format!("{}-{member:.10}", config.lease_name),
-            group,
         }
     }
 
@@ -78,12 +74,16 @@ impl Membership {
         let config = &self.context.config;
         let apply = PatchParams::apply(NAME).force();
         self.leases.patch(&self.lease_name, &apply, &Patch::Apply(self.lease())).await?;
-        let selector = ListParams::default().labels(&format!("{}={}", label::GROUP, self.group));
 
         let (earlier, mut living) = (sightings.clone(), Vec::new());
-        let leases = self.leases.list(&selector).await?;
+        let leases = self.leases.list(&ListParams::default().labels(label::GROUP)).await?;
+        self.context.change(|index| {
+            index.set_living_groups(living_groups(&leases, Timestamp::now()));
+        });
+        let is_own =
+            |lease: &Lease| lease.labels().get(label::GROUP) == Some(&self.context.leases.group);
         sightings.clear();
-        for lease in leases {
+        for lease in leases.into_iter().filter(is_own) {
             let (name, spec) = (lease.name_any(), lease.spec.unwrap_or_default());
             let since = match earlier.get(&name) {
                 Some((renewed, since)) if *renewed == spec.renew_time => *since,
@@ -104,7 +104,7 @@ impl Membership {
 
     fn lease(&self) -> Lease {
         let config = &self.context.config;
-        let labels = [(label::GROUP.to_owned(), self.group.clone())];
+        let labels = [(label::GROUP.to_owned(), self.context.leases.group.clone())];
         Lease {
             metadata: ObjectMeta {
                 name: Some(self.lease_name.clone()),

@@ -18,11 +18,45 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, target_namespace: shop}
             exp_annotations:
-              summary: Images running in shop have 3 critical findings.
-              description: See kubectl get containersboms --namespace shop.
+              summary: What runs in shop has 3 critical findings.
+              description: See layerprint findings --namespace shop.
     promql_expr_test:
       - eval_time: 10m
         expr: count by (target_namespace) (ALERTS{alertname="LayerprintMetadataConflict",alertstate="firing"})
+        exp_samples: [{labels: '{target_namespace="shop"}', value: 1}]
+
+  - name: an image that the metrics name alerts in place of its namespace
+    interval: 1m
+    input_series:
+      - {series: 'layerprint_vulnerabilities{target_namespace="shop",severity="critical"}', values: 2x10}
+      - {series: 'layerprint_exploited_vulnerabilities{target_namespace="shop"}', values: 1x10}
+      - {series: 'layerprint_exploited_vulnerabilities{target_namespace="bank"}', values: 0x10}
+      - {series: 'layerprint_image_critical_vulnerabilities{pod="a",target_namespace="shop",image="app:1",workload="Pod/web",report="app-1"}', values: 2x10}
+      - {series: 'layerprint_image_exploited_vulnerabilities{pod="a",target_namespace="shop",image="app:1",workload="Pod/web",report="app-1"}', values: 1x10}
+    alert_rule_test:
+      - eval_time: 10m
+        alertname: LayerprintCriticalVulnerability
+        exp_alerts:
+          - exp_labels: {severity: warning, target_namespace: shop, image: "app:1", workload: Pod/web, report: app-1}
+            exp_annotations:
+              summary: app:1 of Pod/web in shop has 2 critical findings.
+              description: See layerprint findings --namespace shop.
+    promql_expr_test:
+      - eval_time: 10m
+        expr: count by (workload) (ALERTS{alertname="LayerprintExploitedVulnerability",alertstate="firing"})
+        exp_samples: [{labels: '{workload="Pod/web"}', value: 1}]
+
+  - name: an image that is not wholly checked alerts, but only where there is a feed
+    interval: 1m
+    input_series:
+      - {series: 'layerprint_images_by_advisory_state{target_namespace="shop",state="Partial"}', values: 1x400}
+      - {series: 'layerprint_images_by_advisory_state{target_namespace="bank",state="Current"}', values: 1x400}
+      - {series: 'layerprint_advisory_feed_healthy{ecosystem="PyPI"}', values: 1x380 stale}
+    alert_rule_test:
+      - {eval_time: 390m, alertname: LayerprintImagesNotChecked, exp_alerts: []}
+    promql_expr_test:
+      - eval_time: 370m
+        expr: count by (target_namespace) (ALERTS{alertname="LayerprintImagesNotChecked",alertstate="firing"})
         exp_samples: [{labels: '{target_namespace="shop"}', value: 1}]
 
   - name: an image that stays unscanned alerts, and one that recovers does not

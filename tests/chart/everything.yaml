@@ -5,6 +5,7 @@ targetNamespaceSelector:
   matchExpressions:
     - {key: tier, operator: NotIn, values: [test, dev]}
     - {key: exempt, operator: DoesNotExist}
+excludeNamespaces: ["openshift-*", kube-system]
 replicas: 2
 registries:
   pullSecrets: [shared, other, kube-public/pull-secret]
@@ -14,6 +15,8 @@ registries:
     docker.io: [a.example/hub, b.example/hub]
   timeout: 20
   caBundle: {configMap: authorities}
+  caBundles: [{configMap: more, key: service-ca.crt}]
+  openshiftTrustedCa: true
   credentialProviders:
     providers:
       - name: cloud

@@ -53,6 +53,29 @@ class Permissions(unittest.TestCase):
         for verb, resource in (("get", "secrets"), ("list", "pods"), ("create", DEFINITION)):
             self.assertEqual(tenants_where_it_may(verb, resource), {"shop"})
 
+    def test_a_namespace_that_left_the_list_keeps_only_what_retires_its_reports(self) -> None:
+        install(targetNamespaces=["shop", "bank"])
+        kubectl("wait", "--for=condition=Established", "crd", "--all")
+        operator = {"namespace": NAMESPACE, "name": "layerprint", "group": "earlier"}
+        spec = {"watched": True, "since": "2026-01-01T00:00:00Z", "retentionSeconds": 1}
+        create(
+            apiVersion="layerprint.dev/v1alpha1",
+            kind="NamespaceWatch",
+            metadata={"name": "earlier", "namespace": "bank"},
+            spec=spec | {"operator": operator},
+        )
+        self.addCleanup(kubectl, "delete", "namespacewatch/earlier", "--namespace=bank")
+        install(targetNamespaces=["shop"])
+        self.assertEqual(tenants_where_it_may("delete", DEFINITION), {"shop", "bank"})
+        for verb, resource in (("get", "secrets"), ("list", "pods")):
+            self.assertEqual(tenants_where_it_may(verb, resource), {"shop"})
+
+    def test_any_user_may_see_that_the_operator_lives_and_no_more(self) -> None:
+        install()
+        self.assertTrue(may("list", "leases", NAMESPACE, "tenant"))
+        self.assertFalse(may("patch", "leases", NAMESPACE, "tenant"))
+        self.assertFalse(may("list", "leases", "kube-system", "tenant"))
+
     def test_a_selector_limits_secrets_to_the_namespaces_that_match(self) -> None:
         exemption = {"key": "exempt", "operator": "DoesNotExist"}
         selector = {"matchLabels": {"scan": "true"}, "matchExpressions": [exemption]}

@@ -68,6 +68,30 @@ class Rendering(unittest.TestCase):
         expected = "--namespace-selector=tier notin (test,dev),!exempt,scan in (true)"
         self.assertIn(expected, operator_arguments(EVERYTHING))
 
+    def test_each_bundle_of_authorities_is_projected_to_the_file_that_its_flag_names(self) -> None:
+        manifests = render(EVERYTHING)
+        (injected,) = (it for it in manifests if it["metadata"]["name"].endswith("-trusted-ca"))
+        self.assertIn("config.openshift.io/inject-trusted-cabundle", injected["metadata"]["labels"])
+        for pod in pods(manifests):
+            (volume,) = (each for each in pod["volumes"] if each["name"] == "ca")
+            sources = [each["configMap"] for each in volume["projected"]["sources"]]
+            names = ["authorities", "more", injected["metadata"]["name"]]
+            self.assertEqual([each["name"] for each in sources], names)
+            for path in (each["items"][0]["path"] for each in sources):
+                flag = f"--ca-bundle=/etc/layerprint/ca/{path}"
+                self.assertIn(flag, pod["containers"][0]["args"])
+
+    def test_only_several_replicas_get_a_disruption_budget(self) -> None:
+        self.assertNotIn("PodDisruptionBudget", [each["kind"] for each in render()])
+        manifests = render(replicas=2)
+        budget, deployment = (only(it, manifests) for it in ("PodDisruptionBudget", "Deployment"))
+        self.assertEqual(budget["spec"]["selector"], deployment["spec"]["selector"])
+
+    def test_popularity_reports_can_be_turned_off_whatever_else_is_set(self) -> None:
+        arguments = operator_arguments(EVERYTHING, popularity={"enabled": False})
+        self.assertIn("--no-popularity", arguments)
+        self.assertNotIn("--hub-counts", arguments)
+
     def test_large_numbers_are_not_written_with_an_exponent(self) -> None:
         self.assertIn("--cache-size=2000000", operator_arguments(EVERYTHING))
 

@@ -104,15 +104,17 @@ fn an_inventory_is_uploaded_once_however_often_the_server_refuses_or_the_operato
         || Operator::start(tenant.command(&flags).env("LAYERPRINT_DEPENDENCY_TRACK_KEY", "key"));
     let operator = start();
     tenant.run("web", &registry.push(&built, "team/app:1"));
-    tenant
-        .report("app", |report: &ContainerSBOM| report.annotations().contains_key(label::UPLOADED));
+    tenant.report("app", |report: &ContainerSBOM| {
+        report.annotations().contains_key(label::UPLOADED_RUNNING)
+    });
     eventually("the metrics", || (operator.metric("uploads_total") == 2).then_some(()));
     operator.stop();
     start().settle();
 
     let requests = server.requests();
     let form = String::from_utf8_lossy(requests[1].body()).into_owned();
-    assert_eq!((requests.len(), &requests[1].headers()["x-api-key"]), (2, &"key".parse().unwrap()));
+    assert_eq!((requests.len(), &requests[1].headers()["x-api-key"]), (3, &"key".parse().unwrap()));
+    assert!(requests[2].uri().path().ends_with("/project"), "{:?}", requests[2].uri());
     for part in [
         &format!("{}/{}/team/app\r\n", tenant.name, registry.host),
         &built.digest,

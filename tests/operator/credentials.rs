@@ -94,19 +94,40 @@ fn the_administrators_secret_file_and_plugin_each_serve_a_pod_without_secrets() 
 }
 
 #[test]
-fn a_mirror_set_leads_from_an_unreachable_source_to_a_mirror_with_its_own_login() {
+fn each_kind_of_mirror_set_leads_from_an_unreachable_source_to_a_mirror_with_its_own_login() {
+    for (api, kind, plural, field) in [
+        (
+            "config.openshift.io/v1",
+            "ImageDigestMirrorSet",
+            "imagedigestmirrorsets",
+            "imageDigestMirrors",
+        ),
+        ("config.openshift.io/v1", "ImageTagMirrorSet", "imagetagmirrorsets", "imageTagMirrors"),
+        (
+            "operator.openshift.io/v1alpha1",
+            "ImageContentSourcePolicy",
+            "imagecontentsourcepolicies",
+            "repositoryDigestMirrors",
+        ),
+    ] {
+        follow_mirror_set(api, kind, plural, field);
+    }
+}
+
+fn follow_mirror_set(api: &str, kind: &str, plural: &str, field: &str) {
+    let (group, version) = api.split_once('/').unwrap();
     let (tenant, mirror, built) = (Tenant::new(), Registry::secure(), image("alpha==1"));
     let source = Front::start(&mirror.host, |_| Action::DropAfter(0));
     mirror.push(&built, "copies/team/app:1");
     tenant.add_pull_secret("login", &format!("{}/copies", mirror.host), PASSWORD);
 
-    let definition = json!({"metadata": {"name": "imagedigestmirrorsets.config.openshift.io"}, "spec": {
-        "group": "config.openshift.io", "scope": "Cluster",
-        "names": {"kind": "ImageDigestMirrorSet", "plural": "imagedigestmirrorsets"},
-        "versions": [{"name": "v1", "served": true, "storage": true, "schema":
+    let definition = json!({"metadata": {"name": format!("{plural}.{group}")}, "spec": {
+        "group": group, "scope": "Cluster",
+        "names": {"kind": kind, "plural": plural},
+        "versions": [{"name": version, "served": true, "storage": true, "schema":
             {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}}}]}});
     tenant.cluster.create("/apis/apiextensions.k8s.io/v1/customresourcedefinitions", &definition);
-    let sets = "/apis/config.openshift.io/v1/imagedigestmirrorsets";
+    let sets = &format!("/apis/{api}/{plural}");
     eventually("the definition", || tenant.cluster.request(Method::GET, sets, &Value::Null).ok());
 
     let flags = format!("--plain-http={} --ca-bundle={}", source.host, mirror.ca_file().display());
@@ -121,8 +142,8 @@ fn a_mirror_set_leads_from_an_unreachable_source_to_a_mirror_with_its_own_login(
     let rule = json!({"source": source.host, "mirrors": [format!("{}/copies", mirror.host)]});
     tenant.cluster.create(
         sets,
-        &json!({"apiVersion": "config.openshift.io/v1", "kind": "ImageDigestMirrorSet",
-        "metadata": {"name": "copies"}, "spec": {"imageDigestMirrors": [rule]}}),
+        &json!({"apiVersion": api, "kind": kind,
+        "metadata": {"name": "copies"}, "spec": {field: [rule]}}),
     );
     assert_eq!(packages(&tenant.ready("app")), ["alpha==1"]);
 }

@@ -41,6 +41,8 @@ fn outcome(tenant: &Tenant<'_>) -> Value {
     all.map(|mut report| {
         report["status"]["conditions"][0]["lastTransitionTime"].take();
         report["status"]["scan"]["checksum"].take();
+        report["status"]["briefChecksum"].take();
+        report["status"]["usage"]["workloads"][0]["firstSeen"].take();
         json!([report["metadata"]["name"], report["status"]])
     })
     .collect()

@@ -68,7 +68,8 @@ fn scaling_to_zero_keeps_the_report_and_scaling_back_needs_no_scan() {
     let kept = tenant.report("app", |report| !is_running(report));
     let usage = kept.usage().unwrap();
     assert!(is_ready(&kept) && usage.last_seen.is_some());
-    assert_eq!(json!(usage.workloads), json!([{"kind": "Deployment", "name": "web"}]));
+    assert_eq!(usage.headline().unwrap(), "Deployment/web");
+    assert_eq!(usage.workloads[0].last_seen, usage.last_seen);
 
     tenant.run_as("web-2", &reference, &reference, &of_deployment("web"));
     assert_eq!(tenant.report("app", is_running).status, first.status);

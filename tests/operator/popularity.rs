@@ -3,13 +3,13 @@
 use std::fs;
 
 use axum::response::IntoResponse;
-use layerprint::api::{PopularityReport, PopularityReportStatus};
+use layerprint::api::{ContainerSBOM, PopularityReport, PopularityReportStatus};
 use serde_json::Value;
 use tempfile::TempDir;
 
 use crate::registry::Registry;
 use crate::server::Server;
-use crate::tenant::{Tenant, image, of_deployment};
+use crate::tenant::{Tenant, image, is_ready, of_deployment};
 
 #[track_caller]
 fn status(
@@ -86,4 +86,38 @@ fn a_users_own_estimator_replaces_the_estimates_and_leaves_the_sboms_alone() {
     let _operator = tenant.operator(&format!("{flags} --estimator={}", file.display()));
     status(&tenant, "app", |status| status.estimate.as_ref().unwrap().context.name == "ours");
     assert_eq!(tenant.ready("app"), sbom);
+}
+
+#[test]
+fn images_are_ranked_by_their_pods_within_their_own_namespace() {
+    let (tenant, other, registry) = (Tenant::new(), Tenant::new(), Registry::start());
+    let _operator = tenant.operator(&format!("--plain-http={} -n {}", registry.host, other.name));
+    let [rare, common] =
+        ["rare", "common"].map(|name| registry.push(&image(&format!("{name}==1")), name));
+    tenant.run("rare", &rare);
+    other.run("rare", &rare);
+    status(&tenant, "rare", |status| status.rank == Some(1));
+    (0..2).for_each(|n| tenant.run(&format!("common-{n}"), &common));
+    status(&tenant, "rare", |status| status.rank == Some(2));
+    status(&tenant, "common", |status| status.rank == Some(1));
+    status(&other, "rare", |status| status.rank == Some(1));
+    tenant.delete("pods", "rare");
+    status(&tenant, "rare", |status| status.rank.is_none());
+}
+
+#[test]
+fn turning_the_reports_off_removes_them_and_leaves_the_sboms_alone() {
+    let (tenant, registry) = (Tenant::new(), Registry::start());
+    let flags = format!("--plain-http={}", registry.host);
+    let operator = tenant.operator(&flags);
+    tenant.run("web", &registry.push(&image("alpha==1"), "app"));
+    let sbom = tenant.ready("app");
+    operator.stop();
+
+    let operator = tenant.operator(&format!("{flags} --no-popularity"));
+    tenant.run("new", &registry.push(&image("beta==1"), "new"));
+    tenant.report::<ContainerSBOM>("new", is_ready);
+    operator.settle();
+    assert_eq!(tenant.reports::<PopularityReport>(), []);
+    assert_eq!((tenant.report("app", is_ready), operator.metric("scans_total")), (sbom, 1));
 }

@@ -58,7 +58,7 @@ impl<'a> Tenant<'a> {
 
     /// The path of a collection in the core API group or in layerprint's.
     pub fn path(&self, plural: &str) -> String {
-        let is_core = matches!(plural, "pods" | "secrets" | "events");
+        let is_core = matches!(plural, "pods" | "secrets" | "events" | "resourcequotas");
         format!("{}/namespaces/{}/{plural}", if is_core { "/api/v1" } else { REPORTS }, self.name)
     }
 

@@ -135,7 +135,7 @@ fn a_role_without_secrets_suffices_when_they_are_turned_off() {
         &format!("{rbac}/roles"),
         &json!({"metadata": {"name": "limited"}, "rules": [
             rule("", "pods", "list watch"),
-            rule("layerprint.dev", "containersboms popularityreports", "get list watch create"),
+            rule("layerprint.dev", "containersboms popularityreports", "get list watch create patch"),
             rule("layerprint.dev", "containersboms/status popularityreports/status", "update"),
             rule("coordination.k8s.io", "leases", "list create patch"),
         ]}),

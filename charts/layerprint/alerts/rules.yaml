@@ -1,13 +1,29 @@
 groups:
   - name: layerprint.inventory
     rules:
+      # Beyond the images that the metrics name, a namespace's total stands in for them.
+      - alert: LayerprintExploitedVulnerability
+        expr: >-
+          max by (target_namespace, image, workload, report) (layerprint_image_exploited_vulnerabilities)
+          or on (target_namespace) sum by (target_namespace) (layerprint_exploited_vulnerabilities) > 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: >-
+            {{ with $labels.image }}{{ . }} of {{ $labels.workload }}{{ else }}What runs{{ end }}
+            in {{ $labels.target_namespace }} has {{ $value }} findings that are known to be exploited.
+          description: "See layerprint findings --exploited --namespace {{ $labels.target_namespace }}."
       - alert: LayerprintCriticalVulnerability
-        expr: sum by (target_namespace) (layerprint_vulnerabilities{severity="critical"}) > 0
+        expr: >-
+          max by (target_namespace, image, workload, report) (layerprint_image_critical_vulnerabilities)
+          or on (target_namespace) sum by (target_namespace) (layerprint_vulnerabilities{severity="critical"}) > 0
         for: 5m
         labels: {severity: warning}
         annotations:
-          summary: "Images running in {{ $labels.target_namespace }} have {{ $value }} critical findings."
-          description: "See kubectl get containersboms --namespace {{ $labels.target_namespace }}."
+          summary: >-
+            {{ with $labels.image }}{{ . }} of {{ $labels.workload }}{{ else }}What runs{{ end }}
+            in {{ $labels.target_namespace }} has {{ $value }} critical findings.
+          description: "See layerprint findings --namespace {{ $labels.target_namespace }}."
       - alert: LayerprintMetadataConflict
         expr: sum by (target_namespace) (layerprint_packages{evidence="Conflict"}) > 0
         for: 5m
@@ -22,6 +38,15 @@ groups:
         annotations:
           summary: "{{ $value }} images running in {{ $labels.target_namespace }} have no complete inventory."
           description: "kubectl get containersboms --output wide gives each one's reason."
+      - alert: LayerprintImagesNotChecked
+        expr: >-
+          sum by (target_namespace) (layerprint_images_by_advisory_state{state!="Current"}) > 0
+          and on () count(layerprint_advisory_feed_healthy)
+        for: 6h
+        labels: {severity: info}
+        annotations:
+          summary: "{{ $value }} images in {{ $labels.target_namespace }} may have findings that are not shown."
+          description: "layerprint findings --namespace {{ $labels.target_namespace }} says what was not checked."
 
   - name: layerprint.operator
     rules:

@@ -13,6 +13,11 @@
 {{- with include "layerprint.selector" . }}
 - {{ printf "--namespace-selector=%s" . | quote }}
 {{- end }}
+{{- range .Values.excludeNamespaces }}
+- {{ printf "--exclude-namespace=%s" . | quote }}
+{{- end }}
+- --workload-label={{ join "," .Values.workloadLabels }}
+- --named-images={{ int .Values.metrics.namedImages }}
 
 {{- include "layerprint.registryArgs" . }}
 {{- range .Values.registries.allowed }}
@@ -37,10 +42,12 @@
 {{- end }}
 
 {{- with .Values.popularity }}
-{{- if .estimator.configMap }}
+{{- if not .enabled }}
+- --no-popularity
+{{- else if .estimator.configMap }}
 - --estimator=/etc/layerprint/estimator/{{ .estimator.key }}
 {{- end }}
-{{- if .hubCounts }}
+{{- if and .enabled .hubCounts }}
 - --hub-counts
 {{- end }}
 {{- end }}

@@ -35,3 +35,17 @@
 {{- end -}}
 {{- toJson $selected -}}
 {{- end }}
+
+{{/* The namespaces that this release has watched and no longer lists, as a JSON list. */}}
+{{- define "layerprint.formerNamespaces" -}}
+{{- $former := list -}}
+{{- if and .Values.targetNamespaces (.Capabilities.APIVersions.Has "layerprint.dev/v1alpha1/NamespaceWatch") -}}
+{{- range (lookup "layerprint.dev/v1alpha1" "NamespaceWatch" "" "").items -}}
+{{- $isOwn := and (eq .spec.operator.namespace $.Release.Namespace) (eq .spec.operator.name (include "layerprint.name" $)) -}}
+{{- if and $isOwn (not (has .metadata.namespace $.Values.targetNamespaces)) -}}
+{{- $former = append $former .metadata.namespace -}}
+{{- end -}}
+{{- end -}}
+{{- end -}}
+{{- uniq $former | toJson -}}
+{{- end }}

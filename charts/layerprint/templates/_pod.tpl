@@ -28,6 +28,22 @@ securityContext: {{- toYaml .Values.securityContext | nindent 2 }}
 terminationMessagePolicy: FallbackToLogsOnError
 {{- end }}
 
+{{/* Every bundle of certificate authorities, as a JSON list of the sources of a projected volume. */}}
+{{- define "layerprint.caBundles" -}}
+{{- $bundles := prepend .Values.registries.caBundles .Values.registries.caBundle -}}
+{{- if .Values.registries.openshiftTrustedCa -}}
+{{- $bundles = append $bundles (dict "configMap" (print (include "layerprint.name" .) "-trusted-ca")) -}}
+{{- end -}}
+{{- $sources := list -}}
+{{- range $bundles -}}
+{{- if .configMap -}}
+{{- $item := dict "key" (.key | default "ca-bundle.crt") "path" (printf "%d.crt" (len $sources)) -}}
+{{- $sources = append $sources (dict "configMap" (dict "name" .configMap "items" (list $item))) -}}
+{{- end -}}
+{{- end -}}
+{{- toJson $sources -}}
+{{- end }}
+
 {{- define "layerprint.registryArgs" -}}
 {{- with .Values.registries }}
 {{- range .plainHttp }}
@@ -39,9 +55,9 @@ terminationMessagePolicy: FallbackToLogsOnError
 {{- with .timeout }}
 - --registry-timeout={{ int . }}
 {{- end }}
-{{- if .caBundle.configMap }}
-- --ca-bundle=/etc/layerprint/ca/{{ .caBundle.key }}
 {{- end }}
+{{- range $position, $_ := include "layerprint.caBundles" . | fromJsonArray }}
+- --ca-bundle=/etc/layerprint/ca/{{ $position }}.crt
 {{- end }}
 {{- end }}
 
@@ -76,8 +92,8 @@ volume sources, and each that is not empty is mounted read-only at /etc/layerpri
 {{- define "layerprint.storage" -}}
 {{- $values := (first .).Values -}}
 {{- $sources := last . -}}
-{{- with $values.registries.caBundle.configMap }}
-{{- $_ := set $sources "ca" (dict "configMap" (dict "name" .)) }}
+{{- with include "layerprint.caBundles" (first .) | fromJsonArray }}
+{{- $_ := set $sources "ca" (dict "projected" (dict "sources" .)) }}
 {{- end -}}
 volumes:
   - {name: tmp, emptyDir: {}}

@@ -9,7 +9,7 @@ rules: {{- .rules | trim | nindent 2 }}
 
 {{/*
 Takes a dict of root and name, and binds the role of that name to the operator's account. Optional:
-namespace; clusterRole, to bind a ClusterRole within it; account, for another account.
+namespace; clusterRole, to bind a ClusterRole within it; account or group, for another subject.
 */}}
 {{- define "layerprint.binding" }}
 ---
@@ -21,9 +21,13 @@ roleRef:
   kind: {{ if and .namespace (not .clusterRole) }}Role{{ else }}ClusterRole{{ end }}
   name: {{ include "layerprint.name" .root }}-{{ .name }}
 subjects:
+  {{- if .group }}
+  - {kind: Group, apiGroup: rbac.authorization.k8s.io, name: {{ quote .group }}}
+  {{- else }}
   - kind: ServiceAccount
     name: {{ .account | default (include "layerprint.name" .root) }}
     namespace: {{ .root.Release.Namespace | quote }}
+  {{- end }}
 {{- end }}
 
 {{- define "layerprint.grant" }}

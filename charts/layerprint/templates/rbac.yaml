@@ -1,9 +1,15 @@
-{{- define "layerprint.rules.reports" }}
+{{- define "layerprint.rules.workloads" }}
 - apiGroups: [""]
   resources: [pods]
   verbs: [list, watch]
+- apiGroups: [batch]
+  resources: [cronjobs]
+  verbs: [list, watch]
+{{- end }}
+
+{{- define "layerprint.rules.reports" }}
 - apiGroups: [layerprint.dev]
-  resources: [containersboms, popularityreports]
+  resources: [containersboms, popularityreports, namespacewatches]
   verbs: [get, list, watch, create, patch, delete]
 - apiGroups: [layerprint.dev]
   resources: [containersboms/status, popularityreports/status]
@@ -14,7 +20,7 @@
   verbs: [update]
 - apiGroups: [layerprint.dev]
   resources: [containersbomchunks]
-  verbs: [get, create, deletecollection]
+  verbs: [get, list, watch, create, patch, deletecollection]
 - apiGroups: [events.k8s.io]
   resources: [events]
   verbs: [create]
@@ -23,17 +29,36 @@
 {{- define "layerprint.rules.cluster" }}
 # A node's platform says which image of a multi-platform index runs on it.
 - apiGroups: [""]
-  resources: [nodes{{ if include "layerprint.selector" . }}, namespaces{{ end }}]
+  resources: [nodes{{ if not .Values.targetNamespaces }}, namespaces{{ end }}]
   verbs: [list, watch]
 - apiGroups: [config.openshift.io]
-  resources: [imagedigestmirrorsets]
+  resources: [imagedigestmirrorsets, imagetagmirrorsets]
   verbs: [list, watch]
+- apiGroups: [operator.openshift.io]
+  resources: [imagecontentsourcepolicies]
+  verbs: [list, watch]
+{{- with .Values.targetNamespaces }}
+# These tell a target that was deleted from one that is forbidden, and find the former targets.
+- apiGroups: [""]
+  resources: [namespaces]
+  resourceNames: {{ toJson . }}
+  verbs: [get]
+- apiGroups: [layerprint.dev]
+  resources: [namespacewatches]
+  verbs: [list, delete]
+{{- end }}
 {{- end }}
 
 {{- define "layerprint.rules.leases" }}
 - apiGroups: [coordination.k8s.io]
   resources: [leases]
   verbs: [list, create, patch, delete]
+{{- end }}
+
+{{- define "layerprint.rules.liveness" }}
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  verbs: [list]
 {{- end }}
 
 {{- define "layerprint.rules.view" }}
@@ -50,11 +75,19 @@ metadata:
   annotations: {{- toYaml . | nindent 4 }}
   {{- end }}
 
+{{- $reports := include "layerprint.rules.reports" . }}
 {{- range .Values.targetNamespaces | default (list "") }}
-{{- include "layerprint.grant" (dict "root" $ "name" "reports" "namespace" . "rules" (include "layerprint.rules.reports" $)) }}
+{{- include "layerprint.grant" (dict "root" $ "name" "reports" "namespace" . "rules" (print (include "layerprint.rules.workloads" $) $reports)) }}
+{{- end }}
+{{- /* There the operator only lets the reports stop and expire. */}}
+{{- range include "layerprint.formerNamespaces" . | fromJsonArray }}
+{{- include "layerprint.grant" (dict "root" $ "name" "reports" "namespace" . "rules" $reports) }}
 {{- end }}
 {{- include "layerprint.grant" (dict "root" . "name" "cluster" "rules" (include "layerprint.rules.cluster" .)) }}
 {{- include "layerprint.grant" (dict "root" . "name" "leases" "namespace" .Release.Namespace "rules" (include "layerprint.rules.leases" .)) }}
+{{- if .Values.rbac.publishLeases }}
+{{- include "layerprint.grant" (dict "root" . "name" "liveness" "namespace" .Release.Namespace "group" "system:authenticated" "rules" (include "layerprint.rules.liveness" .)) }}
+{{- end }}
 
 {{- $aggregate := dict "rbac.authorization.k8s.io/aggregate-to-view" (toString .Values.rbac.aggregateToView) }}
 {{- include "layerprint.role" (dict "root" . "name" "view" "labels" $aggregate "rules" (include "layerprint.rules.view" .)) }}

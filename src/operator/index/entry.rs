@@ -6,25 +6,35 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
+use super::cronjobs::Run;
 use super::facts::{Facts, PopularityFacts, SbomFacts};
-use crate::api::{Usage, Workload};
+use super::usage::Pods;
 use crate::image::Class;
-use crate::operator::failure::backoff;
+use crate::operator::failure::{Failure, QUOTA_EXCEEDED, backoff};
 use crate::operator::outcome::Outcome;
 use crate::operator::pod::Use;
+use crate::operator::sightings::Sightings;
 
-const WORKLOAD_BYTES: usize = 64 << 10;
-/// The punctuation and field names around a workload in JSON.
-const WORKLOAD_OVERHEAD: usize = 22;
 /// Secrets are not watched, so this is how long a mended one can go unnoticed.
 const LONGEST_RETRY: Duration = Duration::from_mins(10);
 /// With backoff, most of an hour.
 const ATTEMPTS_AFTER_LAST_POD: u32 = 12;
+/// How long the results of a departed Pod wait for a quota to have room.
+const QUOTA_PATIENCE: Duration = Duration::from_hours(1);
 
 #[derive(Debug, Default)]
 pub struct Entry {
-    /// With the number of Pods for each.
-    uses: BTreeMap<Arc<Use>, u32>,
+    pub(super) uses: BTreeMap<Arc<Use>, Pods>,
+    /// By the CronJob's name.
+    pub(super) runs: BTreeMap<String, Run>,
+    /// The workloads that have stopped since the last write.
+    pub(super) unwritten: Sightings,
+    /// Its place in the namespace by running Pods, if it has any.
+    pub(super) rank: Option<u32>,
+    /// Why the API server would not create its ContainerSBOM.
+    pub refusal: Option<String>,
+    /// When its lack of a ContainerSBOM is worth telling.
+    pub(super) unreported_from: Option<Timestamp>,
     /// The use that left last, kept until it is reported, so that a short Job is not missed.
     pub(super) departed: Option<Arc<Use>>,
     /// When that was.
@@ -62,64 +72,6 @@ pub enum Findings {
 }
 
 impl Entry {
-    /// Counts one more Pod, and returns the copy of `new` that its like share.
-    pub(super) fn attach(&mut self, new: Arc<Use>) -> Arc<Use> {
-        let shared = self.uses.get_key_value(&new).map(|(shared, _)| Arc::clone(shared));
-        if shared.is_none() && self.attempts > 0 && self.uses().all(|old| !old.pulls_like(&new)) {
-            // Another secret or repository may succeed where the others failed.
-            self.next_attempt = Timestamp::UNIX_EPOCH;
-        }
-        let shared = shared.unwrap_or(new);
-        *self.uses.entry(Arc::clone(&shared)).or_default() += 1;
-        shared
-    }
-
-    pub(super) fn detach(&mut self, old: &Arc<Use>, now: Timestamp) {
-        match self.uses.get_mut(old) {
-            Some(pods) if *pods > 1 => *pods -= 1,
-            _ => drop(self.uses.remove(old)),
-        }
-        if old.running {
-            self.stopped = Some(now);
-        }
-        (self.departed, self.departed_at) = (Some(Arc::clone(old)), now);
-    }
-
-    /// Whether a Pod, finished or not, has the image.
-    pub(super) fn has_pods(&self) -> bool {
-        !self.uses.is_empty()
-    }
-
-    /// The present uses, or else the one that left last.
-    pub fn uses(&self) -> impl Iterator<Item = &Use> {
-        let departed = self.departed.as_ref().filter(|_| self.uses.is_empty());
-        self.uses.keys().chain(departed).map(AsRef::as_ref)
-    }
-
-    pub fn running_pods(&self) -> u32 {
-        self.uses.iter().filter(|(each, _)| each.running).map(|(_, pods)| pods).sum()
-    }
-
-    /// Without `last_seen`, which depends on what is stored.
-    pub(super) fn usage(&self) -> Usage {
-        let running = self.uses.keys().any(|each| each.running);
-        let relevant = self.uses().filter(|each| each.running || !running);
-        let mut all: Vec<_> = relevant.map(|each| &each.workload).collect();
-        all.dedup();
-        let mut bytes = 0;
-        let fits = |Workload { kind, name, .. }: &&Workload| {
-            bytes += kind.len() + name.len() + WORKLOAD_OVERHEAD;
-            bytes <= WORKLOAD_BYTES
-        };
-        Usage {
-            running,
-            last_seen: None,
-            workload_count: u32::try_from(all.len()).unwrap_or(u32::MAX),
-            workloads: all.into_iter().take_while(fits).cloned().collect(),
-            former_workloads: Vec::new(),
-        }
-    }
-
     /// Of the reports that exist.
     pub(super) fn facts(&self) -> impl Iterator<Item = &Facts> {
         let sbom = self.sbom.as_ref().map(|facts| &facts.common);
@@ -145,16 +97,24 @@ impl Entry {
         self.scan = outcome.map_or(ScanState::Idle, ScanState::Finished);
     }
 
+    /// Has the stored report compared with the advisories, unless it is to be rewritten anyway.
+    pub fn recheck_findings(&mut self) {
+        if self.findings == Findings::Current {
+            self.findings = Findings::Unchecked;
+        }
+    }
+
     /// Lets the next scan start at once, whatever became of the last.
     pub fn forget_attempts(&mut self) {
         (self.attempts, self.next_attempt) = (0, Timestamp::UNIX_EPOCH);
     }
 
-    /// Has the image scanned again, because what is stored cannot be read.
-    pub fn distrust_results(&mut self) {
-        if let Some(facts) = &mut self.sbom {
-            facts.common.made_by = None;
+    /// Notes that a write was forbidden. Returns whether that newly leaves the image without a report.
+    pub fn refuse(&mut self, refusal: &Failure, now: Timestamp) -> bool {
+        if refusal.reason != QUOTA_EXCEEDED || self.departed_at + QUOTA_PATIENCE <= now {
+            self.abandon();
         }
+        self.sbom.is_none() && self.refusal.replace(refusal.message.clone()).is_none()
     }
 
     /// Gives up on Pods that are gone, when their namespace takes no more objects.
@@ -162,12 +122,5 @@ impl Entry {
         if !self.has_pods() {
             (self.departed, self.scan) = (None, ScanState::Idle);
         }
-    }
-}
-
-impl Use {
-    fn pulls_like(&self, other: &Self) -> bool {
-        (&self.image, &self.repository, &self.pull_secrets)
-            == (&other.image, &other.repository, &other.pull_secrets)
     }
 }

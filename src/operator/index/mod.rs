@@ -3,35 +3,45 @@
 //! The index does no input or output. Every change notes the images that it bears on, and
 //! [`Index::take_changed`] hands those to the queue.
 
+mod cronjobs;
 mod entry;
 mod facts;
+#[cfg(test)]
+mod histories;
+mod listing;
+mod namespaces;
 mod plan;
 mod pods;
 #[cfg(test)]
 mod tests;
+mod unreported;
+mod usage;
 
-use std::collections::{BTreeMap, HashSet};
-use std::sync::Arc;
+use std::collections::BTreeMap;
+use std::ops::{Bound, Range};
 
 use jiff::Timestamp;
+use wildmatch::WildMatch;
 
-use super::key::Key;
+use super::config::Scope;
+use super::key::{Key, repository};
 use super::members::Members;
 use crate::api::{ContainerSBOM, PopularityReport, Report};
 pub use entry::{Entry, Findings};
-pub use facts::Health;
-use facts::{Facts, PopularityFacts, SbomFacts};
+use facts::{Facts, PopularityFacts};
+pub use facts::{Health, SbomFacts, Totals};
+pub use listing::Source;
+pub use namespaces::NamespacePlan;
 pub use plan::{Action, HUB_COUNTS_LAST, Plan, Rules, Task, Update};
-
-/// A watch: the plural of its kind, and its namespace unless it spans the cluster.
-pub type Source = (String, Option<String>);
 
 #[derive(Debug, Default)]
 pub struct Index {
     entries: BTreeMap<Key, Entry>,
     pods: pods::Pods,
-    /// Watches that are listing. What they have not reached yet must not be taken for absent.
-    listing: HashSet<Source>,
+    cronjobs: cronjobs::CronJobs,
+    namespaces: namespaces::Namespaces,
+    listings: listing::Listings,
+    workload_labels: Vec<String>,
     members: Members,
     changed: Vec<Key>,
 }
@@ -44,18 +54,33 @@ pub trait Indexed: Report {
 }
 
 impl Index {
+    pub fn new(scope: &Scope, excluded: &[String], workload_labels: &[String]) -> Self {
+        let mut index = Self { workload_labels: workload_labels.to_vec(), ..Self::default() };
+        index.namespaces.excluded =
+            excluded.iter().map(|pattern| WildMatch::new(pattern)).collect();
+        index.namespaces.is_open = *scope == Scope::Cluster;
+        if let Scope::Listed(names) = scope {
+            index.namespaces.known.extend(names.iter().map(|name| name.as_str().into()));
+        }
+        index
+    }
+
     pub fn take_changed(&mut self) -> Vec<Key> {
         std::mem::take(&mut self.changed)
     }
 
     /// Empty until the watches of the key's namespace have synced, and for other replicas' images.
     pub fn plan(&mut self, key: &Key, rules: &Rules, now: Timestamp) -> Plan {
-        let is_synced = self.is_synced(Some(&key.namespace));
-        let Some(entry) = self.entries.get_mut(key).filter(|_| is_synced) else {
+        if !self.is_synced(Some(&key.namespace)) {
             return Plan::default();
-        };
-        let plan =
-            if self.members.is_mine(key) { entry.plan(rules, now) } else { entry.stand_by(now) };
+        }
+        if self.entries.get(key).is_some_and(|it| it.rank.is_none() && it.running_pods() > 0) {
+            self.rank(&key.namespace);
+        }
+        let is_mine =
+            self.members.is_mine(key) && !self.is_left_to_others(&key.namespace, &rules.operator);
+        let Some(entry) = self.entries.get_mut(key) else { return Plan::default() };
+        let plan = if is_mine { entry.plan(rules, now) } else { entry.stand_by(now) };
         if entry.is_empty() {
             self.entries.remove(key);
             return Plan::default();
@@ -68,8 +93,12 @@ impl Index {
         self.entries.get(key).filter(|_| self.members.is_mine(key))
     }
 
+    pub fn all(&self) -> impl Iterator<Item = (&Key, &Entry)> {
+        self.entries.iter()
+    }
+
     pub fn all_mine(&self) -> impl Iterator<Item = (&Key, &Entry)> {
-        self.entries.iter().filter(|(key, _)| self.members.is_mine(key))
+        self.all().filter(|(key, _)| self.members.is_mine(key))
     }
 
     pub fn update(&mut self, key: &Key, change: impl FnOnce(&mut Entry)) {
@@ -85,9 +114,7 @@ impl Index {
         namespace: Option<&str>,
         mut change: impl FnMut(&Key, &mut Entry),
     ) {
-        let first = Key { namespace: namespace.unwrap_or_default().into(), ..Key::default() };
-        let is_inside = |key: &Key| namespace.is_none_or(|name| *key.namespace == *name);
-        for (key, entry) in self.entries.range_mut(first..).take_while(|(key, _)| is_inside(key)) {
+        for (key, entry) in self.entries.range_mut(keys_within(namespace)) {
             change(key, entry);
             self.changed.push(key.clone());
         }
@@ -101,15 +128,13 @@ impl Index {
         }
         let image = &entry.uses().next()?.image;
         let readable = key.readable_name(image);
-        let first = Key { namespace: Arc::clone(&key.namespace), ..Key::default() };
-        let is_taken = (self.entries.range(first..))
-            .take_while(|(other, _)| other.namespace == key.namespace)
-            .any(|(_, other)| other.name() == Some(&readable));
+        let mut neighbours = self.entries.range(keys_of(&key.namespace));
+        let is_taken = neighbours.any(|(_, other)| other.name() == Some(&readable));
         Some(if is_taken { key.unique_name(image) } else { readable })
     }
 
     /// Notes a stored report. While a watch lists, its word is final: etcd may have been restored.
-    pub fn apply_report<R: Indexed>(&mut self, report: &R) {
+    pub fn apply_report<R: Indexed>(&mut self, report: &R, now: Timestamp) {
         let (key, facts) = (key_of(report), R::Facts::from(report));
         let is_listing = !self.is_synced(Some(&key.namespace));
         let slot = R::slot(self.entries.entry(key.clone()).or_default());
@@ -118,7 +143,42 @@ impl Index {
             |old: &Facts| old.name == new.name && (is_listing || old.revision <= new.revision);
         if slot.as_ref().is_none_or(|old| supersedes(old.as_ref())) {
             *slot = Some(facts);
+            self.recall_runs(&key, report, now);
             self.changed.push(key);
+        }
+    }
+
+    /// Has the reports with chunks, and with a name that `is_meant` takes, read again.
+    pub fn recheck_chunks(&mut self, namespace: Option<&str>, is_meant: impl Fn(&str) -> bool) {
+        for (key, entry) in self.entries.range_mut(keys_within(namespace)) {
+            let facts = entry.sbom.as_ref();
+            if facts.is_some_and(|facts| facts.has_chunks && is_meant(&facts.common.name)) {
+                entry.recheck_findings();
+                self.changed.push(key.clone());
+            }
+        }
+    }
+
+    /// The manifests of one repository that the namespace's reports say are running.
+    pub fn running_manifests(&self, namespace: &str, of: &str) -> Vec<String> {
+        let reports = self.entries.range(keys_of(namespace)).filter_map(|(_, it)| it.sbom.as_ref());
+        let running =
+            reports.filter(|facts| facts.common.running && repository(&facts.image) == of);
+        running.filter_map(|facts| facts.manifest_digest.as_deref().map(str::to_owned)).collect()
+    }
+
+    /// Places the namespace's images by their running Pods.
+    fn rank(&mut self, namespace: &str) {
+        let entries = self.entries.range(keys_of(namespace));
+        let mut counts: Vec<_> = entries.map(|(_, entry)| entry.running_pods()).collect();
+        counts.sort_unstable_by(|left, right| right.cmp(left));
+        for (key, entry) in self.entries.range_mut(keys_of(namespace)) {
+            let pods = entry.running_pods();
+            let ahead = counts.partition_point(|&count| count > pods);
+            let rank = u32::try_from(ahead + 1).ok().filter(|_| pods > 0);
+            if std::mem::replace(&mut entry.rank, rank) != rank {
+                self.changed.push(key.clone());
+            }
         }
     }
 
@@ -137,29 +197,11 @@ impl Index {
         exists: impl Fn(&str, &str) -> bool,
     ) {
         self.update_all(namespace, |key, entry| {
-            R::slot(entry).take_if(|facts| !exists(&key.namespace, &facts.as_ref().name));
+            let is_gone = |facts: &mut R::Facts| !exists(&key.namespace, &facts.as_ref().name);
+            if R::slot(entry).take_if(is_gone).is_some() {
+                entry.forget_attempts();
+            }
         });
-    }
-
-    pub fn begin_listing(&mut self, source: Source) {
-        self.listing.insert(source);
-    }
-
-    pub fn end_listing(&mut self, source: &Source) {
-        if self.listing.remove(source) {
-            self.update_all(source.1.as_deref(), |_, _| {});
-        }
-    }
-
-    pub fn is_listing(&self, source: &Source) -> bool {
-        self.listing.contains(source)
-    }
-
-    /// Whether every watch that bears on one namespace, or on any, has listed.
-    pub fn is_synced(&self, namespace: Option<&str>) -> bool {
-        let bears =
-            |(_, watched): &Source| watched.as_deref().zip(namespace).is_none_or(|(a, b)| a == b);
-        !self.listing.iter().any(bears)
     }
 
     pub fn members(&self) -> &Members {
@@ -168,8 +210,20 @@ impl Index {
 
     pub fn set_members(&mut self, members: Members) {
         self.members = members;
+        self.touch_namespaces();
         self.update_all(None, |_, _| {});
     }
+}
+
+/// No namespace's name holds a zero byte.
+fn keys_of(namespace: &str) -> Range<Key> {
+    Key::of_namespace(namespace)..Key::of_namespace(&format!("{namespace}\0"))
+}
+
+fn keys_within(namespace: Option<&str>) -> (Bound<Key>, Bound<Key>) {
+    namespace.map(keys_of).map_or((Bound::Unbounded, Bound::Unbounded), |keys| {
+        (Bound::Included(keys.start), Bound::Excluded(keys.end))
+    })
 }
 
 pub fn key_of(report: &impl Report) -> Key {

@@ -8,11 +8,12 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use super::entry::{Entry, Findings, ScanState};
 use super::facts::{Facts, Health, fingerprint};
 use crate::advisory::State;
-use crate::api::Usage;
+use crate::api::{OperatorLeases, Usage};
 use crate::image::Class;
 use crate::operator::RELEASE;
 use crate::operator::failure::Failure;
 use crate::operator::outcome::Outcome;
+use crate::operator::sightings::Sightings;
 
 /// A scan that ends sooner costs no write of an empty report.
 const ANNOUNCE_SCAN_AFTER: Duration = Duration::from_secs(2);
@@ -30,7 +31,9 @@ pub struct Rules {
     /// `None` while the configured model has never loaded: any results are then better than new
     /// ones from the built-in model alone.
     pub model: Option<String>,
-    pub estimators: String,
+    /// `None` if no PopularityReports are wanted.
+    pub estimators: Option<String>,
+    pub operator: OperatorLeases,
     pub retention: Duration,
     pub usage_interval: Duration,
     pub advisories: bool,
@@ -49,7 +52,7 @@ pub struct Plan {
 
 #[derive(Debug)]
 pub enum Action {
-    Write(Update),
+    Write(Box<Update>),
     Delete,
 }
 
@@ -66,6 +69,7 @@ pub enum Task {
 pub struct Update {
     pub usage: Usage,
     pub pods: u32,
+    pub rank: Option<u32>,
     pub outcome: Option<Outcome>,
     pub reassess: bool,
     /// Whether the ContainerSBOM, which is large, can be left unread.
@@ -81,7 +85,6 @@ impl Plan {
 impl Entry {
     pub fn plan(&mut self, rules: &Rules, now: Timestamp) -> Plan {
         let mut plan = Plan::default();
-        self.plan_scan(rules, now, &mut plan);
         match self.expiry(rules) {
             Some(expiry) if expiry <= now => {
                 return Plan { action: Some(Action::Delete), ..Plan::default() };
@@ -89,10 +92,10 @@ impl Entry {
             Some(expiry) => plan.wake_by(expiry),
             None => {}
         }
-        plan.action = self.plan_write(rules, now, &mut plan).map(Action::Write);
-        if plan.action.is_none() {
-            self.plan_follow_ups(rules, now, &mut plan);
-        }
+        self.plan_scan(rules, now, &mut plan);
+        plan.action = self.plan_write(rules, now, &mut plan).map(Box::new).map(Action::Write);
+        // Even beside a write, since a quota may refuse that for long.
+        self.plan_follow_ups(rules, now, &mut plan);
         plan
     }
 
@@ -104,6 +107,10 @@ impl Entry {
         if update.reassess || matches!(update.outcome, Some(Ok(_))) {
             self.findings = Findings::Unchecked;
         }
+        if !update.popularity_only {
+            self.unwritten.forget(&update.usage.former_workloads);
+            self.refusal = None;
+        }
         if self.usage_due.take().is_some() {
             self.usage_written = now;
         }
@@ -114,6 +121,7 @@ impl Entry {
         if matches!(self.scan, ScanState::Finished(_)) {
             self.scan = ScanState::Idle;
         }
+        self.unwritten = Sightings::default();
         let give_up = self.departed_at + TAKEOVER_WINDOW;
         self.departed.take_if(|_| give_up <= now);
         Plan { wake: self.departed.as_ref().map(|_| give_up), ..Plan::default() }
@@ -153,14 +161,16 @@ impl Entry {
             })
         };
         self.sbom.as_ref().is_some_and(|facts| is_by(&facts.common, rules.model.as_ref()))
-            && (self.popularity.as_ref())
-                .is_some_and(|facts| is_by(&facts.common, Some(&rules.estimators)))
+            && rules.estimators.as_ref().is_none_or(|id| {
+                self.popularity.as_ref().is_some_and(|facts| is_by(&facts.common, Some(id)))
+            })
     }
 
-    /// `None` while there is a Pod, or while the reports do not say that there is none.
+    /// `None` while there is a Pod or a CronJob, or while the reports do not say that there is none.
     fn expiry(&self, rules: &Rules) -> Option<Timestamp> {
         match &self.sbom {
             _ if self.has_pods() => None,
+            Some(_) if self.is_in_use() => None,
             Some(facts) => {
                 let last_seen = facts.common.last_seen?.max(self.stopped.unwrap_or_default());
                 last_seen.checked_add(rules.retention).ok()
@@ -179,12 +189,30 @@ impl Entry {
             usage.last_seen = Some(Time(later.or(stored).unwrap_or(now)));
         }
         let differs = |facts: &Facts| match &usage.last_seen {
-            None => !facts.running || facts.workloads != fingerprint(&usage),
+            None => {
+                !facts.running
+                    || facts.last_seen.is_some()
+                    || facts.workloads != fingerprint(&usage)
+            }
             Some(Time(time)) => facts.last_seen.map(Timestamp::as_second) != Some(time.as_second()),
         };
-        let sbom_differs = self.sbom.as_ref().is_some_and(|facts| differs(&facts.common));
-        let popularity_differs = (self.popularity.as_ref())
-            .is_some_and(|facts| differs(&facts.common) || facts.pods != pods);
+        let oldest = self.sbom.as_ref().and_then(|facts| facts.common.oldest_sighting);
+        let forgetting = oldest.and_then(|oldest| oldest.checked_add(rules.retention).ok());
+        if let Some(time) = forgetting.filter(|&time| time > now) {
+            plan.wake_by(time);
+        }
+        let sbom_differs = self.sbom.as_ref().is_some_and(|facts| {
+            differs(&facts.common)
+                || !facts.has_current_brief
+                || !self.unwritten.is_empty()
+                || forgetting.is_some_and(|time| time <= now)
+        });
+        let rank = self.rank.filter(|_| pods > 0);
+        let popularity_differs = self.popularity.as_ref().is_some_and(|facts| {
+            rules.estimators.is_none()
+                || differs(&facts.common)
+                || (facts.pods, facts.rank) != (pods, rank)
+        });
         self.usage_due = (sbom_differs || popularity_differs).then(|| {
             let paced = (now + USAGE_SETTLES).max(self.usage_written + rules.usage_interval);
             self.usage_due.unwrap_or(paced)
@@ -204,16 +232,17 @@ impl Entry {
             return None;
         }
         let popularity_only = whole_due.is_none() && !sbom_differs;
-        Some(Update { usage, pods, outcome, reassess, popularity_only })
+        Some(Update { usage, pods, rank, outcome, reassess, popularity_only })
     }
 
     fn plan_follow_ups(&self, rules: &Rules, now: Timestamp, plan: &mut Plan) {
         if let Some(facts) = &self.sbom
             && let Some(totals) = &facts.totals
+            && !facts.has_lost_chunks
         {
             // Without a feed, findings from a time when there was one must go.
             let may_change = rules.advisories || totals.advisories != State::Unknown;
-            if may_change && self.findings == Findings::Unchecked {
+            if (may_change || facts.has_chunks) && self.findings == Findings::Unchecked {
                 plan.tasks.push(Task::Assess);
             }
             if rules.uploads && !facts.is_uploaded {

@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use kube::ResourceExt;
 
 use super::Index;
+use crate::operator::cronjob::CRONJOB;
 use crate::operator::key::Key;
 use crate::operator::pod::{Pod, Use};
 
@@ -18,13 +19,12 @@ pub(super) struct Pods {
     platforms: HashMap<String, Arc<str>>,
     /// Nodes that Pods have named before their own watch did.
     awaited_nodes: HashSet<Box<str>>,
-    /// `None` if there is no selector.
-    selected: Option<HashSet<String>>,
 }
 
 #[derive(Debug)]
 struct Record {
     node: Box<str>,
+    started: Timestamp,
     uses: Box<[(Key, Arc<Use>)]>,
 }
 
@@ -41,7 +41,7 @@ impl Index {
             let (namespace, platform) = (namespace.as_str().into(), platform.clone());
             (Key { namespace, digest: digest.into(), platform }, Arc::new(found))
         };
-        let uses: Box<[_]> = pod.uses().into_iter().map(keyed).collect();
+        let uses: Box<[_]> = pod.uses(&self.workload_labels).into_iter().map(keyed).collect();
         if old.is_some_and(|old| old.uses == uses) {
             return;
         }
@@ -52,9 +52,11 @@ impl Index {
         if platform.is_none() {
             self.pods.awaited_nodes.insert(pod.node().into());
         }
-        let mut record = Record { node: pod.node().into(), uses };
-        if self.pods.is_selected(&namespace) {
-            self.attach(&mut record);
+        // In whole seconds, as it will be stored.
+        let started = Timestamp::from_second(pod.start_time().unwrap_or(now).as_second());
+        let mut record = Record { node: pod.node().into(), started: started.unwrap_or(now), uses };
+        if self.is_target(&namespace) {
+            self.attach(&mut record, now);
         }
         self.pods.records.entry(namespace.into()).or_default().insert(name.into(), record);
     }
@@ -65,7 +67,7 @@ impl Index {
         if records.is_empty() {
             self.pods.records.remove(namespace);
         }
-        if self.pods.is_selected(namespace) {
+        if self.is_target(namespace) {
             for (key, old) in &record.uses {
                 self.update(key, |entry| entry.detach(old, now));
             }
@@ -98,13 +100,13 @@ impl Index {
             let Some(mut record) = records.and_then(|records| records.remove(&name)) else {
                 continue;
             };
-            let is_selected = self.pods.is_selected(&namespace);
-            if is_selected {
+            let is_target = self.is_target(&namespace);
+            if is_target {
                 self.withdraw(&record, now);
             }
             record.uses.iter_mut().for_each(|(key, _)| key.platform = Some(Arc::clone(&platform)));
-            if is_selected {
-                self.attach(&mut record);
+            if is_target {
+                self.attach(&mut record, now);
             }
             self.pods.records.entry(namespace).or_default().insert(name, record);
         }
@@ -114,42 +116,48 @@ impl Index {
         self.pods.platforms.retain(|node, _| exists(node));
     }
 
-    /// From now on, only Pods in selected namespaces count.
-    pub fn require_selection(&mut self) {
-        self.pods.selected.get_or_insert_default();
-    }
-
-    pub fn select_namespace(&mut self, namespace: &str) {
-        if self.pods.selected.get_or_insert_default().insert(namespace.to_owned())
-            && let Some((namespace, mut records)) = self.pods.records.remove_entry(namespace)
-        {
-            for record in records.values_mut() {
-                self.attach(record);
-            }
-            self.pods.records.insert(namespace, records);
+    pub fn select_namespace(&mut self, namespace: &str, now: Timestamp) {
+        let was_target = self.is_target(namespace);
+        if self.namespaces.known.insert(namespace.into()) {
+            self.retarget(namespace, was_target, now);
         }
     }
 
     /// The reports in the others then age as if their Pods had left.
     pub fn retain_namespaces(&mut self, is_selected: impl Fn(&str) -> bool, now: Timestamp) {
-        let selected = self.pods.selected.get_or_insert_default();
-        for namespace in selected.extract_if(|name| !is_selected(name)).collect::<Vec<_>>() {
-            if let Some((namespace, records)) = self.pods.records.remove_entry(&*namespace) {
-                for record in records.values() {
-                    self.withdraw(record, now);
-                }
-                self.pods.records.insert(namespace, records);
-            }
+        let gone = self.namespaces.known.iter().filter(|name| !is_selected(name));
+        for namespace in gone.cloned().collect::<Vec<_>>() {
+            let was_target = self.is_target(&namespace);
+            self.namespaces.known.remove(&namespace);
+            self.retarget(&namespace, was_target, now);
         }
     }
 
+    fn retarget(&mut self, namespace: &str, was_target: bool, now: Timestamp) {
+        self.touch_namespace(namespace);
+        if self.is_target(namespace) == was_target {
+            return;
+        }
+        if let Some((namespace, mut records)) = self.pods.records.remove_entry(namespace) {
+            for record in records.values_mut() {
+                if was_target { self.withdraw(record, now) } else { self.attach(record, now) }
+            }
+            self.pods.records.insert(namespace, records);
+        }
+        self.schedule_all(namespace, now);
+        self.update_all(Some(namespace), |_, _| {});
+    }
+
     /// Counts the Pod, and swaps its copies for those that the index already holds.
-    fn attach(&mut self, record: &mut Record) {
+    fn attach(&mut self, record: &mut Record, now: Timestamp) {
         for (key, new) in &mut record.uses {
             let slot = self.entries.entry(key.clone());
             *key = slot.key().clone();
-            *new = slot.or_default().attach(Arc::clone(new));
+            *new = slot.or_default().attach(Arc::clone(new), record.started);
             self.changed.push(key.clone());
+        }
+        if let Some((key, first)) = record.uses.first().filter(|it| it.1.workload.kind == CRONJOB) {
+            self.schedule(&key.namespace, &first.workload.name, now);
         }
     }
 
@@ -165,10 +173,6 @@ impl Index {
 }
 
 impl Pods {
-    fn is_selected(&self, namespace: &str) -> bool {
-        self.selected.as_ref().is_none_or(|selected| selected.contains(namespace))
-    }
-
     fn find(&self, is_wanted: impl Fn(&str, &str, &Record) -> bool) -> Vec<(Arc<str>, Box<str>)> {
         let all = self.records.iter().flat_map(|(namespace, records)| {
             records.iter().map(move |(name, record)| (namespace, name, record))

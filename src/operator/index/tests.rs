@@ -14,17 +14,17 @@ use crate::image::Class;
 use crate::operator::failure::Failure;
 use crate::operator::members::Members;
 use crate::operator::pod::Pod;
-use crate::operator::{Key, RELEASE};
+use crate::operator::{Key, RELEASE, Scope};
 
-fn at(seconds: i64) -> Timestamp {
+pub fn at(seconds: i64) -> Timestamp {
     Timestamp::from_second(1_800_000_000 + seconds).unwrap()
 }
 
-fn key(image: u8) -> Key {
+pub fn key(image: u8) -> Key {
     Key { namespace: "shop".into(), digest: format!("sha256:{image:064}").into(), platform: None }
 }
 
-fn pod(name: &str, image: u8, secret: &str) -> Pod {
+pub fn pod(name: &str, image: u8, secret: &str) -> Pod {
     let containers =
         [json!({"name": "main", "image": "app", "imageID": format!("app@{}", key(image).digest)})];
     let pod = json!({"metadata": {"namespace": "shop", "name": name},
@@ -33,20 +33,20 @@ fn pod(name: &str, image: u8, secret: &str) -> Pod {
     serde_json::from_value(pod).unwrap()
 }
 
-struct World {
-    index: Index,
-    rules: Rules,
+pub struct World {
+    pub index: Index,
+    pub rules: Rules,
     revision: u32,
 }
 
 impl World {
-    fn new() -> Self {
-        let mut index = Index::default();
+    pub fn new() -> Self {
+        let mut index = Index::new(&Scope::Cluster, &[], &[]);
         index.set_members(Members::new("me", []));
         let (retention, usage_interval) = (Duration::from_secs(1000), Duration::from_secs(30));
         let rules = Rules {
             model: Some("m".into()),
-            estimators: "m".into(),
+            estimators: Some("m".into()),
             retention,
             usage_interval,
             ..Rules::default()
@@ -75,13 +75,16 @@ impl World {
         let Some(Action::Write(update)) = self.plan(seconds).action else {
             panic!("no write is due")
         };
-        self.index.apply_report(&self.report::<ContainerSBOM>(&update));
+        let mut sbom = self.report::<ContainerSBOM>(&update);
+        sbom.update_brief();
+        self.index.apply_report(&sbom, at(seconds));
         let mut popularity = self.report::<PopularityReport>(&update);
-        popularity.status.get_or_insert_default().pods = update.pods;
-        self.index.apply_report(&popularity);
+        let status = popularity.status.get_or_insert_default();
+        (status.pods, status.rank) = (update.pods, update.rank);
+        self.index.apply_report(&popularity, at(seconds));
         self.index.update(&key(1), |entry| entry.wrote(&update, at(seconds)));
         self.revision += 1;
-        update
+        *update
     }
 
     fn report<R: Indexed>(&self, update: &Update) -> R {
@@ -121,7 +124,7 @@ fn nothing_is_planned_while_a_watch_of_the_same_namespace_is_listing() {
     assert!(world.is_idle(9000) && world.is_idle(9001));
     world.index.take_changed();
     world.index.end_listing(&own);
-    assert_eq!(world.index.take_changed(), [key(1)]);
+    assert!(world.index.take_changed().contains(&key(1)));
     assert!(world.is_idle(9002) && !world.write(9003).usage.running);
 }
 
@@ -145,7 +148,7 @@ fn a_late_watch_event_does_not_undo_a_write() {
     world.plan(1);
     let mut update = world.write(2);
     (world.revision, update.usage.running) = (0, false);
-    world.index.apply_report(&world.report::<ContainerSBOM>(&update));
+    world.index.apply_report(&world.report::<ContainerSBOM>(&update), at(2));
     assert!(world.is_idle(100) && world.is_idle(200));
 }
 
@@ -209,8 +212,7 @@ proptest! {
 
     #[test]
     fn any_history_counts_the_pods_that_remain(events in prop::collection::vec((0..6_u8, 0..6_u8, 0..3_u8), 0..60)) {
-        let (mut index, mut pods, mut is_selected) = (Index::default(), BTreeMap::new(), false);
-        index.require_selection();
+        let (mut index, mut pods, mut is_selected) = (Index::new(&Scope::Selected("scan".into()), &[], &[]), BTreeMap::new(), false);
         for (event, name, image) in events {
             let name = name.to_string();
             match event {
@@ -220,7 +222,7 @@ proptest! {
                 }
                 1 => {
                     is_selected = !is_selected;
-                    index.select_namespace("shop");
+                    index.select_namespace("shop", at(0));
                     index.retain_namespaces(|_| is_selected, at(0));
                 }
                 2 => index.apply_node("node", "linux/amd64", at(0)),

@@ -6,100 +6,102 @@
 mod credentials;
 mod origin;
 mod pull;
+mod supervise;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use jiff::Timestamp;
 
 use super::failure::Failure;
 use super::outcome::Outcome;
+use super::state::{Admission, CRASH_PAUSE, CRASHES_ALLOWED};
 use super::{Context, Error, Key};
+use crate::fingerprint::Model;
 use crate::image::Class;
-use credentials::Logins;
 pub use credentials::own_keyring;
 use origin::Origin;
-use pull::Puller;
+use supervise::{Progress, supervise};
+
+const SUSPECTS_WAIT: Duration = Duration::from_secs(1);
 
 /// Queues a known image apart, so that it never waits behind a long scan.
 pub fn request(context: &Context, key: Key) {
     let model = context.models.current().id();
-    let origin = context.index().mine(&key).and_then(|entry| Origin::of(&key, entry));
-    let is_known = origin.is_some_and(|origin| {
-        origin
-            .places
-            .iter()
-            .any(|place| context.results.get(&place.result_id(&key, &model)).is_some())
+    let is_known = origin(context, &key).is_some_and(|origin| {
+        let mut ids = origin.places.iter().map(|place| place.result_id(&key, &model));
+        ids.any(|id| context.results.get(&id).is_some())
     });
     if is_known { &context.queues.checks } else { &context.queues.scans }.push(key);
 }
 
 pub async fn check(context: Arc<Context>, key: Key) -> Result<(), Error> {
-    acquire(context, key, false).await
+    let progress = match origin(&context, &key) {
+        Some(origin) => supervise(&context, &key, origin, context.models.current(), false).await?,
+        None => Progress::Needless,
+    };
+    conclude(&context, key, progress)
 }
 
 pub async fn scan(context: Arc<Context>, key: Key) -> Result<(), Error> {
-    acquire(context, key, true).await
-}
-
-async fn acquire(context: Arc<Context>, key: Key, may_scan: bool) -> Result<(), Error> {
-    let origin = context.index().mine(&key).and_then(|entry| Origin::of(&key, entry));
-    let Some(origin) = origin else {
-        context.change_entry(&key, |entry| entry.finish_scan(None, Timestamp::now()));
-        return Ok(());
+    let Some(origin) = origin(&context, &key) else {
+        return conclude(&context, key, Progress::Needless);
     };
     let model = context.models.current();
-    let flight = origin.places[0].result_id(&key, &model.id());
-    if may_scan && !context.results.begin(&flight, &key) {
+    let id = origin.places[0].result_id(&key, &model.id());
+    if !context.results.begin(&id, &key) {
         return Ok(());
     }
+    let progress = scan_unless_deadly(&context, &key, &id, origin, model).await;
+    context.results.end(&id).into_iter().for_each(|waiter| request(&context, waiter));
+    conclude(&context, key, progress?)
+}
 
-    let result = async {
-        let logins = Logins::gather(&context, &key.namespace, &origin.pull_secrets).await?;
-        let cancel = context.stopping.child_token();
-        let puller = Puller {
-            context: Arc::clone(&context),
-            key: key.clone(),
-            model,
-            logins,
-            cancel,
-            may_scan,
-        };
-        Ok::<_, Error>(within_deadline(puller, origin).await)
-    };
-    let result = result.await;
-    if may_scan {
-        context.results.end(&flight).into_iter().for_each(|waiter| request(&context, waiter));
+async fn scan_unless_deadly(
+    context: &Arc<Context>,
+    key: &Key,
+    id: &str,
+    origin: Origin,
+    model: Arc<Model>,
+) -> Result<Progress, Error> {
+    match context.crashes.admit(id) {
+        Admission::Scan(attempt) => {
+            let progress = supervise(context, key, origin, model, true).await?;
+            if matches!(progress, Progress::Finished(Ok(_))) {
+                attempt.succeed();
+            }
+            Ok(progress)
+        }
+        Admission::Later => Ok(Progress::ScanAfter(SUSPECTS_WAIT)),
+        Admission::Refused => {
+            let message = format!(
+                "the operator died {CRASHES_ALLOWED} times while it scanned this image, so it \
+                 tries only once a day; check its memory limit"
+            );
+            let failure = Failure::new("OperatorCrashed", Class::Wait(CRASH_PAUSE), &message);
+            Ok(Progress::Finished(Err(failure)))
+        }
     }
-    match result? {
-        Some(outcome) => finish(&context, &key, outcome),
-        None => context.queues.scans.push(key),
+}
+
+fn origin(context: &Context, key: &Key) -> Option<Origin> {
+    context.index().mine(key).and_then(|entry| Origin::of(key, entry))
+}
+
+fn conclude(context: &Context, key: Key, progress: Progress) -> Result<(), Error> {
+    match progress {
+        Progress::Finished(outcome) => finish(context, &key, Some(outcome)),
+        Progress::Needless => finish(context, &key, None),
+        Progress::ScanAfter(wait) => context.queues.scans.push_after(key, wait),
+        Progress::Yielded => return Err(Error::Yielded),
     }
     Ok(())
 }
 
-async fn within_deadline(puller: Puller, origin: Origin) -> Option<Outcome> {
-    let (limit, cancel) = (puller.context.config.scan_timeout, puller.cancel.clone());
-    let mut task = tokio::task::spawn_blocking(move || puller.first_to_serve(&origin.places));
-    match tokio::time::timeout(limit, &mut task).await {
-        Ok(Ok(outcome)) => outcome,
-        // One image must not take the operator down for every tenant.
-        Ok(Err(_)) => {
-            Some(Err(Failure::new("InternalError", Class::Retry, "the scanner panicked")))
-        }
-        Err(_) => {
-            cancel.cancel();
-            // The worker stays busy until the thread has let go of its memory.
-            task.await.ok();
-            let message = format!("the scan took longer than the limit of {} s", limit.as_secs());
-            Some(Err(Failure::new("TimedOut", Class::Retry, &message)))
-        }
-    }
-}
-
-fn finish(context: &Context, key: &Key, outcome: Outcome) {
-    if let Err(Failure { reason, message: cause, .. }) = &outcome {
+fn finish(context: &Context, key: &Key, outcome: Option<Outcome>) {
+    if let Some(Err(Failure { reason, message: cause, .. })) = &outcome {
         tracing::warn!(image = %key, reason, cause, "could not scan");
         context.metrics.scan_failed(reason);
     }
-    context.change_entry(key, |entry| entry.finish_scan(Some(outcome), Timestamp::now()));
+    context.change_entry(key, |entry| entry.finish_scan(outcome, Timestamp::now()));
 }

@@ -7,8 +7,6 @@ use tokio_util::sync::CancellationToken;
 
 use super::credentials::Logins;
 use super::origin::Place;
-use crate::api::MAX_OBJECT_BYTES;
-use crate::api::fit::stored_bytes;
 use crate::api::packed::pack;
 use crate::fingerprint::Model;
 use crate::image::{Class, Image, Platform, Pull};
@@ -64,8 +62,7 @@ impl Puller {
         let image = self.open(place)?;
         metrics.observe("manifest", start.elapsed());
 
-        let (cache, pool) =
-            (Some(&self.context.config.cache), self.context.config.scan_memory.as_ref());
+        let (cache, pool) = (Some(&self.context.config.cache), self.context.config.memory.as_ref());
         let Scan { sbom, features, cost } =
             Scanner { model: &self.model, cache, progress: metrics, pool, cancel: &self.cancel }
                 .scan(&image)?;
@@ -80,7 +77,7 @@ impl Puller {
         let manifest = format!("{}@{digest}", repository(&place.reference));
         Ok(Arc::new(Scanned {
             packed_sbom: packed.into(),
-            is_large: stored_bytes(&sbom) > MAX_OBJECT_BYTES,
+            packages,
             features,
             model: self.model.id(),
             manifest,

@@ -4,24 +4,27 @@ use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::registry::Registry;
 
-use crate::advisory::{Feed, Severity};
-use crate::inventory::Evidence;
-use crate::operator::index::{Health, Index};
+use crate::advisory::Feed;
 use crate::operator::metrics::add;
 use crate::operator::{Context, NAME, RELEASE};
 
 /// A family of gauges with the same label names.
-struct Gauges<const LABELS: usize> {
+pub struct Gauges<const LABELS: usize> {
     names: [&'static str; LABELS],
     family: Family<Vec<(&'static str, String)>, Gauge>,
 }
 
 impl<const LABELS: usize> Gauges<LABELS> {
-    fn new(registry: &mut Registry, name: &str, help: &str, names: [&'static str; LABELS]) -> Self {
+    pub fn new(
+        registry: &mut Registry,
+        name: &str,
+        help: &str,
+        names: [&'static str; LABELS],
+    ) -> Self {
         Self { names, family: add(registry, name, help, Family::default()) }
     }
 
-    fn add(&self, values: [&str; LABELS], amount: impl TryInto<i64>) {
+    pub fn add(&self, values: [&str; LABELS], amount: impl TryInto<i64>) {
         let labels = self.names.into_iter().zip(values.map(str::to_owned)).collect();
         self.family.get_or_create(&labels).inc_by(amount.try_into().unwrap_or(i64::MAX));
     }
@@ -30,7 +33,7 @@ impl<const LABELS: usize> Gauges<LABELS> {
 pub fn take(context: &Context) -> Registry {
     let mut registry = Registry::with_prefix(NAME);
     process(&mut registry, context);
-    inventory(&mut registry, &context.index());
+    super::inventory::add_all(&mut registry, &context.index(), context.config.named_images);
     if let Some(feed) = &context.config.feed {
         advisories(&mut registry, feed);
     }
@@ -65,52 +68,6 @@ fn process(into: &mut Registry, context: &Context) {
     let index = context.index();
     single("replicas", "The living replicas that this one sees", index.members().count() as u64);
     single("synced", "Whether every watch has listed", index.is_synced(None).into());
-}
-
-/// Covers this replica's share of the running images, so that a sum over replicas is right.
-fn inventory(into: &mut Registry, index: &Index) {
-    // Prometheus has a `namespace` label of its own, for where the operator runs.
-    const NAMESPACE: &str = "target_namespace";
-    let mut by = |name, help, label| Gauges::new(into, name, help, [NAMESPACE, label]);
-    let images = by("images", "Running images", "state");
-    let packages = by("packages", "Packages in running images", "evidence");
-    let findings = by("vulnerabilities", "Findings in running images, where known", "severity");
-    let checked = by("images_by_advisory_state", "Scanned running images", "state");
-    let popular = by("images_by_estimated_pulls", "Running images by power of ten", "magnitude");
-    let mut total = |name, help| Gauges::new(into, name, help, [NAMESPACE]);
-    let pods = total("pods", "Unfinished Pods, once for each of their images");
-    let files = total("files", "Files in running images");
-    let unaccounted = total("unaccounted_files", "Files that no package accounts for");
-
-    for (key, entry) in index.all_mine().filter(|(_, entry)| entry.running_pods() > 0) {
-        let namespace = &*key.namespace;
-        pods.add([namespace], entry.running_pods());
-        let state = match entry.sbom.as_ref().map_or(Health::Pending, |facts| facts.common.health) {
-            Health::Pending => "pending",
-            Health::Ready => "ready",
-            Health::Incomplete => "incomplete",
-            Health::Failed => "failed",
-        };
-        images.add([namespace, state], 1);
-        if let Some(pulls) = entry.popularity.as_ref().and_then(|facts| facts.estimated_pulls) {
-            popular.add([namespace, &10_u64.pow(pulls.max(1).ilog10()).to_string()], 1);
-        }
-        let Some(totals) = entry.sbom.as_ref().and_then(|facts| facts.totals.as_ref()) else {
-            continue;
-        };
-        files.add([namespace], totals.files);
-        unaccounted.add([namespace], totals.unaccounted_files);
-        checked.add([namespace, &totals.advisories.to_string()], 1);
-        for evidence in Evidence::ALL {
-            packages.add([namespace, &evidence.to_string()], totals.packages.count(evidence));
-        }
-        let certain = Severity::ALL.map(Severity::label).into_iter().zip(totals.findings);
-        for (severity, count) in certain.chain([("possible", totals.possible_findings)]) {
-            if let Some(count) = count {
-                findings.add([namespace, severity], count);
-            }
-        }
-    }
 }
 
 fn advisories(into: &mut Registry, feed: &Feed) {

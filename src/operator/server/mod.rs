@@ -1,6 +1,7 @@
 //! Serves `/metrics`, `/healthz` and `/readyz`.
 
 mod gauges;
+mod inventory;
 
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::sync::Arc;
@@ -63,8 +64,7 @@ fn encode(context: &Context) -> String {
 
 /// Ready from the first sync on: an unready Pod would not be scraped while it has most to tell.
 fn readiness(context: &Context, has_synced: &AtomicBool) -> (StatusCode, &'static str) {
-    let index = context.index();
-    let is_synced = index.is_synced(None) && index.members().count() > 0;
+    let is_synced = context.index().is_ready();
     if has_synced.fetch_or(is_synced, Relaxed) || is_synced {
         (StatusCode::OK, "ok\n")
     } else {

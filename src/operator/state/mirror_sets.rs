@@ -7,8 +7,14 @@ use parking_lot::Mutex;
 use crate::image::{MirrorRule, Mirrors};
 use crate::operator::Config;
 
-/// The rules of each set, by its name.
-pub type Sets = BTreeMap<String, Vec<MirrorRule>>;
+/// By kind and name.
+pub type Sets = BTreeMap<(&'static str, String), MirrorSet>;
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct MirrorSet {
+    pub by_digest: Vec<MirrorRule>,
+    pub by_tag: Vec<MirrorRule>,
+}
 
 pub struct MirrorSets(Mutex<Sets>);
 
@@ -23,8 +29,10 @@ impl MirrorSets {
         let mut sets = self.0.lock();
         let before = sets.clone();
         change(&mut sets);
-        let rules = config.mirrors.iter().chain(sets.values().flatten());
-        config.registries.set_mirrors(Mirrors(rules.cloned().collect()));
+        let by_digest = config.mirrors.iter().chain(sets.values().flat_map(|set| &set.by_digest));
+        config.registries.set_mirrors(Mirrors(by_digest.cloned().collect()));
+        let by_tag = sets.values().flat_map(|set| &set.by_tag);
+        config.registries.set_tag_mirrors(Mirrors(by_tag.cloned().collect()));
         *sets != before
     }
 }

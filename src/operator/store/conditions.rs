@@ -8,7 +8,7 @@ use crate::api::condition::{OUTDATED, READY, STALLED, find};
 use crate::image::Class;
 use crate::inventory::Problem;
 use crate::operator::RELEASE;
-use crate::operator::failure::Failure;
+use crate::operator::failure::{CHUNKS_LOST, Failure};
 
 pub fn pending(report: &mut impl Report) {
     if find(report.conditions(), READY).is_none() {
@@ -25,6 +25,16 @@ pub fn scanned(report: &mut impl Report, problems: &[Problem]) {
     let text = format!("the inventory lacks the packages of {path}: {cause}{more}");
     let Failure { reason, message, .. } = Failure::new("Incomplete", Class::Final, &text);
     set(report, READY, "False", reason, &message);
+}
+
+/// The lists and totals stay, since they are still the best that is known.
+pub fn lost(report: &mut impl Report) {
+    let message = "part of the report is missing or damaged, so it is rebuilt if the image runs";
+    set(report, READY, "False", CHUNKS_LOST, message);
+}
+
+pub fn refused(report: &mut impl Report, refusal: &Failure) {
+    set(report, READY, "False", refusal.reason, &refusal.message);
 }
 
 pub fn estimated(report: &mut impl Report) {

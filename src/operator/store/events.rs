@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use kube::Resource;
-use kube::runtime::events::{Event, EventType, Recorder, Reporter};
+use k8s_openapi::api::core::v1::ObjectReference;
+pub use kube::runtime::events::Event;
+use kube::runtime::events::{EventType, Recorder, Reporter};
 
-use crate::advisory::Severity;
+use crate::advisory::{Finding, Severity};
 use crate::api::fit::clip;
 use crate::api::{ContainerSBOM, Contents, Report, condition};
 use crate::inventory::Evidence;
@@ -23,7 +24,11 @@ pub fn discoveries(before: Option<&Contents>, after: &Contents) -> Vec<Event> {
         (!new.is_empty()).then(|| warning(reason, &note))
     };
     let critical = news("CriticalVulnerability", "critical finding", critical_findings);
-    critical.into_iter().chain(news("VersionConflict", "conflict", conflicts)).collect()
+    let exploited = news("ExploitedVulnerability", "exploited finding", exploited_findings);
+    [exploited, critical, news("VersionConflict", "conflict", conflicts)]
+        .into_iter()
+        .flatten()
+        .collect()
 }
 
 pub fn failure(old: &ContainerSBOM, new: &ContainerSBOM) -> Option<Event> {
@@ -34,13 +39,13 @@ pub fn failure(old: &ContainerSBOM, new: &ContainerSBOM) -> Option<Event> {
 }
 
 /// An Event that cannot be created is only logged, since the report holds the same facts.
-pub async fn publish(context: &Context, report: &ContainerSBOM, events: Vec<Event>) {
+pub async fn publish(context: &Context, regarding: &ObjectReference, events: Vec<Event>) {
     for event in events {
         let instance = Some(context.config.identity.clone());
         // A lasting recorder would fold a second discovery into the first, and drop its note.
         let recorder =
             Recorder::new(context.client.clone(), Reporter { controller: NAME.into(), instance });
-        if let Err(error) = recorder.publish(&event, &report.object_ref(&())).await {
+        if let Err(error) = recorder.publish(&event, regarding).await {
             tracing::warn!(%error, reason = event.reason, "could not create an Event");
             context.metrics.api_errors.inc();
         }
@@ -48,9 +53,17 @@ pub async fn publish(context: &Context, report: &ContainerSBOM, events: Vec<Even
 }
 
 fn critical_findings(contents: &Contents) -> BTreeSet<String> {
+    described(contents, |finding| finding.severity == Severity::Critical)
+}
+
+fn exploited_findings(contents: &Contents) -> BTreeSet<String> {
+    described(contents, |finding| finding.exploited == Some(true))
+}
+
+fn described(contents: &Contents, is_wanted: fn(&Finding) -> bool) -> BTreeSet<String> {
     let findings = contents.assessment.findings.iter();
     findings
-        .filter(|finding| finding.severity == Severity::Critical && !finding.possible)
+        .filter(|finding| is_wanted(finding) && !finding.possible && finding.exception.is_none())
         .map(|finding| format!("{} in {} {}", finding.id, finding.package, finding.version))
         .collect()
 }
@@ -67,7 +80,7 @@ fn conflicts(contents: &Contents) -> BTreeSet<String> {
         .collect()
 }
 
-fn warning(reason: &str, note: &str) -> Event {
+pub fn warning(reason: &str, note: &str) -> Event {
     Event {
         type_: EventType::Warning,
         reason: reason.to_owned(),

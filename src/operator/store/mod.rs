@@ -1,18 +1,23 @@
 //! Writes an image's reports. Each is read, changed and compared, and written only if it differs.
 
+mod chunks;
 mod conditions;
 mod events;
 mod sbom;
 
 use std::time::Instant;
 
-use kube::ResourceExt;
+use jiff::Timestamp;
+use k8s_openapi::api::core::v1::ObjectReference;
 use kube::api::{DeleteParams, PostParams};
+use kube::{Resource, ResourceExt};
 
 use super::error::unless_gone;
+use super::failure::Failure;
 use super::index::{Indexed, Update, key_of};
-use super::{Context, Error, Key, RELEASE};
-use crate::api::{ContainerSBOM, PopularityReport, Report, Usage};
+use super::{Context, Error, Key, RELEASE, sightings};
+use crate::api::{ContainerSBOM, NamespaceWatch, PopularityReport, Report, Usage};
+pub use sbom::packages;
 
 /// The reports of one image in one namespace.
 pub struct Store<'a> {
@@ -55,7 +60,7 @@ impl<'a> Store<'a> {
     pub async fn read<R: Indexed>(&self) -> Result<Option<R>, Error> {
         let stored = self.context.api::<R>(&self.key.namespace).get_opt(&self.name).await?;
         self.context.change(|index| match &stored {
-            Some(report) => index.apply_report(report),
+            Some(report) => index.apply_report(report, Timestamp::now()),
             None => index.remove_report::<R>(self.key, &self.name),
         });
         match stored {
@@ -66,34 +71,78 @@ impl<'a> Store<'a> {
         }
     }
 
+    /// Tells the namespace, once, that the image could not be given a report at all.
+    pub async fn note_refusal(&self, refusal: &Failure) {
+        let mut is_news = false;
+        self.context
+            .change_entry(self.key, |entry| is_news = entry.refuse(refusal, Timestamp::now()));
+        if let Some(image) = self.image.as_ref().filter(|_| is_news) {
+            let regarding = ObjectReference {
+                api_version: Some(NamespaceWatch::api_version(&()).into()),
+                kind: Some(NamespaceWatch::kind(&()).into()),
+                namespace: Some(self.key.namespace.to_string()),
+                name: Some(self.context.leases.watch_name()),
+                ..ObjectReference::default()
+            };
+            let note = format!("{image} has no report: {}", refusal.message);
+            events::publish(self.context, &regarding, vec![events::warning(refusal.reason, &note)])
+                .await;
+        }
+    }
+
     async fn write_popularity(&self, update: &Update) -> Result<(), Error> {
-        let Some(old) = self.read_or_create::<PopularityReport>().await? else { return Ok(()) };
-        let (estimators, mut new) = (&self.context.config.estimators, old.clone());
-        set_usage(&mut new, &update.usage);
+        let Some(estimators) = &self.context.config.estimators else {
+            let exists =
+                self.context.index().mine(self.key).is_some_and(|it| it.popularity.is_some());
+            return if exists { self.remove::<PopularityReport>().await } else { Ok(()) };
+        };
+        let Some(mut old) = self.read_or_blank::<PopularityReport>().await? else { return Ok(()) };
+        let mut new = old.clone();
+        self.set_usage(&mut new, &update.usage);
         let status = new.status.get_or_insert_default();
-        status.pods = update.pods;
+        status.usage.former_workloads.clear();
+        (status.pods, status.rank) = (update.pods, update.rank);
         status.hub.take_if(|_| self.context.config.hub.is_none());
         match &update.outcome {
             Some(Ok(scanned)) => {
-                status.estimate =
-                    Some(estimators.report(&old.image().image, &scanned.features).into());
+                let estimate = estimators.report(&old.image().image, &scanned.features);
+                status.estimate = Some(estimate.into());
                 new.set_made_by(RELEASE, estimators.id());
                 conditions::estimated(&mut new);
             }
             Some(Err(failure)) => conditions::failed(&mut new, failure, estimators.id()),
             None => conditions::pending(&mut new),
         }
+        self.create_if_blank(&mut old, &mut new).await?;
         self.replace(&old, &new).await
     }
 
-    async fn read_or_create<R: Indexed>(&self) -> Result<Option<R>, Error> {
-        let stored = self.read().await?;
-        let (None, Some(image)) = (&stored, &self.image) else { return Ok(stored) };
-        let blank = R::blank(&self.name, self.key.spec(image));
-        let created =
-            self.context.api(&self.key.namespace).create(&PostParams::default(), &blank).await?;
-        self.stored(&created);
-        Ok(Some(created))
+    fn set_usage(&self, report: &mut impl Report, seen: &Usage) {
+        let stored = report.usage_mut();
+        *stored = sightings::merge(stored, seen, Timestamp::now(), self.context.config.retention);
+    }
+
+    /// `None` if there is no report, and no Pod to make one for.
+    async fn read_or_blank<R: Indexed>(&self) -> Result<Option<R>, Error> {
+        let blank = |image: &String| {
+            let mut blank = R::blank(&self.name, self.key.spec(image));
+            blank.meta_mut().namespace = Some(self.key.namespace.to_string());
+            blank.meta_mut().generation = Some(1);
+            blank
+        };
+        Ok(self.read().await?.or_else(|| self.image.as_ref().map(blank)))
+    }
+
+    /// Creates the report with the annotations of `new`, which spares a write for them.
+    async fn create_if_blank<R: Indexed>(&self, old: &mut R, new: &mut R) -> Result<(), Error> {
+        if old.uid().is_none() {
+            old.meta_mut().clone_from(new.meta());
+            let api = self.context.api::<R>(&self.key.namespace);
+            *old = api.create(&PostParams::default(), old).await?;
+            new.meta_mut().clone_from(old.meta());
+            self.stored(old);
+        }
+        Ok(())
     }
 
     /// Fails with a conflict if the report has changed since `old` was read.
@@ -116,16 +165,6 @@ impl<'a> Store<'a> {
     /// Tells the index of a write, since the watch may lag.
     pub fn stored<R: Indexed>(&self, report: &R) {
         self.context.metrics.wrote::<R>();
-        self.context.change(|index| index.apply_report(report));
-    }
-}
-
-/// An image that no longer runs keeps the workloads that ran it last.
-fn set_usage(report: &mut impl Report, usage: &Usage) {
-    let stored = report.usage_mut();
-    if usage.workloads.is_empty() {
-        (stored.running, stored.last_seen) = (usage.running, usage.last_seen.clone());
-    } else {
-        stored.clone_from(usage);
+        self.context.change(|index| index.apply_report(report, Timestamp::now()));
     }
 }

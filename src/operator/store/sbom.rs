@@ -1,11 +1,14 @@
-//! Writes a ContainerSBOM, with its chunks and Events.
+//! Writes a ContainerSBOM, with its brief, its chunks and its Events.
 
-use kube::api::{DeleteParams, ListParams, PostParams};
+use kube::api::{Patch, PatchParams};
+use kube::{Resource, ResourceExt};
+use serde_json::json;
 use tokio::task::block_in_place;
 
-use super::{Store, conditions, events, set_usage};
+use super::{Store, conditions, events};
 use crate::api::packed::unpack;
-use crate::api::{self, ContainerSBOM, ContainerSBOMChunk, Contents, Report, label, read_contents};
+use crate::api::record::Summary;
+use crate::api::{self, ContainerSBOM, Contents, Report, label, read_contents};
 use crate::image::Class;
 use crate::inventory::Sbom;
 use crate::operator::failure::Failure;
@@ -15,15 +18,15 @@ use crate::operator::{Error, RELEASE, assess};
 impl Store<'_> {
     /// Results that cannot be stored become a failure in `update`.
     pub(super) async fn write_sbom(&self, update: &mut Update) -> Result<(), Error> {
-        let Some(old) = self.read_or_create::<ContainerSBOM>().await? else { return Ok(()) };
+        let Some(mut old) = self.read_or_blank::<ContainerSBOM>().await? else { return Ok(()) };
         let mut new = old.clone();
-        set_usage(&mut new, &update.usage);
+        self.set_usage(&mut new, &update.usage);
+        let without_contents = new.clone();
 
-        let may_change = update.reassess || matches!(update.outcome, Some(Ok(_)));
-        let is_large = overflow_checksum(&old).is_some()
-            || matches!(&update.outcome, Some(Ok(scanned)) if scanned.is_large);
-        let _turn =
-            if may_change && is_large { Some(self.context.large_write.lock().await) } else { None };
+        let scanned = update.outcome.as_ref().and_then(|outcome| outcome.as_ref().ok());
+        let may_change = update.reassess || scanned.is_some() || !old.has_current_brief();
+        let packages = scanned.map_or(0, |scanned| scanned.packages).max(packages(&old));
+        let _room = self.context.room_for(if may_change { packages } else { 0 }).await?;
         let before = if may_change { self.contents(old.clone()).await? } else { None };
         let mut after = block_in_place(|| self.new_contents(&old, before.as_ref(), update))?;
         let mut chunks = Vec::new();
@@ -35,32 +38,30 @@ impl Store<'_> {
             }
             None => {}
         }
-        match &update.outcome {
-            Some(Ok(scanned)) => {
-                new.set_made_by(RELEASE, &scanned.model);
-                let contents = after.as_ref().or(before.as_ref());
-                conditions::scanned(
-                    &mut new,
-                    contents.map_or(&[], |contents| &contents.sbom.problems),
-                );
-            }
-            Some(Err(failure)) => {
-                conditions::failed(&mut new, failure, &self.context.models.current().id());
-            }
-            None => conditions::pending(&mut new),
+        let contents = after.as_ref().or(before.as_ref());
+        if may_change && new.has_results() && contents.is_none() {
+            conditions::lost(&mut new);
         }
+        self.set_conditions(&mut new, update, contents);
 
-        new.status.get_or_insert_default().workload = new.usage().and_then(api::Usage::headline);
-        for chunk in &chunks {
-            self.create_chunk(chunk).await?;
+        seal(&mut new);
+        self.create_if_blank(&mut old, &mut new).await?;
+        if let Err(error) = self.write_chunks(&new, chunks).await {
+            if let Some(refusal) = error.refusal() {
+                let mut unready =
+                    ContainerSBOM { metadata: old.metadata.clone(), ..without_contents };
+                conditions::refused(&mut unready, &refusal);
+                seal(&mut unready);
+                self.save(&old, unready, Vec::new()).await?;
+            }
+            return Err(error);
         }
-        self.replace(&old, &new).await?;
-        if after.is_some() && overflow_checksum(&old).or(overflow_checksum(&new)).is_some() {
-            self.remove_chunks(overflow_checksum(&new)).await?;
+        let (kept, had_chunks) = (overflow_checksum(&new), overflow_checksum(&old).is_some());
+        let news = after.as_ref().map(|after| events::discoveries(before.as_ref(), after));
+        self.save(&old, new, news.unwrap_or_default()).await?;
+        if after.is_some() && (had_chunks || kept.is_some()) {
+            self.remove_chunks(kept.as_deref()).await?;
         }
-        let news = after.map(|after| events::discoveries(before.as_ref(), &after));
-        let all = news.into_iter().flatten().chain(events::failure(&old, &new));
-        events::publish(self.context, &new, all.collect()).await;
         Ok(())
     }
 
@@ -89,41 +90,75 @@ impl Store<'_> {
             // The scan may have been made for another namespace, under that one's tag.
             sbom.image.name.clone_from(&report.image().image);
             if before.is_none_or(|before| before.sbom != sbom) {
-                return Ok(Some(Contents {
-                    assessment: assess::assess(self.context, &sbom),
-                    sbom,
-                }));
+                let assessment = assess::assess(self.context, self.key, &sbom);
+                return Ok(Some(Contents { sbom, assessment }));
             }
         }
-        let Some(before) = before.filter(|_| update.reassess) else { return Ok(None) };
-        let assessment = assess::reassess(self.context, before);
-        Ok(assessment.map(|assessment| Contents { sbom: before.sbom.clone(), assessment }))
+        let Some(before) = before else { return Ok(None) };
+        let newer = update.reassess.then(|| assess::reassess(self.context, self.key, before));
+        Ok(match newer.flatten() {
+            Some(assessment) => Some(Contents { sbom: before.sbom.clone(), assessment }),
+            None => (!report.has_current_brief()).then(|| before.clone()),
+        })
     }
 
-    /// Chunks are named by their contents, so one that exists is right.
-    async fn create_chunk(&self, chunk: &ContainerSBOMChunk) -> Result<(), Error> {
-        match self.context.api(&self.key.namespace).create(&PostParams::default(), chunk).await {
-            Err(kube::Error::Api(status)) if status.is_already_exists() => Ok(()),
-            result => Ok(result.map(|_| self.context.metrics.wrote::<ContainerSBOMChunk>())?),
+    fn set_conditions(
+        &self,
+        new: &mut ContainerSBOM,
+        update: &Update,
+        contents: Option<&Contents>,
+    ) {
+        match (&update.outcome, contents) {
+            (Some(Ok(scanned)), Some(contents)) => {
+                new.set_made_by(RELEASE, &scanned.model);
+                conditions::scanned(new, &contents.sbom.problems);
+            }
+            (Some(Err(failure)), _) => {
+                conditions::failed(new, failure, &self.context.models.current().id());
+            }
+            _ => conditions::pending(new),
         }
     }
 
-    /// Removes the report's chunks, except those of the contents with this checksum.
-    pub(super) async fn remove_chunks(&self, except: Option<&str>) -> Result<(), Error> {
-        let selector = format!(
-            "{}={},{}!={}",
-            label::REPORT,
-            self.name,
-            label::CONTENTS,
-            except.unwrap_or("none")
-        );
-        let api = self.context.api::<ContainerSBOMChunk>(&self.key.namespace);
-        api.delete_collection(&DeleteParams::default(), &ListParams::default().labels(&selector))
-            .await?;
+    /// The brief goes first, so that whoever sees the new status gets the same answer from `find`.
+    async fn save(
+        &self,
+        old: &ContainerSBOM,
+        mut new: ContainerSBOM,
+        mut events: Vec<events::Event>,
+    ) -> Result<(), Error> {
+        let keys = [label::BRIEF, label::BRIEF_ROWS].into_iter();
+        let changed = keys.filter(|&key| old.annotations().get(key) != new.annotations().get(key));
+        let annotations: serde_json::Map<_, _> =
+            changed.map(|key| (key.to_owned(), json!(new.annotations().get(key)))).collect();
+        if !annotations.is_empty() {
+            let metadata =
+                json!({"resourceVersion": old.resource_version(), "annotations": annotations});
+            let api = self.context.api::<ContainerSBOM>(&self.key.namespace);
+            let patch = Patch::Merge(json!({"metadata": metadata}));
+            new.metadata =
+                api.patch_metadata(&self.name, &PatchParams::default(), &patch).await?.metadata;
+            self.context.metrics.wrote::<ContainerSBOM>();
+        }
+        self.replace(old, &new).await?;
+        events.extend(events::failure(old, &new));
+        events::publish(self.context, &new.object_ref(&()), events).await;
         Ok(())
     }
 }
 
-fn overflow_checksum(report: &ContainerSBOM) -> Option<&str> {
-    Some(&report.status.as_ref()?.overflow.as_ref()?.checksum)
+/// The last step before a report is stored.
+fn seal(report: &mut ContainerSBOM) {
+    // Without a state, `kubectl get` would show an image that was never checked as blank.
+    report.status.get_or_insert_default().vulnerabilities.get_or_insert_with(Summary::default);
+    report.update_brief();
+}
+
+pub fn packages(report: &ContainerSBOM) -> usize {
+    let summary = report.status.as_ref().and_then(|status| status.summary.as_ref());
+    summary.map_or(0, |summary| summary.packages as usize)
+}
+
+fn overflow_checksum(report: &ContainerSBOM) -> Option<String> {
+    Some(report.status.as_ref()?.overflow.as_ref()?.checksum.clone())
 }

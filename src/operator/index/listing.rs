@@ -1,0 +1,85 @@
+//! Which watches have yet to list. What one has not reached must not be taken for absent.
+
+use std::collections::{HashMap, HashSet};
+
+use kube::Resource;
+
+use super::Index;
+
+/// A watch: the plural of its kind, and its namespace unless it bears on all.
+pub type Source = (String, Option<String>);
+
+/// A watch that has listed has no state here.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Listing {
+    UnderWay,
+    /// The API server forbids it, and the operator cannot do without.
+    Refused,
+    /// The kind or the namespace is missing or withheld, and the operator does without.
+    Absent,
+}
+
+pub(super) type Listings = HashMap<Source, Listing>;
+
+impl Index {
+    pub fn begin_listing(&mut self, source: Source) {
+        self.listings.entry(source).or_insert(Listing::UnderWay);
+    }
+
+    pub fn refuse_listing(&mut self, source: Source) {
+        self.listings.insert(source, Listing::Refused);
+    }
+
+    /// Returns whether that is news.
+    pub fn do_without(&mut self, source: &Source) -> bool {
+        let is_news =
+            self.listings.insert(source.clone(), Listing::Absent) != Some(Listing::Absent);
+        if is_news {
+            self.resume(source);
+        }
+        is_news
+    }
+
+    pub fn end_listing(&mut self, source: &Source) {
+        if self.listings.remove(source).is_some() {
+            self.resume(source);
+        }
+    }
+
+    pub fn is_listing(&self, source: &Source) -> bool {
+        self.listings.get(source).is_some_and(|&state| state != Listing::Absent)
+    }
+
+    /// Whether every watch that bears on one namespace, or on any, has listed.
+    pub fn is_synced(&self, namespace: Option<&str>) -> bool {
+        !self.unlisted().any(|(own, _)| own.zip(namespace).is_none_or(|(own, other)| own == other))
+    }
+
+    /// Whether there is work that can be done. A target that has lost its Role stops no other.
+    pub fn is_ready(&self) -> bool {
+        let refused = self.unlisted().filter(|&(_, state)| state == Listing::Refused);
+        let refused: HashSet<_> = refused.filter_map(|(namespace, _)| namespace).collect();
+        self.members.count() > 0
+            && self.unlisted().all(|(own, _)| own.is_some_and(|own| refused.contains(own)))
+            && (refused.is_empty() || refused.len() < self.namespaces.known.len())
+    }
+
+    pub(super) fn is_absent<K: Resource<DynamicType = ()>>(&self, namespace: &str) -> bool {
+        [None, Some(namespace.to_owned())].into_iter().any(|own| {
+            self.listings.get(&(K::plural(&()).into_owned(), own)) == Some(&Listing::Absent)
+        })
+    }
+
+    fn unlisted(&self) -> impl Iterator<Item = (Option<&str>, Listing)> {
+        let pending = self.listings.iter().filter(|&(_, &state)| state != Listing::Absent);
+        pending.map(|((_, namespace), &state)| (namespace.as_deref(), state))
+    }
+
+    fn resume(&mut self, (_, namespace): &Source) {
+        self.update_all(namespace.as_deref(), |_, _| {});
+        match namespace {
+            Some(namespace) => self.touch_namespace(namespace),
+            None => self.touch_namespaces(),
+        }
+    }
+}

@@ -1,0 +1,163 @@
+//! Which namespaces are the operator's targets, and what it must tell each in its `NamespaceWatch`.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
+use kube::ResourceExt;
+use wildmatch::WildMatch;
+
+use super::{Index, Rules, keys_of};
+use crate::api::fit::take_fitting;
+use crate::api::{NamespaceWatch, NamespaceWatchSpec, OperatorLeases};
+use crate::operator::key::Key;
+
+const UNREPORTED_BYTES: usize = 64 << 10;
+
+#[derive(Debug, Default)]
+pub struct Namespaces {
+    /// Those that exist and are listed or selected, as far as the operator may know.
+    pub(super) known: HashSet<Arc<str>>,
+    /// Whether the others are targets too.
+    pub(super) is_open: bool,
+    pub(super) excluded: Vec<WildMatch>,
+    /// By namespace and name, those of other operators included.
+    watches: BTreeMap<Arc<str>, BTreeMap<String, NamespaceWatchSpec>>,
+    /// The groups of replicas that hold a Lease beside this one's.
+    living_groups: BTreeSet<String>,
+}
+
+#[derive(Debug, Default, PartialEq)]
+pub struct NamespacePlan {
+    pub write: Vec<(String, NamespaceWatchSpec)>,
+    pub delete: Vec<String>,
+    pub wake: Option<Timestamp>,
+}
+
+impl Index {
+    /// Whether its Pods are reported on.
+    pub fn is_target(&self, namespace: &str) -> bool {
+        let Namespaces { known, is_open, excluded, .. } = &self.namespaces;
+        (*is_open || known.contains(namespace))
+            && !excluded.iter().any(|pattern| pattern.matches(namespace))
+    }
+
+    /// Whether the reports in a namespace that is no target are another operator's to keep.
+    pub(super) fn is_left_to_others(&self, namespace: &str, own: &OperatorLeases) -> bool {
+        !self.is_target(namespace)
+            && self.watches(namespace).any(|(_, spec)| spec.watched && spec.operator != *own)
+    }
+
+    pub fn apply_watch(&mut self, watch: &NamespaceWatch) {
+        let namespace = watch.namespace().unwrap_or_default();
+        let watches = self.namespaces.watches.entry(namespace.as_str().into()).or_default();
+        let old = watches.insert(watch.name_any(), watch.spec.clone());
+        if old.is_some_and(|old| old.watched != watch.spec.watched) {
+            self.update_all(Some(&namespace), |_, _| {});
+        }
+        self.touch_namespace(&namespace);
+    }
+
+    /// `exists` takes a namespace and a name.
+    pub fn retain_watches(&mut self, namespace: Option<&str>, exists: impl Fn(&str, &str) -> bool) {
+        let mut changed = Vec::new();
+        self.namespaces.watches.retain(|own, watches| {
+            let before = watches.len();
+            watches.retain(|name, _| namespace.is_some_and(|it| it != &**own) || exists(own, name));
+            changed.extend((watches.len() < before).then(|| Arc::clone(own)));
+            !watches.is_empty()
+        });
+        for namespace in changed {
+            self.update_all(Some(&namespace), |_, _| {});
+            self.touch_namespace(&namespace);
+        }
+    }
+
+    pub fn is_alive(&self, group: &str) -> bool {
+        self.namespaces.living_groups.contains(group)
+    }
+
+    pub fn set_living_groups(&mut self, groups: BTreeSet<String>) {
+        if groups != self.namespaces.living_groups {
+            self.namespaces.living_groups = groups;
+            self.touch_namespaces();
+        }
+    }
+
+    pub(super) fn touch_namespace(&mut self, namespace: &str) {
+        self.changed.push(Key::of_namespace(namespace));
+    }
+
+    pub(super) fn touch_namespaces(&mut self) {
+        let Namespaces { known, watches, .. } = &self.namespaces;
+        let all = known.iter().chain(watches.keys()).chain(self.cronjobs.keys());
+        self.changed.extend(all.map(|namespace| Key::of_namespace(namespace)));
+    }
+
+    /// Whether this is the replica that speaks for the namespace as a whole.
+    pub fn keeps_watch(&self, namespace: &str) -> bool {
+        self.members.is_mine(&Key { digest: namespace.into(), ..Key::default() })
+    }
+
+    /// Every replica ranks the namespace's images, and one keeps its `NamespaceWatch`.
+    pub fn plan_namespace(&mut self, name: &str, rules: &Rules, now: Timestamp) -> NamespacePlan {
+        let mut plan = NamespacePlan::default();
+        if !self.is_synced(Some(name)) {
+            return plan;
+        }
+        self.rank(name);
+        if !self.keeps_watch(name) || self.is_absent::<NamespaceWatch>(name) {
+            return plan;
+        }
+        let (own, is_target) = (&rules.operator, self.is_target(name));
+        let kin: Vec<_> =
+            self.watches(name).filter(|(_, spec)| spec.operator.is_same_operator(own)).collect();
+        let has_reports =
+            self.entries.range(keys_of(name)).any(|(_, entry)| entry.name().is_some());
+        for &(object, spec) in &kin {
+            let is_kept =
+                if spec.operator == *own { is_target } else { self.is_alive(&spec.operator.group) };
+            if is_kept {
+                continue;
+            }
+            if is_target || !has_reports {
+                plan.delete.push(object.clone());
+            } else if spec.watched {
+                let (unreported, unreported_count) = Default::default();
+                let left = NamespaceWatchSpec {
+                    watched: false,
+                    unreported,
+                    unreported_count,
+                    ..spec.clone()
+                };
+                plan.write.push((object.clone(), left));
+            }
+        }
+        let is_inhabited = self.namespaces.known.contains(name)
+            || self.entries.range(keys_of(name)).any(|(_, entry)| entry.has_pods());
+        let stored = kin.iter().find(|(_, spec)| spec.operator == *own).map(|&(_, it)| it.clone());
+        if !is_target || !(is_inhabited || stored.is_some()) {
+            return plan;
+        }
+        let since = kin.iter().filter(|(_, spec)| spec.watched).map(|(_, spec)| spec.since.0).min();
+        let is_new = stored.as_ref().is_none_or(|stored| !stored.watched);
+        let unreported = self.unreported(name, is_new, now, &mut plan.wake);
+        let spec = NamespaceWatchSpec {
+            operator: own.clone(),
+            watched: true,
+            since: Time(since.unwrap_or(now)),
+            retention_seconds: rules.retention.as_secs(),
+            unreported_count: u32::try_from(unreported.len()).unwrap_or(u32::MAX),
+            unreported: take_fitting(&unreported, &mut { UNREPORTED_BYTES }),
+        };
+        if stored.as_ref() != Some(&spec) {
+            plan.write.push((own.watch_name(), spec));
+        }
+        plan
+    }
+
+    fn watches(&self, namespace: &str) -> impl Iterator<Item = (&String, &NamespaceWatchSpec)> {
+        self.namespaces.watches.get(namespace).into_iter().flatten()
+    }
+}

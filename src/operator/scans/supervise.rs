@@ -1,0 +1,78 @@
+//! Runs a pull on a thread of its own, and stops it when it is late, needless or in others' way.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use super::credentials::Logins;
+use super::origin::Origin;
+use super::pull::Puller;
+use crate::fingerprint::Model;
+use crate::image::Class;
+use crate::operator::failure::Failure;
+use crate::operator::outcome::Outcome;
+use crate::operator::{Context, Error, Key};
+
+const LOOK_EVERY: Duration = Duration::from_millis(200);
+
+pub enum Progress {
+    Finished(Outcome),
+    /// No Pod or report waits for it any more, or it has become another replica's.
+    Needless,
+    ScanAfter(Duration),
+    /// It stopped for a waiting namespace. The layers that it finished stay cached.
+    Yielded,
+}
+
+pub async fn supervise(
+    context: &Arc<Context>,
+    key: &Key,
+    origin: Origin,
+    model: Arc<Model>,
+    may_scan: bool,
+) -> Result<Progress, Error> {
+    let logins = Logins::gather(context, &key.namespace, &origin.pull_secrets).await?;
+    let (cancel, start) = (context.stopping.child_token(), Instant::now());
+    let puller = Puller {
+        context: Arc::clone(context),
+        key: key.clone(),
+        model,
+        logins,
+        cancel: cancel.clone(),
+        may_scan,
+    };
+    let mut task = tokio::task::spawn_blocking(move || puller.first_to_serve(&origin.places));
+    let (result, interruption) = loop {
+        if let Ok(result) = tokio::time::timeout(LOOK_EVERY, &mut task).await {
+            break (result, None);
+        }
+        if let Some(interruption) = reason_to_stop(context, key, start) {
+            cancel.cancel();
+            // The worker stays busy until the thread has let go of its memory.
+            break (task.await, Some(interruption));
+        }
+    };
+    Ok(match (result, interruption) {
+        (Ok(Some(Ok(scanned))), _) => Progress::Finished(Ok(scanned)),
+        (_, Some(interruption)) => interruption,
+        (Ok(Some(failed)), None) => Progress::Finished(failed),
+        (Ok(None), None) => Progress::ScanAfter(Duration::ZERO),
+        // One image must not take the operator down for every tenant.
+        (Err(_), None) => failed("InternalError", "the scanner panicked"),
+    })
+}
+
+fn reason_to_stop(context: &Context, key: &Key, start: Instant) -> Option<Progress> {
+    let limit = context.config.scan_timeout;
+    if context.index().mine(key).is_none_or(|entry| entry.uses().next().is_none()) {
+        Some(Progress::Needless)
+    } else if start.elapsed() >= limit {
+        let message = format!("the scan took longer than the limit of {} s", limit.as_secs());
+        Some(failed("TimedOut", &message))
+    } else {
+        context.queues.scans.must_yield(key).then_some(Progress::Yielded)
+    }
+}
+
+fn failed(reason: &'static str, message: &str) -> Progress {
+    Progress::Finished(Err(Failure::new(reason, Class::Retry, message)))
+}

@@ -1,0 +1,127 @@
+//! What layerprint's own kinds mean to the index.
+
+use jiff::Timestamp;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
+use kube::api::ObjectMeta;
+use kube::core::PartialObjectMeta;
+use kube::{Resource, ResourceExt};
+use serde::Deserialize;
+
+use super::{Exists, Watched};
+use crate::api::record::{Coverage, Summary};
+use crate::api::{
+    ContainerSBOM, ContainerSBOMChunk, ContainerSBOMSpec, ContainerSBOMStatus, NamespaceWatch,
+    Overflow, PackageSummary, PopularityReport, ScanRecord, Usage, label,
+};
+use crate::operator::index::{Indexed, key_of};
+use crate::operator::{Context, metadata};
+
+/// A ContainerSBOM without its lists, which are skipped while parsing.
+#[derive(Debug, Clone, Deserialize, Resource)]
+#[resource(inherit = ContainerSBOM)]
+pub struct SbomHead {
+    #[serde(deserialize_with = "metadata::lean")]
+    metadata: ObjectMeta,
+    spec: ContainerSBOMSpec,
+    #[serde(default)]
+    status: StatusHead,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct StatusHead {
+    conditions: Vec<Condition>,
+    usage: Usage,
+    scan: Option<ScanRecord>,
+    summary: Option<PackageSummary>,
+    vulnerabilities: Option<Summary>,
+    coverage: Option<Coverage>,
+    brief_checksum: Option<String>,
+    overflow: Option<Overflow>,
+}
+
+impl From<SbomHead> for ContainerSBOM {
+    fn from(SbomHead { metadata, spec, status }: SbomHead) -> Self {
+        let status = ContainerSBOMStatus {
+            conditions: status.conditions,
+            usage: status.usage,
+            scan: status.scan,
+            summary: status.summary,
+            vulnerabilities: status.vulnerabilities,
+            coverage: status.coverage,
+            brief_checksum: status.brief_checksum,
+            overflow: status.overflow,
+            ..ContainerSBOMStatus::default()
+        };
+        Self { metadata, spec, status: Some(status) }
+    }
+}
+
+impl Watched for SbomHead {
+    /// At most 10 MiB.
+    const PAGE_SIZE: u32 = 20;
+
+    fn apply(self, context: &Context) {
+        context.change(|index| index.apply_report(&ContainerSBOM::from(self), Timestamp::now()));
+    }
+
+    fn delete(self, context: &Context) {
+        forget(context, &ContainerSBOM::from(self));
+    }
+
+    fn retain(context: &Context, namespace: Option<&str>, exists: Exists<'_>) {
+        context.change(|index| index.retain_reports::<ContainerSBOM>(namespace, exists));
+    }
+}
+
+impl Watched for PopularityReport {
+    const PAGE_SIZE: u32 = 25;
+
+    fn apply(self, context: &Context) {
+        context.change(|index| index.apply_report(&self, Timestamp::now()));
+    }
+
+    fn delete(self, context: &Context) {
+        forget(context, &self);
+    }
+
+    fn retain(context: &Context, namespace: Option<&str>, exists: Exists<'_>) {
+        context.change(|index| index.retain_reports::<Self>(namespace, exists));
+    }
+}
+
+/// Whatever happens to a chunk has its report read again, which shows any damage.
+impl Watched for PartialObjectMeta<ContainerSBOMChunk> {
+    const IF_ABSENT: Option<&'static str> = Some("a lost one is noticed only at the next start");
+
+    fn apply(self, context: &Context) {
+        let (namespace, report) = (self.namespace(), self.labels().get(label::REPORT));
+        context.change(|index| {
+            index.recheck_chunks(namespace.as_deref(), |name| report.is_some_and(|it| it == name));
+        });
+    }
+
+    fn delete(self, context: &Context) {
+        self.apply(context);
+    }
+
+    fn retain(context: &Context, namespace: Option<&str>, _: Exists<'_>) {
+        context.change(|index| index.recheck_chunks(namespace, |_| true));
+    }
+}
+
+impl Watched for NamespaceWatch {
+    const IF_ABSENT: Option<&'static str> = Some("`find` cannot tell which namespaces are watched");
+
+    fn apply(self, context: &Context) {
+        context.change(|index| index.apply_watch(&self));
+    }
+
+    fn retain(context: &Context, namespace: Option<&str>, exists: Exists<'_>) {
+        context.change(|index| index.retain_watches(namespace, exists));
+    }
+}
+
+fn forget<R: Indexed>(context: &Context, report: &R) {
+    context.change(|index| index.remove_report::<R>(&key_of(report), &report.name_any()));
+}

@@ -1,0 +1,148 @@
+//! No tenant's images can keep another's from being scanned.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use layerprint::api::{ContainerSBOM, Report};
+use tempfile::TempDir;
+
+use crate::cluster::eventually;
+use crate::registry::Registry;
+use crate::registry::front::{Action, Front};
+use crate::support::{LayerBuilder, TestImage};
+use crate::tenant::{Tenant, image};
+
+const ACTIVE_SCANS: &str = "queue_active{queue=\"scans\"}";
+
+fn watching(tenants: &[Tenant<'_>]) -> String {
+    tenants.iter().map(|tenant| format!("-n {}", tenant.name)).collect::<Vec<_>>().join(" ")
+}
+
+fn run_endless(tenant: &Tenant<'_>, front: &Front) {
+    let digest = image(&format!("{}==1", tenant.name)).digest;
+    tenant.run("endless", &format!("{}/endless@{digest}", front.host));
+}
+
+#[test]
+fn a_scan_is_cancelled_when_its_namespace_is_deleted() {
+    let (home, doomed, front) = (Tenant::new(), Tenant::new(), Front::start("", |_| Action::Stall));
+    let operator = home.operator(&format!(
+        "--plain-http={} --registry-timeout=3600 -n {}",
+        front.host, doomed.name
+    ));
+    run_endless(&doomed, &front);
+    let report: ContainerSBOM = doomed.report("endless", |it: &ContainerSBOM| it.usage().is_some());
+    assert_eq!(operator.metric(ACTIVE_SCANS), 1);
+    // What the namespace's controller would do.
+    doomed.cluster.delete(&format!("/api/v1/namespaces/{}", doomed.name));
+    doomed.delete("pods", "endless");
+    doomed.delete("containersboms", report.metadata.name.as_ref().unwrap());
+    eventually("the scan to end", || (operator.metric(ACTIVE_SCANS) == 0).then_some(()));
+    assert_eq!(operator.metric("scan_errors_total"), 0);
+}
+
+#[test]
+fn slow_namespaces_on_every_worker_and_the_spare_one_yield_to_another() {
+    let (tenant, hogs, registry) =
+        (Tenant::new(), [(); 3].map(|()| Tenant::new()), Registry::start());
+    let front = Front::start("", |_| Action::Stall);
+    let hosts = format!("--plain-http={} --plain-http={}", registry.host, front.host);
+    let operator = tenant
+        .operator(&format!("{hosts} --workers=2 --registry-timeout=3600 {}", watching(&hogs)));
+    for hog in &hogs {
+        run_endless(hog, &front);
+    }
+    operator.wait_for(ACTIVE_SCANS, 3);
+    tenant.run("good", &registry.push(&image("good==1"), "good"));
+    tenant.ready("good");
+    operator.wait_for(ACTIVE_SCANS, 3);
+    assert_eq!(operator.metric("scan_errors_total"), 0);
+}
+
+#[test]
+fn an_image_that_was_being_scanned_at_three_deaths_is_set_aside_but_not_after_orderly_stops() {
+    let (tenant, registry, cache) = (Tenant::new(), Registry::start(), TempDir::new().unwrap());
+    let front = Front::start("", |_| Action::Stall);
+    let flags = format!(
+        "--plain-http={} --plain-http={} --registry-timeout=3600 --cache-dir={}",
+        registry.host,
+        front.host,
+        cache.path().display()
+    );
+    run_endless(&tenant, &front);
+    for is_orderly in [true, false, true, false, false] {
+        let (requests, operator) = (front.requests("").len(), tenant.operator(&flags));
+        eventually("a pull", || (front.requests("").len() > requests).then_some(()));
+        if is_orderly {
+            operator.stop();
+        }
+    }
+    let (requests, _operator) = (front.requests("").len(), tenant.operator(&flags));
+    tenant.failed("endless", "OperatorCrashed");
+    tenant.run("good", &registry.push(&image("good==1"), "good"));
+    tenant.ready("good");
+    assert_eq!(front.requests("").len(), requests);
+}
+
+/// Images that are small to pull, and each costly to one stage of a scan.
+fn hostile_images() -> [(&'static str, TestImage); 3] {
+    let image = |count: u32, file: fn(u32) -> (String, String)| {
+        let add = |layer: LayerBuilder, (path, text): (String, String)| layer.file(&path, text);
+        TestImage::new([(0..count).map(file).fold(LayerBuilder::default(), add)])
+    };
+    [
+        ("reading", image(100_000, |n| (format!("{n:090}"), String::new()))),
+        ("recognition", image(20_000, |n| (format!("{n}/six.py"), String::new()))),
+        (
+            "joining",
+            image(15_000, |n| {
+                let manifest = format!(r#"{{"name": "p{n}", "version": "1.0.0"}}"#);
+                (format!("node_modules/p{n}/package.json"), manifest)
+            }),
+        ),
+    ]
+}
+
+#[test]
+fn three_hostile_images_at_once_stay_within_the_limit_and_an_ordinary_one_finishes_first() {
+    const LIMIT_KIB: u64 = 160 << 10;
+    let (tenant, hostile, registry) =
+        (Tenant::new(), [(); 3].map(|()| Tenant::new()), Registry::start());
+    // Each ends in a layer that is held back, so that all three are under way together.
+    let last = image("last==1");
+    let (held, is_open) = (last.layer_digests[0].clone(), Arc::new(AtomicBool::new(false)));
+    let gate = Arc::clone(&is_open);
+    let front = Front::start(&registry.host, move |request| {
+        while request.path.ends_with(&held) && !gate.load(Relaxed) {
+            std::thread::sleep(std::time::Duration::from_millis(20));
+        }
+        Action::Forward
+    });
+    let flags = format!(
+        "--plain-http={} --plain-http={} --registry-timeout=3600 --memory-limit={} {}",
+        registry.host,
+        front.host,
+        LIMIT_KIB << 10,
+        watching(&hostile)
+    );
+    let mut command = tenant.command(&flags);
+    let operator = crate::process::Operator::start(command.env("MALLOC_ARENA_MAX", "2"));
+    for (owner, (stage, built)) in hostile.iter().zip(hostile_images()) {
+        let blobs = [&built, &last].map(|it| {
+            std::fs::read(it.path().join("blobs/sha256").join(&it.layer_digests[0][7..])).unwrap()
+        });
+        let reference = registry.push(&TestImage::from_blobs(blobs), stage);
+        owner.run(stage, &reference.replace(&registry.host, &front.host));
+    }
+    operator.wait_for(ACTIVE_SCANS, 3);
+    tenant.run("good", &registry.push(&image("good==1"), "good"));
+    tenant.ready("good");
+    assert_eq!(operator.metric("scans_total"), 1);
+
+    is_open.store(true, Relaxed);
+    operator.wait_for("scans_total", 4);
+    operator.settle();
+    let status = std::fs::read_to_string(format!("/proc/{}/status", operator.pid())).unwrap();
+    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
+    assert!(peak.trim().trim_end_matches(" kB").parse::<u64>().unwrap() < LIMIT_KIB, "{peak}");
+}
