@@ -21,9 +21,19 @@ pub struct Args {
     namespace: Option<String>,
     /// The document's format
     #[arg(short, long, value_name = "FORMAT", default_value = "cyclonedx-json")]
-    output: Format,
+    output: Output,
     #[command(flatten)]
     cluster: ClusterOptions,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Output {
+    /// layerprint's own JSON, with every field
+    Json,
+    /// CycloneDX 1.6
+    CyclonedxJson,
+    /// SPDX 2.3
+    SpdxJson,
 }
 
 impl Args {
@@ -34,7 +44,11 @@ impl Args {
             Ok(cluster.contents(namespace, &self.name).await?)
         })?;
         let document = Document { sbom: &sbom, assessment: Some(&assessment), created };
-        output::print(|out| document.write(self.output, out))?;
+        output::print(|out| match self.output {
+            Output::Json => document.write(Format::Json, out),
+            Output::CyclonedxJson => document.write(Format::CyclonedxJson, out),
+            Output::SpdxJson => document.write(Format::SpdxJson, out),
+        })?;
 
         for problem in &sbom.problems {
             let warning = format!("warning: could not read {}: {}", problem.path, problem.cause);

@@ -22,13 +22,10 @@ const BUFFER_BYTES: usize = 64 << 10;
 const TOOL: &str = env!("CARGO_PKG_NAME");
 const TOOL_VERSION: &str = env!("CARGO_PKG_VERSION");
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Format {
-    /// layerprint's own JSON, with every field
     Json,
-    /// CycloneDX 1.6
     CyclonedxJson,
-    /// SPDX 2.3
     SpdxJson,
 }
 
