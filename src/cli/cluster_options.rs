@@ -6,14 +6,42 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Context;
+use itertools::Itertools;
 use kube::config::{KubeConfigOptions, Kubeconfig};
 use kube::{Client, Config};
 
-use crate::query::Cluster;
+use crate::query::{Cluster, LabelTest, Selection, When};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// For each read, not for a whole answer.
 const READ_TIMEOUT: Duration = Duration::from_mins(1);
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Selection")]
+pub struct SelectionOptions {
+    /// Only this namespace; may be repeated
+    #[arg(short, long, value_name = "NAME", value_delimiter = ',', value_parser = object_name)]
+    namespace: Vec<String>,
+    /// Every namespace that you may read, which is the default
+    #[arg(short = 'A', long, conflicts_with = "namespace")]
+    all_namespaces: bool,
+    /// Only workloads with these labels, such as team=shop, of those that the operator records
+    #[arg(short = 'l', long, value_name = "SELECTOR", value_delimiter = ',')]
+    selector: Vec<LabelTest>,
+}
+
+impl SelectionOptions {
+    pub fn at(&self, when: When) -> Selection {
+        Selection { namespaces: self.namespace.clone(), labels: self.selector.clone(), when }
+    }
+
+    /// `None` if everything is selected.
+    pub fn describe(&self) -> Option<String> {
+        let namespaces = self.namespace.iter().map(|name| format!("namespace {name}"));
+        let terms = namespaces.chain(self.selector.iter().map(ToString::to_string)).join(", ");
+        Some(terms).filter(|terms| !terms.is_empty())
+    }
+}
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Cluster")]
@@ -46,7 +74,7 @@ impl ClusterOptions {
     }
 
     async fn connect(&self) -> anyhow::Result<Cluster> {
-        let (mut config, mut known_namespaces) = self.configuration().await?;
+        let (mut config, context, mut known_namespaces) = self.configuration().await?;
         known_namespaces.insert(config.default_namespace.clone());
         config.connect_timeout = Some(CONNECT_TIMEOUT);
         config.read_timeout = Some(READ_TIMEOUT);
@@ -58,11 +86,11 @@ impl ClusterOptions {
         let is_local = host == "localhost" || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback());
         let compress = !is_local && !config.disable_compression;
         let client = Client::try_from(config).context("could not use the kubeconfig")?;
-        Ok(Cluster { client, known_namespaces, compress })
+        Ok(Cluster { client, context, known_namespaces, compress })
     }
 
-    /// With the namespaces of all the kubeconfig's contexts for the same cluster.
-    async fn configuration(&self) -> anyhow::Result<(Config, BTreeSet<String>)> {
+    /// With its context's name, and the namespaces of all contexts for the same cluster.
+    async fn configuration(&self) -> anyhow::Result<(Config, Option<String>, BTreeSet<String>)> {
         let file = self.kubeconfig.as_ref().map_or_else(Kubeconfig::read, Kubeconfig::read_from);
         let is_default = self.kubeconfig.is_none() && self.context.is_none();
         if file.is_err()
@@ -70,7 +98,7 @@ impl ClusterOptions {
             && std::env::var_os("KUBECONFIG").is_none()
             && let Ok(config) = Config::incluster()
         {
-            return Ok((config, BTreeSet::new()));
+            return Ok((config, None, BTreeSet::new()));
         }
         let file = file.map_err(unusable)?;
 
@@ -83,7 +111,7 @@ impl ClusterOptions {
 
         let options = KubeConfigOptions { context, ..KubeConfigOptions::default() };
         let config = Config::from_custom_kubeconfig(file, &options).await.map_err(unusable)?;
-        Ok((config, namespaces))
+        Ok((config, options.context, namespaces))
     }
 }
 
@@ -98,4 +126,15 @@ pub fn object_name(text: &str) -> Result<String, &'static str> {
     let is_allowed = |it: char| matches!(it, 'a'..='z' | '0'..='9' | '-' | '.');
     let is_name = text.starts_with(char::is_alphanumeric) && text.chars().all(is_allowed);
     is_name.then(|| text.to_owned()).ok_or("a name has only lower-case letters, digits, - and .")
+}
+
+/// A report's name, also as `kubectl get -o name` prints it, with its kind in front.
+pub fn report_name(text: &str) -> Result<String, &'static str> {
+    match text.split_once('/') {
+        Some((kind, name)) if kind == "csbom" || kind.starts_with("containersbom") => {
+            object_name(name)
+        }
+        Some(_) => Err("give the report's name alone, and its namespace with -n"),
+        None => object_name(text),
+    }
 }

@@ -1,27 +1,45 @@
 //! `layerprint export`.
 
-use std::io::{self, Write};
+mod all;
 
-use jiff::Timestamp;
+use std::path::PathBuf;
 
-use super::cluster_options::{ClusterOptions, object_name};
-use super::{Outcome, output};
+use super::cluster_options::{ClusterOptions, SelectionOptions, report_name};
+use super::{Leniency, Outcome, output, usage_error};
+use crate::advisory::inventory_gaps;
 use crate::api::Contents;
-use crate::export::{Document, Format, source_date_epoch};
-use crate::text::printable;
+use crate::export::{Document, Format, creation_time};
+use crate::query::When;
 
 #[derive(clap::Args)]
-#[command(after_help = "Exit codes: 0 done, 1 error, 2 bad arguments, 4 printed but incomplete")]
+#[command(after_help = "Examples:
+  layerprint export shop-3f2a9c1b07de -n shop -o spdx-json
+  layerprint export --all --out sboms
+
+A single report is looked for in the namespace of the kubeconfig's context, unless -n names one.
+
+Exit codes: 0 done, 1 error, 2 bad arguments, 4 written but incomplete")]
 pub struct Args {
     /// A ContainerSBOM, as `kubectl get csbom` and `layerprint find` name it
-    #[arg(value_parser = report_name)]
-    name: String,
-    /// Its namespace [default: that of the kubeconfig's context]
-    #[arg(short, long, value_name = "NAME", value_parser = object_name)]
-    namespace: Option<String>,
-    /// The document's format
+    #[arg(value_parser = report_name, required_unless_present = "all")]
+    #[arg(conflicts_with_all = ["all", "out", "include_stopped", "selector", "all_namespaces"])]
+    name: Option<String>,
+    /// Write a document for every running image, and an index of them
+    #[arg(long, requires = "out")]
+    all: bool,
+    /// The folder for --all
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// With --all, also images that no longer run, while their reports are kept
+    #[arg(long)]
+    include_stopped: bool,
+    /// The documents' format
     #[arg(short, long, value_name = "FORMAT", default_value = "cyclonedx-json")]
     output: Output,
+    #[command(flatten)]
+    leniency: Leniency,
+    #[command(flatten)]
+    selection: SelectionOptions,
     #[command(flatten)]
     cluster: ClusterOptions,
 }
@@ -34,37 +52,41 @@ enum Output {
     CyclonedxJson,
     /// SPDX 2.3
     SpdxJson,
+    /// SARIF 2.1.0, for code scanning
+    Sarif,
+    /// OpenVEX 0.2, with a statement for each finding
+    Openvex,
 }
 
 impl Args {
     pub fn run(self) -> anyhow::Result<Outcome> {
-        let created = source_date_epoch()?.unwrap_or_else(Timestamp::now);
+        let created = creation_time()?;
+        let format = match self.output {
+            Output::Json => Format::Json,
+            Output::CyclonedxJson => Format::CyclonedxJson,
+            Output::SpdxJson => Format::SpdxJson,
+            Output::Sarif => Format::Sarif,
+            Output::Openvex => Format::Openvex,
+        };
+        let selection =
+            self.selection.at(if self.include_stopped { When::Ever } else { When::Now });
+        if let Some(folder) = self.out {
+            let archive = all::Archive { folder, format, created };
+            let is_whole = self.cluster.run(async |it| archive.write(it, selection).await)?;
+            return Ok(self.leniency.outcome(!is_whole));
+        }
+        if selection.namespaces.len() > 1 {
+            return Err(usage_error("one report is in one namespace; give -n once"));
+        }
+
         let Contents { sbom, assessment } = self.cluster.run(async |cluster| {
-            let namespace = self.namespace.as_deref().unwrap_or(cluster.client.default_namespace());
-            Ok(cluster.contents(namespace, &self.name).await?)
+            let namespace = selection.namespaces.first().map(String::as_str);
+            let namespace = namespace.unwrap_or(cluster.client.default_namespace());
+            Ok(cluster.contents(namespace, self.name.as_deref().unwrap_or_default()).await?)
         })?;
         let document = Document { sbom: &sbom, assessment: Some(&assessment), created };
-        output::print(|out| match self.output {
-            Output::Json => document.write(Format::Json, out),
-            Output::CyclonedxJson => document.write(Format::CyclonedxJson, out),
-            Output::SpdxJson => document.write(Format::SpdxJson, out),
-        })?;
-
-        for problem in &sbom.problems {
-            let warning = format!("warning: could not read {}: {}", problem.path, problem.cause);
-            writeln!(io::stderr(), "{}", printable(&warning)).ok();
-        }
-        Ok(if sbom.problems.is_empty() { Outcome::Success } else { Outcome::Incomplete })
-    }
-}
-
-/// Also as `kubectl get -o name` prints it, with its kind in front.
-fn report_name(text: &str) -> Result<String, &'static str> {
-    match text.split_once('/') {
-        Some((kind, name)) if kind == "csbom" || kind.starts_with("containersbom") => {
-            object_name(name)
-        }
-        Some(_) => Err("give the report's name alone, and its namespace with -n"),
-        None => object_name(text),
+        output::print(|out| document.write(format, out))?;
+        output::warn(inventory_gaps(&sbom));
+        Ok(self.leniency.outcome(!sbom.problems.is_empty()))
     }
 }

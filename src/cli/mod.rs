@@ -1,8 +1,10 @@
 //! Arguments and presentation. Results go to standard output, everything else to standard error.
 
 mod cluster_options;
+mod diff;
 mod export;
 mod find;
+mod findings;
 mod image_options;
 mod learn;
 mod model;
@@ -12,21 +14,23 @@ mod output;
 mod popularity;
 mod scan;
 mod scan_options;
+mod triage_options;
 
-use std::io::{self, IsTerminal, Write};
+use std::ffi::OsString;
+use std::io::{self, IsTerminal};
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 use tracing_subscriber::EnvFilter;
 
-use crate::text::printable;
-
 /// Tells what software really runs in container images, even without package metadata.
 #[derive(Parser)]
 #[command(name = "layerprint", version, max_term_width = 100)]
 enum Command {
-    /// List an image's packages
-    Scan(scan::Args),
+    /// List an image's packages and vulnerabilities
+    Scan(Box<scan::Args>),
+    /// List what changed between two images or reports
+    Diff(Box<diff::Args>),
     /// Teach a model new releases
     Learn(learn::Args),
     /// Inspect, evaluate, tune and share models
@@ -35,7 +39,9 @@ enum Command {
     Popularity(popularity::Args),
     /// List the workloads that run a package or are affected by an advisory
     Find(find::Args),
-    /// Print an image's report from the cluster as a standard SBOM
+    /// List the cluster's vulnerabilities, the most urgent first
+    Findings(findings::Args),
+    /// Write one of the cluster's reports, or all, as standard documents
     Export(export::Args),
     /// Watch Pods and keep reports on their images
     Operator(Box<operator::Args>),
@@ -49,12 +55,30 @@ enum Outcome {
     Success = 0,
     /// A `--fail-on` condition holds.
     Flagged = 3,
-    /// The result was printed, but something could not be read.
+    /// The result was printed, but something could not be read or checked.
     Incomplete = 4,
 }
 
+#[derive(Clone, Copy, clap::Args)]
+struct Leniency {
+    /// Only warn, and do not exit with 4, where not everything could be checked
+    #[arg(long)]
+    allow_incomplete: bool,
+}
+
+impl Leniency {
+    fn outcome(self, is_incomplete: bool) -> Outcome {
+        if is_incomplete && !self.allow_incomplete { Outcome::Incomplete } else { Outcome::Success }
+    }
+}
+
+/// Bad arguments that clap cannot tell by itself. They end the program as those that it can.
+fn usage_error(message: &str) -> anyhow::Error {
+    clap::Error::raw(clap::error::ErrorKind::ArgumentConflict, format!("{message}\n")).into()
+}
+
 pub fn main() -> ExitCode {
-    let command = Command::parse();
+    let command = Command::parse_from(command_first(std::env::args_os().collect()));
     // kube logs the errors that a command goes on to report itself.
     start_logging(if matches!(command, Command::Operator(_)) {
         "info"
@@ -65,19 +89,51 @@ pub fn main() -> ExitCode {
     match run(command) {
         Ok(outcome) => ExitCode::from(outcome as u8),
         Err(error) => {
-            writeln!(io::stderr(), "error: {}", printable(&format!("{error:#}"))).ok();
+            if let Some(usage) = error.downcast_ref::<clap::Error>() {
+                usage.exit();
+            }
+            output::remark(&format!("error: {error:#}"));
             ExitCode::FAILURE
         }
     }
 }
 
+/// kubectl takes its flags before a command too, so people write `kubectl layerprint -n shop find`.
+fn command_first(mut arguments: Vec<OsString>) -> Vec<OsString> {
+    const WITH_VALUE: [&str; 8] = [
+        "-n",
+        "--namespace",
+        "-l",
+        "--selector",
+        "--context",
+        "--kubeconfig",
+        "--as",
+        "--as-group",
+    ];
+    let mut position = 1;
+    while let Some(argument) = arguments.get(position).and_then(|argument| argument.to_str()) {
+        match argument {
+            "-h" | "--help" | "-V" | "--version" => break,
+            flag if WITH_VALUE.contains(&flag) => position += 2,
+            flag if flag.starts_with('-') => position += 1,
+            _ => {
+                arguments[1..=position].rotate_right(1);
+                break;
+            }
+        }
+    }
+    arguments
+}
+
 fn run(command: Command) -> anyhow::Result<Outcome> {
     match command {
         Command::Scan(args) => args.run(),
+        Command::Diff(args) => args.run(),
         Command::Learn(args) => args.run(),
         Command::Model(args) => args.run(),
         Command::Popularity(args) => args.run(),
         Command::Find(args) => args.run(),
+        Command::Findings(args) => args.run(),
         Command::Export(args) => args.run(),
         Command::Operator(args) => args.run(),
         Command::Completions { shell } => {

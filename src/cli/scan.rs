@@ -1,99 +1,151 @@
 //! `layerprint scan`.
 
 mod gate;
+pub mod inspect;
+mod summary;
 mod table;
 
 use std::io::{self, Write};
-use std::time::Duration;
 
-use anyhow::Context;
-use jiff::Timestamp;
-
-use self::gate::Condition;
-use super::model_options::ModelOptions;
-use super::scan_options::{IndexOptions, ScanOptions};
-use super::{Outcome, output};
-use crate::advisory::{Assessment, DEFAULT_MAX_AGE, Feed, Source};
-use crate::export::{Document, Format, source_date_epoch};
-use crate::inventory::Sbom;
-use crate::text::printable;
-
-const DAY: u64 = 24 * 60 * 60;
+use self::gate::{Condition, Gate};
+use self::inspect::InspectOptions;
+use super::output::destination::{self, Destination};
+use super::{Leniency, Outcome, usage_error};
+use crate::advisory::{Assessment, inventory_gaps};
+use crate::export::page::Page;
+use crate::export::{Document, Format, creation_time, spreadsheet};
+use crate::query::{Backlog, Filter, Gap, Place, Subject, vulnerability_gap};
 
 #[derive(clap::Args)]
-#[command(after_help = "Exit codes: 0 done, 1 error, 2 bad arguments, \
-    3 a --fail-on condition holds, 4 printed but incomplete")]
+#[command(after_help = "Examples:
+  layerprint scan registry.example/shop:1.4
+  layerprint scan oci:layout --advisories osv --fail-on high -o findings -o sarif=shop.sarif
+
+Exit codes: 0 done, 1 error, 2 bad arguments, 3 a --fail-on condition holds, \
+4 written but incomplete")]
 pub struct Args {
-    /// A registry reference, oci:DIR, oci-archive:FILE, docker-archive:FILE or dir:PATH
+    /// A registry reference, oci:DIR, oci-archive:FILE, docker-archive:FILE, docker:NAME,
+    /// podman:NAME, dir:PATH or sbom:FILE
     image: String,
-    /// How to print the result
-    #[arg(short, long, value_name = "FORMAT", default_value = "table")]
-    output: Output,
+    /// How to write the result, and where if not to standard output; may be repeated
+    #[arg(short, long, value_name = "FORMAT[=FILE]", default_value = "table")]
+    output: Vec<Destination<Output>>,
     /// Exit with 3 if any of these is found; separate several with commas
     #[arg(long, value_name = "WHAT", value_delimiter = ',', ignore_case = true)]
     fail_on: Vec<Condition>,
-    /// Match the packages against OSV advisories from this folder or address
-    #[arg(long, value_name = "DIR|URL", env = "LAYERPRINT_ADVISORIES")]
-    #[arg(required_if_eq_any = gate::NEED_ADVISORIES.map(|value| ("fail_on", value)))]
-    advisories: Option<Source>,
-    /// The age at which advisories count as stale
-    #[arg(long, value_name = "DAYS", default_value_t = DEFAULT_MAX_AGE.as_secs() / DAY)]
-    advisories_max_age: u64,
+    /// List, and fail on, only findings that have a fix
+    #[arg(long, requires = "advisories")]
+    fixable: bool,
+    /// Who supplies the image, for CycloneDX and SPDX [default: whom its labels name]
+    #[arg(long, value_name = "NAME")]
+    supplier: Option<String>,
     #[command(flatten)]
-    model: ModelOptions,
+    leniency: Leniency,
     #[command(flatten)]
-    index: IndexOptions,
-    #[command(flatten)]
-    options: ScanOptions,
+    inspect: InspectOptions,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Output {
-    /// For people
+    /// For people: packages, findings and a summary
     Table,
+    /// The same without the packages
+    Findings,
     /// layerprint's own JSON, with every field
     Json,
     /// CycloneDX 1.6
     CyclonedxJson,
     /// SPDX 2.3
     SpdxJson,
+    /// SARIF 2.1.0, for code scanning
+    Sarif,
+    /// OpenVEX 0.2, with a statement for each finding
+    Openvex,
+    /// The findings, for a spreadsheet
+    Csv,
+    /// One page with charts, findings and packages
+    Html,
 }
 
 impl Args {
     pub fn run(self) -> anyhow::Result<Outcome> {
-        let created = source_date_epoch()?.unwrap_or_else(Timestamp::now);
-        let sbom = self.index.scan(&self.image, &self.options, &self.model)?;
-        let assessment = self.assess(&sbom)?;
-        let assessment = assessment.as_ref();
-        let document = Document { sbom: &sbom, assessment, created };
-        output::print(|out| match self.output {
-            Output::Table => table::write(out, &sbom, assessment),
+        self.check()?;
+        let created = creation_time()?;
+        let inspector = self.inspect.open()?;
+        let mut sbom = inspector.inventory(&self.image)?.sbom;
+        sbom.image.supplier = self.supplier.clone().or(sbom.image.supplier);
+        let mut assessment = inspector.assess(&sbom);
+        if let Some(assessment) = assessment.as_mut().filter(|_| self.fixable) {
+            keep_fixable(assessment);
+        }
+
+        let document = Document { sbom: &sbom, assessment: assessment.as_ref(), created };
+        destination::write_all(&self.output, |format, out| self.write(format, document, out))?;
+        let gate = Gate { conditions: &self.fail_on, leniency: self.leniency };
+        Ok(gate.judge(&sbom, assessment.as_ref()))
+    }
+
+    /// Refuses what could only give an empty answer, which would look like a clean one.
+    fn check(&self) -> anyhow::Result<()> {
+        let is_of_findings = |it: &Destination<_>| {
+            matches!(it.format, Output::Findings | Output::Csv | Output::Openvex)
+        };
+        if self.inspect.advisories.is_none() {
+            if self.fail_on.iter().any(|condition| condition.is_on_findings()) {
+                return Err(usage_error(
+                    "--fail-on needs --advisories to look for vulnerabilities",
+                ));
+            }
+            if self.output.iter().any(is_of_findings) {
+                return Err(usage_error("a format that has only findings needs --advisories"));
+            }
+        }
+        if self.fail_on.contains(&Condition::Exploited) && !self.inspect.triage.has_kev() {
+            return Err(usage_error(
+                "--fail-on exploited needs CISA's catalogue; give it with --kev",
+            ));
+        }
+        destination::check(&self.output)
+    }
+
+    fn write(&self, format: Output, document: Document<'_>, out: &mut dyn Write) -> io::Result<()> {
+        let Document { sbom, assessment, created } = document;
+        let place = &Place::outside_a_cluster(sbom);
+        let subjects = &[Subject { place, sbom, assessment }];
+        let filter = Filter { fixable: self.fixable, ..Filter::default() };
+        let backlog = || Backlog::of(subjects, filter);
+        match format {
+            Output::Table => {
+                table::packages(out, sbom)?;
+                table::findings_and_summary(out, &subjects[0], &backlog())
+            }
+            Output::Findings => table::findings_and_summary(out, &subjects[0], &backlog()),
             Output::Json => document.write(Format::Json, out),
             Output::CyclonedxJson => document.write(Format::CyclonedxJson, out),
             Output::SpdxJson => document.write(Format::SpdxJson, out),
-        })?;
-
-        let (outcome, reasons) = gate::judge(&self.fail_on, &sbom, assessment);
-        for reason in reasons {
-            writeln!(io::stderr(), "{}", printable(&reason)).ok();
+            Output::Sarif => document.write(Format::Sarif, out),
+            Output::Openvex => document.write(Format::Openvex, out),
+            Output::Csv => spreadsheet::write(out, &backlog()),
+            Output::Html => {
+                // An assessment's gap holds those of the inventory.
+                let unread = if assessment.is_none() { inventory_gaps(sbom) } else { Vec::new() };
+                let reasons = vulnerability_gap(assessment).into_iter().chain(unread);
+                let gap = |reason| Gap { origin: place.origin.clone(), reason };
+                let gaps: &Vec<_> = &reasons.map(gap).collect();
+                let facts = &summary::identity(sbom, assessment);
+                Page { title: &sbom.image.name, facts, subjects, filter, gaps, created }.write(out)
+            }
         }
-        Ok(outcome)
     }
+}
 
-    fn assess(&self, sbom: &Sbom) -> anyhow::Result<Option<Assessment>> {
-        let Some(source) = self.advisories.clone() else { return Ok(None) };
-        let scratch;
-        let cache = if let Some(folder) = self.options.cache_folder() {
-            folder.join("advisories")
-        } else {
-            scratch = tempfile::tempdir().context("could not make a folder for the advisories")?;
-            scratch.path().to_owned()
-        };
-        let max_age = Duration::from_secs(self.advisories_max_age.saturating_mul(DAY));
-        let feed = Feed::new(source, &cache, max_age);
-        let spinner = output::progress_bar("Reading advisories", 1, "{elapsed}");
-        spinner.enable_steady_tick(Duration::from_millis(250));
-        feed.fetch_for(sbom);
-        Ok(Some(feed.assess(sbom)))
+/// The counts go on covering every finding, and the message says why the list is shorter.
+fn keep_fixable(Assessment { summary, findings }: &mut Assessment) {
+    let all = findings.len();
+    findings.retain(|finding| finding.fixed_version.is_some());
+    if let left_out @ 1.. = all - findings.len() {
+        let note = format!("findings without a fix, which are counted but not listed: {left_out}");
+        let earlier = summary.message.take().map(|it| it + "; ").unwrap_or_default();
+        summary.message = Some(earlier + &note);
     }
 }

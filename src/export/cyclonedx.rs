@@ -1,19 +1,19 @@
 //! CycloneDX 1.6. Components are one flat list, since not every reader descends into nested ones.
 
-use std::collections::BTreeMap;
-
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::dependencies::{self, Dependency};
 use super::evidence::Evidence;
 use super::facts::{self, Fact};
 use super::lazy::Lazy;
+use super::provenance::{Checksum, Supplier};
 use super::vulnerabilities::{self, Vulnerability};
 use super::{Document, TOOL, TOOL_VERSION, license};
 use crate::inventory::{Ecosystem, Os, Package, Sbom};
 
-const IMAGE: &str = "image";
-const OS: &str = "os";
+pub const IMAGE: &str = "image";
+pub const OS: &str = "os";
 /// The schema's limit, in characters.
 const MAX_VERSION: usize = 1024;
 
@@ -40,6 +40,8 @@ struct Component<'a> {
     #[serde(rename = "type")]
     kind: &'static str,
     #[serde(skip_serializing_if = "Option::is_none")]
+    supplier: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     group: Option<&'a str>,
     name: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -48,6 +50,8 @@ struct Component<'a> {
     description: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     purl: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    cpe: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     swid: Option<Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -82,14 +86,6 @@ enum Name<'a> {
     Text(&'a str),
 }
 
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct Dependency {
-    #[serde(rename = "ref")]
-    reference: String,
-    depends_on: Vec<String>,
-}
-
 pub fn bom(document: &Document<'_>) -> impl Serialize {
     let sbom = document.sbom;
     let components = || {
@@ -97,7 +93,7 @@ pub fn bom(document: &Document<'_>) -> impl Serialize {
         sbom.os.iter().map(|os| operating_system(os, sbom)).chain(packages)
     };
     // No scanner can promise that it has recognised everything.
-    let aggregate = if sbom.problems.is_empty() { "unknown" } else { "incomplete" };
+    let aggregate = if document.is_complete() { "unknown" } else { "incomplete" };
     Bom {
         format: "CycloneDX",
         spec_version: "1.6",
@@ -105,11 +101,12 @@ pub fn bom(document: &Document<'_>) -> impl Serialize {
         version: 1,
         metadata: json!({
             "timestamp": document.timestamp(),
+            "authors": [{"name": TOOL}],
             "tools": {"components": [{"type": "application", "name": TOOL, "version": TOOL_VERSION}]},
             "component": container(document),
         }),
         components: Lazy(components),
-        dependencies: containment(sbom),
+        dependencies: dependencies::graph(sbom),
         compositions: json!([{"aggregate": aggregate, "assemblies": [IMAGE]}]),
         vulnerabilities: document.assessment.and_then(vulnerabilities::list),
     }
@@ -121,13 +118,14 @@ pub fn reference(package_id: &str) -> String {
 }
 
 fn container<'a>(document: &Document<'a>) -> Component<'a> {
-    let sha256 = facts::image_sha256(document.sbom);
+    let image = &document.sbom.image;
     Component {
         reference: IMAGE.to_owned(),
         kind: "container",
-        name: &document.sbom.image.name,
-        version: document.sbom.image.digest.as_deref(),
-        hashes: sha256.map(|digits| json!([{"alg": "SHA-256", "content": digits}])),
+        supplier: Supplier::of_image(image).map(supplier),
+        name: &image.name,
+        version: image.digest.as_deref(),
+        hashes: hashes(image.digest.as_deref()),
         properties: facts::of_image(document),
         ..Component::default()
     }
@@ -137,11 +135,13 @@ fn operating_system<'a>(os: &'a Os, sbom: &'a Sbom) -> Component<'a> {
     Component {
         reference: OS.to_owned(),
         kind: "operating-system",
+        supplier: Supplier::of_distribution(os).map(supplier),
         name: facts::distribution(os, sbom),
         // Syft, and so Grype, take the distribution's own id from here.
         swid: Some(json!({"tagId": os.id, "name": os.id})),
         version: version(os.version.as_deref()),
         description: os.pretty_name.as_deref(),
+        properties: facts::of_distribution(os),
         ..Component::default()
     }
 }
@@ -154,10 +154,13 @@ fn library<'a>(package: &'a Package, sbom: &Sbom) -> Component<'a> {
     Component {
         reference: reference(&package.id),
         kind: "library",
+        supplier: package.supplier.as_deref().and_then(Supplier::parse).map(supplier),
         group,
         name,
         version: version(package.version.as_deref()),
         purl: Some(&package.purl),
+        cpe: package.cpe.as_deref(),
+        hashes: hashes(package.checksum.as_deref()),
         licenses: licenses(&package.licenses),
         evidence: Some(Evidence::of(package)),
         properties: facts::of_package(package, sbom)
@@ -166,6 +169,17 @@ fn library<'a>(package: &'a Package, sbom: &Sbom) -> Component<'a> {
             .collect(),
         ..Component::default()
     }
+}
+
+fn supplier(Supplier { name, email }: Supplier) -> Value {
+    match email {
+        Some(email) => json!({"name": name, "contact": [{"email": email}]}),
+        None => json!({"name": name}),
+    }
+}
+
+fn hashes(checksum: Option<&str>) -> Option<Value> {
+    Checksum::parse(checksum).map(|it| json!([{"alg": it.algorithm, "content": it.digits}]))
 }
 
 /// Distributions' advisories name source packages, and Trivy reads those from nowhere else.
@@ -197,22 +211,4 @@ fn licenses(texts: &[String]) -> Vec<Choice<'_>> {
         Choice::Single { license: License { name, acknowledgement } }
     });
     single.collect()
-}
-
-/// The image holds its distribution and that its packages; a package holds what it bundles.
-fn containment(sbom: &Sbom) -> Vec<Dependency> {
-    let mut contents = BTreeMap::<String, Vec<String>>::new();
-    contents.insert(IMAGE.to_owned(), sbom.os.iter().map(|_| OS.to_owned()).collect());
-    for package in &sbom.packages {
-        let holder = match &package.parent {
-            Some(parent) => reference(parent),
-            None if package.ecosystem.is_os() && sbom.os.is_some() => OS.to_owned(),
-            None => IMAGE.to_owned(),
-        };
-        contents.entry(holder).or_default().push(reference(&package.id));
-    }
-    contents
-        .into_iter()
-        .map(|(reference, depends_on)| Dependency { reference, depends_on })
-        .collect()
 }

@@ -47,7 +47,7 @@ impl<'a> Evidence<'a> {
                 &[Method { technique: "filename", confidence: 0.5 }]
             }
             Fingerprint => &const { [contents(0.9)] },
-            Inferred => &const { [contents(0.5)] },
+            Inferred => &[Method { technique: "source-code-analysis", confidence: 0.6 }],
             Modified => &const { [metadata(0.5), contents(0.0)] },
             Conflict => &const { [metadata(0.0), contents(0.9)] },
         };

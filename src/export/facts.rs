@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::Document;
+use crate::advisory::Finding;
 use crate::inventory::{Os, Package, Sbom};
 
 #[derive(Debug, Serialize)]
@@ -30,9 +31,27 @@ pub fn of_package(package: &Package, sbom: &Sbom) -> Vec<Fact> {
     facts.add("layerprint:source:name", source.map(|source| &source.name));
     facts.add("layerprint:source:version", source.and_then(|source| source.version.as_ref()));
     facts.add("layerprint:ownedByOs", package.owned_by_os.then_some(true));
+    facts.add("layerprint:thirdParty", package.third_party.then_some(true));
+    facts.add("layerprint:guessed", package.guessed.then_some(true));
+    facts.add("layerprint:inside", &package.parent);
     facts.add("layerprint:claimedVersion", &package.claimed_version);
     facts.add("layerprint:closestVersion", &package.closest_versions);
     facts.add("layerprint:modifiedFile", &package.modified_files);
+    facts.0
+}
+
+pub fn of_finding(finding: &Finding) -> Vec<Fact> {
+    let mut facts = Facts::default();
+    facts.add("layerprint:exploited", finding.exploited);
+    facts.add("layerprint:epss", finding.epss);
+    facts.0
+}
+
+pub fn of_distribution(os: &Os) -> Vec<Fact> {
+    let mut facts = Facts::default();
+    facts.add("layerprint:os:id", [&os.id]);
+    facts.add("layerprint:os:supportEnd", &os.support_end);
+    facts.add("layerprint:os:repository", &os.repositories);
     facts.0
 }
 
@@ -42,13 +61,24 @@ pub fn of_image(document: &Document<'_>) -> Vec<Fact> {
     let mut facts = Facts::default();
     facts.add("layerprint:platform", &image.platform);
     facts.add("layerprint:layer:digest", &image.layers);
-    facts.add("layerprint:complete", [problems.is_empty()]);
+    facts.add("layerprint:baseLayers", image.base_layers);
+    facts.add("layerprint:complete", [document.is_complete()]);
     facts.add("layerprint:problem", problems.iter().map(|it| format!("{}: {}", it.path, it.cause)));
     facts.add("layerprint:coverage:files", [coverage.files]);
     facts.add("layerprint:coverage:unaccountedFiles", [coverage.unaccounted_files]);
     facts.add(
         "layerprint:coverage:unrecognized",
         coverage.unrecognized.iter().map(|folder| &folder.path),
+    );
+    facts.add(
+        "layerprint:coverage:unrecognizedFiles",
+        coverage.unrecognized.iter().map(|it| it.files),
+    );
+    facts.add("layerprint:coverage:unidentifiedPrograms", coverage.unidentified_programs);
+    facts.add("layerprint:coverage:unidentified", coverage.unidentified.iter().map(|it| &it.path));
+    facts.add(
+        "layerprint:advisories:endOfLife",
+        summary.and_then(|it| it.end_of_life.then_some(true)),
     );
     facts.add("layerprint:advisories:state", summary.map(|summary| summary.state));
     facts
@@ -65,10 +95,4 @@ pub fn distribution<'a>(os: &'a Os, sbom: &'a Sbom) -> &'a str {
         None | Some(("opensuse" | "suse", _)) => &os.id,
         Some((namespace, _)) => namespace,
     }
-}
-
-/// The hex digits of the image's manifest digest, if that is a SHA-256.
-pub fn image_sha256(sbom: &Sbom) -> Option<&str> {
-    let digits = sbom.image.digest.as_deref()?.strip_prefix("sha256:")?;
-    (digits.len() == 64 && digits.bytes().all(|digit| digit.is_ascii_hexdigit())).then_some(digits)
 }

@@ -1,11 +1,17 @@
-//! An SBOM as a standard document. The same [`Document`] always gives the same bytes.
+//! Results as standard documents, and as a page. The same input always gives the same bytes.
 
 mod cyclonedx;
+mod dependencies;
 mod evidence;
 mod facts;
 mod lazy;
 mod license;
+mod openvex;
+pub mod page;
+mod provenance;
+mod sarif;
 mod spdx;
+pub mod spreadsheet;
 mod vulnerabilities;
 
 use std::io::{self, BufWriter, Write};
@@ -15,8 +21,8 @@ use serde::Serialize;
 use sha2::{Digest, Sha256};
 use uuid::Uuid;
 
-use crate::advisory::Assessment;
-use crate::inventory::Sbom;
+use crate::advisory::{Assessment, Finding, inventory_gaps};
+use crate::inventory::{Package, Sbom};
 
 const BUFFER_BYTES: usize = 64 << 10;
 const TOOL: &str = env!("CARGO_PKG_NAME");
@@ -27,6 +33,8 @@ pub enum Format {
     Json,
     CyclonedxJson,
     SpdxJson,
+    Sarif,
+    Openvex,
 }
 
 #[derive(Debug, Clone, Copy, Serialize)]
@@ -39,22 +47,27 @@ pub struct Document<'a> {
     pub created: Timestamp,
 }
 
-impl Document<'_> {
+impl<'a> Document<'a> {
     pub fn write(&self, format: Format, out: &mut dyn Write) -> io::Result<()> {
-        // JSON is written a few bytes at a time, too few for a call through `dyn` each.
-        let out = &mut BufWriter::with_capacity(BUFFER_BYTES, out);
         match format {
-            Format::Json => serde_json::to_writer_pretty(&mut *out, self),
-            Format::CyclonedxJson => serde_json::to_writer_pretty(&mut *out, &cyclonedx::bom(self)),
-            Format::SpdxJson => {
-                serde_json::to_writer_pretty(&mut *out, &spdx::Builder::new(*self).document())
-            }
-        }?;
-        writeln!(out)?;
-        out.flush()
+            Format::Json => write_json(out, self),
+            Format::CyclonedxJson => write_json(out, &cyclonedx::bom(self)),
+            Format::SpdxJson => write_json(out, &spdx::Builder::new(*self).document()),
+            Format::Sarif => write_json(out, &sarif::log(self)),
+            Format::Openvex => write_json(out, &openvex::document(self)),
+        }
     }
 
-    /// Both standards want an id that no other document has, so it is a hash of the contents.
+    /// Each finding with its package.
+    fn findings(&self) -> impl Iterator<Item = (&'a Finding, &'a Package)> + use<'a> {
+        crate::query::findings_in(self.sbom, self.assessment)
+    }
+
+    fn is_complete(&self) -> bool {
+        inventory_gaps(self.sbom).is_empty()
+    }
+
+    /// The standards want an id that no other document has, so it is a hash of the contents.
     fn id(&self) -> Uuid {
         let contents = serde_json::to_vec(&(TOOL_VERSION, self.timestamp(), self));
         let digest = Sha256::digest(contents.expect("an SBOM has only string keys"));
@@ -67,17 +80,26 @@ impl Document<'_> {
     }
 }
 
+/// Indented, and with a last newline.
+pub fn write_json(out: &mut dyn Write, value: &impl Serialize) -> io::Result<()> {
+    // JSON is written a few bytes at a time, too few for a call through `dyn` each.
+    let mut out = BufWriter::with_capacity(BUFFER_BYTES, out);
+    serde_json::to_writer_pretty(&mut out, value)?;
+    writeln!(out)?;
+    out.flush()
+}
+
 #[derive(Debug, thiserror::Error)]
 #[error("SOURCE_DATE_EPOCH must be a number of seconds since 1970, not {0:?}")]
 pub struct BadEpoch(String);
 
-/// The time in `SOURCE_DATE_EPOCH`, with which reproducible builds replace the clock.
-pub fn source_date_epoch() -> Result<Option<Timestamp>, BadEpoch> {
+/// Now, or the time in `SOURCE_DATE_EPOCH`, with which reproducible builds replace the clock.
+pub fn creation_time() -> Result<Timestamp, BadEpoch> {
     let Some(text) = std::env::var_os("SOURCE_DATE_EPOCH").filter(|text| !text.is_empty()) else {
-        return Ok(None);
+        return Ok(Timestamp::now());
     };
     let text = text.to_string_lossy();
     let seconds = text.parse().ok().filter(|&seconds| seconds >= 0);
     let time = seconds.and_then(|seconds| Timestamp::from_second(seconds).ok());
-    time.map(Some).ok_or_else(|| BadEpoch(text.into_owned()))
+    time.ok_or_else(|| BadEpoch(text.into_owned()))
 }

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::facts::{self, Fact};
 use super::lazy::Lazy;
+use super::provenance::{Checksum, Supplier};
 use super::{Document, TOOL, TOOL_VERSION, license};
 use crate::inventory::{Os, Package, Sbom};
 
@@ -41,7 +42,7 @@ struct Element<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     version_info: Option<&'a str>,
     primary_package_purpose: &'static str,
-    supplier: &'static str,
+    supplier: String,
     download_location: &'static str,
     files_analyzed: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -54,8 +55,8 @@ struct Element<'a> {
     source_info: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     license_declared: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    external_refs: Option<[Reference<'a>; 1]>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    external_refs: Vec<Reference<'a>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     annotations: Vec<Annotation<'a>>,
 }
@@ -117,31 +118,46 @@ impl<'a> Builder<'a> {
     pub fn document(&self) -> impl Serialize {
         let sbom = self.document.sbom;
         let packages = || {
-            let os = sbom.os.iter().map(|os| operating_system(os, sbom));
+            let os = sbom.os.iter().map(|os| self.operating_system(os));
             let libraries = sbom.packages.iter().map(|package| self.library(package));
             std::iter::once(self.container()).chain(os).chain(libraries)
         };
+        let author = format!("Organization: {TOOL}");
         Spdx {
             version: "SPDX-2.3",
             data_license: "CC0-1.0",
             id: DOCUMENT,
             name: &sbom.image.name,
             document_namespace: format!("https://layerprint.dev/spdx/{}", self.document.id()),
-            creation_info: json!({"created": self.created, "creators": [self.creator]}),
+            creation_info: json!({"created": self.created, "creators": [author, self.creator]}),
             packages: Lazy(packages),
             has_extracted_licensing_infos: &self.extracted,
-            relationships: Lazy(|| relationships(sbom)),
+            relationships: Lazy(|| relationships(sbom, self.document.is_complete())),
         }
     }
 
     fn container(&self) -> Element<'_> {
         let sbom = self.document.sbom;
-        let checksum = |digits| json!([{"algorithm": "SHA256", "checksumValue": digits}]);
         Element {
             version_info: sbom.image.digest.as_deref(),
-            checksums: facts::image_sha256(sbom).map(checksum),
+            supplier: supplier(Supplier::of_image(&sbom.image)),
+            checksums: checksums(sbom.image.digest.as_deref()),
             annotations: self.annotations(facts::of_image(&self.document)),
             ..element(IMAGE.to_owned(), &sbom.image.name, "CONTAINER")
+        }
+    }
+
+    fn operating_system(&self, os: &'a Os) -> Element<'_> {
+        Element {
+            version_info: os.version.as_deref(),
+            supplier: supplier(Supplier::of_distribution(os)),
+            description: os.pretty_name.as_deref(),
+            annotations: self.annotations(facts::of_distribution(os)),
+            ..element(
+                OS.to_owned(),
+                facts::distribution(os, self.document.sbom),
+                "OPERATING_SYSTEM",
+            )
         }
     }
 
@@ -151,16 +167,16 @@ impl<'a> Builder<'a> {
             let version = source.version.as_ref().or(package.version.as_ref());
             format!("built package from: {} {}", source.name, version.map_or("", String::as_str))
         });
+        let purl = Reference { category: "PACKAGE-MANAGER", kind: "purl", locator: &package.purl };
+        let cpe = |locator| Reference { category: "SECURITY", kind: "cpe23Type", locator };
         Element {
             version_info: package.version.as_deref(),
+            supplier: supplier(package.supplier.as_deref().and_then(Supplier::parse)),
+            checksums: checksums(package.checksum.as_deref()),
             package_file_name: Some(&package.location),
             source_info,
             license_declared: Some(self.license(&package.licenses)),
-            external_refs: Some([Reference {
-                category: "PACKAGE-MANAGER",
-                kind: "purl",
-                locator: &package.purl,
-            }]),
+            external_refs: std::iter::once(purl).chain(package.cpe.as_deref().map(cpe)).collect(),
             annotations: self.annotations(facts::of_package(package, self.document.sbom)),
             ..element(element_id(&package.id), &package.name, "LIBRARY")
         }
@@ -182,12 +198,18 @@ impl<'a> Builder<'a> {
     }
 }
 
-fn operating_system<'a>(os: &'a Os, sbom: &'a Sbom) -> Element<'a> {
-    Element {
-        version_info: os.version.as_deref(),
-        description: os.pretty_name.as_deref(),
-        ..element(OS.to_owned(), facts::distribution(os, sbom), "OPERATING_SYSTEM")
+/// Metadata does not say whether a supplier is a person.
+fn supplier(supplier: Option<Supplier>) -> String {
+    match supplier {
+        Some(Supplier { name, email: Some(email) }) => format!("Organization: {name} ({email})"),
+        Some(Supplier { name, email: None }) => format!("Organization: {name}"),
+        None => NOASSERTION.to_owned(),
     }
+}
+
+fn checksums(checksum: Option<&str>) -> Option<Value> {
+    let Checksum { algorithm, digits } = Checksum::parse(checksum)?;
+    Some(json!([{"algorithm": algorithm.replace('-', ""), "checksumValue": digits.to_lowercase()}]))
 }
 
 fn element<'a>(id: String, name: &'a str, purpose: &'static str) -> Element<'a> {
@@ -195,7 +217,7 @@ fn element<'a>(id: String, name: &'a str, purpose: &'static str) -> Element<'a> 
         id,
         name,
         primary_package_purpose: purpose,
-        supplier: NOASSERTION,
+        supplier: NOASSERTION.to_owned(),
         download_location: NOASSERTION,
         ..Element::default()
     }
@@ -205,7 +227,7 @@ fn element_id(package_id: &str) -> String {
     format!("SPDXRef-Package-{package_id}")
 }
 
-fn relationships(sbom: &Sbom) -> impl Iterator<Item = Relationship> {
+fn relationships(sbom: &Sbom, is_complete: bool) -> impl Iterator<Item = Relationship> {
     let contains = |holder: &str, held: &str| Relationship {
         spdx_element_id: holder.to_owned(),
         kind: "CONTAINS",
@@ -219,9 +241,15 @@ fn relationships(sbom: &Sbom) -> impl Iterator<Item = Relationship> {
         };
         contains(holder, &element_id(&package.id))
     });
+    let requirements = sbom.packages.iter().flat_map(move |package| {
+        package.depends_on.iter().map(move |required| Relationship {
+            kind: "DEPENDS_ON",
+            ..contains(&element_id(&package.id), &element_id(required))
+        })
+    });
     // SPDX's way to say that the image holds more than is listed.
-    let more = (!sbom.problems.is_empty()).then(|| contains(IMAGE, NOASSERTION));
+    let more = (!is_complete).then(|| contains(IMAGE, NOASSERTION));
     let os = sbom.os.as_ref().map(|_| contains(IMAGE, OS));
     let image = Relationship { kind: "DESCRIBES", ..contains(DOCUMENT, IMAGE) };
-    std::iter::once(image).chain(os).chain(packages).chain(more)
+    std::iter::once(image).chain(os).chain(packages).chain(requirements).chain(more)
 }

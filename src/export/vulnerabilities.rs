@@ -1,10 +1,13 @@
-//! Findings as CycloneDX vulnerabilities.
+//! Findings as CycloneDX vulnerabilities, and the sentences that every format says of one.
 
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::cyclonedx::reference;
-use crate::advisory::{Assessment, Finding, Severity, State};
+use super::facts::{self, Fact};
+use crate::advisory::triage::Exception;
+use crate::advisory::{Assessment, Finding, Severity};
+use crate::query::link;
 
 #[derive(Serialize)]
 pub struct Vulnerability<'a> {
@@ -19,7 +22,10 @@ pub struct Vulnerability<'a> {
     recommendation: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     analysis: Option<Value>,
+    advisories: Value,
     affects: Value,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    properties: Vec<Fact>,
 }
 
 #[derive(Serialize)]
@@ -35,30 +41,65 @@ struct Rating<'a> {
 
 /// An empty list says that there are none, so it is written only if everything was checked.
 pub fn list(assessment: &Assessment) -> Option<Vec<Vulnerability<'_>>> {
-    let is_known = assessment.summary.state == State::Current || !assessment.findings.is_empty();
+    let is_known = assessment.summary.gap().is_none() || !assessment.findings.is_empty();
     is_known.then(|| assessment.findings.iter().map(vulnerability).collect())
 }
 
 fn vulnerability(finding: &Finding) -> Vulnerability<'_> {
     let alias = |id: &String| json!({"id": id, "source": source(id)});
-    let upgrade = |version| format!("Upgrade {} to {version}.", finding.package);
-    let doubt = || {
-        let detail = format!(
-            "The package could not be identified for certain. Release {} is affected.",
-            finding.version
-        );
-        json!({"state": "in_triage", "detail": detail})
-    };
+    let in_doubt = || json!({"state": "in_triage", "detail": doubt(finding)});
     Vulnerability {
         id: &finding.id,
         source: source(&finding.id),
         references: finding.aliases.iter().map(alias).collect(),
         ratings: [rating(finding)],
         description: &finding.title,
-        recommendation: finding.fixed_version.as_ref().map(upgrade),
-        analysis: finding.possible.then(doubt),
+        recommendation: finding.fixed_version.as_ref().map(|_| remedy(finding)),
+        analysis: finding
+            .exception
+            .as_ref()
+            .map(analysis)
+            .or_else(|| finding.possible.then(in_doubt)),
+        advisories: json!([{"url": link(&finding.id)}]),
         affects: json!([{"ref": reference(&finding.package_id)}]),
+        properties: facts::of_finding(finding),
     }
+}
+
+/// An exception in CycloneDX's words for VEX.
+fn analysis(exception: &Exception) -> Value {
+    let mut analysis = match exception.status.as_str() {
+        "not_affected" => json!({"state": "not_affected"}),
+        "fixed" => json!({"state": "resolved"}),
+        _ => json!({"state": "exploitable", "response": ["will_not_fix"]}),
+    };
+    analysis["detail"] = acceptance(exception).into();
+    // CycloneDX has nothing for code that an adversary cannot control.
+    analysis["justification"] = match exception.justification.as_deref() {
+        Some("component_not_present" | "vulnerable_code_not_present") => "code_not_present",
+        Some("vulnerable_code_not_in_execute_path") => "code_not_reachable",
+        Some("inline_mitigations_already_exist") => "protected_by_mitigating_control",
+        _ => return analysis,
+    }
+    .into();
+    analysis
+}
+
+pub fn remedy(finding: &Finding) -> String {
+    match &finding.fixed_version {
+        Some(version) => format!("Upgrade {} to {version}.", finding.package),
+        None => "No fix is known.".to_owned(),
+    }
+}
+
+pub fn doubt(finding: &Finding) -> String {
+    let version = &finding.version;
+    format!("The package could not be identified for certain. Release {version} is affected.")
+}
+
+pub fn acceptance(exception: &Exception) -> String {
+    let until = exception.expires.map(|time| format!(" until {time:.0}")).unwrap_or_default();
+    format!("Accepted by {}{until}: {}", exception.source, exception.reason)
 }
 
 /// Named as Dependency-Track names them.

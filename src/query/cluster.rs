@@ -13,6 +13,8 @@ const NAMESPACE_KINDS: [(&str, &str); 2] = [("", "Namespace"), ("project.openshi
 
 pub struct Cluster {
     pub client: Client,
+    /// The name of the kubeconfig's context.
+    pub context: Option<String>,
     /// Those that the caller's kubeconfig names for this cluster.
     pub known_namespaces: BTreeSet<String>,
     /// Whether the network is slower than compressing.
@@ -64,45 +66,35 @@ impl From<api::Error> for Error {
     }
 }
 
-/// The namespaces to search.
-pub(super) struct Scope {
-    pub namespaces: BTreeSet<String>,
-    /// Whether they are only candidates, of which the caller may read some.
-    pub is_guess: bool,
-}
-
 impl Cluster {
     /// The whole contents of one report.
     pub async fn contents(&self, namespace: &str, name: &str) -> Result<Contents, Error> {
-        let read = async || {
-            let reports = Api::<ContainerSBOM>::namespaced(self.client.clone(), namespace);
-            match reports.get(name).await {
-                Err(kube::Error::Api(status)) if status.is_not_found() && names_one(&status) => {
-                    Err(Error::NoSuchReport(namespace.to_owned(), name.to_owned()))
-                }
-                report => Ok(api::read_contents(&self.client, report?).await?),
-            }
-        };
-        match read().await {
+        self.contents_of(self.report(namespace, name).await?).await
+    }
+
+    pub(super) async fn contents_of(&self, report: ContainerSBOM) -> Result<Contents, Error> {
+        let (namespace, name) = (report.namespace().unwrap_or_default(), report.name_any());
+        match api::read_contents(&self.client, report).await {
             // The operator has replaced the contents since the report was read.
-            Err(Error::Report(api::Error::MissingChunk(_))) => read().await,
-            result => result,
+            Err(api::Error::MissingChunk(_)) => {
+                Ok(api::read_contents(&self.client, self.report(&namespace, &name).await?).await?)
+            }
+            result => Ok(result?),
+        }
+    }
+
+    pub(super) async fn report(&self, namespace: &str, name: &str) -> Result<ContainerSBOM, Error> {
+        match Api::namespaced(self.client.clone(), namespace).get(name).await {
+            Err(kube::Error::Api(status)) if status.is_not_found() && names_one(&status) => {
+                Err(Error::NoSuchReport(namespace.to_owned(), name.to_owned()))
+            }
+            report => Ok(report?),
         }
     }
 
     /// Kubernetes cannot say in which namespaces a caller may read, so for one who may not read
-    /// them all, this is every namespace that they know of.
-    pub(super) async fn scope(&self) -> Result<Scope, Error> {
-        let cached = ListParams::default().match_any();
-        let reports = Api::<ContainerSBOM>::all(self.client.clone());
-        match reports.list_metadata(&cached).await.map_err(Error::from) {
-            Ok(list) => {
-                let namespaces = list.iter().filter_map(ResourceExt::namespace).collect();
-                return Ok(Scope { namespaces, is_guess: false });
-            }
-            Err(Error::Forbidden(_)) => {}
-            Err(error) => return Err(error),
-        }
+    /// them all, these are the candidates: every namespace that they know of.
+    pub(super) async fn known_namespaces(&self) -> Result<BTreeSet<String>, Error> {
         let mut namespaces = self.known_namespaces.clone();
         for (group, kind) in NAMESPACE_KINDS {
             let resource = ApiResource::from_gvk(&GroupVersionKind::gvk(group, "v1", kind));
@@ -113,7 +105,7 @@ impl Cluster {
                 Err(error) => return Err(error),
             }
         }
-        Ok(Scope { namespaces, is_guess: true })
+        Ok(namespaces)
     }
 }
 

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use super::BadQuestion;
-use crate::advisory::Version;
+use crate::ecosystem::version::Version;
 use crate::inventory::Ecosystem;
 
 /// A sign comes before those that it starts with.

@@ -1,13 +1,29 @@
-//! Answers questions from a cluster's reports, with the caller's own permissions.
+//! Answers questions about images: those of a cluster's reports, with the caller's own
+//! permissions, or any that are at hand.
 
 mod answer;
+mod backlog;
+mod catalog;
 mod cluster;
 mod constraint;
+mod diff;
 mod listing;
+mod packages;
+mod place;
 mod question;
-mod search;
+mod selection;
+mod stock;
+mod survey;
+mod upgrades;
 
-pub use answer::{Answer, Gap, Match, Origin};
+pub use answer::{Answer, Match};
+pub use backlog::{Affected, Backlog, Filter, Item, Provenance, link};
 pub use cluster::{Cluster, Error};
+pub use diff::{Change, Changes, Diff};
+pub use packages::{Packages, findings_in, title};
+pub use place::{Origin, Place, Subject};
 pub use question::{BadQuestion, Question};
-pub use search::Search;
+pub use selection::{LabelTest, Period, Selection, When};
+pub use stock::{Purpose, Stock, vulnerability_gap};
+pub use survey::{Detail, Gap, Reach, Reading, Survey};
+pub use upgrades::Upgrade;

@@ -5,7 +5,7 @@ use std::str::FromStr;
 use wildmatch::WildMatch;
 
 use super::constraint::Constraint;
-use crate::advisory::Finding;
+use crate::advisory::{Finding, has_uncertain_version};
 use crate::inventory::{Ecosystem, Package, PurlError, Release};
 
 #[derive(Debug, Clone)]
@@ -32,10 +32,8 @@ pub enum BadQuestion {
 pub(super) enum Fit {
     Yes,
     No,
-    /// Its version is not known, and nothing speaks against it.
+    /// Its version is not certain, so it may be any.
     Possibly,
-    /// Its version is not known, and none of the closest releases fits.
-    Unlikely,
 }
 
 impl FromStr for Question {
@@ -113,15 +111,12 @@ impl Question {
             let results = self.constraints.iter().map(|each| each.accepts(ecosystem, version));
             results.into_iter().find(|result| *result != Some(true)).unwrap_or(Some(true))
         };
-        let closest = &package.closest_versions;
         match version.and_then(accepts) {
+            _ if self.constraints.is_empty() => Fit::Yes,
+            _ if has_uncertain_version(package) => Fit::Possibly,
             Some(true) => Fit::Yes,
             Some(false) => Fit::No,
-            None if self.constraints.is_empty() => Fit::Yes,
-            None if closest.is_empty() || closest.iter().any(|it| accepts(it) != Some(false)) => {
-                Fit::Possibly
-            }
-            None => Fit::Unlikely,
+            None => Fit::Possibly,
         }
     }
 

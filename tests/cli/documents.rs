@@ -6,14 +6,10 @@ use layerprint::export::Format;
 use layerprint::inventory::{Problem, Sbom};
 use serde_json::{Value, json};
 
-use crate::fixture::{awkward, render};
+use crate::fixture::{assessment, awkward, items, render};
 
 fn documents(sbom: &Sbom) -> [Value; 2] {
     [Format::CyclonedxJson, Format::SpdxJson].map(|it| render(sbom, None, it).parse().unwrap())
-}
-
-fn items(list: &Value) -> &[Value] {
-    list.as_array().unwrap()
 }
 
 fn named<'a>(list: &'a Value, name: &str) -> &'a Value {
@@ -57,19 +53,66 @@ fn epochs_dots_and_licence_exceptions_survive() {
 }
 
 #[test]
-fn every_package_is_held_by_exactly_one_thing_that_exists() {
-    let sbom = awkward();
-    let [cyclonedx, spdx] = documents(&sbom);
-    let ids = |list: &Value, key| -> HashSet<_> {
-        items(list).iter().map(|it| it[key].to_string()).collect()
+fn the_image_leads_to_every_package_and_directly_only_to_those_that_nothing_requires() {
+    let [cyclonedx, spdx] = documents(&awkward());
+    let required_by = |id: &Value| {
+        let entry = items(&cyclonedx["dependencies"]).iter().find(|it| it["ref"] == *id);
+        entry.map_or(&[][..], |entry| items(&entry["dependsOn"]))
     };
+    let direct = required_by(&json!("image"));
+    let (mut reached, mut pending) = (HashSet::new(), Vec::from_iter(direct));
+    while let Some(id) = pending.pop() {
+        pending.extend(reached.insert(id).then(|| required_by(id)).into_iter().flatten());
+    }
+    assert_eq!(reached, items(&cyclonedx["components"]).iter().map(|it| &it["bom-ref"]).collect());
+    assert_eq!(required_by(&json!("package-1")), ["package-4", "package-5"]);
+    assert!(direct.contains(&json!("package-1")) && !direct.contains(&json!("package-5")));
 
-    let held = items(&cyclonedx["dependencies"]).iter().flat_map(|it| items(&it["dependsOn"]));
-    let held: Vec<_> = held.map(Value::to_string).collect();
-    assert_eq!(held.len(), sbom.packages.len() + 1);
-    assert_eq!(HashSet::from_iter(held), ids(&cyclonedx["components"], "bom-ref"));
-    assert_eq!(items(&spdx["relationships"]).len(), sbom.packages.len() + 2);
-    assert_eq!(ids(&spdx["relationships"], "relatedSpdxElement"), ids(&spdx["packages"], "SPDXID"));
+    let of_kind = |kind| {
+        items(&spdx["relationships"]).iter().filter(move |it| it["relationshipType"] == kind)
+    };
+    assert_eq!(of_kind("CONTAINS").count() + 1, items(&spdx["packages"]).len());
+    assert_eq!(of_kind("DEPENDS_ON").next().unwrap()["relatedSpdxElement"], "SPDXRef-Package-5");
+}
+
+#[test]
+fn suppliers_cpes_and_only_true_checksums_are_given() {
+    let [cyclonedx, spdx] = documents(&awkward());
+    let component = |name| named(&cyclonedx["components"], name);
+    let package = |name| named(&spdx["packages"], name);
+
+    let team = json!({"name": "A small team", "contact": [{"email": "team@example.org"}]});
+    assert_eq!(component("pdfminer.six")["supplier"], team);
+    assert_eq!(
+        package("pdfminer.six")["supplier"],
+        "Organization: A small team (team@example.org)"
+    );
+    assert_eq!(package("six")["supplier"], "NOASSERTION");
+    assert_eq!(cyclonedx["metadata"]["component"]["supplier"]["name"], "registry.example");
+    assert_eq!(component("node")["cpe"], package("node")["externalRefs"][1]["referenceLocator"]);
+    assert_eq!(component("pdfminer.six")["hashes"][0]["alg"], "SHA-256");
+    assert_eq!([component("zlib").get("hashes"), package("zlib").get("checksums")], [None; 2]);
+}
+
+#[test]
+fn an_exception_is_vex_in_every_format_that_has_findings() {
+    let [cyclonedx, sarif, openvex]: [Value; 3] =
+        [Format::CyclonedxJson, Format::Sarif, Format::Openvex]
+            .map(|format| render(&awkward(), Some(&assessment()), format).parse().unwrap());
+    let column = |list: &Value, pointer| {
+        let cells = items(list).iter().map(|it| it.pointer(pointer).and_then(Value::as_str));
+        cells.map(|cell| cell.unwrap_or("-")).collect::<Vec<_>>().join(" ")
+    };
+    let (vulnerabilities, statements) = (&cyclonedx["vulnerabilities"], &openvex["statements"]);
+
+    let states = "- - - in_triage not_affected exploitable resolved";
+    assert_eq!(column(vulnerabilities, "/analysis/state"), states);
+    assert_eq!(vulnerabilities[4]["analysis"]["justification"], "code_not_reachable");
+    let statuses = "affected affected under_investigation not_affected affected fixed";
+    assert_eq!(column(statements, "/status"), statuses);
+    assert_eq!(statements[3]["impact_statement"], "It is never called");
+    let suppressions = column(&sarif["runs"][0]["results"], "/suppressions/0/status");
+    assert_eq!(suppressions, "- - - - accepted accepted accepted - -");
 }
 
 #[test]

@@ -1,11 +1,13 @@
 //! Inventories with everything that has tripped other tools' writers.
 
+use std::process::Command;
+
 use layerprint::advisory::Assessment;
 use layerprint::export::{Document, Format};
 use layerprint::inventory::{Release, Sbom};
 use serde_json::{Value, json};
 
-use crate::support::{LayerBuilder, TestImage, sha256, stack};
+use crate::support::{LayerBuilder, TestImage, layerprint, sha256, stack};
 
 pub fn package(id: &str, purl: &str, fields: &Value) -> Value {
     let release: Release = purl.parse().unwrap();
@@ -29,9 +31,14 @@ pub fn awkward() -> Sbom {
     let packages = [
         (
             "pkg:rpm/redhat/openssl-libs@3.0.7-27.el9?arch=x86_64&epoch=1",
-            json!({"source": {"name": "openssl"}, "licenses": ["ASL 2.0", "MIT"]}),
+            json!({"source": {"name": "openssl"}, "licenses": ["ASL 2.0", "MIT"],
+                "supplier": "Red Hat, Inc. <http://example.org/bugs>"}),
         ),
-        ("pkg:pypi/pdfminer.six@20231228", json!({"evidence": "Verified", "licenses": ["MIT"]})),
+        (
+            "pkg:pypi/pdfminer.six@20231228",
+            json!({"evidence": "Verified", "licenses": ["MIT"], "dependsOn": ["5"],
+                "supplier": "A (small) team <team@example.org>", "checksum": sha256(b"wheel")}),
+        ),
         ("pkg:pypi/flask@3.0.0", json!({"evidence": "Conflict", "claimedVersion": "3.1.1"})),
         ("pkg:pypi/flask@3.0.0", json!({"evidence": "Fingerprint"})),
         (
@@ -54,8 +61,16 @@ pub fn awkward() -> Sbom {
         ("pkg:gem/rake@13.1.0", json!({"licenses": ["Ruby", "BSD-2-Clause"]})),
         ("pkg:composer/monolog/monolog@3.5.0", Value::Null),
         ("pkg:nuget/Newtonsoft.Json@13.0.3", Value::Null),
-        ("pkg:conda/zlib@1.3.1", Value::Null),
-        ("pkg:generic/node@20.11.0", Value::Null),
+        ("pkg:conda/zlib@1.3.1", json!({"checksum": "sha256:short"})),
+        (
+            "pkg:generic/node@20.11.0",
+            json!({"cpe": "cpe:2.3:a:nodejs:node.js:20.11.0:*:*:*:*:*:*:*"}),
+        ),
+        (
+            "pkg:pypi/yaml@6.0",
+            json!({"evidence": "Inferred", "guessed": true, "dependsOn": ["18"]}),
+        ),
+        ("pkg:pypi/circular@1.0", json!({"dependsOn": ["17"]})),
     ];
     let numbered = packages.iter().enumerate();
     let packages: Vec<_> =
@@ -86,4 +101,61 @@ pub fn render(sbom: &Sbom, assessment: Option<&Assessment>, format: Format) -> S
     let document = Document { sbom, assessment, created: jiff::Timestamp::UNIX_EPOCH };
     document.write(format, &mut bytes).unwrap();
     String::from_utf8(bytes).unwrap()
+}
+
+/// Findings of every kind, on the packages of [`awkward`].
+pub fn assessment() -> Assessment {
+    let exception = |status, justification: Option<&str>| {
+        json!({"exception": {"status": status, "justification": justification, "source": "shop.vex",
+            "reason": "It is never called", "expires": "2999-01-01T00:00:00Z"}})
+    };
+    let unreachable = Some("vulnerable_code_not_in_execute_path");
+    let findings = [
+        (
+            "CVE-2020-0001",
+            "2",
+            json!({"fixedVersion": "3.0.1", "score": 9.8, "exploited": true,
+            "epss": 0.5, "aliases": ["GHSA-1"], "title": "See [this](https://example.org) {0}"}),
+        ),
+        ("CVE-2020-0001", "3", json!({"fixedVersion": "3.0.1"})),
+        ("RHSA-2020:0002", "0", json!({"severity": "Unrated"})),
+        ("GHSA-aaaa", "4", json!({"possible": true})),
+        ("CVE-2020-0004", "5", exception("not_affected", unreachable)),
+        ("CVE-2020-0005", "5", exception("affected", None)),
+        ("CVE-2020-0006", "5", exception("fixed", None)),
+    ];
+    let packages = awkward().packages;
+    let findings = findings.map(|(id, package_id, fields)| {
+        let package = packages.iter().find(|package| package.id == package_id).unwrap();
+        let mut finding = json!({"id": id, "packageId": package_id, "package": package.name,
+            "version": package.version.as_deref().unwrap_or("1.16.0"), "severity": "High"});
+        finding.as_object_mut().unwrap().extend(fields.as_object().cloned().unwrap());
+        finding
+    });
+    serde_json::from_value(json!({"summary": {"state": "Current"}, "findings": findings})).unwrap()
+}
+
+pub fn scan(image: &TestImage, flags: &[&str]) -> Command {
+    let mut command = layerprint();
+    command.args(["scan", &image.reference(), "--no-cache"]).args(flags);
+    command
+}
+
+/// npm packages, each written `NAME@VERSION`.
+pub fn node_modules(releases: &[&str]) -> LayerBuilder {
+    releases.iter().fold(LayerBuilder::default(), |layer, release| {
+        let (name, version) = release.rsplit_once('@').unwrap();
+        let manifest = json!({"name": name, "version": version, "author": "A team"}).to_string();
+        let layer = layer.file(&format!("app/node_modules/{name}/package.json"), manifest);
+        layer.file(&format!("app/node_modules/{name}/index.js"), "")
+    })
+}
+
+pub fn items(list: &Value) -> &[Value] {
+    list.as_array().map_or(&[], Vec::as_slice)
+}
+
+pub fn line<'a>(text: &'a str, start: &str) -> &'a str {
+    let found = text.lines().find(|line| line.starts_with(start));
+    found.unwrap_or_else(|| panic!("no {start} in {text}"))
 }

@@ -1,10 +1,16 @@
-//! The `scan` command's output and exit codes, and what other tools make of its documents.
+//! The output and exit codes of `scan` and `diff`, and what other tools make of their documents.
 #![cfg(test)]
 
+#[path = "../advisory/fixture.rs"]
+pub mod feeds;
 #[path = "../support/mod.rs"]
 pub mod support;
 
+mod diff;
 mod documents;
-mod fixture;
+pub mod fixture;
+mod gate;
+mod import;
 mod peers;
+mod pipelines;
 mod scan;

@@ -8,7 +8,7 @@ use layerprint::inventory::{Ecosystem, Release, Sbom};
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::fixture::{application, awkward, render};
+use crate::fixture::{application, awkward, items, render};
 use crate::support::{LayerBuilder, TestImage, run, scan};
 
 const SYFT: &str = "syft convert -o syft-json";
@@ -22,10 +22,6 @@ fn read_with(tool: &str, sbom: &Sbom, format: Format) -> Value {
     let mut command = Command::new(words[0]);
     command.args(&words[1..]).arg("sbom.json").current_dir(&folder).env("HOME", folder.path());
     run(command.env("SYFT_CHECK_FOR_APP_UPDATE", "false")).success().parse().unwrap()
-}
-
-fn items(list: &Value) -> &[Value] {
-    list.as_array().map_or(&[], Vec::as_slice)
 }
 
 /// The same release however its purl is escaped.

@@ -1,33 +1,21 @@
 //! `layerprint scan` as a pipeline uses it.
 
-use std::io::Write;
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
-use serde_json::{Value, json};
+use serde_json::json;
 use tempfile::TempDir;
-use zip::write::SimpleFileOptions;
 
-use crate::fixture::debian;
+use crate::fixture::{debian, line, scan};
 use crate::support::{LayerBuilder, TestImage, layerprint, run, stack};
 
-const FORMATS: [&str; 4] = ["table", "json", "cyclonedx-json", "spdx-json"];
-
-fn scan(image: &TestImage, flags: &[&str]) -> Command {
-    let mut command = layerprint();
-    command.args(["scan", &image.reference(), "--no-cache"]).args(flags);
-    command
-}
+const FORMATS: [&str; 6] = ["table", "json", "cyclonedx-json", "spdx-json", "sarif", "html"];
 
 fn node_package(folder: &str, name: &str) -> LayerBuilder {
     let manifest = json!({"name": name, "version": "1.0.0"}).to_string();
-    LayerBuilder::default().file(&format!("{folder}/node_modules/x/package.json"), manifest)
-}
-
-fn line<'a>(text: &'a str, start: &str) -> &'a str {
-    text.lines()
-        .find(|line| line.starts_with(start))
-        .unwrap_or_else(|| panic!("no {start} in {text}"))
+    LayerBuilder::default()
+        .file(&format!("{folder}/node_modules/x/package.json"), manifest)
+        .file(&format!("{folder}/node_modules/x/index.js"), "")
 }
 
 #[test]
@@ -143,36 +131,4 @@ fn forged_and_missing_metadata_fail_the_gate_and_stand_beside_the_summary() {
         last_row.contains("2.31.0") && last_row.ends_with("metadata claims 2.32.4"),
         "{last_row}"
     );
-}
-
-#[test]
-fn a_severity_gate_trips_at_its_level_and_never_passes_unchecked() {
-    let (image, folder) = (TestImage::new([debian()]), TempDir::new().unwrap());
-    let gate = |level| {
-        let flags = ["--advisories", folder.path().to_str().unwrap(), "--fail-on", level];
-        run(&mut scan(&image, &[&flags[..], &["-o", "cyclonedx-json"]].concat()))
-    };
-    let unchecked = gate("critical");
-    assert_eq!(unchecked.code, Some(4), "{unchecked:?}");
-    assert_eq!(unchecked.stdout.parse::<Value>().unwrap().get("vulnerabilities"), None);
-
-    let mut advisory = json!({"id": "TEST-1", "modified": jiff::Timestamp::now(),
-        "severity": [{"type": "CVSS_V3", "score": "CVSS:3.1/AV:N/AC:L/PR:N/UI:N/S:U/C:H/I:N/A:N"}],
-        "affected": [{"package": {"ecosystem": "Debian:12", "name": "openssl"},
-            "ranges": [{"type": "ECOSYSTEM", "events": [{"introduced": "0"}, {"fixed": "3.0.14-1"}]}]}]});
-    std::fs::create_dir(folder.path().join("Debian")).unwrap();
-    let file = std::fs::File::create(folder.path().join("Debian/all.zip")).unwrap();
-    let mut dump = zip::ZipWriter::new(file);
-    dump.start_file("TEST-1.json", SimpleFileOptions::default()).unwrap();
-    write!(dump, "{advisory}").unwrap();
-    (advisory["id"], advisory["severity"]) = (json!("TEST-2"), json!([]));
-    dump.start_file("TEST-2.json", SimpleFileOptions::default()).unwrap();
-    write!(dump, "{advisory}").unwrap();
-    dump.finish().unwrap();
-
-    assert_eq!(["critical", "high", "low"].map(|level| gate(level).code), [0, 3, 3].map(Some));
-    assert!(gate("critical").stderr.contains("findings without a rating"));
-    assert!(gate("vulnerability").stderr.ends_with("--fail-on vulnerability: found 2\n"));
-    let found = &gate("high").stdout.parse::<Value>().unwrap()["vulnerabilities"][0];
-    assert_eq!([&found["id"], &found["ratings"][0]["severity"]], ["TEST-1", "high"]);
 }

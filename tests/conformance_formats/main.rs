@@ -1,23 +1,31 @@
-//! Our documents against the official CycloneDX and SPDX schemas.
+//! Our documents against the official schemas, and against the NTIA's minimum elements.
 #![cfg(test)]
 
 #[path = "../support/mod.rs"]
 pub mod support;
 
 #[path = "../cli/fixture.rs"]
-mod fixture;
+pub mod fixture;
+
+use std::process::Command;
 
 use layerprint::export::Format;
 use layerprint::inventory::{Ecosystem, Problem, Release, Sbom};
 use serde_json::json;
 use tempfile::TempDir;
 
-use fixture::{application, awkward, package, render, sbom};
+use fixture::{application, assessment, awkward, node_modules, package, render, sbom};
 use support::{LayerBuilder, Run, TestImage, data, layerprint, python, run, scan};
 
 const SCHEMAS: [(Format, &str); 2] = [
     (Format::CyclonedxJson, "schemas/bom-1.6.schema.json"),
     (Format::SpdxJson, "schemas/spdx-2.3-document.schema.json"),
+];
+
+const OF_FINDINGS: [(Format, &str); 3] = [
+    SCHEMAS[0],
+    (Format::Sarif, "schemas/sarif-2.1.0.schema.json"),
+    (Format::Openvex, "schemas/openvex.schema.json"),
 ];
 
 fn validate(document: &str, schema: &str) -> Run {
@@ -84,6 +92,49 @@ fn a_real_application_with_its_vulnerabilities_is_valid() {
     assert!(cyclonedx.contains("\"PYSEC-") || cyclonedx.contains("\"CVE-"));
     validate(&cyclonedx, SCHEMAS[0].1).success();
     validate(&print("spdx-json"), SCHEMAS[1].1).success();
+    validate(&print("sarif"), OF_FINDINGS[1].1).success();
+    validate(&print("openvex"), OF_FINDINGS[2].1).success();
+}
+
+#[test]
+fn certain_possible_and_accepted_findings_are_valid_and_a_wrong_status_is_not() {
+    for (format, schema) in OF_FINDINGS {
+        let document = render(&awkward(), Some(&assessment()), format);
+        validate(&document, schema).success();
+        let wrong =
+            document.replace("\"not_affected\"", "\"shelf\"").replace("\"external\"", "\"shelf\"");
+        validate(&wrong, schema).fails_with("shelf");
+    }
+    validate(&render(&awkward(), None, Format::Sarif), OF_FINDINGS[1].1).success();
+}
+
+/// The checker's verdict on an image of these packages, which also validates the document.
+fn ntia_report(packages: LayerBuilder) -> serde_json::Value {
+    let status = "Package: zlib1g\nStatus: install ok installed\nVersion: 1:1.2.13.dfsg-1\n\
+        Maintainer: Debian (zlib) Team <zlib@example.org>\n";
+    let base = fixture::debian().file("var/lib/dpkg/status", status);
+    let (image, folder) = (TestImage::new([base, packages]), TempDir::new().unwrap());
+    let flags = ["--supplier", "Example, Inc.", "-ospdx-json=image.spdx.json"];
+    run(fixture::scan(&image, &flags).current_dir(&folder)).success();
+    let mut checker =
+        Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/.tools/python/bin/ntia-checker"));
+    run(checker.args(["--output", "json", "image.spdx.json"]).current_dir(&folder))
+        .stdout
+        .parse()
+        .unwrap()
+}
+
+#[test]
+fn the_ntia_minimum_elements_are_there_where_metadata_names_the_suppliers() {
+    let report = ntia_report(node_modules(&["@a/b@1.0.0"]));
+    assert_eq!(report["isConformant"], true, "{report:#}");
+    assert_eq!(report["totalNumberComponents"], 4);
+
+    let anonymous = r#"{"name": "nobodys", "version": "1.0.0"}"#;
+    let report = ntia_report(
+        node_modules(&["nobodys@1.0.0"]).file("app/node_modules/nobodys/package.json", anonymous),
+    );
+    assert_eq!(report["componentSuppliers"]["nonconformantComponents"], json!(["nobodys"]));
 }
 
 #[test]

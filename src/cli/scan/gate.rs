@@ -2,13 +2,11 @@
 
 use clap::ValueEnum;
 
-use crate::advisory::{Assessment, Severity, State};
-use crate::cli::Outcome;
-use crate::inventory::{Evidence, Sbom};
+use crate::advisory::{Assessment, Finding, Severity, inventory_gaps};
+use crate::cli::{Leniency, Outcome, output};
+use crate::inventory::{Evidence, Package, Sbom};
 
-pub const NEED_ADVISORIES: [&str; 5] = ["critical", "high", "medium", "low", "vulnerability"];
-
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum Condition {
     /// A package whose files are another release than its metadata claims
     Conflict,
@@ -26,74 +24,80 @@ pub enum Condition {
     Low,
     /// Any vulnerability, rated or not
     Vulnerability,
-}
-
-enum Test {
-    Evidence(Evidence),
-    AtLeast(Severity),
+    /// A vulnerability that CISA knows to be exploited
+    Exploited,
 }
 
 impl Condition {
-    fn test(self) -> Test {
-        match self {
-            Self::Conflict => Test::Evidence(Evidence::Conflict),
-            Self::Modified => Test::Evidence(Evidence::Modified),
-            Self::Fingerprint => Test::Evidence(Evidence::Fingerprint),
-            Self::Critical => Test::AtLeast(Severity::Critical),
-            Self::High => Test::AtLeast(Severity::High),
-            Self::Medium => Test::AtLeast(Severity::Medium),
-            Self::Low => Test::AtLeast(Severity::Low),
-            Self::Vulnerability => Test::AtLeast(Severity::Unrated),
+    pub fn is_on_findings(self) -> bool {
+        !matches!(self, Self::Conflict | Self::Modified | Self::Fingerprint)
+    }
+
+    fn is_on_severity(self) -> bool {
+        matches!(self, Self::Critical | Self::High | Self::Medium | Self::Low)
+    }
+
+    fn holds_for_package(self, package: &Package) -> bool {
+        match (self, package.evidence) {
+            (Self::Conflict, Evidence::Conflict) | (Self::Modified, Evidence::Modified) => true,
+            // Honest packages vendor others without metadata.
+            (Self::Fingerprint, Evidence::Fingerprint | Evidence::Inferred) => {
+                package.parent.is_none()
+            }
+            _ => false,
         }
     }
 
-    fn count(self, sbom: &Sbom, assessment: Option<&Assessment>) -> usize {
-        let findings = assessment.into_iter().flat_map(|assessment| &assessment.findings);
-        match self.test() {
-            // Honest packages vendor others without metadata.
-            Test::Evidence(Evidence::Fingerprint) => {
-                let outermost = sbom.packages.iter().filter(|package| package.parent.is_none());
-                outermost.filter(|package| package.evidence == Evidence::Fingerprint).count()
-            }
-            Test::Evidence(evidence) => sbom.count(evidence),
-            Test::AtLeast(floor) => findings.filter(|f| !f.possible && f.severity >= floor).count(),
+    fn holds_for_finding(self, finding: &Finding) -> bool {
+        match self {
+            Self::Conflict | Self::Modified | Self::Fingerprint => false,
+            Self::Critical => finding.severity >= Severity::Critical,
+            Self::High => finding.severity >= Severity::High,
+            Self::Medium => finding.severity >= Severity::Medium,
+            Self::Low => finding.severity >= Severity::Low,
+            Self::Vulnerability => true,
+            Self::Exploited => finding.exploited == Some(true),
         }
     }
 }
 
-/// How the scan ends, and the lines for standard error that say why.
-pub fn judge(
-    conditions: &[Condition],
-    sbom: &Sbom,
-    assessment: Option<&Assessment>,
-) -> (Outcome, Vec<String>) {
-    let mut outcome = Outcome::Success;
-    let mut reasons = Vec::new();
-    for problem in &sbom.problems {
-        reasons.push(format!("warning: could not read {}: {}", problem.path, problem.cause));
-        outcome = Outcome::Incomplete;
-    }
-    if let Some(Assessment { summary, .. }) = assessment {
-        reasons.extend(summary.message.iter().map(|message| format!("warning: {message}")));
-        // A gate on severity must not pass because the advisories were missing.
-        let is_gated = conditions.iter().any(|it| matches!(it.test(), Test::AtLeast(_)));
-        if is_gated && matches!(summary.state, State::Unknown | State::Partial) {
-            outcome = Outcome::Incomplete;
-        }
-        let counts_all = conditions.iter().any(|it| matches!(it, Condition::Vulnerability));
-        if let Some(unrated @ 1..) = summary.unrated.filter(|_| is_gated && !counts_all) {
-            let hint = "which only --fail-on vulnerability counts";
-            reasons.push(format!("warning: findings without a rating, {hint}: {unrated}"));
-        }
-    }
-    for condition in conditions {
-        let count = condition.count(sbom, assessment);
-        if count > 0
-            && let Some(value) = condition.to_possible_value()
+pub struct Gate<'a> {
+    pub conditions: &'a [Condition],
+    pub leniency: Leniency,
+}
+
+impl Gate<'_> {
+    /// How the scan ends. Standard error is told why.
+    pub fn judge(&self, sbom: &Sbom, assessment: Option<&Assessment>) -> Outcome {
+        let has = |test: fn(Condition) -> bool| self.conditions.iter().copied().any(test);
+        let gap = assessment.and_then(|assessment| assessment.summary.gap());
+        // An assessment's gap holds those of the inventory.
+        output::warn(gap.map_or_else(|| inventory_gaps(sbom), |gap| vec![gap.to_owned()]));
+        let is_incomplete =
+            !sbom.problems.is_empty() || (gap.is_some() && has(Condition::is_on_findings));
+
+        let findings = assessment.into_iter().flat_map(|assessment| &assessment.findings);
+        let open = findings.filter(|finding| !finding.possible && finding.exception.is_none());
+        if has(Condition::is_on_severity)
+            && !self.conditions.contains(&Condition::Vulnerability)
+            && let unrated @ 1.. =
+                open.clone().filter(|it| it.severity == Severity::Unrated).count()
         {
-            reasons.push(format!("--fail-on {}: found {count}", value.get_name()));
-            outcome = Outcome::Flagged;
+            let hint = "which only --fail-on vulnerability counts";
+            output::warn([format!("findings without a rating, {hint}: {unrated}")]);
         }
+
+        let mut outcome = self.leniency.outcome(is_incomplete);
+        for condition in self.conditions {
+            let count = sbom.packages.iter().filter(|it| condition.holds_for_package(it)).count()
+                + open.clone().filter(|it| condition.holds_for_finding(it)).count();
+            if count > 0
+                && let Some(value) = condition.to_possible_value()
+            {
+                output::remark(&format!("--fail-on {}: found {count}", value.get_name()));
+                outcome = Outcome::Flagged;
+            }
+        }
+        outcome
     }
-    (outcome, reasons)
 }

@@ -2,19 +2,17 @@
 
 use std::process::Command;
 
-use layerprint::api::Contents;
-use layerprint::inventory::{Evidence, Package, Problem};
+use layerprint::inventory::{Evidence, Package};
 use layerprint::query;
 use serde_json::{Value, json};
 
 use crate::cluster::Cluster;
 use crate::fixture::{Folder, advisory, built_from, package, with};
-use crate::reports::{allow, column, holding, store, store_with, with_kubeconfig, within};
+use crate::reports::{
+    allow, assert_unknown, column, holding, only, store, store_with, store_without_brief, watched,
+    with_kubeconfig, within,
+};
 use crate::support::{layerprint, run};
-
-fn only(purl: &str) -> Contents {
-    holding(&[package(purl)])
-}
 
 fn close_to(purl: &str, version: &str) -> Package {
     let closest_versions = vec![version.into()];
@@ -23,7 +21,7 @@ fn close_to(purl: &str, version: &str) -> Package {
 
 #[test]
 fn a_question_is_read_with_each_ecosystems_names_and_order() {
-    let namespace = Cluster::shared().namespace();
+    let namespace = watched();
     let mut packages = vec![built_from("pkg:deb/debian/libssl3@3.0.11-1~deb12u2", "openssl", None)];
     let purls = "pypi/urllib3@1.26.5 pypi/urllib3@1.9 pypi/urllib3@2.0.7 pypi/zope.interface@6.1 \
         pypi/torch@2.1.0%2Bcpu npm/%40babel/core@7.9.0 npm/iso-8601@1.0.0 golang/stdlib@1.21.5 \
@@ -84,7 +82,7 @@ fn a_malformed_question_is_refused_with_its_cause() {
 
 #[test]
 fn an_advisory_is_found_by_any_of_its_ids_in_hidden_and_forged_packages_too() {
-    let namespace = Cluster::shared().namespace();
+    let namespace = watched();
     let record = advisory("GHSA-aaaa-bbbb-cccc", "PyPI", "demo", "introduced=0 fixed=2.0");
     let feed = Folder::of("PyPI", &[with(record, "aliases", json!(["CVE-2020-0001"]))]);
     let (old, claimed_version) = (package("pkg:pypi/demo@1.0"), Some("2.0".into()));
@@ -107,33 +105,53 @@ fn an_advisory_is_found_by_any_of_its_ids_in_hidden_and_forged_packages_too() {
         assert_eq!(notes[1], "possible; Unrated, fixed in 2.0; closest to 1.1");
     }
     let none = within(&namespace, &["find", "CVE-2020-0002"]);
-    let doubt = "vague: matched by an uncertain version, so findings may be missing: demo";
-    assert_eq!(none.stderr, format!("warning: {namespace}/{doubt}\nNo match in 3 reports.\n"));
+    assert_unknown(&none, &format!("{namespace}/vague: "));
 }
 
 #[test]
-fn no_match_is_no_success_where_an_image_could_not_be_checked() {
-    let mut unreadable = only("pkg:pypi/other@1.0");
-    let problem = Problem { path: "/var/lib/dpkg/status".into(), cause: "bad\x1b[2J".into() };
-    unreadable.sbom.problems.push(problem);
-    let cases: [(_, _, fn(&mut Value), _); 4] = [
-        (only("pkg:pypi/demo@1.0"), "CVE-2020-0001", |_| {}, "no feed is set"),
-        (unreadable, "demo", |_| {}, r"/var/lib/dpkg/status: bad\u{1b}[2J"),
-        (holding(&[close_to("pkg:pypi/demo", "2.1")]), "demo<2", |_| {}, "closest to 2.1"),
-        (holding(&[]), "demo", |status| status["summary"] = Value::Null, "not been scanned"),
+fn a_package_whose_version_is_uncertain_is_a_possible_match_for_any_condition() {
+    let (namespace, new) = (watched(), package("pkg:pypi/urllib3@2.5.0"));
+    for (name, package) in [
+        ("certain", new.clone()),
+        ("guessed", Package { guessed: true, ..new.clone() }),
+        ("modified", Package { evidence: Evidence::Modified, ..new }),
+        ("near", close_to("pkg:pypi/urllib3", "2.1.0")),
+        ("unknown", package("pkg:pypi/urllib3")),
+    ] {
+        store(&namespace, name, &holding(&[package]));
+    }
+    let table = within(&namespace, &["find", "urllib3<2"]).success();
+    assert_eq!(column(&table, "REPORT"), ["guessed", "modified", "near", "unknown"]);
+    assert!(column(&table, "NOTES").iter().all(|note| note.starts_with("possible")), "{table}");
+    assert!(!within(&namespace, &["find", "urllib3"]).success().contains("possible"));
+}
+
+#[test]
+fn a_linked_library_is_shown_with_the_packages_that_carry_it() {
+    let namespace = watched();
+    let inside = |parent: &str, purl| Package { parent: Some(parent.into()), ..package(purl) };
+    let (wheel, library) = ("pkg:pypi/pycurl@7.45.1", "pkg:generic/curl@7.80.0");
+    let mut contents = crate::reports::affected(&[(
+        "CVE-2022-0778 pkg:generic/openssl@1.1.1l High 1.1.1n",
+        Value::Null,
+    )]);
+    contents.sbom.packages = vec![
+        inside(library, "pkg:generic/openssl@1.1.1l"),
+        inside(wheel, library),
+        package(wheel),
+        package("pkg:generic/openssl@3.0.7"),
     ];
-    for (contents, question, edit, cause) in cases {
-        let namespace = Cluster::shared().namespace();
-        store_with(&namespace, "app", &contents, edit);
-        let result = within(&namespace, &["find", question]);
-        assert_eq!((result.code, &*result.stdout), (Some(4), ""), "{}", result.stderr);
-        assert!(result.stderr.contains(cause), "no {cause:?} in: {}", result.stderr);
+    store(&namespace, "app", &contents);
+    for question in ["openssl<3.0.7", "openssl<1.1.1n", "CVE-2022-0778"] {
+        let notes = column(&within(&namespace, &["find", question]).success(), "NOTES");
+        assert_eq!(notes.len(), 1, "{question}");
+        assert!(notes[0].ends_with("inside curl 7.80.0, inside pycurl 7.45.1"), "{notes:?}");
     }
 }
 
 #[test]
 fn an_image_that_no_longer_runs_is_mentioned_and_listed_on_request() {
-    let namespace = Cluster::shared().namespace();
+    let namespace = watched();
     store_with(&namespace, "app", &only("pkg:pypi/demo@1.0"), |status| {
         status["usage"]["running"] = json!(false);
         status["usage"]["lastSeen"] = json!("2025-03-01T10:00:00Z");
@@ -194,7 +212,7 @@ fn kubectl_runs_it_as_a_plugin_and_json_has_every_field() {
     let path = format!("{}:{}", folder.path().display(), std::env::var("PATH").unwrap());
 
     let mut kubectl = Command::new("kubectl");
-    kubectl.env("PATH", path).args(["layerprint", "find", "demo", "-ojson", "-n", &namespace]);
+    kubectl.env("PATH", path).args(["layerprint", "-n", &namespace, "find", "demo", "-ojson"]);
     let json = run(kubectl.arg("--kubeconfig").arg(cluster.kubeconfig("default"))).success();
     let found = &serde_json::from_str::<Value>(&json).unwrap()["matches"][0];
     assert_eq!((&found["namespace"], &found["inside"]), (&json!(namespace), &json!("pip")));
@@ -203,17 +221,22 @@ fn kubectl_runs_it_as_a_plugin_and_json_has_every_field() {
 }
 
 #[test]
-fn a_compressed_listing_gives_the_same_answer() {
-    let (cluster, namespace) = (Cluster::shared(), Cluster::shared().namespace());
+fn reports_without_a_brief_are_read_from_a_compressed_listing() {
+    let (cluster, namespace) = (Cluster::shared(), watched());
     // The API server compresses from 128 KiB.
-    let packages: Vec<_> = (0..1500).map(|it| package(&format!("pkg:npm/p{it}@1.0.0"))).collect();
-    store(&namespace, "app", &holding(&packages));
+    let packages: Vec<_> = (0..300).map(|it| package(&format!("pkg:npm/p{it}@1.0.0"))).collect();
+    for name in ["a", "b", "c", "d", "e"] {
+        store_without_brief(&namespace, name, &holding(&packages), |_| {});
+    }
     let file = kube::config::Kubeconfig::read_from(cluster.kubeconfig(&namespace)).unwrap();
     let answer = tokio::runtime::Runtime::new().unwrap().block_on(async {
         let client = kube::Client::try_from(file).unwrap();
-        let cluster = query::Cluster { client, known_namespaces: [].into(), compress: true };
-        let (question, namespaces) = ("p1499".parse().unwrap(), vec![namespace]);
-        query::Search { question, namespaces, include_stopped: false }.run(&cluster).await
+        let (context, known_namespaces) = Default::default();
+        let cluster = query::Cluster { client, context, known_namespaces, compress: true };
+        let selection = query::Selection { namespaces: vec![namespace], ..Default::default() };
+        let question: query::Question = "p299".parse().unwrap();
+        question.ask(&cluster, selection, query::Detail::Abridged).await.unwrap()
     });
-    assert_eq!(answer.unwrap().matches[0].package, packages[1499]);
+    let found: Vec<_> = answer.matches.iter().map(|found| &found.package).collect();
+    assert_eq!(found, [&packages[299]; 5]);
 }

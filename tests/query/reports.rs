@@ -2,13 +2,13 @@
 
 use std::path::Path;
 
-use layerprint::advisory::{Assessment, Summary};
+use layerprint::advisory::{Assessment, State, Summary};
 use layerprint::api::{ContainerSBOM, Contents};
 use layerprint::inventory::Package;
 use serde_json::{Value, json};
 
 use crate::cluster::{Cluster, REPORTS, eventually};
-use crate::fixture::inventory;
+use crate::fixture::{inventory, package};
 use crate::support::{Run, layerprint, run};
 
 /// An inventory that was never matched against advisories.
@@ -17,12 +17,55 @@ pub fn holding(packages: &[Package]) -> Contents {
     Contents { sbom: inventory(None, packages), assessment }
 }
 
+pub fn only(purl: &str) -> Contents {
+    holding(&[package(purl)])
+}
+
+/// An inventory that was checked in full, with findings that each read like
+/// `ID PURL SEVERITY FIXED_VERSION`, or without the last, and have further fields.
+pub fn affected(findings: &[(&str, Value)]) -> Contents {
+    let mut contents = holding(&[]);
+    contents.assessment.summary = Summary { state: State::Current, ..Summary::default() };
+    for (line, fields) in findings {
+        let words: Vec<_> = line.split(' ').collect();
+        let package = package(words[1]);
+        let mut finding = json!({"id": words[0], "packageId": package.id, "package": package.name,
+            "version": package.version, "severity": words[2], "fixedVersion": words.get(3)});
+        finding.as_object_mut().unwrap().extend(fields.as_object().cloned().unwrap_or_default());
+        contents.assessment.findings.push(serde_json::from_value(finding).unwrap());
+        if !contents.sbom.packages.contains(&package) {
+            contents.sbom.packages.push(package);
+        }
+    }
+    contents
+}
+
+/// A new namespace that a living operator watches.
+pub fn watched() -> String {
+    let namespace = Cluster::shared().namespace();
+    Cluster::shared().mark_watched(&namespace);
+    namespace
+}
+
 /// Stores a report on an image that the Deployment `name` runs, as the operator would.
 pub fn store(namespace: &str, name: &str, contents: &Contents) {
     store_with(namespace, name, contents, |_| {});
 }
 
 pub fn store_with(namespace: &str, name: &str, contents: &Contents, edit: impl FnOnce(&mut Value)) {
+    let mut report = store_without_brief(namespace, name, contents, edit);
+    report.update_brief();
+    let changes = json!({"metadata": {"annotations": report.metadata.annotations}});
+    patch(namespace, name, &changes);
+}
+
+/// As releases before the brief stored it.
+pub fn store_without_brief(
+    namespace: &str,
+    name: &str,
+    contents: &Contents,
+    edit: impl FnOnce(&mut Value),
+) -> ContainerSBOM {
     let (cluster, base) = (Cluster::shared(), format!("{REPORTS}/namespaces/{namespace}"));
     let report = json!({"apiVersion": "layerprint.dev/v1alpha1", "kind": "ContainerSBOM",
         "metadata": {"name": name},
@@ -36,12 +79,18 @@ pub fn store_with(namespace: &str, name: &str, contents: &Contents, edit: impl F
     status["usage"] = json!({"running": true, "workloadCount": 1,
         "workloads": [{"kind": "Deployment", "name": name}]});
     edit(&mut status);
-    let path = format!("{base}/containersboms/{name}");
-    let stored = cluster.patch(&format!("{path}/status"), &json!({"status": status}));
+    serde_json::from_value(patch(namespace, &format!("{name}/status"), &json!({"status": status})))
+        .unwrap()
+}
+
+fn patch(namespace: &str, path: &str, changes: &Value) -> Value {
+    let reports = format!("{REPORTS}/namespaces/{namespace}/containersboms");
+    let stored = Cluster::shared().patch(&format!("{reports}/{path}"), changes);
     eventually("the API server's cache", || {
-        let cached = cluster.list(&format!("{base}/containersboms?resourceVersion=0"));
+        let cached = Cluster::shared().list(&format!("{reports}?resourceVersion=0"));
         cached.iter().any(|each| each["metadata"] == stored["metadata"]).then_some(())
     });
+    stored
 }
 
 /// Lets `user` get and list `resources` in a namespace, or everywhere.
@@ -81,4 +130,12 @@ pub fn column(table: &str, heading: &str) -> Vec<String> {
     let start = header.find(heading).unwrap();
     let cell = |line: &str| line.get(start..).unwrap_or("").split("   ").next().unwrap().to_owned();
     lines.map(cell).collect()
+}
+
+/// Asserts exit code 4, no result, and a warning that names `cause`.
+#[track_caller]
+pub fn assert_unknown(result: &Run, cause: &str) {
+    assert_eq!((result.code, &*result.stdout), (Some(4), ""), "{}", result.stderr);
+    assert!(result.stderr.contains(cause), "no {cause:?} in: {}", result.stderr);
+    assert!(!result.stderr.contains("No match") && !result.stderr.contains("No findings"));
 }

@@ -1,0 +1,86 @@
+//! OpenVEX 0.2: a statement for each finding, which for an accepted one is its exception.
+
+use itertools::Itertools;
+use packageurl::PackageUrl;
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::vulnerabilities::{doubt, remedy};
+use super::{Document, TOOL, TOOL_VERSION, provenance};
+use crate::advisory::Finding;
+use crate::inventory::{ImageSummary, Package};
+
+#[derive(Default, Serialize)]
+struct Statement<'a> {
+    vulnerability: Value,
+    products: [Value; 1],
+    status: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    justification: Option<&'a str>,
+    #[serde(rename = "impact_statement", skip_serializing_if = "Option::is_none")]
+    impact: Option<&'a str>,
+    #[serde(rename = "action_statement", skip_serializing_if = "Option::is_none")]
+    action: Option<String>,
+    #[serde(rename = "status_notes", skip_serializing_if = "Option::is_none")]
+    notes: Option<String>,
+}
+
+pub fn document(document: &Document<'_>) -> impl Serialize {
+    let image = image_purl(&document.sbom.image);
+    // The schema refuses the repeats that copies of a package would give.
+    let findings = document.findings().unique_by(|(finding, package)| (&finding.id, &package.purl));
+    let statements: Vec<_> =
+        findings.map(|(finding, package)| statement(finding, package, image.as_deref())).collect();
+    json!({
+        "@context": "https://openvex.dev/ns/v0.2.0",
+        "@id": document.id().urn().to_string(),
+        "author": TOOL,
+        "timestamp": document.timestamp(),
+        "version": 1,
+        "tooling": format!("{TOOL} {TOOL_VERSION}"),
+        "statements": statements,
+    })
+}
+
+fn statement<'a>(finding: &'a Finding, package: &Package, image: Option<&str>) -> Statement<'a> {
+    let package = json!({"@id": package.purl});
+    let product = match image {
+        Some(image) => json!({"@id": image, "subcomponents": [package]}),
+        None => package,
+    };
+    let aliases: Vec<_> = finding.aliases.iter().unique().collect();
+    let subject = Statement {
+        vulnerability: json!({"name": finding.id, "aliases": aliases}),
+        products: [product],
+        ..Statement::default()
+    };
+    let Some(exception) = &finding.exception else {
+        return if finding.possible {
+            Statement { status: "under_investigation", notes: Some(doubt(finding)), ..subject }
+        } else {
+            Statement { status: "affected", action: Some(remedy(finding)), ..subject }
+        };
+    };
+    let is_unaffected = exception.status == "not_affected";
+    Statement {
+        status: &exception.status,
+        justification: exception.justification.as_deref().filter(|_| is_unaffected),
+        impact: is_unaffected.then_some(&exception.reason),
+        action: (exception.status == "affected").then(|| exception.reason.clone()),
+        notes: Some(super::vulnerabilities::acceptance(exception)),
+        ..subject
+    }
+}
+
+/// `None` for a folder, which has no digest to name it by.
+fn image_purl(image: &ImageSummary) -> Option<String> {
+    let repository = provenance::repository(image);
+    let name =
+        repository.as_ref().unwrap_or(&image.name).rsplit(['/', ':']).find(|it| !it.is_empty());
+    let mut purl = PackageUrl::new("oci", name?.to_lowercase()).ok()?;
+    purl.with_version(image.digest.as_deref()?).ok()?;
+    if let Some(repository) = repository {
+        purl.add_qualifier("repository_url", repository).ok()?;
+    }
+    Some(purl.to_string())
+}

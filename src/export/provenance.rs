@@ -1,0 +1,90 @@
+//! Who supplies a component, and its checksum, in the parts that the standards want.
+
+use crate::image::parse_reference;
+use crate::inventory::{ImageSummary, Os};
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Supplier {
+    pub name: String,
+    pub email: Option<String>,
+}
+
+impl Supplier {
+    /// Reads `Name`, `Name <address>` or `<address>`.
+    pub fn parse(text: &str) -> Option<Self> {
+        let (name, rest) = text.split_once('<').unwrap_or((text, ""));
+        let address = rest.split('>').next().unwrap_or_default().trim();
+        // SPDX takes what stands in parentheses for the address.
+        let words =
+            name.split(|it: char| it.is_whitespace() || it.is_control() || "()".contains(it));
+        let name = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ");
+        let email = Some(address).filter(|it| is_email(it)).map(str::to_owned);
+        let name = if name.is_empty() { email.clone()? } else { name };
+        Some(Self { name, email })
+    }
+
+    /// Whom the image names, or else the owner of its repository.
+    pub fn of_image(image: &ImageSummary) -> Option<Self> {
+        let owner = || Some(repository(image)?.rsplit_once('/')?.0.to_owned());
+        Self::parse(&image.supplier.clone().or_else(owner)?)
+    }
+
+    pub fn of_distribution(os: &Os) -> Option<Self> {
+        Self::parse(&os.id)
+    }
+}
+
+fn is_email(text: &str) -> bool {
+    let is_part = |part: &str| {
+        !part.is_empty() && part.chars().all(|it| it.is_alphanumeric() || "._+-".contains(it))
+    };
+    text.split_once('@').is_some_and(|(user, host)| is_part(user) && is_part(host))
+}
+
+/// `HOST/PATH`, for an image from a registry.
+pub fn repository(image: &ImageSummary) -> Option<String> {
+    let reference = parse_reference(&image.name).ok()?;
+    let is_remote = !crate::image::is_local(&image.name);
+    is_remote.then(|| format!("{}/{}", reference.registry(), reference.repository()))
+}
+
+pub struct Checksum<'a> {
+    /// As CycloneDX spells it. SPDX leaves out the hyphen.
+    pub algorithm: &'static str,
+    pub digits: &'a str,
+}
+
+impl<'a> Checksum<'a> {
+    /// Reads `ALGORITHM:HEX`. One malformed checksum would have a whole document refused.
+    pub fn parse(text: Option<&'a str>) -> Option<Self> {
+        let (name, digits) = text?.split_once(':')?;
+        let algorithm = match (name, digits.len()) {
+            ("md5", 32) => "MD5",
+            ("sha1", 40) => "SHA-1",
+            ("sha256", 64) => "SHA-256",
+            ("sha384", 96) => "SHA-384",
+            ("sha512", 128) => "SHA-512",
+            _ => return None,
+        };
+        digits.bytes().all(|it| it.is_ascii_hexdigit()).then_some(Self { algorithm, digits })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Supplier;
+
+    #[test]
+    fn a_supplier_keeps_only_an_address_that_is_one() {
+        for (text, name, email) in [
+            ("Glibc Team <glibc@example.org>", "Glibc Team", Some("glibc@example.org")),
+            ("Vendor, Inc. <http://example.org/bugs>", "Vendor, Inc.", None),
+            ("<team@example.org>", "team@example.org", Some("team@example.org")),
+            ("A\nteam (the good one)", "A team the good one", None),
+        ] {
+            let supplier = Supplier::parse(text).unwrap();
+            assert_eq!((&*supplier.name, supplier.email.as_deref()), (name, email));
+        }
+        assert_eq!(Supplier::parse(" <> "), None);
+    }
+}

@@ -1,0 +1,138 @@
+//! Which reports there are, and whether an operator stands behind them.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use futures::{StreamExt, stream};
+use kube::Api;
+use kube::api::{ListParams, ObjectMeta};
+
+use super::{Cluster, Error, Gap, Origin, Reach, Selection, When};
+use crate::api::{self, ContainerSBOM, Usage, Watch, WatchState};
+
+/// The API server encodes each answer on one core. A few at once is well within its fair share.
+pub(super) const REQUESTS_AT_ONCE: usize = 8;
+
+const NOT_WATCHED: &str = "no operator watches a namespace of this name";
+
+#[derive(Default)]
+pub(super) struct Catalog {
+    pub reports: Vec<ObjectMeta>,
+    watches: BTreeMap<String, Watch>,
+    /// The namespaces whose watches could not be read, and why. The whole cluster has no name.
+    unverified: BTreeMap<String, &'static str>,
+    limited_to: Option<Vec<String>>,
+}
+
+impl Catalog {
+    pub async fn read(cluster: &Cluster, selection: &Selection) -> Result<Self, Error> {
+        let is_guess = selection.namespaces.is_empty();
+        let namespaces: BTreeSet<_> = if is_guess {
+            match Self::read_one(cluster, None).await {
+                Err(Error::Forbidden(_)) => cluster.known_namespaces().await?,
+                result => return result,
+            }
+        } else {
+            selection.namespaces.iter().cloned().collect()
+        };
+        let one = async |name: &String| (name.clone(), Self::read_one(cluster, Some(name)).await);
+        let mut results = stream::iter(&namespaces).map(one).buffered(REQUESTS_AT_ONCE);
+        let (mut all, mut readable) = (Self::default(), Vec::new());
+        while let Some((namespace, result)) = results.next().await {
+            if !(is_guess && matches!(result, Err(Error::Forbidden(_)))) {
+                let Self { reports, watches, unverified, .. } = result?;
+                all.reports.extend(reports);
+                all.watches.extend(watches);
+                all.unverified.extend(unverified);
+                readable.push(namespace);
+            }
+        }
+        if is_guess && readable.is_empty() {
+            return Err(Error::NoNamespace);
+        }
+        Ok(Self { limited_to: is_guess.then_some(readable), ..all })
+    }
+
+    async fn read_one(cluster: &Cluster, namespace: Option<&str>) -> Result<Self, Error> {
+        let client = cluster.client.clone();
+        let api: Api<ContainerSBOM> = match namespace {
+            Some(namespace) => Api::namespaced(client, namespace),
+            None => Api::all(client),
+        };
+        let cached = ListParams::default().match_any();
+        let (reports, watches) =
+            tokio::join!(api.list_metadata(&cached), api::read_watches(&cluster.client, namespace));
+        let reports = reports?.items.into_iter().map(|report| report.metadata).collect();
+        let cause = match watches.map_err(Error::from) {
+            Ok(watches) => return Ok(Self { reports, watches, ..Self::default() }),
+            Err(Error::Forbidden(_)) => {
+                "you may not list namespacewatches, which tell whether an operator is at work"
+            }
+            Err(Error::NotInstalled) => {
+                "the cluster has no namespacewatches, which tell whether an operator is at work; \
+                 upgrade the operator"
+            }
+            Err(error) => return Err(error),
+        };
+        let unverified = [(namespace.unwrap_or_default().to_owned(), cause)].into();
+        Ok(Self { reports, unverified, ..Self::default() })
+    }
+
+    /// Where the reports do not tell what runs. `in_use` are the namespaces with running images.
+    pub fn reach(self, selection: &Selection, in_use: BTreeSet<String>) -> Reach {
+        let is_named = !selection.namespaces.is_empty();
+        let mut reach = Reach { limited_to: self.limited_to, ..Reach::default() };
+        let gap = |namespace: &str, reason: &str| Gap {
+            origin: Origin { namespace: namespace.to_owned(), ..Origin::default() },
+            reason: reason.to_owned(),
+        };
+        reach.gaps.extend(self.unverified.iter().map(|(namespace, cause)| gap(namespace, cause)));
+        let is_unverified = |it: &str| ["", it].iter().any(|&it| self.unverified.contains_key(it));
+        let expected: BTreeSet<_> = selection.namespaces.iter().cloned().chain(in_use).collect();
+        let unwatched = expected.iter().filter(|&it| !self.watches.contains_key(it));
+        reach.gaps.extend(unwatched.filter(|it| !is_unverified(it)).map(|it| gap(it, NOT_WATCHED)));
+
+        for (namespace, watch) in &self.watches {
+            // Whoever asks about the whole cluster means the part that is meant to be watched.
+            if watch.state == WatchState::Left && !is_named && !expected.contains(namespace) {
+                continue;
+            }
+            reach.namespaces += 1;
+            reach.gaps.extend(watch.state.doubt().map(|doubt| gap(namespace, doubt)));
+            reach.gaps.extend(unreported(namespace, watch, selection));
+            if let When::During(period) = selection.when
+                && period.start < watch.recorded_since
+            {
+                let reason = format!("its records start at {:.0}", watch.recorded_since);
+                reach.gaps.push(gap(namespace, &reason));
+            }
+        }
+        if reach.namespaces == 0 && reach.gaps.is_empty() {
+            reach.gaps.push(gap("", "no operator watches any namespace that was searched"));
+        }
+        reach
+    }
+}
+
+/// The images that are in use and have no report.
+fn unreported(namespace: &str, watch: &Watch, selection: &Selection) -> Vec<Gap> {
+    let in_namespace = Origin { namespace: namespace.to_owned(), ..Origin::default() };
+    let selected = watch.unreported.iter().filter(|image| {
+        let workloads = image.workloads.clone();
+        selection.narrow(&Usage { running: true, workloads, ..Usage::default() }).is_some()
+    });
+    let mut gaps: Vec<_> = selected
+        .map(|image| Gap {
+            origin: Origin {
+                image: image.image.clone(),
+                digest: image.digest.clone().unwrap_or_default(),
+                ..in_namespace.clone()
+            },
+            reason: format!("it is in use and has no report: {}", image.cause),
+        })
+        .collect();
+    if let others @ 1.. = (watch.unreported_count as usize).saturating_sub(watch.unreported.len()) {
+        let reason = format!("{others} more images are in use and have no report");
+        gaps.push(Gap { origin: in_namespace, reason });
+    }
+    gaps
+}

@@ -1,0 +1,51 @@
+//! Where an image runs.
+
+use serde::Serialize;
+
+use crate::advisory::Assessment;
+use crate::api::{Usage, Workload};
+use crate::inventory::Sbom;
+
+/// Which report something was read from. An image outside a cluster has no namespace or report.
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+pub struct Origin {
+    pub namespace: String,
+    pub report: String,
+    pub image: String,
+    pub digest: String,
+}
+
+/// An image in a namespace, with those of its workloads that were asked about.
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct Place {
+    #[serde(flatten)]
+    pub origin: Origin,
+    #[serde(flatten)]
+    pub usage: Usage,
+}
+
+impl Place {
+    pub fn outside_a_cluster(sbom: &Sbom) -> Self {
+        let (image, digest) = (sbom.image.name.clone(), sbom.image.digest.clone());
+        let origin = Origin { image, digest: digest.unwrap_or_default(), ..Origin::default() };
+        Self { origin, usage: Usage::default() }
+    }
+
+    /// The number of workloads that the report had no room to name.
+    pub fn unnamed_workloads(&self) -> usize {
+        (self.usage.workload_count as usize).saturating_sub(self.usage.workloads.len())
+    }
+
+    /// As `NAMESPACE/KIND/NAME`.
+    pub fn name_of(&self, workload: &Workload) -> String {
+        format!("{}/{}/{}", self.origin.namespace, workload.kind, workload.name)
+    }
+}
+
+/// An image with all that is known of it.
+#[derive(Debug, Clone, Copy)]
+pub struct Subject<'a> {
+    pub place: &'a Place,
+    pub sbom: &'a Sbom,
+    pub assessment: Option<&'a Assessment>,
+}

@@ -1,0 +1,218 @@
+//! Examines every report of a selection, and keeps track of where it could not look.
+//!
+//! One request gives each report's metadata, which holds an abridged copy of it. Only a report
+//! without that copy, or one whose details are wanted, is then read whole.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use futures::{StreamExt, TryStreamExt, stream};
+use kube::ResourceExt;
+use kube::api::ObjectMeta;
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::catalog::{Catalog, REQUESTS_AT_ONCE};
+use super::{Cluster, Error, Origin, Place, Selection, listing};
+use crate::api::{Brief, ContainerSBOM, Contents, ImageSpec, Usage};
+
+/// Beyond this many in a namespace, listing them all from the server's cache is quicker.
+const SINGLE_READS: usize = 4;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Detail {
+    Abridged,
+    WholeWhereFound,
+    Whole,
+}
+
+/// What one report says to a question, and why it may have more to say.
+pub struct Reading<T> {
+    pub found: Option<T>,
+    pub gap: Option<String>,
+}
+
+/// How far a survey could look.
+#[derive(Debug, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Reach {
+    /// The images and namespaces in which something may have been missed.
+    pub gaps: Vec<Gap>,
+    /// The number of reports that were searched.
+    pub searched: usize,
+    /// The number of watched namespaces that they are from.
+    pub namespaces: usize,
+    /// The number of matching images that were left out because they no longer run.
+    pub stopped: usize,
+    /// For a caller who may not read every namespace, the ones that were searched.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub limited_to: Option<Vec<String>>,
+}
+
+/// The fields of `origin` that are narrower than the gap are empty.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct Gap {
+    #[serde(flatten)]
+    pub origin: Origin,
+    pub reason: String,
+}
+
+impl Gap {
+    /// `NAMESPACE/REPORT`, `NAMESPACE/IMAGE`, a namespace, or nothing for the whole cluster.
+    pub fn place(&self) -> String {
+        let Origin { namespace, report, image, .. } = &self.origin;
+        let name = if report.is_empty() { image } else { report };
+        if name.is_empty() { namespace.clone() } else { format!("{namespace}/{name}") }
+    }
+}
+
+pub struct Survey<Examine> {
+    pub selection: Selection,
+    pub detail: Detail,
+    pub examine: Examine,
+}
+
+/// A report that has been looked at.
+struct Seen<T> {
+    /// With every workload if none is selected.
+    place: Place,
+    /// The selected labels that any of its workloads has.
+    label_keys: Vec<String>,
+    is_read: bool,
+    /// `None` if it is not selected.
+    reading: Option<Reading<T>>,
+}
+
+impl<T, Examine> Survey<Examine>
+where
+    T: Send + 'static,
+    Examine: Fn(&Place, Contents) -> Reading<T> + Send + Sync + 'static,
+{
+    /// What was found, in order of namespace and report.
+    pub async fn run(self, cluster: &Cluster) -> Result<(Vec<(Place, T)>, Reach), Error> {
+        let mut catalog = Catalog::read(cluster, &self.selection).await?;
+        let reports = std::mem::take(&mut catalog.reports).into_par_iter();
+        let (mut seen, unseen): (Vec<_>, Vec<_>) =
+            reports.partition_map(|metadata| match self.abridged(&metadata) {
+                Some(seen) => rayon::iter::Either::Left(seen),
+                None => rayon::iter::Either::Right((metadata.namespace, metadata.name)),
+            });
+        let mut wanted = BTreeMap::<_, BTreeSet<_>>::new();
+        for (namespace, name) in unseen {
+            wanted.entry(namespace.unwrap_or_default()).or_default().extend(name);
+        }
+        let survey = Arc::new(self);
+        let whole = stream::iter(wanted).map(|(it, names)| survey.namespace(cluster, it, names));
+        seen.extend(whole.buffer_unordered(REQUESTS_AT_ONCE).try_concat().await?);
+        seen.sort_by(|left, right| left.place.origin.cmp(&right.place.origin));
+        Ok(survey.conclude(seen, catalog))
+    }
+
+    /// `None` if the report must be read whole.
+    fn abridged(&self, metadata: &ObjectMeta) -> Option<Seen<T>> {
+        let brief = (self.detail != Detail::Whole).then(|| Brief::read(metadata))??;
+        let origin = origin(metadata, brief.image);
+        let seen = self.see(origin, brief.usage, brief.contents.map_err(Error::from));
+        let is_found = seen.reading.as_ref().is_some_and(|reading| reading.found.is_some());
+        (self.detail == Detail::Abridged || !is_found).then_some(seen)
+    }
+
+    async fn namespace(
+        self: &Arc<Self>,
+        cluster: &Cluster,
+        namespace: String,
+        names: BTreeSet<String>,
+    ) -> Result<Vec<Seen<T>>, Error> {
+        // Reports whose contents are in chunks take further requests.
+        let (mut seen, mut pending): (Vec<_>, Vec<ContainerSBOM>) = Default::default();
+        if names.len() > SINGLE_READS {
+            let survey = Arc::clone(self);
+            let step = move |(seen, pending): &mut (Vec<_>, Vec<_>), report: ContainerSBOM| {
+                if !names.contains(&report.name_any()) {
+                    return;
+                }
+                if report.status.as_ref().is_some_and(|it| it.overflow.is_some()) {
+                    pending.push(report);
+                } else {
+                    let (origin, usage) = heading(&report);
+                    seen.push(survey.see(
+                        origin,
+                        usage,
+                        report.into_contents(&[]).map_err(Error::from),
+                    ));
+                }
+            };
+            (seen, pending) = listing::fold(cluster, &namespace, step).await?;
+        } else {
+            for name in names {
+                match cluster.report(&namespace, &name).await {
+                    Err(Error::NoSuchReport(..)) => {}
+                    report => pending.push(report?),
+                }
+            }
+        }
+        for report in pending {
+            let (origin, usage) = heading(&report);
+            seen.push(self.see(origin, usage, cluster.contents_of(report).await));
+        }
+        Ok(seen)
+    }
+
+    fn see(&self, origin: Origin, usage: Usage, contents: Result<Contents, Error>) -> Seen<T> {
+        let workloads = || usage.workloads.iter().chain(&usage.former_workloads);
+        let keys = self.selection.labels.iter().map(|test| &test.key);
+        let keys = keys.filter(|&key| workloads().any(|it| it.labels.contains_key(key)));
+        let (label_keys, is_read) = (keys.cloned().collect(), contents.is_ok());
+        let Some(selected) = self.selection.narrow(&usage) else {
+            return Seen { place: Place { origin, usage }, label_keys, is_read, reading: None };
+        };
+        let place = Place { origin, usage: selected };
+        let reading = Some(match contents {
+            Ok(contents) => (self.examine)(&place, contents),
+            Err(error) => Reading { found: None, gap: Some(error.to_string()) },
+        });
+        Seen { place, label_keys, is_read, reading }
+    }
+
+    fn conclude(&self, seen: Vec<Seen<T>>, catalog: Catalog) -> (Vec<(Place, T)>, Reach) {
+        let running = seen.iter().filter(|it| it.place.usage.running);
+        let in_use = running.map(|it| it.place.origin.namespace.clone()).collect();
+        let mut reach = catalog.reach(&self.selection, in_use);
+        for test in self.selection.labels.iter().filter(|test| !test.is_negated) {
+            if !seen.iter().any(|it| it.label_keys.contains(&test.key)) {
+                let reason =
+                    format!("the operator recorded the label {} for no workload", test.key);
+                reach.gaps.push(Gap { origin: Origin::default(), reason });
+            }
+        }
+        let mut all = Vec::new();
+        for Seen { place, is_read, reading, .. } in seen {
+            let Some(Reading { found, gap }) = reading else { continue };
+            if !self.selection.includes(&place.usage) {
+                reach.stopped += usize::from(found.is_some());
+                continue;
+            }
+            reach.searched += usize::from(is_read);
+            reach.gaps.extend(gap.map(|reason| Gap { origin: place.origin.clone(), reason }));
+            all.extend(found.map(|found| (place, found)));
+        }
+        reach.gaps.sort();
+        (all, reach)
+    }
+}
+
+fn heading(report: &ContainerSBOM) -> (Origin, Usage) {
+    // A report is made for a running Pod, and gets its status a moment later.
+    let new = || Usage { running: true, ..Usage::default() };
+    let usage = report.status.as_ref().map_or_else(new, |status| status.usage.clone());
+    (origin(&report.metadata, report.spec.image.clone()), usage)
+}
+
+fn origin(metadata: &ObjectMeta, image: ImageSpec) -> Origin {
+    Origin {
+        namespace: metadata.namespace.clone().unwrap_or_default(),
+        report: metadata.name.clone().unwrap_or_default(),
+        image: image.image,
+        digest: image.digest,
+    }
+}
