@@ -3,6 +3,8 @@
 import json
 import shlex
 import sys
+import zipfile
+from pathlib import Path
 
 from scripts import cluster, samples
 from scripts.cluster import get, kubectl
@@ -10,6 +12,20 @@ from scripts.paths import BINARY, ROOT
 from scripts.servers import Servers, run, servers
 
 KINDS = ("containersboms", "popularityreports")
+# Two real vulnerabilities in Django, as its security releases announced them: the id, the day,
+# the rating, what it is, and the first fixed release of each series.
+VULNERABILITIES = (
+    (
+        *("CVE-2025-57833", "2025-09-03", "HIGH"),
+        "SQL injection through the column aliases of a FilteredRelation",
+        {"4.2": "4.2.24", "5.1": "5.1.12", "5.2": "5.2.6"},
+    ),
+    (
+        *("CVE-2025-64459", "2025-11-05", "CRITICAL"),
+        "SQL injection through the _connector argument of a query",
+        {"4.2": "4.2.26", "5.1": "5.1.14", "5.2": "5.2.8"},
+    ),
+)
 
 
 def _say(text: str) -> None:
@@ -21,9 +37,30 @@ def _show(program: str, *arguments: str) -> None:
     print(f"\n$ {shlex.join((program, *arguments))}\n{output}", end="", flush=True)
 
 
+def _write_feed(folder: Path) -> None:
+    """The records keep their real dates, so that the feed is stale and clears nothing."""
+    (folder / "PyPI").mkdir(parents=True)
+    with zipfile.ZipFile(folder / "PyPI/all.zip", "w") as archive:
+        for name, day, rating, summary, fixes in VULNERABILITIES:
+            ranges = [
+                {"type": "ECOSYSTEM", "events": [{"introduced": series}, {"fixed": fixed}]}
+                for series, fixed in fixes.items()
+            ]
+            record = {
+                "id": name,
+                "modified": f"{day}T00:00:00Z",
+                "summary": summary,
+                "database_specific": {"severity": rating},
+                "affected": [
+                    {"package": {"ecosystem": "PyPI", "name": "django"}, "ranges": ranges}
+                ],
+            }
+            archive.writestr(f"{name}.json", json.dumps(record))
+
+
 def _pretend_to_run(name: str, reference: str, digest: str) -> None:
     """Creates a Pod, with the status that a kubelet would give it."""
-    kubectl("run", name, f"--image={reference}")
+    kubectl("run", name, f"--image={reference}", "--labels=team=shop")
     container = {
         "name": name,
         "image": reference,
@@ -46,6 +83,10 @@ def _finished_reports() -> int:
     return sum(condition["status"] == "True" for condition in ready)
 
 
+def _all_have_findings() -> bool:
+    return all(each["status"].get("findings") for each in get(KINDS[0])["items"])
+
+
 def demonstrate(running: Servers) -> None:
     """The demo itself."""
     _say("Building three images of one Django application:")
@@ -59,18 +100,23 @@ def demonstrate(running: Servers) -> None:
     cluster.start_without_node(running)
     kubectl("create", "--filename", ROOT / "crds")
     kubectl("wait", "--for=condition=Established", "--filename", ROOT / "crds")
-    flags = (f"--plain-http={registry}", f"--listen={cluster.LOOPBACK}:0")
+    _say("No feed is downloaded. The demo writes its own records of two real flaws in Django.")
+    feed = running.folder / "feed"
+    _write_feed(feed)
+    flags = (f"--plain-http={registry}", f"--listen={cluster.LOOPBACK}:0", f"--advisories={feed}")
     running.start(BINARY, "operator", *flags, f"--cache-dir={running.folder}/cache")
 
     _say("There is no node, so the demo fills in each Pod's status as a kubelet would.")
     for name, layers in images.items():
         _pretend_to_run(name, *samples.push(registry, name, layers, running.folder))
     running.wait_for("the reports", lambda: _finished_reports() == len(KINDS) * len(images))
+    running.wait_for("the findings", _all_have_findings)
 
     for kind in KINDS:
         _show("kubectl", "get", kind)
     _show("layerprint", "find", "django")
-    _say("\nThe columns of vulnerabilities are empty, for unknown: the demo downloads no feed.")
+    _show("layerprint", "findings")
+    _say("\nTwo old records are no full feed, so the reports give no all-clear for anything else.")
 
 
 def main() -> None:
