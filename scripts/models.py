@@ -1,16 +1,20 @@
-"""Rebuilds the built-in model, models/packages.model, from real installs of the stacks."""
+"""Rebuilds the built-in model, models/packages.model, from real installs.
 
+python3 -m scripts.models [PART...]    with parts, adds only those to the model as it is
+"""
+
+import argparse
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import product
 from pathlib import Path
 
-from scripts import oci, stacks
+from scripts import native, oci, stacks
 from scripts.paths import BINARY, ROOT
 
-MODEL_FILE = "packages.model"
+BUILT_IN = ROOT / "models/packages.model"
 # The PraxiPaaS paper's own examples.
 PAPER_RELEASES = ("vine==1.3.0", "vine==5.0.0", "fiona==1.9.4", "fiona==1.9.5")
 # Their sources spell out no version, so only their native code tells their releases apart.
@@ -21,8 +25,9 @@ TOLD_BY_NATIVE_CODE = (
     "psycopg2-binary",
     "pydantic-core",
 )
+USUAL_PLATFORM = "x86_64-manylinux_2_36"
 OTHER_BUILDS = (
-    *((python, "x86_64-manylinux_2_36") for python in ("3.10", "3.12", "3.13", "3.14")),
+    *((python, USUAL_PLATFORM) for python in ("3.10", "3.12", "3.13", "3.14")),
     ("3.12", "aarch64-manylinux_2_36"),
     ("3.12", "x86_64-unknown-linux-musl"),
 )
@@ -36,30 +41,69 @@ def stack_images(date: str) -> Iterator[str]:
 
 
 def learn(images: Sequence[str], model: Path) -> None:
-    """Adds the packages of `images` to the model in a folder."""
-    subprocess.run((BINARY, "learn", "image", "--no-cache", "--model", model, *images), check=True)
+    """Adds the packages of `images`, by their paths, to the model in a folder."""
+    options = ("--no-cache", "--paths-only", "--model", model)
+    subprocess.run((BINARY, "learn", "image", *options, *images), check=True)
+
+
+def learn_files(purl: str, files: Sequence[Path], model: Path) -> None:
+    """Adds one release, by its strings, to the model in a folder."""
+    command: list[str | Path] = [BINARY, "learn", "program", "--purl", purl, "--model", model]
+    subprocess.run([*command, *files], check=True, stdout=subprocess.DEVNULL)
 
 
 def _other_builds() -> Iterator[str]:
-    locks = product(stacks.PYTHON_STACKS, stacks.DATES)
-    pins = {pin for name, date in locks for pin in stacks.locked_pins(name, date)}
-    native = sorted(pin for pin in pins if pin.split("==")[0] in TOLD_BY_NATIVE_CODE)
-    installs = (stacks.other_build(pin, *build) for pin, build in product(native, OTHER_BUILDS))
-    return (f"dir:{install}" for install in installs if install)
+    """Never one that the benchmarks install."""
+    locks = list(product(stacks.PYTHON_STACKS, stacks.DATES))
+    evaluated = {
+        (pin, (stacks.EVALUATED_PYTHONS[date], USUAL_PLATFORM))
+        for name, date in locks
+        for pin in stacks.locked_pins(name, date)
+    }
+    pins = sorted({pin for pin, _ in evaluated if pin.split("==")[0] in TOLD_BY_NATIVE_CODE})
+    for pin, build in product(pins, OTHER_BUILDS):
+        if (pin, build) not in evaluated and (install := stacks.other_build(pin, *build)):
+            yield f"dir:{install}"
+
+
+def _installs(model: Path) -> None:
+    images = [image for date in stacks.DATES for image in stack_images(date)]
+    images += [f"dir:{stacks.python_install(pin, [pin])}" for pin in PAPER_RELEASES]
+    learn([*images, *_other_builds()], model)
+
+
+def _debian(model: Path) -> None:
+    for suite in stacks.DEBIAN_SUITES:
+        with tempfile.TemporaryDirectory() as layout:
+            oci.write_image(Path(layout), [oci.layer_from_tar(stacks.debian_base(suite), level=1)])
+            learn([f"oci:{layout}"], model)
+
+
+def _native(model: Path) -> None:
+    for build in native.builds("learned"):
+        learn_files(build.purl, build.files, model)
+
+
+PARTS: dict[str, Callable[[Path], None]] = {
+    "installs": _installs,
+    "debian": _debian,
+    "native": _native,
+}
 
 
 def main() -> None:
-    """Learns everything into an empty model, and replaces the built-in one with it."""
-    images = [image for date in stacks.DATES for image in stack_images(date)]
-    images += [f"dir:{stacks.python_install(pin, [pin])}" for pin in PAPER_RELEASES]
-    images += _other_builds()
+    """Replaces the built-in model only once all is learned."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
+    parts = parser.parse_args().parts
+    if unknown := set(parts) - set(PARTS):
+        parser.error(f"no such part: {', '.join(sorted(unknown))}")
     with tempfile.TemporaryDirectory() as scratch:
-        for suite in stacks.DEBIAN_SUITES:
-            layout = Path(scratch, suite)
-            oci.write_image(layout, [oci.layer_from_tar(stacks.debian_base(suite))])
-            images.append(f"oci:{layout}")
-        learn(images, Path(scratch, "model"))
-        shutil.copyfile(Path(scratch, "model", MODEL_FILE), ROOT / "models" / MODEL_FILE)
+        if parts:
+            shutil.copy(BUILT_IN, scratch)
+        for part in parts or PARTS:
+            PARTS[part](Path(scratch))
+        shutil.copyfile(Path(scratch, BUILT_IN.name), BUILT_IN)
 
 
 if __name__ == "__main__":

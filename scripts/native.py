@@ -3,7 +3,7 @@
 python3 -m scripts.native SET [PROJECT...]    prints project, version, origin and path of each file
 
 The built-in model learns the set `learned`. Thresholds and rules are chosen on `tuning`, and
-figures come from `evaluation`. `debian` is the part of `learned` that needs no micromamba.
+figures come from `evaluation`. `tests` is of another architecture, and needs no micromamba.
 """
 
 import argparse
@@ -26,13 +26,15 @@ from scripts.stacks import LOCKS, cached, download_debs
 from scripts.tools import CHANNEL
 
 DEBIAN_BUILDS = {
-    "debian": (("bookworm", "amd64"),),
+    "tests": (("bookworm", "arm64"),),
     "learned": (("bookworm", "amd64"), ("trixie", "amd64")),
     "tuning": (("trixie", "arm64"),),
     "evaluation": (("bullseye", "arm64"),),
 }
 # It makes no releases, and Debian numbers it after Android.
 UNVERSIONED = ("boringssl",)
+# Debian's numbers for these are not the ones that the programs print.
+MISNUMBERED = {("bash", "5.1"): "5.1.4", ("openssh", "10.0p1"): "10.0p2"}
 
 
 @dataclass(frozen=True)
@@ -88,6 +90,7 @@ def _keep(content: IO[bytes], destination: Path) -> None:
 def _builds(folder: Path, origin: str) -> Iterator[Build]:
     for release in sorted(folder.glob("*/*")):
         version = None if release.name == "unversioned" else release.name
+        version = MISNUMBERED.get((release.parent.name, release.name), version)
         yield Build(release.parent.name, version, origin, tuple(sorted(release.iterdir())))
 
 
@@ -146,7 +149,7 @@ def conda_builds(lock: str) -> Iterator[Build]:
 
 def builds(name: str, projects: Sequence[str] = ()) -> list[Build]:
     """The builds of a set: of `projects`, or of all that belong in it."""
-    held_out = name in ("tuning", "evaluation")
+    held_out = name != "learned"
     projects = projects or [key for key, row in PROJECTS.items() if held_out or not row.unlearned]
     if name == "tuning":
         # Debian's are the learned releases again, so they only stand in for conda-forge's.
@@ -154,7 +157,7 @@ def builds(name: str, projects: Sequence[str] = ()) -> list[Build]:
     else:
         from_debian = list(projects)
     found = [build for suite in DEBIAN_BUILDS[name] for build in debian_builds(*suite, from_debian)]
-    if name != "debian":
+    if name != "tests":
         found += [build for build in conda_builds(name) if build.project in projects]
     return found
 

@@ -33,6 +33,7 @@ DEBIAN_PACKAGES = ("python3", "curl", "git", "ca-certificates")
 DEBIAN_KEYS = "/usr/share/keyrings/debian-archive-keyring.gpg"
 # The built-in model learns from this Python's wheels; evaluations install another's.
 LEARNED_PYTHON = "3.11"
+EVALUATED_PYTHONS = dict(zip(DATES, ("3.10", "3.13", "3.12"), strict=True))
 
 
 def _run(
@@ -105,6 +106,12 @@ def locked_pins(name: str, date: str) -> list[str]:
 def python_stack(name: str, date: str, python: str = LEARNED_PYTHON) -> Path:
     """The site-packages folder of a stack as it resolved on `date`."""
     return python_install(f"{name}-{date}", locked_pins(name, date), python)
+
+
+def wheels(purpose: str) -> Path:
+    """Wheels with native libraries inside, for `tuning` or `evaluation`, for this interpreter."""
+    pins = (LOCKS / f"wheels-{purpose}.txt").read_text().split()
+    return python_install(f"wheels-{purpose}", pins, "{}.{}".format(*sys.version_info))
 
 
 def with_bytecode(install: Path, *, beside: bool = False) -> Path:

@@ -1,5 +1,6 @@
 //! `layerprint learn`.
 
+mod program;
 mod pypi;
 mod unverified;
 
@@ -11,6 +12,7 @@ use super::image_options::{RegistryOptions, as_user};
 use super::scan_options::{ScanOptions, layer_progress};
 use super::{Outcome, output};
 use crate::ecosystem::RECOGNITION;
+use crate::fingerprint::learn::image::Harvest;
 use crate::fingerprint::learn::{Learned, Learner, listings};
 use crate::fingerprint::{self, Listing, ModelFile, ModelFolder, ModelPlace};
 use crate::text::printable;
@@ -29,10 +31,22 @@ enum Source {
         /// A registry reference, oci:DIR, oci-archive:FILE, docker-archive:FILE or dir:PATH
         #[arg(required = true, value_name = "IMAGE")]
         images: Vec<String>,
+        /// Do not learn the strings of its programs and libraries
+        #[arg(long)]
+        paths_only: bool,
         #[command(flatten)]
         target: Target,
         #[command(flatten)]
         options: ScanOptions,
+    },
+    /// Learn a program, a library or a script by its strings
+    Program {
+        #[command(flatten)]
+        wanted: program::Args,
+        #[command(flatten)]
+        target: Target,
+        #[command(flatten)]
+        registry: RegistryOptions,
     },
     /// Learn releases from a Python package index
     Pypi {
@@ -65,8 +79,17 @@ struct Target {
 impl Args {
     pub fn run(self) -> anyhow::Result<Outcome> {
         match self.source {
-            Source::Image { images, target, options } => target
-                .teach(&options.image.registry, |learner| learn_images(learner, &images, &options)),
+            Source::Image { images, paths_only, target, options } => target
+                .teach(&options.image.registry, |learner| {
+                    learn_images(learner, &images, paths_only, &options)
+                }),
+            Source::Program { wanted, target, registry } => {
+                let builds = wanted.builds()?;
+                target.teach(&registry, |learner| {
+                    learner.learn_builds(builds)?;
+                    Ok(Outcome::Success)
+                })
+            }
             Source::Pypi { wanted, target, registry } => {
                 target.teach(&registry, |learner| wanted.learn(learner, &registry.http.http()?))
             }
@@ -147,12 +170,18 @@ fn learn(learner: &mut Learner, listings: Vec<Listing>) -> anyhow::Result<()> {
 fn learn_images(
     learner: &mut Learner,
     images: &[String],
+    paths_only: bool,
     options: &ScanOptions,
 ) -> anyhow::Result<Outcome> {
     let mut failures = 0;
     for image in images {
         match harvest(image, options) {
-            Ok(listings) => learn(learner, listings)?,
+            Ok(Harvest { listings, builds, .. }) => {
+                learn(learner, listings)?;
+                if !paths_only {
+                    learner.learn_builds(builds)?;
+                }
+            }
             Err(error) if failures + 1 == images.len() => return Err(error),
             Err(error) => {
                 tracing::warn!("{}", printable(&format!("{error:#}")));
@@ -163,7 +192,7 @@ fn learn_images(
     Ok(if failures == 0 { Outcome::Success } else { Outcome::Incomplete })
 }
 
-fn harvest(reference: &str, options: &ScanOptions) -> anyhow::Result<Vec<Listing>> {
+fn harvest(reference: &str, options: &ScanOptions) -> anyhow::Result<Harvest> {
     let image = options.image.open(reference)?;
     let harvest = scan::harvest(&image, options.layer_cache().as_ref(), &layer_progress(&image));
     let harvest = harvest.with_context(|| format!("could not read {reference}"))?;
@@ -174,8 +203,8 @@ fn harvest(reference: &str, options: &ScanOptions) -> anyhow::Result<Vec<Listing
         );
     }
     ensure!(
-        !harvest.listings.is_empty(),
+        !(harvest.listings.is_empty() && harvest.builds.is_empty()),
         "{reference} has no package whose metadata says which files are its own"
     );
-    Ok(harvest.listings)
+    Ok(harvest)
 }

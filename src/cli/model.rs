@@ -7,6 +7,7 @@ use std::path::PathBuf;
 
 use anyhow::Context;
 use indicatif::DecimalBytes;
+use itertools::Itertools;
 
 use super::image_options::{RegistryOptions, as_user};
 use super::model_options::read_model;
@@ -93,6 +94,7 @@ fn summarize(model: ModelFile) -> anyhow::Result<()> {
         format!("{} {ecosystem}", packages.iter().filter(|(own, _)| *own == ecosystem).count())
     };
     let shares: Vec<_> = ecosystems.into_iter().map(share).collect();
+    let builds: usize = model.profiles.iter().map(|profile| profile.builds().len()).sum();
     let facts = [
         ("Format", ModelFile::FORMAT_VERSION.to_string()),
         ("Size", DecimalBytes(model.encode().len() as u64).to_string()),
@@ -102,6 +104,7 @@ fn summarize(model: ModelFile) -> anyhow::Result<()> {
             model.submodels.iter().map(Submodel::release_count).sum::<usize>().to_string(),
         ),
         ("Submodels", model.submodels.len().to_string()),
+        ("By strings", format!("{} projects, {builds} builds", model.profiles.len())),
         ("Settings", model.settings.to_string()),
         ("Id", Model::new([model]).id()),
     ];
@@ -122,5 +125,12 @@ fn list_packages(model: &ModelFile) -> anyhow::Result<()> {
             ]
         })
     });
+    let by_strings = model.profiles.iter().map(|profile| {
+        let (ecosystem, name) = profile.key();
+        let versions = profile.builds().iter().filter_map(|build| build.release.version.as_ref());
+        let checksum = format!("{:08x}", profile.checksum());
+        [format!("{ecosystem} (strings)"), name.clone(), checksum, versions.unique().join(" ")]
+    });
+    let rows = rows.chain(by_strings);
     output::print(|out| output::table(out, ["TYPE", "NAME", "SUBMODEL", "RELEASES"], rows))
 }

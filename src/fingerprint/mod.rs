@@ -8,6 +8,7 @@
 //! - `rules`: what each ecosystem contributes
 //! - `model`: what is stored, and how it is routed and evaluated
 //! - `recognize`: from proposals to packages in one image
+//! - [`strings`]: the same for compiled and bundled code, by its string constants
 //! - [`learn`]: from listings to submodels, and where listings come from
 //! - [`eval`]: the PraxiPaaS paper's protocol and its tuning algorithm
 
@@ -20,9 +21,10 @@ mod names;
 mod recognize;
 mod record;
 mod rules;
+pub mod strings;
 mod token;
 
-pub use listing::{ListedFile, Listing};
+pub use listing::{ListedFile, Listing, PackageKey, package_key};
 pub use model::{
     ARTIFACT_TYPE, Error, MODEL_FILE, Model, ModelFile, ModelFolder, ModelPlace, Routing, Settings,
     Submodel,

@@ -21,13 +21,13 @@ fn a_damaged_or_newer_model_is_refused_with_its_cause() {
     let whole = workshop.model_bytes();
     let changed = |position: usize| {
         let mut bytes = whole.clone();
-        bytes[position] ^= 3;
+        bytes[position] ^= 1;
         bytes
     };
     for (bytes, cause) in [
         (whole[..whole.len() / 2].to_vec(), "damaged or truncated"),
         (changed(whole.len() - 5), "damaged or truncated"),
-        (changed("layerprint model\n".len()), "format version 2"),
+        (changed("layerprint model\n".len()), "format version 3"),
         (b"<html>".to_vec(), "not a layerprint model"),
     ] {
         fs::write(workshop.model().join("packages.model"), &bytes).unwrap();

@@ -1,18 +1,17 @@
 //! The Python, Node.js and Java runtimes, which official images install without a package manager.
 
-use std::io::{self, Read};
-
 use memchr::memmem;
 
+use super::program::Program;
 use crate::declared::{
-    Claim, Damage, Facts, Ledger, MetadataFile, Reader, Source, Window, assignment, is_cached,
+    Claim, Damage, Facts, Ledger, MetadataFile, Reader, Source, assignment, is_cached,
 };
+use crate::fingerprint::strings::Mention;
 use crate::inventory::Ecosystem;
 use crate::layer::{Extracted, FileHead, Node, split_path};
 
 /// Marks a Go program that happens to be called `node`.
 const GO_NOTE: &[u8] = b"\x04\0\0\0Go\0\0";
-const VERSION_BYTES: usize = 32;
 const JAVA_RELEASE_BYTES: u64 = 64 << 10;
 
 pub struct Runtimes;
@@ -58,10 +57,9 @@ impl Reader for Runtimes {
 
     fn parse(&self, source: &mut Source<'_>, facts: &mut Facts) -> Result<(), Damage> {
         let (name, version) = match runtime(source.file.path) {
-            Some(Runtime::Python(series)) => {
-                ("python", version_after("", &format!("{series}."), source.stream)?)
-            }
-            Some(Runtime::Node) => ("node", version_after("node.js/v", "", source.stream)?),
+            // A program's version is taken later from its sketch, to spare a second reading.
+            Some(Runtime::Python(_)) => ("python", Some(String::new())),
+            Some(Runtime::Node) => ("node", Some(String::new())),
             _ => ("openjdk", assignment(&source.text()?, "JAVA_VERSION").map(str::to_owned)),
         };
         version.map_or(Ok(()), |version| {
@@ -74,43 +72,37 @@ impl Reader for Runtimes {
     }
 
     fn declare<'t>(&self, file: &MetadataFile<'t>, mut facts: Facts, ledger: &mut Ledger<'t>) {
-        let (Some(claim), Some(folder)) = (facts.claims.pop(), file.node.parent()) else { return };
+        let (Some(mut claim), Some(folder)) = (facts.claims.pop(), file.node.parent()) else {
+            return;
+        };
         let prefix = folder.parent().unwrap_or(folder);
+        let version = &mut claim.release.version;
         let (root, library, except) = match runtime(file.path) {
             Some(Runtime::Python(series)) => {
+                *version = stated(file.node, |it| it.version.starts_with(&format!("{series}.")));
                 (prefix, prefix.resolve(&format!("lib/python{series}")), Some("site-packages"))
             }
-            Some(Runtime::Node) => (prefix, prefix.resolve("include/node"), None),
+            Some(Runtime::Node) => {
+                *version = stated(file.node, |it| it.before.ends_with("node.js/v"));
+                (prefix, prefix.resolve("include/node"), None)
+            }
             _ => (folder, Some(folder).filter(|home| home.resolve("bin/java").is_some()), None),
         };
+        if version.is_none() {
+            return;
+        }
         let tops: [Option<Node<'t>>; 2] = [Some(file.node), library];
         let files = tops.into_iter().flatten().flat_map(|top| ledger.below(top, except)).collect();
         ledger.install(file, claim, root, files).unless_packaged = true;
     }
 }
 
-/// The first C string that ends in `label` and then a version that starts with `start`.
-fn version_after(label: &str, start: &str, content: &mut dyn Read) -> io::Result<Option<String>> {
-    let needle = format!("{label}{start}");
-    let mut window = Window::new(content);
-    while window.find(&[needle.as_bytes()], u64::MAX)?.is_some() {
-        window.skip(label.len())?;
-        let string = std::ffi::CStr::from_bytes_until_nul(window.peek(VERSION_BYTES)?).ok();
-        if let Some(version) =
-            string.and_then(|string| string.to_str().ok()).filter(|text| is_version(text))
-        {
-            return Ok(Some(version.to_owned()));
-        }
-        window.skip(1)?;
-    }
-    Ok(None)
-}
-
-/// Three numbers, of which the last may go on as in `3.13.0rc2` or `3.12.1+`.
-fn is_version(text: &str) -> bool {
-    let is_part = |part: &str| {
-        part.starts_with(|c: char| c.is_ascii_digit())
-            && part.chars().all(|c| c.is_ascii_digit() || "abrc+".contains(c))
-    };
-    text.split('.').count() == 3 && text.split('.').all(is_part)
+/// A version that ends a string of the program and `fit`s, and best is a string of its own.
+fn stated(file: Node<'_>, fit: impl Fn(&Mention) -> bool) -> Option<String> {
+    let mentions = Program::of(file)?.sketch.mentions;
+    let endings = mentions.iter().filter(|mention| ["", "+"].contains(&&*mention.after));
+    let whole = endings.filter(|mention| mention.version.split('.').count() == 3 && fit(mention));
+    whole
+        .max_by_key(|mention| mention.before.is_empty())
+        .map(|it| format!("{}{}", it.version, it.after))
 }

@@ -2,7 +2,7 @@
 
 use std::io::Read;
 
-use auditable_serde::{DependencyKind, VersionInfo};
+use auditable_serde::{DependencyKind, Package, VersionInfo};
 use flate2::bufread::ZlibDecoder;
 
 use crate::declared::{Claim, Damage, Facts, Window, limits, parse_json, read_text};
@@ -49,10 +49,14 @@ impl Search {
 
 /// Crates that only ran during the build are not in the program.
 fn claim_all(mut info: VersionInfo, facts: &mut Facts) -> Result<(), Damage> {
+    let id = |package: &Package| format!("{} {}", package.name, package.version);
+    let ids: Vec<_> = info.packages.iter().map(id).collect();
     info.packages.sort_by_key(|package| !package.root);
     let mut root = None;
     for package in info.packages.iter().filter(|package| package.kind == DependencyKind::Runtime) {
-        let claim = Claim::new(Ecosystem::Cargo, &package.name, &package.version.to_string());
+        let claim = Claim::new(Ecosystem::Cargo, &package.name, &package.version.to_string())
+            .providing([&*id(package)])
+            .requiring(package.dependencies.iter().filter_map(|&at| Some(&**ids.get(at)?)));
         let position = facts.claim(Claim { within: root, ..claim })?;
         root = root.or(package.root.then_some(position));
     }

@@ -2,6 +2,7 @@
 
 use crate::declared::{Declaration, Declarations};
 use crate::fingerprint::listing::{ListedFile, Listing, VENDORED};
+use crate::fingerprint::strings::Build;
 use crate::fingerprint::{Rulebook, files_unlike_record};
 use crate::inventory::Release;
 use crate::layer::{FileTree, Node};
@@ -9,6 +10,7 @@ use crate::layer::{FileTree, Node};
 #[derive(Debug, Default)]
 pub struct Harvest {
     pub listings: Vec<Listing>,
+    pub builds: Vec<Build>,
     /// Releases whose files differ from their own record, and so would teach something false.
     pub modified: Vec<Release>,
 }

@@ -14,11 +14,12 @@ use rayon::prelude::*;
 
 pub(super) use boost::{Samples, fit};
 pub(super) use clusters::{assign, duplicate_tokens};
-pub(super) use train::{Proposer, train, train_all};
+pub(super) use train::{Proposer, separate, train, train_all};
 
 use super::Rulebook;
 use super::listing::{Listing, PackageKey, package_key};
 use super::model::{self, Model, ModelFile, ModelFolder, Routing, Settings, Submodel};
+use super::strings::{self, Build};
 
 /// How much work a kill can lose.
 const SAVE_INTERVAL: Duration = Duration::from_secs(3);
@@ -94,6 +95,15 @@ impl Learner {
         Ok(())
     }
 
+    /// Teaches it files by their strings.
+    pub fn learn_builds(&mut self, builds: Vec<Build>) -> Result<(), Error> {
+        let learned = strings::teach(&mut self.model.profiles, builds)?;
+        self.learned.releases += learned.releases;
+        self.learned.already_known += learned.already_known;
+        self.learned.submodels_trained += learned.submodels_trained;
+        Ok(())
+    }
+
     /// As it stands.
     pub fn model(&self) -> Model {
         Model::new([self.model.clone()])
@@ -104,11 +114,11 @@ impl Learner {
         self.learned.already_known += releases;
     }
 
-    /// Regroups and retrains everything.
-    pub fn apply(mut self, settings: Settings) -> Result<(), Error> {
-        self.model =
-            train_all(self.rules, &group(self.model.listings()), settings, Proposer::Trained)?.0;
-        Ok(self.folder.write(&self.model)?)
+    /// Regroups and retrains everything that is known by its paths.
+    pub fn apply(self, settings: Settings) -> Result<(), Error> {
+        let (regrouped, _) =
+            train_all(self.rules, &group(self.model.listings()), settings, Proposer::Trained)?;
+        Ok(self.folder.write(&ModelFile { profiles: self.model.profiles, ..regrouped })?)
     }
 
     pub fn finish(mut self) -> Result<Learned, Error> {

@@ -53,7 +53,7 @@ pub fn train_all(
     });
     let (submodels, durations): (Vec<_>, Vec<_>) = timed.collect::<Result<_, Error>>()?;
     let slowest = durations.into_iter().max().unwrap_or_default();
-    Ok((ModelFile { settings, duplicate_tokens, submodels }, slowest))
+    Ok((ModelFile { settings, duplicate_tokens, submodels, profiles: Vec::new() }, slowest))
 }
 
 /// Depends on nothing but its arguments, so that the same listings give the same bytes.
@@ -88,7 +88,7 @@ pub fn train(
 }
 
 /// A forest that answers every training row rightly, since LightGBM can silently learn nothing.
-fn separate(samples: &mut Samples) -> Result<Option<Forest>, Error> {
+pub fn separate(samples: &mut Samples) -> Result<Option<Forest>, Error> {
     for rounds in ROUNDS {
         let forest = fit(samples, rounds)?;
         if samples.are_separated_by(&forest) {

@@ -6,18 +6,20 @@
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
-use super::submodel::StoredSubmodel;
+use super::submodel::{StoredSubmodel, encode};
 use super::{Settings, Submodel};
+use crate::fingerprint::strings::{Profile, StoredProfile};
 
 const MAGIC: &[u8] = b"layerprint model\n";
-const VERSION: u32 = 1;
+/// Version 2 added the profiles, after all that version 1 has.
+const VERSION: u32 = 2;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("it is not a layerprint model")]
     NotAModel,
     #[error(
-        "it has format version {0}, and this release reads version {VERSION}; upgrade layerprint"
+        "it has format version {0}, and this release reads up to version {VERSION}; upgrade layerprint"
     )]
     Version(u32),
     #[error("it is damaged or truncated")]
@@ -30,6 +32,8 @@ pub struct ModelFile {
     /// The hashes of the tokens that the duplicate limit ruled out, in order.
     pub duplicate_tokens: Vec<u64>,
     pub submodels: Vec<Submodel>,
+    /// The submodels that read strings, in order of their projects.
+    pub profiles: Vec<Profile>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -44,16 +48,17 @@ impl ModelFile {
     pub const FORMAT_VERSION: u32 = VERSION;
 
     pub fn encode(&self) -> Vec<u8> {
-        let body = super::submodel::encode(&Stored {
+        let paths = Stored {
             settings: self.settings,
             duplicate_tokens: self.duplicate_tokens.clone(),
             submodels: self.submodels.iter().map(Submodel::stored).collect(),
-        });
+        };
+        let body = encode(&(paths, self.profiles.iter().map(Profile::stored).collect::<Vec<_>>()));
         [MAGIC, &VERSION.to_le_bytes(), &crc32fast::hash(&body).to_le_bytes(), &body].concat()
     }
 
     pub fn decode(bytes: &Bytes) -> Result<Self, Error> {
-        let (checksum, body) = split_header(bytes)?;
+        let Header { checksum, body, .. } = Header::read(bytes)?;
         if crc32fast::hash(body) != checksum {
             return Err(Error::Damaged);
         }
@@ -62,23 +67,40 @@ impl ModelFile {
 
     /// Touches only the routing tokens: a submodel's trees and catalogs wait until it is run.
     pub(super) fn decode_unchecked(bytes: &Bytes) -> Result<Self, Error> {
-        let stored: Stored<'_> =
-            postcard::from_bytes(split_header(bytes)?.1).map_err(|_| Error::Damaged)?;
+        let Header { version, body, .. } = Header::read(bytes)?;
+        let (stored, rest) =
+            postcard::take_from_bytes::<Stored<'_>>(body).map_err(|_| Error::Damaged)?;
+        let profiles: Vec<StoredProfile<'_>> = match version {
+            1 if rest.is_empty() => Vec::new(),
+            1 => return Err(Error::Damaged),
+            _ => postcard::from_bytes(rest).map_err(|_| Error::Damaged)?,
+        };
         let submodels = stored.submodels.into_iter().map(|stored| Submodel::restore(stored, bytes));
         Ok(Self {
             settings: stored.settings,
             duplicate_tokens: stored.duplicate_tokens,
             submodels: submodels.collect(),
+            profiles: profiles.into_iter().map(|stored| Profile::restore(stored, bytes)).collect(),
         })
     }
 }
 
-fn split_header(bytes: &[u8]) -> Result<(u32, &[u8]), Error> {
-    let rest = bytes.strip_prefix(MAGIC).ok_or(Error::NotAModel)?;
-    let (version, rest) = rest.split_first_chunk().ok_or(Error::Damaged)?;
-    let (checksum, body) = rest.split_first_chunk().ok_or(Error::Damaged)?;
-    match u32::from_le_bytes(*version) {
-        VERSION => Ok((u32::from_le_bytes(*checksum), body)),
-        other => Err(Error::Version(other)),
+struct Header<'a> {
+    version: u32,
+    checksum: u32,
+    body: &'a [u8],
+}
+
+impl<'a> Header<'a> {
+    fn read(bytes: &'a [u8]) -> Result<Self, Error> {
+        let rest = bytes.strip_prefix(MAGIC).ok_or(Error::NotAModel)?;
+        let (version, rest) = rest.split_first_chunk().ok_or(Error::Damaged)?;
+        let (checksum, body) = rest.split_first_chunk().ok_or(Error::Damaged)?;
+        match u32::from_le_bytes(*version) {
+            version @ 1..=VERSION => {
+                Ok(Self { version, checksum: u32::from_le_bytes(*checksum), body })
+            }
+            other => Err(Error::Version(other)),
+        }
     }
 }

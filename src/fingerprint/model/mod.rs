@@ -14,6 +14,7 @@ use std::path::{Path, PathBuf};
 use std::{fmt, io};
 
 use bytes::Bytes;
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 pub use artifact::ARTIFACT_TYPE;
@@ -25,8 +26,12 @@ pub use place::ModelPlace;
 pub(super) use router::{Proposal, Router};
 pub use settings::{Routing, Settings};
 pub use submodel::Submodel;
+pub(super) use submodel::{as_bytes, encode};
 
-use super::listing::{PackageKey, VENDORED, package_key};
+use super::Rulebook;
+use super::listing::{Listing, PackageKey, VENDORED, package_key};
+use super::strings::StringModel;
+use super::token::{Sighting, Token};
 use crate::inventory::Release;
 
 /// The one file in a model's folder, and in its OCI artifact.
@@ -53,6 +58,7 @@ pub struct Model {
     router: Router,
     /// Each package's submodels and its position in them: more than one if files overlap.
     places: FxHashMap<PackageKey, Vec<(usize, usize)>>,
+    strings: StringModel,
 }
 
 impl Model {
@@ -61,7 +67,11 @@ impl Model {
     }
 
     pub fn new(files: impl IntoIterator<Item = ModelFile>) -> Self {
-        let submodels: Vec<_> = files.into_iter().flat_map(|file| file.submodels).collect();
+        let (mut submodels, mut profiles) = (Vec::new(), Vec::new());
+        for file in files {
+            submodels.extend(file.submodels);
+            profiles.extend(file.profiles);
+        }
         let mut places = FxHashMap::<_, Vec<_>>::default();
         let mut id = crc32fast::Hasher::new();
         for (number, submodel) in submodels.iter().enumerate() {
@@ -70,8 +80,12 @@ impl Model {
                 places.entry(key.clone()).or_default().push((number, position));
             }
         }
+        for profile in &profiles {
+            id.update(&profile.checksum().to_le_bytes());
+        }
+        let strings = StringModel::new(profiles);
         let router = Router::new(submodels.iter().map(Submodel::tokens));
-        Self { id: format!("{:08x}", id.finalize()), submodels, router, places }
+        Self { id: format!("{:08x}", id.finalize()), submodels, router, places, strings }
     }
 
     /// Changes whenever the model would answer differently.
@@ -84,6 +98,30 @@ impl Model {
         let mut learned = self.catalogs(&package_key(release)).flat_map(|catalog| catalog.releases);
         learned
             .any(|known| known.has_version_of(release) && !known.qualifiers.contains_key(VENDORED))
+    }
+
+    /// The part that recognises code by its strings.
+    pub fn strings(&self) -> &StringModel {
+        &self.strings
+    }
+
+    /// The packages that the submodels propose for `paths`, taken as one install.
+    pub fn propose_for<'p>(
+        &self,
+        rules: Rulebook,
+        paths: impl Iterator<Item = &'p str>,
+    ) -> Vec<PackageKey> {
+        let hashes = paths.map(|path| Token::of_path(rules, path, false).hash);
+        let sightings = hashes.map(|hash| Sighting { hash, place: (), count: 1 });
+        let forests = |number: usize| self.submodels[number].forests();
+        let (proposals, _) = self.router.propose(sightings, |(), _| Some(()), forests);
+        let key = |it: Proposal<()>| self.submodels[it.submodel].packages().get(it.label).cloned();
+        proposals.into_iter().filter_map(key).unique().collect()
+    }
+
+    /// What a package was learned from.
+    pub fn listings_of(&self, key: &PackageKey) -> Vec<Listing> {
+        self.catalogs(key).flat_map(Catalog::listings).collect()
     }
 
     pub(super) fn router(&self) -> &Router {

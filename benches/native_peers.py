@@ -1,0 +1,146 @@
+"""What scanners find of native code in a folder. The peers are slow, so their answers are kept."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from benches import peers
+from scripts import oci, stacks
+from scripts.paths import BINARY, CACHE
+
+CVE_BIN_TOOL = "cve-bin-tool==3.4"
+# Its command line wants a database of advisories, so its scanner is called directly.
+SCAN_WITH_CVE_BIN_TOOL = """
+import json, sys
+from cve_bin_tool.version_scanner import VersionScanner
+scanner = VersionScanner()
+found = (it for file in sys.argv[1:] for it in scanner.scan_file(file) if it)
+print(json.dumps([(*it.product_info[1:3], it.file_path) for it in found]))
+"""
+# The peers' names for projects, where they are not the projects' own.
+ALIASES = {
+    "http_server": "httpd",
+    "libcurl": "curl",
+    "libexpat": "expat",
+    "libjpeg": "libjpeg-turbo",
+    "kerberos": "krb5",
+    "kerberos_5": "krb5",
+    "little_cms": "lcms2",
+    "little_cms_color_engine": "lcms2",
+    "international_components_for_unicode": "icu",
+    "node.js": "node",
+    "php-cli": "php",
+    "zstandard": "zstd",
+}
+
+
+class Sighting(NamedTuple):
+    """A project, its version if one was given, and the path inside the scanned folder."""
+
+    name: str
+    version: str | None
+    path: str
+
+
+class Answer(NamedTuple):
+    """What a scanner found, and how long it took."""
+
+    sightings: list[Sighting]
+    seconds: float
+
+
+def elf_files(folder: Path) -> Iterator[Path]:
+    """The programs and shared libraries below `folder`."""
+    for path in sorted(folder.rglob("*")):
+        if path.is_file() and not path.is_symlink():
+            with path.open("rb") as file:
+                head = file.read(17)
+            if head[:4] == b"\x7fELF" and head[16] in (2, 3):
+                yield path
+
+
+def sbom(reference: str) -> Any:
+    """layerprint's report."""
+    command = (BINARY, "scan", reference, "--no-cache", "--output", "json")
+    return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=False).stdout)
+
+
+def layerprint(folder: Path) -> Answer:
+    """Only what the strings gave, and no library that is known by its file's name alone."""
+    start = time.perf_counter()
+    packages = sbom(f"dir:{folder}")["packages"]
+    sightings = [
+        Sighting(package["name"], package.get("version"), package["location"])
+        for package in packages
+        if package["ecosystem"] == "generic"
+        and (package["evidence"] != "Declared" or "version" in package)
+    ]
+    return Answer(sightings, time.perf_counter() - start)
+
+
+def _kept(peer: str, folder: Path, scan: Callable[[], list[Sighting]]) -> Answer:
+    def write(kept: Path) -> None:
+        start = time.perf_counter()
+        found = scan()
+        (kept / "answer.json").write_text(json.dumps([found, time.perf_counter() - start]))
+
+    text = (stacks.cached(f"{peer}-answer", folder.name, write) / "answer.json").read_text()
+    found, seconds = json.loads(text)
+    named = (Sighting(ALIASES.get(name, name), version, path) for name, version, path in found)
+    return Answer(list(named), seconds)
+
+
+def _cyclonedx(folder: Path, command: Callable[[Path], list[str]]) -> list[Sighting]:
+    with tempfile.TemporaryDirectory() as layout:
+        oci.write_image(Path(layout), [oci.layer({e.name: e for e in folder.iterdir()}, level=0)])
+        components = json.loads(subprocess.check_output(command(Path(layout)))).get("components")
+    return [
+        Sighting(component["name"], component.get("version"), "/" + place["value"].lstrip("/"))
+        for component in components or ()
+        for place in component.get("properties", ())
+        if place["name"].endswith((":path", ":FilePath"))
+        and not component.get("purl", "").startswith("pkg:pypi/")
+    ]
+
+
+def syft(folder: Path) -> Answer:
+    """Syft's answer."""
+    return _kept("syft", folder, lambda: _cyclonedx(folder, peers.syft))
+
+
+def trivy(folder: Path) -> Answer:
+    """Trivy's answer."""
+    return _kept(
+        "trivy", folder, lambda: _cyclonedx(folder, lambda it: peers.trivy(it, CACHE / "trivy"))
+    )
+
+
+def cve_bin_tool(folder: Path) -> Answer:
+    """cve-bin-tool's answer, for which it is handed only the ELF files."""
+
+    def install(target: Path) -> None:
+        options = ("--quiet", "--native-tls", "--python", sys.executable, "--target", target)
+        subprocess.run(
+            ("uv", "pip", "install", *options, CVE_BIN_TOOL, "setuptools<81"), check=True
+        )
+
+    def scan() -> list[Sighting]:
+        command = (sys.executable, "-c", SCAN_WITH_CVE_BIN_TOOL, *map(str, elf_files(folder)))
+        with tempfile.TemporaryDirectory() as home:
+            settings = {**os.environ, "PYTHONPATH": str(library), "HOME": home}
+            found = json.loads(subprocess.check_output(command, env=settings).splitlines()[-1])
+        return [
+            Sighting(
+                name, None if version == "UNKNOWN" else version, path.removeprefix(str(folder))
+            )
+            for name, version, path in found
+        ]
+
+    library = stacks.cached("cve-bin-tool", CVE_BIN_TOOL, install)
+    return _kept("cve-bin-tool", folder, scan)

@@ -1,0 +1,111 @@
+//! Finds the NUL-terminated strings in a stream of bytes.
+//!
+//! Every program in an image passes through here, and on arm64 all of its code too. So bytes are
+//! classed eight at a time, and only the end of a string costs a branch.
+
+/// Of a longer string, only the end is seen.
+const LONGEST: usize = 1024;
+const SHORTEST: usize = 4;
+const BLOCK: usize = u64::BITS as usize;
+const ONES: u64 = u64::from_le_bytes([1; 8]);
+const HIGH_BITS: u64 = ONES << 7;
+
+/// What it finds does not depend on how the stream is cut into chunks.
+#[derive(Default)]
+pub struct CStrings {
+    /// The text that the last chunk ended with.
+    unfinished: Vec<u8>,
+}
+
+impl CStrings {
+    /// Tells `found` of each string that ends in `chunk`, and where its NUL is.
+    pub fn feed(&mut self, chunk: &[u8], mut found: impl FnMut(&[u8], usize)) {
+        let first = chunk.iter().position(|&byte| classes(byte.into()).0 & 1 == 0);
+        self.keep(&chunk[..first.unwrap_or(chunk.len())]);
+        let Some(first) = first else { return };
+        if chunk[first] == 0 && self.unfinished.len() >= SHORTEST {
+            found(&self.unfinished, first);
+        }
+
+        let (blocks, rest) = chunk[first..].as_chunks::<BLOCK>();
+        let mut last = [b' '; BLOCK];
+        last[..rest.len()].copy_from_slice(rest);
+        let (mut base, mut start, mut text_before) = (first, first, 0);
+        for block in blocks.iter().chain([&last]) {
+            let (text, zeros) = masks(block);
+            let after_text = |distance: u32| text << distance | text_before >> (64 - distance);
+            let mut ends = zeros & after_text(1) & after_text(2) & after_text(3) & after_text(4);
+            let after_last = |gaps: u64| {
+                if gaps == 0 { start } else { base + BLOCK - gaps.leading_zeros() as usize }
+            };
+            while ends != 0 {
+                let end = base + ends.trailing_zeros() as usize;
+                let from = after_last(!text & !ends & (ends - 1));
+                found(&chunk[from.max(end.saturating_sub(LONGEST))..end], end);
+                ends &= ends - 1;
+            }
+            (start, text_before) = (after_last(!text), text);
+            base += BLOCK;
+        }
+        self.unfinished.clear();
+        self.keep(&chunk[start..]);
+    }
+
+    fn keep(&mut self, text: &[u8]) {
+        self.unfinished.extend_from_slice(&text[text.len().saturating_sub(LONGEST)..]);
+        self.unfinished.drain(..self.unfinished.len().saturating_sub(LONGEST));
+    }
+}
+
+/// A bit for each byte that is text, and one for each that is NUL.
+fn masks(block: &[u8; BLOCK]) -> (u64, u64) {
+    let (mut text, mut zeros) = (0, 0);
+    for &word in block.as_chunks().0.iter().rev() {
+        let (text_bits, zero_bits) = classes(u64::from_le_bytes(word));
+        (text, zeros) = (text << 8 | text_bits, zeros << 8 | zero_bits);
+    }
+    (text, zeros)
+}
+
+/// The same for eight bytes. Text is ASCII from the space on, and from tab to carriage return.
+fn classes(word: u64) -> (u64, u64) {
+    let (low, ascii) = (word & !HIGH_BITS, !word & HIGH_BITS);
+    // Adding what a byte lacks to 128 carries into its high bit, and no further.
+    let at_least = |byte: u8| low.wrapping_add(ONES * u64::from(128 - byte));
+    let gather = |high_bits: u64| (high_bits >> 7).wrapping_mul(0x0102_0408_1020_4080) >> 56;
+    let text = at_least(b' ') | (at_least(b'\t') & !at_least(b'\r' + 1));
+    (gather(text & ascii), gather(!at_least(1) & ascii))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn plainly(bytes: &[u8]) -> Vec<(Vec<u8>, usize)> {
+        let is_text = |byte: &&u8| matches!(byte, b'\t'..=b'\r' | b' '..=127);
+        let strings = memchr::memchr_iter(0, bytes).map(|end| {
+            let length = bytes[..end].iter().rev().take(LONGEST).take_while(is_text).count();
+            (bytes[end - length..end].to_vec(), end)
+        });
+        strings.filter(|(text, _)| text.len() >= SHORTEST).collect()
+    }
+
+    #[test]
+    fn any_chunks_give_what_a_plain_search_of_the_whole_gives() {
+        let mut random = fastrand::Rng::with_seed(14);
+        for _ in 0..200 {
+            let mut bytes = Vec::new();
+            for _ in 0..40 {
+                let longest = [3, 8, 100, 1500][random.usize(..4)];
+                bytes.extend((0..random.usize(..longest)).map(|_| random.u8(b' '..=b'~')));
+                bytes.push(if random.bool() { 0 } else { random.u8(..) });
+            }
+            let (mut strings, mut found, mut position) = (CStrings::default(), Vec::new(), 0);
+            for chunk in bytes.chunks([1, 7, 64, 65, 4096][random.usize(..5)]) {
+                strings.feed(chunk, |text, end| found.push((text.to_vec(), position + end)));
+                position += chunk.len();
+            }
+            assert_eq!(found, plainly(&bytes));
+        }
+    }
+}

@@ -1,0 +1,124 @@
+//! Enters what was found inside files, so that one package is listed once.
+
+use rustc_hash::FxHashMap;
+
+use super::advisories::cpe;
+use crate::evidence::{Found, Weighed};
+use crate::inventory::{Ecosystem, Evidence, Release};
+use crate::layer::limits::Exceeded;
+use crate::layer::{Budget, Node, NodeId};
+
+/// Where an install keeps its programs and libraries.
+const PREFIX_FOLDERS: [&str; 5] = ["bin", "sbin", "lib", "lib64", "libexec"];
+const MOST_NAMESAKES: usize = 16;
+
+/// Within what a name stands for one package, unless versions differ.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Scope {
+    Package(usize),
+    Place(NodeId),
+}
+
+pub struct Contents<'w, 't> {
+    pub weighed: &'w mut Weighed<'t>,
+    budget: &'w Budget,
+    entered: FxHashMap<(Scope, Ecosystem, String), Vec<usize>>,
+}
+
+impl<'w, 't> Contents<'w, 't> {
+    pub fn of(weighed: &'w mut Weighed<'t>, budget: &'w Budget) -> Self {
+        // A runtime that a reader found is joined by the other files of its install.
+        let runtimes = weighed.packages.iter().enumerate().filter_map(|(position, package)| {
+            let Release { ecosystem: ecosystem @ Ecosystem::Generic, name, .. } = &package.release
+            else {
+                return None;
+            };
+            Some(((Scope::Place(package.root?), *ecosystem, name.clone()), vec![position]))
+        });
+        Self { entered: runtimes.collect(), weighed, budget }
+    }
+
+    pub fn is_owned(&self, file: Node<'_>) -> bool {
+        self.weighed.owner(file.id()).is_some()
+    }
+
+    /// A package that `files` are. Its other programs and libraries beside them are the same one.
+    pub fn add_files(
+        &mut self,
+        release: Release,
+        evidence: Evidence,
+        files: &[Node<'_>],
+    ) -> Result<(), Exceeded> {
+        let folder = files[0].parent().unwrap_or(files[0]);
+        let prefix = folder.parent().filter(|_| PREFIX_FOLDERS.contains(&folder.name()));
+        let position = self.enter(release, evidence, files[0], prefix.unwrap_or(folder))?;
+        self.weighed.give(files.iter().map(|file| file.id()).collect(), position);
+        Ok(())
+    }
+
+    /// A package that is a part of `file`.
+    pub fn add_part(
+        &mut self,
+        release: Release,
+        evidence: Evidence,
+        file: Node<'_>,
+    ) -> Result<(), Exceeded> {
+        self.enter(release, evidence, file, file).map(drop)
+    }
+
+    fn enter(
+        &mut self,
+        release: Release,
+        evidence: Evidence,
+        file: Node<'_>,
+        place: Node<'_>,
+    ) -> Result<usize, Exceeded> {
+        let parent = self.weighed.owner(file.id());
+        if let Some(owner) = parent.filter(|&owner| self.stands_for(owner, &release)) {
+            return Ok(owner);
+        }
+        let scope = parent.map_or(Scope::Place(place.id()), Scope::Package);
+        let namesakes = self
+            .entered
+            .entry((scope, release.ecosystem, release.name.to_lowercase()))
+            .or_default();
+        let packages = &mut self.weighed.packages;
+        let version_of = |position: usize| packages[position].release.version.as_ref();
+        let equal = namesakes.iter().find(|&&known| version_of(known) == release.version.as_ref());
+        let compatible = match namesakes[..] {
+            [only] if version_of(only).is_none() || release.version.is_none() => Some(only),
+            _ => None,
+        };
+        if let Some(position) = equal.copied().or(compatible) {
+            let known = &mut packages[position];
+            let is_declared = |evidence| evidence == Evidence::Declared;
+            let are_equal = equal.is_some() && release.version.is_some() && known.root.is_none();
+            if are_equal && is_declared(known.evidence) != is_declared(evidence) {
+                known.evidence = Evidence::Verified;
+            }
+            if known.release.version.is_none() {
+                known.release.version = release.version;
+                known.details.cpe = cpe_of(&known.release);
+            }
+            return Ok(position);
+        }
+        // A file can name thousands of versions, and each is compared with these.
+        if namesakes.len() < MOST_NAMESAKES {
+            namesakes.push(packages.len());
+        }
+        let mut found = Found::new(release, evidence, file.absolute_path(), file.layer());
+        (found.parent, found.details.cpe) = (parent, cpe_of(&found.release));
+        self.weighed.add(found, self.budget)
+    }
+
+    /// Whether the package at `position` already is `release`, as advisories know it.
+    fn stands_for(&self, position: usize, release: &Release) -> bool {
+        let own = &self.weighed.packages[position].release;
+        own.name == release.name && [release.ecosystem, Ecosystem::Bitnami].contains(&own.ecosystem)
+    }
+}
+
+fn cpe_of(release: &Release) -> Option<String> {
+    let is_native = release.ecosystem == Ecosystem::Generic;
+    cpe(&release.name, release.version.as_deref()).filter(|_| is_native)
+}

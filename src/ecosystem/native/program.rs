@@ -1,0 +1,233 @@
+//! What is kept of an ELF file as it streams past.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use super::c_strings::CStrings;
+use super::elf::{self, Elf};
+use crate::ecosystem::rust::panics::{Crate, PanicPaths};
+use crate::fingerprint::strings::{Build, Sample, Sketch, Sketcher, token};
+use crate::inventory::Release;
+use crate::layer::{Extractor, FileHead, Interest, Node, Watcher};
+
+pub const ID: &str = "program";
+/// The [`Sketch::kind`] of a file that can be started. A library's is its name for the linker.
+pub const PROGRAM: &str = "program";
+const SEED: u64 = 0;
+
+const NEEDED: u64 = 1;
+const STRING_TABLE: u64 = 5;
+const STRING_TABLE_SIZE: u64 = 10;
+const SONAME: u64 = 14;
+const FLAGS: u64 = 0x6fff_fffb;
+const POSITION_INDEPENDENT_PROGRAM: u64 = 0x0800_0000;
+
+const DYNAMIC_BYTES: u64 = 16 << 10;
+const MOST_LIBRARY_NAMES: usize = 1024;
+/// A library with fewer phrases than this may need its symbols to be known.
+const FEW_PHRASES: usize = 128;
+/// A library may grow fourfold, and still has the learned ones among those that are kept.
+const MOST_SYMBOLS: usize = 256;
+const LEARNED_SYMBOLS: usize = 64;
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Program {
+    /// Without the names of symbols, which whatever links to a library has too.
+    pub sketch: Sketch,
+    /// Those names, each hashed with the library's own, so that only the library itself has them.
+    symbols: Vec<u32>,
+    pub crates: Vec<Crate>,
+}
+
+impl Program {
+    /// `None` unless it is a program or a shared library.
+    pub fn of(file: Node<'_>) -> Option<Self> {
+        Self::decode(file.extract(ID)?, file.name())
+    }
+
+    fn decode(extract: &[u8], file_name: &str) -> Option<Self> {
+        let mut program: Self = postcard::from_bytes(extract).ok()?;
+        let version = file_name.split_once(".so.").map(|(_, version)| version);
+        let is_numeric = |version: &&str| version.split('.').all(|n| n.parse::<u32>().is_ok());
+        program.sketch.named_version = version.filter(is_numeric).map(str::to_owned);
+        Some(program)
+    }
+
+    /// For a file that is in no image.
+    pub fn read(content: &[u8], name: &str) -> Option<Self> {
+        let file =
+            FileHead { path: name, size: content.len() as u64, executable: true, head: content };
+        let Interest::Watch(mut watcher) = Sketches.interest(&file) else { return None };
+        watcher.see(content);
+        Self::decode(&watcher.finish()?, name)
+    }
+
+    pub fn is_library(&self) -> bool {
+        self.sketch.kind != PROGRAM
+    }
+
+    pub fn has_string(&self, text: &str) -> bool {
+        self.sketch.has(SEED, text)
+    }
+
+    /// All that it can be recognised by.
+    pub fn with_symbols(&self) -> Sketch {
+        let mut sketch = self.sketch.clone();
+        sketch.strings.tokens.extend(&self.symbols);
+        sketch
+    }
+
+    /// What it can teach of `release`. Forks have the same symbols, so those are a last resort.
+    pub fn builds(&self, release: &Release) -> impl Iterator<Item = Build> + use<> {
+        let by_strings = Build::of(release, &self.sketch, self.is_library());
+        let symbols = Sample::lowest(self.symbols.clone(), u32::MAX, LEARNED_SYMBOLS);
+        let by_symbols = (self.sketch.phrase_count() < Build::ENOUGH_PHRASES).then(|| {
+            Build::of(release, &Sketch { strings: symbols, ..self.sketch.clone() }, false)
+        });
+        by_strings.into_iter().chain(by_symbols.flatten())
+    }
+}
+
+pub struct Sketches;
+
+impl Extractor for Sketches {
+    fn id(&self) -> &'static str {
+        ID
+    }
+
+    fn version(&self) -> u32 {
+        1
+    }
+
+    fn interest(&self, file: &FileHead<'_>) -> Interest {
+        if !file.head.starts_with(elf::MAGIC) {
+            return Interest::None;
+        }
+        let elf = Elf::parse(file.head);
+        // patchelf may move the table of segments to the end, and then all of the file is read.
+        let places =
+            elf.as_ref().map_or_else(|| std::iter::once(0..file.size).collect(), constants);
+        if places.is_empty() {
+            return Interest::None;
+        }
+        Interest::Watch(Box::new(Reading {
+            elf,
+            places,
+            position: 0,
+            strings: CStrings::default(),
+            sketcher: Sketcher::new(SEED),
+            panic_paths: PanicPaths::default(),
+            dynamic: Vec::new(),
+            library_names: Vec::new(),
+        }))
+    }
+}
+
+/// The stretches that may hold strings, in order and apart. Object files and debugging data have
+/// no code to load, and so none.
+fn constants(elf: &Elf) -> Vec<Range<u64>> {
+    let segments = || elf.segments.iter().filter(|segment| segment.size > 0);
+    // Most of a file is code, which can be skipped if the linker kept constants out of it.
+    let is_code_apart = segments().any(|segment| !segment.executable && !segment.writable)
+        && segments().all(|segment| !segment.executable || segment.offset > 0);
+    let mut reached = 0;
+    let kept = segments().filter(|segment| !(segment.executable && is_code_apart));
+    let stretches = kept.map(|segment| {
+        let start = segment.offset.max(reached);
+        reached = segment.end().max(reached);
+        start..reached
+    });
+    if segments().any(|segment| segment.executable) { stretches.collect() } else { Vec::new() }
+}
+
+struct Reading {
+    elf: Option<Elf>,
+    places: Vec<Range<u64>>,
+    position: u64,
+    strings: CStrings,
+    sketcher: Sketcher,
+    panic_paths: PanicPaths,
+    /// It comes after the table that it points to, so strings keep their places until the end.
+    dynamic: Vec<u8>,
+    /// Each with the place of its NUL.
+    library_names: Vec<(Vec<u8>, u64)>,
+}
+
+impl Watcher for Reading {
+    fn see(&mut self, chunk: &[u8]) {
+        let position = self.position;
+        self.position += chunk.len() as u64;
+        if let Some(dynamic) = self.elf.as_ref().and_then(|elf| elf.dynamic.as_ref()) {
+            let end = dynamic.end().min(dynamic.offset.saturating_add(DYNAMIC_BYTES));
+            self.dynamic.extend_from_slice(part(chunk, position, &(dynamic.offset..end)));
+        }
+        let first = self.places.partition_point(|place| place.end <= position);
+        for place in self.places[first..].iter().take_while(|place| place.start < self.position) {
+            let (bytes, start) = (part(chunk, position, place), place.start.max(position));
+            self.panic_paths.feed(bytes);
+            self.strings.feed(bytes, |text, end| {
+                let end = start + end as u64;
+                if self.library_names.len() < MOST_LIBRARY_NAMES && is_library_name(text) {
+                    self.library_names.push((text.to_vec(), end));
+                }
+                // The names of C++ are many, and only ever symbols.
+                if !text.starts_with(b"_Z") {
+                    self.sketcher.add(text, u32::try_from(end).unwrap_or(u32::MAX));
+                }
+            });
+        }
+    }
+
+    fn finish(self: Box<Self>) -> Option<Vec<u8>> {
+        let values = |tag| {
+            self.elf
+                .iter()
+                .flat_map(|elf| elf.dynamic_values(&self.dynamic, tag))
+                .collect::<Vec<_>>()
+        };
+        let value = |tag| values(tag).pop();
+        let table = value(STRING_TABLE).and_then(|address| self.elf.as_ref()?.offset_of(address));
+        let table = table.map_or(0..0, |start| {
+            start..start.saturating_add(value(STRING_TABLE_SIZE).unwrap_or_default())
+        });
+        let name_at = |at| self.library_name(table.start.checked_add(at)?);
+        let soname = value(SONAME).and_then(name_at);
+        let needs = values(NEEDED).into_iter().filter_map(name_at).collect();
+        let starts = self.elf.as_ref().is_some_and(|elf| elf.starts)
+            || value(FLAGS).is_some_and(|flags| flags & POSITION_INDEPENDENT_PROGRAM != 0);
+        let kind = soname.clone().unwrap_or_else(|| if starts { PROGRAM } else { "" }.to_owned());
+
+        let (sketch, symbols) = self.sketcher.finish(kind, |place| table.contains(&place.into()));
+        let sketch = Sketch { needs, ..sketch };
+        let symbols = soname.filter(|_| sketch.phrase_count() < FEW_PHRASES).map(|name| {
+            let salted = symbols.iter().map(|&symbol| token(symbol.into(), name.as_bytes()) & !1);
+            Sample::lowest(salted.collect(), u32::MAX, MOST_SYMBOLS).tokens
+        });
+        let symbols = symbols.unwrap_or_default();
+        postcard::to_stdvec(&Program { sketch, symbols, crates: self.panic_paths.finish() }).ok()
+    }
+}
+
+impl Reading {
+    /// Without the version and whatever else distributors add: `libz` for `libz-a1b2c3d4.so.1`.
+    fn library_name(&self, start: u64) -> Option<String> {
+        let (text, end) = self.library_names.iter().find(|(_, end)| *end > start)?;
+        let name = text.get(text.len().checked_sub(usize::try_from(end - start).ok()?)?..)?;
+        let stem = name.split(|byte| !byte.is_ascii_alphanumeric()).next()?;
+        Some(String::from_utf8_lossy(stem).into_owned())
+    }
+}
+
+fn is_library_name(text: &[u8]) -> bool {
+    text.starts_with(b"lib") && text.len() < 256 && text.windows(3).any(|three| three == b".so")
+}
+
+/// What `chunk`, which starts at `position`, has of `range`.
+fn part<'c>(chunk: &'c [u8], position: u64, range: &Range<u64>) -> &'c [u8] {
+    let index = |offset: u64| {
+        usize::try_from(offset.saturating_sub(position))
+            .map_or(chunk.len(), |at| at.min(chunk.len()))
+    };
+    &chunk[index(range.start)..index(range.end)]
+}

@@ -1,0 +1,55 @@
+//! Routes a file's strings to the submodels that read them.
+
+use std::sync::OnceLock;
+
+use super::{Build, Match, Profile, Sample, Sketch, confirm};
+use crate::fingerprint::model::Router;
+use crate::fingerprint::token::Sighting;
+
+#[derive(Debug, Default)]
+pub struct StringModel {
+    profiles: Vec<Profile>,
+    /// Made for the first file that needs it, so that other scans pay nothing.
+    router: OnceLock<Router>,
+}
+
+/// A learned build that a file may hold.
+#[derive(Debug, Clone, Copy)]
+pub struct Candidate<'m> {
+    pub profile: &'m Profile,
+    pub build: &'m Build,
+}
+
+impl StringModel {
+    pub fn new(profiles: Vec<Profile>) -> Self {
+        Self { profiles, router: OnceLock::new() }
+    }
+
+    pub fn profiles(&self) -> &[Profile] {
+        &self.profiles
+    }
+
+    /// The projects whose code is in the file.
+    pub fn recognize(&self, sketch: &Sketch) -> Vec<Match> {
+        confirm(sketch, &self.propose(&sketch.strings))
+    }
+
+    pub fn propose(&self, strings: &Sample) -> Vec<Candidate<'_>> {
+        let router = self.router.get_or_init(|| {
+            let tokens: Vec<_> = self.profiles.iter().map(Profile::tokens).collect();
+            Router::new(tokens.iter().map(Vec::as_slice))
+        });
+        let sightings = strings.tokens.iter().map(|&token| Sighting {
+            hash: token.into(),
+            place: (),
+            count: 1,
+        });
+        let forests = |number: usize| self.profiles[number].forests();
+        let (proposals, _) = router.propose(sightings, |(), _| Some(()), forests);
+        let candidates = proposals.into_iter().filter_map(|proposal| {
+            let profile = &self.profiles[proposal.submodel];
+            Some(Candidate { profile, build: profile.builds().get(proposal.label)? })
+        });
+        candidates.collect()
+    }
+}

@@ -1,0 +1,157 @@
+//! A bounded summary of a file's strings.
+//!
+//! Models store tokens, so a change to how they are made needs a new format version.
+
+use serde::{Deserialize, Serialize};
+
+use super::Mention;
+use super::mention::Mentions;
+
+/// Shorter strings are shared by too much unrelated code.
+const SHORTEST_TOKEN: usize = 12;
+/// A linker may put anything before a string, but its end is certain.
+const HASHED_BYTES: usize = 64;
+/// Above what Node.js has, since a library linked into it may have only twenty strings.
+const MOST_TOKENS: usize = 1 << 17;
+const GOLDEN_RATIO: u64 = 0x9e37_79b9_7f4a_7c15;
+
+/// All tokens of a file up to a ceiling. Tokens are hashes, so that is a fair sample, and two
+/// samples can be compared below the lower ceiling.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Sample {
+    pub tokens: Vec<u32>,
+    pub ceiling: u32,
+}
+
+impl Sample {
+    /// The `limit` lowest of `tokens`, in order.
+    pub fn lowest(mut tokens: Vec<u32>, ceiling: u32, limit: usize) -> Self {
+        tokens.sort_unstable();
+        tokens.dedup();
+        let ceiling = tokens.get(limit).map_or(ceiling, |first_left| first_left.saturating_sub(1));
+        tokens.truncate(limit);
+        Self { tokens, ceiling }
+    }
+
+    /// Only for a sample that is in order.
+    pub(super) fn has(&self, token: u32) -> bool {
+        self.tokens.binary_search(&token).is_ok()
+    }
+
+    pub(super) fn up_to(&self, ceiling: u32) -> &[u32] {
+        &self.tokens[..self.tokens.partition_point(|&token| token <= ceiling)]
+    }
+
+    /// How many tokens the whole file has, by estimate.
+    pub(super) fn whole(&self) -> f64 {
+        self.tokens.len() as f64 * f64::from(u32::MAX) / f64::from(self.ceiling.max(1))
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Sketch {
+    /// What the file is apart from its contents, such as a library's name for the linker. Code
+    /// that was learned from another kind of file can only be a part of this one.
+    pub kind: String,
+    /// The kinds of the files that it loads when it runs, and so has no copy of.
+    pub needs: Vec<String>,
+    /// In no order, since most files are never looked at again.
+    pub strings: Sample,
+    pub mentions: Vec<Mention>,
+    /// The version in the file's name, which is the last resort.
+    pub named_version: Option<String>,
+}
+
+impl Sketch {
+    /// Whether the file has this very string, as far as its sample tells.
+    pub fn has(&self, seed: u64, text: &str) -> bool {
+        let wanted = token(seed, text.as_bytes());
+        self.strings.tokens.iter().any(|&token| token | 1 == wanted | 1)
+    }
+
+    pub fn phrase_count(&self) -> usize {
+        self.strings.tokens.iter().filter(|&&token| is_phrase(token)).count()
+    }
+}
+
+/// Takes a file's strings in order, each with a place of the caller's choosing.
+pub struct Sketcher {
+    seed: u64,
+    tokens: Vec<(u32, u32)>,
+    ceiling: u32,
+    mentions: Mentions,
+}
+
+impl Sketcher {
+    /// Each language has a `seed` of its own, so that a port does not pass for its original.
+    pub fn new(seed: u64) -> Self {
+        Self { seed, tokens: Vec::new(), ceiling: u32::MAX, mentions: Mentions::default() }
+    }
+
+    pub fn add(&mut self, text: &[u8], place: u32) {
+        let has_dot = memchr::memchr(b'.', text).is_some();
+        let has_space = text.len() >= SHORTEST_TOKEN && memchr::memchr(b' ', text).is_some();
+        self.mentions.add(text, has_dot, place);
+        // Paths and file names change with the machine that built them.
+        if text.len() < SHORTEST_TOKEN || (has_dot && !has_space) {
+            return;
+        }
+        let token = token(self.seed, text) & !1 | u32::from(has_space && !is_assertion(text));
+        if token <= self.ceiling {
+            self.tokens.push((token, place));
+            if self.tokens.len() == 2 * MOST_TOKENS {
+                self.shrink();
+            }
+        }
+    }
+
+    /// The sketch, and apart from it the tokens whose places are `set_aside`.
+    pub fn finish(mut self, kind: String, set_aside: impl Fn(u32) -> bool) -> (Sketch, Vec<u32>) {
+        if self.tokens.len() > MOST_TOKENS {
+            self.shrink();
+        }
+        let (mut tokens, mut aside) = (Vec::new(), Vec::new());
+        for (token, place) in self.tokens {
+            if set_aside(place) { aside.push(token) } else { tokens.push(token) }
+        }
+        let strings = Sample { tokens, ceiling: self.ceiling };
+        let mentions = self.mentions.finish(set_aside);
+        (Sketch { kind, needs: Vec::new(), strings, mentions, named_version: None }, aside)
+    }
+
+    fn shrink(&mut self) {
+        self.tokens.sort_unstable();
+        self.tokens.dedup_by_key(|&mut (token, _)| token);
+        if let Some(&(first_left, _)) = self.tokens.get(MOST_TOKENS) {
+            self.ceiling = first_left - 1;
+            self.tokens.truncate(MOST_TOKENS);
+        }
+    }
+}
+
+/// Words that someone wrote for people, which tell far more than names do.
+pub fn is_phrase(token: u32) -> bool {
+    token & 1 == 1
+}
+
+/// A hash that stays the same from release to release, which no library's hasher promises.
+pub fn token(seed: u64, text: &[u8]) -> u32 {
+    let mix = |state: u64, word: u64| {
+        let product = (state ^ word).wrapping_mul(GOLDEN_RATIO);
+        product ^ product >> 29
+    };
+    let text = &text[text.len().saturating_sub(HASHED_BYTES)..];
+    let (words, rest) = text.as_chunks();
+    let start = mix(seed, text.len() as u64);
+    let state = words.iter().fold(start, |state, &word| mix(state, u64::from_le_bytes(word)));
+    let last = rest.iter().fold(0, |word, &byte| word << 8 | u64::from(byte));
+    (mix(mix(state, last), 0) >> 32) as u32
+}
+
+/// One distributor compiles assertions in, and the next leaves them out.
+fn is_assertion(text: &[u8]) -> bool {
+    memchr::memchr3_iter(b'=', b'<', b'>', text).any(|at| {
+        matches!(text.get(at.saturating_sub(2)..=at + 1), Some([_, b' ', b'<' | b'>', b' ']))
+            || matches!(&text[..=at], [.., b' ', b'=' | b'!' | b'<' | b'>', b'='])
+    })
+}

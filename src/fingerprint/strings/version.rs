@@ -1,0 +1,150 @@
+//! Which of a file's mentions is a project's own version.
+//!
+//! Learning knows the version, so it notes where each build states it, and where it states
+//! others. The surest kind of clue that a file has decides, and two answers mean no version.
+
+use std::collections::BTreeSet;
+
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+use super::{Build, Mention, Sketch, token};
+
+const MOST_DECOYS: usize = 64;
+
+/// Where one build states versions.
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(super) struct Clues {
+    /// Hashes of the texts that precede its own version, such as `nginx/`.
+    templates: BTreeSet<u32>,
+    /// Hashes of the texts that precede another.
+    false_templates: BTreeSet<u32>,
+    /// Of the strings beside its own version, where that is a string of its own.
+    neighbours: BTreeSet<(u8, u32)>,
+    /// The other versions that are strings of their own.
+    decoys: BTreeSet<String>,
+    is_in_file_name: bool,
+}
+
+impl Clues {
+    pub fn learn(version: Option<&str>, sketch: &Sketch) -> Self {
+        let Some(version) = version else { return Self::default() };
+        let mut clues = Self {
+            is_in_file_name: sketch.named_version.as_deref() == Some(version),
+            ..Self::default()
+        };
+        for mention in &sketch.mentions {
+            match (template(mention), mention.version == version) {
+                (Some(template), true) => drop(clues.templates.insert(template)),
+                (Some(template), false) => drop(clues.false_templates.insert(template)),
+                (None, true) if mention.is_bare() => clues.neighbours.extend(neighbours(mention)),
+                (None, false) if mention.is_bare() && clues.decoys.len() < MOST_DECOYS => {
+                    clues.decoys.insert(mention.version.clone());
+                }
+                (None, _) => {}
+            }
+        }
+        clues
+    }
+}
+
+/// The version that all of `answers` give: `None` without any, `Some(None)` if they differ.
+pub fn sole<T: PartialEq + ToString>(
+    answers: impl IntoIterator<Item = T>,
+) -> Option<Option<String>> {
+    let mut answers = answers.into_iter();
+    let first = answers.next()?;
+    Some(answers.all(|other| other == first).then(|| first.to_string()))
+}
+
+/// `found` are those of a project's `learned` builds that the file resembles.
+pub(super) fn stated(
+    sketch: &Sketch,
+    found: &[&Build],
+    learned: &[Build],
+    is_the_file: bool,
+) -> Option<String> {
+    let project = Project::of(learned)?;
+    let answers = |fits: &dyn Fn(&Mention) -> bool| {
+        sole(sketch.mentions.iter().filter(|mention| fits(mention)).map(|m| &m.version))
+    };
+    let has_template = |mention: &Mention| {
+        template(mention).is_some_and(|template| project.templates.contains(&template))
+    };
+    let may_be_bare = |mention: &Mention| mention.is_bare() && project.may_be(&mention.version);
+    let has_neighbour = |mention: &Mention| {
+        neighbours(mention).any(|side| found.iter().any(|b| b.clues.neighbours.contains(&side)))
+    };
+    let named_version = || {
+        let is_telling = found.iter().any(|build| build.clues.is_in_file_name);
+        sole(sketch.named_version.iter().filter(|version| is_telling && project.may_be(version)))
+    };
+
+    let vouched = answers(&|mention| has_template(mention) && project.is_named_in(mention))
+        .or_else(|| answers(&|mention| may_be_bare(mention) && has_neighbour(mention)));
+    if vouched.is_some() || !is_the_file {
+        return vouched?;
+    }
+    // These could be any part's, so they count only for what the file itself is.
+    let stands_alone = found.iter().any(|build| !build.clues.neighbours.is_empty());
+    answers(&|mention| has_template(mention) && project.may_be(&mention.version))
+        .or_else(named_version)
+        .or_else(|| answers(&|mention| stands_alone && may_be_bare(mention)))?
+}
+
+/// What all the builds of a project say together.
+struct Project<'m> {
+    name: String,
+    builds: &'m [Build],
+    versions: Vec<&'m str>,
+    templates: BTreeSet<u32>,
+}
+
+impl<'m> Project<'m> {
+    fn of(builds: &'m [Build]) -> Option<Self> {
+        let name = builds.first()?.release.name.to_lowercase();
+        let versions: Vec<_> = builds.iter().filter_map(version_of).unique().collect();
+        // A text such as "added in 2.4" holds one release's version by chance, but never two's.
+        let is_proven = |template: &u32| {
+            let holders = builds.iter().filter(|build| build.clues.templates.contains(template));
+            holders.filter_map(version_of).unique().count() >= versions.len().min(2)
+                && !builds.iter().any(|build| build.clues.false_templates.contains(template))
+        };
+        let templates = builds.iter().flat_map(|build| &build.clues.templates).copied();
+        Some(Self { templates: templates.filter(is_proven).collect(), name, builds, versions })
+    }
+
+    fn is_named_in(&self, mention: &Mention) -> bool {
+        mention.before.to_lowercase().contains(self.name.trim_start_matches("lib"))
+    }
+
+    /// Whether it has the form of a learned version, is not far from one, and is no constant
+    /// that the project has beside its version.
+    fn may_be(&self, version: &str) -> bool {
+        let resembles = |learned: &&str| {
+            let distance = major(learned).zip(major(version)).map(|(a, b)| (a, a.abs_diff(b)));
+            learned.matches('.').count() == version.matches('.').count()
+                && distance.is_some_and(|(major, distance)| distance <= (major / 5).max(2))
+        };
+        let is_decoy_of = |build: &Build| build.clues.decoys.contains(version);
+        self.versions.iter().any(resembles) && !self.builds.iter().any(is_decoy_of)
+    }
+}
+
+fn version_of(build: &Build) -> Option<&str> {
+    build.release.version.as_deref()
+}
+
+fn major(version: &str) -> Option<u32> {
+    version.split('.').next()?.parse().ok()
+}
+
+/// `Apache/2.4` and `Apache/2.4.68` have different ones.
+fn template(mention: &Mention) -> Option<u32> {
+    let dots = mention.version.matches('.').count() as u64;
+    (!mention.before.is_empty()).then(|| token(dots, mention.before.as_bytes()))
+}
+
+fn neighbours(mention: &Mention) -> impl Iterator<Item = (u8, u32)> {
+    (0..).zip(mention.neighbours)
+}

@@ -1,0 +1,14 @@
+//! Recognising programs and libraries by their strings, through the real binary.
+
+#![expect(clippy::unwrap_used, reason = "a fixture that fails should panic")]
+
+#[path = "../support/registry.rs"]
+pub mod registry;
+#[path = "../support/mod.rs"]
+pub mod support;
+
+mod fixture;
+mod learning;
+mod limits;
+mod programs;
+mod wheels;
