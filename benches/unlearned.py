@@ -5,6 +5,7 @@ python3 -m benches.unlearned [--without-peers] [--trial] [--misses]
 
 import argparse
 import ast
+import re
 import shutil
 import sys
 import sysconfig
@@ -81,13 +82,20 @@ def _frozen_truth(name: str, form: str) -> set[Release]:
     }
 
 
+def _plainly(releases: set[Release]) -> set[Release]:
+    """3.9.0 is 3.9."""
+    return {(kind, name, re.sub(r"(\.0+)+$", "", version)) for kind, name, version in releases}
+
+
 def _rows(
     title: str, scanners: dict[str, Scanner], images: Iterable[tuple[Path, set[Release]]]
 ) -> list[Row]:
     tallies = {name: Tally() for name in scanners}
     for image, truth in images:
         for name, scanner in scanners.items():
-            tallies[name].add(truth, scanner(image))
+            tallies[name].add(
+                _plainly(truth), _plainly({it for it in scanner(image) if it[0] == "pypi"})
+            )
     return [([title, name], tally) for name, tally in tallies.items()]
 
 
@@ -150,16 +158,21 @@ def main() -> None:
     """Measures, and rewrites the tables of docs/benchmarks/unlearned.md."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--without-peers", action="store_true", help="and only print")
-    parser.add_argument(
-        "--trial", action="store_true", help="only print, for the trial application"
-    )
+    parser.add_argument("--trial", action="store_true", help="only print, for those not evaluated")
     parser.add_argument("--misses", action="store_true", help="name every miss")
     args = parser.parse_args()
     scanners: dict[str, Scanner] = {"layerprint": scoring.layerprint}
     is_whole = not (args.without_peers or args.trial)
     scanners |= {name: PEERS[name] for name in ("Syft", "Trivy") if is_whole}
 
-    results = _measure(("trial",) if args.trial else applications.EVALUATED, scanners)
+    results = _measure(
+        [
+            name
+            for name in applications.APPLICATIONS
+            if (name in applications.EVALUATED) != args.trial
+        ],
+        scanners,
+    )
     for section, rows in results.items():
         for labels, tally in rows if args.misses else ():
             if labels[-1] not in PEERS:

@@ -19,7 +19,8 @@ LOCKS = ROOT / "tests/applications"
 DATE = "2025-10-15"
 # An older date, whose metadata is the forgery.
 DONOR_DATE = "2024-07-15"
-# Each has what it installs and what its program imports. The rules were written against `trial`.
+# Each has what it installs and what its program imports. The rules were written against those
+# that are not EVALUATED.
 APPLICATIONS = {
     "trial": (
         "flask python-dotenv pyserial protobuf",
@@ -39,8 +40,22 @@ APPLICATIONS = {
         "jupyter-server ipykernel rich typer pytest black",
         "rich.console typer jsonschema tornado.web zmq traitlets",
     ),
+    "docs": (
+        "sphinx mkdocs myst-parser pylint coverage pre-commit twine",
+        "docutils.core markdown_it astroid coverage jinja2 requests_toolbelt keyring",
+    ),
+    "service": (
+        "litestar sanic asyncpg orjson loguru authlib apscheduler pika kafka-python graphene "
+        "hypercorn slack-sdk stripe",
+        "sanic asyncpg orjson loguru authlib.jose apscheduler.job pika kafka graphene slack_sdk",
+    ),
+    "automation": (
+        "ansible-core netmiko docker hvac ldap3 gitpython jira xlsxwriter reportlab pypdf "
+        "azure-storage-blob pymysql",
+        "docker hvac ldap3 git jira xlsxwriter reportlab.pdfgen.canvas pypdf pymysql",
+    ),
 }
-EVALUATED = ("portal", "crawler", "notebook")
+EVALUATED = ("docs", "service", "automation")
 FREEZERS = ("pyinstaller==6.16.0", "pex==2.59.5")
 
 

@@ -25,6 +25,7 @@ FILTER_PROBES = 8
 # So many unrelated projects ship a module by accident only if it is called `tests` or `utils`.
 GENERIC_PROVIDERS = 30
 NAMESPACE_MEMBERS = 5
+HOST_MODULES = 6
 # Modules of the standard library that the Python which runs this may lack, and start-up hooks.
 NO_PROJECTS = "annotationlib compression _pyrepl sitecustomize usercustomize"
 WELL_KNOWN, MATURE, KNOWN, GUESS, GENERIC = "W", "M", "K", "G", "-"
@@ -37,6 +38,13 @@ class Project:
     name: str
     version: str
     modules: int
+    # A project such as `j01.form` is part of a namespace, and any other module is a copy.
+    is_dotted: bool
+
+    def major(self) -> int:
+        """Forks keep their original's version, and fall behind it."""
+        number = re.match(r"\d{1,2}(?!\d)", self.version)
+        return int(number[0]) if number else 0
 
     def is_placeholder(self) -> bool:
         """Whether it only reserves a name, as `sklearn` and `bs4` do."""
@@ -58,7 +66,9 @@ def _providers() -> tuple[dict[str, list[Project]], dict[str, str]]:
     counts = Counter(project for _, project, _ in rows)
     providers = defaultdict(list)
     for module, project, version in rows:
-        providers[normalize(module)].append(Project(normalize(project), version, counts[project]))
+        providers[normalize(module)].append(
+            Project(normalize(project), version, counts[project], "." in project)
+        )
     return providers, {normalize(project): version for _, project, version in rows}
 
 
@@ -105,14 +115,23 @@ def _choose(module: str, providers: list[Project]) -> tuple[str, str]:
         return (GUESS if namesake else KNOWN), wrapper.name
     if namesake:
         return (GUESS if wrapper else KNOWN), module
-    best = max(
-        real, key=lambda each: (imitators(each), each in related, -each.modules, -len(each.name))
-    )
+    best = max(real, key=lambda each: (imitators(each), not each.is_dotted, each.major()))
+    # A placeholder of the module's name shows that people look for its project under that name.
+    is_reserved = any(each.name == module for each in providers)
     is_namesake = best.name.replace("-", "") == bare.replace("-", "")
-    if 4 * imitators(best) < len(providers) - 1 and not is_namesake:
+    if 4 * imitators(best) < len(providers) - 1 and not (is_namesake or is_reserved):
         # Nothing sets one apart, and in-house code has such names too.
         return GUESS, module
     return (KNOWN if len(providers) == 1 and best in related else GUESS), best.name
+
+
+def _hosts(project: str, own: list[Project], providers: dict[str, list[Project]]) -> list[str]:
+    """Other projects that bring this module along with their own, as pymongo brings `bson`."""
+    real = (each for each in own if not each.is_placeholder())
+    hosts = (each for each in real if each.name != project and each.modules <= HOST_MODULES)
+    # What others have copied into their own wheels is in wide use.
+    copied = {each.name: len(providers.get(each.name, ())) for each in hosts}
+    return sorted((name for name in copied if copied[name] > 1), key=lambda it: -copied[it])[:3]
 
 
 def _rows(
@@ -130,11 +149,14 @@ def _rows(
         packaged = debian.get(module, set()) & projects
         trust, project = _choose(module, own) if own else (GENERIC, "")
         if module in no_projects:
-            yield module, GENERIC, ""
+            trust = GENERIC
         elif len(packaged) == 1 and (trust != GENERIC or not own or packaged == {module}):
-            yield module, WELL_KNOWN, packaged.pop()
-        elif (trust, project) != (KNOWN, module):
-            yield module, MATURE if trust == KNOWN and project in mature else trust, project
+            trust, project = WELL_KNOWN, packaged.pop()
+        elif trust == KNOWN and project in mature:
+            trust = MATURE
+        names = [] if trust == GENERIC else [project, *_hosts(project, own, providers)]
+        if names != [module] or trust not in {KNOWN, MATURE}:
+            yield module, trust, " ".join(names)
 
 
 def _filter(keys: set[str]) -> bytes:

@@ -6,8 +6,9 @@ use pep440_rs::Version;
 use super::marshal::{self, Value};
 
 /// From the most telling name to the least.
-const NAMES: [&str; 8] = [
+const NAMES: [&str; 9] = [
     "__version__",
+    "__versionstr__",
     "__VERSION__",
     "VERSION",
     "version",
@@ -35,7 +36,31 @@ pub fn in_source(text: &str, any_name: bool) -> Option<Version> {
         parts
             .map(move |target| (target.split(':').next().unwrap_or_default().trim(), value.clone()))
     });
-    choose(&assignments.collect_vec(), any_name)
+    choose(&assignments.collect_vec(), any_name).or_else(|| any_name.then(|| in_parts(text))?)
+}
+
+/// `MAJOR = 2`, `MINOR = 8` and `MICRO = 0`, each on its own line.
+fn in_parts(text: &str) -> Option<Version> {
+    let part = |names: &[&str]| {
+        let mut lines = text
+            .lines()
+            .filter(|line| !line.starts_with(' '))
+            .filter_map(|line| line.split_once('='));
+        let is_named = |target: &str| {
+            let target = target.trim().to_lowercase();
+            names.contains(&target.replace("version", "").trim_matches('_'))
+        };
+        Some(
+            lines
+                .find(|(target, _)| target.len() < 32 && is_named(target))?
+                .1
+                .split('#')
+                .next()?
+                .trim()
+                .to_owned(),
+        )
+    };
+    tuple(vec![part(&["major"])?, part(&["minor"])?, part(&["micro", "patch"])?])
 }
 
 pub fn in_bytecode(file: &[u8], any_name: bool) -> Option<Version> {
@@ -76,8 +101,12 @@ fn literal(text: &str) -> Option<Version> {
     let unquoted =
         |text: &str| text.trim().trim_start_matches('u').trim_matches(['"', '\'']).to_owned();
     if text.contains(',') {
-        let items = text.trim_matches(['(', ')']).split(',').filter(|item| !item.trim().is_empty());
-        return tuple(items.map(unquoted).collect());
+        // Some wrap the numbers in a class, and put the project's name first.
+        let (class, items) = text.split_once('(').unwrap_or(("", text));
+        let items = items.trim_end_matches(')').split(',').filter(|item| !item.trim().is_empty());
+        let is_name = |item: &&str| !class.is_empty() && item.contains(['"', '\'']);
+        let is_plain = class.is_empty() || class.contains("Version");
+        return is_plain.then(|| tuple(items.skip_while(is_name).map(unquoted).collect()))?;
     }
     text.ends_with(['"', '\'']).then(|| version(&unquoted(text)))?
 }
@@ -141,6 +170,16 @@ mod tests {
                 );
             }
         }
+    }
+
+    #[test]
+    fn source_may_state_it_in_a_class_or_in_parts() {
+        for source in
+            ["__version__ = Version('a', 2, 8, 1)", "MAJOR = 2\nMINOR = 8\n_version_patch = 1"]
+        {
+            assert_eq!(in_source(source, true).unwrap().to_string(), "2.8.1", "{source}");
+        }
+        assert_eq!(in_source("__version__ = max(2, 8)", true), None);
     }
 
     #[test]

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::frozen;
 use super::module::{Modules, module_name};
-use super::names::{Trust, project_of};
+use super::names::{Naming, Trust, name_of};
 use super::reader::is_package;
 use super::recognition::{BYTECODE_FOLDER, Python};
 use super::statement::stated_version;
@@ -66,6 +66,7 @@ impl Root {
 /// The top-level modules that one project is taken to have.
 struct Project<'t> {
     trust: Trust,
+    hosts: &'static str,
     modules: Vec<Node<'t>>,
 }
 
@@ -88,6 +89,7 @@ impl Finder for Inference {
             let listed: FxHashMap<_, _> = listed.map(|at| (name(at), *at)).collect();
             let mut projects = BTreeMap::new();
             gather(weighed, root, &[], &mut projects);
+            join_hosts(&mut projects, |name| listed.contains_key(name));
             for (name, project) in projects {
                 budget.check()?;
                 let files = unowned_files(weighed, &project.modules);
@@ -149,7 +151,11 @@ fn gather<'t>(
 ) {
     for node in folder.children().filter(|node| node.name() != BYTECODE_FOLDER) {
         let name = if node.is_folder() { node.name() } else { module_name(node.name()) };
-        if name.is_empty() || !name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') {
+        // mypyc names its libraries with a hash and two underscores.
+        if name.is_empty()
+            || name.contains("__")
+            || !name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+        {
             continue;
         }
         let path = [namespace, &[name]].concat();
@@ -158,7 +164,7 @@ fn gather<'t>(
         let is_loose = if !node.is_folder() {
             is_unowned(node)
         } else if is_package(node) {
-            node.children().filter(|file| module_name(file.name()) == "__init__").all(is_unowned)
+            node.children().filter(|file| module_name(file.name()) == "__init__").any(is_unowned)
         } else {
             let known = projects.len();
             if path.len() < NAMESPACE_DEPTH {
@@ -166,7 +172,9 @@ fn gather<'t>(
             }
             projects.len() == known && node.children().any(is_unowned)
         };
-        let Some((project, trust)) = is_loose.then(|| project_of(&path.join("."))).flatten() else {
+        let Some(Naming { project, trust, hosts }) =
+            is_loose.then(|| name_of(&path.join("."))).flatten()
+        else {
             continue;
         };
         // Only a public package is named after itself when nothing is known of it.
@@ -174,9 +182,24 @@ fn gather<'t>(
             && !name.starts_with('_')
             && (is_package(node) || !node.is_folder());
         if trust > Trust::Unknown || is_plain {
-            let project = projects.entry(project).or_insert(Project { trust, modules: Vec::new() });
+            let project =
+                projects.entry(project).or_insert(Project { trust, hosts, modules: Vec::new() });
             project.trust = project.trust.max(trust);
             project.modules.push(node);
+        }
+    }
+}
+
+/// Gives each module that another project here brings along to that project.
+fn join_hosts(projects: &mut BTreeMap<String, Project<'_>>, is_listed: impl Fn(&str) -> bool) {
+    let guests = projects.iter().filter(|(name, it)| !it.hosts.is_empty() && !is_listed(name));
+    for name in guests.map(|(name, _)| name.clone()).collect::<Vec<_>>() {
+        let mut hosts = projects[&name].hosts.split(' ');
+        if let Some(host) = hosts.find(|&host| is_listed(host) || projects.contains_key(host))
+            && let Some(guest) = projects.remove(&name)
+        {
+            let empty = Project { trust: guest.trust, hosts: "", modules: Vec::new() };
+            projects.entry(host.to_owned()).or_insert(empty).modules.extend(guest.modules);
         }
     }
 }

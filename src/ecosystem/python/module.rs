@@ -15,28 +15,21 @@ use crate::layer::{
 };
 
 const ID: &str = "python-module";
-/// Modules that exist to hold the version.
-const VERSION_MODULES: [&str; 8] = [
-    "_version",
-    "__version__",
-    "version",
-    "__about__",
-    "_about",
-    "about",
-    "gapic_version",
-    "_static_version",
-];
-/// Modules that may hold it among other things.
-const OTHER_MODULES: [&str; 9] = [
-    "__init__",
-    "__pkginfo__",
-    "__meta__",
-    "_meta",
-    "_metadata",
-    "_grpcio_metadata",
-    "__info__",
+/// Modules that exist to hold the version, beside those whose name ends in `_version`.
+const VERSION_MODULES: [&str; 4] = ["__version__", "__about__", "_about", "about"];
+/// Modules that may hold it among other things, without the underscores around their names.
+const OTHER_MODULES: [&str; 11] = [
+    "init",
+    "pkginfo",
+    "meta",
+    "metadata",
+    "grpcio_metadata",
+    "info",
     "package_data",
     "release",
+    "const",
+    "consts",
+    "constants",
 ];
 /// Of a hash as a `RECORD` writes it.
 const HASH_CHARACTERS: usize = 8;
@@ -125,11 +118,14 @@ impl Extractor for Modules {
 
 /// Whether a package's file of this name may state the package's version.
 pub fn holds_version(name: &str) -> bool {
-    exists_for_version(name) || OTHER_MODULES.contains(&module_name(name))
+    exists_for_version(name) || OTHER_MODULES.contains(&module_name(name).trim_matches('_'))
 }
 
 pub fn exists_for_version(name: &str) -> bool {
-    name == "VERSION" || VERSION_MODULES.contains(&module_name(name))
+    let module = module_name(name);
+    matches!(module, "VERSION" | "version")
+        || module.ends_with("_version")
+        || VERSION_MODULES.contains(&module)
 }
 
 /// The name that a source, bytecode or extension file is imported by.

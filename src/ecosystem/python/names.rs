@@ -29,26 +29,38 @@ pub enum Trust {
     WellKnown,
 }
 
+#[derive(Debug, PartialEq, Eq)]
+pub struct Naming {
+    pub project: String,
+    pub trust: Trust,
+    /// Projects that bring the module along with their own, separated by spaces.
+    pub hosts: &'static str,
+}
+
 /// `None` for the standard library, and for names such as `tests` that say nothing.
 /// A member of a namespace is given as `google.cloud.storage`.
-pub fn project_of(module: &str) -> Option<(String, Trust)> {
+pub fn name_of(module: &str) -> Option<Naming> {
     let key = module.to_lowercase().replace(['_', '.'], "-");
     let Some(exception) = exception(&key) else {
-        let trust = match (is_in_filter(&key), is_in_filter(&format!("{key} M"))) {
-            (false, _) => Trust::Unknown,
-            (true, false) => Trust::Known,
-            (true, true) => Trust::Mature,
+        let spellings = [key.clone(), key.replace('-', "")];
+        let spellings = spellings.into_iter().take(if module.contains('.') { 2 } else { 1 });
+        let (project, trust) = match { spellings }.find(|name| is_in_filter(name)) {
+            Some(name) if is_in_filter(&format!("{name} M")) => (name, Trust::Mature),
+            Some(name) => (name, Trust::Known),
+            None => (key, Trust::Unknown),
         };
-        return Some((key, trust));
+        return Some(Naming { project, trust, hosts: "" });
     };
-    let trust = match exception.split_at_checked(1)? {
-        ("W", _) => Trust::WellKnown,
-        ("M", _) => Trust::Mature,
-        ("K", _) => Trust::Known,
-        ("G", _) => Trust::Guess,
+    let (trust, names) = exception.split_at_checked(1)?;
+    let trust = match trust {
+        "W" => Trust::WellKnown,
+        "M" => Trust::Mature,
+        "K" => Trust::Known,
+        "G" => Trust::Guess,
         _ => return None,
     };
-    Some((exception[1..].to_owned(), trust))
+    let (project, hosts) = names.split_once(' ').unwrap_or((names, ""));
+    Some(Naming { project: project.to_owned(), trust, hosts })
 }
 
 fn is_in_filter(key: &str) -> bool {
@@ -76,22 +88,24 @@ fn exception(module: &str) -> Option<&'static str> {
 
 #[cfg(test)]
 mod tests {
-    use super::{Trust, project_of};
+    use super::{Naming, Trust, name_of};
 
     #[test]
     fn modules_are_named_by_the_rule_or_by_an_exception() {
         for (module, project) in [
             ("flask", "flask"),
             ("dns", "dnspython"),
+            ("bs4", "beautifulsoup4"),
             ("PIL", "pillow"),
             ("sklearn", "scikit-learn"),
             ("google.protobuf", "protobuf"),
             ("google.cloud.storage", "google-cloud-storage"),
         ] {
-            let (name, trust) = project_of(module).unwrap();
+            let Naming { project: name, trust, .. } = name_of(module).unwrap();
             assert!(name == project && trust > Trust::Unknown, "{module}: {name}, {trust:?}");
         }
-        assert_eq!(project_of("acme_billing_x"), Some(("acme-billing-x".into(), Trust::Unknown)));
-        assert_eq!(["tests", "utils", "json"].map(project_of), [None, None, None]);
+        assert_eq!(name_of("acme_billing_x").unwrap().trust, Trust::Unknown);
+        assert!(name_of("bson").unwrap().hosts.contains("pymongo"));
+        assert_eq!(["tests", "utils", "json"].map(name_of), [None, None, None]);
     }
 }
