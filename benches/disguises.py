@@ -12,8 +12,6 @@ from pathlib import Path
 
 from scripts import oci, stacks
 
-# For each date a Python that all its releases have wheels for, and not the one that was learned.
-PYTHONS = dict(zip(stacks.DATES, ("3.10", "3.13", "3.12"), strict=True))
 NPM_FOLDER = "srv/site/node_modules"
 METADATA = re.compile(r"\.(dist|egg)-info(/|$)|(^|/)(\.?package(-lock)?\.json|vendor(ed)?\.txt)$")
 TESTS = re.compile(r"/(tests?|__tests__)(/|$)")
@@ -77,7 +75,7 @@ def twins(release: Release) -> set[Release]:
 def installs(date: str, place: str = "opt/{}/lib/python3/site-packages") -> Installs:
     """Every stack of one date, by its path in an image."""
     python = {
-        place.format(name): stacks.python_stack(name, date, PYTHONS[date])
+        place.format(name): stacks.python_stack(name, date, stacks.EVALUATED_PYTHONS[date])
         for name in stacks.PYTHON_STACKS
     }
     return {**python, NPM_FOLDER: stacks.npm_stack(date) / "node_modules"}

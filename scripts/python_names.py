@@ -129,6 +129,9 @@ def _hosts(project: str, own: list[Project], providers: dict[str, list[Project]]
     """Other projects that bring this module along with their own, as pymongo brings `bson`."""
     real = (each for each in own if not each.is_placeholder())
     hosts = (each for each in real if each.name != project and each.modules <= HOST_MODULES)
+    if project == "pkg-resources":
+        # Its host publishes no list of its modules.
+        return ["setuptools"]
     # What others have copied into their own wheels is in wide use.
     copied = {each.name: len(providers.get(each.name, ())) for each in hosts}
     return sorted((name for name in copied if copied[name] > 1), key=lambda it: -copied[it])[:3]

@@ -156,29 +156,6 @@ impl Found {
         }
         self.closest_versions = closest_versions(recognition);
     }
-
-    /// The native libraries that it ships copies of. A file's name gives no release.
-    pub(super) fn bundled_libraries(
-        &self,
-        rules: Rulebook,
-        tree: &FileTree<'_>,
-        position: usize,
-    ) -> Vec<Self> {
-        let rules = rules.of(self.release.ecosystem);
-        let evidence =
-            if self.evidence == Evidence::Fingerprint { self.evidence } else { Evidence::Declared };
-        let libraries: BTreeMap<_, _> = (self.files.iter())
-            .filter_map(|&id| Some((id, rules.bundled_library(tree.node(id))?)))
-            .collect();
-        let library = |(id, release)| {
-            let node = tree.node(id);
-            Self {
-                parent: Some(position),
-                ..Self::new(release, evidence, node.absolute_path(), node.layer())
-            }
-        };
-        libraries.into_iter().map(library).collect()
-    }
 }
 
 fn closest_versions(recognition: &Recognition) -> Vec<String> {

@@ -78,9 +78,6 @@ impl<'t> Weighed<'t> {
         let fingerprinted = undeclared.map(|it| Found::fingerprinted(rules, tree, it, os.as_ref()));
         let mut packages: Vec<_> = declared.chain(fingerprinted).collect();
         let owners = Owners::assign(&mut packages, tree);
-        let libraries = (packages.iter().enumerate())
-            .flat_map(|(position, package)| package.bundled_libraries(rules, tree, position));
-        packages.extend(libraries.collect::<Vec<_>>());
         let mut weighed =
             Self { rules, tree, is_archive: false, os, packages, problems, programs: None, owners };
         weighed.resolve_requirements();

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::Role;
 use crate::declared::Declaration;
-use crate::inventory::{Ecosystem, Release};
+use crate::inventory::Ecosystem;
 use crate::layer::{FileTree, Node};
 
 /// How likely a folder is to be one that packages are installed into.
@@ -114,11 +114,6 @@ pub trait Rules: Sync {
     /// A shared library's name without what differs between builds.
     fn without_build<'a>(&self, stem: &'a str) -> &'a str {
         stem
-    }
-
-    /// The library that a file of one of its packages is a copy of, by the name alone.
-    fn bundled_library(&self, _file: Node<'_>) -> Option<Release> {
-        None
     }
 
     fn bytecode(&self) -> Option<&'static dyn Bytecode> {

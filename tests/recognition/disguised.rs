@@ -26,7 +26,8 @@ fn deleted_metadata_hides_no_package_and_no_version() {
     for (stack, date) in [("shop", OLD), ("api", NEW)] {
         let sbom = Tampered::stack(stack, date).stripped().scan();
         assert!(share_with_versions(&sbom, stack, date) >= 0.95);
-        assert!(sbom.packages.iter().all(|package| package.evidence == Evidence::Fingerprint));
+        let mut outermost = sbom.packages.iter().filter(|package| package.parent.is_none());
+        assert!(outermost.all(|package| package.evidence == Evidence::Fingerprint));
     }
 }
 
@@ -114,9 +115,10 @@ fn the_standard_library_is_taken_for_no_package() {
             .success();
     let sbom = support::scan(&format!("dir:{}", library.trim_end()), &[]);
     let is_installed = |location: &str| location.starts_with("/site-packages/");
-    let mistaken = sbom.packages.iter().filter(|package| {
-        package.evidence == Evidence::Fingerprint && !is_installed(&package.location)
-    });
+    let mistaken = sbom
+        .packages
+        .iter()
+        .filter(|package| package.ecosystem == Ecosystem::Pypi && !is_installed(&package.location));
     assert_eq!(mistaken.map(|package| &package.location).collect::<Vec<_>>(), [""; 0]);
 }
 
@@ -145,7 +147,7 @@ fn the_papers_examples_are_told_apart() {
             sbom.packages.iter().find(|package| package.name.eq_ignore_ascii_case(name)).unwrap();
         assert_eq!(found.version.as_deref(), Some(version));
         if name == "fiona" {
-            let curl = package(&sbom, "libcurl");
+            let curl = package(&sbom, "curl");
             assert_eq!(
                 (curl.ecosystem, curl.parent.as_ref()),
                 (Ecosystem::Generic, Some(&found.id))

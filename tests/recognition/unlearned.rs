@@ -178,3 +178,17 @@ fn a_damaged_frozen_program_is_named_and_never_causes_a_panic() {
     let image = TestImage::new([LayerBuilder::default().file("bin/app", program)]);
     assert_eq!(support::scan(&image.reference(), &[]).problems[0].cause, "its entries overlap");
 }
+
+#[test]
+fn a_learned_npm_package_whose_files_all_moved_is_named_by_its_folder() {
+    let modules = support::stack("site", crate::fixture::OLD).join("node_modules");
+    let image = Tampered::new(&modules, "app/node_modules").stripped();
+    let folder = image.folder.join("path-to-regexp");
+    fs::remove_dir_all(&folder).unwrap();
+    fs::create_dir_all(folder.join("build")).unwrap();
+    fs::write(folder.join("build/main.mjs"), "export {}").unwrap();
+    let sbom = image.scan();
+    let moved = package(&sbom, "path-to-regexp");
+    assert_eq!((moved.evidence, &moved.version), (Evidence::Inferred, &None));
+    assert_eq!(sbom.coverage.unrecognized, []);
+}

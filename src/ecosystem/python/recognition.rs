@@ -4,7 +4,7 @@ use super::module::{Module, holds_version, is_bytecode};
 use super::statement;
 use crate::declared::{Declaration, extension};
 use crate::fingerprint::{Bytecode, Place, Role, Rules, split_library};
-use crate::inventory::{Ecosystem, Release};
+use crate::inventory::Ecosystem;
 use crate::layer::{FileTree, Node, split_path};
 
 pub const BYTECODE_FOLDER: &str = "__pycache__";
@@ -67,7 +67,10 @@ impl Rules for Python {
         let (folder, name) = split_path(path);
         match extension(name) {
             _ if path.contains(".dist-info/") || path.contains(".egg-info") => Some(Role::Metadata),
-            _ if bundled_library(folder, name).is_some() => Some(Role::BundledLibrary),
+            // auditwheel copies the libraries that a wheel needs there.
+            _ if extension(folder) == "libs" && split_library(name).is_some() => {
+                Some(Role::BundledLibrary)
+            }
             "py" if GENERATED_SUFFIXES.iter().any(|end| name.ends_with(end)) => Some(Role::Built),
             "pyd" => Some(Role::Built),
             "pyi" | "typed" | "pyx" | "pxd" => Some(Role::Optional),
@@ -91,11 +94,6 @@ impl Rules for Python {
             word.len() == 8 && word.bytes().all(|byte| byte.is_ascii_hexdigit())
         });
         &stem[..tag.or(hash).unwrap_or(stem.len())]
-    }
-
-    fn bundled_library(&self, file: Node<'_>) -> Option<Release> {
-        let name = bundled_library(file.parent()?.name(), file.name())?;
-        Some(Release::new(Ecosystem::Generic, name, None))
     }
 
     fn bytecode(&self) -> Option<&'static dyn Bytecode> {
@@ -130,13 +128,4 @@ impl Bytecode for Python {
         let (folder, module) = source.strip_suffix(".py")?.rsplit_once('/')?;
         Some(format!("{folder}/{BYTECODE_FOLDER}/{module}.cpython-3{minor_version}.pyc"))
     }
-}
-
-/// The library's name, if this is a shared library that auditwheel copied into a wheel.
-fn bundled_library<'a>(folder: &str, name: &'a str) -> Option<&'a str> {
-    let project = folder.strip_suffix(".libs")?;
-    let library = Python.without_build(split_library(name)?.0);
-    // Some projects add their own name, to keep their copy apart from other wheels'.
-    let signed = library.rsplit_once('-').filter(|(_, last)| last.eq_ignore_ascii_case(project));
-    Some(signed.map_or(library, |(library, _)| library))
 }

@@ -1,0 +1,60 @@
+//! Names a learned npm package whose release shares no file with the learned ones, by its folder.
+
+use itertools::Itertools;
+
+use super::recognition::Npm;
+use crate::evidence::{Finder, Found, Weighed};
+use crate::fingerprint::{Model, Rules};
+use crate::inventory::{Ecosystem, Evidence, Release};
+use crate::layer::limits::Exceeded;
+use crate::layer::{Budget, Node};
+
+pub struct Inference;
+
+impl Finder for Inference {
+    fn find(
+        &self,
+        model: &Model,
+        weighed: &mut Weighed<'_>,
+        budget: &Budget,
+    ) -> Result<(), Exceeded> {
+        let tree = weighed.tree;
+        let own = weighed.packages.iter().filter(|it| it.release.ecosystem == Ecosystem::Npm);
+        let roots = own.filter_map(|package| package.root).sorted().dedup().map(|id| tree.node(id));
+        for root in roots.filter(|root| Npm.is_install_folder(root.name())).collect_vec() {
+            let scoped =
+                root.children().filter(|it| Npm.is_scope(it.name())).flat_map(Node::children);
+            for folder in
+                root.children().chain(scoped).filter(|it| it.child("package.json").is_none())
+            {
+                let files = own_files(folder);
+                if files.is_empty() || files.iter().any(|file| weighed.owner(file.id()).is_some()) {
+                    continue;
+                }
+                budget.check()?;
+                let release = Release::new(Ecosystem::Npm, folder.path_below(root), None);
+                if !model.listings_of(&(Ecosystem::Npm, release.name.clone())).is_empty() {
+                    let package = Found {
+                        root: Some(root.id()),
+                        files: files.iter().map(|file| file.id()).collect(),
+                        ..Found::new(
+                            release,
+                            Evidence::Inferred,
+                            folder.absolute_path(),
+                            files[0].layer(),
+                        )
+                    };
+                    weighed.add(package, budget)?;
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Without those of the packages installed inside it.
+fn own_files(folder: Node<'_>) -> Vec<Node<'_>> {
+    let own = folder.children().filter(|it| !Npm.is_install_folder(it.name()));
+    let nodes = own.flat_map(|top| top.descendants().chain([top]));
+    nodes.filter(|node| node.content().is_some()).collect()
+}
