@@ -17,6 +17,7 @@ from benches.report import publish, table
 from scripts import oci
 from scripts.paths import BINARY, CACHE
 
+IMAGE = CACHE / "inventory/image"
 SCANNERS = ("layerprint", "Syft", "Trivy")
 # Where a purl's namespace is a distribution or a vendor, and no part of the name.
 WITHOUT_NAMESPACE = {"deb", "apk", "rpm", "generic"}
@@ -49,26 +50,33 @@ def _scan(command: Sequence[str | Path], purl_type: str) -> Releases:
 
 
 def _compare(case: Case) -> tuple[Releases, list[Releases]]:
-    image = CACHE / "inventory/image"
-    oci.write_image(image, [case.layer])
+    oci.write_image(IMAGE, [case.layer])
     commands: tuple[Sequence[str | Path], ...] = (
-        (BINARY, "scan", f"oci:{image}", "--no-cache", "--output", "cyclonedx-json"),
-        peers.syft(image),
-        peers.trivy(image, CACHE / "inventory/trivy"),
+        (BINARY, "scan", f"oci:{IMAGE}", "--no-cache", "--output", "cyclonedx-json"),
+        peers.syft(IMAGE),
+        peers.trivy(IMAGE, CACHE / "inventory/trivy"),
     )
     listed = {_comparable(*release) for release in case.listed}
     return listed, [_scan(command, case.purl_type) for command in commands]
 
 
+def _gaps() -> list[str]:
+    """What makes the inventory of the image last compared incomplete."""
+    command = (BINARY, "scan", f"oci:{IMAGE}", "--no-cache", "--output", "json")
+    sbom = json.loads(subprocess.run(command, check=False, stdout=subprocess.PIPE).stdout)
+    return [gap["path"] for gap in (*sbom["problems"], *sbom["coverage"].get("unrecognized", ()))]
+
+
 def _explain(name: str) -> None:
     listed, found = _compare(CASES[name]())
+    print(f"{name}: layerprint cannot account for", *_gaps())
     for scanner, releases in zip(SCANNERS, found, strict=True):
         for label, differing in (("misses", listed - releases), ("adds", releases - listed)):
             print(f"{name}: {scanner} {label}", *(f"{n}@{v}" for n, v in sorted(differing)))
 
 
 def main() -> None:
-    """Publishes the table, and fails if layerprint missed a package."""
+    """Publishes the table, and fails if layerprint missed a package or reported a gap."""
     for name in sys.argv[1:]:
         _explain(name)
     if sys.argv[1:]:
@@ -80,11 +88,11 @@ def main() -> None:
         extras = [f" (+{len(each - listed)})" if each - listed else "" for each in found]
         cells = [f"{len(each & listed)}{extra}" for each, extra in zip(found, extras, strict=True)]
         rows.append((name, case.tool, len(listed), *cells))
-        if not listed or listed - found[0]:
+        if not listed or listed - found[0] or _gaps():
             incomplete.append(name)
     publish("inventory", "counts", table(("Ecosystem", "Listed by", "Listed", *SCANNERS), rows))
     if incomplete:
-        sys.exit(f"layerprint missed packages of {', '.join(incomplete)}")
+        sys.exit(f"layerprint missed packages, or reported gaps, in {', '.join(incomplete)}")
 
 
 if __name__ == "__main__":

@@ -26,10 +26,10 @@ pub static READERS: &[Registered] = &[
     Registered { id: "npm", version: 2, reader: &npm::reader::Npm },
     Registered { id: "gem", version: 2, reader: &gem::reader::Gem },
     Registered { id: "composer", version: 2, reader: &composer::reader::Composer },
-    Registered { id: "runtime", version: 1, reader: &native::runtime::Runtimes },
+    Registered { id: "runtime", version: 2, reader: &native::runtime::Runtimes },
     Registered { id: "dotnet", version: 2, reader: &dotnet::reader::Dotnet },
-    Registered { id: "java", version: 2, reader: &java::reader::Java },
-    Registered { id: "binary", version: 2, reader: &binary::Binary },
+    Registered { id: java::reader::ID, version: 3, reader: &java::reader::Java },
+    Registered { id: "binary", version: 3, reader: &binary::Binary },
 ];
 
 /// All that look at a layer's files: the readers, and the finders' own.

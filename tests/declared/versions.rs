@@ -26,10 +26,10 @@ const RECORDED: &[(&str, u32, u32)] = &[
     ("npm", 2, 3_394_229_194),
     ("gem", 2, 546_476_079),
     ("composer", 2, 4_269_838_828),
-    ("runtime", 1, 284_461_225),
+    ("runtime", 2, 284_461_225),
     ("dotnet", 2, 2_505_089_456),
-    ("java", 2, 1_981_951_476),
-    ("binary", 2, 1_712_761_982),
+    ("java", 3, 4_101_485_353),
+    ("binary", 3, 1_712_761_982),
 ];
 
 /// A Go program of one writable segment, with nothing in it but its build information.

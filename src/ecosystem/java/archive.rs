@@ -1,11 +1,14 @@
 //! Walks an archive's directory, and inflates only the entries that say what it is.
 
-use super::classes::{self, Classes, ClassesBuilder};
+use super::classes::{self, Sketch, SketchBuilder};
 use super::identity::{Artifact, identify};
 use super::manifest::Manifest;
 use super::reader::{is_archive_name, is_pom_properties};
 use crate::declared::{Archive, Damage, Facts, Member, Spool, Unzipper, extension, limits};
 use crate::layer::split_path;
+
+/// Where an application's archive keeps its own classes.
+const CLASS_PATHS: [&str; 2] = ["BOOT-INF/classes/", "WEB-INF/classes/"];
 
 struct Walk<'a> {
     facts: &'a mut Facts,
@@ -17,7 +20,7 @@ struct Contents<'a> {
     archive: Archive<'a>,
     /// Those that may have to be read.
     members: Vec<Member>,
-    classes: Classes,
+    classes: Sketch,
     has_sources: bool,
 }
 
@@ -72,19 +75,19 @@ impl Walk<'_> {
     }
 
     fn list<'a>(&mut self, spool: &'a Spool) -> Result<Contents<'a>, Damage> {
-        let (mut classes, mut has_sources) = (ClassesBuilder::default(), false);
+        let (mut classes, mut has_sources) = (SketchBuilder::default(), false);
         let (archive, members) = self.unzipper.list_with(spool, |path, size, crc32| {
             // Nearly every entry is a class.
             if path.ends_with(classes::EXTENSION) {
-                classes.add(path, size, crc32);
+                let inner = CLASS_PATHS.iter().find_map(|start| path.strip_prefix(start));
+                classes.add(inner.unwrap_or(path), size, crc32);
                 return false;
             }
             has_sources |= matches!(extension(path), "java" | "kt" | "scala");
             is_pom(path) || is_manifest(path) || is_archive_name(path)
         })?;
-        if classes.is_full() {
-            let limit = classes::MOST_BYTES as u64 >> 20;
-            self.facts.note(&Damage::TooLarge(limit, "MiB of names of classes"));
+        if let Err(damage) = classes.check_size() {
+            self.facts.note(&damage);
         }
         Ok(Contents { archive, members, classes: classes.finish(), has_sources })
     }

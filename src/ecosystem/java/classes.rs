@@ -7,16 +7,15 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use crate::declared::Damage;
 use crate::layer::split_path;
 
 pub const EXTENSION: &str = ".class";
-/// Where an application's archive keeps its own classes.
-const CLASS_PATHS: [&str; 2] = ["BOOT-INF/classes/", "WEB-INF/classes/"];
 /// Three times what the largest bundles of libraries take.
-pub const MOST_BYTES: usize = 16 << 20;
+const MOST_BYTES: usize = 16 << 20;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub struct Classes {
+pub struct Sketch {
     pub folders: Vec<Folder>,
     /// The version in the archive's manifest.
     pub stated_version: Option<String>,
@@ -30,19 +29,19 @@ pub struct Folder {
     pub count: u32,
     /// Does not depend on the order of the files.
     pub checksum: u32,
-    /// Each ends in `/`.
+    /// Each ends in `$`, which no outer class has in its name.
     names: String,
 }
 
 #[derive(Default)]
-pub struct ClassesBuilder {
-    classes: Classes,
+pub struct SketchBuilder {
+    classes: Sketch,
     positions: BTreeMap<String, usize>,
     last: usize,
     bytes: usize,
 }
 
-impl Classes {
+impl Sketch {
     pub fn is_empty(&self) -> bool {
         self.folders.is_empty()
     }
@@ -50,18 +49,28 @@ impl Classes {
     pub fn encode(&self) -> Vec<u8> {
         postcard::to_stdvec(self).expect("a sketch is plain data")
     }
+
+    pub fn decode(bytes: &[u8]) -> Option<Self> {
+        postcard::from_bytes(bytes).ok().filter(|classes: &Self| !classes.is_empty())
+    }
 }
 
-impl ClassesBuilder {
+impl Folder {
+    /// Such as `Logger$`. No file is called so, so only jars make the model propose libraries.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.names.split_inclusive('$')
+    }
+}
+
+impl SketchBuilder {
     /// Passes over what is no class, or is one for another release of Java.
     pub fn add(&mut self, path: &str, size: u64, crc32: u32) {
-        let path = CLASS_PATHS.iter().find_map(|start| path.strip_prefix(start)).unwrap_or(path);
         let (folder, name) = split_path(path.strip_suffix(EXTENSION).unwrap_or_default());
         // Tools that merge jars drop `module-info` and `package-info`.
         if folder.is_empty() || folder.contains("META-INF") || name.ends_with("-info") {
             return;
         }
-        if self.is_full() {
+        if self.bytes > MOST_BYTES {
             return;
         }
         let folders = &mut self.classes.folders;
@@ -78,15 +87,23 @@ impl ClassesBuilder {
         folder.checksum = folder.checksum.wrapping_add(crc32 ^ size.rotate_left(16));
         if !name.contains('$') {
             self.bytes += name.len() + 1;
-            folder.names.extend([name, "/"]);
+            folder.names.extend([name, "$"]);
         }
     }
 
-    pub fn is_full(&self) -> bool {
-        self.bytes > MOST_BYTES
+    pub fn bytes(&self) -> usize {
+        self.bytes
     }
 
-    pub fn finish(self) -> Classes {
+    /// Past the limit, further classes are passed over.
+    pub fn check_size(&self) -> Result<(), Damage> {
+        if self.bytes > MOST_BYTES {
+            return Err(Damage::TooLarge(MOST_BYTES as u64 >> 20, "MiB of names of classes"));
+        }
+        Ok(())
+    }
+
+    pub fn finish(self) -> Sketch {
         self.classes
     }
 }

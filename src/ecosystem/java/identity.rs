@@ -1,6 +1,6 @@
 //! Works out which of an archive's POMs is its own, and which were merged into it.
 
-use super::classes::Classes;
+use super::classes::Sketch;
 use super::manifest::Manifest;
 use super::without_pom::{self, split_stem};
 use crate::declared::{Claim, assignment};
@@ -30,7 +30,7 @@ impl Artifact {
 pub fn identify(
     stem: &str,
     manifest: &Manifest,
-    classes: &Classes,
+    classes: &Sketch,
     mut artifacts: Vec<Artifact>,
 ) -> (Claim, Vec<Claim>) {
     let mut own = match own_artifact(stem, manifest, &artifacts) {

@@ -41,9 +41,7 @@ impl Manifest {
     /// The stated version, or the file name's where that is a fuller spelling of it.
     pub fn version<'a>(&'a self, in_file_name: Option<&'a str>) -> Option<&'a str> {
         match (self.stated_version(), in_file_name) {
-            (Some(stated), Some(named)) if numbers(named).starts_with(&numbers(stated)) => {
-                Some(named)
-            }
+            (Some(stated), Some(named)) if is_spelling_of(stated, named) => Some(named),
             (stated, named) => stated.or(named).or_else(|| {
                 self.version_in("Bundle-Version").or(self.version_in("Specification-Version"))
             }),
@@ -54,6 +52,11 @@ impl Manifest {
         let version = self.get(field)?.split_whitespace().next()?;
         version.starts_with(|c: char| c.is_ascii_digit()).then_some(version)
     }
+}
+
+/// Whether `fuller` has all the numbers of `stated`, as `33.0.0-jre` has those of `33.0.jre`.
+pub fn is_spelling_of(stated: &str, fuller: &str) -> bool {
+    numbers(fuller).starts_with(&numbers(stated))
 }
 
 /// The numbers that a version starts with, without the zeros at their end.

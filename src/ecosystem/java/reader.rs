@@ -7,6 +7,7 @@ use super::identity::Artifact;
 use crate::declared::{Damage, Facts, Reader, Source, extension};
 use crate::layer::{Extracted, FileHead};
 
+pub const ID: &str = "java";
 /// Tools write the manifest first, or right after its folder.
 const MANIFEST_WITHIN: usize = 256;
 

@@ -1,7 +1,0 @@
-//! Jars by their classes.
-
-use crate::evidence::Finder;
-
-pub struct Classes;
-
-impl Finder for Classes {}

@@ -1,0 +1,99 @@
+//! What a model keeps of one build of a jar: a checksum for each Java package, and a few classes.
+//!
+//! In its listing, `org/acme/*` stands for that folder's classes, with their number as its size.
+//! A sampled class is listed by its name alone, so that its token survives relocation, and has its
+//! folder's path as its checksum.
+
+use rustc_hash::FxHashMap;
+
+use crate::ecosystem::java::classes::Folder;
+use crate::fingerprint::{ListedFile, Listing};
+use crate::inventory::Release;
+use crate::layer::split_path;
+
+/// The classes whose names have the lowest hashes, so that releases mostly choose the same ones.
+const SAMPLES: usize = 32;
+/// Keeps builds of one release apart, such as a distribution's and the project's own.
+const BUILD: &str = "classes";
+/// Marks a jar that holds a relocated copy of another library, and is often little else.
+const SHADED: &str = "shaded";
+
+pub struct Library<'a> {
+    release: &'a Release,
+    /// Without the names of their classes.
+    pub folders: Vec<LearnedFolder<'a>>,
+    /// Each one's folder and name.
+    pub samples: Vec<(&'a str, &'a str)>,
+}
+
+pub struct LearnedFolder<'a> {
+    pub path: &'a str,
+    pub count: u64,
+    pub checksum: u32,
+}
+
+impl<'a> Library<'a> {
+    pub fn new(listing: &'a Listing) -> Self {
+        let summaries = listing.files.iter().filter_map(|file| {
+            let (path, _) = split_path(&file.path);
+            Some(LearnedFolder { path, count: file.size?, checksum: file.crc32? })
+        });
+        let folders: Vec<_> = summaries.collect();
+        let paths: FxHashMap<_, _> = folders.iter().map(|it| (hash(it.path), it.path)).collect();
+        let samples = listing.files.iter().filter(|file| file.size.is_none());
+        let samples = samples.filter_map(|it| Some((*paths.get(&it.crc32?)?, &*it.path))).collect();
+        Self { release: &listing.release, folders, samples }
+    }
+
+    pub fn name(&self) -> &'a str {
+        &self.release.name
+    }
+
+    pub fn version(&self) -> Option<&'a str> {
+        self.release.version.as_deref()
+    }
+
+    pub fn class_count(&self) -> u64 {
+        self.folders.iter().fold(0, |sum, folder| sum.saturating_add(folder.count))
+    }
+
+    pub fn is_shaded(&self) -> bool {
+        self.release.qualifiers.contains_key(SHADED)
+    }
+
+    pub fn release(&self, version: Option<&str>) -> Release {
+        let mut release = Release { version: version.map(Into::into), ..self.release.clone() };
+        release.qualifiers.retain(|key, _| key != BUILD && key != SHADED);
+        release
+    }
+}
+
+/// `None` if there is no class to know it by.
+pub fn listing(mut release: Release, folders: &[&Folder], is_shaded: bool) -> Option<Listing> {
+    let classes = folders.iter().flat_map(|folder| folder.names().map(|name| (&folder.path, name)));
+    let mut classes: Vec<_> = classes.collect();
+    classes.sort_by_cached_key(|&(folder, name)| (hash(name), folder));
+    let sample = |&(folder, name): &(&String, &str)| ListedFile {
+        path: name.to_owned(),
+        size: None,
+        crc32: Some(hash(folder)),
+    };
+    let summary = |folder: &&Folder| ListedFile {
+        path: summary_path(folder),
+        size: Some(folder.count.into()),
+        crc32: Some(folder.checksum),
+    };
+    let files = classes.iter().take(SAMPLES).map(sample).chain(folders.iter().map(summary));
+    let build = folders.iter().fold(0, |sum: u32, folder| sum.wrapping_add(folder.checksum));
+    release.qualifiers.insert(BUILD.to_owned(), format!("{build:08x}"));
+    release.qualifiers.extend(is_shaded.then(|| (SHADED.to_owned(), true.to_string())));
+    (!classes.is_empty()).then(|| Listing { release, files: files.collect() })
+}
+
+pub fn summary_path(folder: &Folder) -> String {
+    format!("{}/*", folder.path)
+}
+
+fn hash(text: &str) -> u32 {
+    crc32fast::hash(text.as_bytes())
+}

@@ -1,0 +1,66 @@
+//! Classes that lie in the image itself, as an unpacked jar leaves them.
+
+use itertools::Itertools;
+
+use super::choice::Container;
+use super::placement::Placement;
+use super::{found, search};
+use crate::ecosystem::java::classes::{EXTENSION, SketchBuilder};
+use crate::ecosystem::java::reader::is_pom_properties;
+use crate::evidence::{Found, Weighed};
+use crate::fingerprint::Model;
+use crate::inventory::Problem;
+use crate::layer::limits::Exceeded;
+use crate::layer::{Budget, Node};
+
+pub fn find(model: &Model, weighed: &mut Weighed<'_>, budget: &Budget) -> Result<(), Exceeded> {
+    let tree = weighed.tree;
+    let mut builder = SketchBuilder::default();
+    for node in tree.root().descendants().filter(is_class) {
+        if let Some(content) = node.content().filter(|_| !weighed.is_sheltered(node.id())) {
+            budget.check()?;
+            builder.add(&node.path(), content.size, content.crc32);
+        }
+        if let Err(damage) = builder.check_size() {
+            weighed
+                .problems
+                .push(Problem { path: node.absolute_path(), cause: damage.to_string() });
+            break;
+        }
+    }
+    budget.charge(builder.bytes())?;
+    let classes = builder.finish();
+    if classes.is_empty() {
+        return Ok(());
+    }
+
+    let poms = weighed.packages.iter().filter(|package| is_pom_properties(&package.location));
+    let homes = poms.filter_map(|package| {
+        let (home, _) = package.location.split_once("META-INF/")?;
+        Some((package.release.name.as_str(), home.trim_matches('/')))
+    });
+    let homes = homes.into_group_map();
+    let declares = |placement: &Placement<'_>| {
+        let mut homes = homes.get(placement.library.name()).into_iter().flatten();
+        homes.any(|home| placement.prefix.starts_with(home))
+    };
+    let container = Container { classes: &classes, identity: None, declares: &declares };
+    for sighting in search(model, &container, budget)? {
+        let paths = sighting.folders.iter().map(|&position| &classes.folders[position].path);
+        let folders: Vec<_> =
+            paths.sorted_by_key(|it| it.len()).filter_map(|it| tree.resolve(it)).collect();
+        let files: Vec<_> = folders.iter().flat_map(|it| it.children()).filter(is_class).collect();
+        let (Some(top), Some(first)) = (folders.first(), files.first()) else { continue };
+        let package = Found {
+            parent: weighed.owner(first.id()),
+            files: files.iter().map(|file| file.id()).collect(),
+            ..found(sighting, top.absolute_path(), first.layer())
+        };
+        weighed.add(package, budget)?;
+    }
+    Ok(())
+}
+
+fn is_class(node: &Node<'_>) -> bool {
+    node.name().ends_with(EXTENSION)
+}

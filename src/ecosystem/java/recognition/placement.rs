@@ -1,0 +1,150 @@
+//! Where in a jar a learned library's classes are, and how well they agree with it.
+//!
+//! Relocation replaces the start of each class's path and keeps the rest. So every sampled class
+//! that is found by its name votes for one such replacement.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+
+use super::library::Library;
+use crate::ecosystem::java::classes::Folder;
+
+/// A name that more folders have, such as `Utils`, is looked for only in this many.
+const MOST_NAMESAKES: usize = 64;
+
+/// The classes of one jar, ready to be searched.
+pub struct Searched<'a> {
+    pub folders: &'a [Folder],
+    by_path: FxHashMap<&'a str, usize>,
+    by_class: FxHashMap<&'a str, Vec<usize>>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Move {
+    None,
+    /// Its whole paths are kept, below a prefix.
+    Prefixed,
+    Renamed,
+}
+
+/// One learned build at one place in a jar.
+pub struct Placement<'a> {
+    pub library: &'a Library<'a>,
+    /// What the library's paths start with here, in place of their own start.
+    pub prefix: &'a str,
+    pub kind: Move,
+    /// The samples that were found: each one's folder in the jar, and its name.
+    pub hits: Vec<(usize, &'a str)>,
+    /// The jar's folders that stand for the library's.
+    pub folders: Vec<usize>,
+    /// Those of them that have as many classes as were learned.
+    pub whole_folders: Vec<usize>,
+    /// Whether every learned class file is there, byte for byte.
+    pub is_exact: bool,
+}
+
+impl<'a> Searched<'a> {
+    /// Only classes whose names are `is_sought` can be found.
+    pub fn new(folders: &'a [Folder], is_sought: impl Fn(&str) -> bool) -> Self {
+        let mut by_class = FxHashMap::<_, Vec<_>>::default();
+        for (position, folder) in folders.iter().enumerate() {
+            for name in folder.names().filter(|name| is_sought(name)) {
+                let namesakes = by_class.entry(name).or_default();
+                namesakes.extend((namesakes.len() < MOST_NAMESAKES).then_some(position));
+            }
+        }
+        let by_path = folders.iter().map(|folder| folder.path.as_str()).zip(0..).collect();
+        Self { folders, by_path, by_class }
+    }
+
+    /// Each place at which enough of the library is found.
+    pub fn placements(&self, library: &'a Library<'a>) -> impl Iterator<Item = Placement<'a>> {
+        let mut votes = BTreeMap::<_, Vec<_>>::new();
+        for &(learned, name) in &library.samples {
+            for &position in self.by_class.get(name).into_iter().flatten() {
+                let found = &self.folders[position].path;
+                if !is_a_successor(learned, found) {
+                    votes.entry(starts(learned, found)).or_default().push((position, name));
+                }
+            }
+        }
+        let votes = votes.into_iter().filter(|(_, hits)| 2 * hits.len() >= library.samples.len());
+        let placements = votes.map(|((from, to), hits)| self.place(library, from, to, hits));
+        placements.filter(Placement::is_credible)
+    }
+
+    fn place(
+        &self,
+        library: &'a Library<'a>,
+        from: &str,
+        prefix: &'a str,
+        hits: Vec<(usize, &'a str)>,
+    ) -> Placement<'a> {
+        let kind = match (from, prefix) {
+            ("", "") => Move::None,
+            ("", _) => Move::Prefixed,
+            _ => Move::Renamed,
+        };
+        let (mut folders, mut whole_folders, mut exact) = (Vec::new(), Vec::new(), 0);
+        for learned in &library.folders {
+            let path = moved(learned.path, from, prefix);
+            let Some(&position) = path.and_then(|path| self.by_path.get(&*path)) else { continue };
+            let found = &self.folders[position];
+            folders.push(position);
+            if u64::from(found.count) == learned.count {
+                whole_folders.push(position);
+                exact += usize::from(found.checksum == learned.checksum);
+            }
+        }
+        let is_exact = exact > 0 && exact == library.folders.len();
+        Placement { library, prefix, kind, hits, folders, whole_folders, is_exact }
+    }
+}
+
+impl Placement<'_> {
+    pub fn percent_found(&self) -> usize {
+        100 * self.hits.len() / self.library.samples.len()
+    }
+
+    /// Whether it has about the classes of this build, whatever is in them.
+    pub fn is_close(&self) -> bool {
+        10 * self.whole_folders.len() >= 9 * self.library.folders.len()
+    }
+
+    /// The less of its paths a library keeps, the more of its classes must be there.
+    fn is_credible(&self) -> bool {
+        let (percent, classes) = match self.kind {
+            Move::None | Move::Prefixed => (60, 1),
+            // Elsewhere its classes are more likely those of the library that it copied.
+            Move::Renamed if self.library.is_shaded() => return false,
+            Move::Renamed => (75, 5),
+        };
+        self.is_exact || (self.percent_found() >= percent && self.hits.len() >= classes)
+    }
+}
+
+/// What is left of two paths without the folders that both end in.
+fn starts<'a>(mut learned: &'a str, mut found: &'a str) -> (&'a str, &'a str) {
+    let split = |path: &'a str| path.rsplit_once('/').unwrap_or(("", path));
+    while !learned.is_empty() && split(learned).1 == split(found).1 {
+        (learned, found) = (split(learned).0, split(found).0);
+    }
+    (learned, found)
+}
+
+fn moved(path: &str, from: &str, to: &str) -> Option<String> {
+    let rest = path.strip_prefix(from)?;
+    let rest = if from.is_empty() || rest.is_empty() { rest } else { rest.strip_prefix('/')? };
+    Some(format!("{to}/{rest}").trim_matches('/').to_owned())
+}
+
+/// A project's next major version often renames its folders, as `commons/lang3` or `jakarta` did.
+/// Relocation moves them to another owner's, or further down.
+fn is_a_successor(learned: &str, found: &str) -> bool {
+    let parts = |path| str::split(path, '/');
+    let is_same_owner = parts(learned).take(2).eq(parts(found).take(2));
+    let standard = |path| parts(path).find(|part| matches!(*part, "javax" | "jakarta"));
+    (is_same_owner && learned != found && parts(found).count() <= parts(learned).count())
+        || (standard(found).is_some() && standard(found) != standard(learned))
+}
