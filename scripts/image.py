@@ -1,10 +1,12 @@
 """Builds the operator's image in target/image: the binary, its libraries and CA certificates."""
 
+import json
 import re
 import shutil
 import subprocess
 import tempfile
 import tomllib
+import zlib
 from functools import cache
 from pathlib import Path
 
@@ -19,6 +21,12 @@ CERTIFICATES = TOOLS / "build/ssl/cacert.pem"
 USER = "65532:65532"
 # Before 2.34, glibc loads these at run time, so ldd does not list them.
 RESOLVERS = ("libnss_dns.so.2", "libnss_files.so.2", "libresolv.so.2")
+# What these crates compile into the binary: the project, and the file and pattern of its version.
+BUNDLED = {
+    "lightgbm3-sys": ("lightgbm", "lightgbm/VERSION.txt", r"^(\S+)"),
+    "libsqlite3-sys": ("sqlite", "sqlite3/sqlite3.h", r'#define SQLITE_VERSION +"(.*)"'),
+    "zstd-sys": ("zstd", "zstd/lib/zstd.h", r"#define ZSTD_VERSION_[MR][A-Z]+ +(\d+)"),
+}
 
 
 def _output(*command: str | Path) -> str:
@@ -51,6 +59,60 @@ def _provenance(libraries: list[Path]) -> dict[str, bytes]:
     return files
 
 
+def _cargo(*arguments: str) -> str:
+    command = ("cargo", *arguments, "--locked", "--quiet")
+    return subprocess.run(command, cwd=ROOT, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+def _crate_list() -> bytes:
+    """The linked crates as cargo-auditable embeds them, which scanners read."""
+    needs: dict[tuple[str, str], set[tuple[str, str]]] = {}
+    above: list[tuple[str, str]] = []
+    tree = _cargo("tree", "--edges", "normal,no-proc-macro", "--prefix", "depth")
+    for depth, name, version in re.findall(r"^(\d+)(\S+) v(\S+)", tree, re.MULTILINE):
+        above[int(depth) :] = [(name, version)]
+        needs.setdefault((name, version), set())
+        if len(above) > 1:
+            needs[above[-2]].add((name, version))
+    order = list(needs)
+    packages = [
+        {
+            "name": name,
+            "version": version,
+            "source": "crates.io" if position else "local",
+            "root": position == 0,
+            "dependencies": sorted(map(order.index, needs[name, version])),
+        }
+        for position, (name, version) in enumerate(order)
+    ]
+    return zlib.compress(json.dumps({"packages": packages}).encode())
+
+
+def _bundled_libraries() -> bytes:
+    """A CycloneDX document of the C and C++ code that is linked in."""
+    metadata = _cargo("metadata", "--format-version", "1", "--filter-platform", "host-tuple")
+    crates = {it["name"]: Path(it["manifest_path"]) for it in json.loads(metadata)["packages"]}
+    components = []
+    for crate, (name, file, pattern) in BUNDLED.items():
+        version = ".".join(re.findall(pattern, (crates[crate].parent / file).read_text()))
+        if not version:
+            raise SystemExit(f"{file} of {crate} no longer states the version of {name}")
+        purl = f"pkg:generic/{name}@{version}"
+        components.append({"type": "library", "name": name, "version": version, "purl": purl})
+    document = {"bomFormat": "CycloneDX", "specVersion": "1.6", "components": components}
+    return json.dumps(document, indent=2).encode()
+
+
+def _program() -> bytes:
+    """The binary without its symbols, and with its list of crates."""
+    with tempfile.TemporaryDirectory() as scratch:
+        crates, stripped = Path(scratch, "crates"), Path(scratch, "layerprint")
+        crates.write_bytes(_crate_list())
+        section = ("--add-section", f".dep-v0={crates}")
+        subprocess.run(("objcopy", "--strip-all", *section, BINARY, stripped), check=True)
+        return stripped.read_bytes()
+
+
 def layer_of(files: dict[str, bytes]) -> oci.Layer:
     """A layer of `files` that every user can read, and run if they are programs."""
     with tempfile.TemporaryDirectory() as scratch:
@@ -76,12 +138,11 @@ def runtime_layer() -> oci.Layer:
 
 def build() -> str:
     """Writes the layout, and returns the image's digest."""
-    with tempfile.NamedTemporaryFile() as stripped:
-        subprocess.run(("strip", "-o", stripped.name, BINARY), check=True)
-        program = {
-            "usr/bin/layerprint": Path(stripped.name).read_bytes(),
-            "usr/share/doc/layerprint/LICENSE": (ROOT / "LICENSE").read_bytes(),
-        }
+    program = {
+        "usr/bin/layerprint": _program(),
+        "usr/bin/layerprint.cdx.json": _bundled_libraries(),
+        "usr/share/doc/layerprint/LICENSE": (ROOT / "LICENSE").read_bytes(),
+    }
     labels = {"title": "layerprint", "version": VERSION, "licenses": "Apache-2.0"}
     config = {
         "Entrypoint": ["/usr/bin/layerprint"],
