@@ -1,0 +1,92 @@
+//! Targets for what comes from registries, feeds and users.
+
+use std::cmp::Ordering;
+use std::fs;
+
+use layerprint::advisory::triage::{Exploitation, Triage, parse_ignore_list, parse_openvex};
+use layerprint::advisory::{Assessment, DEFAULT_MAX_AGE, Feed, FeedSettings, Source};
+use layerprint::ecosystem::advisories::RULES;
+use layerprint::ecosystem::version::Version;
+use layerprint::http::Http;
+use layerprint::image::{Challenge, is_local, parse_reference};
+use layerprint::inventory::{Coverage, Ecosystem, Sbom};
+use serde_json::{from_value, json};
+
+/// The one thing that a registry says about where a login goes.
+pub fn challenge(data: &[u8]) {
+    if let Some(Challenge::Bearer(url)) = Challenge::choose(String::from_utf8_lossy(data).lines()) {
+        assert!(matches!(url.scheme(), "http" | "https") && url.has_host());
+    }
+}
+
+/// No part of a tenant's reference may lead a request to another path.
+pub fn reference(data: &[u8]) {
+    let text = String::from_utf8_lossy(data);
+    if let (false, Ok(reference)) = (is_local(&text), parse_reference(&text)) {
+        assert!(!reference.registry().contains(['/', '@', '?', '#', '\\']));
+        let parts =
+            reference.repository().split('/').chain(reference.tag()).chain(reference.digest());
+        for part in parts {
+            assert!(
+                !part.is_empty() && !part.starts_with('.') && !part.contains(['/', '?', '#', '%'])
+            );
+        }
+    }
+}
+
+pub fn versions(data: &[u8]) {
+    let text = String::from_utf8_lossy(data);
+    let Some((left, right)) = text.split_once('\n') else { return };
+    for ecosystem in Ecosystem::ALL {
+        let [left, right] = [left, right].map(|text| Version::parse(ecosystem, text));
+        assert_eq!(left.partial_cmp(&right), right.partial_cmp(&left).map(Ordering::reverse));
+    }
+}
+
+pub fn sbom(data: &[u8]) {
+    layerprint::import::read(data, "image").ok();
+}
+
+pub fn osv_archive(data: &[u8]) {
+    let folder = tempfile::tempdir().expect("TMPDIR is writable");
+    let dump = folder.path().join("npm");
+    fs::create_dir(&dump)
+        .and_then(|()| fs::write(dump.join("all.zip"), data))
+        .expect("there is room");
+    let feed = Feed::open(FeedSettings {
+        source: Source::Folder(folder.path().into()),
+        cache: folder.path().join("cache"),
+        max_age: DEFAULT_MAX_AGE,
+        rules: &RULES,
+        http: Http::default(),
+    });
+    let sbom = one_package();
+    feed.fetch_for(&sbom);
+    feed.assess(&sbom);
+}
+
+/// Whatever the statements say, a finding is counted once.
+pub fn vex(data: &[u8]) {
+    let text = String::from_utf8_lossy(data);
+    let Ok(statements) = parse_openvex(&text, "").or_else(|_| parse_ignore_list(&text, "")) else {
+        return;
+    };
+    let assessment = json!({"summary": {"state": "Current", "low": 1}, "findings": [
+        {"id": "CVE-2030-1", "packageId": "a", "package": "a", "version": "1.0.0", "severity": "Low"}]});
+    let mut assessment: Assessment = from_value(assessment).expect("it has these fields");
+    let (exploitation, now) = (&Exploitation::default(), jiff::Timestamp::UNIX_EPOCH);
+    Triage { exploitation, statements: &statements, now }.apply(
+        &one_package(),
+        &[],
+        &mut assessment,
+    );
+    assert_eq!(assessment.summary.low.unwrap_or(0) + assessment.summary.excepted.unwrap_or(0), 1);
+}
+
+fn one_package() -> Sbom {
+    let package = json!({"id": "a", "name": "a", "version": "1.0.0", "purl": "pkg:npm/a@1.0.0",
+        "ecosystem": "npm", "evidence": "Declared", "location": "/a", "layer": 0});
+    let sbom = json!({"image": {"name": "a.test/app:1", "layers": []}, "packages": [package],
+        "problems": [], "coverage": Coverage::default()});
+    from_value(sbom).expect("it has these fields")
+}

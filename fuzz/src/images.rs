@@ -1,0 +1,99 @@
+//! Targets that go through a scan.
+
+use std::sync::LazyLock;
+
+use layerprint::ecosystem::EXTRACTORS;
+use layerprint::fingerprint::{Model, ModelFile};
+use layerprint::inventory::{ImageSummary, Sbom};
+use layerprint::layer::{Budget, FileTree, LayerIndex, read_layer};
+use layerprint::popularity::Waste;
+use layerprint::scan::{Cost, Scanner, Silent};
+use tar::{EntryType, Header};
+use tokio_util::sync::CancellationToken;
+
+/// The magic and the version stand before a model's checksum.
+const CHECKSUM_OFFSET: usize = "layerprint model\n".len() + 4;
+
+static BUILT_IN: LazyLock<Model> = LazyLock::new(Model::built_in);
+
+pub fn files(paths: &[&str], data: &[u8]) {
+    let entries = paths.iter().map(|&path| (EntryType::Regular, path, data));
+    scan(&BUILT_IN, index(entries).as_slice());
+}
+
+pub fn layer(blob: &[u8]) {
+    scan(&BUILT_IN, read_layer(blob, &EXTRACTORS, &Budget::default()).ok().as_slice());
+}
+
+/// Takes `data` as a description, so that mutations make odd images rather than bad checksums.
+/// A form feed ends a layer and a NUL an entry, which is a tar type, a path, a line end and a body.
+pub fn described_image(data: &[u8]) {
+    fn entry(text: &str) -> Option<(EntryType, &str, &[u8])> {
+        let (kind, rest) = text.split_at_checked(1)?;
+        let (path, body) = rest.split_once('\n')?;
+        Some((EntryType::new(kind.as_bytes()[0]), path, body.as_bytes()))
+    }
+    let text = String::from_utf8_lossy(data);
+    let layers =
+        text.split('\x0c').take(8).filter_map(|it| index(it.split('\0').filter_map(entry)));
+    scan(&BUILT_IN, &layers.collect::<Vec<_>>());
+}
+
+/// Mends the checksum, as a model's author could, and scans what the seeds have learned.
+pub fn model(data: &[u8]) {
+    static KNOWN: LazyLock<Option<LayerIndex>> = LazyLock::new(|| {
+        let modules = ["__init__", "client", "core", "errors"]
+            .map(|it| format!("site-packages/billing/{it}.py"));
+        let script = include_bytes!("../sample.js").as_slice();
+        let paths = modules.iter().map(String::as_str).chain(["app/bundle.js"]);
+        index(paths.map(|path| (EntryType::Regular, path, script)))
+    });
+    let Some(body) = data.get(CHECKSUM_OFFSET + 4..) else { return };
+    let mended = [&data[..CHECKSUM_OFFSET], &crc32fast::hash(body).to_le_bytes(), body].concat();
+    if let Ok(file) = ModelFile::decode(&mended.into()) {
+        scan(&Model::new([file]), KNOWN.as_slice());
+    }
+}
+
+fn index<'a>(entries: impl Iterator<Item = (EntryType, &'a str, &'a [u8])>) -> Option<LayerIndex> {
+    let mut tar = tar::Builder::new(Vec::new());
+    for (kind, path, body) in entries {
+        let is_link = kind.is_symlink() || kind.is_hard_link();
+        let mut header = Header::new_gnu();
+        header.set_entry_type(kind);
+        header.set_mode(0o755);
+        header.set_size(if is_link { 0 } else { body.len() as u64 });
+        // An entry that no tar can hold is left out.
+        if is_link {
+            tar.append_link(&mut header, path, &*String::from_utf8_lossy(body)).ok();
+        } else {
+            tar.append_data(&mut header, path, body).ok();
+        }
+    }
+    read_layer(tar.into_inner().ok()?.as_slice(), &EXTRACTORS, &Budget::default()).ok()
+}
+
+fn scan(model: &Model, layers: &[LayerIndex]) -> Option<()> {
+    let (tree, cancel) = (FileTree::overlay(layers).ok()?, &CancellationToken::new());
+    let stored = layers.iter().map(LayerIndex::unpacked_bytes).sum();
+    assert!(Waste::of(&tree).bytes <= stored);
+
+    let scanner = Scanner { model, cache: None, progress: &Silent, pool: None, cancel };
+    let weighed = scanner.examine(&tree, false, &Budget::default(), &mut Cost::default()).ok()?;
+    let image: ImageSummary =
+        serde_json::from_str(r#"{"name": "", "layers": []}"#).expect("it has these fields");
+    check(&weighed.publish(image));
+    Some(())
+}
+
+fn check(sbom: &Sbom) {
+    let by_id: std::collections::HashMap<_, _> =
+        sbom.packages.iter().map(|it| (&it.id, it)).collect();
+    assert_eq!(by_id.len(), sbom.packages.len(), "two packages have one id");
+    for package in &sbom.packages {
+        assert!(package.purl.starts_with("pkg:"));
+        let mut parents =
+            std::iter::successors(package.parent.as_ref(), |id| by_id[id].parent.as_ref());
+        assert!(parents.nth(sbom.packages.len()).is_none(), "a package contains itself");
+    }
+}

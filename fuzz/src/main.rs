@@ -1,0 +1,83 @@
+//! Every fuzz target, in one program, since each link takes a while. `FUZZ_TARGET` chooses one.
+//!
+//! Run them with `python3 -m scripts.fuzz`.
+#![no_main]
+
+mod documents;
+mod images;
+
+use std::sync::LazyLock;
+
+use Target::{File, Input};
+
+enum Target {
+    /// The input is the file at each of these paths, in an image that is then scanned.
+    File(&'static [&'static str]),
+    Input(fn(&[u8])),
+}
+
+static TARGETS: &[(&str, Target)] = &[
+    ("apk", File(&["lib/apk/db/installed"])),
+    ("binary", File(&["bin/program", "bin/node", "lib/liba.so.1"])),
+    ("bitnami", File(&["opt/bitnami/a/.spdx-a.spdx", "opt/bitnami/.bitnami_components.json"])),
+    ("challenge", Input(documents::challenge)),
+    ("chisel", File(&["var/lib/chisel/manifest.wall"])),
+    (
+        "dpkg",
+        File(&["var/lib/dpkg/status", "var/lib/dpkg/info/a.list", "usr/share/doc/a/copyright"]),
+    ),
+    ("gem", File(&["specifications/a-1.gemspec"])),
+    ("image", Input(images::described_image)),
+    ("java", File(&["a-1.0.jar"])),
+    ("javascript", File(&["app/bundle.js"])),
+    (
+        "json",
+        File(&[
+            "node_modules/a/package.json",
+            "conda-meta/a-1-0.json",
+            "composer/installed.json",
+            "a.deps.json",
+            "root/buildinfo/labels.json",
+        ]),
+    ),
+    ("layer", Input(images::layer)),
+    ("model", Input(images::model)),
+    ("os_release", File(&["etc/os-release", "jdk/release"])),
+    ("osv_archive", Input(documents::osv_archive)),
+    ("pyinstaller", File(&["bin/program"])),
+    (
+        "python",
+        File(&[
+            "a.dist-info/METADATA",
+            "a.dist-info/RECORD",
+            "_vendor/vendor.txt",
+            "site-packages/a-1.egg",
+            "site-packages/b/__init__.py",
+            "site-packages/c/__init__.pyc",
+        ]),
+    ),
+    ("reference", Input(documents::reference)),
+    ("rpm_berkeley", File(&["var/lib/rpm/Packages"])),
+    ("rpm_manifest", File(&["var/lib/rpmmanifest/container-manifest-2"])),
+    ("rpm_ndb", File(&["var/lib/rpm/Packages.db"])),
+    ("rpm_sqlite", File(&["var/lib/rpm/rpmdb.sqlite"])),
+    ("sbom", Input(documents::sbom)),
+    ("version", Input(documents::versions)),
+    ("vex", Input(documents::vex)),
+    ("zipapp", File(&["app.pyz"])),
+];
+
+/// Without a name that it knows, the program lists them all.
+static CHOSEN: LazyLock<&Target> = LazyLock::new(|| {
+    let wanted = std::env::var("FUZZ_TARGET").unwrap_or_default();
+    let Some((_, target)) = TARGETS.iter().find(|(name, _)| *name == wanted) else {
+        TARGETS.iter().for_each(|(name, _)| println!("{name}"));
+        std::process::exit(2);
+    };
+    target
+});
+
+libfuzzer_sys::fuzz_target!(init: LazyLock::force(&CHOSEN), |data: &[u8]| match *CHOSEN {
+    File(paths) => images::files(paths, data),
+    Input(target) => target(data),
+});
