@@ -12,6 +12,7 @@ use flate2::bufread::MultiGzDecoder;
 use super::Error;
 use super::error::excerpt;
 use super::manifest::DOCUMENT_BYTES;
+use crate::layer::clean_path;
 
 /// An archive of images holds a few members for each layer.
 const MAX_MEMBERS: usize = 100_000;
@@ -66,7 +67,7 @@ impl Files {
             }
             Self::Archive(members) => {
                 let missing = || Error::NotFound(format!("{} in the archive", excerpt(name)));
-                members.get(&clean(name)).cloned().ok_or_else(missing)
+                members.get(&clean(name)?).cloned().ok_or_else(missing)
             }
         }
     }
@@ -140,7 +141,7 @@ fn list_members(file: &Arc<File>) -> io::Result<HashMap<String, Section>> {
         let mut archive = tar::Archive::new(reader);
         let Some(entry) = archive.entries()?.raw(true).next() else { break };
         let mut entry = entry?;
-        let name = clean(&String::from_utf8_lossy(&entry.path_bytes()));
+        let name = clean(&String::from_utf8_lossy(&entry.path_bytes()))?;
         let target = String::from_utf8_lossy(&entry.link_name_bytes().unwrap_or_default()).into();
         let size = extended_size.take().unwrap_or(entry.size());
         offset += 512;
@@ -166,21 +167,15 @@ fn list_members(file: &Arc<File>) -> io::Result<HashMap<String, Section>> {
         return Err(io::ErrorKind::UnexpectedEof.into());
     }
     for (target, name) in links {
-        if let Some(section) = members.get(&clean(&target)).cloned() {
+        if let Some(section) = members.get(&clean(&target)?).cloned() {
             members.insert(name, section);
         }
     }
     Ok(members)
 }
 
-fn clean(name: &str) -> String {
-    let mut parts = Vec::new();
-    for part in name.split('/') {
-        match part {
-            "" | "." => {}
-            ".." => drop(parts.pop()),
-            _ => parts.push(part),
-        }
-    }
-    parts.join("/")
+fn clean(name: &str) -> io::Result<String> {
+    let mut path = String::new();
+    clean_path(name.as_bytes(), &mut path).map_err(io::Error::other)?;
+    Ok(path)
 }
