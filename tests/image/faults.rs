@@ -1,5 +1,6 @@
 //! Registries that drop, stall, trickle and throttle.
 
+use std::net::TcpListener;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
@@ -80,6 +81,17 @@ fn a_stalled_and_a_trickling_layer_time_out() {
         let error = pull(&registries(impatient), &reference).unwrap_err();
         assert_eq!((error.reason(), error.class()), ("TimedOut", Class::Retry), "{error}");
     }
+}
+
+#[test]
+fn a_handshake_that_never_ends_times_out_without_a_repeat() {
+    let silent = TcpListener::bind("127.0.0.1:0").unwrap();
+    let host = silent.local_addr().unwrap().to_string();
+    let (timeout, allowed_hosts) = (Duration::from_secs(1), vec![host.clone()]);
+    let registries = registries(Settings { timeout, allowed_hosts, ..Settings::default() });
+    assert_eq!(pull(&registries, &format!("{host}/app")).unwrap_err().reason(), "TimedOut");
+    silent.set_nonblocking(true).unwrap();
+    assert_eq!(silent.incoming().map_while(Result::ok).count(), 1);
 }
 
 #[test]

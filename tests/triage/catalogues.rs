@@ -104,6 +104,16 @@ fn files_as_spreadsheets_save_them_give_the_same_or_name_the_cause() {
 }
 
 #[test]
+fn a_busy_server_is_asked_again() {
+    let is_ready = AtomicBool::new(false);
+    let server = Front::start("", move |_| {
+        if is_ready.swap(true, Relaxed) { Action::body(200, KEV) } else { Action::status(503) }
+    });
+    let kev = format!("http://{}", server.host).parse().ok();
+    assert!(Catalogues::new(kev, None, Http::default(), None).refresh().changed);
+}
+
+#[test]
 fn a_download_is_cached_and_serves_for_a_week_while_the_server_fails() {
     let is_down = Arc::new(AtomicBool::new(false));
     let has_failed = Arc::clone(&is_down);

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
+use backon::{BlockingRetryable, ExponentialBuilder};
 use parking_lot::Mutex;
 use url::Url;
 
@@ -13,7 +14,7 @@ use super::error::{Error, Malformed};
 use super::exploitation::{Epss, Exploitation, Kev};
 use super::input::{parse_bytes, parse_file, read_bounded};
 use crate::advisory::Source;
-use crate::http::{Http, describe};
+use crate::http::{Http, describe, may_pass};
 
 /// Both change about once a day.
 const FETCH_EVERY: Duration = Duration::from_hours(6);
@@ -166,18 +167,25 @@ impl<T: PartialEq> Catalogue<T> {
         let bytes = self.download(url, http).map_err(failed)?;
         let contents = parse_bytes(&bytes, self.format.parse).map_err(failed)?;
         *self.held.lock() = Some((contents.into(), SystemTime::now()));
-        // So does a full disk.
+        // A full disk only costs the next run a download.
         copy.and_then(|copy| store(copy, &bytes).ok());
         Ok(())
     }
 
     fn download(&self, url: &Url, http: &Http) -> Result<Vec<u8>, Malformed> {
         let in_folder = url.join(self.format.file).ok().filter(|_| url.path().ends_with('/'));
-        let client = http.blocking_client().timeout(TIMEOUT).build();
-        let get = |client: reqwest::blocking::Client| {
-            client.get(in_folder.unwrap_or_else(|| url.clone())).send()?.error_for_status()
+        let url = in_folder.as_ref().unwrap_or(url);
+        let get = || {
+            http.blocking_client()
+                .timeout(TIMEOUT)
+                .build()?
+                .get(url.clone())
+                .send()?
+                .error_for_status()
         };
-        read_bounded(client.and_then(get).map_err(|error| Malformed(describe(&error)))?)
+        let is_passing = |error: &reqwest::Error| error.status().is_some_and(may_pass);
+        let response = get.retry(ExponentialBuilder::new().with_jitter()).when(is_passing).call();
+        read_bounded(response.map_err(|error| Malformed(describe(&error)))?)
     }
 }
 

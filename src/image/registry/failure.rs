@@ -48,6 +48,7 @@ impl Failure {
                 Error::Tls { host, cause }.into()
             }
             (_, Some(_)) => Error::Tls { host, cause }.into(),
+            _ if error.is_timeout() => Error::TimedOut(host).into(),
             _ => Self::unavailable(&host, cause),
         }
     }

@@ -36,8 +36,10 @@ impl Routes {
     pub fn new(settings: Settings) -> Result<Self, Error> {
         let http = Http::new(&settings.ca_bundles)
             .map_err(|error| Error::Configuration(error.to_string()))?;
+        let timeout = settings.timeout;
         let build = |builder: ClientBuilder| {
             let builder = builder.pool_max_idle_per_host(IDLE_CONNECTIONS_PER_HOST);
+            let builder = builder.connect_timeout(timeout);
             let client = builder.redirect(redirect::Policy::none()).build();
             client.map_err(|error| Error::Configuration(describe(&error)))
         };
