@@ -88,10 +88,6 @@ struct ListedProject {
 }
 
 impl Client {
-    pub fn new(server: &Url, api_key: &str) -> Result<Self, Error> {
-        Self::connect(server, api_key, &Http::default())
-    }
-
     /// `server` is the API server's address without `/api`.
     pub fn connect(server: &Url, api_key: &str, http: &Http) -> Result<Self, Error> {
         if !matches!(server.scheme(), "http" | "https") {

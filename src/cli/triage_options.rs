@@ -5,10 +5,9 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 
+use crate::advisory::Source;
 use crate::advisory::triage::{self, Catalogues, Exploitation, Statement, Triage};
-use crate::advisory::{Assessment, Source};
 use crate::http::Http;
-use crate::inventory::Sbom;
 use crate::text::printable;
 
 #[derive(clap::Args)]
@@ -92,9 +91,5 @@ impl Loaded {
             statements: &self.statements,
             now: Timestamp::now(),
         }
-    }
-
-    pub fn apply(&self, sbom: &Sbom, assessment: &mut Assessment) {
-        self.triage().apply(sbom, &[], assessment);
     }
 }

@@ -121,10 +121,6 @@ pub struct Hub {
 }
 
 impl Hub {
-    pub fn new(url: Url) -> Result<Self, Error> {
-        Self::connect(url, &Http::default())
-    }
-
     pub fn connect(url: Url, http: &Http) -> Result<Self, Error> {
         Ok(Self { client: http.client().timeout(TIMEOUT).build()?, url })
     }
