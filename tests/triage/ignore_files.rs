@@ -57,7 +57,7 @@ fn the_yaml_form_narrows_by_purl_and_path() {
 secrets:
   - id: generic-api-key
 ";
-    let statements = read(".trivyignore.yaml", yaml).unwrap();
+    let statements = read(".trivyignore.YAML", yaml).unwrap();
     assert_eq!(Scanned::new("app", &ROWS).accepted(&statements), [1, 3]);
     assert!(read("a.yaml", yaml.replace("expired_at", "expires")).is_err());
     assert_eq!(read("a.yaml", "# nothing yet\n").unwrap(), []);

@@ -32,7 +32,9 @@ struct Lists {
 
 /// As in Trivy, the name's ending tells the form.
 pub fn read_ignore_file(path: &Path) -> Result<Vec<Statement>, Error> {
-    let is_yaml = path.extension().is_some_and(|it| it == "yaml" || it == "yml");
+    let is_yaml = path
+        .extension()
+        .is_some_and(|it| ["yaml", "yml"].iter().any(|ending| it.eq_ignore_ascii_case(ending)));
     let parse = if is_yaml { parse_yaml } else { parse_ignore_list };
     parse_file(path, |text| parse(text, &path.display().to_string()))
 }
