@@ -1,5 +1,6 @@
 """Builds the operator's image in target/image: the binary, its libraries and CA certificates."""
 
+import hashlib
 import json
 import re
 import shutil
@@ -43,17 +44,21 @@ def _libraries() -> list[Path]:
 
 
 def _provenance(libraries: list[Path]) -> dict[str, bytes]:
-    """The libraries' dpkg records and licences, as distroless images keep them for scanners."""
+    """The libraries' dpkg records, file lists and licences, as distroless images keep them."""
     if not shutil.which("dpkg-query"):
         return {}
-    files = {}
-    patterns = (f"*{str(path.resolve()).removeprefix('/usr')}" for path in libraries)
-    for line in _output("dpkg-query", "--search", *patterns).splitlines():
-        package = line.split(": ")[0]
+    files: dict[str, bytes] = {}
+    for path in libraries:
+        found = _output("dpkg-query", "--search", f"*{str(path.resolve()).removeprefix('/usr')}")
+        package = found.split(": ")[0]
+        if not package or not (record := _output("dpkg-query", "--status", package)):
+            continue
         name = package.split(":")[0]
-        licence = Path("/usr/share/doc", name, "copyright")
-        if record := _output("dpkg-query", "--status", package):
-            files[f"var/lib/dpkg/status.d/{name}"] = record.encode()
+        status, licence = f"var/lib/dpkg/status.d/{name}", Path("/usr/share/doc", name, "copyright")
+        digest = hashlib.md5(path.read_bytes(), usedforsecurity=False).hexdigest()
+        listed = f"{digest}  {path.relative_to('/')}\n".encode()
+        files[status] = record.encode()
+        files[f"{status}.md5sums"] = files.get(f"{status}.md5sums", b"") + listed
         if licence.exists():
             files[str(licence.relative_to("/"))] = licence.read_bytes()
     return files

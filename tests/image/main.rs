@@ -1,5 +1,7 @@
 //! Reaching images: on disk and in real registries, with good and bad input.
 
+#[path = "../advisory/fixture.rs"]
+pub mod feeds;
 #[path = "../support/registry.rs"]
 pub mod registry;
 #[path = "../support/mod.rs"]
@@ -12,6 +14,7 @@ mod engines;
 mod faults;
 mod guards;
 mod local;
+mod own_image;
 mod platforms;
 mod pulls;
 mod rate_limits;
