@@ -1,7 +1,7 @@
 //! A source of advisories, and its indexes on disk.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -89,11 +89,6 @@ impl Feed {
             (dump.name(), Slot { dump, path, state: state.into(), updating: Mutex::default() })
         };
         Self { slots: (settings.rules.dumps)().into_iter().map(slot).collect(), settings }
-    }
-
-    pub fn new(source: Source, cache: &Path, max_age: Duration) -> Self {
-        let (cache, rules) = (cache.to_owned(), &crate::ecosystem::advisories::RULES);
-        Self::open(FeedSettings { source, cache, max_age, rules, http: Http::default() })
     }
 
     /// Brings in the dumps that an inventory needs and that have not been tried yet.

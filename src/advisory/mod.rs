@@ -29,7 +29,6 @@ mod source;
 pub mod triage;
 mod update;
 
-pub use crate::ecosystem::version::Version;
 pub use clearance::{has_uncertain_version, inventory_gaps};
 pub use counts::Marker;
 pub use feed::{DEFAULT_MAX_AGE, DumpStatus, Feed, FeedSettings};
