@@ -3,10 +3,13 @@
 use std::io::{BufRead, BufReader, Read};
 
 use jiff::{SignedDuration, Timestamp};
+use reqwest::header::RANGE;
 
 use super::index::Index;
+use super::remote::{Remote, is_transient};
+use super::source::Error;
 
-pub const LIST: &str = "modified_id.csv";
+const LIST: &str = "modified_id.csv";
 
 /// A record may be exported some time after the date that it bears.
 const OVERLAP: SignedDuration = SignedDuration::from_hours(6);
@@ -18,6 +21,8 @@ const QUIET: SignedDuration = SignedDuration::from_hours(24);
 const RECORDS_A_REQUEST: u64 = 10;
 /// Some minutes of requests, in which any archive can be read.
 const MOST_REQUESTS: u64 = 5000;
+/// About two thousand lines, which is all that most refreshes need of the list.
+const HEAD: u64 = 100 << 10;
 /// Above the list of the largest dump.
 const LARGEST_LIST: u64 = 256 << 20;
 
@@ -26,16 +31,33 @@ pub struct Change {
     pub modified: Timestamp,
 }
 
-/// Whether the list may spare a download of the archive.
-pub fn may_serve(index: &Index) -> bool {
-    affordable(index) > 0 && Timestamp::now().duration_since(index.about.downloaded) < WHOLE_EVERY
+/// The records that `index` lacks. `None` if the archive is cheaper, or the list cannot be trusted.
+pub fn fetch(remote: &Remote, index: &Index) -> Result<Option<Vec<Change>>, Error> {
+    if affordable(index) == 0
+        || Timestamp::now().duration_since(index.about.downloaded) > WHOLE_EVERY
+    {
+        return Ok(None);
+    }
+    let head = [(RANGE, format!("bytes=0-{}", HEAD - 1))];
+    for (headers, limit) in [(&head[..], HEAD), (&[], LARGEST_LIST)] {
+        let mut list = match remote.get(LIST, headers) {
+            Ok(response) => BufReader::new(response).take(limit),
+            Err(error) if is_transient(&error) => return Err(error),
+            Err(_) => break,
+        };
+        let changes = missing(&mut list, index);
+        if list.limit() > 0 {
+            return Ok(changes);
+        }
+    }
+    Ok(None)
 }
 
-/// The records that `index` lacks. `None` if the archive is cheaper, or the list cannot be trusted.
-pub fn missing(list: impl Read, index: &Index) -> Option<Vec<Change>> {
+/// Reads no further than to the records that `index` is sure to have.
+fn missing(list: impl BufRead, index: &Index) -> Option<Vec<Change>> {
     let held = index.about.updated;
     let (mut changes, mut newest) = (Vec::new(), None);
-    for line in BufReader::new(list.take(LARGEST_LIST)).lines() {
+    for line in list.lines() {
         let line = line.ok()?;
         if line.trim().is_empty() {
             continue;

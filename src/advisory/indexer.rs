@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, BufReader};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use jiff::{SignedDuration, Timestamp};
@@ -31,8 +32,8 @@ pub struct Indexer<'a> {
     about: About,
     digest: Sha256,
     newest: Option<Timestamp>,
-    /// One misdated record must not keep a dump fresh for ever.
-    latest_plausible: Timestamp,
+    /// One misdated record must not keep a dump fresh for ever, and the year 1 stands for no date.
+    plausible: Range<Timestamp>,
 }
 
 impl<'a> Indexer<'a> {
@@ -117,7 +118,7 @@ impl<'a> Indexer<'a> {
             about: About::default(),
             digest: Sha256::new(),
             newest: None,
-            latest_plausible: Timestamp::now() + SignedDuration::from_hours(24),
+            plausible: Timestamp::UNIX_EPOCH..Timestamp::now() + SignedDuration::from_hours(24),
         })
     }
 
@@ -133,7 +134,7 @@ impl<'a> Indexer<'a> {
 
     fn add(&mut self, record: Record) -> Result<(), Error> {
         let Record { advisory, modified, published, entries, rates } = record;
-        let plausible = |time: Option<_>| time.filter(|time| *time < self.latest_plausible);
+        let plausible = |time: Option<_>| time.filter(|time| self.plausible.contains(time));
         let (stamp, modified) = (modified.map(Timestamp::as_microsecond), plausible(modified));
         let published = plausible(published).or(modified);
         self.newest = self.newest.max(modified);

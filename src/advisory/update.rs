@@ -8,7 +8,7 @@ use super::archive::LARGEST_MEMBER;
 use super::changes::{self, Change};
 use super::index::{self, Index};
 use super::indexer::Indexer;
-use super::remote::{Remote, START_OVER, is_transient};
+use super::remote::{Remote, START_OVER};
 use super::rules::Dump;
 use super::source::{self, ARCHIVE, Download, Source};
 use crate::http::Http;
@@ -39,7 +39,7 @@ pub fn update(source: &Source, http: &Http, dump: &dyn Dump, path: &Path) -> Res
         Source::Server(url) => {
             let updater = Updater { remote: Remote::new(http, url, dump.name())?, dump, path };
             let Some(stored) = stored else { return updater.by_archive(None) };
-            match updater.changes(&stored)? {
+            match changes::fetch(&updater.remote, &stored)? {
                 Some(changes) if changes.is_empty() => Ok(stored),
                 Some(changes) => updater
                     .by_records(&stored, &changes)
@@ -57,18 +57,6 @@ struct Updater<'a> {
 }
 
 impl Updater<'_> {
-    /// `None` if it takes the archive to tell.
-    fn changes(&self, stored: &Index) -> Result<Option<Vec<Change>>, Error> {
-        if !changes::may_serve(stored) {
-            return Ok(None);
-        }
-        match self.remote.get(changes::LIST, &[]) {
-            Ok(list) => Ok(changes::missing(list, stored)),
-            Err(error) if is_transient(&error) => Err(error.into()),
-            Err(_) => Ok(None),
-        }
-    }
-
     fn by_records(&self, stored: &Index, changes: &[Change]) -> Result<Index, Error> {
         let mut indexer = Indexer::amend(self.path, self.dump, &stored.about)?;
         let mut json = Vec::new();

@@ -119,6 +119,19 @@ fn a_few_changes_are_fetched_one_by_one_and_many_as_the_archive() {
 }
 
 #[test]
+fn the_whole_list_is_asked_for_only_if_its_head_does_not_reach_back_far_enough() {
+    let mut bucket = Bucket::start(0);
+    bucket.publish(
+        (0..600).map(|it| advisory(&format!("C-{it:0200}"), "PyPI", "other", "introduced=0")),
+    );
+    let (feed, _cache) = fetched(&bucket.server);
+    bucket.publish([record("A-1")]);
+    assert_eq!(bucket.refresh(&feed), ["modified_id.csv", "modified_id.csv", "A-1.json"]);
+    let requests = bucket.server.requests();
+    assert_eq!([1, 2].map(|it| header(&requests[it], "range").is_some()), [true, false]);
+}
+
+#[test]
 fn an_amended_index_answers_as_one_that_is_built_anew() {
     let (mut random, mut bucket) = (fastrand::Rng::with_seed(7), Bucket::start(0));
     let (feed, _cache) = fetched(&bucket.server);

@@ -205,6 +205,12 @@ fn a_fresh_copy_of_an_old_dump_is_stale_and_shows_its_age_and_no_zeros() {
 }
 
 #[test]
+fn a_dump_whose_records_have_no_dates_is_as_old_as_its_file() {
+    let undated = with(record("A-1"), "modified", json!("0001-01-01T00:00:00Z"));
+    assert_eq!(Folder::of("PyPI", &[undated]).assess(None, &demo()).summary.state, State::Current);
+}
+
+#[test]
 fn a_damaged_index_is_built_again() {
     let folder = Folder::of("PyPI", &[record("A-1")]);
     folder.assess(None, &demo());
