@@ -24,6 +24,12 @@ pub struct Versions {
 }
 
 impl Event {
+    pub fn version(&self) -> &str {
+        let (Self::Introduced(it) | Self::Fixed(it) | Self::LastAffected(it) | Self::Limit(it)) =
+            self;
+        it
+    }
+
     pub fn version_mut(&mut self) -> &mut String {
         let (Self::Introduced(it) | Self::Fixed(it) | Self::LastAffected(it) | Self::Limit(it)) =
             self;

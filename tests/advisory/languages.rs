@@ -290,28 +290,35 @@ fn a_notice_on_a_crate_is_no_vulnerability_unless_it_is_about_soundness() {
 }
 
 #[test]
-fn a_go_modules_custom_ranges_end_what_its_standard_range_leaves_open() {
-    let fix = |standard: &str, custom: &str, version: &str| {
+fn a_go_modules_standard_and_custom_ranges_complete_each_other() {
+    for (standard, custom, affected, unaffected) in [
+        (
+            "introduced=0",
+            "introduced=5.3.0 fixed=8.3.10 introduced=9.0.0 fixed=9.0.3",
+            "9.0.1 0.0.0-2025-a",
+            "5.0.0 8.4.0 11.0.0",
+        ),
+        ("introduced=0", "introduced=0 fixed=0.0.0-2025-b", "0.0.0-2024-a", "0.0.0-2026-a"),
+        ("introduced=0", "introduced=0.9.5", "1.0.0", "0.9.4"),
+        ("introduced=2.2.0", "introduced=0 fixed=2.4.16", "2.2.0", "2.1.0 2.4.16"),
+        ("introduced=0 fixed=3.1.3", "introduced=2.6.1", "3.0.0", "3.1.3 4.0.0"),
+        ("introduced=3.10.0 fixed=3.10.2", "introduced=0 fixed=3.9.2", "1.0.0 3.10.1", "3.9.2"),
+        (
+            "introduced=0 fixed=0.0.0-2024-b introduced=0.1.0",
+            "introduced=0 fixed=2.3.2",
+            "2.3.1 0.0.0-2023-a",
+            "2.3.2 0.0.0-2025-a",
+        ),
+    ] {
         let record = |events| advisory("GO-1", "Go", "example.com/app", events);
-        let (mut own, custom) = (record(standard), &record(custom)["affected"][0]["ranges"]);
-        own["affected"][0]["ecosystem_specific"] = json!({"custom_ranges": custom});
-        let assessment =
-            Folder::of("Go", &[own]).assess_one(&format!("pkg:golang/example.com/app@{version}"));
-        assessment.findings.first().map(|it| it.fixed_version.clone().unwrap())
-    };
-    let branches = "introduced=5.3.0 fixed=8.3.10 introduced=9.0.0 fixed=9.0.3";
-    assert_eq!(fix("introduced=0", branches, "v9.0.1").as_deref(), Some("9.0.3"));
-    assert_eq!(
-        [fix("introduced=0", branches, "v8.4.0"), fix("introduced=0", branches, "v11.0.0")],
-        [None, None]
-    );
-
-    let (commits, releases) =
-        ("introduced=0 fixed=0.0.0-20240403-ab introduced=0.1.0", "introduced=0 fixed=2.3.2");
-    assert_eq!(fix(commits, releases, "v2.3.1").as_deref(), Some("2.3.2"));
-    assert_eq!(fix(commits, releases, "v0.0.0-20230101-cd").as_deref(), Some("0.0.0-20240403-ab"));
-    assert_eq!(
-        [fix(commits, releases, "v0.0.0-20250101-ef"), fix(commits, releases, "v2.3.2")],
-        [None, None]
-    );
+        let mut own = record(standard);
+        own["affected"][0]["ecosystem_specific"] =
+            json!({"custom_ranges": record(custom)["affected"][0]["ranges"]});
+        let feed = Folder::of("Go", &[own]);
+        let count = |version| {
+            feed.assess_one(&format!("pkg:golang/example.com/app@v{version}")).findings.len()
+        };
+        assert!(affected.split(' ').all(|it| count(it) == 1), "{standard}, {custom}");
+        assert!(unaffected.split(' ').all(|it| count(it) == 0), "{standard}, {custom}");
+    }
 }

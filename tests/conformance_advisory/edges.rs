@@ -11,9 +11,9 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 use zip::write::SimpleFileOptions;
 
-use crate::data;
 use crate::feeds::feed_from;
 use crate::peer::{Pair, assert_same, items, ours, text, theirs};
+use crate::{data, records};
 
 struct Case {
     /// As the records name it.
@@ -41,7 +41,7 @@ impl Case {
         let flag = format!("--lockfile=osv-scanner:{}", path.display());
         let mut theirs = theirs(folder.path(), &["source", &flag]);
         if self.ecosystem == Ecosystem::Rpm {
-            theirs.retain(|pair| !crosses_module_streams(pair, &records));
+            theirs.retain(|pair| !is_of_a_module_stream(pair, &records));
         }
         assert_same(&ours(&self.findings(&releases, folder.path()), self.id_prefixes), &theirs);
     }
@@ -49,12 +49,7 @@ impl Case {
     /// The records as osv-scanner gets them. It gives up on a package's ranges at the first one
     /// of commits, and so misses releases in the later ones, unless those of commits are removed.
     fn records(&self) -> Vec<Value> {
-        let dump = data("osv").join(self.name.split(':').next().unwrap()).join("all.zip");
-        let mut archive = zip::ZipArchive::new(File::open(dump).unwrap()).unwrap();
-        let count = archive.len();
-        let record = |position| {
-            let json = std::io::read_to_string(archive.by_index(position).unwrap()).unwrap();
-            let mut record: Value = serde_json::from_str(&json).unwrap();
+        let record = |mut record: Value| {
             let affected =
                 items(&record, "affected").filter(|it| it["package"]["ecosystem"] == self.name);
             let affected = affected.map(|it| {
@@ -65,7 +60,10 @@ impl Case {
             record["affected"] = affected.collect();
             record
         };
-        (0..count).map(record).collect()
+        records(&format!("osv/{}", self.name.split(':').next().unwrap()))
+            .into_iter()
+            .map(record)
+            .collect()
     }
 
     /// From the data as it is.
@@ -95,15 +93,15 @@ fn edges(records: &[Value]) -> BTreeSet<(&str, &str)> {
         let versions = events.flat_map(|event| event.as_object().unwrap().values());
         versions.map(|version| (text(&affected["package"], "name"), version.as_str().unwrap()))
     });
-    // Kernel headers are left unmatched on purpose.
+    // Kernel headers are left unmatched on purpose, and osv-scanner knows no module streams.
+    let releases = releases.filter(|(_, version)| !version.contains(".module"));
     releases.filter(|&(name, version)| version != "0" && name != "kernel-headers").collect()
 }
 
-/// osv-scanner offers a module stream's update to a package from outside it, and the reverse.
-fn crosses_module_streams((_, version, id): &Pair, records: &[Value]) -> bool {
-    let position = records.iter().position(|record| record["id"] == *id).unwrap();
-    let fixes = edges(&records[position..=position]);
-    fixes.iter().all(|(_, fix)| fix.contains(".module") != version.contains(".module"))
+/// osv-scanner offers a module stream's update to a package from outside it.
+fn is_of_a_module_stream((_, _, id): &Pair, records: &[Value]) -> bool {
+    let record = records.iter().find(|record| record["id"] == *id).unwrap();
+    edges(std::slice::from_ref(record)).is_empty()
 }
 
 fn write_dump(folder: &Path, records: &[Value]) {

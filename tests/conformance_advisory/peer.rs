@@ -3,16 +3,29 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 use std::process::Command;
+use std::sync::LazyLock;
 
 use layerprint::advisory::Finding;
 use layerprint::inventory::Ecosystem;
 use serde_json::Value;
 use tempfile::TempDir;
 
+use crate::records;
 use crate::support::run;
 
 /// A package's name and version, and an advisory's id.
 pub type Pair = (String, String, String);
+
+/// osv-scanner ignores `custom_ranges`, and takes a notice for a vulnerability.
+static READ_DIFFERENTLY: LazyLock<BTreeSet<String>> = LazyLock::new(|| {
+    let differs = |item: &Value| {
+        let notice = item["database_specific"]["informational"].as_str();
+        item["ecosystem_specific"]["custom_ranges"].is_array()
+            || notice.is_some_and(|it| it != "unsound")
+    };
+    let all = ["osv/Go", "osv/crates.io"].into_iter().flat_map(records);
+    all.filter(|it| items(it, "affected").any(differs)).map(|it| text(&it, "id").into()).collect()
+});
 
 pub fn items<'a>(value: &'a Value, key: &str) -> impl Iterator<Item = &'a Value> + use<'a> {
     value[key].as_array().into_iter().flatten()
@@ -58,8 +71,9 @@ pub fn ours(findings: &[Finding], prefixes: &[&str]) -> BTreeSet<Pair> {
 
 #[track_caller]
 pub fn assert_same(ours: &BTreeSet<Pair>, theirs: &BTreeSet<Pair>) {
-    let only_ours: Vec<_> = ours.difference(theirs).collect();
-    let only_theirs: Vec<_> = theirs.difference(ours).collect();
+    let counts = |(_, _, id): &&Pair| !READ_DIFFERENTLY.contains(id);
+    let only_ours: Vec<_> = ours.difference(theirs).filter(counts).collect();
+    let only_theirs: Vec<_> = theirs.difference(ours).filter(counts).collect();
     println!("{} in common", ours.intersection(theirs).count());
     assert!(!theirs.is_empty());
     assert!(

@@ -1,18 +1,22 @@
 //! The advisories on Go modules.
 //!
 //! Many programs number their releases in a way that Go's module system rejects. The database
-//! then calls every version affected, and gives the real bounds as `custom_ranges`.
+//! moves such bounds to `custom_ranges`. A stretch may then begin in one list and end in the other,
+//! or in another item on the same module, and a list may begin at zero only for lack of its start.
 
+use std::cmp::Ordering;
+
+use itertools::Itertools;
 use serde::Deserialize;
 
 use crate::advisory::osv;
-use crate::advisory::range::{Event, Versions, without_open_end};
-use crate::advisory::rules::{Dump, Entry, Lookup, Route};
+use crate::advisory::range::Event;
+use crate::advisory::rules::{Dump, Entry, Lookup, Order, Route};
 use crate::ecosystem::advisories::language::member;
 use crate::inventory::{Ecosystem, Package};
 
-/// How the version of a commit without a release begins.
-const UNRELEASED: &str = "0.0.0-";
+/// Commits without a release have versions just below this, such as `0.0.0-20240403-0e7f2b5b`.
+const FIRST_RELEASE: &str = "0.0.0";
 
 pub struct Go;
 
@@ -31,29 +35,69 @@ impl Dump for Go {
         "Go"
     }
 
-    fn entries(&self, _: &osv::Record<'_>, item: &osv::Item<'_>) -> Vec<Entry> {
+    fn entries(&self, record: &osv::Record<'_>, item: &osv::Item<'_>) -> Vec<Entry> {
         let Some((name, _)) = item.package_in(self.name()) else { return Vec::new() };
         let mut versions = item.affected_versions();
-        let custom = item.ecosystem_specific.read().map(|it: Custom| it.custom_ranges);
-        if let Some(custom) = custom.filter(|ranges| !ranges.is_empty()) {
-            add_custom(&mut versions, custom);
+        let on_module = || {
+            record
+                .affected
+                .iter()
+                .filter(|it| it.package_in(self.name()).is_some_and(|it| it.0 == name))
+        };
+        if on_module().any(|it| !custom_events(it).is_empty()) {
+            let events =
+                on_module().flat_map(|it| [it.version_ranges().concat(), custom_events(it)]);
+            let ends = events.flatten().filter(|event| !event.opens()).collect_vec();
+            versions.ranges = reconcile(versions.ranges.concat(), custom_events(item), &ends);
         }
         vec![Entry::new(name, versions)]
     }
 }
 
-fn add_custom(versions: &mut Versions, custom: Vec<CustomRange>) {
-    let dates_commits = versions.fixes().any(|fix| fix.starts_with(UNRELEASED));
-    versions.ranges = versions.ranges.drain(..).map(without_open_end).collect();
-    for CustomRange { mut events } in custom {
-        // Where the standard range tells the fixed commits, the custom one is only for releases.
-        for start in events.iter_mut().filter(|event| event.opens()).map(Event::version_mut) {
-            if dates_commits && start == "0" {
-                "0.0.0".clone_into(start);
-            }
-        }
-        versions.ranges.push(events);
+/// Without the ends that are no versions at all, such as `edge-24.6.2`.
+fn custom_events(item: &osv::Item<'_>) -> Vec<Event> {
+    let ranges = item.ecosystem_specific.read().map(|it: Custom| it.custom_ranges);
+    let events = ranges.into_iter().flatten().flat_map(|range| range.events);
+    events
+        .filter(|it| it.opens() || Ecosystem::Golang.is_same(it.version(), it.version()))
+        .collect()
+}
+
+/// `ends` are all that the record gives for the module.
+fn reconcile(mut standard: Vec<Event>, mut custom: Vec<Event>, ends: &[Event]) -> Vec<Vec<Event>> {
+    let is_commit =
+        |event: &Event| event.version() != "0" && is_below(event.version(), FIRST_RELEASE);
+    let real_start = if standard.iter().any(is_commit) {
+        Some(FIRST_RELEASE)
+    } else {
+        standard.first().map(Event::version)
+    };
+    if let (Some(start), [Event::Introduced(zero), end, ..]) = (real_start, &mut custom[..])
+        && zero == "0"
+        && is_below(start, end.version())
+    {
+        start.clone_into(zero);
     }
+    if !custom.is_empty() && matches!(&standard[..], [Event::Introduced(zero)] if zero == "0") {
+        // Bounds on releases say nothing of a commit, which stays affected unless one is named.
+        let commits = [standard.remove(0), Event::Limit(FIRST_RELEASE.into())];
+        standard.extend(commits.into_iter().filter(|_| !ends.iter().any(is_commit)));
+    }
+    vec![closed(standard, ends), closed(custom, ends)]
+}
+
+/// Ends an open stretch at the nearest of `ends` above its start.
+fn closed(mut events: Vec<Event>, ends: &[Event]) -> Vec<Event> {
+    if let Some(Event::Introduced(start)) = events.last() {
+        let later = ends.iter().filter(|end| is_below(start, end.version()));
+        let nearest = later.reduce(|a, b| if is_below(b.version(), a.version()) { b } else { a });
+        events.extend(nearest.cloned());
+    }
+    events
+}
+
+fn is_below(left: &str, right: &str) -> bool {
+    left == "0" || Ecosystem::Golang.compare(left, right) == Some(Ordering::Less)
 }
 
 pub fn route(package: &Package, version: &str) -> Route {
