@@ -1,6 +1,8 @@
 //! Advisory matching, feeds and uploads.
 #![cfg(test)]
 
+#[path = "../declared/fixtures.rs"]
+pub mod contents;
 #[path = "../support/mod.rs"]
 pub mod support;
 
@@ -9,6 +11,7 @@ mod distributions;
 mod downloads;
 mod fixture;
 mod hidden;
+mod images;
 mod languages;
 mod limits;
 mod lines;
