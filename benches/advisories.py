@@ -1,4 +1,4 @@
-"""What hidden packages do to findings, and the cost of a large feed and of `find`."""
+"""What hidden packages do to findings, and the cost of a large feed."""
 
 import json
 import re
