@@ -313,7 +313,7 @@ spec:
                     possible:
                       description: |-
                         Whether the match is uncertain: the package's version is not known and a release close to
-                        it is affected, or it is a jar that has the affected artifact's name but states no group.
+                        it is affected, or its name or version is a guess.
                       type: boolean
                     score:
                       description: The CVSS score, from 0 to 10.
@@ -323,7 +323,7 @@ spec:
                     severity:
                       description: |-
                         The rating by the distribution or database that issued the advisory, or else by its CVSS
-                        score. Unrated if it has neither.
+                        score, or else by another advisory on the same CVE. Unrated if there is none of these.
                       enum:
                       - Unrated
                       - Low
@@ -784,7 +784,7 @@ spec:
                     nullable: true
                     type: integer
                   message:
-                    description: What was not checked and why, and why the feed could not be refreshed.
+                    description: What was not checked and why, and then notes that leave the state alone.
                     nullable: true
                     type: string
                   notCovered:
@@ -804,9 +804,8 @@ spec:
                     type: integer
                   state:
                     description: |-
-                      Current: every ecosystem in the image was checked against a recent feed. Partial: some were
-                      not checked, or could not be read. Stale: the feed is too old. Unknown: nothing was
-                      checked.
+                      Current: everything in the image was checked against current advisories. Partial: something
+                      was not. Stale: the advisories are too old, or have stopped. Unknown: nothing was checked.
                     enum:
                     - Current
                     - Partial

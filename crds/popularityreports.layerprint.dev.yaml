@@ -16,9 +16,6 @@ spec:
   scope: Namespaced
   versions:
   - additionalPrinterColumns:
-    - jsonPath: .spec.image
-      name: Image
-      type: string
     - jsonPath: .status.rank
       name: Rank
       type: integer
@@ -28,20 +25,14 @@ spec:
     - jsonPath: .status.usage.workloadCount
       name: Workloads
       type: integer
+    - jsonPath: .status.estimate.saving.size
+      name: Can-Save
+      type: string
     - jsonPath: .status.estimate.context.name
       name: Context
       type: string
     - jsonPath: .status.estimate.pulls.estimate
       name: Est-Pulls
-      type: integer
-    - jsonPath: .status.estimate.pulls.low
-      name: Low
-      type: integer
-    - jsonPath: .status.estimate.pulls.high
-      name: High
-      type: integer
-    - jsonPath: .status.estimate.stars.estimate
-      name: Est-Stars
       type: integer
     - jsonPath: .status.conditions[?(@.type=="Ready")].status
       name: Ready
@@ -49,6 +40,22 @@ spec:
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
+    - jsonPath: .spec.image
+      name: Image
+      priority: 1
+      type: string
+    - jsonPath: .status.estimate.pulls.low
+      name: Low
+      priority: 1
+      type: integer
+    - jsonPath: .status.estimate.pulls.high
+      name: High
+      priority: 1
+      type: integer
+    - jsonPath: .status.estimate.stars.estimate
+      name: Est-Stars
+      priority: 1
+      type: integer
     - jsonPath: .status.conditions[?(@.type=="Ready")].reason
       name: Reason
       priority: 1
@@ -207,6 +214,70 @@ spec:
                         items:
                           type: string
                         type: array
+                      waste:
+                        description: The bytes in its layers that can go without changing what it runs.
+                        nullable: true
+                        properties:
+                          bytes:
+                            description: The sum of the three kinds.
+                            format: uint64
+                            minimum: 0.0
+                            type: integer
+                          cacheBytes:
+                            description: Package managers' caches.
+                            format: uint64
+                            minimum: 0.0
+                            type: integer
+                          duplicateBytes:
+                            description: Further copies of a file.
+                            format: uint64
+                            minimum: 0.0
+                            type: integer
+                          places:
+                            description: Where most of them lie, the largest first.
+                            items:
+                              description: One place with bytes that can go.
+                              properties:
+                                bytes:
+                                  description: How much can go.
+                                  format: uint64
+                                  minimum: 0.0
+                                  type: integer
+                                kind:
+                                  description: |-
+                                    Removed: a later layer deletes or overwrites it. Cache: a package manager's. Duplicate: a
+                                    further copy.
+                                  enum:
+                                  - Removed
+                                  - Cache
+                                  - Duplicate
+                                  type: string
+                                layer:
+                                  description: The position of its layer, counting from 0 at the base.
+                                  format: uint32
+                                  minimum: 0.0
+                                  type: integer
+                                path:
+                                  description: The absolute path of a file, or of a folder that holds several.
+                                  type: string
+                              required:
+                              - bytes
+                              - kind
+                              - layer
+                              - path
+                              type: object
+                            type: array
+                          removedBytes:
+                            description: Files that a later layer deletes or overwrites.
+                            format: uint64
+                            minimum: 0.0
+                            type: integer
+                        required:
+                        - bytes
+                        - cacheBytes
+                        - duplicateBytes
+                        - removedBytes
+                        type: object
                     type: object
                   pulls:
                     description: The estimated number of pulls.
@@ -308,6 +379,28 @@ spec:
                     - path
                     - popular
                     - reliability
+                    type: object
+                  saving:
+                    description: What removing the waste would do. Absent if the waste is not known.
+                    nullable: true
+                    properties:
+                      pulls:
+                        description: The estimated number of pulls without it, which may be no higher.
+                        format: uint64
+                        minimum: 0.0
+                        type: integer
+                      size:
+                        description: The waste for people, such as `48 MB (31%)`.
+                        type: string
+                      stars:
+                        description: The estimated number of stars without it.
+                        format: uint64
+                        minimum: 0.0
+                        type: integer
+                    required:
+                    - pulls
+                    - size
+                    - stars
                     type: object
                   stars:
                     description: The estimated number of stars.

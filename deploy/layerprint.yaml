@@ -70,6 +70,12 @@ rules:
     resources: [cronjobs]
     verbs: [list, watch]
   - apiGroups: [layerprint.dev]
+    resources: [vulnerabilityexceptions]
+    verbs: [list, watch]
+  - apiGroups: [events.k8s.io]
+    resources: [events]
+    verbs: [create]
+  - apiGroups: [layerprint.dev]
     resources: [containersboms, popularityreports, namespacewatches]
     verbs: [get, list, watch, create, patch, delete]
   - apiGroups: [layerprint.dev]
@@ -82,9 +88,6 @@ rules:
   - apiGroups: [layerprint.dev]
     resources: [containersbomchunks]
     verbs: [get, list, watch, create, patch, deletecollection]
-  - apiGroups: [events.k8s.io]
-    resources: [events]
-    verbs: [create]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -117,8 +120,22 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-view: "true"
 rules:
   - apiGroups: [layerprint.dev]
-    resources: [containersboms, containersbomchunks, popularityreports, namespacewatches]
+    resources: [containersboms, containersbomchunks, popularityreports, namespacewatches, vulnerabilityexceptions]
     verbs: [get, list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: layerprint-except
+  labels:
+    app.kubernetes.io/name: layerprint
+    app.kubernetes.io/instance: "layerprint"
+    app.kubernetes.io/version: "0.1.0"
+    rbac.authorization.k8s.io/aggregate-to-admin: "false"
+rules:
+  - apiGroups: [layerprint.dev]
+    resources: [vulnerabilityexceptions]
+    verbs: [get, list, watch, create, update, patch, delete]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -313,6 +330,8 @@ spec:
             - "--advisories=https://storage.googleapis.com/osv-vulnerabilities"
             - --advisory-interval=6h
             - --advisory-max-age=14d
+            - "--epss=https://epss.empiricalsecurity.com/epss_scores-current.csv.gz"
+            - "--kev=https://www.cisa.gov/sites/default/files/feeds/known_exploited_vulnerabilities.json"
           env:
             - name: POD_NAME
               valueFrom:

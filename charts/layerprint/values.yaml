@@ -115,6 +115,13 @@ advisories:
   interval: 6h
   # Older advisories count as stale.
   maxAge: 14d
+  # CISA's known exploited vulnerabilities and FIRST's EPSS scores, by which findings are ranked.
+  exploitation:
+    enabled: true
+    kevUrl: https://www.cisa.gov/sites/default/files/feeds/known_exploited_vulnerabilities.json
+    epssUrl: https://epss.empiricalsecurity.com/epss_scores-current.csv.gz
+    # A volume source with both files at its root, in place of the URLs. Default: advisories.volume.
+    volume: {}
 
 dependencyTrack:
   # The API server to upload SBOMs to.
@@ -159,6 +166,8 @@ crds:
 rbac:
   # Let whoever may view a namespace read its reports.
   aggregateToView: true
+  # Let a namespace's admins write its VulnerabilityExceptions. Otherwise only the cluster's may.
+  aggregateExceptionsToAdmin: false
   # Let every authenticated user list the Leases in the release's namespace, by which `find` tells
   # a tenant that the operator is alive.
   publishLeases: true

@@ -10,6 +10,7 @@ use super::{
     ContainerSBOM, ContainerSBOMChunk, ContainerSBOMStatus, Error, FORMAT_VERSION, Overflow,
     PackageSummary, ScanRecord, checksum, condition, packed,
 };
+use crate::advisory;
 
 /// With 64 KiB of usage and 112 KiB of brief, this leaves 32 KiB of an object for the rest.
 const LIST_BYTES: usize = 304 << 10;
@@ -165,6 +166,11 @@ fn short_os(os: &Os) -> Os {
         support_end: os.support_end.as_deref().map(short),
         repositories: os.repositories.iter().take(NAMES).map(|name| short(name)).collect(),
     }
+}
+
+/// The summary as it comes back from a report without chunks.
+pub fn as_stored(summary: advisory::Summary) -> advisory::Summary {
+    short_summary(&summary.into()).into()
 }
 
 fn short_summary(summary: &Summary) -> Summary {

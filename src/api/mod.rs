@@ -4,6 +4,7 @@
 mod brief;
 mod container_sbom;
 mod contents;
+mod exception;
 pub mod fit;
 mod namespace_watch;
 mod overflow;
@@ -25,6 +26,8 @@ pub use brief::Brief;
 pub use container_sbom::{
     ContainerSBOM, ContainerSBOMSpec, ContainerSBOMStatus, PackageSummary, ScanRecord,
 };
+pub use contents::as_stored;
+pub use exception::{InvalidException, VulnerabilityException, VulnerabilityExceptionSpec};
 pub use namespace_watch::{NamespaceWatch, NamespaceWatchSpec, OperatorLeases, UnreportedImage};
 pub use overflow::{ContainerSBOMChunk, ContainerSBOMChunkSpec, MAX_OBJECT_BYTES, Overflow};
 pub use popularity_report::{
@@ -62,12 +65,13 @@ impl Error {
     }
 }
 
-pub fn definitions() -> [CustomResourceDefinition; 4] {
+pub fn definitions() -> [CustomResourceDefinition; 5] {
     [
         ContainerSBOM::crd(),
         ContainerSBOMChunk::crd(),
         PopularityReport::crd(),
         NamespaceWatch::crd(),
+        VulnerabilityException::crd(),
     ]
 }
 

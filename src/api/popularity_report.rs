@@ -24,22 +24,15 @@ use super::{ImageSpec, Usage};
     doc = "How much one image is used in this namespace, and how popular images like it are.",
     selectable = ".spec.digest",
     selectable = ".status.usage.running",
-    printcolumn(name = "Image", type_ = "string", json_path = ".spec.image"),
     printcolumn(name = "Rank", type_ = "integer", json_path = ".status.rank"),
     printcolumn(name = "Pods", type_ = "integer", json_path = ".status.pods"),
     printcolumn(name = "Workloads", type_ = "integer", json_path = ".status.usage.workloadCount"),
+    printcolumn(name = "Can-Save", type_ = "string", json_path = ".status.estimate.saving.size"),
     printcolumn(name = "Context", type_ = "string", json_path = ".status.estimate.context.name"),
     printcolumn(
         name = "Est-Pulls",
         type_ = "integer",
         json_path = ".status.estimate.pulls.estimate"
-    ),
-    printcolumn(name = "Low", type_ = "integer", json_path = ".status.estimate.pulls.low"),
-    printcolumn(name = "High", type_ = "integer", json_path = ".status.estimate.pulls.high"),
-    printcolumn(
-        name = "Est-Stars",
-        type_ = "integer",
-        json_path = ".status.estimate.stars.estimate"
     ),
     printcolumn(
         name = "Ready",
@@ -47,6 +40,25 @@ use super::{ImageSpec, Usage};
         json_path = r#".status.conditions[?(@.type=="Ready")].status"#
     ),
     printcolumn(name = "Age", type_ = "date", json_path = ".metadata.creationTimestamp"),
+    printcolumn(name = "Image", type_ = "string", priority = "1", json_path = ".spec.image"),
+    printcolumn(
+        name = "Low",
+        type_ = "integer",
+        priority = "1",
+        json_path = ".status.estimate.pulls.low"
+    ),
+    printcolumn(
+        name = "High",
+        type_ = "integer",
+        priority = "1",
+        json_path = ".status.estimate.pulls.high"
+    ),
+    printcolumn(
+        name = "Est-Stars",
+        type_ = "integer",
+        priority = "1",
+        json_path = ".status.estimate.stars.estimate"
+    ),
     printcolumn(
         name = "Reason",
         type_ = "string",

@@ -12,6 +12,7 @@ use url::Url;
 
 use super::Outcome;
 use super::image_options::RegistryOptions;
+use super::triage_options::CatalogueOptions;
 use crate::advisory::{Feed, FeedSettings, Source};
 use crate::dependency_track;
 use crate::ecosystem::advisories::RULES;
@@ -133,6 +134,8 @@ struct Vulnerabilities {
     /// Call advisories stale that have not changed for this long
     #[arg(long, value_name = "TIME", default_value = "14d", value_parser = interval)]
     advisory_max_age: Duration,
+    #[command(flatten)]
+    catalogues: CatalogueOptions,
     #[arg(long, value_name = "URL",
         help = format!("Upload SBOMs to this Dependency-Track, with the key in {DEPENDENCY_TRACK_KEY}"))]
     dependency_track: Option<Url>,
@@ -220,6 +223,9 @@ impl Args {
                 let (cache, http) = (cache.join("advisories"), http.clone());
                 Feed::open(FeedSettings { source, cache, max_age, rules: &RULES, http })
             }),
+            catalogues: vulnerabilities
+                .catalogues
+                .catalogues(http.clone(), Some(cache.join("exploitation"))),
             feed_interval: vulnerabilities.advisory_interval,
             dependency_track: vulnerabilities
                 .dependency_track

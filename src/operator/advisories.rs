@@ -2,8 +2,10 @@
 //! advisories cost no pull.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
 
+use parking_lot::Mutex;
 use tokio::task::block_in_place;
 
 use super::assess::reassess;
@@ -11,7 +13,6 @@ use super::context::Room;
 use super::index::Findings;
 use super::store::{Store, packages};
 use super::{Context, Error, Key};
-use crate::advisory::Feed;
 use crate::api::ContainerSBOM;
 
 const RETRY_REFRESH: Duration = Duration::from_mins(5);
@@ -19,22 +20,44 @@ const RETRY_REFRESH: Duration = Duration::from_mins(5);
 /// Refreshes the feed, and has every report compared with it when it has changed.
 pub async fn follow(context: Arc<Context>) {
     let Some(feed) = &context.config.feed else { return };
-    let (interval, mut refreshed, mut edition) =
-        (context.config.feed_interval, Instant::now(), None);
+    let (interval, edition) = (context.config.feed_interval, Mutex::new(feed.id()));
+    let compare = || {
+        let now = feed.id();
+        if std::mem::replace(&mut *edition.lock(), now.clone()) != now {
+            context.recheck_findings(None);
+        }
+    };
     loop {
         tokio::time::sleep(interval.min(RETRY_REFRESH)).await;
-        if refreshed.elapsed() < interval && feed.status().iter().all(|dump| dump.error.is_none()) {
-            continue;
+        block_in_place(|| {
+            feed.refresh_due(interval, compare);
+            // Advisories also grow stale by themselves.
+            compare();
+        });
+        for dump in feed.status() {
+            if let Some(cause) = dump.error {
+                tracing::warn!(
+                    ecosystem = dump.ecosystem,
+                    cause,
+                    "could not refresh the advisories"
+                );
+            }
         }
-        refreshed = Instant::now();
-        let before = edition.take().unwrap_or_else(|| feed.id());
-        block_in_place(|| feed.refresh());
-        log_failures(feed);
-        if *edition.insert(feed.id()) != before {
-            context.change(|index| {
-                index.update_all(None, |_, entry| entry.recheck_findings());
-            });
+    }
+}
+
+/// The same for KEV and EPSS.
+pub async fn follow_catalogues(context: Arc<Context>) {
+    loop {
+        let refresh = block_in_place(|| context.config.catalogues.refresh());
+        for error in &refresh.errors {
+            tracing::warn!(%error, "could not refresh what is known of exploitation");
         }
+        let is_whole = refresh.errors.is_empty();
+        if context.has_catalogues.swap(is_whole, Relaxed) != is_whole || refresh.changed {
+            context.recheck_findings(None);
+        }
+        tokio::time::sleep(context.config.feed_interval.min(RETRY_REFRESH)).await;
     }
 }
 
@@ -66,12 +89,4 @@ async fn is_outdated(context: &Context, key: &Key, store: &Store<'_>) -> Result<
         }
         reassess(context, key, &contents).is_some()
     }))
-}
-
-fn log_failures(feed: &Feed) {
-    for dump in feed.status() {
-        if let Some(cause) = dump.error {
-            tracing::warn!(ecosystem = dump.ecosystem, cause, "could not refresh the advisories");
-        }
-    }
 }

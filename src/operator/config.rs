@@ -8,6 +8,7 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use crate::advisory::Feed;
+use crate::advisory::triage::Catalogues;
 use crate::dependency_track;
 use crate::fingerprint::ModelPlace;
 use crate::image::credentials::Providers;
@@ -49,6 +50,7 @@ pub struct Config {
     pub estimators: Option<Estimators>,
     pub hub: Option<Hub>,
     pub feed: Option<Feed>,
+    pub catalogues: Catalogues,
     pub feed_interval: Duration,
     pub dependency_track: Option<dependency_track::Client>,
 

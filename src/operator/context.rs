@@ -1,5 +1,6 @@
 //! What the operator's tasks share.
 
+use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use k8s_openapi::NamespaceResourceScope;
@@ -11,7 +12,7 @@ use super::index::{Entry, Index, Rules};
 use super::key::Key;
 use super::metrics::Metrics;
 use super::queue::Queue;
-use super::state::{Crashes, HubAnswers, MirrorSets, Models, Results};
+use super::state::{Crashes, Exceptions, HubAnswers, MirrorSets, Models, Results};
 use super::{Config, Error};
 use crate::api::{OperatorLeases, checksum};
 use crate::declared::limits::PACKAGE_MEMORY;
@@ -35,6 +36,9 @@ pub struct Context {
     pub mirror_sets: MirrorSets,
     pub hub_answers: HubAnswers,
     pub crashes: Crashes,
+    pub exceptions: Exceptions,
+    /// Whether KEV and EPSS, as far as they are wanted, could be read when that was last tried.
+    pub has_catalogues: AtomicBool,
     pub stopping: CancellationToken,
     large_inventory: tokio::sync::Mutex<()>,
     index: Mutex<Index>,
@@ -99,6 +103,8 @@ impl Context {
         };
         Ok(Self {
             leases,
+            exceptions: Exceptions::default(),
+            has_catalogues: AtomicBool::new(false),
             crashes: Crashes::new(config.crash_folder.clone()),
             client: impatient.try_into()?,
             watch_client: cluster.try_into()?,
@@ -134,6 +140,11 @@ impl Context {
 
     pub fn change_entry(&self, key: &Key, change: impl FnOnce(&mut Entry)) {
         self.change(|index| index.update(key, change));
+    }
+
+    /// Has the reports of one namespace, or of all, compared with the advisories again.
+    pub fn recheck_findings(&self, namespace: Option<&str>) {
+        self.change(|index| index.update_all(namespace, |_, entry| entry.recheck_findings()));
     }
 
     pub fn rules(&self) -> Rules {

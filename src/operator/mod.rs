@@ -17,6 +17,7 @@ mod config;
 mod context;
 mod cronjob;
 mod error;
+mod events;
 mod failure;
 mod hub;
 mod index;
@@ -72,6 +73,7 @@ pub async fn run(config: Config, shutdown: impl Future<Output = ()>) -> Result<(
 
     tasks.spawn(server::serve(listener, Arc::clone(&context)));
     tasks.spawn(advisories::follow(Arc::clone(&context)));
+    tasks.spawn(advisories::follow_catalogues(Arc::clone(&context)));
     let mut workers = Workers { context: &context, tasks: &mut tasks };
     workers.start(|queues| &queues.reports, reconcile::reconcile);
     workers.start(|queues| &queues.namespaces, namespaces::reconcile);

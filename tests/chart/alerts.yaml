@@ -122,6 +122,17 @@ tests:
         expr: count(ALERTS{alertname="LayerprintModelRejected",alertstate="firing"})
         exp_samples: [{value: 1}]
 
+  - name: KEV and EPSS may fail for some hours
+    interval: 1m
+    input_series:
+      - {series: layerprint_exploitation_data_healthy, values: 0x370}
+    alert_rule_test:
+      - {eval_time: 300m, alertname: LayerprintExploitationDataStale, exp_alerts: []}
+    promql_expr_test:
+      - eval_time: 365m
+        expr: count(ALERTS{alertname="LayerprintExploitationDataStale",alertstate="firing"})
+        exp_samples: [{value: 1}]
+
   - name: failed uploads alert only when none succeeds
     interval: 1m
     input_series:

@@ -60,9 +60,18 @@ class Rendering(unittest.TestCase):
 
     def test_advisories_are_on_and_what_discloses_the_cluster_is_off_by_default(self) -> None:
         flags = {each.partition("=")[0] for each in operator_arguments()}
-        self.assertIn("--advisories", flags)
+        self.assertLessEqual({"--advisories", "--kev", "--epss"}, flags)
         self.assertFalse({"--hub-counts", "--dependency-track"} & flags)
         self.assertNotIn("CronJob", [each["kind"] for each in render()])
+
+    def test_with_advisories_on_a_volume_kev_and_epss_are_not_fetched_either(self) -> None:
+        claim = {"persistentVolumeClaim": {"claimName": "osv"}}
+        for folder, own in (("advisories", {}), ("exploitation", claim)):
+            arguments = operator_arguments(
+                advisories={"volume": claim, "exploitation": {"volume": own}}
+            )
+            self.assertIn(f"--kev=/etc/layerprint/{folder}", arguments)
+            self.assertFalse([each for each in arguments if "https://" in each])
 
     def test_a_selector_becomes_one_flag(self) -> None:
         expected = "--namespace-selector=tier notin (test,dev),!exempt,scan in (true)"

@@ -17,7 +17,13 @@ def setUpModule() -> None:
     rig.make_install(
         targetNamespaces=["shop"],
         registries={"plainHttp": [node.REGISTRY]},
-        advisories={"url": f"{rig.services.url}/osv"},
+        advisories={
+            "url": f"{rig.services.url}/osv",
+            "exploitation": {
+                "kevUrl": f"{rig.services.url}/kev.json",
+                "epssUrl": f"{rig.services.url}/epss.csv",
+            },
+        },
         dependencyTrack={"url": rig.services.url, "apiKeySecret": {"name": "track"}},
     )
     # A rate needs a sample from before the scans.

@@ -14,13 +14,13 @@ use crate::registry::Registry;
 use crate::server::Server;
 use crate::tenant::{Tenant, image};
 
-fn rated(id: &str, severity: &str) -> Value {
+pub fn rated(id: &str, severity: &str) -> Value {
     let record = advisory(id, "PyPI", "alpha", "introduced=0 fixed=2.0");
     with(record, "database_specific", json!({"severity": severity}))
 }
 
 #[track_caller]
-fn assessed(tenant: &Tenant<'_>, accept: impl Fn(&Summary) -> bool) -> (Summary, Vec<String>) {
+pub fn assessed(tenant: &Tenant<'_>, accept: impl Fn(&Summary) -> bool) -> (Summary, Vec<String>) {
     let summary =
         |report: &ContainerSBOM| report.status.as_ref()?.vulnerabilities.clone().map(Summary::from);
     let report =
@@ -122,4 +122,37 @@ fn an_inventory_is_uploaded_once_however_often_the_server_refuses_or_the_operato
     ] {
         assert!(form.contains(part), "{form}");
     }
+}
+
+#[test]
+fn metrics_say_zero_only_if_every_image_was_checked_and_name_a_capped_number_of_images() {
+    let (tenant, other, registry) = (Tenant::new(), Tenant::new(), Registry::start());
+    let feed = Folder::of("PyPI", &[rated("TEST-1", "CRITICAL")]);
+    let (host, feed) = (&registry.host, feed.path().display());
+    let flags =
+        format!("--plain-http={host} --advisories={feed} --named-images=2 -n {}", other.name);
+    let operator = tenant.operator(&flags);
+    for (owner, version) in [(&tenant, 1), (&tenant, 2), (&tenant, 3), (&other, 4)] {
+        let reference = registry.push(&image(&format!("alpha==1.{version}")), "app");
+        owner.run(&format!("web-{version}"), &reference);
+    }
+    operator.wait_for("vulnerabilities{", 4);
+    let within =
+        |name: &str, tenant: &Tenant<'_>| format!("{name}{{target_namespace=\"{}\"", tenant.name);
+    let named =
+        [&tenant, &other].map(|it| operator.metric(&within("image_critical_vulnerabilities", it)));
+    assert_eq!(named, [1, 1]);
+
+    let has_zero = |tenant: &Tenant<'_>| {
+        let high = within("vulnerabilities", tenant) + ",severity=\"high\"}";
+        operator.series().contains(&(high, "0".into()))
+    };
+    assert!(has_zero(&tenant));
+    tenant.run("missing", &format!("{host}/missing@{}", image("a==1").digest));
+    tenant.failed("missing", "ImageNotFound");
+    assert_eq!((has_zero(&tenant), has_zero(&other)), (false, true));
+    assert_eq!(
+        operator.metric(&(within("images_by_advisory_state", &tenant) + ",state=\"Unknown")),
+        1
+    );
 }

@@ -16,6 +16,7 @@ mod advisories;
 mod contents;
 mod credentials;
 mod definitions;
+mod exceptions;
 mod faults;
 mod isolation;
 mod lifecycle;

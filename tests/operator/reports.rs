@@ -12,7 +12,13 @@ use serde_json::Value;
 use crate::cluster::eventually;
 use crate::registry::Registry;
 use crate::support::{LayerBuilder, TestImage, gzip, layerprint, run, scan};
-use crate::tenant::{Tenant, image, layer, message, packages};
+use crate::tenant::{Tenant, image, layer, message, of_deployment, packages};
+
+fn kubectl_get(tenant: &Tenant<'_>, arguments: &[&str]) -> String {
+    let mut kubectl = Command::new("kubectl");
+    kubectl.env("KUBECONFIG", tenant.cluster.kubeconfig(&tenant.name));
+    run(kubectl.env("HOME", env!("CARGO_TARGET_TMPDIR")).arg("get").args(arguments)).success()
+}
 
 #[test]
 fn a_pod_gets_two_reports_of_one_name_that_read_well_in_kubectl() {
@@ -30,11 +36,7 @@ fn a_pod_gets_two_reports_of_one_name_that_read_well_in_kubectl() {
     operator.wait_for(&format!("images{{target_namespace=\"{}\",state=\"ready\"", tenant.name), 1);
 
     let table = |arguments: &[&str]| {
-        let mut kubectl = Command::new("kubectl");
-        kubectl.env("KUBECONFIG", tenant.cluster.kubeconfig(&tenant.name));
-        let text = run(kubectl.env("HOME", env!("CARGO_TARGET_TMPDIR")).arg("get").args(arguments))
-            .success();
-        text.split_whitespace().collect::<Vec<_>>().join(" ")
+        kubectl_get(&tenant, arguments).split_whitespace().collect::<Vec<_>>().join(" ")
     };
     let (sboms, popularity) = (table(&["csbom", "-owide"]), table(&["popr"]));
     assert!(
@@ -47,9 +49,25 @@ fn a_pod_gets_two_reports_of_one_name_that_read_well_in_kubectl() {
         "{sboms}"
     );
     assert!(
-        popularity.contains(&report.name_any()) && popularity.contains(" 1 1 community "),
+        popularity.contains(&report.name_any())
+            && popularity.contains(" 1 1 1 0 B (0%) community "),
         "{popularity}"
     );
+}
+
+#[test]
+fn kubectls_table_fits_120_columns_and_shows_an_unscanned_image_as_unknown() {
+    let (tenant, registry) = (Tenant::new(), Registry::start());
+    let _operator = tenant.operator(&format!("--plain-http={}", registry.host));
+    let reference = format!("{}/payments-gateway@{}", registry.host, image("a==1").digest);
+    for name in ["payments-gateway-for-europe", "payments-gateway-for-asia"] {
+        tenant.run_as(name, &reference, &reference, &of_deployment(name));
+    }
+    tenant.failed("payments", "ImageNotFound");
+    tenant.report("payments", |it: &ContainerSBOM| it.usage().unwrap().workload_count == 2);
+    let table = kubectl_get(&tenant, &["csbom"]);
+    assert!(table.lines().all(|line| line.len() <= 120), "{table}");
+    assert!(table.contains("Deployment/payments-... +1   true      Unknown "), "{table}");
 }
 
 #[test]

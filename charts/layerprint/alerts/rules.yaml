@@ -80,6 +80,13 @@ groups:
         annotations:
           summary: "Advisories for {{ $labels.ecosystem }} are missing, old or failing to refresh."
           description: New vulnerabilities go unreported until the feed can be read again.
+      - alert: LayerprintExploitationDataStale
+        expr: min(layerprint_exploitation_data_healthy) == 0
+        for: 6h
+        labels: {severity: warning}
+        annotations:
+          summary: KEV or EPSS is missing or failing to refresh.
+          description: Newly exploited vulnerabilities go unmarked. The operator's log gives the cause.
       - alert: LayerprintModelRejected
         expr: min(layerprint_model_healthy) == 0
         for: 30m

@@ -57,6 +57,15 @@
 - {{ printf "--advisories=%s" (ternary .url "/etc/layerprint/advisories" (empty .volume)) | quote }}
 - --advisory-interval={{ .interval }}
 - --advisory-max-age={{ .maxAge }}
+{{- if .exploitation.enabled }}
+{{- $folder := "" }}
+{{- if .exploitation.volume }}{{ $folder = "/etc/layerprint/exploitation" }}{{ else if .volume }}{{ $folder = "/etc/layerprint/advisories" }}{{ end }}
+{{- range $flag, $url := dict "kev" .exploitation.kevUrl "epss" .exploitation.epssUrl }}
+{{- with $folder | default $url }}
+- {{ printf "--%s=%s" $flag . | quote }}
+{{- end }}
+{{- end }}
+{{- end }}
 {{- end }}
 {{- end }}
 {{- with .Values.dependencyTrack.url }}

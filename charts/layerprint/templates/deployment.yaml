@@ -1,6 +1,6 @@
 {{- $name := include "layerprint.name" . }}
 {{- $providers := .Values.registries.credentialProviders }}
-{{- $sources := dict "model" .Values.model.volume "advisories" .Values.advisories.volume "providers" $providers.volume }}
+{{- $sources := dict "model" .Values.model.volume "advisories" .Values.advisories.volume "exploitation" .Values.advisories.exploitation.volume "providers" $providers.volume }}
 {{- if $providers.providers }}
 {{- $_ := set $sources "provider-config" (dict "configMap" (dict "name" (print $name "-providers"))) }}
 {{- end }}

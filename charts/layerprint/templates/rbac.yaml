@@ -7,7 +7,17 @@
   verbs: [list, watch]
 {{- end }}
 
+{{- define "layerprint.rules.exceptions" }}
+- apiGroups: [layerprint.dev]
+  resources: [vulnerabilityexceptions]
+  verbs: [list, watch]
+- apiGroups: [events.k8s.io]
+  resources: [events]
+  verbs: [create]
+{{- end }}
+
 {{- define "layerprint.rules.reports" }}
+{{- include "layerprint.rules.exceptions" . }}
 - apiGroups: [layerprint.dev]
   resources: [containersboms, popularityreports, namespacewatches]
   verbs: [get, list, watch, create, patch, delete]
@@ -21,9 +31,6 @@
 - apiGroups: [layerprint.dev]
   resources: [containersbomchunks]
   verbs: [get, list, watch, create, patch, deletecollection]
-- apiGroups: [events.k8s.io]
-  resources: [events]
-  verbs: [create]
 {{- end }}
 
 {{- define "layerprint.rules.cluster" }}
@@ -61,9 +68,15 @@
   verbs: [list]
 {{- end }}
 
+{{- define "layerprint.rules.except" }}
+- apiGroups: [layerprint.dev]
+  resources: [vulnerabilityexceptions]
+  verbs: [get, list, watch, create, update, patch, delete]
+{{- end }}
+
 {{- define "layerprint.rules.view" }}
 - apiGroups: [layerprint.dev]
-  resources: [containersboms, containersbomchunks, popularityreports, namespacewatches]
+  resources: [containersboms, containersbomchunks, popularityreports, namespacewatches, vulnerabilityexceptions]
   verbs: [get, list, watch]
 {{- end -}}
 
@@ -85,9 +98,14 @@ metadata:
 {{- end }}
 {{- include "layerprint.grant" (dict "root" . "name" "cluster" "rules" (include "layerprint.rules.cluster" .)) }}
 {{- include "layerprint.grant" (dict "root" . "name" "leases" "namespace" .Release.Namespace "rules" (include "layerprint.rules.leases" .)) }}
+{{- if .Values.targetNamespaces }}
+{{- include "layerprint.grant" (dict "root" . "name" "cluster-exceptions" "namespace" .Release.Namespace "rules" (include "layerprint.rules.exceptions" .)) }}
+{{- end }}
 {{- if .Values.rbac.publishLeases }}
 {{- include "layerprint.grant" (dict "root" . "name" "liveness" "namespace" .Release.Namespace "group" "system:authenticated" "rules" (include "layerprint.rules.liveness" .)) }}
 {{- end }}
 
 {{- $aggregate := dict "rbac.authorization.k8s.io/aggregate-to-view" (toString .Values.rbac.aggregateToView) }}
 {{- include "layerprint.role" (dict "root" . "name" "view" "labels" $aggregate "rules" (include "layerprint.rules.view" .)) }}
+{{- $aggregate = dict "rbac.authorization.k8s.io/aggregate-to-admin" (toString .Values.rbac.aggregateExceptionsToAdmin) }}
+{{- include "layerprint.role" (dict "root" . "name" "except" "labels" $aggregate "rules" (include "layerprint.rules.except" .)) }}

@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::waste::{Saving, Waste};
 use crate::popularity;
 
 /// How popular images like this one were on Docker Hub, and how little that says.
@@ -17,6 +18,9 @@ pub struct Popularity {
     pub pulls: Estimate,
     /// The estimated number of stars.
     pub stars: Estimate,
+    /// What removing the waste would do. Absent if the waste is not known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub saving: Option<Saving>,
 }
 
 /// What an image's popularity is estimated from.
@@ -38,6 +42,9 @@ pub struct Features {
     /// Which of 28 common programs, such as `curl` and `python`, were found.
     #[serde(default)]
     pub software: Vec<String>,
+    /// The bytes in its layers that can go without changing what it runs.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub waste: Option<Waste>,
 }
 
 /// The images that an estimator learned from.
@@ -112,9 +119,11 @@ pub struct Recommendation {
 convert! {
     struct Popularity <= popularity::Report {}
     converted { features, context, pulls, stars }
+    optional { saving }
 }
 convert! {
     struct Features <= popularity::Features { os, layers, download_bytes, actual_bytes, software }
+    optional { waste }
 }
 convert! { struct Context <= popularity::Context { name, description, year, images } }
 convert! {

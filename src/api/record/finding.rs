@@ -22,7 +22,7 @@ pub struct Finding {
     /// The installed version. For a possible finding, the closest release that is affected.
     pub version: String,
     /// The rating by the distribution or database that issued the advisory, or else by its CVSS
-    /// score. Unrated if it has neither.
+    /// score, or else by another advisory on the same CVE. Unrated if there is none of these.
     pub severity: Severity,
     /// The CVSS score, from 0 to 10.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -37,7 +37,7 @@ pub struct Finding {
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub title: String,
     /// Whether the match is uncertain: the package's version is not known and a release close to
-    /// it is affected, or it is a jar that has the affected artifact's name but states no group.
+    /// it is affected, or its name or version is a guess.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub possible: bool,
     /// Whether CISA lists it as exploited. Absent if that catalogue was not consulted.
@@ -95,11 +95,10 @@ pub enum State {
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Summary {
-    /// Current: every ecosystem in the image was checked against a recent feed. Partial: some were
-    /// not checked, or could not be read. Stale: the feed is too old. Unknown: nothing was
-    /// checked.
+    /// Current: everything in the image was checked against current advisories. Partial: something
+    /// was not. Stale: the advisories are too old, or have stopped. Unknown: nothing was checked.
     pub state: State,
-    /// What was not checked and why, and why the feed could not be refreshed.
+    /// What was not checked and why, and then notes that leave the state alone.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub message: Option<String>,
     /// The number of critical findings. Absent means unknown.

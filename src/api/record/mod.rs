@@ -10,6 +10,9 @@ macro_rules! convert {
         convert!(@enum $published, $internal, $($variant),*);
         convert!(@enum $internal, $published, $($variant),*);
     };
+    (enum $published:ident <= $internal:ty { $($variant:ident),* }) => {
+        convert!(@enum $internal, $published, $($variant),*);
+    };
     (struct $published:ident <=> $internal:ty { $($same:tt)* } $($rest:tt)*) => {
         convert!(struct $published <= $internal { $($same)* } $($rest)*);
         convert!(@struct $published, $internal, { $($same)* } $($rest)*);
@@ -57,6 +60,7 @@ mod estimate;
 mod finding;
 mod image;
 mod package;
+mod waste;
 
 pub use estimate::Popularity;
 pub use finding::{Exception, Finding, Severity, State, Summary};

@@ -120,7 +120,14 @@ impl Entry {
     /// Gives up on Pods that are gone, when their namespace takes no more objects.
     pub fn abandon(&mut self) {
         if !self.has_pods() {
-            (self.departed, self.scan) = (None, ScanState::Idle);
+            self.departed = None;
+            self.drop_outcome();
         }
+    }
+
+    /// A verdict that was never stored must not keep the next scan from starting.
+    pub(super) fn drop_outcome(&mut self) {
+        self.scan = ScanState::Idle;
+        self.forget_attempts();
     }
 }

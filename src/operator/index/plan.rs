@@ -119,7 +119,7 @@ impl Entry {
     /// The plan for another replica's image: keep only what a takeover would need.
     pub(super) fn stand_by(&mut self, now: Timestamp) -> Plan {
         if matches!(self.scan, ScanState::Finished(_)) {
-            self.scan = ScanState::Idle;
+            self.drop_outcome();
         }
         self.unwritten = Sightings::default();
         let give_up = self.departed_at + TAKEOVER_WINDOW;

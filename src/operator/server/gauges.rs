@@ -1,5 +1,7 @@
 //! Gauges, made anew for each scrape, so that a series ends with the thing that it measures.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::registry::Registry;
@@ -62,6 +64,8 @@ fn process(into: &mut Registry, context: &Context) {
         "Whether the newest model is in use",
         context.models.is_healthy().into(),
     );
+    let has_catalogues = context.has_catalogues.load(Relaxed).into();
+    single("exploitation_data_healthy", "Whether KEV and EPSS could be refreshed", has_catalogues);
     if let Some(bytes) = resident_bytes() {
         single("resident_memory_bytes", "The process's resident memory", bytes);
     }
@@ -75,6 +79,7 @@ fn advisories(into: &mut Registry, feed: &Feed) {
     let updated =
         gauges("advisory_feed_updated_timestamp_seconds", "When the advisories last changed");
     let count = gauges("advisory_feed_advisories", "Advisories in use");
+    let skipped = gauges("advisory_feed_skipped_records", "Malformed records that were left out");
     let healthy =
         gauges("advisory_feed_healthy", "Whether they are recent and the last refresh succeeded");
     for dump in feed.status() {
@@ -82,6 +87,7 @@ fn advisories(into: &mut Registry, feed: &Feed) {
         if let (Some(time), Some(advisories)) = (dump.updated, dump.advisories) {
             updated.add([dump.ecosystem], time.as_second());
             count.add([dump.ecosystem], advisories);
+            skipped.add([dump.ecosystem], dump.skipped);
         }
     }
 }

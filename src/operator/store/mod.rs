@@ -2,7 +2,7 @@
 
 mod chunks;
 mod conditions;
-mod events;
+mod news;
 mod sbom;
 
 use std::time::Instant;
@@ -15,7 +15,7 @@ use kube::{Resource, ResourceExt};
 use super::error::unless_gone;
 use super::failure::Failure;
 use super::index::{Indexed, Update, key_of};
-use super::{Context, Error, Key, RELEASE, sightings};
+use super::{Context, Error, Key, RELEASE, events, sightings};
 use crate::api::{ContainerSBOM, NamespaceWatch, PopularityReport, Report, Usage};
 pub use sbom::packages;
 
@@ -85,7 +85,7 @@ impl<'a> Store<'a> {
                 ..ObjectReference::default()
             };
             let note = format!("{image} has no report: {}", refusal.message);
-            events::publish(self.context, &regarding, vec![events::warning(refusal.reason, &note)])
+            events::publish(self.context, regarding, vec![events::warning(refusal.reason, &note)])
                 .await;
         }
     }

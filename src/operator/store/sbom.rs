@@ -1,11 +1,12 @@
 //! Writes a ContainerSBOM, with its brief, its chunks and its Events.
 
 use kube::api::{Patch, PatchParams};
+use kube::runtime::events::Event;
 use kube::{Resource, ResourceExt};
 use serde_json::json;
 use tokio::task::block_in_place;
 
-use super::{Store, conditions, events};
+use super::{Store, conditions, news};
 use crate::api::packed::unpack;
 use crate::api::record::Summary;
 use crate::api::{self, ContainerSBOM, Contents, Report, label, read_contents};
@@ -13,7 +14,7 @@ use crate::image::Class;
 use crate::inventory::Sbom;
 use crate::operator::failure::Failure;
 use crate::operator::index::Update;
-use crate::operator::{Error, RELEASE, assess};
+use crate::operator::{Error, RELEASE, assess, events};
 
 impl Store<'_> {
     /// Results that cannot be stored become a failure in `update`.
@@ -57,7 +58,7 @@ impl Store<'_> {
             return Err(error);
         }
         let (kept, had_chunks) = (overflow_checksum(&new), overflow_checksum(&old).is_some());
-        let news = after.as_ref().map(|after| events::discoveries(before.as_ref(), after));
+        let news = after.as_ref().map(|after| news::discoveries(before.as_ref(), after));
         self.save(&old, new, news.unwrap_or_default()).await?;
         if after.is_some() && (had_chunks || kept.is_some()) {
             self.remove_chunks(kept.as_deref()).await?;
@@ -90,7 +91,8 @@ impl Store<'_> {
             // The scan may have been made for another namespace, under that one's tag.
             sbom.image.name.clone_from(&report.image().image);
             if before.is_none_or(|before| before.sbom != sbom) {
-                let assessment = assess::assess(self.context, self.key, &sbom);
+                let stored = before.map(|before| &before.assessment);
+                let assessment = assess::assess(self.context, self.key, &sbom, stored);
                 return Ok(Some(Contents { sbom, assessment }));
             }
         }
@@ -125,7 +127,7 @@ impl Store<'_> {
         &self,
         old: &ContainerSBOM,
         mut new: ContainerSBOM,
-        mut events: Vec<events::Event>,
+        mut events: Vec<Event>,
     ) -> Result<(), Error> {
         let keys = [label::BRIEF, label::BRIEF_ROWS].into_iter();
         let changed = keys.filter(|&key| old.annotations().get(key) != new.annotations().get(key));
@@ -141,8 +143,8 @@ impl Store<'_> {
             self.context.metrics.wrote::<ContainerSBOM>();
         }
         self.replace(old, &new).await?;
-        events.extend(events::failure(old, &new));
-        events::publish(self.context, &new.object_ref(&()), events).await;
+        events.extend(news::failure(old, &new));
+        events::publish(self.context, new.object_ref(&()), events).await;
         Ok(())
     }
 }

@@ -1,6 +1,7 @@
 //! Feeds the index from the API server's watches.
 
 mod cluster;
+mod exceptions;
 mod former;
 mod mirrors;
 mod reports;
@@ -18,7 +19,7 @@ use super::cronjob::CronJob;
 use super::index::Source;
 use super::pod::Pod;
 use super::{Context, Scope};
-use crate::api::{ContainerSBOMChunk, NamespaceWatch, PopularityReport};
+use crate::api::{ContainerSBOMChunk, NamespaceWatch, PopularityReport, VulnerabilityException};
 use cluster::Node;
 use mirrors::{ContentSourcePolicy, DigestMirrorSet, TagMirrorSet};
 use reports::SbomHead;
@@ -33,9 +34,12 @@ pub fn start(context: &Arc<Context>, tasks: &mut JoinSet<()>) {
     tasks.spawn(Watch::<TagMirrorSet>::cluster_wide(context).run());
     tasks.spawn(Watch::<ContentSourcePolicy>::cluster_wide(context).run());
 
+    tasks.spawn(exceptions::expire(Arc::clone(context)));
+
     let namespaces = match &context.config.scope {
         Scope::Listed(names) => {
             tasks.spawn(former::follow(Arc::clone(context)));
+            tasks.spawn(Watch::<VulnerabilityException>::at_home(context).run());
             names.iter().map(|name| Some(name.as_str())).collect()
         }
         Scope::Cluster => {
@@ -62,6 +66,9 @@ fn watch_results(context: &Arc<Context>, namespace: Option<&str>, tasks: &mut Jo
     tasks.spawn(Watch::<PopularityReport>::within(context, namespace).run());
     tasks.spawn(Watch::<PartialObjectMeta<ContainerSBOMChunk>>::within(context, namespace).run());
     tasks.spawn(Watch::<NamespaceWatch>::within(context, namespace).run());
+    if namespace != Some(&context.leases.namespace) {
+        tasks.spawn(Watch::<VulnerabilityException>::within(context, namespace).run());
+    }
 }
 
 async fn listed(context: Arc<Context>, source: Source) {

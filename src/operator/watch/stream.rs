@@ -66,6 +66,15 @@ impl<K: Watched> Watch<K> {
         Self::new(context, within(&context.watch_client, namespace), namespace, namespace)
     }
 
+    /// Within the operator's own namespace, of objects that bear on every other.
+    pub fn at_home(context: &Arc<Context>) -> Self
+    where
+        K: Resource<Scope = NamespaceResourceScope>,
+    {
+        let home = Some(context.leases.namespace.as_str());
+        Self::new(context, within(&context.watch_client, home), home, None)
+    }
+
     /// The operator cannot do without such a watch.
     pub fn selecting(mut self, labels: &str) -> Self {
         (self.config.label_selector, self.if_absent) = (Some(labels.to_owned()), None);

@@ -2,18 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use k8s_openapi::api::core::v1::ObjectReference;
-pub use kube::runtime::events::Event;
-use kube::runtime::events::{EventType, Recorder, Reporter};
+use kube::runtime::events::Event;
 
 use crate::advisory::{Finding, Severity};
-use crate::api::fit::clip;
 use crate::api::{ContainerSBOM, Contents, Report, condition};
 use crate::inventory::Evidence;
-use crate::operator::{Context, NAME};
-use crate::text::printable;
-
-const NOTE_BYTES: usize = 1000;
+use crate::operator::events::warning;
 
 pub fn discoveries(before: Option<&Contents>, after: &Contents) -> Vec<Event> {
     let news = |reason: &str, noun: &str, list: fn(&Contents) -> BTreeSet<String>| {
@@ -36,20 +30,6 @@ pub fn failure(old: &ContainerSBOM, new: &ContainerSBOM) -> Option<Event> {
     let earlier = condition::find(old.conditions(), condition::READY);
     let is_new = earlier.is_none_or(|earlier| earlier.reason != ready.reason);
     (ready.status == "False" && is_new).then(|| warning(&ready.reason, &ready.message))
-}
-
-/// An Event that cannot be created is only logged, since the report holds the same facts.
-pub async fn publish(context: &Context, regarding: &ObjectReference, events: Vec<Event>) {
-    for event in events {
-        let instance = Some(context.config.identity.clone());
-        // A lasting recorder would fold a second discovery into the first, and drop its note.
-        let recorder =
-            Recorder::new(context.client.clone(), Reporter { controller: NAME.into(), instance });
-        if let Err(error) = recorder.publish(&event, regarding).await {
-            tracing::warn!(%error, reason = event.reason, "could not create an Event");
-            context.metrics.api_errors.inc();
-        }
-    }
 }
 
 fn critical_findings(contents: &Contents) -> BTreeSet<String> {
@@ -78,14 +58,4 @@ fn conflicts(contents: &Contents) -> BTreeSet<String> {
             format!("{} is {real} but claims {claimed}", package.name)
         })
         .collect()
-}
-
-pub fn warning(reason: &str, note: &str) -> Event {
-    Event {
-        type_: EventType::Warning,
-        reason: reason.to_owned(),
-        note: Some(clip(&printable(note), NOTE_BYTES)),
-        action: "Scan".to_owned(),
-        secondary: None,
-    }
 }

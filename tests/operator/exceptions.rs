@@ -1,0 +1,139 @@
+//! Accepting findings, and marking those that are exploited.
+
+use std::fs;
+
+use jiff::{SignedDuration, Timestamp};
+use layerprint::api::ContainerSBOM;
+use layerprint::api::record::Finding;
+use reqwest::Method;
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use crate::advisories::{assessed, rated};
+use crate::cluster::eventually;
+use crate::feeds::Folder;
+use crate::registry::Registry;
+use crate::tenant::{Tenant, image};
+
+const ID: &str = "CVE-2026-0001";
+
+fn except(tenant: &Tenant<'_>, name: &str, particulars: &Value) -> Result<Value, String> {
+    let mut spec = json!({"vulnerability": ID, "reason": "not reachable", "expires": "2999-01-31"});
+    spec.as_object_mut().unwrap().extend(particulars.as_object().unwrap().clone());
+    let object = json!({"apiVersion": "layerprint.dev/v1alpha1", "kind": "VulnerabilityException",
+        "metadata": {"name": name}, "spec": spec});
+    tenant.cluster.request(Method::POST, &tenant.path("vulnerabilityexceptions"), &object)
+}
+
+fn finding(tenant: &Tenant<'_>) -> Finding {
+    let report: ContainerSBOM = tenant.ready("app");
+    report.status.unwrap().findings.remove(0)
+}
+
+fn flags(registry: &Registry, feed: &Folder) -> String {
+    let feed = feed.path().display();
+    format!("--plain-http={} --advisories={feed} --advisory-interval=1s", registry.host)
+}
+
+#[test]
+fn an_exception_holds_in_its_own_namespace_until_it_expires_and_the_operators_holds_in_all() {
+    let [home, shop, bank] = [(); 3].map(|()| Tenant::new());
+    let (registry, feed) = (Registry::start(), Folder::of("PyPI", &[rated(ID, "CRITICAL")]));
+    let command = |flags: &str| {
+        let flags = format!("{flags} -n {} -n {}", shop.name, bank.name);
+        crate::process::command(&home.cluster.kubeconfig(&home.name), &flags)
+    };
+    let flags = flags(&registry, &feed);
+    let operator = crate::process::Operator::start(&mut command(&flags));
+    let reference = registry.push(&image("alpha==1.0"), "app:1");
+    for tenant in [&shop, &bank] {
+        tenant.run("web", &reference);
+        assessed(tenant, |summary| summary.critical == Some(1));
+    }
+    drop(registry);
+
+    except(&shop, "other-image", &json!({"images": ["nginx"]})).unwrap();
+    except(&shop, "other-package", &json!({"packages": ["beta"]})).unwrap();
+    except(&shop, "right", &json!({"packages": ["pkg:pypi/alpha@1.0"], "images": [reference]}))
+        .unwrap();
+    assessed(&shop, |summary| (summary.critical, summary.excepted) == (Some(0), Some(1)));
+    assert!(finding(&shop).exception.unwrap().source.ends_with("/right"));
+    operator.settle();
+    assert_eq!((finding(&bank).exception, operator.metric("image_critical")), (None, 1));
+
+    let expires = Timestamp::now() + SignedDuration::from_secs(2);
+    let path = format!("{}/right", shop.path("vulnerabilityexceptions"));
+    shop.cluster.patch(&path, &json!({"spec": {"expires": expires}}));
+    assessed(&shop, |summary| summary.critical == Some(1));
+    assert!(Timestamp::now() >= expires);
+
+    except(&home, "everywhere", &json!({})).unwrap();
+    for tenant in [&shop, &bank] {
+        assessed(tenant, |summary| summary.excepted == Some(1));
+    }
+    operator.settle();
+    operator.stop();
+    let (before, operator) =
+        (bank.revisions(), crate::process::Operator::start(&mut command(&flags)));
+    operator.wait_for("stage_duration_seconds_count{stage=\"advisories\"}", 2);
+    operator.settle();
+    assert_eq!(bank.revisions(), before);
+    home.delete("vulnerabilityexceptions", "everywhere");
+    assessed(&bank, |summary| summary.critical == Some(1));
+}
+
+#[test]
+fn a_malformed_exception_is_refused_by_the_api_server_or_gets_an_event() {
+    let tenant = Tenant::new();
+    for (field, value) in [
+        ("expires", json!("next week")),
+        ("expires", json!("2030-02-30")),
+        ("expires", Value::Null),
+        ("reason", json!(" ")),
+        ("vulnerability", json!("*")),
+        ("status", json!("ignored")),
+        ("justification", json!("because")),
+    ] {
+        let refusal = except(&tenant, "bad", &json!({field: value})).unwrap_err();
+        assert!(refusal.contains(&format!("spec.{field}")), "{refusal}");
+    }
+    let _operator = tenant.operator("");
+    except(&tenant, "odd", &json!({"packages": ["pkg:"]})).unwrap();
+    assert!(eventually("an Event", || tenant.events("InvalidException").pop()).contains("pkg:"));
+}
+
+#[test]
+fn a_newly_exploited_finding_is_marked_named_and_kept_while_the_catalogue_is_missing() {
+    let (tenant, registry, folder) = (Tenant::new(), Registry::start(), TempDir::new().unwrap());
+    let feed = Folder::of("PyPI", &[rated(ID, "LOW")]);
+    let list = |id: &str| {
+        let catalogue = json!({"vulnerabilities": [{"cveID": id}]});
+        fs::write(folder.path().join("kev.json"), catalogue.to_string()).unwrap();
+    };
+    list("CVE-2020-0002");
+    fs::write(folder.path().join("epss.csv"), format!("cve,epss,percentile\n{ID},0.25,0.9\n"))
+        .unwrap();
+    let flags =
+        format!("{} --kev={1} --epss={1}", flags(&registry, &feed), folder.path().display());
+    let operator = tenant.operator(&flags);
+    tenant.run("web", &registry.push(&image("alpha==1.0"), "app:1"));
+    assessed(&tenant, |summary| (summary.low, summary.exploited) == (Some(1), Some(0)));
+
+    list(ID);
+    assessed(&tenant, |summary| summary.exploited == Some(1));
+    assert_eq!(finding(&tenant).epss, Some(0.25));
+    eventually("an Event", || tenant.events("ExploitedVulnerability").pop());
+    let labels = format!(
+        "target_namespace=\"{}\",image=\"{}/app\",workload=\"Pod/web\"",
+        tenant.name, registry.host
+    );
+    operator.wait_for(&format!("image_exploited_vulnerabilities{{{labels}"), 1);
+    operator.settle();
+    operator.stop();
+
+    drop(folder);
+    let (before, operator) = (tenant.revisions(), tenant.operator(&flags));
+    operator.wait_for("stage_duration_seconds_count{stage=\"advisories\"}", 1);
+    operator.settle();
+    assert_eq!((tenant.revisions(), operator.metric("exploitation_data_healthy")), (before, 0));
+}
