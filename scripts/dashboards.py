@@ -1,11 +1,28 @@
-"""The Grafana dashboards, from which `make manifests` writes the chart's JSON."""
+"""Prints the Grafana dashboards as a JSON list, from which `make manifests` writes the chart's."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import itertools
+import json
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-Json = dict[str, object]
+from grafana_foundation_sdk.builders import (
+    bargauge,
+    common,
+    dashboard,
+    heatmap,
+    prometheus,
+    stat,
+    table,
+    timeseries,
+)
+from grafana_foundation_sdk.cog.encoder import JSONEncoder
+from grafana_foundation_sdk.models import common as values
+from grafana_foundation_sdk.models import dashboard as model
+from grafana_foundation_sdk.models.prometheus import PromQueryFormat
+
+Builder = stat.Panel | bargauge.Panel | timeseries.Panel | heatmap.Panel | table.Panel
 GRID_WIDTH = 24
-SOURCE = {"type": "prometheus", "uid": "${datasource}"}
+SOURCE = values.DataSourceRef(type_val="prometheus", uid="${datasource}")
 NAMESPACES = 'target_namespace=~"$namespace"'
 # Series of these names have one colour on every panel.
 COLOURS = {
@@ -14,13 +31,7 @@ COLOURS = {
     "yellow": ("medium", "pending", "Partial"),
     "green": ("Verified", "ready", "Current"),
     "blue": ("Declared", "low"),
-    "purple": ("Fingerprint", "possible"),
-}
-OPTIONS: dict[str, Json] = {
-    "stat": {"graphMode": "none", "reduceOptions": {"calcs": ["lastNotNull"]}},
-    "bargauge": {"orientation": "horizontal", "displayMode": "basic"},
-    "timeseries": {"tooltip": {"mode": "multi", "sort": "desc"}},
-    "heatmap": {"calculate": False, "yAxis": {"unit": "s"}},
+    "purple": ("Fingerprint", "Inferred", "possible"),
 }
 
 
@@ -58,6 +69,11 @@ def _top(query: str) -> dict[str, str]:
     return _each("target_namespace", f"sort_desc(topk(10, {query}))")
 
 
+def _images(kind: str) -> dict[str, str]:
+    query = _sum(f"image_{kind}_vulnerabilities", by="target_namespace, workload, image")
+    return {"": f"sort_desc({query})"}
+
+
 def _rate(metric: str, by: str = "", function: str = "rate") -> str:
     return f"sum{f' by ({by}) ' if by else ''}({function}(layerprint_{metric}[$__rate_interval]))"
 
@@ -71,6 +87,32 @@ INFERENCE = "inference_duration_seconds"
 
 # fmt: off
 INVENTORY = [
+    ("Vulnerabilities", [
+        Panel("stat", "Exploited", "Findings that CISA lists as exploited.",
+              _total("exploited_vulnerabilities")),
+        Panel("stat", "Critical", "Certain findings that no exception accepts.",
+              _total("vulnerabilities", 'severity="critical"')),
+        Panel("stat", "Images not wholly checked", "They may have more findings than are shown.",
+              {"": _sum("images_by_advisory_state", 'state!="Current"')
+                   + f" or 0 * {_sum('images_by_advisory_state')}"}),
+    ]),
+    ("What to fix", [
+        Panel("table", "Images with exploited findings", "`layerprint findings` gives the fixes.",
+              _images("exploited"), absent="None known"),
+        Panel("table", "Images with critical findings", "`layerprint findings` gives the fixes.",
+              _images("critical"), absent="None known"),
+    ]),
+    ("Findings and advisories", [
+        Panel("timeseries", "Findings by severity", "`possible` means an uncertain match.",
+              _split("vulnerabilities", "severity")),
+        Panel("bargauge", "Critical and high findings", "The ten namespaces with the most.",
+              _top(_sum("vulnerabilities", 'severity=~"critical|high"', BY_NAMESPACE))),
+        Panel("bargauge", "Images by advisory state", "Only Current has every finding counted.",
+              _split("images_by_advisory_state", "state")),
+        Panel("bargauge", "Age of the advisories", "Since each ecosystem's last change.",
+              _each("ecosystem", "time() - min by (ecosystem) "
+                    "(layerprint_advisory_feed_updated_timestamp_seconds)"), "s"),
+    ]),
     ("Running now", [
         Panel("stat", "Images", "Counted once in each namespace.", _total("images")),
         Panel("stat", "Packages", "Counted once in each image.", _total("packages")),
@@ -89,24 +131,13 @@ INVENTORY = [
     ]),
     ("Where to look", [
         Panel("bargauge", "Hidden packages", "Packages whose metadata is missing or wrong.",
-              _top(_sum("packages", 'evidence=~"Fingerprint|Modified|Conflict"', BY_NAMESPACE))),
+              _top(_sum("packages", 'evidence!~"Verified|Declared"', BY_NAMESPACE))),
         Panel("bargauge", "Unaccounted files", "The share of files that no package accounts for.",
               _top(f"{_sum('unaccounted_files', by=BY_NAMESPACE)}"
                    f" / ({_sum('files', by=BY_NAMESPACE)} > 0)"), "percentunit"),
         Panel("bargauge", "Images by estimated pulls",
               "A rough estimate: an image's features say little about its popularity.",
               {"{{magnitude}} and up": _sum("images_by_estimated_pulls", by="magnitude")}),
-    ]),
-    ("Vulnerabilities", [
-        Panel("timeseries", "Findings by severity", "`possible` means an unknown version.",
-              _split("vulnerabilities", "severity")),
-        Panel("bargauge", "Critical and high findings", "The ten namespaces with the most.",
-              _top(_sum("vulnerabilities", 'severity=~"critical|high"', BY_NAMESPACE))),
-        Panel("bargauge", "Images by advisory state", "Only Current has every finding counted.",
-              _split("images_by_advisory_state", "state")),
-        Panel("bargauge", "Age of the advisories", "Since each ecosystem's last change.",
-              _each("ecosystem", "time() - min by (ecosystem) "
-                    "(layerprint_advisory_feed_updated_timestamp_seconds)"), "s"),
     ]),
 ]
 
@@ -154,80 +185,98 @@ OPERATOR = [
 # fmt: on
 
 
-def _panel(panel: Panel) -> Json:
-    instant = panel.kind in ("stat", "bargauge")
-    shape = {"format": "heatmap"} if panel.kind == "heatmap" else {"instant": instant}
-    targets = [
-        {"refId": chr(ord("A") + index), "expr": query, "legendFormat": legend, **shape}
-        for index, (legend, query) in enumerate(panel.queries.items())
-    ]
-    defaults: Json = {"unit": panel.unit, "noValue": panel.absent, "min": 0}
-    if instant:
-        # Grafana's own default turns anything above 80 red.
-        defaults["color"] = {"mode": "fixed", "fixedColor": "blue"}
-    coloured = any(
-        label in panel.queries for label in ("{{state}}", "{{evidence}}", "{{severity}}")
+def _blank(kind: str) -> Builder:
+    last = common.ReduceDataOptions().calcs(["lastNotNull"])
+    # Grafana's own default turns anything above 80 red.
+    blue = dashboard.FieldColor().mode(model.FieldColorModeId.FIXED).fixed_color("blue")
+    if kind == "stat":
+        return (
+            stat.Panel()
+            .graph_mode(values.BigValueGraphMode.NONE)
+            .reduce_options(last)
+            .color_scheme(blue)
+        )
+    if kind == "bargauge":
+        gauge = bargauge.Panel().orientation(values.VizOrientation.HORIZONTAL)
+        return (
+            gauge.display_mode(values.BarGaugeDisplayMode.BASIC)
+            .reduce_options(last)
+            .color_scheme(blue)
+        )
+    if kind == "heatmap":
+        return heatmap.Panel().calculate(False).y_axis(heatmap.YAxisConfig().unit("s"))
+    if kind == "table":
+        names = {"target_namespace": "namespace", "Value": "findings"}
+        tidy = {"excludeByName": {"Time": True}, "renameByName": names}
+        return table.Panel().with_transformation(
+            model.DataTransformerConfig(id_val="organize", options=tidy)
+        )
+    tooltip = common.VizTooltipOptions().mode(values.TooltipDisplayMode.MULTI)
+    legend = common.VizLegendOptions().show_legend(True)
+    return timeseries.Panel().tooltip(tooltip.sort(values.SortOrder.DESCENDING)).legend(legend)
+
+
+def _panel(panel: Panel) -> Builder:
+    built = _blank(panel.kind).title(panel.title).description(panel.description)
+    built.datasource(SOURCE).unit(panel.unit).no_value(panel.absent).min(0)
+    built.height(4 if panel.kind == "stat" else 8)
+    for position, (legend, promql) in enumerate(panel.queries.items()):
+        query = prometheus.Dataquery().ref_id(chr(ord("A") + position)).expr(promql)
+        if panel.kind in ("heatmap", "table"):
+            query.format(PromQueryFormat(panel.kind))
+        query = query.range() if panel.kind in ("timeseries", "heatmap") else query.instant()
+        built.with_target(query.legend_format(legend))
+    if panel.kind == "bargauge":
+        # Without a display name, Grafana leaves the bar of a single series unlabelled.
+        (legend,) = panel.queries
+        built.display_name(legend.replace("{{", "${__field.labels.").replace("}}", "}"))
+    if {"{{state}}", "{{evidence}}", "{{severity}}"} & set(panel.queries):
+        for colour, names in COLOURS.items():
+            fixed = model.DynamicConfigValue("color", {"mode": "fixed", "fixedColor": colour})
+            built.override_by_regexp(f"/^({'|'.join(names)})$/", [fixed])
+    return built
+
+
+def _dashboard(name: str, rows: Sequence[tuple[str, Sequence[Panel]]]) -> dashboard.Dashboard:
+    others = dashboard.DashboardLink("layerprint").type(model.DashboardLinkType.DASHBOARDS)
+    built = (
+        dashboard.Dashboard(f"layerprint / {name.title()}")
+        .uid(f"layerprint-{name}")
+        .tags(["layerprint"])
+        .time("now-24h", "now")
+        .refresh("1m")
+        .tooltip(model.DashboardCursorSync.CROSSHAIR)
+        .link(others.tags(["layerprint"]).keep_time(True))
+        .with_variable(dashboard.DatasourceVariable("datasource").type("prometheus"))
     )
-    overrides = [
-        {
-            "matcher": {"id": "byRegexp", "options": f"/^({'|'.join(names)})$/"},
-            "properties": [{"id": "color", "value": {"mode": "fixed", "fixedColor": colour}}],
-        }
-        for colour, names in COLOURS.items()
-        if coloured
-    ]
-    return {
-        "type": panel.kind,
-        "title": panel.title,
-        "description": panel.description,
-        "datasource": SOURCE,
-        "targets": targets,
-        "options": OPTIONS[panel.kind],
-        "fieldConfig": {"defaults": defaults, "overrides": overrides},
-    }
-
-
-def _lay_out(rows: Sequence[tuple[str, Sequence[Panel]]]) -> Iterator[Json]:
-    top = 0
+    ids = itertools.count(1)
     for title, panels in rows:
-        whole_width = {"x": 0, "y": top, "w": GRID_WIDTH, "h": 1}
-        yield {"type": "row", "title": title, "gridPos": whole_width}
-        height = 4 if panels[0].kind == "stat" else 8
-        edges = [GRID_WIDTH * index // len(panels) for index in range(len(panels) + 1)]
-        for panel, left, right in zip(panels, edges, edges[1:], strict=False):
-            place = {"x": left, "y": top + 1, "w": right - left, "h": height}
-            yield _panel(panel) | {"gridPos": place}
-        top += 1 + height
+        built.with_row(dashboard.Row(title).id(next(ids)))
+        edges = [GRID_WIDTH * position // len(panels) for position in range(len(panels) + 1)]
+        for panel, (left, right) in zip(panels, itertools.pairwise(edges), strict=True):
+            built.with_panel(_panel(panel).id(next(ids)).span(right - left))
+    return built
 
 
-def _dashboard(name: str, rows: Sequence[tuple[str, Sequence[Panel]]], *variables: Json) -> Json:
-    source = {"name": "datasource", "type": "datasource", "query": "prometheus"}
-    return {
-        "uid": f"layerprint-{name}",
-        "title": f"layerprint / {name.title()}",
-        "tags": ["layerprint"],
-        "schemaVersion": 39,
-        "time": {"from": "now-24h", "to": "now"},
-        "refresh": "1m",
-        "graphTooltip": 1,
-        "links": [{"type": "dashboards", "tags": ["layerprint"], "keepTime": True}],
-        "templating": {"list": [source, *variables]},
-        "panels": [each | {"id": number} for number, each in enumerate(_lay_out(rows), 1)],
-    }
+def main() -> None:
+    """Prints both dashboards."""
+    namespace = (
+        dashboard.QueryVariable("namespace")
+        .datasource(SOURCE)
+        .query("label_values(layerprint_images, target_namespace)")
+        .refresh(model.VariableRefresh.ON_TIME_RANGE_CHANGED)
+        .sort(model.VariableSort.ALPHABETICAL_ASC)
+        .multi(True)
+        .include_all(True)
+        .all_value(".+")
+        .current(model.VariableOption(text="All", value="$__all"))
+    )
+    both = (
+        _dashboard("inventory", INVENTORY).with_variable(namespace),
+        _dashboard("operator", OPERATOR),
+    )
+    print(json.dumps([each.build() for each in both], cls=JSONEncoder))
 
 
-def dashboards() -> list[Json]:
-    """Both dashboards, in Grafana's model."""
-    namespace: Json = {
-        "name": "namespace",
-        "type": "query",
-        "datasource": SOURCE,
-        "query": "label_values(layerprint_images, target_namespace)",
-        "refresh": 2,
-        "sort": 1,
-        "multi": True,
-        "includeAll": True,
-        "allValue": ".+",
-        "current": {"text": "All", "value": "$__all"},
-    }
-    return [_dashboard("inventory", INVENTORY, namespace), _dashboard("operator", OPERATOR)]
+if __name__ == "__main__":
+    main()

@@ -6,9 +6,9 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from scripts.dashboards import dashboards
+from scripts import tools
 from scripts.install import CHART, RELEASE
-from scripts.paths import ROOT
+from scripts.paths import ROOT, TOOLS
 from scripts.servers import run
 
 HEADER = """\
@@ -25,7 +25,9 @@ HELM_TRACES = re.compile(r"^(# Source: .*| *app.kubernetes.io/managed-by: Helm|)
 
 def generated() -> Iterator[tuple[Path, str]]:
     """Each generated file, with what it should hold."""
-    for dashboard in dashboards():
+    # Grafana's SDK is among the tools, and not in the Python that runs this.
+    tools.python()
+    for dashboard in json.loads(run(TOOLS / "python/bin/python", ROOT / "scripts/dashboards.py")):
         yield CHART / f"dashboards/{dashboard['uid']}.json", json.dumps(dashboard, indent=2) + "\n"
     values = "--set=crds.install=false,metrics.dashboards.enabled=false"
     rendered = run("helm", "template", RELEASE, CHART, "--namespace=layerprint", values)

@@ -8,12 +8,13 @@ import unittest
 
 from scripts import image, node, samples
 from scripts.servers import servers
-from tests.node import rig
+from tests.node import programs, rig
 
-CHAPTERS = ("install", "monitoring", "upgrade", "learning", "uninstall")
+CHAPTERS = ("install", "morning", "programs", "monitoring", "upgrade", "learning", "uninstall")
 
 # Downloads happen here, while there is a network. The second start finds them cached.
 samples.installs()
+programs.server()
 node.isolate()
 image.build()
 

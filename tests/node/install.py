@@ -6,7 +6,7 @@ from urllib.request import urlopen
 
 from scripts import node, samples
 from scripts.cluster import get, kubectl
-from tests.node import rig
+from tests.node import morning, rig
 from tests.node.services import ADVISORY
 
 API_KEY = "key-for-uploads"
@@ -19,6 +19,7 @@ def setUpModule() -> None:
         registries={"plainHttp": [node.REGISTRY]},
         advisories={
             "url": f"{rig.services.url}/osv",
+            "interval": "3s",
             "exploitation": {
                 "kevUrl": f"{rig.services.url}/kev.json",
                 "epssUrl": f"{rig.services.url}/epss.csv",
@@ -28,6 +29,7 @@ def setUpModule() -> None:
     )
     # A rate needs a sample from before the scans.
     rig.servers.wait_for("a first scrape", lambda: rig.query("layerprint_synced == 1"))
+    morning.start_cronjob()
     rig.run_pod("bystander", [], ("--namespace", "unwatched"))
     for name, layers in samples.application_layers().items():
         rig.run_pod(name, layers)

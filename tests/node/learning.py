@@ -15,27 +15,45 @@ SOURCES = {
     f"inhouse/{module}.py": f"NAME = {module!r}\n".encode() * (index + 1)
     for index, module in enumerate(("__init__", "billing", "ledger", "payroll", "rates"))
 }
-WHEEL = "inhouse-1.4-py3-none-any.whl"
+EARLIER_SOURCES = SOURCES | {
+    "inhouse/billing.py": b"RATE = 1\n",
+    "inhouse/ledger.py": b"ROWS = []\n",
+}
 
 
-def with_metadata(files: dict[str, bytes]) -> dict[str, bytes]:
+def metadata(files: dict[str, bytes], version: str) -> dict[str, bytes]:
     def row(path: str) -> str:
         digest = base64.urlsafe_b64encode(hashlib.sha256(files[path]).digest()).decode()
         return f"{path},sha256={digest.rstrip('=')},{len(files[path])}\n"
 
-    return files | {
-        "inhouse-1.4.dist-info/METADATA": b"Metadata-Version: 2.1\nName: inhouse\nVersion: 1.4\n",
-        "inhouse-1.4.dist-info/RECORD": "".join(map(row, files)).encode(),
+    fields = f"Metadata-Version: 2.1\nName: inhouse\nVersion: {version}\n"
+    folder = f"inhouse-{version}.dist-info"
+    return {
+        f"{folder}/METADATA": fields.encode(),
+        f"{folder}/RECORD": "".join(map(row, files)).encode(),
     }
+
+
+def publish(releases: dict[str, dict[str, bytes]]) -> None:
+    links = ""
+    for version, files in releases.items():
+        wheel = f"inhouse-{version}-py3-none-any.whl"
+        rig.services.files[f"/{wheel}"] = zipped(files | metadata(files, version))
+        links += f'<a href="/{wheel}">{wheel}</a>'
+    rig.services.files["/simple/inhouse/"] = links.encode()
 
 
 def installed(files: dict[str, bytes]) -> list[oci.Layer]:
     return [image.layer_of({f"{samples.SITE_PACKAGES}/{name}": files[name] for name in files})]
 
 
-def wait_until_recognised(name: str) -> str:
-    found = rig.servers.wait_for("the release", lambda: rig.python_packages(name).get("inhouse"))
-    return str(found["version"])
+def seen(name: str) -> tuple[str, str | None]:
+    package = rig.python_packages(name)["inhouse"]
+    return package["evidence"], package.get("version")
+
+
+def wait_until_seen(name: str, evidence: str) -> None:
+    rig.servers.wait_for(f"{name} as {evidence} 1.4", lambda: seen(name) == (evidence, "1.4"))
 
 
 def job_outcome() -> rig.Object:
@@ -44,24 +62,24 @@ def job_outcome() -> rig.Object:
 
 
 class Learning(unittest.TestCase):
-    def test_1_the_job_teaches_the_running_operator_a_release_it_could_not_verify(self) -> None:
-        rig.services.files["/simple/inhouse/"] = f'<a href="/{WHEEL}">{WHEEL}</a>'.encode()
-        rig.services.files[f"/{WHEEL}"] = zipped(with_metadata(SOURCES))
+    def test_1_the_job_gives_a_stripped_and_a_forged_package_their_true_version(self) -> None:
+        publish({"1.3": EARLIER_SOURCES, "1.4": SOURCES})
         rig.make_install(
             replicas=1,
             model={"reference": f"{node.REGISTRY}/model:latest", "interval": "1s"},
             learning={"enabled": True, "indexUrl": f"{rig.services.url}/simple"},
         )
-        rig.run_pod("inhouse", installed(with_metadata(SOURCES)))
         rig.run_pod("inhouse-stripped", installed(SOURCES))
-        self.assertEqual(rig.python_packages("inhouse")["inhouse"]["evidence"], "Declared")
-        self.assertEqual(rig.python_packages("inhouse-stripped"), {})
+        rig.run_pod("inhouse-forged", installed(SOURCES | metadata(EARLIER_SOURCES, "1.3")))
+        self.assertEqual(seen("inhouse-stripped"), ("Inferred", None))
+        self.assertEqual(seen("inhouse-forged"), ("Modified", "1.3"))
         (operator,) = rig.operator_pods()
 
         kubectl("create", "job", "now", "--from=cronjob/layerprint-learn", *rig.OWN)
         self.assertEqual(rig.servers.wait_for("the job", job_outcome), {"succeeded": 1})
 
-        self.assertEqual(wait_until_recognised("inhouse-stripped"), "1.4")
+        wait_until_seen("inhouse-stripped", "Fingerprint")
+        wait_until_seen("inhouse-forged", "Conflict")
         (afterwards,) = rig.operator_pods()
         self.assertEqual(
             afterwards["status"]["containerStatuses"], operator["status"]["containerStatuses"]
@@ -84,4 +102,4 @@ class Learning(unittest.TestCase):
             learning={"enabled": False},
         )
         rig.run_pod("inhouse-again", installed(SOURCES | {"greeting.txt": b"a new image"}))
-        self.assertEqual(wait_until_recognised("inhouse-again"), "1.4")
+        wait_until_seen("inhouse-again", "Fingerprint")

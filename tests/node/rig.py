@@ -2,11 +2,12 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
@@ -14,8 +15,9 @@ from urllib.request import urlopen
 
 from scripts import node, oci, samples
 from scripts.cluster import LOOPBACK, get, kubectl
+from scripts.install import CHART
 from scripts.servers import Servers, free_port, run
-from tests.node.services import Services, osv_dump
+from tests.node.services import ADVISORY, Services, advisory, osv_dump
 
 OWN = ("--namespace", "layerprint")
 TENANT = ("--namespace", "shop")
@@ -31,12 +33,18 @@ def start(running: Servers) -> None:
     servers = running
     node.start(servers)
     services = Services(node.NODE_ADDRESS)
-    services.files["/osv/PyPI/all.zip"] = osv_dump("PyPI", "django", samples.versions()["django"])
+    services.files["/osv/PyPI/all.zip"] = osv_dump(old_advisory())
     prometheus = _start_prometheus()
     for name in (OWN[1], TENANT[1], "unwatched"):
         kubectl("create", "namespace", name)
         servers.wait_for("an account", partial(get, "serviceaccount/default", "-n", name))
     kubectl("label", "namespace", OWN[1], "pod-security.kubernetes.io/enforce=restricted")
+
+
+@cache
+def old_advisory() -> Object:
+    """The one that the feed has from the start."""
+    return advisory(ADVISORY, "PyPI", "django", fixed="99.0")
 
 
 def _start_prometheus() -> str:
@@ -53,7 +61,12 @@ def _start_prometheus() -> str:
         "kubernetes_sd_configs": [discovery],
         "relabel_configs": [keep],
     }
-    config = {"global": {"scrape_interval": "1s"}, "scrape_configs": [job]}
+    impatient = re.sub(r"for: \w+", "for: 2s", (CHART / "alerts/rules.yaml").read_text())
+    config = {
+        "global": {"scrape_interval": "1s", "evaluation_interval": "1s"},
+        "rule_files": [str(servers.write("rules.yaml", impatient))],
+        "scrape_configs": [job],
+    }
     address = f"{LOOPBACK}:{free_port()}"
     servers.start(
         "prometheus",
@@ -79,12 +92,22 @@ def make_install(**values: object) -> None:
     servers.wait_for("old Pods to end", lambda: len(operator_processes()) == len(operator_pods()))
 
 
-def run_pod(name: str, layers: Sequence[oci.Layer], namespace: Sequence[str] = TENANT) -> None:
+def push(name: str, layers: Sequence[oci.Layer]) -> str:
+    """Pushes an image called `name`, and returns its reference."""
+    return samples.push(node.REGISTRY, name, [node.busybox_layer(), *layers], servers.folder)[0]
+
+
+def run_pod(
+    name: str,
+    layers: Sequence[oci.Layer],
+    namespace: Sequence[str] = TENANT,
+    *,
+    labels: str = "",
+    command: Sequence[str] = node.SLEEP,
+) -> None:
     """Pushes an image called `name`, and has the kubelet run it."""
-    reference, _ = samples.push(
-        node.REGISTRY, name, [node.busybox_layer(), *layers], servers.folder
-    )
-    kubectl("run", name, *namespace, f"--image={reference}", "--command", "--", *node.SLEEP)
+    flags = (f"--image={push(name, layers)}", f"--labels={labels}")
+    kubectl("run", name, *namespace, *flags, "--command", "--", *command)
     kubectl("wait", f"pod/{name}", *namespace, "--for=condition=Ready", "--timeout=4m")
 
 

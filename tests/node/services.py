@@ -5,10 +5,13 @@ import json
 import threading
 import zipfile
 from collections.abc import Mapping
+from datetime import UTC, datetime
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 ADVISORY = "TEST-2026-0001"
+# The stand-ins for KEV and EPSS list it from the start.
+EXPLOITED = "CVE-2026-0002"
 CRITICAL = "CVSS:3.1/AV:N/AC:L/PR:N/UI:N/S:U/C:H/I:H/A:H"
 
 
@@ -20,15 +23,20 @@ def zipped(files: Mapping[str, bytes]) -> bytes:
     return buffer.getvalue()
 
 
-def osv_dump(ecosystem: str, package: str, version: str) -> bytes:
-    """One made-up critical advisory."""
-    record = {
-        "id": ADVISORY,
-        "modified": "2026-01-01T00:00:00Z",
+def advisory(name: str, ecosystem: str, package: str, fixed: str) -> dict[str, object]:
+    """A made-up critical one."""
+    events = [{"introduced": "0"}, {"fixed": fixed}]
+    affected = {"package": {"ecosystem": ecosystem, "name": package}}
+    return {
+        "id": name,
+        "modified": datetime.now(UTC).isoformat(timespec="seconds").replace("+00:00", "Z"),
         "severity": [{"type": "CVSS_V3", "score": CRITICAL}],
-        "affected": [{"package": {"ecosystem": ecosystem, "name": package}, "versions": [version]}],
+        "affected": [{**affected, "ranges": [{"type": "ECOSYSTEM", "events": events}]}],
     }
-    return zipped({f"{ADVISORY}.json": json.dumps(record).encode()})
+
+
+def osv_dump(*records: Mapping[str, object]) -> bytes:
+    return zipped({f"{record['id']}.json": json.dumps(record).encode() for record in records})
 
 
 class Services(ThreadingHTTPServer):
@@ -37,7 +45,10 @@ class Services(ThreadingHTTPServer):
     def __init__(self, address: str) -> None:
         super().__init__((address, 0), _Handler)
         self.url = f"http://{address}:{self.server_port}"
-        self.files: dict[str, bytes] = {}
+        self.files = {
+            "/kev.json": json.dumps({"vulnerabilities": [{"cveID": EXPLOITED}]}).encode(),
+            "/epss.csv": f"cve,epss,percentile\n{EXPLOITED},0.9,0.99\n".encode(),
+        }
         self.upload_keys: list[str] = []
         threading.Thread(target=self.serve_forever, daemon=True).start()
 

@@ -9,7 +9,12 @@ from tests.node import rig
 
 
 class Uninstall(unittest.TestCase):
-    def test_it_leaves_only_the_reports_which_go_with_their_definitions(self) -> None:
+    def test_1_the_reports_of_a_namespace_that_is_dropped_from_the_targets_stop(self) -> None:
+        rig.make_install(targetNamespaces=["unwatched"])
+        running = ("containersboms", *rig.TENANT, "--field-selector=status.usage.running=true")
+        rig.servers.wait_for("the reports to stop", lambda: not get(*running)["items"])
+
+    def test_2_it_leaves_only_the_reports_which_go_with_their_definitions(self) -> None:
         run("helm", "uninstall", "layerprint", *rig.OWN, "--wait")
         kinds = "deployments,services,roles,rolebindings,clusterroles,clusterrolebindings"
         ours = ("--all-namespaces", "--selector=app.kubernetes.io/name=layerprint")
