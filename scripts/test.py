@@ -17,6 +17,7 @@ DEBIAN_PROGRAMS = {
     "docker-registry": ("Registry", "node.isolate"),
     "promtool": ("promtool",),
     "umoci": ("umoci",),
+    "chromium": ("chromium",),
     "containerd": ("node.isolate",),
 }
 NODE_SUITE = "node"
