@@ -4,7 +4,6 @@ TOOLS := $(or $(realpath .tools),$(CURDIR)/.tools)
 SCRIPT := python3 -m scripts
 BENCHES := $(basename $(notdir $(shell grep -l __main__ benches/*.py)))
 CONFORMANCE := $(notdir $(wildcard tests/conformance_*))
-MANIFESTS := Cargo.toml $(wildcard fuzz/Cargo.toml)
 
 export PATH := $(TOOLS)/cluster/bin:$(TOOLS)/checks/bin:$(TOOLS)/debian/bin:$(PATH):$(TOOLS)/nodejs/bin:$(TOOLS)/build/bin:$(TOOLS)/python/bin
 # LightGBM is compiled with CMake, and bound through libclang, which comes without C's own headers.
@@ -13,7 +12,7 @@ export LIBCLANG_PATH := $(TOOLS)/build/lib
 export BINDGEN_EXTRA_CLANG_ARGS := -isystem $(shell c++ -print-file-name=include)
 
 .NOTPARALLEL:
-.PHONY: help build demo image install install-cli test test-install conformance lint format manifests models bench
+.PHONY: help build demo image install install-cli test test-install conformance lint format manifests models bench fuzz
 
 help:
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1\t\2/p' Makefile | expand -t 14
@@ -45,10 +44,8 @@ conformance: tools-all ## Check against the public data sets in LAYERPRINT_DATA
 	cargo test --release --locked --no-fail-fast $(CONFORMANCE:%=--test %)
 
 lint: tools-all ## Check formatting, lints, types and generated files
-	for manifest in $(MANIFESTS); do \
-	  cargo fmt --manifest-path $$manifest --check && \
-	  cargo clippy --manifest-path $$manifest --target-dir target --release --all-targets -- -D warnings || exit; \
-	done
+	cargo fmt --all --check
+	cargo clippy --workspace --release --locked --all-targets -- -D warnings
 	$(TOOLS)/python/bin/ruff format --check
 	$(TOOLS)/python/bin/ruff check
 	$(TOOLS)/python/bin/mypy
@@ -58,7 +55,7 @@ lint: tools-all ## Check formatting, lints, types and generated files
 	$(SCRIPT).layout
 
 format: tools-python ## Format the Rust and Python code
-	for manifest in $(MANIFESTS); do cargo fmt --manifest-path $$manifest || exit; done
+	cargo fmt --all
 	$(TOOLS)/python/bin/ruff format
 
 manifests: tools-build tools-cluster ## Regenerate crds/, deploy/ and the dashboards
@@ -73,6 +70,9 @@ models: build tools-all ## Rebuild the built-in models; needs root and LAYERPRIN
 bench: tools-all ## Measure, and rewrite docs/benchmarks; BENCHES=NAME picks some
 	cargo build --release --locked --bins --examples
 	for name in $(BENCHES); do python3 -m benches.$$name || exit; done
+
+fuzz: build tools-all ## Fuzz every parser, for SECONDS=60 each
+	@$(SCRIPT).fuzz $(SECONDS:%=--seconds %)
 
 tools-all: tools-build tools-cluster tools-checks tools-python tools-debian ;
 

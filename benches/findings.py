@@ -18,6 +18,7 @@ from typing import Any, NamedTuple
 from benches import disguises, inventory_images, speed_images
 from benches.report import publish, table
 from scripts import oci, stacks
+from scripts.jars import spark_jars
 from scripts.paths import BINARY, CACHE, DATA
 from scripts.servers import run
 
@@ -59,7 +60,7 @@ IMAGES: dict[str, Callable[[], Mapping[str, Path]]] = {
         for name in stacks.PYTHON_STACKS
     },
     "An Express application": lambda: {"app": stacks.npm_stack(DATE)},
-    "Spark's jars": lambda: {"opt/spark/jars": speed_images.spark_jars()},
+    "Spark's jars": lambda: {"opt/spark/jars": spark_jars()},
     "etcd, Helm and crane": lambda: _programs("etcd", "helm", "crane"),
     "uv": lambda: _programs("uv"),
 }

@@ -13,8 +13,8 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from benches import speed_images
 from scripts import oci, stacks, tools
+from scripts.jars import LEARNED_SPARK, spark_jars
 from scripts.paths import DATA, TOOLS
 from scripts.rpm_root import rpm_root
 
@@ -132,7 +132,7 @@ def _npm() -> Case:
 
 
 def _java() -> Case:
-    jars = sorted(speed_images.spark_jars().glob("*.jar"))
+    jars = sorted(spark_jars().glob("*.jar"))
     listed = []
     for jar in jars:
         with zipfile.ZipFile(jar) as archive:
@@ -146,7 +146,7 @@ def _java() -> Case:
             for jar in jars[1::2]:
                 war.write(jar, f"WEB-INF/lib/{jar.name}")
 
-    war = stacks.cached("spark-war", speed_images.SPARK, pack) / "spark.war"
+    war = stacks.cached("spark-war", LEARNED_SPARK, pack) / "spark.war"
     contents = {"opt/spark.war": war} | {f"opt/jars/{jar.name}": jar for jar in jars[::2]}
     return Case(oci.layer(contents), "maven", "the POMs that Maven embedded", listed)
 

@@ -14,12 +14,12 @@ from functools import cache
 from itertools import count, islice
 from pathlib import Path
 
-from scripts import oci, stacks
+from benches import disguises
+from scripts import jars, oci, stacks
 from scripts.paths import CACHE
 
 DATE = "2025-06-15"
 SUITE = "bookworm"
-SPARK = "pyspark==3.5.6"
 SERVER_PROGRAMS = ("kube-apiserver", "etcd", "helm", "kubectl")
 OTHER_PROGRAMS = ("kube-controller-manager", "kubelet", "prometheus", "syft", "trivy", "uv")
 # Small files make the count the cost, and the bytes are the business of another image.
@@ -55,16 +55,6 @@ def _node() -> list[oci.Layer]:
     return [oci.layer(runtime), oci.layer({"app": stacks.npm_stack(DATE)})]
 
 
-def spark_jars() -> Path:
-    """The folder of Apache Spark's jars."""
-
-    def install(folder: Path) -> None:
-        options = ("--quiet", "--native-tls", "--no-cache", "--no-deps", "--python", sys.executable)
-        subprocess.run(("uv", "pip", "install", *options, "--target", folder, SPARK), check=True)
-
-    return stacks.cached("spark", SPARK, install) / "pyspark/jars"
-
-
 @cache
 def _java() -> list[oci.Layer]:
     def extract_runtime(folder: Path) -> None:
@@ -72,7 +62,7 @@ def _java() -> list[oci.Layer]:
         subprocess.run(("mmdebstrap", *options, SUITE, folder / "root"), check=True)
 
     runtime = stacks.cached("jre", SUITE, extract_runtime) / "root/usr/lib/jvm"
-    return [oci.layer({"opt/java": runtime}), oci.layer({"opt/spark/jars": spark_jars()})]
+    return [oci.layer({"opt/java": runtime}), oci.layer({"opt/spark/jars": jars.spark_jars()})]
 
 
 @cache
@@ -108,6 +98,7 @@ RECIPES: dict[str, Callable[[], list[oci.Layer]]] = {
     "debian": lambda: [_debian()],
     "python": lambda: [_debian(), *_web()],
     "science": lambda: [_debian(), *_web(), _python("science")],
+    "stripped": lambda: [_debian(), *disguises.deleted(DATE)],
     "node": lambda: [_debian(), *_node()],
     "java": lambda: [_debian(), *_java()],
     "go": lambda: [_programs(*SERVER_PROGRAMS)],
