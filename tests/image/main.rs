@@ -1,4 +1,5 @@
 //! Reaching images: on disk and in real registries, with good and bad input.
+#![cfg(test)]
 
 #[path = "../advisory/fixture.rs"]
 pub mod feeds;
