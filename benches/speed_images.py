@@ -15,7 +15,7 @@ from itertools import count, islice
 from pathlib import Path
 
 from benches import disguises
-from scripts import jars, oci, stacks
+from scripts import bundles, jars, native, oci, stacks
 from scripts.paths import CACHE
 
 DATE = "2025-06-15"
@@ -70,6 +70,12 @@ def _programs(*names: str) -> oci.Layer:
     return oci.layer({f"usr/local/bin/{name}": _program(name) for name in names})
 
 
+def _native() -> oci.Layer:
+    """Servers and libraries that no package owns."""
+    files = (file for build in native.builds("evaluation") for file in build.files)
+    return oci.layer({f"opt/{number}/{file.name}": file for number, file in enumerate(files)})
+
+
 def _many_files(total: int) -> oci.Layer:
     """The Node application's manifests and small files, installed again and again."""
     app = stacks.npm_stack(DATE)
@@ -102,6 +108,8 @@ RECIPES: dict[str, Callable[[], list[oci.Layer]]] = {
     "node": lambda: [_debian(), *_node()],
     "java": lambda: [_debian(), *_java()],
     "go": lambda: [_programs(*SERVER_PROGRAMS)],
+    "native": lambda: [_debian(), _native()],
+    "bundles": lambda: [oci.layer({"app": bundles.heavy_folder()})],
     "2gb": _everything,
     "50k-files": lambda: [_many_files(50_000)],
     "500k-files": lambda: [_many_files(500_000)],

@@ -63,13 +63,14 @@ def _providers() -> tuple[dict[str, list[Project]], dict[str, str]]:
                JOIN distributions d ON d.id = m.distribution_id"""
     with closing(sqlite3.connect(database)) as connection:
         rows = [row for row in connection.execute(query) if row[0].isidentifier()]
+        versions = connection.execute("SELECT name, version FROM distributions").fetchall()
     counts = Counter(project for _, project, _ in rows)
     providers = defaultdict(list)
     for module, project, version in rows:
         providers[normalize(module)].append(
             Project(normalize(project), version, counts[project], "." in project)
         )
-    return providers, {normalize(project): version for _, project, version in rows}
+    return providers, {normalize(project): version for project, version in versions}
 
 
 def _packaged_by_debian(namespaces: set[str]) -> dict[str, set[str]]:
@@ -151,9 +152,9 @@ def _rows(
         own = providers.get(module, [])
         packaged = debian.get(module, set()) & projects
         trust, project = _choose(module, own) if own else (GENERIC, "")
-        if module in no_projects:
+        if module in no_projects or (module in namespaces and project != module):
             trust = GENERIC
-        elif len(packaged) == 1 and (trust != GENERIC or not own or packaged == {module}):
+        elif len(packaged) == 1 and module not in namespaces and (trust != GENERIC or not own or packaged == {module}):
             trust, project = WELL_KNOWN, packaged.pop()
         elif trust == KNOWN and project in mature:
             trust = MATURE

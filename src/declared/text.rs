@@ -19,7 +19,9 @@ pub fn read_text(content: impl Read, limit: u64) -> Result<String, Damage> {
 }
 
 pub fn decode(bytes: &[u8]) -> String {
-    String::from_utf8_lossy(without_bom(bytes)).into_owned()
+    // Checking valid text is several times as fast as the lossy conversion.
+    let bytes = without_bom(bytes);
+    str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes).into_owned(), str::to_owned)
 }
 
 /// A paragraph of `Name: value` fields, as dpkg and Python write them.

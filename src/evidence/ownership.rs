@@ -21,8 +21,11 @@ impl Owners {
             let package = &packages[number];
             let mut earlier = package.files.iter().filter_map(|&file| owners.of(file));
             let container = earlier.find(|&owner| packages[owner].root != package.root);
-            let is_inner = package.parent.is_some_and(|it| packages[it].location == package.location);
-            let archive = (package.root.is_none() && !is_inner).then(|| tree.resolve(&package.location)).flatten();
+            let is_inner =
+                package.parent.is_some_and(|it| packages[it].location == package.location);
+            let archive = (package.root.is_none() && !is_inner)
+                .then(|| tree.resolve(&package.location))
+                .flatten();
             owners.give(package.files.iter().copied().chain(archive.map(Node::id)), number);
             if package.evidence == Evidence::Fingerprint {
                 packages[number].parent = container;

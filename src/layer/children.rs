@@ -1,7 +1,7 @@
-//! Which nodes each folder holds, at about 15 bytes a node whatever the tree's shape.
+//! Which nodes each folder holds, at about 20 bytes a node whatever the tree's shape.
 
-use std::cmp::Ordering;
 use std::hash::BuildHasher;
+use std::ops::Range;
 
 use hashbrown::{DefaultHashBuilder, HashTable};
 
@@ -16,6 +16,8 @@ pub(super) struct Children {
     hasher: DefaultHashBuilder,
     /// Afterwards, by parent and then by name. Searching neighbours misses the cache far less.
     ordered: Vec<NodeId>,
+    /// Beside each of those, the start of its name, which spares most looks at the name itself.
+    initials: Vec<u64>,
     /// Where each node's children start in `ordered`, and then where the last one's end.
     starts: Vec<u32>,
 }
@@ -27,9 +29,14 @@ impl Children {
 
     pub fn find(&self, slots: &[Slot<'_>], parent: NodeId, name: &str) -> Option<NodeId> {
         if !self.starts.is_empty() {
-            let siblings = self.of(parent);
-            let at = siblings.binary_search_by(|id| compare(slots[id.index()].name, name)).ok()?;
-            return Some(siblings[at]);
+            let (siblings, wanted) = (self.range(parent), initials(name));
+            let (ids, initials) = (&self.ordered[siblings.clone()], &self.initials[siblings]);
+            let first = initials.partition_point(|&other| other < wanted);
+            let alike =
+                &ids[first..first + initials[first..].partition_point(|&other| other == wanted)];
+            return Some(
+                alike[alike.binary_search_by(|id| slots[id.index()].name.cmp(name)).ok()?],
+            );
         }
         let hash = self.hasher.hash_one((parent, name));
         let id = *self.by_name.find(hash, |&id| key(slots, id) == (parent, name))?;
@@ -81,18 +88,24 @@ impl Children {
             let siblings = &mut self.ordered[range[0] as usize..range[1] as usize];
             siblings.sort_unstable_by_key(|id| slots[id.index()].name);
         }
+        self.initials = self.ordered.iter().map(|id| initials(slots[id.index()].name)).collect();
     }
 
     /// In order of name.
     pub fn of(&self, parent: NodeId) -> &[NodeId] {
-        let (start, end) = (self.starts[parent.index()], self.starts[parent.index() + 1]);
-        &self.ordered[start as usize..end as usize]
+        &self.ordered[self.range(parent)]
+    }
+
+    fn range(&self, parent: NodeId) -> Range<usize> {
+        self.starts[parent.index()] as usize..self.starts[parent.index() + 1] as usize
     }
 }
 
-/// The order of `str`, without a call to `memcmp` for names that differ from the start.
-fn compare(a: &str, b: &str) -> Ordering {
-    a.bytes().next().cmp(&b.bytes().next()).then_with(|| a.cmp(b))
+/// The first eight bytes, as a number that has the order of the names.
+fn initials(name: &str) -> u64 {
+    let padded =
+        || name.bytes().zip((0..8).rev()).map(|(byte, at)| u64::from(byte) << (8 * at)).sum();
+    name.as_bytes().first_chunk().map_or_else(padded, |&start| u64::from_be_bytes(start))
 }
 
 fn key<'a>(slots: &[Slot<'a>], id: NodeId) -> (NodeId, &'a str) {

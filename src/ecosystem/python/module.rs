@@ -1,15 +1,17 @@
 //! What is kept of Python's files, to identify a release where checksums cannot.
 
 use std::io::Read;
+use std::sync::LazyLock;
 
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
-use memchr::memmem;
+use memchr::memmem::Finder;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::assignment;
-use crate::declared::{limits, read_text};
+use super::recognition::BYTECODE_FOLDER;
+use crate::declared::{decode, limits, read_text};
 use crate::layer::{
     Extraction, Extractor, FileHead, Interest, Members, NoScratchSpace, Node, split_path,
 };
@@ -33,6 +35,8 @@ const OTHER_MODULES: [&str; 11] = [
 ];
 /// Of a hash as a `RECORD` writes it.
 const HASH_CHARACTERS: usize = 8;
+
+static MENTION: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new("__version__"));
 
 pub struct Modules;
 
@@ -68,11 +72,14 @@ impl Extractor for Modules {
     fn interest(&self, file: &FileHead<'_>) -> Interest {
         let FileHead { path, head, .. } = *file;
         let name = || split_path(path).1;
-        let mentions_version =
-            || holds_version(name()) || memmem::find(head, b"__version__").is_some();
+        // A module of any other name can speak only for itself, and its cached bytecode adds nothing.
+        let mentions_version = || {
+            holds_version(name())
+                || (!split_path(path).0.ends_with(BYTECODE_FOLDER) && MENTION.find(head).is_some())
+        };
         let (source_size, version) = match path.as_bytes() {
             [.., b'.', b'p', b'y'] if mentions_version() => {
-                (None, assignment::in_source(&String::from_utf8_lossy(head), holds_version(name())))
+                (None, assignment::in_source(&decode(head), holds_version(name())))
             }
             [.., b'.', b'p', b'y', b'c'] => {
                 let version = mentions_version()
@@ -106,7 +113,8 @@ impl Extractor for Modules {
         let text = fits.then(|| read_text(record, limits::METADATA_BYTES).ok()).flatten();
         let rows = text.iter().flat_map(|text| text.lines());
         let hashes = rows.filter_map(|row| {
-            let (path, hash) = row.split_once(",sha256=")?;
+            let (path, hash) = row.split_at(memchr::memchr(b',', row.as_bytes())?);
+            let hash = hash.strip_prefix(",sha256=")?;
             let (folder, name) = split_path(path);
             (folder.is_empty() || name == "METADATA" || holds_version(name))
                 .then(|| hash.get(..HASH_CHARACTERS))?
@@ -118,11 +126,15 @@ impl Extractor for Modules {
 
 /// Whether a package's file of this name may state the package's version.
 pub fn holds_version(name: &str) -> bool {
-    exists_for_version(name) || OTHER_MODULES.contains(&module_name(name).trim_matches('_'))
+    let module = module_name(name);
+    is_for_version(module) || OTHER_MODULES.contains(&module.trim_matches('_'))
 }
 
 pub fn exists_for_version(name: &str) -> bool {
-    let module = module_name(name);
+    is_for_version(module_name(name))
+}
+
+fn is_for_version(module: &str) -> bool {
     matches!(module, "VERSION" | "version")
         || module.ends_with("_version")
         || VERSION_MODULES.contains(&module)
@@ -130,7 +142,8 @@ pub fn exists_for_version(name: &str) -> bool {
 
 /// The name that a source, bytecode or extension file is imported by.
 pub fn module_name(file: &str) -> &str {
-    file.split('.').next().unwrap_or_default()
+    // Asked of every module, and names are too short for `split` to pay off.
+    &file[..file.bytes().position(|byte| byte == b'.').unwrap_or(file.len())]
 }
 
 pub fn is_bytecode(path: &str) -> bool {

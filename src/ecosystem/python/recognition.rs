@@ -116,7 +116,9 @@ impl Bytecode for Python {
 
     fn source_name(&self, name: &str) -> Option<String> {
         let stem = name.strip_suffix(".pyc")?;
-        let tag = stem.find(".cpython-").or_else(|| stem.find(".pypy"));
+        let mut dots = stem.bytes().enumerate().filter(|&(_, byte)| byte == b'.').map(|(at, _)| at);
+        let tag =
+            dots.find(|&at| stem[at..].starts_with(".cpython-") || stem[at..].starts_with(".pypy"));
         Some([&stem[..tag.unwrap_or(stem.len())], ".py"].concat())
     }
 

@@ -1,5 +1,7 @@
 //! Compares the files under an install root with every learned release of a package at once.
 
+use itertools::Itertools;
+
 use super::Recognition;
 use super::candidates::Candidate;
 use super::file::Sighted;
@@ -7,7 +9,7 @@ use super::fit::{Fit, Tally};
 use super::folders::Folders;
 use crate::fingerprint::Rulebook;
 use crate::fingerprint::listing::VENDORED;
-use crate::fingerprint::model::{Catalog, CatalogFile};
+use crate::fingerprint::model::Catalog;
 use crate::fingerprint::names::is_changelog;
 use crate::inventory::Os;
 use crate::layer::{FileTree, Node, NodeId};
@@ -120,22 +122,24 @@ fn fit_releases<'t>(
         })
         .collect();
 
-    let (rules, mut found, mut builds) = (folders.rules, Vec::new(), Vec::new());
-    let is_same_file = |a: &CatalogFile<'_>, b: &CatalogFile<'_>| {
-        a.name == b.name || rules.canonical_name(a.name) == rules.canonical_name(b.name)
-    };
+    let rules = folders.rules;
+    let (mut found, mut variants, mut builds) = (Vec::new(), Vec::new(), Vec::new());
     for entries in catalog.entries.chunk_by(|a, b| a.folder == b.folder) {
         let place = places[entries[0].folder].map(|folder| folders.view(folder));
-        for variants in entries.chunk_by(is_same_file) {
+        let mut named = entries.iter().map(|it| (rules.canonical_name(it.name), it)).peekable();
+        while let Some((name, first)) = named.next() {
+            variants.clear();
+            variants.push(first);
+            variants
+                .extend(named.peeking_take_while(|(other, _)| *other == name).map(|(_, it)| it));
             found.clear();
             if let Some(view) = &place {
-                let name = rules.canonical_name(variants[0].name);
                 let files = view.named(&name).filter(|node| !node.is_folder());
                 found.extend(files.map(|file| Sighted::new(rules, file)));
             }
             for (release, fit) in fits.iter_mut().enumerate() {
                 builds.clear();
-                builds.extend(variants.iter().filter(|entry| entry.is_in(release)));
+                builds.extend(variants.iter().copied().filter(|entry| entry.is_in(release)));
                 fit.record(rules, &builds, &found);
             }
         }

@@ -23,7 +23,7 @@ use crate::layer::limits::Exceeded;
 use crate::layer::{Budget, FileTree, NodeId};
 
 /// A scan compares on threads of its own, since in a pool it would wait for other images' work.
-const THREADS: usize = 4;
+const THREADS: usize = 6;
 /// Fewer candidates than this are not worth a thread.
 const LEAST_SHARE: usize = 8;
 /// A vote in the router, and the proposal and the candidate that it may become.
