@@ -478,7 +478,9 @@ spec:
                       description: The absolute path of its metadata, or of its files if it has none.
                       type: string
                     modifiedFiles:
-                      description: For a Modified package, some of the files that differ.
+                      description: |-
+                        For a Modified package, some of the files that differ. For another, native code that is not
+                        the build that its record lists, which may only have been stripped.
                       items:
                         type: string
                       type: array

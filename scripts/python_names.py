@@ -154,7 +154,11 @@ def _rows(
         trust, project = _choose(module, own) if own else (GENERIC, "")
         if module in no_projects or (module in namespaces and project != module):
             trust = GENERIC
-        elif len(packaged) == 1 and module not in namespaces and (trust != GENERIC or not own or packaged == {module}):
+        elif (
+            len(packaged) == 1
+            and module not in namespaces
+            and (trust != GENERIC or not own or packaged == {module})
+        ):
             trust, project = WELL_KNOWN, packaged.pop()
         elif trust == KNOWN and project in mature:
             trust = MATURE

@@ -21,7 +21,8 @@ pub fn read_text(content: impl Read, limit: u64) -> Result<String, Damage> {
 pub fn decode(bytes: &[u8]) -> String {
     // Checking valid text is several times as fast as the lossy conversion.
     let bytes = without_bom(bytes);
-    str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes).into_owned(), str::to_owned)
+    str::from_utf8(bytes)
+        .map_or_else(|_| String::from_utf8_lossy(bytes).into_owned(), str::to_owned)
 }
 
 /// A paragraph of `Name: value` fields, as dpkg and Python write them.

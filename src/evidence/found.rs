@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::verdict::{Verdict, judge};
 use crate::declared::Declaration;
-use crate::fingerprint::{Recognition, Rulebook};
+use crate::fingerprint::{Recognition, Rulebook, builds_unlike_record};
 use crate::inventory::{Details, Evidence, Os, Release};
 use crate::layer::{FileTree, Node, NodeId};
 
@@ -66,9 +66,20 @@ impl Found {
         let stated = (!is_copy).then(|| own_rules.version_against(&package, tree)).flatten();
         let (verdict, mut modified) =
             judge(rules, tree, &package, recognition, is_copy, stated.is_some());
+        match verdict {
+            Verdict::Modified => {}
+            Verdict::Verified | Verdict::Declared
+                if !is_copy && !package.release.ecosystem.is_os() =>
+            {
+                modified = builds_unlike_record(rules, &package, tree);
+            }
+            _ => modified.clear(),
+        }
+        let modified = modified.into_iter().sorted().dedup().take(NAMED_MODIFIED_FILES);
         let recognised = recognition.iter().flat_map(|recognition| &recognition.best().files);
         let mut found = Self {
             details: package.details,
+            modified_files: modified.map(|id| tree.node(id).absolute_path()).collect(),
             root: package.root,
             files: package.files.iter().map(|file| file.node).chain(recognised.copied()).collect(),
             parent: package.parent,
@@ -82,10 +93,6 @@ impl Found {
             (Verdict::Modified, _) => {
                 found.evidence = Evidence::Modified;
                 found.closest_versions = recognition.map(closest_versions).unwrap_or_default();
-                modified.sort_unstable();
-                modified.dedup();
-                let named = modified.into_iter().take(NAMED_MODIFIED_FILES);
-                found.modified_files = named.map(|id| tree.node(id).absolute_path()).collect();
             }
             (Verdict::Overwrote, _) => found.claimed_version = package.stale_version,
             (Verdict::Relabelled, _) => {

@@ -31,5 +31,5 @@ pub use model::{
 };
 pub use names::{Role, split_library};
 pub use recognize::{Fit, Recognition, Recognitions, recognize};
-pub use record::{files_unlike_record, is_copy};
+pub use record::{builds_unlike_record, files_unlike_record, is_copy};
 pub use rules::{Bytecode, Place, Rulebook, Rules};

@@ -19,17 +19,35 @@ pub fn files_unlike_record(
     package: &Declaration,
     tree: &FileTree<'_>,
 ) -> Vec<NodeId> {
+    let is_source =
+        |path: &str, role| rules.is_code(path) && matches!(role, Role::Source | Role::Optional);
+    misfits(rules, package, tree, is_source)
+}
+
+/// Likewise its native code, which contradicts nothing, since image builders strip it.
+pub fn builds_unlike_record(
+    rules: Rulebook,
+    package: &Declaration,
+    tree: &FileTree<'_>,
+) -> Vec<NodeId> {
+    misfits(rules, package, tree, |_, role| role == Role::Built)
+}
+
+fn misfits(
+    rules: Rulebook,
+    package: &Declaration,
+    tree: &FileTree<'_>,
+    counts: impl Fn(&str, Role) -> bool,
+) -> Vec<NodeId> {
     let Some(root) = package.root else { return Vec::new() };
     let ecosystem = package.release.ecosystem;
-    // Installers rewrite scripts and bytecode, and builds strip libraries.
-    let is_source = |file: &Node<'_>| {
+    let is_counted = |file: &Node<'_>| {
         let path = file.path_below(tree.node(root));
         file.content().is_some()
             && file.is_within(root)
-            && rules.is_code(&path)
             && !rules.is_written_at_install(ecosystem, &path)
-            && matches!(Role::of(rules, ecosystem, &path, None), Role::Source | Role::Optional)
+            && counts(&path, Role::of(rules, ecosystem, &path, None))
     };
     let misfits = package.recorded_files(tree).filter_map(|(file, fits)| (!fits).then_some(file));
-    misfits.filter(is_source).map(Node::id).collect()
+    misfits.filter(is_counted).map(Node::id).collect()
 }

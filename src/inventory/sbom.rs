@@ -83,7 +83,8 @@ pub struct Package {
     /// For a package that is Modified or has no version, the learned releases that its files are closest to.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub closest_versions: Vec<String>,
-    /// For a Modified package, some of the files that differ.
+    /// For a Modified package, some of the files that differ. For another, native code that is not
+    /// the build that its record lists, which may only have been stripped.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub modified_files: Vec<String>,
     /// Whether its name or version is a guess, so that its findings are only possible ones.

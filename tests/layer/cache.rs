@@ -115,8 +115,10 @@ fn links_that_one_image_adds_to_a_shared_layer_change_nothing_for_another() {
         sbom.packages.into_iter().map(|package| package.name).collect::<Vec<_>>()
     };
     assert_eq!(names(&TestImage::new([base(), decoy])), ["a"]);
-    let before: Vec<_> =
-        files(folder.path()).into_iter().map(|it| (fs::read(&it).unwrap(), it)).collect();
+    let before: Vec<_> = files(&folder.path().join("layers"))
+        .into_iter()
+        .map(|it| (fs::read(&it).unwrap(), it))
+        .collect();
     assert_eq!(names(&TestImage::new([base(), database])), ["a"]);
     assert_eq!(names(&TestImage::new([base()])), [""; 0]);
     assert!(before.iter().all(|(bytes, path)| fs::read(path).unwrap() == *bytes));

@@ -5,6 +5,7 @@ use std::fs;
 
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
+use layerprint::ecosystem::python::index::Lead;
 use layerprint::inventory::{Evidence, Sbom};
 use sha2::{Digest, Sha256};
 
@@ -191,4 +192,18 @@ fn a_learned_npm_package_whose_files_all_moved_is_named_by_its_folder() {
     let moved = package(&sbom, "path-to-regexp");
     assert_eq!((moved.evidence, &moved.version), (Evidence::Inferred, &None));
     assert_eq!(sbom.coverage.unrecognized, []);
+}
+
+#[test]
+fn native_code_unlike_its_record_is_named_and_raises_no_alarm() {
+    let sbom = scan(&[
+        ("site-packages/fast-1.dist-info/METADATA", "Name: fast\nVersion: 1\n"),
+        ("site-packages/fast-1.dist-info/RECORD", "fast/__init__.py,,0\nfast/core.abi3.so,,99\n"),
+        ("site-packages/fast/__init__.py", ""),
+        ("site-packages/fast/core.abi3.so", "stripped"),
+    ]);
+    let fast = package(&sbom, "fast");
+    assert_eq!(fast.evidence, Evidence::Declared);
+    assert_eq!(fast.modified_files, ["/site-packages/fast/core.abi3.so"]);
+    assert_eq!(Lead::of(fast).unwrap().evidence, Evidence::Modified);
 }

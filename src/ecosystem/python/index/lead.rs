@@ -29,7 +29,10 @@ pub struct Lead {
 impl Lead {
     /// `None` if its files have already settled what it is, or no index could have it.
     pub fn of(package: &Package) -> Option<Self> {
-        let is_settled = match package.evidence {
+        // Native code that its record does not list may be all that tells two releases apart.
+        let evidence =
+            if package.modified_files.is_empty() { package.evidence } else { Evidence::Modified };
+        let is_settled = match evidence {
             Evidence::Verified => true,
             // A vendored copy may have been rewritten.
             Evidence::Fingerprint => package.version.is_some() || package.parent.is_some(),
@@ -42,8 +45,8 @@ impl Lead {
             Requirement::for_release(&Release::new(Ecosystem::Pypi, &package.name, None))?.name;
         let python = package.location.split('/').find_map(|folder| folder.strip_prefix("python3."));
         let python = python.and_then(|minor| minor.parse().ok());
-        let Package { version, evidence, guessed, .. } = package;
-        Some(Self { name, hint: version.clone(), python, evidence: *evidence, guessed: *guessed })
+        let Package { version, guessed, .. } = package;
+        Some(Self { name, hint: version.clone(), python, evidence, guessed: *guessed })
     }
 
     /// Whether `model` has learned the release that it hints at.
