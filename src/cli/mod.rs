@@ -100,11 +100,13 @@ pub fn main() -> ExitCode {
 
 /// kubectl takes its flags before a command too, so people write `kubectl layerprint -n shop find`.
 fn command_first(mut arguments: Vec<OsString>) -> Vec<OsString> {
-    const WITH_VALUE: [&str; 8] = [
+    const WITH_VALUE: [&str; 10] = [
         "-n",
         "--namespace",
         "-l",
         "--selector",
+        "-o",
+        "--output",
         "--context",
         "--kubeconfig",
         "--as",

@@ -46,14 +46,13 @@ impl Question {
         selection: Selection,
         detail: Detail,
     ) -> Result<Answer, Error> {
-        let examine = move |place: &Place, contents| self.examine(place, contents);
+        let examine = move |place: &Place, contents| self.examine(place, &contents);
         let (found, reach) = Survey { selection, detail, examine }.run(cluster).await?;
         Ok(Answer { matches: found.into_iter().flat_map(|(_, matches)| matches).collect(), reach })
     }
 
-    fn examine(&self, place: &Place, mut contents: Contents) -> Reading<Vec<Match>> {
-        super::stock::drop_expired_exceptions(&mut contents.assessment);
-        let Contents { sbom, assessment } = &contents;
+    fn examine(&self, place: &Place, contents: &Contents) -> Reading<Vec<Match>> {
+        let Contents { sbom, assessment } = contents;
         let findings = assessment.findings.iter().filter(|finding| self.is_about(finding));
         let findings: HashMap<_, _> = findings.map(|it| (&it.package_id, it)).collect();
         let packages = LazyCell::new(|| Packages::of(sbom));

@@ -77,8 +77,11 @@ impl Catalog {
         Ok(Self { reports, unverified, ..Self::default() })
     }
 
-    /// Where the reports do not tell what runs. `in_use` are the namespaces with running images.
-    pub fn reach(self, selection: &Selection, in_use: BTreeSet<String>) -> Reach {
+    /// Where the reports do not tell what runs. `running` are those on images in use.
+    pub fn reach(self, selection: &Selection, running: &[&Origin]) -> Reach {
+        let in_use = running.iter().map(|origin| origin.namespace.clone());
+        let reported =
+            running.iter().map(|it| (it.namespace.as_str(), it.digest.as_str())).collect();
         let is_named = !selection.namespaces.is_empty();
         let mut reach = Reach { limited_to: self.limited_to, ..Reach::default() };
         let gap = |namespace: &str, reason: &str| Gap {
@@ -98,7 +101,7 @@ impl Catalog {
             }
             reach.namespaces += 1;
             reach.gaps.extend(watch.state.doubt().map(|doubt| gap(namespace, doubt)));
-            reach.gaps.extend(unreported(namespace, watch, selection));
+            reach.gaps.extend(unreported(namespace, watch, selection, &reported));
             if let When::During(period) = selection.when
                 && period.start < watch.recorded_since
             {
@@ -113,12 +116,18 @@ impl Catalog {
     }
 }
 
-/// The images that are in use and have no report.
-fn unreported(namespace: &str, watch: &Watch, selection: &Selection) -> Vec<Gap> {
+/// The images that are in use and have no report. The watch may lag behind those `reported`.
+fn unreported(
+    namespace: &str,
+    watch: &Watch,
+    selection: &Selection,
+    reported: &BTreeSet<(&str, &str)>,
+) -> Vec<Gap> {
     let in_namespace = Origin { namespace: namespace.to_owned(), ..Origin::default() };
     let selected = watch.unreported.iter().filter(|image| {
         let workloads = image.workloads.clone();
-        selection.narrow(&Usage { running: true, workloads, ..Usage::default() }).is_some()
+        image.digest.as_deref().is_none_or(|digest| !reported.contains(&(namespace, digest)))
+            && selection.narrow(&Usage { running: true, workloads, ..Usage::default() }).is_some()
     });
     let mut gaps: Vec<_> = selected
         .map(|image| Gap {

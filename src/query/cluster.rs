@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::io;
 
+use jiff::Timestamp;
 use kube::api::{ApiResource, DynamicObject, GroupVersionKind, ListParams};
 use kube::{Api, Client, ResourceExt};
 
@@ -69,7 +70,7 @@ impl From<api::Error> for Error {
 impl Cluster {
     /// The whole contents of one report.
     pub async fn contents(&self, namespace: &str, name: &str) -> Result<Contents, Error> {
-        self.contents_of(self.report(namespace, name).await?).await
+        self.contents_of(self.report(namespace, name).await?).await.map(without_expired_exceptions)
     }
 
     pub(super) async fn contents_of(&self, report: ContainerSBOM) -> Result<Contents, Error> {
@@ -107,6 +108,15 @@ impl Cluster {
         }
         Ok(namespaces)
     }
+}
+
+/// The operator drops them too, but it may be gone.
+pub(super) fn without_expired_exceptions(mut contents: Contents) -> Contents {
+    let now = Timestamp::now();
+    for finding in &mut contents.assessment.findings {
+        finding.exception.take_if(|exception| exception.expires.is_some_and(|time| time <= now));
+    }
+    contents
 }
 
 /// Whether an object is missing, rather than its whole kind.

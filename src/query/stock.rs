@@ -3,7 +3,6 @@
 use std::collections::{HashMap, HashSet};
 
 use futures::{StreamExt, stream};
-use jiff::Timestamp;
 
 use super::catalog::REQUESTS_AT_ONCE;
 use super::{Cluster, Detail, Error, Packages, Place, Reach, Reading, Selection, Subject, Survey};
@@ -30,7 +29,6 @@ impl Stock {
         purpose: Purpose,
     ) -> Result<Self, Error> {
         let examine = move |_: &Place, mut contents: Contents| {
-            drop_expired_exceptions(&mut contents.assessment);
             if purpose < Purpose::Everything {
                 keep_affected_packages(&mut contents);
             }
@@ -89,14 +87,6 @@ impl Stock {
 pub fn vulnerability_gap(assessment: Option<&Assessment>) -> Option<String> {
     let unmatched = Some("no advisories were given, so vulnerabilities were not looked for");
     assessment.map_or(unmatched, |assessment| assessment.summary.gap()).map(str::to_owned)
-}
-
-/// The operator does so too, but it may be gone.
-pub(super) fn drop_expired_exceptions(assessment: &mut Assessment) {
-    let now = Timestamp::now();
-    for finding in &mut assessment.findings {
-        finding.exception.take_if(|exception| exception.expires.is_some_and(|time| time <= now));
-    }
 }
 
 /// Keeps those with findings, and those that contain them.

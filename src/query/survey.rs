@@ -13,6 +13,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::catalog::{Catalog, REQUESTS_AT_ONCE};
+use super::cluster::without_expired_exceptions;
 use super::{Cluster, Error, Origin, Place, Selection, listing};
 use crate::api::{Brief, ContainerSBOM, Contents, ImageSpec, Usage};
 
@@ -168,7 +169,7 @@ where
         };
         let place = Place { origin, usage: selected };
         let reading = Some(match contents {
-            Ok(contents) => (self.examine)(&place, contents),
+            Ok(contents) => (self.examine)(&place, without_expired_exceptions(contents)),
             Err(error) => Reading { found: None, gap: Some(error.to_string()) },
         });
         Seen { place, label_keys, is_read, reading }
@@ -176,8 +177,8 @@ where
 
     fn conclude(&self, seen: Vec<Seen<T>>, catalog: Catalog) -> (Vec<(Place, T)>, Reach) {
         let running = seen.iter().filter(|it| it.place.usage.running);
-        let in_use = running.map(|it| it.place.origin.namespace.clone()).collect();
-        let mut reach = catalog.reach(&self.selection, in_use);
+        let running: Vec<_> = running.map(|it| &it.place.origin).collect();
+        let mut reach = catalog.reach(&self.selection, &running);
         for test in self.selection.labels.iter().filter(|test| !test.is_negated) {
             if !seen.iter().any(|it| it.label_keys.contains(&test.key)) {
                 let reason =

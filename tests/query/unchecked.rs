@@ -104,6 +104,9 @@ fn an_image_in_use_without_a_report_is_named_or_counted() {
     let patch = |spec: Value| Cluster::shared().patch(&watch, &json!({"spec": spec}));
     patch(json!({"unreported": unreported, "unreportedCount": 1}));
     assert_none_is_answered(&namespace, "/app:2: it is in use and has no report: exceeded quota");
+    let since_reported = json!([{"image": "app:1", "digest": "sha256:1", "cause": "queued"}]);
+    patch(json!({"unreported": since_reported}));
+    within(&namespace, QUESTIONS[0]).success();
     patch(json!({"unreported": [], "unreportedCount": 70}));
     assert_none_is_answered(&namespace, "70 more images");
 }
