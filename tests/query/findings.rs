@@ -58,10 +58,7 @@ fn a_row_gives_the_fix_the_link_the_owners_and_the_part_of_the_image() {
         let (table, _) = tables(&namespace, flags);
         ["VERSION", "FIXED IN", "FROM", "LABELS"].map(|heading| column(&table, heading).join("|"))
     };
-    assert_eq!(
-        cells(&[]),
-        ["1.26.5, 2.0.1", "1.26.17, 2.0.6", "added, base", "team=api, team=web"]
-    );
+    assert_eq!(cells(&[]), ["1.26.5, 2.0.1", "1.26.17, 2.0.6", "added, base", "team=api, web"]);
     assert_eq!(cells(&["-l", "team=web"]), ["1.26.5", "1.26.17", "base", "team=web"]);
 
     let folder = tempfile::tempdir().unwrap();

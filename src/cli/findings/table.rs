@@ -50,7 +50,7 @@ fn finding(item: &Item<'_>) -> [String; 13] {
         if fixes.is_empty() { "no fix".to_owned() } else { some(fixes) },
         item.provenances().iter().join(", "),
         workloads,
-        some(item.label_pairs()),
+        item.labels.iter().map(|(key, values)| format!("{key}={}", some(values))).join("; "),
         notes(item),
         item.link.clone(),
         item.title.to_owned(),

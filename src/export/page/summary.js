@@ -49,7 +49,7 @@ function showTiles() {
     findings("High", "High", (it) => it.severity === "High"),
     tile("Unrated", "Possible", bounded(possible), `and ${number(accepted)} accepted`),
     tile("Declared", "Packages", number(data.packages.length),
-      `${number(hidden.length)} hidden or altered`),
+      `${number(hidden.length)} undeclared or altered`),
   );
 }
 
@@ -126,8 +126,8 @@ function showUpgrades() {
       element("strong", some(it.packages, 2)),
       it.inside && element("span.quiet", `inside ${it.inside}`),
       element("span.code", `${some(it.from, 2)} → ${it.to}`),
-      element("span.quiet", `removes ${count(it.removes, "finding")}`,
-        isCluster && ` from ${count(it.workloadCount, "workload")}`),
+      element("span.quiet", count(it.removes, "finding"),
+        isCluster && `, ${count(it.workloadCount, "workload")}`),
       element("span", badge(it.worst), it.exploited > 0 && badge("Exploited")),
     );
   fill(byId("upgrades"), element("ol", data.upgrades.map(step))).hidden = !data.upgrades.length;
