@@ -107,7 +107,7 @@ impl<'a> Run<'a> {
             self.add(&finding.id, || rule(finding), level, &sentences.join(" "), Some(package));
         if let Some(exception) = &finding.exception {
             result["suppressions"] = json!([
-                {"kind": "external", "status": "accepted", "justification": exception.reason}
+                {"kind": "external", "justification": exception.reason}
             ]);
         }
     }

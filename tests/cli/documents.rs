@@ -111,8 +111,8 @@ fn an_exception_is_vex_in_every_format_that_has_findings() {
     let statuses = "affected affected under_investigation not_affected affected fixed";
     assert_eq!(column(statements, "/status"), statuses);
     assert_eq!(statements[3]["impact_statement"], "It is never called");
-    let suppressions = column(&sarif["runs"][0]["results"], "/suppressions/0/status");
-    assert_eq!(suppressions, "- - - - accepted accepted accepted - -");
+    let suppressions = column(&sarif["runs"][0]["results"], "/suppressions/0/kind");
+    assert_eq!(suppressions, "- - - - external external external - -");
 }
 
 #[test]
