@@ -83,8 +83,9 @@ def _finished_reports() -> int:
     return sum(condition["status"] == "True" for condition in ready)
 
 
-def _all_have_findings() -> bool:
-    return all(each["status"].get("findings") for each in get(KINDS[0])["items"])
+def _affected_workloads() -> int:
+    findings = json.loads(run(BINARY, "findings", "--output=json"))["findings"]
+    return max((int(each["workloadCount"]) for each in findings), default=0)
 
 
 def demonstrate(running: Servers) -> None:
@@ -110,7 +111,7 @@ def demonstrate(running: Servers) -> None:
     for name, layers in images.items():
         _pretend_to_run(name, *samples.push(registry, name, layers, running.folder))
     running.wait_for("the reports", lambda: _finished_reports() == len(KINDS) * len(images))
-    running.wait_for("the findings", _all_have_findings)
+    running.wait_for("the findings", lambda: _affected_workloads() == len(images))
 
     for kind in KINDS:
         _show("kubectl", "get", kind)
