@@ -34,7 +34,7 @@ pub enum Error {
     TooLarge,
     #[error("it is not UTF-8 text")]
     Encoding(#[from] std::str::Utf8Error),
-    #[error("it is not JSON; XML and tag-value documents must be converted first")]
+    #[error("it does not start as a JSON document does; XML and tag-value are not read")]
     NotJson,
     #[error("it is malformed")]
     Malformed(#[from] serde_json::Error),

@@ -195,7 +195,7 @@ fn a_document_is_read_however_it_was_saved_or_its_fault_is_named() {
     );
 
     scan(&document[..document.len() / 2]).fails_with("EOF");
-    scan("<?xml version=\"1.0\"?><bom/>").fails_with("not JSON");
+    scan("<?xml version=\"1.0\"?><bom/>").fails_with("XML and tag-value");
     scan(r#"{"name": "package.json"}"#).fails_with("not CycloneDX");
     scan_file(folder.path(), b"\xff\xfe{\0").fails_with("not UTF-8");
 }
