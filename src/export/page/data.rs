@@ -27,10 +27,11 @@ pub fn of(page: &Page<'_>) -> Value {
     let backlog = Backlog::of(subjects, page.filter);
     let positions: HashMap<_, _> = subjects.iter().map(|it| &it.place.origin).zip(0..).collect();
     let summaries = || subjects.iter().filter_map(|it| Some(&it.assessment?.summary));
-    let by_reason = page.gaps.iter().into_group_map_by(|gap| &gap.reason);
-    let gaps = by_reason.into_iter().sorted().map(|(reason, gaps)| {
-        json!({"reason": reason, "places": gaps.iter().map(|it| it.place()).collect_vec()})
-    });
+    // Images share causes in many combinations, and each cause is to be read once.
+    let causes =
+        page.gaps.iter().flat_map(|gap| gap.reason.split("; ").map(|it| (it, gap.place())));
+    let by_cause = causes.into_group_map().into_iter().sorted();
+    let gaps = by_cause.map(|(reason, places)| json!({"reason": reason, "places": places}));
     json!({
         "title": page.title,
         "facts": page.facts,

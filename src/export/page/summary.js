@@ -56,7 +56,7 @@ function showTiles() {
 function showGaps() {
   const line = ({ reason, places }) => {
     const named = places.filter((place) => place);
-    return element("li", reason, isCluster && element("div.quiet", expandable(named, 3)));
+    return element("li", reason, isCluster && element("div.quiet", expandable(named, 2)));
   };
   fill(byId("gaps"), element("ul", data.gaps.map(line))).hidden = isWhole;
   const notes = data.notes.map((note) => element("li", note));
