@@ -37,17 +37,18 @@ pub fn of(components: &[Component], name: &str) -> Sbom {
         };
         Package { third_party, ..package(id, component, release, &ids) }
     });
-    let mut packages: Vec<_> = packages.collect();
-    if !is_ours {
-        ownership::infer(&mut packages);
-        ownership::shelter(&mut packages);
-    }
+    let packages = packages.collect();
     let mut problems: Vec<_> = subject.all("layerprint:problem").map(problem).collect();
     problems.extend(unread.into_iter().map(|(cause, count)| Problem {
         path: name.to_owned(),
         cause: format!("{count} of its packages: {cause}"),
     }));
-    Sbom { image, os, packages, problems, coverage: coverage(subject) }
+    let mut sbom = Sbom { image, os, packages, problems, coverage: coverage(subject) };
+    if !is_ours {
+        ownership::infer(&mut sbom.packages);
+        ownership::shelter(&mut sbom);
+    }
+    sbom
 }
 
 fn image(subject: &Component, name: &str) -> ImageSummary {

@@ -6,12 +6,11 @@
 
 use std::collections::HashMap;
 
-use crate::inventory::Package;
+use crate::inventory::{Package, Sbom};
+use crate::query::Packages;
 
 /// Where only a distribution installs programs.
 const PROGRAMS: [&str; 4] = ["/usr/bin", "/usr/sbin", "/bin", "/sbin"];
-/// Deeper than real packages nest. It also ends a circle.
-const MAX_NESTING: usize = 8;
 
 /// Gives a parent to the packages without one that a distribution's package evidently holds.
 pub fn infer(packages: &mut [Package]) {
@@ -44,16 +43,14 @@ pub fn infer(packages: &mut [Package]) {
 }
 
 /// Marks what lies, at any depth, inside a package of the distribution's own.
-pub fn shelter(packages: &mut [Package]) {
-    let by_id: HashMap<_, _> = packages.iter().map(|package| (&package.id, package)).collect();
-    let parent = |package: &Package| by_id.get(package.parent.as_ref()?).copied();
+pub fn shelter(sbom: &mut Sbom) {
+    let packages = Packages::of(sbom);
     let is_sheltered = |package: &Package| {
-        let mut carriers =
-            std::iter::successors(parent(package), |&it| parent(it)).take(MAX_NESTING);
+        let mut carriers = packages.carriers(package);
         !package.ecosystem.is_os() && carriers.any(|it| it.ecosystem.is_os() && !it.third_party)
     };
-    let sheltered: Vec<_> = packages.iter().map(is_sheltered).collect();
-    for (package, is_sheltered) in packages.iter_mut().zip(sheltered) {
+    let sheltered: Vec<_> = sbom.packages.iter().map(is_sheltered).collect();
+    for (package, is_sheltered) in sbom.packages.iter_mut().zip(sheltered) {
         package.owned_by_os = is_sheltered;
     }
 }
