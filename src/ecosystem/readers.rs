@@ -28,7 +28,7 @@ pub static READERS: &[Registered] = &[
     Registered { id: "composer", version: 2, reader: &composer::reader::Composer },
     Registered { id: "runtime", version: 2, reader: &native::runtime::Runtimes },
     Registered { id: "dotnet", version: 2, reader: &dotnet::reader::Dotnet },
-    Registered { id: java::reader::ID, version: 3, reader: &java::reader::Java },
+    Registered { id: java::reader::ID, version: 4, reader: &java::reader::Java },
     Registered { id: "binary", version: 3, reader: &binary::Binary },
 ];
 

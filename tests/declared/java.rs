@@ -141,3 +141,10 @@ fn sources_and_documents_are_no_packages_and_an_unpacked_jar_is_one() {
         .file("app/META-INF/maven/org.acme/app/pom.properties", properties)]);
     assert_eq!(releases(&sbom), ["org.acme:app 1.0"]);
 }
+
+#[test]
+fn a_pom_that_an_archive_has_twice_is_one_package() {
+    let copy = "WEB-INF/classes/META-INF/maven/org.acme/web/pom.properties";
+    let war = jar(&["web"], &[(copy, b"groupId=org.acme\nartifactId=web\nversion=1.0")]);
+    assert_eq!(releases(&complete([layer().file("ROOT.war", war)])), ["org.acme:web 1.0"]);
+}

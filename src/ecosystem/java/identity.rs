@@ -1,5 +1,7 @@
 //! Works out which of an archive's POMs is its own, and which were merged into it.
 
+use itertools::Itertools;
+
 use super::classes::Sketch;
 use super::manifest::Manifest;
 use super::without_pom::{self, split_stem};
@@ -31,8 +33,11 @@ pub fn identify(
     stem: &str,
     manifest: &Manifest,
     classes: &Sketch,
-    mut artifacts: Vec<Artifact>,
+    artifacts: Vec<Artifact>,
 ) -> (Claim, Vec<Claim>) {
+    // A war may have its POM a second time, among its classes.
+    let artifacts = artifacts.into_iter().unique_by(|artifact| artifact.claim.release.purl());
+    let mut artifacts: Vec<_> = artifacts.collect();
     let mut own = match own_artifact(stem, manifest, &artifacts) {
         Some(position) => artifacts.remove(position).claim,
         // The manifest may be that of a merged artifact.
