@@ -65,9 +65,9 @@ def elf_files(folder: Path) -> Iterator[Path]:
                 yield path
 
 
-def sbom(reference: str) -> Any:
+def sbom(reference: str, *flags: str) -> Any:
     """layerprint's report."""
-    command = (BINARY, "scan", reference, "--no-cache", "--output", "json")
+    command = [str(BINARY), "scan", reference, "--no-cache", "--output", "json", *flags]
     return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=False).stdout)
 
 

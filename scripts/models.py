@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import product
 from pathlib import Path
 
-from scripts import native, oci, stacks
+from scripts import bundles, jars, native, oci, stacks
 from scripts.paths import BINARY, ROOT
 
 BUILT_IN = ROOT / "models/packages.model"
@@ -84,10 +84,22 @@ def _native(model: Path) -> None:
         learn_files(build.purl, build.files, model)
 
 
+def learn_scripts(model: Path, dates: Sequence[str] = stacks.DATES) -> None:
+    """Adds the npm stacks' packages by their string literals. Many have too few."""
+    for date in dates:
+        for purl, script in bundles.packages_alone(date):
+            command = (BINARY, "learn", "program", "--purl", purl, "--model", model, script)
+            result = subprocess.run(command, capture_output=True, text=True, check=False)
+            if result.returncode and "too few strings" not in result.stderr:
+                raise SystemExit(result.stderr)
+
+
 PARTS: dict[str, Callable[[Path], None]] = {
     "installs": _installs,
     "debian": _debian,
+    "jars": lambda model: learn(jars.learned_images(), model),
     "native": _native,
+    "scripts": learn_scripts,
 }
 
 

@@ -12,6 +12,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
@@ -27,7 +28,16 @@ PYTHON_STACKS = {
     "tools": "pip setuptools wheel",
 }
 NPM_STACK = "site"
-NPM_PACKAGES = ("express", "lodash", "axios", "jsonwebtoken")
+NPM_STACKS = {
+    NPM_STACK: "express lodash axios jsonwebtoken",
+    "front": "react react-dom vue jquery moment dompurify",
+}
+# What makes bundles of the stacks, as it resolved on the last date.
+NPM_TOOLS = {
+    "esbuild": "esbuild",
+    "bundlers": "webpack rollup @rollup/plugin-commonjs @rollup/plugin-json "
+    "@rollup/plugin-node-resolve @rollup/plugin-replace @rollup/plugin-terser @vercel/ncc next",
+}
 DEBIAN_SUITES = ("bookworm", "trixie")
 DEBIAN_PACKAGES = ("python3", "curl", "git", "ca-certificates")
 DEBIAN_KEYS = "/usr/share/keyrings/debian-archive-keyring.gpg"
@@ -129,23 +139,23 @@ def with_bytecode(install: Path, *, beside: bool = False) -> Path:
     )
 
 
-def _npm(folder: Path, *arguments: str) -> None:
-    dependencies = dict.fromkeys(NPM_PACKAGES, "*")
-    manifest = {"name": NPM_STACK, "private": True, "dependencies": dependencies}
+def _npm(folder: Path, name: str, *arguments: str) -> None:
+    dependencies = dict.fromkeys((NPM_STACKS | NPM_TOOLS)[name].split(), "*")
+    manifest = {"name": name, "private": True, "dependencies": dependencies}
     (folder / "package.json").write_text(json.dumps(manifest))
     options = ("--silent", "--ignore-scripts", "--no-audit", "--omit-lockfile-registry-resolved")
     _run("npm", *arguments, *options, "--cache", CACHE / "npm", cwd=folder)
 
 
-def npm_stack(date: str) -> Path:
+def npm_stack(date: str, name: str = NPM_STACK) -> Path:
     """An application's folder, with the `node_modules` that it resolved to on `date`."""
-    lock = (LOCKS / f"{NPM_STACK}-{date}.json").read_text()
+    lock = (LOCKS / f"{name}-{date}.json").read_text()
 
     def install(folder: Path) -> None:
         (folder / "package-lock.json").write_text(lock)
-        _npm(folder, "ci")
+        _npm(folder, name, "ci")
 
-    return cached(f"{NPM_STACK}-{date}", lock, install)
+    return cached(f"{name}-{date}", lock, install)
 
 
 def debian_base(suite: str, packages: Sequence[str] = DEBIAN_PACKAGES) -> Path:
@@ -192,11 +202,14 @@ def _lock() -> None:
             options = ("--exclude-newer", date, "--no-header", "--no-annotate", "--upgrade")
             wanted = packages.replace(" ", "\n")
             _uv("compile", "-", *options, "-o", lock, python=LEARNED_PYTHON, stdin=wanted)
-        scratch = CACHE / "npm-lock"
-        scratch.mkdir(parents=True)
-        _npm(scratch, "install", "--package-lock-only", "--before", date)
-        (scratch / "package-lock.json").replace(LOCKS / f"{NPM_STACK}-{date}.json")
-        shutil.rmtree(scratch)
+        for name in (*NPM_STACKS, *(NPM_TOOLS if date == DATES[-1] else ())):
+            _lock_npm(name, date)
+
+
+def _lock_npm(name: str, date: str) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        _npm(Path(scratch), name, "install", "--package-lock-only", "--before", date)
+        shutil.copy(Path(scratch, "package-lock.json"), LOCKS / f"{name}-{date}.json")
 
 
 def main() -> None:
@@ -210,8 +223,8 @@ def main() -> None:
     args = parser.parse_args()
     if args.lock:
         _lock()
-    elif args.name == NPM_STACK:
-        print(npm_stack(args.date))
+    elif args.name in NPM_STACKS:
+        print(npm_stack(args.date, args.name))
     elif args.name is None:
         parser.error("name a stack")
     else:

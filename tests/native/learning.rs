@@ -97,3 +97,18 @@ fn a_new_model_needs_no_layer_again() {
     assert_eq!((native(&before), native(&after)), (vec![], vec!["billing@2.4.1"]));
     assert_eq!(registry.gets(&before.image.layers[0]), 1);
 }
+
+/// It is the stored example of format 1, taught `billing("2.4.1", 0)` and a script with the same
+/// messages.
+#[test]
+fn a_model_stored_in_format_2_still_opens_whole() {
+    let stored = Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/native/model-v2"));
+    assert_eq!(recognise(stored, &billing("2.5.0", 5)), ["billing@2.5.0"]);
+    let layer = LayerBuilder::default().file("a.js", source("main", "", 0..100));
+    let sbom = scan_layer(layer, &["--model", stored.to_str().unwrap()]);
+    assert_eq!(sbom.packages[0].purl, "pkg:npm/billing");
+    let known = run(layerprint().args(["model", "info", "--packages", "--model"]).arg(stored));
+    assert!(
+        known.success().lines().any(|line| line.starts_with("pypi") && line.ends_with("1.0 1.1"))
+    );
+}

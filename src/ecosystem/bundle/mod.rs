@@ -1,7 +1,9 @@
-//! JavaScript bundles.
+//! JavaScript bundles: what the bundler left of its inputs, and the string literals of the rest.
 
-use crate::evidence::Finder;
+mod banner;
+mod finder;
+mod lexer;
+mod module_path;
+pub mod script;
 
-pub struct Bundles;
-
-impl Finder for Bundles {}
+pub use finder::Bundles;

@@ -1,14 +1,14 @@
 //! Finds the NUL-terminated strings in a stream of bytes.
 //!
 //! Every program in an image passes through here, and on arm64 all of its code too. So bytes are
-//! classed eight at a time, and only the end of a string costs a branch.
+//! classed sixteen at a time, and only the end of a string costs a branch.
+
+use wide::u8x16;
 
 /// Of a longer string, only the end is seen.
 const LONGEST: usize = 1024;
 const SHORTEST: usize = 4;
 const BLOCK: usize = u64::BITS as usize;
-const ONES: u64 = u64::from_le_bytes([1; 8]);
-const HIGH_BITS: u64 = ONES << 7;
 
 /// What it finds does not depend on how the stream is cut into chunks.
 #[derive(Default)]
@@ -20,7 +20,7 @@ pub struct CStrings {
 impl CStrings {
     /// Tells `found` of each string that ends in `chunk`, and where its NUL is.
     pub fn feed(&mut self, chunk: &[u8], mut found: impl FnMut(&[u8], usize)) {
-        let first = chunk.iter().position(|&byte| classes(byte.into()).0 & 1 == 0);
+        let first = chunk.iter().position(|&byte| !is_text(byte));
         self.keep(&chunk[..first.unwrap_or(chunk.len())]);
         let Some(first) = first else { return };
         if chunk[first] == 0 && self.unfinished.len() >= SHORTEST {
@@ -57,24 +57,21 @@ impl CStrings {
     }
 }
 
-/// A bit for each byte that is text, and one for each that is NUL.
-fn masks(block: &[u8; BLOCK]) -> (u64, u64) {
-    let (mut text, mut zeros) = (0, 0);
-    for &word in block.as_chunks().0.iter().rev() {
-        let (text_bits, zero_bits) = classes(u64::from_le_bytes(word));
-        (text, zeros) = (text << 8 | text_bits, zeros << 8 | zero_bits);
-    }
-    (text, zeros)
+fn is_text(byte: u8) -> bool {
+    matches!(byte, b'\t'..=b'\r' | b' '..=127)
 }
 
-/// The same for eight bytes. Text is ASCII from the space on, and from tab to carriage return.
-fn classes(word: u64) -> (u64, u64) {
-    let (low, ascii) = (word & !HIGH_BITS, !word & HIGH_BITS);
-    // Adding what a byte lacks to 128 carries into its high bit, and no further.
-    let at_least = |byte: u8| low.wrapping_add(ONES * u64::from(128 - byte));
-    let gather = |high_bits: u64| (high_bits >> 7).wrapping_mul(0x0102_0408_1020_4080) >> 56;
-    let text = at_least(b' ') | (at_least(b'\t') & !at_least(b'\r' + 1));
-    (gather(text & ascii), gather(!at_least(1) & ascii))
+/// A bit for each byte that [`is_text`], and one for each that is NUL.
+fn masks(block: &[u8; BLOCK]) -> (u64, u64) {
+    let (mut text, mut zeros) = (0, 0);
+    for &lanes in block.as_chunks().0.iter().rev() {
+        let bytes = u8x16::from_array(lanes);
+        let within =
+            |first: u8, last: u8| (bytes - u8x16::splat(first)).simd_le(u8x16::splat(last - first));
+        text = text << 16 | u64::from((within(b'\t', b'\r') | within(b' ', 127)).to_bitmask());
+        zeros = zeros << 16 | u64::from(bytes.simd_eq(u8x16::splat(0)).to_bitmask());
+    }
+    (text, zeros)
 }
 
 #[cfg(test)]
@@ -82,7 +79,7 @@ mod tests {
     use super::*;
 
     fn plainly(bytes: &[u8]) -> Vec<(Vec<u8>, usize)> {
-        let is_text = |byte: &&u8| matches!(byte, b'\t'..=b'\r' | b' '..=127);
+        let is_text = |byte: &&u8| is_text(**byte);
         let strings = memchr::memchr_iter(0, bytes).map(|end| {
             let length = bytes[..end].iter().rev().take(LONGEST).take_while(is_text).count();
             (bytes[end - length..end].to_vec(), end)

@@ -73,7 +73,7 @@ impl<'w, 't> Contents<'w, 't> {
         file: Node<'_>,
         place: Node<'_>,
     ) -> Result<usize, Exceeded> {
-        let parent = self.weighed.owner(file.id());
+        let parent = self.carrier(file);
         if let Some(owner) = parent.filter(|&owner| self.stands_for(owner, &release)) {
             return Ok(owner);
         }
@@ -109,6 +109,15 @@ impl<'w, 't> Contents<'w, 't> {
         let mut found = Found::new(release, evidence, file.absolute_path(), file.layer());
         (found.parent, found.details.cpe) = (parent, cpe_of(&found.release));
         self.weighed.add(found, self.budget)
+    }
+
+    /// The package that has `file`. Of those that the file itself lists, it is the outermost.
+    fn carrier(&self, file: Node<'_>) -> Option<usize> {
+        let packages = &self.weighed.packages;
+        let outer = |&inner: &usize| {
+            packages[inner].parent.filter(|&it| packages[it].location == packages[inner].location)
+        };
+        std::iter::successors(self.weighed.owner(file.id()), outer).take(packages.len()).last()
     }
 
     /// Whether the package at `position` already is `release`, as advisories know it.

@@ -2,7 +2,7 @@
 
 pub mod advisories;
 mod c_strings;
-mod contents;
+pub(super) mod contents;
 pub mod elf;
 pub mod finder;
 pub mod program;

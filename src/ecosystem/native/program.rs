@@ -7,14 +7,14 @@ use serde::{Deserialize, Serialize};
 use super::c_strings::CStrings;
 use super::elf::{self, Elf};
 use crate::ecosystem::rust::panics::{Crate, PanicPaths};
-use crate::fingerprint::strings::{Build, Sample, Sketch, Sketcher, token};
+use crate::fingerprint::strings::{Build, Language, Sample, Sketch, Sketcher, token};
 use crate::inventory::Release;
 use crate::layer::{Extractor, FileHead, Interest, Node, Watcher};
 
 pub const ID: &str = "program";
 /// The [`Sketch::kind`] of a file that can be started. A library's is its name for the linker.
 pub const PROGRAM: &str = "program";
-const SEED: u64 = 0;
+const COMPILED: Language = Language { seed: 0, shortest: 12, has_build_paths: true };
 
 const NEEDED: u64 = 1;
 const STRING_TABLE: u64 = 5;
@@ -68,7 +68,7 @@ impl Program {
     }
 
     pub fn has_string(&self, text: &str) -> bool {
-        self.sketch.has(SEED, text)
+        self.sketch.has(COMPILED, text)
     }
 
     /// All that it can be recognised by.
@@ -97,7 +97,7 @@ impl Extractor for Sketches {
     }
 
     fn version(&self) -> u32 {
-        1
+        2
     }
 
     fn interest(&self, file: &FileHead<'_>) -> Interest {
@@ -116,7 +116,7 @@ impl Extractor for Sketches {
             places,
             position: 0,
             strings: CStrings::default(),
-            sketcher: Sketcher::new(SEED),
+            sketcher: Sketcher::new(COMPILED),
             panic_paths: PanicPaths::default(),
             dynamic: Vec::new(),
             library_names: Vec::new(),

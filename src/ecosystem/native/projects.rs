@@ -29,7 +29,8 @@ const VERSION_RULES: [(&str, &str); 16] = [
         r"OpenSSL (\d+\.\d+\.\d+[a-z]*(?:-(?:alpha|beta|dev)\d*)?)\S* +(?:FIPS +)?\d\d? [A-Z][a-z]{2} \d{4}",
     ),
     ("pcre2", r"^(10\.\d\d) \d{4}-\d\d-\d\d$"),
-    ("perl", r"^v(5\.\d\d\.\d+)$"),
+    // The version of its interface is the same with 0 at the end.
+    ("perl", r"^v(5\.\d\d\.[1-9]\d*)$"),
     // SQL can ask for it, so it is always there, and a lookalike means two answers.
     ("sqlite", r"^(3\.[2-9]\d\.\d)$"),
     ("zlib", r" (?:in|de)flate (\d\.\d+(?:\.\d+)*) Copyright"),

@@ -32,7 +32,7 @@ use super::Rulebook;
 use super::listing::{Listing, PackageKey, VENDORED, package_key};
 use super::strings::StringModel;
 use super::token::{Sighting, Token};
-use crate::inventory::Release;
+use crate::inventory::{Ecosystem, Release};
 
 /// The one file in a model's folder, and in its OCI artifact.
 pub const MODEL_FILE: &str = "packages.model";
@@ -98,6 +98,12 @@ impl Model {
         let mut learned = self.catalogs(&package_key(release)).flat_map(|catalog| catalog.releases);
         learned
             .any(|known| known.has_version_of(release) && !known.qualifiers.contains_key(VENDORED))
+    }
+
+    /// Whether any release of the package was learned, in either way.
+    pub fn has(&self, ecosystem: Ecosystem, name: &str) -> bool {
+        let key = (ecosystem, ecosystem.normalize(name));
+        self.places.contains_key(&key) || self.strings.profiles().iter().any(|it| *it.key() == key)
     }
 
     /// The part that recognises code by its strings.

@@ -45,8 +45,10 @@ impl Build {
         })
     }
 
-    pub(super) fn is_by_phrases(&self) -> bool {
-        self.strings.tokens.iter().all(|&token| is_phrase(token))
+    /// The share of its tokens that are no phrases.
+    pub(super) fn share_of_names(&self) -> f64 {
+        let tokens = &self.strings.tokens;
+        tokens.iter().filter(|&&token| !is_phrase(token)).count() as f64 / tokens.len() as f64
     }
 
     /// Takes out the strings that several projects among `builds` have, as all that use one

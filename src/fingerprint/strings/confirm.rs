@@ -76,8 +76,8 @@ pub fn confirm(sketch: &Sketch, candidates: &[Candidate<'_>]) -> Vec<Match> {
         tally: Tally::of(candidate.build.strings.tokens.iter().copied(), &file),
     });
     let convinces = |Confirmed { candidate: Candidate { build, .. }, tally }: &Confirmed<'_>| {
-        let is_by_names = build.kind != sketch.kind && !build.is_by_phrases();
-        tally.convinces(if is_by_names { LEAST_SHARE_OF_NAMES } else { LEAST_SHARE })
+        let names = if build.kind == sketch.kind { 0.0 } else { build.share_of_names() };
+        tally.convinces(LEAST_SHARE + names * (LEAST_SHARE_OF_NAMES - LEAST_SHARE))
     };
     let confirmed: Vec<_> = tallied.filter(convinces).collect();
     let stands = |own: &&Confirmed<'_>| !confirmed.iter().any(|rival| rival.explains(own, &file));
@@ -125,13 +125,17 @@ impl<'m> Confirmed<'m> {
         if self.key() == other.key() {
             return false;
         }
-        let (own, others) = (self.apart_from(other, file), other.apart_from(self, file));
+        let others = other.apart_from(self, file);
         let comparable = other.candidate.build.strings.up_to(self.ceiling()).len();
         let overlaps = 4 * (comparable - others.sought.min(comparable)) >= comparable.max(8);
         let is_part = self.candidate.build.strings.whole()
             > FORK_SIZE_RATIO * other.candidate.build.strings.whole()
             && 3 * others.sought < comparable;
-        overlaps && !is_part && !others.convinces(LEAST_SHARE) && others.share() < own.share()
+        let lacks_its_own = || {
+            !others.convinces(LEAST_SHARE)
+                && others.share() < self.apart_from(other, file).share().min(0.5)
+        };
+        overlaps && !is_part && lacks_its_own()
     }
 
     fn apart_from(&self, other: &Self, file: &Sample) -> Tally {

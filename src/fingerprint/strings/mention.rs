@@ -84,9 +84,15 @@ impl Mentions {
             let (length, numbers) = version_at(&text[start..]);
             searched = start + length;
             let is_format = text[..start].ends_with(b"%") || text[..start].ends_with(b"%-");
+            let is_listed_number = numbers == 2
+                && (matches!(text[..start], [.., b',' | b'['] | [.., b',' | b'[', b'-'])
+                    || text[searched..].starts_with(b"]"));
             // A linker stores a bare version as the end of any string that ends in it.
             let is_folder = searched < text.len() && *in_path.get_or_insert_with(|| is_path(text));
-            if numbers <= MOST_NUMBERS && length <= LONGEST_VERSION && !is_format && !is_folder {
+            if numbers <= MOST_NUMBERS
+                && length <= LONGEST_VERSION
+                && !(is_format || is_listed_number || is_folder)
+            {
                 self.keep(text, start, searched, place);
             }
         }
@@ -165,8 +171,14 @@ mod tests {
     }
 
     #[test]
-    fn formats_paths_and_object_identifiers_are_no_versions() {
-        for text in ["took %5.2f s", "/build/zlib-1.2.13/inflate.c", "1.3.6.1.5.5.7", ".5 and 5."] {
+    fn formats_paths_lists_and_object_identifiers_are_no_versions() {
+        for text in [
+            "took %5.2f s",
+            "/build/zlib-1.2.13/inflate.c",
+            "1.3.6.1.5.5.7",
+            ".5 and 5.",
+            "A[6378137.0,-0.5]",
+        ] {
             assert_eq!(versions(text), [""; 0], "{text}");
         }
     }

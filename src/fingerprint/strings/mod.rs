@@ -24,6 +24,6 @@ pub use mention::Mention;
 pub use model::{Candidate, StringModel};
 pub use profile::Profile;
 pub(super) use profile::StoredProfile;
-pub use sketch::{Sample, Sketch, Sketcher, is_phrase, token};
+pub use sketch::{Language, Sample, Sketch, Sketcher, is_phrase, token};
 pub(super) use train::teach;
 pub use version::sole;

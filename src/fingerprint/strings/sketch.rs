@@ -7,8 +7,6 @@ use serde::{Deserialize, Serialize};
 use super::Mention;
 use super::mention::Mentions;
 
-/// Shorter strings are shared by too much unrelated code.
-const SHORTEST_TOKEN: usize = 12;
 /// A linker may put anything before a string, but its end is certain.
 const HASHED_BYTES: usize = 64;
 /// Above what Node.js has, since a library linked into it may have only twenty strings.
@@ -64,8 +62,8 @@ pub struct Sketch {
 
 impl Sketch {
     /// Whether the file has this very string, as far as its sample tells.
-    pub fn has(&self, seed: u64, text: &str) -> bool {
-        let wanted = token(seed, text.as_bytes());
+    pub fn has(&self, language: Language, text: &str) -> bool {
+        let wanted = token(language.seed, text.as_bytes());
         self.strings.tokens.iter().any(|&token| token | 1 == wanted | 1)
     }
 
@@ -74,29 +72,39 @@ impl Sketch {
     }
 }
 
+/// Which of a language's strings are tokens.
+#[derive(Debug, Clone, Copy)]
+pub struct Language {
+    /// Each has its own, so that a port does not pass for its original.
+    pub seed: u64,
+    /// Shorter strings are shared by too much unrelated code.
+    pub shortest: usize,
+    /// Whether its compilers add the names of source files, which change from machine to machine.
+    pub has_build_paths: bool,
+}
+
 /// Takes a file's strings in order, each with a place of the caller's choosing.
 pub struct Sketcher {
-    seed: u64,
+    language: Language,
     tokens: Vec<(u32, u32)>,
     ceiling: u32,
     mentions: Mentions,
 }
 
 impl Sketcher {
-    /// Each language has a `seed` of its own, so that a port does not pass for its original.
-    pub fn new(seed: u64) -> Self {
-        Self { seed, tokens: Vec::new(), ceiling: u32::MAX, mentions: Mentions::default() }
+    pub fn new(language: Language) -> Self {
+        Self { language, tokens: Vec::new(), ceiling: u32::MAX, mentions: Mentions::default() }
     }
 
     pub fn add(&mut self, text: &[u8], place: u32) {
+        let Language { seed, shortest, has_build_paths } = self.language;
         let has_dot = memchr::memchr(b'.', text).is_some();
-        let has_space = text.len() >= SHORTEST_TOKEN && memchr::memchr(b' ', text).is_some();
+        let has_space = text.len() >= shortest && memchr::memchr(b' ', text).is_some();
         self.mentions.add(text, has_dot, place);
-        // Paths and file names change with the machine that built them.
-        if text.len() < SHORTEST_TOKEN || (has_dot && !has_space) {
+        if text.len() < shortest || (has_build_paths && has_dot && !has_space) {
             return;
         }
-        let token = token(self.seed, text) & !1 | u32::from(has_space && !is_assertion(text));
+        let token = token(seed, text) & !1 | u32::from(has_space && !is_assertion(text));
         if token <= self.ceiling {
             self.tokens.push((token, place));
             if self.tokens.len() == 2 * MOST_TOKENS {

@@ -1,0 +1,106 @@
+"""How well the packages in JavaScript bundles are named, beside Syft and Trivy.
+
+python3 -m benches.bundles [--without-peers] [--tuning] [--misses] [BUNDLER...]
+"""
+
+import argparse
+import json
+import shutil
+import sys
+import tempfile
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+from benches import native_peers, report
+from benches.native_peers import Sighting
+from scripts import bundles, models, stacks
+
+PAGE = "bundles"
+LARGE_BYTES = 10_000
+# In bundles, but in no list of modules: vue only passes others on, and ncc adds a stub of its own.
+UNLISTED = {"vue", "@vercel/ncc"}
+COLUMNS = ("Packages", "Named", "Over 10 kB", "Named", "Versions", "Wrong", "False")
+# A title, whether the bundle is minified, and whether its source maps are kept.
+FORMS = (("unminified", False, False), ("minified", True, False), ("with maps", True, True))
+
+
+def _made(bundler: str, date: str, *, minify: bool) -> Iterator[Path]:
+    """ncc writes only programs for Node.js, and Next.js only minified scripts."""
+    names = {"ncc": ["site"], "next": ["front"] * minify}.get(bundler, list(bundles.TARGETS))
+    return (bundles.bundle(bundler, stack, date, minify=minify) for stack in names)
+
+
+def _shipped(made: Path, *, maps: bool) -> Path:
+    def copy(folder: Path) -> None:
+        left_out = None if maps else shutil.ignore_patterns("*.map")
+        shutil.copytree(made / "out", folder / "app", ignore=left_out)
+
+    return stacks.cached(f"{made.name}-shipped", str(maps), copy)
+
+
+def _score(made: Path, found: Sequence[Sighting], *, misses: bool) -> Counter[str]:
+    releases = json.loads((made / "packages.json").read_text())
+    names = {name for name, _, _ in releases}
+    large = {name for name, _, size in releases if size > LARGE_BYTES}
+    named, versions = {it.name for it in found}, {it[:2] for it in found if it.version}
+    right = versions & {(name, version) for name, version, _ in releases}
+    wrong, false = {it for it in versions - right if it[0] in names}, named - names - UNLISTED
+    if misses:
+        print(made.name, "missed", large - named, "wrong", wrong, "false", false, file=sys.stderr)
+    sets = (names, names & named, large, large & named, right, wrong, false)
+    return Counter(dict(zip("abcdefg", map(len, sets), strict=True)))
+
+
+def _cells(counts: Counter[str]) -> list[object]:
+    present, named, large, large_named, *rest = (counts[key] for key in "abcdefg")
+    shares = (f"{named} ({named / present:.0%})", f"{large_named} ({large_named / large:.0%})")
+    return [present, shares[0], large, shares[1], *rest]
+
+
+def _layerprint(model: Path) -> Callable[[Path], list[Sighting]]:
+    def scan(folder: Path) -> list[Sighting]:
+        sbom = native_peers.sbom(f"dir:{folder}", "--no-built-in-model", "--model", str(model))
+        inside = (it for it in sbom["packages"] if "private=true" not in it["purl"])
+        return [Sighting(it["name"], it.get("version"), it["location"]) for it in inside]
+
+    return scan
+
+
+def main() -> None:
+    """Rewrites the page only from all bundlers, on the last date, with the peers."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("bundlers", nargs="*", default=bundles.BUNDLERS)
+    parser.add_argument("--without-peers", action="store_true")
+    parser.add_argument("--tuning", action="store_true", help="one date earlier")
+    parser.add_argument("--misses", action="store_true", help="list what was missed")
+    args = parser.parse_args()
+    learned, date = stacks.DATES[:2] if args.tuning else stacks.DATES[1:]
+
+    rows, totals = [], {name: Counter[str]() for name in ("layerprint", "Syft", "Trivy")}
+    with tempfile.TemporaryDirectory() as model:
+        models.learn(
+            [f"dir:{stacks.npm_stack(learned, it)}" for it in bundles.TARGETS], Path(model)
+        )
+        models.learn_scripts(Path(model), [learned])
+        for bundler in args.bundlers:
+            for form, minify, maps in FORMS:
+                counts = Counter[str]()
+                for made in _made(bundler, date, minify=minify):
+                    folder = _shipped(made, maps=maps)
+                    counts += _score(made, _layerprint(Path(model))(folder), misses=args.misses)
+                    for name, peer in (("Syft", native_peers.syft), ("Trivy", native_peers.trivy)):
+                        if not args.without_peers:
+                            totals[name] += _score(made, peer(folder).sightings, misses=False)
+                totals["layerprint"] += counts
+                rows += [[f"{bundler}, {form}", *_cells(counts)]] if counts else []
+    rows += [[f"All: {name}", *_cells(counts)] for name, counts in totals.items() if counts]
+    table = report.table(("Bundles", *COLUMNS), rows)
+    if args.without_peers or args.tuning or args.bundlers != bundles.BUNDLERS:
+        print(table)
+    else:
+        report.publish(PAGE, "bundles", table)
+
+
+if __name__ == "__main__":
+    main()

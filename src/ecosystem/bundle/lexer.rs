@@ -1,0 +1,247 @@
+//! Finds the string literals and comments of JavaScript, or of JSON, as it streams past.
+//!
+//! It knows only enough of the grammar not to take the quotes in a pattern for a string's.
+
+/// Of a literal the end is kept, as it is of a C string, and of a comment the start.
+const LITERAL_BYTES: usize = 1024;
+const COMMENT_BYTES: usize = 256 << 10;
+const CODE_BYTES: usize = 16;
+const DEEPEST_TEMPLATE: usize = 64;
+/// After these a slash starts a pattern, and after any other word it divides.
+const KEYWORDS: [&[u8]; 5] = [b"return", b"typeof", b"case", b"in", b"of"];
+
+pub trait Listener {
+    /// `before` is the end of the code since the last literal or comment, and `after` the first
+    /// byte that follows. Neither has white space. Literals that `+` joins come as one.
+    fn literal(&mut self, before: &[u8], text: &[u8], after: u8);
+
+    /// Without its delimiters.
+    fn comment(&mut self, text: &[u8]);
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+enum State {
+    #[default]
+    Code,
+    /// With its quote.
+    Literal(u8),
+    Escape(u8),
+    Dollar,
+    AfterLiteral,
+    AfterPlus,
+    Slash,
+    Pattern {
+        in_class: bool,
+    },
+    PatternEscape {
+        in_class: bool,
+    },
+    LineComment,
+    BlockComment,
+    Star,
+}
+
+#[derive(Default)]
+pub struct Lexer {
+    state: State,
+    /// The last bytes of code, the latest lowest.
+    code: u128,
+    /// Whether a value was the last thing before a comment, or before any code.
+    follows_value: bool,
+    text: Vec<u8>,
+    /// For each `${` that is open, the braces opened since.
+    templates: Vec<u32>,
+}
+
+impl Lexer {
+    pub fn feed(&mut self, mut rest: &[u8], listener: &mut impl Listener) {
+        while !rest.is_empty() {
+            let used = self.step(rest, listener);
+            rest = &rest[used..];
+        }
+    }
+
+    /// Returns how many of `bytes` it used. If that is none, the state has changed.
+    fn step(&mut self, bytes: &[u8], listener: &mut impl Listener) -> usize {
+        let (state, used) = match (self.state, bytes[0]) {
+            (State::Code, _) => self.in_code(bytes),
+            (State::Literal(quote), _) => self.in_literal(quote, bytes),
+            (State::Escape(quote), byte) => {
+                self.text.push(if byte == b'n' { b'\n' } else { byte });
+                (State::Literal(quote), 1)
+            }
+            (State::Dollar, b'{') => {
+                self.end_literal(b'$', listener);
+                self.code = b'{'.into();
+                self.templates.extend((self.templates.len() < DEEPEST_TEMPLATE).then_some(0));
+                (State::Code, 1)
+            }
+            (State::Dollar, _) => {
+                self.text.push(b'$');
+                (State::Literal(b'`'), 0)
+            }
+            (state @ (State::AfterLiteral | State::AfterPlus), ..=b' ') => (state, 1),
+            (State::AfterLiteral, b'+') => (State::AfterPlus, 1),
+            (State::AfterLiteral, byte) => {
+                self.end_literal(byte, listener);
+                (State::Code, 0)
+            }
+            (State::AfterPlus, quote @ (b'"' | b'\'' | b'`')) => (State::Literal(quote), 1),
+            (State::AfterPlus, _) => {
+                self.end_literal(b'+', listener);
+                self.code = b'+'.into();
+                (State::Code, 0)
+            }
+            (State::Slash, b'/') => (State::LineComment, 1),
+            (State::Slash, b'*') => (State::BlockComment, 1),
+            (State::Slash, _) if self.is_after_value() => {
+                self.code = self.code << 8 | u128::from(b'/');
+                (State::Code, 0)
+            }
+            (State::Slash, _) => (State::Pattern { in_class: false }, 0),
+            (State::Pattern { in_class }, b'\\') => (State::PatternEscape { in_class }, 1),
+            (State::Pattern { .. }, b'[') => (State::Pattern { in_class: true }, 1),
+            (State::Pattern { in_class: false }, b'/') | (State::Pattern { .. }, b'\n') => {
+                (self.code, self.follows_value) = (0, true);
+                (State::Code, 1)
+            }
+            (State::Pattern { in_class }, byte) => {
+                (State::Pattern { in_class: in_class && byte != b']' }, 1)
+            }
+            (State::PatternEscape { in_class }, _) => (State::Pattern { in_class }, 1),
+            (State::LineComment, b'\n') | (State::Star, b'/') => {
+                listener.comment(&self.text);
+                self.text.clear();
+                (self.follows_value, self.code) = (self.is_after_value(), 0);
+                (State::Code, 1)
+            }
+            (State::LineComment, _) => (State::LineComment, self.in_comment(b'\n', bytes)),
+            (State::BlockComment, b'*') => (State::Star, 1),
+            (State::BlockComment, _) => (State::BlockComment, self.in_comment(b'*', bytes)),
+            (State::Star, _) => (State::BlockComment, self.in_comment(0, b"*") - 1),
+        };
+        self.state = state;
+        used
+    }
+
+    fn in_code(&mut self, bytes: &[u8]) -> (State, usize) {
+        let ends = if self.templates.is_empty() { &ENDS_CODE } else { &ENDS_CODE_IN_TEMPLATE };
+        let length = bytes.iter().position(|&byte| ends[usize::from(byte)]).unwrap_or(bytes.len());
+        self.note_code(&bytes[..length]);
+        let Some(&byte) = bytes.get(length) else { return (State::Code, length) };
+        let state = match (byte, self.templates.last_mut()) {
+            (b'/', _) => State::Slash,
+            (b'}', Some(0)) => {
+                self.templates.pop();
+                State::Literal(b'`')
+            }
+            (b'{' | b'}', Some(open)) => {
+                *open = if byte == b'{' { open.saturating_add(1) } else { *open - 1 };
+                self.note_code(&[byte]);
+                State::Code
+            }
+            _ => State::Literal(byte),
+        };
+        (state, length + 1)
+    }
+
+    fn note_code(&mut self, code: &[u8]) {
+        let latest = code.iter().rev().filter(|&&byte| byte > b' ').take(CODE_BYTES);
+        let (added, bits) = latest
+            .fold((0, 0), |(added, bits), &byte| (added | u128::from(byte) << bits, bits + 8));
+        self.code = self.code.unbounded_shl(bits) | added;
+    }
+
+    fn in_literal(&mut self, quote: u8, bytes: &[u8]) -> (State, usize) {
+        // No other literal spans lines, so a quote that was mistaken for one costs only a line.
+        let other = if quote == b'`' { b'$' } else { b'\n' };
+        let end = memchr::memchr3(quote, b'\\', other, bytes);
+        let length = end.unwrap_or(bytes.len());
+        self.text.extend_from_slice(&bytes[length.saturating_sub(LITERAL_BYTES)..length]);
+        if self.text.len() > 16 * LITERAL_BYTES {
+            self.text.drain(..self.text.len() - LITERAL_BYTES);
+        }
+        match end.map(|end| bytes[end]) {
+            None => (State::Literal(quote), length),
+            Some(b'\\') => (State::Escape(quote), length + 1),
+            Some(b'$') => (State::Dollar, length + 1),
+            Some(_) => (State::AfterLiteral, length + 1),
+        }
+    }
+
+    fn end_literal(&mut self, after: u8, listener: &mut impl Listener) {
+        let before = self.code.to_be_bytes();
+        let before = &before[self.code.leading_zeros() as usize / 8..];
+        listener.literal(
+            before,
+            &self.text[self.text.len().saturating_sub(LITERAL_BYTES)..],
+            after,
+        );
+        self.text.clear();
+        (self.code, self.follows_value) = (0, true);
+    }
+
+    fn in_comment(&mut self, end: u8, bytes: &[u8]) -> usize {
+        let length = memchr::memchr(end, bytes).unwrap_or(bytes.len());
+        self.text.extend_from_slice(&bytes[..length.min(COMMENT_BYTES - self.text.len())]);
+        length
+    }
+
+    fn is_after_value(&self) -> bool {
+        let code = self.code.to_be_bytes();
+        let is_word = |byte: &&u8| byte.is_ascii_alphanumeric() || b"_$.".contains(byte);
+        let word = &code[CODE_BYTES - code.iter().rev().take_while(is_word).count()..];
+        match code[CODE_BYTES - 1] {
+            0 => self.follows_value,
+            b')' | b']' => true,
+            b'+' | b'-' => code[CODE_BYTES - 2] == code[CODE_BYTES - 1],
+            _ => !word.is_empty() && !KEYWORDS.contains(&word) && !word.ends_with(KEYWORDS[0]),
+        }
+    }
+}
+
+static ENDS_CODE: [bool; 256] = any_of(b"\"'`/");
+static ENDS_CODE_IN_TEMPLATE: [bool; 256] = any_of(b"\"'`/{}");
+
+const fn any_of(mut bytes: &[u8]) -> [bool; 256] {
+    let mut table = [false; 256];
+    while let [byte, rest @ ..] = bytes {
+        (table[*byte as usize], bytes) = (true, rest);
+    }
+    table
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    impl Listener for Vec<String> {
+        fn literal(&mut self, before: &[u8], text: &[u8], after: u8) {
+            self.push(String::from_utf8([before, b"<", text, b">", &[after]].concat()).unwrap());
+        }
+
+        fn comment(&mut self, text: &[u8]) {
+            self.push(format!("#{}", str::from_utf8(text).unwrap()));
+        }
+    }
+
+    #[test]
+    fn literals_are_told_from_patterns_and_comments_in_chunks_of_any_size() {
+        let code = "a = b / 2, 'it\\'s' + \n \" one\"; if (x) return /[/\"]\\/'/.test(`t${f({k: 'v'})}$u`) \
+                    /*! a*b **/ // c'\n i++ / 'n';";
+        let expected = [
+            "a=b/2,<it's one>;",
+            ".test(<t>$",
+            "{f({k:<v>}",
+            "})<$u>)",
+            "#! a*b *",
+            "# c'",
+            "i++/<n>;",
+        ];
+        for size in [1, 2, 7, 1000] {
+            let (mut lexer, mut found) = (Lexer::default(), Vec::new());
+            code.as_bytes().chunks(size).for_each(|chunk| lexer.feed(chunk, &mut found));
+            assert_eq!(found, expected);
+        }
+    }
+}

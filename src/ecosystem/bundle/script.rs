@@ -1,0 +1,223 @@
+//! What is kept of a script, a source map or a file of licences as it streams past.
+
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
+use serde::{Deserialize, Serialize};
+
+use super::lexer::{Lexer, Listener};
+use super::{banner, module_path};
+use crate::declared::extension;
+use crate::fingerprint::strings::{Build, Language, Sketch, Sketcher};
+use crate::inventory::Release;
+use crate::layer::{Extractor, FileHead, Interest, Watcher};
+
+pub const ID: &str = "script";
+/// What bundlers write beside `NAME.js`, after that name.
+pub const COMPANIONS: [&str; 2] = [".map", ".LICENSE.txt"];
+const EXTENSIONS: [&str; 3] = ["js", "cjs", "mjs"];
+const JAVASCRIPT: Language = Language { seed: 1, shortest: 8, has_build_paths: false };
+/// Smaller scripts are an application's own, and most of its files.
+const SMALLEST_BYTES: u64 = 2 << 10;
+const MOST_NAMES: usize = 16 << 10;
+static MODULES: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("node_modules/"));
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Named {
+    pub name: String,
+    pub version: Option<String>,
+}
+
+impl Named {
+    pub fn new(name: &str, version: Option<&str>) -> Self {
+        Self { name: name.to_owned(), version: version.map(str::to_owned) }
+    }
+
+    /// Projects like to add `.js` to their packages' names.
+    pub fn is_called(&self, package: &str) -> bool {
+        self.name == package || self.name.strip_suffix(".js") == Some(package)
+    }
+}
+
+/// How a script names a package.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Trace {
+    /// The bundler says that it put a module of it in.
+    Module,
+    /// A licence comment, whose author chose the name.
+    Banner,
+    /// An object with a name and a version, which may only speak of the package.
+    Manifest,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Script {
+    pub sketch: Sketch,
+    pub traces: BTreeSet<(Trace, Named)>,
+}
+
+impl Script {
+    /// For a file that is in no image.
+    pub fn read(content: &[u8]) -> Self {
+        let mut reading = Reading::new(false);
+        reading.see(content);
+        reading.into_script()
+    }
+
+    /// What `content`, the code of `release` alone, can teach.
+    pub fn build(content: &[u8], release: &Release) -> Option<Build> {
+        let kind = release.name.clone();
+        Build::of(release, &Sketch { kind, ..Self::read(content).sketch }, true)
+    }
+}
+
+pub fn is_script(name: &str) -> bool {
+    EXTENSIONS.contains(&extension(name))
+}
+
+pub struct Scripts;
+
+impl Extractor for Scripts {
+    fn id(&self) -> &'static str {
+        ID
+    }
+
+    fn version(&self) -> u32 {
+        1
+    }
+
+    fn interest(&self, file: &FileHead<'_>) -> Interest {
+        let is_command = || {
+            let line = file.head.iter().take(64).position(|&byte| byte == b'\n');
+            file.head.starts_with(b"#!")
+                && line.is_some_and(|end| file.head[..end].ends_with(b"node"))
+        };
+        let companion = COMPANIONS.iter().find_map(|suffix| file.path.strip_suffix(suffix));
+        let is_wanted = match companion {
+            Some(script) => is_script(script),
+            None => file.size >= SMALLEST_BYTES && (is_script(file.path) || is_command()),
+        };
+        // An installed package stands for its own files, which are far too many to read.
+        if !is_wanted || MODULES.find(file.path.as_bytes()).is_some() {
+            return Interest::None;
+        }
+        Interest::Watch(Box::new(Reading::new(file.path.ends_with(COMPANIONS[0]))))
+    }
+}
+
+struct Reading {
+    lexer: Lexer,
+    notes: Notes,
+}
+
+struct Notes {
+    is_map: bool,
+    sketcher: Sketcher,
+    traces: BTreeSet<(Trace, Named)>,
+    /// The last literal, if it was a key.
+    key: Vec<u8>,
+    /// The value of `name`, if that was the last.
+    name: Option<String>,
+    /// The `//!` lines that came last, which are one banner.
+    banner: String,
+}
+
+impl Reading {
+    fn new(is_map: bool) -> Self {
+        let (traces, key, name, banner) = Default::default();
+        let notes =
+            Notes { is_map, sketcher: Sketcher::new(JAVASCRIPT), traces, key, name, banner };
+        Self { lexer: Lexer::default(), notes }
+    }
+
+    fn into_script(mut self) -> Script {
+        self.see(b"\n;");
+        let (sketch, _) = self.notes.sketcher.finish(String::new(), |_| false);
+        Script { sketch, traces: self.notes.traces }
+    }
+}
+
+impl Watcher for Reading {
+    fn see(&mut self, chunk: &[u8]) {
+        self.lexer.feed(chunk, &mut self.notes);
+    }
+
+    fn finish(self: Box<Self>) -> Option<Vec<u8>> {
+        let script = self.into_script();
+        let is_empty = script.traces.is_empty() && script.sketch.strings.tokens.is_empty();
+        postcard::to_stdvec(&script).ok().filter(|_| !is_empty)
+    }
+}
+
+impl Notes {
+    fn add(&mut self, trace: Trace, named: Option<Named>) {
+        if self.traces.len() < MOST_NAMES {
+            self.traces.extend(named.map(|named| (trace, named)));
+        }
+    }
+
+    fn add_path(&mut self, text: &[u8], parse: fn(&str) -> Option<Named>) {
+        if MODULES.find(text).is_some() {
+            self.add(Trace::Module, str::from_utf8(text).ok().and_then(parse));
+        }
+    }
+
+    fn add_manifest(&mut self, name: &str, version: &str) {
+        let is_valid = module_path::is_name(name) && semver::Version::parse(version).is_ok();
+        self.add(Trace::Manifest, is_valid.then(|| Named::new(name, Some(version))));
+    }
+
+    /// Follows `name: "a", version: "1.0.0"`, with or without quotes around the keys.
+    fn follow_manifest(&mut self, before: &[u8], text: &[u8]) {
+        let is_key = |key: &[u8]| match before.strip_suffix(b":") {
+            Some([]) => self.key == key,
+            before => before.is_some_and(|before| before.ends_with(key)),
+        };
+        let (is_name, is_version, name) = (is_key(b"name"), is_key(b"version"), self.name.take());
+        if is_name {
+            self.name = str::from_utf8(text).ok().map(str::to_owned);
+        } else if let Some(name) = name.filter(|_| is_version) {
+            self.add_manifest(&name, &String::from_utf8_lossy(text));
+        }
+    }
+}
+
+impl Listener for Notes {
+    fn literal(&mut self, before: &[u8], text: &[u8], after: u8) {
+        if self.is_map {
+            if after == b':' {
+                text.clone_into(&mut self.key);
+            } else if self.key == b"sources" {
+                self.add_path(text, module_path::package_of);
+            }
+            return;
+        }
+        self.sketcher.add(text, 0);
+        // Modules are kept in an object under their paths, perhaps with a comment, and Turbopack's in a list.
+        if matches!(after, b':' | b'(' | b'/') || text.starts_with(b"[project]/") {
+            self.add_path(text, module_path::package_of);
+            text.clone_into(&mut self.key);
+        } else {
+            self.follow_manifest(before, text);
+        }
+    }
+
+    fn comment(&mut self, text: &[u8]) {
+        self.add_path(text, module_path::in_comment);
+        let is_line = text.len() < 80 && text.starts_with(b"! ") && !text.contains(&b'\n');
+        let continues = is_line && text.starts_with(b"! version");
+        let earlier = std::mem::take(&mut self.banner);
+        if !matches!(text, [b'!' | b'*', ..] | [b' ', b'@', ..]) {
+            return;
+        }
+        let text = String::from_utf8_lossy(text);
+        let whole = if continues { format!("{earlier}\n{text}").into() } else { text };
+        banner::read(&whole, |named, is_certain| {
+            self.add(if is_certain { Trace::Module } else { Trace::Banner }, Some(named));
+        });
+        if is_line {
+            self.banner = whole.into_owned();
+        }
+    }
+}
