@@ -364,7 +364,6 @@ spec:
               memory: 1Gi
             requests:
               cpu: 100m
-              ephemeral-storage: 4Gi
               memory: 128Mi
           volumeMounts:
             - mountPath: /tmp

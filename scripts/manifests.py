@@ -29,7 +29,8 @@ def generated() -> Iterator[tuple[Path, str]]:
     tools.python()
     for dashboard in json.loads(run(TOOLS / "python/bin/python", ROOT / "scripts/dashboards.py")):
         yield CHART / f"dashboards/{dashboard['uid']}.json", json.dumps(dashboard, indent=2) + "\n"
-    values = "--set=crds.install=false,metrics.dashboards.enabled=false"
+    # Plain manifests cannot ask whether the nodes account for disk.
+    values = "--set=crds.install=false,metrics.dashboards.enabled=false,cache.diskRequest="
     rendered = run("helm", "template", RELEASE, CHART, "--namespace=layerprint", values)
     yield ROOT / "deploy/layerprint.yaml", HEADER + HELM_TRACES.sub("", rendered)
 

@@ -70,6 +70,8 @@ proxy:
 cache:
   # For layer indexes. Advisories and models are kept beside them.
   sizeMiB: 1024
+  # Without a volume, the ephemeral storage to request for all of these. Empty for no request.
+  diskRequest: 4Gi
   # A volume source, such as `persistentVolumeClaim: {claimName: layerprint}`. Default: emptyDir.
   volume: {}
 
@@ -177,8 +179,7 @@ serviceAccount:
 
 # docs/install.md says where these come from. The CPU limit also bounds the threads that are started.
 resources:
-  # The disk is for the layer cache, and for downloading and indexing advisories.
-  requests: {cpu: 100m, memory: 128Mi, ephemeral-storage: 4Gi}
+  requests: {cpu: 100m, memory: 128Mi}
   limits: {cpu: "2", memory: 1Gi}
 
 # No user or group is fixed, so that OpenShift can assign its own.

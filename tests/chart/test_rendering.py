@@ -101,6 +101,13 @@ class Rendering(unittest.TestCase):
         self.assertIn("--no-popularity", arguments)
         self.assertNotIn("--hub-counts", arguments)
 
+    def test_disk_is_requested_unless_the_cache_has_a_volume(self) -> None:
+        def requests(*flags: str) -> Manifest:
+            return dict(pods(render(*flags))[0]["containers"][0]["resources"]["requests"])
+
+        self.assertEqual(set(requests()), {"cpu", "memory", "ephemeral-storage"})
+        self.assertNotIn("ephemeral-storage", requests(EVERYTHING))
+
     def test_large_numbers_are_not_written_with_an_exponent(self) -> None:
         self.assertIn("--cache-size=2000000", operator_arguments(EVERYTHING))
 

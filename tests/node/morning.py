@@ -18,8 +18,9 @@ WORKLOADS = ("Pod/checkout", "CronJob/nightly")
 
 def layers(name: str) -> list[oci.Layer]:
     """A real urllib3, in an image of its own."""
-    install = {samples.SITE_PACKAGES: samples.installs()[0]}
-    return [oci.layer(install, lambda path: "urllib3" in path), image.layer_of({name: b""})]
+    folders = sorted(samples.installs()[0].glob("urllib3*"))
+    install = {f"{samples.SITE_PACKAGES}/{folder.name}": folder for folder in folders}
+    return [oci.layer(install), image.layer_of({name: b""})]
 
 
 def start_cronjob() -> None:
@@ -50,7 +51,7 @@ def setUpModule() -> None:
 
 
 def as_tenant(*arguments: str) -> subprocess.CompletedProcess[str]:
-    command = (BINARY, *arguments, "--as=reader")
+    command = (str(BINARY), *arguments, "--as=reader")
     return subprocess.run(command, capture_output=True, text=True, check=False)
 
 

@@ -118,3 +118,17 @@ mounts:
   - {{ toJson . }}
   {{- end }}
 {{- end }}
+
+{{/* The operator's resources. Rootless nodes account for no disk, so a request would never fit. */}}
+{{- define "layerprint.resources" -}}
+{{- $resources := deepCopy .Values.resources -}}
+{{- if and .Values.cache.diskRequest (not .Values.cache.volume) -}}
+{{- $nodes := (lookup "v1" "Node" "" "").items -}}
+{{- $canFit := empty $nodes -}}
+{{- range $nodes }}{{ $canFit = or $canFit (dig "status" "allocatable" "ephemeral-storage" "" .) }}{{ end -}}
+{{- if $canFit -}}
+{{- $resources = merge $resources (dict "requests" (dict "ephemeral-storage" .Values.cache.diskRequest)) -}}
+{{- end -}}
+{{- end -}}
+{{- toYaml $resources -}}
+{{- end }}

@@ -67,7 +67,7 @@ spec:
             httpGet: {path: /readyz, port: metrics}
             periodSeconds: 5
             timeoutSeconds: 5
-          resources: {{- toYaml .Values.resources | nindent 12 }}
+          resources: {{- include "layerprint.resources" . | nindent 12 }}
           volumeMounts: {{- toYaml $storage.mounts | nindent 12 }}
       volumes: {{- toYaml $storage.volumes | nindent 8 }}
 {{- with $providers.providers }}
