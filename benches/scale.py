@@ -1,6 +1,7 @@
 """The operator on 10,000 Pods, 500 images and 200 namespaces. docs/benchmarks/scale.md has more."""
 
 import itertools
+import json
 import os
 import re
 import statistics
@@ -16,14 +17,16 @@ from pathlib import Path
 
 from benches import advisory_feeds
 from benches.report import publish, table
+from benches.scale_cluster import REPORTS as API
 from benches.scale_cluster import Api, push_images
 from scripts import cluster
 from scripts.paths import BINARY, ROOT
-from scripts.servers import Servers, free_port, servers
+from scripts.servers import Servers, free_port, run, servers
 
 IMAGES, NAMESPACES, NODES = 500, 200, 100
 DEPLOYMENTS_PER_NAMESPACE, REPLICAS = 10, 5
 REPORTS = NAMESPACES * DEPLOYMENTS_PER_NAMESPACE
+MOST_PODS = 150_000
 LATENCY_SAMPLES = 20
 PATIENCE_SECONDS = 1800
 MIB = 1 << 20
@@ -68,6 +71,20 @@ class Operator:
         return f"{(int(fields[13]) + int(fields[14])) / os.sysconf('SC_CLK_TCK'):.0f} s"
 
 
+@contextmanager
+def start_operator(registry: str, cache: Path, *flags: str) -> Iterator[Operator]:
+    """With default settings but for `flags`."""
+    address = f"127.0.0.1:{free_port()}"
+    command = [str(BINARY), "operator", f"--listen={address}", f"--plain-http={registry}"]
+    # The allocator is set as in the operator's image.
+    environment = {**os.environ, "RUST_LOG": "warn", "MALLOC_ARENA_MAX": "2"}
+    with subprocess.Popen([*command, f"--cache-dir={cache}", *flags], env=environment) as process:
+        try:
+            yield Operator(process, address)
+        finally:
+            process.terminate()
+
+
 class Bench:
     """A cluster, a registry, and what they have seen."""
 
@@ -78,20 +95,6 @@ class Bench:
         self.images, self.layers = push_images(self.registry, IMAGES, rig.folder)
         self.rows: list[list[object]] = []
         self._guests = itertools.count()
-
-    @contextmanager
-    def operator(self, *flags: str) -> Iterator[Operator]:
-        """With default settings, and the same cache each time."""
-        address = f"127.0.0.1:{free_port()}"
-        command = [str(BINARY), "operator", f"--listen={address}", f"--plain-http={self.registry}"]
-        command += [f"--cache-dir={self.rig.folder / 'cache'}", *flags]
-        # The allocator is set as in the operator's image.
-        environment = {**os.environ, "RUST_LOG": "warn", "MALLOC_ARENA_MAX": "2"}
-        with subprocess.Popen(command, env=environment) as process:
-            try:
-                yield Operator(process, address)
-            finally:
-                process.terminate()
 
     def populate(self) -> None:
         """Every image runs in the same number of namespaces."""
@@ -129,13 +132,23 @@ class Bench:
     def phase(self, name: str, wanted: str, count: int, *flags: str) -> Iterator[Operator]:
         """Starts the operator, and adds a row when it has converged."""
         pulls, writes = self.pulls().total(), self.writes()
-        with self.operator(*flags) as operator:
+        with start_operator(self.registry, self.rig.folder / "cache", *flags) as operator:
             seconds = operator.converge(wanted, count)
             cost = [f"{seconds:.0f} s", operator.processor_time(), operator.peak_memory()]
             done = [self.pulls().total() - pulls, f"{self.writes() - writes:,.0f}"]
             self.rows.append([name, *cost, *done])
             print(*self.rows[-1], sep="; ", file=sys.stderr)
             yield operator
+
+    def report_size(self) -> list[object]:
+        """Of the first image, which is a web application on Debian. etcd holds the same JSON."""
+        listed = self.api.send("GET", f"{API}/namespaces/team-0/containersboms")["items"]
+        (report,) = (each for each in listed if each["metadata"]["name"].startswith("app-0-"))
+        packages, size = (
+            report["status"]["summary"]["packages"],
+            len(json.dumps(report, separators=(",", ":"))),
+        )
+        return [f"A ContainerSBOM of {packages} packages, with its brief", f"{size / 1000:.0f} kB"]
 
     def latency(self) -> list[str]:
         """From creating a Pod in a new namespace until both of its reports are ready."""
@@ -152,8 +165,21 @@ class Bench:
         return [f"{1000 * seconds:.0f} ms" for seconds in (statistics.median(times), max(times))]
 
 
+def index_alone() -> str:
+    """The index, fed without an API server, as a table."""
+    rows = []
+    for pods in (REPORTS * REPLICAS, MOST_PODS):
+        result = json.loads(run(BINARY.parent / "examples/scale_index", str(pods)))
+        times = (f"{result[step]:.2f} s" for step in ("filingSeconds", "planningSeconds"))
+        memory = f"{result['kibibytes'] / 1024:.0f} MiB"
+        rows.append([f"{pods:,}", f"{result['images']:,}", memory, *times])
+    header = ["Pods", "Reports of each kind", "Memory", "Filing every Pod", "Planning every report"]
+    return table(header, rows)
+
+
 def main() -> None:
-    """Measures a first start, a restart and a new feed."""
+    """Measures the index alone, and then a first start, a restart and a new feed."""
+    publish("scale", "index", index_alone())
     feed = advisory_feeds.multiplied(same_packages=False)
     ready = '_images{.*state="ready"'
     with servers() as rig:
@@ -163,6 +189,7 @@ def main() -> None:
             pulls = bench.pulls()
             packages = operator.metrics()("_packages{") / REPORTS
             stored = bench.server_metric("apiserver_storage_size_bytes") / MIB
+            size = bench.report_size()
             warm = bench.latency()
         with bench.phase("Restart", ready, REPORTS + LATENCY_SAMPLES):
             cold = bench.latency()
@@ -178,6 +205,7 @@ def main() -> None:
         ["Distinct layers pulled", len(pulls)],
         ["Most pulls of one layer", max(pulls.values())],
         ["Packages in a report, mean", f"{packages:.0f}"],
+        size,
         ["etcd's database, with the Pods and uncompacted", f"{stored:.0f} MiB"],
     ]
     publish("scale", "facts", table(["After the first start", ""], facts))

@@ -49,7 +49,11 @@ use tokio::task::JoinSet;
 pub use config::{Config, Scope, SecretName};
 use context::{Context, Queues};
 pub use error::Error;
+// For the benchmark that feeds the index directly.
+pub use index::{Index, Rules};
 use key::Key;
+pub use members::Members;
+pub use pod::Pod;
 use queue::{Ending, Queue};
 use replicas::Membership;
 

@@ -11,7 +11,7 @@ use kube::{Api, ResourceExt};
 use tokio::task::JoinSet;
 
 use super::{RECHECK_ABSENT, watch_results};
-use crate::api::{ContainerSBOM, NamespaceWatch, label};
+use crate::api::{ContainerSBOM, NamespaceWatch, PopularityReport, label};
 use crate::operator::Context;
 use crate::operator::error::unless_gone;
 
@@ -21,7 +21,13 @@ pub async fn follow(context: Arc<Context>) {
         tokio::time::sleep(context.config.lease_duration).await;
         match former_targets(&context).await {
             Ok(namespaces) => {
-                watches.retain(|namespace, _| namespaces.contains(namespace));
+                for (namespace, _ending) in watches.extract_if(|it, _| !namespaces.contains(it)) {
+                    // Both at once, or the one that is left would be deleted as an orphan.
+                    context.change(|index| {
+                        index.retain_reports::<ContainerSBOM>(Some(&namespace), |_, _| false);
+                        index.retain_reports::<PopularityReport>(Some(&namespace), |_, _| false);
+                    });
+                }
                 for namespace in namespaces {
                     watches.entry(namespace).or_insert_with_key(|namespace| {
                         let mut tasks = JoinSet::new();
