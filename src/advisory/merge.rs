@@ -3,7 +3,6 @@
 //! Several databases describe one vulnerability under different ids, and one update from a
 //! distribution fixes several vulnerabilities. Counting advisories would be wrong both ways.
 
-use std::cmp::Ordering::{Greater, Less};
 use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 
@@ -111,11 +110,9 @@ impl Vulnerability<'_> {
         let distinct = self.hits.iter().map(|hit| &hit.affected).dedup_by(|a, b| Rc::ptr_eq(a, b));
         let versions: Vec<_> = distinct.map(|affected| &affected.versions).collect();
         (versions.iter().copied().flat_map(Versions::fixes))
-            .filter(|fix| order.compare(fix, installed) == Some(Greater))
+            .filter(|fix| order.is_below(installed, fix))
             .filter(|fix| !versions.iter().any(|it| it.contain(order, fix)))
-            .reduce(
-                |lowest, fix| if order.compare(fix, lowest) == Some(Less) { fix } else { lowest },
-            )
+            .reduce(|lowest, fix| if order.is_below(fix, lowest) { fix } else { lowest })
             .map(str::to_owned)
     }
 }

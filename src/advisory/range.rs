@@ -87,7 +87,7 @@ fn is_within(events: &[Event], order: &dyn Order, version: &str) -> bool {
             Event::LastAffected(bound) => (bound, Ordering::is_gt),
         };
         if order.compare(version, bound).is_some_and(is_passed)
-            && nearest.is_none_or(|(it, _)| order.compare(it, bound) != Some(Ordering::Greater))
+            && nearest.is_none_or(|(it, _)| !order.is_below(bound, it))
         {
             nearest = Some((bound, event.opens()));
         }

@@ -24,6 +24,10 @@ pub trait Order: Sync {
     /// `None` if either text has no place in the order.
     fn compare(&self, left: &str, right: &str) -> Option<Ordering>;
 
+    fn is_below(&self, left: &str, right: &str) -> bool {
+        self.compare(left, right) == Some(Ordering::Less)
+    }
+
     fn is_same(&self, left: &str, right: &str) -> bool {
         self.compare(left, right) == Some(Ordering::Equal)
     }

@@ -21,7 +21,7 @@ fn dumps() -> Vec<&'static dyn Dump> {
         &gem::advisories::DUMP,
         &composer::advisories::DUMP,
         &dotnet::advisories::DUMP,
-        &native::advisories::BITNAMI,
+        &native::advisories::Bitnami,
         &native::advisories::Git,
     ];
     let distributions = [deb::advisories::DUMPS, apk::advisories::DUMPS, rpm::advisories::DUMPS];

@@ -5,7 +5,9 @@ use std::path::Path;
 
 use serde_json::Value;
 
+use crate::clearance::old_flaw;
 use crate::fixture::{Folder, advisory};
+use crate::native::{by_repository, commits};
 use crate::support::{LayerBuilder, TestImage, layerprint, run, stack};
 
 /// The entries of a site-packages folder that are metadata, or those that are not.
@@ -37,7 +39,12 @@ fn stripped_and_forged_metadata_give_the_findings_of_the_intact_image() {
                 )
             },
         );
-    let feed = Folder::of("PyPI", &records);
+    // The wheels carry native libraries, crates and scripts, which need their dumps too.
+    let others = ["Bitnami", "crates.io", "npm"].into_iter();
+    let feed = others
+        .fold(Folder::of("PyPI", &records), |feed, it| feed.and(it, &[old_flaw(it, "other")]));
+    let feed =
+        feed.and("GIT", &[by_repository("A-1", &[commits("https://example.com/other", "")], "v1")]);
     let findings = |layers: Vec<LayerBuilder>| {
         let (image, mut scan) = (TestImage::new(layers), layerprint());
         scan.args(["scan", &image.reference(), "--no-cache", "-o", "json", "--advisories"]);

@@ -5,12 +5,12 @@ use layerprint::ecosystem::native::advisories::cpe;
 use serde_json::{Value, json};
 
 use crate::clearance::{assert_clear, assert_gap, old_flaw};
-use crate::fixture::{Folder, advisory, ids, inside, on_cve, package};
+use crate::fixture::{Folder, advisory, ids, inside, on_cve, package, with};
 
 const OPENSSL: &str = "https://github.com/openssl/openssl";
 
 /// A range of commits as OSV converts it from a CVE, with the bounds that it `extracted`.
-fn commits(repository: &str, extracted: &str) -> Value {
+pub fn commits(repository: &str, extracted: &str) -> Value {
     let events =
         json!([{"introduced": "0"}, {"fixed": "751d503f54596d6d86f969683fec2fe296d9d1f0"}]);
     let mut range = json!({"type": "GIT", "repo": repository, "events": events});
@@ -21,7 +21,7 @@ fn commits(repository: &str, extracted: &str) -> Value {
     range
 }
 
-fn by_repository(id: &str, ranges: &[Value], tags: &str) -> Value {
+pub fn by_repository(id: &str, ranges: &[Value], tags: &str) -> Value {
     let item = json!({"ranges": ranges, "versions": tags.split_whitespace().collect::<Vec<_>>()});
     json!({"id": id, "modified": jiff::Timestamp::now(), "affected": [item]})
 }
@@ -71,6 +71,24 @@ fn runtimes_and_servers_are_matched_under_bitnamis_names() {
     ] {
         let feed = Folder::of("Bitnami", &[advisory("BIT-1", "Bitnami", name, events)]);
         assert_affects(&feed, purl, affected, unaffected);
+    }
+}
+
+#[test]
+fn a_range_without_an_end_takes_the_fix_that_the_description_gives_for_that_product() {
+    for (name, details, affected, unaffected) in [
+        ("sqlite", "A flaw in SQLite versions before 3.50.2, which", "3.50.1", "3.50.2 3.55.0"),
+        ("varnish", "Varnish Cache before 7.6.3 and 7.7 before 7.7.1.", "7.7.0", "7.7.1 1.0"),
+        ("python", "Python's parser, with libexpat before 2.7.2, hangs.", "3.14.0", "1.0"),
+    ] {
+        let record =
+            with(advisory("BIT-1", "Bitnami", name, "introduced=2.0"), "details", json!(details));
+        assert_affects(
+            &Folder::of("Bitnami", &[record]),
+            &format!("generic/{name}"),
+            affected,
+            unaffected,
+        );
     }
 }
 

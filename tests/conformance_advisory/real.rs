@@ -108,6 +108,7 @@ fn native_releases_have_the_flaws_that_their_projects_announced() {
         ("openjdk", "CVE-2020-14556", "1.8.0_252", "1.8.0_262"),
         ("nginx", "CVE-2021-23017", "1.20.0", "1.20.1"),
         ("postgresql", "CVE-2024-10977", "16.4", "16.5"),
+        ("sqlite", "CVE-2025-6965", "3.50.1", "3.55.0"),
         ("httpd", "CVE-2024-38473", "2.4.59", "2.4.60"),
     ];
     let releases =

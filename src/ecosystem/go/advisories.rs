@@ -4,8 +4,6 @@
 //! moves such bounds to `custom_ranges`. A stretch may then begin in one list and end in the other,
 //! or in another item on the same module, and a list may begin at zero only for lack of its start.
 
-use std::cmp::Ordering;
-
 use itertools::Itertools;
 use serde::Deserialize;
 
@@ -97,7 +95,7 @@ fn closed(mut events: Vec<Event>, ends: &[Event]) -> Vec<Event> {
 }
 
 fn is_below(left: &str, right: &str) -> bool {
-    left == "0" || Ecosystem::Golang.compare(left, right) == Some(Ordering::Less)
+    left == "0" || Ecosystem::Golang.is_below(left, right)
 }
 
 pub fn route(package: &Package, version: &str) -> Route {

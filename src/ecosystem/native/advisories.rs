@@ -1,21 +1,16 @@
 //! The advisories on native code, from Bitnami's dump and from the one by repository.
 
+mod bitnami;
 mod git;
 mod projects;
 
+pub use self::bitnami::Bitnami;
 pub use self::git::Git;
 use self::projects::Project;
 use crate::advisory::rules::{Lookup, Route, Subject};
-use crate::ecosystem::advisories::language::{Language, member};
+use crate::ecosystem::advisories::language::member;
 use crate::ecosystem::version::without_revision;
-use crate::inventory::{Ecosystem, Package};
-
-/// Its advisories name upstream releases, so they serve for anyone's build.
-pub static BITNAMI: Language =
-    Language { name: "Bitnami", ecosystem: Ecosystem::Bitnami, order: &Ecosystem::Bitnami };
-
-/// The names under which Bitnami lists Java.
-const JAVA: [&str; 3] = ["java", "java-min", "jre"];
+use crate::inventory::Package;
 
 /// The CPE 2.3 name of a project's release, for the projects in the table.
 pub fn cpe(name: &str, version: Option<&str>) -> Option<String> {
@@ -40,28 +35,11 @@ pub fn wrapper_route(package: &Package, project: &str, version: &str) -> Route {
 }
 
 pub fn bitnami_route(package: &Package, version: &str) -> Route {
-    member(in_bitnami(&package.name.to_lowercase(), without_revision(version)))
+    member(bitnami::lookup(&package.name.to_lowercase(), without_revision(version)))
 }
 
 pub fn lookups(project: &str, version: &str) -> Vec<Lookup> {
     let Some(project) = Project::named(project) else { return Vec::new() };
-    let bitnami = project.bitnami().map(|name| in_bitnami(name, version));
+    let bitnami = project.bitnami().map(|name| bitnami::lookup(name, version));
     bitnami.into_iter().chain(git::lookup(project, version)).collect()
-}
-
-fn in_bitnami(name: &str, version: &str) -> Lookup {
-    let version = JAVA
-        .contains(&name)
-        .then(|| modern_java(version))
-        .flatten()
-        .unwrap_or_else(|| version.into());
-    Lookup::new(&BITNAMI, BITNAMI.order, name, version)
-}
-
-/// `8.0.392` for `1.8.0_392-b08`, `1.8.392` and `8u392`.
-fn modern_java(version: &str) -> Option<String> {
-    let version = version.split(['-', '+']).next()?;
-    let (major, update) =
-        version.split_once('u').or_else(|| version.strip_prefix("1.")?.split_once('.'))?;
-    Some(format!("{major}.0.{}", update.rsplit(['_', '.']).next()?))
 }
