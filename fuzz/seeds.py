@@ -86,10 +86,10 @@ def _jar(inner: bytes, method: int) -> bytes:
 
 
 def _elf(constants: bytes, data: bytes, tail: bytes = b"") -> bytes:
-    """Constants at 256 and writable data at 512, each loaded at its own offset."""
-    header = b"\x7fELF\x02\x01".ljust(32, b"\0") + struct.pack("<Q16xH6x", 64, 2)
-    for flags, offset in ((4, 256), (6, 512)):
-        header += struct.pack("<II6Q", 1, flags, offset, offset, offset, 256, 256, 16)
+    """Code at 240, constants at 256 and writable data at 512, each loaded at its own offset."""
+    header = b"\x7fELF\x02\x01".ljust(32, b"\0") + struct.pack("<Q16xH6x", 64, 3)
+    for flags, offset, size in ((5, 240, 16), (4, 256, 256), (6, 512, 256)):
+        header += struct.pack("<II6Q", 1, flags, offset, offset, offset, size, size, 16)
     return b"".join(part.ljust(256, b"\0") for part in (header, constants, data)) + tail
 
 
@@ -152,12 +152,17 @@ def _described_image() -> bytes:
 
 
 def _models() -> list[bytes]:
-    """One of paths in the first format, and one of strings in today's."""
+    """A program, followed by a model of paths in the first format, or by one of its strings."""
+    things = ("amount", "currency", "customer", "invoice", "payment", "refund", "tax")
+    strings = ["billing 1.2.3 is ready", *(f"billing knows no such {it}" for it in things)]
+    program = _elf("\0".join(strings).encode(), b"")
     with tempfile.TemporaryDirectory() as folder:
-        learn = ("learn", "program", SCRIPT, "--purl", "pkg:npm/billing@1.2.3", "--model", folder)
-        subprocess.run((BINARY, *learn), check=True, capture_output=True)
-        places = (ROOT / "tests/recognition/model-v1", Path(folder))
-        return [(place / "packages.model").read_bytes() for place in places]
+        file, model = Path(folder, "billing"), Path(folder, "model")
+        file.write_bytes(program)
+        learn = ("learn", "program", file, "--purl", "pkg:generic/billing@1.2.3", "--model", model)
+        subprocess.run((BINARY, *learn), check=True, stdout=subprocess.DEVNULL)
+        places = (ROOT / "tests/recognition/model-v1", model)
+        return [program + (place / "packages.model").read_bytes() for place in places]
 
 
 def _sboms() -> list[bytes]:

@@ -13,6 +13,16 @@ use tokio_util::sync::CancellationToken;
 
 /// The magic and the version stand before a model's checksum.
 const CHECKSUM_OFFSET: usize = "layerprint model\n".len() + 4;
+/// The size of the program in a model's seeds.
+const PROGRAM_BYTES: usize = 768;
+/// What those models have learned.
+const LEARNED_PATHS: [&str; 5] = [
+    "bin/billing",
+    "site-packages/billing/__init__.py",
+    "site-packages/billing/client.py",
+    "site-packages/billing/core.py",
+    "site-packages/billing/errors.py",
+];
 
 static BUILT_IN: LazyLock<Model> = LazyLock::new(Model::built_in);
 
@@ -39,19 +49,14 @@ pub fn described_image(data: &[u8]) {
     scan(&BUILT_IN, &layers.collect::<Vec<_>>());
 }
 
-/// Mends the checksum, as a model's author could, and scans what the seeds have learned.
+/// Takes `data` as a program and then a model, whose checksum it mends as an author could.
 pub fn model(data: &[u8]) {
-    static KNOWN: LazyLock<Option<LayerIndex>> = LazyLock::new(|| {
-        let modules = ["__init__", "client", "core", "errors"]
-            .map(|it| format!("site-packages/billing/{it}.py"));
-        let script = include_bytes!("../sample.js").as_slice();
-        let paths = modules.iter().map(String::as_str).chain(["app/bundle.js"]);
-        index(paths.map(|path| (EntryType::Regular, path, script)))
-    });
+    let Some((program, data)) = data.split_at_checked(PROGRAM_BYTES) else { return };
     let Some(body) = data.get(CHECKSUM_OFFSET + 4..) else { return };
     let mended = [&data[..CHECKSUM_OFFSET], &crc32fast::hash(body).to_le_bytes(), body].concat();
     if let Ok(file) = ModelFile::decode(&mended.into()) {
-        scan(&Model::new([file]), KNOWN.as_slice());
+        let entries = LEARNED_PATHS.into_iter().map(|path| (EntryType::Regular, path, program));
+        scan(&Model::new([file]), index(entries).as_slice());
     }
 }
 

@@ -29,7 +29,7 @@ static TARGETS: &[(&str, Target)] = &[
     ("gem", File(&["specifications/a-1.gemspec"])),
     ("image", Input(images::described_image)),
     ("java", File(&["a-1.0.jar"])),
-    ("javascript", File(&["app/bundle.js"])),
+    ("javascript", File(&["app/bundle.js", "app/bundle.js.map"])),
     (
         "json",
         File(&[
