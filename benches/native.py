@@ -190,13 +190,12 @@ def main() -> None:
     scanners = {"layerprint": native_peers.layerprint}
     if not args.without_peers:
         scanners |= {"Syft": native_peers.syft, "Trivy": native_peers.trivy}
-    slow = {} if args.without_peers else {"cve-bin-tool": native_peers.cve_bin_tool}
     builds = native.builds(args.set)
     forks = [build for build in builds if native.PROJECTS[build.project].unlearned]
     learned = [build for build in builds if build not in forks]
     sections = {
         "programs": _programs(learned, scanners, misses=args.misses),
-        "linked": _linked(args.set, scanners | slow, misses=args.misses),
+        "linked": _linked(args.set, scanners, misses=args.misses),
         "false": _false_reports(forks),
         "ablation": _ablation(learned),
     }

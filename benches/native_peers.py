@@ -1,9 +1,7 @@
 """What scanners find of native code in a folder. The peers are slow, so their answers are kept."""
 
 import json
-import os
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -14,30 +12,8 @@ from benches import peers
 from scripts import oci, stacks
 from scripts.paths import BINARY, CACHE
 
-CVE_BIN_TOOL = "cve-bin-tool==3.4"
-# Its command line wants a database of advisories, so its scanner is called directly.
-SCAN_WITH_CVE_BIN_TOOL = """
-import json, sys
-from cve_bin_tool.version_scanner import VersionScanner
-scanner = VersionScanner()
-found = (it for file in sys.argv[1:] for it in scanner.scan_file(file) if it)
-print(json.dumps([(*it.product_info[1:3], it.file_path) for it in found]))
-"""
 # The peers' names for projects, where they are not the projects' own.
-ALIASES = {
-    "http_server": "httpd",
-    "libcurl": "curl",
-    "libexpat": "expat",
-    "libjpeg": "libjpeg-turbo",
-    "kerberos": "krb5",
-    "kerberos_5": "krb5",
-    "little_cms": "lcms2",
-    "little_cms_color_engine": "lcms2",
-    "international_components_for_unicode": "icu",
-    "node.js": "node",
-    "php-cli": "php",
-    "zstandard": "zstd",
-}
+ALIASES = {"node.js": "node", "php-cli": "php"}
 
 
 class Sighting(NamedTuple):
@@ -119,28 +95,3 @@ def trivy(folder: Path) -> Answer:
     return _kept(
         "trivy", folder, lambda: _cyclonedx(folder, lambda it: peers.trivy(it, CACHE / "trivy"))
     )
-
-
-def cve_bin_tool(folder: Path) -> Answer:
-    """cve-bin-tool's answer, for which it is handed only the ELF files."""
-
-    def install(target: Path) -> None:
-        options = ("--quiet", "--native-tls", "--python", sys.executable, "--target", target)
-        subprocess.run(
-            ("uv", "pip", "install", *options, CVE_BIN_TOOL, "setuptools<81"), check=True
-        )
-
-    def scan() -> list[Sighting]:
-        command = (sys.executable, "-c", SCAN_WITH_CVE_BIN_TOOL, *map(str, elf_files(folder)))
-        with tempfile.TemporaryDirectory() as home:
-            settings = {**os.environ, "PYTHONPATH": str(library), "HOME": home}
-            found = json.loads(subprocess.check_output(command, env=settings).splitlines()[-1])
-        return [
-            Sighting(
-                name, None if version == "UNKNOWN" else version, path.removeprefix(str(folder))
-            )
-            for name, version, path in found
-        ]
-
-    library = stacks.cached("cve-bin-tool", CVE_BIN_TOOL, install)
-    return _kept("cve-bin-tool", folder, scan)

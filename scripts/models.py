@@ -7,7 +7,7 @@ import argparse
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import product
 from pathlib import Path
 
@@ -40,7 +40,7 @@ def stack_images(date: str) -> Iterator[str]:
     yield f"dir:{stacks.npm_stack(date)}"
 
 
-def learn(images: Sequence[str], model: Path) -> None:
+def learn(images: Iterable[str], model: Path) -> None:
     """Adds the packages of `images`, by their paths, to the model in a folder."""
     options = ("--no-cache", "--paths-only", "--model", model)
     subprocess.run((BINARY, "learn", "image", *options, *images), check=True)

@@ -71,6 +71,15 @@ fn a_source_map_counts_only_beside_its_script() {
 }
 
 #[test]
+fn a_source_map_of_another_name_is_found_by_the_scripts_comment() {
+    let map =
+        br#"{"sections": [{"map": {"sources": ["turbopack:///[project]/node_modules/ms/a.js"]}}]}"#;
+    let code = script("//# sourceMappingURL=maps/b.js.map");
+    let sbom = scan_files(&[("a.js", &code), ("maps/b.js.map", map)]);
+    assert_eq!(package(&sbom, "ms").location, "/a.js");
+}
+
+#[test]
 fn minified_code_without_banners_is_known_by_its_literals() {
     for (stack, large) in
         [("site", ["express", "axios", "qs"]), ("front", ["react-dom", "jquery", "moment"])]

@@ -118,3 +118,16 @@ fn a_document_beside_a_program_declares_its_parts() {
     let sbom = scan_layer(layer, &[]);
     assert_eq!(package(&sbom, "lightgbm").parent.as_ref(), Some(&package(&sbom, "memcached").id));
 }
+
+#[test]
+fn redis_keeps_its_version_when_a_compiler_puts_other_strings_beside_it() {
+    let redis = build("redis-check-rdb");
+    let bare = format!("\0{}\0", redis.version);
+    let at = memchr::memmem::find(&redis.bytes, bare.as_bytes()).unwrap();
+    let mut moved = redis.bytes.clone();
+    for byte in &mut moved[at - 32..at + 32] {
+        *byte = if byte.is_ascii_alphabetic() { b'x' } else { *byte };
+    }
+    let sbom = scan_layer(LayerBuilder::default().executable("a", moved), &[]);
+    assert_eq!(package(&sbom, "redis").version.as_ref(), Some(&redis.version));
+}

@@ -83,7 +83,8 @@ fn examine(model: &Model, file: Node<'_>) -> BTreeMap<String, Bundled> {
     let mut packages = BTreeMap::<String, Bundled>::new();
     let mut recognized = Vec::new();
     if let Some(script) = read(file) {
-        traces.extend(script.traces);
+        let map = script.map.and_then(|path| read(file.parent()?.resolve(&path)?));
+        traces.extend(map.into_iter().flat_map(|map| map.traces).chain(script.traces));
         recognized = model.strings().recognize(&script.sketch);
     }
     for found in &recognized {

@@ -55,6 +55,8 @@ pub enum Trace {
 pub struct Script {
     pub sketch: Sketch,
     pub traces: BTreeSet<(Trace, Named)>,
+    /// The path that it gives for its source map.
+    pub map: Option<String>,
 }
 
 impl Script {
@@ -84,7 +86,7 @@ impl Extractor for Scripts {
     }
 
     fn version(&self) -> u32 {
-        1
+        2
     }
 
     fn interest(&self, file: &FileHead<'_>) -> Interest {
@@ -115,6 +117,7 @@ struct Notes {
     is_map: bool,
     sketcher: Sketcher,
     traces: BTreeSet<(Trace, Named)>,
+    map: Option<String>,
     /// The last literal, if it was a key.
     key: Vec<u8>,
     /// The value of `name`, if that was the last.
@@ -125,16 +128,16 @@ struct Notes {
 
 impl Reading {
     fn new(is_map: bool) -> Self {
-        let (traces, key, name, banner) = Default::default();
+        let (traces, map, key, name, banner) = Default::default();
         let notes =
-            Notes { is_map, sketcher: Sketcher::new(JAVASCRIPT), traces, key, name, banner };
+            Notes { is_map, sketcher: Sketcher::new(JAVASCRIPT), traces, map, key, name, banner };
         Self { lexer: Lexer::default(), notes }
     }
 
     fn into_script(mut self) -> Script {
         self.see(b"\n;");
         let (sketch, _) = self.notes.sketcher.finish(String::new(), |_| false);
-        Script { sketch, traces: self.notes.traces }
+        Script { sketch, traces: self.notes.traces, map: self.notes.map }
     }
 }
 
@@ -145,7 +148,9 @@ impl Watcher for Reading {
 
     fn finish(self: Box<Self>) -> Option<Vec<u8>> {
         let script = self.into_script();
-        let is_empty = script.traces.is_empty() && script.sketch.strings.tokens.is_empty();
+        let is_empty = script.traces.is_empty()
+            && script.map.is_none()
+            && script.sketch.strings.tokens.is_empty();
         postcard::to_stdvec(&script).ok().filter(|_| !is_empty)
     }
 }
@@ -205,6 +210,9 @@ impl Listener for Notes {
 
     fn comment(&mut self, text: &[u8]) {
         self.add_path(text, module_path::in_comment);
+        if let Some(url) = text.strip_prefix(b"# sourceMappingURL=").filter(|it| it.len() < 256) {
+            self.map = Some(String::from_utf8_lossy(url).trim().to_owned());
+        }
         let is_line = text.len() < 80 && text.starts_with(b"! ") && !text.contains(&b'\n');
         let continues = is_line && text.starts_with(b"! version");
         let earlier = std::mem::take(&mut self.banner);

@@ -10,6 +10,7 @@ use crate::fingerprint::strings::{Match, Sketch, StringModel, sole};
 const RUNTIMES: [&str; 5] = ["lua", "node", "perl", "python", "ruby"];
 /// A file with less of a project than this only embeds it.
 const MAIN_SHARE: f64 = 0.25;
+const LONGEST_REDIS_VERSION: usize = "10.10.10".len();
 
 /// Patterns for the text around a version. The groups are the version's parts.
 const VERSION_RULES: [(&str, &str); 16] = [
@@ -126,6 +127,8 @@ fn correct(found: &mut Match, program: &Program) -> bool {
         && let Some(version) = sole(versions(rule, program))
     {
         release.version = version;
+    } else if release.name == "redis" && release.version.is_none() {
+        release.version = sole(in_build_id(program)).flatten();
     }
     true
 }
@@ -145,6 +148,16 @@ impl Mark {
         };
         is_there.then_some(None)
     }
+}
+
+/// Redis has a bare version for each command, and starts its build's id with only its own.
+fn in_build_id(program: &Program) -> impl Iterator<Item = &String> {
+    let openings = || program.sketch.mentions.iter().filter(|it| it.before.is_empty());
+    let ids = openings().filter(|it| !it.is_bare() || it.version.len() > LONGEST_REDIS_VERSION);
+    let ids: Vec<_> = ids.filter(|it| !it.after.contains(' ')).map(|it| &it.version).collect();
+    let bare = openings().filter(|it| it.after.is_empty()).map(|it| &it.version);
+    bare.filter(|it| it.len() <= LONGEST_REDIS_VERSION && it.matches('.').count() == 2)
+        .filter(move |it| ids.iter().any(|id| id.len() > it.len() && id.starts_with(*it)))
 }
 
 fn versions(pattern: &str, program: &Program) -> Vec<String> {
