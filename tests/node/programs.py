@@ -13,20 +13,21 @@ from tests.node import rig
 from tests.node.services import advisory, osv_dump
 
 # A build that the model did not learn.
-REDIS = ("redis-server=8.6",)
+VALKEY = ("valkey-server=9.1",)
 FLAW = "CVE-2026-0003"
 
 
 @cache
 def server() -> Path:
     """conda-forge's build. Downloaded once."""
-    tools.conda("redis", REDIS)
-    return TOOLS / "redis/bin/redis-server"
+    tools.conda("valkey", VALKEY)
+    return TOOLS / "valkey/bin/valkey-server"
 
 
 def as_after_make_install() -> dict[str, bytes]:
-    """The server in /usr/local, with its libraries and no records."""
-    files = {"usr/local/bin/redis-server": server().read_bytes()}
+    """The server and its client in /usr/local, with their libraries and no records."""
+    programs = (server(), server().with_name("valkey-cli"))
+    files = {f"usr/local/bin/{program.name}": program.read_bytes() for program in programs}
     for library in map(Path, re.findall(r"=> (/\S+) \(0x", run("ldd", server()))):
         is_own = library.resolve().is_relative_to(TOOLS.resolve())
         place = f"usr/local/lib/{library.name}" if is_own else str(library.relative_to("/"))
@@ -37,9 +38,9 @@ def as_after_make_install() -> dict[str, bytes]:
 class Programs(unittest.TestCase):
     def test_a_source_built_server_is_listed_with_its_version_and_its_findings(self) -> None:
         version = re.findall(r"v=(\S+)", run(server(), "--version"))[0]
-        flaw = advisory(FLAW, "Bitnami", "redis", fixed="99.0.0")
+        flaw = advisory(FLAW, "Bitnami", "valkey", fixed="99.0.0")
         rig.services.files["/osv/Bitnami/all.zip"] = osv_dump(flaw)
-        command = ["/usr/local/bin/redis-server", "--save", ""]
+        command = ["/usr/local/bin/valkey-server", "--save", ""]
         rig.run_pod("cache", [image.layer_of(as_after_make_install())], command=command)
         rig.servers.wait_for(
             "the server", lambda: "Ready to accept" in kubectl("logs", "cache", *rig.TENANT)
@@ -50,7 +51,7 @@ class Programs(unittest.TestCase):
         )
         self.assertEqual(
             [(it["id"], it["package"], it["version"]) for it in findings],
-            [(FLAW, "redis", version)],
+            [(FLAW, "valkey", version)],
         )
         packages = {it["purl"]: it for it in rig.report("containersboms", "cache")["packages"]}
-        self.assertEqual(packages[f"pkg:generic/redis@{version}"]["evidence"], "Fingerprint")
+        self.assertEqual(packages[f"pkg:generic/valkey@{version}"]["evidence"], "Fingerprint")
