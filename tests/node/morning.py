@@ -77,6 +77,9 @@ def expire(at: datetime) -> None:
 class Morning(unittest.TestCase):
     def test_1_a_new_advisory_reaches_a_pod_and_a_cronjob_between_its_runs(self) -> None:
         self.assertEqual(firing(), set())
+        reports = len(get("containersboms", *rig.TENANT)["items"])
+        ready = 'sum(layerprint_images{state="ready"})'
+        rig.servers.wait_for("a scrape after the scans", lambda: rig.query(ready) == [reports])
         pulled = rig.query("layerprint_pulled_bytes_total")
         new = advisory(EXPLOITED, "PyPI", "urllib3", fixed=FIX)
         rig.services.files["/osv/PyPI/all.zip"] = osv_dump(rig.old_advisory(), new)
