@@ -87,6 +87,9 @@ impl Finder for Programs {
             let counted = programs.map(|program| (program.sketch.phrase_count(), program));
             let telling = counted.filter(|(phrases, _)| *phrases >= Build::ENOUGH_PHRASES);
             let release = upstream::release(&package.release);
+            // A C library's own static programs look like every other static program.
+            let is_c_library = C_LIBRARIES.contains(&&*release.name);
+            let telling = telling.filter(|(_, program)| program.is_library() || !is_c_library);
             for (_, program) in telling.k_largest_by_key(LEARNED_FILES, |(phrases, _)| *phrases) {
                 harvest.builds.extend(program.builds(&release));
             }

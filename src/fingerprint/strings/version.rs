@@ -125,9 +125,12 @@ impl<'m> Project<'m> {
             let distance = major(learned).zip(major(version)).map(|(a, b)| (a, a.abs_diff(b)));
             learned.matches('.').count() == version.matches('.').count()
                 && distance.is_some_and(|(major, distance)| distance <= (major / 5).max(2))
+                && (major(version) != Some(0) || major(learned) <= Some(1))
         };
         let is_decoy_of = |build: &Build| build.clues.decoys.contains(version);
-        self.versions.iter().any(resembles) && !self.builds.iter().any(is_decoy_of)
+        // No project pads to more than two digits, as a fraction such as 0.0001 does.
+        let is_fraction = version.split('.').any(|it| it.len() > 2 && it.starts_with('0'));
+        !is_fraction && self.versions.iter().any(resembles) && !self.builds.iter().any(is_decoy_of)
     }
 }
 
@@ -147,4 +150,17 @@ fn template(mention: &Mention) -> Option<u32> {
 
 fn neighbours(mention: &Mention) -> impl Iterator<Item = (u8, u32)> {
     (0..).zip(mention.neighbours)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_fraction_or_a_distant_number_is_no_version_of_a_project() {
+        let (name, templates) = Default::default();
+        let project = Project { name, builds: &[], versions: vec!["2.36"], templates };
+        assert!(project.may_be("2.41") && project.may_be("3.0"));
+        assert!(!["0.0001", "0.5", "1.000", "14.2", "2.36.1"].iter().any(|it| project.may_be(it)));
+    }
 }
