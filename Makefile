@@ -2,7 +2,8 @@
 
 TOOLS := $(or $(realpath .tools),$(CURDIR)/.tools)
 SCRIPT := python3 -m scripts
-BENCHES := $(basename $(notdir $(shell grep -l __main__ benches/*.py)))
+# The overview is drawn from what the others publish.
+BENCHES := $(filter-out overview native_truth speed_images,$(basename $(notdir $(shell grep -l __main__ benches/*.py)))) overview
 CONFORMANCE := $(notdir $(wildcard tests/conformance_*))
 
 export PATH := $(TOOLS)/cluster/bin:$(TOOLS)/checks/bin:$(TOOLS)/debian/bin:$(PATH):$(TOOLS)/nodejs/bin:$(TOOLS)/build/bin:$(TOOLS)/python/bin

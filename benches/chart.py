@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from scripts.paths import ROOT
 
 COLOURS = {"layerprint": "#0969da", "Trivy": "#6e7781", "Syft": "#c3cad1"}
-WIDTH, TOP, LEFT, LONGEST_BAR = 720, 44, 260, 340
+WIDTH, TOP, LEFT, LONGEST_BAR = 720, 44, 310, 300
 LINE, GAP = 16, 12
 
 # A length, on a linear scale that all bars share, and a label.

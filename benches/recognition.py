@@ -5,25 +5,17 @@ python3 -m benches.recognition [--without-peers] [--misses]
 
 import argparse
 import sys
-import sysconfig
 import tarfile
 import tempfile
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from benches import chart, disguises, report, scoring
+from benches import disguises, report, scoring
 from benches.scoring import COLUMNS, PEERS, Scanner, Tally
 from scripts import models, oci, stacks
-from scripts.paths import ROOT
 
 PAGE = "recognition"
-# An application that shares no package with the stacks.
-UNLEARNED = """
-    flask==3.0.3 werkzeug==3.0.3 itsdangerous==2.2.0 blinker==1.8.2 tornado==6.4.1 tqdm==4.66.5
-    cachelib==0.13.0 docutils==0.21.2 lxml==5.3.0 marshmallow==3.22.0 simplejson==3.19.3
-    toml==0.10.2
-"""
 
 Row = tuple[list[str], Tally]
 
@@ -51,15 +43,6 @@ def _disguised(scanners: dict[str, Scanner]) -> list[Row]:
     return rows
 
 
-def _draw(rows: list[Row]) -> None:
-    groups: dict[str, dict[str, chart.Bar]] = {}
-    for (disguise, scanner), tally in rows:
-        right = tally.present - len(tally.unnamed) - len(tally.unversioned)
-        bar = (right / tally.present, f"{right} of {tally.present}")
-        groups.setdefault(disguise, {})[scanner] = bar
-    chart.publish(PAGE, "Learned releases found with the right version (longer is better)", groups)
-
-
 def _other_dates(models_by_date: dict[str, Path]) -> list[Row]:
     rows = []
     for learned, model in models_by_date.items():
@@ -69,16 +52,6 @@ def _other_dates(models_by_date: dict[str, Path]) -> list[Row]:
             tally.add(disguises.truth(date), found, known=disguises.truth(learned))
             rows.append(([learned, date], tally))
     return rows
-
-
-def _mistaken(title: str, folder: Path) -> list[object]:
-    def keep(path: str) -> bool:
-        return disguises.is_not_metadata(path) and "site-packages" not in path
-
-    with tempfile.TemporaryDirectory() as scratch:
-        oci.write_image(Path(scratch), [oci.layer({"opt/app": folder}, keep, level=1)])
-        names = sorted(name for _, name, _ in scoring.layerprint(Path(scratch)))
-    return [title, len(names), ", ".join(names)]
 
 
 def _alarms(own_models: Sequence[Path]) -> list[object]:
@@ -91,13 +64,7 @@ def _alarms(own_models: Sequence[Path]) -> list[object]:
 
 
 def _false_alarms(own_models: Sequence[Path]) -> str:
-    application = stacks.python_install("unlearned", UNLEARNED.split())
-    rows = (
-        _mistaken("Another Python application", application),
-        _mistaken("Python's standard library", Path(sysconfig.get_path("stdlib"))),
-        _mistaken("This project's own scripts", ROOT / "scripts"),
-        _alarms(own_models),
-    )
+    rows = (_alarms(own_models),)
     return report.table(("Input", "False alarms", "Which"), rows)
 
 
@@ -152,7 +119,6 @@ def main() -> None:
     else:
         rows = _disguised(scanners | PEERS)
         report.publish(PAGE, "disguised", table(("Image", "Scanner"), rows))
-        _draw(rows)
     with tempfile.TemporaryDirectory() as scratch:
         by_date = {date: Path(scratch, date) for date in stacks.DATES}
         for date, model in by_date.items():
