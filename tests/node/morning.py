@@ -9,7 +9,7 @@ from scripts import image, oci, samples
 from scripts.cluster import create, get, kubectl
 from scripts.paths import BINARY
 from tests.node import rig
-from tests.node.services import EXPLOITED, advisory, osv_dump
+from tests.node.services import ADVISORY, EXPLOITED, advisory, osv_dump
 
 FIX = "99.0"
 ALERTS = ("LayerprintExploitedVulnerability", "LayerprintCriticalVulnerability")
@@ -129,3 +129,14 @@ class Morning(unittest.TestCase):
             (BINARY, "find", "urllib3", "-n", "unwatched"), capture_output=True, check=False
         )
         self.assertEqual(result.returncode, 4, result.stderr)
+
+    def test_6_an_exception_in_the_operators_namespace_holds_for_a_tenant(self) -> None:
+        create(
+            apiVersion="layerprint.dev/v1alpha1",
+            kind="VulnerabilityException",
+            metadata={"name": "everywhere", "namespace": rig.OWN[1]},
+            spec={"vulnerability": ADVISORY, "reason": "no admin site", "expires": "2999-01-01"},
+        )
+        excepted = "sum(layerprint_excepted_vulnerabilities)"
+        images = len(samples.application_layers())
+        rig.servers.wait_for("the exception", lambda: rig.query(excepted) == [images])
