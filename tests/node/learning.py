@@ -12,12 +12,12 @@ from tests.node import rig
 from tests.node.services import zipped
 
 SOURCES = {
-    f"inhouse/{module}.py": f"NAME = {module!r}\n".encode() * (index + 1)
+    f"tillbook/{module}.py": f"NAME = {module!r}\n".encode() * (index + 1)
     for index, module in enumerate(("__init__", "billing", "ledger", "payroll", "rates"))
 }
 EARLIER_SOURCES = SOURCES | {
-    "inhouse/billing.py": b"RATE = 1\n",
-    "inhouse/ledger.py": b"ROWS = []\n",
+    "tillbook/billing.py": b"RATE = 1\n",
+    "tillbook/ledger.py": b"ROWS = []\n",
 }
 
 
@@ -26,8 +26,8 @@ def metadata(files: dict[str, bytes], version: str) -> dict[str, bytes]:
         digest = base64.urlsafe_b64encode(hashlib.sha256(files[path]).digest()).decode()
         return f"{path},sha256={digest.rstrip('=')},{len(files[path])}\n"
 
-    fields = f"Metadata-Version: 2.1\nName: inhouse\nVersion: {version}\n"
-    folder = f"inhouse-{version}.dist-info"
+    fields = f"Metadata-Version: 2.1\nName: tillbook\nVersion: {version}\n"
+    folder = f"tillbook-{version}.dist-info"
     return {
         f"{folder}/METADATA": fields.encode(),
         f"{folder}/RECORD": "".join(map(row, files)).encode(),
@@ -37,10 +37,10 @@ def metadata(files: dict[str, bytes], version: str) -> dict[str, bytes]:
 def publish(releases: dict[str, dict[str, bytes]]) -> None:
     links = ""
     for version, files in releases.items():
-        wheel = f"inhouse-{version}-py3-none-any.whl"
+        wheel = f"tillbook-{version}-py3-none-any.whl"
         rig.services.files[f"/{wheel}"] = zipped(files | metadata(files, version))
         links += f'<a href="/{wheel}">{wheel}</a>'
-    rig.services.files["/simple/inhouse/"] = links.encode()
+    rig.services.files["/simple/tillbook/"] = links.encode()
 
 
 def installed(files: dict[str, bytes]) -> list[oci.Layer]:
@@ -48,7 +48,7 @@ def installed(files: dict[str, bytes]) -> list[oci.Layer]:
 
 
 def seen(name: str) -> tuple[str, str | None]:
-    package = rig.python_packages(name)["inhouse"]
+    package = rig.python_packages(name)["tillbook"]
     return package["evidence"], package.get("version")
 
 
@@ -69,17 +69,17 @@ class Learning(unittest.TestCase):
             model={"reference": f"{node.REGISTRY}/model:latest", "interval": "1s"},
             learning={"enabled": True, "indexUrl": f"{rig.services.url}/simple"},
         )
-        rig.run_pod("inhouse-stripped", installed(SOURCES))
-        rig.run_pod("inhouse-forged", installed(SOURCES | metadata(EARLIER_SOURCES, "1.3")))
-        self.assertEqual(seen("inhouse-stripped"), ("Inferred", None))
-        self.assertEqual(seen("inhouse-forged"), ("Modified", "1.3"))
+        rig.run_pod("tillbook-stripped", installed(SOURCES))
+        rig.run_pod("tillbook-forged", installed(SOURCES | metadata(EARLIER_SOURCES, "1.3")))
+        self.assertEqual(seen("tillbook-stripped"), ("Inferred", None))
+        self.assertEqual(seen("tillbook-forged"), ("Modified", "1.3"))
         (operator,) = rig.operator_pods()
 
         kubectl("create", "job", "now", "--from=cronjob/layerprint-learn", *rig.OWN)
         self.assertEqual(rig.servers.wait_for("the job", job_outcome), {"succeeded": 1})
 
-        wait_until_seen("inhouse-stripped", "Fingerprint")
-        wait_until_seen("inhouse-forged", "Conflict")
+        wait_until_seen("tillbook-stripped", "Fingerprint")
+        wait_until_seen("tillbook-forged", "Conflict")
         (afterwards,) = rig.operator_pods()
         self.assertEqual(
             afterwards["status"]["containerStatuses"], operator["status"]["containerStatuses"]
@@ -101,5 +101,5 @@ class Learning(unittest.TestCase):
             model={"reference": "", "volume": {"configMap": {"name": "model"}}},
             learning={"enabled": False},
         )
-        rig.run_pod("inhouse-again", installed(SOURCES | {"greeting.txt": b"a new image"}))
-        wait_until_seen("inhouse-again", "Fingerprint")
+        rig.run_pod("tillbook-again", installed(SOURCES | {"greeting.txt": b"a new image"}))
+        wait_until_seen("tillbook-again", "Fingerprint")
