@@ -33,7 +33,8 @@ fn release(ecosystem: Ecosystem, parts: &Value) -> Release {
 #[test]
 fn every_valid_case_is_built_parsed_and_made_canonical_as_specified() {
     let (mut checked, mut wrong) = (0, Vec::new());
-    for ecosystem in Ecosystem::ALL.into_iter().filter(|&kind| kind != Ecosystem::Generic) {
+    let without_cases = [Ecosystem::Generic, Ecosystem::Bitnami, Ecosystem::Nix];
+    for ecosystem in Ecosystem::ALL.into_iter().filter(|kind| !without_cases.contains(kind)) {
         let file: Value = serde_json::from_slice(&data(&format!("purl/{ecosystem}.json"))).unwrap();
         for case in file["tests"]
             .as_array()
