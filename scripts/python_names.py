@@ -123,7 +123,7 @@ def _choose(module: str, providers: list[Project]) -> tuple[str, str]:
     if 4 * imitators(best) < len(providers) - 1 and not (is_namesake or is_reserved):
         # Nothing sets one apart, and in-house code has such names too.
         return GUESS, module
-    return (KNOWN if len(providers) == 1 and best in related else GUESS), best.name
+    return (KNOWN if len(providers) == 1 and is_namesake else GUESS), best.name
 
 
 def _hosts(project: str, own: list[Project], providers: dict[str, list[Project]]) -> list[str]:

@@ -56,10 +56,12 @@ impl Args {
                 leads.context("could not read the cluster's reports")
             })?;
             let failures = teach(&index, learner, &leads, newest)?;
-            let is_new = models[1].id() == Model::new([]).id();
+            let before = models[1].id();
             // An index that gives a new model nothing at all is more likely the wrong one.
-            is_complete &= failures.iter().all(is_in_house)
-                && !(is_new && !leads.is_empty() && failures.len() >= leads.len());
+            let is_wrong_index = before == Model::new([]).id() && !leads.is_empty();
+            is_complete &= failures.iter().all(|(_, error)| error.is_absence())
+                && (learner.model().id() != before
+                    || (!is_wrong_index && failures.iter().all(|(lead, _)| is_in_house(lead))));
         }
         Ok(if is_complete { Outcome::Success } else { Outcome::Incomplete })
     }
@@ -85,7 +87,6 @@ fn teach<'a, W: Wish>(
 }
 
 /// A cluster also runs software that no index has, and that nothing casts doubt on.
-fn is_in_house((lead, error): &(&Lead, Error)) -> bool {
-    matches!(error, Error::NoProject(_) | Error::NoWheel(_))
-        && (lead.guessed || lead.evidence == Evidence::Declared)
+fn is_in_house(lead: &Lead) -> bool {
+    lead.guessed || lead.evidence == Evidence::Declared
 }

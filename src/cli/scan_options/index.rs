@@ -10,7 +10,7 @@ use super::{ScanOptions, layer_cache, scan};
 use crate::cli::model_options::ModelOptions;
 use crate::cli::output::progress_bar;
 use crate::ecosystem::RECOGNITION;
-use crate::ecosystem::python::index::{Error, Index, Lead, Wish};
+use crate::ecosystem::python::index::{Index, Lead, Wish};
 use crate::fingerprint::learn::Learner;
 use crate::fingerprint::{Model, ModelFile};
 use crate::inventory::{Evidence, Sbom};
@@ -90,10 +90,10 @@ fn ask(
     })?;
     let has_learned = learner.finish()?.releases > 0;
     for (lead, error) in failures {
-        match error {
-            Error::NoProject(_) | Error::NoWheel(_) => absent.insert(lead.project().to_owned()),
-            _ => return Err(error.into()),
-        };
+        if !error.is_absence() {
+            return Err(error.into());
+        }
+        absent.insert(lead.project().to_owned());
     }
     Ok(has_learned)
 }

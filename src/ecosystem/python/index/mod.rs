@@ -40,6 +40,13 @@ pub enum Error {
     Fetch { what: String, cause: String },
 }
 
+impl Error {
+    /// Whether the index answered, and lacks what was asked for.
+    pub fn is_absence(&self) -> bool {
+        matches!(self, Self::NoProject(_) | Self::NoWheel(_))
+    }
+}
+
 /// One release on the index.
 #[derive(Debug)]
 pub struct Candidate {
