@@ -38,7 +38,7 @@ def _by_count(page: str, section: str, total: str) -> dict[str, chart.Bar]:
 
 
 def _jars() -> dict[str, chart.Bar]:
-    rows = [row for row in _table("jars", "named") if row["Release"].lower() != "learned"]
+    rows = [row for row in _table("jars", "named") if row["Release"] != "learned"]
     columns = {"layerprint": "Named", "Syft": "Syft", "Trivy": "Trivy"}
     present = sum(_number(row["Libraries"]) for row in rows)
     return {

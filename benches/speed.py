@@ -29,6 +29,7 @@ ROUNDS = 7
 ENOUGH_SECONDS = 3
 GIVE_UP_SECONDS = 100
 TIMED_OUT = 124
+INCOMPLETE = 4
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ def _run(command: Sequence[str | Path]) -> Result:
                 timed, stdout=sink, env={**os.environ, "TMPDIR": scratch}, check=False
             )
             seconds = time.perf_counter() - start
-        if ended.returncode not in (0, TIMED_OUT):
+        if ended.returncode not in (0, INCOMPLETE, TIMED_OUT):
             raise SystemExit(f"{command} ended with {ended.returncode}")
         return Result(seconds, int(usage.read_text()) / 1024, output.read_text())
 
@@ -126,6 +127,27 @@ def _warm(image: Path, scratch: Path) -> Race:
     for command in commands.values():
         _run(command)
     return _race(commands)
+
+
+def _commands(small: Path, large: Path, scratch: Path) -> str:
+    """The other commands, with the layers of both images cached."""
+
+    def commands(image: Path) -> dict[str, Sequence[str | Path]]:
+        cache, model = f"--cache-dir={scratch / 'layerprint'}", scratch / f"model-{image.name}"
+        scan = (BINARY, "scan", f"oci:{image}", cache)
+        forget_and_learn = ("sh", "-c", 'rm -rf "$0" && exec "$@"', model, BINARY, "learn", "image")
+        return {
+            "scan -o html": (*scan, "-o", "html"),
+            "scan -o spdx-json": (*scan, "-o", "spdx-json"),
+            "diff": (BINARY, "diff", f"oci:{small}", f"oci:{image}", cache),
+            "learn image": (*forget_and_learn, f"oci:{image}", f"--model={model}", cache),
+            "popularity estimate": (BINARY, "popularity", "estimate", f"oci:{image}", cache),
+            "model info": (BINARY, "model", "info"),
+        }
+
+    races = [_race(commands(image)) for image in (small, large)]
+    rows = ([f"`{name}`", *(_duration(race[name]) for race in races)] for name in races[0])
+    return table(["Command", small.name, large.name], rows)
 
 
 def _duration(result: Result) -> str:
@@ -202,7 +224,9 @@ def main() -> None:
         typical = {name: image for name, image in images.items() if name in TYPICAL}
         pulled = {name: _from_registry(image, host, scratch) for name, image in typical.items()}
         warm = {name: _warm(image, scratch) for name, image in images.items() if name in CHARTED}
-    sections = {"images": _sizes(disk), "memory": _memory(disk)}
+        sections = {"images": _sizes(disk), "memory": _memory(disk)}
+        if not sys.argv[1:]:
+            sections["commands"] = _commands(images["debian"], images["science"], scratch)
     races = {"disk": disk, "registry": pulled, "warm": warm}
     sections |= {name: _times(each) for name, each in races.items() if each}
     if sys.argv[1:]:
