@@ -84,7 +84,7 @@ fn a_model_learned_from_the_cluster_re_evaluates_it_without_a_pull_and_a_damaged
         tenant.ready(name);
     }
     with_evidence(&tenant, "forged", Evidence::Declared);
-    assert_eq!(packages(&tenant.ready("stripped")).len(), 0);
+    with_evidence(&tenant, "stripped", Evidence::Inferred);
 
     learn(&tenant, &format!("--from-cluster {flags}"));
     for (name, evidence) in [

@@ -7,6 +7,7 @@ use layerprint::api::{ContainerSBOM, PopularityReport, PopularityReportStatus};
 use serde_json::Value;
 use tempfile::TempDir;
 
+use crate::cluster::eventually;
 use crate::registry::Registry;
 use crate::server::Server;
 use crate::tenant::{Tenant, image, is_ready, of_deployment};
@@ -117,7 +118,7 @@ fn turning_the_reports_off_removes_them_and_leaves_the_sboms_alone() {
     let operator = tenant.operator(&format!("{flags} --no-popularity"));
     tenant.run("new", &registry.push(&image("beta==1"), "new"));
     tenant.report::<ContainerSBOM>("new", is_ready);
+    eventually("their removal", || tenant.reports::<PopularityReport>().is_empty().then_some(()));
     operator.settle();
-    assert_eq!(tenant.reports::<PopularityReport>(), []);
     assert_eq!((tenant.report("app", is_ready), operator.metric("scans_total")), (sbom, 1));
 }
