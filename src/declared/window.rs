@@ -99,8 +99,9 @@ impl<'a> Window<'a> {
         if self.end - self.start < length {
             self.buffer.copy_within(self.start..self.end, 0);
             (self.start, self.end) = (0, self.end - self.start);
-            self.buffer.resize(self.buffer.len().max(length + CHUNK_BYTES), 0);
             while self.end < length {
+                // Grown as bytes arrive, because `length` may come from a forged header.
+                self.buffer.resize(self.buffer.len().max(self.end + CHUNK_BYTES), 0);
                 match self.source.read(&mut self.buffer[self.end..])? {
                     0 => break,
                     count => self.end += count,
