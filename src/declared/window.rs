@@ -140,4 +140,10 @@ mod tests {
             assert_eq!(found, [2, 11, 15]);
         }
     }
+
+    #[test]
+    fn a_length_past_the_end_of_the_file_is_not_allocated() -> std::io::Result<()> {
+        assert_eq!(Window::new(&mut &b"short"[..]).peek(1 << 50)?, b"short");
+        Ok(())
+    }
 }
