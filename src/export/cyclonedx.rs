@@ -108,7 +108,7 @@ pub fn bom(document: &Document<'_>) -> impl Serialize {
         components: Lazy(components),
         dependencies: dependencies::graph(sbom),
         compositions: json!([{"aggregate": aggregate, "assemblies": [IMAGE]}]),
-        vulnerabilities: document.assessment.and_then(vulnerabilities::list),
+        vulnerabilities: vulnerabilities::list(document),
     }
 }
 

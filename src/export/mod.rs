@@ -21,7 +21,7 @@ use serde::Serialize;
 use sha2::{Digest, Sha256};
 use uuid::Uuid;
 
-use crate::advisory::{Assessment, Finding, inventory_gaps};
+use crate::advisory::{Assessment, Finding, Severity, inventory_gaps};
 use crate::inventory::{Package, Sbom};
 
 const BUFFER_BYTES: usize = 64 << 10;
@@ -65,6 +65,15 @@ impl<'a> Document<'a> {
 
     fn is_complete(&self) -> bool {
         inventory_gaps(self.sbom).is_empty()
+    }
+
+    /// Whether everything was checked and nothing found. `--fixable` may count findings unlisted.
+    fn is_all_clear(&self) -> bool {
+        self.assessment.is_some_and(|Assessment { summary, findings }| {
+            let counts = Severity::ALL.map(|severity| summary.count(severity));
+            let mut counts = counts.into_iter().chain([summary.possible, summary.excepted]);
+            summary.gap().is_none() && findings.is_empty() && counts.all(|it| it <= Some(0))
+        })
     }
 
     /// The standards want an id that no other document has, so it is a hash of the contents.

@@ -8,7 +8,11 @@ use serde_json::{Value, json};
 use super::vulnerabilities::{doubt, remedy};
 use super::{Document, TOOL, TOOL_VERSION, provenance};
 use crate::advisory::Finding;
-use crate::inventory::{ImageSummary, Package};
+use crate::inventory::{Ecosystem, ImageSummary, Package, Release};
+use crate::query::vulnerability_gap;
+
+/// The schema demands a statement, so a document without findings has one under this name.
+const ANY_KNOWN: &str = "layerprint/any-known-vulnerability";
 
 #[derive(Default, Serialize)]
 struct Statement<'a> {
@@ -29,8 +33,11 @@ pub fn document(document: &Document<'_>) -> impl Serialize {
     let image = image_purl(&document.sbom.image);
     // The schema refuses the repeats that copies of a package would give.
     let findings = document.findings().unique_by(|(finding, package)| (&finding.id, &package.purl));
-    let statements: Vec<_> =
+    let mut statements: Vec<_> =
         findings.map(|(finding, package)| statement(finding, package, image.as_deref())).collect();
+    if statements.is_empty() {
+        statements.push(without_findings(document, image));
+    }
     json!({
         "@context": "https://openvex.dev/ns/v0.2.0",
         "@id": document.id().urn().to_string(),
@@ -69,6 +76,20 @@ fn statement<'a>(finding: &'a Finding, package: &Package, image: Option<&str>) -
         action: (exception.status == "affected").then(|| exception.reason.clone()),
         notes: Some(super::vulnerabilities::acceptance(exception)),
         ..subject
+    }
+}
+
+fn without_findings(document: &Document<'_>, image: Option<String>) -> Statement<'static> {
+    let folder = || Release::new(Ecosystem::Generic, &document.sbom.image.name, None).purl();
+    let message = document.assessment.and_then(|assessment| assessment.summary.message.clone());
+    let is_clear = document.is_all_clear();
+    Statement {
+        vulnerability: json!({"name": ANY_KNOWN}),
+        products: [json!({"@id": image.unwrap_or_else(folder)})],
+        status: if is_clear { "not_affected" } else { "under_investigation" },
+        impact: is_clear.then_some("No current advisory matches a package of it."),
+        notes: vulnerability_gap(document.assessment).or(message),
+        ..Statement::default()
     }
 }
 

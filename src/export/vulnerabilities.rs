@@ -3,10 +3,11 @@
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::Document;
 use super::cyclonedx::reference;
 use super::facts::{self, Fact};
 use crate::advisory::triage::Exception;
-use crate::advisory::{Assessment, Finding, Severity};
+use crate::advisory::{Finding, Severity};
 use crate::query::link;
 
 #[derive(Serialize)]
@@ -39,10 +40,11 @@ struct Rating<'a> {
     vector: Option<&'a str>,
 }
 
-/// An empty list says that there are none, so it is written only if everything was checked.
-pub fn list(assessment: &Assessment) -> Option<Vec<Vulnerability<'_>>> {
-    let is_known = assessment.summary.gap().is_none() || !assessment.findings.is_empty();
-    is_known.then(|| assessment.findings.iter().map(vulnerability).collect())
+/// An empty list says that there are none, so it is written only for an all-clear.
+pub fn list<'a>(document: &Document<'a>) -> Option<Vec<Vulnerability<'a>>> {
+    let findings = &document.assessment?.findings;
+    let is_known = !findings.is_empty() || document.is_all_clear();
+    is_known.then(|| findings.iter().map(vulnerability).collect())
 }
 
 fn vulnerability(finding: &Finding) -> Vulnerability<'_> {

@@ -2,6 +2,8 @@
 
 use std::collections::HashSet;
 
+use layerprint::advisory::triage::parse_openvex;
+use layerprint::advisory::{Assessment, State, Summary};
 use layerprint::export::Format;
 use layerprint::inventory::{Problem, Sbom};
 use serde_json::{Value, json};
@@ -113,6 +115,27 @@ fn an_exception_is_vex_in_every_format_that_has_findings() {
     assert_eq!(statements[3]["impact_statement"], "It is never called");
     let suppressions = column(&sarif["runs"][0]["results"], "/suppressions/0/kind");
     assert_eq!(suppressions, "- - - - external external external - -");
+}
+
+#[test]
+fn a_document_without_findings_says_that_there_are_none_only_for_an_all_clear() {
+    let clear = Summary { state: State::Current, high: Some(0), ..Summary::default() };
+    let stale = Summary { state: State::Stale, ..Summary::default() };
+    let counted_but_unlisted = Summary { high: Some(1), ..clear.clone() };
+    let mut folder = awkward();
+    (folder.image.name, folder.image.digest) = ("dir:/srv/my app".into(), None);
+    for (summary, status, list) in [
+        (clear, "not_affected", json!([])),
+        (stale, "under_investigation", Value::Null),
+        (counted_but_unlisted, "under_investigation", Value::Null),
+    ] {
+        let assessment = Assessment { summary, findings: Vec::new() };
+        let [cyclonedx, openvex] = [Format::CyclonedxJson, Format::Openvex]
+            .map(|format| render(&folder, Some(&assessment), format));
+        assert_eq!(cyclonedx.parse::<Value>().unwrap()["vulnerabilities"], list);
+        assert_eq!(openvex.parse::<Value>().unwrap()["statements"][0]["status"], status);
+        assert_eq!(parse_openvex(&openvex, "ours").unwrap().len(), 1);
+    }
 }
 
 #[test]

@@ -108,6 +108,16 @@ fn certain_possible_and_accepted_findings_are_valid_and_a_wrong_status_is_not() 
     validate(&render(&awkward(), None, Format::Sarif), OF_FINDINGS[1].1).success();
 }
 
+#[test]
+fn openvex_without_findings_is_valid() {
+    let (mut folder, mut clear) = (awkward(), assessment());
+    (folder.image.name, folder.image.digest) = ("dir:/srv/my app".into(), None);
+    clear.findings.clear();
+    for (sbom, assessment) in [(awkward(), Some(&clear)), (folder, None)] {
+        validate(&render(&sbom, assessment, Format::Openvex), OF_FINDINGS[2].1).success();
+    }
+}
+
 /// The checker's verdict on an image of these packages, which also validates the document.
 fn ntia_report(packages: LayerBuilder) -> serde_json::Value {
     let status = "Package: zlib1g\nStatus: install ok installed\nVersion: 1:1.2.13.dfsg-1\n\
