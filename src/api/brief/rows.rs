@@ -2,8 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::api::record::{Ecosystem, Evidence, Finding, Package, Severity, SourcePackage};
+use crate::api::record::{Evidence, Finding, Package, Severity, SourcePackage};
 use crate::api::whole::{Whole, positions};
+use crate::inventory::Ecosystem;
 
 #[derive(Serialize, Deserialize)]
 pub struct Rows<'a> {

@@ -65,7 +65,7 @@ mod waste;
 pub use estimate::Popularity;
 pub use finding::{Exception, Finding, Severity, State, Summary};
 pub use image::{Coverage, ImageSummary, Os, Problem};
-pub use package::{Ecosystem, Evidence, Package, SourcePackage};
+pub use package::{Evidence, Package, SourcePackage};
 
 /// Converts each item.
 pub(super) fn all<From: Into<To>, To>(items: impl IntoIterator<Item = From>) -> Vec<To> {

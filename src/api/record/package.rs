@@ -1,9 +1,9 @@
 //! A package, as a report lists it.
 
-use schemars::JsonSchema;
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 
-use crate::inventory;
+use crate::inventory::{self, Ecosystem};
 
 /// One package at one place in the image.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -17,6 +17,7 @@ pub struct Package {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub version: Option<String>,
     /// The kind of package, as a purl type.
+    #[schemars(schema_with = "purl_types")]
     pub ecosystem: Ecosystem,
     /// The package URL.
     pub purl: String,
@@ -60,29 +61,6 @@ pub struct Package {
     pub third_party: bool,
 }
 
-/// The kind of package, named as its purl type.
-#[derive(
-    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
-)]
-#[serde(rename_all = "lowercase")]
-pub enum Ecosystem {
-    Deb,
-    Apk,
-    Rpm,
-    Pypi,
-    Conda,
-    Npm,
-    Maven,
-    Golang,
-    Cargo,
-    Gem,
-    Composer,
-    Nuget,
-    Generic,
-    Bitnami,
-    Nix,
-}
-
 #[derive(
     Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
 )]
@@ -105,20 +83,19 @@ pub struct SourcePackage {
     pub version: Option<String>,
 }
 
+/// The purl specification fixes these names, so [`Ecosystem`] needs no published twin.
+fn purl_types(_: &mut SchemaGenerator) -> Schema {
+    json_schema!({"type": "string", "enum": Ecosystem::ALL})
+}
+
 convert! {
     struct Package <=> inventory::Package {
-        id, name, version, purl, location, layer, licenses, parent, owned_by_os, claimed_version,
-        closest_versions, modified_files, guessed, third_party
+        id, name, version, ecosystem, purl, location, layer, licenses, parent, owned_by_os,
+        claimed_version, closest_versions, modified_files, guessed, third_party
     }
-    converted { ecosystem, evidence }
+    converted { evidence }
     optional { source }
     unpublished { supplier: None, cpe: None, checksum: None, depends_on: Vec::new() }
-}
-convert! {
-    enum Ecosystem <=> inventory::Ecosystem {
-        Deb, Apk, Rpm, Pypi, Conda, Npm, Maven, Golang, Cargo, Gem, Composer, Nuget, Generic,
-        Bitnami, Nix
-    }
 }
 convert! {
     enum Evidence <=> inventory::Evidence {
