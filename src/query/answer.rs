@@ -54,7 +54,8 @@ impl Question {
     fn examine(&self, place: &Place, contents: &Contents) -> Reading<Vec<Match>> {
         let Contents { sbom, assessment } = contents;
         let findings = assessment.findings.iter().filter(|finding| self.is_about(finding));
-        let findings: HashMap<_, _> = findings.map(|it| (&it.package_id, it)).collect();
+        // One update may fix several findings in a package, and the most urgent stands for them.
+        let findings: HashMap<_, _> = findings.rev().map(|it| (&it.package_id, it)).collect();
         let packages = LazyCell::new(|| Packages::of(sbom));
         let matches = sbom.packages.iter().filter_map(|package| {
             let finding = findings.get(&package.id).copied();

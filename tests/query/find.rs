@@ -109,6 +109,18 @@ fn an_advisory_is_found_by_any_of_its_ids_in_hidden_and_forged_packages_too() {
 }
 
 #[test]
+fn an_update_that_fixes_several_findings_is_shown_with_the_most_urgent() {
+    let (namespace, update) = (watched(), json!({"aliases": ["DSA-1000-1"]}));
+    let contents = crate::reports::affected(&[
+        ("CVE-2020-0001 pkg:deb/debian/demo@1 Critical 2", update.clone()),
+        ("CVE-2020-0002 pkg:deb/debian/demo@1 Low 2", update),
+    ]);
+    store(&namespace, "app", &contents);
+    let table = within(&namespace, &["find", "DSA-1000-1"]).success();
+    assert_eq!(column(&table, "NOTES"), ["Critical, fixed in 2"]);
+}
+
+#[test]
 fn a_package_whose_version_is_uncertain_is_a_possible_match_for_any_condition() {
     let (namespace, new) = (watched(), package("pkg:pypi/urllib3@2.5.0"));
     for (name, package) in [
