@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 use std::io;
 
-use jiff::Timestamp;
 use kube::api::{ApiResource, DynamicObject, GroupVersionKind, ListParams};
 use kube::{Api, Client, ResourceExt};
 
+use super::expiry::without_expired_exceptions;
 use crate::api::{self, ContainerSBOM, Contents};
 
 /// Where a caller may be allowed to list namespaces. OpenShift shows each user their projects.
@@ -108,15 +108,6 @@ impl Cluster {
         }
         Ok(namespaces)
     }
-}
-
-/// The operator drops them too, but it may be gone.
-pub(super) fn without_expired_exceptions(mut contents: Contents) -> Contents {
-    let now = Timestamp::now();
-    for finding in &mut contents.assessment.findings {
-        finding.exception.take_if(|exception| exception.expires.is_some_and(|time| time <= now));
-    }
-    contents
 }
 
 /// Whether an object is missing, rather than its whole kind.

@@ -7,6 +7,7 @@ mod catalog;
 mod cluster;
 mod constraint;
 mod diff;
+mod expiry;
 mod listing;
 mod packages;
 mod place;

@@ -13,7 +13,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::catalog::{Catalog, REQUESTS_AT_ONCE};
-use super::cluster::without_expired_exceptions;
+use super::expiry::without_expired_exceptions;
 use super::{Cluster, Error, Origin, Place, Selection, listing};
 use crate::api::{Brief, ContainerSBOM, Contents, ImageSpec, Usage};
 

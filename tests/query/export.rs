@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::cluster::{Cluster, REPORTS};
 use crate::fixture::{Folder, advisory, package};
 use crate::reports::{
-    allow, column, holding, only, store, store_with, watched, with_kubeconfig, within,
+    affected, allow, column, holding, only, store, store_with, watched, with_kubeconfig, within,
 };
 use crate::support::{LayerBuilder, TestImage, layerprint, run};
 
@@ -83,6 +83,20 @@ fn an_incomplete_inventory_is_exported_with_a_warning_and_exit_code_4() {
     let result = within(&namespace, &["export", "app"]);
     assert_eq!(result.code, Some(4));
     assert!(result.stdout.contains("pkg:pypi/demo@1.0") && result.stderr.contains("/var/lib/rpm"));
+}
+
+#[test]
+fn a_finding_whose_exception_has_expired_is_counted_again() {
+    let exception = json!({"exception": {"status": "affected", "reason": "Later", "source": "vex",
+        "expires": "2020-01-01T00:00:00Z"}});
+    let mut contents = affected(&[("CVE-2020-0001 pkg:pypi/demo@1 Critical", exception)]);
+    (contents.assessment.summary.critical, contents.assessment.summary.excepted) =
+        (Some(0), Some(1));
+    let namespace = watched();
+    store(&namespace, "app", &contents);
+    let json: Value = within(&namespace, &["export", "app", "-ojson"]).success().parse().unwrap();
+    let summary = &json["vulnerabilities"]["summary"];
+    assert_eq!((&summary["critical"], summary.get("excepted")), (&json!(1), None));
 }
 
 #[test]
