@@ -9,12 +9,12 @@ use serde::Serialize;
 use super::cluster_options::{ClusterOptions, object_name, report_name};
 use super::scan::inspect::{self, InspectOptions, Inspector};
 use super::{Leniency, Outcome, output};
-use crate::advisory::{Assessment, State, inventory_gaps};
+use crate::advisory::{Assessment, State};
 use crate::api::Contents;
 use crate::export::write_json;
 use crate::import::Imported;
 use crate::inventory::{ImageSummary, Sbom};
-use crate::query::Diff;
+use crate::query::{Diff, with_inventory_gaps};
 
 /// The digits of a digest with which the operator ends a report's name.
 const NAME_DIGITS: usize = 12;
@@ -74,9 +74,8 @@ impl Args {
         // What was not looked at in one image seems added or removed in the other.
         let sides = [(&self.old, &old), (&self.new, &new)];
         let gaps = sides.into_iter().flat_map(|(name, (sbom, assessment))| {
-            let gap = assessment.as_ref().and_then(|it| Some(vec![it.summary.gap()?.to_owned()]));
-            let gaps = gap.unwrap_or_else(|| inventory_gaps(sbom));
-            gaps.into_iter().map(move |gap| format!("{name}: {gap}"))
+            let gap = assessment.as_ref().and_then(|assessment| assessment.summary.gap());
+            with_inventory_gaps(gap, sbom).into_iter().map(move |gap| format!("{name}: {gap}"))
         });
         let gaps: Vec<_> = gaps.collect();
         output::print(|out| match self.output {

@@ -11,10 +11,10 @@ use self::gate::{Condition, Gate};
 use self::inspect::InspectOptions;
 use super::output::destination::{self, Destination};
 use super::{Leniency, Outcome, usage_error};
-use crate::advisory::{Assessment, inventory_gaps};
+use crate::advisory::Assessment;
 use crate::export::page::Page;
 use crate::export::{Document, Format, creation_time, spreadsheet};
-use crate::query::{Backlog, Filter, Gap, Place, Subject, vulnerability_gap};
+use crate::query::{Backlog, Filter, Gap, Place, Subject, vulnerability_gap, with_inventory_gaps};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -127,11 +127,9 @@ impl Args {
             Output::Openvex => document.write(Format::Openvex, out),
             Output::Csv => spreadsheet::write(out, &backlog()),
             Output::Html => {
-                // An assessment's gap holds those of the inventory.
-                let unread = if assessment.is_none() { inventory_gaps(sbom) } else { Vec::new() };
-                let reasons = vulnerability_gap(assessment).into_iter().chain(unread);
+                let reasons = with_inventory_gaps(vulnerability_gap(assessment).as_deref(), sbom);
                 let gap = |reason| Gap { origin: place.origin.clone(), reason };
-                let gaps: &Vec<_> = &reasons.map(gap).collect();
+                let gaps: &Vec<_> = &reasons.into_iter().map(gap).collect();
                 let facts = &summary::identity(sbom, assessment);
                 Page { title: &sbom.image.name, facts, subjects, filter, gaps, created }.write(out)
             }

@@ -5,8 +5,11 @@ use std::collections::{HashMap, HashSet};
 use futures::{StreamExt, stream};
 
 use super::catalog::REQUESTS_AT_ONCE;
-use super::{Cluster, Detail, Error, Packages, Place, Reach, Reading, Selection, Subject, Survey};
-use crate::advisory::{Assessment, Finding};
+use super::{
+    Cluster, Detail, Error, Packages, Place, Reach, Reading, Selection, Subject, Survey,
+    vulnerability_gap,
+};
+use crate::advisory::Finding;
 use crate::api::Contents;
 
 /// How much is wanted. Each takes longer, or more memory, than the one before.
@@ -81,12 +84,6 @@ impl Stock {
             finding.title = titles.get(&finding.id).cloned().unwrap_or_default();
         }
     }
-}
-
-/// Why findings may be missing, if they may.
-pub fn vulnerability_gap(assessment: Option<&Assessment>) -> Option<String> {
-    let unmatched = Some("no advisories were given, so vulnerabilities were not looked for");
-    assessment.map_or(unmatched, |assessment| assessment.summary.gap()).map(str::to_owned)
 }
 
 /// Keeps those with findings, and those that contain them.

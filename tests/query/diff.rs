@@ -1,9 +1,10 @@
 //! `layerprint diff` of a cluster's reports.
 
+use layerprint::inventory::Problem;
 use serde_json::Value;
 
 use crate::cluster::Cluster;
-use crate::reports::{affected, store, watched, with_kubeconfig, within};
+use crate::reports::{affected, only, store, watched, with_kubeconfig, within};
 
 #[test]
 fn two_reports_are_compared_by_name_within_a_namespace_or_across_two() {
@@ -24,4 +25,15 @@ fn two_reports_are_compared_by_name_within_a_namespace_or_across_two() {
         assert_eq!(with_kubeconfig(&kubeconfig, &["diff", "csbom/old", &new]).success(), table);
     }
     within(&production, &["diff", "old", "new"]).fails_with("has no ContainerSBOM new");
+}
+
+#[test]
+fn what_was_not_read_is_named_although_the_operator_has_no_feed() {
+    let (namespace, mut unread) = (watched(), only("pkg:pypi/demo@1.0"));
+    store(&namespace, "old", &unread);
+    unread.sbom.problems.push(Problem { path: "/var/lib/rpm".into(), cause: "damaged".into() });
+    store(&namespace, "new", &unread);
+    let result = within(&namespace, &["diff", "old", "new"]);
+    assert_eq!(result.code, Some(4));
+    assert!(result.stderr.contains("new: could not read /var/lib/rpm"), "{}", result.stderr);
 }

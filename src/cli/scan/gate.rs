@@ -2,9 +2,10 @@
 
 use clap::ValueEnum;
 
-use crate::advisory::{Assessment, Finding, Severity, inventory_gaps};
+use crate::advisory::{Assessment, Finding, Severity};
 use crate::cli::{Leniency, Outcome, output};
 use crate::inventory::{Evidence, Package, Sbom};
+use crate::query::with_inventory_gaps;
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum Condition {
@@ -71,8 +72,7 @@ impl Gate<'_> {
     pub fn judge(&self, sbom: &Sbom, assessment: Option<&Assessment>) -> Outcome {
         let has = |test: fn(Condition) -> bool| self.conditions.iter().copied().any(test);
         let gap = assessment.and_then(|assessment| assessment.summary.gap());
-        // An assessment's gap holds those of the inventory.
-        output::warn(gap.map_or_else(|| inventory_gaps(sbom), |gap| vec![gap.to_owned()]));
+        output::warn(with_inventory_gaps(gap, sbom));
         let is_incomplete =
             !sbom.problems.is_empty() || (gap.is_some() && has(Condition::is_on_findings));
 
