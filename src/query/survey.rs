@@ -80,7 +80,8 @@ where
         let origin = origin(metadata, brief.image);
         let seen = self.see(origin, brief.usage, brief.contents.map_err(Error::from));
         let is_found = seen.reading.as_ref().is_some_and(|reading| reading.found.is_some());
-        (self.detail == Detail::Abridged || !is_found).then_some(seen)
+        let is_listed = is_found && self.selection.includes(&seen.place.usage);
+        (self.detail == Detail::Abridged || !is_listed).then_some(seen)
     }
 
     async fn namespace(

@@ -169,6 +169,8 @@ fn an_image_that_no_longer_runs_is_mentioned_and_listed_on_request() {
         status["usage"]["lastSeen"] = json!("2025-03-01T10:00:00Z");
         status["usage"]["workloadCount"] = json!(3);
     });
+    let json: Value = within(&namespace, &["find", "demo", "-ojson"]).success().parse().unwrap();
+    assert_eq!((&json["stopped"], &json["matches"]), (&json!(1), &json!([])));
     let result = within(&namespace, &["find", "demo"]);
     assert!(result.stderr.contains("--include-stopped adds 1 report"), "{}", result.stderr);
     assert_eq!(result.success(), "");
