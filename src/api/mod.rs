@@ -33,7 +33,7 @@ pub use overflow::{ContainerSBOMChunk, ContainerSBOMChunkSpec, MAX_OBJECT_BYTES,
 pub use popularity_report::{
     EstimateRecord, HubCounts, PopularityReport, PopularityReportSpec, PopularityReportStatus,
 };
-pub use read::{for_each_package, read_contents, within};
+pub use read::{read_contents, within};
 pub use report::Report;
 pub use shared::{ImageSpec, condition, label};
 pub use usage::{Usage, Workload};

@@ -53,11 +53,7 @@ impl Catalog {
     }
 
     async fn read_one(cluster: &Cluster, namespace: Option<&str>) -> Result<Self, Error> {
-        let client = cluster.client.clone();
-        let api: Api<ContainerSBOM> = match namespace {
-            Some(namespace) => Api::namespaced(client, namespace),
-            None => Api::all(client),
-        };
+        let api: Api<ContainerSBOM> = api::within(&cluster.client, namespace);
         let cached = ListParams::default().match_any();
         let (reports, watches) =
             tokio::join!(api.list_metadata(&cached), api::read_watches(&cluster.client, namespace));

@@ -52,7 +52,7 @@ impl Args {
         if self.from_cluster {
             let models = [Model::built_in(), learner.model()];
             let leads = self.cluster.run(async |cluster| {
-                let leads = unverified::leads(&cluster.client, &self.namespace, &models).await;
+                let leads = unverified::leads(cluster, &self.namespace, &models).await;
                 leads.context("could not read the cluster's reports")
             })?;
             let failures = teach(&index, learner, &leads, newest)?;

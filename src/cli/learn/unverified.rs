@@ -2,27 +2,28 @@
 
 use std::collections::BTreeSet;
 
-use kube::Client;
-
-use crate::api;
+use crate::api::Contents;
+use crate::cli::output;
 use crate::ecosystem::python::index::Lead;
 use crate::fingerprint::Model;
 use crate::inventory::Evidence;
+use crate::query::{self, Cluster, Detail, Place, Reading, Selection, Survey, When};
 
 /// Reads `namespaces`, or with none the whole cluster. `models` are what the operator has.
 pub async fn leads(
-    client: &Client,
+    cluster: &Cluster,
     namespaces: &[String],
     models: &[Model],
-) -> Result<Vec<Lead>, api::Error> {
-    let mut leads = BTreeSet::new();
-    let mut note = |package| leads.extend(Lead::of(&package));
-    if namespaces.is_empty() {
-        api::for_each_package(client, None, &mut note).await?;
-    }
-    for namespace in namespaces {
-        api::for_each_package(client, Some(namespace), &mut note).await?;
-    }
+) -> Result<Vec<Lead>, query::Error> {
+    let selection =
+        Selection { namespaces: namespaces.into(), labels: Vec::new(), when: When::Ever };
+    let examine = |_: &Place, contents: Contents| {
+        let leads: Vec<_> = contents.sbom.packages.iter().filter_map(Lead::of).collect();
+        Reading { found: Some(leads), gap: None }
+    };
+    let (found, reach) = Survey { selection, detail: Detail::Whole, examine }.run(cluster).await?;
+    output::reach::explain(&reach, None);
+    let leads: BTreeSet<_> = found.into_iter().flat_map(|(_, leads)| leads).collect();
     let next_step = |lead: Lead| match lead.evidence {
         _ if !models.iter().any(|model| lead.is_known_to(model)) => Some(lead),
         Evidence::Declared | Evidence::Conflict => None,
