@@ -6,6 +6,7 @@ mod container_sbom;
 mod contents;
 mod exception;
 pub mod fit;
+mod name;
 mod namespace_watch;
 mod overflow;
 pub mod packed;
@@ -28,6 +29,7 @@ pub use container_sbom::{
 };
 pub use contents::as_stored;
 pub use exception::{InvalidException, VulnerabilityException, VulnerabilityExceptionSpec};
+pub use name::is_object_name;
 pub use namespace_watch::{NamespaceWatch, NamespaceWatchSpec, OperatorLeases, UnreportedImage};
 pub use overflow::{ContainerSBOMChunk, ContainerSBOMChunkSpec, MAX_OBJECT_BYTES, Overflow};
 pub use popularity_report::{

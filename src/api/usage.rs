@@ -1,6 +1,7 @@
 //! Where an image runs, and where it ran.
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::ops::RangeInclusive;
 
 use jiff::Timestamp;
@@ -55,7 +56,18 @@ pub struct Workload {
     pub last_seen: Option<Time>,
 }
 
+impl fmt::Display for Workload {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}/{}", self.kind, self.name)
+    }
+}
+
 impl Usage {
+    /// The number of workloads that the report had no room to name.
+    pub fn unnamed_workloads(&self) -> usize {
+        (self.workload_count as usize).saturating_sub(self.workloads.len())
+    }
+
     /// The workloads whose first and last sightings overlap `period`.
     pub fn workloads_during(
         &self,
@@ -70,11 +82,11 @@ impl Usage {
 
     /// Such as `Deployment/web +2`.
     pub fn headline(&self) -> Option<String> {
-        let Workload { kind, name, .. } = self.workloads.first()?;
+        let first = self.workloads.first()?.to_string();
         let others = match self.workload_count {
             0 | 1 => String::new(),
             count => format!(" +{}", count - 1),
         };
-        Some(clip(&format!("{kind}/{name}"), HEADLINE_BYTES - others.len()) + &others)
+        Some(clip(&first, HEADLINE_BYTES - others.len()) + &others)
     }
 }

@@ -10,6 +10,7 @@ use itertools::Itertools;
 use kube::config::{KubeConfigOptions, Kubeconfig};
 use kube::{Client, Config};
 
+use super::names::object_name;
 use crate::query::{Cluster, LabelTest, Selection, When};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -119,22 +120,4 @@ impl ClusterOptions {
 #[expect(clippy::needless_pass_by_value, reason = "for map_err")]
 fn unusable(error: kube::config::KubeconfigError) -> anyhow::Error {
     anyhow::anyhow!("could not use the kubeconfig: {error}")
-}
-
-/// A namespace's or a report's name, which becomes part of a request's path.
-pub fn object_name(text: &str) -> Result<String, &'static str> {
-    let is_allowed = |it: char| matches!(it, 'a'..='z' | '0'..='9' | '-' | '.');
-    let is_name = text.starts_with(char::is_alphanumeric) && text.chars().all(is_allowed);
-    is_name.then(|| text.to_owned()).ok_or("a name has only lower-case letters, digits, - and .")
-}
-
-/// A report's name, also as `kubectl get -o name` prints it, with its kind in front.
-pub fn report_name(text: &str) -> Result<String, &'static str> {
-    match text.split_once('/') {
-        Some((kind, name)) if kind == "csbom" || kind.starts_with("containersbom") => {
-            object_name(name)
-        }
-        Some(_) => Err("give the report's name alone, and its namespace with -n"),
-        None => object_name(text),
-    }
 }

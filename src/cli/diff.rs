@@ -6,7 +6,8 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use super::cluster_options::{ClusterOptions, object_name, report_name};
+use super::cluster_options::ClusterOptions;
+use super::names::{object_name, report_name};
 use super::scan::inspect::{self, InspectOptions, Inspector};
 use super::{Leniency, Outcome, output};
 use crate::advisory::{Assessment, State};

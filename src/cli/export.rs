@@ -4,7 +4,8 @@ mod all;
 
 use std::path::PathBuf;
 
-use super::cluster_options::{ClusterOptions, SelectionOptions, report_name};
+use super::cluster_options::{ClusterOptions, SelectionOptions};
+use super::names::report_name;
 use super::{Leniency, Outcome, output, usage_error};
 use crate::advisory::inventory_gaps;
 use crate::api::Contents;

@@ -83,7 +83,7 @@ fn table(out: &mut dyn Write, matches: &[Match]) -> io::Result<()> {
                 labels.map(|(key, value)| format!("{key}={value}")).join(","),
                 origin.image.clone(),
                 package.name.clone(),
-                package.version.clone().unwrap_or_else(|| "unknown".to_owned()),
+                output::version(package),
                 package.ecosystem.to_string(),
                 package.evidence.to_string(),
                 origin.report.clone(),
@@ -91,9 +91,9 @@ fn table(out: &mut dyn Write, matches: &[Match]) -> io::Result<()> {
             ]);
         };
         for workload in &place.usage.workloads {
-            add(format!("{}/{}", workload.kind, workload.name), Some(workload));
+            add(workload.to_string(), Some(workload));
         }
-        match place.unnamed_workloads() {
+        match place.usage.unnamed_workloads() {
             0 if place.usage.workloads.is_empty() => add("<none>".to_owned(), None),
             0 => {}
             others => add(format!("and {others} more"), None),

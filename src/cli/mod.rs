@@ -9,6 +9,7 @@ mod image_options;
 mod learn;
 mod model;
 mod model_options;
+mod names;
 mod operator;
 mod output;
 mod popularity;

@@ -12,6 +12,7 @@ use url::Url;
 
 use super::Outcome;
 use super::image_options::RegistryOptions;
+use super::names::{dns_label, namespace_pattern};
 use super::triage_options::CatalogueOptions;
 use crate::advisory::{Feed, FeedSettings, Source};
 use crate::dependency_track;
@@ -256,19 +257,6 @@ fn uploader(server: &Url, http: &Http) -> anyhow::Result<dependency_track::Clien
 fn host_name() -> String {
     let name = std::fs::read_to_string("/proc/sys/kernel/hostname");
     name.map_or_else(|_| "localhost".into(), |name| name.trim().into())
-}
-
-fn dns_label(text: &str) -> Result<String, &'static str> {
-    let is_valid = (1..=63).contains(&text.len())
-        && text.trim_matches('-') == text
-        && text.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'));
-    is_valid
-        .then(|| text.to_owned())
-        .ok_or("expected up to 63 lower-case letters, digits and dashes")
-}
-
-fn namespace_pattern(text: &str) -> Result<String, &'static str> {
-    dns_label(&text.replace('*', "x")).map(|_| text.to_owned())
 }
 
 fn duration(text: &str) -> Result<Duration, &'static str> {

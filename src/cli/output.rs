@@ -10,9 +10,12 @@ use std::time::Duration;
 use anyhow::Context;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use itertools::Itertools;
+use serde::Serialize;
 use tabwriter::TabWriter;
 
 use crate::advisory::triage::Exception;
+use crate::export::write_json;
+use crate::inventory::Package;
 use crate::text::printable;
 
 /// One long cell would widen every row.
@@ -27,6 +30,10 @@ pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> anyhow::Re
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         result => result.context("could not write the result"),
     }
+}
+
+pub fn print_json(value: &impl Serialize) -> anyhow::Result<()> {
+    print(|out| write_json(out, value))
 }
 
 /// Writes a line to standard error. It may come from an image.
@@ -129,6 +136,10 @@ pub fn some(values: impl IntoIterator<Item: Display>) -> String {
         0 => first,
         others => format!("{first} and {others} more"),
     }
+}
+
+pub fn version(package: &Package) -> String {
+    package.version.as_deref().unwrap_or("unknown").to_owned()
 }
 
 pub fn accepted(exception: &Exception) -> String {

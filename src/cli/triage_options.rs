@@ -1,14 +1,13 @@
 //! The flags that say what to fix first, and what was accepted.
 
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 
+use super::output;
 use crate::advisory::Source;
 use crate::advisory::triage::{self, Catalogues, Exploitation, Statement, Triage};
 use crate::http::Http;
-use crate::text::printable;
 
 #[derive(clap::Args)]
 pub struct TriageOptions {
@@ -53,8 +52,7 @@ impl CatalogueOptions {
             {
                 return Err(error);
             }
-            let warning = format!("warning: {error}; the copy in the cache is used");
-            writeln!(io::stderr(), "{}", printable(&warning)).ok();
+            output::warn([format!("{error}; the copy in the cache is used")]);
         }
         Ok(exploitation)
     }

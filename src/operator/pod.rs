@@ -9,7 +9,7 @@ use kube::{Resource, ResourceExt};
 use serde::Deserialize;
 
 use super::metadata;
-use crate::api::Workload;
+use crate::api::{Workload, is_object_name};
 
 const IMAGE_BYTES: usize = 512;
 
@@ -116,6 +116,7 @@ impl Pod {
             workload: workload.clone(),
             image: plain(&spec.image, IMAGE_BYTES),
             repository: repository.map(str::to_owned),
+            // The API server does not check these names.
             pull_secrets: secrets.filter(|name| is_object_name(name)).collect(),
             running: !matches!(self.status.phase.as_str(), "Succeeded" | "Failed"),
         };
@@ -156,13 +157,6 @@ fn is_schedule_minute(text: &str) -> bool {
     text.parse::<u32>().is_ok_and(|minute| (25_000_000..100_000_000).contains(&minute))
 }
 
-/// The API server does not check the names of pull secrets, and they become part of a URL.
-fn is_object_name(name: &str) -> bool {
-    name.len() <= 253
-        && name.starts_with(|c: char| c.is_ascii_alphanumeric())
-        && name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-' | b'.'))
-}
-
 /// A tenant's unchecked text, cut to `length` characters that are each stored as one byte.
 pub fn plain(text: &str, length: usize) -> String {
     let is_plain = |c: char| c.is_ascii_graphic() && !"<>&\"\\".contains(c);
@@ -173,7 +167,7 @@ pub fn plain(text: &str, length: usize) -> String {
 mod tests {
     use serde_json::json;
 
-    use super::{Pod, is_object_name, parse_image_id};
+    use super::{Pod, parse_image_id};
 
     #[test]
     fn every_runtimes_image_id_gives_its_digest() {
@@ -196,20 +190,12 @@ mod tests {
             let metadata =
                 json!({"labels": {"pod-template-hash": "5d8f"}, "ownerReferences": [owner]});
             let found = serde_json::from_value::<Pod>(json!({"metadata": metadata})).unwrap();
-            format!("{}/{}", found.workload().kind, found.workload().name)
+            found.workload().to_string()
         };
         assert_eq!(workload("ReplicaSet", "web-shop-5d8f"), "Deployment/web-shop");
         assert_eq!(workload("ReplicaSet", "web-shop"), "ReplicaSet/web-shop");
         assert_eq!(workload("Job", "backup-29979360"), "CronJob/backup");
         assert_eq!(workload("Job", "migrate-20261115"), "Job/migrate-20261115");
         assert_eq!(workload("Odd\u{1b}", "<b>"), "Odd?/?b?");
-    }
-
-    #[test]
-    fn a_pull_secrets_name_cannot_leave_its_namespace() {
-        assert!(is_object_name("registry.example-login"));
-        for name in ["", "..", "../../other/secrets/login", "a/b", "a?watch=1"] {
-            assert!(!is_object_name(name), "{name}");
-        }
     }
 }

@@ -211,7 +211,7 @@ pub(super) fn count_workloads<'a>(places: impl Iterator<Item = &'a Place>) -> us
     for place in places {
         let workloads = place.usage.workloads.iter();
         named.extend(workloads.map(|it| (&place.origin.namespace, &it.kind, &it.name)));
-        if let count @ 1.. = place.unnamed_workloads() {
+        if let count @ 1.. = place.usage.unnamed_workloads() {
             unnamed.insert((&place.origin.namespace, &place.origin.report), count);
         }
     }

@@ -31,14 +31,9 @@ impl Place {
         Self { origin, usage: Usage::default() }
     }
 
-    /// The number of workloads that the report had no room to name.
-    pub fn unnamed_workloads(&self) -> usize {
-        (self.usage.workload_count as usize).saturating_sub(self.usage.workloads.len())
-    }
-
     /// As `NAMESPACE/KIND/NAME`.
     pub fn name_of(&self, workload: &Workload) -> String {
-        format!("{}/{}/{}", self.origin.namespace, workload.kind, workload.name)
+        format!("{}/{workload}", self.origin.namespace)
     }
 }
 

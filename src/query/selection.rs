@@ -42,10 +42,9 @@ impl Selection {
             }
         };
         workloads.retain(|workload| self.labels.iter().all(|test| test.holds_for(workload)));
-        // Those that the report had no room for may be the ones.
-        let unnamed = (usage.workload_count as usize).saturating_sub(usage.workloads.len());
         let is_unknown = usage.workloads.is_empty() && usage.former_workloads.is_empty();
-        let count = workloads.len() + unnamed;
+        // Any workload that the report had no room to name may be selected.
+        let count = workloads.len() + usage.unnamed_workloads();
         (count > 0 || is_unknown).then(|| Usage {
             running: usage.running,
             last_seen: usage.last_seen.clone(),

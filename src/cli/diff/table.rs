@@ -44,7 +44,7 @@ fn section<T, const COLUMNS: usize>(
 }
 
 fn package(package: &Package) -> [String; 4] {
-    let version = package.version.clone().unwrap_or_else(|| "unknown".to_owned());
+    let version = output::version(package);
     [package.name.clone(), package.ecosystem.to_string(), version, package.evidence.to_string()]
 }
 

@@ -6,7 +6,8 @@ use anyhow::Context;
 use url::Url;
 
 use super::unverified;
-use crate::cli::cluster_options::{ClusterOptions, object_name};
+use crate::cli::cluster_options::ClusterOptions;
+use crate::cli::names::object_name;
 use crate::cli::{Outcome, output};
 use crate::ecosystem::python::index::{Error, Index, Lead, Requirement, Wish};
 use crate::fingerprint::Model;

@@ -10,6 +10,7 @@ use clap::ValueEnum;
 
 use crate::cli::{Outcome, output};
 use crate::ecosystem::RECOGNITION;
+use crate::export::write_json;
 use crate::fingerprint::eval::{
     self, Corpus, Evaluation, Method, Objectives, Protocol, Score, TIMED_IMAGES,
 };
@@ -168,7 +169,7 @@ impl EvalArgs {
         }
         let evaluation = output::spin("Evaluating", || corpus.evaluate(&protocol))?;
         output::print(|out| match self.output {
-            Output::Json => writeln!(out, "{}", serde_json::to_string_pretty(&evaluation)?),
+            Output::Json => write_json(out, &evaluation),
             _ => write_evaluation(out, &evaluation),
         })
     }

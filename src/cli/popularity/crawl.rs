@@ -1,6 +1,5 @@
 //! `layerprint popularity crawl`.
 
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -15,7 +14,6 @@ use crate::fingerprint::Model;
 use crate::popularity::Features;
 use crate::popularity::crawl::{Journal, PatientHub, Wanted};
 use crate::popularity::hub::{self, Counts, Hub};
-use crate::text::printable;
 use crate::{image, scan};
 
 /// How often one image waits out the registry's rate limit.
@@ -186,5 +184,5 @@ fn announce_pause(bar: &ProgressBar, cause: &dyn std::fmt::Display, pause: Durat
 }
 
 fn say(bar: &ProgressBar, line: &str) {
-    bar.suspend(|| writeln!(io::stderr(), "{}", printable(line)).ok());
+    bar.suspend(|| output::remark(line));
 }

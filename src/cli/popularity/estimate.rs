@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::draw::{self, View};
-use super::options::{EstimatorOptions, print_json, read_table};
+use super::options::{EstimatorOptions, read_table};
 use crate::cli::output;
 use crate::cli::scan_options::ScanOptions;
 use crate::fingerprint::Model;
@@ -82,8 +82,8 @@ impl Args {
                 let header = ["NAME", "CONTEXT", "PULLS", "80% RANGE", "STARS", "80% RANGE"];
                 output::table(out, header, reports.map(line))
             }),
-            (Output::Json, _) if self.image.is_some() => print_json(&reports.next()),
-            (Output::Json, _) => print_json(&reports.collect::<Vec<_>>()),
+            (Output::Json, _) if self.image.is_some() => output::print_json(&reports.next()),
+            (Output::Json, _) => output::print_json(&reports.collect::<Vec<_>>()),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use super::options::{Output, TableOptions, print_json, read_table};
+use super::options::{Output, TableOptions, read_table};
 use crate::cli::output;
 use crate::popularity::eval::{self, Errors, Evaluation};
 use crate::popularity::sample::Target;
@@ -33,7 +33,7 @@ impl Args {
             [0, 1].map(|at| eval::evaluate(&samples[at], Target::ALL[at], repeats, &|| bar.inc(1)));
         drop(bar);
         match self.output {
-            Output::Json => print_json(&[pulls, stars]),
+            Output::Json => output::print_json(&[pulls, stars]),
             Output::Text => output::print(|out| {
                 errors(out, &pulls, &stars, repeats)?;
                 [&pulls, &stars].into_iter().try_for_each(|it| cold_start(out, it))?;

@@ -1,12 +1,11 @@
 //! `layerprint popularity improve`.
 
-use anyhow::ensure;
 use clap::builder::PossibleValuesParser;
 
 use super::draw::{self, View};
-use super::options::{EstimatorOptions, Output, print_json};
-use crate::cli::output;
+use super::options::{EstimatorOptions, Output};
 use crate::cli::scan_options::ScanOptions;
+use crate::cli::{output, usage_error};
 use crate::fingerprint::Model;
 use crate::popularity::dim::Constraints;
 use crate::popularity::{software, words};
@@ -56,8 +55,9 @@ fn programs() -> PossibleValuesParser {
 
 impl Args {
     pub fn run(self) -> anyhow::Result<()> {
-        let bounds = self.min_size.zip(self.max_size);
-        ensure!(bounds.is_none_or(|(min, max)| min <= max), "--min-size is above --max-size");
+        if self.min_size.zip(self.max_size).is_some_and(|(min, max)| min > max) {
+            return Err(usage_error("--min-size is above --max-size"));
+        }
         let estimators = self.estimator.load()?;
         let estimator = estimators.get(self.estimator.kind(&self.image));
         let features = self.scan.scan(&self.image, &Model::built_in())?.features;
@@ -76,7 +76,7 @@ impl Args {
             Output::Text => output::print(|out| {
                 draw::write(out, &self.image, &features, estimator, &constraints, View::Improve)
             }),
-            Output::Json => print_json(&estimator.report(&features, &constraints)),
+            Output::Json => output::print_json(&estimator.report(&features, &constraints)),
         }
     }
 }

@@ -4,9 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
-use serde::Serialize;
 
-use crate::cli::output;
 use crate::popularity::table::{Counts, Table};
 use crate::popularity::{Estimators, Kind};
 
@@ -70,13 +68,6 @@ pub fn one_of<T: Copy + Send + Sync>(
 
 pub fn read_table(path: &Path, counts: Counts) -> anyhow::Result<Table> {
     Table::open(path, counts).with_context(|| could_not_read(path))
-}
-
-pub fn print_json(value: &impl Serialize) -> anyhow::Result<()> {
-    output::print(|out| {
-        serde_json::to_writer_pretty(&mut *out, value)?;
-        writeln!(out)
-    })
 }
 
 pub fn could_not_read(path: &Path) -> String {

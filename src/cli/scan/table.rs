@@ -29,7 +29,7 @@ pub fn packages(out: &mut dyn Write, sbom: &Sbom) -> io::Result<()> {
         }
         [
             shortened(package.name.clone()),
-            shortened(package.version.clone().unwrap_or_else(|| "unknown".to_owned())),
+            shortened(output::version(package)),
             package.ecosystem.to_string(),
             package.evidence.to_string(),
             if has_layers { package.layer.to_string() } else { String::new() },

@@ -144,10 +144,7 @@ impl From<&ContainerSBOM> for SbomFacts {
             common,
             totals,
             image: report.image().image.as_str().into(),
-            workload: workload
-                .map(|it| format!("{}/{}", it.kind, it.name))
-                .unwrap_or_default()
-                .into(),
+            workload: workload.map(ToString::to_string).unwrap_or_default().into(),
             manifest_digest: scan.and_then(|scan| scan.manifest_digest.as_deref()).map(Box::from),
             has_chunks: status.is_some_and(|status| status.overflow.is_some()),
             has_lost_chunks: ready.is_some_and(|ready| ready.reason == CHUNKS_LOST),

@@ -1,5 +1,7 @@
 //! Where to look for an image, going by the Pods that run it.
 
+use itertools::Itertools;
+
 use crate::operator::Key;
 use crate::operator::index::Entry;
 use crate::operator::key::repository;
@@ -15,7 +17,7 @@ pub struct Origin {
     pub pull_secrets: Vec<String>,
 }
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Place {
     pub reference: String,
     /// Whether the key's digest is only that of a configuration, which the image must then have.
@@ -35,10 +37,10 @@ impl Origin {
                 None => vec![Place { reference: found.image.clone(), by_configuration: true }],
             }
         });
-        let places = first_distinct(places.map(Place::canonical), MAX_PLACES);
-        let secrets = entry.uses().flat_map(|found| &found.pull_secrets).cloned();
-        (!places.is_empty())
-            .then(|| Self { places, pull_secrets: first_distinct(secrets, MAX_SECRETS) })
+        let places = places.map(Place::canonical).unique().take(MAX_PLACES).collect_vec();
+        let secrets = entry.uses().flat_map(|found| &found.pull_secrets);
+        let pull_secrets = secrets.unique().take(MAX_SECRETS).cloned().collect();
+        (!places.is_empty()).then_some(Self { places, pull_secrets })
     }
 }
 
@@ -54,17 +56,4 @@ impl Place {
         let whole = crate::image::parse_reference(&self.reference).map(|parsed| parsed.whole());
         Self { reference: whole.unwrap_or(self.reference), ..self }
     }
-}
-
-fn first_distinct<T: PartialEq>(items: impl Iterator<Item = T>, limit: usize) -> Vec<T> {
-    let mut distinct = Vec::new();
-    for item in items {
-        if distinct.len() == limit {
-            break;
-        }
-        if !distinct.contains(&item) {
-            distinct.push(item);
-        }
-    }
-    distinct
 }
