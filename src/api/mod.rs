@@ -2,10 +2,13 @@
 //! prints, and the files in `crds/` are generated from them.
 
 mod brief;
+pub mod condition;
 mod container_sbom;
 mod contents;
 mod exception;
 pub mod fit;
+mod image_spec;
+pub mod label;
 mod name;
 mod namespace_watch;
 mod overflow;
@@ -14,7 +17,6 @@ mod popularity_report;
 mod read;
 pub mod record;
 mod report;
-mod shared;
 mod usage;
 mod watches;
 mod whole;
@@ -29,6 +31,7 @@ pub use container_sbom::{
 };
 pub use contents::as_stored;
 pub use exception::{InvalidException, VulnerabilityException, VulnerabilityExceptionSpec};
+pub use image_spec::ImageSpec;
 pub use name::is_object_name;
 pub use namespace_watch::{NamespaceWatch, NamespaceWatchSpec, OperatorLeases, UnreportedImage};
 pub use overflow::{ContainerSBOMChunk, ContainerSBOMChunkSpec, MAX_OBJECT_BYTES, Overflow};
@@ -37,7 +40,6 @@ pub use popularity_report::{
 };
 pub use read::{read_contents, within};
 pub use report::Report;
-pub use shared::{ImageSpec, condition, label};
 pub use usage::{Usage, Workload};
 pub use watches::{Watch, WatchState, living_groups, read_watches};
 pub use whole::Contents;

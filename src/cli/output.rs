@@ -1,18 +1,18 @@
-//! Standard output, tables and progress bars, the same for every command.
+//! Results, warnings and tables, the same for every command.
 
 pub mod destination;
+mod progress;
 pub mod reach;
 
 use std::fmt::Display;
 use std::io::{self, BufWriter, Write};
-use std::time::Duration;
 
 use anyhow::Context;
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use itertools::Itertools;
 use serde::Serialize;
 use tabwriter::TabWriter;
 
+pub use self::progress::{progress_bar, spin};
 use crate::advisory::triage::Exception;
 use crate::export::write_json;
 use crate::inventory::Package;
@@ -84,28 +84,6 @@ fn align(
     }
     let text = aligned.into_inner().map_err(|error| io::Error::other(error.to_string()))?;
     String::from_utf8_lossy(&text).lines().try_for_each(|line| writeln!(out, "{}", line.trim_end()))
-}
-
-/// A bar on standard error that shows only on a terminal, and clears itself when dropped.
-/// `counter` is an indicatif template, such as `{pos}/{len}`.
-pub fn progress_bar(label: &str, length: u64, counter: &str) -> ProgressBar {
-    let template = format!("{{prefix}} [{{bar:30}}] {counter} {{wide_msg}}");
-    let style = ProgressStyle::with_template(&template).expect("the template is well formed");
-    ProgressBar::new(length)
-        .with_style(style.progress_chars("=> "))
-        .with_prefix(label.to_owned())
-        .with_finish(ProgressFinish::AndClear)
-}
-
-/// Shows the time that `work` has taken so far, on a terminal.
-pub fn spin<T>(label: &str, work: impl FnOnce() -> T) -> T {
-    let style = ProgressStyle::with_template("{spinner} {prefix} {elapsed}");
-    let spinner = ProgressBar::new_spinner()
-        .with_style(style.expect("the template is well formed"))
-        .with_prefix(label.to_owned())
-        .with_finish(ProgressFinish::AndClear);
-    spinner.enable_steady_tick(Duration::from_millis(120));
-    work()
 }
 
 /// Writes `Name:  value` lines, as `kubectl describe` does.

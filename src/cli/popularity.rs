@@ -1,12 +1,13 @@
 //! `layerprint popularity`.
 
 mod crawl;
-mod draw;
 mod estimate;
 mod eval;
 mod improve;
 mod options;
+mod text;
 mod train;
+mod tree;
 
 use super::Outcome;
 

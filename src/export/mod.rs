@@ -1,18 +1,17 @@
 //! Results as standard documents, and as a page. The same input always gives the same bytes.
 
+mod checksum;
 mod cyclonedx;
-mod dependencies;
-mod evidence;
 mod facts;
 mod lazy;
 mod license;
 mod openvex;
 pub mod page;
-mod provenance;
 mod sarif;
 mod spdx;
 pub mod spreadsheet;
-mod vulnerabilities;
+mod supplier;
+mod wording;
 
 use std::io::{self, BufWriter, Write};
 

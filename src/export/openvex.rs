@@ -5,8 +5,8 @@ use packageurl::PackageUrl;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::vulnerabilities::{doubt, remedy};
-use super::{Document, TOOL, TOOL_VERSION, provenance};
+use super::wording::{acceptance, doubt, remedy};
+use super::{Document, TOOL, TOOL_VERSION, supplier};
 use crate::advisory::Finding;
 use crate::inventory::{Ecosystem, ImageSummary, Package, Release};
 use crate::query::vulnerability_gap;
@@ -74,7 +74,7 @@ fn statement<'a>(finding: &'a Finding, package: &Package, image: Option<&str>) -
         justification: exception.justification.as_deref().filter(|_| is_unaffected),
         impact: is_unaffected.then_some(&exception.reason),
         action: (exception.status == "affected").then(|| exception.reason.clone()),
-        notes: Some(super::vulnerabilities::acceptance(exception)),
+        notes: Some(acceptance(exception)),
         ..subject
     }
 }
@@ -95,7 +95,7 @@ fn without_findings(document: &Document<'_>, image: Option<String>) -> Statement
 
 /// `None` for a folder, which has no digest to name it by.
 fn image_purl(image: &ImageSummary) -> Option<String> {
-    let repository = provenance::repository(image);
+    let repository = supplier::repository(image);
     let name =
         repository.as_ref().unwrap_or(&image.name).rsplit(['/', ':']).find(|it| !it.is_empty());
     let mut purl = PackageUrl::new("oci", name?.to_lowercase()).ok()?;

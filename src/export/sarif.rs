@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use super::vulnerabilities::{acceptance, doubt, remedy};
+use super::wording::{acceptance, doubt, remedy};
 use super::{Document, TOOL, TOOL_VERSION};
 use crate::advisory::{Finding, Severity};
 use crate::inventory::{Evidence, Package};

@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::checksum::Checksum;
 use super::facts::{self, Fact};
 use super::lazy::Lazy;
-use super::provenance::{Checksum, Supplier};
+use super::supplier::Supplier;
 use super::{Document, TOOL, TOOL_VERSION, license};
 use crate::inventory::{Os, Package, Sbom};
 

@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use super::draw::{self, View};
 use super::options::{EstimatorOptions, read_table};
+use super::text::{self, View};
 use crate::cli::output;
 use crate::cli::scan_options::ScanOptions;
 use crate::fingerprint::Model;
@@ -69,7 +69,7 @@ impl Args {
                 output::print(|out| table.write(out))
             }
             (Output::Text, [row]) if self.image.is_some() => output::print(|out| {
-                draw::write(
+                text::write(
                     out,
                     &row.name,
                     &row.features,
@@ -108,8 +108,8 @@ fn line(Named { name, report }: Named<'_>) -> [String; 6] {
         name,
         context,
         count(pulls.estimate),
-        draw::range(&pulls),
+        text::range(&pulls),
         count(stars.estimate),
-        draw::range(&stars),
+        text::range(&stars),
     ]
 }

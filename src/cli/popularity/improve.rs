@@ -2,8 +2,8 @@
 
 use clap::builder::PossibleValuesParser;
 
-use super::draw::{self, View};
 use super::options::{EstimatorOptions, Output};
+use super::text::{self, View};
 use crate::cli::scan_options::ScanOptions;
 use crate::cli::{output, usage_error};
 use crate::fingerprint::Model;
@@ -74,7 +74,7 @@ impl Args {
         };
         match self.output {
             Output::Text => output::print(|out| {
-                draw::write(out, &self.image, &features, estimator, &constraints, View::Improve)
+                text::write(out, &self.image, &features, estimator, &constraints, View::Improve)
             }),
             Output::Json => output::print_json(&estimator.report(&features, &constraints)),
         }

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::Page;
 use crate::advisory::State;
-use crate::export::vulnerabilities::acceptance;
+use crate::export::wording::acceptance;
 use crate::export::{TOOL, TOOL_VERSION};
 use crate::inventory::{Ecosystem, Evidence};
 use crate::query::{Backlog, Item, Origin, Packages, Subject};

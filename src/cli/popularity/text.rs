@@ -1,11 +1,10 @@
-//! An estimate for people, with its path drawn as a tree.
+//! An estimate for people.
 
 use std::io::{self, Write};
 
-use crate::popularity::darter::{Darter, is_popular};
+use super::tree;
 use crate::popularity::dim::{self, Constraints};
 use crate::popularity::sample::Target;
-use crate::popularity::tree::{Step, Tree};
 use crate::popularity::{Context, Estimate, Estimator, Features, Report, WastedPlace, words};
 use crate::text::printable;
 
@@ -46,7 +45,7 @@ pub fn write(
         if view == View::Improve {
             lines.extend(advice(estimate));
         }
-        Drawing { darter, unit: target.name(), lines: &mut lines }.root(&marks);
+        lines.extend(tree::draw(darter, target.name(), &marks));
     }
     lines.push(String::new());
     lines.push("Estimates describe similar images of the past. Contents say little about".into());
@@ -107,93 +106,4 @@ fn advice(estimate: &Estimate) -> Vec<String> {
     let gain =
         format!("Gain:      about {gain}, to {new}, going by {} images", recommendation.images);
     changes.chain([gain]).collect()
-}
-
-/// An image whose way is drawn, and what to call it.
-type Mark<'a> = (&'a Features, &'a str);
-
-/// Branches that no marked image takes are left folded.
-struct Drawing<'a> {
-    darter: &'a Darter,
-    unit: &'static str,
-    lines: &'a mut Vec<String>,
-}
-
-#[derive(Clone, Copy)]
-enum Stage {
-    Classifier,
-    Regressor,
-}
-
-impl Drawing<'_> {
-    fn root(&mut self, marks: &[Mark<'_>]) {
-        self.node("  all images", "  ", &self.darter.classifier, Stage::Classifier, marks, &[]);
-    }
-
-    /// `known` holds the steps above, so that no question is drawn twice.
-    fn node(
-        &mut self,
-        head: &str,
-        indent: &str,
-        tree: &Tree,
-        stage: Stage,
-        marks: &[Mark<'_>],
-        known: &[Step<'_>],
-    ) {
-        match (tree, stage) {
-            (Tree::Leaf(class), Stage::Classifier) => {
-                let head =
-                    format!("{head} [{}]", if is_popular(*class) { "popular" } else { "uncommon" });
-                self.node(
-                    &head,
-                    indent,
-                    self.darter.regressor(*class),
-                    Stage::Regressor,
-                    marks,
-                    known,
-                );
-            }
-            (Tree::Leaf(leaf), Stage::Regressor) => {
-                let count = words::count(leaf.value);
-                let pointer =
-                    marks.first().map(|(_, name)| format!("   ◀ {name}")).unwrap_or_default();
-                self.lines.push(format!(
-                    "{head}: {count} {} ({} images){pointer}",
-                    self.unit, leaf.images
-                ));
-            }
-            (Tree::Split { question, yes, no }, _) => {
-                if let Some(step) = known.iter().find(|step| step.question == question) {
-                    return self.node(
-                        head,
-                        indent,
-                        if step.answer { yes } else { no },
-                        stage,
-                        marks,
-                        known,
-                    );
-                }
-                let Some((first, _)) = marks.first() else {
-                    return self.lines.push(format!("{head}: ..."));
-                };
-                self.lines.push(head.to_owned());
-                for (answer, branch, corner, edge) in
-                    [(true, yes, "├─", "│ "), (false, no, "└─", "  ")]
-                {
-                    let step = Step { question, answer };
-                    let marks: Vec<_> =
-                        marks.iter().copied().filter(|(it, _)| step.fits(it)).collect();
-                    let head = format!("{indent}{corner} {}", step.describe(first));
-                    self.node(
-                        &head,
-                        &format!("{indent}{edge} "),
-                        branch,
-                        stage,
-                        &marks,
-                        &[known, &[step]].concat(),
-                    );
-                }
-            }
-        }
-    }
 }

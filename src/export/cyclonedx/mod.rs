@@ -1,19 +1,24 @@
 //! CycloneDX 1.6. Components are one flat list, since not every reader descends into nested ones.
 
+mod dependencies;
+mod evidence;
+mod vulnerabilities;
+
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::dependencies::{self, Dependency};
-use super::evidence::Evidence;
+use self::dependencies::Dependency;
+use self::evidence::Evidence;
+use self::vulnerabilities::Vulnerability;
+use super::checksum::Checksum;
 use super::facts::{self, Fact};
 use super::lazy::Lazy;
-use super::provenance::{Checksum, Supplier};
-use super::vulnerabilities::{self, Vulnerability};
+use super::supplier::Supplier;
 use super::{Document, TOOL, TOOL_VERSION, license};
 use crate::inventory::{Ecosystem, Os, Package, Sbom};
 
-pub const IMAGE: &str = "image";
-pub const OS: &str = "os";
+const IMAGE: &str = "image";
+const OS: &str = "os";
 /// The schema's limit, in characters.
 const MAX_VERSION: usize = 1024;
 
@@ -113,7 +118,7 @@ pub fn bom(document: &Document<'_>) -> impl Serialize {
 }
 
 /// The `bom-ref` of the package with this id.
-pub fn reference(package_id: &str) -> String {
+fn reference(package_id: &str) -> String {
     format!("package-{package_id}")
 }
 

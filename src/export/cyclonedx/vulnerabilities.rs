@@ -1,13 +1,14 @@
-//! Findings as CycloneDX vulnerabilities, and the sentences that every format says of one.
+//! Findings as CycloneDX vulnerabilities.
 
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::Document;
-use super::cyclonedx::reference;
-use super::facts::{self, Fact};
+use super::reference;
 use crate::advisory::triage::Exception;
 use crate::advisory::{Finding, Severity};
+use crate::export::Document;
+use crate::export::facts::{self, Fact};
+use crate::export::wording::{acceptance, doubt, remedy};
 use crate::query::link;
 
 #[derive(Serialize)]
@@ -85,23 +86,6 @@ fn analysis(exception: &Exception) -> Value {
     }
     .into();
     analysis
-}
-
-pub fn remedy(finding: &Finding) -> String {
-    match &finding.fixed_version {
-        Some(version) => format!("Upgrade {} to {version}.", finding.package),
-        None => "No fix is known.".to_owned(),
-    }
-}
-
-pub fn doubt(finding: &Finding) -> String {
-    let version = &finding.version;
-    format!("The package could not be identified for certain. Release {version} is affected.")
-}
-
-pub fn acceptance(exception: &Exception) -> String {
-    let until = exception.expires.map(|time| format!(" until {time:.0}")).unwrap_or_default();
-    format!("Accepted by {}{until}: {}", exception.source, exception.reason)
 }
 
 /// Named as Dependency-Track names them.

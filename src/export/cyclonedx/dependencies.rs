@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use serde::Serialize;
 
-use super::cyclonedx::{IMAGE, OS, reference};
+use super::{IMAGE, OS, reference};
 use crate::inventory::Sbom;
 
 #[derive(Serialize)]
