@@ -21,11 +21,11 @@ use crate::{image, scan};
 #[derive(clap::Args)]
 pub struct Args {
     #[command(subcommand)]
-    source: Source,
+    material: Material,
 }
 
 #[derive(clap::Subcommand)]
-enum Source {
+enum Material {
     /// Learn the packages of images whose metadata is intact
     Image {
         /// A registry reference, oci:DIR, oci-archive:FILE, docker-archive:FILE or dir:PATH
@@ -78,22 +78,22 @@ struct Target {
 
 impl Args {
     pub fn run(self) -> anyhow::Result<Outcome> {
-        match self.source {
-            Source::Image { images, paths_only, target, options } => target
+        match self.material {
+            Material::Image { images, paths_only, target, options } => target
                 .teach(&options.image.registry, |learner| {
                     learn_images(learner, &images, paths_only, &options)
                 }),
-            Source::Program { wanted, target, registry } => {
+            Material::Program { wanted, target, registry } => {
                 let builds = wanted.builds()?;
                 target.teach(&registry, |learner| {
                     learner.learn_builds(builds)?;
                     Ok(Outcome::Success)
                 })
             }
-            Source::Pypi { wanted, target, registry } => {
+            Material::Pypi { wanted, target, registry } => {
                 target.teach(&registry, |learner| wanted.learn(learner, &registry.http.http()?))
             }
-            Source::Listings { files, target, registry } => {
+            Material::Listings { files, target, registry } => {
                 let listings = files
                     .iter()
                     .map(|file| listings::read(RECOGNITION, file))

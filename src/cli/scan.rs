@@ -82,7 +82,7 @@ impl Args {
         let document = Document { sbom: &sbom, assessment: assessment.as_ref(), created };
         destination::write_all(&self.output, |format, out| self.write(format, document, out))?;
         let gate = Gate { conditions: &self.fail_on, leniency: self.leniency };
-        Ok(gate.judge(&sbom, assessment.as_ref()))
+        Ok(gate.outcome(&sbom, assessment.as_ref()))
     }
 
     /// Refuses what could only give an empty answer, which would look like a clean one.

@@ -13,9 +13,9 @@ pub struct Fact {
 }
 
 #[derive(Default)]
-struct Facts(Vec<Fact>);
+struct FactList(Vec<Fact>);
 
-impl Facts {
+impl FactList {
     fn add(&mut self, name: &'static str, values: impl IntoIterator<Item: ToString>) {
         let facts = values.into_iter().map(|v| Fact { name, value: v.to_string() });
         self.0.extend(facts);
@@ -24,7 +24,7 @@ impl Facts {
 
 pub fn of_package(package: &Package, sbom: &Sbom) -> Vec<Fact> {
     let source = package.source.as_ref();
-    let mut facts = Facts::default();
+    let mut facts = FactList::default();
     facts.add("layerprint:evidence", [package.evidence]);
     facts.add("layerprint:layer:index", [package.layer]);
     facts.add("layerprint:layer:digest", sbom.image.layers.get(package.layer as usize));
@@ -41,14 +41,14 @@ pub fn of_package(package: &Package, sbom: &Sbom) -> Vec<Fact> {
 }
 
 pub fn of_finding(finding: &Finding) -> Vec<Fact> {
-    let mut facts = Facts::default();
+    let mut facts = FactList::default();
     facts.add("layerprint:exploited", finding.exploited);
     facts.add("layerprint:epss", finding.epss);
     facts.0
 }
 
 pub fn of_distribution(os: &Os) -> Vec<Fact> {
-    let mut facts = Facts::default();
+    let mut facts = FactList::default();
     facts.add("layerprint:os:id", [&os.id]);
     facts.add("layerprint:os:supportEnd", &os.support_end);
     facts.add("layerprint:os:repository", &os.repositories);
@@ -58,7 +58,7 @@ pub fn of_distribution(os: &Os) -> Vec<Fact> {
 pub fn of_image(document: &Document<'_>) -> Vec<Fact> {
     let Sbom { image, problems, coverage, .. } = document.sbom;
     let summary = document.assessment.map(|assessment| &assessment.summary);
-    let mut facts = Facts::default();
+    let mut facts = FactList::default();
     facts.add("layerprint:platform", &image.platform);
     facts.add("layerprint:layer:digest", &image.layers);
     facts.add("layerprint:baseLayers", image.base_layers);

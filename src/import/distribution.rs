@@ -58,8 +58,8 @@ fn from_qualifier(release: &Release) -> Option<Os> {
     Some(Os { id: id.to_owned(), version: version.map(str::to_owned), ..Os::default() })
 }
 
-/// Writes the epoch and the module stream as our own readers do, and returns the source package.
-pub fn settle(release: &mut Release, component: &Component) -> Option<SourcePackage> {
+/// Writes the epoch and the module stream as our own readers do.
+pub fn normalize(release: &mut Release, component: &Component) {
     let qualifiers = &mut release.qualifiers;
     let epoch = qualifiers.remove("epoch");
     release.version = release.version.take().map(|version| with_epoch(&version, epoch.as_deref()));
@@ -67,41 +67,44 @@ pub fn settle(release: &mut Release, component: &Component) -> Option<SourcePack
     if let Some(label) = qualifiers.remove("modularitylabel").or_else(|| component.get(&names)) {
         qualifiers.entry("rpmmod".to_owned()).or_insert(label);
     }
-    let (name, version) =
+}
+
+/// `None` if it has the name and version of `release` itself.
+pub fn source(release: &Release, component: &Component) -> Option<SourcePackage> {
+    let SourcePackage { name, version } =
         ours(component).or_else(|| trivys(component)).or_else(|| upstream(release))?;
     let version = version.filter(|version| Some(version) != release.version.as_ref());
     (name != release.name || version.is_some()).then_some(SourcePackage { name, version })
 }
 
-type Source = (String, Option<String>);
-
-pub fn ours(component: &Component) -> Option<Source> {
+pub fn ours(component: &Component) -> Option<SourcePackage> {
     let version = component.get(&["layerprint:source:version"]);
-    Some((component.get(&["layerprint:source:name"])?, version))
+    Some(SourcePackage { name: component.get(&["layerprint:source:name"])?, version })
 }
 
-fn trivys(component: &Component) -> Option<Source> {
+fn trivys(component: &Component) -> Option<SourcePackage> {
     let field = |name| component.get(&[&format!("aquasecurity:trivy:Src{name}")]);
     let version = field("Version").map(|version| {
         let release = field("Release").map(|release| format!("-{release}")).unwrap_or_default();
         with_epoch(&format!("{version}{release}"), field("Epoch").as_deref())
     });
-    Some((field("Name")?, version))
+    Some(SourcePackage { name: field("Name")?, version })
 }
 
 /// The purl's `upstream`: `NAME`, `NAME@VERSION`, or a source rpm's file, which omits the epoch.
-fn upstream(release: &Release) -> Option<Source> {
+fn upstream(release: &Release) -> Option<SourcePackage> {
     let upstream = release.qualifiers.get("upstream")?;
     if release.ecosystem == Ecosystem::Rpm
         && let Some((name, version)) = source_of_rpm(upstream)
     {
         let epoch = release.version.as_ref().and_then(|it| Some(it.split_once(':')?.0));
-        return Some((name.to_owned(), Some(with_epoch(version, epoch))));
+        return Some(SourcePackage {
+            name: name.into(),
+            version: Some(with_epoch(version, epoch)),
+        });
     }
-    Some(match upstream.split_once('@') {
-        Some((name, version)) => (name.to_owned(), Some(version.to_owned())),
-        None => (upstream.clone(), None),
-    })
+    let (name, version) = upstream.split_once('@').unzip();
+    Some(SourcePackage { name: name.unwrap_or(upstream).into(), version: version.map(Into::into) })
 }
 
 fn with_epoch(version: &str, epoch: Option<&str>) -> String {

@@ -6,7 +6,7 @@ use super::component::{Component, Role};
 use super::{distribution, ownership};
 use crate::ecosystem::is_third_party;
 use crate::inventory::{
-    Coverage, Ecosystem, Evidence, ImageSummary, Package, Problem, Release, Sbom, SourcePackage,
+    Coverage, Ecosystem, Evidence, ImageSummary, Package, Problem, Release, Sbom,
     UnrecognizedFolder,
 };
 
@@ -103,9 +103,10 @@ fn package(
     ids: &HashMap<&str, usize>,
 ) -> Package {
     let source = if release.ecosystem.is_os() {
-        distribution::settle(&mut release, component)
+        distribution::normalize(&mut release, component);
+        distribution::source(&release, component)
     } else {
-        distribution::ours(component).map(|(name, version)| SourcePackage { name, version })
+        distribution::ours(component)
     };
     let id_of = |reference: &String| ids.get(reference.as_str()).map(ToString::to_string);
     let evidence = component.get(&["layerprint:evidence"]);

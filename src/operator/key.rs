@@ -76,12 +76,12 @@ fn without_digest(reference: &str) -> &str {
 }
 
 fn name(image: &str, suffix: &str) -> String {
-    let suffix = dns_label(suffix);
-    let stem = dns_label(repository(image).rsplit('/').next().unwrap_or_default());
-    dns_label(&format!("{stem:.room$}-{suffix}", room = NAME_BYTES - suffix.len() - 1))
+    let suffix = slug(suffix);
+    let stem = slug(repository(image).rsplit('/').next().unwrap_or_default());
+    slug(&format!("{stem:.room$}-{suffix}", room = NAME_BYTES - suffix.len() - 1))
 }
 
-fn dns_label(text: &str) -> String {
+fn slug(text: &str) -> String {
     let words = text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
     words.collect::<Vec<_>>().join("-").to_ascii_lowercase()
 }

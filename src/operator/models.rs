@@ -11,19 +11,19 @@ use crate::image::{self, Pull};
 
 /// Holds back all work, from the call until the first attempt to load is over.
 pub fn follow(context: &Arc<Context>) -> impl Future<Output = ()> + use<> {
-    let (context, gate) = (Arc::clone(context), ("model".to_owned(), None));
-    context.change(|index| index.begin_listing(gate.clone()));
+    let (context, listing) = (Arc::clone(context), ("model".to_owned(), None));
+    context.change(|index| index.begin_listing(listing.clone()));
     async move {
         let Some(place) = &context.config.model else {
-            context.models.0.lock().is_settled = true;
-            return context.change(|index| index.end_listing(&gate));
+            context.models.0.lock().is_as_configured = true;
+            return context.change(|index| index.end_listing(&listing));
         };
         loop {
             match own_keyring(&context).await {
                 Ok(keyring) => tokio::task::block_in_place(|| renew(&context, place, &keyring)),
                 Err(error) => context.note_error("reading of the model's pull secrets", &error),
             }
-            context.change(|index| index.end_listing(&gate));
+            context.change(|index| index.end_listing(&listing));
             tokio::time::sleep(context.config.model_interval).await;
         }
     }
@@ -42,7 +42,7 @@ fn renew(context: &Context, place: &ModelPlace, keyring: &Keyring) {
             true
         }
         Err(error) if edition.is_none() && is_absent(&error) => {
-            if !state.is_settled {
+            if !state.is_as_configured {
                 tracing::warn!(%place, "there is no model yet, so the built-in one is used alone");
             }
             true
@@ -53,7 +53,7 @@ fn renew(context: &Context, place: &ModelPlace, keyring: &Keyring) {
             false
         }
     };
-    state.is_settled |= state.is_healthy;
+    state.is_as_configured |= state.is_healthy;
     drop(state);
     if context.models.required_id() != before {
         context.change(|index| index.update_all(None, |_, entry| entry.forget_attempts()));

@@ -31,7 +31,7 @@ pub struct Membership {
 }
 
 /// For each Lease, its last renewal and when that was first seen here.
-type Sightings = HashMap<String, (Option<MicroTime>, Instant)>;
+type Renewals = HashMap<String, (Option<MicroTime>, Instant)>;
 
 impl Membership {
     pub fn new(context: &Arc<Context>) -> Self {
@@ -45,9 +45,9 @@ impl Membership {
     }
 
     pub async fn keep(self: Arc<Self>) {
-        let mut sightings = Sightings::new();
+        let mut renewals = Renewals::new();
         loop {
-            match self.renew(&mut sightings).await {
+            match self.renew(&mut renewals).await {
                 Ok(members) if members == *self.context.index().members() => {}
                 Ok(members) => {
                     tracing::info!(replicas = members.count(), "sharing the images");
@@ -56,7 +56,7 @@ impl Membership {
                 Err(error) => {
                     self.context.note_error("renewal of the Lease", &error.into());
                     // The others could not renew theirs either, if the API server was away.
-                    for (_, since) in sightings.values_mut() {
+                    for (_, since) in renewals.values_mut() {
                         *since = Instant::now();
                     }
                 }
@@ -70,19 +70,19 @@ impl Membership {
         unless_gone(self.leases.delete(&self.lease_name, &DeleteParams::default()).await)
     }
 
-    async fn renew(&self, sightings: &mut Sightings) -> kube::Result<Members> {
+    async fn renew(&self, renewals: &mut Renewals) -> kube::Result<Members> {
         let config = &self.context.config;
         let apply = PatchParams::apply(NAME).force();
         self.leases.patch(&self.lease_name, &apply, &Patch::Apply(self.lease())).await?;
 
-        let (earlier, mut living) = (sightings.clone(), Vec::new());
+        let (earlier, mut living) = (renewals.clone(), Vec::new());
         let leases = self.leases.list(&ListParams::default().labels(label::GROUP)).await?;
         self.context.change(|index| {
             index.set_living_groups(living_groups(&leases, Timestamp::now()));
         });
         let is_own =
             |lease: &Lease| lease.labels().get(label::GROUP) == Some(&self.context.leases.group);
-        sightings.clear();
+        renewals.clear();
         for lease in leases.into_iter().filter(is_own) {
             let (name, spec) = (lease.name_any(), lease.spec.unwrap_or_default());
             let since = match earlier.get(&name) {
@@ -97,7 +97,7 @@ impl Membership {
             } else {
                 living.extend(spec.holder_identity);
             }
-            sightings.insert(name, (spec.renew_time, since));
+            renewals.insert(name, (spec.renew_time, since));
         }
         Ok(Members::new(&config.identity, living))
     }

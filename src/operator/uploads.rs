@@ -26,7 +26,7 @@ pub async fn upload(context: Arc<Context>, key: Key) -> Result<(), Error> {
     let (Some(server), Some(store)) = (&context.config.dependency_track, store) else {
         return Ok(());
     };
-    // Read past the store, whose note to the index would queue this again.
+    // `Store::read` would tell the index, which would queue this upload again.
     let api = context.api::<ContainerSBOM>(&key.namespace);
     let Some(report) = api.get_opt(&store.name).await? else { return Ok(()) };
     let (checksum, image) = (report.checksum().cloned(), report.image().image.clone());

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use serde::Serialize;
 
-use super::question::{Fit, Question};
+use super::question::{Matches, Question};
 use super::{Cluster, Detail, Error, Packages, Place, Reach, Reading, Selection, Survey, title};
 use crate::advisory::{Finding, inventory_gaps};
 use crate::api::Contents;
@@ -59,11 +59,11 @@ impl Question {
         let packages = LazyCell::new(|| Packages::of(sbom));
         let matches = sbom.packages.iter().filter_map(|package| {
             let finding = findings.get(&package.id).copied();
-            let possible = match (finding, self.fit(package)) {
+            let possible = match (finding, self.matches(package)) {
                 (Some(finding), _) => finding.possible,
-                (None, Fit::Yes) => false,
-                (None, Fit::Possibly) => true,
-                (None, Fit::No) => return None,
+                (None, Matches::Yes) => false,
+                (None, Matches::Possibly) => true,
+                (None, Matches::No) => return None,
             };
             Some(Match {
                 place: place.clone(),

@@ -18,7 +18,7 @@ const NOT_WATCHED: &str = "no operator watches a namespace of this name";
 pub(super) struct Catalog {
     pub reports: Vec<ObjectMeta>,
     watches: BTreeMap<String, Watch>,
-    /// The namespaces whose watches could not be read, and why. The whole cluster has no name.
+    /// The namespaces whose watches could not be read, and why. Empty means all of them.
     unverified: BTreeMap<String, &'static str>,
     limited_to: Option<Vec<String>>,
 }

@@ -27,9 +27,9 @@ pub enum BadQuestion {
     Purl(#[from] PurlError),
 }
 
-/// How a package that has the name fits the conditions on its version.
+/// Whether a package has the name, and a version that meets the conditions.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Fit {
+pub(super) enum Matches {
     Yes,
     No,
     /// Its version is not certain, so it may be any.
@@ -88,10 +88,10 @@ impl Question {
         self.is_plain() && finding.is_called(&self.name)
     }
 
-    pub(super) fn fit(&self, package: &Package) -> Fit {
+    pub(super) fn matches(&self, package: &Package) -> Matches {
         let ecosystem = package.ecosystem;
         if self.ecosystem.is_some_and(|wanted| wanted != ecosystem) {
-            return Fit::No;
+            return Matches::No;
         }
         let pattern = &self.patterns[ecosystem as usize];
         let artifact = package.name.split_once(':').map(|(_, artifact)| artifact);
@@ -104,7 +104,7 @@ impl Question {
         {
             source.version.as_deref().or(version)
         } else {
-            return Fit::No;
+            return Matches::No;
         };
 
         let accepts = |version: &str| {
@@ -112,11 +112,11 @@ impl Question {
             results.into_iter().find(|result| *result != Some(true)).unwrap_or(Some(true))
         };
         match version.and_then(accepts) {
-            _ if self.constraints.is_empty() => Fit::Yes,
-            _ if has_uncertain_version(package) => Fit::Possibly,
-            Some(true) => Fit::Yes,
-            Some(false) => Fit::No,
-            None => Fit::Possibly,
+            _ if self.constraints.is_empty() => Matches::Yes,
+            _ if has_uncertain_version(package) => Matches::Possibly,
+            Some(true) => Matches::Yes,
+            Some(false) => Matches::No,
+            None => Matches::Possibly,
         }
     }
 

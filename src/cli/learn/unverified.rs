@@ -27,7 +27,7 @@ pub async fn leads(
     let next_step = |lead: Lead| match lead.evidence {
         _ if !models.iter().any(|model| lead.is_known_to(model)) => Some(lead),
         Evidence::Declared | Evidence::Conflict => None,
-        // The release that it hints at was learned, and did not settle it.
+        // The release that it hints at was learned, and is not the one.
         _ => Some(lead.without_hint()),
     };
     Ok(leads.into_iter().filter_map(next_step).collect())

@@ -69,7 +69,7 @@ pub struct Gate<'a> {
 
 impl Gate<'_> {
     /// How the scan ends. Standard error is told why.
-    pub fn judge(&self, sbom: &Sbom, assessment: Option<&Assessment>) -> Outcome {
+    pub fn outcome(&self, sbom: &Sbom, assessment: Option<&Assessment>) -> Outcome {
         let has = |test: fn(Condition) -> bool| self.conditions.iter().copied().any(test);
         let gap = assessment.and_then(|assessment| assessment.summary.gap());
         output::warn(with_inventory_gaps(gap, sbom));

@@ -107,7 +107,7 @@ impl Index {
             let is_named = template.as_ref().is_some_and(|it| it.images.contains(&run.image));
             run.was_in_template |= is_named;
             let is_scheduled = if is_named {
-                // A run's containers start one by one, so each is replaced only by its own kind.
+                // Containers start one by one, so only a later run of the same name replaces it.
                 latest_of.get(&run.image) == Some(&run.started)
             } else {
                 has_changed |= run.was_in_template && latest == Some(run.started);

@@ -7,8 +7,8 @@ use std::time::Duration;
 use jiff::Timestamp;
 
 use super::cronjobs::Run;
-use super::facts::{Facts, PopularityFacts, SbomFacts};
-use super::usage::Pods;
+use super::facts::{PopularityFacts, ReportFacts, SbomFacts};
+use super::usage::PodGroup;
 use crate::image::Class;
 use crate::operator::failure::{Failure, QUOTA_EXCEEDED, backoff};
 use crate::operator::outcome::Outcome;
@@ -24,7 +24,7 @@ const QUOTA_PATIENCE: Duration = Duration::from_hours(1);
 
 #[derive(Debug, Default)]
 pub struct Entry {
-    pub(super) uses: BTreeMap<Arc<Use>, Pods>,
+    pub(super) uses: BTreeMap<Arc<Use>, PodGroup>,
     /// By the CronJob's name.
     pub(super) runs: BTreeMap<String, Run>,
     /// The workloads that have stopped since the last write.
@@ -33,7 +33,7 @@ pub struct Entry {
     pub(super) rank: Option<u32>,
     /// Why the API server would not create its ContainerSBOM.
     pub refusal: Option<String>,
-    /// When its lack of a ContainerSBOM is worth telling.
+    /// From when the `NamespaceWatch` lists it, if it still has no ContainerSBOM.
     pub(super) unreported_from: Option<Timestamp>,
     /// The use that left last, kept until it is reported, so that a short Job is not missed.
     pub(super) departed: Option<Arc<Use>>,
@@ -73,7 +73,7 @@ pub enum Findings {
 
 impl Entry {
     /// Of the reports that exist.
-    pub(super) fn facts(&self) -> impl Iterator<Item = &Facts> {
+    pub(super) fn facts(&self) -> impl Iterator<Item = &ReportFacts> {
         let sbom = self.sbom.as_ref().map(|facts| &facts.common);
         sbom.into_iter().chain(self.popularity.as_ref().map(|facts| &facts.common))
     }

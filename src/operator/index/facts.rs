@@ -14,14 +14,14 @@ use crate::popularity::hub::Repository;
 
 /// What both kinds have.
 #[derive(Debug, Clone)]
-pub struct Facts {
+pub struct ReportFacts {
     pub name: String,
     /// The resource version, by which a late watch event is told from a write's answer.
     pub revision: u64,
     pub health: Health,
     pub running: bool,
     pub last_seen: Option<Timestamp>,
-    /// See [`fingerprint`].
+    /// See [`hash_of_workloads`].
     pub workloads: u64,
     /// When the earliest of its former workloads was last seen.
     pub oldest_sighting: Option<Timestamp>,
@@ -41,7 +41,7 @@ pub enum Health {
 #[derive(Debug, Clone)]
 #[expect(clippy::struct_excessive_bools, reason = "they are independent facts")]
 pub struct SbomFacts {
-    pub common: Facts,
+    pub common: ReportFacts,
     pub totals: Option<Totals>,
     pub image: Box<str>,
     /// Its first workload, as `Kind/name`.
@@ -71,7 +71,7 @@ pub struct Totals {
 
 #[derive(Debug, Clone)]
 pub struct PopularityFacts {
-    pub common: Facts,
+    pub common: ReportFacts,
     pub pods: u32,
     pub rank: Option<u32>,
     pub estimated_pulls: Option<u64>,
@@ -80,13 +80,13 @@ pub struct PopularityFacts {
 }
 
 /// Stands in for a list of workloads.
-pub fn fingerprint(usage: &Usage) -> u64 {
+pub fn hash_of_workloads(usage: &Usage) -> u64 {
     let names: Vec<_> =
         usage.workloads.iter().map(|each| (&each.kind, &each.name, &each.labels)).collect();
     BuildHasherDefault::<DefaultHasher>::new().hash_one((usage.workload_count, names))
 }
 
-impl Facts {
+impl ReportFacts {
     fn of(report: &impl Report) -> Self {
         let (conditions, usage) =
             (report.conditions(), report.usage().cloned().unwrap_or_default());
@@ -109,7 +109,7 @@ impl Facts {
             health,
             running: usage.running,
             last_seen: usage.last_seen.as_ref().map(|time| time.0),
-            workloads: fingerprint(&usage),
+            workloads: hash_of_workloads(&usage),
             oldest_sighting: former.filter_map(|it| Some(it.last_seen.as_ref()?.0)).min(),
             made_by: made_by.map(|(release, id)| (release.to_owned(), id.to_owned())),
         }
@@ -134,7 +134,7 @@ impl From<&ContainerSBOM> for SbomFacts {
                 has_gap: findings.gap().is_some(),
             })
         });
-        let (common, annotations) = (Facts::of(report), report.annotations());
+        let (common, annotations) = (ReportFacts::of(report), report.annotations());
         let is_uploaded = annotations.get(label::UPLOADED) == report.checksum()
             && annotations.get(label::UPLOADED_RUNNING) == Some(&common.running.to_string());
         let workload = report.usage().and_then(|usage| usage.workloads.first());
@@ -158,7 +158,7 @@ impl From<&PopularityReport> for PopularityFacts {
     fn from(report: &PopularityReport) -> Self {
         let status = report.status.as_ref();
         Self {
-            common: Facts::of(report),
+            common: ReportFacts::of(report),
             pods: status.map_or(0, |status| status.pods),
             rank: status.and_then(|status| status.rank),
             estimated_pulls: status
@@ -169,14 +169,14 @@ impl From<&PopularityReport> for PopularityFacts {
     }
 }
 
-impl AsRef<Facts> for SbomFacts {
-    fn as_ref(&self) -> &Facts {
+impl AsRef<ReportFacts> for SbomFacts {
+    fn as_ref(&self) -> &ReportFacts {
         &self.common
     }
 }
 
-impl AsRef<Facts> for PopularityFacts {
-    fn as_ref(&self) -> &Facts {
+impl AsRef<ReportFacts> for PopularityFacts {
+    fn as_ref(&self) -> &ReportFacts {
         &self.common
     }
 }

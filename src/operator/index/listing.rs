@@ -7,7 +7,7 @@ use kube::Resource;
 use super::Index;
 
 /// A watch: the plural of its kind, and its namespace unless it bears on all.
-pub type Source = (String, Option<String>);
+pub type ListingId = (String, Option<String>);
 
 /// A watch that has listed has no state here.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -19,35 +19,34 @@ pub(super) enum Listing {
     Absent,
 }
 
-pub(super) type Listings = HashMap<Source, Listing>;
+pub(super) type Listings = HashMap<ListingId, Listing>;
 
 impl Index {
-    pub fn begin_listing(&mut self, source: Source) {
-        self.listings.entry(source).or_insert(Listing::UnderWay);
+    pub fn begin_listing(&mut self, id: ListingId) {
+        self.listings.entry(id).or_insert(Listing::UnderWay);
     }
 
-    pub fn refuse_listing(&mut self, source: Source) {
-        self.listings.insert(source, Listing::Refused);
+    pub fn refuse_listing(&mut self, id: ListingId) {
+        self.listings.insert(id, Listing::Refused);
     }
 
     /// Returns whether that is news.
-    pub fn do_without(&mut self, source: &Source) -> bool {
-        let is_news =
-            self.listings.insert(source.clone(), Listing::Absent) != Some(Listing::Absent);
+    pub fn do_without(&mut self, id: &ListingId) -> bool {
+        let is_news = self.listings.insert(id.clone(), Listing::Absent) != Some(Listing::Absent);
         if is_news {
-            self.resume(source);
+            self.resume(id);
         }
         is_news
     }
 
-    pub fn end_listing(&mut self, source: &Source) {
-        if self.listings.remove(source).is_some() {
-            self.resume(source);
+    pub fn end_listing(&mut self, id: &ListingId) {
+        if self.listings.remove(id).is_some() {
+            self.resume(id);
         }
     }
 
-    pub fn is_listing(&self, source: &Source) -> bool {
-        self.listings.get(source).is_some_and(|&state| state != Listing::Absent)
+    pub fn is_listing(&self, id: &ListingId) -> bool {
+        self.listings.get(id).is_some_and(|&state| state != Listing::Absent)
     }
 
     /// Whether every watch that bears on one namespace, or on any, has listed.
@@ -75,7 +74,7 @@ impl Index {
         pending.map(|((_, namespace), &state)| (namespace.as_deref(), state))
     }
 
-    fn resume(&mut self, (_, namespace): &Source) {
+    fn resume(&mut self, (_, namespace): &ListingId) {
         self.update_all(namespace.as_deref(), |_, _| {});
         match namespace {
             Some(namespace) => self.touch_namespace(namespace),

@@ -28,9 +28,9 @@ use super::key::{Key, repository};
 use super::members::Members;
 use crate::api::{ContainerSBOM, PopularityReport, Report};
 pub use entry::{Entry, Findings};
-use facts::{Facts, PopularityFacts};
 pub use facts::{Health, SbomFacts, Totals};
-pub use listing::Source;
+use facts::{PopularityFacts, ReportFacts};
+pub use listing::ListingId;
 pub use namespaces::NamespacePlan;
 pub use plan::{Action, HUB_COUNTS_LAST, Plan, Rules, Task, Update};
 
@@ -48,7 +48,7 @@ pub struct Index {
 
 /// A kind of report that the index keeps facts on.
 pub trait Indexed: Report {
-    type Facts: AsRef<Facts> + for<'a> From<&'a Self>;
+    type Facts: AsRef<ReportFacts> + for<'a> From<&'a Self>;
 
     fn slot(entry: &mut Entry) -> &mut Option<Self::Facts>;
 }
@@ -139,8 +139,9 @@ impl Index {
         let is_listing = !self.is_synced(Some(&key.namespace));
         let slot = R::slot(self.entries.entry(key.clone()).or_default());
         let new = facts.as_ref();
-        let supersedes =
-            |old: &Facts| old.name == new.name && (is_listing || old.revision <= new.revision);
+        let supersedes = |old: &ReportFacts| {
+            old.name == new.name && (is_listing || old.revision <= new.revision)
+        };
         if slot.as_ref().is_none_or(|old| supersedes(old.as_ref())) {
             *slot = Some(facts);
             self.recall_runs(&key, report, now);

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 
 use super::entry::{Entry, Findings, ScanState};
-use super::facts::{Facts, Health, fingerprint};
+use super::facts::{Health, ReportFacts, hash_of_workloads};
 use crate::advisory::State;
 use crate::api::{OperatorLeases, Usage};
 use crate::image::Class;
@@ -18,7 +18,7 @@ use crate::operator::sightings::Sightings;
 /// A scan that ends sooner costs no write of an empty report.
 const ANNOUNCE_SCAN_AFTER: Duration = Duration::from_secs(2);
 /// Lets the Pods that a controller starts together arrive before their number is written.
-const USAGE_SETTLES: Duration = Duration::from_millis(500);
+const USAGE_DELAY: Duration = Duration::from_millis(500);
 /// Replicas see a Pod leave at slightly different times.
 const LAST_SEEN_TOLERANCE: Duration = Duration::from_mins(1);
 /// How long a replica remembers a departed Pod that another should report.
@@ -154,7 +154,7 @@ impl Entry {
     }
 
     fn is_current(&self, rules: &Rules) -> bool {
-        let is_by = |facts: &Facts, wanted: Option<&String>| {
+        let is_by = |facts: &ReportFacts, wanted: Option<&String>| {
             let made_by = facts.made_by.as_ref();
             made_by.is_some_and(|(release, id)| {
                 wanted.is_none_or(|new| release == RELEASE && id == new)
@@ -188,11 +188,11 @@ impl Entry {
                 self.stopped.filter(|&stopped| Some(stopped - LAST_SEEN_TOLERANCE) > stored);
             usage.last_seen = Some(Time(later.or(stored).unwrap_or(now)));
         }
-        let differs = |facts: &Facts| match &usage.last_seen {
+        let differs = |facts: &ReportFacts| match &usage.last_seen {
             None => {
                 !facts.running
                     || facts.last_seen.is_some()
-                    || facts.workloads != fingerprint(&usage)
+                    || facts.workloads != hash_of_workloads(&usage)
             }
             Some(Time(time)) => facts.last_seen.map(Timestamp::as_second) != Some(time.as_second()),
         };
@@ -214,7 +214,7 @@ impl Entry {
                 || (facts.pods, facts.rank) != (pods, rank)
         });
         self.usage_due = (sbom_differs || popularity_differs).then(|| {
-            let paced = (now + USAGE_SETTLES).max(self.usage_written + rules.usage_interval);
+            let paced = (now + USAGE_DELAY).max(self.usage_written + rules.usage_interval);
             self.usage_due.unwrap_or(paced)
         });
 

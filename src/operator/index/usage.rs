@@ -16,14 +16,14 @@ use crate::operator::sightings::{Sightings, WORKLOAD_BYTES};
 
 /// The Pods that have one use in common.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Pods {
+pub(super) struct PodGroup {
     count: u32,
     first_start: Timestamp,
     last_start: Timestamp,
 }
 
 impl Entry {
-    /// Counts one more Pod, and returns the copy of `new` that its like share.
+    /// Counts one more Pod, and returns the copy of `new` that equal Pods share.
     pub(super) fn attach(&mut self, new: Arc<Use>, started: Timestamp) -> Arc<Use> {
         let shared = self.uses.get_key_value(&new).map(|(shared, _)| Arc::clone(shared));
         if shared.is_none() && self.attempts > 0 && self.uses().all(|old| !old.pulls_like(&new)) {
@@ -34,7 +34,7 @@ impl Entry {
             self.unwritten.note(sighted(&new.workload, started, None));
         }
         let shared = shared.unwrap_or(new);
-        let none = Pods { count: 0, first_start: started, last_start: started };
+        let none = PodGroup { count: 0, first_start: started, last_start: started };
         let pods = self.uses.entry(Arc::clone(&shared)).or_insert(none);
         pods.count += 1;
         pods.first_start = pods.first_start.min(started);

@@ -6,7 +6,7 @@ use std::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 use super::credentials::Logins;
-use super::origin::Place;
+use super::whereabouts::Candidate;
 use crate::api::packed::pack;
 use crate::fingerprint::Model;
 use crate::image::{Class, Image, Platform, Pull};
@@ -27,14 +27,14 @@ pub struct Puller {
 
 impl Puller {
     /// `None` if a scan is needed and not allowed.
-    pub fn first_to_serve(&self, places: &[Place]) -> Option<Outcome> {
+    pub fn first_to_serve(&self, candidates: &[Candidate]) -> Option<Outcome> {
         let mut failures = Vec::new();
-        for place in places {
-            let id = place.result_id(&self.key, &self.model.id());
+        for candidate in candidates {
+            let id = candidate.result_id(&self.key, &self.model.id());
             let outcome = match self.context.results.get(&id) {
                 Some(known) => self.reuse(known),
                 None if self.may_scan => {
-                    self.scan(place).inspect(|new| self.context.results.put(id, new))
+                    self.scan(candidate).inspect(|new| self.context.results.put(id, new))
                 }
                 None => return None,
             };
@@ -57,9 +57,9 @@ impl Puller {
         Ok(known)
     }
 
-    fn scan(&self, place: &Place) -> Outcome {
+    fn scan(&self, candidate: &Candidate) -> Outcome {
         let (metrics, start) = (&self.context.metrics, Instant::now());
-        let image = self.open(place)?;
+        let image = self.open(candidate)?;
         metrics.observe("manifest", start.elapsed());
 
         let (cache, pool) = (Some(&self.context.config.cache), self.context.config.memory.as_ref());
@@ -69,12 +69,12 @@ impl Puller {
         metrics.scan_cost(&cost);
         metrics.scanned("scanned");
         let (packages, took) = (sbom.packages.len(), start.elapsed());
-        tracing::info!(image = place.reference, packages, ?took, "scanned");
+        tracing::info!(image = candidate.reference, packages, ?took, "scanned");
 
         let packed = pack(&sbom)
             .map_err(|error| Failure::new("InternalError", Class::Retry, &error.to_string()))?;
         let digest = image.digest.as_deref().unwrap_or(&self.key.digest);
-        let manifest = format!("{}@{digest}", repository(&place.reference));
+        let manifest = format!("{}@{digest}", repository(&candidate.reference));
         Ok(Arc::new(Scanned {
             packed_sbom: packed.into(),
             packages,
@@ -84,14 +84,14 @@ impl Puller {
         }))
     }
 
-    fn open(&self, place: &Place) -> Result<Image, Failure> {
+    fn open(&self, candidate: &Candidate) -> Result<Image, Failure> {
         let image =
-            self.with_pull(&place.reference, |pull| self.context.config.registries.open(pull))?;
-        if place.by_configuration && image.config_digest.as_deref() != Some(&self.key.digest) {
+            self.with_pull(&candidate.reference, |pull| self.context.config.registries.open(pull))?;
+        if candidate.by_configuration && image.config_digest.as_deref() != Some(&self.key.digest) {
             let message = format!(
                 "the node gives only the digest of the image's configuration, and {} now names \
                  another image than the one that runs",
-                place.reference
+                candidate.reference
             );
             return Err(Failure::new("ImageChanged", Class::Retry, &message));
         }

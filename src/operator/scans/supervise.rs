@@ -4,8 +4,8 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::credentials::Logins;
-use super::origin::Origin;
 use super::pull::Puller;
+use super::whereabouts::Whereabouts;
 use crate::fingerprint::Model;
 use crate::image::Class;
 use crate::operator::failure::Failure;
@@ -14,7 +14,7 @@ use crate::operator::{Context, Error, Key};
 
 const LOOK_EVERY: Duration = Duration::from_millis(200);
 
-pub enum Progress {
+pub enum Conclusion {
     Finished(Outcome),
     /// No Pod or report waits for it any more, or it has become another replica's.
     Needless,
@@ -26,11 +26,11 @@ pub enum Progress {
 pub async fn supervise(
     context: &Arc<Context>,
     key: &Key,
-    origin: Origin,
+    whereabouts: Whereabouts,
     model: Arc<Model>,
     may_scan: bool,
-) -> Result<Progress, Error> {
-    let logins = Logins::gather(context, &key.namespace, &origin.pull_secrets).await?;
+) -> Result<Conclusion, Error> {
+    let logins = Logins::gather(context, &key.namespace, &whereabouts.pull_secrets).await?;
     let (cancel, start) = (context.stopping.child_token(), Instant::now());
     let puller = Puller {
         context: Arc::clone(context),
@@ -40,7 +40,8 @@ pub async fn supervise(
         cancel: cancel.clone(),
         may_scan,
     };
-    let mut task = tokio::task::spawn_blocking(move || puller.first_to_serve(&origin.places));
+    let mut task =
+        tokio::task::spawn_blocking(move || puller.first_to_serve(&whereabouts.candidates));
     let (result, interruption) = loop {
         if let Ok(result) = tokio::time::timeout(LOOK_EVERY, &mut task).await {
             break (result, None);
@@ -52,27 +53,27 @@ pub async fn supervise(
         }
     };
     Ok(match (result, interruption) {
-        (Ok(Some(Ok(scanned))), _) => Progress::Finished(Ok(scanned)),
+        (Ok(Some(Ok(scanned))), _) => Conclusion::Finished(Ok(scanned)),
         (_, Some(interruption)) => interruption,
-        (Ok(Some(failed)), None) => Progress::Finished(failed),
-        (Ok(None), None) => Progress::ScanAfter(Duration::ZERO),
+        (Ok(Some(failed)), None) => Conclusion::Finished(failed),
+        (Ok(None), None) => Conclusion::ScanAfter(Duration::ZERO),
         // One image must not take the operator down for every tenant.
         (Err(_), None) => failed("InternalError", "the scanner panicked"),
     })
 }
 
-fn reason_to_stop(context: &Context, key: &Key, start: Instant) -> Option<Progress> {
+fn reason_to_stop(context: &Context, key: &Key, start: Instant) -> Option<Conclusion> {
     let limit = context.config.scan_timeout;
     if context.index().mine(key).is_none_or(|entry| entry.uses().next().is_none()) {
-        Some(Progress::Needless)
+        Some(Conclusion::Needless)
     } else if start.elapsed() >= limit {
         let message = format!("the scan took longer than the limit of {} s", limit.as_secs());
         Some(failed("TimedOut", &message))
     } else {
-        context.queues.scans.must_yield(key).then_some(Progress::Yielded)
+        context.queues.scans.must_yield(key).then_some(Conclusion::Yielded)
     }
 }
 
-fn failed(reason: &'static str, message: &str) -> Progress {
-    Progress::Finished(Err(Failure::new(reason, Class::Retry, message)))
+fn failed(reason: &'static str, message: &str) -> Conclusion {
+    Conclusion::Finished(Err(Failure::new(reason, Class::Retry, message)))
 }

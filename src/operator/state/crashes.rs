@@ -12,7 +12,7 @@ use tokio::sync::{Semaphore, SemaphorePermit};
 
 use crate::api::checksum;
 
-/// After this many, an image is scanned apart from its fellow suspects, which clears the innocent.
+/// Images with this many crashes are scanned one at a time, so that only the cause gets more.
 const SUSPECT: u32 = 2;
 pub const CRASHES_ALLOWED: u32 = 3;
 /// How long such an image is then left alone.

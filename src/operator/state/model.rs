@@ -11,7 +11,7 @@ pub struct Models(pub Mutex<State>);
 pub struct State {
     pub current: Arc<Model>,
     /// Whether `current` is what the administrator wants, or was when it could last be read.
-    pub is_settled: bool,
+    pub is_as_configured: bool,
     pub is_healthy: bool,
     /// What tells the loaded model from the next without reading it.
     pub edition: Option<String>,
@@ -20,7 +20,12 @@ pub struct State {
 impl Models {
     pub fn new() -> Self {
         let current = Arc::new(Model::built_in());
-        Self(Mutex::new(State { current, is_settled: false, is_healthy: true, edition: None }))
+        Self(Mutex::new(State {
+            current,
+            is_as_configured: false,
+            is_healthy: true,
+            edition: None,
+        }))
     }
 
     pub fn current(&self) -> Arc<Model> {
@@ -30,7 +35,7 @@ impl Models {
     /// The id that reports must have, unless the right model has yet to be read.
     pub fn required_id(&self) -> Option<String> {
         let state = self.0.lock();
-        state.is_settled.then(|| state.current.id())
+        state.is_as_configured.then(|| state.current.id())
     }
 
     pub fn is_healthy(&self) -> bool {

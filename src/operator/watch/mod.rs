@@ -16,7 +16,7 @@ use kube::core::PartialObjectMeta;
 use tokio::task::JoinSet;
 
 use super::cronjob::CronJob;
-use super::index::Source;
+use super::index::ListingId;
 use super::pod::Pod;
 use super::{Context, Scope};
 use crate::api::{ContainerSBOMChunk, NamespaceWatch, PopularityReport, VulnerabilityException};
@@ -28,7 +28,7 @@ use stream::{Exists, RECHECK_ABSENT, Watch, Watched};
 /// Marks every watch as listing before it returns.
 pub fn start(context: &Arc<Context>, tasks: &mut JoinSet<()>) {
     let nodes = Watch::<Node>::cluster_wide(context);
-    let node_source = nodes.source.clone();
+    let node_listing = nodes.listing.clone();
     tasks.spawn(nodes.run());
     tasks.spawn(Watch::<DigestMirrorSet>::cluster_wide(context).run());
     tasks.spawn(Watch::<TagMirrorSet>::cluster_wide(context).run());
@@ -56,7 +56,7 @@ pub fn start(context: &Arc<Context>, tasks: &mut JoinSet<()>) {
         tasks.spawn(Watch::<CronJob>::within(context, namespace).run());
         // Pods that came before their nodes would each have to be filed twice.
         let pods = Watch::<Pod>::within(context, namespace).run();
-        tasks.spawn(listed(Arc::clone(context), node_source.clone()).then(|()| pods));
+        tasks.spawn(listed(Arc::clone(context), node_listing.clone()).then(|()| pods));
     }
 }
 
@@ -71,8 +71,8 @@ fn watch_results(context: &Arc<Context>, namespace: Option<&str>, tasks: &mut Jo
     }
 }
 
-async fn listed(context: Arc<Context>, source: Source) {
-    while context.index().is_listing(&source) {
+async fn listed(context: Arc<Context>, listing: ListingId) {
+    while context.index().is_listing(&listing) {
         tokio::time::sleep(Duration::from_millis(20)).await;
     }
 }

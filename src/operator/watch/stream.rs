@@ -15,7 +15,7 @@ use serde::de::DeserializeOwned;
 
 use crate::api::within;
 use crate::operator::Context;
-use crate::operator::index::Source;
+use crate::operator::index::ListingId;
 
 /// How often to look again for a kind or a namespace that the cluster lacks or withholds.
 pub const RECHECK_ABSENT: Duration = Duration::from_mins(1);
@@ -51,7 +51,7 @@ pub struct Watch<K: Watched> {
     namespace: Option<String>,
     config: watcher::Config,
     if_absent: Option<&'static str>,
-    pub source: Source,
+    pub listing: ListingId,
 }
 
 impl<K: Watched> Watch<K> {
@@ -88,15 +88,15 @@ impl<K: Watched> Watch<K> {
         namespace: Option<&str>,
         holds_back: Option<&str>,
     ) -> Self {
-        let source = (K::plural(&()).into_owned(), holds_back.map(str::to_owned));
-        context.change(|index| index.begin_listing(source.clone()));
+        let listing = (K::plural(&()).into_owned(), holds_back.map(str::to_owned));
+        context.change(|index| index.begin_listing(listing.clone()));
         let config = watcher::Config::default().page_size(K::PAGE_SIZE);
         let (context, namespace) = (Arc::clone(context), namespace.map(str::to_owned));
-        Self { context, api, namespace, config, if_absent: K::IF_ABSENT, source }
+        Self { context, api, namespace, config, if_absent: K::IF_ABSENT, listing }
     }
 
     pub async fn run(self) {
-        let Self { context, source, .. } = &self;
+        let Self { context, listing, .. } = &self;
         let mut events = watcher(self.api.clone(), self.config.clone()).default_backoff().boxed();
         let mut listed = HashSet::new();
         while let Some(event) = events.next().await {
@@ -105,7 +105,7 @@ impl<K: Watched> Watch<K> {
                 Ok(Event::Delete(object)) => object.delete(context),
                 Ok(Event::Init) => {
                     listed.clear();
-                    context.change(|index| index.begin_listing(source.clone()));
+                    context.change(|index| index.begin_listing(listing.clone()));
                 }
                 Ok(Event::InitApply(object)) => {
                     let namespace = object.namespace().unwrap_or_default();
@@ -115,7 +115,7 @@ impl<K: Watched> Watch<K> {
                 Ok(Event::InitDone) => {
                     let listed = std::mem::take(&mut listed);
                     self.retain(&|namespace, name| listed.contains(&path(namespace, name)));
-                    context.change(|index| index.end_listing(source));
+                    context.change(|index| index.end_listing(listing));
                 }
                 Err(error) => {
                     if let Some(error) = cause(error)
@@ -132,7 +132,7 @@ impl<K: Watched> Watch<K> {
 
     /// Notes the error. If it is a refusal, this returns when it is time to ask again.
     async fn is_refusal(&self, error: kube::Error) -> bool {
-        let Self { context, source, .. } = self;
+        let Self { context, listing, .. } = self;
         let code = if let kube::Error::Api(status) = &error { status.code } else { 0 };
         let is_refusal = matches!(code, 403 | 404);
         let is_deleted = is_refusal && self.is_namespace_deleted().await;
@@ -142,16 +142,16 @@ impl<K: Watched> Watch<K> {
             if is_deleted {
                 self.retain(&|_, _| false);
             }
-            if context.change(|index| index.do_without(source)) {
-                let (kind, namespace) = (&source.0, self.namespace.as_deref());
+            if context.change(|index| index.do_without(listing)) {
+                let (kind, namespace) = (&listing.0, self.namespace.as_deref());
                 tracing::info!(kind, namespace, code, "cannot be listed, so {loss}");
             }
             tokio::time::sleep(RECHECK_ABSENT).await;
             return true;
         }
-        context.note_error(&format!("watch of {}", source.0), &error.into());
+        context.note_error(&format!("watch of {}", listing.0), &error.into());
         if is_refusal {
-            context.change(|index| index.refuse_listing(source.clone()));
+            context.change(|index| index.refuse_listing(listing.clone()));
             tokio::time::sleep(RETRY_REFUSED).await;
         }
         is_refusal
@@ -175,7 +175,7 @@ impl<K: Watched> Drop for Watch<K> {
     fn drop(&mut self) {
         if !self.context.stopping.is_cancelled() && !std::thread::panicking() {
             self.retain(&|_, _| false);
-            self.context.change(|index| index.end_listing(&self.source));
+            self.context.change(|index| index.end_listing(&self.listing));
         }
     }
 }
