@@ -94,6 +94,10 @@ fn each_way_of_ending_has_its_exit_code() {
     run(&mut scan(&whole, &["--fail-on", "conflict,modified,fingerprint"])).success();
     run(layerprint().args(["scan", "oci:/no/such/folder"])).fails_with("/no/such/folder");
     assert_eq!(run(&mut scan(&whole, &["--fail-on", "mischief"])).code, Some(2));
+    let sizes = ["--min-size=2MB", "--max-size=1MB"];
+    let mut improve = layerprint();
+    improve.args(["popularity", "improve", &whole.reference()]).args(sizes);
+    assert_eq!(run(&mut improve).code, Some(2));
     for needs_advisories in ["high", "HIGH", "conflict,low"] {
         assert_eq!(run(&mut scan(&whole, &["--fail-on", needs_advisories])).code, Some(2));
     }
