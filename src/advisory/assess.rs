@@ -135,13 +135,14 @@ impl<'a> Assessor<'a> {
         let own = package.version.iter().map(|version| (version, is_guess));
         let closest = package.closest_versions.iter().map(|version| (version, true));
         let mut seen = None::<HashSet<String>>;
-        for (version, possible) in own.chain(closest) {
+        for (version, is_uncertain) in own.chain(closest) {
             let Some(route) = self.plan.route(package, version) else { continue };
             let Some(findings) = self.matcher.findings(&route.lookups)? else { continue };
             let seen = seen.get_or_insert_default();
             for finding in findings {
                 if !(spares_alarm && is_about_malware(&finding)) && seen.insert(finding.id.clone())
                 {
+                    let possible = is_uncertain || finding.possible;
                     self.add(package, Finding { version: version.clone(), possible, ..finding });
                 }
             }

@@ -78,13 +78,26 @@ impl<'a> Matcher<'a> {
                 continue;
             }
             let all = all.get_or_insert_default();
-            let hits = self.hits(lookup, true)?;
+            let mut hits = self.hits(lookup, true)?;
+            let is_open = |hit: &Hit| doubted_start(lookup, version, hit).is_some();
+            if hits.iter().any(is_open) {
+                let ended = self.called_fixed(&lookups[position + 1..], names_earlier_fix)?;
+                hits.retain(|hit| {
+                    !(is_open(hit) && hit.advisory.ids().any(|id| ended.contains(id)))
+                });
+            }
             if hits.is_empty() {
                 continue;
             }
-            let found =
-                merge::findings(lookup.order, version, &hits, |cve| self.rating(lookup, cve))?;
-            let fixed = self.called_fixed(&lookups[..position])?;
+            // A range from zero has no fix yet. Any other has lost its end, which may lie anywhere.
+            let is_doubtful = |hit: &Hit| {
+                doubted_start(lookup, version, hit)
+                    .is_some_and(|start| start != "0" && lookup.order.is_below(start, version))
+            };
+            let borrow = |cve: &str| self.rating(lookup, cve);
+            let found = merge::findings(lookup.order, version, &hits, is_doubtful, borrow)?;
+            let deciding = lookups[..position].iter().filter(|it| it.role != Role::Adds);
+            let fixed = self.called_fixed(deciding, |_, _| true)?;
             let earlier: HashMap<_, _> = all.iter().map(|it| it.id.clone()).zip(0..).collect();
             for finding in found {
                 match earlier.get(&finding.id) {
@@ -113,13 +126,19 @@ impl<'a> Matcher<'a> {
         Ok(hits)
     }
 
-    /// The ids of the vulnerabilities that a deciding lookup knows of and does not find.
-    fn called_fixed(&mut self, lookups: &[Lookup]) -> Result<HashSet<String>, Error> {
+    /// The ids of the vulnerabilities that these lookups know of and do not find, by the
+    /// advisories that are `trusted` to say so.
+    fn called_fixed<'l>(
+        &mut self,
+        lookups: impl IntoIterator<Item = &'l Lookup>,
+        trusted: impl Fn(&Lookup, &Hit) -> bool,
+    ) -> Result<HashSet<String>, Error> {
         let mut fixed = HashSet::new();
-        for lookup in lookups.iter().filter(|lookup| lookup.role != Role::Adds) {
+        for lookup in lookups {
             let (open, closed) = (self.hits(lookup, true)?, self.hits(lookup, false)?);
             let open: HashSet<_> = open.iter().flat_map(|hit| hit.advisory.ids()).collect();
-            let closed = closed.iter().flat_map(|hit| hit.advisory.ids());
+            let closed = closed.iter().filter(|hit| trusted(lookup, hit));
+            let closed = closed.flat_map(|hit| hit.advisory.ids());
             fixed.extend(closed.filter(|id| !open.contains(id)).map(str::to_owned));
         }
         Ok(fixed)
@@ -148,10 +167,22 @@ fn comparable(lookup: &Lookup) -> impl Iterator<Item = &(String, String)> {
     lookup.names.iter().filter(|(_, version)| lookup.order.compare(version, version).is_some())
 }
 
+/// The start of a range that holds `version` only because it has no end, in a dump that loses ends.
+fn doubted_start<'h>(lookup: &Lookup, version: &str, hit: &'h Hit) -> Option<&'h str> {
+    lookup.dump.loses_ends().then(|| hit.affected.versions.open_start(lookup.order, version))?
+}
+
+/// Whether the version comes after a fix, and is not merely missing from a list of tags.
+fn names_earlier_fix(lookup: &Lookup, hit: &Hit) -> bool {
+    let has = |fix| comparable(lookup).any(|(_, version)| !lookup.order.is_below(version, fix));
+    hit.affected.versions.fixes().any(has)
+}
+
 /// Adds what a later lookup says of the same vulnerability.
 fn complete(finding: &mut Finding, later: Finding) {
     finding.aliases = finding.aliases.drain(..).merge(later.aliases).dedup().collect();
     finding.fixed_version = finding.fixed_version.take().or(later.fixed_version);
+    finding.possible &= later.possible;
     if finding.severity == Severity::Unrated {
         (finding.severity, finding.score, finding.vector) =
             (later.severity, later.score, later.vector);

@@ -23,11 +23,12 @@ struct Vulnerability<'a> {
 }
 
 /// The findings, with the fields that name the package left empty. `borrow` rates a CVE that none
-/// of the advisories rates by itself.
+/// of the advisories rates by itself. A finding is only possible if all its advisories are doubtful.
 pub fn findings(
     order: &dyn Order,
     installed: &str,
     hits: &[Hit],
+    is_doubtful: impl Fn(&Hit) -> bool,
     mut borrow: impl FnMut(&str) -> Result<Rating, Error>,
 ) -> Result<Vec<Finding>, Error> {
     let mut merged = Vec::<Vulnerability>::new();
@@ -47,7 +48,11 @@ pub fn findings(
         }
     }
     merged.retain(|each| !each.hits.is_empty());
-    merged.iter_mut().map(|each| each.finding(order, installed, &mut borrow)).collect()
+    let findings = merged.iter_mut().map(|each| {
+        let possible = each.hits.iter().all(|hit| is_doubtful(hit));
+        Ok(Finding { possible, ..each.finding(order, installed, &mut borrow)? })
+    });
+    findings.collect()
 }
 
 fn vulnerabilities(hit: &Hit) -> Vec<Vulnerability<'_>> {

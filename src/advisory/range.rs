@@ -57,6 +57,15 @@ impl Versions {
             || listed.any(|text| text == version)
     }
 
+    /// The start of the stretch without an end, if only that makes `version` affected.
+    pub fn open_start(&self, order: &dyn Order, version: &str) -> Option<&str> {
+        let mut lasts = self.ranges.iter().filter_map(|events| events.last());
+        let start = lasts.find(|last| last.opens() && !order.is_below(version, last.version()))?;
+        let ranges = self.ranges.iter().cloned().map(without_open_end).collect();
+        let closed = Self { ranges, listed: self.listed.clone() };
+        (!closed.contain(order, version)).then(|| start.version())
+    }
+
     pub fn fixes(&self) -> impl Iterator<Item = &str> {
         self.ranges.iter().flatten().filter_map(|event| match event {
             Event::Fixed(text) => Some(text.as_str()),

@@ -42,6 +42,12 @@ pub trait Dump: Sync {
         Scope::Whole
     }
 
+    /// Whether it often leaves a range open although the flaw has been fixed. Such a dump writes a
+    /// flaw that has no fix yet as a range from zero.
+    fn loses_ends(&self) -> bool {
+        false
+    }
+
     /// What to index of one item of a record.
     fn entries(&self, record: &osv::Record<'_>, item: &osv::Item<'_>) -> Vec<Entry>;
 

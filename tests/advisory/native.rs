@@ -80,6 +80,9 @@ fn a_range_without_an_end_takes_the_fix_that_the_description_gives_for_that_prod
         ("sqlite", "A flaw in SQLite versions before 3.50.2, which", "3.50.1", "3.50.2 3.55.0"),
         ("varnish", "Varnish Cache before 7.6.3 and 7.7 before 7.7.1.", "7.7.0", "7.7.1 1.0"),
         ("python", "Python's parser, with libexpat before 2.7.2, hangs.", "3.14.0", "1.0"),
+        ("python", "Expat is a parser. It hangs, which is fixed in 2.7.2.", "3.14.0", "1.0"),
+        ("redis", "Redis hangs. This is fixed in versions 6.2.9 and 7.0.5.", "7.0.4", "7.0.5"),
+        ("redis", "All versions from 2.0.0 and prior to 2.4.1 hang.", "2.4.0", "2.4.1"),
     ] {
         let record =
             with(advisory("BIT-1", "Bitnami", name, "introduced=2.0"), "details", json!(details));
@@ -89,6 +92,45 @@ fn a_range_without_an_end_takes_the_fix_that_the_description_gives_for_that_prod
             affected,
             unaffected,
         );
+    }
+}
+
+/// For each version, whether it has a finding, and if so whether that is certain.
+fn certainty<const N: usize>(feed: &Folder, versions: [&str; N]) -> [Option<bool>; N] {
+    versions.map(|version| {
+        let assessment = feed.assess_one(&format!("pkg:generic/redis@{version}"));
+        assessment.findings.first().map(|finding| !finding.possible)
+    })
+}
+
+fn bitnami_flaw(events: &str) -> Folder {
+    Folder::of("Bitnami", &[on_cve("CVE-2030-1", advisory("BIT-1", "Bitnami", "redis", events))])
+}
+
+#[test]
+fn a_range_that_lost_its_end_is_certain_only_at_its_start_and_an_unfixed_flaw_everywhere() {
+    for end in ["", " fixed=6.0.9"] {
+        let lost = bitnami_flaw(&format!("introduced=6.0.0 fixed=6.0.9 introduced=7.0.0{end}"));
+        assert_eq!(
+            certainty(&lost, ["6.0.5", "6.0.9", "7.0.0", "8.0.0"]),
+            [Some(true), None, Some(true), Some(false)]
+        );
+    }
+    assert_eq!(certainty(&bitnami_flaw("introduced=0"), ["8.0.0"]), [Some(true)]);
+}
+
+#[test]
+fn a_range_without_an_end_yields_to_the_repositorys_fix_and_not_to_a_missing_tag() {
+    let both = |events, extracted, tags| {
+        let range = commits("https://github.com/redis/redis", extracted);
+        bitnami_flaw(events).and("GIT", &[by_repository("CVE-2030-1", &[range], tags)])
+    };
+    let (fixed, versions) = ("introduced=7.0.0 fixed=7.0.2", ["7.0.1", "7.0.2", "8.0.0"]);
+    for events in ["introduced=0", "introduced=7.0.0"] {
+        assert_eq!(certainty(&both(events, fixed, ""), versions), [Some(true), None, None]);
+    }
+    for feed in [both("introduced=0", "", "7.0.1"), both("introduced=0 fixed=9.0.0", fixed, "")] {
+        assert_eq!(certainty(&feed, versions), [Some(true); 3]);
     }
 }
 

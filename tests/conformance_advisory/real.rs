@@ -109,6 +109,7 @@ fn native_releases_have_the_flaws_that_their_projects_announced() {
         ("nginx", "CVE-2021-23017", "1.20.0", "1.20.1"),
         ("postgresql", "CVE-2024-10977", "16.4", "16.5"),
         ("sqlite", "CVE-2025-6965", "3.50.1", "3.55.0"),
+        ("sqlite", "CVE-2024-0232", "3.43.1", "3.43.2"),
         ("httpd", "CVE-2024-38473", "2.4.59", "2.4.60"),
     ];
     let releases =
@@ -120,4 +121,32 @@ fn native_releases_have_the_flaws_that_their_projects_announced() {
         };
         assert_eq!(pair.each_ref().map(has), [true, false], "{cve}");
     }
+}
+
+#[test]
+fn a_future_release_has_only_the_bitnami_flaws_that_have_no_fix_as_certain_findings() {
+    let records = records("osv-samples/Bitnami");
+    let (mut packages, mut from_zero) = (BTreeMap::new(), BTreeSet::new());
+    for record in &records {
+        for item in items(record, "affected") {
+            let name = text(&item["package"], "name");
+            packages.insert(name, release("pkg:bitnami/x", name, "99999.0.0"));
+            if item["ranges"][0]["events"] == serde_json::json!([{"introduced": "0"}]) {
+                from_zero.insert(text(record, "id"));
+            }
+        }
+    }
+    let found = findings("osv-samples", None, &packages.into_values().collect_vec());
+    let certain = found.iter().filter(|it| !it.possible).flat_map(|it| &it.aliases);
+    let certain = certain.map(String::as_str).filter(|id| id.starts_with("BIT-"));
+    // Their descriptions give the fix.
+    for id in ["BIT-pillow-2024-28219", "BIT-sqlite-2025-6965", "BIT-varnish-2025-30346"] {
+        assert!(from_zero.remove(id));
+    }
+    assert_eq!(certain.collect::<BTreeSet<_>>(), from_zero);
+    let possible = found.iter().filter(|it| it.possible).map(|it| &*it.package).counts();
+    assert_eq!(
+        possible,
+        [("elasticsearch", 1), ("keydb", 5), ("modsecurity2", 2), ("sass", 2)].into()
+    );
 }
