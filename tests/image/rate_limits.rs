@@ -3,6 +3,7 @@
 use std::thread;
 use std::time::{Duration, Instant};
 
+use layerprint::image::credentials::Keyring;
 use layerprint::image::{Class, Pull, Settings};
 
 use crate::faults::behind;
@@ -51,6 +52,26 @@ fn one_logins_limit_holds_up_no_other_even_of_the_same_name() {
     };
     assert_eq!(open("over-quota").unwrap_err().reason(), "RateLimited");
     assert!(open(PASSWORD).is_ok());
+}
+
+#[test]
+fn a_limit_on_one_tenants_repository_holds_up_no_other_tenant_with_the_same_login() {
+    let registry = Registry::start();
+    registry.push(&image_of("hello"), "app");
+    let front = Front::start(&registry.host, |request| {
+        let is_limited = request.path.starts_with("/v2/limited/");
+        if is_limited { Action::header(429, "Retry-After", "600") } else { Action::Forward }
+    });
+    let registries = registries(settings(&[&front.host]));
+    for login in [Keyring::default(), keyring(&docker_config(&front.host, PASSWORD))] {
+        let open = |tenant, repository| {
+            let reference = format!("{}/{repository}", front.host);
+            let pull = Pull { tenant: Some(tenant), ..Pull::new(&reference, &login) };
+            registries.open(pull).map(drop).map_err(|error| error.reason())
+        };
+        assert_eq!(open("a", "limited"), Err("RateLimited"));
+        assert_eq!([open("a", "app"), open("b", "app")], [Err("RateLimited"), Ok(())]);
+    }
 }
 
 #[test]

@@ -65,13 +65,15 @@ pub struct Pull<'a> {
     /// What to take from an index. Without one, the only one; unguarded, first this machine's.
     pub platform: Option<&'a Platform>,
     pub credentials: &'a dyn Credentials,
+    /// Whom it is for. A rate limit that it meets pauses no other tenant's pulls.
+    pub tenant: Option<&'a str>,
     /// Ends the pull, and later reads of its layers, with [`Error::Cancelled`].
     pub cancel: Option<&'a CancellationToken>,
 }
 
 impl<'a> Pull<'a> {
     pub fn new(reference: &'a str, credentials: &'a dyn Credentials) -> Self {
-        Self { reference, platform: None, credentials, cancel: None }
+        Self { reference, platform: None, credentials, tenant: None, cancel: None }
     }
 }
 
@@ -132,7 +134,7 @@ impl Registries {
             let repository = format!("{}/{}", endpoint.registry(), endpoint.repository());
             let served = with_each(pull.credentials.lookup(&repository), |credential| {
                 let remote = Remote::new(&self.0.routes, &endpoint, credential, operation)?;
-                attempt(Session::start(self, remote, &cancel)?)
+                attempt(Session::start(self, remote, pull.tenant, &cancel)?)
             });
             match served {
                 Err(error) if error.class() != Class::Final && !cancel.is_cancelled() => {

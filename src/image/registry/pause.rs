@@ -1,4 +1,4 @@
-//! Leaves a registry alone for a login that it limits, without holding up other logins.
+//! Leaves a registry alone for a login that it limits, without holding up other logins or tenants.
 
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
@@ -11,8 +11,16 @@ const LONGEST_UNASKED: Duration = Duration::from_mins(15);
 /// The window of Docker Hub's quota.
 const LONGEST_ASKED: Duration = Duration::from_hours(6);
 
-/// A host and the whole credential, so that knowing a user's name cannot pause that user.
-pub(super) type Login = (String, Option<Credential>);
+/// Whom a pause holds up.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub(super) struct Login {
+    pub host: String,
+    /// All of it, so that knowing a user's name cannot pause that user.
+    pub credential: Option<Credential>,
+    /// Tenants share anonymous pulls and the administrator's credentials, and a registry may limit
+    /// just one repository, which only one of them asked for.
+    pub tenant: Option<String>,
+}
 
 pub(super) struct Pauses {
     first: Duration,
@@ -57,19 +65,19 @@ impl Pauses {
 
 #[cfg(test)]
 mod tests {
-    use super::{Duration, Instant, Pauses};
+    use super::{Duration, Instant, Login, Pauses};
 
     #[test]
     fn a_pause_doubles_while_refusals_go_on_and_is_then_forgotten() {
         let (pauses, start) = (Pauses::new(Duration::from_secs(100)), Instant::now());
         let at = |seconds| {
             let now = start + Duration::from_secs(seconds);
-            pauses.start_at(("a".into(), None), Duration::ZERO, now).as_secs()
+            pauses.start_at(Login::default(), Duration::ZERO, now).as_secs()
         };
         assert!((100..=125).contains(&at(0)));
         assert!((50..=75).contains(&at(50)));
         assert!((200..=250).contains(&at(130)));
         assert!((100..=125).contains(&at(1000)));
-        assert_eq!(pauses.left(&("b".into(), None)), None);
+        assert_eq!(pauses.left(&Login { host: "other".into(), ..Login::default() }), None);
     }
 }

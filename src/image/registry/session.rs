@@ -22,6 +22,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::blob::{Blob, PACE_BYTES};
 use super::failure::Failure;
+use super::pause::Login;
 use super::remote::Remote;
 use super::{RUNTIME, Registries, Settings};
 use crate::image::error::excerpt;
@@ -38,6 +39,7 @@ const MANIFEST_TYPES: &[&str] = &[
 pub(in crate::image) struct Session {
     registries: Registries,
     remote: Arc<Remote>,
+    login: Login,
     cancel: CancellationToken,
 }
 
@@ -51,10 +53,16 @@ impl Session {
     pub(super) fn start(
         registries: &Registries,
         remote: Remote,
+        tenant: Option<&str>,
         cancel: &CancellationToken,
     ) -> Result<Self, Error> {
-        let session =
-            Self { registries: registries.clone(), remote: remote.into(), cancel: cancel.clone() };
+        let login = Login {
+            host: remote.reference.registry().to_owned(),
+            credential: remote.credential.clone(),
+            tenant: tenant.map(str::to_owned),
+        };
+        let (registries, cancel) = (registries.clone(), cancel.clone());
+        let session = Self { registries, remote: remote.into(), login, cancel };
         session.repeat(|| session.wait(session.timeout(), session.remote.greet())?)?;
         Ok(session)
     }
@@ -184,10 +192,9 @@ impl Session {
     /// Waits out what passes soon. A longer rate limit pauses this login.
     fn repeat<T>(&self, attempt: impl Fn() -> Result<T, Failure>) -> Result<T, Error> {
         let pauses = &self.registries.0.pauses;
-        let login = (self.host().to_owned(), self.remote.credential.clone());
         let (mut waits, mut patience) = (backoff(), self.settings().patience);
         loop {
-            if let Some(pause) = pauses.left(&login) {
+            if let Some(pause) = pauses.left(&self.login) {
                 return Err(Error::RateLimited { host: self.host().into(), pause });
             }
             let Failure { error, repeat_after } = match attempt() {
@@ -201,7 +208,7 @@ impl Session {
                     self.sleep(wait)?;
                 }
                 (None, Error::RateLimited { host, .. }) => {
-                    let pause = pauses.start(login, repeat_after.unwrap_or_default());
+                    let pause = pauses.start(self.login.clone(), repeat_after.unwrap_or_default());
                     return Err(Error::RateLimited { host, pause });
                 }
                 (None, error) => return Err(error),
