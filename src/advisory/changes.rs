@@ -6,8 +6,9 @@ use jiff::{SignedDuration, Timestamp};
 use reqwest::header::RANGE;
 
 use super::index::Index;
-use super::remote::{Remote, is_transient};
+use super::remote::Remote;
 use super::source::Error;
+use crate::http::may_pass;
 
 const LIST: &str = "modified_id.csv";
 
@@ -42,8 +43,8 @@ pub fn fetch(remote: &Remote, index: &Index) -> Result<Option<Vec<Change>>, Erro
     for (headers, limit) in [(&head[..], HEAD), (&[], LARGEST_LIST)] {
         let mut list = match remote.get(LIST, headers) {
             Ok(response) => BufReader::new(response).take(limit),
-            Err(error) if is_transient(&error) => return Err(error),
-            Err(_) => break,
+            Err(Error::Status(status)) if !may_pass(status) => break,
+            Err(error) => return Err(error),
         };
         let changes = missing(&mut list, index);
         if list.limit() > 0 {

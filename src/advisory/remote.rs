@@ -4,7 +4,6 @@
 use std::io::{self, ErrorKind, Read};
 use std::time::Duration;
 
-use backon::{BlockingRetryable, ExponentialBuilder};
 use reqwest::StatusCode;
 use reqwest::blocking::{Client, Response};
 use reqwest::header::{
@@ -14,14 +13,12 @@ use reqwest::header::{
 use url::Url;
 
 use super::source::{ARCHIVE, Download, Edition, Error};
-use crate::http::{Http, may_pass, retry_after};
+use crate::http::{Http, send_patiently};
 
 /// For each read, not for the whole download.
 const STALL_TIMEOUT: Duration = Duration::from_secs(30);
-const FIRST_WAIT: Duration = Duration::from_millis(200);
-/// A server that asks for more is left alone until the next refresh.
-const LONGEST_WAIT: Duration = Duration::from_secs(30);
-const RETRIES: usize = 3;
+/// In a row, without a byte in between.
+const RECONNECTIONS: usize = 3;
 
 /// The kind of error of a download that cannot go on, and may succeed from the start.
 pub const START_OVER: ErrorKind = ErrorKind::ConnectionAborted;
@@ -57,39 +54,18 @@ impl Remote {
     pub fn get(&self, file: &str, headers: &[(HeaderName, String)]) -> Result<Response, Error> {
         let url = below(&self.folder, file)?;
         let request = || {
-            let request = (headers.iter())
-                .fold(self.client.get(url.clone()), |request, (name, value)| {
-                    request.header(name, value)
-                });
-            let response =
-                request.send().map_err(|error| Error::Connection(error.without_url()))?;
-            match response.status() {
-                StatusCode::OK => Ok(response),
-                StatusCode::NOT_MODIFIED | StatusCode::PARTIAL_CONTENT if !headers.is_empty() => {
-                    Ok(response)
-                }
-                status => Err(Error::Status(status, retry_after(response.headers()))),
-            }
+            let plain = self.client.get(url.clone());
+            headers.iter().fold(plain, |request, (name, value)| request.header(name, value))
         };
-        let waits = ExponentialBuilder::new().with_min_delay(FIRST_WAIT).with_max_times(RETRIES);
-        let retrying = request.retry(waits).when(is_transient);
-        let notify = |error: &Error, planned: Duration| {
-            // The retry itself waits only as long as planned.
-            if let Error::Status(_, Some(asked)) = error {
-                std::thread::sleep(asked.saturating_sub(planned));
+        let response =
+            send_patiently(request).map_err(|error| Error::Connection(error.without_url()))?;
+        match response.status() {
+            StatusCode::OK => Ok(response),
+            StatusCode::NOT_MODIFIED | StatusCode::PARTIAL_CONTENT if !headers.is_empty() => {
+                Ok(response)
             }
-        };
-        retrying.notify(notify).call()
-    }
-}
-
-pub fn is_transient(error: &Error) -> bool {
-    match error {
-        Error::Connection(error) => !error.is_timeout(),
-        Error::Status(status, wait) => {
-            may_pass(*status) && wait.is_none_or(|wait| wait <= LONGEST_WAIT)
+            status => Err(Error::Status(status)),
         }
-        Error::Address | Error::File(..) => false,
     }
 }
 
@@ -119,7 +95,7 @@ impl Resuming {
 impl Read for Resuming {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let mut result = self.response.read(buffer);
-        for _ in 0..RETRIES {
+        for _ in 0..RECONNECTIONS {
             if result.is_err() {
                 self.reconnect()?;
                 result = self.response.read(buffer);

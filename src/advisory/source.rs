@@ -28,9 +28,8 @@ pub enum Error {
     File(PathBuf, #[source] io::Error),
     #[error("could not reach the feed: {}", crate::http::describe(.0))]
     Connection(reqwest::Error),
-    /// With the wait that the server asks for.
     #[error("the feed answered {0}")]
-    Status(StatusCode, Option<std::time::Duration>),
+    Status(StatusCode),
 }
 
 impl Error {
@@ -38,7 +37,7 @@ impl Error {
     pub(super) fn is_absence(&self) -> bool {
         match self {
             Self::File(_, error) => error.kind() == io::ErrorKind::NotFound,
-            Self::Status(status, _) => *status == StatusCode::NOT_FOUND,
+            Self::Status(status) => *status == StatusCode::NOT_FOUND,
             Self::Address | Self::Connection(_) => false,
         }
     }

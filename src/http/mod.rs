@@ -1,5 +1,6 @@
 //! Builds every HTTP client, so that all have the same trust and honour the same proxy variables.
 
+mod retry;
 mod trust;
 
 use std::error::Error as StdError;
@@ -8,12 +9,11 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use jiff::Timestamp;
-use reqwest::header::{HeaderMap, RETRY_AFTER};
-use reqwest::{Response, StatusCode};
+use reqwest::Response;
 use rustls::CertificateError;
 
 use crate::text::printable;
+pub use retry::{may_pass, retry_after, send_patiently};
 pub use trust::Error;
 use trust::Trust;
 
@@ -53,21 +53,6 @@ pub async fn read_at_most(mut response: Response, bytes: usize) -> reqwest::Resu
     Ok(body)
 }
 
-/// Whether the same request may get a better status later.
-pub fn may_pass(status: StatusCode) -> bool {
-    status.is_server_error()
-        || matches!(status, StatusCode::REQUEST_TIMEOUT | StatusCode::TOO_MANY_REQUESTS)
-}
-
-/// How long a server asks to be left alone, whether it says so in seconds or as a date.
-pub fn retry_after(headers: &HeaderMap) -> Option<Duration> {
-    let text = headers.get(RETRY_AFTER)?.to_str().ok()?.trim();
-    text.parse().map(Duration::from_secs).ok().or_else(|| {
-        let date = jiff::fmt::rfc2822::parse(text).ok()?.timestamp();
-        Some(date.duration_since(Timestamp::now()).try_into().unwrap_or_default())
-    })
-}
-
 /// Why a request failed, in plain words and without its URL, which may hold a secret.
 pub fn describe(error: &reqwest::Error) -> String {
     let cause = match (find_cause(error), error.status()) {
@@ -94,23 +79,4 @@ fn causes(error: &reqwest::Error) -> impl Iterator<Item = &(dyn StdError + 'stat
         Some(error) => io::Error::get_ref(error).map(|inner| inner as _),
         None => error.source(),
     })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::{Duration, HeaderMap, RETRY_AFTER, Timestamp, retry_after};
-
-    #[test]
-    fn retry_after_is_read_as_seconds_or_as_a_date() {
-        let read = |text: &str| {
-            retry_after(&HeaderMap::from_iter([(RETRY_AFTER, text.parse().unwrap())]))
-                .map(|wait| wait.as_secs())
-        };
-        let in_an_hour =
-            (Timestamp::now() + Duration::from_hours(1)).strftime("%a, %d %b %Y %T GMT");
-        assert_eq!(read("120"), Some(120));
-        assert!(matches!(read(&in_an_hour.to_string()), Some(3500..=3600)));
-        assert_eq!(read("Sun, 06 Nov 1994 08:49:37 GMT"), Some(0));
-        assert_eq!(read("soon"), None);
-    }
 }

@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use crate::http::{Http, describe, read_at_most, retry_after};
+use crate::http::{Http, describe, may_pass, read_at_most, retry_after};
 use crate::image::{is_local, parse_reference};
 
 pub const DEFAULT_URL: &str = "https://hub.docker.com";
@@ -80,7 +80,7 @@ impl Error {
     /// Whether the same request may succeed in a moment.
     pub fn may_pass(&self) -> bool {
         match self {
-            Self::Status(status) => status.is_server_error(),
+            Self::Status(status) => may_pass(*status),
             Self::Unreachable(_) => true,
             Self::NotFound | Self::RateLimited { .. } | Self::Malformed(_) => false,
         }

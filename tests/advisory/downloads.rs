@@ -200,6 +200,19 @@ fn a_busy_server_is_asked_again_unless_it_wants_a_long_rest() {
     assert!(feed.status()[0].error.as_ref().unwrap().contains("429"));
 }
 
+#[test]
+fn a_server_that_wants_a_long_rest_from_the_list_is_not_asked_for_the_archive_instead() {
+    let dump = archive(&(0..20).map(|it| record(&format!("A-{it}"))).collect_vec());
+    let server = Server::start(move |_, earlier| match earlier {
+        0 => dump.clone().into_response(),
+        _ => (StatusCode::TOO_MANY_REQUESTS, [("retry-after", "3600")]).into_response(),
+    });
+    let (feed, _cache) = fetched(&server);
+    feed.refresh();
+    let [_, last] = &server.requests()[..] else { panic!("{:?}", server.requests()) };
+    assert!(last.uri().path().ends_with("modified_id.csv"));
+}
+
 /// Sends `length` bytes of `body` from `start` on, and breaks the connection if more is left.
 fn part(body: &[u8], start: usize, length: usize) -> Response {
     let end = body.len().min(start.saturating_add(length));

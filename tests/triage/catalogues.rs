@@ -114,6 +114,15 @@ fn a_busy_server_is_asked_again() {
 }
 
 #[test]
+fn a_server_that_wants_a_long_rest_is_not_asked_again() {
+    let server = Front::start("", |_| Action::header(429, "Retry-After", "3600"));
+    let kev = format!("http://{}", server.host).parse().ok();
+    let errors = Catalogues::new(kev, None, Http::default(), None).refresh().errors;
+    assert!(errors[0].to_string().contains("429"), "{errors:?}");
+    assert_eq!(server.requests("").len(), 1);
+}
+
+#[test]
 fn a_download_is_cached_and_serves_for_a_week_while_the_server_fails() {
     let is_down = Arc::new(AtomicBool::new(false));
     let has_failed = Arc::clone(&is_down);

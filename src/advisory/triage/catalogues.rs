@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use backon::{BlockingRetryable, ExponentialBuilder};
 use parking_lot::Mutex;
 use url::Url;
 
@@ -14,7 +13,7 @@ use super::error::{Error, Malformed};
 use super::exploitation::{Epss, Exploitation, Kev};
 use super::input::{parse_bytes, parse_file, read_bounded};
 use crate::advisory::Source;
-use crate::http::{Http, describe, may_pass};
+use crate::http::{Http, describe, send_patiently};
 
 /// Both change about once a day.
 const FETCH_EVERY: Duration = Duration::from_hours(6);
@@ -175,16 +174,9 @@ impl<T: PartialEq> Catalogue<T> {
     fn download(&self, url: &Url, http: &Http) -> Result<Vec<u8>, Malformed> {
         let in_folder = url.join(self.format.file).ok().filter(|_| url.path().ends_with('/'));
         let url = in_folder.as_ref().unwrap_or(url);
-        let get = || {
-            http.blocking_client()
-                .timeout(TIMEOUT)
-                .build()?
-                .get(url.clone())
-                .send()?
-                .error_for_status()
-        };
-        let is_passing = |error: &reqwest::Error| error.status().is_some_and(may_pass);
-        let response = get.retry(ExponentialBuilder::new().with_jitter()).when(is_passing).call();
+        let client = http.blocking_client().timeout(TIMEOUT).build();
+        let response =
+            client.and_then(|it| send_patiently(|| it.get(url.clone()))?.error_for_status());
         read_bounded(response.map_err(|error| Malformed(describe(&error)))?)
     }
 }
