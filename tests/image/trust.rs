@@ -1,11 +1,11 @@
 //! Which certificates are accepted.
 
-use layerprint::http::{Http, describe};
 use layerprint::image::{Pull, Settings};
 
+use crate::registry::front::{Action, Front};
 use crate::registry::{PASSWORD, Registry, docker_config};
-use crate::support::scan;
-use crate::{assert_refused, image_of, keyring, paths, registries};
+use crate::support::{LayerBuilder, TestImage, run, scan};
+use crate::{assert_refused, image_of, keyring, paths, registries, scan_command};
 
 const UNKNOWN: &str = "unknown authority; name that with --ca-bundle";
 
@@ -39,12 +39,25 @@ fn an_ordinary_self_signed_certificate_is_trusted_only_when_it_is_in_a_bundle() 
 }
 
 #[test]
-fn clients_for_other_servers_have_the_same_trust() {
+fn feeds_catalogues_and_package_indexes_have_the_same_trust_and_proxy() {
     let server = Registry::self_signed();
-    let get = |http: Http| {
-        let client = http.blocking_client().no_proxy().build().unwrap();
-        client.get(format!("https://{}/v2/", server.host)).send()
-    };
-    assert!(describe(&get(Http::default()).unwrap_err()).contains(UNKNOWN));
-    assert_eq!(get(Http::new(&[server.ca_file()]).unwrap()).unwrap().status(), 200);
+    let layer = LayerBuilder::default()
+        .file("app/node_modules/a/package.json", r#"{"name": "a", "version": "1.0.0"}"#)
+        .file("usr/lib/python3/site-packages/unlearned/__init__.py", "__version__ = '1.0'\n");
+    let (image, url) = (TestImage::new([layer]), format!("https://{}/absent/", server.host));
+    let empty = tempfile::tempdir().unwrap();
+    let with_feed = ["--advisories", empty.path().to_str().unwrap(), "--kev"];
+    for flags in [&["--advisories"][..], &with_feed, &["--index-url"]] {
+        let proxy = Front::start(&server.host, |_| Action::Tunnel);
+        let mut command = scan_command(&[&image.reference()]);
+        command.args(flags).arg(&url).env("HTTPS_PROXY", format!("http://{}", proxy.host));
+        let distrusts = |command: &mut _| {
+            let asked = proxy.requests(&server.host).len();
+            let result = run(command);
+            assert!(proxy.requests(&server.host).len() > asked, "{flags:?} {result:?}");
+            (result.stdout + &result.stderr).contains(UNKNOWN)
+        };
+        assert!(distrusts(&mut command), "{flags:?}");
+        assert!(!distrusts(command.arg("--ca-bundle").arg(server.ca_file())), "{flags:?}");
+    }
 }
