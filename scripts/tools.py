@@ -6,12 +6,14 @@ python3 -m scripts.tools GROUP...
 import argparse
 import json
 import os
+import shlex
 import shutil
 import subprocess
 import sys
 import tempfile
 import tomllib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
@@ -45,6 +47,9 @@ DEBIAN = {
     "bin/busybox": ("busybox-static",),
 }
 DEBIAN_ROOT = TOOLS / "debian/root"
+DEBIAN_LINKS = TOOLS / "debian/bin"
+# Chromium lays out no text without a font.
+BROWSER = ("chromium", "fonts-dejavu-core")
 
 
 def _run(*command: str | Path, cwd: Path | None = None) -> None:
@@ -100,27 +105,62 @@ def _unpacked(path: str) -> Path | None:
     return next((place for place in places if place.exists()), None)
 
 
-def debian() -> None:
-    """Unpacks packages rather than installing them, which would need root and start services."""
-    links = TOOLS / "debian/bin"
-    missing = [path for path in DEBIAN if not (links / Path(path).name).exists()]
-    if not missing or not shutil.which("apt-get"):
-        return
-    _announce([Path(path).name for path in missing])
-    links.mkdir(parents=True, exist_ok=True)
+@contextmanager
+def _private_apt() -> Iterator[tuple[Sequence[str], Path]]:
+    """A command for apt that needs no root, and the folder that has its lists and downloads."""
     with tempfile.TemporaryDirectory() as scratch:
         Path(scratch, "partial").mkdir()
-        private = (f"Dir::State::Lists={scratch}", f"Dir::Cache={scratch}", "APT::Sandbox::User=")
-        apt = ("apt-get", "-qq", *(f"-o{setting}" for setting in private))
+        folders = (f"Dir::{it}={scratch}" for it in ("State::Lists", "Cache", "Cache::Archives"))
+        settings = (*folders, "APT::Sandbox::User=", "Debug::NoLocking=1")
+        apt = ("apt-get", "-qq", *(f"-o{setting}" for setting in settings))
         _run(*apt, "update")
+        yield apt, Path(scratch)
+
+
+def debian() -> None:
+    """Unpacks packages rather than installing them, which would need root and start services."""
+    if shutil.which("apt-get"):
+        DEBIAN_LINKS.mkdir(parents=True, exist_ok=True)
+        _programs()
+        _browser()
+
+
+def _programs() -> None:
+    missing = [path for path in DEBIAN if not (DEBIAN_LINKS / Path(path).name).exists()]
+    if not missing:
+        return
+    _announce([Path(path).name for path in missing])
+    with _private_apt() as (apt, scratch):
         for path in missing:
             for package in DEBIAN[path]:
                 if not _unpacked(path):
-                    _unpack(apt, package, Path(scratch))
+                    _unpack(apt, package, scratch)
             if program := _unpacked(path):
-                (links / program.name).symlink_to(os.path.relpath(program, links))
+                (DEBIAN_LINKS / program.name).symlink_to(os.path.relpath(program, DEBIAN_LINKS))
             else:
                 print(f"Could not get {path} from {' or '.join(DEBIAN[path])}", file=sys.stderr)
+
+
+def _browser() -> None:
+    """Chromium where the machine has none, with the libraries and the font that it lacks."""
+    launcher, root = DEBIAN_LINKS / "chromium", TOOLS.resolve() / "debian/browser"
+    if launcher.exists() or shutil.which("chromium"):
+        return
+    _announce(BROWSER)
+    with _private_apt() as (apt, scratch):
+        fetch = ("install", "--download-only", "--no-install-recommends", "--reinstall", *BROWSER)
+        subprocess.run((*apt, *fetch), check=False, stdout=sys.stderr)
+        for archive in scratch.glob("*.deb"):
+            _run("dpkg-deb", "--extract", archive, root)
+    program, fonts = root / "usr/lib/chromium/chromium", root / "fonts.conf"
+    if not program.exists():
+        print("Could not get chromium", file=sys.stderr)
+        return
+    fonts.write_text('<fontconfig><dir prefix="relative">usr/share/fonts</dir></fontconfig>\n')
+    libraries = ":".join(sorted({str(file.parent) for file in root.rglob("lib*.so*")}))
+    start = ("env", f"LD_LIBRARY_PATH={libraries}", f"FONTCONFIG_FILE={fonts}", str(program))
+    launcher.write_text(f'#!/bin/sh\nexec {shlex.join(start)} "$@"\n')
+    launcher.chmod(0o755)
 
 
 def _unpack(apt: Sequence[str], package: str, scratch: Path) -> None:
