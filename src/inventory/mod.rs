@@ -1,9 +1,14 @@
 //! The types that describe an image's software. They depend on no other module.
 
+mod ecosystem;
+mod os;
 mod release;
 mod sbom;
 
-pub use release::{Details, Ecosystem, Os, Problem, PurlError, Release, SourcePackage};
+pub use ecosystem::Ecosystem;
+pub use os::Os;
+pub use release::{Details, PurlError, Release, SourcePackage};
 pub use sbom::{
-    Coverage, Evidence, ImageSummary, Package, Sbom, UnidentifiedProgram, UnrecognizedFolder,
+    Coverage, Evidence, ImageSummary, Package, Problem, Sbom, UnidentifiedProgram,
+    UnrecognizedFolder,
 };

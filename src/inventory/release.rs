@@ -1,99 +1,12 @@
-//! How packages and operating systems are identified, in every other module.
+//! A release of a package, and its package URL.
 
 use std::collections::BTreeMap;
-use std::fmt;
 use std::str::FromStr;
 
 use packageurl::PackageUrl;
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// The kind of package, named as its purl type.
-#[derive(
-    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
-)]
-#[serde(rename_all = "lowercase")]
-pub enum Ecosystem {
-    // Model files store the position, so new ecosystems go last.
-    Deb,
-    Apk,
-    Rpm,
-    Pypi,
-    Conda,
-    Npm,
-    Maven,
-    Golang,
-    Cargo,
-    Gem,
-    Composer,
-    Nuget,
-    Generic,
-    Bitnami,
-    Nix,
-}
-
-impl Ecosystem {
-    pub const ALL: [Self; 15] = [
-        Self::Deb,
-        Self::Apk,
-        Self::Rpm,
-        Self::Pypi,
-        Self::Conda,
-        Self::Npm,
-        Self::Maven,
-        Self::Golang,
-        Self::Cargo,
-        Self::Gem,
-        Self::Composer,
-        Self::Nuget,
-        Self::Generic,
-        Self::Bitnami,
-        Self::Nix,
-    ];
-
-    pub fn purl_type(self) -> &'static str {
-        match self {
-            Self::Deb => "deb",
-            Self::Apk => "apk",
-            Self::Rpm => "rpm",
-            Self::Pypi => "pypi",
-            Self::Conda => "conda",
-            Self::Npm => "npm",
-            Self::Maven => "maven",
-            Self::Golang => "golang",
-            Self::Cargo => "cargo",
-            Self::Gem => "gem",
-            Self::Composer => "composer",
-            Self::Nuget => "nuget",
-            Self::Generic => "generic",
-            Self::Bitnami => "bitnami",
-            Self::Nix => "nix",
-        }
-    }
-
-    /// Whether its packages belong to an operating system's distribution.
-    pub fn is_os(self) -> bool {
-        matches!(self, Self::Deb | Self::Apk | Self::Rpm)
-    }
-
-    /// The form in which two spellings of one package's name are equal (for Python, PEP 503).
-    pub fn normalize(self, name: &str) -> String {
-        match self {
-            Self::Pypi => {
-                let words = name.split(['-', '_', '.']).filter(|word| !word.is_empty());
-                words.collect::<Vec<_>>().join("-").to_lowercase()
-            }
-            Self::Nuget | Self::Composer => name.to_lowercase(),
-            _ => name.to_owned(),
-        }
-    }
-}
-
-impl fmt::Display for Ecosystem {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.pad(self.purl_type())
-    }
-}
+use super::Ecosystem;
 
 /// One version of one package. Model files store this type and [`SourcePackage`] as they are.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -227,55 +140,11 @@ impl FromStr for Release {
 }
 
 /// The source package that a binary package was built from, which is what advisories name.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct SourcePackage {
     /// The source package's name.
     pub name: String,
     /// Its version, where that differs from the binary package's.
     #[serde(default)]
     pub version: Option<String>,
-}
-
-/// The distribution that an image is built on, from its `os-release` file.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct Os {
-    /// The distribution's id, such as `debian`.
-    pub id: String,
-    /// Its release, such as `12`. Rolling distributions have none.
-    pub version: Option<String>,
-    /// Its name for people, such as `Debian GNU/Linux 12 (bookworm)`.
-    pub pretty_name: Option<String>,
-    /// The first day without support, as `YYYY-MM-DD`, where `os-release` gives one.
-    #[serde(default)]
-    pub support_end: Option<String>,
-    /// The repositories that its packages come from, where they decide which advisories apply:
-    /// Red Hat's content sets and CPEs.
-    #[serde(default)]
-    pub repositories: Vec<String>,
-}
-
-impl Os {
-    /// As a purl's `distro` qualifier has it, such as `debian-12`.
-    pub fn distro(&self) -> Option<String> {
-        Some(format!("{}-{}", self.id, self.version.as_ref()?))
-    }
-}
-
-impl fmt::Display for Os {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.version {
-            Some(version) => write!(formatter, "{} {version}", self.id),
-            None => formatter.write_str(&self.id),
-        }
-    }
-}
-
-/// A file whose packages could not be read, which makes an inventory incomplete.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct Problem {
-    /// The file's absolute path in the image.
-    pub path: String,
-    /// What is wrong with it.
-    pub cause: String,
 }

@@ -1,11 +1,10 @@
-//! The inventory's types. Their comments are also what `kubectl explain` prints.
+//! What a scan finds in one image.
 
 use std::fmt;
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Ecosystem, Os, Problem, SourcePackage};
+use super::{Ecosystem, Os, SourcePackage};
 
 /// The software in one image.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -42,7 +41,7 @@ pub struct ImageSummary {
 }
 
 /// One package at one place in the image.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Package {
     /// Identifies this package within its SBOM.
@@ -107,9 +106,7 @@ pub struct Package {
     pub depends_on: Vec<String>,
 }
 
-#[derive(
-    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
-)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Evidence {
     Verified,
     Declared,
@@ -136,8 +133,17 @@ impl fmt::Display for Evidence {
     }
 }
 
+/// A file whose packages could not be read, which makes an inventory incomplete.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Problem {
+    /// The file's absolute path in the image.
+    pub path: String,
+    /// What is wrong with it.
+    pub cause: String,
+}
+
 /// How much of the image the packages account for.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Coverage {
     /// The number of regular files in the image.
@@ -156,7 +162,7 @@ pub struct Coverage {
 }
 
 /// A compiled program or library that belongs to no package.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct UnidentifiedProgram {
     /// Its absolute path.
     pub path: String,
@@ -165,7 +171,7 @@ pub struct UnidentifiedProgram {
 }
 
 /// A folder that looks like a package.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct UnrecognizedFolder {
     /// Its absolute path.
     pub path: String,

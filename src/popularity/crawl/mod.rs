@@ -1,18 +1,16 @@
 //! DockerFinder's job: a table of repositories, with counts from Docker Hub and features from a
 //! scan. Each row is saved as soon as it is known, so a crawl can be stopped and run again.
 
-use std::collections::HashSet;
-use std::fs::File;
-use std::io::{self, Read, Write};
-use std::path::Path;
+mod journal;
+
+use std::io;
 use std::str::FromStr;
 use std::time::Duration;
 
 use tokio::runtime::Runtime;
 
-use super::Features;
 use super::hub::{self, Counts, Hub, Repository};
-use super::table::{self, COLUMNS, Row, Table};
+pub use journal::Journal;
 
 /// At a hundred a page, more repositories than any namespace has.
 const MAX_PAGES: u32 = 1000;
@@ -31,22 +29,14 @@ pub struct Wanted {
 }
 
 #[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error("{0:?} is not a repository on Docker Hub, such as nginx or team/app")]
-    NotOnHub(String),
-    #[error("rows can only be added to a table that starts with {}", COLUMNS.join(","))]
-    ForeignTable,
-    #[error(transparent)]
-    Table(#[from] table::Error),
-    #[error(transparent)]
-    Io(#[from] io::Error),
-}
+#[error("{0:?} is not a repository on Docker Hub, such as nginx or team/app")]
+pub struct NotOnHub(String);
 
 impl FromStr for Wanted {
-    type Err = Error;
+    type Err = NotOnHub;
 
-    fn from_str(text: &str) -> Result<Self, Error> {
-        let repository = Repository::of(text).ok_or_else(|| Error::NotOnHub(text.to_owned()))?;
+    fn from_str(text: &str) -> Result<Self, NotOnHub> {
+        let repository = Repository::of(text).ok_or_else(|| NotOnHub(text.to_owned()))?;
         let version = text.find([':', '@']).map(|at| text[at..].to_owned());
         Ok(Self { repository, version, counts: None })
     }
@@ -114,50 +104,5 @@ impl<'a> PatientHub<'a> {
             (self.pausing)(&error, pause);
             std::thread::sleep(pause);
         }
-    }
-}
-
-/// The table being collected.
-pub struct Journal {
-    file: File,
-    names: HashSet<String>,
-}
-
-impl Journal {
-    /// Creates the table, or continues it.
-    pub fn open(path: &Path) -> Result<Self, Error> {
-        let mut file = File::options().read(true).append(true).create(true).open(path)?;
-        let mut text = String::new();
-        file.read_to_string(&mut text)?;
-        let header = COLUMNS.join(",");
-        if text.is_empty() {
-            text = header + "\n";
-            file.write_all(text.as_bytes())?;
-        } else if text.trim_start_matches('\u{feff}').lines().next() != Some(&header) {
-            return Err(Error::ForeignTable);
-        }
-        let rows = Table::parse(&text, table::Counts::Required)?.rows;
-        if !text.ends_with('\n') {
-            file.write_all(b"\n")?;
-        }
-        Ok(Self { file, names: rows.into_iter().map(|row| row.name).collect() })
-    }
-
-    pub fn has(&self, repository: &Repository) -> bool {
-        self.names.contains(&repository.to_string())
-    }
-
-    /// In one write, so that an interruption leaves no half row.
-    pub fn add(
-        &mut self,
-        repository: &Repository,
-        features: Features,
-        counts: Counts,
-    ) -> io::Result<()> {
-        let [pulls, stars] = [counts.pulls, counts.stars].map(|it| it.map(|count| count as f64));
-        let row = Row { name: repository.to_string(), features, pulls, stars };
-        self.file.write_all(&row.to_csv())?;
-        self.names.insert(row.name);
-        Ok(())
     }
 }
