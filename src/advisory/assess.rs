@@ -208,7 +208,7 @@ impl<'a> Assessor<'a> {
         let mut assessment = self.tally.into_assessment();
         let summary = &mut assessment.summary;
         (summary.state, summary.message) = self.gaps.conclude(sbom, self.checked);
-        summary.settle_counts(self.marker.knows_exploited());
+        summary.hide_unearned_zeros(self.marker.knows_exploited());
         summary.end_of_life = self.end_of_life;
         summary.not_covered = self.not_covered.into_iter().collect();
         summary.unchecked_packages = u32::try_from(total - self.checked).ok();

@@ -41,12 +41,12 @@ impl Summary {
     #[must_use]
     pub fn into_stale(self, cause: Option<String>) -> Self {
         let mut summary = Self { state: State::Stale, message: cause, ..self };
-        summary.settle_counts(summary.exploited.is_some());
+        summary.hide_unearned_zeros(summary.exploited.is_some());
         summary
     }
 
     /// A count is zero only in an all-clear. Otherwise, none found means unknown.
-    pub(super) fn settle_counts(&mut self, knows_exploited: bool) {
+    pub(super) fn hide_unearned_zeros(&mut self, knows_exploited: bool) {
         let zero = self.gap().is_none().then_some(0);
         let Self { critical, high, medium, low, unrated, possible, exploited, .. } = self;
         for count in [critical, high, medium, low, unrated, possible, exploited] {

@@ -39,7 +39,7 @@ impl Assessment {
             marker.mark(package, finding);
             self.summary.count_in(finding, 1);
         }
-        self.summary.settle_counts(marker.knows_exploited());
+        self.summary.hide_unearned_zeros(marker.knows_exploited());
         rank::sort(&mut self.findings);
     }
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
+use super::version::without_revision;
 use crate::declared::{
     Claim, Damage, Facts, Ledger, MetadataFile, Reader, Source, extension, prefix_before,
 };
@@ -98,10 +99,9 @@ impl Package {
 
 /// A recorded version ends in Bitnami's own revision, which version orders take for a pre-release.
 fn claim(name: &str, recorded: &str) -> Claim {
-    let split = recorded.rsplit_once('-').filter(|(_, last)| last.parse::<u32>().is_ok());
-    let (version, revision) = split.unzip();
-    Claim::new(Ecosystem::Bitnami, name, version.unwrap_or(recorded))
-        .qualified("revision", revision)
+    let version = without_revision(recorded);
+    Claim::new(Ecosystem::Bitnami, name, version)
+        .qualified("revision", recorded[version.len()..].strip_prefix('-'))
         .supplied_by(Some("Bitnami"))
 }
 

@@ -13,7 +13,7 @@ use super::{Error, Image, Platform, Store, Stream, digest};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
-struct Entry {
+struct SavedImage {
     config: String,
     repo_tags: Option<Vec<String>>,
     layers: Option<Vec<String>>,
@@ -34,7 +34,8 @@ pub(super) fn open(
     tag: Option<&str>,
     platform: Option<&Platform>,
 ) -> Result<Image, Error> {
-    let entries: Vec<Entry> = parse_json("archive's manifest.json", &files.read("manifest.json")?)?;
+    let entries: Vec<SavedImage> =
+        parse_json("archive's manifest.json", &files.read("manifest.json")?)?;
     let entry = choose(files, entries, tag, platform)?;
     let bytes = files.read(&entry.config)?;
     let config_digest = digest::sha256(&bytes);
@@ -64,16 +65,16 @@ pub(super) fn open(
 
 fn choose(
     files: &Files,
-    mut entries: Vec<Entry>,
+    mut entries: Vec<SavedImage>,
     tag: Option<&str>,
     wanted: Option<&Platform>,
-) -> Result<Entry, Error> {
+) -> Result<SavedImage, Error> {
     if let Some(tag) = tag {
         entries.retain(|entry| entry.repo_tags.iter().flatten().any(|name| is_tagged(name, tag)));
     }
     if entries.len() > 1 {
         let machine = wanted.cloned().unwrap_or_else(Platform::host);
-        let platform_of = |entry: &Entry| parse_json("config", &files.read(&entry.config)?);
+        let platform_of = |entry: &SavedImage| parse_json("config", &files.read(&entry.config)?);
         let platforms: Vec<Platform> = entries.iter().map(platform_of).collect::<Result<_, _>>()?;
         let mut fits = platforms.iter().map(|platform| machine.runs(platform));
         entries.retain(|_| fits.next() == Some(true));

@@ -20,14 +20,14 @@ pub struct Matrix<'a> {
 }
 
 pub struct Column {
-    source: Source,
+    attribute: Attribute,
     /// One for each image.
     pub values: Vec<u64>,
     /// The images' positions, by rising value.
     pub order: Vec<usize>,
 }
 
-enum Source {
+enum Attribute {
     /// The median stands in for an unknown value.
     Measure { measure: Measure, median: u64 },
     /// 0 for yes, so that yes is the lower side of every split.
@@ -40,7 +40,7 @@ impl<'a> Matrix<'a> {
         let measures = Measure::ALL.into_iter().filter_map(|measure| {
             let mut known: Vec<_> = images.iter().filter_map(|image| measure.of(image)).collect();
             known.sort_unstable();
-            Some(Source::Measure { measure, median: *known.get(known.len() / 2)? })
+            Some(Attribute::Measure { measure, median: *known.get(known.len() / 2)? })
         });
         let system = |image: &&'a Features| match detail {
             OsDetail::Family => image.family(),
@@ -54,12 +54,12 @@ impl<'a> Matrix<'a> {
         let programs: BTreeSet<_> = images.iter().flat_map(|image| &image.software).collect();
         let flags = systems.chain(programs.into_iter().cloned().map(Question::Has));
 
-        let columns = measures.chain(flags.map(Source::Flag)).filter_map(|source| {
-            let values: Vec<_> = images.iter().map(|image| source.value(image)).collect();
+        let columns = measures.chain(flags.map(Attribute::Flag)).filter_map(|attribute| {
+            let values: Vec<_> = images.iter().map(|image| attribute.value(image)).collect();
             let mut order: Vec<_> = (0..values.len()).collect();
             order.sort_by_key(|&row| values[row]);
             let varies = values.iter().any(|&value| value != values[0]);
-            varies.then_some(Column { source, values, order })
+            varies.then_some(Column { attribute, values, order })
         });
         Self { columns: columns.collect(), images }
     }
@@ -68,21 +68,21 @@ impl<'a> Matrix<'a> {
 impl Column {
     /// For any image, in the matrix or not.
     pub fn value(&self, image: &Features) -> u64 {
-        self.source.value(image)
+        self.attribute.value(image)
     }
 
     /// The question to which the values up to `limit` answer yes.
     pub fn question(&self, limit: u64) -> Question {
-        match self.source {
-            Source::Measure { measure, median } => {
+        match self.attribute {
+            Attribute::Measure { measure, median } => {
                 Question::AtMost { measure, limit, if_unknown: median <= limit }
             }
-            Source::Flag(ref question) => question.clone(),
+            Attribute::Flag(ref question) => question.clone(),
         }
     }
 }
 
-impl Source {
+impl Attribute {
     fn value(&self, image: &Features) -> u64 {
         match self {
             Self::Measure { measure, median } => measure.of(image).unwrap_or(*median),

@@ -86,7 +86,7 @@ impl fmt::Display for WasteKind {
 
 /// By kind, layer and folder: the bytes, and the one file or else the folder.
 #[derive(Default)]
-struct Tally(FxHashMap<(WasteKind, usize, NodeId), (u64, NodeId)>);
+struct Places(FxHashMap<(WasteKind, usize, NodeId), (u64, NodeId)>);
 
 impl Waste {
     pub fn of(tree: &FileTree<'_>) -> Self {
@@ -95,14 +95,14 @@ impl Waste {
         for node in caches.iter().flat_map(|&cache| tree.node(cache).descendants()) {
             is_cached[node.id().index()] = true;
         }
-        let (mut tally, mut kept) = (Tally::default(), Vec::new());
+        let (mut places, mut kept) = (Places::default(), Vec::new());
         for (file, is_present) in tree.stored_files() {
             let content = file.content().unwrap_or_default();
             if !is_present {
-                tally.add(WasteKind::Removed, file, None);
+                places.add(WasteKind::Removed, file, None);
             } else if is_cached[file.id().index()] {
                 let cache = file.ancestors().find(|it| caches.binary_search(&it.id()).is_ok());
-                tally.add(WasteKind::Cache, file, cache);
+                places.add(WasteKind::Cache, file, cache);
             } else if content.size >= SMALLEST_DUPLICATE {
                 kept.push(((content.size, content.crc32), file.id()));
             }
@@ -110,9 +110,9 @@ impl Waste {
         // Nodes are numbered from the base upwards, so the first copy is the one to keep.
         kept.sort_unstable();
         for pair in kept.windows(2).filter(|pair| pair[0].0 == pair[1].0) {
-            tally.add(WasteKind::Duplicate, tree.node(pair[1].1), None);
+            places.add(WasteKind::Duplicate, tree.node(pair[1].1), None);
         }
-        tally.conclude(tree)
+        places.conclude(tree)
     }
 }
 
@@ -134,7 +134,7 @@ fn cache_folders(tree: &FileTree<'_>) -> Vec<NodeId> {
     all.iter().copied().filter(|id| !is_inner(id)).collect()
 }
 
-impl Tally {
+impl Places {
     fn add(&mut self, kind: WasteKind, file: Node<'_>, cache: Option<Node<'_>>) {
         let folders = || std::iter::successors(file.parent(), |folder| folder.parent());
         let below = || folders().count().saturating_sub(PLACE_DEPTH + 1);

@@ -16,7 +16,7 @@ const REASON_BYTES: usize = 500;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Entry {
+struct Ignored {
     id: String,
     paths: Option<Vec<String>>,
     purls: Option<Vec<String>>,
@@ -27,7 +27,7 @@ struct Entry {
 /// The file's other lists are for what only Trivy scans.
 #[derive(Deserialize)]
 struct Lists {
-    vulnerabilities: Option<Vec<Entry>>,
+    vulnerabilities: Option<Vec<Ignored>>,
 }
 
 /// As in Trivy, the name's ending tells the form.
@@ -91,7 +91,7 @@ fn parse_yaml(text: &str, source: &str) -> Result<Vec<Statement>, Malformed> {
     let lists: Option<Lists> = serde_saphyr::from_str(text).map_err(|error| {
         Malformed(error.to_string().lines().next().unwrap_or_default().to_owned())
     })?;
-    let read = |entry: Entry| {
+    let read = |entry: Ignored| {
         let expires = entry.expired_at.as_deref().map(parse_time).transpose()?;
         let exception = accepted(&entry.statement.unwrap_or_default(), source, expires);
         let mut statement = Statement::accepting(&entry.id, exception)

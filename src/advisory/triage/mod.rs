@@ -9,11 +9,11 @@ mod error;
 mod exploitation;
 mod ignore_file;
 mod image_pattern;
+mod image_view;
 mod input;
 mod openvex;
 mod package_pattern;
 mod statement;
-mod subject;
 
 use std::collections::HashMap;
 
@@ -27,9 +27,9 @@ pub use catalogues::{Catalogues, Refresh};
 pub use error::{Error, Malformed};
 pub use exploitation::Exploitation;
 pub use ignore_file::{parse_ignore_list, read_ignore_file};
+use image_view::ImageView;
 pub use openvex::{parse_openvex, read_openvex};
 pub use statement::Statement;
-use subject::Subject;
 
 /// The statement that accepts a finding.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -61,7 +61,7 @@ struct ImageTriage<'a> {
     triage: Triage<'a>,
     /// The positions of the statements in force, by each of their ids in upper case.
     by_id: HashMap<String, Vec<usize>>,
-    image: Subject<'a>,
+    image: ImageView<'a>,
 }
 
 impl<'a> Triage<'a> {
@@ -74,7 +74,7 @@ impl<'a> Triage<'a> {
         ImageTriage {
             triage: *self,
             by_id: ids.into_group_map(),
-            image: Subject::new(sbom, other_names),
+            image: ImageView::new(sbom, other_names),
         }
     }
 

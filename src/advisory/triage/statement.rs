@@ -4,8 +4,8 @@ use jiff::Timestamp;
 
 use super::exploitation::{Cve, cves_of};
 use super::image_pattern::ImagePattern;
+use super::image_view::ImageView;
 use super::package_pattern::PackagePattern;
-use super::subject::Subject;
 use super::{Error, Exception};
 use crate::advisory::Finding;
 use crate::inventory::Package;
@@ -68,7 +68,7 @@ impl Statement {
         &self,
         finding: &Finding,
         package: &Package,
-        image: &Subject<'_>,
+        image: &ImageView<'_>,
     ) -> bool {
         // An advisory's id is an alias of each CVE that it reports, which does not make those one.
         let own: Vec<_> = self.ids.iter().filter_map(|id| Cve::parse(id)).collect();
@@ -79,7 +79,7 @@ impl Statement {
 }
 
 impl Scope {
-    fn covers(&self, package: &Package, image: &Subject<'_>) -> bool {
+    fn covers(&self, package: &Package, image: &ImageView<'_>) -> bool {
         let is_within =
             |pattern: &PackagePattern| image.lineage(package).any(|it| pattern.matches(it));
         let holds = |product: &Product| match product {

@@ -15,7 +15,7 @@ pub struct Keyring(BTreeMap<String, Vec<Credential>>);
 
 /// Go matches JSON fields in any case, and some tools write them capitalised.
 #[derive(Deserialize)]
-pub(super) struct Entry {
+pub(super) struct StoredLogin {
     #[serde(alias = "Username")]
     username: Option<String>,
     #[serde(alias = "Password")]
@@ -30,7 +30,7 @@ impl Keyring {
         #[derive(Deserialize)]
         struct Config {
             #[serde(alias = "Auths")]
-            auths: Option<BTreeMap<String, Entry>>,
+            auths: Option<BTreeMap<String, StoredLogin>>,
         }
         self.add(parse_json::<Config>("pull secret", bytes)?.auths.unwrap_or_default())
     }
@@ -40,7 +40,7 @@ impl Keyring {
         self.add(parse_json("pull secret", bytes)?)
     }
 
-    pub(super) fn add(&mut self, entries: BTreeMap<String, Entry>) -> Result<(), Error> {
+    pub(super) fn add(&mut self, entries: BTreeMap<String, StoredLogin>) -> Result<(), Error> {
         let decoded = entries.into_iter().map(|(key, entry)| Ok((key, entry.credential()?)));
         for (key, credential) in decoded.collect::<Result<Vec<_>, Error>>()? {
             if !credential.username.is_empty() || !credential.password.is_empty() {
@@ -51,7 +51,7 @@ impl Keyring {
     }
 }
 
-impl Entry {
+impl StoredLogin {
     fn credential(self) -> Result<Credential, Error> {
         let Some(auth) = self.auth.filter(|auth| !auth.is_empty()) else {
             let (username, password) = (self.username, self.password);

@@ -11,7 +11,7 @@ use serde::Deserialize;
 use serde_json::json;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
-use super::keyring::Entry;
+use super::keyring::StoredLogin;
 use super::{Credential, Credentials, Keyring, pattern};
 use crate::image::Error;
 use crate::image::manifest::{DOCUMENT_BYTES, parse_json};
@@ -69,7 +69,7 @@ struct Response {
     api_version: String,
     cache_key_type: CacheKey,
     cache_duration: Option<SignedDuration>,
-    auth: Option<BTreeMap<String, Entry>>,
+    auth: Option<BTreeMap<String, StoredLogin>>,
 }
 
 #[derive(Deserialize)]

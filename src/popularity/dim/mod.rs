@@ -75,15 +75,15 @@ fn changes_for(steps: &[Step<'_>], image: &Features, allowed: &Constraints) -> O
     }
     let takes = |steps: &[Step<'_>], image: &Features| steps.iter().all(|step| step.fits(image));
     let mut changes = programs::changes(&software, image, allowed)?;
-    let mut settle = |is_met: &dyn Fn(&Features) -> bool, options: Vec<Change>| {
+    let mut change_until = |is_met: &dyn Fn(&Features) -> bool, options: Vec<Change>| {
         if !is_met(image) {
             changes.push(options.into_iter().find(|it| is_met(&it.apply(image.clone())))?);
         }
         Some(())
     };
-    settle(&|it| takes(&base, it), allowed.rebases(image))?;
-    settle(&|it| takes(&layers, it), merges(&layers, image))?;
-    settle(&|it| takes(&size, it) && allowed.admits_size(it), allowed.cuts(image))?;
+    change_until(&|it| takes(&base, it), allowed.rebases(image))?;
+    change_until(&|it| takes(&layers, it), merges(&layers, image))?;
+    change_until(&|it| takes(&size, it) && allowed.admits_size(it), allowed.cuts(image))?;
     Some(changes)
 }
 

@@ -13,7 +13,7 @@ use crate::inventory::{Package, Sbom};
 const MAX_NESTING: usize = 16;
 
 /// Most images meet no statement, so the tables wait until one is needed.
-pub(super) struct Subject<'a> {
+pub(super) struct ImageView<'a> {
     pub names: Names,
     packages: &'a [Package],
     by_id: OnceCell<HashMap<&'a str, &'a Package>>,
@@ -21,7 +21,7 @@ pub(super) struct Subject<'a> {
     by_place: OnceCell<HashMap<(&'a str, String), Vec<&'a Package>>>,
 }
 
-impl<'a> Subject<'a> {
+impl<'a> ImageView<'a> {
     pub fn new(sbom: &'a Sbom, other_names: &[String]) -> Self {
         let (names, packages) = (Names::of(&sbom.image, other_names), &sbom.packages);
         Self { names, packages, by_id: OnceCell::new(), by_place: OnceCell::new() }
