@@ -20,7 +20,7 @@ from benches.report import publish, table
 from scripts import jars, oci, stacks
 from scripts.paths import BINARY, CACHE
 
-UNLEARNED_SPARK = "pyspark==3.4.1"
+UNLEARNED_SPARK = "pyspark==3.3.4"
 LOG4J = "org.apache.logging.log4j:log4j-core"
 # The libraries in one fat jar, and in the one that is relocated.
 MERGED = 25

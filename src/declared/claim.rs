@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::listing::Listing;
+use super::path_list::PathList;
 use super::{license, limits};
 use crate::inventory::{Details, Ecosystem, Release, SourcePackage};
 
@@ -11,7 +11,7 @@ use crate::inventory::{Details, Ecosystem, Release, SourcePackage};
 pub struct Claim {
     pub release: Release,
     pub details: Details,
-    pub files: Listing,
+    pub files: PathList,
     /// The position of an earlier claim of the same file that contains this one.
     pub within: Option<usize>,
     /// For a package in a nested archive, the archive's path inside the file.
@@ -27,7 +27,7 @@ impl Claim {
         Self {
             release: Release::new(ecosystem, name.trim(), version.map(str::to_owned)),
             details: Details::default(),
-            files: Listing::default(),
+            files: PathList::default(),
             within: None,
             member: None,
             sketch: Vec::new(),

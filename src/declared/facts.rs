@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::claim::Claim;
 use super::damage::Damage;
 use super::limits;
-use super::listing::Listing;
+use super::path_list::PathList;
 use crate::inventory::{Os, Release};
 use crate::layer::{Budget, Reservation};
 
@@ -14,7 +14,7 @@ use crate::layer::{Budget, Reservation};
 pub struct Facts {
     pub claims: Vec<Claim>,
     /// From a file that lists the files of a package named elsewhere.
-    pub files: Listing,
+    pub files: PathList,
     /// From a file that gives the licences of a package named elsewhere.
     pub licenses: Vec<String>,
     pub os: Option<Os>,

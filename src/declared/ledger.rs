@@ -5,7 +5,7 @@ use std::fmt::Display;
 
 use super::claim::Claim;
 use super::facts::Facts;
-use super::listing::Listing;
+use super::path_list::PathList;
 use super::{Declaration, OwnedFile, limits};
 use crate::inventory::{Os, Problem};
 use crate::layer::{Budget, Extracted, FileTree, Node, NodeId, split_path};
@@ -105,7 +105,7 @@ impl<'t> Ledger<'t> {
     }
 
     /// Those of the listed paths that are files or symlinks in the image.
-    pub fn listed(&mut self, base: Node<'t>, listing: &Listing) -> Vec<OwnedFile> {
+    pub fn listed(&mut self, base: Node<'t>, listing: &PathList) -> Vec<OwnedFile> {
         let mut files = Vec::new();
         let (mut last_folder, mut folder_node) = (String::new(), Some(base));
         listing.for_each(|path, recorded_size, editable| {

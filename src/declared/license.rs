@@ -1,5 +1,6 @@
 //! Licence names, as SPDX expressions where that takes no guessing.
 
+use itertools::Itertools;
 use spdx::{Expression, ParseMode};
 
 use super::limits;
@@ -40,19 +41,8 @@ pub fn normalize_all<'a>(names: impl IntoIterator<Item = &'a str>) -> Vec<String
             && name.len() <= limits::FIELD_BYTES
             && !name.contains('\n')
     };
-    let mut written = Vec::new();
-    for name in names.into_iter().map(str::trim).filter(is_name) {
-        if written.len() < MOST_LICENSES && !written.contains(&name) {
-            written.push(name);
-        }
-    }
-    let mut licenses = Vec::new();
-    for license in written.into_iter().map(normalize) {
-        if !licenses.contains(&license) {
-            licenses.push(license);
-        }
-    }
-    licenses
+    let written = names.into_iter().map(str::trim).filter(is_name).unique().take(MOST_LICENSES);
+    written.map(normalize).unique().collect()
 }
 
 fn normalize(name: &str) -> String {

@@ -38,17 +38,9 @@ impl Unzipper {
         }
     }
 
-    /// The archive, and the entries whose paths `is_wanted` accepts, in order of path.
+    /// The archive, and the entries that `is_wanted` accepts by their path, size and CRC-32, in
+    /// order of path.
     pub fn list<'a>(
-        &mut self,
-        spool: &'a Spool,
-        is_wanted: impl Fn(&[u8]) -> bool,
-    ) -> Result<(Archive<'a>, Vec<Member>), Damage> {
-        self.list_with(spool, |path, _, _| is_wanted(path.as_bytes()))
-    }
-
-    /// Like [`Self::list`], and also tells `is_wanted` each entry's size and CRC-32.
-    pub fn list_with<'a>(
         &mut self,
         spool: &'a Spool,
         mut is_wanted: impl FnMut(&str, u64, u32) -> bool,

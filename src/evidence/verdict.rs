@@ -26,7 +26,7 @@ pub enum Verdict {
 struct Signs {
     /// A vendor or a distribution ships it, and may have patched it.
     is_copy: bool,
-    claim: Claim,
+    claim: Standing,
     has_rival: bool,
     /// The files alone show which learned release they are.
     is_settled: bool,
@@ -41,7 +41,7 @@ struct Signs {
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-enum Claim {
+enum Standing {
     #[default]
     Unlearned,
     Agrees,
@@ -51,7 +51,7 @@ enum Claim {
 }
 
 fn verdict(signs: Signs) -> Verdict {
-    use Claim::{Agrees, Contradicted, Open, Unlearned};
+    use Standing::{Agrees, Contradicted, Open, Unlearned};
     use Verdict::{Declared, Disproved, Modified, Overwrote, Relabelled, Restated, Verified};
     #[expect(clippy::match_same_arms, reason = "each row is a case of its own")]
     match signs {
@@ -116,10 +116,10 @@ pub fn judge(
     let signs = Signs {
         is_copy,
         claim: match claimed {
-            None => Claim::Unlearned,
-            Some(fit) if fit.agrees() => Claim::Agrees,
-            Some(fit) if fit.differing.is_empty() => Claim::Open,
-            Some(_) => Claim::Contradicted,
+            None => Standing::Unlearned,
+            Some(fit) if fit.agrees() => Standing::Agrees,
+            Some(fit) if fit.differing.is_empty() => Standing::Open,
+            Some(_) => Standing::Contradicted,
         },
         has_rival: rival.is_some(),
         is_settled: recognition.is_some_and(|found| found.is_settled),
@@ -153,7 +153,7 @@ fn is_unique(rules: Rulebook, tree: &FileTree<'_>, rival: &Fit, package: &Declar
 
 #[cfg(test)]
 mod tests {
-    use super::Claim::{Agrees, Contradicted, Open};
+    use super::Standing::{Agrees, Contradicted, Open};
     use super::Verdict::{
         Declared, Disproved, Modified, Overwrote, Relabelled, Restated, Verified,
     };

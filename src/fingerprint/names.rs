@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Rulebook;
+use crate::declared::extension;
 use crate::inventory::Ecosystem;
 use crate::layer::split_path;
 
@@ -46,7 +47,7 @@ impl Role {
     /// `path` is relative to the install root.
     pub fn of(rules: Rulebook, ecosystem: Ecosystem, path: &str, size: Option<u64>) -> Self {
         let (folder, name) = split_path(path);
-        let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
+        let extension = extension(name);
         let starts_with = |prefix: &&str| {
             name.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix))
         };

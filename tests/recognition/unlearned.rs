@@ -207,3 +207,21 @@ fn native_code_unlike_its_record_is_named_and_raises_no_alarm() {
     assert_eq!(fast.modified_files, ["/site-packages/fast/core.abi3.so"]);
     assert_eq!(Lead::of(fast).unwrap().evidence, Evidence::Modified);
 }
+
+#[test]
+fn metadata_whose_module_is_gone_from_a_namespace_claims_nothing() {
+    let path = |name: &str| format!("{SITE_PACKAGES}/{name}");
+    let versions = |module: &str| {
+        let sbom = scan(&[
+            (
+                &path("jaraco.context-5.3.0.dist-info/METADATA"),
+                "Name: jaraco.context\nVersion: 5.3.0",
+            ),
+            (&path("jaraco.context-5.3.0.dist-info/RECORD"), "jaraco/context.py,,4"),
+            (&path(module), "pass"),
+        ]);
+        sbom.packages.into_iter().map(|package| package.version).collect::<Vec<_>>()
+    };
+    assert_eq!(versions("jaraco/context.py"), [Some("5.3.0".to_owned())]);
+    assert_eq!(versions("jaraco/context/__init__.py"), [None]);
+}

@@ -3,7 +3,7 @@
 //! dpkg does not record where a package came from, and images delete apt's lists. So a package is
 //! the distribution's unless something in it says otherwise.
 
-use crate::declared::{Listing, Stanza};
+use crate::declared::{PathList, Stanza};
 use crate::ecosystem::maintainer::Maintainer;
 use crate::inventory::Release;
 
@@ -40,7 +40,7 @@ pub fn names_a_vendor(stanza: Stanza<'_>) -> bool {
 pub fn is_a_vendors(
     release: &Release,
     maintainer: Option<&str>,
-    list: Option<&Listing>,
+    list: Option<&PathList>,
     distribution: &str,
 ) -> bool {
     let version = release.version.as_deref().unwrap_or_default();
@@ -53,7 +53,7 @@ pub fn is_a_vendors(
 }
 
 /// Every package has a folder of documents, and none installs where local software goes.
-fn breaks_policy(name: &str, list: &Listing) -> bool {
+fn breaks_policy(name: &str, list: &PathList) -> bool {
     let (mut has_documents, mut is_local) = (false, false);
     list.for_each(|path, _, _| {
         let documented = path.strip_prefix("/usr/share/doc/").and_then(|it| it.split('/').next());

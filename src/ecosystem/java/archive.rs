@@ -1,6 +1,6 @@
 //! Walks an archive's directory, and inflates only the entries that say what it is.
 
-use super::classes::{self, Sketch, SketchBuilder};
+use super::classes::{self, Digest, DigestBuilder};
 use super::identity::{Artifact, identify};
 use super::manifest::Manifest;
 use super::reader::{is_archive_name, is_pom_properties};
@@ -16,11 +16,11 @@ struct Walk<'a> {
 }
 
 /// One archive's directory.
-struct Contents<'a> {
+struct Directory<'a> {
     archive: Archive<'a>,
     /// Those that may have to be read.
     members: Vec<Member>,
-    classes: Sketch,
+    classes: Digest,
     has_sources: bool,
 }
 
@@ -37,9 +37,9 @@ impl Walk<'_> {
         trail: &[&str],
         outer: Option<usize>,
     ) -> Result<(), Damage> {
-        let mut contents = self.list(spool)?;
-        let position = self.claim_artifacts(&mut contents, name, trail, outer)?.or(outer);
-        let Contents { archive, members, .. } = contents;
+        let mut directory = self.list(spool)?;
+        let position = self.claim_artifacts(&mut directory, name, trail, outer)?.or(outer);
+        let Directory { archive, members, .. } = directory;
 
         for member in members.iter().filter(|member| is_archive_name(&member.path)) {
             let size = member.size();
@@ -74,9 +74,9 @@ impl Walk<'_> {
         Ok(())
     }
 
-    fn list<'a>(&mut self, spool: &'a Spool) -> Result<Contents<'a>, Damage> {
-        let (mut classes, mut has_sources) = (SketchBuilder::default(), false);
-        let (archive, members) = self.unzipper.list_with(spool, |path, size, crc32| {
+    fn list<'a>(&mut self, spool: &'a Spool) -> Result<Directory<'a>, Damage> {
+        let (mut classes, mut has_sources) = (DigestBuilder::default(), false);
+        let (archive, members) = self.unzipper.list(spool, |path, size, crc32| {
             // Nearly every entry is a class.
             if path.ends_with(classes::EXTENSION) {
                 let inner = CLASS_PATHS.iter().find_map(|start| path.strip_prefix(start));
@@ -89,14 +89,14 @@ impl Walk<'_> {
         if let Err(damage) = classes.check_size() {
             self.facts.note(&damage);
         }
-        Ok(Contents { archive, members, classes: classes.finish(), has_sources })
+        Ok(Directory { archive, members, classes: classes.finish(), has_sources })
     }
 
     /// Claims the archive and the artifacts merged into it, and returns its own position.
     /// An archive of sources or documents has its library's name and POM, and none of its code.
     fn claim_artifacts(
         &mut self,
-        Contents { archive, members, classes, has_sources }: &mut Contents<'_>,
+        Directory { archive, members, classes, has_sources }: &mut Directory<'_>,
         name: &str,
         trail: &[&str],
         outer: Option<usize>,

@@ -1,4 +1,4 @@
-//! A sketch of the classes in an archive, made from its directory alone.
+//! A digest of the classes in an archive, made from its directory alone.
 //!
 //! A large image has 150,000 classes. Each Java package is kept as one checksum of all its class
 //! files, which tells releases apart, and the names of its outer classes, which survive relocation.
@@ -15,7 +15,7 @@ pub const EXTENSION: &str = ".class";
 const MOST_BYTES: usize = 16 << 20;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub struct Sketch {
+pub struct Digest {
     pub folders: Vec<Folder>,
     /// The version in the archive's manifest.
     pub stated_version: Option<String>,
@@ -34,20 +34,20 @@ pub struct Folder {
 }
 
 #[derive(Default)]
-pub struct SketchBuilder {
-    classes: Sketch,
+pub struct DigestBuilder {
+    classes: Digest,
     positions: BTreeMap<String, usize>,
     last: usize,
     bytes: usize,
 }
 
-impl Sketch {
+impl Digest {
     pub fn is_empty(&self) -> bool {
         self.folders.is_empty()
     }
 
     pub fn encode(&self) -> Vec<u8> {
-        postcard::to_stdvec(self).expect("a sketch is plain data")
+        postcard::to_stdvec(self).expect("a digest is plain data")
     }
 
     pub fn decode(bytes: &[u8]) -> Option<Self> {
@@ -62,7 +62,7 @@ impl Folder {
     }
 }
 
-impl SketchBuilder {
+impl DigestBuilder {
     /// Passes over what is no class, or is one for another release of Java.
     pub fn add(&mut self, path: &str, size: u64, crc32: u32) {
         let (folder, name) = split_path(path.strip_suffix(EXTENSION).unwrap_or_default());
@@ -103,7 +103,7 @@ impl SketchBuilder {
         Ok(())
     }
 
-    pub fn finish(self) -> Sketch {
+    pub fn finish(self) -> Digest {
         self.classes
     }
 }

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::classes::Sketch;
+use super::classes::Digest;
 use super::manifest::Manifest;
 use super::without_pom::{self, split_stem};
 use crate::declared::{Claim, assignment};
@@ -32,7 +32,7 @@ impl Artifact {
 pub fn identify(
     stem: &str,
     manifest: &Manifest,
-    classes: &Sketch,
+    classes: &Digest,
     artifacts: Vec<Artifact>,
 ) -> (Claim, Vec<Claim>) {
     // A war may have its POM a second time, among its classes.

@@ -1,6 +1,6 @@
 //! Names an archive that has no POM, by its manifest and its classes before its file name.
 
-use super::classes::Sketch;
+use super::classes::Digest;
 use super::groups::known_group;
 use super::manifest::Manifest;
 use crate::declared::Claim;
@@ -10,7 +10,7 @@ const TOMCAT: &str = "org.apache.tomcat";
 
 /// `stem` is the file's name without its extension. An archive whose group is not known is a
 /// generic package, as a made-up group would name an artifact that does not exist.
-pub fn identify(stem: &str, manifest: &Manifest, classes: &Sketch) -> Claim {
+pub fn identify(stem: &str, manifest: &Manifest, classes: &Digest) -> Claim {
     // The stated version tells where a name with a number in it ends.
     let stated = manifest.stated_version();
     let split = stated.and_then(|it| Some((stem.strip_suffix(it)?.strip_suffix('-')?, Some(it))));

@@ -2,6 +2,7 @@
 
 use memchr::memmem;
 
+use super::elf;
 use super::program::Program;
 use crate::declared::{
     Claim, Damage, Facts, Ledger, MetadataFile, Reader, Source, assignment, is_cached,
@@ -47,7 +48,7 @@ impl Reader for Runtimes {
     fn recognizes(&self, file: &FileHead<'_>) -> bool {
         runtime(file.path).is_some_and(|runtime| match runtime {
             Runtime::Java => file.size <= JAVA_RELEASE_BYTES,
-            _ => file.head.starts_with(b"\x7fELF") && memmem::find(file.head, GO_NOTE).is_none(),
+            _ => file.head.starts_with(elf::MAGIC) && memmem::find(file.head, GO_NOTE).is_none(),
         })
     }
 
@@ -97,11 +98,12 @@ impl Reader for Runtimes {
     }
 }
 
-/// A version that ends a string of the program and `fit`s, and best is a string of its own.
-fn stated(file: Node<'_>, fit: impl Fn(&Mention) -> bool) -> Option<String> {
+/// A version that ends a string of the program and `is_own`, and best is a string of its own.
+fn stated(file: Node<'_>, is_own: impl Fn(&Mention) -> bool) -> Option<String> {
     let mentions = Program::of(file)?.sketch.mentions;
     let endings = mentions.iter().filter(|mention| ["", "+"].contains(&&*mention.after));
-    let whole = endings.filter(|mention| mention.version.split('.').count() == 3 && fit(mention));
+    let whole =
+        endings.filter(|mention| mention.version.split('.').count() == 3 && is_own(mention));
     whole
         .max_by_key(|mention| mention.before.is_empty())
         .map(|it| format!("{}{}", it.version, it.after))

@@ -16,7 +16,7 @@ impl Reader for Egg {
     fn parse(&self, source: &mut Source<'_>, facts: &mut Facts) -> Result<(), Damage> {
         let spool = source.spool()?;
         let mut unzipper = Unzipper::new(&spool);
-        let (archive, members) = unzipper.list(&spool, |path| path == b"EGG-INFO/PKG-INFO")?;
+        let (archive, members) = unzipper.list(&spool, |path, _, _| path == "EGG-INFO/PKG-INFO")?;
         let metadata = members.first().ok_or(Damage::Malformed("it has no EGG-INFO/PKG-INFO"))?;
         facts.claim(reader::claim(&unzipper.text(&archive, metadata)?)?).map(drop)
     }

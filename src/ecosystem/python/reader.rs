@@ -1,7 +1,8 @@
 //! Python distributions: `dist-info`, `egg-info`, and the copies that a `vendor.txt` names.
 
+use super::recognition::BYTECODE_FOLDER;
 use crate::declared::{
-    Claim, Damage, Facts, Ledger, Listing, MetadataFile, OwnedFile, Reader, Source, Stanza,
+    Claim, Damage, Facts, Ledger, MetadataFile, OwnedFile, PathList, Reader, Source, Stanza,
     extension, is_cached, is_sample_name, limits, stanzas,
 };
 use crate::inventory::{Ecosystem, Release};
@@ -10,7 +11,7 @@ use crate::layer::{Extracted, Node, split_path};
 pub struct Python;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Role {
+enum InfoFile {
     Metadata,
     /// An `.egg-info` that is a file, as distutils wrote it.
     LoneMetadata,
@@ -20,17 +21,17 @@ enum Role {
     VendorList,
 }
 
-fn role(path: &str) -> Option<Role> {
+fn info_file(path: &str) -> Option<InfoFile> {
     let (folder, name) = split_path(path);
     let in_wheel = || folder.ends_with(".dist-info");
     let in_egg = || folder.ends_with(".egg-info") || folder.ends_with(".egg/EGG-INFO");
     match name {
-        "METADATA" if in_wheel() => Some(Role::Metadata),
-        "PKG-INFO" if in_egg() => Some(Role::Metadata),
-        "RECORD" if in_wheel() => Some(Role::Record),
-        "installed-files.txt" | "top_level.txt" if in_wheel() || in_egg() => Some(Role::Lines),
-        "vendor.txt" | "vendored.txt" if is_vendor_folder(folder) => Some(Role::VendorList),
-        _ => name.ends_with(".egg-info").then_some(Role::LoneMetadata),
+        "METADATA" if in_wheel() => Some(InfoFile::Metadata),
+        "PKG-INFO" if in_egg() => Some(InfoFile::Metadata),
+        "RECORD" if in_wheel() => Some(InfoFile::Record),
+        "installed-files.txt" | "top_level.txt" if in_wheel() || in_egg() => Some(InfoFile::Lines),
+        "vendor.txt" | "vendored.txt" if is_vendor_folder(folder) => Some(InfoFile::VendorList),
+        _ => name.ends_with(".egg-info").then_some(InfoFile::LoneMetadata),
     }
 }
 
@@ -50,19 +51,21 @@ fn is_sample(file: Node<'_>) -> bool {
 
 impl Reader for Python {
     fn wants(&self, path: &str) -> bool {
-        role(path).is_some()
+        info_file(path).is_some()
     }
 
     fn parse(&self, source: &mut Source<'_>, facts: &mut Facts) -> Result<(), Damage> {
         let text = source.text()?;
-        match role(source.file.path) {
-            Some(Role::Metadata | Role::LoneMetadata) => facts.claim(claim(&text)?).map(drop),
-            Some(Role::Record) => parse_record(&text, facts),
-            Some(Role::Lines) => {
+        match info_file(source.file.path) {
+            Some(InfoFile::Metadata | InfoFile::LoneMetadata) => {
+                facts.claim(claim(&text)?).map(drop)
+            }
+            Some(InfoFile::Record) => parse_record(&text, facts),
+            Some(InfoFile::Lines) => {
                 let mut lines = text.lines().map(str::trim).filter(|line| !line.is_empty());
                 lines.try_for_each(|line| facts.files.push(line, None, false))
             }
-            Some(Role::VendorList) => {
+            Some(InfoFile::VendorList) => {
                 text.lines().filter_map(pinned).try_for_each(|pin| facts.claim(pin).map(drop))
             }
             None => Ok(()),
@@ -74,10 +77,11 @@ impl Reader for Python {
     }
 
     fn declare<'t>(&self, file: &MetadataFile<'t>, facts: Facts, ledger: &mut Ledger<'t>) {
-        let (role, folder) = (role(file.path), split_path(file.path).0);
-        let root_path = if role == Some(Role::Metadata) { split_path(folder).0 } else { folder };
+        let (info_file, folder) = (info_file(file.path), split_path(file.path).0);
+        let root_path =
+            if info_file == Some(InfoFile::Metadata) { split_path(folder).0 } else { folder };
         let Some(root) = ledger.tree.resolve(root_path) else { return };
-        let info = (role == Some(Role::Metadata)).then_some(folder);
+        let info = (info_file == Some(InfoFile::Metadata)).then_some(folder);
         for claim in facts.claims {
             let record = info.and_then(|info| listing(ledger, info, "RECORD"));
             let recorded_version =
@@ -139,17 +143,32 @@ fn required_name(requirement: &str) -> Option<&str> {
 }
 
 /// Whether `record` lists sources, and nothing is left of the folders and modules that had them.
-fn is_uninstalled(record: &Listing, root: Node<'_>) -> bool {
+fn is_uninstalled(record: &PathList, root: Node<'_>) -> bool {
     let (mut has_sources, mut is_there) = (false, false);
     record.for_each(|path, _, _| {
         let top = path.split('/').next().unwrap_or_default();
         if !is_there && !top.ends_with("-info") && !matches!(top, ".." | "bin" | "__pycache__") {
             has_sources |= extension(path) == "py";
-            is_there = root.child(top).or_else(|| root.child(&format!("{top}c"))).is_some();
+            is_there = is_left(root, path);
         }
     });
     // PyInstaller leaves metadata beside a program that holds the sources.
     has_sources && !is_there && root.child("base_library.zip").is_none()
+}
+
+/// Whether the package or module that has `path` is there. A namespace may be left by others.
+fn is_left(root: Node<'_>, path: &str) -> bool {
+    let mut folder = root;
+    for name in path.split('/') {
+        let is_namespace = |it: &Node<'_>| {
+            it.is_folder() && !is_package(*it) && it.child(BYTECODE_FOLDER).is_none()
+        };
+        match folder.child(name).or_else(|| folder.child(&format!("{name}c"))) {
+            Some(namespace) if is_namespace(&namespace) => folder = namespace,
+            other => return other.is_some(),
+        }
+    }
+    true
 }
 
 /// Rows are `PATH,HASH,SIZE`. A CSV reader would hold every field of a row, however many.
@@ -175,12 +194,12 @@ fn pinned(line: &str) -> Option<Claim> {
 }
 
 /// The lines of the file called `name` in the metadata folder `info`, if there are any.
-fn listing(ledger: &mut Ledger<'_>, info: &str, name: &str) -> Option<Listing> {
+fn listing(ledger: &mut Ledger<'_>, info: &str, name: &str) -> Option<PathList> {
     Some(ledger.companion(&format!("{info}/{name}"))?.0.files).filter(|lines| !lines.is_empty())
 }
 
 /// The version in the name of the `dist-info` folder that `record` lists, if it is not `claimed`'s.
-fn other_version(record: &Listing, claimed: &Release) -> Option<String> {
+fn other_version(record: &PathList, claimed: &Release) -> Option<String> {
     let public = |version: &str| version.parse().ok().map(pep440_rs::Version::without_local);
     let (name, version) =
         (Ecosystem::Pypi.normalize(&claimed.name), public(claimed.version.as_ref()?)?);

@@ -89,10 +89,10 @@ impl Rules for Python {
     /// Without ABI tags and auditwheel's hashes.
     fn without_build<'a>(&self, stem: &'a str) -> &'a str {
         let tag = [".cpython-", ".abi3", ".pypy"].iter().find_map(|tag| stem.find(tag));
-        let hash = stem.match_indices('-').map(|(at, _)| at).find(|&at| {
-            let word = stem[at + 1..].split(['-', '.']).next().unwrap_or_default();
-            word.len() == 8 && word.bytes().all(|byte| byte.is_ascii_hexdigit())
-        });
+        let hash = stem
+            .match_indices('-')
+            .map(|(at, _)| at)
+            .find(|&at| starts_with_build_hash(&stem[at + 1..]));
         &stem[..tag.or(hash).unwrap_or(stem.len())]
     }
 
@@ -107,6 +107,12 @@ impl Rules for Python {
     fn version_against(&self, package: &Declaration, tree: &FileTree<'_>) -> Option<String> {
         statement::version_against(package, tree)
     }
+}
+
+/// auditwheel adds eight hexadecimal digits to the name of each library that it copies.
+pub fn starts_with_build_hash(text: &str) -> bool {
+    let word = text.split(['-', '.']).next().unwrap_or_default();
+    word.len() == 8 && word.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
 impl Bytecode for Python {

@@ -1,6 +1,6 @@
 //! One package's header: an index of tags, and the store that they point into.
 
-use crate::declared::{Claim, Damage, Endian, Listing, slice};
+use crate::declared::{Claim, Damage, Endian, PathList, slice};
 use crate::inventory::Ecosystem;
 
 const NAME: u64 = 1000;
@@ -70,10 +70,10 @@ impl<'a> Header<'a> {
         numbers.filter_map(move |number| Endian::Big.read(number, 0, width.into()).ok())
     }
 
-    fn files(&self) -> Result<Listing, Damage> {
+    fn files(&self) -> Result<PathList, Damage> {
         let folders: Vec<_> = self.strings(FOLDER_NAMES).take(MOST_FOLDERS).collect();
         let (mut states, mut flags) = (self.numbers(FILE_STATES, 1), self.numbers(FILE_FLAGS, 4));
-        let mut files = Listing::default();
+        let mut files = PathList::default();
         for (name, folder) in self.strings(BASE_NAMES).zip(self.numbers(FOLDER_INDEXES, 4)) {
             let folder = usize::try_from(folder).ok().and_then(|index| folders.get(index));
             let folder = folder.ok_or(Damage::Malformed("a package's list of files is damaged"))?;

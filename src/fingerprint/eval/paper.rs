@@ -162,7 +162,7 @@ fn train(
         for &tag in packages.iter().flat_map(|&package| &vocabularies[package]) {
             *holders.entry(tag).or_default() += 1;
         }
-        let fit_label = |&label: &usize| {
+        let train_label = |&label: &usize| {
             let package = corpus.releases[label].0;
             let usable = vocabularies[package]
                 .iter()
@@ -179,13 +179,13 @@ fn train(
             let negatives = others.map(encode).chain(empty).collect();
             let positives = rows(label).map(encode).collect();
             let samples = Samples { tokens, positives, negatives, monotone: false };
-            Ok((learn::fit(&samples, ROUNDS)?, samples.tokens))
+            Ok((learn::grow_forest(&samples, ROUNDS)?, samples.tokens))
         };
         let mut classifier = Classifier::default();
         // A submodel that is trained alone may use every core. Among many, that would blur its time.
         let chunk = if protocol.settings.routing == Routing::Monolithic { 1 } else { usize::MAX };
-        let fitted = labels.par_iter().with_min_len(chunk).map(fit_label);
-        for (forest, tokens) in fitted.collect::<Result<Vec<_>, learn::Error>>()? {
+        let forests = labels.par_iter().with_min_len(chunk).map(train_label);
+        for (forest, tokens) in forests.collect::<Result<Vec<_>, learn::Error>>()? {
             classifier.push(forest, &tokens);
         }
         Ok(((labels, classifier), start.elapsed()))

@@ -33,7 +33,7 @@ impl Samples {
 }
 
 /// The forest's features are positions in `samples.tokens`.
-pub fn fit(samples: &Samples, rounds: usize) -> Result<Forest, Error> {
+pub fn grow_forest(samples: &Samples, rounds: usize) -> Result<Forest, Error> {
     let Some(booster) = boost(samples, rounds)? else { return Ok(Forest::default()) };
     let mut forest = Forest::default();
     for tree in booster.save_string()?.split("\nTree=").skip(1) {
@@ -174,7 +174,8 @@ mod tests {
         let tokens = (0..6).map(|hash| Token { hash, depth: 1 }).collect();
         let samples = Samples { tokens, positives, negatives, monotone: false };
 
-        let (booster, forest) = (boost(&samples, 20).unwrap().unwrap(), fit(&samples, 20).unwrap());
+        let (booster, forest) =
+            (boost(&samples, 20).unwrap().unwrap(), grow_forest(&samples, 20).unwrap());
         assert_eq!(forest.roots.len(), 20);
         for counts in (0..200).map(|_| row()) {
             let features: Vec<_> = counts.iter().map(|&count| f32::from(count)).collect();

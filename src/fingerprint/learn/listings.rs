@@ -9,6 +9,7 @@ use serde::Deserialize;
 use crate::fingerprint::Rulebook;
 use crate::fingerprint::listing::{ListedFile, Listing};
 use crate::inventory::{PurlError, Release};
+use crate::text::without_bom;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -42,10 +43,8 @@ struct Line {
 
 /// Reads UTF-8 text, without the mark that Windows editors put first.
 pub fn read_text(path: &Path) -> Result<String, Error> {
-    let mut text =
-        fs::read_to_string(path).map_err(|cause| Error::Read { path: path.to_owned(), cause })?;
-    text.drain(..text.len() - text.trim_start_matches('\u{feff}').len());
-    Ok(text)
+    let text = fs::read(path).and_then(|bytes| io::read_to_string(without_bom(&bytes)));
+    text.map_err(|cause| Error::Read { path: path.to_owned(), cause })
 }
 
 pub fn read(rules: Rulebook, path: &Path) -> Result<Vec<Listing>, Error> {

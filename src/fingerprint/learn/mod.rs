@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
 
-pub(super) use boost::{Samples, fit};
+pub(super) use boost::{Samples, grow_forest};
 pub(super) use clusters::{assign, duplicate_tokens};
 pub(super) use train::{Proposer, separate, train, train_all};
 

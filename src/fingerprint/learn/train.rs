@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
 
-use super::boost::{Samples, fit};
+use super::boost::{Samples, grow_forest};
 use super::{Error, Packages, clusters};
 use crate::fingerprint::listing::{Listing, PackageKey};
 use crate::fingerprint::model::{Classifier, Forest, ModelFile, Settings, Submodel};
@@ -90,7 +90,7 @@ pub fn train(
 /// A forest that answers every training row rightly, since LightGBM can silently learn nothing.
 pub fn separate(samples: &mut Samples) -> Result<Option<Forest>, Error> {
     for rounds in ROUNDS {
-        let forest = fit(samples, rounds)?;
+        let forest = grow_forest(samples, rounds)?;
         if samples.are_separated_by(&forest) {
             return Ok(Some(forest));
         }

@@ -6,26 +6,27 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::placement::{Move, Placement};
-use crate::ecosystem::java::classes::{Folder, Sketch};
+use crate::ecosystem::java::classes::{Digest, Folder};
 use crate::ecosystem::java::manifest::is_spelling_of;
 use crate::inventory::Release;
 
 /// This many folders of a path name a project, as in `org/apache/logging`.
 pub const PROJECT_DEPTH: usize = 3;
-/// A project's smaller modules are often released again with the very same classes.
-const TELLING_CLASSES: u64 = 150;
+/// A project's smaller modules are often released again with the very same classes. Inner ones
+/// do not count, since a generator writes dozens for a type that never changes.
+const TELLING_CLASSES: usize = 100;
 const SHADING_WORDS: [&str; 4] = ["shade", "repackage", "relocate", "thirdparty"];
 
 /// A jar, or all the classes that lie loose in an image.
 pub struct Container<'a> {
-    pub classes: &'a Sketch,
+    pub classes: &'a Digest,
     /// What the jar was taken for, and whether that is a guess.
     pub identity: Option<(&'a Release, bool)>,
     /// Whether metadata already names the library of a placement.
     pub declares: &'a dyn Fn(&Placement<'_>) -> bool,
 }
 
-pub struct Sighting {
+pub struct Chosen {
     pub release: Release,
     pub closest_versions: Vec<String>,
     /// Positions among the container's folders.
@@ -36,7 +37,7 @@ pub struct Sighting {
 }
 
 impl Container<'_> {
-    pub fn choose(&self, mut placements: Vec<Placement<'_>>) -> Vec<Sighting> {
+    pub fn choose(&self, mut placements: Vec<Placement<'_>>) -> Vec<Chosen> {
         let fit = |it: &Placement<'_>| (it.is_exact, it.percent_found(), it.whole_folders.len());
         placements.sort_by_key(|it| (it.library.name(), it.prefix, Reverse(fit(it))));
         let is_same = |a: &Placement<'_>, b: &Placement<'_>| {
@@ -46,7 +47,7 @@ impl Container<'_> {
         copies.sort_by_cached_key(|builds| Reverse(((self.declares)(&builds[0]), fit(&builds[0]))));
 
         let (mut folders, mut classes) = (FxHashSet::default(), FxHashSet::default());
-        let mut sightings = Vec::new();
+        let mut chosen = Vec::new();
         for builds in copies {
             let best = &builds[0];
             // Several libraries may have been learned with the same classes.
@@ -55,14 +56,14 @@ impl Container<'_> {
             if 2 * best.hits.iter().filter(is_taken).count() <= best.hits.len() {
                 folders.extend(best.whole_folders.iter().copied());
                 classes.extend(best.hits.iter().copied());
-                sightings.extend(self.sighting(builds));
+                chosen.extend(self.decide(builds));
             }
         }
-        sightings
+        chosen
     }
 
     /// `builds` are those of one library at one place, best first.
-    fn sighting<'p>(&self, builds: &[Placement<'p>]) -> Option<Sighting> {
+    fn decide<'p>(&self, builds: &[Placement<'p>]) -> Option<Chosen> {
         let best = &builds[0];
         if (self.declares)(best) {
             return None;
@@ -72,7 +73,8 @@ impl Container<'_> {
             builds.filter_map(|build| build.library.version())
         };
         let exact = versions(|build| build.is_exact).all_equal_value().ok();
-        let changes_with_releases = best.library.class_count() >= TELLING_CLASSES
+        let outer_classes = best.folders.iter().flat_map(|&at| self.classes.folders[at].names());
+        let changes_with_releases = outer_classes.count() >= TELLING_CLASSES
             || versions(|_| true).any(|other| Some(other) != exact);
         let mut version = exact.filter(|_| changes_with_releases);
         let mut closest: Vec<_> = versions(Placement::is_close).collect();
@@ -108,7 +110,7 @@ impl Container<'_> {
             _ => {}
         }
         let closest = closest.into_iter().filter(|_| version.is_none()).unique();
-        Some(Sighting {
+        Some(Chosen {
             release: best.library.release(version),
             closest_versions: closest.map(str::to_owned).collect(),
             folders: best.folders.clone(),

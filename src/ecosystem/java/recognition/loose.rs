@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::choice::Container;
 use super::placement::Placement;
 use super::{found, search};
-use crate::ecosystem::java::classes::{EXTENSION, SketchBuilder};
+use crate::ecosystem::java::classes::{DigestBuilder, EXTENSION};
 use crate::ecosystem::java::reader::is_pom_properties;
 use crate::evidence::{Found, Weighed};
 use crate::fingerprint::Model;
@@ -15,7 +15,7 @@ use crate::layer::{Budget, Node};
 
 pub fn find(model: &Model, weighed: &mut Weighed<'_>, budget: &Budget) -> Result<(), Exceeded> {
     let tree = weighed.tree;
-    let mut builder = SketchBuilder::default();
+    let mut builder = DigestBuilder::default();
     for node in tree.root().descendants().filter(is_class) {
         if let Some(content) = node.content().filter(|_| !weighed.is_sheltered(node.id())) {
             budget.check()?;
@@ -45,8 +45,8 @@ pub fn find(model: &Model, weighed: &mut Weighed<'_>, budget: &Budget) -> Result
         homes.any(|home| placement.prefix.starts_with(home))
     };
     let container = Container { classes: &classes, identity: None, declares: &declares };
-    for sighting in search(model, &container, budget)? {
-        let paths = sighting.folders.iter().map(|&position| &classes.folders[position].path);
+    for choice in search(model, &container, budget)? {
+        let paths = choice.folders.iter().map(|&position| &classes.folders[position].path);
         let folders: Vec<_> =
             paths.sorted_by_key(|it| it.len()).filter_map(|it| tree.resolve(it)).collect();
         let files: Vec<_> = folders.iter().flat_map(|it| it.children()).filter(is_class).collect();
@@ -54,7 +54,7 @@ pub fn find(model: &Model, weighed: &mut Weighed<'_>, budget: &Budget) -> Result
         let package = Found {
             parent: weighed.owner(first.id()),
             files: files.iter().map(|file| file.id()).collect(),
-            ..found(sighting, top.absolute_path(), first.layer())
+            ..found(choice, top.absolute_path(), first.layer())
         };
         weighed.add(package, budget)?;
     }

@@ -11,10 +11,10 @@ mod placement;
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use self::choice::{Container, Sighting, artifact, is_shaded};
+use self::choice::{Chosen, Container, artifact, is_shaded};
 use self::library::Library;
 use self::placement::{Placement, Searched};
-use super::classes::{Folder, Sketch};
+use super::classes::{Digest, Folder};
 use super::reader;
 use crate::declared::{Declarations, Facts};
 use crate::ecosystem::RECOGNITION;
@@ -31,7 +31,7 @@ pub struct Classes;
 struct Jar {
     /// The outermost archive.
     file: NodeId,
-    classes: Sketch,
+    classes: Digest,
     /// Among the declared packages: its own position, then those of the POMs merged into it.
     packages: Vec<usize>,
 }
@@ -101,7 +101,7 @@ fn jars<'a>(
         let Some(mut members) = files.remove(&*extract.path) else { continue };
         budget.charge(2 * extract.bytes.len())?;
         for claim in Facts::decode(extract.bytes).into_iter().flat_map(|facts| facts.claims) {
-            let Some(classes) = Sketch::decode(&claim.sketch) else { continue };
+            let Some(classes) = Digest::decode(&claim.sketch) else { continue };
             let packages = members.remove(claim.member.as_deref().unwrap_or_default());
             jars.extend(packages.map(|packages| Jar {
                 file: extract.node.id(),
@@ -132,11 +132,11 @@ fn find_in(
         },
     };
     let (location, layer) = (own.location.clone(), own.layer);
-    let sightings = search(model, &container, budget)?;
+    let chosen = search(model, &container, budget)?;
     // A library that was merged under two prefixes is listed once.
-    for sighting in sightings.into_iter().unique_by(|it| it.release.purl()) {
-        let is_the_jar = sighting.is_the_jar;
-        let found = found(sighting, location.clone(), layer);
+    for choice in chosen.into_iter().unique_by(|it| it.release.purl()) {
+        let is_the_jar = choice.is_the_jar;
+        let found = found(choice, location.clone(), layer);
         if is_the_jar {
             let own = &mut weighed.packages[position];
             (own.release, own.closest_versions) = (found.release, found.closest_versions);
@@ -152,7 +152,7 @@ fn search(
     model: &Model,
     container: &Container<'_>,
     budget: &Budget,
-) -> Result<Vec<Sighting>, Exceeded> {
+) -> Result<Vec<Chosen>, Exceeded> {
     let folders = &container.classes.folders;
     let summaries: Vec<_> = folders.iter().map(library::summary_path).collect();
     let paths = folders.iter().flat_map(Folder::names).chain(summaries.iter().map(String::as_str));
@@ -172,9 +172,9 @@ fn search(
     Ok(container.choose(placements))
 }
 
-fn found(sighting: Sighting, location: String, layer: usize) -> Found {
-    let mut found = Found::new(sighting.release, Evidence::Fingerprint, location, layer);
-    found.closest_versions = sighting.closest_versions;
-    found.details.guessed = sighting.is_guess;
+fn found(choice: Chosen, location: String, layer: usize) -> Found {
+    let mut found = Found::new(choice.release, Evidence::Fingerprint, location, layer);
+    found.closest_versions = choice.closest_versions;
+    found.details.guessed = choice.is_guess;
     found
 }

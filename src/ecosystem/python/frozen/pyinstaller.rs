@@ -8,6 +8,7 @@ use memchr::memmem;
 use super::is_worth_reading;
 use crate::declared::Endian::Big;
 use crate::declared::{Damage, Spool, slice};
+use crate::ecosystem::native::elf;
 use crate::ecosystem::python::marshal::{self, Value};
 use crate::layer::{FileHead, Members};
 
@@ -24,7 +25,7 @@ const MALFORMED: Damage = Damage::Malformed("its list of Python modules is damag
 
 /// The bootloader names the variables that it passes to itself.
 pub fn recognizes(file: &FileHead<'_>) -> bool {
-    file.head.starts_with(b"\x7fELF") && memmem::find(file.head, b"_MEIPASS").is_some()
+    file.head.starts_with(elf::MAGIC) && memmem::find(file.head, b"_MEIPASS").is_some()
 }
 
 pub fn read(spool: &Spool, members: &mut Members<'_>) -> Result<(), Damage> {

@@ -24,7 +24,7 @@ pub fn recognizes(file: &FileHead<'_>) -> bool {
 
 pub fn read(spool: &Spool, members: &mut Members<'_>) -> Result<(), Damage> {
     let (mut unzipper, mut listed) = (Unzipper::new(spool), Ok(()));
-    let (archive, wanted) = unzipper.list_with(spool, |path, size, crc32| {
+    let (archive, wanted) = unzipper.list(spool, |path, size, crc32| {
         let is_wanted = is_worth_reading(path);
         if !is_wanted && !path.ends_with('/') && listed.is_ok() {
             listed = members.list(path.as_bytes(), size, crc32);

@@ -6,7 +6,7 @@ use std::fmt::Display;
 use rayon::ThreadPoolBuilder;
 use rayon::prelude::*;
 
-use super::{Candidate, Error, Index};
+use super::{Error, Index, Offer};
 use crate::fingerprint::learn::{self, Learner};
 
 /// As many as pip and uv make at once.
@@ -19,7 +19,7 @@ pub trait Wish: Display + Sync {
     fn project(&self) -> &str;
 
     /// Which of the project's `releases`, newest first, to learn: at most `newest` of an open range.
-    fn choose(&self, releases: Vec<Candidate>, newest: usize) -> Vec<Candidate>;
+    fn choose(&self, releases: Vec<Offer>, newest: usize) -> Vec<Offer>;
 }
 
 impl Index {
@@ -50,15 +50,14 @@ impl Index {
 
         let model = learner.model();
         let (known, unknown): (Vec<_>, Vec<_>) =
-            wanted.into_values().partition(|(_, candidate)| model.knows(&candidate.release));
+            wanted.into_values().partition(|(_, offer)| model.knows(&offer.release));
         learner.count_as_known(known.len());
-        for (step, candidates) in unknown.chunks(RELEASES_PER_STEP).enumerate() {
+        for (step, offers) in unknown.chunks(RELEASES_PER_STEP).enumerate() {
             progress(step * RELEASES_PER_STEP, unknown.len());
-            let fetch =
-                |&(wish, ref candidate): &(&'a W, Candidate)| (wish, self.listing(candidate));
+            let fetch = |&(wish, ref offer): &(&'a W, Offer)| (wish, self.listing(offer));
             let mut listings = Vec::new();
             for (wish, listing) in
-                requests.install(|| candidates.par_iter().map(fetch).collect::<Vec<_>>())
+                requests.install(|| offers.par_iter().map(fetch).collect::<Vec<_>>())
             {
                 match listing {
                     Ok(listing) => listings.push(listing),

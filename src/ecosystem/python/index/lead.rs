@@ -4,7 +4,7 @@ use std::fmt;
 
 use pep440_rs::Version;
 
-use super::{Candidate, Requirement, Wish};
+use super::{Offer, Requirement, Wish};
 use crate::fingerprint::Model;
 use crate::inventory::{Ecosystem, Evidence, Package, Release};
 
@@ -58,7 +58,7 @@ impl Lead {
         Self { hint: None, ..self }
     }
 
-    fn keep_its_builds(&self, mut releases: Vec<Candidate>) -> Vec<Candidate> {
+    fn keep_its_builds(&self, mut releases: Vec<Offer>) -> Vec<Offer> {
         let mut room = WHEELS_OF_A_LEAD;
         releases.retain_mut(|release| {
             release.wheels.retain(|wheel| self.python.is_none_or(|minor| wheel.runs_on(minor)));
@@ -75,7 +75,7 @@ impl Wish for Lead {
         &self.name
     }
 
-    fn choose(&self, mut releases: Vec<Candidate>, newest: usize) -> Vec<Candidate> {
+    fn choose(&self, mut releases: Vec<Offer>, newest: usize) -> Vec<Offer> {
         let hint =
             self.hint.as_ref().and_then(|hint| hint.parse().ok()).map(Version::without_local);
         let end =

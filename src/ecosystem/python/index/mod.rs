@@ -49,7 +49,7 @@ impl Error {
 
 /// One release on the index.
 #[derive(Debug)]
-pub struct Candidate {
+pub struct Offer {
     pub release: Release,
     version: Version,
     is_yanked: bool,
@@ -58,26 +58,26 @@ pub struct Candidate {
 
 impl Index {
     /// The project's releases that have a wheel for Linux, newest first.
-    fn releases(&self, project: &str) -> Result<Vec<Candidate>, Error> {
+    fn releases(&self, project: &str) -> Result<Vec<Offer>, Error> {
         let mut by_version = BTreeMap::new();
         for link in self.links(project)? {
             let Some(wheel) = Wheel::for_linux(link.url) else { continue };
-            let candidate = by_version.entry(wheel.version.clone()).or_insert_with(|| Candidate {
+            let offer = by_version.entry(wheel.version.clone()).or_insert_with(|| Offer {
                 release: Release::new(Ecosystem::Pypi, project, Some(wheel.version.to_string())),
                 version: wheel.version.clone(),
                 is_yanked: true,
                 wheels: Vec::new(),
             });
-            candidate.is_yanked &= link.yanked;
-            candidate.wheels.push(wheel);
+            offer.is_yanked &= link.yanked;
+            offer.wheels.push(wheel);
         }
         Ok(by_version.into_values().rev().collect())
     }
 
     /// One listing for all of the release's builds, or for its first if wheels only come whole.
-    fn listing(&self, candidate: &Candidate) -> Result<Listing, Error> {
+    fn listing(&self, offer: &Offer) -> Result<Listing, Error> {
         let mut files = Vec::new();
-        for wheel in &candidate.wheels {
+        for wheel in &offer.wheels {
             let failed = |cause| Error::Fetch { what: wheel.file_name.clone(), cause };
             let mut remote = ranged::RemoteFile::open(self, &wheel.url)
                 .map_err(|error| failed(error.to_string()))?;
@@ -88,6 +88,6 @@ impl Index {
                 break;
             }
         }
-        Ok(Listing::new(RECOGNITION, candidate.release.clone(), files))
+        Ok(Listing::new(RECOGNITION, offer.release.clone(), files))
     }
 }

@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 use pep440_rs::{Operator, VersionSpecifiers};
 
-use super::{Candidate, Error, Wish};
+use super::{Error, Offer, Wish};
 use crate::fingerprint::learn::listings::read_text;
 use crate::inventory::{Ecosystem, Release};
 
@@ -44,7 +44,7 @@ impl Wish for Requirement {
     }
 
     /// As with pip, pre-releases count only if nothing else does, and yanked ones only if pinned.
-    fn choose(&self, mut releases: Vec<Candidate>, newest: usize) -> Vec<Candidate> {
+    fn choose(&self, mut releases: Vec<Offer>, newest: usize) -> Vec<Offer> {
         releases.retain(|it| {
             self.versions.contains(&it.version) && (!it.is_yanked || self.is_pinned())
         });

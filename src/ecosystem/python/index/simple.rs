@@ -3,7 +3,6 @@
 use std::io::{self, Read};
 use std::time::Duration;
 
-use backon::{BlockingRetryable, ExponentialBuilder};
 use percent_encoding::percent_decode_str;
 use reqwest::StatusCode;
 use reqwest::blocking::{Client, Response};
@@ -86,19 +85,17 @@ impl Index {
 
     /// Retries what may pass, and makes any other status an error.
     pub(super) fn get(&self, url: &Url, (name, value): (HeaderName, &str)) -> io::Result<Response> {
-        let send = || {
+        let request = || {
             let mut request = self.client.get(url.clone()).header(&name, value);
             if let Some((user, password)) =
                 self.credentials.as_ref().filter(|_| url.origin() == self.base.origin())
             {
                 request = request.basic_auth(user, Some(password));
             }
-            request.send()?.error_for_status()
+            request
         };
-        let may_pass = |error: &reqwest::Error| error.status().is_none_or(http::may_pass);
-        let backoff =
-            ExponentialBuilder::new().with_min_delay(Duration::from_millis(250)).with_jitter();
-        send.retry(backoff).when(may_pass).call().map_err(|error| match error.status() {
+        let answer = http::send_patiently(request).and_then(Response::error_for_status);
+        answer.map_err(|error| match error.status() {
             Some(StatusCode::NOT_FOUND) => io::ErrorKind::NotFound.into(),
             Some(status) => io::Error::other(format!("it answered {status}")),
             None => io::Error::other(http::describe(&error)),

@@ -7,9 +7,9 @@ use crate::layer::limits::PATH_BYTES;
 
 /// Paths, each stored as what it adds to the start of the one before.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct Listing {
+pub struct PathList {
     endings: String,
-    entries: Vec<ListingEntry>,
+    entries: Vec<ListedPath>,
     #[serde(skip)]
     last: String,
     #[serde(skip)]
@@ -17,31 +17,31 @@ pub struct Listing {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-struct ListingEntry {
+struct ListedPath {
     shared: u16,
     added: u16,
     size: Option<u32>,
     editable: bool,
 }
 
-impl PartialEq for Listing {
+impl PartialEq for PathList {
     fn eq(&self, other: &Self) -> bool {
         self.entries == other.entries && self.endings == other.endings
     }
 }
 
-impl Listing {
+impl PathList {
     pub fn push(&mut self, path: &str, size: Option<u64>, editable: bool) -> Result<(), Damage> {
         if path.len() > PATH_BYTES {
             return Err(Damage::Malformed("it lists a path that is too long to exist"));
         }
-        self.weight += path.len() + size_of::<ListingEntry>();
+        self.weight += path.len() + size_of::<ListedPath>();
         Damage::check_fact_size(self.weight)?;
         let common = path.bytes().zip(self.last.bytes()).take_while(|(a, b)| a == b).count();
         let (start, ending) = path.split_at(path.floor_char_boundary(common));
         let [shared, added] = [start, ending].map(|part| part.len().try_into().unwrap_or(u16::MAX));
         let size = size.and_then(|size| size.try_into().ok());
-        self.entries.push(ListingEntry { shared, added, size, editable });
+        self.entries.push(ListedPath { shared, added, size, editable });
         self.endings.push_str(ending);
         path.clone_into(&mut self.last);
         Ok(())
