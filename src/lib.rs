@@ -22,4 +22,5 @@ pub mod popularity;
 pub mod query;
 pub mod scan;
 pub mod text;
+mod threads;
 pub mod tls;

@@ -4,16 +4,16 @@ use std::time::{Duration, Instant};
 
 use tokio_util::sync::CancellationToken;
 
-use crate::declared;
 use crate::ecosystem::{FINDERS, READERS, RECOGNITION};
 use crate::evidence::Weighed;
 use crate::fingerprint::learn::image::Harvest;
-use crate::fingerprint::{self, Model};
+use crate::fingerprint::{Model, Routed};
 use crate::image::Image;
-use crate::inventory::{ImageSummary, Sbom};
+use crate::inventory::{ImageSummary, Os, Sbom};
 use crate::layer::limits::Exceeded;
 use crate::layer::{Budget, FileTree, LayerCache, LayerIndex, MemoryPool};
 use crate::popularity::Features;
+use crate::{declared, threads};
 
 mod layers;
 
@@ -53,14 +53,12 @@ impl Scanner<'_> {
             with_file_tree(image, self.cache, self.progress, budget, |tree| {
                 let mut cost = Cost { layers: start.elapsed(), ..Cost::default() };
                 let weighed = self.examine(tree, false, budget, &mut cost)?;
-                let features = Features::of(
-                    tree,
-                    weighed.os.as_ref(),
-                    image.layers.len(),
-                    image.layers.iter().map(|layer| layer.size).fold(0, u64::saturating_add),
-                    tree.layers().iter().map(LayerIndex::unpacked_bytes).sum(),
+                let os = weighed.os.clone();
+                let (sbom, features) = threads::join(
+                    || weighed.publish(summary(image)),
+                    || features(image, tree, os.as_ref()),
                 );
-                Ok(Scan { sbom: weighed.publish(summary(image)), features, cost })
+                Ok(Scan { sbom, features, cost })
             })?
         })
     }
@@ -73,12 +71,15 @@ impl Scanner<'_> {
         budget: &Budget,
         cost: &mut Cost,
     ) -> Result<Weighed<'t>, Exceeded> {
-        let declared = timed(&mut cost.declared, || declared::read(READERS, tree, budget))?;
-        let recognized = timed(&mut cost.inference, || {
-            fingerprint::recognize(self.model, RECOGNITION, tree, &declared, budget)
-        })?;
-        cost.submodels_run += recognized.submodels_run;
-        let mut weighed = Weighed::new(RECOGNITION, tree, declared, &recognized.packages);
+        let route = || Routed::new(self.model, RECOGNITION, tree, budget);
+        let (declared, routed) = threads::join(
+            || timed(&mut cost.declared, || declared::read(READERS, tree, budget)),
+            || timed(&mut cost.inference, route),
+        );
+        cost.submodels_run += routed.submodels_run;
+        let declared = declared?;
+        let recognized = timed(&mut cost.inference, || routed.confirm(&declared, budget))?;
+        let mut weighed = Weighed::new(RECOGNITION, tree, declared, &recognized);
         weighed.is_archive = is_archive;
         for finder in FINDERS {
             timed(&mut cost.inference, || finder.find(self.model, &mut weighed, budget))?;
@@ -105,6 +106,11 @@ pub fn harvest(
         FINDERS.iter().try_for_each(|it| it.teach(tree, &declared, &mut harvest, &budget))?;
         Ok(harvest)
     })?
+}
+
+fn features(image: &Image, tree: &FileTree<'_>, os: Option<&Os>) -> Features {
+    let unpacked = tree.layers().iter().map(LayerIndex::unpacked_bytes).sum();
+    Features::of(tree, os, image.layers.len(), image.stored_bytes(), unpacked)
 }
 
 fn summary(image: &Image) -> ImageSummary {

@@ -59,8 +59,7 @@ fn scan(image: &Image, model: &Model, cache: Option<&LayerCache>) -> Result<Scan
 }
 
 pub fn layer_progress(image: &Image) -> ProgressBar {
-    let total = image.layers.iter().map(|layer| layer.size).fold(0, u64::saturating_add);
-    progress_bar("Reading layers", total, "{bytes}/{total_bytes}")
+    progress_bar("Reading layers", image.stored_bytes(), "{bytes}/{total_bytes}")
 }
 
 impl Progress for ProgressBar {

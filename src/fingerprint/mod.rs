@@ -30,6 +30,6 @@ pub use model::{
     Submodel,
 };
 pub use names::{Role, split_library};
-pub use recognize::{Fit, Recognition, Recognitions, recognize};
+pub use recognize::{Fit, Recognition, Routed};
 pub use record::{builds_unlike_record, files_unlike_record, is_copy};
 pub use rules::{Bytecode, Place, Rulebook, Rules};

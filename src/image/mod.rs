@@ -58,6 +58,11 @@ pub struct Image {
 }
 
 impl Image {
+    /// Of all layers, as the manifest states them.
+    pub fn stored_bytes(&self) -> u64 {
+        self.layers.iter().map(|layer| layer.size).fold(0, u64::saturating_add)
+    }
+
     /// The layer as stored. A wrong size or digest is an error from the last read, and
     /// [`Error::from`] recovers any read's cause.
     pub fn open_layer(&self, layer: &Layer) -> Result<Stream, Error> {

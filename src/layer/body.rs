@@ -9,6 +9,7 @@ use super::{
     Budget, Extraction, Extractor, Extractors, FileHead, Interest, LayerIndex, Members,
     NoScratchSpace, Watcher,
 };
+use crate::threads;
 
 const HEAD_BYTES: usize = 64 << 10;
 
@@ -104,12 +105,9 @@ impl Pass<'_> {
                     tee.pipes.push(pipe);
                     Ok(scope.spawn(move || read(view, &mut content)))
                 };
-                let threads = readers.iter().map(spawn).collect::<io::Result<Vec<_>>>();
+                let started = readers.iter().map(spawn).collect::<io::Result<Vec<_>>>();
                 tee.drain();
-                let join = |thread: thread::ScopedJoinHandle<'_, _>| {
-                    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-                };
-                io::Result::Ok(threads?.into_iter().map(join).collect())
+                io::Result::Ok(started?.into_iter().map(threads::finish).collect())
             })?,
         };
         tee.drain();

@@ -86,8 +86,7 @@ pub fn with_file_tree<T>(
     budget: &Budget,
     examine: impl FnOnce(&FileTree<'_>) -> T,
 ) -> Result<T, Error> {
-    let stored = image.layers.iter().map(|layer| layer.size).fold(0, u64::saturating_add);
-    if stored > limits::UNPACKED_BYTES {
+    if image.stored_bytes() > limits::UNPACKED_BYTES {
         return Err(Exceeded::UnpackedBytes.into());
     }
     let mut reader = LayerReader { image, cache, progress, budget, failure: OnceLock::new() };

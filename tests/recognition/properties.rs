@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use layerprint::declared::Declarations;
 use layerprint::ecosystem::RECOGNITION;
 use layerprint::fingerprint::learn::Learner;
-use layerprint::fingerprint::{ListedFile, Listing, Model, ModelFile, recognize};
+use layerprint::fingerprint::{ListedFile, Listing, Model, ModelFile, Routed};
 use layerprint::inventory::{Ecosystem, Release};
 use layerprint::layer::{Budget, Content, FileTree, LayerIndex};
 use proptest::prelude::*;
@@ -57,15 +57,9 @@ fn found(model: &Model, modules: &Modules, root: &str) -> Vec<Option<usize>> {
     let layers =
         [LayerIndex::of_files(files.iter().map(|(path, content)| (path.as_str(), *content)))
             .unwrap()];
-    let packages = recognize(
-        model,
-        RECOGNITION,
-        &FileTree::overlay(&layers).unwrap(),
-        &Declarations::default(),
-        &Budget::default(),
-    )
-    .unwrap()
-    .packages;
+    let (tree, budget) = (FileTree::overlay(&layers).unwrap(), Budget::default());
+    let routed = Routed::new(model, RECOGNITION, &tree, &budget);
+    let packages = routed.confirm(&Declarations::default(), &budget).unwrap();
     packages
         .iter()
         .map(|package| package.settled()?.release.version.as_ref()?.parse().ok())

@@ -10,6 +10,7 @@ use super::program::{self, Program, Sketches};
 use super::sboms::{self, Sboms};
 use super::{projects, upstream};
 use crate::declared::{Declarations, is_cached};
+use crate::ecosystem::python::recognition::starts_with_build_hash;
 use crate::evidence::{Finder, Weighed};
 use crate::fingerprint::learn::image::Harvest;
 use crate::fingerprint::strings::{Build, Match};
@@ -17,11 +18,14 @@ use crate::fingerprint::{Model, split_library};
 use crate::inventory::{Ecosystem, Evidence, Problem, Release};
 use crate::layer::limits::Exceeded;
 use crate::layer::{Budget, Extractors, FileTree, Node};
+use crate::threads;
 
 /// Of a package's programs, those with the most strings stand for it.
 const LEARNED_FILES: usize = 3;
 /// Every static program has one, so without a version it says nothing.
 const C_LIBRARIES: [&str; 2] = ["glibc", "musl"];
+/// Fewer files than this are not worth a thread.
+const LEAST_SHARE: usize = 8;
 
 pub struct Programs;
 
@@ -115,41 +119,37 @@ fn examine<'t>(
     let audited: FxHashSet<_> = crates.map(|package| &*package.location).collect();
     // BusyBox and Git have hundreds of hard links, which share one extract.
     let mut positions = FxHashMap::default();
-    let mut examined = Vec::<Examined<'t>>::new();
+    let mut linked = Vec::<Vec<Node<'t>>>::new();
     for &file in files.iter().filter(|file| !weighed.is_sheltered(file.id())) {
-        budget.check()?;
         let key = (file.extract(program::ID).map(<[u8]>::as_ptr), weighed.owner(file.id()));
-        if let Some(&position) = positions.get(&key) {
-            let known: &mut Examined<'t> = &mut examined[position];
-            known.files.push(file);
-            continue;
+        let position = *positions.entry(key).or_insert(linked.len());
+        linked.resize_with(linked.len().max(position + 1), Vec::new);
+        linked[position].push(file);
+    }
+    threads::in_shares(&linked, LEAST_SHARE, |share| {
+        let mut examined = Vec::new();
+        for files in share {
+            budget.check()?;
+            let Some(program) = Program::of(files[0]) else { continue };
+            let matches = projects::identify(model.strings(), &program);
+            let is_audited = audited.contains(&*files[0].absolute_path());
+            let crates = program.crates.into_iter().filter(|_| !is_audited);
+            let crates = crates.map(|it| Release::new(Ecosystem::Cargo, it.name, Some(it.version)));
+            let mut found = Examined { files: files.clone(), matches, crates: crates.collect() };
+            budget.charge((1 + found.matches.len() + found.crates.len()) * size_of::<Match>())?;
+            let name = found.identity().map(|own| own.release.name.clone());
+            found.files.sort_by_key(|file| Reverse(Some(file.name()) == name.as_deref()));
+            examined.push(found);
         }
-        let Some(program) = Program::of(file) else { continue };
-        let matches = projects::identify(model.strings(), &program);
-        let is_audited = audited.contains(&*file.absolute_path());
-        let crates = program.crates.into_iter().filter(|_| !is_audited);
-        let crates = crates.map(|it| Release::new(Ecosystem::Cargo, it.name, Some(it.version)));
-        let found = Examined { files: vec![file], matches, crates: crates.collect() };
-        budget.charge((1 + found.matches.len() + found.crates.len()) * size_of::<Match>())?;
-        positions.insert(key, examined.len());
-        examined.push(found);
-    }
-    for found in &mut examined {
-        let name = found.identity().map(|own| own.release.name.clone());
-        found.files.sort_by_key(|file| Reverse(Some(file.name()) == name.as_deref()));
-    }
-    Ok(examined)
+        Ok(examined)
+    })
 }
 
 /// A library that auditwheel copied into a wheel has at least its file's name.
 fn bundled_library(file: Node<'_>) -> Option<Release> {
     let project = file.parent()?.name().strip_suffix(".libs")?;
     // Some projects add their own name, to keep their copy apart from other wheels'.
-    let is_added = |word: &str| {
-        let first = word.split('.').next().unwrap_or(word);
-        (first.len() == 8 && first.bytes().all(|byte| byte.is_ascii_hexdigit()))
-            || word.eq_ignore_ascii_case(project)
-    };
+    let is_added = |word: &str| starts_with_build_hash(word) || word.eq_ignore_ascii_case(project);
     let mut words = split_library(file.name())?.0.split('-');
     let name = words.next().into_iter().chain(words.take_while(|word| !is_added(word))).join("-");
     Some(Release::new(Ecosystem::Generic, name, None))

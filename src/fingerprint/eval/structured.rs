@@ -10,7 +10,7 @@ use super::{Corpus, Evaluation, Protocol, Score};
 use crate::declared::Declarations;
 use crate::fingerprint::learn::{self, Packages, Proposer};
 use crate::fingerprint::listing::package_key;
-use crate::fingerprint::recognize::{propose, recognize};
+use crate::fingerprint::recognize::{Routed, propose};
 use crate::fingerprint::{Model, token};
 use crate::layer::{Budget, FileTree, LayerIndex};
 
@@ -34,8 +34,10 @@ pub fn evaluate(
         ..Evaluation::default()
     };
     let (model, rules, nothing) = (Model::new([file]), corpus.rules, Declarations::default());
-    let recognize =
-        |tree: &FileTree<'_>| recognize(&model, rules, tree, &nothing, &Budget::default());
+    let recognize = |tree: &FileTree<'_>| {
+        let budget = Budget::default();
+        Routed::new(&model, rules, tree, &budget).confirm(&nothing, &budget)
+    };
 
     // Two distributions may ship one version of a package, and either label is then right.
     let mut labels = HashMap::new();
@@ -49,7 +51,7 @@ pub fn evaluate(
     let run = |actual: Vec<usize>| {
         let layer = index(corpus, &actual, protocol)?;
         let tree = FileTree::overlay(&layer)?;
-        let mut found = recognize(&tree)?.packages;
+        let mut found = recognize(&tree)?;
         // The copies that a release vendors are no labels of the layer.
         found.retain(|package| {
             tree.node(package.root).path()

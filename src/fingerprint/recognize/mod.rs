@@ -9,30 +9,31 @@ mod fit;
 mod folders;
 mod version;
 
-use std::thread;
-
 pub use fit::Fit;
 
-use self::candidates::{Candidate, candidates};
+use self::candidates::candidates;
 use super::Rulebook;
 use super::model::{Model, Proposal};
 use super::token::{self, Sighting, Token};
 use crate::declared::{Declaration, Declarations, limits};
 use crate::inventory::Release;
 use crate::layer::limits::Exceeded;
-use crate::layer::{Budget, FileTree, NodeId};
+use crate::layer::{Budget, FileTree, NodeId, Reservation};
+use crate::threads;
 
-/// A scan compares on threads of its own, since in a pool it would wait for other images' work.
-const THREADS: usize = 6;
 /// Fewer candidates than this are not worth a thread.
 const LEAST_SHARE: usize = 8;
 /// A vote in the router, and the proposal and the candidate that it may become.
 const VOTE_MEMORY: usize = 192;
 
-#[derive(Debug, Default)]
-pub struct Recognitions {
-    pub packages: Vec<Recognition>,
+/// What the submodels propose for one tree. That needs no metadata, so it can be read meanwhile.
+pub struct Routed<'a> {
+    model: &'a Model,
+    rules: Rulebook,
+    tree: &'a FileTree<'a>,
+    proposals: Vec<Proposal<NodeId>>,
     pub submodels_run: usize,
+    _votes: Reservation,
 }
 
 /// A learned package at one install root.
@@ -85,49 +86,46 @@ impl Recognition {
     }
 }
 
-pub fn recognize(
-    model: &Model,
-    rules: Rulebook,
-    tree: &FileTree<'_>,
-    declared: &Declarations,
-    budget: &Budget,
-) -> Result<Recognitions, Exceeded> {
-    let mut votes = budget.reservation();
-    let sightings = token::sightings(rules, tree).take_while(|sighting| {
-        let count = model.router().readers_of(sighting.hash);
-        count == 0 || votes.grow(count * VOTE_MEMORY).is_ok()
-    });
-    let (proposals, submodels_run) = propose(model, tree, sightings);
-    budget.check()?;
-    let candidates = candidates(model, rules, &proposals, tree, declared);
-    let compare_all = |candidates: &[Candidate]| {
-        let (mut folders, mut compared) = (folders::Folders::new(rules), Vec::new());
-        for places in candidates.chunk_by(|a, b| a.key == b.key) {
-            let catalogs: Vec<_> = model.catalogs(&places[0].key).collect();
-            for candidate in places.iter().filter(|_| !catalogs.is_empty()) {
-                let comparison = compare::compare(&catalogs, candidate, tree, &mut folders);
-                let ranked = comparison.rank(rules, candidate, tree, declared.os.as_ref());
-                let kept =
-                    ranked.filter(|it| it.declaration.is_some() || accept::has_the_shape(it));
-                budget.charge(kept.as_ref().map_or(0, Recognition::memory))?;
-                budget.check()?;
-                compared.extend(kept);
+impl<'a> Routed<'a> {
+    pub fn new(model: &'a Model, rules: Rulebook, tree: &'a FileTree<'a>, budget: &Budget) -> Self {
+        let mut votes = budget.reservation();
+        let sightings = token::sightings(rules, tree).take_while(|sighting| {
+            let count = model.router().readers_of(sighting.hash);
+            count == 0 || votes.grow(count * VOTE_MEMORY).is_ok()
+        });
+        let (proposals, submodels_run) = propose(model, tree, sightings);
+        Self { model, rules, tree, proposals, submodels_run, _votes: votes }
+    }
+
+    /// The proposed and the declared packages whose catalogs the files bear out.
+    pub fn confirm(
+        self,
+        declared: &Declarations,
+        budget: &Budget,
+    ) -> Result<Vec<Recognition>, Exceeded> {
+        let Self { model, rules, tree, .. } = self;
+        budget.check()?;
+        let candidates = candidates(model, rules, &self.proposals, tree, declared);
+        let compared = threads::in_shares(&candidates, LEAST_SHARE, |candidates| {
+            let (mut folders, mut compared) = (folders::Folders::new(rules), Vec::new());
+            for places in candidates.chunk_by(|a, b| a.key == b.key) {
+                let catalogs: Vec<_> = model.catalogs(&places[0].key).collect();
+                for candidate in places.iter().filter(|_| !catalogs.is_empty()) {
+                    let comparison = compare::compare(&catalogs, candidate, tree, &mut folders);
+                    let ranked = comparison.rank(rules, candidate, tree, declared.os.as_ref());
+                    let kept =
+                        ranked.filter(|it| it.declaration.is_some() || accept::has_the_shape(it));
+                    budget.charge(kept.as_ref().map_or(0, Recognition::memory))?;
+                    budget.check()?;
+                    compared.extend(kept);
+                }
             }
-        }
-        Ok(compared)
-    };
-    let mut shares = candidates.chunks(candidates.len().div_ceil(THREADS).max(LEAST_SHARE));
-    let compared = thread::scope(|scope| {
-        let own = shares.next().unwrap_or_default();
-        let others: Vec<_> = shares.map(|share| scope.spawn(|| compare_all(share))).collect();
-        others.into_iter().try_fold(compare_all(own)?, |mut all, thread| {
-            all.extend(thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?);
-            Ok::<_, Exceeded>(all)
-        })
-    })?;
-    let mut packages = accept::accept(rules, compared, tree, declared);
-    version::settle(&mut packages, declared.os.as_ref());
-    Ok(Recognitions { packages, submodels_run })
+            Ok::<_, Exceeded>(compared)
+        })?;
+        let mut packages = accept::accept(rules, compared, tree, declared);
+        version::settle(&mut packages, declared.os.as_ref());
+        Ok(packages)
+    }
 }
 
 pub(super) fn propose(
