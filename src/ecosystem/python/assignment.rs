@@ -1,9 +1,14 @@
 //! The version that a module assigns at its top level, in source or in bytecode.
 
+use std::sync::LazyLock;
+
 use itertools::Itertools;
+use memchr::memmem::Finder;
+use memchr::memrchr;
 use pep440_rs::Version;
 
 use super::marshal::{self, Value};
+use crate::text::without_bom;
 
 /// From the most telling name to the least.
 const NAMES: [&str; 9] = [
@@ -17,6 +22,8 @@ const NAMES: [&str; 9] = [
     "version_info",
     "VERSION_INFO",
 ];
+static VERSION_WORDS: LazyLock<[Finder<'_>; 2]> =
+    LazyLock::new(|| ["version", "VERSION"].map(Finder::new));
 const HEADER_BYTES: usize = 16;
 const LONGEST_LINE: usize = 200;
 
@@ -24,46 +31,58 @@ const LONGEST_LINE: usize = 200;
 type Assignment<'a> = (&'a str, Option<Version>);
 
 /// With `any_name` false, only `__version__` counts.
-pub fn in_source(text: &str, any_name: bool) -> Option<Version> {
+pub fn in_source(source: &[u8], any_name: bool) -> Option<Version> {
+    let lines = top_level_lines(source, &*VERSION_WORDS);
     // versioneer writes JSON into a string.
-    if let Some((_, json)) = text.split_once("\nversion_json = '''") {
-        return version(json.split_once("\"version\": \"")?.1.split('"').next()?);
+    if lines.contains(&"version_json = '''") {
+        let source = String::from_utf8_lossy(source);
+        return version(source.split_once("\"version\": \"")?.1.split('"').next()?);
     }
-    let lines = text.lines().filter(|line| line.starts_with(['_', 'v', 'V']));
-    let assignments = lines.filter(|line| line.len() <= LONGEST_LINE).flat_map(|line| {
+    let assignments = lines.iter().filter(|line| line.starts_with(['_', 'v', 'V']));
+    let assignments = assignments.flat_map(|line| {
         let mut parts = line.split('#').next().unwrap_or_default().split('=');
         let value = parts.next_back().and_then(literal);
         parts
             .map(move |target| (target.split(':').next().unwrap_or_default().trim(), value.clone()))
     });
-    choose(&assignments.collect_vec(), any_name).or_else(|| any_name.then(|| in_parts(text))?)
+    choose(&assignments.collect_vec(), any_name).or_else(|| any_name.then(|| in_parts(source))?)
 }
 
 /// `MAJOR = 2`, `MINOR = 8` and `MICRO = 0`, each on its own line.
-fn in_parts(text: &str) -> Option<Version> {
+fn in_parts(source: &[u8]) -> Option<Version> {
     let part = |names: &[&str]| {
-        let mut lines = text
-            .lines()
-            .filter(|line| !line.starts_with(' '))
-            .filter_map(|line| line.split_once('='));
+        let spellings = names.iter().flat_map(|&name| [name.to_owned(), name.to_uppercase()]);
+        let finders = spellings.map(|name| Finder::new(&name).into_owned()).collect_vec();
+        let lines = top_level_lines(source, &finders);
+        let mut lines = lines.iter().filter_map(|line| line.split_once('='));
         let is_named = |target: &str| {
             let target = target.trim().to_lowercase();
             names.contains(&target.replace("version", "").trim_matches('_'))
         };
-        Some(
-            lines
-                .find(|(target, _)| target.len() < 32 && is_named(target))?
-                .1
-                .split('#')
-                .next()?
-                .trim()
-                .to_owned(),
-        )
+        let (_, value) = lines.find(|(target, _)| is_named(target))?;
+        Some(value.split('#').next()?.trim().to_owned())
     };
     tuple(vec![part(&["major"])?, part(&["minor"])?, part(&["micro", "patch"])?])
 }
 
+/// The short, unindented lines that have one of `words`, in order. Few have, so that is quick.
+fn top_level_lines<'s>(source: &'s [u8], words: &[Finder<'_>]) -> Vec<&'s str> {
+    let source = without_bom(source);
+    let starts = words.iter().flat_map(|word| word.find_iter(source)).filter_map(|at| {
+        let near = at.saturating_sub(LONGEST_LINE);
+        let start = memrchr(b'\n', &source[near..at]).map(|end| near + end + 1);
+        start.or((near == 0).then_some(0)).filter(|&start| source[start] != b' ')
+    });
+    let lines = starts.sorted().dedup().filter_map(|start| {
+        let line = source[start..].split(|&byte| byte == b'\n').next()?;
+        let text = line.utf8_chunks().next().filter(|_| line.len() <= LONGEST_LINE)?;
+        Some(text.valid().trim_end())
+    });
+    lines.collect()
+}
+
 pub fn in_bytecode(file: &[u8], any_name: bool) -> Option<Version> {
+    VERSION_WORDS.iter().find_map(|word| word.find(file))?;
     let magic = u16::from_le_bytes(*file.first_chunk()?);
     let Value::Code(parts) = marshal::parse(file.get(HEADER_BYTES..)?, magic)? else { return None };
     let [Value::Bytes(instructions), constants, names] = &*parts else { return None };
@@ -162,7 +181,8 @@ mod tests {
             ("__version__ = '1.%d' % len([])", ""),
             ("PROTOCOL = '1.1'\nversion = 3", ""),
         ] {
-            for found in [in_source(source, true), in_bytecode(&compiled(source), true)] {
+            for found in [in_source(source.as_bytes(), true), in_bytecode(&compiled(source), true)]
+            {
                 assert_eq!(
                     found.map(|it| it.to_string()).unwrap_or_default(),
                     expected,
@@ -177,9 +197,13 @@ mod tests {
         for source in
             ["__version__ = Version('a', 2, 8, 1)", "MAJOR = 2\nMINOR = 8\n_version_patch = 1"]
         {
-            assert_eq!(in_source(source, true).unwrap().to_string(), "2.8.1", "{source}");
+            assert_eq!(
+                in_source(source.as_bytes(), true).unwrap().to_string(),
+                "2.8.1",
+                "{source}"
+            );
         }
-        assert_eq!(in_source("__version__ = max(2, 8)", true), None);
+        assert_eq!(in_source(b"__version__ = max(2, 8)", true), None);
     }
 
     #[test]

@@ -11,7 +11,7 @@ use sha2::{Digest, Sha256};
 
 use super::assignment;
 use super::recognition::BYTECODE_FOLDER;
-use crate::declared::{decode, limits, read_text};
+use crate::declared::{limits, read_text};
 use crate::layer::{
     Extraction, Extractor, FileHead, Interest, Members, NoScratchSpace, Node, split_path,
 };
@@ -66,7 +66,7 @@ impl Extractor for Modules {
     }
 
     fn version(&self) -> u32 {
-        2
+        3
     }
 
     fn interest(&self, file: &FileHead<'_>) -> Interest {
@@ -79,7 +79,7 @@ impl Extractor for Modules {
         };
         let (source_size, version) = match path.as_bytes() {
             [.., b'.', b'p', b'y'] if mentions_version() => {
-                (None, assignment::in_source(&decode(head), holds_version(name())))
+                (None, assignment::in_source(head, holds_version(name())))
             }
             [.., b'.', b'p', b'y', b'c'] => {
                 let version = mentions_version()
