@@ -9,7 +9,7 @@ use anyhow::Context;
 use itertools::Itertools;
 use layerprint::ecosystem::native::program::Program;
 use layerprint::fingerprint::Model;
-use layerprint::fingerprint::strings::{Candidate, Sketch, StringModel, confirm};
+use layerprint::fingerprint::strings::{Candidate, Excerpt, Sketch, StringModel, confirm};
 use serde_json::{Value, json};
 
 /// A plain lookup: for each learned string, the builds that have it.
@@ -25,8 +25,10 @@ fn index(model: &StringModel) -> HashMap<u32, Vec<Candidate<'_>>> {
 
 fn stages(sketch: &Sketch, candidates: &[Candidate<'_>], start: Instant) -> Value {
     let proposed: BTreeSet<_> = candidates.iter().map(|it| &it.build.release.name).collect();
-    let confirmed: Vec<_> =
-        confirm(sketch, candidates).into_iter().map(|it| it.release.name).collect();
+    let confirmed: Vec<_> = confirm(sketch, candidates, Excerpt::IsAPart)
+        .into_iter()
+        .map(|it| it.release.name)
+        .collect();
     json!({ "proposed": proposed, "confirmed": confirmed, "seconds": start.elapsed().as_secs_f64() })
 }
 

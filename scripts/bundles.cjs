@@ -1,7 +1,7 @@
 // Runs the bundlers for scripts/bundles.py, in a folder that has entry.js and node_modules.
 //
 // node bundles.cjs BUNDLER TARGET OUT [minify]    also writes OUT.json: the modules that went in
-// node bundles.cjs alone TARGET OUT               each installed package, minified, without others
+// node bundles.cjs alone TARGET OUT               each installed package without others, minified and as it is
 
 const fs = require("fs");
 const path = require("path");
@@ -76,17 +76,22 @@ const bundlers = {
           entries.includes(it.path) ? undefined : { external: true },
         );
       const contents = entries.map((it, n) => `export * as all${n} from "${it}";`).join("");
-      await require("esbuild").build({
+      const stem = `${out}/${encodeURIComponent(`${name}@${version}`)}`;
+      const built = await require("esbuild").build({
         stdin: { contents, resolveDir: path.resolve(folder.slice(0, folder.lastIndexOf("node_modules"))) },
-        outfile: `${out}/${encodeURIComponent(`${name}@${version}`)}.js`,
+        outfile: `${stem}.js`,
         bundle: true,
-        format: "esm",
+        format: "cjs",
         platform: target,
         define: production,
         minify: true,
+        metafile: true,
         plugins: [{ name: "others", setup: others }],
         logLevel: "silent",
       }).catch(() => console.error(`${name} has no entry point`));
+      if (!built) continue;
+      const modules = Object.keys(built.metafile.inputs).filter((it) => /\.[cm]?js$/.test(it) && fs.existsSync(it));
+      fs.writeFileSync(`${stem}.cjs`, modules.map((it) => fs.readFileSync(it)).join("\n"));
     }
   },
 };

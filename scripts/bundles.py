@@ -23,6 +23,8 @@ from scripts import stacks
 DRIVER = Path(__file__).with_suffix(".cjs")
 BUNDLERS = ("esbuild", "webpack", "rollup", "ncc", "next")
 TARGETS = {"site": "node", "front": "browser"}
+# Its files are mostly Babel and PostCSS, so it would be found wherever those are.
+PREBUNDLED = {"@vue/compiler-sfc"}
 ENTRIES = {
     "site": """
         import express from "express"; import _ from "lodash";
@@ -104,16 +106,17 @@ def bundle(bundler: str, stack: str, date: str, *, minify: bool) -> Path:
 
 
 def packages_alone(date: str) -> Iterator[tuple[str, Path]]:
-    """Each package of the stacks as a purl, and its own code as a minifier leaves it."""
+    """Each of the stacks' packages as a purl, and its own code: as it is, and minified."""
 
     def build(folder: Path) -> None:
         for stack in TARGETS:
             _drive("alone", stack, stacks.npm_stack(date, stack), folder)
 
     recipe = " ".join(stacks.npm_stack(date, stack).name for stack in TARGETS)
-    for script in sorted(stacks.cached(f"packages-alone-{date}", recipe, build).glob("*.js")):
+    for script in sorted(stacks.cached(f"packages-by-themselves-{date}", recipe, build).iterdir()):
         name, _, version = unquote(script.stem).rpartition("@")
-        yield f"pkg:npm/{quote(name)}@{version}", script
+        if name not in PREBUNDLED:
+            yield f"pkg:npm/{quote(name)}@{version}", script
 
 
 def heavy_folder() -> Path:

@@ -85,7 +85,7 @@ def _native(model: Path) -> None:
 
 
 def learn_scripts(model: Path, dates: Sequence[str] = stacks.DATES) -> None:
-    """Adds the npm stacks' packages by their string literals. Many have too few."""
+    """Adds the npm stacks' packages by their literals and lines. Some have too few."""
     for date in dates:
         for purl, script in bundles.packages_alone(date):
             command = (BINARY, "learn", "program", "--purl", purl, "--model", model, script)

@@ -152,3 +152,18 @@ fn noise_and_endless_names_leave_a_bounded_script() {
         (0..20_000).map(|number| format!("// node_modules/p{number}/a.js\n")).collect();
     assert_eq!(Script::read(paths.concat().as_bytes()).traces.len(), 16_384);
 }
+
+#[test]
+fn unminified_code_without_paths_is_known_by_its_lines() {
+    let modules = support::stack("site", "2025-06-15").join("node_modules");
+    let named = |names: &[&str]| {
+        let read = |name: &&str| fs::read_to_string(modules.join(name)).unwrap();
+        let code = script(&names.iter().map(read).collect::<String>());
+        let packages = scan_files(&[("main.js", &code)]).packages.into_iter();
+        packages.map(|it| it.name).filter(|name| name != "main.js").collect::<Vec<_>>()
+    };
+    assert_eq!(named(&["unpipe/index.js", "ee-first/index.js"]), ["ee-first", "unpipe"]);
+    // Each of its functions is published apart too, with the same lines.
+    assert_eq!(named(&["lodash/lodash.js"]), ["lodash"]);
+    assert_eq!(named(&["lodash.once/index.js"]), ["lodash.once"]);
+}

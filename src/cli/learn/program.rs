@@ -36,7 +36,7 @@ impl Args {
             })?;
             builds.extend(program.builds(&self.purl));
         }
-        builds.extend(Script::build(&scripts, &self.purl));
+        builds.extend(Script::builds(&scripts, &self.purl));
         ensure!(!builds.is_empty(), "the files have too few strings to be recognised by");
         Ok(builds)
     }

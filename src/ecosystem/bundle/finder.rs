@@ -7,9 +7,16 @@ use crate::declared::is_cached;
 use crate::ecosystem::native::contents::Contents;
 use crate::evidence::{Finder, Weighed};
 use crate::fingerprint::Model;
+use crate::fingerprint::strings::Excerpt;
 use crate::inventory::{Ecosystem, Evidence, Release};
 use crate::layer::limits::Exceeded;
 use crate::layer::{Budget, Extractors, Node};
+use crate::threads;
+
+/// Fewer scripts than this are not worth a thread.
+const LEAST_SHARE: usize = 4;
+/// A package of a script, until it is entered.
+const NAME_MEMORY: usize = 512;
 
 pub struct Bundles;
 
@@ -37,13 +44,18 @@ impl Finder for Bundles {
         let present = extracts.iter().filter(|file| !file.deleted && file.node.content().is_some());
         let scripts: BTreeMap<_, _> =
             present.filter_map(|file| script_of(file.node)).map(|it| (it.id(), it)).collect();
+        let is_open = |file: &Node<'_>| !weighed.is_sheltered(file.id()) && !is_cached(*file);
+        let scripts: Vec<_> = scripts.into_values().filter(is_open).collect();
+        let examined = threads::in_shares(&scripts, LEAST_SHARE, |share| {
+            let examine = |&file| {
+                budget.check()?;
+                let packages = examine(model, file);
+                budget.charge(packages.len() * NAME_MEMORY).map(|()| packages)
+            };
+            share.iter().map(examine).collect()
+        })?;
         let mut contents = Contents::of(weighed, budget);
-        for file in scripts.into_values() {
-            budget.check()?;
-            if contents.weighed.is_sheltered(file.id()) || is_cached(file) {
-                continue;
-            }
-            let packages = examine(model, file);
+        for (file, packages) in scripts.into_iter().zip(examined) {
             if packages.len() > 1 && !contents.is_owned(file) {
                 let mut bundle = Release::new(Ecosystem::Npm, file.name(), None);
                 bundle.qualifiers.insert("private".to_owned(), true.to_string());
@@ -85,7 +97,9 @@ fn examine(model: &Model, file: Node<'_>) -> BTreeMap<String, Bundled> {
     if let Some(script) = read(file) {
         let map = script.map.and_then(|path| read(file.parent()?.resolve(&path)?));
         traces.extend(map.into_iter().flat_map(|map| map.traces).chain(script.traces));
-        recognized = model.strings().recognize(&script.sketch);
+        let sketches = std::iter::once(&script.sketch).chain(&script.lines);
+        let recognize = |sketch| model.strings().recognize(sketch, Excerpt::IsNoEvidence);
+        recognized.extend(sketches.flat_map(recognize));
     }
     for found in &recognized {
         packages.entry(found.release.name.clone()).or_default().is_recognized = true;

@@ -2,6 +2,8 @@
 //!
 //! It knows only enough of the grammar not to take the quotes in a pattern for a string's.
 
+use wide::u8x16;
+
 /// Of a literal the end is kept, as it is of a C string, and of a comment the start.
 const LITERAL_BYTES: usize = 1024;
 const COMMENT_BYTES: usize = 256 << 10;
@@ -125,8 +127,11 @@ impl Lexer {
     }
 
     fn in_code(&mut self, bytes: &[u8]) -> (State, usize) {
-        let ends = if self.templates.is_empty() { &ENDS_CODE } else { &ENDS_CODE_IN_TEMPLATE };
-        let length = bytes.iter().position(|&byte| ends[usize::from(byte)]).unwrap_or(bytes.len());
+        let length = if self.templates.is_empty() {
+            length_before(*b"\"'`/", bytes)
+        } else {
+            length_before(*b"\"'`/{}", bytes)
+        };
         self.note_code(&bytes[..length]);
         let Some(&byte) = bytes.get(length) else { return (State::Code, length) };
         let state = match (byte, self.templates.last_mut()) {
@@ -155,13 +160,17 @@ impl Lexer {
     fn in_literal(&mut self, quote: u8, bytes: &[u8]) -> (State, usize) {
         // No other literal spans lines, so a quote that was mistaken for one costs only a line.
         let other = if quote == b'`' { b'$' } else { b'\n' };
-        let end = memchr::memchr3(quote, b'\\', other, bytes);
-        let length = end.unwrap_or(bytes.len());
+        let length = length_before([quote, b'\\', other], bytes);
         self.text.extend_from_slice(&bytes[length.saturating_sub(LITERAL_BYTES)..length]);
-        if self.text.len() > 16 * LITERAL_BYTES {
+        if self.text.len() > 2 * LITERAL_BYTES {
             self.text.drain(..self.text.len() - LITERAL_BYTES);
+            let unseen = if quote == b'`' { 0 } else { far_from_the_end(quote, bytes) };
+            if unseen > length {
+                self.text.clear();
+                return (State::Literal(quote), unseen);
+            }
         }
-        match end.map(|end| bytes[end]) {
+        match bytes.get(length) {
             None => (State::Literal(quote), length),
             Some(b'\\') => (State::Escape(quote), length + 1),
             Some(b'$') => (State::Dollar, length + 1),
@@ -200,15 +209,25 @@ impl Lexer {
     }
 }
 
-static ENDS_CODE: [bool; 256] = any_of(b"\"'`/");
-static ENDS_CODE_IN_TEMPLATE: [bool; 256] = any_of(b"\"'`/{}");
+/// How many of `bytes` precede the first of `ends`. They are too close for memchr's calls to pay.
+fn length_before<const N: usize>(ends: [u8; N], bytes: &[u8]) -> usize {
+    let (blocks, rest) = bytes.as_chunks::<16>();
+    let in_blocks = blocks.iter().enumerate().find_map(|(number, &block)| {
+        let found = ends.map(|end| u8x16::from_array(block).simd_eq(u8x16::splat(end)));
+        let found = found.into_iter().reduce(|a, b| a | b)?.to_bitmask();
+        (found != 0).then(|| 16 * number + found.trailing_zeros() as usize)
+    });
+    let in_rest = || rest.iter().take_while(|byte| !ends.contains(byte)).count();
+    in_blocks.unwrap_or_else(|| 16 * blocks.len() + in_rest())
+}
 
-const fn any_of(mut bytes: &[u8]) -> [bool; 256] {
-    let mut table = [false; 256];
-    while let [byte, rest @ ..] = bytes {
-        (table[*byte as usize], bytes) = (true, rest);
-    }
-    table
+/// How much of a long literal can be skipped, as most of a source map is. It leaves twice what is
+/// kept, since escapes shrink, and cuts no escape in two.
+fn far_from_the_end(quote: u8, bytes: &[u8]) -> usize {
+    let slashes = |end: usize| bytes[..end].iter().rev().take_while(|&&byte| byte == b'\\').count();
+    let end = memchr::memchr2_iter(quote, b'\n', bytes).find(|&at| slashes(at) % 2 == 0);
+    let far = end.unwrap_or(bytes.len()).saturating_sub(2 * LITERAL_BYTES);
+    far - slashes(far) % 2
 }
 
 #[cfg(test)]
@@ -242,6 +261,21 @@ mod tests {
             let (mut lexer, mut found) = (Lexer::default(), Vec::new());
             code.as_bytes().chunks(size).for_each(|chunk| lexer.feed(chunk, &mut found));
             assert_eq!(found, expected);
+        }
+    }
+
+    #[test]
+    fn skipping_through_a_long_literal_leaves_the_same_end() {
+        let mut random = fastrand::Rng::with_seed(17);
+        for _ in 0..50 {
+            let pieces = (0..6000).map(|_| [r"\\", r#"\""#, r"\n", "a", "'"][random.usize(..5)]);
+            let code = format!("\"{}\", 'next';", pieces.collect::<String>());
+            let [whole, bytewise] = [random.usize(3000..20_000), 1].map(|size| {
+                let (mut lexer, mut found) = (Lexer::default(), Vec::new());
+                code.as_bytes().chunks(size).for_each(|chunk| lexer.feed(chunk, &mut found));
+                found
+            });
+            assert_eq!((whole.len(), &whole), (2, &bytewise));
         }
     }
 }

@@ -24,6 +24,11 @@ pub fn in_comment(text: &str) -> Option<Named> {
     package_of(path)
 }
 
+/// Where webpack numbers its modules, as in ncc, it names only those that it joins into one.
+pub fn is_of_a_few(comment: &str) -> bool {
+    comment.contains(" MODULE:")
+}
+
 /// For a path that starts with the package's name.
 pub fn in_package(path: &str) -> Option<Named> {
     let slashes = path.match_indices('/').nth(path.starts_with('@').into());

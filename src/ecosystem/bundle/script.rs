@@ -7,9 +7,10 @@ use memchr::memmem::Finder;
 use serde::{Deserialize, Serialize};
 
 use super::lexer::{Lexer, Listener};
+use super::lines::{self, Lines};
 use super::{banner, module_path};
 use crate::declared::extension;
-use crate::fingerprint::strings::{Build, Language, Sketch, Sketcher};
+use crate::fingerprint::strings::{Build, Language, Sample, Sketch, Sketcher};
 use crate::inventory::Release;
 use crate::layer::{Extractor, FileHead, Interest, Watcher};
 
@@ -18,8 +19,12 @@ pub const ID: &str = "script";
 pub const COMPANIONS: [&str; 2] = [".map", ".LICENSE.txt"];
 const EXTENSIONS: [&str; 3] = ["js", "cjs", "mjs"];
 const JAVASCRIPT: Language = Language { seed: 1, shortest: 8, has_build_paths: false };
+/// What precedes the name of a module, which a bundler replaces with the module.
+const IMPORTS: [&[u8]; 4] = [b"require(", b"import(", b"import", b"from"];
 /// Smaller scripts are an application's own, and most of its files.
 const SMALLEST_BYTES: u64 = 2 << 10;
+/// So many that a library's lines tell its own excerpts, published apart, from itself.
+const LEARNED_LINES: usize = 4096;
 const MOST_NAMES: usize = 16 << 10;
 static MODULES: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("node_modules/"));
 
@@ -54,6 +59,8 @@ pub enum Trace {
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Script {
     pub sketch: Sketch,
+    /// Absent where the bundler named all its modules.
+    pub lines: Option<Sketch>,
     pub traces: BTreeSet<(Trace, Named)>,
     /// The path that it gives for its source map.
     pub map: Option<String>,
@@ -68,9 +75,15 @@ impl Script {
     }
 
     /// What `content`, the code of `release` alone, can teach.
-    pub fn build(content: &[u8], release: &Release) -> Option<Build> {
-        let kind = release.name.clone();
-        Build::of(release, &Sketch { kind, ..Self::read(content).sketch }, true)
+    pub fn builds(content: &[u8], release: &Release) -> impl Iterator<Item = Build> + use<> {
+        let literals = Sketch { kind: release.name.clone(), ..Self::read(content).sketch };
+        let Sample { tokens, ceiling } = Lines::of_modules(content);
+        let lines = lines::sketch(Sample::lowest(tokens, ceiling, LEARNED_LINES));
+        let by_lines = Build::of(release, &lines, true).map(|mut build| {
+            build.strings = lines.strings;
+            build
+        });
+        Build::of(release, &literals, true).into_iter().chain(by_lines)
     }
 }
 
@@ -86,7 +99,7 @@ impl Extractor for Scripts {
     }
 
     fn version(&self) -> u32 {
-        2
+        3
     }
 
     fn interest(&self, file: &FileHead<'_>) -> Interest {
@@ -110,11 +123,13 @@ impl Extractor for Scripts {
 
 struct Reading {
     lexer: Lexer,
+    lines: Option<Lines>,
     notes: Notes,
 }
 
 struct Notes {
     is_map: bool,
+    names_every_module: bool,
     sketcher: Sketcher,
     traces: BTreeSet<(Trace, Named)>,
     map: Option<String>,
@@ -128,28 +143,47 @@ struct Notes {
 
 impl Reading {
     fn new(is_map: bool) -> Self {
-        let (traces, map, key, name, banner) = Default::default();
-        let notes =
-            Notes { is_map, sketcher: Sketcher::new(JAVASCRIPT), traces, map, key, name, banner };
-        Self { lexer: Lexer::default(), notes }
+        let (names_every_module, traces, map, key, name, banner) = Default::default();
+        let notes = Notes {
+            is_map,
+            names_every_module,
+            sketcher: Sketcher::new(JAVASCRIPT),
+            traces,
+            map,
+            key,
+            name,
+            banner,
+        };
+        Self { lexer: Lexer::default(), lines: (!is_map).then(Lines::new), notes }
     }
 
     fn into_script(mut self) -> Script {
         self.see(b"\n;");
         let (sketch, _) = self.notes.sketcher.finish(String::new(), |_| false);
-        Script { sketch, traces: self.notes.traces, map: self.notes.map }
+        let lines = self.lines.map(Lines::finish).filter(|lines| !lines.tokens.is_empty());
+        Script {
+            sketch,
+            lines: lines.map(lines::sketch),
+            traces: self.notes.traces,
+            map: self.notes.map,
+        }
     }
 }
 
 impl Watcher for Reading {
     fn see(&mut self, chunk: &[u8]) {
         self.lexer.feed(chunk, &mut self.notes);
+        if self.notes.names_every_module {
+            self.lines = None;
+        }
+        self.lines.iter_mut().for_each(|lines| lines.feed(chunk));
     }
 
     fn finish(self: Box<Self>) -> Option<Vec<u8>> {
         let script = self.into_script();
         let is_empty = script.traces.is_empty()
             && script.map.is_none()
+            && script.lines.is_none()
             && script.sketch.strings.tokens.is_empty();
         postcard::to_stdvec(&script).ok().filter(|_| !is_empty)
     }
@@ -163,8 +197,10 @@ impl Notes {
     }
 
     fn add_path(&mut self, text: &[u8], parse: fn(&str) -> Option<Named>) {
-        if MODULES.find(text).is_some() {
-            self.add(Trace::Module, str::from_utf8(text).ok().and_then(parse));
+        if let Some(path) = MODULES.find(text).and_then(|_| str::from_utf8(text).ok()) {
+            let named = parse(path);
+            self.names_every_module |= named.is_some() && !module_path::is_of_a_few(path);
+            self.add(Trace::Module, named);
         }
     }
 
@@ -198,7 +234,11 @@ impl Listener for Notes {
             }
             return;
         }
-        self.sketcher.add(text, 0);
+        if IMPORTS.iter().any(|import| before.ends_with(import)) {
+            self.sketcher.add_neighbour(text);
+        } else {
+            self.sketcher.add(text, 0);
+        }
         // Modules are kept in an object under their paths, perhaps with a comment, and Turbopack's in a list.
         if matches!(after, b':' | b'(' | b'/') || text.starts_with(b"[project]/") {
             self.add_path(text, module_path::package_of);

@@ -4,7 +4,7 @@
 use regex_lite::Regex;
 
 use super::program::Program;
-use crate::fingerprint::strings::{Match, Sketch, StringModel, sole};
+use crate::fingerprint::strings::{Excerpt, Match, Sketch, StringModel, sole};
 
 /// Learned as shared libraries, and just as often built as one program.
 const RUNTIMES: [&str; 5] = ["lua", "node", "perl", "python", "ruby"];
@@ -90,7 +90,7 @@ const TURBO: [Mark; 3] = [
 pub fn identify(model: &StringModel, program: &Program) -> Vec<Match> {
     let sketch = program.with_symbols();
     let recognize = |sketch: &Sketch| {
-        let mut matches = model.recognize(sketch);
+        let mut matches = model.recognize(sketch, Excerpt::IsAPart);
         matches.retain_mut(|found| correct(found, program));
         if !matches.iter().any(|found| found.is_the_file)
             && let Some(next) = matches.iter_mut().find(|found| found.kind == sketch.kind)

@@ -6,7 +6,7 @@ use std::io::Read;
 use serde::Deserialize;
 
 use super::{program, upstream};
-use crate::declared::{Damage, parse_json, read_text};
+use crate::declared::{Damage, Source};
 use crate::inventory::{Ecosystem, Release};
 use crate::layer::{
     Extracted, Extraction, Extractor, FileHead, Interest, Members, NoScratchSpace, Node,
@@ -15,7 +15,6 @@ use crate::layer::{
 pub const ID: &str = "sbom";
 const WHEEL_FOLDER: &str = ".dist-info/sboms/";
 const BESIDE_PROGRAM: &str = ".cdx.json";
-const MOST_BYTES: u64 = 16 << 20;
 
 /// The releases, or why they could not be read.
 pub type Declared = Result<Vec<Release>, String>;
@@ -40,7 +39,7 @@ impl Extractor for Sboms {
     }
 
     fn version(&self) -> u32 {
-        1
+        2
     }
 
     fn interest(&self, file: &FileHead<'_>) -> Interest {
@@ -54,11 +53,12 @@ impl Extractor for Sboms {
 
     fn extract(
         &self,
-        _: &FileHead<'_>,
+        file: &FileHead<'_>,
         content: &mut dyn Read,
-        _: Members<'_>,
+        members: Members<'_>,
     ) -> Result<Extraction, NoScratchSpace> {
-        let declared: Declared = read(content).map_err(|damage| damage.to_string());
+        let declared: Declared =
+            read(Source::new(*file, content, members)).map_err(|damage| damage.to_string());
         Ok(Extraction { extract: postcard::to_stdvec(&declared).ok(), members: None })
     }
 }
@@ -72,8 +72,8 @@ pub fn subject<'t>(sbom: &Extracted<'t>) -> Option<Node<'t>> {
     program.extract(program::ID).map(|_| program)
 }
 
-fn read(content: &mut dyn Read) -> Result<Vec<Release>, Damage> {
-    let document: Document = parse_json(&read_text(content, MOST_BYTES)?)?;
+fn read(mut source: Source<'_>) -> Result<Vec<Release>, Damage> {
+    let document: Document = source.json()?;
     Ok(document.components.iter().filter_map(Component::release).collect())
 }
 

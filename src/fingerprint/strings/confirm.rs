@@ -1,8 +1,9 @@
 //! From proposed builds to the projects that a file really holds.
 
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 
-use super::{Build, Candidate, Sample, Sketch, version};
+use super::{Build, Candidate, Profile, Sample, Sketch, version};
 use crate::fingerprint::listing::PackageKey;
 use crate::inventory::Release;
 
@@ -30,6 +31,15 @@ pub struct Match {
     pub share_of_file: f64,
 }
 
+/// What to make of a project whose strings a much larger one in the file has too.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Excerpt {
+    /// It is linked into the larger, as zlib is into Node.js.
+    IsAPart,
+    /// It was cut from the larger, as lodash's functions are, and may well be absent.
+    IsNoEvidence,
+}
+
 #[derive(Debug, Clone, Copy)]
 struct Tally {
     present: usize,
@@ -38,11 +48,11 @@ struct Tally {
 
 impl Tally {
     fn of(tokens: impl Iterator<Item = u32>, file: &Sample) -> Self {
-        let sought: Vec<_> = tokens.filter(|&token| token <= file.ceiling).collect();
-        Self {
-            present: sought.iter().filter(|&&token| file.has(token)).count(),
-            sought: sought.len(),
-        }
+        let sought = tokens.filter(|&token| token <= file.ceiling);
+        sought.fold(Self { present: 0, sought: 0 }, |Self { present, sought }, token| Self {
+            present: present + usize::from(file.has(token)),
+            sought: sought + 1,
+        })
     }
 
     fn share(self) -> f64 {
@@ -62,7 +72,7 @@ struct Confirmed<'m> {
 }
 
 /// The candidates' projects that hold up, the closest first.
-pub fn confirm(sketch: &Sketch, candidates: &[Candidate<'_>]) -> Vec<Match> {
+pub fn confirm(sketch: &Sketch, candidates: &[Candidate<'_>], excerpt: Excerpt) -> Vec<Match> {
     if candidates.is_empty() {
         return Vec::new();
     }
@@ -80,8 +90,7 @@ pub fn confirm(sketch: &Sketch, candidates: &[Candidate<'_>]) -> Vec<Match> {
         tally.convinces(LEAST_SHARE + names * (LEAST_SHARE_OF_NAMES - LEAST_SHARE))
     };
     let confirmed: Vec<_> = tallied.filter(convinces).collect();
-    let stands = |own: &&Confirmed<'_>| !confirmed.iter().any(|rival| rival.explains(own, &file));
-    let mut standing: Vec<_> = confirmed.iter().filter(stands).collect();
+    let mut standing = unexplained(&confirmed, &file, excerpt);
     standing.sort_by(|a, b| b.tally.share().total_cmp(&a.tally.share()));
 
     let alike = standing.iter().filter(|found| found.candidate.build.kind == sketch.kind);
@@ -109,6 +118,34 @@ pub fn confirm(sketch: &Sketch, candidates: &[Candidate<'_>]) -> Vec<Match> {
     matches.collect()
 }
 
+/// Those that no other project explains. Only one with many strings in common could.
+fn unexplained<'c, 'm>(
+    confirmed: &'c [Confirmed<'m>],
+    file: &Sample,
+    excerpt: Excerpt,
+) -> Vec<&'c Confirmed<'m>> {
+    let projects: Vec<_> = confirmed.chunk_by(|a, b| a.key() == b.key()).collect();
+    let mut holders = FxHashMap::<u32, Vec<usize>>::default();
+    for (number, project) in projects.iter().enumerate() {
+        let profiles = project.iter().map(|found| found.candidate.profile);
+        let builds = profiles.dedup_by(|a, b| std::ptr::eq(*a, *b)).flat_map(Profile::builds);
+        for &token in builds.flat_map(|build| &build.strings.tokens) {
+            let holders = holders.entry(token).or_default();
+            holders.extend((holders.last() != Some(&number)).then_some(number));
+        }
+    }
+    let stands = |own: &&Confirmed<'_>| {
+        let sharing = own.candidate.build.strings.tokens.iter().flat_map(|token| &holders[token]);
+        let mut shared = vec![0; projects.len()];
+        sharing.for_each(|&number| shared[number] += 1);
+        let mut rivals = projects.iter().zip(shared).flat_map(|(project, shared)| {
+            project.iter().filter(move |rival| shared > 0 && own.overlaps(rival, shared))
+        });
+        !rivals.any(|rival| rival.explains(own, file, excerpt))
+    };
+    confirmed.iter().filter(stands).collect()
+}
+
 impl<'m> Confirmed<'m> {
     fn key(&self) -> &'m PackageKey {
         self.candidate.profile.key()
@@ -121,33 +158,38 @@ impl<'m> Confirmed<'m> {
 
     /// Whether `other` was found only because it shares strings with this project, as a fork
     /// does. What decides is the strings that each has and the other never had.
-    fn explains(&self, other: &Self, file: &Sample) -> bool {
+    fn explains(&self, other: &Self, file: &Sample, excerpt: Excerpt) -> bool {
         if self.key() == other.key() {
             return false;
         }
         let others = other.apart_from(self, file);
-        let comparable = other.candidate.build.strings.up_to(self.ceiling()).len();
-        let overlaps = 4 * (comparable - others.sought.min(comparable)) >= comparable.max(8);
-        let is_part = self.candidate.build.strings.whole()
-            > FORK_SIZE_RATIO * other.candidate.build.strings.whole()
-            && 3 * others.sought < comparable;
-        let lacks_its_own = || {
-            !others.convinces(LEAST_SHARE)
-                && others.share() < self.apart_from(other, file).share().min(0.5)
-        };
-        overlaps && !is_part && lacks_its_own()
+        let comparable = other.comparable_with(self).len();
+        if !other.overlaps(self, comparable - others.sought) || others.convinces(LEAST_SHARE) {
+            return false;
+        }
+        let [own_size, other_size] = [self, other].map(|it| it.candidate.build.strings.whole());
+        match (own_size > FORK_SIZE_RATIO * other_size, excerpt) {
+            (true, Excerpt::IsNoEvidence) => true,
+            (true, Excerpt::IsAPart) if 3 * others.sought < comparable => false,
+            _ => others.share() < self.apart_from(other, file).share().min(0.5),
+        }
     }
 
     fn apart_from(&self, other: &Self, file: &Sample) -> Tally {
         let others = other.candidate.profile.builds();
-        let tokens = self.candidate.build.strings.up_to(other.ceiling()).iter().copied();
+        let tokens = self.comparable_with(other).iter().copied();
         Tally::of(
             tokens.filter(|&token| !others.iter().any(|build| build.strings.has(token))),
             file,
         )
     }
 
-    fn ceiling(&self) -> u32 {
-        self.candidate.build.strings.ceiling
+    fn overlaps(&self, other: &Self, shared: usize) -> bool {
+        4 * shared >= self.comparable_with(other).len().max(8)
+    }
+
+    /// Its tokens that the other's sample would have, if the other had the string.
+    fn comparable_with(&self, other: &Self) -> &[u32] {
+        self.candidate.build.strings.up_to(other.candidate.build.strings.ceiling)
     }
 }

@@ -19,7 +19,7 @@ mod train;
 mod version;
 
 pub use build::Build;
-pub use confirm::{Match, confirm};
+pub use confirm::{Excerpt, Match, confirm};
 pub use mention::Mention;
 pub use model::{Candidate, StringModel};
 pub use profile::Profile;

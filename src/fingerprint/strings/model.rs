@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use super::{Build, Match, Profile, Sample, Sketch, confirm};
+use super::{Build, Excerpt, Match, Profile, Sample, Sketch, confirm};
 use crate::fingerprint::model::Router;
 use crate::fingerprint::token::Sighting;
 
@@ -30,8 +30,8 @@ impl StringModel {
     }
 
     /// The projects whose code is in the file.
-    pub fn recognize(&self, sketch: &Sketch) -> Vec<Match> {
-        confirm(sketch, &self.propose(&sketch.strings))
+    pub fn recognize(&self, sketch: &Sketch, excerpt: Excerpt) -> Vec<Match> {
+        confirm(sketch, &self.propose(&sketch.strings), excerpt)
     }
 
     pub fn propose(&self, strings: &Sample) -> Vec<Candidate<'_>> {

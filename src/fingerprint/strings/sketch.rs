@@ -113,6 +113,11 @@ impl Sketcher {
         }
     }
 
+    /// A string that is no token, and may yet vouch for a version beside it.
+    pub fn add_neighbour(&mut self, text: &[u8]) {
+        self.mentions.add(text, false, 0);
+    }
+
     /// The sketch, and apart from it the tokens whose places are `set_aside`.
     pub fn finish(mut self, kind: String, set_aside: impl Fn(u32) -> bool) -> (Sketch, Vec<u32>) {
         if self.tokens.len() > MOST_TOKENS {

@@ -1,0 +1,101 @@
+//! The lines of a script's code, which a bundler copies as they are unless it minifies them.
+//!
+//! They name the packages that have too few literals, where the bundler left no paths.
+
+use crate::fingerprint::strings::{Sample, Sketch, token};
+
+/// The [`Sketch::kind`] of lines, and the seed of their tokens.
+const KIND: (&str, u64) = ("lines", 2);
+/// Shorter lines are in every script, and longer ones are minified or data.
+const LENGTHS: std::ops::RangeInclusive<usize> = 16..=256;
+const MOST_LINES: usize = 1 << 17;
+/// Bundlers rewrite the lines that join modules.
+const JOINTS: [&str; 4] = ["require(", "exports", "import ", "export "];
+
+pub struct Lines {
+    sample: Sample,
+    /// The start of the line that the last chunk ended in.
+    unfinished: Vec<u8>,
+}
+
+impl Lines {
+    pub fn new() -> Self {
+        Self { sample: Sample { tokens: Vec::new(), ceiling: u32::MAX }, unfinished: Vec::new() }
+    }
+
+    /// Those of a package's modules that would be in a bundle.
+    pub fn of_modules(code: &[u8]) -> Sample {
+        let mut lines = Self::new();
+        let code = String::from_utf8_lossy(code);
+        let kept = code.lines().filter(|line| !JOINTS.iter().any(|joint| line.contains(joint)));
+        kept.for_each(|line| lines.add(line.as_bytes()));
+        lines.finish()
+    }
+
+    pub fn feed(&mut self, chunk: &[u8]) {
+        let mut start = 0;
+        for end in memchr::memchr_iter(b'\n', chunk) {
+            if start == 0 {
+                self.keep(&chunk[..end]);
+                let line = std::mem::take(&mut self.unfinished);
+                self.add(&line);
+            } else {
+                self.add(&chunk[start..end]);
+            }
+            start = end + 1;
+        }
+        self.keep(&chunk[start..]);
+    }
+
+    pub fn finish(self) -> Sample {
+        self.sample
+    }
+
+    fn keep(&mut self, text: &[u8]) {
+        let room = LENGTHS.end() + 1 - self.unfinished.len();
+        self.unfinished.extend_from_slice(&text[..text.len().min(room)]);
+    }
+
+    fn add(&mut self, line: &[u8]) {
+        // Rollup indents, and adds semicolons. Comments are mostly licences, which many share.
+        let code = line.trim_ascii();
+        let code = code.strip_suffix(b";").unwrap_or(code);
+        let is_comment = code.starts_with(b"*") || code.starts_with(b"//");
+        if is_comment || code.len() < *LENGTHS.start() || line.len() > *LENGTHS.end() {
+            return;
+        }
+        let (token, Sample { tokens, ceiling }) = (token(KIND.1, code) | 1, &mut self.sample);
+        tokens.extend((token <= *ceiling).then_some(token));
+        if tokens.len() == 2 * MOST_LINES {
+            self.sample = Sample::lowest(std::mem::take(tokens), *ceiling, MOST_LINES);
+        }
+    }
+}
+
+pub fn sketch(strings: Sample) -> Sketch {
+    let (needs, mentions, named_version) = Default::default();
+    Sketch { kind: KIND.0.to_owned(), strings, needs, mentions, named_version }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_bundlers_copy_has_a_modules_lines_in_chunks_of_any_size() {
+        let long = "x".repeat(300);
+        let module = format!(
+            "// A comment that is long\nvar a = require('a module')\n{long}\n\
+             function first(argument) {{\n  return argument.length\n}}\n"
+        );
+        let copy =
+            format!("\tfunction first(argument) {{\r\n{long}\n\t  return argument.length;\n");
+        let learned = Lines::of_modules(module.as_bytes());
+        assert_eq!(learned.tokens.len(), 2);
+        for size in [1, 5, 100, 1000] {
+            let mut lines = Lines::new();
+            copy.as_bytes().chunks(size).for_each(|chunk| lines.feed(chunk));
+            assert_eq!(lines.finish(), learned);
+        }
+    }
+}
