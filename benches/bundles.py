@@ -1,4 +1,4 @@
-"""How well the packages in JavaScript bundles are named, beside Syft and Trivy.
+"""How well the packages in JavaScript bundles are named, beside Retire.js, Syft and Trivy.
 
 python3 -m benches.bundles [--without-peers] [--tuning] [--misses] [BUNDLER...]
 """
@@ -11,6 +11,7 @@ import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from urllib.parse import unquote
 
 from benches import native_peers, report
 from benches.native_peers import Sighting
@@ -20,7 +21,8 @@ PAGE = "bundles"
 LARGE_BYTES = 10_000
 # In bundles, but in no list of modules: vue only passes others on, and ncc adds a stub of its own.
 UNLISTED = {"vue", "@vercel/ncc"}
-COLUMNS = ("Packages", "Named", "Over 10 kB", "Named", "Versions", "Wrong", "False")
+COLUMNS = ("Packages", "Named", "Learned, over 10 kB", "Named", "Versions", "Wrong", "False")
+PEERS = {"Retire.js": native_peers.retire, "Syft": native_peers.syft, "Trivy": native_peers.trivy}
 # A title, whether the bundle is minified, and whether its source maps are kept.
 FORMS = (("unminified", False, False), ("minified", True, False), ("with maps", True, True))
 
@@ -39,10 +41,12 @@ def _shipped(made: Path, *, maps: bool) -> Path:
     return stacks.cached(f"{made.name}-shipped", str(maps), copy)
 
 
-def _score(made: Path, found: Sequence[Sighting], *, misses: bool) -> Counter[str]:
+def _score(
+    made: Path, found: Sequence[Sighting], learned: set[str], *, misses: bool = False
+) -> Counter[str]:
     releases = json.loads((made / "packages.json").read_text())
     names = {name for name, _, _ in releases}
-    large = {name for name, _, size in releases if size > LARGE_BYTES}
+    large = {name for name, _, size in releases if size > LARGE_BYTES} & learned
     named, versions = {it.name for it in found}, {it[:2] for it in found if it.version}
     right = versions & {(name, version) for name, version, _ in releases}
     wrong, false = {it for it in versions - right if it[0] in names}, named - names - UNLISTED
@@ -77,7 +81,9 @@ def main() -> None:
     args = parser.parse_args()
     learned, date = stacks.DATES[:2] if args.tuning else stacks.DATES[1:]
 
-    rows, totals = [], {name: Counter[str]() for name in ("layerprint", "Syft", "Trivy")}
+    rows, totals = [], {name: Counter[str]() for name in ("layerprint", *PEERS)}
+    purls = (unquote(purl) for purl, _ in bundles.packages_alone(learned))
+    known = {purl.removeprefix("pkg:npm/").rpartition("@")[0] for purl in purls}
     with tempfile.TemporaryDirectory() as model:
         models.learn(
             [f"dir:{stacks.npm_stack(learned, it)}" for it in bundles.TARGETS], Path(model)
@@ -88,10 +94,10 @@ def main() -> None:
                 counts = Counter[str]()
                 for made in _made(bundler, date, minify=minify):
                     folder = _shipped(made, maps=maps)
-                    counts += _score(made, _layerprint(Path(model))(folder), misses=args.misses)
-                    for name, peer in (("Syft", native_peers.syft), ("Trivy", native_peers.trivy)):
-                        if not args.without_peers:
-                            totals[name] += _score(made, peer(folder).sightings, misses=False)
+                    ours = _layerprint(Path(model))(folder)
+                    counts += _score(made, ours, known, misses=args.misses)
+                    for name, peer in () if args.without_peers else PEERS.items():
+                        totals[name] += _score(made, peer(folder).sightings, known)
                 totals["layerprint"] += counts
                 rows += [[f"{bundler}, {form}", *_cells(counts)]] if counts else []
     rows += [[f"All: {name}", *_cells(counts)] for name, counts in totals.items() if counts]

@@ -1,4 +1,4 @@
-"""What scanners find of native code in a folder. The peers are slow, so their answers are kept."""
+"""What scanners find of native and bundled code in a folder. The peers are slow, so their answers are kept."""
 
 import json
 import subprocess
@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
+from urllib.parse import unquote
 
 from benches import peers
 from scripts import oci, stacks
@@ -88,6 +89,21 @@ def _cyclonedx(folder: Path, command: Callable[[Path], list[str]]) -> list[Sight
 def syft(folder: Path) -> Answer:
     """Syft's answer."""
     return _kept("syft", folder, lambda: _cyclonedx(folder, peers.syft))
+
+
+def retire(folder: Path) -> Answer:
+    """Retire.js's answer, with its deeper search of the syntax."""
+    modules = stacks.npm_stack(stacks.DATES[-1], "retire") / "node_modules"
+    signatures = next(modules.glob("@salesforce/*/vulnerabilities/RetireJsVulns.json"))
+    options = ("--deep", "--outputformat=cyclonedxJSON", "--exitwith=0", f"--jsrepo={signatures}")
+
+    def scan() -> list[Sighting]:
+        command = ("node", str(modules / "retire/lib/cli.js"), *options, f"--path={folder}")
+        components = json.loads(subprocess.check_output(command))["components"]
+        names = (unquote(it["purl"]).removeprefix("pkg:npm/").rpartition("@") for it in components)
+        return [Sighting(name, version, "") for name, _, version in names]
+
+    return _kept("retire", folder, scan)
 
 
 def trivy(folder: Path) -> Answer:

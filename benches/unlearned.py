@@ -68,8 +68,13 @@ def _frozen_truth(name: str, form: str) -> set[Release]:
     notes = list(applications.frozen(name, form).parent.glob("build/*/PYZ-00.toc"))
     if not notes:
         return _truth(name)
-    taken = {Path(path).resolve() for _, path, _ in ast.literal_eval(notes[0].read_text())[1]}
-    sites = (applications.installed(name).resolve(), applications.freezers().resolve())
+    sites = (applications.installed(name), applications.freezers())
+    # By the install's name, since the cache may have moved.
+    taken = {
+        (site, path.partition(f"/{site.name}/")[2])
+        for _, path, _ in ast.literal_eval(notes[0].read_text())[1]
+        for site in sites
+    }
     return {
         (
             "pypi",
@@ -78,7 +83,7 @@ def _frozen_truth(name: str, form: str) -> set[Release]:
         )
         for site in sites
         for record in site.glob("*.dist-info/RECORD")
-        if any(site / row.split(",")[0] in taken for row in record.read_text().splitlines())
+        if any((site, row.split(",")[0]) in taken for row in record.read_text().splitlines())
     }
 
 

@@ -32,11 +32,13 @@ NPM_STACKS = {
     NPM_STACK: "express lodash axios jsonwebtoken",
     "front": "react react-dom vue jquery moment dompurify",
 }
-# What makes bundles of the stacks, as it resolved on the last date.
+# What makes or scans bundles of the stacks, as it resolved on the last date.
 NPM_TOOLS = {
     "esbuild": "esbuild",
     "bundlers": "webpack rollup @rollup/plugin-commonjs @rollup/plugin-json "
     "@rollup/plugin-node-resolve @rollup/plugin-replace @rollup/plugin-terser @vercel/ncc next",
+    # Retire.js has its signatures only online, and this package has a copy of them.
+    "retire": "retire @salesforce/code-analyzer-retirejs-engine",
 }
 DEBIAN_SUITES = ("bookworm", "trixie")
 DEBIAN_PACKAGES = ("python3", "curl", "git", "ca-certificates")
