@@ -60,6 +60,21 @@ fn slow_namespaces_on_every_worker_and_the_spare_one_yield_to_another() {
 }
 
 #[test]
+fn a_rate_limit_that_one_namespace_meets_pauses_no_other() {
+    let (tenant, limited, registry) = (Tenant::new(), Tenant::new(), Registry::start());
+    let front = Front::start(&registry.host, |request| {
+        let is_limited = request.path.starts_with("/v2/endless/");
+        if is_limited { Action::header(429, "Retry-After", "3600") } else { Action::Forward }
+    });
+    let _operator = tenant.operator(&format!("--plain-http={} -n {}", front.host, limited.name));
+    run_endless(&limited, &front);
+    limited.failed("endless", "RateLimited");
+    let reference = registry.push(&image("good==1"), "good");
+    tenant.run("good", &reference.replace(&registry.host, &front.host));
+    tenant.ready("good");
+}
+
+#[test]
 fn an_image_that_was_being_scanned_at_three_deaths_is_set_aside_but_not_after_orderly_stops() {
     let (tenant, registry, cache) = (Tenant::new(), Registry::start(), TempDir::new().unwrap());
     let front = Front::start("", |_| Action::Stall);

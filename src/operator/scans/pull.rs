@@ -102,6 +102,7 @@ impl Puller {
         let platform = self.key.platform.as_deref().and_then(|text| text.parse::<Platform>().ok());
         let credentials = ((&self.logins.tenant, &self.logins.own), &self.context.config.providers);
         let pull = Pull::new(reference, &credentials);
-        request(Pull { platform: platform.as_ref(), cancel: Some(&self.cancel), ..pull })
+        let (cancel, tenant) = (Some(&self.cancel), Some(&*self.key.namespace));
+        request(Pull { platform: platform.as_ref(), cancel, tenant, ..pull })
     }
 }
