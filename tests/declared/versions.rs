@@ -1,7 +1,7 @@
 //! Layers are cached by their readers' versions, so what a reader keeps may change only with its
 //! version.
 
-use layerprint::ecosystem::{EXTRACTORS, READERS};
+use layerprint::ecosystem::EXTRACTORS;
 use layerprint::layer::{Budget, FileTree, read_layer};
 use serde_json::json;
 
@@ -30,6 +30,11 @@ const RECORDED: &[(&str, u32, u32)] = &[
     ("dotnet", 2, 2_505_089_456),
     ("java", 4, 4_101_485_353),
     ("binary", 3, 1_712_761_982),
+    ("python-module", 3, 895_449_386),
+    ("frozen-python", 1, 1_597_896_568),
+    ("program", 2, 349_811_799),
+    ("sbom", 2, 1_513_555_040),
+    ("script", 3, 1_288_152_415),
 ];
 
 /// A Go program of one writable segment, with nothing in it but its build information.
@@ -80,6 +85,11 @@ fn samples() -> LayerBuilder {
         .file("a.deps.json", r#"{"libraries": {"a/1": {"type": "package"}}}"#)
         .file("a.jar", jar(&["a", "b"], &[("lib/c.jar", &inner)]))
         .executable("program", go_program())
+        .executable("server", b"\x7fELF\0a phrase for people\0server/1.2.3\0")
+        .file("server.cdx.json", r#"{"components": [{"purl": "pkg:generic/a@1"}]}"#)
+        .file("site-packages/c/__init__.py", "__version__ = '1.2'\n")
+        .file("damaged.pyz", b"PK\x03\x04")
+        .file("app/main.js", format!("/*! a v1.0.0 */\nsay('a phrase for people');\n{:4096}", ""))
 }
 
 #[test]
@@ -87,12 +97,12 @@ fn what_a_reader_keeps_changes_only_with_its_version() {
     let budget = Budget::default();
     let layers = [read_layer(&samples().tar()[..], &EXTRACTORS, &budget).unwrap()];
     let tree = FileTree::overlay(&layers).unwrap();
-    let current = READERS.iter().map(|reader| {
-        let extracts = tree.extracts(reader.id, &budget).unwrap();
+    let current = EXTRACTORS.iter().map(|reader| {
+        let extracts = tree.extracts(reader.id(), &budget).unwrap();
         // Nix's reader looks only at the names of folders.
-        assert_eq!(extracts.is_empty(), reader.id == "nix", "{} needs a sample", reader.id);
+        assert_eq!(extracts.is_empty(), reader.id() == "nix", "{} needs a sample", reader.id());
         let bytes: Vec<_> = extracts.iter().flat_map(|extract| extract.bytes).copied().collect();
-        (reader.id, reader.version, crc32fast::hash(&bytes))
+        (reader.id(), reader.version(), crc32fast::hash(&bytes))
     });
     let current: Vec<_> = current.collect();
     for &(id, version, checksum) in &current {

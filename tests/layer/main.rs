@@ -10,6 +10,7 @@ mod formats;
 mod limits;
 mod memory;
 mod overlay;
+mod size;
 
 use std::io::Read;
 
