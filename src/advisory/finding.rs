@@ -61,6 +61,11 @@ pub struct Finding {
 }
 
 impl Finding {
+    /// Whether it counts: it is certain, and nobody has accepted it.
+    pub fn is_open(&self) -> bool {
+        !self.possible && self.exception.is_none()
+    }
+
     /// Whether `id` is one of its ids, in any letter case.
     pub fn is_called(&self, id: &str) -> bool {
         std::iter::once(&self.id).chain(&self.aliases).any(|own| own.eq_ignore_ascii_case(id))

@@ -12,7 +12,7 @@ pub fn remedy(finding: &Finding) -> String {
 
 pub fn doubt(finding: &Finding) -> String {
     let version = &finding.version;
-    format!("The package could not be identified for certain. Release {version} is affected.")
+    format!("It is not certain that this is release {version}, or that the flaw reaches it.")
 }
 
 pub fn acceptance(exception: &Exception) -> String {

@@ -37,7 +37,7 @@ pub struct Finding {
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub title: String,
     /// Whether the match is uncertain: the package's version is not known and a release close to
-    /// it is affected, or its name or version is a guess.
+    /// it is affected, its name or version is a guess, or the advisory's range has lost its end.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub possible: bool,
     /// Whether CISA lists it as exploited. Absent if that catalogue was not consulted.

@@ -77,7 +77,7 @@ impl Gate<'_> {
             !sbom.problems.is_empty() || (gap.is_some() && has(Condition::is_on_findings));
 
         let findings = assessment.into_iter().flat_map(|assessment| &assessment.findings);
-        let open = findings.filter(|finding| !finding.possible && finding.exception.is_none());
+        let open = findings.filter(|finding| finding.is_open());
         if has(Condition::is_on_severity)
             && !self.conditions.contains(&Condition::Vulnerability)
             && let unrated @ 1.. =

@@ -43,7 +43,7 @@ fn exploited_findings(contents: &Contents) -> BTreeSet<String> {
 fn described(contents: &Contents, is_wanted: fn(&Finding) -> bool) -> BTreeSet<String> {
     let findings = contents.assessment.findings.iter();
     findings
-        .filter(|finding| is_wanted(finding) && !finding.possible && finding.exception.is_none())
+        .filter(|finding| is_wanted(finding) && finding.is_open())
         .map(|finding| format!("{} in {} {}", finding.id, finding.package, finding.version))
         .collect()
 }
