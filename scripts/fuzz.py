@@ -3,7 +3,7 @@
 python3 -m scripts.fuzz [--seconds 60] [--jobs 2] [TARGET...]
 
 An input that fails is kept in fuzz/artifacts. To repeat it:
-FUZZ_TARGET=NAME target/release/fuzz FILE
+trap '' PIPE; FUZZ_TARGET=NAME target/release/fuzz FILE
 """
 
 import argparse
@@ -40,7 +40,10 @@ def _fuzz(target: str, seconds: int) -> bool:
     limits = (f"-max_total_time={seconds}", "-timeout=20", "-rss_limit_mb=512")
     command = (PROGRAM, *limits, f"-artifact_prefix=artifacts/{target}-", f"corpus/{target}")
     environment = os.environ | {"FUZZ_TARGET": target}
-    result = subprocess.run(command, cwd=FUZZ, env=environment, check=False, capture_output=True)
+    # SIGPIPE stays ignored, as Rust's own `main` leaves it, which this program lacks.
+    result = subprocess.run(
+        command, cwd=FUZZ, env=environment, check=False, capture_output=True, restore_signals=False
+    )
     log = result.stderr.decode(errors="replace")
     done = re.search(r"^#(\d+)\s+DONE +cov: (\d+)", log, re.MULTILINE)
     print(f"{target}: {f'{done[1]} runs, {done[2]} edges' if done else log[-4000:]}", flush=True)
