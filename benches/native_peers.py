@@ -1,4 +1,4 @@
-"""What scanners find of native and bundled code in a folder. The peers are slow, so their answers are kept."""
+"""What scanners find of native and bundled code. The peers are slow, so their answers are kept."""
 
 import json
 import subprocess
