@@ -25,11 +25,6 @@ RESOLVERS = ("libnss_dns.so.2", "libnss_files.so.2", "libresolv.so.2")
 # What these crates compile into the binary: the project, and the file and pattern of its version.
 BUNDLED = {
     "lightgbm3-sys": ("lightgbm", "lightgbm/VERSION.txt", r"^(\S+)"),
-    "libmimalloc-sys": (
-        "mimalloc",
-        "mimalloc/include/mimalloc.h",
-        r"#define MI_MALLOC_VERSION (\d)(?:0(\d)|(\d\d))(?:0(\d)|(\d\d))",
-    ),
     "libsqlite3-sys": ("sqlite", "sqlite3/sqlite3.h", r'#define SQLITE_VERSION +"(.*)"'),
     "zstd-sys": ("zstd", "zstd/lib/zstd.h", r"#define ZSTD_VERSION_[MR][A-Z]+ +(\d+)"),
 }
@@ -104,8 +99,7 @@ def _bundled_libraries() -> bytes:
     crates = {it["name"]: Path(it["manifest_path"]) for it in json.loads(metadata)["packages"]}
     components = []
     for crate, (name, file, pattern) in BUNDLED.items():
-        found = re.finditer(pattern, (crates[crate].parent / file).read_text())
-        version = ".".join(part for each in found for part in each.groups() if part)
+        version = ".".join(re.findall(pattern, (crates[crate].parent / file).read_text()))
         if not version:
             raise SystemExit(f"{file} of {crate} no longer states the version of {name}")
         purl = f"pkg:generic/{name}@{version}"

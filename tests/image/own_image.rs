@@ -26,7 +26,7 @@ fn our_image_lists_its_crates_and_libraries_and_earns_an_all_clear() {
     let versioned: Vec<_> =
         libraries.filter(|it| it.version.is_some()).map(|it| &*it.name).collect();
     assert!(
-        ["lightgbm", "mimalloc", "sqlite", "zstd"].iter().all(|it| versioned.contains(it)),
+        ["lightgbm", "sqlite", "zstd"].iter().all(|it| versioned.contains(it)),
         "{versioned:?}"
     );
 
