@@ -5,17 +5,21 @@
 
 use std::collections::HashSet;
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
+use flate2::CrcWriter;
 use parking_lot::{Condvar, Mutex};
+use postcard::ser_flavors::Size;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
 
+use super::Budget;
+
 /// Changes with the encoding of what is stored. Files of other versions age out.
-const FORMAT: &str = "6";
+const FORMAT: &str = "7";
 const EXTENSION: &str = "index";
 const UNFINISHED_SUFFIX: &str = ".unfinished.index";
 
@@ -53,11 +57,15 @@ impl LayerCache {
         busy.insert(key.to_owned()).then(|| Held { cache: self, key })
     }
 
-    pub fn load<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
+    /// `budget` pays while the file and what it holds are both in memory. It remembers a refusal.
+    pub fn load<T: DeserializeOwned>(&self, key: &str, budget: &Budget) -> Option<T> {
         let path = self.path(key);
+        let size = usize::try_from(fs::metadata(&path).ok()?.len()).ok()?;
+        let mut memory = budget.reservation();
+        memory.grow(size.saturating_mul(2)).ok()?;
         let bytes = fs::read(&path).ok()?;
-        let (checksum, body) = bytes.split_first_chunk()?;
-        if *checksum != checksum_of(key, body) {
+        let (body, checksum) = bytes.split_last_chunk()?;
+        if *checksum != checksum_of(key, crc32fast::hash(body)) {
             tracing::warn!(path = %path.display(), "ignoring a damaged cache file");
             return None;
         }
@@ -73,9 +81,8 @@ impl LayerCache {
     }
 
     fn write(&self, key: &str, index: &impl Serialize) -> io::Result<()> {
-        let body = postcard::to_stdvec(index).map_err(io::Error::other)?;
-        let checksum = checksum_of(key, &body);
-        let size = (checksum.len() + body.len()) as u64;
+        let body = postcard::serialize_with_flavor(index, Size::default());
+        let size = (body.map_err(io::Error::other)? + size_of::<u32>()) as u64;
         if size > self.max_bytes {
             return Ok(());
         }
@@ -83,8 +90,11 @@ impl LayerCache {
         self.make_room(size);
         let mut file =
             tempfile::Builder::new().suffix(UNFINISHED_SUFFIX).tempfile_in(&self.folder)?;
+        // A copy in memory would double what the scan has paid for.
+        let mut body = BufWriter::new(CrcWriter::new(&mut file));
+        postcard::to_io(index, &mut body).map_err(io::Error::other)?;
+        let checksum = checksum_of(key, body.into_inner().map_err(io::Error::from)?.crc().sum());
         file.write_all(&checksum)?;
-        file.write_all(&body)?;
         file.persist(self.path(key))?;
         Ok(())
     }
@@ -123,8 +133,8 @@ impl LayerCache {
 }
 
 /// Covers the key too, so that a file under another's name is a miss.
-fn checksum_of(key: &str, body: &[u8]) -> [u8; 4] {
-    (crc32fast::hash(key.as_bytes()) ^ crc32fast::hash(body)).to_le_bytes()
+fn checksum_of(key: &str, of_body: u32) -> [u8; 4] {
+    (crc32fast::hash(key.as_bytes()) ^ of_body).to_le_bytes()
 }
 
 struct Held<'a> {

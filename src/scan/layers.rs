@@ -143,10 +143,10 @@ impl LayerReader<'_> {
     fn index(&self, layer: &Layer) -> Result<LayerIndex, Error> {
         let Some((cache, key)) = self.cache_slot(layer) else { return self.read(layer) };
         let held = cache.hold(&key, PATIENCE.0 + Duration::from_secs(layer.size / PATIENCE.1));
-        if let Some(index) = cache.load::<LayerIndex>(&key) {
+        if let Some(index) = cache.load::<LayerIndex>(&key, self.budget) {
             drop(held);
-            self.image.confirm_access(layer)?;
             index.charge_to(self.budget)?;
+            self.image.confirm_access(layer)?;
             self.progress.layer_cached(layer);
             return Ok(index);
         }
@@ -170,7 +170,7 @@ impl LayerReader<'_> {
     ) -> Result<LinkedExtracts, Error> {
         let slot = self.cache_slot(layer).map(|(cache, key)| (cache, format!("{key} {links:?}")));
         if let Some(cached) =
-            slot.as_ref().and_then(|(cache, key)| cache.load::<LinkedExtracts>(key))
+            slot.as_ref().and_then(|(cache, key)| cache.load::<LinkedExtracts>(key, self.budget))
         {
             cached.charge_to(self.budget)?;
             return Ok(cached);
@@ -184,6 +184,7 @@ impl LayerReader<'_> {
     }
 
     fn open(&self, layer: &Layer) -> Result<impl Read + Send, Error> {
+        self.budget.check()?;
         let blob = self.image.open_layer(layer);
         let blob = blob.map_err(|cause| Error::Source { digest: layer.digest.clone(), cause })?;
         Ok(Watched { blob, reader: self })

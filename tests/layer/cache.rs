@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use layerprint::image::{Layer, open_local};
 use layerprint::inventory::Sbom;
-use layerprint::layer::{Budget, LayerCache, LayerIndex};
+use layerprint::layer::{Budget, LayerCache, LayerIndex, MemoryPool};
 use layerprint::scan::{Progress, with_file_tree};
 
 use crate::index;
@@ -92,13 +92,14 @@ fn the_cache_stays_within_its_size_and_drops_what_was_used_longest_ago() {
     let folder = tempfile::tempdir().unwrap();
     let cache = LayerCache::new(folder.path().into(), 10_000);
     let layer = index(&LayerBuilder::default().file("wanted", [1; 1000]).tar());
+    let has = |key| cache.load::<LayerIndex>(key, &Budget::default()).is_some();
     cache.store("popular", &layer);
     for number in 0..50 {
         cache.store(&number.to_string(), &layer);
         assert!(cache.used_bytes() <= 10_000);
-        assert!(cache.load::<LayerIndex>("popular").is_some());
+        assert!(has("popular"));
     }
-    assert!(cache.load::<LayerIndex>("0").is_none() && cache.load::<LayerIndex>("49").is_some());
+    assert!(!has("0") && has("49"));
 }
 
 #[test]
@@ -131,4 +132,17 @@ fn a_scan_stops_waiting_for_a_layer_that_another_holds() {
     assert!(held.is_some() && cache.hold("key", Duration::from_millis(1)).is_none());
     drop(held);
     assert!(cache.hold("key", Duration::ZERO).is_some());
+}
+
+#[test]
+fn a_cached_index_is_paid_for_before_it_is_loaded() {
+    let folder = tempfile::tempdir().unwrap();
+    let cache = LayerCache::new(folder.path().into(), 1 << 20);
+    cache.store("large", &"n".repeat(100_000));
+    let load = |bytes| {
+        let cancel = tokio_util::sync::CancellationToken::new();
+        let budget = Budget::new(Some(&MemoryPool::new(bytes)), &cancel);
+        (cache.load::<String>("large", &budget).is_some(), budget.check().is_ok())
+    };
+    assert_eq!([150_000, 250_000].map(load), [(false, false), (true, true)]);
 }
