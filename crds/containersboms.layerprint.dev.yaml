@@ -313,7 +313,7 @@ spec:
                     possible:
                       description: |-
                         Whether the match is uncertain: the package's version is not known and a release close to
-                        it is affected, or its name or version is a guess.
+                        it is affected, its name or version is a guess, or the advisory's range has lost its end.
                       type: boolean
                     score:
                       description: The CVSS score, from 0 to 10.
