@@ -142,6 +142,7 @@ class Bench:
 
     def report_size(self) -> list[object]:
         """Of the first image, which is a web application on Debian. etcd holds the same JSON."""
+        self.api.hang_up()
         listed = self.api.send("GET", f"{API}/namespaces/team-0/containersboms")["items"]
         (report,) = (each for each in listed if each["metadata"]["name"].startswith("app-0-"))
         packages, size = (
