@@ -68,10 +68,9 @@ fn a_fat_jar_teaches_only_its_own_classes() {
 }
 
 #[test]
-fn a_small_library_that_was_learned_once_may_have_unlearned_twins() {
-    let inner =
-        (0..400).map(|n| (format!("com/acme/parser/part0/Thing0${n}.class"), "made".into()));
-    let classes: Files = library("com/acme/parser", "code").into_iter().chain(inner).collect();
+fn a_library_that_was_learned_once_may_have_unlearned_twins() {
+    let generated = (0..400).map(|n| (format!("com/acme/parser/Record{n}.class"), "made".into()));
+    let classes: Files = library("com/acme/parser", "code").into_iter().chain(generated).collect();
     let image = layer().file("parser-1.0.jar", jar(&[&pom("parser", "1.0"), &classes]));
     let model = Learned::from(&TestImage::new([image]).reference());
     let sbom = model.scan(layer().file("a.jar", jar(&[&classes])));

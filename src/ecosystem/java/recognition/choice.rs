@@ -12,9 +12,6 @@ use crate::inventory::Release;
 
 /// This many folders of a path name a project, as in `org/apache/logging`.
 pub const PROJECT_DEPTH: usize = 3;
-/// A project's smaller modules are often released again with the very same classes. Inner ones
-/// do not count, since a generator writes dozens for a type that never changes.
-const TELLING_CLASSES: usize = 100;
 const SHADING_WORDS: [&str; 4] = ["shade", "repackage", "relocate", "thirdparty"];
 
 /// A jar, or all the classes that lie loose in an image.
@@ -73,9 +70,8 @@ impl Container<'_> {
             builds.filter_map(|build| build.library.version())
         };
         let exact = versions(|build| build.is_exact).all_equal_value().ok();
-        let outer_classes = best.folders.iter().flat_map(|&at| self.classes.folders[at].names());
-        let changes_with_releases = outer_classes.count() >= TELLING_CLASSES
-            || versions(|_| true).any(|other| Some(other) != exact);
+        // A project's modules, however large, are often released again with the very same classes.
+        let changes_with_releases = versions(|_| true).any(|other| Some(other) != exact);
         let mut version = exact.filter(|_| changes_with_releases);
         let mut closest: Vec<_> = versions(Placement::is_close).collect();
         let (mut is_the_jar, mut is_guess) = (false, false);
