@@ -4,7 +4,8 @@ TOOLS := $(or $(realpath .tools),$(CURDIR)/.tools)
 SCRIPT := python3 -m scripts
 # The overview is drawn from what the others publish.
 BENCHES := $(filter-out overview native_truth speed_images,$(basename $(notdir $(shell grep -l __main__ benches/*.py)))) overview
-CONFORMANCE := $(notdir $(wildcard tests/conformance_*))
+# The demo, tests and lints share the quick profile, so that dependencies are compiled once.
+QUICK := LAYERPRINT_BINARY=$(CURDIR)/target/debug/layerprint
 
 export PATH := $(TOOLS)/cluster/bin:$(TOOLS)/checks/bin:$(TOOLS)/debian/bin:$(PATH):$(TOOLS)/nodejs/bin:$(TOOLS)/build/bin:$(TOOLS)/python/bin
 # LightGBM is compiled with CMake, and bound through libclang, which comes without C's own headers.
@@ -13,7 +14,7 @@ export LIBCLANG_PATH := $(TOOLS)/build/lib
 export BINDGEN_EXTRA_CLANG_ARGS := -isystem $(shell c++ -print-file-name=include)
 
 .NOTPARALLEL:
-.PHONY: help build demo image install install-cli test test-install conformance lint format manifests models bench fuzz
+.PHONY: help build quick demo image install install-cli test test-install conformance lint format manifests models bench fuzz
 
 help:
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1\t\2/p' Makefile | expand -t 14
@@ -21,8 +22,11 @@ help:
 build: tools-build ## Compile target/release/layerprint
 	cargo build --release --locked
 
-demo: build tools-cluster ## Run the operator against a throwaway API server, without root
-	@$(SCRIPT).demo
+quick: tools-build ## Compile target/debug/layerprint, which is less optimised
+	cargo build --locked
+
+demo: quick tools-cluster ## Run the operator against a throwaway API server, without root
+	@$(QUICK) $(SCRIPT).demo
 
 image: build ## Write the operator's image as an OCI layout in target/image
 	@$(SCRIPT).image
@@ -35,18 +39,18 @@ install: ## Push the image to IMAGE=REPOSITORY and install the chart
 install-cli: tools-build ## Install the layerprint command with Cargo
 	cargo install --locked --path .
 
-test: build tools-all ## Run the tests; as root, also those on a real node
-	@$(SCRIPT).test
+test: tools-all ## Run the tests; ONLY=TEXT picks the Rust tests with TEXT in their name
+	@$(QUICK) $(SCRIPT).test $(ONLY)
 
 test-install: tools-build tools-cluster ## Scan with a binary from cargo package, and one from cargo install --git
 	python3 -m tests.packaged.check
 
 conformance: tools-all ## Check against the public data sets in LAYERPRINT_DATA
-	cargo test --release --locked --no-fail-fast $(CONFORMANCE:%=--test %)
+	$(QUICK) cargo test --locked --test conformance
 
 lint: tools-all ## Check formatting, lints, types and generated files
 	cargo fmt --all --check
-	cargo clippy --workspace --release --locked --all-targets -- -D warnings
+	cargo clippy --workspace --locked --all-targets --test conformance -- -D warnings
 	$(TOOLS)/python/bin/ruff format --check
 	$(TOOLS)/python/bin/ruff check
 	$(TOOLS)/python/bin/mypy
@@ -60,7 +64,7 @@ format: tools-python ## Format the Rust and Python code
 	$(TOOLS)/python/bin/ruff format
 
 manifests: tools-build tools-cluster ## Regenerate crds/, deploy/ and the dashboards
-	UPDATE_CRDS=1 cargo test --release --locked --test operator crds_on_disk
+	UPDATE_CRDS=1 cargo test --locked --test cluster crds_on_disk
 	@$(SCRIPT).manifests
 
 models: build tools-all ## Rebuild the built-in models; needs root and LAYERPRINT_DATA
@@ -72,8 +76,8 @@ bench: tools-all ## Measure, and rewrite docs/benchmarks; BENCHES=NAME picks som
 	cargo build --release --locked --bins --examples
 	for name in $(BENCHES); do python3 -m benches.$$name || exit; done
 
-fuzz: build tools-all ## Fuzz every parser, for SECONDS=60 each
-	@$(SCRIPT).fuzz $(SECONDS:%=--seconds %)
+fuzz: quick tools-all ## Fuzz every parser, for SECONDS=60 each
+	@$(QUICK) $(SCRIPT).fuzz $(SECONDS:%=--seconds %)
 
 tools-all: tools-build tools-cluster tools-checks tools-python tools-debian ;
 

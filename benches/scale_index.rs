@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::Context;
 use jiff::Timestamp;
-use layerprint::api::{ContainerSBOM, ImageSpec, PopularityReport, Report};
-use layerprint::operator::{Index, Members, Pod, Rules, Scope};
+use layerprint_kubernetes::api::{ContainerSBOM, ImageSpec, PopularityReport, Report};
+use layerprint_kubernetes::operator::{Index, Members, Pod, Rules, Scope};
 use serde_json::json;
 
 /// The proportions of `benches/scale.py`.

@@ -7,9 +7,9 @@ use std::time::Instant;
 
 use anyhow::Context;
 use itertools::Itertools;
-use layerprint::ecosystem::native::program::Program;
-use layerprint::fingerprint::Model;
-use layerprint::fingerprint::strings::{Candidate, Excerpt, Sketch, StringModel, confirm};
+use layerprint_scanner::ecosystem::native::program::Program;
+use layerprint_scanner::fingerprint::Model;
+use layerprint_scanner::fingerprint::strings::{Candidate, Excerpt, Sketch, StringModel, confirm};
 use serde_json::{Value, json};
 
 /// A plain lookup: for each learned string, the builds that have it.

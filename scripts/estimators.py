@@ -1,4 +1,4 @@
-"""Rebuilds the built-in popularity estimators from the tables that models/README.md credits."""
+"""Rebuilds the built-in popularity estimators from the tables that their README credits."""
 
 import subprocess
 
@@ -13,7 +13,7 @@ CONTEXTS = {
 def main() -> None:
     for name, (description, year) in CONTEXTS.items():
         table = DATA / "popularity" / f"{name}.csv"
-        out = ROOT / "models" / f"popularity-{name}.json"
+        out = ROOT / f"crates/popularity/models/{name}.json"
         flags = ["--out", str(out), "--description", description, "--year", str(year)]
         subprocess.run([str(BINARY), "popularity", "train", str(table), *flags], check=True)
 

@@ -3,7 +3,7 @@
 python3 -m scripts.fuzz [--seconds 60] [--jobs 2] [TARGET...]
 
 An input that fails is kept in fuzz/artifacts. To repeat it:
-trap '' PIPE; FUZZ_TARGET=NAME target/release/fuzz FILE
+trap '' PIPE; FUZZ_TARGET=NAME target/debug/fuzz FILE
 """
 
 import argparse
@@ -14,16 +14,16 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 from fuzz.seeds import seeds_for
-from scripts.paths import BINARY, ROOT
+from scripts.paths import ROOT
 
 FUZZ = ROOT / "fuzz"
-PROGRAM = BINARY.with_name("fuzz")
+PROGRAM = ROOT / "target/debug/fuzz"
 
 
 def _build() -> list[str]:
     """Returns the targets' names. There is no sanitizer, since the parsers have no unsafe code."""
     environment = os.environ | {"RUSTC_WORKSPACE_WRAPPER": str(FUZZ / "instrument.sh")}
-    command = ("cargo", "build", "--release", "--locked", "--package", "layerprint-fuzz")
+    command = ("cargo", "build", "--locked", "--workspace", "--bin", "fuzz")
     subprocess.run(command, cwd=ROOT, env=environment, check=True)
     listing = subprocess.run(PROGRAM, env={}, check=False, capture_output=True, text=True)
     return listing.stdout.split()

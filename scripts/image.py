@@ -15,7 +15,8 @@ from scripts import oci
 from scripts.paths import BINARY, ROOT, TOOLS
 
 LAYOUT = ROOT / "target/image"
-VERSION: str = tomllib.loads((ROOT / "Cargo.toml").read_text())["package"]["version"]
+_WORKSPACE = tomllib.loads((ROOT / "Cargo.toml").read_text())["workspace"]
+VERSION: str = _WORKSPACE["package"]["version"]
 # Mozilla's authorities, not whichever ones the building machine happens to trust.
 CERTIFICATES = TOOLS / "build/ssl/cacert.pem"
 # Any other user works as well: nothing in the image is writable, or readable only by its owner.
@@ -73,7 +74,7 @@ def _crate_list() -> bytes:
     """The linked crates as cargo-auditable embeds them, which scanners read."""
     needs: dict[tuple[str, str], set[tuple[str, str]]] = {}
     above: list[tuple[str, str]] = []
-    tree = _cargo("tree", "--edges", "normal,no-proc-macro", "--prefix", "depth")
+    tree = _cargo("tree", "--package=layerprint", "--edges=normal,no-proc-macro", "--prefix=depth")
     for depth, name, version in re.findall(r"^(\d+)(\S+) v(\S+)", tree, re.MULTILINE):
         above[int(depth) :] = [(name, version)]
         needs.setdefault((name, version), set())
@@ -84,7 +85,7 @@ def _crate_list() -> bytes:
         {
             "name": name,
             "version": version,
-            "source": "crates.io" if position else "local",
+            "source": "local" if name.startswith("layerprint") else "crates.io",
             "root": position == 0,
             "dependencies": sorted(map(order.index, needs[name, version])),
         }

@@ -1,4 +1,4 @@
-"""Checks that the pipeline's stages name no ecosystem, and that imports point one way."""
+"""Checks that the scanner's stages name no ecosystem, and that its modules import one way."""
 
 import re
 import sys
@@ -9,9 +9,9 @@ from pathlib import Path
 
 from scripts.paths import ROOT
 
-SOURCE = ROOT / "src"
+SOURCE = ROOT / "crates/scanner/src"
 STAGES = ("layer", "fingerprint", "evidence", "advisory")
-# Any other use of these words would be a rule that belongs in src/ecosystem/.
+# Any other use of these words would be a rule that belongs in ecosystem/.
 ECOSYSTEM_WORDS = re.compile(
     r"(?-i:Ecosystem::(?!Generic|ALL)[A-Z])|(?<![a-z])(pypi|python|pyc|pycache|wheels?|dist-info|npm"
     r"|node_modules|dpkg|debian|ubuntu|alpine|apk|rpm|maven|jars?|golang|cargo(?!_pkg)|gems?|composer"
@@ -38,8 +38,6 @@ def faults(source: Path) -> Iterator[str]:
         groups = re.findall(r"\bcrate::(\w+|\{[^;]*\})", code)
         names = (name for group in groups for name in re.findall(r"(?:^|[{,])\s*(\w+)", group))
         imports[module] |= {it for it in names if it != module and any(source.glob(f"{it}*"))}
-        if module != "cli" and re.search(r"\bclap::", code):
-            yield f"{file}: only cli/ may use clap"
         for number, line in lines if module in STAGES else ():
             if word := ECOSYSTEM_WORDS.search(line):
                 yield f"{file}:{number}: {module}/ names an ecosystem: {word[0]}"

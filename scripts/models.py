@@ -1,4 +1,4 @@
-"""Rebuilds the built-in model, models/packages.model, from real installs.
+"""Rebuilds the built-in model, packages.model, from real installs.
 
 python3 -m scripts.models [PART...]    with parts, adds only those to the model as it is
 """
@@ -14,7 +14,7 @@ from pathlib import Path
 from scripts import bundles, jars, native, oci, stacks
 from scripts.paths import BINARY, ROOT
 
-BUILT_IN = ROOT / "models/packages.model"
+BUILT_IN = ROOT / "crates/scanner/models/packages.model"
 # The PraxiPaaS paper's own examples.
 PAPER_RELEASES = ("vine==1.3.0", "vine==5.0.0", "fiona==1.9.4", "fiona==1.9.5")
 # Their sources spell out no version, so only their native code tells their releases apart.

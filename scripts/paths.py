@@ -6,5 +6,6 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 TOOLS = ROOT / ".tools"
 CACHE = ROOT / ".cache"
-BINARY = ROOT / "target/release/layerprint"
+# Tests and the demo set this to the quick build. Images and benchmarks use the optimised one.
+BINARY = Path(os.environ.get("LAYERPRINT_BINARY", ROOT / "target/release/layerprint"))
 DATA = Path(os.environ.get("LAYERPRINT_DATA", ROOT.parent / "shared/data"))

@@ -1,4 +1,4 @@
-"""Rebuilds models/python-names.gz, which says what project a top-level Python module belongs to.
+"""Rebuilds python-names.gz, which says what project a top-level Python module belongs to.
 
 It learns from pigar's table of every project's modules, and from the listings of Debian's Python
 packages in $LAYERPRINT_DATA. src/ecosystem/python/names.rs reads the result.
@@ -191,7 +191,7 @@ def main() -> None:
     content = gzip.compress(
         _filter(projects | {f"{name} {MATURE}" for name in mature}) + table, mtime=0
     )
-    (ROOT / "models/python-names.gz").write_bytes(content)
+    (ROOT / "crates/scanner/models/python-names.gz").write_bytes(content)
     print(f"{len(projects):,} projects, {len(rows):,} exceptions, {len(content):,} bytes")
 
 

@@ -1,10 +1,12 @@
-"""Runs every test suite that this machine can, and says which it could not.
+"""Runs every test that this machine can, and says which it could not.
 
-A folder of tests/ with a main.rs is a Cargo test binary; one with a __main__.py is a Python
-program. Suites named conformance_* need public data sets, and `make conformance` runs them.
+python3 -m scripts.test [TEXT]
+
+With TEXT, only the Rust tests that have it in their name run.
 """
 
 import os
+import platform
 import shutil
 import subprocess
 import sys
@@ -12,7 +14,7 @@ from pathlib import Path
 
 from scripts.paths import ROOT, TOOLS
 
-# A suite whose source names one of these needs a program that only apt can provide.
+# A suite whose source has one of these words needs a program that only apt can provide.
 DEBIAN_PROGRAMS = {
     "docker-registry": ("Registry", "node.isolate"),
     "promtool": ("promtool",),
@@ -21,8 +23,6 @@ DEBIAN_PROGRAMS = {
     "containerd": ("node.isolate",),
 }
 NODE_SUITE = "node"
-# Rust tests that need root stand in modules of this name.
-ROOT_MODULE = "as_root::"
 
 
 def _obstacle(suite: Path) -> str | None:
@@ -37,21 +37,21 @@ def _obstacle(suite: Path) -> str | None:
 
 def main() -> None:
     """Exits with an error if any suite that ran failed."""
-    cargo = ["cargo", "test", "--release", "--locked", "--no-fail-fast", "--lib"]
+    only = sys.argv[1:]
+    cargo = ["cargo", "test", "--locked", "--no-fail-fast", "--", *only]
+    # The only tests that are marked as ignored are those that need Debian.
+    if platform.freedesktop_os_release()["ID"] == "debian":
+        cargo.append("--include-ignored")
     commands, skipped = [cargo], []
     for suite in sorted(ROOT.glob("tests/*/")):
-        is_rust, is_python = (suite / "main.rs").exists(), (suite / "__main__.py").exists()
-        if suite.name.startswith("conformance_") or not (is_rust or is_python):
+        is_rust, is_python = (suite / "mod.rs").exists(), (suite / "__main__.py").exists()
+        if suite.name == "support" or not (is_rust or (is_python and not only)):
             continue
         if obstacle := _obstacle(suite):
             skipped.append(f"tests/{suite.name}: {obstacle}")
-        elif is_rust:
-            cargo += ["--test", suite.name]
-        else:
+            cargo += ["--skip", f"{suite.name}::"] if is_rust else []
+        elif is_python:
             commands.append([str(TOOLS / "python/bin/python"), "-m", f"tests.{suite.name}"])
-    if os.geteuid() != 0:
-        cargo += ["--", "--skip", ROOT_MODULE]
-        skipped.append(f"the tests named {ROOT_MODULE}*: installing a distribution needs root")
 
     failed = [each for each in commands if subprocess.run(each, cwd=ROOT, check=False).returncode]
     for reason in skipped:

@@ -1,26 +1,159 @@
-//! layerprint tells what software really runs in a Kubernetes cluster.
-//!
-//! Imports point one way: from [`cli`] and [`operator`] through [`scan`] down to [`layer`] and
-//! [`image`]. Start reading at [`scan`], which is the whole pipeline.
+//! The command line: arguments and presentation. Results go to standard output, and everything
+//! else to standard error.
 
-pub mod advisory;
-pub mod api;
-pub mod cli;
-pub mod declared;
-pub mod dependency_track;
-pub mod ecosystem;
-pub mod evidence;
-pub mod export;
-pub mod fingerprint;
-pub mod http;
-pub mod image;
-pub mod import;
-pub mod inventory;
-pub mod layer;
-pub mod operator;
-pub mod popularity;
-pub mod query;
-pub mod scan;
-pub mod text;
-mod threads;
-pub mod tls;
+mod cluster_options;
+mod diff;
+mod export;
+mod find;
+mod findings;
+mod image_options;
+mod learn;
+mod model;
+mod model_options;
+mod names;
+mod operator;
+mod output;
+pub mod page;
+mod popularity;
+mod scan;
+mod scan_options;
+mod triage_options;
+
+use std::ffi::OsString;
+use std::io::{self, IsTerminal};
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser};
+use tracing_subscriber::EnvFilter;
+
+/// Tells what software really runs in container images, even without package metadata.
+#[derive(Parser)]
+#[command(name = "layerprint", version, max_term_width = 100)]
+enum Command {
+    /// List an image's packages and vulnerabilities
+    Scan(Box<scan::Args>),
+    /// List what changed between two images or reports
+    Diff(Box<diff::Args>),
+    /// Teach a model new releases
+    Learn(learn::Args),
+    /// Inspect, evaluate, tune and share models
+    Model(model::Args),
+    /// Estimate an image's pulls and stars, and how to raise them
+    Popularity(popularity::Args),
+    /// List the workloads that run a package or are affected by an advisory
+    Find(find::Args),
+    /// List the cluster's vulnerabilities, the most urgent first
+    Findings(findings::Args),
+    /// Write one of the cluster's reports, or all, as standard documents
+    Export(export::Args),
+    /// Watch Pods and keep reports on their images
+    Operator(Box<operator::Args>),
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
+}
+
+/// How a command that did its work ends. clap exits with 2 for bad arguments, and errors with 1.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Outcome {
+    Success = 0,
+    /// A `--fail-on` condition holds.
+    Flagged = 3,
+    /// The result was printed, but something could not be read or checked.
+    Incomplete = 4,
+}
+
+#[derive(Clone, Copy, clap::Args)]
+struct Leniency {
+    /// Only warn, and do not exit with 4, where not everything could be checked
+    #[arg(long)]
+    allow_incomplete: bool,
+}
+
+impl Leniency {
+    fn outcome(self, is_incomplete: bool) -> Outcome {
+        if is_incomplete && !self.allow_incomplete { Outcome::Incomplete } else { Outcome::Success }
+    }
+}
+
+/// Bad arguments that clap cannot tell by itself. They end the program as those that it can.
+fn usage_error(message: &str) -> anyhow::Error {
+    clap::Error::raw(clap::error::ErrorKind::ArgumentConflict, format!("{message}\n")).into()
+}
+
+pub fn main() -> ExitCode {
+    let command = Command::parse_from(command_first(std::env::args_os().collect()));
+    // kube logs the errors that a command goes on to report itself.
+    start_logging(if matches!(command, Command::Operator(_)) {
+        "info"
+    } else {
+        "warn,kube_client=off"
+    });
+    layerprint_scanner::tls::install_provider();
+    match run(command) {
+        Ok(outcome) => ExitCode::from(outcome as u8),
+        Err(error) => {
+            if let Some(usage) = error.downcast_ref::<clap::Error>() {
+                usage.exit();
+            }
+            output::remark(&format!("error: {error:#}"));
+            ExitCode::FAILURE
+        }
+    }
+}
+
+/// kubectl takes its flags before a command too, so people write `kubectl layerprint -n shop find`.
+fn command_first(mut arguments: Vec<OsString>) -> Vec<OsString> {
+    const WITH_VALUE: [&str; 10] = [
+        "-n",
+        "--namespace",
+        "-l",
+        "--selector",
+        "-o",
+        "--output",
+        "--context",
+        "--kubeconfig",
+        "--as",
+        "--as-group",
+    ];
+    let mut position = 1;
+    while let Some(argument) = arguments.get(position).and_then(|argument| argument.to_str()) {
+        match argument {
+            "-h" | "--help" | "-V" | "--version" => break,
+            flag if WITH_VALUE.contains(&flag) => position += 2,
+            flag if flag.starts_with('-') => position += 1,
+            _ => {
+                arguments[1..=position].rotate_right(1);
+                break;
+            }
+        }
+    }
+    arguments
+}
+
+fn run(command: Command) -> anyhow::Result<Outcome> {
+    match command {
+        Command::Scan(args) => args.run(),
+        Command::Diff(args) => args.run(),
+        Command::Learn(args) => args.run(),
+        Command::Model(args) => args.run(),
+        Command::Popularity(args) => args.run(),
+        Command::Find(args) => args.run(),
+        Command::Findings(args) => args.run(),
+        Command::Export(args) => args.run(),
+        Command::Operator(args) => args.run(),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Command::command(), "layerprint", &mut script);
+            output::print(|out| out.write_all(&script))?;
+            Ok(Outcome::Success)
+        }
+    }
+}
+
+fn start_logging(default_level: &str) {
+    let filter = EnvFilter::try_from_default_env().unwrap_or_else(|_| default_level.into());
+    // oci-client logs what registries answer, which may hold a tenant's token.
+    let filter = filter.add_directive("oci_client=off".parse().expect("the directive is valid"));
+    let logger = tracing_subscriber::fmt().with_env_filter(filter).with_writer(io::stderr);
+    logger.with_ansi(io::stderr().is_terminal()).init();
+}

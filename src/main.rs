@@ -1,3 +1,3 @@
 fn main() -> std::process::ExitCode {
-    layerprint::cli::main()
+    layerprint::main()
 }

@@ -1,132 +1,151 @@
-//! The pipeline from an image to its inventory, shared by the command line and the operator.
+//! `layerprint scan`.
 
-use std::time::{Duration, Instant};
+mod gate;
+pub mod inspect;
+mod summary;
+mod table;
 
-use tokio_util::sync::CancellationToken;
+use std::io::{self, Write};
 
-use crate::ecosystem::{FINDERS, READERS, RECOGNITION};
-use crate::evidence::Weighed;
-use crate::fingerprint::learn::image::Harvest;
-use crate::fingerprint::{Model, Routed};
-use crate::image::Image;
-use crate::inventory::{ImageSummary, Os, Sbom};
-use crate::layer::limits::Exceeded;
-use crate::layer::{Budget, FileTree, LayerCache, LayerIndex, MemoryPool};
-use crate::popularity::Features;
-use crate::{declared, threads};
+use layerprint_kubernetes::query::{Backlog, Filter, Gap, Place, Subject};
+use layerprint_scanner::advisory::{Assessment, vulnerability_gap, with_inventory_gaps};
+use layerprint_scanner::export::{Document, Format, creation_time};
 
-mod layers;
+use self::gate::{Condition, Gate};
+use self::inspect::InspectOptions;
+use super::output::destination::{self, Destination};
+use super::{Leniency, Outcome, usage_error};
+use crate::output::spreadsheet;
+use crate::page::Page;
 
-pub use layers::{Error, Progress, Silent, with_file_tree};
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  layerprint scan registry.example/shop:1.4
+  layerprint scan oci:layout --advisories osv --fail-on high -o findings -o sarif=shop.sarif
 
-#[derive(Clone, Copy)]
-pub struct Scanner<'a> {
-    pub model: &'a Model,
-    pub cache: Option<&'a LayerCache>,
-    pub progress: &'a dyn Progress,
-    /// The memory that it shares with other scans. An image that needs more than all is refused.
-    pub pool: Option<&'a MemoryPool>,
-    pub cancel: &'a CancellationToken,
+Exit codes: 0 done, 1 error, 2 bad arguments, 3 a --fail-on condition holds, \
+4 written but incomplete")]
+pub struct Args {
+    /// A registry reference, oci:DIR, oci-archive:FILE, docker-archive:FILE, docker:NAME,
+    /// podman:NAME, dir:PATH or sbom:FILE
+    image: String,
+    /// How to write the result, and where if not to standard output; may be repeated
+    #[arg(short, long, value_name = "FORMAT[=FILE]", default_value = "table")]
+    output: Vec<Destination<Output>>,
+    /// Exit with 3 if any of these is found; separate several with commas
+    #[arg(long, value_name = "WHAT", value_delimiter = ',', ignore_case = true)]
+    fail_on: Vec<Condition>,
+    /// List, and fail on, only findings that have a fix
+    #[arg(long, requires = "advisories")]
+    fixable: bool,
+    /// Who supplies the image, for CycloneDX and SPDX [default: whom its labels name]
+    #[arg(long, value_name = "NAME")]
+    supplier: Option<String>,
+    #[command(flatten)]
+    leniency: Leniency,
+    #[command(flatten)]
+    inspect: InspectOptions,
 }
 
-#[derive(Debug)]
-pub struct Scan {
-    pub sbom: Sbom,
-    pub features: Features,
-    pub cost: Cost,
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Output {
+    /// For people: packages, findings and a summary
+    Table,
+    /// The same without the packages
+    Findings,
+    /// layerprint's own JSON, with every field
+    Json,
+    /// CycloneDX 1.6
+    CyclonedxJson,
+    /// SPDX 2.3
+    SpdxJson,
+    /// SARIF 2.1.0, for code scanning
+    Sarif,
+    /// OpenVEX 0.2, with a statement for each finding
+    Openvex,
+    /// The findings, for a spreadsheet
+    Csv,
+    /// One page with charts, findings and packages
+    Html,
 }
 
-/// Where a scan's time went.
-#[derive(Debug, Clone, Copy, Default)]
-pub struct Cost {
-    pub layers: Duration,
-    pub declared: Duration,
-    pub inference: Duration,
-    pub submodels_run: usize,
-}
-
-impl Scanner<'_> {
-    /// Blocks until every layer is read. There is no partial result.
-    pub fn scan(&self, image: &Image) -> Result<Scan, Error> {
-        Budget::new(self.pool, self.cancel).run(|budget| {
-            let start = Instant::now();
-            with_file_tree(image, self.cache, self.progress, budget, |tree| {
-                let mut cost = Cost { layers: start.elapsed(), ..Cost::default() };
-                let weighed = self.examine(tree, false, budget, &mut cost)?;
-                let os = weighed.os.clone();
-                let (sbom, features) = threads::join(
-                    || weighed.publish(summary(image)),
-                    || features(image, tree, os.as_ref()),
-                );
-                Ok(Scan { sbom, features, cost })
-            })?
-        })
-    }
-
-    /// An archive's members are examined like an image of their own.
-    pub fn examine<'t>(
-        &self,
-        tree: &'t FileTree<'t>,
-        is_archive: bool,
-        budget: &Budget,
-        cost: &mut Cost,
-    ) -> Result<Weighed<'t>, Exceeded> {
-        let route = || Routed::new(self.model, RECOGNITION, tree, budget);
-        let (declared, routed) = threads::join(
-            || timed(&mut cost.declared, || declared::read(READERS, tree, budget)),
-            || timed(&mut cost.inference, route),
-        );
-        cost.submodels_run += routed.submodels_run;
-        let declared = declared?;
-        let recognized = timed(&mut cost.inference, || routed.confirm(&declared, budget))?;
-        let mut weighed = Weighed::new(RECOGNITION, tree, declared, &recognized);
-        weighed.is_archive = is_archive;
-        for finder in FINDERS {
-            timed(&mut cost.inference, || finder.find(self.model, &mut weighed, budget))?;
+impl Args {
+    pub fn run(self) -> anyhow::Result<Outcome> {
+        self.check()?;
+        let created = creation_time()?;
+        let inspector = self.inspect.open()?;
+        let mut sbom = inspector.inventory(&self.image)?.sbom;
+        sbom.image.supplier = self.supplier.clone().or(sbom.image.supplier);
+        let mut assessment = inspector.assess(&sbom);
+        if let Some(assessment) = assessment.as_mut().filter(|_| self.fixable) {
+            keep_fixable(assessment);
         }
-        for (archive, members) in tree.archives() {
-            budget.check()?;
-            let members = FileTree::overlay_within(std::slice::from_ref(members), budget)?;
-            weighed.add_members(archive, self.examine(&members, true, budget, cost)?);
+
+        let document = Document { sbom: &sbom, assessment: assessment.as_ref(), created };
+        destination::write_all(&self.output, |format, out| self.write(format, document, out))?;
+        let gate = Gate { conditions: &self.fail_on, leniency: self.leniency };
+        Ok(gate.outcome(&sbom, assessment.as_ref()))
+    }
+
+    /// Refuses what could only give an empty answer, which would look like a clean one.
+    fn check(&self) -> anyhow::Result<()> {
+        let is_of_findings = |it: &Destination<_>| {
+            matches!(it.format, Output::Findings | Output::Csv | Output::Openvex)
+        };
+        if self.inspect.advisories.is_none() {
+            if self.fail_on.iter().any(|condition| condition.is_on_findings()) {
+                return Err(usage_error(
+                    "--fail-on needs --advisories to look for vulnerabilities",
+                ));
+            }
+            if self.output.iter().any(is_of_findings) {
+                return Err(usage_error("a format that has only findings needs --advisories"));
+            }
         }
-        Ok(weighed)
+        if self.fail_on.contains(&Condition::Exploited) && !self.inspect.triage.has_kev() {
+            return Err(usage_error(
+                "--fail-on exploited needs CISA's catalogue; give it with --kev",
+            ));
+        }
+        destination::check(&self.output)
+    }
+
+    fn write(&self, format: Output, document: Document<'_>, out: &mut dyn Write) -> io::Result<()> {
+        let Document { sbom, assessment, created } = document;
+        let place = &Place::outside_a_cluster(sbom);
+        let subjects = &[Subject { place, sbom, assessment }];
+        let filter = Filter { fixable: self.fixable, ..Filter::default() };
+        let backlog = || Backlog::of(subjects, filter);
+        match format {
+            Output::Table => {
+                table::packages(out, sbom)?;
+                table::findings_and_summary(out, &subjects[0], &backlog())
+            }
+            Output::Findings => table::findings_and_summary(out, &subjects[0], &backlog()),
+            Output::Json => document.write(Format::Json, out),
+            Output::CyclonedxJson => document.write(Format::CyclonedxJson, out),
+            Output::SpdxJson => document.write(Format::SpdxJson, out),
+            Output::Sarif => document.write(Format::Sarif, out),
+            Output::Openvex => document.write(Format::Openvex, out),
+            Output::Csv => spreadsheet::write(out, &backlog()),
+            Output::Html => {
+                let reasons = with_inventory_gaps(vulnerability_gap(assessment).as_deref(), sbom);
+                let gap = |reason| Gap { origin: place.origin.clone(), reason };
+                let gaps: &Vec<_> = &reasons.into_iter().map(gap).collect();
+                let facts = &summary::identity(sbom, assessment);
+                Page { title: &sbom.image.name, facts, subjects, filter, gaps, created }.write(out)
+            }
+        }
     }
 }
 
-/// The same pipeline the other way round: what the image's metadata can teach a model.
-pub fn harvest(
-    image: &Image,
-    cache: Option<&LayerCache>,
-    progress: &dyn Progress,
-) -> Result<Harvest, Error> {
-    let budget = Budget::default();
-    with_file_tree(image, cache, progress, &budget, |tree| {
-        let declared = declared::read(READERS, tree, &budget)?;
-        let mut harvest = Harvest::of(RECOGNITION, tree, &declared);
-        FINDERS.iter().try_for_each(|it| it.teach(tree, &declared, &mut harvest, &budget))?;
-        Ok(harvest)
-    })?
-}
-
-fn features(image: &Image, tree: &FileTree<'_>, os: Option<&Os>) -> Features {
-    let unpacked = tree.layers().iter().map(LayerIndex::unpacked_bytes).sum();
-    Features::of(tree, os, image.layers.len(), image.stored_bytes(), unpacked)
-}
-
-fn summary(image: &Image) -> ImageSummary {
-    ImageSummary {
-        name: image.name.clone(),
-        digest: image.digest.clone(),
-        platform: image.platform.clone(),
-        layers: image.layers.iter().map(|layer| layer.digest.clone()).collect(),
-        base_layers: image.base_layers,
-        supplier: image.supplier.clone(),
+/// The counts go on covering every finding, and the message says why the list is shorter.
+fn keep_fixable(Assessment { summary, findings }: &mut Assessment) {
+    let all = findings.len();
+    findings.retain(|finding| finding.fixed_version.is_some());
+    if let left_out @ 1.. = all - findings.len() {
+        let note = format!("findings without a fix, which are counted but not listed: {left_out}");
+        let earlier = summary.message.take().map(|it| it + "; ").unwrap_or_default();
+        summary.message = Some(earlier + &note);
     }
-}
-
-fn timed<T>(elapsed: &mut Duration, work: impl FnOnce() -> T) -> T {
-    let start = Instant::now();
-    let result = work();
-    *elapsed += start.elapsed();
-    result
 }

@@ -3,13 +3,15 @@
 use std::cmp::Ordering;
 use std::fs;
 
-use layerprint::advisory::triage::{Exploitation, Triage, parse_ignore_list, parse_openvex};
-use layerprint::advisory::{Assessment, DEFAULT_MAX_AGE, Feed, FeedSettings, Source};
-use layerprint::ecosystem::advisories::RULES;
-use layerprint::ecosystem::version::Version;
-use layerprint::http::Http;
-use layerprint::image::{Challenge, is_local, parse_reference};
-use layerprint::inventory::{Coverage, Ecosystem, Sbom};
+use layerprint_scanner::advisory::triage::{
+    Exploitation, Triage, parse_ignore_list, parse_openvex,
+};
+use layerprint_scanner::advisory::{Assessment, DEFAULT_MAX_AGE, Feed, FeedSettings, Source};
+use layerprint_scanner::ecosystem::advisories::RULES;
+use layerprint_scanner::ecosystem::version::Version;
+use layerprint_scanner::http::Http;
+use layerprint_scanner::image::{Challenge, is_local, parse_reference};
+use layerprint_scanner::inventory::{Coverage, Ecosystem, Sbom};
 use serde_json::{from_value, json};
 
 /// The one thing that a registry says about where a login goes.
@@ -44,7 +46,7 @@ pub fn versions(data: &[u8]) {
 }
 
 pub fn sbom(data: &[u8]) {
-    layerprint::import::read(data, "image").ok();
+    layerprint_scanner::import::read(data, "image").ok();
 }
 
 pub fn osv_archive(data: &[u8]) {

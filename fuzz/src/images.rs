@@ -2,12 +2,12 @@
 
 use std::sync::LazyLock;
 
-use layerprint::ecosystem::EXTRACTORS;
-use layerprint::fingerprint::{Model, ModelFile};
-use layerprint::inventory::{ImageSummary, Sbom};
-use layerprint::layer::{Budget, FileTree, LayerIndex, read_layer};
-use layerprint::popularity::Waste;
-use layerprint::scan::{Cost, Scanner, Silent};
+use layerprint_popularity::Waste;
+use layerprint_scanner::ecosystem::EXTRACTORS;
+use layerprint_scanner::fingerprint::{Model, ModelFile};
+use layerprint_scanner::inventory::{ImageSummary, Sbom};
+use layerprint_scanner::layer::{Budget, FileTree, LayerIndex, read_layer};
+use layerprint_scanner::scan::{Cost, Scanner, Silent};
 use tar::{EntryType, Header};
 use tokio_util::sync::CancellationToken;
 

@@ -1,12 +1,14 @@
 //! An all-clear is earned: each kind of gap denies it, and what is no gap does not.
 
-use layerprint::advisory::{Assessment, State, inventory_gaps};
-use layerprint::inventory::{
+use layerprint_scanner::advisory::{Assessment, State, inventory_gaps};
+use layerprint_scanner::inventory::{
     Evidence, Os, Package, Problem, UnidentifiedProgram, UnrecognizedFolder,
 };
 use serde_json::{Value, json};
 
-use crate::fixture::{Folder, advisory, days_ago, ids, inside, inventory, os, package, with};
+use crate::support::feeds::{
+    Folder, advisory, days_ago, ids, inside, inventory, os, package, with,
+};
 
 #[track_caller]
 pub fn assert_gap(assessment: &Assessment, state: State, cause: &str) {

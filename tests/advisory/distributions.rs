@@ -1,10 +1,10 @@
 //! Source packages and distribution releases.
 
-use layerprint::advisory::{Assessment, Severity, State};
-use layerprint::inventory::{Os, Package};
+use layerprint_scanner::advisory::{Assessment, Severity, State};
+use layerprint_scanner::inventory::{Os, Package};
 use serde_json::{Value, json};
 
-use crate::fixture::{Folder, advisory, built_from, ids, os, package, with};
+use crate::support::feeds::{Folder, advisory, built_from, ids, os, package, with};
 
 fn written(dump: &str, records: &str, system: &Os, packages: &[Package]) -> Assessment {
     Folder::of(dump, &serde_json::from_str::<Vec<Value>>(records).unwrap())

@@ -10,16 +10,16 @@ use axum::response::{IntoResponse, Response};
 use futures::{StreamExt, stream};
 use http::StatusCode;
 use itertools::Itertools;
-use layerprint::advisory::{Feed, State};
-use layerprint::inventory::Sbom;
+use layerprint_scanner::advisory::{Feed, State};
+use layerprint_scanner::inventory::Sbom;
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::fixture::{
+use crate::support::feed_server::{Request, Server};
+use crate::support::feeds::{
     Folder, advisory, archive, days_ago, feed_from, ids, inventory, package, with,
 };
-use crate::server::{Request, Server};
 use crate::support::sha256;
 
 fn record(id: &str) -> Value {

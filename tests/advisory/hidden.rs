@@ -5,9 +5,9 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use crate::clearance::old_flaw;
-use crate::fixture::{Folder, advisory};
-use crate::native::{by_repository, commits};
+use super::clearance::old_flaw;
+use super::native::{by_repository, commits};
+use crate::support::feeds::{Folder, advisory};
 use crate::support::{LayerBuilder, TestImage, layerprint, run, stack};
 
 /// The entries of a site-packages folder that are metadata, or those that are not.

@@ -2,15 +2,15 @@
 
 use std::fs;
 
-use layerprint::advisory::{Assessment, State};
+use layerprint_scanner::advisory::{Assessment, State};
 use serde_json::{Value, json};
 
-use crate::clearance::{assert_gap, old_flaw};
-use crate::contents::{
+use super::clearance::{assert_gap, old_flaw};
+use super::ratings::rated;
+use crate::support::contents::{
     Rpm, STATUS, built, installed, jar, layer, manifest, rpm_database, with_wheel, zip,
 };
-use crate::fixture::{Folder, advisory, days_ago, ids, with};
-use crate::ratings::rated;
+use crate::support::feeds::{Folder, advisory, days_ago, ids, with};
 use crate::support::{LayerBuilder, TestImage, layerprint, run};
 
 const SITE: &str = "usr/local/lib/python3.12/site-packages";

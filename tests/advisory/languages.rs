@@ -1,12 +1,12 @@
 //! Ranges, aliases and severities, on language packages.
 
 use itertools::Itertools;
-use layerprint::advisory::{Severity, State, Summary};
-use layerprint::ecosystem::version::Version;
-use layerprint::inventory::{Ecosystem, Evidence, Package};
+use layerprint_scanner::advisory::{Severity, State, Summary};
+use layerprint_scanner::ecosystem::version::Version;
+use layerprint_scanner::inventory::{Ecosystem, Evidence, Package};
 use serde_json::json;
 
-use crate::fixture::{Folder, advisory, ids, os, package, with};
+use crate::support::feeds::{Folder, advisory, ids, os, package, with};
 
 fn pypi(id: &str, events: &str) -> serde_json::Value {
     advisory(id, "PyPI", "demo", events)
@@ -214,7 +214,12 @@ fn a_package_that_the_distribution_owns_is_matched_only_as_its_owner() {
     let feed = Folder::of("PyPI", &[pypi("UPSTREAM", "introduced=0")]);
     feed.put(
         "Debian",
-        &crate::fixture::archive(&[advisory("DSA-1", "Debian:12", "python3-demo", "introduced=0")]),
+        &crate::support::feeds::archive(&[advisory(
+            "DSA-1",
+            "Debian:12",
+            "python3-demo",
+            "introduced=0",
+        )]),
     );
     let owned = Package { owned_by_os: true, ..package("pkg:pypi/demo@1.0") };
     let packages = [package("pkg:deb/debian/python3-demo@1.0-1"), owned];

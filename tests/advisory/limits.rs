@@ -1,12 +1,12 @@
 //! Inventories that are made to be expensive.
 
-use layerprint::advisory::{State, Summary};
-use layerprint::inventory::Package;
+use layerprint_scanner::advisory::{State, Summary};
+use layerprint_scanner::inventory::Package;
 use serde_json::json;
 
-use crate::clearance::assert_gap;
-use crate::fixture::{Folder, advisory, ids, inventory, package};
-use crate::ratings::{Marks, rated};
+use super::clearance::assert_gap;
+use super::ratings::{Marks, rated};
+use crate::support::feeds::{Folder, advisory, ids, inventory, package};
 
 #[test]
 fn too_many_findings_are_all_counted_and_hide_no_urgent_one() {

@@ -1,9 +1,9 @@
 //! Which line of releases a build is on: module streams, extended support, and abridged versions.
 
-use layerprint::inventory::{Os, Package};
+use layerprint_scanner::inventory::{Os, Package};
 use serde_json::{Value, json};
 
-use crate::fixture::{Folder, advisory, ids, on_cve, os, package, with};
+use crate::support::feeds::{Folder, advisory, ids, on_cve, os, package, with};
 
 /// The id of the record is the ecosystem and the fix.
 fn fix(cve: &str, ecosystem: &str, name: &str, version: &str) -> Value {

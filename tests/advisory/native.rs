@@ -1,11 +1,11 @@
 //! Runtimes, programs and linked libraries, against Bitnami's dump and the one by repository.
 
-use layerprint::advisory::State;
-use layerprint::ecosystem::native::advisories::cpe;
+use layerprint_scanner::advisory::State;
+use layerprint_scanner::ecosystem::native::advisories::cpe;
 use serde_json::{Value, json};
 
-use crate::clearance::{assert_clear, assert_gap, old_flaw};
-use crate::fixture::{Folder, advisory, ids, inside, on_cve, package, with};
+use super::clearance::{assert_clear, assert_gap, old_flaw};
+use crate::support::feeds::{Folder, advisory, ids, inside, on_cve, package, with};
 
 const OPENSSL: &str = "https://github.com/openssl/openssl";
 
@@ -254,7 +254,10 @@ fn a_store_path_around_a_checked_package_is_no_gap() {
 fn a_second_dump_that_the_feed_lacks_is_no_failure() {
     let folder = Folder::of("Bitnami", &[old_flaw("Bitnami", "python")]);
     let feed = folder.feed();
-    feed.fetch_for(&crate::fixture::inventory(None, &[package("pkg:generic/python@3.12.1")]));
+    feed.fetch_for(&crate::support::feeds::inventory(
+        None,
+        &[package("pkg:generic/python@3.12.1")],
+    ));
     assert_eq!(feed.status().iter().map(|it| it.ecosystem).collect::<Vec<_>>(), ["Bitnami"]);
 }
 

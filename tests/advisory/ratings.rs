@@ -1,11 +1,13 @@
 //! Each CVE's own rating, the order of findings, and what marks do to the counts.
 
-use layerprint::advisory::triage::Exception;
-use layerprint::advisory::{Assessment, Finding, Marker, Severity};
-use layerprint::inventory::Package;
+use layerprint_scanner::advisory::triage::Exception;
+use layerprint_scanner::advisory::{Assessment, Finding, Marker, Severity};
+use layerprint_scanner::inventory::Package;
 use serde_json::{Value, json};
 
-use crate::fixture::{Folder, advisory, days_ago, ids, inventory, on_cve, os, package, with};
+use crate::support::feeds::{
+    Folder, advisory, days_ago, ids, inventory, on_cve, os, package, with,
+};
 
 pub fn rated(severity: &str, record: Value) -> Value {
     with(record, "database_specific", json!({"severity": severity}))

@@ -5,15 +5,17 @@ use std::sync::{Arc, Mutex};
 
 use axum::response::IntoResponse;
 use http::StatusCode;
-use layerprint::advisory::{Feed, State};
-use layerprint::inventory::{Package, Sbom};
+use layerprint_scanner::advisory::{Feed, State};
+use layerprint_scanner::inventory::{Package, Sbom};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use zip::CompressionMethod::{Deflated, Stored};
 use zip::write::SimpleFileOptions;
 
-use crate::fixture::{Folder, advisory, archive, feed_from, ids, inventory, os, package, with};
-use crate::server::Server;
+use crate::support::feed_server::Server;
+use crate::support::feeds::{
+    Folder, advisory, archive, feed_from, ids, inventory, os, package, with,
+};
 use crate::support::sha256;
 
 fn record(id: &str) -> Value {

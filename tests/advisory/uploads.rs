@@ -5,11 +5,11 @@ use std::time::Duration;
 
 use axum::response::{IntoResponse, Response};
 use http::StatusCode;
-use layerprint::dependency_track::{Client, Error, Project};
-use layerprint::http::Http;
+use layerprint_scanner::dependency_track::{Client, Error, Project};
+use layerprint_scanner::http::Http;
 use serde_json::{Value, json};
 
-use crate::server::{Request, Server};
+use crate::support::feed_server::{Request, Server};
 
 const KEY: &str = "odt_key";
 const TOKEN: &str = "8c5e1a52-1d0c-4d55-9f5a-3a0d1f6b7c11";

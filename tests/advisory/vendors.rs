@@ -1,10 +1,10 @@
 //! Whose package it is decides whose advisories apply.
 
-use layerprint::advisory::{Assessment, State};
-use layerprint::inventory::Package;
+use layerprint_scanner::advisory::{Assessment, State};
+use layerprint_scanner::inventory::Package;
 
-use crate::clearance::{assert_clear, assert_gap, old_flaw};
-use crate::fixture::{Folder, advisory, ids, inside, on_cve, os, package};
+use super::clearance::{assert_clear, assert_gap, old_flaw};
+use crate::support::feeds::{Folder, advisory, ids, inside, on_cve, os, package};
 
 fn vendors(purl: &str) -> Package {
     Package { third_party: true, ..package(purl) }
@@ -68,7 +68,7 @@ fn what_a_rebuilder_has_fixed_is_fixed_and_the_distributions_other_flaws_remain(
         let open = |cve| on_cve(cve, advisory("A", base, "zlib", "introduced=0 fixed=1.2-9"));
         let name = purl.rsplit('/').next().unwrap();
         let patch = advisory("B", own, name, &format!("introduced=0 fixed={fix}"));
-        let second = crate::fixture::with(open("CVE-2099-2"), "id", "A2".into());
+        let second = crate::support::feeds::with(open("CVE-2099-2"), "id", "A2".into());
         let feed = Folder::of(dump(base), &[open("CVE-2099-1"), second])
             .and(dump(own), &[on_cve("CVE-2099-1", patch), old_flaw(own, "other")]);
         let assess = |version: &str| {

@@ -2,8 +2,8 @@
 
 use std::cmp::Ordering;
 
-use layerprint::ecosystem::version::Version;
-use layerprint::inventory::Ecosystem;
+use layerprint_scanner::ecosystem::version::Version;
+use layerprint_scanner::inventory::Ecosystem;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 

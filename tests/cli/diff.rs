@@ -1,14 +1,14 @@
 //! `layerprint diff` of images and files.
 
-use layerprint::inventory::Sbom;
-use layerprint::query::Diff;
+use layerprint_kubernetes::query::Diff;
+use layerprint_scanner::inventory::Sbom;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::Value;
 
-use crate::feeds::Folder;
-use crate::fixture::{items, line, node_modules, package, sbom};
-use crate::gate::{against, rated};
+use super::gate::{against, rated};
+use crate::support::documents::{items, line, node_modules, package, sbom};
+use crate::support::feeds::Folder;
 use crate::support::{Run, TestImage, layerprint, run};
 
 fn example() -> (Folder, [TestImage; 2]) {

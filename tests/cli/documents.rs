@@ -2,13 +2,13 @@
 
 use std::collections::HashSet;
 
-use layerprint::advisory::triage::parse_openvex;
-use layerprint::advisory::{Assessment, State, Summary};
-use layerprint::export::Format;
-use layerprint::inventory::{Problem, Sbom};
+use layerprint_scanner::advisory::triage::parse_openvex;
+use layerprint_scanner::advisory::{Assessment, State, Summary};
+use layerprint_scanner::export::Format;
+use layerprint_scanner::inventory::{Problem, Sbom};
 use serde_json::{Value, json};
 
-use crate::fixture::{assessment, awkward, items, render};
+use crate::support::documents::{assessment, awkward, items, render};
 
 fn documents(sbom: &Sbom) -> [Value; 2] {
     [Format::CyclonedxJson, Format::SpdxJson].map(|it| render(sbom, None, it).parse().unwrap())

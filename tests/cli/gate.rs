@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::feeds::{Folder, advisory, archive, with};
-use crate::fixture::{DPKG_STATUS, debian, line, node_modules, scan};
+use crate::support::documents::{DPKG_STATUS, debian, line, node_modules, scan};
+use crate::support::feeds::{Folder, advisory, archive, with};
 use crate::support::{LayerBuilder, Run, TestImage, run};
 
 pub fn rated(id: &str, name: &str, events: &str, severity: &str) -> Value {

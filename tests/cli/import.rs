@@ -4,14 +4,14 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::process::Command;
 
-use layerprint::export::Format;
-use layerprint::import;
-use layerprint::inventory::{Problem, Sbom, UnrecognizedFolder};
+use layerprint_scanner::export::Format;
+use layerprint_scanner::import;
+use layerprint_scanner::inventory::{Problem, Sbom, UnrecognizedFolder};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::feeds::{Folder, advisory, archive};
-use crate::fixture::{DPKG_STATUS, awkward, items, node_modules, render};
+use crate::support::documents::{DPKG_STATUS, awkward, items, node_modules, render};
+use crate::support::feeds::{Folder, advisory, archive};
 use crate::support::{LayerBuilder, Run, TestImage, layerprint, run};
 
 const SYFT: &str = "syft -q -o cyclonedx-json=syft.cdx -o spdx-json=syft.spdx oci-dir:";

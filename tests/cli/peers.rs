@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 use std::process::Command;
 
-use layerprint::export::Format;
-use layerprint::inventory::{Ecosystem, Release, Sbom};
+use layerprint_scanner::export::Format;
+use layerprint_scanner::inventory::{Ecosystem, Release, Sbom};
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::fixture::{application, awkward, items, render};
+use crate::support::documents::{application, awkward, items, render};
 use crate::support::{LayerBuilder, TestImage, run, scan};
 
 const SYFT: &str = "syft convert -o syft-json";

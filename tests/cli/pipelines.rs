@@ -1,12 +1,14 @@
 //! Several outputs from one scan, SARIF, CSV and the findings alone.
 
-use layerprint::advisory::Finding;
-use layerprint::export::Format;
+use layerprint_scanner::advisory::Finding;
+use layerprint_scanner::export::Format;
 use serde_json::{Value, json};
 
-use crate::feeds::Folder;
-use crate::fixture::{assessment, awkward, debian, items, line, node_modules, render, scan};
-use crate::gate::{against, rated};
+use super::gate::{against, rated};
+use crate::support::documents::{
+    assessment, awkward, debian, items, line, node_modules, render, scan,
+};
+use crate::support::feeds::Folder;
 use crate::support::{TestImage, run};
 
 #[test]
@@ -66,8 +68,11 @@ fn a_long_list_of_findings_ends_with_the_upgrade_and_the_most_urgent() {
 #[test]
 fn text_in_csv_is_never_a_formula() {
     let title = json!("=HYPERLINK(\"https://example.org\";1)");
-    let record =
-        crate::feeds::with(rated("TEST-1", "@a/b", "introduced=0", "LOW"), "summary", title);
+    let record = crate::support::feeds::with(
+        rated("TEST-1", "@a/b", "introduced=0", "LOW"),
+        "summary",
+        title,
+    );
     let image = TestImage::new([node_modules(&["@a/b@1.0.0"])]);
     let text = against(&Folder::of("npm", &[record]), &image, &["-ocsv"]).success();
     let row = csv::Reader::from_reader(text.as_bytes()).records().next().unwrap().unwrap();

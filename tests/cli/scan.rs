@@ -6,7 +6,7 @@ use std::process::Stdio;
 use serde_json::json;
 use tempfile::TempDir;
 
-use crate::fixture::{debian, line, scan};
+use crate::support::documents::{debian, line, scan};
 use crate::support::{LayerBuilder, TestImage, layerprint, run, stack};
 
 const FORMATS: [&str; 6] = ["table", "json", "cyclonedx-json", "spdx-json", "sarif", "html"];

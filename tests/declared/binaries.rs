@@ -1,8 +1,8 @@
 //! Real programs, compared with what they say of themselves.
 
-use layerprint::inventory::Sbom;
+use layerprint_scanner::inventory::Sbom;
 
-use crate::fixtures::{
+use crate::support::contents::{
     STATUS, complete, installed, layer, output, parent, program, purls, releases, scan_program,
 };
 use crate::support::package;

@@ -1,10 +1,10 @@
 //! Metadata that is damaged, oversized or saved in an unusual way.
 
-use layerprint::declared::limits;
-use layerprint::ecosystem::EXTRACTORS;
-use layerprint::layer::{Budget, read_layer};
+use layerprint_scanner::declared::limits;
+use layerprint_scanner::ecosystem::EXTRACTORS;
+use layerprint_scanner::layer::{Budget, read_layer};
 
-use crate::fixtures::{
+use crate::support::contents::{
     STATUS, complete, installed, layer, manifest, metadata, releases, rpm_root, scan_layers,
     with_wheel, zip,
 };

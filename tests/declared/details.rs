@@ -1,9 +1,9 @@
 //! Suppliers, checksums and dependencies.
 
-use layerprint::inventory::Sbom;
+use layerprint_scanner::inventory::Sbom;
 use serde_json::json;
 
-use crate::fixtures::{Rpm, STATUS, complete, layer, rpm_database, sorted};
+use crate::support::contents::{Rpm, STATUS, complete, layer, rpm_database, sorted};
 use crate::support::package;
 
 const PERSON: &str = "A Person <person@example.org>";
@@ -74,7 +74,7 @@ fn an_npm_author_may_be_a_string_or_an_object() {
         let app = json!({"name": "app", "version": "1.0.0", "author": author,
             "dependencies": {"lib": "^1"}, "devDependencies": {"tool": "^1"}});
         let image = ["lib", "tool"].iter().fold(layer(), |image, name| {
-            let manifest = crate::fixtures::manifest(name, "1.0.0");
+            let manifest = crate::support::contents::manifest(name, "1.0.0");
             image.file(&format!("node_modules/{name}/package.json"), manifest)
         });
         let sbom = complete([image.file("node_modules/app/package.json", app.to_string())]);
@@ -94,7 +94,9 @@ fn a_composer_package_depends_on_what_replaces_its_requirement() {
 
 #[test]
 fn a_dotnet_project_depends_on_its_packages() {
-    let sbom =
-        crate::fixtures::scan_program("shop", crate::fixtures::built("dotnet").join("app/shop"));
+    let sbom = crate::support::contents::scan_program(
+        "shop",
+        crate::support::contents::built("dotnet").join("app/shop"),
+    );
     assert_eq!(details(&sbom, "shop").1, ["Newtonsoft.Json"]);
 }

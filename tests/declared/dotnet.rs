@@ -4,7 +4,9 @@ use std::fs;
 
 use serde_json::json;
 
-use crate::fixtures::{built, complete, layer, purls, releases, scan_layers, scan_program};
+use crate::support::contents::{
+    built, complete, layer, purls, releases, scan_layers, scan_program,
+};
 use crate::support::scan;
 
 #[test]

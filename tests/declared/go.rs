@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use layerprint::inventory::Package;
+use layerprint_scanner::inventory::Package;
 
-use crate::fixtures::{built, output, program, scan_program};
+use crate::support::contents::{built, output, program, scan_program};
 use crate::support::package;
 
 fn main_module(program: &Path, name: &str) -> (Option<String>, bool) {

@@ -1,8 +1,8 @@
 //! Java archives.
 
-use layerprint::declared::limits::ARCHIVE_DEPTH;
+use layerprint_scanner::declared::limits::ARCHIVE_DEPTH;
 
-use crate::fixtures::{complete, jar, layer, parent, purls, releases, scan_layers, zip};
+use crate::support::contents::{complete, jar, layer, parent, purls, releases, scan_layers, zip};
 use crate::support::package;
 
 const MANIFEST: &str = "META-INF/MANIFEST.MF";

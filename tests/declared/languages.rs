@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::fixtures::{complete, layer, owned_files, purls};
+use crate::support::contents::{complete, layer, owned_files, purls};
 use crate::support::package;
 
 #[test]

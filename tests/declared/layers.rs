@@ -1,6 +1,6 @@
 //! What later layers do to what earlier ones declared.
 
-use crate::fixtures::{
+use crate::support::contents::{
     SITE, STATUS, complete, installed, layer, manifest, parent, releases, with_wheel,
 };
 use crate::support::{LayerBuilder, package};

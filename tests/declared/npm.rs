@@ -4,7 +4,9 @@ use std::fs;
 
 use serde_json::Value;
 
-use crate::fixtures::{complete, layer, manifest, owned_files, parent, purls, releases, sorted};
+use crate::support::contents::{
+    complete, layer, manifest, owned_files, parent, purls, releases, sorted,
+};
 use crate::support::{package, scan, stack};
 
 #[test]

@@ -1,8 +1,8 @@
 //! Whose package it is: the distribution's, which shelters what it contains, or a vendor's.
 
-use layerprint::inventory::Sbom;
+use layerprint_scanner::inventory::Sbom;
 
-use crate::fixtures::{Rpm, STATUS, complete, jar, layer, parent, rpm_database, sorted};
+use crate::support::contents::{Rpm, STATUS, complete, jar, layer, parent, rpm_database, sorted};
 use crate::support::{LayerBuilder, package};
 
 const JAR: &str = "usr/share/searchd/lib/logger-1.0.jar";

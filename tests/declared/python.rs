@@ -2,9 +2,9 @@
 
 use std::process::Command;
 
-use layerprint::inventory::Ecosystem;
+use layerprint_scanner::inventory::Ecosystem;
 
-use crate::fixtures::{
+use crate::support::contents::{
     SITE, STATUS, complete, declared, installed, layer, metadata, owned_files, parent, purls,
     releases, scan_layers, sorted, with_wheel, zip,
 };

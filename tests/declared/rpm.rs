@@ -2,9 +2,9 @@
 
 use std::fs;
 
-use layerprint::inventory::Ecosystem;
+use layerprint_scanner::inventory::Ecosystem;
 
-use crate::fixtures::{
+use crate::support::contents::{
     complete, layer, owned_files, parent, releases, rpm_root, scan_layers, sorted,
 };
 use crate::support::{TestImage, layerprint, package, run, scan};

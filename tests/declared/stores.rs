@@ -2,7 +2,9 @@
 
 use serde_json::json;
 
-use crate::fixtures::{complete, jar, layer, parent, purls, releases, scan_layers, with_wheel};
+use crate::support::contents::{
+    complete, jar, layer, parent, purls, releases, scan_layers, with_wheel,
+};
 use crate::support::package;
 
 fn spdx(purls: &[&str]) -> String {

@@ -1,6 +1,6 @@
 //! os-release, dpkg and apk.
 
-use crate::fixtures::{STATUS, complete, installed, layer, owned_files, purls, releases};
+use crate::support::contents::{STATUS, complete, installed, layer, owned_files, purls, releases};
 use crate::support::package;
 
 const DEBIAN: &str = "PRETTY_NAME=\"Debian GNU/Linux 12\"\nVERSION_ID=\"12\"\nID=debian\n";

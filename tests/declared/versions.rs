@@ -1,12 +1,12 @@
 //! Layers are cached by their readers' versions, so what a reader keeps may change only with its
 //! version.
 
-use layerprint::ecosystem::EXTRACTORS;
-use layerprint::layer::{Budget, FileTree, read_layer};
+use layerprint_scanner::ecosystem::EXTRACTORS;
+use layerprint_scanner::layer::{Budget, FileTree, read_layer};
 use serde_json::json;
 
-use crate::fixtures::{Rpm, STATUS, jar, layer, metadata, rpm_database, with_wheel, zip};
 use crate::support::LayerBuilder;
+use crate::support::contents::{Rpm, STATUS, jar, layer, metadata, rpm_database, with_wheel, zip};
 
 /// Each reader's id and version, and a checksum of what it keeps of the samples.
 /// A changed checksum needs a new version.

@@ -2,11 +2,11 @@
 
 use std::fs;
 
-use layerprint::image::{Pull, artifact};
+use layerprint_scanner::image::{Pull, artifact};
 use serde_json::json;
 
-use crate::registry::{PASSWORD, Registry, docker_config};
-use crate::{image_of, keyring, open, registries, settings};
+use super::{image_of, keyring, open, registries, settings};
+use crate::support::registry::{PASSWORD, Registry, docker_config};
 
 const TYPE: &str = "application/vnd.example.model.v1";
 

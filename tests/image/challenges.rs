@@ -3,13 +3,13 @@
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
-use layerprint::image::{Pull, Settings};
-use layerprint::layer::LayerCache;
+use layerprint_scanner::image::{Pull, Settings};
+use layerprint_scanner::layer::LayerCache;
 
-use crate::guards::realm;
-use crate::registry::front::{Action, Front, Request};
-use crate::registry::{PASSWORD, Registry, docker_config};
-use crate::{image_of, keyring, open, paths, pull, registries, settings};
+use super::guards::realm;
+use super::{image_of, keyring, open, paths, pull, registries, settings};
+use crate::support::front::{Action, Front, Request};
+use crate::support::registry::{PASSWORD, Registry, docker_config};
 
 fn own_realm(request: &Request) -> Action {
     realm(&format!("http://{}/token", request.header("host").expect("HTTP/1.1 has one")))

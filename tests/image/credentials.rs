@@ -4,13 +4,13 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use layerprint::image::Pull;
-use layerprint::image::credentials::{Credentials, Providers};
+use layerprint_scanner::image::Pull;
+use layerprint_scanner::image::credentials::{Credentials, Providers};
 use serde_json::json;
 
-use crate::registry::{PASSWORD, Registry, USER, docker_config};
+use super::{image_of, keyring, registries, scan_command, settings};
+use crate::support::registry::{PASSWORD, Registry, USER, docker_config};
 use crate::support::run;
-use crate::{image_of, keyring, registries, scan_command, settings};
 
 /// Written by another process: a descriptor that a forked test inherited would make it busy.
 fn write_script(path: &Path, body: &str) {

@@ -8,9 +8,9 @@ use std::process::Command;
 
 use tempfile::TempDir;
 
-use crate::local::docker_save;
+use super::local::docker_save;
+use super::{assert_refused, scan_command};
 use crate::support::{LayerBuilder, gzip, run, sha256};
-use crate::{assert_refused, scan_command};
 
 /// An archive, and the digest of its layer.
 fn saved() -> (Vec<u8>, String) {
@@ -80,7 +80,8 @@ fn without_the_command_the_engines_socket_is_asked() {
 #[test]
 fn an_unknown_scheme_is_refused_with_the_list_of_sources() {
     for reference in ["cyclonedx:bom.json", "containerd:app", "tar:/tmp/app"] {
-        let opened = layerprint::image::open_local(reference, None).expect("no registry is asked");
+        let opened =
+            layerprint_scanner::image::open_local(reference, None).expect("no registry is asked");
         assert!(opened.unwrap_err().to_string().contains("the sources are a registry's"));
     }
 }

@@ -4,13 +4,13 @@ use std::net::TcpListener;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
-use layerprint::image::credentials::Keyring;
-use layerprint::image::{Class, Pull, Settings};
+use layerprint_scanner::image::credentials::Keyring;
+use layerprint_scanner::image::{Class, Pull, Settings};
 use tokio_util::sync::CancellationToken;
 
-use crate::registry::Registry;
-use crate::registry::front::{Action, Front};
-use crate::{noisy_image, paths, pull, registries, settings};
+use super::{noisy_image, paths, pull, registries, settings};
+use crate::support::front::{Action, Front};
+use crate::support::registry::Registry;
 
 /// A registry with a 2 MB layer, behind a front that treats the nth request for it as told.
 pub fn behind(

@@ -2,14 +2,14 @@
 
 use std::fs;
 
-use layerprint::image::{Class, Pull};
-use layerprint::layer::LayerCache;
+use layerprint_scanner::image::{Class, Pull};
+use layerprint_scanner::layer::LayerCache;
 use serde_json::{Value, json};
 
-use crate::registry::front::{Action, Front};
-use crate::registry::{PASSWORD, Registry, docker_config};
+use super::{image_of, keyring, open, paths, pull, registries, settings};
 use crate::support::TestImage;
-use crate::{image_of, keyring, open, paths, pull, registries, settings};
+use crate::support::front::{Action, Front};
+use crate::support::registry::{PASSWORD, Registry, docker_config};
 
 pub fn realm(url: &str) -> Action {
     Action::header(401, "WWW-Authenticate", &format!("Bearer realm=\"{url}\""))

@@ -5,14 +5,14 @@ use std::os::unix::fs::symlink;
 use std::path::Path;
 use std::process::Command;
 
-use layerprint::image::{Image, open_local};
-use layerprint::layer::{Budget, Node};
-use layerprint::scan::{Silent, with_file_tree};
+use layerprint_scanner::image::{Image, open_local};
+use layerprint_scanner::layer::{Budget, Node};
+use layerprint_scanner::scan::{Silent, with_file_tree};
 use serde_json::{Value, json};
 
-use crate::registry::Registry;
+use super::{assert_refused, image_of, noisy_image, paths};
+use crate::support::registry::Registry;
 use crate::support::{LayerBuilder, TestImage, gzip, run, sha256};
-use crate::{assert_refused, image_of, noisy_image, paths};
 
 fn open(scheme: &str, location: &Path) -> Image {
     let opened = open_local(&format!("{scheme}:{}", location.display()), None);

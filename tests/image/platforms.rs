@@ -2,14 +2,14 @@
 
 use std::fs;
 
-use layerprint::image::credentials::Keyring;
-use layerprint::image::{Class, Error, Pull, Registries};
+use layerprint_scanner::image::credentials::Keyring;
+use layerprint_scanner::image::{Class, Error, Pull, Registries};
 use serde_json::{Value, json};
 
-use crate::registry::Registry;
-use crate::registry::front::{Action, Front};
+use super::{assert_refused, image_of, open, paths, registries, settings};
+use crate::support::front::{Action, Front};
+use crate::support::registry::Registry;
 use crate::support::{TestImage, scan};
-use crate::{assert_refused, image_of, open, paths, registries, settings};
 
 fn paths_on(registries: &Registries, reference: &str, node: &str) -> Result<Vec<String>, Error> {
     let (platform, nobody) = (node.parse().expect("a platform"), Keyring::default());

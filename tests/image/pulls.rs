@@ -2,17 +2,17 @@
 
 use std::fs;
 
-use layerprint::image::credentials::Keyring;
-use layerprint::image::{MirrorRule, Mirrors, Pull};
+use layerprint_scanner::image::credentials::Keyring;
+use layerprint_scanner::image::{MirrorRule, Mirrors, Pull};
 use serde_json::json;
 
-use crate::registry::front::{Action, Front};
-use crate::registry::{PASSWORD, Registry, docker_config};
-use crate::support::{LayerBuilder, TestImage, run, scan};
-use crate::{
+use super::{
     assert_refused, image_of, keyring, noisy_image, open, paths, pull, registries, scan_command,
     settings,
 };
+use crate::support::front::{Action, Front};
+use crate::support::registry::{PASSWORD, Registry, docker_config};
+use crate::support::{LayerBuilder, TestImage, run, scan};
 
 #[test]
 fn a_tag_and_a_digest_give_the_image_that_was_pushed() {

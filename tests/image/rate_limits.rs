@@ -3,13 +3,13 @@
 use std::thread;
 use std::time::{Duration, Instant};
 
-use layerprint::image::credentials::Keyring;
-use layerprint::image::{Class, Pull, Settings};
+use layerprint_scanner::image::credentials::Keyring;
+use layerprint_scanner::image::{Class, Pull, Settings};
 
-use crate::faults::behind;
-use crate::registry::front::{Action, Front};
-use crate::registry::{PASSWORD, Registry, docker_config};
-use crate::{image_of, keyring, open, pull, registries, settings};
+use super::faults::behind;
+use super::{image_of, keyring, open, pull, registries, settings};
+use crate::support::front::{Action, Front};
+use crate::support::registry::{PASSWORD, Registry, docker_config};
 
 #[test]
 fn a_brief_limit_is_waited_out_within_the_pull_for_as_long_as_asked() {

@@ -1,11 +1,11 @@
 //! Which certificates are accepted.
 
-use layerprint::image::{Pull, Settings};
+use layerprint_scanner::image::{Pull, Settings};
 
-use crate::registry::front::{Action, Front};
-use crate::registry::{PASSWORD, Registry, docker_config};
+use super::{assert_refused, image_of, keyring, paths, registries, scan_command};
+use crate::support::front::{Action, Front};
+use crate::support::registry::{PASSWORD, Registry, docker_config};
 use crate::support::{LayerBuilder, TestImage, run, scan};
-use crate::{assert_refused, image_of, keyring, paths, registries, scan_command};
 
 const UNKNOWN: &str = "unknown authority; name that with --ca-bundle";
 

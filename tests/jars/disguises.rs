@@ -1,8 +1,8 @@
 //! What the built-in model makes of real libraries.
 
-use layerprint::inventory::{Evidence, Sbom};
+use layerprint_scanner::inventory::{Evidence, Sbom};
 
-use crate::fixtures::{classes, file, folder, jar, layer, libraries, pom};
+use super::fixtures::{classes, file, folder, jar, layer, libraries, pom};
 use crate::support::{LayerBuilder, TestImage, package, scan};
 
 const LOG4J: &str = "org.apache.logging.log4j:log4j-core";

@@ -5,7 +5,7 @@ use std::io::{Cursor, Read, Write};
 use std::path::PathBuf;
 use std::process::Command;
 
-use layerprint::inventory::{Ecosystem, Sbom};
+use layerprint_scanner::inventory::{Ecosystem, Sbom};
 use tempfile::TempDir;
 use zip::write::SimpleFileOptions;
 

@@ -1,6 +1,6 @@
 //! What `learn image` teaches of jars, with made-up classes.
 
-use crate::fixtures::{Files, Learned, file, jar, layer, libraries, pom};
+use super::fixtures::{Files, Learned, file, jar, layer, libraries, pom};
 use crate::support::{TestImage, package};
 
 /// Forty classes in four folders below `home`. Each has `code` in it.

@@ -6,12 +6,12 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::thread;
 use std::time::Duration;
 
-use layerprint::image::{Layer, open_local};
-use layerprint::inventory::Sbom;
-use layerprint::layer::{Budget, LayerCache, LayerIndex, MemoryPool};
-use layerprint::scan::{Progress, with_file_tree};
+use layerprint_scanner::image::{Layer, open_local};
+use layerprint_scanner::inventory::Sbom;
+use layerprint_scanner::layer::{Budget, LayerCache, LayerIndex, MemoryPool};
+use layerprint_scanner::scan::{Progress, with_file_tree};
 
-use crate::index;
+use super::index;
 use crate::support::{LayerBuilder, TestImage};
 
 #[derive(Default)]

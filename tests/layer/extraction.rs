@@ -4,13 +4,13 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use layerprint::layer::{FileTree, LayerIndex, Node};
+use layerprint_scanner::layer::{FileTree, LayerIndex, Node};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use walkdir::WalkDir;
 
+use super::{index, seeded};
 use crate::support::{LayerBuilder, TestImage, run};
-use crate::{index, seeded};
 
 #[derive(Debug, Clone)]
 enum Change {

@@ -2,14 +2,14 @@
 
 use std::io::Read;
 
-use layerprint::layer::{
+use layerprint_scanner::layer::{
     Budget, Extraction, Extractor, FileHead, FileTree, Interest, Members, NoScratchSpace, Node,
     Watcher, read_layer,
 };
 use proptest::prelude::*;
 
+use super::{Wanted, seeded};
 use crate::support::LayerBuilder;
-use crate::{Wanted, seeded};
 
 /// Reads only the first bytes of every file.
 struct Glance;

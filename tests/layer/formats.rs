@@ -3,13 +3,13 @@
 use std::fs;
 use std::process::Command;
 
-use layerprint::layer::{Error, FileTree};
+use layerprint_scanner::layer::{Error, FileTree};
 use miniz_oxide::deflate::compress_to_vec;
 use miniz_oxide::inflate::decompress_to_vec;
 use proptest::prelude::*;
 
+use super::{index, paths, seeded, try_index};
 use crate::support::{LayerBuilder, gzip, run};
-use crate::{index, paths, seeded, try_index};
 
 const GZIP_HEADER: [u8; 10] = [0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 0xff];
 
@@ -112,7 +112,7 @@ proptest! {
         let tar = LayerBuilder::default().file("wanted", &contents).tar();
         let layers = [index(&member(&compress_to_vec(&tar, level), &tar))];
         let tree = FileTree::overlay(&layers).unwrap();
-        prop_assert!(crate::wanted(&tree)[0].bytes == contents);
+        prop_assert!(super::wanted(&tree)[0].bytes == contents);
         let content = tree.resolve("wanted").unwrap().content().unwrap();
         prop_assert_eq!((content.size, content.crc32), (contents.len() as u64, crc32fast::hash(&contents)));
     }

@@ -4,11 +4,11 @@ use std::fmt::Write;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::thread;
 
-use layerprint::fingerprint::Model;
-use layerprint::image::{Class, open_local};
-use layerprint::layer::limits::Exceeded;
-use layerprint::layer::{Budget, MemoryPool};
-use layerprint::scan::{Scanner, Silent};
+use layerprint_scanner::fingerprint::Model;
+use layerprint_scanner::image::{Class, open_local};
+use layerprint_scanner::layer::limits::Exceeded;
+use layerprint_scanner::layer::{Budget, MemoryPool};
+use layerprint_scanner::scan::{Scanner, Silent};
 use proptest::prelude::*;
 use tokio_util::sync::CancellationToken;
 
@@ -116,7 +116,7 @@ fn grow(budget: &Budget, needed: usize, [held, peak]: &[AtomicUsize; 2]) -> Resu
 }
 
 proptest! {
-    #![proptest_config(crate::seeded(32))]
+    #![proptest_config(super::seeded(32))]
 
     #[test]
     fn scans_that_each_fit_the_pool_all_finish_and_never_overdraw_it(needs in prop::collection::vec(1..=160usize, 2..6)) {

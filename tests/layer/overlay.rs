@@ -1,9 +1,9 @@
 //! Whiteouts and links, case by case.
 
-use layerprint::layer::{Budget, FileTree, LayerIndex, read_linked_files};
+use layerprint_scanner::layer::{Budget, FileTree, LayerIndex, read_linked_files};
 
+use super::{Wanted, index, paths, wanted};
 use crate::support::LayerBuilder;
-use crate::{Wanted, index, paths, wanted};
 
 fn layer() -> LayerBuilder {
     LayerBuilder::default()

@@ -6,11 +6,11 @@ use std::process::Command;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread;
 
-use layerprint::ecosystem::EXTRACTORS;
-use layerprint::fingerprint::Model;
-use layerprint::image::open_local;
-use layerprint::layer::{Budget, MemoryPool, read_layer};
-use layerprint::scan::{Scanner, Silent};
+use layerprint_scanner::ecosystem::EXTRACTORS;
+use layerprint_scanner::fingerprint::Model;
+use layerprint_scanner::image::open_local;
+use layerprint_scanner::layer::{Budget, MemoryPool, read_layer};
+use layerprint_scanner::scan::{Scanner, Silent};
 use tokio_util::sync::CancellationToken;
 
 use crate::support::{LayerBuilder, TestImage, gzip, run};

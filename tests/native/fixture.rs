@@ -5,7 +5,7 @@ use std::fs;
 use std::process::Command;
 use std::sync::LazyLock;
 
-use layerprint::inventory::{Ecosystem, Sbom};
+use layerprint_scanner::inventory::{Ecosystem, Sbom};
 
 use crate::support::{LayerBuilder, TestImage, run, scan};
 

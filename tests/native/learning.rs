@@ -3,10 +3,10 @@
 use std::fs;
 use std::path::Path;
 
-use layerprint::inventory::Sbom;
+use layerprint_scanner::inventory::Sbom;
 
-use crate::fixture::{compile, installed, native, scan_layer, source};
-use crate::registry::Registry;
+use super::fixture::{compile, installed, native, scan_layer, source};
+use crate::support::registry::Registry;
 use crate::support::{LayerBuilder, Run, TestImage, layerprint, run};
 
 fn billing(version: &str, first_message: usize) -> Vec<u8> {

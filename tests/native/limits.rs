@@ -1,9 +1,9 @@
 //! Files that were made to be costly, and damaged ones.
 
-use layerprint::ecosystem::native::program::{Program, Sketches};
-use layerprint::layer::{Extractor, FileHead, Interest};
+use layerprint_scanner::ecosystem::native::program::{Program, Sketches};
+use layerprint_scanner::layer::{Extractor, FileHead, Interest};
 
-use crate::fixture::build;
+use super::fixture::build;
 
 fn extract(bytes: &[u8], chunk_size: usize) -> Option<Vec<u8>> {
     let head = &bytes[..bytes.len().min(64 << 10)];

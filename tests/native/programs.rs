@@ -1,8 +1,8 @@
 //! Programs and libraries that no record names.
 
-use layerprint::inventory::Evidence;
+use layerprint_scanner::inventory::Evidence;
 
-use crate::fixture::{build, compile, installed, native, scan_layer, source};
+use super::fixture::{build, compile, installed, native, scan_layer, source};
 use crate::support::{LayerBuilder, package};
 
 #[test]

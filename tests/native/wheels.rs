@@ -1,6 +1,6 @@
 //! What wheels link in, bundle and declare.
 
-use layerprint::inventory::{Evidence, Sbom};
+use layerprint_scanner::inventory::{Evidence, Sbom};
 
 use crate::support::{package, scan, stack};
 

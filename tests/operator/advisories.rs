@@ -3,16 +3,16 @@
 use axum::response::IntoResponse;
 use http::StatusCode;
 use kube::ResourceExt;
-use layerprint::advisory::{State, Summary};
-use layerprint::api::{ContainerSBOM, label};
+use layerprint_kubernetes::api::{ContainerSBOM, label};
+use layerprint_scanner::advisory::{State, Summary};
 use serde_json::{Value, json};
 
-use crate::cluster::eventually;
-use crate::feeds::{Folder, advisory, archive, with};
-use crate::process::Operator;
-use crate::registry::Registry;
-use crate::server::Server;
-use crate::tenant::{Tenant, image};
+use super::process::Operator;
+use super::tenant::{Tenant, image};
+use crate::support::cluster::eventually;
+use crate::support::feed_server::Server;
+use crate::support::feeds::{Folder, advisory, archive, with};
+use crate::support::registry::Registry;
 
 pub fn rated(id: &str, severity: &str) -> Value {
     let record = advisory(id, "PyPI", "alpha", "introduced=0 fixed=2.0");

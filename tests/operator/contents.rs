@@ -1,7 +1,9 @@
 //! What goes into a report comes out again: whole from its status, and abridged from its brief.
 
-use layerprint::api::fit::stored_bytes;
-use layerprint::api::{Brief, ContainerSBOM, Contents, Error, ImageSpec, MAX_OBJECT_BYTES, Report};
+use layerprint_kubernetes::api::fit::stored_bytes;
+use layerprint_kubernetes::api::{
+    Brief, ContainerSBOM, Contents, Error, ImageSpec, MAX_OBJECT_BYTES, Report,
+};
 use serde_json::json;
 
 /// Every field is set, so that one which a conversion forgets is missed.

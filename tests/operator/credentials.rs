@@ -7,10 +7,10 @@ use reqwest::Method;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::cluster::eventually;
-use crate::registry::front::{Action, Front};
-use crate::registry::{PASSWORD, Registry, USER, docker_config};
-use crate::tenant::{Tenant, image, message, packages};
+use super::tenant::{Tenant, image, message, packages};
+use crate::support::cluster::eventually;
+use crate::support::front::{Action, Front};
+use crate::support::registry::{PASSWORD, Registry, USER, docker_config};
 
 fn trusting(registry: &Registry) -> String {
     format!("--allow-registry={} --ca-bundle={}", registry.host, registry.ca_file().display())

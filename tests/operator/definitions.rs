@@ -1,4 +1,4 @@
-//! The files in `crds/`, which `UPDATE_CRDS=1 cargo test --release --test operator crds` rewrites.
+//! The files in `crds/`, which `make manifests` rewrites.
 
 use std::fs;
 use std::path::Path;
@@ -7,13 +7,13 @@ use std::process::Command;
 use kube::ResourceExt;
 use serde_json::Value;
 
-use crate::cluster::{Cluster, eventually};
+use crate::support::cluster::{Cluster, eventually};
 use crate::support::run;
 
 #[test]
 fn crds_on_disk_are_those_of_the_types() {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("crds");
-    for definition in layerprint::api::definitions() {
+    for definition in layerprint_kubernetes::api::definitions() {
         let path = folder.join(format!("{}.yaml", definition.name_any()));
         let yaml = serde_saphyr::to_string(&definition).unwrap();
         let generated = format!("# Generated from src/api. Do not edit.\n{yaml}");
@@ -38,7 +38,7 @@ fn crds_describe_every_field() {
         }
     }
     let mut found = Vec::new();
-    for definition in layerprint::api::definitions() {
+    for definition in layerprint_kubernetes::api::definitions() {
         let schema = serde_json::to_value(&definition.spec.versions[0].schema).unwrap();
         assert!(schema["openAPIV3Schema"]["properties"]["spec"].is_object());
         undescribed(&schema["openAPIV3Schema"], &definition.spec.names.kind, &mut found);

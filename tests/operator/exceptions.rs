@@ -3,17 +3,17 @@
 use std::fs;
 
 use jiff::{SignedDuration, Timestamp};
-use layerprint::api::ContainerSBOM;
-use layerprint::api::record::Finding;
+use layerprint_kubernetes::api::ContainerSBOM;
+use layerprint_kubernetes::api::record::Finding;
 use reqwest::Method;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::advisories::{assessed, rated};
-use crate::cluster::eventually;
-use crate::feeds::Folder;
-use crate::registry::Registry;
-use crate::tenant::{Tenant, image};
+use super::advisories::{assessed, rated};
+use super::tenant::{Tenant, image};
+use crate::support::cluster::eventually;
+use crate::support::feeds::Folder;
+use crate::support::registry::Registry;
 
 const ID: &str = "CVE-2026-0001";
 
@@ -41,10 +41,10 @@ fn an_exception_holds_in_its_own_namespace_until_it_expires_and_the_operators_ho
     let (registry, feed) = (Registry::start(), Folder::of("PyPI", &[rated(ID, "CRITICAL")]));
     let command = |flags: &str| {
         let flags = format!("{flags} -n {} -n {}", shop.name, bank.name);
-        crate::process::command(&home.cluster.kubeconfig(&home.name), &flags)
+        super::process::command(&home.cluster.kubeconfig(&home.name), &flags)
     };
     let flags = flags(&registry, &feed);
-    let operator = crate::process::Operator::start(&mut command(&flags));
+    let operator = super::process::Operator::start(&mut command(&flags));
     let reference = registry.push(&image("alpha==1.0"), "app:1");
     for tenant in [&shop, &bank] {
         tenant.run("web", &reference);
@@ -74,7 +74,7 @@ fn an_exception_holds_in_its_own_namespace_until_it_expires_and_the_operators_ho
     operator.settle();
     operator.stop();
     let (before, operator) =
-        (bank.revisions(), crate::process::Operator::start(&mut command(&flags)));
+        (bank.revisions(), super::process::Operator::start(&mut command(&flags)));
     operator.wait_for("stage_duration_seconds_count{stage=\"advisories\"}", 2);
     operator.settle();
     assert_eq!(bank.revisions(), before);

@@ -6,17 +6,17 @@ use std::process::Command;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, LazyLock};
 
-use layerprint::api::{ContainerSBOM, PopularityReport};
+use layerprint_kubernetes::api::{ContainerSBOM, PopularityReport};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use zip::write::SimpleFileOptions;
 
-use crate::cluster::{Cluster, eventually};
-use crate::process::Operator;
-use crate::registry::Registry;
-use crate::registry::front::{Action, Front};
+use super::process::Operator;
+use super::tenant::{Tenant, layer, packages};
 use crate::support::TestImage;
-use crate::tenant::{Tenant, layer, packages};
+use crate::support::cluster::{Cluster, eventually};
+use crate::support::front::{Action, Front};
+use crate::support::registry::Registry;
 
 const IMAGES: u64 = 8;
 

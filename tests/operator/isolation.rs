@@ -3,14 +3,14 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use layerprint::api::{ContainerSBOM, Report};
+use layerprint_kubernetes::api::{ContainerSBOM, Report};
 use tempfile::TempDir;
 
-use crate::cluster::eventually;
-use crate::registry::Registry;
-use crate::registry::front::{Action, Front};
+use super::tenant::{Tenant, image};
+use crate::support::cluster::eventually;
+use crate::support::front::{Action, Front};
+use crate::support::registry::Registry;
 use crate::support::{LayerBuilder, TestImage};
-use crate::tenant::{Tenant, image};
 
 const ACTIVE_SCANS: &str = "queue_active{queue=\"scans\"}";
 
@@ -141,7 +141,7 @@ fn three_hostile_images_at_once_stay_within_the_limit_and_an_ordinary_one_finish
         watching(&hostile)
     );
     let mut command = tenant.command(&flags);
-    let operator = crate::process::Operator::start(command.env("MALLOC_ARENA_MAX", "2"));
+    let operator = super::process::Operator::start(command.env("MALLOC_ARENA_MAX", "2"));
     for (owner, (stage, built)) in hostile.iter().zip(hostile_images()) {
         let blobs = [&built, &last].map(|it| {
             std::fs::read(it.path().join("blobs/sha256").join(&it.layer_digests[0][7..])).unwrap()

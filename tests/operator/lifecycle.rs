@@ -1,14 +1,14 @@
 //! Reports follow Pods, across restarts of the operator.
 
 use kube::ResourceExt;
-use layerprint::api::{ContainerSBOM, PopularityReport, Report};
+use layerprint_kubernetes::api::{ContainerSBOM, PopularityReport, Report};
 use serde_json::json;
 
-use crate::cluster::eventually;
-use crate::registry::Registry;
-use crate::registry::front::{Action, Front};
+use super::tenant::{Tenant, image, is_ready, of_deployment, packages};
+use crate::support::cluster::eventually;
+use crate::support::front::{Action, Front};
+use crate::support::registry::Registry;
 use crate::support::run;
-use crate::tenant::{Tenant, image, is_ready, of_deployment, packages};
 
 fn is_running(report: &ContainerSBOM) -> bool {
     report.usage().is_some_and(|usage| usage.running)
@@ -113,7 +113,7 @@ fn a_deleted_report_is_made_again() {
 
 #[test]
 fn bad_settings_are_refused_at_the_start_with_their_cause() {
-    let command = |flags| crate::process::command("/nonexistent".as_ref(), flags);
+    let command = |flags| super::process::command("/nonexistent".as_ref(), flags);
     run(command("").env_remove("KUBERNETES_SERVICE_HOST")).fails_with("set KUBECONFIG");
     run(&mut command("--pull-secret-file=/nonexistent")).fails_with("pull secret /nonexistent");
     run(&mut command("--dependency-track=http://localhost")).fails_with("needs an API key");

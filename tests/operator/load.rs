@@ -2,16 +2,16 @@
 
 use std::fs;
 
-use layerprint::api::{ContainerSBOM, PopularityReport};
+use layerprint_kubernetes::api::{ContainerSBOM, PopularityReport};
 use rayon::prelude::*;
 use tempfile::TempDir;
 
-use crate::cluster::eventually;
-use crate::process::Operator;
-use crate::registry::Registry;
-use crate::registry::front::{Action, Front};
+use super::process::Operator;
+use super::tenant::{Tenant, image, layer, message, of_deployment};
 use crate::support::TestImage;
-use crate::tenant::{Tenant, image, layer, message, of_deployment};
+use crate::support::cluster::eventually;
+use crate::support::front::{Action, Front};
+use crate::support::registry::Registry;
 
 #[test]
 fn twelve_hundred_pods_share_three_reports_and_one_pull_of_each_layer() {

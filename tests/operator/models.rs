@@ -6,16 +6,16 @@ use std::path::Path;
 
 use axum::response::{Html, IntoResponse};
 use http::StatusCode;
-use layerprint::api::record::Evidence;
-use layerprint::api::{ContainerSBOM, Report, condition};
-use layerprint::fingerprint::{ARTIFACT_TYPE, MODEL_FILE};
+use layerprint_kubernetes::api::record::Evidence;
+use layerprint_kubernetes::api::{ContainerSBOM, Report, condition};
+use layerprint_scanner::fingerprint::{ARTIFACT_TYPE, MODEL_FILE};
 use serde_json::json;
 use tempfile::TempDir;
 
-use crate::registry::Registry;
-use crate::server::Server;
+use super::tenant::{Tenant, is_ready, layer, packages};
+use crate::support::feed_server::Server;
+use crate::support::registry::Registry;
 use crate::support::{LayerBuilder, TestImage, layerprint, run};
-use crate::tenant::{Tenant, is_ready, layer, packages};
 
 fn sources(version: &str) -> Vec<(String, String)> {
     let module = |name| (format!("billing/{name}.py"), format!("# {name}\n"));

@@ -3,14 +3,14 @@
 use std::fs;
 
 use axum::response::IntoResponse;
-use layerprint::api::{ContainerSBOM, PopularityReport, PopularityReportStatus};
+use layerprint_kubernetes::api::{ContainerSBOM, PopularityReport, PopularityReportStatus};
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::cluster::eventually;
-use crate::registry::Registry;
-use crate::server::Server;
-use crate::tenant::{Tenant, image, is_ready, of_deployment};
+use super::tenant::{Tenant, image, is_ready, of_deployment};
+use crate::support::cluster::eventually;
+use crate::support::feed_server::Server;
+use crate::support::registry::Registry;
 
 #[track_caller]
 fn status(
@@ -80,7 +80,7 @@ fn a_users_own_estimator_replaces_the_estimates_and_leaves_the_sboms_alone() {
     operator.stop();
 
     let mut own: Value =
-        serde_json::from_str(include_str!("../../models/popularity-official.json")).unwrap();
+        serde_json::from_str(include_str!("../../crates/popularity/models/official.json")).unwrap();
     own["context"]["name"] = "ours".into();
     let file = folder.path().join("ours.json");
     fs::write(&file, own.to_string()).unwrap();

@@ -8,7 +8,7 @@ use std::thread;
 
 use tempfile::TempDir;
 
-use crate::cluster::eventually;
+use crate::support::cluster::eventually;
 use crate::support::{layerprint, run};
 
 pub struct Operator {

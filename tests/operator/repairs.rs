@@ -1,13 +1,13 @@
 //! A report's chunks and its brief are mended, with or without a feed.
 
 use kube::ResourceExt;
-use layerprint::api::{Brief, ContainerSBOM, ContainerSBOMChunk, Report, label};
+use layerprint_kubernetes::api::{Brief, ContainerSBOM, ContainerSBOMChunk, Report, label};
 use serde_json::json;
 
-use crate::cluster::eventually;
-use crate::registry::Registry;
+use super::tenant::{Tenant, image, layer};
 use crate::support::TestImage;
-use crate::tenant::{Tenant, image, layer};
+use crate::support::cluster::eventually;
+use crate::support::registry::Registry;
 
 fn run_large_image(tenant: &Tenant<'_>, registry: &Registry) -> ContainerSBOM {
     let names: Vec<_> = (0..2000).map(|n| format!("p{n}==1")).collect();

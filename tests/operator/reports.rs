@@ -4,15 +4,15 @@ use std::fs;
 use std::process::Command;
 
 use kube::ResourceExt;
-use layerprint::api::fit::stored_bytes;
-use layerprint::api::{ContainerSBOM, ContainerSBOMChunk, MAX_OBJECT_BYTES, Report};
-use layerprint::inventory::Sbom;
+use layerprint_kubernetes::api::fit::stored_bytes;
+use layerprint_kubernetes::api::{ContainerSBOM, ContainerSBOMChunk, MAX_OBJECT_BYTES, Report};
+use layerprint_scanner::inventory::Sbom;
 use serde_json::Value;
 
-use crate::cluster::eventually;
-use crate::registry::Registry;
+use super::tenant::{Tenant, image, layer, message, of_deployment, packages};
+use crate::support::cluster::eventually;
+use crate::support::registry::Registry;
 use crate::support::{LayerBuilder, TestImage, gzip, layerprint, run, scan};
-use crate::tenant::{Tenant, image, layer, message, of_deployment, packages};
 
 fn kubectl_get(tenant: &Tenant<'_>, arguments: &[&str]) -> String {
     let mut kubectl = Command::new("kubectl");

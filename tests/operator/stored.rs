@@ -1,9 +1,9 @@
 //! Reports that release 0.1.0 stored. The file is frozen: every later release must open it whole.
 
-use layerprint::api::{ContainerSBOM, ContainerSBOMChunk, PopularityReport};
+use layerprint_kubernetes::api::{ContainerSBOM, ContainerSBOMChunk, PopularityReport};
 use serde_json::{Value, json};
 
-use crate::tenant::Tenant;
+use super::tenant::Tenant;
 
 fn stored() -> Value {
     serde_json::from_str(include_str!("stored-v1alpha1.json")).unwrap()

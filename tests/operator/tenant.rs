@@ -1,12 +1,12 @@
 //! A namespace, its Pods as a kubelet would report them, and its reports.
 
-use layerprint::api::{ContainerSBOM, PopularityReport, Report, condition};
+use layerprint_kubernetes::api::{ContainerSBOM, PopularityReport, Report, condition};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use crate::cluster::{Cluster, REPORTS, eventually};
-use crate::process::{self, Operator};
-use crate::registry::docker_config;
+use super::process::{self, Operator};
+use crate::support::cluster::{Cluster, REPORTS, eventually};
+use crate::support::registry::docker_config;
 use crate::support::{LayerBuilder, TestImage};
 
 /// A layer with Python packages such as `alpha==1.0`.

@@ -1,13 +1,13 @@
 //! A namespace learns nothing of an image that it could not pull.
 
-use layerprint::api::{ContainerSBOM, PopularityReport, Report};
+use layerprint_kubernetes::api::{ContainerSBOM, PopularityReport, Report};
 use serde_json::{Value, json};
 
-use crate::cluster::eventually;
-use crate::process::{self, Operator};
-use crate::registry::front::{Action, Front};
-use crate::registry::{PASSWORD, Registry};
-use crate::tenant::{Tenant, image, message, packages};
+use super::process::{self, Operator};
+use super::tenant::{Tenant, image, message, packages};
+use crate::support::cluster::eventually;
+use crate::support::front::{Action, Front};
+use crate::support::registry::{PASSWORD, Registry};
 
 #[test]
 fn a_known_image_goes_only_to_namespaces_that_the_registry_lets_in() {

@@ -1,13 +1,15 @@
 //! What a namespace is told beside its reports: that it is watched, and what has no report.
 
-use layerprint::api::{ContainerSBOM, NamespaceWatch, Report, Watch, WatchState, read_watches};
+use layerprint_kubernetes::api::{
+    ContainerSBOM, NamespaceWatch, Report, Watch, WatchState, read_watches,
+};
 use serde_json::{Value, json};
 
-use crate::cluster::{Cluster, eventually};
-use crate::process::{self, Operator};
-use crate::registry::Registry;
+use super::process::{self, Operator};
+use super::tenant::{Tenant, image, layer, message};
 use crate::support::TestImage;
-use crate::tenant::{Tenant, image, layer, message};
+use crate::support::cluster::{Cluster, eventually};
+use crate::support::registry::Registry;
 
 /// As `find` reads it.
 pub fn watch(tenant: &Tenant<'_>) -> Option<Watch> {

@@ -3,13 +3,13 @@
 use std::fs;
 
 use kube::ResourceExt;
-use layerprint::api::{ContainerSBOM, Report, condition};
+use layerprint_kubernetes::api::{ContainerSBOM, Report, condition};
 use serde_json::{Value, json};
 
-use crate::registry::Registry;
-use crate::registry::front::{Action, Front};
+use super::tenant::{Tenant, container_status, image, message, packages};
+use crate::support::front::{Action, Front};
+use crate::support::registry::Registry;
 use crate::support::{TestImage, sha256};
-use crate::tenant::{Tenant, container_status, image, message, packages};
 
 fn manifest(image: &TestImage) -> Value {
     serde_json::from_slice(&fs::read(image.blob_path(&image.digest)).unwrap()).unwrap()

@@ -1,12 +1,12 @@
 //! Who runs an image, who ran it, and CronJobs between their runs.
 
 use jiff::Timestamp;
-use layerprint::api::{ContainerSBOM, Report, Usage};
+use layerprint_kubernetes::api::{ContainerSBOM, Report, Usage};
 use serde_json::{Value, json};
 
-use crate::registry::Registry;
-use crate::tenant::{Tenant, image, of_deployment};
-use crate::watches::wait_for;
+use super::tenant::{Tenant, image, of_deployment};
+use super::watches::wait_for;
+use crate::support::registry::Registry;
 
 #[track_caller]
 fn usage(tenant: &Tenant<'_>, stem: &str, accept: impl Fn(&Usage) -> bool) -> Usage {
@@ -26,7 +26,7 @@ fn run_backup(tenant: &Tenant<'_>, minute: i64, image: &str, reference: &str) {
     let pod = json!({"metadata": {"name": job, "ownerReferences": [owner]},
         "spec": {"containers": [{"name": "main", "image": image}]}});
     tenant.cluster.create(&tenant.path("pods"), &pod);
-    let containers = [crate::tenant::container_status("main", reference)];
+    let containers = [super::tenant::container_status("main", reference)];
     let start = Timestamp::from_second(60 * minute).unwrap();
     tenant.set_status(
         &job,

@@ -2,7 +2,7 @@
 
 python3 -m tests.packaged.check
 
-Each install compiles the crate again, so this is `make test-install` and no part of `make test`.
+Each install compiles our crates again, so this is `make test-install` and no part of `make test`.
 """
 
 import json
@@ -34,11 +34,18 @@ class Installed(unittest.TestCase):
 
     def test_the_packaged_crate_scans_with_its_built_in_models(self) -> None:
         places = (f"--manifest-path={self.committed}/Cargo.toml", f"--target-dir={self.scratch}")
-        run("cargo", "package", "--locked", "--no-verify", *places)
-        crate = self.scratch / f"package/layerprint-{VERSION}.crate"
-        self.assertLess(crate.stat().st_size, CRATE_SIZE_LIMIT)
-        run("tar", "--extract", "--file", crate, "--directory", self.sources)
-        self.install_and_scan("--path", str(self.sources / crate.stem))
+        members = ("--workspace", "--exclude=layerprint-fuzz")
+        run("cargo", "package", "--locked", "--no-verify", *members, *places)
+        patches = []
+        for crate in self.scratch.glob(f"package/*-{VERSION}.crate"):
+            self.assertLess(crate.stat().st_size, CRATE_SIZE_LIMIT)
+            run("tar", "--extract", "--file", crate, "--directory", self.sources)
+            # The crates are not published, so each is told where the others are.
+            if (name := crate.stem.removesuffix(f"-{VERSION}")) != "layerprint":
+                patches.append(
+                    f'--config=patch.crates-io.{name}.path="{self.sources}/{crate.stem}"'
+                )
+        self.install_and_scan("--path", f"{self.sources}/layerprint-{VERSION}", *patches)
 
     def test_an_install_from_git_scans_with_its_built_in_models(self) -> None:
         # A repository of its own, since Cargo cannot fetch from a shallow clone.
@@ -48,9 +55,9 @@ class Installed(unittest.TestCase):
         self.install_and_scan("--git", self.committed.as_uri(), "layerprint")
 
     def install_and_scan(self, *origin: str) -> None:
-        # Sharing the target folder spares the dependencies a second build.
+        # Sharing the target folder and the profile of the tests spares the dependencies a second build.
         places = (f"--root={self.scratch}", f"--target-dir={TARGET}")
-        subprocess.run(("cargo", "install", "--locked", *places, *origin), check=True)
+        subprocess.run(("cargo", "install", "--locked", "--debug", *places, *origin), check=True)
         shutil.rmtree(self.sources)
         oci.write_image(self.scratch / "image", samples.application_layers()["shop-stripped"])
 

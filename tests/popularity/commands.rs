@@ -1,9 +1,9 @@
 //! `estimate`, `improve`, `train` and `eval`, as a user runs them.
 
-use layerprint::popularity::{Estimators, Features, Report};
+use layerprint_popularity::{Estimators, Features, Report};
 use serde_json::Value;
 
-use crate::fixture::{Folder, STORED, debian_with, table};
+use super::fixture::{Folder, STORED, debian_with, table};
 use crate::support::{LayerBuilder, TestImage};
 
 fn report(command: &str, image: &TestImage, flags: &[&str]) -> Report {

@@ -2,13 +2,13 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use layerprint::popularity::table::{Counts, Row, Table};
+use layerprint_popularity::table::{Counts, Row, Table};
 use serde_json::{Value, json};
 
-use crate::fixture::{Folder, debian_with};
-use crate::registry::Registry;
-use crate::registry::front::{Action, Front, Request};
+use super::fixture::{Folder, debian_with};
 use crate::support::Run;
+use crate::support::front::{Action, Front, Request};
+use crate::support::registry::Registry;
 
 fn repository(name: &str, pulls: impl Into<Value>) -> Value {
     json!({"name": name, "namespace": "team", "repository_type": "image", "status": 1,

@@ -2,11 +2,11 @@
 
 use fastrand::Rng;
 use jiff::civil::date;
-use layerprint::popularity::Features;
-use layerprint::popularity::darter::{Darter, Form, Settings};
-use layerprint::popularity::dim::{Change, Constraints, improve};
-use layerprint::popularity::sample::Target;
-use layerprint::popularity::tree::{Leaf, Measure, Question, Tree};
+use layerprint_popularity::Features;
+use layerprint_popularity::darter::{Darter, Form, Settings};
+use layerprint_popularity::dim::{Change, Constraints, improve};
+use layerprint_popularity::sample::Target;
+use layerprint_popularity::tree::{Leaf, Measure, Question, Tree};
 
 const PROGRAMS: [&str; 5] = ["curl", "git", "nginx", "pip", "python"];
 const SYSTEMS: [&str; 4] = ["alpine:3.4", "centos:7", "debian:8", "debian:13"];

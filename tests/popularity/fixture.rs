@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
-use layerprint::popularity::table::COLUMNS;
+use layerprint_popularity::table::COLUMNS;
 use tempfile::TempDir;
 
 use crate::support::{LayerBuilder, Run, TestImage, layerprint, run};

@@ -1,8 +1,8 @@
 //! Tables as spreadsheets save them.
 
-use layerprint::popularity::table::{Counts, Table};
+use layerprint_popularity::table::{Counts, Table};
 
-use crate::fixture::{Folder, STORED, table};
+use super::fixture::{Folder, STORED, table};
 
 const CLEAN: &str = "name,os,layers,download_bytes,actual_bytes,software,pulls,stars
 nginx,debian:10,5,53000000,133000000,bash;nginx,1200,3

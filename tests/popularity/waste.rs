@@ -5,11 +5,11 @@ use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::process::Command;
 
-use layerprint::popularity::table::COLUMNS;
-use layerprint::popularity::{Report, Waste};
+use layerprint_popularity::table::COLUMNS;
+use layerprint_popularity::{Report, Waste};
 use walkdir::WalkDir;
 
-use crate::fixture::Folder;
+use super::fixture::Folder;
 use crate::support::{LayerBuilder, TestImage, run};
 
 const CACHE: &str = "var/cache/apt";

@@ -1,10 +1,10 @@
 //! `layerprint diff` of a cluster's reports.
 
-use layerprint::inventory::Problem;
+use layerprint_scanner::inventory::Problem;
 use serde_json::Value;
 
-use crate::cluster::Cluster;
-use crate::reports::{affected, only, store, watched, with_kubeconfig, within};
+use super::reports::{affected, only, store, watched, with_kubeconfig, within};
+use crate::support::cluster::Cluster;
 
 #[test]
 fn two_reports_are_compared_by_name_within_a_namespace_or_across_two() {

@@ -1,14 +1,14 @@
 //! `layerprint export` against a real API server.
 
-use layerprint::api::Contents;
-use layerprint::inventory::Problem;
+use layerprint_kubernetes::api::Contents;
+use layerprint_scanner::inventory::Problem;
 use serde_json::{Value, json};
 
-use crate::cluster::{Cluster, REPORTS};
-use crate::fixture::{Folder, advisory, package};
-use crate::reports::{
+use super::reports::{
     affected, allow, column, holding, only, store, store_with, watched, with_kubeconfig, within,
 };
+use crate::support::cluster::{Cluster, REPORTS};
+use crate::support::feeds::{Folder, advisory, package};
 use crate::support::{LayerBuilder, TestImage, layerprint, run};
 
 /// Stores the report on an image of `count` packages, and asserts that every format is exported

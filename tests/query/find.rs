@@ -2,16 +2,16 @@
 
 use std::process::Command;
 
-use layerprint::inventory::{Evidence, Package};
-use layerprint::query;
+use layerprint_kubernetes::query;
+use layerprint_scanner::inventory::{Evidence, Package};
 use serde_json::{Value, json};
 
-use crate::cluster::Cluster;
-use crate::fixture::{Folder, advisory, built_from, package, with};
-use crate::reports::{
+use super::reports::{
     allow, assert_unknown, column, holding, only, store, store_with, store_without_brief, watched,
     with_kubeconfig, within,
 };
+use crate::support::cluster::Cluster;
+use crate::support::feeds::{Folder, advisory, built_from, package, with};
 use crate::support::{layerprint, run};
 
 fn close_to(purl: &str, version: &str) -> Package {
@@ -111,7 +111,7 @@ fn an_advisory_is_found_by_any_of_its_ids_in_hidden_and_forged_packages_too() {
 #[test]
 fn an_update_that_fixes_several_findings_is_shown_with_the_most_urgent() {
     let (namespace, update) = (watched(), json!({"aliases": ["DSA-1000-1"]}));
-    let contents = crate::reports::affected(&[
+    let contents = super::reports::affected(&[
         ("CVE-2020-0001 pkg:deb/debian/demo@1 Critical 2", update.clone()),
         ("CVE-2020-0002 pkg:deb/debian/demo@1 Low 2", update),
     ]);
@@ -143,7 +143,7 @@ fn a_linked_library_is_shown_with_the_packages_that_carry_it() {
     let namespace = watched();
     let inside = |parent: &str, purl| Package { parent: Some(parent.into()), ..package(purl) };
     let (wheel, library) = ("pkg:pypi/pycurl@7.45.1", "pkg:generic/curl@7.80.0");
-    let mut contents = crate::reports::affected(&[(
+    let mut contents = super::reports::affected(&[(
         "CVE-2022-0778 pkg:generic/openssl@1.1.1l High 1.1.1n",
         Value::Null,
     )]);

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::reports::{affected, assert_unknown, column, store, store_with, watched, within};
+use super::reports::{affected, assert_unknown, column, store, store_with, watched, within};
 
 const NONE: Value = Value::Null;
 

@@ -2,13 +2,13 @@
 
 use std::path::Path;
 
-use layerprint::advisory::{Assessment, State, Summary};
-use layerprint::api::{ContainerSBOM, Contents};
-use layerprint::inventory::Package;
+use layerprint_kubernetes::api::{ContainerSBOM, Contents};
+use layerprint_scanner::advisory::{Assessment, State, Summary};
+use layerprint_scanner::inventory::Package;
 use serde_json::{Value, json};
 
-use crate::cluster::{Cluster, REPORTS, eventually};
-use crate::fixture::{inventory, package};
+use crate::support::cluster::{Cluster, REPORTS, eventually};
+use crate::support::feeds::{inventory, package};
 use crate::support::{Run, layerprint, run};
 
 /// An inventory that was never matched against advisories.

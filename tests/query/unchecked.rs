@@ -1,13 +1,13 @@
 //! Where a question has not looked, it never answers that there is nothing.
 
-use layerprint::inventory::{Problem, UnrecognizedFolder};
+use layerprint_scanner::inventory::{Problem, UnrecognizedFolder};
 use serde_json::{Value, json};
 
-use crate::cluster::Cluster;
-use crate::reports::{
+use super::reports::{
     affected, allow, assert_unknown, holding, only, store, store_with, watched, with_kubeconfig,
     within,
 };
+use crate::support::cluster::Cluster;
 
 const QUESTIONS: [&[&str]; 3] = [&["find", "demo<2"], &["find", "CVE-2020-0001"], &["findings"]];
 

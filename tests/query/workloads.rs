@@ -3,7 +3,7 @@
 use jiff::{Timestamp, ToSpan};
 use serde_json::json;
 
-use crate::reports::{assert_unknown, column, only, store_with, watched, within};
+use super::reports::{assert_unknown, column, only, store_with, watched, within};
 
 #[test]
 fn labels_are_shown_and_select_as_in_kubectl() {

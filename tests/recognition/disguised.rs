@@ -3,9 +3,9 @@
 use std::path::Path;
 use std::process::Command;
 
-use layerprint::inventory::{Ecosystem, Evidence, Sbom};
+use layerprint_scanner::inventory::{Ecosystem, Evidence, Sbom};
 
-use crate::fixture::{NEW, OLD, SITE_PACKAGES, Tampered, Workshop, pins, top_level};
+use super::fixture::{NEW, OLD, SITE_PACKAGES, Tampered, Workshop, pins, top_level};
 use crate::support::{self, package, run};
 
 /// Every package is named and nothing else is. Returns the share that has a version, all right.

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::fixture::Workshop;
+use super::fixture::Workshop;
 use crate::support::run;
 
 fn six_packages() -> Workshop {

@@ -1,8 +1,8 @@
 //! Which evidence a package with metadata gets.
 
-use layerprint::inventory::Evidence;
+use layerprint_scanner::inventory::Evidence;
 
-use crate::fixture::{NEW, OLD, SITE_PACKAGES, Tampered, pins, top_level};
+use super::fixture::{NEW, OLD, SITE_PACKAGES, Tampered, pins, top_level};
 use crate::support::{self, layerprint, package, run};
 
 #[test]

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use layerprint::inventory::{Ecosystem, Sbom};
+use layerprint_scanner::inventory::{Ecosystem, Sbom};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use walkdir::WalkDir;

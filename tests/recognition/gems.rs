@@ -1,8 +1,8 @@
 //! The gems that come with a real Ruby.
 
-use layerprint::inventory::{Evidence, Sbom};
+use layerprint_scanner::inventory::{Evidence, Sbom};
 
-use crate::fixture::{Tampered, Workshop, application};
+use super::fixture::{Tampered, Workshop, application};
 use crate::support::run;
 
 fn home(place: &str) -> Tampered {

@@ -9,11 +9,11 @@ use axum::http::header::{CONTENT_RANGE, CONTENT_TYPE, RANGE};
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
-use layerprint::inventory::{Evidence, Sbom};
+use layerprint_scanner::inventory::{Evidence, Sbom};
 use serde_json::json;
 use zip::write::SimpleFileOptions;
 
-use crate::fixture::{Workshop, recognised_version, sources};
+use super::fixture::{Workshop, recognised_version, sources};
 use crate::support::{LayerBuilder, Run, TestImage, layerprint, package, run};
 
 const VERSIONS: [&str; 4] = ["1.0", "1.1", "2.0", "2.1rc1"];

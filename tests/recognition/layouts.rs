@@ -5,9 +5,9 @@ use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::PathBuf;
 
-use layerprint::inventory::{Evidence, Sbom};
+use layerprint_scanner::inventory::{Evidence, Sbom};
 
-use crate::fixture::{NEW, OLD, SITE_PACKAGES, Tampered};
+use super::fixture::{NEW, OLD, SITE_PACKAGES, Tampered};
 use crate::support;
 
 fn modules(date: &str) -> PathBuf {

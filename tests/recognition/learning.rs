@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use crate::fixture::{Tampered, Workshop, listing, recognised_version};
+use super::fixture::{Tampered, Workshop, listing, recognised_version};
 use crate::support::{LayerBuilder, TestImage, run};
 
 #[test]

@@ -2,8 +2,8 @@
 
 use std::fs;
 
-use crate::fixture::{Workshop, listing, recognised_version};
-use crate::registry::Registry;
+use super::fixture::{Workshop, listing, recognised_version};
+use crate::support::registry::Registry;
 use crate::support::{layerprint, run};
 
 #[test]

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use layerprint::declared::Declarations;
-use layerprint::ecosystem::RECOGNITION;
-use layerprint::fingerprint::learn::Learner;
-use layerprint::fingerprint::{ListedFile, Listing, Model, ModelFile, Routed};
-use layerprint::inventory::{Ecosystem, Release};
-use layerprint::layer::{Budget, Content, FileTree, LayerIndex};
+use layerprint_learning::learn::Learner;
+use layerprint_scanner::declared::Declarations;
+use layerprint_scanner::ecosystem::RECOGNITION;
+use layerprint_scanner::fingerprint::{ListedFile, Listing, Model, ModelFile, Routed};
+use layerprint_scanner::inventory::{Ecosystem, Release};
+use layerprint_scanner::layer::{Budget, Content, FileTree, LayerIndex};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 

@@ -5,11 +5,11 @@ use std::fs;
 
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
-use layerprint::ecosystem::python::index::Lead;
-use layerprint::inventory::{Evidence, Sbom};
+use layerprint_learning::pypi::Lead;
+use layerprint_scanner::inventory::{Evidence, Sbom};
 use sha2::{Digest, Sha256};
 
-use crate::fixture::{SITE_PACKAGES, Tampered, application, top_level};
+use super::fixture::{SITE_PACKAGES, Tampered, application, top_level};
 use crate::support::{self, LayerBuilder, TestImage, package};
 
 const PROJECTS: [&str; 10] = [
@@ -182,7 +182,7 @@ fn a_damaged_frozen_program_is_named_and_never_causes_a_panic() {
 
 #[test]
 fn a_learned_npm_package_whose_files_all_moved_is_named_by_its_folder() {
-    let modules = support::stack("site", crate::fixture::OLD).join("node_modules");
+    let modules = support::stack("site", super::fixture::OLD).join("node_modules");
     let image = Tampered::new(&modules, "app/node_modules").stripped();
     let folder = image.folder.join("path-to-regexp");
     fs::remove_dir_all(&folder).unwrap();

@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use layerprint::inventory::{Package, Sbom};
+use layerprint_scanner::inventory::{Package, Sbom};
 
 /// The binary, kept away from the user's cache and logins.
 pub fn layerprint() -> Command {

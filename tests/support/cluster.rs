@@ -54,7 +54,7 @@ impl Cluster {
     }
 
     pub fn start() -> Self {
-        layerprint::tls::install_provider();
+        layerprint_scanner::tls::install_provider();
         let folder = TempDir::new().expect("a temporary folder");
         let (ports, token) = (unused_ports(), format!("{:x}", fastrand::u128(..)));
         let certificate = "req -x509 -nodes -days 2 -newkey rsa:2048 -subj /CN=kubernetes \
@@ -181,11 +181,11 @@ impl Cluster {
     }
 
     fn install_definitions(&self) {
-        for definition in layerprint::api::definitions() {
+        for definition in layerprint_kubernetes::api::definitions() {
             let path = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
             self.create(path, &json!(definition));
         }
-        for definition in layerprint::api::definitions() {
+        for definition in layerprint_kubernetes::api::definitions() {
             let path = format!("{REPORTS}/{}", definition.spec.names.plural);
             eventually(&path, || self.request(Method::GET, &path, &Value::Null).ok());
         }

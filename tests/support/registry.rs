@@ -1,8 +1,5 @@
 //! A real registry on loopback, optionally with TLS and authentication.
 
-#[path = "front.rs"]
-pub mod front;
-
 use std::fs::{self, File};
 use std::net::{TcpListener, TcpStream};
 use std::path::{Path, PathBuf};
@@ -11,7 +8,7 @@ use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use layerprint::http::Http;
+use layerprint_scanner::http::Http;
 use reqwest::Method;
 use reqwest::blocking::{Client, RequestBuilder};
 use serde_json::{Value, json};

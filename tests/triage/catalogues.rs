@@ -6,13 +6,13 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, SystemTime};
 
-use layerprint::advisory::triage::{Catalogues, Exploitation};
-use layerprint::http::Http;
+use layerprint_scanner::advisory::triage::{Catalogues, Exploitation};
+use layerprint_scanner::http::Http;
 use tempfile::TempDir;
 
-use crate::fixture::{Scanned, write};
-use crate::front::{Action, Front};
+use crate::support::front::{Action, Front};
 use crate::support::gzip;
+use crate::support::triage::{Scanned, write};
 
 const KEV: &str = r#"{"vulnerabilities": [{"cveID": "CVE-2030-0003"}]}"#;
 const EPSS: &str =

@@ -1,9 +1,9 @@
 //! Trivy's ignore files, as people write and save them.
 
-use layerprint::advisory::triage::{Error, Statement, read_ignore_file};
+use layerprint_scanner::advisory::triage::{Error, Statement, read_ignore_file};
 use tempfile::TempDir;
 
-use crate::fixture::{Scanned, write};
+use crate::support::triage::{Scanned, write};
 
 const ROWS: [&str; 4] = [
     "pkg:npm/a@1 CVE-2030-1",

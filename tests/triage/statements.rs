@@ -1,11 +1,11 @@
 //! Which findings a statement is about, and which of several decides.
 
-use layerprint::advisory::triage::{
+use layerprint_scanner::advisory::triage::{
     Exception, Exploitation, Statement, next_expiry, parse_openvex,
 };
 use serde_json::{Value, json};
 
-use crate::fixture::Scanned;
+use crate::support::triage::Scanned;
 
 const DIGEST: &str = "sha256:00000000000000000000000000000000000000000000000000000000000000ab";
 

@@ -1,0 +1,131 @@
+//! A brief's packages and findings, in postcard, which decodes several times as fast as JSON.
+
+use layerprint_scanner::inventory::Ecosystem;
+use serde::{Deserialize, Serialize};
+
+use crate::api::record::{Evidence, Finding, Package, Severity, SourcePackage};
+use crate::api::whole::{Whole, positions};
+
+#[derive(Serialize, Deserialize)]
+pub struct Rows<'a> {
+    #[serde(borrow)]
+    packages: Vec<PackageRow<'a>>,
+    findings: Vec<FindingRow<'a>>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct PackageRow<'a> {
+    name: &'a str,
+    version: Option<&'a str>,
+    source: Option<SourcePackage>,
+    location: &'a str,
+    ecosystem: Ecosystem,
+    evidence: Evidence,
+    layer: u32,
+    parent: Option<usize>,
+    owned_by_os: bool,
+    claimed_version: Option<&'a str>,
+    closest_versions: Vec<String>,
+    guessed: bool,
+    third_party: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+struct FindingRow<'a> {
+    id: &'a str,
+    aliases: Vec<String>,
+    package: usize,
+    version: &'a str,
+    severity: Severity,
+    score: Option<f64>,
+    fixed_version: Option<&'a str>,
+    possible: bool,
+    exploited: Option<bool>,
+    epss: Option<f64>,
+    /// As JSON, since postcard cannot leave out a field.
+    exception: Option<String>,
+}
+
+impl<'a> Rows<'a> {
+    /// `None` if a finding's package is not listed.
+    pub fn of(Whole { sbom, assessment, .. }: &'a Whole) -> Option<Self> {
+        let positions = positions(sbom.packages.iter().map(|package| &package.id));
+        let package = |package: &'a Package| PackageRow {
+            name: &package.name,
+            version: package.version.as_deref(),
+            source: package.source.clone(),
+            location: &package.location,
+            ecosystem: package.ecosystem,
+            evidence: package.evidence,
+            layer: package.layer,
+            parent: package.parent.as_ref().and_then(|id| positions.get(id).copied()),
+            owned_by_os: package.owned_by_os,
+            claimed_version: package.claimed_version.as_deref(),
+            closest_versions: package.closest_versions.clone(),
+            guessed: package.guessed,
+            third_party: package.third_party,
+        };
+        let finding = |finding: &'a Finding| {
+            let exception = finding.exception.as_ref().map(serde_json::to_string);
+            Some(FindingRow {
+                id: &finding.id,
+                aliases: finding.aliases.clone(),
+                package: *positions.get(&finding.package_id)?,
+                version: &finding.version,
+                severity: finding.severity,
+                score: finding.score,
+                fixed_version: finding.fixed_version.as_deref(),
+                possible: finding.possible,
+                exploited: finding.exploited,
+                epss: finding.epss,
+                exception: exception.transpose().ok()?,
+            })
+        };
+        let findings = assessment.findings.iter().map(finding).collect::<Option<_>>()?;
+        Some(Self { packages: sbom.packages.iter().map(package).collect(), findings })
+    }
+
+    /// `None` if the rows do not agree with each other.
+    pub fn into_records(self) -> Option<(Vec<Package>, Vec<Finding>)> {
+        let package = |(position, row): (usize, PackageRow<'_>)| Package {
+            id: position.to_string(),
+            name: row.name.to_owned(),
+            version: row.version.map(str::to_owned),
+            ecosystem: row.ecosystem,
+            purl: String::new(),
+            evidence: row.evidence,
+            location: row.location.to_owned(),
+            layer: row.layer,
+            source: row.source,
+            licenses: Vec::new(),
+            parent: row.parent.map(|position| position.to_string()),
+            owned_by_os: row.owned_by_os,
+            claimed_version: row.claimed_version.map(str::to_owned),
+            closest_versions: row.closest_versions,
+            modified_files: Vec::new(),
+            guessed: row.guessed,
+            third_party: row.third_party,
+        };
+        let packages: Vec<_> = self.packages.into_iter().enumerate().map(package).collect();
+        let finding = |row: FindingRow<'_>| {
+            Some(Finding {
+                id: row.id.to_owned(),
+                aliases: row.aliases,
+                package_id: row.package.to_string(),
+                package: packages.get(row.package)?.name.clone(),
+                version: row.version.to_owned(),
+                severity: row.severity,
+                score: row.score,
+                vector: None,
+                fixed_version: row.fixed_version.map(str::to_owned),
+                title: String::new(),
+                possible: row.possible,
+                exploited: row.exploited,
+                epss: row.epss,
+                exception: row.exception.as_deref().map(serde_json::from_str).transpose().ok()?,
+            })
+        };
+        let findings = self.findings.into_iter().map(finding).collect::<Option<_>>()?;
+        Some((packages, findings))
+    }
+}

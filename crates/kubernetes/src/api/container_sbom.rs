@@ -1,0 +1,251 @@
+//! The ContainerSBOM resource.
+
+#![expect(clippy::duplicated_attributes, reason = "it takes columns of one type for repeats")]
+
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
+use kube::CustomResource;
+use layerprint_scanner::inventory::{Evidence, Sbom};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::record::{Coverage, Finding, Os, Package, Problem, Summary};
+use super::{ImageSpec, Overflow, Usage};
+
+/// Which image the report is about.
+#[derive(CustomResource, Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[kube(
+    group = "layerprint.dev",
+    version = "v1alpha1",
+    kind = "ContainerSBOM",
+    plural = "containersboms",
+    shortname = "csbom",
+    category = "layerprint",
+    namespaced,
+    status = "ContainerSBOMStatus",
+    derive = "PartialEq",
+    doc = "The software in one image that runs, or lately ran, in this namespace.",
+    selectable = ".spec.digest",
+    selectable = ".status.usage.running",
+    printcolumn(name = "Workload", type_ = "string", json_path = ".status.workload"),
+    printcolumn(name = "Running", type_ = "boolean", json_path = ".status.usage.running"),
+    printcolumn(
+        name = "Advisories",
+        type_ = "string",
+        json_path = ".status.vulnerabilities.state"
+    ),
+    printcolumn(
+        name = "Critical",
+        type_ = "integer",
+        json_path = ".status.vulnerabilities.critical"
+    ),
+    printcolumn(name = "High", type_ = "integer", json_path = ".status.vulnerabilities.high"),
+    printcolumn(
+        name = "Ready",
+        type_ = "string",
+        json_path = r#".status.conditions[?(@.type=="Ready")].status"#
+    ),
+    printcolumn(name = "Age", type_ = "date", json_path = ".metadata.creationTimestamp"),
+    printcolumn(name = "Image", type_ = "string", priority = "1", json_path = ".spec.image"),
+    printcolumn(name = "OS", type_ = "string", priority = "1", json_path = ".status.summary.os"),
+    printcolumn(
+        name = "Packages",
+        type_ = "integer",
+        priority = "1",
+        json_path = ".status.summary.packages"
+    ),
+    printcolumn(
+        name = "Fingerprinted",
+        type_ = "integer",
+        priority = "1",
+        json_path = ".status.summary.fingerprint"
+    ),
+    printcolumn(
+        name = "Conflicts",
+        type_ = "integer",
+        priority = "1",
+        json_path = ".status.summary.conflict"
+    ),
+    printcolumn(
+        name = "Unidentified",
+        type_ = "integer",
+        priority = "1",
+        json_path = ".status.coverage.unidentifiedPrograms"
+    ),
+    printcolumn(
+        name = "Exploited",
+        type_ = "integer",
+        priority = "1",
+        json_path = ".status.vulnerabilities.exploited"
+    ),
+    printcolumn(
+        name = "Medium",
+        type_ = "integer",
+        priority = "1",
+        json_path = ".status.vulnerabilities.medium"
+    ),
+    printcolumn(
+        name = "Low",
+        type_ = "integer",
+        priority = "1",
+        json_path = ".status.vulnerabilities.low"
+    ),
+    printcolumn(
+        name = "Unrated",
+        type_ = "integer",
+        priority = "1",
+        json_path = ".status.vulnerabilities.unrated"
+    ),
+    printcolumn(
+        name = "Excepted",
+        type_ = "integer",
+        priority = "1",
+        json_path = ".status.vulnerabilities.excepted"
+    ),
+    printcolumn(
+        name = "Reason",
+        type_ = "string",
+        priority = "1",
+        json_path = r#".status.conditions[?(@.type=="Ready")].reason"#
+    ),
+    printcolumn(
+        name = "Platform",
+        type_ = "string",
+        priority = "1",
+        json_path = ".status.scan.platform"
+    )
+)]
+pub struct ContainerSBOMSpec {
+    #[serde(flatten)]
+    pub image: ImageSpec,
+}
+
+/// What was found in the image.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ContainerSBOMStatus {
+    /// Ready is True if the inventory is complete, and otherwise gives the reason. Stalled marks a
+    /// failure that is not retried, and Outdated results that could not be renewed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub conditions: Vec<Condition>,
+    /// Where the image runs in this namespace.
+    #[serde(default)]
+    pub usage: Usage,
+    /// Its first workload and the number of others, cut to fit `kubectl get`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub workload: Option<String>,
+    /// What last scanned the image, and what it read.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub scan: Option<ScanRecord>,
+    /// The packages in numbers, overflow included. Absent until a scan succeeds.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub summary: Option<PackageSummary>,
+    /// The findings in numbers, overflow included, and how far they can be trusted.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub vulnerabilities: Option<Summary>,
+    /// The distribution that the image is built on.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub os: Option<Os>,
+    /// How much of the image the packages account for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub coverage: Option<Coverage>,
+    /// The digests of the image's layers, from the base upwards.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub layers: Vec<String>,
+    /// How many of the layers are the base image's, where the image tells.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub base_layers: Option<u32>,
+    /// Who supplies the image, where its labels tell.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub supplier: Option<String>,
+    /// The files whose packages could not be read, which make the inventory incomplete.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub problems: Vec<Problem>,
+    /// The packages. With `overflow`, possibly only some, those that other tools miss first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub packages: Vec<Package>,
+    /// The known vulnerabilities, most urgent first. With `overflow`, possibly only some.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub findings: Vec<Finding>,
+    /// The packages' licences, suppliers, CPEs, checksums and dependencies, as JSON compressed
+    /// with zstd, in Base64. `layerprint export` unpacks them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub details: Option<String>,
+    /// The checksum of the `layerprint.dev/brief` annotations, a packed copy for quick queries.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub brief_checksum: Option<String>,
+    /// Present if the lists here were cut to fit. `layerprint export` gives them whole.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub overflow: Option<Overflow>,
+}
+
+/// What scanned an image, and what it read.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ScanRecord {
+    /// The version of this status's format, and of its chunks'.
+    pub format_version: u32,
+    /// The release of layerprint. Another release scans the image again.
+    pub scanner: String,
+    /// The id of the recognition model. Another model evaluates the image again.
+    pub model: String,
+    /// The digest of the manifest that was read, which is this platform's part of an index.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub manifest_digest: Option<String>,
+    /// The platform that the image is built for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub platform: Option<String>,
+    /// Changes whenever the inventory does, and not with the findings.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub checksum: Option<String>,
+}
+
+/// An inventory in numbers.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct PackageSummary {
+    /// The distribution and its release, such as `debian 12`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub os: Option<String>,
+    /// The number of packages.
+    pub packages: u32,
+    /// The number whose metadata and files agree.
+    pub verified: u32,
+    /// The number known by their metadata alone.
+    pub declared: u32,
+    /// The number found only by their files.
+    pub fingerprint: u32,
+    /// The number named by what their own files state.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub inferred: Option<u32>,
+    /// The number whose files differ from the release that their metadata names.
+    pub modified: u32,
+    /// The number whose files are another release than their metadata claims.
+    pub conflict: u32,
+}
+
+impl PackageSummary {
+    pub(super) fn of(sbom: &Sbom, os: Option<String>) -> Self {
+        let narrow = |count: usize| u32::try_from(count).unwrap_or(u32::MAX);
+        Self {
+            os,
+            packages: narrow(sbom.packages.len()),
+            verified: narrow(sbom.count(Evidence::Verified)),
+            declared: narrow(sbom.count(Evidence::Declared)),
+            fingerprint: narrow(sbom.count(Evidence::Fingerprint)),
+            inferred: Some(narrow(sbom.count(Evidence::Inferred))),
+            modified: narrow(sbom.count(Evidence::Modified)),
+            conflict: narrow(sbom.count(Evidence::Conflict)),
+        }
+    }
+
+    pub fn count(&self, evidence: Evidence) -> u32 {
+        match evidence {
+            Evidence::Verified => self.verified,
+            Evidence::Declared => self.declared,
+            Evidence::Fingerprint => self.fingerprint,
+            Evidence::Inferred => self.inferred.unwrap_or(0),
+            Evidence::Modified => self.modified,
+            Evidence::Conflict => self.conflict,
+        }
+    }
+}

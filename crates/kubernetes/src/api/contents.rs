@@ -1,0 +1,187 @@
+//! Puts an inventory and its findings into a ContainerSBOM, and takes them out again.
+
+use std::cmp::Reverse;
+use std::io;
+
+use layerprint_scanner::advisory;
+
+use super::fit::{clip, take_fitting};
+use super::record::{Coverage, Evidence, ImageSummary, Os, Summary};
+use super::whole::{Contents, Details, Findings, Inventory, Whole};
+use super::{
+    ContainerSBOM, ContainerSBOMChunk, ContainerSBOMStatus, Error, FORMAT_VERSION, Overflow,
+    PackageSummary, ScanRecord, checksum, condition, packed,
+};
+
+/// With 64 KiB of usage and 112 KiB of brief, this leaves 32 KiB of an object for the rest.
+const LIST_BYTES: usize = 304 << 10;
+/// The most of it that layers, problems and what was not recognised may take together.
+const COVERAGE_BYTES: usize = 32 << 10;
+/// What packages leave of it, so that the worst findings always show.
+const FINDING_BYTES: usize = 32 << 10;
+const TEXT_BYTES: usize = 256;
+/// Of the short lists in `os` and `vulnerabilities`.
+const NAMES: usize = 16;
+
+impl ContainerSBOM {
+    /// Changes whenever the inventory does, and not with the findings.
+    pub fn checksum(&self) -> Option<&String> {
+        self.status.as_ref()?.scan.as_ref()?.checksum.as_ref()
+    }
+
+    /// Replaces the results in the status, and returns the chunks that must be stored before it.
+    pub fn set_contents(&mut self, contents: &Contents) -> Result<Vec<ContainerSBOMChunk>, Error> {
+        let (sbom, whole) = (&contents.sbom, Whole::from(contents));
+        let old = self.status.get_or_insert_default();
+        let scan = ScanRecord {
+            format_version: FORMAT_VERSION,
+            manifest_digest: sbom.image.digest.clone(),
+            platform: sbom.image.platform.clone(),
+            checksum: serde_json::to_vec(sbom).ok().map(|json| checksum(&json)),
+            ..old.scan.clone().unwrap_or_default()
+        };
+        let system = sbom.os.as_ref().map(|os| clip(&os.to_string(), TEXT_BYTES));
+        let mut status = ContainerSBOMStatus {
+            conditions: old.conditions.clone(),
+            usage: old.usage.clone(),
+            workload: old.workload.clone(),
+            scan: Some(scan),
+            summary: Some(PackageSummary::of(sbom, system)),
+            ..preview(&whole)
+        };
+        let mut chunks = Vec::new();
+        if status.details.is_none() {
+            let (overflow, parts) = Overflow::split(&whole, self)?;
+            (status.overflow, chunks) = (Some(overflow), parts);
+        }
+        self.set_brief_rows(status.holds_all_but_rows(&whole).then_some(&whole));
+        self.status = Some(status);
+        Ok(chunks)
+    }
+
+    /// The whole results. `chunks` must hold those that `status.overflow` names, in any order.
+    pub fn into_contents(self, chunks: &[ContainerSBOMChunk]) -> Result<Contents, Error> {
+        let mut status = self.status.unwrap_or_default();
+        status.check_results()?;
+        match status.overflow.take() {
+            Some(overflow) => overflow.join(chunks),
+            None => status.into_whole(self.spec.image.image),
+        }
+        .map(Contents::from)
+    }
+}
+
+impl ContainerSBOMStatus {
+    /// Fails unless there are results that this release can read.
+    pub(super) fn check_results(&self) -> Result<(), Error> {
+        let format = self.scan.as_ref().map_or(0, |scan| scan.format_version);
+        if format > FORMAT_VERSION {
+            return Err(Error::NewerFormat(format));
+        }
+        if self.summary.is_none() {
+            let ready = condition::find(&self.conditions, condition::READY);
+            let cause = ready.map_or("its scan is under way", |ready| &ready.message);
+            return Err(Error::NotScanned(cause.to_owned()));
+        }
+        Ok(())
+    }
+
+    pub(super) fn into_whole(self, name: String) -> Result<Whole, Error> {
+        let unpack = |text: String| -> io::Result<Details> {
+            Ok(serde_json::from_slice(&packed::from_text(&text)?)?)
+        };
+        let details = self.details.map(unpack).transpose().map_err(Error::damaged)?;
+        let ScanRecord { manifest_digest: digest, platform, .. } = self.scan.unwrap_or_default();
+        let (layers, supplier, base_layers) = (self.layers, self.supplier, self.base_layers);
+        let sbom = Inventory {
+            image: ImageSummary { name, digest, platform, layers, supplier, base_layers },
+            os: self.os,
+            packages: self.packages,
+            problems: self.problems,
+            coverage: self.coverage.unwrap_or_default(),
+        };
+        let (summary, findings) = (self.vulnerabilities.unwrap_or_default(), self.findings);
+        let details = details.unwrap_or_default();
+        Ok(Whole { sbom, assessment: Findings { summary, findings }, details })
+    }
+
+    /// Whether nothing was cut, packages and findings aside.
+    fn holds_all_but_rows(&self, Whole { sbom, .. }: &Whole) -> bool {
+        self.layers.len() == sbom.image.layers.len()
+            && self.problems.len() == sbom.problems.len()
+            && self.coverage.as_ref() == Some(&sbom.coverage)
+            && self.os == sbom.os
+            && self.supplier == sbom.image.supplier
+    }
+}
+
+/// True totals, and as much of each list as fits. It has `details` only if nothing was cut.
+fn preview(whole: &Whole) -> ContainerSBOMStatus {
+    let Whole { sbom, assessment, details } = whole;
+    let mut budget = COVERAGE_BYTES;
+    let layers = take_fitting(&sbom.image.layers, &mut budget);
+    let problems = take_fitting(&sbom.problems, &mut budget);
+    let coverage = Coverage {
+        unrecognized: take_fitting(&sbom.coverage.unrecognized, &mut budget),
+        unidentified: take_fitting(&sbom.coverage.unidentified, &mut budget),
+        ..sbom.coverage
+    };
+
+    let room = budget + LIST_BYTES - COVERAGE_BYTES - FINDING_BYTES;
+    budget = room;
+    let mut packages = take_fitting(&sbom.packages, &mut budget);
+    if packages.len() < sbom.packages.len() {
+        let mut notable_first: Vec<_> = sbom.packages.iter().collect();
+        notable_first.sort_by_key(|package| Reverse(package.evidence.max(Evidence::Declared)));
+        budget = room;
+        packages = take_fitting(notable_first, &mut budget);
+    }
+    budget += FINDING_BYTES;
+    let mut status = ContainerSBOMStatus {
+        vulnerabilities: Some(short_summary(&assessment.summary)),
+        os: sbom.os.as_ref().map(short_os),
+        coverage: Some(coverage),
+        layers,
+        base_layers: sbom.image.base_layers,
+        supplier: sbom.image.supplier.as_deref().map(short),
+        problems,
+        packages,
+        findings: take_fitting(&assessment.findings, &mut budget),
+        ..ContainerSBOMStatus::default()
+    };
+    if status.packages.len() == sbom.packages.len()
+        && status.findings.len() == assessment.findings.len()
+        && status.holds_all_but_rows(whole)
+    {
+        let json = serde_json::to_vec(details).ok();
+        status.details = json.and_then(|json| packed::to_text(&json, budget));
+    }
+    status
+}
+
+fn short_os(os: &Os) -> Os {
+    Os {
+        id: short(&os.id),
+        version: os.version.as_deref().map(short),
+        pretty_name: os.pretty_name.as_deref().map(short),
+        support_end: os.support_end.as_deref().map(short),
+        repositories: os.repositories.iter().take(NAMES).map(|name| short(name)).collect(),
+    }
+}
+
+/// The summary as it comes back from a report without chunks.
+pub fn as_stored(summary: advisory::Summary) -> advisory::Summary {
+    short_summary(&summary.into()).into()
+}
+
+fn short_summary(summary: &Summary) -> Summary {
+    Summary {
+        message: summary.message.as_ref().map(|text| clip(text, 8 * TEXT_BYTES)),
+        not_covered: summary.not_covered.iter().map(|name| short(name)).collect(),
+        ..summary.clone()
+    }
+}
+
+fn short(text: &str) -> String {
+    clip(text, TEXT_BYTES)
+}

@@ -1,0 +1,105 @@
+//! The operator's settings, already checked.
+
+use std::collections::BTreeSet;
+use std::fmt;
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use std::str::FromStr;
+use std::time::Duration;
+
+use layerprint_popularity::Estimators;
+use layerprint_popularity::hub::Hub;
+use layerprint_scanner::advisory::Feed;
+use layerprint_scanner::advisory::triage::Catalogues;
+use layerprint_scanner::dependency_track;
+use layerprint_scanner::fingerprint::ModelPlace;
+use layerprint_scanner::image::credentials::Providers;
+use layerprint_scanner::image::{MirrorRule, Registries};
+use layerprint_scanner::layer::{LayerCache, MemoryPool};
+
+pub struct Config {
+    pub scope: Scope,
+    /// Patterns for namespaces that are no targets, whatever the scope.
+    pub excluded: Vec<String>,
+    /// The keys of the Pod labels that are recorded for each workload.
+    pub workload_labels: Vec<String>,
+    /// The most images that metrics name.
+    pub named_images: usize,
+    pub listen: SocketAddr,
+    pub retention: Duration,
+    pub usage_interval: Duration,
+
+    pub registries: Registries,
+    /// These come before the cluster's ImageDigestMirrorSets.
+    pub mirrors: Vec<MirrorRule>,
+    pub read_pull_secrets: bool,
+    pub own_secrets: Vec<SecretName>,
+    pub own_secret_files: Vec<PathBuf>,
+    pub providers: Option<Providers>,
+
+    pub cache: LayerCache,
+    pub workers: usize,
+    /// Shared by scans, and by the handling of large reports.
+    pub memory: Option<MemoryPool>,
+    /// Where the scans under way are noted, in case the operator dies.
+    pub crash_folder: PathBuf,
+    pub scan_timeout: Duration,
+    pub model: Option<ModelPlace>,
+    pub model_interval: Duration,
+    /// `None` if no PopularityReports are wanted.
+    pub estimators: Option<Estimators>,
+    pub hub: Option<Hub>,
+    pub feed: Option<Feed>,
+    pub catalogues: Catalogues,
+    pub feed_interval: Duration,
+    pub dependency_track: Option<dependency_track::Client>,
+
+    pub identity: String,
+    pub lease_name: String,
+    pub lease_duration: Duration,
+}
+
+/// Whose Pods are reported on.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Scope {
+    Cluster,
+    /// Each has watches of its own, so that Roles suffice.
+    Listed(BTreeSet<String>),
+    /// A label selector on namespaces.
+    Selected(String),
+}
+
+impl Scope {
+    pub fn lists(&self, namespace: &str) -> bool {
+        matches!(self, Self::Listed(names) if names.contains(namespace))
+    }
+}
+
+impl fmt::Display for Scope {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Cluster => formatter.write_str("all namespaces"),
+            Self::Listed(names) => write!(formatter, "namespaces {names:?}"),
+            Self::Selected(selector) => write!(formatter, "namespaces with {selector}"),
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct SecretName {
+    pub namespace: String,
+    pub name: String,
+}
+
+impl FromStr for SecretName {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match text.split('/').collect::<Vec<_>>()[..] {
+            [namespace, name] if !namespace.is_empty() && !name.is_empty() => {
+                Ok(Self { namespace: namespace.into(), name: name.into() })
+            }
+            _ => Err("expected NAMESPACE/NAME"),
+        }
+    }
+}

@@ -1,0 +1,197 @@
+//! What the operator's tasks share.
+
+use std::sync::atomic::AtomicBool;
+use std::time::Duration;
+
+use k8s_openapi::NamespaceResourceScope;
+use kube::{Api, Client, Resource};
+use layerprint_scanner::declared::limits::PACKAGE_MEMORY;
+use layerprint_scanner::layer::{Budget, MemoryPool};
+use parking_lot::{Mutex, MutexGuard};
+use tokio_util::sync::CancellationToken;
+
+use super::index::{Entry, Index, Rules};
+use super::key::Key;
+use super::metrics::Metrics;
+use super::queue::Queue;
+use super::state::{Crashes, Exceptions, HubAnswers, MirrorSets, Models, Results};
+use super::{Config, Error};
+use crate::api::{OperatorLeases, checksum};
+
+/// The API server gives up on a request after a minute.
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(70);
+/// More than this may overflow into chunks.
+const MANY_PACKAGES: usize = 1000;
+
+pub struct Context {
+    pub config: Config,
+    pub client: Client,
+    /// Without a timeout, since a watch may be silent for long.
+    pub watch_client: Client,
+    pub leases: OperatorLeases,
+    pub queues: Queues,
+    pub metrics: Metrics,
+    pub models: Models,
+    pub results: Results,
+    pub mirror_sets: MirrorSets,
+    pub hub_answers: HubAnswers,
+    pub crashes: Crashes,
+    pub exceptions: Exceptions,
+    /// Whether KEV and EPSS, as far as they are wanted, could be read when that was last tried.
+    pub has_catalogues: AtomicBool,
+    pub stopping: CancellationToken,
+    large_inventory: tokio::sync::Mutex<()>,
+    index: Mutex<Index>,
+}
+
+/// The right to hold a large inventory in memory.
+pub struct Room<'a> {
+    _turn: tokio::sync::MutexGuard<'a, ()>,
+    memory: Budget,
+}
+
+impl Room<'_> {
+    /// Lets the next one in, if there is memory for both.
+    pub fn end_turn(self) -> Budget {
+        self.memory
+    }
+}
+
+pub struct Queues {
+    pub reports: Queue,
+    pub namespaces: Queue,
+    /// Images whose results are at hand, which need only the registry's permission.
+    pub checks: Queue,
+    pub scans: Queue,
+    pub advisories: Queue,
+    pub uploads: Queue,
+    pub hub: Queue,
+}
+
+impl Queues {
+    fn new(scan_workers: usize) -> Self {
+        let (soon, late) = (Duration::from_secs(30), Duration::from_mins(15));
+        Self {
+            reports: Queue::new("reports", 4, soon),
+            namespaces: Queue::new("namespaces", 2, soon),
+            checks: Queue::new("checks", 8, soon),
+            scans: Queue::new("scans", scan_workers, soon).with_spare_worker(),
+            advisories: Queue::new("advisories", 2, soon),
+            uploads: Queue::new("uploads", 1, late),
+            hub: Queue::new("hub", 1, late),
+        }
+    }
+
+    pub fn all(&self) -> [&Queue; 7] {
+        let Self { reports, namespaces, checks, scans, advisories, uploads, hub } = self;
+        [reports, namespaces, checks, scans, advisories, uploads, hub]
+    }
+}
+
+impl Context {
+    pub async fn connect(config: Config) -> Result<Self, Error> {
+        let cluster = kube::Config::infer().await?;
+        let mut impatient = cluster.clone();
+        (impatient.read_timeout, impatient.reset_reader_on_write) = (Some(REQUEST_TIMEOUT), true);
+        // Operators with different targets are different groups, whatever their name.
+        let targets =
+            format!("{} {}{}", config.lease_name, config.scope, config.excluded.join(","));
+        let leases = OperatorLeases {
+            namespace: cluster.default_namespace.clone(),
+            name: config.lease_name.clone(),
+            group: checksum(targets.as_bytes()),
+        };
+        Ok(Self {
+            leases,
+            exceptions: Exceptions::default(),
+            has_catalogues: AtomicBool::new(false),
+            crashes: Crashes::new(config.crash_folder.clone()),
+            client: impatient.try_into()?,
+            watch_client: cluster.try_into()?,
+            queues: Queues::new(config.workers),
+            metrics: Metrics::new(),
+            models: Models::new(),
+            results: Results::default(),
+            mirror_sets: MirrorSets::new(&config),
+            hub_answers: HubAnswers::default(),
+            large_inventory: tokio::sync::Mutex::default(),
+            stopping: CancellationToken::new(),
+            index: Mutex::new(Index::new(&config.scope, &config.excluded, &config.workload_labels)),
+            config,
+        })
+    }
+
+    /// For reading. Changes go through [`change`](Self::change).
+    pub fn index(&self) -> MutexGuard<'_, Index> {
+        self.index.lock()
+    }
+
+    /// Changes the index, and queues the images that this bears on.
+    pub fn change<T>(&self, change: impl FnOnce(&mut Index) -> T) -> T {
+        let mut index = self.index();
+        let (result, changed) = (change(&mut index), index.take_changed());
+        drop(index);
+        for key in changed {
+            if key.is_namespace() { &self.queues.namespaces } else { &self.queues.reports }
+                .push(key);
+        }
+        result
+    }
+
+    pub fn change_entry(&self, key: &Key, change: impl FnOnce(&mut Entry)) {
+        self.change(|index| index.update(key, change));
+    }
+
+    /// Has the reports of one namespace, or of all, compared with the advisories again.
+    pub fn recheck_findings(&self, namespace: Option<&str>) {
+        self.change(|index| index.update_all(namespace, |_, entry| entry.recheck_findings()));
+    }
+
+    pub fn rules(&self) -> Rules {
+        Rules {
+            model: self.models.required_id(),
+            estimators: self.config.estimators.as_ref().map(|it| it.id().to_owned()),
+            operator: self.leases.clone(),
+            retention: self.config.retention,
+            usage_interval: self.config.usage_interval,
+            advisories: self.config.feed.is_some(),
+            uploads: self.config.dependency_track.is_some(),
+            hub_counts: self.config.hub.is_some(),
+        }
+    }
+
+    /// Large inventories are handled one at a time, with memory that scans leave. This never waits
+    /// for a scan, which would let slow ones hold up every write.
+    pub async fn room_for(&self, packages: usize) -> Result<Option<Room<'_>>, Error> {
+        if packages < MANY_PACKAGES {
+            return Ok(None);
+        }
+        let (turn, pool) = (self.large_inventory.lock().await, self.config.memory.as_ref());
+        let impatient = CancellationToken::new();
+        impatient.cancel();
+        let memory = Budget::new(pool, &impatient);
+        // The old inventory and the new one.
+        let bytes = (2 * packages * PACKAGE_MEMORY).min(pool.map_or(0, MemoryPool::bytes));
+        memory.charge(bytes).map_err(|_| Error::NoRoom)?;
+        Ok(Some(Room { _turn: turn, memory }))
+    }
+
+    pub fn api<K>(&self, namespace: &str) -> Api<K>
+    where
+        K: Resource<Scope = NamespaceResourceScope, DynamicType = ()>,
+    {
+        Api::namespaced(self.client.clone(), namespace)
+    }
+
+    /// Logs and counts the failure of work that will be tried again.
+    pub fn note_error(&self, work: &str, error: &Error) {
+        let cause = match error {
+            Error::Kubernetes(kube::Error::Api(status)) => status.message.clone(),
+            _ => layerprint_scanner::text::with_causes(error),
+        };
+        if matches!(error, Error::Kubernetes(_)) {
+            self.metrics.api_errors.inc();
+        }
+        tracing::warn!(work, cause, "failed, and will be tried again");
+    }
+}

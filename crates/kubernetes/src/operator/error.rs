@@ -1,0 +1,68 @@
+//! The operator's own troubles. An image's are a [`Failure`].
+
+use layerprint_scanner::image::Class;
+use tokio::task::JoinError;
+
+use super::failure::{Failure, QUOTA_EXCEEDED, WRITE_REFUSED};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("could not find a cluster: set KUBECONFIG, or run in a Pod")]
+    NoCluster(#[from] kube::config::InferConfigError),
+    #[error("could not listen on {0}")]
+    Listen(std::net::SocketAddr, #[source] std::io::Error),
+    #[error("another image's report has the name {0}")]
+    NameTaken(String),
+    #[error("it made way for a waiting namespace")]
+    Yielded,
+    #[error("scans hold the memory that it needs")]
+    NoRoom,
+    #[error(transparent)]
+    Kubernetes(#[from] kube::Error),
+    #[error(transparent)]
+    Report(crate::api::Error),
+    #[error(transparent)]
+    Upload(#[from] layerprint_scanner::dependency_track::Error),
+    #[error(transparent)]
+    Hub(#[from] layerprint_popularity::hub::Error),
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+    #[error("a task failed")]
+    Task(#[from] JoinError),
+}
+
+impl From<crate::api::Error> for Error {
+    fn from(error: crate::api::Error) -> Self {
+        match error {
+            crate::api::Error::Kubernetes(error) => Self::Kubernetes(error),
+            other => Self::Report(other),
+        }
+    }
+}
+
+impl Error {
+    /// Why the API server forbids a write, which its namespace should be told.
+    pub(super) fn refusal(&self) -> Option<Failure> {
+        let Self::Kubernetes(kube::Error::Api(status)) = self else { return None };
+        let reason = if status.message.contains("quota") { QUOTA_EXCEEDED } else { WRITE_REFUSED };
+        let is_refusal = status.is_forbidden() && !self.is_namespace_going();
+        is_refusal.then(|| Failure::new(reason, Class::Retry, &status.message))
+    }
+
+    /// Whether a write was refused because its namespace is being deleted, which is no fault.
+    pub(super) fn is_namespace_going(&self) -> bool {
+        let Self::Kubernetes(kube::Error::Api(status)) = self else { return false };
+        status.details.as_ref().is_some_and(|details| {
+            details.kind == "namespaces"
+                || details.causes.iter().any(|cause| cause.reason == "NamespaceTerminating")
+        })
+    }
+}
+
+/// Takes the deletion of what is already gone for a success.
+pub fn unless_gone<T>(result: kube::Result<T>) -> kube::Result<()> {
+    match result {
+        Err(kube::Error::Api(status)) if status.is_not_found() => Ok(()),
+        other => other.map(drop),
+    }
+}

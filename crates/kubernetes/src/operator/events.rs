@@ -1,0 +1,40 @@
+//! Publishes Events. One that cannot be created is only logged, since it repeats other facts.
+
+use k8s_openapi::api::core::v1::ObjectReference;
+use kube::runtime::events::{Event, EventType, Recorder, Reporter};
+use layerprint_scanner::text::printable;
+
+use super::{Context, NAME};
+use crate::api::fit::clip;
+
+const NOTE_BYTES: usize = 1000;
+
+pub fn warning(reason: &str, note: &str) -> Event {
+    Event {
+        type_: EventType::Warning,
+        reason: reason.to_owned(),
+        note: Some(clip(&printable(note), NOTE_BYTES)),
+        action: "Scan".to_owned(),
+        secondary: None,
+    }
+}
+
+pub fn publish(
+    context: &Context,
+    regarding: ObjectReference,
+    events: Vec<Event>,
+) -> impl Future<Output = ()> + use<> {
+    let reporter =
+        Reporter { controller: NAME.into(), instance: Some(context.config.identity.clone()) };
+    let (client, errors) = (context.client.clone(), context.metrics.api_errors.clone());
+    async move {
+        for event in events {
+            // A lasting recorder would fold a second discovery into the first, and drop its note.
+            let recorder = Recorder::new(client.clone(), reporter.clone());
+            if let Err(error) = recorder.publish(&event, &regarding).await {
+                tracing::warn!(%error, reason = event.reason, "could not create an Event");
+                errors.inc();
+            }
+        }
+    }
+}

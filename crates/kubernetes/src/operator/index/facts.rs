@@ -1,0 +1,182 @@
+//! What the index remembers of a stored report: enough to decide whether it needs work.
+
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
+use jiff::Timestamp;
+use kube::ResourceExt;
+use layerprint_popularity::hub::Repository;
+use layerprint_scanner::advisory::{Severity, State, Summary};
+
+use crate::api::{
+    ContainerSBOM, PackageSummary, PopularityReport, Report, Usage, condition, label,
+};
+use crate::operator::failure::{CHUNKS_LOST, QUOTA_EXCEEDED, WRITE_REFUSED};
+
+/// What both kinds have.
+#[derive(Debug, Clone)]
+pub struct ReportFacts {
+    pub name: String,
+    /// The resource version, by which a late watch event is told from a write's answer.
+    pub revision: u64,
+    pub health: Health,
+    pub running: bool,
+    pub last_seen: Option<Timestamp>,
+    /// See [`hash_of_workloads`].
+    pub workloads: u64,
+    /// When the earliest of its former workloads was last seen.
+    pub oldest_sighting: Option<Timestamp>,
+    /// The release that made the results, and the id of its model or estimators. `None` if
+    /// there are none, or none that could stand.
+    pub made_by: Option<(String, String)>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Health {
+    Pending,
+    Ready,
+    Incomplete,
+    Failed,
+}
+
+#[derive(Debug, Clone)]
+#[expect(clippy::struct_excessive_bools, reason = "they are independent facts")]
+pub struct SbomFacts {
+    pub common: ReportFacts,
+    pub totals: Option<Totals>,
+    pub image: Box<str>,
+    /// Its first workload, as `Kind/name`.
+    pub workload: Box<str>,
+    pub manifest_digest: Option<Box<str>>,
+    pub has_chunks: bool,
+    pub has_lost_chunks: bool,
+    pub has_current_brief: bool,
+    /// Whether Dependency-Track has the inventory, and knows if the image runs.
+    pub is_uploaded: bool,
+}
+
+#[derive(Debug, Clone)]
+pub struct Totals {
+    pub packages: PackageSummary,
+    pub files: u32,
+    pub unaccounted_files: u32,
+    pub advisories: State,
+    /// Whether an absence of findings proves nothing.
+    pub has_gap: bool,
+    /// In the order of [`Severity::ALL`].
+    pub findings: [Option<u32>; 5],
+    pub possible_findings: Option<u32>,
+    pub exploited: Option<u32>,
+    pub excepted: Option<u32>,
+}
+
+#[derive(Debug, Clone)]
+pub struct PopularityFacts {
+    pub common: ReportFacts,
+    pub pods: u32,
+    pub rank: Option<u32>,
+    pub estimated_pulls: Option<u64>,
+    pub is_on_hub: bool,
+    pub hub_asked: Option<Timestamp>,
+}
+
+/// Stands in for a list of workloads.
+pub fn hash_of_workloads(usage: &Usage) -> u64 {
+    let names: Vec<_> =
+        usage.workloads.iter().map(|each| (&each.kind, &each.name, &each.labels)).collect();
+    BuildHasherDefault::<DefaultHasher>::new().hash_one((usage.workload_count, names))
+}
+
+impl ReportFacts {
+    fn of(report: &impl Report) -> Self {
+        let (conditions, usage) =
+            (report.conditions(), report.usage().cloned().unwrap_or_default());
+        let ready = condition::find(conditions, condition::READY);
+        let health = match ready.map(|ready| ready.status.as_str()) {
+            Some("True") => Health::Ready,
+            Some("False") if report.has_results() => Health::Incomplete,
+            Some("False") => Health::Failed,
+            _ => Health::Pending,
+        };
+        let is_whole = ready.is_none_or(|ready| {
+            ![CHUNKS_LOST, QUOTA_EXCEEDED, WRITE_REFUSED].contains(&ready.reason.as_str())
+        });
+        let is_outdated = condition::is_true(conditions, condition::OUTDATED);
+        let made_by = report.made_by().filter(|_| is_whole && !is_outdated);
+        let former = usage.former_workloads.iter();
+        Self {
+            name: report.name_any(),
+            revision: report.resource_version().and_then(|text| text.parse().ok()).unwrap_or(0),
+            health,
+            running: usage.running,
+            last_seen: usage.last_seen.as_ref().map(|time| time.0),
+            workloads: hash_of_workloads(&usage),
+            oldest_sighting: former.filter_map(|it| Some(it.last_seen.as_ref()?.0)).min(),
+            made_by: made_by.map(|(release, id)| (release.to_owned(), id.to_owned())),
+        }
+    }
+}
+
+impl From<&ContainerSBOM> for SbomFacts {
+    fn from(report: &ContainerSBOM) -> Self {
+        let status = report.status.as_ref();
+        let totals = status.and_then(|status| {
+            let (coverage, findings) =
+                (status.coverage.as_ref()?, Summary::from(status.vulnerabilities.clone()?));
+            Some(Totals {
+                packages: PackageSummary { os: None, ..status.summary.clone()? },
+                files: coverage.files,
+                unaccounted_files: coverage.unaccounted_files,
+                advisories: findings.state,
+                findings: Severity::ALL.map(|severity| findings.count(severity)),
+                possible_findings: findings.possible,
+                exploited: findings.exploited,
+                excepted: findings.excepted,
+                has_gap: findings.gap().is_some(),
+            })
+        });
+        let (common, annotations) = (ReportFacts::of(report), report.annotations());
+        let is_uploaded = annotations.get(label::UPLOADED) == report.checksum()
+            && annotations.get(label::UPLOADED_RUNNING) == Some(&common.running.to_string());
+        let workload = report.usage().and_then(|usage| usage.workloads.first());
+        let scan = status.and_then(|status| status.scan.as_ref());
+        let ready = condition::find(report.conditions(), condition::READY);
+        Self {
+            common,
+            totals,
+            image: report.image().image.as_str().into(),
+            workload: workload.map(ToString::to_string).unwrap_or_default().into(),
+            manifest_digest: scan.and_then(|scan| scan.manifest_digest.as_deref()).map(Box::from),
+            has_chunks: status.is_some_and(|status| status.overflow.is_some()),
+            has_lost_chunks: ready.is_some_and(|ready| ready.reason == CHUNKS_LOST),
+            has_current_brief: report.has_current_brief(),
+            is_uploaded,
+        }
+    }
+}
+
+impl From<&PopularityReport> for PopularityFacts {
+    fn from(report: &PopularityReport) -> Self {
+        let status = report.status.as_ref();
+        Self {
+            common: ReportFacts::of(report),
+            pods: status.map_or(0, |status| status.pods),
+            rank: status.and_then(|status| status.rank),
+            estimated_pulls: status
+                .and_then(|status| Some(status.estimate.as_ref()?.pulls.estimate)),
+            is_on_hub: Repository::of(&report.image().image).is_some(),
+            hub_asked: status.and_then(|status| Some(status.hub.as_ref()?.asked.0)),
+        }
+    }
+}
+
+impl AsRef<ReportFacts> for SbomFacts {
+    fn as_ref(&self) -> &ReportFacts {
+        &self.common
+    }
+}
+
+impl AsRef<ReportFacts> for PopularityFacts {
+    fn as_ref(&self) -> &ReportFacts {
+        &self.common
+    }
+}

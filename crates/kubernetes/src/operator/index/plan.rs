@@ -1,0 +1,263 @@
+//! Decides what an image's reports need next. Nothing here does any input or output.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
+use layerprint_scanner::advisory::State;
+use layerprint_scanner::image::Class;
+
+use super::entry::{Entry, Findings, ScanState};
+use super::facts::{Health, ReportFacts, hash_of_workloads};
+use crate::api::{OperatorLeases, Usage};
+use crate::operator::RELEASE;
+use crate::operator::failure::Failure;
+use crate::operator::outcome::Outcome;
+use crate::operator::sightings::Sightings;
+
+/// A scan that ends sooner costs no write of an empty report.
+const ANNOUNCE_SCAN_AFTER: Duration = Duration::from_secs(2);
+/// Lets the Pods that a controller starts together arrive before their number is written.
+const USAGE_DELAY: Duration = Duration::from_millis(500);
+/// Replicas see a Pod leave at slightly different times.
+const LAST_SEEN_TOLERANCE: Duration = Duration::from_mins(1);
+/// How long a replica remembers a departed Pod that another should report.
+const TAKEOVER_WINDOW: Duration = Duration::from_hours(1);
+pub const HUB_COUNTS_LAST: Duration = Duration::from_hours(24);
+
+/// What reports are held to.
+#[derive(Debug, Clone, Default)]
+pub struct Rules {
+    /// `None` while the configured model has never loaded: any results are then better than new
+    /// ones from the built-in model alone.
+    pub model: Option<String>,
+    /// `None` if no PopularityReports are wanted.
+    pub estimators: Option<String>,
+    pub operator: OperatorLeases,
+    pub retention: Duration,
+    pub usage_interval: Duration,
+    pub advisories: bool,
+    pub uploads: bool,
+    pub hub_counts: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Plan {
+    pub action: Option<Action>,
+    /// Work for the other queues.
+    pub tasks: Vec<Task>,
+    /// When to plan again even if nothing happens.
+    pub wake: Option<Timestamp>,
+}
+
+#[derive(Debug)]
+pub enum Action {
+    Write(Box<Update>),
+    Delete,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Task {
+    Scan,
+    Assess,
+    Upload,
+    AskHub,
+}
+
+/// What to bring the stored reports up to.
+#[derive(Debug, Clone)]
+pub struct Update {
+    pub usage: Usage,
+    pub pods: u32,
+    pub rank: Option<u32>,
+    pub outcome: Option<Outcome>,
+    pub reassess: bool,
+    /// Whether the ContainerSBOM, which is large, can be left unread.
+    pub popularity_only: bool,
+}
+
+impl Plan {
+    fn wake_by(&mut self, time: Timestamp) {
+        self.wake = self.wake.into_iter().chain([time]).filter(|&at| at < Timestamp::MAX).min();
+    }
+}
+
+impl Entry {
+    pub fn plan(&mut self, rules: &Rules, now: Timestamp) -> Plan {
+        let mut plan = Plan::default();
+        match self.expiry(rules) {
+            Some(expiry) if expiry <= now => {
+                return Plan { action: Some(Action::Delete), ..Plan::default() };
+            }
+            Some(expiry) => plan.wake_by(expiry),
+            None => {}
+        }
+        self.plan_scan(rules, now, &mut plan);
+        plan.action = self.plan_write(rules, now, &mut plan).map(Box::new).map(Action::Write);
+        // Even beside a write, since a quota may refuse that for long.
+        self.plan_follow_ups(rules, now, &mut plan);
+        plan
+    }
+
+    /// Notes that `update` is stored.
+    pub fn wrote(&mut self, update: &Update, now: Timestamp) {
+        if update.outcome.is_some() {
+            self.scan = ScanState::Idle;
+        }
+        if update.reassess || matches!(update.outcome, Some(Ok(_))) {
+            self.findings = Findings::Unchecked;
+        }
+        if !update.popularity_only {
+            self.unwritten.forget(&update.usage.former_workloads);
+            self.refusal = None;
+        }
+        if self.usage_due.take().is_some() {
+            self.usage_written = now;
+        }
+    }
+
+    /// The plan for another replica's image: keep only what a takeover would need.
+    pub(super) fn stand_by(&mut self, now: Timestamp) -> Plan {
+        if matches!(self.scan, ScanState::Finished(_)) {
+            self.drop_outcome();
+        }
+        self.unwritten = Sightings::default();
+        let give_up = self.departed_at + TAKEOVER_WINDOW;
+        self.departed.take_if(|_| give_up <= now);
+        Plan { wake: self.departed.as_ref().map(|_| give_up), ..Plan::default() }
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.uses().next().is_none() && self.facts().next().is_none()
+    }
+
+    fn plan_scan(&mut self, rules: &Rules, now: Timestamp, plan: &mut Plan) {
+        if !matches!(self.scan, ScanState::Idle) {
+            return;
+        }
+        if self.is_current(rules) {
+            self.forget_attempts();
+            self.departed = None;
+        } else if self.uses().next().is_none() {
+            // A report's own spec is never pulled: only the kubelet's word shows that an image ran.
+            if self.sbom.as_ref().is_some_and(|facts| facts.common.health == Health::Pending) {
+                let message = "the image's last Pod left before it could be scanned";
+                self.scan =
+                    ScanState::Finished(Err(Failure::new("PodGone", Class::Retry, message)));
+            }
+        } else if self.next_attempt <= now {
+            self.scan = ScanState::Requested(now);
+            plan.tasks.push(Task::Scan);
+        } else {
+            plan.wake_by(self.next_attempt);
+        }
+    }
+
+    fn is_current(&self, rules: &Rules) -> bool {
+        let is_by = |facts: &ReportFacts, wanted: Option<&String>| {
+            let made_by = facts.made_by.as_ref();
+            made_by.is_some_and(|(release, id)| {
+                wanted.is_none_or(|new| release == RELEASE && id == new)
+            })
+        };
+        self.sbom.as_ref().is_some_and(|facts| is_by(&facts.common, rules.model.as_ref()))
+            && rules.estimators.as_ref().is_none_or(|id| {
+                self.popularity.as_ref().is_some_and(|facts| is_by(&facts.common, Some(id)))
+            })
+    }
+
+    /// `None` while there is a Pod or a CronJob, or while the reports do not say that there is none.
+    fn expiry(&self, rules: &Rules) -> Option<Timestamp> {
+        match &self.sbom {
+            _ if self.has_pods() => None,
+            Some(_) if self.is_in_use() => None,
+            Some(facts) => {
+                let last_seen = facts.common.last_seen?.max(self.stopped.unwrap_or_default());
+                last_seen.checked_add(rules.retention).ok()
+            }
+            // Someone deleted the ContainerSBOM, and the rest goes with it.
+            None => self.departed.is_none().then_some(Timestamp::MIN),
+        }
+    }
+
+    fn plan_write(&mut self, rules: &Rules, now: Timestamp, plan: &mut Plan) -> Option<Update> {
+        let (mut usage, pods) = (self.usage(), self.running_pods());
+        if !usage.running {
+            let stored = self.facts().find_map(|facts| facts.last_seen);
+            let later =
+                self.stopped.filter(|&stopped| Some(stopped - LAST_SEEN_TOLERANCE) > stored);
+            usage.last_seen = Some(Time(later.or(stored).unwrap_or(now)));
+        }
+        let differs = |facts: &ReportFacts| match &usage.last_seen {
+            None => {
+                !facts.running
+                    || facts.last_seen.is_some()
+                    || facts.workloads != hash_of_workloads(&usage)
+            }
+            Some(Time(time)) => facts.last_seen.map(Timestamp::as_second) != Some(time.as_second()),
+        };
+        let oldest = self.sbom.as_ref().and_then(|facts| facts.common.oldest_sighting);
+        let forgetting = oldest.and_then(|oldest| oldest.checked_add(rules.retention).ok());
+        if let Some(time) = forgetting.filter(|&time| time > now) {
+            plan.wake_by(time);
+        }
+        let sbom_differs = self.sbom.as_ref().is_some_and(|facts| {
+            differs(&facts.common)
+                || !facts.has_current_brief
+                || !self.unwritten.is_empty()
+                || forgetting.is_some_and(|time| time <= now)
+        });
+        let rank = self.rank.filter(|_| pods > 0);
+        let popularity_differs = self.popularity.as_ref().is_some_and(|facts| {
+            rules.estimators.is_none()
+                || differs(&facts.common)
+                || (facts.pods, facts.rank) != (pods, rank)
+        });
+        self.usage_due = (sbom_differs || popularity_differs).then(|| {
+            let paced = (now + USAGE_DELAY).max(self.usage_written + rules.usage_interval);
+            self.usage_due.unwrap_or(paced)
+        });
+
+        let reassess = self.findings == Findings::Outdated;
+        let (outcome, whole_due) = match &self.scan {
+            ScanState::Finished(outcome) => (Some(outcome.clone()), Some(now)),
+            ScanState::Requested(since) if self.sbom.is_none() => {
+                (None, Some(*since + ANNOUNCE_SCAN_AFTER))
+            }
+            _ => (None, reassess.then_some(now)),
+        };
+        let due = whole_due.into_iter().chain(self.usage_due).min()?;
+        if due > now {
+            plan.wake_by(due);
+            return None;
+        }
+        let popularity_only = whole_due.is_none() && !sbom_differs;
+        Some(Update { usage, pods, rank, outcome, reassess, popularity_only })
+    }
+
+    fn plan_follow_ups(&self, rules: &Rules, now: Timestamp, plan: &mut Plan) {
+        if let Some(facts) = &self.sbom
+            && let Some(totals) = &facts.totals
+            && !facts.has_lost_chunks
+        {
+            // Without a feed, findings from a time when there was one must go.
+            let may_change = rules.advisories || totals.advisories != State::Unknown;
+            if (may_change || facts.has_chunks) && self.findings == Findings::Unchecked {
+                plan.tasks.push(Task::Assess);
+            }
+            if rules.uploads && !facts.is_uploaded {
+                plan.tasks.push(Task::Upload);
+            }
+        }
+        if let Some(facts) = &self.popularity
+            && rules.hub_counts
+            && facts.is_on_hub
+            && facts.common.running
+        {
+            match facts.hub_asked.map(|asked| asked + HUB_COUNTS_LAST) {
+                Some(due) if due > now => plan.wake_by(due),
+                _ => plan.tasks.push(Task::AskHub),
+            }
+        }
+    }
+}

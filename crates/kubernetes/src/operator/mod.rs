@@ -1,0 +1,137 @@
+//! Watches Pods, and keeps a ContainerSBOM and a PopularityReport for each image that they run.
+//!
+//! Watches feed the [`index`], which is plain memory. Whatever changes there queues the key of an
+//! image in a namespace, and [`reconcile`] carries out the index's plan for it. That is the only
+//! place where results are written, and it waits on nothing but the API server. Slow work has
+//! queues of its own, and reports back to the index:
+//!
+//! ```text
+//! watch ──▶ index ──▶ reconcile ──▶ store
+//!             ▲           │
+//!             └───────────┴──▶ scans, advisories, uploads, hub, namespaces
+//! ```
+
+mod advisories;
+mod assess;
+mod config;
+mod context;
+mod cronjob;
+mod error;
+mod events;
+mod failure;
+mod hub;
+mod index;
+mod key;
+mod members;
+mod metadata;
+mod metrics;
+mod models;
+mod namespaces;
+mod outcome;
+mod pod;
+mod queue;
+mod reconcile;
+mod replicas;
+mod scans;
+mod server;
+mod sightings;
+mod state;
+mod store;
+mod uploads;
+mod watch;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures::FutureExt;
+use tokio::task::JoinSet;
+
+pub use config::{Config, Scope, SecretName};
+use context::{Context, Queues};
+pub use error::Error;
+// For the benchmark that feeds the index directly.
+pub use index::{Index, Rules};
+use key::Key;
+pub use members::Members;
+pub use pod::Pod;
+use queue::{Ending, Queue};
+use replicas::Membership;
+
+const NAME: &str = "layerprint";
+const RELEASE: &str = env!("CARGO_PKG_VERSION");
+/// Far less than a Pod's grace period. A Lease that stays behind runs out by itself.
+const GOODBYE: Duration = Duration::from_secs(3);
+
+/// Runs until `shutdown` completes, or a task panics.
+pub async fn run(config: Config, shutdown: impl Future<Output = ()>) -> Result<(), Error> {
+    let listener = server::listen(config.listen).await?;
+    let context = Arc::new(Context::connect(config).await?);
+    tracing::info!(release = RELEASE, scope = %context.config.scope, "starting");
+
+    let mut tasks = JoinSet::new();
+    // Each of these holds back all work until its first round is done.
+    watch::start(&context, &mut tasks);
+    tasks.spawn(models::follow(&context));
+    let membership = Arc::new(Membership::new(&context));
+    tasks.spawn(Arc::clone(&membership).keep());
+
+    tasks.spawn(server::serve(listener, Arc::clone(&context)));
+    tasks.spawn(advisories::follow(Arc::clone(&context)));
+    tasks.spawn(advisories::follow_catalogues(Arc::clone(&context)));
+    let mut workers = Workers { context: &context, tasks: &mut tasks };
+    workers.start(|queues| &queues.reports, reconcile::reconcile);
+    workers.start(|queues| &queues.namespaces, namespaces::reconcile);
+    workers.start(|queues| &queues.checks, scans::check);
+    workers.start(|queues| &queues.scans, scans::scan);
+    workers.start(|queues| &queues.advisories, advisories::compare);
+    workers.start(|queues| &queues.uploads, uploads::upload);
+    workers.start(|queues| &queues.hub, hub::ask);
+
+    let panicked = async {
+        while tasks.join_next().await.transpose()?.is_some() {}
+        Ok(())
+    };
+    let result =
+        tokio::select! { result = panicked => result, result = shutdown.map(Ok) => result };
+    tracing::info!("stopping");
+    context.stopping.cancel();
+    // Scans must be dropped, or they would count as having killed the operator.
+    let goodbye = async {
+        tasks.abort_all();
+        tokio::join!(tasks.shutdown(), membership.leave())
+    };
+    tokio::time::timeout(GOODBYE, goodbye).await.ok();
+    result
+}
+
+struct Workers<'a> {
+    context: &'a Arc<Context>,
+    tasks: &'a mut JoinSet<()>,
+}
+
+impl Workers<'_> {
+    fn start<F>(&mut self, queue: fn(&Queues) -> &Queue, work: fn(Arc<Context>, Key) -> F)
+    where
+        F: Future<Output = Result<(), Error>> + Send + 'static,
+    {
+        for _ in 0..queue(&self.context.queues).capacity() {
+            let context = Arc::clone(self.context);
+            self.tasks.spawn(async move {
+                let queue = queue(&context.queues);
+                loop {
+                    let key = queue.pop().await;
+                    let ending = match work(Arc::clone(&context), key.clone()).await {
+                        Ok(()) => Ending::Done,
+                        Err(Error::Yielded) => Ending::Yielded,
+                        Err(error) if error.is_namespace_going() => Ending::Failed,
+                        Err(error) => {
+                            context.note_error(&format!("{} of {key}", queue.name), &error);
+                            Ending::Failed
+                        }
+                    };
+                    queue.finish(key, ending);
+                }
+            });
+        }
+    }
+}

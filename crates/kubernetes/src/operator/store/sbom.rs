@@ -1,0 +1,166 @@
+//! Writes a ContainerSBOM, with its brief, its chunks and its Events.
+
+use kube::api::{Patch, PatchParams};
+use kube::runtime::events::Event;
+use kube::{Resource, ResourceExt};
+use layerprint_scanner::image::Class;
+use layerprint_scanner::inventory::Sbom;
+use serde_json::json;
+use tokio::task::block_in_place;
+
+use super::{Store, conditions, news};
+use crate::api::packed::unpack;
+use crate::api::record::Summary;
+use crate::api::{self, ContainerSBOM, Contents, Report, label, read_contents};
+use crate::operator::failure::Failure;
+use crate::operator::index::Update;
+use crate::operator::{Error, RELEASE, assess, events};
+
+impl Store<'_> {
+    /// Results that cannot be stored become a failure in `update`.
+    pub(super) async fn write_sbom(&self, update: &mut Update) -> Result<(), Error> {
+        let Some(mut old) = self.read_or_blank::<ContainerSBOM>().await? else { return Ok(()) };
+        let mut new = old.clone();
+        self.set_usage(&mut new, &update.usage);
+        let without_contents = new.clone();
+
+        let scanned = update.outcome.as_ref().and_then(|outcome| outcome.as_ref().ok());
+        let may_change = update.reassess || scanned.is_some() || !old.has_current_brief();
+        let packages = scanned.map_or(0, |scanned| scanned.packages).max(packages(&old));
+        let _room = self.context.room_for(if may_change { packages } else { 0 }).await?;
+        let before = if may_change { self.contents(old.clone()).await? } else { None };
+        let mut after = block_in_place(|| self.new_contents(&old, before.as_ref(), update))?;
+        let mut chunks = Vec::new();
+        match after.as_ref().map(|contents| block_in_place(|| new.set_contents(contents))) {
+            Some(Ok(parts)) => chunks = parts,
+            Some(Err(error)) => {
+                let failure = Failure::new("TooLarge", Class::Final, &error.to_string());
+                (update.outcome, after) = (Some(Err(failure)), None);
+            }
+            None => {}
+        }
+        let contents = after.as_ref().or(before.as_ref());
+        if may_change && new.has_results() && contents.is_none() {
+            conditions::lost(&mut new);
+        }
+        self.set_conditions(&mut new, update, contents);
+
+        seal(&mut new);
+        self.create_if_blank(&mut old, &mut new).await?;
+        if let Err(error) = self.write_chunks(&new, chunks).await {
+            if let Some(refusal) = error.refusal() {
+                let mut unready =
+                    ContainerSBOM { metadata: old.metadata.clone(), ..without_contents };
+                conditions::refused(&mut unready, &refusal);
+                seal(&mut unready);
+                self.save(&old, unready, Vec::new()).await?;
+            }
+            return Err(error);
+        }
+        let (kept, had_chunks) = (overflow_checksum(&new), overflow_checksum(&old).is_some());
+        let news = after.as_ref().map(|after| news::discoveries(before.as_ref(), after));
+        self.save(&old, new, news.unwrap_or_default()).await?;
+        if after.is_some() && (had_chunks || kept.is_some()) {
+            self.remove_chunks(kept.as_deref()).await?;
+        }
+        Ok(())
+    }
+
+    /// `None` if the report has no results, or none that can be read.
+    pub async fn contents(&self, report: ContainerSBOM) -> Result<Option<Contents>, Error> {
+        match read_contents(&self.context.client, report).await {
+            Ok(contents) => Ok(Some(contents)),
+            Err(api::Error::Kubernetes(error)) => Err(error.into()),
+            Err(api::Error::NotScanned(_)) => Ok(None),
+            Err(error) => {
+                tracing::warn!(namespace = &*self.key.namespace, report = self.name, %error, "unreadable");
+                Ok(None)
+            }
+        }
+    }
+
+    /// `None` if what is stored can stay.
+    fn new_contents(
+        &self,
+        report: &ContainerSBOM,
+        before: Option<&Contents>,
+        update: &Update,
+    ) -> Result<Option<Contents>, Error> {
+        if let Some(Ok(scanned)) = &update.outcome {
+            let mut sbom: Sbom = unpack(&scanned.packed_sbom)?;
+            // The scan may have been made for another namespace, under that one's tag.
+            sbom.image.name.clone_from(&report.image().image);
+            if before.is_none_or(|before| before.sbom != sbom) {
+                let stored = before.map(|before| &before.assessment);
+                let assessment = assess::assess(self.context, self.key, &sbom, stored);
+                return Ok(Some(Contents { sbom, assessment }));
+            }
+        }
+        let Some(before) = before else { return Ok(None) };
+        let newer = update.reassess.then(|| assess::reassess(self.context, self.key, before));
+        Ok(match newer.flatten() {
+            Some(assessment) => Some(Contents { sbom: before.sbom.clone(), assessment }),
+            None => (!report.has_current_brief()).then(|| before.clone()),
+        })
+    }
+
+    fn set_conditions(
+        &self,
+        new: &mut ContainerSBOM,
+        update: &Update,
+        contents: Option<&Contents>,
+    ) {
+        match (&update.outcome, contents) {
+            (Some(Ok(scanned)), Some(contents)) => {
+                new.set_made_by(RELEASE, &scanned.model);
+                conditions::scanned(new, &contents.sbom.problems);
+            }
+            (Some(Err(failure)), _) => {
+                conditions::failed(new, failure, &self.context.models.current().id());
+            }
+            _ => conditions::pending(new),
+        }
+    }
+
+    /// The brief goes first, so that whoever sees the new status gets the same answer from `find`.
+    async fn save(
+        &self,
+        old: &ContainerSBOM,
+        mut new: ContainerSBOM,
+        mut events: Vec<Event>,
+    ) -> Result<(), Error> {
+        let keys = [label::BRIEF, label::BRIEF_ROWS].into_iter();
+        let changed = keys.filter(|&key| old.annotations().get(key) != new.annotations().get(key));
+        let annotations: serde_json::Map<_, _> =
+            changed.map(|key| (key.to_owned(), json!(new.annotations().get(key)))).collect();
+        if !annotations.is_empty() {
+            let metadata =
+                json!({"resourceVersion": old.resource_version(), "annotations": annotations});
+            let api = self.context.api::<ContainerSBOM>(&self.key.namespace);
+            let patch = Patch::Merge(json!({"metadata": metadata}));
+            new.metadata =
+                api.patch_metadata(&self.name, &PatchParams::default(), &patch).await?.metadata;
+            self.context.metrics.wrote::<ContainerSBOM>();
+        }
+        self.replace(old, &new).await?;
+        events.extend(news::failure(old, &new));
+        events::publish(self.context, new.object_ref(&()), events).await;
+        Ok(())
+    }
+}
+
+/// The last step before a report is stored.
+fn seal(report: &mut ContainerSBOM) {
+    // Without a state, `kubectl get` would show an image that was never checked as blank.
+    report.status.get_or_insert_default().vulnerabilities.get_or_insert_with(Summary::default);
+    report.update_brief();
+}
+
+pub fn packages(report: &ContainerSBOM) -> usize {
+    let summary = report.status.as_ref().and_then(|status| status.summary.as_ref());
+    summary.map_or(0, |summary| summary.packages as usize)
+}
+
+fn overflow_checksum(report: &ContainerSBOM) -> Option<String> {
+    Some(report.status.as_ref()?.overflow.as_ref()?.checksum.clone())
+}

@@ -1,0 +1,87 @@
+//! What the reports say to a question, and where they cannot say.
+
+use std::cell::LazyCell;
+use std::collections::HashMap;
+
+use layerprint_scanner::advisory::{Finding, inventory_gaps};
+use layerprint_scanner::inventory::{Package, Packages, title};
+use serde::Serialize;
+
+use super::question::{Matches, Question};
+use super::{Cluster, Detail, Error, Place, Reach, Reading, Selection, Survey};
+use crate::api::Contents;
+
+#[derive(Debug, Serialize)]
+pub struct Answer {
+    pub matches: Vec<Match>,
+    #[serde(flatten)]
+    pub reach: Reach,
+}
+
+/// One package in one image in one namespace.
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Match {
+    #[serde(flatten)]
+    pub place: Place,
+    pub package: Package,
+    /// The name of the package that contains it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub inside: Option<String>,
+    /// That package and those around it, each with its version.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub carriers: Vec<String>,
+    /// Whether it matches only if its version, which is not certain, is one of those in question.
+    pub possible: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub finding: Option<Finding>,
+    #[serde(skip)]
+    pub notes: Vec<String>,
+}
+
+impl Question {
+    pub async fn ask(
+        self,
+        cluster: &Cluster,
+        selection: Selection,
+        detail: Detail,
+    ) -> Result<Answer, Error> {
+        let examine = move |place: &Place, contents| self.examine(place, &contents);
+        let (found, reach) = Survey { selection, detail, examine }.run(cluster).await?;
+        Ok(Answer { matches: found.into_iter().flat_map(|(_, matches)| matches).collect(), reach })
+    }
+
+    fn examine(&self, place: &Place, contents: &Contents) -> Reading<Vec<Match>> {
+        let Contents { sbom, assessment } = contents;
+        let findings = assessment.findings.iter().filter(|finding| self.is_about(finding));
+        // One update may fix several findings in a package, and the most urgent stands for them.
+        let findings: HashMap<_, _> = findings.rev().map(|it| (&it.package_id, it)).collect();
+        let packages = LazyCell::new(|| Packages::of(sbom));
+        let matches = sbom.packages.iter().filter_map(|package| {
+            let finding = findings.get(&package.id).copied();
+            let possible = match (finding, self.matches(package)) {
+                (Some(finding), _) => finding.possible,
+                (None, Matches::Yes) => false,
+                (None, Matches::Possibly) => true,
+                (None, Matches::No) => return None,
+            };
+            Some(Match {
+                place: place.clone(),
+                package: package.clone(),
+                inside: packages.carriers(package).next().map(|parent| parent.name.clone()),
+                carriers: packages.carriers(package).map(title).collect(),
+                possible,
+                finding: finding.cloned(),
+                notes: packages.notes(package),
+            })
+        });
+        let matches: Vec<_> = matches.collect();
+
+        let gap = if matches.is_empty() && self.looks_like_advisory() {
+            assessment.summary.gap().map(str::to_owned)
+        } else {
+            inventory_gaps(sbom).into_iter().next()
+        };
+        Reading { found: Some(matches).filter(|matches| !matches.is_empty()), gap }
+    }
+}

@@ -1,0 +1,218 @@
+//! The findings of any number of images as one list, the most urgent first.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+
+use itertools::Itertools;
+use layerprint_scanner::advisory::triage::Exception;
+use layerprint_scanner::advisory::{Finding, Severity, link};
+use layerprint_scanner::inventory::{Ecosystem, Package, Packages, Sbom};
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde::Serialize;
+
+use super::upgrades::{self, Upgrade};
+use super::{Place, Subject};
+
+/// Which findings to list.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Filter {
+    pub at_least: Option<Severity>,
+    pub fixable: bool,
+    pub exploited: bool,
+}
+
+impl Filter {
+    pub fn admits(self, finding: &Finding) -> bool {
+        self.at_least.is_none_or(|floor| finding.severity >= floor)
+            && (!self.fixable || finding.fixed_version.is_some())
+            && (!self.exploited || finding.exploited == Some(true))
+    }
+
+    /// `None` if it admits every finding.
+    pub fn describe(self) -> Option<String> {
+        let rating = self.at_least.map(|floor| format!("rated {} or above", floor.label()));
+        let flags = [(self.fixable, "with a fix"), (self.exploited, "known to be exploited")];
+        let flags = flags.into_iter().filter(|&(is_set, _)| is_set).map(|(_, it)| it.to_owned());
+        rating.into_iter().chain(flags).reduce(|all, next| format!("{all}, {next}"))
+    }
+}
+
+#[derive(Debug, Serialize)]
+pub struct Backlog<'a> {
+    pub findings: Vec<Item<'a>>,
+    pub upgrades: Vec<Upgrade<'a>>,
+}
+
+/// One vulnerability in one package, wherever that is. Copies in which it is only possible, or
+/// was accepted, make items of their own.
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Item<'a> {
+    pub id: &'a str,
+    pub aliases: &'a [String],
+    pub title: &'a str,
+    pub link: String,
+    pub ecosystem: Ecosystem,
+    pub package: &'a str,
+    /// The worst that any of its advisories gives.
+    pub severity: Severity,
+    pub score: Option<f64>,
+    pub exploited: Option<bool>,
+    pub epss: Option<f64>,
+    pub possible: bool,
+    pub exception: Option<&'a Exception>,
+    pub workload_count: usize,
+    pub labels: BTreeMap<&'a str, BTreeSet<&'a str>>,
+    pub affected: Vec<Affected<'a>>,
+}
+
+/// One copy of the package.
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Affected<'a> {
+    #[serde(flatten)]
+    pub place: &'a Place,
+    pub version: &'a str,
+    pub fixed_version: Option<&'a str>,
+    pub from: Option<Provenance>,
+    /// The name of the outermost package that contains it.
+    pub inside: Option<&'a str>,
+    #[serde(skip)]
+    pub(super) package: &'a Package,
+    #[serde(skip)]
+    finding: &'a Finding,
+}
+
+/// Which part of an image brought a package.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Provenance {
+    Base,
+    Added,
+}
+
+impl Provenance {
+    /// `None` where the image does not tell where its base ends.
+    pub fn of(package: &Package, sbom: &Sbom) -> Option<Self> {
+        Some(if package.layer < sbom.image.base_layers? { Self::Base } else { Self::Added })
+    }
+
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Base => "base",
+            Self::Added => "added",
+        }
+    }
+}
+
+impl<'a> Backlog<'a> {
+    pub fn of(subjects: &[Subject<'a>], filter: Filter) -> Self {
+        let mut groups = FxHashMap::<_, Vec<_>>::default();
+        for copy in subjects.iter().flat_map(|subject| affected(subject, filter)) {
+            let Affected { finding, package, .. } = copy;
+            let accepted = finding.exception.as_ref().map(|it| (&it.source, &it.reason));
+            let name = package.ecosystem.normalize(&package.name);
+            let key = (&finding.id, name, package.ecosystem, finding.possible, accepted);
+            groups.entry(key).or_default().push(copy);
+        }
+        let items = groups.into_iter().filter_map(|(key, copies)| {
+            let worst = copies.iter().map(|it| it.finding).min_by_key(|it| it.rank())?;
+            let item = Item::of(worst, key.2, copies);
+            Some(((worst.rank(), Reverse(item.workload_count), key), item))
+        });
+        let sorted = items.sorted_by(|(left, _), (right, _)| left.cmp(right));
+        let findings: Vec<_> = sorted.map(|(_, item)| item).collect();
+        Self { upgrades: upgrades::best(&findings), findings }
+    }
+}
+
+fn affected<'a>(subject: &Subject<'a>, filter: Filter) -> impl Iterator<Item = Affected<'a>> {
+    let Subject { place, sbom, assessment } = *subject;
+    let packages = Packages::of(sbom);
+    let findings = assessment.into_iter().flat_map(|assessment| &assessment.findings);
+    findings.filter(move |finding| filter.admits(finding)).filter_map(move |finding| {
+        let package = packages.get(&finding.package_id)?;
+        Some(Affected {
+            place,
+            version: &finding.version,
+            fixed_version: finding.fixed_version.as_deref(),
+            from: Provenance::of(package, sbom),
+            inside: packages.carriers(package).last().map(|carrier| carrier.name.as_str()),
+            package,
+            finding,
+        })
+    })
+}
+
+impl<'a> Item<'a> {
+    fn of(worst: &'a Finding, ecosystem: Ecosystem, affected: Vec<Affected<'a>>) -> Self {
+        let mut labels = BTreeMap::<_, BTreeSet<_>>::new();
+        let workloads = affected.iter().flat_map(|it| &it.place.usage.workloads);
+        for (key, value) in workloads.flat_map(|workload| &workload.labels) {
+            labels.entry(key.as_str()).or_default().insert(value.as_str());
+        }
+        Self {
+            id: &worst.id,
+            aliases: &worst.aliases,
+            title: &worst.title,
+            link: link(&worst.id),
+            ecosystem,
+            package: &worst.package,
+            severity: worst.severity,
+            score: worst.score,
+            exploited: worst.exploited,
+            epss: worst.epss,
+            possible: worst.possible,
+            exception: worst.exception.as_ref(),
+            workload_count: count_workloads(affected.iter().map(|it| it.place)),
+            labels,
+            affected,
+        }
+    }
+
+    /// Whether it counts: it is certain, and nobody has accepted it.
+    pub fn is_open(&self) -> bool {
+        !self.possible && self.exception.is_none()
+    }
+
+    pub fn versions(&self) -> BTreeSet<&'a str> {
+        self.affected.iter().map(|it| it.version).collect()
+    }
+
+    pub fn fixed_versions(&self) -> BTreeSet<&'a str> {
+        self.affected.iter().filter_map(|it| it.fixed_version).collect()
+    }
+
+    pub fn provenances(&self) -> BTreeSet<&'static str> {
+        self.affected.iter().filter_map(|it| Some(it.from?.label())).collect()
+    }
+
+    pub fn carriers(&self) -> BTreeSet<&'a str> {
+        self.affected.iter().filter_map(|it| it.inside).collect()
+    }
+
+    /// As `NAMESPACE/KIND/NAME`, each once.
+    pub fn workloads(&self) -> impl Iterator<Item = String> {
+        let places = self.affected.iter().map(|it| it.place);
+        places.flat_map(|place| place.usage.workloads.iter().map(|it| place.name_of(it))).unique()
+    }
+
+    /// As `KEY=VALUE`.
+    pub fn label_pairs(&self) -> impl Iterator<Item = String> {
+        let labels = self.labels.iter();
+        labels.flat_map(|(key, values)| values.iter().map(move |value| format!("{key}={value}")))
+    }
+}
+
+/// A workload with several images counts once.
+pub(super) fn count_workloads<'a>(places: impl Iterator<Item = &'a Place>) -> usize {
+    let (mut named, mut unnamed) = (FxHashSet::default(), FxHashMap::default());
+    for place in places {
+        let workloads = place.usage.workloads.iter();
+        named.extend(workloads.map(|it| (&place.origin.namespace, &it.kind, &it.name)));
+        if let count @ 1.. = place.usage.unnamed_workloads() {
+            unnamed.insert((&place.origin.namespace, &place.origin.report), count);
+        }
+    }
+    named.len() + unnamed.values().sum::<usize>()
+}

@@ -1,0 +1,80 @@
+//! Conditions on a version, such as `<2`, in each ecosystem's own order.
+
+use std::cmp::Ordering;
+
+use layerprint_scanner::ecosystem::version::Version;
+use layerprint_scanner::inventory::Ecosystem;
+
+use super::BadQuestion;
+
+/// A sign comes before those that it starts with.
+const SIGNS: [(&str, &[Ordering]); 8] = {
+    use Ordering::{Equal, Greater, Less};
+    [
+        ("<=", &[Less, Equal]),
+        (">=", &[Greater, Equal]),
+        ("==", &[Equal]),
+        ("!=", &[Less, Greater]),
+        ("<", &[Less]),
+        (">", &[Greater]),
+        ("=", &[Equal]),
+        ("@", &[Equal]),
+    ]
+};
+
+#[derive(Debug, Clone)]
+pub struct Constraint {
+    accepted: &'static [Ordering],
+    bound: String,
+    /// Whether the bound was written as `1.26.*`.
+    is_series: bool,
+}
+
+impl Constraint {
+    pub fn parse(text: &str) -> Result<Self, BadQuestion> {
+        let bad = || BadQuestion::Constraint(text.trim().to_owned());
+        let signed = |&(sign, accepted)| Some((accepted, text.trim().strip_prefix::<&str>(sign)?));
+        let (accepted, bound) = SIGNS.iter().find_map(signed).ok_or_else(bad)?;
+        let series = bound.strip_suffix(".*").or_else(|| bound.strip_suffix(".x"));
+        let bound = series.unwrap_or(bound).trim();
+        let is_version = unprefixed(bound).starts_with(|first: char| first.is_ascii_digit())
+            && bound.chars().all(|it| it.is_ascii_alphanumeric() || ".-_+~:!^".contains(it));
+        let is_series = series.is_some();
+        is_version.then(|| Self { accepted, bound: bound.to_owned(), is_series }).ok_or_else(bad)
+    }
+
+    /// `None` if the two versions cannot be compared.
+    pub fn accepts(&self, ecosystem: Ecosystem, version: &str) -> Option<bool> {
+        let version = self.as_precise_as_the_bound(ecosystem, version);
+        let rest = unprefixed(version).strip_prefix(unprefixed(&self.bound));
+        let order = match rest {
+            Some(rest) if self.is_series && !rest.starts_with(|it: char| it.is_ascii_digit()) => {
+                Ordering::Equal
+            }
+            _ => Version::parse(ecosystem, version)?
+                .partial_cmp(&Version::parse(ecosystem, &self.bound)?)?,
+        };
+        Some(self.accepted.contains(&order))
+    }
+
+    /// People ask for `openssh<9.8` and mean Debian's `1:9.2p1-2` too, so an epoch, a
+    /// distribution's revision and a local suffix count only if the bound has one.
+    fn as_precise_as_the_bound<'a>(&self, ecosystem: Ecosystem, mut version: &'a str) -> &'a str {
+        let omits = |marks: &[char]| !self.bound.contains(marks);
+        if ecosystem.is_os() && omits(&[':']) {
+            version = version.split_once(':').map_or(version, |(_, rest)| rest);
+        }
+        if ecosystem.is_os() && omits(&['-']) {
+            version = version.rsplit_once('-').map_or(version, |(upstream, _)| upstream);
+        }
+        if omits(&['+', '-']) {
+            version = version.split_once('+').map_or(version, |(public, _)| public);
+        }
+        version
+    }
+}
+
+/// Go writes `v1.2.3` for a module and `go1.22` for itself.
+fn unprefixed(version: &str) -> &str {
+    version.strip_prefix("go").or_else(|| version.strip_prefix('v')).unwrap_or(version)
+}

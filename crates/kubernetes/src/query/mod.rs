@@ -1,0 +1,30 @@
+//! Answers questions about images: those of a cluster's reports, with the caller's own
+//! permissions, or any that are at hand.
+
+mod answer;
+mod backlog;
+mod catalog;
+mod cluster;
+mod constraint;
+mod diff;
+mod expiry;
+mod listing;
+mod place;
+mod question;
+mod reach;
+mod selection;
+mod stock;
+mod survey;
+mod upgrades;
+
+pub use answer::{Answer, Match};
+pub use backlog::{Affected, Backlog, Filter, Item, Provenance};
+pub use cluster::{Cluster, Error};
+pub use diff::{Change, Changes, Diff};
+pub use place::{Origin, Place, Subject};
+pub use question::{BadQuestion, Question};
+pub use reach::{Gap, Reach};
+pub use selection::{LabelTest, Period, Selection, When};
+pub use stock::{Purpose, Stock};
+pub use survey::{Detail, Reading, Survey};
+pub use upgrades::Upgrade;

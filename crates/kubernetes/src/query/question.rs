@@ -1,0 +1,126 @@
+//! What `find` is asked: a package, perhaps with conditions on its version, or an advisory.
+
+use std::str::FromStr;
+
+use layerprint_scanner::advisory::{Finding, has_uncertain_version};
+use layerprint_scanner::inventory::{Ecosystem, Package, PurlError, Release};
+use wildmatch::WildMatch;
+
+use super::constraint::Constraint;
+
+#[derive(Debug, Clone)]
+pub struct Question {
+    name: String,
+    /// The name as each ecosystem would write it, by the ecosystem's position.
+    patterns: Vec<WildMatch>,
+    ecosystem: Option<Ecosystem>,
+    constraints: Vec<Constraint>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum BadQuestion {
+    #[error("start with one package's name or one advisory's id")]
+    Name,
+    #[error("{0:?} is no condition on a version; write one like <2, >=1.26,<1.26.18 or ==1.26.*")]
+    Constraint(String),
+    #[error(transparent)]
+    Purl(#[from] PurlError),
+}
+
+/// Whether a package has the name, and a version that meets the conditions.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Matches {
+    Yes,
+    No,
+    /// Its version is not certain, so it may be any.
+    Possibly,
+}
+
+impl FromStr for Question {
+    type Err = BadQuestion;
+
+    fn from_str(text: &str) -> Result<Self, BadQuestion> {
+        let text = text.trim();
+        let (name, conditions) = text.split_at(conditions_start(text).unwrap_or(text.len()));
+        let conditions = conditions.split_terminator(',').map(Constraint::parse);
+        let mut constraints = conditions.collect::<Result<Vec<_>, _>>()?;
+        let (name, ecosystem) = if name.starts_with("pkg:") {
+            let release: Release = name.trim_end().parse()?;
+            let exact = release.version.map(|version| Constraint::parse(&format!("=={version}")));
+            constraints.extend(exact.transpose()?);
+            (release.name, Some(release.ecosystem))
+        } else {
+            (name.trim_end().to_owned(), None)
+        };
+        if name.is_empty() || name.contains(',') {
+            return Err(BadQuestion::Name);
+        }
+        let patterns =
+            Ecosystem::ALL.map(|each| WildMatch::new_case_insensitive(&each.normalize(&name)));
+        Ok(Self { name, patterns: patterns.into(), ecosystem, constraints })
+    }
+}
+
+fn conditions_start(text: &str) -> Option<usize> {
+    // A purl's qualifiers hold `=`, and an npm scope starts with `@`.
+    let is_purl = text.starts_with("pkg:");
+    let signs = if is_purl && text.contains('?') { "<>" } else { "<>=!~^" };
+    let starts = |&(position, character): &(usize, char)| match character {
+        '@' => position > 0 && !is_purl,
+        '~' | '^' | '!' if is_purl && text[..position].contains('@') => false,
+        _ => signs.contains(character),
+    };
+    text.char_indices().find(starts).map(|(position, _)| position)
+}
+
+impl Question {
+    /// Whether the answer depends on advisories. Both names and ids are always searched, so a
+    /// package that only looks like an id, such as `iso-8601`, is still found.
+    pub fn looks_like_advisory(&self) -> bool {
+        let Some((database, rest)) = self.name.split_once('-') else { return false };
+        let is_number = |part: &str| part.bytes().take_while(u8::is_ascii_digit).count() >= 3;
+        let is_capitals = database.bytes().all(|letter| letter.is_ascii_uppercase());
+        let is_id = is_capitals || database.eq_ignore_ascii_case("GHSA");
+        self.is_plain() && (is_id || rest.split('-').any(is_number))
+    }
+
+    pub(super) fn is_about(&self, finding: &Finding) -> bool {
+        self.is_plain() && finding.is_called(&self.name)
+    }
+
+    pub(super) fn matches(&self, package: &Package) -> Matches {
+        let ecosystem = package.ecosystem;
+        if self.ecosystem.is_some_and(|wanted| wanted != ecosystem) {
+            return Matches::No;
+        }
+        let pattern = &self.patterns[ecosystem as usize];
+        let artifact = package.name.split_once(':').map(|(_, artifact)| artifact);
+        let version = package.version.as_deref();
+        let version = if pattern.matches(&ecosystem.normalize(&package.name))
+            || artifact.is_some_and(|artifact| pattern.matches(artifact))
+        {
+            version
+        } else if let Some(source) = package.source.as_ref().filter(|it| pattern.matches(&it.name))
+        {
+            source.version.as_deref().or(version)
+        } else {
+            return Matches::No;
+        };
+
+        let accepts = |version: &str| {
+            let results = self.constraints.iter().map(|each| each.accepts(ecosystem, version));
+            results.into_iter().find(|result| *result != Some(true)).unwrap_or(Some(true))
+        };
+        match version.and_then(accepts) {
+            _ if self.constraints.is_empty() => Matches::Yes,
+            _ if has_uncertain_version(package) => Matches::Possibly,
+            Some(true) => Matches::Yes,
+            Some(false) => Matches::No,
+            None => Matches::Possibly,
+        }
+    }
+
+    fn is_plain(&self) -> bool {
+        self.constraints.is_empty() && self.ecosystem.is_none()
+    }
+}

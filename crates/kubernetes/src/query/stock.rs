@@ -1,0 +1,95 @@
+//! The packages and findings of every image in a selection.
+
+use std::collections::{HashMap, HashSet};
+
+use futures::{StreamExt, stream};
+use layerprint_scanner::advisory::{Finding, vulnerability_gap};
+use layerprint_scanner::inventory::Packages;
+
+use super::catalog::REQUESTS_AT_ONCE;
+use super::{Cluster, Detail, Error, Place, Reach, Reading, Selection, Subject, Survey};
+use crate::api::Contents;
+
+/// How much is wanted. Each takes longer, or more memory, than the one before.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Purpose {
+    Findings,
+    FindingsWithTitles,
+    Everything,
+}
+
+pub struct Stock {
+    images: Vec<(Place, Contents)>,
+    pub reach: Reach,
+}
+
+impl Stock {
+    pub async fn take(
+        cluster: &Cluster,
+        selection: Selection,
+        purpose: Purpose,
+    ) -> Result<Self, Error> {
+        let examine = move |_: &Place, mut contents: Contents| {
+            if purpose < Purpose::Everything {
+                keep_affected_packages(&mut contents);
+            }
+            Reading { gap: vulnerability_gap(Some(&contents.assessment)), found: Some(contents) }
+        };
+        let survey = Survey { selection, detail: Detail::Abridged, examine };
+        let (images, reach) = survey.run(cluster).await?;
+        let mut stock = Self { images, reach: Reach { stopped: 0, ..reach } };
+        if purpose > Purpose::Findings {
+            stock.fill_titles(cluster).await;
+        }
+        Ok(stock)
+    }
+
+    pub fn findings(&self) -> impl Iterator<Item = &Finding> {
+        self.images.iter().flat_map(|(_, contents)| &contents.assessment.findings)
+    }
+
+    pub fn subjects(&self) -> Vec<Subject<'_>> {
+        let images = self.images.iter();
+        let subjects = images.map(|(place, Contents { sbom, assessment })| Subject {
+            place,
+            sbom,
+            assessment: Some(assessment),
+        });
+        subjects.collect()
+    }
+
+    /// An abridged report has no titles, so one report is read for each vulnerability at most.
+    async fn fill_titles(&mut self, cluster: &Cluster) {
+        let mut covered = HashSet::new();
+        let sources = self.images.iter().filter(|(_, contents)| {
+            let before = covered.len();
+            let untitled = contents.assessment.findings.iter().filter(|it| it.title.is_empty());
+            covered.extend(untitled.map(|finding| &finding.id));
+            covered.len() > before
+        });
+        let reads =
+            sources.map(|(it, _)| cluster.contents(&it.origin.namespace, &it.origin.report));
+        let mut reads = stream::iter(reads.collect::<Vec<_>>()).buffered(REQUESTS_AT_ONCE);
+        let mut titles = HashMap::new();
+        while let Some(contents) = reads.next().await {
+            // The findings stand without their titles, and a report may have gone meanwhile.
+            let findings = contents.into_iter().flat_map(|it| it.assessment.findings);
+            titles.extend(findings.map(|finding| (finding.id, finding.title)));
+        }
+        drop(reads);
+        let findings = self.images.iter_mut().flat_map(|(_, it)| &mut it.assessment.findings);
+        for finding in findings.filter(|finding| finding.title.is_empty()) {
+            finding.title = titles.get(&finding.id).cloned().unwrap_or_default();
+        }
+    }
+}
+
+/// Keeps those with findings, and those that contain them.
+fn keep_affected_packages(Contents { sbom, assessment }: &mut Contents) {
+    let packages = Packages::of(sbom);
+    let affected = assessment.findings.iter().filter_map(|it| packages.get(&it.package_id));
+    let wanted = affected.flat_map(|it| std::iter::once(it).chain(packages.carriers(it)));
+    let wanted: HashSet<_> = wanted.map(|package| package.id.clone()).collect();
+    sbom.packages.retain(|package| wanted.contains(&package.id));
+    sbom.packages.shrink_to_fit();
+}

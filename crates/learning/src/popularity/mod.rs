@@ -1,0 +1,4 @@
+//! Collects the tables that popularity estimators learn from, and compares estimators with baselines.
+
+pub mod crawl;
+pub mod eval;

@@ -1,0 +1,93 @@
+//! Listings from a Python package index. A wheel's zip directory has every file's size and
+//! CRC-32, so a release is learned from the last bytes of its wheels.
+
+mod bulk;
+mod lead;
+mod ranged;
+mod requirements;
+mod simple;
+mod wheel;
+
+use std::collections::BTreeMap;
+
+use pep440_rs::Version;
+
+pub use bulk::Wish;
+pub use lead::Lead;
+pub use requirements::Requirement;
+pub use simple::Index;
+pub use wheel::Wheel;
+
+use layerprint_scanner::ecosystem::RECOGNITION;
+use layerprint_scanner::fingerprint::Listing;
+use layerprint_scanner::inventory::{Ecosystem, Release};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("{0:?} is not a requirement such as requests, requests==2.32.3 or 'requests>=2.30,<3'")]
+    Requirement(String),
+    #[error(transparent)]
+    File(#[from] crate::learn::listings::Error),
+    #[error("{}, line {line}: {cause}", path.display())]
+    Line { path: std::path::PathBuf, line: usize, cause: Box<Self> },
+    #[error("requirements files include each other without end")]
+    IncludeLoop,
+    #[error("the index has no project {0}")]
+    NoProject(String),
+    #[error("the index has no Linux wheel for {0}")]
+    NoWheel(String),
+    #[error("could not get {what} from the index: {cause}")]
+    Fetch { what: String, cause: String },
+}
+
+impl Error {
+    /// Whether the index answered, and lacks what was asked for.
+    pub fn is_absence(&self) -> bool {
+        matches!(self, Self::NoProject(_) | Self::NoWheel(_))
+    }
+}
+
+/// One release on the index.
+#[derive(Debug)]
+pub struct Offer {
+    pub release: Release,
+    version: Version,
+    is_yanked: bool,
+    wheels: Vec<Wheel>,
+}
+
+impl Index {
+    /// The project's releases that have a wheel for Linux, newest first.
+    fn releases(&self, project: &str) -> Result<Vec<Offer>, Error> {
+        let mut by_version = BTreeMap::new();
+        for link in self.links(project)? {
+            let Some(wheel) = Wheel::for_linux(link.url) else { continue };
+            let offer = by_version.entry(wheel.version.clone()).or_insert_with(|| Offer {
+                release: Release::new(Ecosystem::Pypi, project, Some(wheel.version.to_string())),
+                version: wheel.version.clone(),
+                is_yanked: true,
+                wheels: Vec::new(),
+            });
+            offer.is_yanked &= link.yanked;
+            offer.wheels.push(wheel);
+        }
+        Ok(by_version.into_values().rev().collect())
+    }
+
+    /// One listing for all of the release's builds, or for its first if wheels only come whole.
+    fn listing(&self, offer: &Offer) -> Result<Listing, Error> {
+        let mut files = Vec::new();
+        for wheel in &offer.wheels {
+            let failed = |cause| Error::Fetch { what: wheel.file_name.clone(), cause };
+            let mut remote = ranged::RemoteFile::open(self, &wheel.url)
+                .map_err(|error| failed(error.to_string()))?;
+            files.extend(
+                wheel::installed_files(&mut remote).map_err(|error| failed(error.to_string()))?,
+            );
+            if !remote.is_ranged() {
+                break;
+            }
+        }
+        Ok(Listing::new(RECOGNITION, offer.release.clone(), files))
+    }
+}

@@ -1,0 +1,234 @@
+//! Matches an image's packages, and notes every gap on the way.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+use itertools::Itertools;
+use jiff::Timestamp;
+use jiff::civil::Date;
+use jiff::tz::TimeZone;
+
+use super::clearance::{Doubt, Gaps, has_uncertain_version};
+use super::counts::{MAX_FINDINGS, Marker, Tally};
+use super::holding::{Holdings, Standing};
+use super::index::Error;
+use super::matcher::Matcher;
+use super::plan::{Plan, Task};
+use super::record::{is_malware, shortened};
+use super::rules::{Dump, Identity, Role, Rules, Scope, Subject};
+use super::{Assessment, Finding};
+use crate::inventory::{Evidence, Os, Package, Sbom};
+
+/// Of a system's name, which comes from the image.
+const SYSTEM_CHARACTERS: usize = 100;
+
+struct Assessor<'a> {
+    plan: &'a Plan<'a>,
+    holdings: &'a Holdings,
+    marker: &'a dyn Marker,
+    /// The distribution's release, in words.
+    system: Option<String>,
+    matcher: Matcher<'a>,
+    tally: Tally,
+    gaps: Gaps<'a>,
+    /// The dumps that are held and were looked in.
+    consulted: BTreeMap<&'static str, &'static dyn Dump>,
+    not_covered: BTreeSet<String>,
+    checked: usize,
+    end_of_life: bool,
+}
+
+pub fn assess(sbom: &Sbom, rules: &Rules, holdings: &Holdings, marker: &dyn Marker) -> Assessment {
+    let plan = Plan::new(sbom, rules);
+    let mut assessor = Assessor {
+        plan: &plan,
+        holdings,
+        marker,
+        system: sbom.os.as_ref().map(|os| shortened(&os.to_string(), SYSTEM_CHARACTERS)),
+        matcher: Matcher::new(holdings),
+        tally: Tally::default(),
+        gaps: Gaps::default(),
+        consulted: BTreeMap::new(),
+        not_covered: BTreeSet::new(),
+        checked: 0,
+        end_of_life: false,
+    };
+    let mut total = 0;
+    for task in plan.tasks() {
+        total += 1;
+        if assessor.matcher.is_exhausted() {
+            assessor.miss(&task, "the image's packages have too many advisories to go through");
+        } else if let Err(error) = assessor.check(&task) {
+            assessor.miss(&task, &error.to_string());
+        }
+    }
+    assessor.conclude(sbom, total)
+}
+
+impl<'a> Assessor<'a> {
+    fn check(&mut self, task: &Task<'a>) -> Result<(), Error> {
+        if !task.needs_advisories() {
+            return Ok(());
+        }
+        let (standing, dump) = self.standing(task)?;
+        let found = self.add_findings(task)?;
+        if task.is_unversioned_part() {
+            return Ok(());
+        }
+        let date = |time: Timestamp| time.strftime("%F");
+        let group = || self.group(task);
+        match standing {
+            Standing::Current => {}
+            Standing::Stale(time) => {
+                let name = if task.package.ecosystem.is_os() { group() } else { dump.to_owned() };
+                self.gaps
+                    .outdated
+                    .insert(format!("the {name} advisories of {} are stale", date(time)));
+            }
+            Standing::Ended(time) => {
+                let cause = format!("its advisories stopped on {}", date(time));
+                self.gaps.outdated.insert(format!("{} is past its end of life: {cause}", group()));
+                self.end_of_life = true;
+            }
+            Standing::Missing(cause) => {
+                self.miss(task, &cause);
+                return Ok(());
+            }
+            Standing::Unlisted => {
+                if !task.may_be_unlisted {
+                    self.miss(task, "OSV does not cover it");
+                }
+                return Ok(());
+            }
+        }
+        self.checked += usize::from(found.is_some());
+        if let Some(doubt) = self.doubt(task, found)? {
+            self.gaps.doubts.entry(doubt).or_default().insert(&task.package.name);
+        }
+        Ok(())
+    }
+
+    /// The best standing among a package's lookups, and that lookup's dump.
+    fn standing(&mut self, task: &Task<'_>) -> Result<(Standing, &'static str), Error> {
+        let mut best = (Standing::Unlisted, "");
+        for lookup in task.route.lookups.iter().filter(|lookup| lookup.role != Role::Clears) {
+            let (name, holding) = (lookup.dump.name(), &self.holdings[lookup.dump.name()]);
+            let standing = holding.standing(lookup.dump, &lookup.line);
+            if holding.index.is_some() {
+                self.consulted.insert(name, lookup.dump);
+            }
+            let is_silent = standing == Standing::Current
+                && lookup.dump.scope() == Scope::Named
+                && !self.matcher.is_named(lookup)?;
+            if !is_silent && standing < best.0 {
+                best = (standing, name);
+            }
+        }
+        Ok(best)
+    }
+
+    /// Returns the number of findings, or `None` if no version of the package can be compared.
+    fn add_findings(&mut self, task: &Task<'_>) -> Result<Option<usize>, Error> {
+        let package = task.package;
+        let has = |identity| task.route.lookups.iter().any(|lookup| lookup.identity == identity);
+        let is_guess = package.guessed || has(Identity::Guessed);
+        // Malware borrows the names of honest code, so that alarm needs a name that is certain.
+        let spares_alarm = is_guess || package.evidence == Evidence::Inferred;
+        let own =
+            package.version.iter().map(|version| (version, is_guess || has(Identity::Partial)));
+        let closest = package.closest_versions.iter().map(|version| (version, true));
+        let mut seen = None::<HashSet<String>>;
+        for (version, is_uncertain) in own.chain(closest) {
+            let Some(route) = self.plan.route(package, version) else { continue };
+            let Some(findings) = self.matcher.findings(&route.lookups)? else { continue };
+            let seen = seen.get_or_insert_default();
+            for finding in findings {
+                if !(spares_alarm && is_about_malware(&finding)) && seen.insert(finding.id.clone())
+                {
+                    let possible = is_uncertain || finding.possible;
+                    self.add(package, Finding { version: version.clone(), possible, ..finding });
+                }
+            }
+        }
+        Ok(seen.map(|seen| seen.len()))
+    }
+
+    fn add(&mut self, package: &Package, mut finding: Finding) {
+        (finding.package_id, finding.package) = (package.id.clone(), package.name.clone());
+        self.marker.mark(package, &mut finding);
+        self.tally.add(finding);
+    }
+
+    /// A doubt about the version matters only if some version is vulnerable.
+    fn doubt(&self, task: &Task<'_>, found: Option<usize>) -> Result<Option<Doubt>, Error> {
+        let (package, lookups) = (task.package, &task.route.lookups);
+        let doubt = match found {
+            None => Doubt::NoVersion,
+            Some(count)
+                if lookups.iter().any(|it| it.identity == Identity::Guessed)
+                    && package.version.is_some() =>
+            {
+                return Ok((count > 0).then_some(Doubt::GuessedName));
+            }
+            Some(_) if has_uncertain_version(package) => Doubt::UncertainVersion,
+            Some(_) => return Ok(None),
+        };
+        let named = lookups.iter().map(|lookup| self.matcher.is_named(lookup));
+        Ok(named.process_results(|mut named| named.any(|it| it))?.then_some(doubt))
+    }
+
+    /// Notes that a package was not checked at all.
+    fn miss(&mut self, task: &Task<'a>, cause: &str) {
+        let group = self.group(task);
+        if task.route.subject == Subject::Member {
+            self.gaps.incomplete.insert(format!("{group} was not checked: {cause}"));
+        } else {
+            let names = self.gaps.doubts.entry(Doubt::NoAdvisories(cause.to_owned())).or_default();
+            names.insert(&task.package.name);
+        }
+        self.not_covered.insert(group);
+    }
+
+    /// The distribution's release or the ecosystem that a package belongs to.
+    fn group(&self, task: &Task<'_>) -> String {
+        let ecosystem = task.package.ecosystem;
+        let is_systems = ecosystem.is_os() && task.route.subject == Subject::Member;
+        self.system.clone().filter(|_| is_systems).unwrap_or_else(|| ecosystem.to_string())
+    }
+
+    fn conclude(mut self, sbom: &Sbom, total: usize) -> Assessment {
+        if let Some((end, system)) = sbom.os.as_ref().and_then(past_support_end).zip(self.system) {
+            self.gaps
+                .outdated
+                .insert(format!("{system} is past its end of life: support ended on {end}"));
+            self.end_of_life = true;
+        }
+        if !self.tally.lists_all() {
+            self.gaps
+                .incomplete
+                .insert(format!("only the worst {MAX_FINDINGS} findings are listed"));
+        }
+        let consulted = || self.consulted.iter().map(|(name, &dump)| (&self.holdings[name], dump));
+        self.gaps.notes.extend(consulted().flat_map(|(holding, dump)| holding.notes(dump)));
+
+        let mut assessment = self.tally.into_assessment();
+        let summary = &mut assessment.summary;
+        (summary.state, summary.message) = self.gaps.conclude(sbom, self.checked);
+        summary.hide_unearned_zeros(self.marker.knows_exploited());
+        summary.end_of_life = self.end_of_life;
+        summary.not_covered = self.not_covered.into_iter().collect();
+        summary.unchecked_packages = u32::try_from(total - self.checked).ok();
+        let indexes = consulted().filter_map(|(holding, _)| holding.index.as_ref());
+        summary.feed_updated = indexes.map(|index| index.about.updated).min();
+        assessment
+    }
+}
+
+fn is_about_malware(finding: &Finding) -> bool {
+    is_malware(&finding.id) || finding.aliases.iter().any(|id| is_malware(id))
+}
+
+/// The day on which the system's support ended, if it has.
+fn past_support_end(os: &Os) -> Option<Date> {
+    let end = os.support_end.as_ref()?.parse().ok()?;
+    (end <= Timestamp::now().to_zoned(TimeZone::UTC).date()).then_some(end)
+}

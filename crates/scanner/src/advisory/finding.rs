@@ -1,0 +1,211 @@
+//! What matching yields.
+
+use std::fmt;
+
+use jiff::Timestamp;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::{Deserialize, Serialize};
+
+use super::triage::Exception;
+use crate::inventory::{Package, Packages, Sbom};
+
+/// The advisories that apply to one image.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Assessment {
+    pub summary: Summary,
+    /// The most urgent first.
+    pub findings: Vec<Finding>,
+}
+
+/// One vulnerability in one package.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Finding {
+    /// The vulnerability's CVE id, or its advisory's id if it has none.
+    pub id: String,
+    /// Its other ids, and those of the advisories that report it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub aliases: Vec<String>,
+    /// The id of the affected package in this SBOM.
+    pub package_id: String,
+    /// The affected package's name.
+    pub package: String,
+    /// The installed version. For a possible finding, the closest release that is affected.
+    pub version: String,
+    /// The rating by the distribution or database that issued the advisory, or else by its CVSS
+    /// score, or else by another advisory on the same CVE. Unrated if there is none of these.
+    pub severity: Severity,
+    /// The CVSS score, from 0 to 10.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub score: Option<f64>,
+    /// The CVSS vector that gives the score.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub vector: Option<String>,
+    /// The first later version without the vulnerability. Absent if there is no fix.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fixed_version: Option<String>,
+    /// The vulnerability in one line.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub title: String,
+    /// Whether the match is uncertain: the package's version is not known and a release close to
+    /// it is affected, its name or version is a guess, or the advisory's range has lost its end.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub possible: bool,
+    /// Whether CISA lists it as exploited. Absent if that catalogue was not consulted.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub exploited: Option<bool>,
+    /// EPSS: the probability, from 0 to 1, that it is exploited within 30 days.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub epss: Option<f64>,
+    /// Why it was accepted. An excepted finding is in no count, gate or alert.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub exception: Option<Exception>,
+}
+
+impl Finding {
+    /// Whether it counts: it is certain, and nobody has accepted it.
+    pub fn is_open(&self) -> bool {
+        !self.possible && self.exception.is_none()
+    }
+
+    /// Whether `id` is one of its ids, in any letter case.
+    pub fn is_called(&self, id: &str) -> bool {
+        std::iter::once(&self.id).chain(&self.aliases).any(|own| own.eq_ignore_ascii_case(id))
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Severity {
+    Unrated,
+    Low,
+    Medium,
+    High,
+    Critical,
+}
+
+impl Severity {
+    /// The most severe first.
+    pub const ALL: [Self; 5] = [Self::Critical, Self::High, Self::Medium, Self::Low, Self::Unrated];
+
+    /// In lower case, for metric labels and flags.
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Critical => "critical",
+            Self::High => "high",
+            Self::Medium => "medium",
+            Self::Low => "low",
+            Self::Unrated => "unrated",
+        }
+    }
+}
+
+impl fmt::Display for Severity {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Debug::fmt(self, formatter)
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum State {
+    Current,
+    Partial,
+    Stale,
+    #[default]
+    Unknown,
+}
+
+impl fmt::Display for State {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Debug::fmt(self, formatter)
+    }
+}
+
+/// How many vulnerabilities an image has, and how far that can be trusted. A count is zero only if
+/// the state is Current. In other states it is a lower bound, and absent if nothing was found.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Summary {
+    /// Current: everything in the image was checked against current advisories. Partial: something
+    /// was not. Stale: the advisories are too old, or have stopped. Unknown: nothing was checked.
+    pub state: State,
+    /// The gaps, and then notes that leave the state alone.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub message: Option<String>,
+    /// The number of critical findings. Absent means unknown.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub critical: Option<u32>,
+    /// The number of findings of high severity. Absent means unknown.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub high: Option<u32>,
+    /// The number of findings of medium severity. Absent means unknown.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub medium: Option<u32>,
+    /// The number of findings of low severity. Absent means unknown.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub low: Option<u32>,
+    /// The number of findings whose advisories give no severity. Absent means unknown.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unrated: Option<u32>,
+    /// The number of possible findings, which the other counts leave out. Absent means unknown.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub possible: Option<u32>,
+    /// The number of certain findings that CISA lists as exploited. Absent means unknown.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub exploited: Option<u32>,
+    /// The number of excepted findings, which the other counts leave out.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub excepted: Option<u32>,
+    /// Whether the distribution's release is past its end of life.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub end_of_life: bool,
+    /// The ecosystems and distribution releases in the image that the feed does not cover.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub not_covered: Vec<String>,
+    /// The number of packages that were not checked: those of `notCovered`, and those that belong
+    /// to no ecosystem or have no usable version.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unchecked_packages: Option<u32>,
+    /// The feed's age: when the least recently updated of the image's ecosystems last changed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub feed_updated: Option<Timestamp>,
+}
+
+impl Summary {
+    /// For an image that was not checked at all.
+    pub fn unknown(reason: impl Into<String>) -> Self {
+        Self { message: Some(reason.into()), ..Self::default() }
+    }
+
+    /// The number of certain findings of one severity, if it is known.
+    pub fn count(&self, severity: Severity) -> Option<u32> {
+        match severity {
+            Severity::Critical => self.critical,
+            Severity::High => self.high,
+            Severity::Medium => self.medium,
+            Severity::Low => self.low,
+            Severity::Unrated => self.unrated,
+        }
+    }
+}
+
+/// Each finding with its package.
+pub fn findings_in<'a>(
+    sbom: &'a Sbom,
+    assessment: Option<&'a Assessment>,
+) -> impl Iterator<Item = (&'a Finding, &'a Package)> + use<'a> {
+    let packages = Packages::of(sbom);
+    let findings = assessment.into_iter().flat_map(|assessment| &assessment.findings);
+    findings.filter_map(move |finding| Some((finding, packages.get(&finding.package_id)?)))
+}
+
+/// Where to read about a vulnerability.
+pub fn link(id: &str) -> String {
+    const ESCAPED: &AsciiSet =
+        &NON_ALPHANUMERIC.remove(b'-').remove(b':').remove(b'_').remove(b'.');
+    let site = match id.split('-').next() {
+        Some("CVE") => "https://nvd.nist.gov/vuln/detail",
+        Some("GHSA") => "https://github.com/advisories",
+        _ => "https://osv.dev/vulnerability",
+    };
+    format!("{site}/{}", utf8_percent_encode(id, ESCAPED))
+}

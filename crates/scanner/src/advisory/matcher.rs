@@ -1,0 +1,189 @@
+//! Looks packages up in the indexes.
+
+use std::collections::{HashMap, HashSet};
+
+use itertools::Itertools;
+
+use super::holding::Holdings;
+use super::index::{Error, Hit, Index};
+use super::rating::Rating;
+use super::rules::{Lookup, Role};
+use super::{Finding, Severity, merge};
+
+const MAX_REMEMBERED: usize = 10_000;
+/// A step is an entry tested or a finding made, and this many take a few seconds. A neglected
+/// image takes a hundredth, but a small one can claim a much-advised package in endless versions.
+const MAX_STEPS: usize = 3_000_000;
+/// Of an entry's list of versions, for each further step.
+const BYTES_A_STEP: usize = 256;
+
+/// All of a lookup that its result depends on.
+type Key = (&'static str, String, Vec<(String, String)>, Option<String>, Role);
+
+pub struct Matcher<'a> {
+    holdings: &'a Holdings,
+    /// Many packages share a source package, or are copies of one release.
+    known: HashMap<Vec<Key>, Option<Vec<Finding>>>,
+    /// The number of entries and findings in `known`.
+    remembered: usize,
+    steps: usize,
+}
+
+impl<'a> Matcher<'a> {
+    pub fn new(holdings: &'a Holdings) -> Self {
+        Self { holdings, known: HashMap::new(), remembered: 0, steps: 0 }
+    }
+
+    pub fn is_exhausted(&self) -> bool {
+        self.steps > MAX_STEPS
+    }
+
+    /// Whether any advisory is on some version of the package.
+    pub fn is_named(&self, lookup: &Lookup) -> Result<bool, Error> {
+        let Some(index) = self.index(lookup) else { return Ok(false) };
+        let named = lookup.names.iter().map(|(name, _)| index.names(&lookup.line, name));
+        named.process_results(|mut named| named.any(|it| it))
+    }
+
+    /// The findings, with the fields that name the package left empty. `None` if there is no
+    /// version that can be compared.
+    pub fn findings(&mut self, lookups: &[Lookup]) -> Result<Option<Vec<Finding>>, Error> {
+        let key = |it: &Lookup| {
+            (it.dump.name(), it.line.clone(), it.names.clone(), it.variant.clone(), it.role)
+        };
+        let key: Vec<_> = lookups.iter().map(key).collect();
+        let found = if let Some(known) = self.known.get(&key) {
+            known.clone()
+        } else {
+            let found = self.combine(lookups)?;
+            if self.remembered > MAX_REMEMBERED {
+                (self.known, self.remembered) = (HashMap::new(), 0);
+            }
+            self.remembered += 1 + found.as_ref().map_or(0, Vec::len);
+            self.known.insert(key, found.clone());
+            found
+        };
+        self.steps += found.as_ref().map_or(0, Vec::len);
+        Ok(found)
+    }
+
+    fn combine(&mut self, lookups: &[Lookup]) -> Result<Option<Vec<Finding>>, Error> {
+        let mut all = None::<Vec<Finding>>;
+        for (position, lookup) in lookups.iter().enumerate() {
+            let Some(version) = comparable(lookup).last().map(|(_, version)| version) else {
+                continue;
+            };
+            if lookup.role == Role::Clears || self.index(lookup).is_none() {
+                continue;
+            }
+            let all = all.get_or_insert_default();
+            let mut hits = self.hits(lookup, true)?;
+            let is_open = |hit: &Hit| doubted_start(lookup, version, hit).is_some();
+            if hits.iter().any(is_open) {
+                let ended = self.called_fixed(&lookups[position + 1..], names_earlier_fix)?;
+                hits.retain(|hit| {
+                    !(is_open(hit) && hit.advisory.ids().any(|id| ended.contains(id)))
+                });
+            }
+            if hits.is_empty() {
+                continue;
+            }
+            // A range from zero has no fix yet. Any other has lost its end, which may lie anywhere.
+            let is_doubtful = |hit: &Hit| {
+                doubted_start(lookup, version, hit)
+                    .is_some_and(|start| start != "0" && lookup.order.is_below(start, version))
+            };
+            let borrow = |cve: &str| self.rating(lookup, cve);
+            let found = merge::findings(lookup.order, version, &hits, is_doubtful, borrow)?;
+            let deciding = lookups[..position].iter().filter(|it| it.role != Role::Adds);
+            let fixed = self.called_fixed(deciding, |_, _| true)?;
+            let earlier: HashMap<_, _> = all.iter().map(|it| it.id.clone()).zip(0..).collect();
+            for finding in found {
+                match earlier.get(&finding.id) {
+                    Some(&place) => complete(&mut all[place], finding),
+                    None if fixed.contains(&finding.id) => {}
+                    None => all.push(finding),
+                }
+            }
+        }
+        Ok(all)
+    }
+
+    /// The advisories that are about the package, and do or do not affect its version.
+    fn hits(&mut self, lookup: &Lookup, affecting: bool) -> Result<Vec<Hit>, Error> {
+        let mut hits = Vec::new();
+        let Some(index) = self.index(lookup) else { return Ok(hits) };
+        for (name, version) in comparable(lookup) {
+            hits.extend(index.find(&lookup.line, name, |affected| {
+                self.steps += 1 + affected.versions.listed.len() / BYTES_A_STEP;
+                lookup.dump.concerns(lookup.variant.as_deref(), version, affected)
+                    && affected.versions.contain(lookup.order, version) == affecting
+            })?);
+        }
+        // Reading an advisory and merging it cost more than testing an entry.
+        self.steps += 4 * hits.len();
+        Ok(hits)
+    }
+
+    /// The ids of the vulnerabilities that these lookups know of and do not find, by the
+    /// advisories that are `trusted` to say so.
+    fn called_fixed<'l>(
+        &mut self,
+        lookups: impl IntoIterator<Item = &'l Lookup>,
+        trusted: impl Fn(&Lookup, &Hit) -> bool,
+    ) -> Result<HashSet<String>, Error> {
+        let mut fixed = HashSet::new();
+        for lookup in lookups {
+            let (open, closed) = (self.hits(lookup, true)?, self.hits(lookup, false)?);
+            let open: HashSet<_> = open.iter().flat_map(|hit| hit.advisory.ids()).collect();
+            let closed = closed.iter().filter(|hit| trusted(lookup, hit));
+            let closed = closed.flat_map(|hit| hit.advisory.ids());
+            fixed.extend(closed.filter(|id| !open.contains(id)).map(str::to_owned));
+        }
+        Ok(fixed)
+    }
+
+    /// What the package's own dump says of a CVE, or else the worst that any other does.
+    fn rating(&mut self, lookup: &Lookup, cve: &str) -> Result<Rating, Error> {
+        let own = self.index(lookup).map(|index| index.rating(cve)).transpose()?;
+        if let Some(own) = own.filter(|rating| rating.severity().is_some()) {
+            return Ok(own);
+        }
+        let held = self.holdings.values().filter_map(|holding| holding.index.as_ref());
+        // A damaged index of another ecosystem is no reason to fail this one.
+        let ratings: Vec<_> = held.filter_map(|index| index.rating(cve).ok()).collect();
+        self.steps += ratings.len();
+        let best = ratings.into_iter().max_by_key(|it| (it.cvss.is_some(), it.severity()));
+        Ok(best.unwrap_or_default())
+    }
+
+    fn index(&self, lookup: &Lookup) -> Option<&'a Index> {
+        self.holdings.get(lookup.dump.name())?.index.as_deref()
+    }
+}
+
+fn comparable(lookup: &Lookup) -> impl Iterator<Item = &(String, String)> {
+    lookup.names.iter().filter(|(_, version)| lookup.order.compare(version, version).is_some())
+}
+
+/// The start of a range that holds `version` only because it has no end, in a dump that loses ends.
+fn doubted_start<'h>(lookup: &Lookup, version: &str, hit: &'h Hit) -> Option<&'h str> {
+    lookup.dump.loses_ends().then(|| hit.affected.versions.open_start(lookup.order, version))?
+}
+
+/// Whether the version comes after a fix, and is not merely missing from a list of tags.
+fn names_earlier_fix(lookup: &Lookup, hit: &Hit) -> bool {
+    let has = |fix| comparable(lookup).any(|(_, version)| !lookup.order.is_below(version, fix));
+    hit.affected.versions.fixes().any(has)
+}
+
+/// Adds what a later lookup says of the same vulnerability.
+fn complete(finding: &mut Finding, later: Finding) {
+    finding.aliases = finding.aliases.drain(..).merge(later.aliases).dedup().collect();
+    finding.fixed_version = finding.fixed_version.take().or(later.fixed_version);
+    finding.possible &= later.possible;
+    if finding.severity == Severity::Unrated {
+        (finding.severity, finding.score, finding.vector) =
+            (later.severity, later.score, later.vector);
+    }
+}

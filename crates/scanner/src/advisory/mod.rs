@@ -1,0 +1,39 @@
+//! OSV advisories, and which packages they affect.
+//!
+//! OSV publishes a zip archive, here called a dump, for each ecosystem. A [`Feed`] streams the
+//! dumps that its images need into indexes on disk, and answers from those. What is particular to
+//! an ecosystem comes in through [`rules`], and `clearance` decides whether a result is an
+//! all-clear.
+
+mod archive;
+mod assess;
+mod changes;
+mod clearance;
+mod counts;
+mod feed;
+mod finding;
+mod holding;
+mod index;
+mod indexer;
+mod matcher;
+mod merge;
+pub mod osv;
+mod plan;
+pub mod range;
+mod rank;
+pub mod rating;
+mod record;
+mod remote;
+pub mod rules;
+mod source;
+pub mod triage;
+mod update;
+
+pub use clearance::{
+    has_uncertain_version, inventory_gaps, vulnerability_gap, with_inventory_gaps,
+};
+pub use counts::Marker;
+pub use feed::{DEFAULT_MAX_AGE, DumpStatus, Feed, FeedSettings};
+pub use finding::{Assessment, Finding, Severity, State, Summary, findings_in, link};
+pub use rank::Rank;
+pub use source::Source;

@@ -1,0 +1,179 @@
+//! Jars by their classes: those without a POM, and those that were merged, relocated or unpacked.
+//!
+//! The names of a jar's classes go to the model's submodels, which propose libraries. `placement`
+//! then finds where each one is, and `choice` decides between them.
+
+mod choice;
+mod library;
+mod loose;
+mod placement;
+
+use itertools::Itertools;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use self::choice::{Chosen, Container, artifact, is_shaded};
+use self::library::Library;
+use self::placement::{Placement, Searched};
+use super::classes::{Digest, Folder};
+use super::reader;
+use crate::declared::{Declarations, Facts};
+use crate::ecosystem::RECOGNITION;
+use crate::evidence::{Finder, Found, Weighed};
+use crate::fingerprint::{Harvest, Model};
+use crate::inventory::{Ecosystem, Evidence};
+use crate::layer::limits::Exceeded;
+use crate::layer::{Budget, FileTree, NodeId, split_path};
+
+pub struct Classes;
+
+/// An archive with classes, at any depth.
+struct Jar {
+    /// The outermost archive.
+    file: NodeId,
+    classes: Digest,
+    /// Among the declared packages: its own position, then those of the POMs merged into it.
+    packages: Vec<usize>,
+}
+
+impl Finder for Classes {
+    fn find(
+        &self,
+        model: &Model,
+        weighed: &mut Weighed<'_>,
+        budget: &Budget,
+    ) -> Result<(), Exceeded> {
+        let places = weighed.packages.iter().map(|it| (it.release.ecosystem, &*it.location));
+        for jar in jars(weighed.tree, places, budget)? {
+            if !weighed.is_sheltered(jar.file) {
+                find_in(&jar, model, weighed, budget)?;
+            }
+        }
+        loose::find(model, weighed, budget)
+    }
+
+    fn teach(
+        &self,
+        tree: &FileTree<'_>,
+        declared: &Declarations,
+        harvest: &mut Harvest,
+        budget: &Budget,
+    ) -> Result<(), Exceeded> {
+        let places = declared.packages.iter().map(|it| (it.release.ecosystem, &*it.location));
+        for Jar { classes, packages, .. } in jars(tree, places, budget)? {
+            let package = &declared.packages[packages[0]];
+            let Some((group, _)) = package.release.name.split_once(':') else { continue };
+            // What was merged into it would be learned under the wrong name.
+            let home = group.split('.').take(choice::PROJECT_DEPTH).join("/");
+            let is_own = |folder: &&Folder| {
+                !is_shaded(&folder.path) && (packages.len() == 1 || folder.path.starts_with(&home))
+            };
+            if package.release.version.is_some() && !package.details.guessed {
+                let folders: Vec<_> = classes.folders.iter().filter(is_own).collect();
+                let is_copy = is_shaded(split_path(&package.location).1);
+                harvest.listings.extend(library::listing(
+                    package.release.clone(),
+                    &folders,
+                    is_copy,
+                ));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The jars of the declared packages, which are given by their ecosystems and locations.
+fn jars<'a>(
+    tree: &FileTree<'_>,
+    places: impl Iterator<Item = (Ecosystem, &'a str)>,
+    budget: &Budget,
+) -> Result<Vec<Jar>, Exceeded> {
+    let mut files = FxHashMap::<_, FxHashMap<_, Vec<_>>>::default();
+    for (position, (ecosystem, location)) in places.enumerate() {
+        if matches!(ecosystem, Ecosystem::Maven | Ecosystem::Generic) {
+            let (file, member) = location.split_once("!/").unwrap_or((location, ""));
+            let members = files.entry(file.trim_start_matches('/')).or_default();
+            members.entry(member).or_default().push(position);
+        }
+    }
+    let mut jars = Vec::new();
+    for extract in tree.extracts(reader::ID, budget)? {
+        let Some(mut members) = files.remove(&*extract.path) else { continue };
+        budget.charge(2 * extract.bytes.len())?;
+        for claim in Facts::decode(extract.bytes).into_iter().flat_map(|facts| facts.claims) {
+            let Some(classes) = Digest::decode(&claim.sketch) else { continue };
+            let packages = members.remove(claim.member.as_deref().unwrap_or_default());
+            jars.extend(packages.map(|packages| Jar {
+                file: extract.node.id(),
+                classes,
+                packages,
+            }));
+        }
+    }
+    Ok(jars)
+}
+
+fn find_in(
+    jar: &Jar,
+    model: &Model,
+    weighed: &mut Weighed<'_>,
+    budget: &Budget,
+) -> Result<(), Exceeded> {
+    let position = jar.packages[0];
+    let own = &weighed.packages[position];
+    let certain =
+        jar.packages.iter().map(|&at| &weighed.packages[at]).filter(|it| !it.details.guessed);
+    let declared: FxHashSet<_> = certain.map(|package| artifact(&package.release.name)).collect();
+    let container = Container {
+        classes: &jar.classes,
+        identity: Some((&own.release, own.details.guessed)),
+        declares: &|placement: &Placement<'_>| {
+            declared.contains(artifact(placement.library.name()))
+        },
+    };
+    let (location, layer) = (own.location.clone(), own.layer);
+    let chosen = search(model, &container, budget)?;
+    // A library that was merged under two prefixes is listed once.
+    for choice in chosen.into_iter().unique_by(|it| it.release.purl()) {
+        let is_the_jar = choice.is_the_jar;
+        let found = found(choice, location.clone(), layer);
+        if is_the_jar {
+            let own = &mut weighed.packages[position];
+            (own.release, own.closest_versions) = (found.release, found.closest_versions);
+            (own.evidence, own.details.guessed) = (found.evidence, found.details.guessed);
+        } else {
+            weighed.add(Found { parent: Some(position), ..found }, budget)?;
+        }
+    }
+    Ok(())
+}
+
+fn search(
+    model: &Model,
+    container: &Container<'_>,
+    budget: &Budget,
+) -> Result<Vec<Chosen>, Exceeded> {
+    let folders = &container.classes.folders;
+    let summaries: Vec<_> = folders.iter().map(library::summary_path).collect();
+    let paths = folders.iter().flat_map(Folder::names).chain(summaries.iter().map(String::as_str));
+    let proposed = model.propose_for(RECOGNITION, paths);
+    let proposed = proposed.iter().filter(|(ecosystem, _)| *ecosystem == Ecosystem::Maven);
+    let listings: Vec<_> = proposed.flat_map(|key| model.listings_of(key)).collect();
+    let libraries: Vec<_> = listings.iter().map(Library::new).collect();
+
+    let samples = libraries.iter().flat_map(|library| &library.samples);
+    let sought: FxHashSet<_> = samples.map(|&(_, name)| name).collect();
+    let searched = Searched::new(folders, |name| sought.contains(name));
+    let mut placements = Vec::new();
+    for library in &libraries {
+        budget.check()?;
+        placements.extend(searched.placements(library));
+    }
+    Ok(container.choose(placements))
+}
+
+fn found(choice: Chosen, location: String, layer: usize) -> Found {
+    let mut found = Found::new(choice.release, Evidence::Fingerprint, location, layer);
+    found.closest_versions = choice.closest_versions;
+    found.details.guessed = choice.is_guess;
+    found
+}

@@ -1,0 +1,175 @@
+//! Lists the programs that no distribution's package owns, and what is linked into them.
+
+use std::cmp::Reverse;
+
+use itertools::Itertools;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::contents::Contents;
+use super::program::{self, Program, Sketches};
+use super::sboms::{self, Sboms};
+use super::{projects, upstream};
+use crate::declared::{Declarations, is_cached};
+use crate::ecosystem::python::recognition::starts_with_build_hash;
+use crate::evidence::{Finder, Weighed};
+use crate::fingerprint::strings::{Build, Match};
+use crate::fingerprint::{Harvest, Model, split_library};
+use crate::inventory::{Ecosystem, Evidence, Problem, Release};
+use crate::layer::limits::Exceeded;
+use crate::layer::{Budget, Extractors, FileTree, Node};
+use crate::threads;
+
+/// Of a package's programs, those with the most strings stand for it.
+const LEARNED_FILES: usize = 3;
+/// Every static program has one, so without a version it says nothing.
+const C_LIBRARIES: [&str; 2] = ["glibc", "musl"];
+/// Fewer files than this are not worth a thread.
+const LEAST_SHARE: usize = 8;
+
+pub struct Programs;
+
+/// One file's contents, under all the names that have them.
+struct Examined<'t> {
+    files: Vec<Node<'t>>,
+    matches: Vec<Match>,
+    crates: Vec<Release>,
+}
+
+impl Finder for Programs {
+    fn extractors(&self) -> Extractors<'static> {
+        &[&Sketches, &Sboms]
+    }
+
+    fn find(
+        &self,
+        model: &Model,
+        weighed: &mut Weighed<'_>,
+        budget: &Budget,
+    ) -> Result<(), Exceeded> {
+        let extracts = weighed.tree.extracts(program::ID, budget)?;
+        let present = extracts.iter().filter(|file| !file.deleted && !is_cached(file.node));
+        let files: Vec<_> = present.map(|it| it.node).filter(|it| it.content().is_some()).collect();
+        weighed.programs = Some(files.iter().map(|file| file.id()).collect());
+
+        let mut examined = examine(model, weighed, &files, budget)?;
+        // A file that states a version founds the package, which the others then join.
+        examined.sort_by_key(|it| it.identity().is_none_or(|own| own.release.version.is_none()));
+        let mut contents = Contents::of(weighed, budget);
+        for Examined { files, matches, crates } in examined {
+            let (own, linked): (Vec<_>, Vec<_>) =
+                matches.into_iter().partition(|it| it.is_the_file);
+            let own = own.into_iter().next().map(|own| (own.release, Evidence::Fingerprint));
+            let own = own.or_else(|| Some((bundled_library(files[0])?, Evidence::Declared)));
+            if let Some((release, evidence)) = own {
+                contents.add_files(release, evidence, &files)?;
+            }
+            let is_owned = contents.is_owned(files[0]);
+            for Match { release, .. } in linked {
+                if is_owned || release.version.is_some() || !C_LIBRARIES.contains(&&*release.name) {
+                    contents.add_part(release, Evidence::Fingerprint, files[0])?;
+                }
+            }
+            for release in crates {
+                contents.add_part(release, Evidence::Inferred, files[0])?;
+            }
+        }
+        declare_sboms(&mut contents, budget)
+    }
+
+    fn teach(
+        &self,
+        tree: &FileTree<'_>,
+        declared: &Declarations,
+        harvest: &mut Harvest,
+        budget: &Budget,
+    ) -> Result<(), Exceeded> {
+        for package in declared.packages.iter().filter(|it| it.release.ecosystem.is_os()) {
+            budget.check()?;
+            let files = package.files.iter().map(|file| tree.node(file.node));
+            let programs = files.filter(|file| file.content().is_some()).filter_map(Program::of);
+            let counted = programs.map(|program| (program.sketch.phrase_count(), program));
+            let telling = counted.filter(|(phrases, _)| *phrases >= Build::ENOUGH_PHRASES);
+            let release = upstream::release(&package.release);
+            // A C library's own static programs look like every other static program.
+            let is_c_library = C_LIBRARIES.contains(&&*release.name);
+            let telling = telling.filter(|(_, program)| program.is_library() || !is_c_library);
+            for (_, program) in telling.k_largest_by_key(LEARNED_FILES, |(phrases, _)| *phrases) {
+                harvest.builds.extend(program.builds(&release));
+            }
+        }
+        Build::forget_shared(&mut harvest.builds);
+        Ok(())
+    }
+}
+
+impl Examined<'_> {
+    fn identity(&self) -> Option<&Match> {
+        self.matches.iter().find(|found| found.is_the_file)
+    }
+}
+
+fn examine<'t>(
+    model: &Model,
+    weighed: &Weighed<'_>,
+    files: &[Node<'t>],
+    budget: &Budget,
+) -> Result<Vec<Examined<'t>>, Exceeded> {
+    let crates = weighed.packages.iter().filter(|it| it.release.ecosystem == Ecosystem::Cargo);
+    let audited: FxHashSet<_> = crates.map(|package| &*package.location).collect();
+    // BusyBox and Git have hundreds of hard links, which share one extract.
+    let mut positions = FxHashMap::default();
+    let mut linked = Vec::<Vec<Node<'t>>>::new();
+    for &file in files.iter().filter(|file| !weighed.is_sheltered(file.id())) {
+        let key = (file.extract(program::ID).map(<[u8]>::as_ptr), weighed.owner(file.id()));
+        let position = *positions.entry(key).or_insert(linked.len());
+        linked.resize_with(linked.len().max(position + 1), Vec::new);
+        linked[position].push(file);
+    }
+    threads::in_shares(&linked, LEAST_SHARE, |share| {
+        let mut examined = Vec::new();
+        for files in share {
+            budget.check()?;
+            let Some(program) = Program::of(files[0]) else { continue };
+            let matches = projects::identify(model.strings(), &program);
+            let is_audited = audited.contains(&*files[0].absolute_path());
+            let crates = program.crates.into_iter().filter(|_| !is_audited);
+            let crates = crates.map(|it| Release::new(Ecosystem::Cargo, it.name, Some(it.version)));
+            let mut found = Examined { files: files.clone(), matches, crates: crates.collect() };
+            budget.charge((1 + found.matches.len() + found.crates.len()) * size_of::<Match>())?;
+            let name = found.identity().map(|own| own.release.name.clone());
+            found.files.sort_by_key(|file| Reverse(Some(file.name()) == name.as_deref()));
+            examined.push(found);
+        }
+        Ok(examined)
+    })
+}
+
+/// A library that auditwheel copied into a wheel has at least its file's name.
+fn bundled_library(file: Node<'_>) -> Option<Release> {
+    let project = file.parent()?.name().strip_suffix(".libs")?;
+    // Some projects add their own name, to keep their copy apart from other wheels'.
+    let is_added = |word: &str| starts_with_build_hash(word) || word.eq_ignore_ascii_case(project);
+    let mut words = split_library(file.name())?.0.split('-');
+    let name = words.next().into_iter().chain(words.take_while(|word| !is_added(word))).join("-");
+    Some(Release::new(Ecosystem::Generic, name, None))
+}
+
+fn declare_sboms(contents: &mut Contents<'_, '_>, budget: &Budget) -> Result<(), Exceeded> {
+    for file in contents.weighed.tree.extracts(sboms::ID, budget)? {
+        let subject = sboms::subject(&file).filter(|it| !file.deleted && !is_cached(*it));
+        let Some(subject) = subject.filter(|it| !contents.weighed.is_sheltered(it.id())) else {
+            continue;
+        };
+        match postcard::from_bytes(file.bytes).unwrap_or(sboms::Declared::Ok(Vec::new())) {
+            Ok(releases) => {
+                for release in releases {
+                    contents.add_part(release, Evidence::Declared, subject)?;
+                }
+            }
+            Err(cause) => {
+                contents.weighed.problems.push(Problem { path: file.node.absolute_path(), cause });
+            }
+        }
+    }
+    Ok(())
+}

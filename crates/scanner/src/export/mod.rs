@@ -1,0 +1,111 @@
+//! Results as standard documents. The same input always gives the same bytes.
+
+mod checksum;
+mod cyclonedx;
+mod facts;
+mod lazy;
+mod license;
+mod openvex;
+mod sarif;
+mod spdx;
+mod supplier;
+pub mod wording;
+
+use std::io::{self, BufWriter, Write};
+
+use jiff::Timestamp;
+use serde::Serialize;
+use sha2::{Digest, Sha256};
+use uuid::Uuid;
+
+use crate::advisory::{Assessment, Finding, Severity, findings_in, inventory_gaps};
+use crate::inventory::{Package, Sbom};
+
+const BUFFER_BYTES: usize = 64 << 10;
+pub const TOOL: &str = "layerprint";
+pub const TOOL_VERSION: &str = env!("CARGO_PKG_VERSION");
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Format {
+    Json,
+    CyclonedxJson,
+    SpdxJson,
+    Sarif,
+    Openvex,
+}
+
+#[derive(Debug, Clone, Copy, Serialize)]
+pub struct Document<'a> {
+    #[serde(flatten)]
+    pub sbom: &'a Sbom,
+    #[serde(rename = "vulnerabilities", skip_serializing_if = "Option::is_none")]
+    pub assessment: Option<&'a Assessment>,
+    #[serde(skip)]
+    pub created: Timestamp,
+}
+
+impl<'a> Document<'a> {
+    pub fn write(&self, format: Format, out: &mut dyn Write) -> io::Result<()> {
+        match format {
+            Format::Json => write_json(out, self),
+            Format::CyclonedxJson => write_json(out, &cyclonedx::bom(self)),
+            Format::SpdxJson => write_json(out, &spdx::Builder::new(*self).document()),
+            Format::Sarif => write_json(out, &sarif::log(self)),
+            Format::Openvex => write_json(out, &openvex::document(self)),
+        }
+    }
+
+    /// Each finding with its package.
+    fn findings(&self) -> impl Iterator<Item = (&'a Finding, &'a Package)> + use<'a> {
+        findings_in(self.sbom, self.assessment)
+    }
+
+    fn is_complete(&self) -> bool {
+        inventory_gaps(self.sbom).is_empty()
+    }
+
+    /// Whether everything was checked and nothing found. `--fixable` may count findings unlisted.
+    fn is_all_clear(&self) -> bool {
+        self.assessment.is_some_and(|Assessment { summary, findings }| {
+            let counts = Severity::ALL.map(|severity| summary.count(severity));
+            let mut counts = counts.into_iter().chain([summary.possible, summary.excepted]);
+            summary.gap().is_none() && findings.is_empty() && counts.all(|it| it <= Some(0))
+        })
+    }
+
+    /// The standards want an id that no other document has, so it is a hash of the contents.
+    fn id(&self) -> Uuid {
+        let contents = serde_json::to_vec(&(TOOL_VERSION, self.timestamp(), self));
+        let digest = Sha256::digest(contents.expect("an SBOM has only string keys"));
+        Uuid::new_v5(&Uuid::NAMESPACE_OID, &digest)
+    }
+
+    /// SPDX allows no fraction of a second.
+    fn timestamp(&self) -> String {
+        format!("{:.0}", self.created)
+    }
+}
+
+/// Indented, and with a last newline.
+pub fn write_json(out: &mut dyn Write, value: &impl Serialize) -> io::Result<()> {
+    // JSON is written a few bytes at a time, too few for a call through `dyn` each.
+    let mut out = BufWriter::with_capacity(BUFFER_BYTES, out);
+    serde_json::to_writer_pretty(&mut out, value)?;
+    writeln!(out)?;
+    out.flush()
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("SOURCE_DATE_EPOCH must be a number of seconds since 1970, not {0:?}")]
+pub struct BadEpoch(String);
+
+/// Now, or the time in `SOURCE_DATE_EPOCH`, with which reproducible builds replace the clock.
+pub fn creation_time() -> Result<Timestamp, BadEpoch> {
+    let Some(text) = std::env::var_os("SOURCE_DATE_EPOCH").filter(|text| !text.is_empty()) else {
+        return Ok(Timestamp::now());
+    };
+    let text = text.to_string_lossy();
+    let seconds = text.parse().ok().filter(|&seconds| seconds >= 0);
+    let time = seconds.and_then(|seconds| Timestamp::from_second(seconds).ok());
+    time.ok_or_else(|| BadEpoch(text.into_owned()))
+}

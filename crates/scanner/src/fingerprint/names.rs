@@ -1,0 +1,105 @@
+//! What a file's name says of what its contents prove.
+
+use serde::{Deserialize, Serialize};
+
+use super::Rulebook;
+use crate::declared::extension;
+use crate::inventory::Ecosystem;
+use crate::layer::split_path;
+
+/// A file this large without an extension is a compiled program.
+const PROGRAM_BYTES: u64 = 100_000;
+
+const OPTIONAL_FOLDERS: [&str; 12] = [
+    "test",
+    "tests",
+    "__tests__",
+    "testing",
+    "doc",
+    "docs",
+    "example",
+    "examples",
+    "locale",
+    "man",
+    "info",
+    "lintian",
+];
+const OPTIONAL_EXTENSIONS: [&str; 6] = ["md", "markdown", "rst", "c", "h", "cpp"];
+const OPTIONAL_PREFIXES: [&str; 6] = [".", "licen", "readme", "change", "history", "copying"];
+const BUILT_EXTENSIONS: [&str; 4] = ["a", "o", "dylib", "pc"];
+
+/// What a file's presence and contents say about its release.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Role {
+    /// The same in every install of the release, so that a difference contradicts it.
+    Source,
+    /// Native code and the like, which differs between builds and after stripping.
+    Built,
+    /// Like `Source`, but often pruned: tests, docs, type stubs.
+    Optional,
+    /// What a package manager reads, which is easy to delete or forge.
+    Metadata,
+    /// Like `Built`, but each build of a package has its own choice of them.
+    BundledLibrary,
+}
+
+impl Role {
+    /// `path` is relative to the install root.
+    pub fn of(rules: Rulebook, ecosystem: Ecosystem, path: &str, size: Option<u64>) -> Self {
+        let (folder, name) = split_path(path);
+        let extension = extension(name);
+        let starts_with = |prefix: &&str| {
+            name.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix))
+        };
+        let is_program = !ecosystem.is_os() && extension.is_empty() && size >= Some(PROGRAM_BYTES);
+
+        if let Some(role) = rules.all().find_map(|it| it.role(path, it.ecosystem() == ecosystem)) {
+            role
+        } else if split_library(name).is_some()
+            || BUILT_EXTENSIONS.contains(&extension)
+            || name.ends_with("config.h")
+            || is_program
+        {
+            Self::Built
+        } else if folder.split('/').skip(1).any(|folder| OPTIONAL_FOLDERS.contains(&folder))
+            || OPTIONAL_EXTENSIONS.contains(&extension)
+            || (!rules.is_code(name) && OPTIONAL_PREFIXES.iter().any(starts_with))
+        {
+            Self::Optional
+        } else {
+            Self::Source
+        }
+    }
+
+    pub(super) fn differs_between_builds(self) -> bool {
+        matches!(self, Self::Built | Self::BundledLibrary)
+    }
+
+    /// Lower is likelier to survive in an image. A release's lowest tier is its essential files.
+    pub fn tier(self) -> usize {
+        match self {
+            Self::Source | Self::Built => 0,
+            Self::Optional | Self::BundledLibrary => 1,
+            Self::Metadata => 2,
+        }
+    }
+}
+
+pub fn is_changelog(rules: Rulebook, name: &str) -> bool {
+    let stem = name.split('.').next().unwrap_or_default();
+    let names = ["changelog", "changes", "history"];
+    names.iter().any(|known| stem.eq_ignore_ascii_case(known)) && !rules.is_code(name)
+}
+
+pub fn is_readme(name: &str) -> bool {
+    name.eq_ignore_ascii_case("readme.md")
+}
+
+/// `libz.so.1.3` becomes `libz` and `.1`.
+pub fn split_library(name: &str) -> Option<(&str, &str)> {
+    let unversioned = name.trim_end_matches(|c: char| c == '.' || c.is_ascii_digit());
+    let stem = unversioned.strip_suffix(".so")?;
+    let version = &name[unversioned.len()..];
+    let minor = version.match_indices('.').nth(1).map_or(version.len(), |(at, _)| at);
+    Some((stem, &version[..minor]))
+}

@@ -1,0 +1,87 @@
+//! The submodel of one project that is known by its strings.
+
+use std::sync::OnceLock;
+
+use bytes::Bytes;
+use serde::{Deserialize, Serialize};
+
+use super::Build;
+use crate::fingerprint::listing::PackageKey;
+use crate::fingerprint::model::{Classifier, Forest, as_bytes, encode};
+use crate::fingerprint::token::Token;
+
+#[derive(Debug, Clone)]
+pub struct Profile {
+    key: PackageKey,
+    checksum: u32,
+    /// Each is decoded when it is first needed, which for most images is never.
+    tokens: Bytes,
+    body: Bytes,
+    decoded: OnceLock<Body>,
+}
+
+/// A forest for each build.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+struct Body {
+    builds: Vec<Build>,
+    forests: Vec<Forest>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct StoredProfile<'a> {
+    key: PackageKey,
+    checksum: u32,
+    #[serde(serialize_with = "as_bytes")]
+    tokens: &'a [u8],
+    #[serde(serialize_with = "as_bytes")]
+    body: &'a [u8],
+}
+
+impl Profile {
+    pub fn new(key: PackageKey, builds: Vec<Build>, classifier: Classifier) -> Self {
+        let decoded = Body { builds, forests: classifier.forests };
+        let (tokens, body) = (encode(&classifier.tokens), encode(&decoded));
+        let checksum = crc32fast::hash(&[&*tokens, &body].concat());
+        Self { key, checksum, tokens: tokens.into(), body: body.into(), decoded: decoded.into() }
+    }
+
+    pub fn key(&self) -> &PackageKey {
+        &self.key
+    }
+
+    pub fn checksum(&self) -> u32 {
+        self.checksum
+    }
+
+    pub fn builds(&self) -> &[Build] {
+        &self.body().builds
+    }
+
+    pub(super) fn tokens(&self) -> Vec<Token> {
+        postcard::from_bytes(&self.tokens).unwrap_or_default()
+    }
+
+    pub(super) fn forests(&self) -> &[Forest] {
+        &self.body().forests
+    }
+
+    pub fn stored(&self) -> StoredProfile<'_> {
+        let Self { key, checksum, tokens, body, .. } = self;
+        StoredProfile { key: key.clone(), checksum: *checksum, tokens, body }
+    }
+
+    pub fn restore(stored: StoredProfile<'_>, file: &Bytes) -> Self {
+        Self {
+            key: stored.key,
+            checksum: stored.checksum,
+            tokens: file.slice_ref(stored.tokens),
+            body: file.slice_ref(stored.body),
+            decoded: OnceLock::new(),
+        }
+    }
+
+    /// The file's checksum held, so only a forged body fails to decode, and it then knows nothing.
+    fn body(&self) -> &Body {
+        self.decoded.get_or_init(|| postcard::from_bytes(&self.body).unwrap_or_default())
+    }
+}

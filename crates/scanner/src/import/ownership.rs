@@ -1,0 +1,65 @@
+//! Which packages a distribution installed, and so patches.
+//!
+//! Syft's CycloneDX does not say. Sheltering a package wrongly would hide its findings, so an
+//! owner is taken only where the place and the name both point to it, and for a library the
+//! version too.
+
+use std::collections::HashMap;
+
+use crate::inventory::{Package, Packages, Sbom};
+
+/// Where only a distribution installs programs.
+const PROGRAMS: [&str; 4] = ["/usr/bin", "/usr/sbin", "/bin", "/sbin"];
+
+/// Gives a parent to the packages without one that a distribution's package evidently holds.
+pub fn infer(packages: &mut [Package]) {
+    // By the name that it has upstream, and its upstream version. A program goes by name alone.
+    let mut owners = HashMap::new();
+    for owner in packages.iter().filter(|package| package.ecosystem.is_os()) {
+        owners.insert((owner.name.clone(), None), owner.id.clone());
+        let version = owner.version.as_deref().map(upstream_version);
+        for name in std::iter::once(&owner.name).chain(owner.source.as_ref().map(|it| &it.name)) {
+            // Such as python3-six or ruby-rake.
+            let unprefixed = name.split_once('-').map(|(_, rest)| rest);
+            for name in std::iter::once(name.as_str()).chain(unprefixed) {
+                owners.entry((plain(name), version.clone())).or_insert_with(|| owner.id.clone());
+            }
+        }
+    }
+    let orphans = packages.iter_mut().filter(|it| it.parent.is_none() && !it.ecosystem.is_os());
+    for package in orphans {
+        let (folder, file) = package.location.rsplit_once('/').unwrap_or_default();
+        let key = if PROGRAMS.contains(&folder) {
+            (file.to_owned(), None)
+        } else if folder.starts_with("/usr/lib") || folder.starts_with("/usr/share/") {
+            let Some(version) = package.version.clone() else { continue };
+            (plain(package.name.rsplit(':').next().unwrap_or_default()), Some(version))
+        } else {
+            continue;
+        };
+        package.parent = owners.get(&key).cloned();
+    }
+}
+
+/// Marks what lies, at any depth, inside a package of the distribution's own.
+pub fn shelter(sbom: &mut Sbom) {
+    let packages = Packages::of(sbom);
+    let is_sheltered = |package: &Package| {
+        let mut carriers = packages.carriers(package);
+        !package.ecosystem.is_os() && carriers.any(|it| it.ecosystem.is_os() && !it.third_party)
+    };
+    let sheltered: Vec<_> = sbom.packages.iter().map(is_sheltered).collect();
+    for (package, is_sheltered) in sbom.packages.iter_mut().zip(sheltered) {
+        package.owned_by_os = is_sheltered;
+    }
+}
+
+/// `1.2.13` of `1:1.2.13+dfsg-1`.
+fn upstream_version(version: &str) -> String {
+    let version = version.split_once(':').map_or(version, |(_, rest)| rest);
+    version.split(['-', '+', '~']).next().unwrap_or_default().to_owned()
+}
+
+fn plain(name: &str) -> String {
+    name.chars().filter(char::is_ascii_alphanumeric).collect::<String>().to_lowercase()
+}

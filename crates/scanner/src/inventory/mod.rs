@@ -1,0 +1,16 @@
+//! The types that describe an image's software. They depend on no other module.
+
+mod ecosystem;
+mod os;
+mod packages;
+mod release;
+mod sbom;
+
+pub use ecosystem::Ecosystem;
+pub use os::Os;
+pub use packages::{Packages, title};
+pub use release::{Details, PurlError, Release, SourcePackage};
+pub use sbom::{
+    Coverage, Evidence, ImageSummary, Package, Problem, Sbom, UnidentifiedProgram,
+    UnrecognizedFolder,
+};

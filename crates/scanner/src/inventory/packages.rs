@@ -1,0 +1,55 @@
+//! An image's packages by id, and what to tell people about one.
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
+use super::{Package, Sbom};
+
+/// Deeper than real packages nest. It also ends a circle in a document from elsewhere.
+const MAX_NESTING: usize = 8;
+
+pub struct Packages<'a>(FxHashMap<&'a str, &'a Package>);
+
+impl<'a> Packages<'a> {
+    pub fn of(sbom: &'a Sbom) -> Self {
+        Self(sbom.packages.iter().map(|package| (package.id.as_str(), package)).collect())
+    }
+
+    pub fn get(&self, id: &str) -> Option<&'a Package> {
+        self.0.get(id).copied()
+    }
+
+    /// The packages that contain `package`, from the innermost outwards.
+    pub fn carriers(&self, package: &Package) -> impl Iterator<Item = &'a Package> {
+        let parent = |package: &Package| self.get(package.parent.as_deref()?);
+        std::iter::successors(parent(package), move |&it| parent(it)).take(MAX_NESTING)
+    }
+
+    /// What its name, version and evidence do not say.
+    pub fn notes(&self, package: &Package) -> Vec<String> {
+        let mut notes = Vec::new();
+        notes.extend(package.claimed_version.iter().map(|it| format!("metadata claims {it}")));
+        if !package.closest_versions.is_empty() {
+            notes.push(format!("closest to {}", package.closest_versions.join(", ")));
+        }
+        if let Some((first, others)) = package.modified_files.split_first() {
+            let more = if others.is_empty() { "" } else { " and more" };
+            notes.push(format!("changed: {first}{more}"));
+        }
+        notes.extend(package.guessed.then(|| "a guess".to_owned()));
+        notes.extend(package.third_party.then(|| "not the distribution's".to_owned()));
+        if package.parent.is_some() {
+            let place = |carrier: &Package| {
+                let is_owner = package.owned_by_os && carrier.ecosystem.is_os();
+                format!("{} {}", if is_owner { "owned by" } else { "inside" }, title(carrier))
+            };
+            notes.push(self.carriers(package).map(place).join(", "));
+        }
+        notes
+    }
+}
+
+/// Its name, and its version if that is known.
+pub fn title(package: &Package) -> String {
+    std::iter::once(&package.name).chain(&package.version).join(" ")
+}

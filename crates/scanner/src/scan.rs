@@ -1,0 +1,133 @@
+//! The pipeline from an image to its inventory, shared by the command line and the operator.
+
+use std::time::{Duration, Instant};
+
+use tokio_util::sync::CancellationToken;
+
+use crate::ecosystem::{FINDERS, READERS, RECOGNITION};
+use crate::evidence::Weighed;
+use crate::fingerprint::{Harvest, Model, Routed};
+use crate::image::Image;
+use crate::inventory::{ImageSummary, Os, Sbom};
+use crate::layer::limits::Exceeded;
+use crate::layer::{Budget, FileTree, LayerCache, MemoryPool};
+use crate::{declared, threads};
+
+mod layers;
+
+pub use layers::{Error, Progress, Silent, with_file_tree};
+
+#[derive(Clone, Copy)]
+pub struct Scanner<'a> {
+    pub model: &'a Model,
+    pub cache: Option<&'a LayerCache>,
+    pub progress: &'a dyn Progress,
+    /// The memory that it shares with other scans. An image that needs more than all is refused.
+    pub pool: Option<&'a MemoryPool>,
+    pub cancel: &'a CancellationToken,
+}
+
+#[derive(Debug)]
+pub struct Scan {
+    pub sbom: Sbom,
+    pub cost: Cost,
+}
+
+/// Where a scan's time went.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Cost {
+    pub layers: Duration,
+    pub declared: Duration,
+    pub inference: Duration,
+    pub submodels_run: usize,
+}
+
+impl Scanner<'_> {
+    /// Blocks until every layer is read. There is no partial result.
+    pub fn scan(&self, image: &Image) -> Result<Scan, Error> {
+        self.scan_and(image, |_, _| ()).map(|(scan, ())| scan)
+    }
+
+    /// Also returns what `measure` makes of the image's files, which spares it a second read.
+    pub fn scan_and<T: Send>(
+        &self,
+        image: &Image,
+        measure: impl Fn(&FileTree<'_>, Option<&Os>) -> T + Sync,
+    ) -> Result<(Scan, T), Error> {
+        Budget::new(self.pool, self.cancel).run(|budget| {
+            let start = Instant::now();
+            with_file_tree(image, self.cache, self.progress, budget, |tree| {
+                let mut cost = Cost { layers: start.elapsed(), ..Cost::default() };
+                let weighed = self.examine(tree, false, budget, &mut cost)?;
+                let os = weighed.os.clone();
+                let (sbom, measured) = threads::join(
+                    || weighed.publish(summary(image)),
+                    || measure(tree, os.as_ref()),
+                );
+                Ok((Scan { sbom, cost }, measured))
+            })?
+        })
+    }
+
+    /// An archive's members are examined like an image of their own.
+    pub fn examine<'t>(
+        &self,
+        tree: &'t FileTree<'t>,
+        is_archive: bool,
+        budget: &Budget,
+        cost: &mut Cost,
+    ) -> Result<Weighed<'t>, Exceeded> {
+        let route = || Routed::new(self.model, RECOGNITION, tree, budget);
+        let (declared, routed) = threads::join(
+            || timed(&mut cost.declared, || declared::read(READERS, tree, budget)),
+            || timed(&mut cost.inference, route),
+        );
+        cost.submodels_run += routed.submodels_run;
+        let declared = declared?;
+        let recognized = timed(&mut cost.inference, || routed.confirm(&declared, budget))?;
+        let mut weighed = Weighed::new(RECOGNITION, tree, declared, &recognized);
+        weighed.is_archive = is_archive;
+        for finder in FINDERS {
+            timed(&mut cost.inference, || finder.find(self.model, &mut weighed, budget))?;
+        }
+        for (archive, members) in tree.archives() {
+            budget.check()?;
+            let members = FileTree::overlay_within(std::slice::from_ref(members), budget)?;
+            weighed.add_members(archive, self.examine(&members, true, budget, cost)?);
+        }
+        Ok(weighed)
+    }
+}
+
+/// The same pipeline the other way round: what the image's metadata can teach a model.
+pub fn harvest(
+    image: &Image,
+    cache: Option<&LayerCache>,
+    progress: &dyn Progress,
+) -> Result<Harvest, Error> {
+    let budget = Budget::default();
+    with_file_tree(image, cache, progress, &budget, |tree| {
+        let declared = declared::read(READERS, tree, &budget)?;
+        let mut harvest = Harvest::of(RECOGNITION, tree, &declared);
+        FINDERS.iter().try_for_each(|it| it.teach(tree, &declared, &mut harvest, &budget))?;
+        Ok(harvest)
+    })?
+}
+
+fn summary(image: &Image) -> ImageSummary {
+    ImageSummary {
+        name: image.name.clone(),
+        digest: image.digest.clone(),
+        platform: image.platform.clone(),
+        layers: image.layers.iter().map(|layer| layer.digest.clone()).collect(),
+        base_layers: image.base_layers,
+        supplier: image.supplier.clone(),
+    }
+}
+
+fn timed<T>(elapsed: &mut Duration, work: impl FnOnce() -> T) -> T {
+    let start = Instant::now();
+    let result = work();
+    *elapsed += start.elapsed();
+    result
+}

@@ -1,0 +1,126 @@
+//! `layerprint diff`.
+
+mod table;
+
+use std::path::Path;
+
+use layerprint_kubernetes::api::Contents;
+use layerprint_kubernetes::query::Diff;
+use layerprint_scanner::advisory::{Assessment, State, with_inventory_gaps};
+use layerprint_scanner::export::write_json;
+use layerprint_scanner::import::Imported;
+use layerprint_scanner::inventory::{ImageSummary, Sbom};
+use serde::Serialize;
+
+use super::cluster_options::ClusterOptions;
+use super::names::{object_name, report_name};
+use super::scan::inspect::{self, InspectOptions, Inspector};
+use super::{Leniency, Outcome, output};
+
+/// The digits of a digest with which the operator ends a report's name.
+const NAME_DIGITS: usize = 12;
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  layerprint diff registry.example/shop:1.4 registry.example/shop:1.5 --advisories osv
+  layerprint diff shop-3f2a9c1b07de shop-91c04e5a77b2 -n shop
+  layerprint diff yesterday.json today.json
+
+Exit codes: 0 done, 1 error, 2 bad arguments, 4 printed but incomplete")]
+pub struct Args {
+    /// An image as `scan` takes it, a .json file, or a report: NAME or csbom/[NAMESPACE/]NAME
+    old: String,
+    /// What to compare it with
+    new: String,
+    /// The reports' namespace [default: that of the kubeconfig's context]
+    #[arg(short, long, value_name = "NAME", value_parser = object_name)]
+    namespace: Option<String>,
+    /// How to print the result
+    #[arg(short, long, value_name = "FORMAT", default_value = "table")]
+    output: Output,
+    #[command(flatten)]
+    leniency: Leniency,
+    #[command(flatten)]
+    inspect: InspectOptions,
+    #[command(flatten)]
+    cluster: ClusterOptions,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Output {
+    /// For people
+    Table,
+    /// Every field of what changed
+    Json,
+}
+
+#[derive(Serialize)]
+struct Json<'a> {
+    old: &'a ImageSummary,
+    new: &'a ImageSummary,
+    #[serde(flatten)]
+    diff: &'a Diff<'a>,
+    gaps: &'a [String],
+}
+
+impl Args {
+    pub fn run(self) -> anyhow::Result<Outcome> {
+        let inspector = self.inspect.open()?;
+        let (old, new) = (self.read(&self.old, &inspector)?, self.read(&self.new, &inspector)?);
+        let assessments = old.1.as_ref().zip(new.1.as_ref()).map(<[_; 2]>::from);
+        let is_checked = |it: &Assessment| it.summary.state != State::Unknown;
+        let assessments = assessments.filter(|both| both.iter().all(|it| is_checked(it)));
+        let diff = Diff::between([&old.0, &new.0], assessments);
+
+        // What was not looked at in one image seems added or removed in the other.
+        let sides = [(&self.old, &old), (&self.new, &new)];
+        let gaps = sides.into_iter().flat_map(|(name, (sbom, assessment))| {
+            let gap = assessment.as_ref().and_then(|assessment| assessment.summary.gap());
+            with_inventory_gaps(gap, sbom).into_iter().map(move |gap| format!("{name}: {gap}"))
+        });
+        let gaps: Vec<_> = gaps.collect();
+        output::print(|out| match self.output {
+            Output::Table => table::write(out, &diff),
+            Output::Json => {
+                let (old, new) = (&old.0.image, &new.0.image);
+                write_json(out, &Json { old, new, diff: &diff, gaps: &gaps })
+            }
+        })?;
+        output::warn(gaps);
+        Ok(self.leniency.outcome([&old, &new].iter().any(|(sbom, _)| !sbom.problems.is_empty())))
+    }
+
+    /// Stored findings are used only if no advisories are given.
+    fn read(
+        &self,
+        operand: &str,
+        inspector: &Inspector<'_>,
+    ) -> anyhow::Result<(Sbom, Option<Assessment>)> {
+        let path = Path::new(operand);
+        let Imported { sbom, assessment } = if let Some((namespace, name)) = self.report(operand) {
+            let Contents { sbom, assessment } = self.cluster.run(async |cluster| {
+                let namespace = namespace.as_deref().unwrap_or(cluster.client.default_namespace());
+                Ok(cluster.contents(namespace, &name).await?)
+            })?;
+            Imported { sbom, assessment: Some(assessment) }
+        } else if path.extension().is_some_and(|it| it == "json") && !operand.contains(':') {
+            inspect::read_document(operand)?
+        } else {
+            inspector.inventory(operand)?
+        };
+        let assessment = inspector.assess(&sbom).or(assessment);
+        Ok((sbom, assessment))
+    }
+
+    /// The namespace and name of the report that `operand` stands for, if it does.
+    fn report(&self, operand: &str) -> Option<(Option<String>, String)> {
+        if let ["csbom", namespace, name] = operand.split('/').collect::<Vec<_>>()[..] {
+            return Some((Some(object_name(namespace).ok()?), object_name(name).ok()?));
+        }
+        let name = report_name(operand).ok()?;
+        let is_digest = |it: &str| it.len() == NAME_DIGITS && hex::decode(it).is_ok();
+        let is_report = operand.contains('/') || name.split('-').any(is_digest);
+        let is_bare = self.namespace.is_some() && !name.contains('.');
+        (is_report || is_bare).then(|| (self.namespace.clone(), name))
+    }
+}

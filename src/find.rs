@@ -1,0 +1,135 @@
+//! `layerprint find`.
+
+use std::collections::BTreeSet;
+use std::io::{self, Write};
+
+use itertools::Itertools;
+use layerprint_kubernetes::api::Workload;
+use layerprint_kubernetes::query::{Detail, Match, Period, Question, When};
+use layerprint_scanner::export::write_json;
+
+use super::cluster_options::{ClusterOptions, SelectionOptions};
+use super::{Leniency, Outcome, output};
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  layerprint find 'urllib3<2'
+  layerprint find 'log4j-*>=2,<2.17.1' -l team=shop
+  layerprint find pkg:npm/lodash@4.17.20 --at 2026-03-03
+  layerprint find CVE-2023-37920
+
+Exit codes: 0 done, 1 error, 2 bad arguments, 4 no match, but not everything was checked")]
+pub struct Args {
+    /// A package's name or purl, perhaps with conditions on its version, or an advisory's id
+    #[arg(value_name = "PACKAGE|ADVISORY")]
+    question: Question,
+    /// Also list what no longer runs, while its reports are kept
+    #[arg(long)]
+    include_stopped: bool,
+    /// List what ran then: on a day, at a time, or such as '2 days ago'
+    #[arg(long, value_name = "TIME", conflicts_with = "include_stopped")]
+    at: Option<Period>,
+    /// How to print the result
+    #[arg(short, long, value_name = "FORMAT", default_value = "table")]
+    output: Output,
+    #[command(flatten)]
+    leniency: Leniency,
+    #[command(flatten)]
+    selection: SelectionOptions,
+    #[command(flatten)]
+    cluster: ClusterOptions,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Output {
+    /// For people
+    Table,
+    /// Every field of every match, and all that could not be checked
+    Json,
+}
+
+impl Args {
+    pub fn run(self) -> anyhow::Result<Outcome> {
+        let selection = self.selection.at(match self.at {
+            Some(period) => When::During(period),
+            None if self.include_stopped => When::Ever,
+            None => When::Now,
+        });
+        let detail = match self.output {
+            Output::Table => Detail::Abridged,
+            Output::Json => Detail::WholeWhereFound,
+        };
+        let answer =
+            self.cluster.run(async |it| Ok(self.question.ask(it, selection, detail).await?))?;
+        output::print(|out| match self.output {
+            Output::Table => table(out, &answer.matches),
+            Output::Json => write_json(out, &answer),
+        })?;
+        output::reach::explain(&answer.reach, answer.matches.is_empty().then_some("No match"));
+        Ok(self.leniency.outcome(answer.matches.is_empty() && !answer.reach.gaps.is_empty()))
+    }
+}
+
+/// A row for each workload, where copies of a package that read the same make one.
+fn table(out: &mut dyn Write, matches: &[Match]) -> io::Result<()> {
+    let mut rows = BTreeSet::new();
+    for found in matches {
+        let (Match { place, package, .. }, origin) = (found, &found.place.origin);
+        let mut add = |name, workload: Option<&Workload>| {
+            let labels = workload.iter().flat_map(|workload| &workload.labels);
+            rows.insert([
+                origin.namespace.clone(),
+                name,
+                labels.map(|(key, value)| format!("{key}={value}")).join(","),
+                origin.image.clone(),
+                package.name.clone(),
+                output::version(package),
+                package.ecosystem.to_string(),
+                package.evidence.to_string(),
+                origin.report.clone(),
+                notes(found, workload),
+            ]);
+        };
+        for workload in &place.usage.workloads {
+            add(workload.to_string(), Some(workload));
+        }
+        match place.usage.unnamed_workloads() {
+            0 if place.usage.workloads.is_empty() => add("<none>".to_owned(), None),
+            0 => {}
+            others => add(format!("and {others} more"), None),
+        }
+    }
+    let header = [
+        "NAMESPACE",
+        "WORKLOAD",
+        "LABELS",
+        "IMAGE",
+        "PACKAGE",
+        "VERSION",
+        "TYPE",
+        "EVIDENCE",
+        "REPORT",
+        "NOTES",
+    ];
+    output::sparse_table(out, header, rows)
+}
+
+fn notes(found: &Match, workload: Option<&Workload>) -> String {
+    let mut notes = Vec::new();
+    notes.extend(found.possible.then(|| "possible".to_owned()));
+    if let Some(finding) = &found.finding {
+        let exploited = if finding.exploited == Some(true) { ", exploited" } else { "" };
+        notes.push(match &finding.fixed_version {
+            Some(version) => format!("{}{exploited}, fixed in {version}", finding.severity),
+            None => format!("{}{exploited}, no fix", finding.severity),
+        });
+        notes.extend(finding.exception.as_ref().map(output::accepted));
+    }
+    notes.extend(found.notes.iter().cloned());
+    let usage = &found.place.usage;
+    match workload.and_then(|it| it.last_seen.as_ref()).or(usage.last_seen.as_ref()) {
+        Some(time) => notes.push(format!("last ran {:.0}", time.0)),
+        None => notes.extend((!usage.running).then(|| "stopped".to_owned())),
+    }
+    notes.join("; ")
+}

@@ -1,0 +1,113 @@
+//! From what a user names to its inventory and findings, for `scan` and `diff`.
+
+use std::fs::File;
+use std::io;
+use std::time::Duration;
+
+use anyhow::{Context, bail};
+use layerprint_kubernetes::api::{self, ContainerSBOM, Contents};
+use layerprint_scanner::advisory::{Assessment, DEFAULT_MAX_AGE, Feed, FeedSettings, Source};
+use layerprint_scanner::ecosystem::advisories::RULES;
+use layerprint_scanner::import::{self, Imported};
+use layerprint_scanner::inventory::Sbom;
+use tempfile::TempDir;
+
+use crate::model_options::ModelOptions;
+use crate::scan_options::{IndexOptions, ScanOptions};
+use crate::triage_options::{Loaded, TriageOptions};
+use crate::{output, usage_error};
+
+const DAY: u64 = 24 * 60 * 60;
+
+#[derive(clap::Args)]
+pub struct InspectOptions {
+    /// Match the packages against OSV advisories from this folder or address
+    #[arg(long, value_name = "DIR|URL", env = "LAYERPRINT_ADVISORIES")]
+    pub advisories: Option<Source>,
+    /// The age at which advisories count as stale
+    #[arg(long, value_name = "DAYS", default_value_t = DEFAULT_MAX_AGE.as_secs() / DAY)]
+    advisories_max_age: u64,
+    #[command(flatten)]
+    pub triage: TriageOptions,
+    #[command(flatten)]
+    model: ModelOptions,
+    #[command(flatten)]
+    index: IndexOptions,
+    #[command(flatten)]
+    options: ScanOptions,
+}
+
+pub struct Inspector<'a> {
+    options: &'a InspectOptions,
+    feed: Option<Feed>,
+    triage: Loaded,
+    /// Holds the feed's indexes where there is no cache.
+    _scratch: Option<TempDir>,
+}
+
+impl InspectOptions {
+    pub fn open(&self) -> anyhow::Result<Inspector<'_>> {
+        if self.triage.is_set() && self.advisories.is_none() {
+            return Err(usage_error("--vex, --ignore-file, --kev and --epss need --advisories"));
+        }
+        let (http, cache) = (self.options.image.registry.http.http()?, self.options.cache_folder());
+        let triage = self.triage.load(&http, cache.as_deref())?;
+        let (mut feed, mut scratch) = (None, None);
+        if let Some(source) = self.advisories.clone() {
+            let cache = if let Some(folder) = cache {
+                folder.join("advisories")
+            } else {
+                let folder =
+                    TempDir::new().context("could not make a folder for the advisories")?;
+                scratch.insert(folder).path().to_owned()
+            };
+            let max_age = Duration::from_secs(self.advisories_max_age.saturating_mul(DAY));
+            feed = Some(Feed::open(FeedSettings { source, cache, max_age, rules: &RULES, http }));
+        }
+        Ok(Inspector { options: self, feed, triage, _scratch: scratch })
+    }
+}
+
+impl Inspector<'_> {
+    /// Scans an image, or reads `sbom:FILE`.
+    pub fn inventory(&self, reference: &str) -> anyhow::Result<Imported> {
+        if let Some(path) = reference.strip_prefix("sbom:") {
+            return read_document(path);
+        }
+        let InspectOptions { model, index, options, .. } = self.options;
+        Ok(Imported { sbom: index.scan(reference, options, model)?, assessment: None })
+    }
+
+    /// `None` without `--advisories`.
+    pub fn assess(&self, sbom: &Sbom) -> Option<Assessment> {
+        let feed = self.feed.as_ref()?;
+        output::spin("Reading advisories", || feed.fetch_for(sbom));
+        Some(feed.assess_with(sbom, &self.triage.triage().marker(sbom, &[])))
+    }
+}
+
+/// `-` is standard input.
+pub fn read_document(path: &str) -> anyhow::Result<Imported> {
+    let read = || {
+        let document = match path {
+            "-" => import::read(io::stdin().lock(), "standard input"),
+            path => import::read(File::open(path)?, path),
+        };
+        match document {
+            Err(import::Error::Report { json }) => read_report(&json),
+            document => Ok(document?),
+        }
+    };
+    read().with_context(|| format!("could not read the SBOM {path}"))
+}
+
+fn read_report(json: &str) -> anyhow::Result<Imported> {
+    let report: ContainerSBOM = serde_json::from_str(json).context("it is malformed")?;
+    match report.into_contents(&[]) {
+        Ok(Contents { sbom, assessment }) => Ok(Imported { sbom, assessment: Some(assessment) }),
+        Err(api::Error::MissingChunk(_)) => {
+            bail!("the report lists only some packages; use `layerprint export -o json`")
+        }
+        Err(error) => Err(error.into()),
+    }
+}

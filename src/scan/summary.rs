@@ -1,0 +1,113 @@
+//! The lines that sum up a scan.
+
+use itertools::Itertools;
+use layerprint_kubernetes::query::{Backlog, Item, Subject};
+use layerprint_scanner::advisory::{Assessment, Severity, State, Summary};
+use layerprint_scanner::inventory::{Coverage, Evidence, Sbom};
+
+use crate::output;
+
+/// With more findings than this, the first ones have left the screen.
+const SCREENFUL: usize = 10;
+const REPEATED: usize = 3;
+
+pub type Line = (&'static str, String);
+
+pub fn lines(subject: &Subject<'_>, backlog: &Backlog<'_>) -> Vec<Line> {
+    let Subject { sbom, assessment, .. } = *subject;
+    let mut lines = vec![("Image", sbom.image.name.clone())];
+    lines.extend(identity(sbom, assessment));
+    lines.push(("Packages", package_counts(sbom)));
+    lines.extend(coverage(&sbom.coverage));
+    if let Some(Assessment { summary, .. }) = assessment {
+        lines.push(("Vulnerabilities", vulnerability_counts(summary)));
+        let label = if summary.gap().is_some() { "Not checked" } else { "Note" };
+        lines.extend(summary.message.clone().map(|message| (label, message)));
+    }
+    if backlog.findings.len() > SCREENFUL {
+        let open = backlog.findings.iter().filter(|item| item.is_open());
+        lines.extend(open.take(REPEATED).map(|item| ("Most urgent", urgent(item))));
+    }
+    let problems = sbom.problems.iter();
+    lines.extend(problems.map(|it| ("Incomplete", format!("could not read {}", it.path))));
+    lines
+}
+
+pub fn identity(Sbom { image, os, .. }: &Sbom, assessment: Option<&Assessment>) -> Vec<Line> {
+    let mut lines = Vec::new();
+    lines.extend(image.digest.clone().map(|digest| ("Digest", digest)));
+    lines.extend(image.platform.clone().map(|platform| ("Platform", platform)));
+    lines.push((
+        "OS",
+        match os {
+            None => "none found".to_owned(),
+            Some(os) if assessment.is_some_and(|it| it.summary.end_of_life) => {
+                format!("{os} (past its end of life)")
+            }
+            Some(os) => os.to_string(),
+        },
+    ));
+    lines
+}
+
+fn package_counts(sbom: &Sbom) -> String {
+    let mut counts = Evidence::ALL.into_iter().filter_map(|evidence| match sbom.count(evidence) {
+        0 => None,
+        count => Some(format!("{count} {evidence}")),
+    });
+    let is_whole = sbom.problems.is_empty() && sbom.coverage.unrecognized.is_empty();
+    let floor = if is_whole { "" } else { "at least " };
+    match sbom.packages.len() {
+        0 if is_whole => "none found".to_owned(),
+        0 => "unknown".to_owned(),
+        total => format!("{floor}{total} ({})", counts.join(", ")),
+    }
+}
+
+fn coverage(coverage: &Coverage) -> Vec<Line> {
+    let Coverage { files, unaccounted_files, .. } = *coverage;
+    let mut lines = Vec::new();
+    // Another tool's document counts no files.
+    if files > 0 {
+        let share = 100.0 * f64::from(unaccounted_files) / f64::from(files);
+        let unaccounted = format!("{unaccounted_files} ({share:.1}%)");
+        lines.push(("Files", format!("{files}, of which no package accounts for {unaccounted}")));
+    }
+    for folder in &coverage.unrecognized {
+        lines.push(("Unrecognised", format!("{} (files: {})", folder.path, folder.files)));
+    }
+    if let Some(count @ 1..) = coverage.unidentified_programs {
+        let largest = coverage.unidentified.iter().take(REPEATED).map(|it| &it.path).join(", ");
+        let examples = if largest.is_empty() { largest } else { format!(", such as {largest}") };
+        let programs = output::count(count as usize, "compiled file");
+        lines.push(("Unidentified", format!("{programs}{examples}")));
+    }
+    lines
+}
+
+fn vulnerability_counts(summary: &Summary) -> String {
+    let certain = Severity::ALL.map(|severity| (summary.count(severity), severity.label()));
+    let others = [
+        (summary.possible, "possible"),
+        (summary.exploited, "known exploited"),
+        (summary.excepted.filter(|&count| count > 0), "accepted"),
+    ];
+    let known = certain.into_iter().chain(others);
+    let counts = known.filter_map(|(count, label)| Some(format!("{} {label}", count?))).join(", ");
+    let gap = match summary.state {
+        State::Current => return counts,
+        State::Partial => "not everything was checked",
+        State::Stale => "the advisories are stale",
+        State::Unknown => "nothing was checked",
+    };
+    if counts.is_empty() {
+        format!("unknown ({gap})")
+    } else {
+        format!("at least {counts} ({gap})")
+    }
+}
+
+fn urgent(item: &Item<'_>) -> String {
+    let exploited = if item.exploited == Some(true) { ", exploited" } else { "" };
+    format!("{} in {} ({}{exploited})", item.id, item.package, item.severity)
+}

@@ -1,0 +1,99 @@
+//! `scan --index-url`, which confirms Python packages by the files of an index's wheels.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use anyhow::Context;
+use layerprint_learning::learn::Learner;
+use layerprint_learning::pypi::{Index, Lead, Wish};
+use layerprint_scanner::ecosystem::RECOGNITION;
+use layerprint_scanner::fingerprint::{Model, ModelFile};
+use layerprint_scanner::inventory::{Evidence, Sbom};
+use url::Url;
+
+use super::{ScanOptions, layer_cache, with_scanner};
+use crate::model_options::ModelOptions;
+use crate::output::progress_bar;
+
+/// How many of a package's newest releases each round tries. Later ones ignore stated versions.
+const ROUNDS: [usize; 2] = [10, 50];
+/// An image names its own packages, so this bounds the requests that it can cause.
+const MOST_LEADS: usize = 2000;
+
+#[derive(clap::Args)]
+pub struct IndexOptions {
+    /// Confirm uncertain Python packages against this index's wheels, which tells it their names
+    #[arg(long, value_name = "URL")]
+    index_url: Option<Url>,
+}
+
+impl IndexOptions {
+    /// Scans with what was ever learned from an index, and again as long as the index adds to that.
+    pub fn scan(
+        &self,
+        reference: &str,
+        options: &ScanOptions,
+        model: &ModelOptions,
+    ) -> anyhow::Result<Sbom> {
+        let files = model.files(&options.image.registry)?;
+        let image = options.image.open(reference)?;
+        let needs_scratch = self.index_url.is_some() && options.cache_folder().is_none();
+        let scratch = needs_scratch.then(tempfile::tempdir).transpose()?;
+        let cache = options.cache_folder().or_else(|| Some(scratch.as_ref()?.path().into()));
+        let learned = cache.as_ref().map(|cache| cache.join("index"));
+        let learned = learned.filter(|_| self.index_url.is_some() || !model.is_exclusive());
+        let layers = cache.as_deref().map(layer_cache);
+        let scan = || {
+            // Like the rest of the cache, a damaged model is only a miss.
+            let learned = learned.as_ref().and_then(|folder| ModelFile::read(folder).ok());
+            let model = Model::new(files.iter().cloned().chain(learned));
+            let scanned = with_scanner(&image, &model, layers.as_ref(), |it| it.scan(&image));
+            anyhow::Ok(scanned.with_context(|| format!("could not scan {reference}"))?.sbom)
+        };
+
+        let mut sbom = scan()?;
+        if let Some((url, folder)) = self.index_url.clone().zip(learned.as_ref()) {
+            let (index, mut absent) =
+                (Index::new(url, &options.image.registry.http.http()?)?, BTreeSet::new());
+            for round in 0..ROUNDS.len() {
+                if ask(&index, &sbom, round, folder, &mut absent)? {
+                    sbom = scan()?;
+                }
+            }
+        }
+        Ok(sbom)
+    }
+}
+
+/// Says whether anything was learned into `folder`, and notes the projects that are `absent`.
+fn ask(
+    index: &Index,
+    sbom: &Sbom,
+    round: usize,
+    folder: &Path,
+    absent: &mut BTreeSet<String>,
+) -> anyhow::Result<bool> {
+    let mut learner = Learner::open(RECOGNITION, folder)?;
+    let known = learner.model();
+    let leads = sbom.packages.iter().filter_map(Lead::of).filter(|lead| match lead.evidence {
+        Evidence::Declared => false,
+        Evidence::Conflict if lead.is_known_to(&known) => false,
+        _ => !absent.contains(lead.project()),
+    });
+    let leads = leads.map(|lead| if round == 0 { lead } else { lead.without_hint() });
+    let leads: Vec<_> = leads.collect::<BTreeSet<_>>().into_iter().take(MOST_LEADS).collect();
+
+    let bar = progress_bar("Asking the index", 0, "{pos}/{len}");
+    let failures = index.teach(&mut learner, &leads, ROUNDS[round], |done, total| {
+        bar.set_length(total as u64);
+        bar.set_position(done as u64);
+    })?;
+    let has_learned = learner.finish()?.releases > 0;
+    for (lead, error) in failures {
+        if !error.is_absence() {
+            return Err(error.into());
+        }
+        absent.insert(lead.project().to_owned());
+    }
+    Ok(has_learned)
+}

@@ -1,0 +1,93 @@
+//! The flags that say what to fix first, and what was accepted.
+
+use std::path::{Path, PathBuf};
+
+use jiff::Timestamp;
+use layerprint_scanner::advisory::Source;
+use layerprint_scanner::advisory::triage::{self, Catalogues, Exploitation, Statement, Triage};
+use layerprint_scanner::http::Http;
+
+use super::output;
+
+#[derive(clap::Args)]
+pub struct TriageOptions {
+    /// Accept the findings that this OpenVEX document calls not affected or fixed; repeatable
+    #[arg(long, value_name = "FILE")]
+    vex: Vec<PathBuf>,
+    /// Accept the findings that this .trivyignore or .trivyignore.yaml lists
+    #[arg(long, value_name = "FILE")]
+    ignore_file: Option<PathBuf>,
+    #[command(flatten)]
+    catalogues: CatalogueOptions,
+}
+
+#[derive(clap::Args)]
+pub struct CatalogueOptions {
+    /// CISA's catalogue of known exploited vulnerabilities: a file, a folder or a URL
+    #[arg(long, value_name = "SOURCE")]
+    kev: Option<Source>,
+    /// FIRST's EPSS scores: a file, a folder or a URL
+    #[arg(long, value_name = "SOURCE")]
+    epss: Option<Source>,
+}
+
+/// What the flags name, read.
+pub struct Loaded {
+    exploitation: Exploitation,
+    statements: Vec<Statement>,
+}
+
+impl CatalogueOptions {
+    pub fn catalogues(&self, http: Http, cache: Option<PathBuf>) -> Catalogues {
+        Catalogues::new(self.kev.clone(), self.epss.clone(), http, cache)
+    }
+
+    /// A download that fails is only a warning while the cache has a recent copy.
+    fn load(&self, http: &Http, cache: Option<&Path>) -> Result<Exploitation, triage::Error> {
+        let catalogues = self.catalogues(http.clone(), cache.map(|it| it.join("exploitation")));
+        let (errors, exploitation) = (catalogues.refresh().errors, catalogues.current());
+        for error in errors {
+            if exploitation.has_kev() != self.kev.is_some()
+                || exploitation.has_epss() != self.epss.is_some()
+            {
+                return Err(error);
+            }
+            output::warn([format!("{error}; the copy in the cache is used")]);
+        }
+        Ok(exploitation)
+    }
+}
+
+impl TriageOptions {
+    pub fn has_kev(&self) -> bool {
+        self.catalogues.kev.is_some()
+    }
+
+    pub fn is_set(&self) -> bool {
+        self.has_kev()
+            || self.catalogues.epss.is_some()
+            || self.ignore_file.is_some()
+            || !self.vex.is_empty()
+    }
+
+    pub fn load(&self, http: &Http, cache: Option<&Path>) -> anyhow::Result<Loaded> {
+        let mut statements = Vec::new();
+        for path in &self.vex {
+            statements.extend(triage::read_openvex(path)?);
+        }
+        if let Some(path) = &self.ignore_file {
+            statements.extend(triage::read_ignore_file(path)?);
+        }
+        Ok(Loaded { exploitation: self.catalogues.load(http, cache)?, statements })
+    }
+}
+
+impl Loaded {
+    pub fn triage(&self) -> Triage<'_> {
+        Triage {
+            exploitation: &self.exploitation,
+            statements: &self.statements,
+            now: Timestamp::now(),
+        }
+    }
+}

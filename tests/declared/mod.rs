@@ -1,0 +1,17 @@
+//! What the binary reads from package managers' metadata.
+
+mod binaries;
+mod damage;
+mod details;
+mod dotnet;
+mod go;
+mod java;
+mod languages;
+mod layers;
+mod npm;
+mod origins;
+mod python;
+mod rpm;
+mod stores;
+mod systems;
+mod versions;

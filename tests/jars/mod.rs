@@ -1,0 +1,5 @@
+//! Jars by their classes: Debian's real Log4j and Tomcat, disguised as build tools do.
+
+mod disguises;
+mod fixtures;
+mod learning;

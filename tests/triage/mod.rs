@@ -1,0 +1,5 @@
+//! KEV, EPSS and exceptions, on invented findings.
+
+mod catalogues;
+mod ignore_files;
+mod statements;
