@@ -64,7 +64,7 @@ enum Outcome {
 
 #[derive(Clone, Copy, clap::Args)]
 struct Leniency {
-    /// Only warn, and do not exit with 4, where not everything could be checked
+    /// Only warn, and do not exit with 4, where the image hides something; a missing or stale feed is never excused
     #[arg(long)]
     allow_incomplete: bool,
 }
@@ -72,6 +72,14 @@ struct Leniency {
 impl Leniency {
     fn outcome(self, is_incomplete: bool) -> Outcome {
         if is_incomplete && !self.allow_incomplete { Outcome::Incomplete } else { Outcome::Success }
+    }
+
+    /// An outage of the feed would otherwise pass every build.
+    fn outcome_of_feed_gap(self) -> Outcome {
+        if self.allow_incomplete {
+            output::remark("--allow-incomplete does not excuse a missing or stale feed");
+        }
+        Outcome::Incomplete
     }
 }
 

@@ -83,7 +83,11 @@ impl Args {
 
         let document = Document { sbom: &sbom, assessment: assessment.as_ref(), created };
         destination::write_all(&self.output, |format, out| self.write(format, document, out))?;
-        let gate = Gate { conditions: &self.fail_on, leniency: self.leniency };
+        let gate = Gate {
+            conditions: &self.fail_on,
+            leniency: self.leniency,
+            has_stale_kev: inspector.triage.has_stale_kev(),
+        };
         Ok(gate.outcome(&sbom, assessment.as_ref()))
     }
 

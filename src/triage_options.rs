@@ -1,6 +1,7 @@
 //! The flags that say what to fix first, and what was accepted.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use jiff::Timestamp;
 use layerprint_scanner::advisory::Source;
@@ -43,8 +44,15 @@ impl CatalogueOptions {
     }
 
     /// A download that fails is only a warning while the cache has a recent copy.
-    fn load(&self, http: &Http, cache: Option<&Path>) -> Result<Exploitation, triage::Error> {
-        let catalogues = self.catalogues(http.clone(), cache.map(|it| it.join("exploitation")));
+    fn load(
+        &self,
+        http: &Http,
+        cache: Option<&Path>,
+        max_age: Duration,
+    ) -> Result<Exploitation, triage::Error> {
+        let catalogues = self
+            .catalogues(http.clone(), cache.map(|it| it.join("exploitation")))
+            .accepting_age(max_age);
         let (errors, exploitation) = (catalogues.refresh().errors, catalogues.current());
         for error in errors {
             if exploitation.has_kev() != self.kev.is_some()
@@ -54,6 +62,9 @@ impl CatalogueOptions {
             }
             output::warn([format!("{error}; the copy in the cache is used")]);
         }
+        output::warn(exploitation.stale_kev.map(|date| {
+            format!("the KEV of {date} is stale, so what it does not list may be exploited too")
+        }));
         Ok(exploitation)
     }
 }
@@ -70,7 +81,12 @@ impl TriageOptions {
             || !self.vex.is_empty()
     }
 
-    pub fn load(&self, http: &Http, cache: Option<&Path>) -> anyhow::Result<Loaded> {
+    pub fn load(
+        &self,
+        http: &Http,
+        cache: Option<&Path>,
+        max_age: Duration,
+    ) -> anyhow::Result<Loaded> {
         let mut statements = Vec::new();
         for path in &self.vex {
             statements.extend(triage::read_openvex(path)?);
@@ -78,11 +94,15 @@ impl TriageOptions {
         if let Some(path) = &self.ignore_file {
             statements.extend(triage::read_ignore_file(path)?);
         }
-        Ok(Loaded { exploitation: self.catalogues.load(http, cache)?, statements })
+        Ok(Loaded { exploitation: self.catalogues.load(http, cache, max_age)?, statements })
     }
 }
 
 impl Loaded {
+    pub fn has_stale_kev(&self) -> bool {
+        self.exploitation.stale_kev.is_some()
+    }
+
     pub fn triage(&self) -> Triage<'_> {
         Triage {
             exploitation: &self.exploitation,

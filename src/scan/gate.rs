@@ -64,6 +64,7 @@ impl Condition {
 pub struct Gate<'a> {
     pub conditions: &'a [Condition],
     pub leniency: Leniency,
+    pub has_stale_kev: bool,
 }
 
 impl Gate<'_> {
@@ -86,7 +87,14 @@ impl Gate<'_> {
             output::warn([format!("findings without a rating, {hint}: {unrated}")]);
         }
 
-        let mut outcome = self.leniency.outcome(is_incomplete);
+        let lacks_advisories = assessment.is_some_and(|it| it.summary.feed_incomplete);
+        let is_feed_at_fault = (lacks_advisories && has(Condition::is_on_findings))
+            || (self.has_stale_kev && self.conditions.contains(&Condition::Exploited));
+        let mut outcome = if is_feed_at_fault {
+            self.leniency.outcome_of_feed_gap()
+        } else {
+            self.leniency.outcome(is_incomplete)
+        };
         for condition in self.conditions {
             let count = sbom.packages.iter().filter(|it| condition.holds_for_package(it)).count()
                 + open.clone().filter(|it| condition.holds_for_finding(it)).count();

@@ -40,7 +40,7 @@ pub struct InspectOptions {
 pub struct Inspector<'a> {
     options: &'a InspectOptions,
     feed: Option<Feed>,
-    triage: Loaded,
+    pub triage: Loaded,
     /// Holds the feed's indexes where there is no cache.
     _scratch: Option<TempDir>,
 }
@@ -51,7 +51,8 @@ impl InspectOptions {
             return Err(usage_error("--vex, --ignore-file, --kev and --epss need --advisories"));
         }
         let (http, cache) = (self.options.image.registry.http.http()?, self.options.cache_folder());
-        let triage = self.triage.load(&http, cache.as_deref())?;
+        let max_age = Duration::from_secs(self.advisories_max_age.saturating_mul(DAY));
+        let triage = self.triage.load(&http, cache.as_deref(), max_age)?;
         let (mut feed, mut scratch) = (None, None);
         if let Some(source) = self.advisories.clone() {
             let cache = if let Some(folder) = cache {
@@ -61,7 +62,6 @@ impl InspectOptions {
                     TempDir::new().context("could not make a folder for the advisories")?;
                 scratch.insert(folder).path().to_owned()
             };
-            let max_age = Duration::from_secs(self.advisories_max_age.saturating_mul(DAY));
             feed = Some(Feed::open(FeedSettings { source, cache, max_age, rules: &RULES, http }));
         }
         Ok(Inspector { options: self, feed, triage, _scratch: scratch })

@@ -108,7 +108,7 @@ fn each_distribution_finds_its_release_among_others() {
             "Red Hat:enterprise_linux_eus:10.0",
         ),
         ("rpm", "photon", "5.0", "Photon OS:5.0", "Photon OS:4.0"),
-        ("apk", "cleanstart", "3.20", "CleanStart", "Wolfi"),
+        ("apk", "clnstrt", "3.20", "CleanStart", "Wolfi"),
         (
             "apk",
             "bellsoft-hardened-containers",

@@ -196,3 +196,17 @@ fn an_editors_extension_is_not_the_npm_package_of_its_name() {
         .file("app/node_modules/pug/package.json", manifest("pug", "3.0.2"));
     assert_eq!(gate(&feed, image).1, 0);
 }
+
+#[test]
+fn a_jdk_says_in_its_purl_whether_it_has_javafx() {
+    for (file, has_javafx) in
+        [("jre/lib/ext/jfxrt.jar", true), ("lib/libglass.so", true), ("lib/libawt.so", false)]
+    {
+        let jdk = LayerBuilder::default()
+            .file("opt/jdk/release", "JAVA_VERSION=\"1.8.0_382\"\n")
+            .file("opt/jdk/bin/java", "")
+            .file(&format!("opt/jdk/{file}"), "");
+        let sbom = crate::support::scan(&TestImage::new([jdk]).reference(), &[]);
+        assert_eq!(crate::support::package(&sbom, "openjdk").purl.contains("javafx"), has_javafx);
+    }
+}

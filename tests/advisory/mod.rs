@@ -10,6 +10,7 @@ mod limits;
 mod lines;
 mod native;
 mod ratings;
+mod records;
 mod refresh;
 mod uploads;
 mod vendors;

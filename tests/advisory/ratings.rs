@@ -1,12 +1,14 @@
 //! Each CVE's own rating, the order of findings, and what marks do to the counts.
 
 use layerprint_scanner::advisory::triage::Exception;
-use layerprint_scanner::advisory::{Assessment, Finding, Marker, Severity};
+use layerprint_scanner::advisory::{Assessment, Finding, Marker, Severity, Source};
 use layerprint_scanner::inventory::Package;
 use serde_json::{Value, json};
+use tempfile::TempDir;
 
+use crate::support::feed_server::Server;
 use crate::support::feeds::{
-    Folder, advisory, days_ago, ids, inventory, on_cve, os, package, with,
+    Folder, advisory, days_ago, feed_from, ids, inventory, on_cve, os, package, with,
 };
 
 pub fn rated(severity: &str, record: Value) -> Value {
@@ -117,4 +119,42 @@ fn an_excepted_finding_leaves_every_count_and_an_exploited_one_comes_first() {
     assert_eq!((stored.summary.exploited, stored.summary.excepted), (Some(0), Some(3)));
     stored.mark(&image, &marks);
     assert_eq!(stored, marked);
+}
+
+/// Go's records have no ratings, and each of the other dumps rates a CVE of its own.
+fn unrated_go_feed() -> Folder {
+    let unrated = ["CVE-2099-1", "CVE-2099-2", "CVE-2099-3"]
+        .map(|cve| on_cve(cve, advisory(&format!("GO-{cve}"), "Go", "stdlib", "introduced=0")));
+    Folder::of("Go", &unrated)
+        .and("Bitnami", &[scored("CVE-2099-1", "Bitnami")])
+        .and("Debian", &[scored("CVE-2099-2", "Debian:12")])
+        .and("PyPI", &[scored("CVE-2099-3", "PyPI")])
+}
+
+#[test]
+fn ratings_are_the_same_from_a_folder_and_a_server_whatever_was_scanned_before() {
+    let folder = unrated_go_feed();
+    let server = Server::of(folder.path());
+    let image = inventory(None, &[package("pkg:golang/stdlib@1.22.0")]);
+    for source in [Source::Folder(folder.path().into()), Source::Server(server.url.clone())] {
+        for earlier in [vec![], vec![package("pkg:pypi/other@1")]] {
+            let cache = TempDir::new().unwrap();
+            feed_from(source.clone(), cache.path()).fetch_for(&inventory(None, &earlier));
+            let feed = feed_from(source.clone(), cache.path());
+            feed.fetch_for(&image);
+            let summary = feed.assess(&image).summary;
+            assert_eq!((summary.critical, summary.unrated), (Some(2), Some(1)), "{source:?}");
+        }
+    }
+}
+
+#[test]
+fn a_source_of_ratings_that_cannot_be_read_is_a_gap_of_the_feed() {
+    for damaged in ["Bitnami", "Debian"] {
+        let folder = unrated_go_feed();
+        folder.put(damaged, b"PK");
+        let summary = folder.assess_one("pkg:golang/stdlib@1.22.0").summary;
+        assert!(summary.feed_incomplete);
+        assert!(summary.gap().unwrap().contains(&format!("ratings of the {damaged} advisories")));
+    }
 }

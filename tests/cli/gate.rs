@@ -27,6 +27,7 @@ fn assert_incomplete(
     feed: &Folder,
     layers: impl IntoIterator<Item = LayerBuilder>,
     cause: &str,
+    is_excusable: bool,
 ) -> String {
     let image = TestImage::new(layers);
     let strict = against(feed, &image, &["--fail-on", "critical"]);
@@ -35,7 +36,12 @@ fn assert_incomplete(
     assert!(line(&strict.stdout, "Not checked:").contains(cause), "{}", strict.stdout);
     assert!(!line(&strict.stdout, "Vulnerabilities:").contains(" 0 "), "{}", strict.stdout);
     let lenient = against(feed, &image, &["--fail-on", "critical", "--allow-incomplete"]);
-    assert_eq!((lenient.code, lenient.stderr), (Some(0), strict.stderr));
+    let (code, remark) = if is_excusable {
+        (0, "")
+    } else {
+        (4, "--allow-incomplete does not excuse a missing or stale feed\n")
+    };
+    assert_eq!((lenient.code, lenient.stderr), (Some(code), strict.stderr + remark));
     strict.stdout
 }
 
@@ -50,10 +56,10 @@ fn an_image_that_was_checked_in_full_passes_in_silence() {
 fn a_stale_or_missing_feed_does_not_pass() {
     let old = |record| with(record, "modified", json!("2020-01-01T00:00:00Z"));
     let feed = Folder::of("npm", &[old(advisory("A-1", "npm", "other", "introduced=0"))]);
-    assert_incomplete(&feed, [node_modules(&["demo@1.0.0"])], "stale");
-    assert_incomplete(&feed, [debian()], "debian 12");
+    assert_incomplete(&feed, [node_modules(&["demo@1.0.0"])], "stale", false);
+    assert_incomplete(&feed, [debian()], "debian 12", false);
     feed.put("Debian", &archive(&[old(advisory("A-3", "Debian:12", "other", "introduced=0"))]));
-    assert_incomplete(&feed, [debian()], "2020-01-01");
+    assert_incomplete(&feed, [debian()], "2020-01-01", false);
 }
 
 #[test]
@@ -70,7 +76,7 @@ fn a_release_past_its_end_of_life_is_marked_and_does_not_pass() {
         let base = LayerBuilder::default()
             .file("etc/os-release", os)
             .file("var/lib/dpkg/status", DPKG_STATUS);
-        let table = assert_incomplete(&feed, [base], &format!("ebian {release}"));
+        let table = assert_incomplete(&feed, [base], &format!("ebian {release}"), true);
         assert!(line(&table, "OS:").ends_with("(past its end of life)"), "{table}");
     }
 }
@@ -78,12 +84,12 @@ fn a_release_past_its_end_of_life_is_marked_and_does_not_pass() {
 #[test]
 fn what_was_seen_and_not_read_does_not_pass() {
     let damaged = LayerBuilder::default().file("var/lib/rpm/rpmdb.sqlite", "junk");
-    assert_incomplete(&harmless(), [debian(), damaged], "/var/lib/rpm/rpmdb.sqlite");
+    assert_incomplete(&harmless(), [debian(), damaged], "/var/lib/rpm/rpmdb.sqlite", true);
     let nameless = (0..20).fold(LayerBuilder::default(), |layer, number| {
         layer.file(&format!("usr/local/bundle/gems/mystery/lib/part{number}.rb"), "1")
     });
     let pacman = nameless.file("var/lib/pacman/local/zlib-1.3-1/desc", "%NAME%\nzlib\n");
-    assert_incomplete(&harmless(), [debian(), pacman], "pacman");
+    assert_incomplete(&harmless(), [debian(), pacman], "pacman", true);
 }
 
 #[test]
@@ -164,4 +170,34 @@ fn an_accepted_finding_passes_the_gate_and_our_openvex_accepts_no_other() {
     assert_eq!(gate("high", &["--vex", &vex]).code, Some(3));
     write(&feed, "vex.json", &open.replacen("\"affected\"", "\"fixed\"", 1));
     assert_eq!(["high", "low"].map(|it| gate(it, &["--vex", &vex]).code), [Some(0), Some(3)]);
+}
+
+#[test]
+fn an_unreachable_feed_does_not_pass_although_incomplete_images_may() {
+    let image = TestImage::new([node_modules(&["demo@1.0.0"])]);
+    for feed in ["http://127.0.0.1:1", "/no/such/folder"] {
+        let flags = ["--advisories", feed, "--fail-on", "high", "--allow-incomplete"];
+        assert_eq!(run(&mut scan(&image, &flags)).code, Some(4), "{feed}");
+    }
+}
+
+#[test]
+fn a_stale_kev_fails_on_what_it_lists_and_clears_nothing() {
+    let (feed, image) = two_findings();
+    let gate = |kev: &str, flags: &[&str]| {
+        let kev = write(&feed, "kev", kev);
+        let always = ["--fail-on", "exploited", "--allow-incomplete", "-ojson", "--kev", &kev];
+        against(&feed, &image, &[&always, flags].concat())
+    };
+    for kev in [
+        r#"{"dateReleased": "2021-11-03T10:00:00.1Z", "vulnerabilities": [{"cveID": "CVE-2020-0003"}]}"#,
+        "cveID,dateAdded\nCVE-2020-0003,2021-11-03\n",
+    ] {
+        let result = gate(kev, &[]);
+        assert_eq!(result.code, Some(4));
+        assert!(result.stderr.contains("the KEV of 2021-11-03 is stale"), "{}", result.stderr);
+        assert!(!result.stdout.contains("\"exploited\""), "{}", result.stdout);
+        assert_eq!(gate(&kev.replace("0003", "0002"), &[]).code, Some(3));
+        gate(kev, &["--advisories-max-age", "99999"]).success();
+    }
 }

@@ -1,9 +1,10 @@
 //! A web server on loopback that answers as a test tells it to, and remembers the requests.
 
+use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 use axum::extract::DefaultBodyLimit;
-use axum::response::Response;
+use axum::response::{IntoResponse, Response};
 use bytes::Bytes;
 use http::request::Parts;
 use tokio::runtime::Runtime;
@@ -37,6 +38,17 @@ impl Server {
         let url = format!("http://{}", listener.local_addr().unwrap()).parse().unwrap();
         runtime.spawn(async { axum::serve(listener, router).await });
         Self { url, runtime, requests }
+    }
+
+    /// Serves the files of a folder whose names need no escaping.
+    pub fn of(folder: &Path) -> Self {
+        let folder = folder.to_owned();
+        Self::start(move |request, _| {
+            match std::fs::read(folder.join(&request.uri().path()[1..])) {
+                Ok(contents) => contents.into_response(),
+                Err(_) => http::StatusCode::NOT_FOUND.into_response(),
+            }
+        })
     }
 
     pub fn requests(&self) -> Vec<Request> {

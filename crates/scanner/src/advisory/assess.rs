@@ -7,8 +7,8 @@ use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
 
-use super::clearance::{Doubt, Gaps, has_uncertain_version};
-use super::counts::{MAX_FINDINGS, Marker, Tally};
+use super::clearance::{Doubt, Gaps, examples, has_uncertain_version};
+use super::counts::{MAX_FINDINGS, Marker, Tally, Unmarked};
 use super::holding::{Holdings, Standing};
 use super::index::Error;
 use super::matcher::Matcher;
@@ -33,38 +33,55 @@ struct Assessor<'a> {
     /// The dumps that are held and were looked in.
     consulted: BTreeMap<&'static str, &'static dyn Dump>,
     not_covered: BTreeSet<String>,
+    total: usize,
     checked: usize,
     end_of_life: bool,
+    feed_incomplete: bool,
 }
 
 pub fn assess(sbom: &Sbom, rules: &Rules, holdings: &Holdings, marker: &dyn Marker) -> Assessment {
-    let plan = Plan::new(sbom, rules);
-    let mut assessor = Assessor {
-        plan: &plan,
-        holdings,
-        marker,
-        system: sbom.os.as_ref().map(|os| shortened(&os.to_string(), SYSTEM_CHARACTERS)),
-        matcher: Matcher::new(holdings),
-        tally: Tally::default(),
-        gaps: Gaps::default(),
-        consulted: BTreeMap::new(),
-        not_covered: BTreeSet::new(),
-        checked: 0,
-        end_of_life: false,
-    };
-    let mut total = 0;
-    for task in plan.tasks() {
-        total += 1;
-        if assessor.matcher.is_exhausted() {
-            assessor.miss(&task, "the image's packages have too many advisories to go through");
-        } else if let Err(error) = assessor.check(&task) {
-            assessor.miss(&task, &error.to_string());
-        }
-    }
-    assessor.conclude(sbom, total)
+    Assessor::run(sbom, &Plan::new(sbom, rules), holdings, marker).conclude(sbom)
+}
+
+/// The dumps that an assessment would ask for the ratings that its findings lack.
+pub fn rating_sources(sbom: &Sbom, rules: &Rules, holdings: &Holdings) -> BTreeSet<&'static str> {
+    Assessor::run(sbom, &Plan::new(sbom, rules), holdings, &Unmarked).matcher.rating_sources
 }
 
 impl<'a> Assessor<'a> {
+    fn run(
+        sbom: &Sbom,
+        plan: &'a Plan<'a>,
+        holdings: &'a Holdings,
+        marker: &'a dyn Marker,
+    ) -> Self {
+        let mut assessor = Self {
+            plan,
+            holdings,
+            marker,
+            system: sbom.os.as_ref().map(|os| shortened(&os.to_string(), SYSTEM_CHARACTERS)),
+            matcher: Matcher::new(holdings),
+            tally: Tally::default(),
+            gaps: Gaps::default(),
+            consulted: BTreeMap::new(),
+            not_covered: BTreeSet::new(),
+            total: 0,
+            checked: 0,
+            end_of_life: false,
+            feed_incomplete: false,
+        };
+        for task in plan.tasks() {
+            assessor.total += 1;
+            if assessor.matcher.is_exhausted() {
+                assessor.miss(&task, "the image's packages have too many advisories to go through");
+            } else if let Err(error) = assessor.check(&task) {
+                assessor.feed_incomplete = true;
+                assessor.miss(&task, &error.to_string());
+            }
+        }
+        assessor
+    }
+
     fn check(&mut self, task: &Task<'a>) -> Result<(), Error> {
         if !task.needs_advisories() {
             return Ok(());
@@ -74,6 +91,7 @@ impl<'a> Assessor<'a> {
         if task.is_unversioned_part() {
             return Ok(());
         }
+        self.feed_incomplete |= matches!(standing, Standing::Stale(_) | Standing::Missing(_));
         let date = |time: Timestamp| time.strftime("%F");
         let group = || self.group(task);
         match standing {
@@ -107,23 +125,31 @@ impl<'a> Assessor<'a> {
         Ok(())
     }
 
-    /// The best standing among a package's lookups, and that lookup's dump.
+    /// The best standing among a package's lookups, and that lookup's dump. A dump that is down
+    /// outweighs them all, because the others may lack its flaws.
     fn standing(&mut self, task: &Task<'_>) -> Result<(Standing, &'static str), Error> {
-        let mut best = (Standing::Unlisted, "");
+        let (mut best, mut outage) = ((Standing::Unlisted, ""), None);
+        let last = task.route.lookups.last().map(|lookup| lookup.dump.name());
         for lookup in task.route.lookups.iter().filter(|lookup| lookup.role != Role::Clears) {
             let (name, holding) = (lookup.dump.name(), &self.holdings[lookup.dump.name()]);
             let standing = holding.standing(lookup.dump, &lookup.line);
             if holding.index.is_some() {
                 self.consulted.insert(name, lookup.dump);
             }
+            if holding.outage().is_some() {
+                outage = Some((standing, name));
+                continue;
+            }
+            // A rebuilder lists its own patches, and leaves the other flaws to the distribution.
+            let only_amends = lookup.role == Role::Decides && Some(name) != last;
             let is_silent = standing == Standing::Current
                 && lookup.dump.scope() == Scope::Named
                 && !self.matcher.is_named(lookup)?;
-            if !is_silent && standing < best.0 {
+            if !is_silent && !only_amends && standing < best.0 {
                 best = (standing, name);
             }
         }
-        Ok(best)
+        Ok(outage.unwrap_or(best))
     }
 
     /// Returns the number of findings, or `None` if no version of the package can be compared.
@@ -195,7 +221,17 @@ impl<'a> Assessor<'a> {
         self.system.clone().filter(|_| is_systems).unwrap_or_else(|| ecosystem.to_string())
     }
 
-    fn conclude(mut self, sbom: &Sbom, total: usize) -> Assessment {
+    fn conclude(mut self, sbom: &Sbom) -> Assessment {
+        let outages = self.matcher.rating_sources.iter().filter_map(|name| {
+            let cause = self.holdings[name].outage()?;
+            Some(format!("some findings lack the ratings of the {name} advisories: {cause}"))
+        });
+        let unreadable = examples(self.matcher.unreadable.iter())
+            .map(|ids| format!("could not read which versions are affected by {ids}"));
+        for gap in outages.chain(unreadable) {
+            self.feed_incomplete = true;
+            self.gaps.incomplete.insert(gap);
+        }
         if let Some((end, system)) = sbom.os.as_ref().and_then(past_support_end).zip(self.system) {
             self.gaps
                 .outdated
@@ -215,8 +251,9 @@ impl<'a> Assessor<'a> {
         (summary.state, summary.message) = self.gaps.conclude(sbom, self.checked);
         summary.hide_unearned_zeros(self.marker.knows_exploited());
         summary.end_of_life = self.end_of_life;
+        summary.feed_incomplete = self.feed_incomplete;
         summary.not_covered = self.not_covered.into_iter().collect();
-        summary.unchecked_packages = u32::try_from(total - self.checked).ok();
+        summary.unchecked_packages = u32::try_from(self.total - self.checked).ok();
         let indexes = consulted().filter_map(|(holding, _)| holding.index.as_ref());
         summary.feed_updated = indexes.map(|index| index.about.updated).min();
         assessment

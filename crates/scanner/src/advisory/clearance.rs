@@ -53,7 +53,8 @@ impl Summary {
     /// For a result that stands because the feed cannot be had.
     #[must_use]
     pub fn into_stale(self, cause: Option<String>) -> Self {
-        let mut summary = Self { state: State::Stale, message: cause, ..self };
+        let mut summary =
+            Self { state: State::Stale, message: cause, feed_incomplete: true, ..self };
         summary.hide_unearned_zeros(summary.exploited.is_some());
         summary
     }
@@ -128,7 +129,7 @@ impl Gaps<'_> {
 }
 
 /// `None` if there are none.
-fn examples(all: impl ExactSizeIterator<Item = impl AsRef<str>>) -> Option<String> {
+pub(super) fn examples(all: impl ExactSizeIterator<Item = impl AsRef<str>>) -> Option<String> {
     let count = all.len();
     let named = all.take(EXAMPLES).map(|it| shortened(it.as_ref(), CHARACTERS)).join(", ");
     (count > 0).then(|| if count > EXAMPLES { format!("{named} and others") } else { named })

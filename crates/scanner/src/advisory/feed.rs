@@ -9,12 +9,11 @@ use jiff::Timestamp;
 use parking_lot::Mutex;
 use sha2::{Digest, Sha256};
 
-use super::assess::assess;
+use super::assess::{assess, rating_sources};
 use super::counts::{Marker, Unmarked};
 use super::holding::{Holding, Holdings};
 use super::index::{self, Index};
 use super::plan::{Plan, Task};
-use super::record::is_cve;
 use super::rules::{Dump, Rules};
 use super::update::{self, update};
 use super::{Assessment, Source};
@@ -26,8 +25,6 @@ use crate::text::with_causes;
 pub const DEFAULT_MAX_AGE: Duration = Duration::from_hours(14 * 24);
 /// Enough that a slow dump holds up no other, and few enough for the operator's memory.
 const REFRESHED_AT_ONCE: usize = 3;
-/// A dump in a local folder is read for its ratings alone if that takes only seconds.
-const LARGEST_LENDER: u64 = 32 << 20;
 
 pub struct FeedSettings {
     pub source: Source,
@@ -57,8 +54,6 @@ struct Slot {
 struct SlotState {
     holding: Holding,
     tried: Option<Instant>,
-    /// Whether the source works and has no such dump.
-    is_absent: bool,
     /// Whether an image has relied on it, or had no other dump to go by.
     is_needed: bool,
 }
@@ -84,8 +79,9 @@ impl Feed {
         let slot = |dump: &'static dyn Dump| {
             let path = folder.join(format!("{}.sqlite", dump.name()));
             let index = path.exists().then(|| Index::open(&path).ok()).flatten().map(Arc::new);
-            let holding = Holding { index, error: None, max_age: settings.max_age };
-            let state = SlotState { holding, tried: None, is_absent: false, is_needed: false };
+            let holding =
+                Holding { index, error: None, is_absent: false, max_age: settings.max_age };
+            let state = SlotState { holding, tried: None, is_needed: false };
             (dump.name(), Slot { dump, path, state: state.into(), updating: Mutex::default() })
         };
         Self { slots: (settings.rules.dumps)().into_iter().map(slot).collect(), settings }
@@ -101,9 +97,11 @@ impl Feed {
         for choice in choices {
             let slots = || choice.iter().map(|name| &self.slots[name]);
             slots().for_each(|slot| self.fetch(slot));
-            let are_all_absent = slots().all(|slot| slot.state.lock().is_absent);
-            for mut state in slots().map(|slot| slot.state.lock()) {
-                state.is_needed |= are_all_absent || !state.is_absent;
+            let are_all_absent = slots().all(|slot| slot.state.lock().holding.is_absent);
+            for slot in slots() {
+                let state = &mut *slot.state.lock();
+                let is_missed = are_all_absent && slot.dump.is_in_osv();
+                state.is_needed |= is_missed || !state.holding.is_absent;
             }
         }
         self.fetch_ratings_for(sbom);
@@ -119,7 +117,8 @@ impl Feed {
     pub fn refresh_due(&self, interval: Duration, refreshed: impl Fn() + Sync) {
         let is_due = |slot: &&Slot| {
             let state = slot.state.lock();
-            let has_failed = state.is_needed && state.holding.error.is_some();
+            let is_wanted = state.is_needed || !state.holding.is_absent;
+            let has_failed = is_wanted && state.holding.error.is_some();
             state.tried.is_some_and(|tried| has_failed || tried.elapsed() >= interval)
         };
         let due = Mutex::new(self.slots.values().filter(is_due));
@@ -182,17 +181,26 @@ impl Feed {
         assessment
     }
 
-    /// Reads the other dumps of a local feed, if some finding could do with their ratings.
+    /// Brings in the dumps that rate the findings which their own dumps leave unrated. Each is
+    /// fetched only if those before it leave some finding without a rating.
     fn fetch_ratings_for(&self, sbom: &Sbom) {
-        let is_lender = |slot: &&Slot| {
-            let size = self.settings.source.local_size(slot.dump.name());
-            size.is_some_and(|size| size <= LARGEST_LENDER) && slot.state.lock().tried.is_none()
-        };
-        let lenders: Vec<_> = self.slots.values().filter(is_lender).collect();
-        let findings = || assess(sbom, self.settings.rules, &self.holdings(), &Unmarked).findings;
-        if !lenders.is_empty() && findings().iter().any(|it| is_cve(&it.id) && it.score.is_none()) {
-            for slot in lenders {
-                self.fetch(slot);
+        let is_untried = |name: &&str| self.slots[name].state.lock().tried.is_none();
+        let mut sources = self.slots.values().flat_map(|slot| slot.dump.rating_sources());
+        if !sources.any(is_untried) {
+            return;
+        }
+        loop {
+            let mut asked = rating_sources(sbom, self.settings.rules, &self.holdings());
+            asked.retain(is_untried);
+            if asked.is_empty() {
+                return;
+            }
+            let before = self.id();
+            for name in asked {
+                self.fetch(&self.slots[name]);
+            }
+            if self.id() == before {
+                return;
             }
         }
     }
@@ -212,7 +220,8 @@ impl Feed {
         let result = update(&self.settings.source, &self.settings.http, slot.dump, &slot.path);
         let mut state = slot.state.lock();
         state.tried = Some(started);
-        state.is_absent = matches!(&result, Err(update::Error::Source(it)) if it.is_absence());
+        state.holding.is_absent =
+            matches!(&result, Err(update::Error::Source(it)) if it.is_absence());
         state.holding.error = result.as_ref().err().map(|error| with_causes(error));
         if let Ok(index) = result {
             state.holding.index = Some(Arc::new(index));

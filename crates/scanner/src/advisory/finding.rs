@@ -158,6 +158,10 @@ pub struct Summary {
     /// Whether the distribution's release is past its end of life.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub end_of_life: bool,
+    /// Whether the feed is to blame for a gap: advisories that the image needs are missing,
+    /// unreachable, unreadable or stale. `--allow-incomplete` does not excuse that.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub feed_incomplete: bool,
     /// The ecosystems and distribution releases in the image that the feed does not cover.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub not_covered: Vec<String>,

@@ -21,6 +21,8 @@ pub struct Holding {
     pub index: Option<Arc<Index>>,
     /// Why the last attempt to fetch it failed.
     pub error: Option<String>,
+    /// Whether the source works, and has no such dump.
+    pub is_absent: bool,
     pub max_age: Duration,
 }
 
@@ -43,10 +45,21 @@ impl Holding {
         self.index.as_ref().is_some_and(|index| self.is_too_old(index.about.updated))
     }
 
+    /// Why the dump is not at hand, although the feed may have it.
+    pub fn outage(&self) -> Option<&str> {
+        (self.index.is_none() && !self.is_absent).then(|| self.cause())
+    }
+
+    fn cause(&self) -> &str {
+        self.error.as_deref().unwrap_or("its advisories are not fetched yet")
+    }
+
     pub fn standing(&self, dump: &dyn Dump, line: &str) -> Standing {
         let Some(about) = self.index.as_ref().map(|index| &index.about) else {
-            let cause = self.error.as_deref().unwrap_or("its advisories are not fetched yet");
-            return Standing::Missing(cause.to_owned());
+            if self.is_absent && !dump.is_in_osv() {
+                return Standing::Unlisted;
+            }
+            return Standing::Missing(self.cause().to_owned());
         };
         let mut updated = about.updated;
         if matches!(dump.scope(), Scope::Distribution { .. }) {

@@ -21,7 +21,7 @@ use super::rules::Affected;
 use super::source::Edition;
 
 /// Part of an index's path. Raise it with any change to what is stored, and dumps are read anew.
-pub const FORMAT: u32 = 6;
+pub const FORMAT: u32 = 7;
 
 /// A record is replaced by deleting its row in `advisory`, which every query joins, so numbers
 /// are never used again. An index made later would sort in a temporary folder, which the operator

@@ -125,18 +125,22 @@ impl<'a> Indexer<'a> {
     /// Counts the record as skipped if it is malformed.
     fn parse(&mut self, name: &str, json: &[u8], crc32: u32) -> Option<Record> {
         self.digest.update(crc32.to_le_bytes());
-        let skip = |error: &_| {
-            let cause = || shortened(&format!("{name} is malformed: {error}"), CAUSE_CHARACTERS);
-            self.about.skipped.get_or_insert_with(|| (0, cause())).0 += 1;
-        };
-        Record::parse(json, self.dump).inspect_err(skip).ok()
+        let record = Record::parse(json, self.dump);
+        record.inspect_err(|error| self.skip(&format!("{name} is malformed: {error}"))).ok()
+    }
+
+    fn skip(&mut self, cause: &str) {
+        self.about.skipped.get_or_insert_with(|| (0, shortened(cause, CAUSE_CHARACTERS))).0 += 1;
     }
 
     fn add(&mut self, record: Record) -> Result<(), Error> {
-        let Record { advisory, modified, published, entries, rates } = record;
+        let Record { advisory, modified, entries, rates } = record;
+        if entries.iter().any(|entry| entry.affected.is_unreadable) {
+            self.skip(&format!("{} gives its versions in an unknown shape", advisory.id));
+        }
         let plausible = |time: Option<_>| time.filter(|time| self.plausible.contains(time));
         let (stamp, modified) = (modified.map(Timestamp::as_microsecond), plausible(modified));
-        let published = plausible(published).or(modified);
+        let published = plausible(advisory.published).or(modified);
         self.newest = self.newest.max(modified);
         self.about.advisories += u64::from(!entries.is_empty());
 

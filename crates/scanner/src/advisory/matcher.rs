@@ -1,13 +1,14 @@
 //! Looks packages up in the indexes.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use itertools::Itertools;
+use jiff::SignedDuration;
 
 use super::holding::Holdings;
 use super::index::{Error, Hit, Index};
 use super::rating::Rating;
-use super::rules::{Lookup, Role};
+use super::rules::{Affected, Lookup, Role};
 use super::{Finding, Severity, merge};
 
 const MAX_REMEMBERED: usize = 10_000;
@@ -16,6 +17,8 @@ const MAX_REMEMBERED: usize = 10_000;
 const MAX_STEPS: usize = 3_000_000;
 /// Of an entry's list of versions, for each further step.
 const BYTES_A_STEP: usize = 256;
+/// In a dump that loses ends, a flaw that has shown no fix for this long has likely had one.
+const FIX_EXPECTED_WITHIN: SignedDuration = SignedDuration::from_hours(90 * 24);
 
 /// All of a lookup that its result depends on.
 type Key = (&'static str, String, Vec<(String, String)>, Option<String>, Role);
@@ -27,11 +30,16 @@ pub struct Matcher<'a> {
     /// The number of entries and findings in `known`.
     remembered: usize,
     steps: usize,
+    /// The dumps that were asked for a rating.
+    pub rating_sources: BTreeSet<&'static str>,
+    /// The ids of the advisories on some package whose affected versions cannot be read.
+    pub unreadable: BTreeSet<String>,
 }
 
 impl<'a> Matcher<'a> {
     pub fn new(holdings: &'a Holdings) -> Self {
-        Self { holdings, known: HashMap::new(), remembered: 0, steps: 0 }
+        let (known, rating_sources, unreadable) = Default::default();
+        Self { holdings, known, remembered: 0, steps: 0, rating_sources, unreadable }
     }
 
     pub fn is_exhausted(&self) -> bool {
@@ -88,10 +96,17 @@ impl<'a> Matcher<'a> {
             if hits.is_empty() {
                 continue;
             }
-            // A range from zero has no fix yet. Any other has lost its end, which may lie anywhere.
+            let unreadable = hits.iter().filter(|hit| hit.affected.is_unreadable);
+            self.unreadable.extend(unreadable.map(|hit| hit.advisory.id.clone()));
+            let updated = self.index(lookup).map(|index| index.about.updated);
             let is_doubtful = |hit: &Hit| {
-                doubted_start(lookup, version, hit)
-                    .is_some_and(|start| start != "0" && lookup.order.is_below(start, version))
+                let age = updated.zip(hit.advisory.published).map(|it| it.0.duration_since(it.1));
+                let has_lost_end =
+                    doubted_start(lookup, version, hit).is_some_and(|start| match start {
+                        "0" => age > Some(FIX_EXPECTED_WITHIN),
+                        start => lookup.order.is_below(start, version),
+                    });
+                has_lost_end || !is_certain(lookup, hit)
             };
             let borrow = |cve: &str| self.rating(lookup, cve);
             let found = merge::findings(lookup.order, version, &hits, is_doubtful, borrow)?;
@@ -117,7 +132,7 @@ impl<'a> Matcher<'a> {
             hits.extend(index.find(&lookup.line, name, |affected| {
                 self.steps += 1 + affected.versions.listed.len() / BYTES_A_STEP;
                 lookup.dump.concerns(lookup.variant.as_deref(), version, affected)
-                    && affected.versions.contain(lookup.order, version) == affecting
+                    && affected.may_contain(lookup.order, version) == affecting
             })?);
         }
         // Reading an advisory and merging it cost more than testing an entry.
@@ -143,18 +158,25 @@ impl<'a> Matcher<'a> {
         Ok(fixed)
     }
 
-    /// What the package's own dump says of a CVE, or else the worst that any other does.
+    /// What the package's own dump says of a CVE, or else the first of its rating sources.
     fn rating(&mut self, lookup: &Lookup, cve: &str) -> Result<Rating, Error> {
-        let own = self.index(lookup).map(|index| index.rating(cve)).transpose()?;
-        if let Some(own) = own.filter(|rating| rating.severity().is_some()) {
-            return Ok(own);
+        let own = lookup.dump.name();
+        for &name in std::iter::once(&own).chain(lookup.dump.rating_sources()) {
+            let holding = &self.holdings[name];
+            if name != own {
+                self.rating_sources.insert(name);
+                if holding.is_absent {
+                    continue;
+                }
+            }
+            let Some(index) = &holding.index else { break };
+            let rating = index.rating(cve)?;
+            self.steps += 1;
+            if rating.severity().is_some() {
+                return Ok(rating);
+            }
         }
-        let held = self.holdings.values().filter_map(|holding| holding.index.as_ref());
-        // A damaged index of another ecosystem is no reason to fail this one.
-        let ratings: Vec<_> = held.filter_map(|index| index.rating(cve).ok()).collect();
-        self.steps += ratings.len();
-        let best = ratings.into_iter().max_by_key(|it| (it.cvss.is_some(), it.severity()));
-        Ok(best.unwrap_or_default())
+        Ok(Rating::default())
     }
 
     fn index(&self, lookup: &Lookup) -> Option<&'a Index> {
@@ -164,6 +186,14 @@ impl<'a> Matcher<'a> {
 
 fn comparable(lookup: &Lookup) -> impl Iterator<Item = &(String, String)> {
     lookup.names.iter().filter(|(_, version)| lookup.order.compare(version, version).is_some())
+}
+
+/// Whether the advisory leaves no doubt that the package's version is affected.
+fn is_certain(lookup: &Lookup, hit: &Hit) -> bool {
+    let Affected { versions, possible, .. } = &*hit.affected;
+    comparable(lookup).any(|(_, version)| {
+        !possible.contain(lookup.order, version) || versions.contain(lookup.order, version)
+    })
 }
 
 /// The start of a range that holds `version` only because it has no end, in a dump that loses ends.

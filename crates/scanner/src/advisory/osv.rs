@@ -49,6 +49,7 @@ pub struct Item<'a> {
 struct Package {
     ecosystem: String,
     name: String,
+    purl: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -79,9 +80,15 @@ impl Specific<'_> {
 impl Item<'_> {
     /// The package's name, and what follows the colon in its ecosystem, if it is one of `dump`'s.
     pub fn package_in(&self, dump: &str) -> Option<(&str, &str)> {
-        let Package { ecosystem, name } = self.package.as_ref()?;
+        let Package { ecosystem, name, .. } = self.package.as_ref()?;
         let (own, suffix) = ecosystem.split_once(':').unwrap_or((ecosystem, ""));
         (own == dump).then_some((name, suffix))
+    }
+
+    /// The one processor architecture that the item is about, if its purl names one.
+    pub fn architecture(&self) -> Option<&str> {
+        let (_, qualifiers) = self.package.as_ref()?.purl.as_ref()?.split_once('?')?;
+        qualifiers.split('&').find_map(|qualifier| qualifier.strip_prefix("arch="))
     }
 
     /// Its ranges of versions, without those of commits.

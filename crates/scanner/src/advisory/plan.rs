@@ -1,6 +1,9 @@
 //! What to look up for each package, given what it lies in and what lies in it.
 
 use std::collections::{HashMap, HashSet};
+use std::path::Path;
+
+use itertools::Itertools;
 
 use super::rules::{Route, Rules, Subject};
 use crate::inventory::{Package, Sbom};
@@ -60,19 +63,23 @@ impl<'a> Plan<'a> {
     }
 
     pub fn tasks(&self) -> impl Iterator<Item = Task<'a>> {
-        self.sbom.packages.iter().filter_map(|package| {
-            let route = self.own_route(package).filter(|it| !self.repeats_parent(package, it))?;
-            let is_carried = self.ancestors(package).any(|(_, is_covered)| is_covered);
-            let may_be_unlisted = match &route.subject {
-                Subject::Member => false,
-                Subject::Project => is_carried,
-                Subject::Wrapper { family } => {
-                    route.lookups.is_empty() && self.opened.contains(family)
-                }
-                Subject::Data => true,
-            };
-            Some(Task { package, route, is_carried, may_be_unlisted })
-        })
+        let repeats = self.repeated_installs();
+        self.sbom.packages.iter().filter(move |it| !repeats.contains(&*it.id)).filter_map(
+            |package| {
+                let route =
+                    self.own_route(package).filter(|it| !self.repeats_parent(package, it))?;
+                let is_carried = self.ancestors(package).any(|(_, is_covered)| is_covered);
+                let may_be_unlisted = match &route.subject {
+                    Subject::Member => false,
+                    Subject::Project => is_carried,
+                    Subject::Wrapper { family } => {
+                        route.lookups.is_empty() && self.opened.contains(family)
+                    }
+                    Subject::Data => true,
+                };
+                Some(Task { package, route, is_carried, may_be_unlisted })
+            },
+        )
     }
 
     pub fn route(&self, package: &Package, version: &str) -> Option<Route> {
@@ -90,6 +97,34 @@ impl<'a> Plan<'a> {
     fn ancestors(&self, package: &Package) -> impl Iterator<Item = (&'a Package, bool)> {
         let parent = |package: &Package| self.containers.get(package.parent.as_deref()?).copied();
         std::iter::successors(parent(package), move |(package, _)| parent(package)).take(DEEPEST)
+    }
+
+    /// The ids of the packages that are further parts of one install of a project. A package
+    /// manager may split Python into a program, a library and a metapackage, which share its flaws.
+    fn repeated_installs(&self) -> HashSet<&'a str> {
+        let parts = self.sbom.packages.iter().filter_map(|package| {
+            let wrapper = self.ancestors(package).next().map_or(package, |(parent, _)| parent);
+            let Subject::Wrapper { family } = self.own_route(wrapper)?.subject else { return None };
+            let mut route = self.own_route(package).filter(|it| it.subject != Subject::Member)?;
+            let release = route.lookups.pop()?.names.pop()?;
+            let database = Path::new(&wrapper.location).parent();
+            Some((package, package.id == wrapper.id, database, family, release))
+        });
+        // The package that is named after the project stands for the install.
+        let parts = parts.sorted_by_key(|(package, is_wrapper, .., (project, _))| {
+            (!is_wrapper, package.name != *project)
+        });
+        let (mut in_database, mut in_family) = (HashSet::new(), HashSet::new());
+        let repeats = parts.filter_map(|(package, is_wrapper, database, family, release)| {
+            let key = (database, release);
+            let is_first = if is_wrapper {
+                in_database.insert(key)
+            } else {
+                !in_database.contains(&key) && in_family.insert((family, key))
+            };
+            (!is_first).then_some(&*package.id)
+        });
+        repeats.collect()
     }
 
     /// Whether a program is the very release that the package around it stands for.

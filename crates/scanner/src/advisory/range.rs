@@ -42,12 +42,42 @@ impl Event {
 }
 
 /// The range without a last stretch that has no end.
-pub fn without_open_end(mut events: Vec<Event>) -> Vec<Event> {
+fn without_open_end(mut events: Vec<Event>) -> Vec<Event> {
     while events.pop_if(|event| event.opens()).is_some() {}
     events
 }
 
 impl Versions {
+    /// Every version that there is.
+    pub fn all() -> Self {
+        Self { ranges: vec![vec![Event::Introduced("0".into())]], listed: String::new() }
+    }
+
+    /// Takes out what fixes on older release lines have mended. Each of `backports` holds up to
+    /// the first line that has a later fix of its own: 1.2.5 until 1.3 if 1.4.1 is a fix, and
+    /// until 2 if the next one is 2.0.3.
+    pub fn exclude_backports(&mut self, order: &dyn Order, backports: &[&str]) {
+        let fixes: Vec<_> = self.fixes().chain(backports.iter().copied()).collect();
+        let mended = backports.iter().filter_map(|&backport| {
+            let later = fixes.iter().copied().filter(|fix| order.is_below(backport, fix));
+            let next = later.reduce(|a, b| if order.is_below(b, a) { b } else { a })?;
+            Some((backport.to_owned(), next_line(backport, next)?))
+        });
+        let mended: Vec<_> = mended.collect();
+        for events in &mut self.ranges {
+            let mut added = Vec::new();
+            for (backport, line) in mended.iter().filter(|it| is_within(events, order, &it.0)) {
+                added.extend(
+                    is_within(events, order, line).then(|| Event::Introduced(line.clone())),
+                );
+                added.push(Event::Fixed(backport.clone()));
+            }
+            // The range's own events go last, because the later of two at one version decides.
+            added.sort_by_key(|event| !event.opens());
+            events.splice(..0, added);
+        }
+    }
+
     pub fn contain(&self, order: &dyn Order, version: &str) -> bool {
         let mut listed = self.listed.lines();
         if self.ranges.is_empty() {
@@ -72,6 +102,18 @@ impl Versions {
             _ => None,
         })
     }
+}
+
+/// The first version of the release line after that of `version`. A line is as long as the part
+/// in which `version` and `later` first differ.
+fn next_line(version: &str, later: &str) -> Option<String> {
+    let mut parts: Vec<_> = version.split('.').collect();
+    let shared =
+        parts.iter().zip(later.split('.')).take_while(|(own, other)| *own == other).count();
+    let next = (parts.get(shared)?.parse::<u64>().ok()?.checked_add(1)?).to_string();
+    parts.truncate(shared);
+    parts.push(&next);
+    Some(parts.join("."))
 }
 
 /// Events come in any order. The nearest one at or below the version decides, and of two at the

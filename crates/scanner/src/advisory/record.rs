@@ -19,12 +19,12 @@ pub struct Advisory {
     /// For a distribution's advisory, the CVEs that it is about. An update may bundle many.
     pub cves: Vec<String>,
     pub title: String,
+    pub published: Option<Timestamp>,
 }
 
 pub struct Record {
     pub advisory: Advisory,
     pub modified: Option<Timestamp>,
-    pub published: Option<Timestamp>,
     /// Empty if the record is withdrawn.
     pub entries: Vec<Entry>,
     /// If it is about one CVE and rates it, that CVE and the rating.
@@ -62,9 +62,11 @@ impl Record {
         }
         let entries = entries(&json, dump, &shared);
         let is_distribution = matches!(dump.scope(), Scope::Distribution { .. });
+        let time = |text: Option<String>| text?.parse().ok();
         let advisory = Advisory {
             cves: if is_distribution { cves(&json) } else { Vec::new() },
             title: title(&json),
+            published: time(json.published),
             id: json.id,
             aliases: json.aliases,
         };
@@ -73,11 +75,9 @@ impl Record {
         let rating =
             if shared.cvss.is_some() { shared } else { shared.or(&Rating::worst(ratings)) };
         let cve = advisory.ids().filter(|id| is_cve(id)).all_equal_value().ok().map(str::to_owned);
-        let time = |text: Option<String>| text?.parse().ok();
         Ok(Self {
             advisory,
             modified: time(json.modified),
-            published: time(json.published),
             entries,
             rates: cve.zip(rating.severity().map(|_| rating)),
         })

@@ -12,6 +12,9 @@ use super::range::Versions;
 use super::rating::Rating;
 use crate::inventory::{Os, Package};
 
+/// The dumps that give most CVEs a score, the smallest first.
+pub const UPSTREAM_RATINGS: &[&str] = &["Bitnami", "GIT", "Debian"];
+
 /// The table of ecosystems.
 pub struct Rules {
     pub dumps: fn() -> Vec<&'static dyn Dump>,
@@ -42,10 +45,20 @@ pub trait Dump: Sync {
         Scope::Whole
     }
 
-    /// Whether it often leaves a range open although the flaw has been fixed. Such a dump writes a
-    /// flaw that has no fix yet as a range from zero.
+    /// Whether it often leaves a range open although the flaw has been fixed.
     fn loses_ends(&self) -> bool {
         false
+    }
+
+    /// Whether OSV publishes it. If not, a feed that lacks it is not at fault.
+    fn is_in_osv(&self) -> bool {
+        true
+    }
+
+    /// The dumps to ask, in this order, for the rating of a CVE that this one leaves unrated. The
+    /// list is fixed, so that a rating does not depend on what happens to be indexed.
+    fn rating_sources(&self) -> &'static [&'static str] {
+        UPSTREAM_RATINGS
     }
 
     /// What to index of one item of a record.
@@ -76,18 +89,28 @@ pub struct Entry {
 }
 
 /// What a record says of one package.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Affected {
     pub versions: Versions,
+    /// Further versions, about which the record leaves a doubt. They give possible findings.
+    pub possible: Versions,
+    /// Whether the record states the versions in a shape that cannot be read.
+    pub is_unreadable: bool,
     /// The variants of the package that it is about, where one line has several.
     pub variants: Vec<String>,
     /// Only what the dump states in a way of its own. The rest is filled in from the record.
     pub rating: Rating,
 }
 
+impl Affected {
+    pub fn may_contain(&self, order: &dyn Order, version: &str) -> bool {
+        self.versions.contain(order, version) || self.possible.contain(order, version)
+    }
+}
+
 impl Entry {
     pub fn new(name: impl Into<String>, versions: Versions) -> Self {
-        let affected = Affected { versions, variants: Vec::new(), rating: Rating::default() };
+        let affected = Affected { versions, ..Affected::default() };
         Self { line: String::new(), name: name.into(), affected }
     }
 }

@@ -76,12 +76,6 @@ impl Source {
         };
         hex::encode(&Sha256::digest(address.trim_end_matches('/'))[..8])
     }
-
-    /// The size of a dump that is on this machine.
-    pub(super) fn local_size(&self, dump: &str) -> Option<u64> {
-        let Self::Folder(folder) = self else { return None };
-        Some(folder.join(dump).join(ARCHIVE).metadata().ok()?.len())
-    }
 }
 
 impl Download {

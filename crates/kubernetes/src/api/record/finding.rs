@@ -127,6 +127,10 @@ pub struct Summary {
     /// Whether the distribution's release is past its end of life.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub end_of_life: bool,
+    /// Whether the feed is to blame for a gap: advisories that the image needs are missing,
+    /// unreachable, unreadable or stale. `--allow-incomplete` does not excuse that.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub feed_incomplete: bool,
     /// The ecosystems and distribution releases in the image that the feed does not cover.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub not_covered: Vec<String>,
@@ -157,7 +161,7 @@ convert! {
 convert! { enum State <=> advisory::State { Current, Partial, Stale, Unknown } }
 convert! {
     struct Summary <=> advisory::Summary {
-        message, critical, high, medium, low, unrated, possible, exploited, excepted, end_of_life,
+        message, critical, high, medium, low, unrated, possible, exploited, excepted, end_of_life, feed_incomplete,
         not_covered, unchecked_packages, feed_updated
     }
     converted { state }

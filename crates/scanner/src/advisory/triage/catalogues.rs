@@ -6,6 +6,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
+use jiff::Timestamp;
+use jiff::civil::Date;
+use jiff::tz::TimeZone;
 use parking_lot::Mutex;
 use url::Url;
 
@@ -19,6 +22,8 @@ use crate::http::{Http, describe, send_patiently};
 const FETCH_EVERY: Duration = Duration::from_hours(6);
 /// An older copy would clear what has been exploited since, so it is not taken from the cache.
 const OLDEST_COPY: Duration = Duration::from_hours(7 * 24);
+/// CISA adds entries every week or two, so an older KEV has missed some.
+const KEV_MAX_AGE: Duration = Duration::from_hours(30 * 24);
 const TIMEOUT: Duration = Duration::from_secs(30);
 
 struct Format<T> {
@@ -48,6 +53,7 @@ pub struct Catalogues {
     epss: Option<Catalogue<Epss>>,
     http: Http,
     cache: Option<PathBuf>,
+    kev_max_age: Duration,
 }
 
 #[derive(Debug, Default)]
@@ -77,7 +83,13 @@ impl Catalogues {
             epss: epss.map(|source| Catalogue { format: EPSS, source, held: Mutex::default() }),
             http,
             cache,
+            kev_max_age: KEV_MAX_AGE,
         }
+    }
+
+    /// Whoever accepts advisories of this age accepts a KEV of the same age.
+    pub fn accepting_age(self, age: Duration) -> Self {
+        Self { kev_max_age: self.kev_max_age.max(age), ..self }
     }
 
     /// Blocks, but only while a file has changed or a download is due.
@@ -96,7 +108,19 @@ impl Catalogues {
         Exploitation {
             kev: self.kev.as_ref().and_then(Catalogue::contents),
             epss: self.epss.as_ref().and_then(Catalogue::contents),
+            stale_kev: self.kev_date().filter(|date| {
+                let age = Timestamp::now().to_zoned(TimeZone::UTC).date().duration_since(*date);
+                age.is_positive() && age.unsigned_abs() > self.kev_max_age
+            }),
         }
+    }
+
+    /// A KEV that states no date is as old as its file.
+    fn kev_date(&self) -> Option<Date> {
+        let kev = self.kev.as_ref()?;
+        let written =
+            || Some(Timestamp::try_from(kev.time()?).ok()?.to_zoned(TimeZone::UTC).date());
+        kev.contents()?.date.or_else(written)
     }
 }
 

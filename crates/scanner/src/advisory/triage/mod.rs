@@ -98,7 +98,7 @@ impl Marker for ImageTriage<'_> {
     }
 
     fn knows_exploited(&self) -> bool {
-        self.triage.exploitation.has_kev()
+        self.triage.exploitation.has_kev() && self.triage.exploitation.stale_kev.is_none()
     }
 }
 

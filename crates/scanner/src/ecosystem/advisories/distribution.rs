@@ -2,6 +2,7 @@
 
 use serde::Deserialize;
 
+use super::qualifier;
 use super::rebuilder::original_name;
 use crate::advisory::osv;
 use crate::advisory::range::{Event, Versions};
@@ -19,6 +20,18 @@ pub struct Distribution {
     /// Whether it publishes an advisory only when it has shipped the fix.
     pub only_fixes: bool,
     pub variants: Option<Variants>,
+    /// Whether OSV publishes it. Otherwise it is read only from a feed that has a copy.
+    pub is_in_osv: bool,
+    pub rating_sources: &'static [&'static str],
+    pub base: Option<Base>,
+}
+
+/// The distribution that a hardened image takes its other packages from.
+#[derive(Clone, Copy)]
+pub struct Base {
+    pub distribution: &'static Distribution,
+    /// A word in the version or the maintainer of every package that was built for the image.
+    pub mark: &'static str,
 }
 
 /// Which packages a dump's advisories name.
@@ -45,7 +58,7 @@ pub struct Releases {
 #[derive(Clone, Copy)]
 pub struct Variants {
     pub of_package: fn(&Package) -> Option<String>,
-    pub of_record: fn(&osv::Record<'_>) -> Vec<String>,
+    pub of_record: fn(&osv::Record<'_>, &osv::Item<'_>) -> Vec<String>,
     pub concerns: fn(Option<&str>, &str, &Affected) -> bool,
 }
 
@@ -53,6 +66,17 @@ pub const ROLLING: Releases =
     Releases { of_package: |_, _| only(Some(String::new())), of_record: |_| Some(String::new()) };
 pub const MAJOR: Releases =
     Releases { of_package: |os, _| only(major(os)), of_record: |it| components(it, 1) };
+
+/// For a distribution whose records may each be about one processor architecture.
+pub const ARCHITECTURES: Variants = Variants {
+    of_package: |package| processor(&qualifier(package, "arch")?),
+    of_record: |_, item| item.architecture().and_then(processor).into_iter().collect(),
+    concerns: |own, _, affected| {
+        own.is_none_or(|own| affected.variants.iter().all(|stated| stated == own))
+    },
+};
+/// A distribution that copies the NVD's scores lacks only those that it has not caught up with.
+pub const RECENT_RATINGS: &[&str] = &["Bitnami"];
 
 /// Where distributions put their own ratings.
 #[derive(Deserialize)]
@@ -73,7 +97,14 @@ impl Distribution {
             ..Lookup::new(self, self.order, "", "")
         };
         let lines = (self.releases.of_package)(os, version).unwrap_or_default();
-        lines.into_iter().map(|(line, role)| Lookup { line, role, ..template.clone() }).collect()
+        let own = lines.into_iter().map(|(line, role)| Lookup { line, role, ..template.clone() });
+        let texts = [Some(version), package.supplier.as_deref()];
+        let has_mark = |mark| texts.iter().flatten().any(|it| it.to_lowercase().contains(mark));
+        let Some(base) = self.base.filter(|base| !has_mark(base.mark)) else {
+            return own.collect();
+        };
+        let amendments = own.map(|lookup| Lookup { role: Role::Decides, ..lookup });
+        amendments.chain(base.distribution.lookups(package, version, os)).collect()
     }
 }
 
@@ -86,12 +117,20 @@ impl Dump for Distribution {
         Scope::Distribution { only_fixes: self.only_fixes }
     }
 
+    fn is_in_osv(&self) -> bool {
+        self.is_in_osv
+    }
+
+    fn rating_sources(&self) -> &'static [&'static str] {
+        self.rating_sources
+    }
+
     fn entries(&self, record: &osv::Record<'_>, item: &osv::Item<'_>) -> Vec<Entry> {
         let Some((name, suffix)) = item.package_in(self.name) else { return Vec::new() };
         let Some(line) = (self.releases.of_record)(suffix) else { return Vec::new() };
         let mut entry = Entry { line, ..entry(name, record, item) };
         entry.affected.variants =
-            self.variants.map(|it| (it.of_record)(record)).unwrap_or_default();
+            self.variants.map(|it| (it.of_record)(record, item)).unwrap_or_default();
         vec![entry]
     }
 
@@ -136,6 +175,16 @@ impl Names {
         let agrees = version.rsplit(':').next() == source_version.rsplit(':').next();
         let source = (agrees && source.name != package.name).then(|| named(&source.name, version));
         std::iter::once(binary).chain(source).collect()
+    }
+}
+
+/// One spelling of an architecture. `None` for a source package, and one that runs anywhere.
+fn processor(architecture: &str) -> Option<String> {
+    match architecture {
+        "source" | "src" | "all" | "any" | "noarch" => None,
+        "amd64" => Some("x86_64".into()),
+        "arm64" => Some("aarch64".into()),
+        other => Some(other.into()),
     }
 }
 

@@ -5,8 +5,13 @@ use super::{qualifier, rebuilder};
 use crate::advisory::rules::{Route, Subject};
 use crate::inventory::{Os, Package};
 
-/// These inherit the thousands of advisories on a kernel that no container runs.
-const KERNEL_HEADERS: [&str; 3] = ["linux-libc-dev", "kernel-headers", "linux-headers"];
+/// How the names of the kernel's packages start.
+const KERNEL_NAMES: [&str; 2] = ["linux", "kernel"];
+/// Words in the names of those that hold no kernel, whichever flavour they were built with.
+const KERNEL_ACCESSORIES: [&str; 7] =
+    ["headers", "libc", "devel", "tools", "kbuild", "compiler", "source"];
+/// Words in the names of those that do, such as `linux-image-amd64` and `kernel-core`.
+const KERNEL_PARTS: [&str; 4] = ["image", "modules", "core", "uki"];
 
 pub fn route(
     distributions: &'static [Distribution],
@@ -14,7 +19,7 @@ pub fn route(
     version: &str,
     os: Option<&Os>,
 ) -> Option<Route> {
-    if KERNEL_HEADERS.contains(&&*package.name) {
+    if is_kernel_accessory(package) {
         return None;
     }
     let mut lookups = os.map(|os| rebuilder::lookups(package, version, os)).unwrap_or_default();
@@ -27,6 +32,21 @@ pub fn route(
         lookups.extend(distribution.lookups(package, version, os));
     }
     Some(Route { lookups, subject: Subject::Member })
+}
+
+/// Whether it is built from the kernel's source, and holds none of the kernel: headers, build
+/// tools, `perf`. It would inherit thousands of advisories on code that is not there.
+fn is_kernel_accessory(package: &Package) -> bool {
+    let words: Vec<_> = package.name.split('-').collect();
+    let has_any = |known: &[&str]| words.iter().any(|word| known.contains(word));
+    let source = package.source.as_ref().map(|source| &*source.name);
+    let is_from_kernel = source.is_some_and(|source| KERNEL_NAMES.contains(&source));
+    if KERNEL_NAMES.contains(&words[0]) {
+        has_any(&KERNEL_ACCESSORIES)
+            || (is_from_kernel && words.len() > 1 && !has_any(&KERNEL_PARTS))
+    } else {
+        is_from_kernel
+    }
 }
 
 /// A vendor splits one product into packages such as `nginx` and `nginx-module-xslt`.

@@ -1,7 +1,8 @@
 //! The advisories of distributions that use apk.
 
 use crate::ecosystem::advisories::distribution::{
-    Distribution, MAJOR, Names, ROLLING, Releases, components, minor, only,
+    ARCHITECTURES, Base, Distribution, MAJOR, Names, RECENT_RATINGS, ROLLING, Releases, components,
+    minor, only,
 };
 use crate::inventory::Ecosystem;
 
@@ -12,7 +13,10 @@ const WOLFI: Distribution = Distribution {
     names: Names::Both,
     releases: ROLLING,
     only_fixes: false,
-    variants: None,
+    variants: Some(ARCHITECTURES),
+    is_in_osv: true,
+    rating_sources: RECENT_RATINGS,
+    base: None,
 };
 const ALPAQUITA: Distribution = Distribution {
     name: "Alpaquita",
@@ -21,8 +25,15 @@ const ALPAQUITA: Distribution = Distribution {
     releases: MAJOR,
     ..WOLFI
 };
+const ALPINE: Distribution = Distribution {
+    name: "Alpine",
+    systems: &["alpine"],
+    releases: BRANCHES,
+    only_fixes: true,
+    ..ALPAQUITA
+};
 
-const ALPINE: Releases = Releases {
+const BRANCHES: Releases = Releases {
     of_package: |os, _| only(minor(os)),
     of_record: |it| components(it.trim_start_matches('v'), 2),
 };
@@ -33,18 +44,19 @@ const DOCKER: Releases = Releases {
 };
 
 pub static DUMPS: &[Distribution] = &[
-    Distribution {
-        name: "Alpine",
-        systems: &["alpine"],
-        releases: ALPINE,
-        only_fixes: true,
-        ..ALPAQUITA
-    },
+    ALPINE,
     WOLFI,
     Distribution { name: "Chainguard", systems: &["chainguard"], ..WOLFI },
     Distribution { name: "MinimOS", systems: &["minimos"], ..WOLFI },
-    Distribution { name: "CleanStart", systems: &["cleanstart"], ..WOLFI },
-    Distribution { name: "Docker Hardened Images", systems: &["dhi"], releases: DOCKER, ..WOLFI },
+    Distribution { name: "CleanStart", systems: &["clnstrt", "cleanstart"], ..WOLFI },
+    Distribution {
+        name: "Docker Hardened Images",
+        systems: &["dhi"],
+        releases: DOCKER,
+        is_in_osv: false,
+        base: Some(Base { distribution: &ALPINE, mark: "dhi" }),
+        ..WOLFI
+    },
     ALPAQUITA,
     Distribution {
         name: "BellSoft Hardened Containers",

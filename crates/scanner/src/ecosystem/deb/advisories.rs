@@ -2,7 +2,8 @@
 
 use crate::advisory::rules::Role;
 use crate::ecosystem::advisories::distribution::{
-    Distribution, Lines, MAJOR, Names, ROLLING, Releases, major, minor, only,
+    ARCHITECTURES, Base, Distribution, Lines, MAJOR, Names, RECENT_RATINGS, ROLLING, Releases,
+    major, minor, only,
 };
 use crate::inventory::{Ecosystem, Os};
 
@@ -13,7 +14,10 @@ const DEBIAN: Distribution = Distribution {
     names: Names::Source,
     releases: MAJOR,
     only_fixes: false,
-    variants: None,
+    variants: Some(ARCHITECTURES),
+    is_in_osv: true,
+    rating_sources: RECENT_RATINGS,
+    base: None,
 };
 
 const UBUNTU: Releases =
@@ -32,6 +36,8 @@ pub static DUMPS: &[Distribution] = &[
         systems: &["dhi"],
         names: Names::Both,
         releases: DOCKER,
+        is_in_osv: false,
+        base: Some(Base { distribution: &DEBIAN, mark: "dhi" }),
         ..DEBIAN
     },
 ];

@@ -1,7 +1,10 @@
 //! The advisories on native code, from Bitnami's dump and from the one by repository.
 
 mod bitnami;
+mod description;
+mod extracted;
 mod git;
+pub(super) mod javafx;
 mod projects;
 
 pub use self::bitnami::Bitnami;
@@ -25,7 +28,11 @@ pub fn cpe(name: &str, version: Option<&str>) -> Option<String> {
 }
 
 pub fn route(package: &Package, version: &str) -> Route {
-    Route { lookups: lookups(&package.name, version), subject: Subject::Project }
+    let mut lookups = lookups(&package.name, version);
+    if javafx::is_in(package) {
+        lookups = lookups.into_iter().map(with_javafx).collect();
+    }
+    Route { lookups, subject: Subject::Project }
 }
 
 /// For a package manager that OSV does not cover, and that ships upstream's releases.
@@ -34,8 +41,13 @@ pub fn wrapper_route(package: &Package, project: &str, version: &str) -> Route {
     Route { lookups: lookups(project, version), subject: Subject::Wrapper { family } }
 }
 
+/// Bitnami's records are about its own builds, so all of them apply to those.
 pub fn bitnami_route(package: &Package, version: &str) -> Route {
-    member(bitnami::lookup(&package.name.to_lowercase(), without_revision(version)))
+    member(with_javafx(bitnami::lookup(&package.name.to_lowercase(), without_revision(version))))
+}
+
+fn with_javafx(lookup: Lookup) -> Lookup {
+    Lookup { variant: Some(javafx::JAVAFX.to_owned()), ..lookup }
 }
 
 pub fn lookups(project: &str, version: &str) -> Vec<Lookup> {

@@ -2,6 +2,7 @@
 
 use memchr::memmem;
 
+use super::advisories::javafx::{self, JAVAFX};
 use super::elf;
 use super::program::Program;
 use crate::declared::{
@@ -91,6 +92,9 @@ impl Reader for Runtimes {
         };
         if version.is_none() {
             return;
+        }
+        if javafx::FILES.iter().any(|path| folder.resolve(path).is_some()) {
+            claim = claim.qualified(JAVAFX, Some("true"));
         }
         let tops: [Option<Node<'t>>; 2] = [Some(file.node), library];
         let files = tops.into_iter().flatten().flat_map(|top| ledger.below(top, except)).collect();

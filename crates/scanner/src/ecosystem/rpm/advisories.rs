@@ -5,7 +5,7 @@ mod streams;
 
 use std::cmp::Ordering;
 
-use crate::advisory::rules::Order;
+use crate::advisory::rules::{Order, UPSTREAM_RATINGS};
 use crate::ecosystem::advisories::distribution::{
     Distribution, MAJOR, Names, Releases, minor, only,
 };
@@ -20,6 +20,9 @@ const ALMALINUX: Distribution = Distribution {
     releases: MAJOR,
     only_fixes: true,
     variants: Some(streams::STREAMS),
+    is_in_osv: true,
+    rating_sources: UPSTREAM_RATINGS,
+    base: None,
 };
 const MAGEIA: Distribution = Distribution {
     name: "Mageia",
@@ -51,7 +54,7 @@ pub static DUMPS: &[Distribution] = &[
         only_fixes: false,
         ..MAGEIA
     },
-    Distribution { name: "Photon OS", systems: &["photon"], ..MAGEIA },
+    Distribution { name: "Photon OS", systems: &["photon"], is_in_osv: false, ..MAGEIA },
     Distribution { name: "SUSE", systems: &["sles"], releases: SUSE, ..MAGEIA },
     Distribution {
         name: "openSUSE",

@@ -6,25 +6,19 @@
 use std::cmp::Ordering;
 
 use itertools::Itertools;
-use serde::Deserialize;
 
+use super::extracted::{self, UnknownShape};
 use super::projects::Project;
 use crate::advisory::osv;
-use crate::advisory::range::{Event, Versions, without_open_end};
+use crate::advisory::range::{Event, Versions};
 use crate::advisory::rules::{Dump, Entry, Lookup, Order, Scope};
 use crate::ecosystem::version::upstream::Version;
 use crate::inventory::Ecosystem;
 
-/// The shortest abbreviation of a commit's hash.
-const HASH_DIGITS: usize = 7;
+/// How the ids of OSS-Fuzz's records start.
+const FUZZER_PREFIX: &str = "OSV-";
 
 pub struct Git;
-
-#[derive(Deserialize)]
-struct Extracted {
-    #[serde(alias = "versions")]
-    extracted_events: Vec<Event>,
-}
 
 pub fn lookup(project: &Project, version: &str) -> Option<Lookup> {
     let version = Some(version).filter(|it| Git.compare(it, it).is_some()).and_then(spelling);
@@ -53,16 +47,15 @@ impl Dump for Git {
         Scope::Named
     }
 
-    fn entries(&self, _: &osv::Record<'_>, item: &osv::Item<'_>) -> Vec<Entry> {
+    fn entries(&self, record: &osv::Record<'_>, item: &osv::Item<'_>) -> Vec<Entry> {
         let repositories = item.ranges.iter().filter_map(|range| range.repo.as_deref());
         let repositories: Vec<_> = repositories.unique().collect();
         let projects =
             repositories.iter().filter_map(|url| Project::at(url)).unique_by(|it| it.name());
         let is_shared =
             repositories.iter().map(|url| Project::at(url).map(Project::name)).unique().count() > 1;
-        let entries =
-            projects.filter_map(|it| Some(Entry::new(it.name(), versions(it, item, is_shared)?)));
-        let entries: Vec<_> = entries.collect();
+        let entries: Vec<_> =
+            projects.filter_map(|it| entry(it, record, item, is_shared)).collect();
         // Any other record is still an advisory of this dump, under a name that is never asked for.
         match repositories.first() {
             Some(&url) if entries.is_empty() => vec![Entry::new(url, Versions::default())],
@@ -72,12 +65,42 @@ impl Dump for Git {
 }
 
 /// `is_shared` is for an item whose tags come from other projects' repositories too.
-fn versions(project: &Project, item: &osv::Item<'_>, is_shared: bool) -> Option<Versions> {
+fn entry(
+    project: &Project,
+    record: &osv::Record<'_>,
+    item: &osv::Item<'_>,
+    is_shared: bool,
+) -> Option<Entry> {
     let is_own = |range: &&osv::Range<'_>| {
         range.repo.as_deref().and_then(Project::at).is_some_and(|it| it.name() == project.name())
     };
-    let own = item.ranges.iter().filter(is_own);
-    let mut ranges: Vec<_> = own.filter_map(|range| extracted(project, range)).collect();
+    let own = || item.ranges.iter().filter(is_own);
+    let extracted: Result<Vec<_>, UnknownShape> =
+        own().map(|range| extracted::ranges(project, range)).flatten_ok().collect();
+    let is_unreadable = extracted.is_err();
+    let versions = versions(project, item, extracted.unwrap_or_default(), is_shared);
+    if versions.is_none() && !is_unreadable {
+        return None;
+    }
+    let mut entry = Entry::new(project.name(), versions.unwrap_or_default());
+    let affected = &mut entry.affected;
+    if is_unreadable {
+        (affected.is_unreadable, affected.possible) = (true, Versions::all());
+    } else if record.id.starts_with(FUZZER_PREFIX)
+        && own().flat_map(|range| &range.events).all(Event::opens)
+    {
+        // OSV adds every new tag to a crash whose fix the fuzzer has not found.
+        std::mem::swap(&mut affected.versions, &mut affected.possible);
+    }
+    Some(entry)
+}
+
+fn versions(
+    project: &Project,
+    item: &osv::Item<'_>,
+    mut ranges: Vec<Vec<Event>>,
+    is_shared: bool,
+) -> Option<Versions> {
     if !is_shared {
         ranges.extend(item.version_ranges());
     }
@@ -89,20 +112,6 @@ fn versions(project: &Project, item: &osv::Item<'_>, is_shared: bool) -> Option<
         versions.listed = listed;
     }
     (!versions.ranges.is_empty() || !versions.listed.is_empty()).then_some(versions)
-}
-
-/// The bounds as the CVE states them, unless one of them is no version.
-fn extracted(project: &Project, range: &osv::Range<'_>) -> Option<Vec<Event>> {
-    let mut events = range.database_specific.read::<Extracted>()?.extracted_events;
-    for bound in events.iter_mut().map(Event::version_mut) {
-        let is_hash = bound.len() >= HASH_DIGITS && bound.chars().all(|c| c.is_ascii_hexdigit());
-        *bound = project.version_of_tag(bound, false).filter(|_| !is_hash)?.replace('_', ".");
-    }
-    // The fix may be known as a commit alone, and the tags then say where the range ends.
-    if !range.events.iter().all(Event::opens) {
-        events = without_open_end(events);
-    }
-    Some(events).filter(|events| !events.is_empty())
 }
 
 /// OSV lists a branch's later tags too if it does not see that the fix was backported to it.

@@ -19,7 +19,7 @@ fn of_package(package: &Package) -> Option<String> {
 }
 
 /// Of "Important: idm:DL1 and idm:client security update".
-fn of_record(record: &osv::Record<'_>) -> Vec<String> {
+fn of_record(record: &osv::Record<'_>, _: &osv::Item<'_>) -> Vec<String> {
     let words = record.summary.iter().flat_map(|summary| summary.split([' ', ',']));
     words.filter(|word| word.trim_matches(':').contains(':')).map(str::to_owned).collect()
 }
