@@ -119,6 +119,18 @@ spec:
             description: What was found in the image.
             nullable: true
             properties:
+              advisories:
+                additionalProperties:
+                  description: >-
+                    Time is a wrapper around time.Time which supports correct marshaling to YAML
+                    and JSON.  Wrappers are provided for many of the factory methods that the time
+                    package offers.
+                  format: date-time
+                  type: string
+                description: |-
+                  For each archive of the feed that the findings rest on, the time of its newest advisory.
+                  No finding is dropped on the word of an older archive.
+                type: object
               baseLayers:
                 description: How many of the layers are the base image's, where the image tells.
                 format: uint32
@@ -386,7 +398,9 @@ spec:
                 - id
                 type: object
               overflow:
-                description: Present if the lists here were cut to fit. `layerprint export` gives them whole.
+                description: |-
+                  Present if the lists here were cut to fit, or control characters in them were escaped.
+                  `layerprint export` gives them whole and exact.
                 nullable: true
                 properties:
                   checksum:

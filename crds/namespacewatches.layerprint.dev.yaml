@@ -36,6 +36,13 @@ spec:
               Which operator watches the namespace, and what it could not report. The
               operator writes it.
             properties:
+              labels:
+                additionalProperties:
+                  type: string
+                description: |-
+                  The Namespace's labels that the administrator has chosen to record, such as `team`. Each
+                  counts for the workloads here that have no label of that key.
+                type: object
               operator:
                 description: Where the operator's Leases are. It is alive while one of them is.
                 properties:

@@ -1,4 +1,4 @@
-"""Writes the chart's dashboards and deploy/layerprint.yaml, or with --check says which are old."""
+"""Writes the chart's generated files and deploy/layerprint.yaml, or with --check names old ones."""
 
 import json
 import re
@@ -25,6 +25,9 @@ HELM_TRACES = re.compile(r"^(# Source: .*| *app.kubernetes.io/managed-by: Helm|)
 
 def generated() -> Iterator[tuple[Path, str]]:
     """Each generated file, with what it should hold."""
+    # The chart holds copies, since Flux drops a link that leaves a chart's folder.
+    for definition in sorted((ROOT / "crds").glob("*.yaml")):
+        yield CHART / "definitions" / definition.name, definition.read_text()
     # Grafana's SDK is among the tools, and not in the Python that runs this.
     tools.python()
     for dashboard in json.loads(run(TOOLS / "python/bin/python", ROOT / "scripts/dashboards.py")):
@@ -37,6 +40,9 @@ def generated() -> Iterator[tuple[Path, str]]:
 
 def main() -> None:
     """Writes or checks the files."""
+    for copy in (CHART / "definitions").iterdir():
+        if not (ROOT / "crds" / copy.name).exists():
+            sys.exit(f"{copy.relative_to(ROOT)} is no longer in crds/; delete it")
     for path, text in generated():
         if "--check" not in sys.argv:
             path.write_text(text)

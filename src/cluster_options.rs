@@ -9,9 +9,10 @@ use anyhow::Context;
 use itertools::Itertools;
 use kube::config::{KubeConfigOptions, Kubeconfig};
 use kube::{Client, Config};
-use layerprint_kubernetes::query::{Cluster, LabelTest, Selection, When};
+use layerprint_kubernetes::query::{Cluster, LabelTest, Reach, Selection, When};
 
 use super::names::object_name;
+use super::{Leniency, Outcome};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// For each read, not for a whole answer.
@@ -26,7 +27,7 @@ pub struct SelectionOptions {
     /// Every namespace that you may read, which is the default
     #[arg(short = 'A', long, conflicts_with = "namespace")]
     all_namespaces: bool,
-    /// Only workloads with these labels, such as team=shop, of those that the operator records
+    /// Only workloads with these labels, such as team=shop, of their Pods or their Namespace
     #[arg(short = 'l', long, value_name = "SELECTOR", value_delimiter = ',')]
     selector: Vec<LabelTest>,
 }
@@ -42,6 +43,26 @@ impl SelectionOptions {
         let terms = namespaces.chain(self.selector.iter().map(ToString::to_string)).join(", ");
         Some(terms).filter(|terms| !terms.is_empty())
     }
+}
+
+/// What a question to the cluster has yielded.
+#[derive(Clone, Copy)]
+pub enum Yield {
+    /// It found something, which stands whatever else was missed.
+    Found,
+    /// It holds only if everything could be checked.
+    AllThereIs,
+    /// It is known to lack something.
+    Incomplete,
+}
+
+/// Decides the exit code of `findings`, `find` and `export --all`.
+pub(super) fn outcome(yielded: Yield, reach: &Reach, leniency: Leniency) -> Outcome {
+    leniency.outcome(match yielded {
+        Yield::Found => false,
+        Yield::AllThereIs => !reach.gaps.is_empty(),
+        Yield::Incomplete => true,
+    })
 }
 
 #[derive(clap::Args)]

@@ -9,7 +9,7 @@ use layerprint_kubernetes::query::When;
 use layerprint_scanner::advisory::inventory_gaps;
 use layerprint_scanner::export::{Document, Format, creation_time};
 
-use super::cluster_options::{ClusterOptions, SelectionOptions};
+use super::cluster_options::{ClusterOptions, SelectionOptions, outcome};
 use super::names::report_name;
 use super::{Leniency, Outcome, output, usage_error};
 
@@ -74,8 +74,9 @@ impl Args {
             self.selection.at(if self.include_stopped { When::Ever } else { When::Now });
         if let Some(folder) = self.out {
             let archive = all::Archive { folder, format, created };
-            let is_whole = self.cluster.run(async |it| archive.write(it, selection).await)?;
-            return Ok(self.leniency.outcome(!is_whole));
+            let (yielded, reach) =
+                self.cluster.run(async |it| archive.write(it, selection).await)?;
+            return Ok(outcome(yielded, &reach, self.leniency));
         }
         if selection.namespaces.len() > 1 {
             return Err(usage_error("one report is in one namespace; give -n once"));

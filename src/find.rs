@@ -8,7 +8,7 @@ use layerprint_kubernetes::api::Workload;
 use layerprint_kubernetes::query::{Detail, Match, Period, Question, When};
 use layerprint_scanner::export::write_json;
 
-use super::cluster_options::{ClusterOptions, SelectionOptions};
+use super::cluster_options::{ClusterOptions, SelectionOptions, Yield, outcome};
 use super::{Leniency, Outcome, output};
 
 #[derive(clap::Args)]
@@ -66,7 +66,8 @@ impl Args {
             Output::Json => write_json(out, &answer),
         })?;
         output::reach::explain(&answer.reach, answer.matches.is_empty().then_some("No match"));
-        Ok(self.leniency.outcome(answer.matches.is_empty() && !answer.reach.gaps.is_empty()))
+        let yielded = if answer.matches.is_empty() { Yield::AllThereIs } else { Yield::Found };
+        Ok(outcome(yielded, &answer.reach, self.leniency))
     }
 }
 

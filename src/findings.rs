@@ -9,7 +9,7 @@ use layerprint_scanner::advisory::Severity;
 use layerprint_scanner::export::{creation_time, write_json};
 use serde::Serialize;
 
-use super::cluster_options::{ClusterOptions, SelectionOptions};
+use super::cluster_options::{ClusterOptions, SelectionOptions, Yield, outcome};
 use super::output::destination::{self, Destination};
 use super::{Leniency, Outcome, output};
 use crate::output::spreadsheet;
@@ -93,8 +93,8 @@ impl Args {
 
         output::reach::explain(reach, backlog.findings.is_empty().then_some("No findings"));
         self.warn_of_unrated(&stock);
-        let is_doubtful = !backlog.findings.iter().any(Item::is_open) && !reach.gaps.is_empty();
-        Ok(self.leniency.outcome(is_doubtful))
+        let has_open = backlog.findings.iter().any(Item::is_open);
+        Ok(outcome(if has_open { Yield::Found } else { Yield::AllThereIs }, reach, self.leniency))
     }
 
     fn filter(&self) -> Filter {

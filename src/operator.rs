@@ -42,7 +42,7 @@ pub struct Args {
     /// Leave out the namespaces with this name, in which * stands for any text; repeatable
     #[arg(long, value_name = "PATTERN", value_delimiter = ',', value_parser = namespace_pattern)]
     exclude_namespace: Vec<String>,
-    /// Record this Pod label for each workload; repeatable, and empty for none
+    /// Record this label of Pods and Namespaces; repeatable, and empty for none
     #[arg(long, value_name = "KEY", value_delimiter = ',', default_value = WORKLOAD_LABELS)]
     workload_label: Vec<String>,
     /// Name at most this many images with critical or exploited findings in the metrics
@@ -240,7 +240,7 @@ impl Args {
     }
 }
 
-/// A third is left for each further scan's own allowance, and for what estimates miss.
+/// A third is left for each further scan's own allowance, and for the handling of large reports.
 fn memory_pool(limit: usize) -> MemoryPool {
     const WITHOUT_SCANS: usize = 64 << 20;
     MemoryPool::new((limit.saturating_sub(WITHOUT_SCANS) / 3 * 2).max(limit / 8))

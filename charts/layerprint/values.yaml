@@ -14,7 +14,7 @@ targetNamespaces: []
 targetNamespaceSelector: {}
 # Namespaces to leave out, whatever the above say. `*` stands for any text, as in openshift-*.
 excludeNamespaces: []
-# The Pod labels to record for each workload, by which `find` and `findings` show who owns it.
+# The labels of Pods and Namespaces to record, by which `find` and `findings` show who owns a workload.
 workloadLabels: [team, owner, app.kubernetes.io/part-of]
 
 # Every replica works: they divide the images between them.

@@ -6,11 +6,14 @@ use std::path::PathBuf;
 use anyhow::Context;
 use jiff::Timestamp;
 use layerprint_kubernetes::api::Contents;
-use layerprint_kubernetes::query::{Cluster, Detail, Gap, Place, Reading, Selection, Survey};
+use layerprint_kubernetes::query::{
+    Cluster, Detail, Gap, Place, Reach, Reading, Selection, Survey,
+};
 use layerprint_scanner::advisory::{State, inventory_gaps};
 use layerprint_scanner::export::{Document, Format, write_json};
 use serde::Serialize;
 
+use crate::cluster_options::Yield;
 use crate::output::{self, destination};
 
 const INDEX: &str = "index.json";
@@ -46,8 +49,11 @@ struct Listed {
 }
 
 impl Archive {
-    /// Returns whether every image has a complete document.
-    pub async fn write(self, cluster: &Cluster, selection: Selection) -> anyhow::Result<bool> {
+    pub async fn write(
+        self,
+        cluster: &Cluster,
+        selection: Selection,
+    ) -> anyhow::Result<(Yield, Reach)> {
         let (archive, asked) = (self.clone(), selection.clone());
         // Each is written as it arrives, so that a cluster's reports are never held together.
         let examine = move |place: &Place, contents| {
@@ -76,7 +82,7 @@ impl Archive {
             "Wrote {total} ({incomplete} incomplete), and {}.",
             path.display()
         ));
-        Ok(reach.gaps.is_empty() && incomplete == 0)
+        Ok((if incomplete == 0 { Yield::AllThereIs } else { Yield::Incomplete }, reach))
     }
 
     fn write_one(&self, place: &Place, contents: &Contents) -> anyhow::Result<Listed> {

@@ -101,6 +101,25 @@ fn a_small_scan_never_waits_for_one_that_holds_the_whole_pool() {
     assert_eq!(large.charge(1), Err(Exceeded::Memory(1600)));
 }
 
+#[test]
+fn a_scan_that_gave_way_goes_on_once_there_is_room_though_an_earlier_one_still_runs() {
+    for slow_is_first in [true, false] {
+        let (pool, cancel) = (MemoryPool::new(16_000), CancellationToken::new());
+        let [slow, large, crowded] = [(); 3].map(|()| Budget::new(Some(&pool), &cancel));
+        let mut holders = [(&slow, 2000), (&large, 12_000)];
+        holders.rotate_left(usize::from(!slow_is_first));
+        for (budget, bytes) in holders {
+            budget.charge(bytes).unwrap();
+        }
+        let (mut large, mut results) = (Some(large), Vec::new());
+        crowded.run(|budget| {
+            results.push(budget.charge(12_000));
+            large.take();
+        });
+        assert_eq!(results, [Err(Exceeded::Crowded), Ok(())]);
+    }
+}
+
 /// Charges `needed` bytes a little at a time, and notes the most that all scans held at once.
 fn grow(budget: &Budget, needed: usize, [held, peak]: &[AtomicUsize; 2]) -> Result<(), Exceeded> {
     let mut own = 0;

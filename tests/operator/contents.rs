@@ -2,8 +2,9 @@
 
 use layerprint_kubernetes::api::fit::stored_bytes;
 use layerprint_kubernetes::api::{
-    Brief, ContainerSBOM, Contents, Error, ImageSpec, MAX_OBJECT_BYTES, Report,
+    Brief, ContainerSBOM, Contents, Error, ImageSpec, MAX_OBJECT_BYTES, Report, record,
 };
+use layerprint_scanner::advisory::State;
 use serde_json::json;
 
 /// Every field is set, so that one which a conversion forgets is missed.
@@ -89,4 +90,42 @@ fn a_brief_says_that_there_are_no_results_and_a_damaged_one_says_nothing() {
         damaged.metadata.annotations.as_mut().unwrap().get_mut(key).unwrap().truncate(40);
         assert!(Brief::read(&damaged.metadata).is_none() && !damaged.has_current_brief());
     }
+}
+
+#[test]
+fn text_from_an_image_is_escaped_in_the_status_and_exact_in_the_contents() {
+    let fields: [fn(&mut Contents) -> &mut String; 11] = [
+        |it| &mut it.sbom.packages[1].name,
+        |it| &mut it.sbom.packages[1].location,
+        |it| &mut it.sbom.packages[2].modified_files[0],
+        |it| &mut it.sbom.problems[0].cause,
+        |it| &mut it.sbom.coverage.unrecognized[0].path,
+        |it| &mut it.sbom.coverage.unidentified[0].path,
+        |it| &mut it.sbom.os.as_mut().unwrap().id,
+        |it| it.sbom.image.supplier.as_mut().unwrap(),
+        |it| it.sbom.image.platform.as_mut().unwrap(),
+        |it| &mut it.sbom.image.layers[0],
+        |it| &mut it.assessment.findings[0].version,
+    ];
+    for (raw, shown) in [("a\x1b[2J", r"a\u{1b}[2J"), ("a\u{202e}b", r"a\u{202e}b")] {
+        for field in fields {
+            let (mut contents, mut report) = (contents(3, |n| n.to_string()), blank());
+            *field(&mut contents) = raw.into();
+            contents.assessment.summary.message = Some(raw.into());
+            let chunks = report.set_contents(&contents).unwrap();
+            let status = json!(report.status).to_string();
+            let written = |text: &str| json!(text).to_string().trim_matches('"').to_owned();
+            assert!(!status.contains(&written(raw)), "{status}");
+            assert!(status.matches(&written(shown)).count() > 1, "{status}");
+            assert!(report.into_contents(&chunks).unwrap() == contents);
+        }
+    }
+}
+
+#[test]
+fn a_state_that_was_withdrawn_in_the_status_is_withdrawn_in_the_chunks_too() {
+    let mut report = blank();
+    let chunks = report.set_contents(&contents(3000, |n| n.to_string())).unwrap();
+    report.status.as_mut().unwrap().vulnerabilities.as_mut().unwrap().state = record::State::Stale;
+    assert_eq!(report.into_contents(&chunks).unwrap().assessment.summary.state, State::Stale);
 }

@@ -137,3 +137,57 @@ fn a_newly_exploited_finding_is_marked_named_and_kept_while_the_catalogue_is_mis
     operator.settle();
     assert_eq!((tenant.revisions(), operator.metric("exploitation_data_healthy")), (before, 0));
 }
+
+#[test]
+fn exceptions_over_the_limit_are_set_aside_the_largest_first_until_there_is_room() {
+    let (tenant, registry) = (Tenant::new(), Registry::start());
+    let feed = Folder::of("PyPI", &[rated(ID, "CRITICAL")]);
+    let _operator =
+        Tenant::new().operator(&format!("{} -n {}", flags(&registry, &feed), tenant.name));
+    tenant.run("web", &registry.push(&image("alpha==1.0"), "app:1"));
+    let of_size = |name: &str, bytes: usize| json!({"packages": [name, "x".repeat(bytes)]});
+    except(&tenant, "huge", &of_size("alpha", 100_000)).unwrap();
+    assert!(eventually("an Event", || tenant.events("InvalidException").pop()).contains("64 KiB"));
+
+    except(&tenant, "largest", &of_size("alpha", 60_000)).unwrap();
+    assessed(&tenant, |summary| summary.excepted == Some(1));
+    for number in 0..4 {
+        except(&tenant, &format!("filler-{number}"), &of_size("beta", 55_000)).unwrap();
+    }
+    assessed(&tenant, |summary| summary.critical == Some(1));
+    assert!(
+        eventually("an Event", || tenant.events("TooManyExceptions").pop()).contains("256 KiB")
+    );
+
+    except(&tenant, "small", &json!({})).unwrap();
+    assessed(&tenant, |summary| summary.excepted == Some(1));
+    tenant.delete("vulnerabilityexceptions", "small");
+    assessed(&tenant, |summary| summary.critical == Some(1));
+    tenant.delete("vulnerabilityexceptions", "filler-0");
+    assessed(&tenant, |summary| summary.excepted == Some(1));
+    assert!(finding(&tenant).exception.unwrap().source.ends_with("/largest"));
+}
+
+#[test]
+fn what_is_refused_in_a_namespace_that_is_being_deleted_is_no_api_error() {
+    let (tenant, registry) = (Tenant::new(), Registry::start());
+    let feed = Folder::of("PyPI", &[rated(ID, "CRITICAL")]);
+    except(&tenant, "all", &json!({})).unwrap();
+    let operator = tenant.operator(&flags(&registry, &feed));
+    tenant.run("web", &registry.push(&image("alpha==1.0"), "app:1"));
+    assessed(&tenant, |summary| summary.excepted == Some(1));
+    operator.settle();
+
+    // No controller empties the namespace here, so the test does. First an Event is refused, and
+    // then a new report.
+    tenant.cluster.delete(&format!("/api/v1/namespaces/{}", tenant.name));
+    let probe = json!({"metadata": {"name": "probe"}});
+    let path = format!("{}?dryRun=All", tenant.path("secrets"));
+    eventually("a refusal", || tenant.cluster.request(Method::POST, &path, &probe).err());
+    tenant.delete("vulnerabilityexceptions", "all");
+    assessed(&tenant, |summary| summary.critical == Some(1));
+    operator.settle();
+    tenant.cluster.delete(&tenant.path("containersboms"));
+    operator.wait_for("scans_total", 2);
+    assert_eq!(operator.metric("api_errors_total"), 0, "{}", operator.log());
+}

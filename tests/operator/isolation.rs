@@ -4,10 +4,13 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use layerprint_kubernetes::api::{ContainerSBOM, Report};
+use layerprint_scanner::advisory::State;
 use tempfile::TempDir;
 
-use super::tenant::{Tenant, image};
+use super::advisories::{assessed, rated};
+use super::tenant::{Tenant, image, layer};
 use crate::support::cluster::eventually;
+use crate::support::feeds::{Folder, archive};
 use crate::support::front::{Action, Front};
 use crate::support::registry::Registry;
 use crate::support::{LayerBuilder, TestImage};
@@ -57,6 +60,47 @@ fn slow_namespaces_on_every_worker_and_the_spare_one_yield_to_another() {
     tenant.ready("good");
     operator.wait_for(ACTIVE_SCANS, 3);
     assert_eq!(operator.metric("scan_errors_total"), 0);
+}
+
+#[test]
+fn while_a_slow_scan_holds_the_memory_a_large_report_gets_advisories_and_a_huge_one_is_stale() {
+    let ([large, huge, hog], registry) = ([(); 3].map(|()| Tenant::new()), Registry::start());
+    let files = (0..240_000).fold(LayerBuilder::default(), |all, n| all.file(&n.to_string(), ""));
+    let slow = TestImage::new([files, layer(["tail==1"])]);
+    let stalled = slow.layer_digests[1].clone();
+    let front = Front::start(&registry.host, move |request| {
+        if request.path.ends_with(&stalled) { Action::Stall } else { Action::Forward }
+    });
+    let feed = Folder::of("PyPI", &[rated("TEST-1", "LOW")]);
+    let operator = large.operator(&format!(
+        "--plain-http={} --plain-http={} --registry-timeout=3600 --memory-limit={} \
+         --advisories={} --advisory-interval=1s -n {} -n {}",
+        registry.host,
+        front.host,
+        128 << 20,
+        feed.path().display(),
+        huge.name,
+        hog.name
+    ));
+    for (tenant, count) in [(&large, 3000), (&huge, 7000)] {
+        let names: Vec<_> = (0..count).map(|n| format!("p{n}==1")).collect();
+        let packages = layer(names.iter().map(String::as_str).chain(["alpha==1.0"]));
+        tenant.run("web", &registry.push(&TestImage::new([packages]), "app"));
+        assessed(tenant, |summary| summary.state == State::Current);
+    }
+    operator.settle();
+    let slow = registry.push(&slow, "slow");
+    hog.run("slow", &slow.replace(&registry.host, &front.host));
+    operator.wait_for("layers_total", 3);
+
+    feed.put("PyPI", &archive(&[rated("TEST-1", "LOW"), rated("TEST-2", "CRITICAL")]));
+    assessed(&large, |summary| (summary.state, summary.critical) == (State::Current, Some(1)));
+    let (waiting, _) = assessed(&huge, |summary| summary.state == State::Stale);
+    assert_eq!((waiting.critical, waiting.low), (None, Some(1)));
+    hog.cluster.delete(&format!("/api/v1/namespaces/{}", hog.name));
+    hog.delete("pods", "slow");
+    hog.cluster.delete(&hog.path("containersboms"));
+    assessed(&huge, |summary| (summary.state, summary.critical) == (State::Current, Some(1)));
 }
 
 #[test]

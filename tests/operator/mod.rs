@@ -10,6 +10,7 @@ mod isolation;
 mod lifecycle;
 mod load;
 mod models;
+mod older_feeds;
 mod popularity;
 mod process;
 mod repairs;

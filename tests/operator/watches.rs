@@ -151,3 +151,16 @@ fn a_report_whose_chunks_a_quota_refuses_says_so_until_there_is_room() {
     tenant.ready("app");
     assert_eq!(tenant.list::<Value>("containersbomchunks").len(), 1);
 }
+
+#[test]
+fn a_watch_records_the_chosen_labels_of_its_namespace() {
+    let tenant = Tenant::new();
+    let labels = json!({"metadata": {"labels": {"team": "bank", "colour": "red"}}});
+    tenant.cluster.patch(&format!("/api/v1/namespaces/{}", tenant.name), &labels);
+    let _operator = tenant.operator("");
+    let recorded = eventually("the labels", || {
+        let watch = tenant.list::<serde_json::Value>("namespacewatches").pop()?;
+        watch["spec"].get("labels").cloned()
+    });
+    assert_eq!(recorded, json!({"team": "bank"}));
+}

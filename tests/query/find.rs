@@ -169,6 +169,8 @@ fn an_image_that_no_longer_runs_is_mentioned_and_listed_on_request() {
         status["usage"]["lastSeen"] = json!("2025-03-01T10:00:00Z");
         status["usage"]["workloadCount"] = json!(3);
     });
+    assert_eq!(within(&namespace, &["find", "demo"]).code, Some(4));
+    store_with(&namespace, "other", &only("pkg:pypi/other@1.0"), |_| {});
     let json: Value = within(&namespace, &["find", "demo", "-ojson"]).success().parse().unwrap();
     assert_eq!((&json["stopped"], &json["matches"]), (&json!(1), &json!([])));
     let result = within(&namespace, &["find", "demo"]);

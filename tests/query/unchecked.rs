@@ -40,7 +40,7 @@ fn nothing_is_an_answer_where_a_living_operator_has_checked_everything() {
         assert!(result.stderr.ends_with("in 1 report of 1 watched namespace.\n"), "{result:?}");
         assert_eq!(result.success(), "");
         as_tenant(&namespace, question).success();
-        within(&watched(), question).success();
+        as_tenant(&watched(), question).success();
     }
 }
 

@@ -3,7 +3,8 @@
 use jiff::{Timestamp, ToSpan};
 use serde_json::json;
 
-use super::reports::{assert_unknown, column, only, store_with, watched, within};
+use super::reports::{affected, assert_unknown, column, only, store_with, watched, within};
+use crate::support::cluster::Cluster;
 
 #[test]
 fn labels_are_shown_and_select_as_in_kubectl() {
@@ -22,7 +23,6 @@ fn labels_are_shown_and_select_as_in_kubectl() {
         ("team==billing", "Pod/b"),
         ("team!=shop", "Pod/b Pod/c"),
         ("team,!tier", "Pod/b"),
-        ("team=search", ""),
     ] {
         assert_eq!(
             column(&find(selector).success(), "WORKLOAD").join(" "),
@@ -33,6 +33,43 @@ fn labels_are_shown_and_select_as_in_kubectl() {
     assert_eq!(column(&find("tier").success(), "LABELS"), ["team=shop,tier=web"]);
     assert_unknown(&find("owner=shop"), "recorded the label owner for no workload");
     assert_eq!(find("team in (shop)").code, Some(2));
+}
+
+#[test]
+fn a_selection_of_nothing_is_no_all_clear() {
+    let (labelled, empty, out) = (watched(), watched(), tempfile::TempDir::new().unwrap());
+    store_with(&labelled, "app", &affected(&[]), |status| {
+        status["usage"]["workloads"][0]["labels"] = json!({"team": "shop"});
+    });
+    let export = ["export", "--all", "--out", out.path().to_str().unwrap()];
+    for question in [&["findings"][..], &["find", "demo"], &["find", "demo", "--at", "1h"], &export]
+    {
+        let select = |selector| within(&labelled, &[question, &["-l", selector]].concat());
+        select("team=shop").success();
+        for result in [select("team=shpo"), select("!team"), within(&empty, question)] {
+            assert_eq!(result.code, Some(4), "{result:?}");
+            assert!(result.stderr.contains("the selection matches no workload"), "{result:?}");
+        }
+    }
+}
+
+#[test]
+fn a_namespaces_labels_count_for_the_workloads_that_have_none_of_that_key() {
+    let (cluster, namespace) = (Cluster::shared(), Cluster::shared().namespace());
+    let watch = cluster.mark_watched(&namespace);
+    cluster.patch(&watch, &json!({"spec": {"labels": {"team": "bank", "owner": "ann"}}}));
+    store_with(&namespace, "app", &only("pkg:pypi/demo@1.0"), |status| {
+        status["usage"]["workloadCount"] = json!(2);
+        status["usage"]["workloads"] = json!([
+            {"kind": "Pod", "name": "a", "labels": {"team": "shop"}}, {"kind": "Pod", "name": "b"},
+        ]);
+    });
+    for (selector, workloads) in
+        [("team=bank", "Pod/b"), ("team!=bank", "Pod/a"), ("owner=ann", "Pod/a Pod/b")]
+    {
+        let table = within(&namespace, &["find", "demo", "-l", selector]).success();
+        assert_eq!(column(&table, "WORKLOAD").join(" "), workloads, "{selector}");
+    }
 }
 
 #[test]

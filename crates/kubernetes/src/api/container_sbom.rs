@@ -2,7 +2,9 @@
 
 #![expect(clippy::duplicated_attributes, reason = "it takes columns of one type for repeats")]
 
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
+use std::collections::BTreeMap;
+
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, Time};
 use kube::CustomResource;
 use layerprint_scanner::inventory::{Evidence, Sbom};
 use schemars::JsonSchema;
@@ -119,6 +121,9 @@ pub struct ContainerSBOMSpec {
     pub image: ImageSpec,
 }
 
+/// The time of the newest advisory in each archive of a feed, by the archive's name.
+pub type Editions = BTreeMap<String, Time>;
+
 /// What was found in the image.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -142,6 +147,10 @@ pub struct ContainerSBOMStatus {
     /// The findings in numbers, overflow included, and how far they can be trusted.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub vulnerabilities: Option<Summary>,
+    /// For each archive of the feed that the findings rest on, the time of its newest advisory.
+    /// No finding is dropped on the word of an older archive.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub advisories: Editions,
     /// The distribution that the image is built on.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub os: Option<Os>,
@@ -173,7 +182,8 @@ pub struct ContainerSBOMStatus {
     /// The checksum of the `layerprint.dev/brief` annotations, a packed copy for quick queries.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub brief_checksum: Option<String>,
-    /// Present if the lists here were cut to fit. `layerprint export` gives them whole.
+    /// Present if the lists here were cut to fit, or control characters in them were escaped.
+    /// `layerprint export` gives them whole and exact.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub overflow: Option<Overflow>,
 }

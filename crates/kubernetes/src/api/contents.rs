@@ -1,12 +1,16 @@
 //! Puts an inventory and its findings into a ContainerSBOM, and takes them out again.
+//!
+//! The status is for people, so its text is escaped and its lists are cut. If either changes
+//! anything, the exact contents go into chunks.
 
 use std::cmp::Reverse;
 use std::io;
 
 use layerprint_scanner::advisory;
+use layerprint_scanner::text::printable;
 
-use super::fit::{clip, take_fitting};
-use super::record::{Coverage, Evidence, ImageSummary, Os, Summary};
+use super::fit::{clip, take_escaped, take_room};
+use super::record::{Coverage, Evidence, Finding, ImageSummary, Os, Summary};
 use super::whole::{Contents, Details, Findings, Inventory, Whole};
 use super::{
     ContainerSBOM, ContainerSBOMChunk, ContainerSBOMStatus, Error, FORMAT_VERSION, Overflow,
@@ -36,15 +40,16 @@ impl ContainerSBOM {
         let scan = ScanRecord {
             format_version: FORMAT_VERSION,
             manifest_digest: sbom.image.digest.clone(),
-            platform: sbom.image.platform.clone(),
+            platform: sbom.image.platform.as_deref().map(short),
             checksum: serde_json::to_vec(sbom).ok().map(|json| checksum(&json)),
             ..old.scan.clone().unwrap_or_default()
         };
-        let system = sbom.os.as_ref().map(|os| clip(&os.to_string(), TEXT_BYTES));
+        let system = sbom.os.as_ref().map(|os| short(&os.to_string()));
         let mut status = ContainerSBOMStatus {
             conditions: old.conditions.clone(),
             usage: old.usage.clone(),
             workload: old.workload.clone(),
+            advisories: old.advisories.clone(),
             scan: Some(scan),
             summary: Some(PackageSummary::of(sbom, system)),
             ..preview(&whole)
@@ -64,7 +69,14 @@ impl ContainerSBOM {
         let mut status = self.status.unwrap_or_default();
         status.check_results()?;
         match status.overflow.take() {
-            Some(overflow) => overflow.join(chunks),
+            Some(overflow) => overflow.join(chunks).map(|mut whole| {
+                // The operator can withdraw an all-clear without the memory to rewrite the chunks.
+                let stated = status.vulnerabilities.unwrap_or_default();
+                if stated.state != whole.assessment.summary.state {
+                    whole.assessment.summary = stated;
+                }
+                whole
+            }),
             None => status.into_whole(self.spec.image.image),
         }
         .map(Contents::from)
@@ -105,38 +117,40 @@ impl ContainerSBOMStatus {
         Ok(Whole { sbom, assessment: Findings { summary, findings }, details })
     }
 
-    /// Whether nothing was cut, packages and findings aside.
+    /// Whether nothing was cut or escaped, packages and findings aside.
     fn holds_all_but_rows(&self, Whole { sbom, .. }: &Whole) -> bool {
-        self.layers.len() == sbom.image.layers.len()
-            && self.problems.len() == sbom.problems.len()
+        self.layers == sbom.image.layers
+            && self.problems == sbom.problems
+            && sbom.image.platform.as_deref().is_none_or(|platform| short(platform) == platform)
             && self.coverage.as_ref() == Some(&sbom.coverage)
             && self.os == sbom.os
             && self.supplier == sbom.image.supplier
     }
 }
 
-/// True totals, and as much of each list as fits. It has `details` only if nothing was cut.
+/// True totals, and as much of each list as fits. It has `details` only if it is exact.
 fn preview(whole: &Whole) -> ContainerSBOMStatus {
     let Whole { sbom, assessment, details } = whole;
     let mut budget = COVERAGE_BYTES;
-    let layers = take_fitting(&sbom.image.layers, &mut budget);
-    let problems = take_fitting(&sbom.problems, &mut budget);
+    let layers = take_escaped(&sbom.image.layers, &mut budget);
+    let problems = take_escaped(&sbom.problems, &mut budget);
     let coverage = Coverage {
-        unrecognized: take_fitting(&sbom.coverage.unrecognized, &mut budget),
-        unidentified: take_fitting(&sbom.coverage.unidentified, &mut budget),
+        unrecognized: take_escaped(&sbom.coverage.unrecognized, &mut budget),
+        unidentified: take_escaped(&sbom.coverage.unidentified, &mut budget),
         ..sbom.coverage
     };
 
     let room = budget + LIST_BYTES - COVERAGE_BYTES - FINDING_BYTES;
     budget = room;
-    let mut packages = take_fitting(&sbom.packages, &mut budget);
+    let mut packages = take_escaped(&sbom.packages, &mut budget);
     if packages.len() < sbom.packages.len() {
         let mut notable_first: Vec<_> = sbom.packages.iter().collect();
         notable_first.sort_by_key(|package| Reverse(package.evidence.max(Evidence::Declared)));
         budget = room;
-        packages = take_fitting(notable_first, &mut budget);
+        packages = take_escaped(notable_first, &mut budget);
     }
     budget += FINDING_BYTES;
+    let findings = assessment.findings.iter().map(printable_finding);
     let mut status = ContainerSBOMStatus {
         vulnerabilities: Some(short_summary(&assessment.summary)),
         os: sbom.os.as_ref().map(short_os),
@@ -146,17 +160,26 @@ fn preview(whole: &Whole) -> ContainerSBOMStatus {
         supplier: sbom.image.supplier.as_deref().map(short),
         problems,
         packages,
-        findings: take_fitting(&assessment.findings, &mut budget),
+        findings: findings.take_while(|finding| take_room(finding, &mut budget)).collect(),
         ..ContainerSBOMStatus::default()
     };
-    if status.packages.len() == sbom.packages.len()
-        && status.findings.len() == assessment.findings.len()
+    if status.packages == sbom.packages
+        && status.findings == assessment.findings
         && status.holds_all_but_rows(whole)
     {
         let json = serde_json::to_vec(details).ok();
         status.details = json.and_then(|json| packed::to_text(&json, budget));
     }
     status
+}
+
+/// Only these fields come from the image. An exception's reason may well have several lines.
+fn printable_finding(finding: &Finding) -> Finding {
+    let mut finding = finding.clone();
+    for text in [&mut finding.package_id, &mut finding.package, &mut finding.version] {
+        *text = printable(text).into_owned();
+    }
+    finding
 }
 
 fn short_os(os: &Os) -> Os {
@@ -176,12 +199,12 @@ pub fn as_stored(summary: advisory::Summary) -> advisory::Summary {
 
 fn short_summary(summary: &Summary) -> Summary {
     Summary {
-        message: summary.message.as_ref().map(|text| clip(text, 8 * TEXT_BYTES)),
+        message: summary.message.as_ref().map(|text| clip(&printable(text), 8 * TEXT_BYTES)),
         not_covered: summary.not_covered.iter().map(|name| short(name)).collect(),
         ..summary.clone()
     }
 }
 
 fn short(text: &str) -> String {
-    clip(text, TEXT_BYTES)
+    clip(&printable(text), TEXT_BYTES)
 }

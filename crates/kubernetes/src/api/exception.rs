@@ -10,6 +10,12 @@ use layerprint_scanner::advisory::triage::{self, Exception, Statement};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+/// Twice what a hundred long references and a hundred purls take.
+const MAX_BYTES: usize = 64 << 10;
+/// What an exception counts for beside its patterns, and the least that each of those counts for.
+const OWN_BYTES: usize = 128;
+const PATTERN_BYTES: usize = 32;
+
 /// What is accepted, why, and until when.
 #[derive(CustomResource, Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[kube(
@@ -66,11 +72,22 @@ pub enum InvalidException {
     Expiry(#[from] jiff::Error),
     #[error(transparent)]
     Pattern(#[from] triage::Error),
+    #[error("its images and packages are over the limit of {} KiB", MAX_BYTES >> 10)]
+    TooLarge,
 }
 
 impl VulnerabilityException {
+    /// A measure in bytes of what it costs to hold the exception and to match it.
+    pub fn size(&self) -> usize {
+        let patterns = self.spec.images.iter().chain(&self.spec.packages);
+        OWN_BYTES + patterns.map(|pattern| pattern.len().max(PATTERN_BYTES)).sum::<usize>()
+    }
+
     /// With its expiry.
     pub fn statement(&self) -> Result<(Statement, Timestamp), InvalidException> {
+        if self.size() > MAX_BYTES {
+            return Err(InvalidException::TooLarge);
+        }
         let spec = &self.spec;
         let midnight = |_| Ok(spec.expires.parse::<Date>()?.to_zoned(TimeZone::UTC)?.timestamp());
         let expires = spec.expires.parse().or_else::<jiff::Error, _>(midnight)?;

@@ -1,6 +1,11 @@
-//! Cuts lists and text to what the API server may store.
+//! Cuts lists and text to what the API server may store, and escapes what a terminal would obey.
 
+use std::borrow::Cow;
+
+use layerprint_scanner::text::printable;
 use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
 
 /// The size of `value` as the API server stores it: its JSON writes `<`, `>`, `&` and two line
 /// separators as six-byte escapes, which an image could exploit.
@@ -15,9 +20,40 @@ pub fn take_fitting<'a, T: Serialize + Clone + 'a>(
     items: impl IntoIterator<Item = &'a T>,
     budget: &mut usize,
 ) -> Vec<T> {
-    let fits =
-        |item: &&T| budget.checked_sub(stored_bytes(item) + 1).map(|rest| *budget = rest).is_some();
-    items.into_iter().take_while(fits).cloned().collect()
+    items.into_iter().take_while(|item| take_room(item, budget)).cloned().collect()
+}
+
+/// Like [`take_fitting`], with each item [`escaped`].
+pub fn take_escaped<'a, T: Serialize + DeserializeOwned + Clone + 'a>(
+    items: impl IntoIterator<Item = &'a T>,
+    budget: &mut usize,
+) -> Vec<T> {
+    items.into_iter().map_while(escaped).take_while(|item| take_room(item, budget)).collect()
+}
+
+/// Whether `item` fits in `budget` bytes. If so, the budget is reduced by its size.
+pub fn take_room(item: &impl Serialize, budget: &mut usize) -> bool {
+    budget.checked_sub(stored_bytes(item) + 1).map(|rest| *budget = rest).is_some()
+}
+
+/// A copy in which every text is [`printable`]. It goes by the JSON, so that no field is forgotten.
+pub fn escaped<T: Serialize + DeserializeOwned + Clone>(item: &T) -> Option<T> {
+    fn escape(value: &mut Value) {
+        match value {
+            Value::String(text) => *text = printable(text).into_owned(),
+            Value::Array(items) => items.iter_mut().for_each(escape),
+            Value::Object(fields) => fields.values_mut().for_each(escape),
+            _ => {}
+        }
+    }
+    // JSON writes some control characters with a backslash, and the others as they are.
+    let json = serde_json::to_string(item).ok()?;
+    if !json.contains('\\') && matches!(printable(&json), Cow::Borrowed(_)) {
+        return Some(item.clone());
+    }
+    let mut value = serde_json::to_value(item).ok()?;
+    escape(&mut value);
+    serde_json::from_value(value).ok()
 }
 
 /// At most `bytes` bytes of `text`, with an ellipsis if it was cut.

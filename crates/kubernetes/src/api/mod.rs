@@ -27,7 +27,7 @@ use sha2::{Digest, Sha256};
 
 pub use brief::Brief;
 pub use container_sbom::{
-    ContainerSBOM, ContainerSBOMSpec, ContainerSBOMStatus, PackageSummary, ScanRecord,
+    ContainerSBOM, ContainerSBOMSpec, ContainerSBOMStatus, Editions, PackageSummary, ScanRecord,
 };
 pub use contents::as_stored;
 pub use exception::{InvalidException, VulnerabilityException, VulnerabilityExceptionSpec};

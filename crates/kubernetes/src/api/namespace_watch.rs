@@ -3,6 +3,8 @@
 //! It changes only when its facts do. That the operator still lives is told by the Leases that it
 //! names, so a quiet cluster costs no write for each namespace.
 
+use std::collections::BTreeMap;
+
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use kube::CustomResource;
 use schemars::JsonSchema;
@@ -35,6 +37,10 @@ pub struct NamespaceWatchSpec {
     pub since: Time,
     /// How long reports and workloads are kept after they were last seen.
     pub retention_seconds: u64,
+    /// The Namespace's labels that the administrator has chosen to record, such as `team`. Each
+    /// counts for the workloads here that have no label of that key.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub labels: BTreeMap<String, String>,
     /// The number of images in use that have no ContainerSBOM.
     #[serde(default)]
     pub unreported_count: u32,

@@ -68,6 +68,17 @@ impl Usage {
         (self.workload_count as usize).saturating_sub(self.workloads.len())
     }
 
+    /// Gives every workload those labels of its Namespace whose keys it lacks.
+    #[must_use]
+    pub fn with_labels(mut self, of_namespace: &BTreeMap<String, String>) -> Self {
+        for workload in self.workloads.iter_mut().chain(&mut self.former_workloads) {
+            for (key, value) in of_namespace {
+                workload.labels.entry(key.clone()).or_insert_with(|| value.clone());
+            }
+        }
+        self
+    }
+
     /// The workloads whose first and last sightings overlap `period`.
     pub fn workloads_during(
         &self,

@@ -17,6 +17,8 @@ pub struct Watch {
     pub state: WatchState,
     /// The reports' sightings are whole from here on.
     pub recorded_since: Timestamp,
+    /// The recorded labels of the Namespace itself.
+    pub labels: BTreeMap<String, String>,
     pub unreported: Vec<UnreportedImage>,
     pub unreported_count: u32,
 }
@@ -76,8 +78,10 @@ pub async fn read_watches(
             let kept_since = now.checked_sub(Duration::from_secs(spec.retention_seconds));
             let recorded_since = spec.since.0.max(kept_since.unwrap_or(Timestamp::MIN));
             let (unreported, unreported_count) = (spec.unreported, spec.unreported_count);
-            watches
-                .insert(namespace, Watch { state, recorded_since, unreported, unreported_count });
+            watches.insert(
+                namespace,
+                Watch { state, recorded_since, labels: spec.labels, unreported, unreported_count },
+            );
         }
     }
     Ok(watches)

@@ -6,16 +6,17 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use tokio::task::block_in_place;
+use tokio::task::{block_in_place, spawn_blocking};
 
-use super::assess::reassess;
-use super::context::Room;
-use super::index::Findings;
-use super::store::{Store, packages};
+use super::assess::{Earlier, reassess};
+use super::index::{Entry, Findings};
+use super::store::{Store, editions, packages};
 use super::{Context, Error, Key};
 use crate::api::ContainerSBOM;
 
 const RETRY_REFRESH: Duration = Duration::from_mins(5);
+/// How long reports wait for an archive's first download, before they are matched without it.
+const DOWNLOAD_PATIENCE: Duration = Duration::from_mins(5);
 
 /// Refreshes the feed, and has every report compared with it when it has changed.
 pub async fn follow(context: Arc<Context>) {
@@ -61,7 +62,7 @@ pub async fn follow_catalogues(context: Arc<Context>) {
     }
 }
 
-/// Downloads what one report needs, and tells the index whether its findings must be rewritten.
+/// Asks for the archives that one report needs, and tells the index whether its findings must be rewritten.
 pub async fn compare(context: Arc<Context>, key: Key) -> Result<(), Error> {
     let is_needed =
         context.index().mine(&key).is_some_and(|entry| entry.findings == Findings::Unchecked);
@@ -77,16 +78,50 @@ pub async fn compare(context: Arc<Context>, key: Key) -> Result<(), Error> {
 }
 
 /// A report that cannot be read is outdated too, and the store then says so in its conditions.
-async fn is_outdated(context: &Context, key: &Key, store: &Store<'_>) -> Result<bool, Error> {
+async fn is_outdated(context: &Arc<Context>, key: &Key, store: &Store<'_>) -> Result<bool, Error> {
     let Some(report) = store.read::<ContainerSBOM>().await? else { return Ok(false) };
-    let room = context.room_for(packages(&report)).await?;
+    let (_room, editions) = (store.room_for(&report, packages(&report)).await?, editions(&report));
     let Some(contents) = store.contents(report).await? else { return Ok(true) };
-    // A download may take minutes, and writes must not wait for it.
-    let _memory = room.map(Room::end_turn);
     Ok(block_in_place(|| {
         if let Some(feed) = &context.config.feed {
-            feed.fetch_for(&contents.sbom);
+            let mut untried = feed.archives_for(&contents.sbom);
+            untried.retain(|archive| feed.is_untried(archive));
+            if untried.is_empty() {
+                feed.fetch_for(&contents.sbom);
+            }
+            // A download may take minutes, so it holds neither a worker nor the inventory.
+            for &archive in &untried {
+                if context.downloads.wait_for(archive, key) {
+                    tokio::spawn(download(Arc::clone(context), archive));
+                }
+            }
+            if untried.iter().any(|archive| !context.downloads.is_late(archive)) {
+                return false;
+            }
         }
-        reassess(context, key, &contents).is_some()
+        reassess(context, key, Earlier { contents: &contents, editions: &editions }).is_some()
     }))
+}
+
+/// Fetches an archive for the first time, and has the reports that wait for it compared again.
+async fn download(context: Arc<Context>, archive: &'static str) {
+    let fetch = async {
+        let (_turn, shared) = (context.downloads.turn().await, Arc::clone(&context));
+        let fetch = move || shared.config.feed.iter().for_each(|feed| feed.fetch_archive(archive));
+        if let Err(error) = spawn_blocking(fetch).await {
+            context.note_error("download of advisories", &error.into());
+            tokio::time::sleep(RETRY_REFRESH).await;
+        }
+    };
+    let recheck = |keys: Vec<Key>| {
+        for key in keys {
+            context.change_entry(&key, Entry::recheck_findings);
+        }
+    };
+    tokio::pin!(fetch);
+    if tokio::time::timeout(DOWNLOAD_PATIENCE, &mut fetch).await.is_err() {
+        recheck(context.downloads.mark_late(archive));
+        fetch.await;
+    }
+    recheck(context.downloads.end(archive));
 }

@@ -1,71 +1,81 @@
 //! Matches an inventory against the advisories at hand, without waiting for a download.
 
-use std::collections::{HashMap, HashSet};
+mod earlier;
+
+use std::collections::HashMap;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
+use itertools::Itertools;
 use jiff::Timestamp;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use layerprint_scanner::advisory::triage::Triage;
-use layerprint_scanner::advisory::{Assessment, Finding, Marker, State, Summary};
+use layerprint_scanner::advisory::{Assessment, Finding, Marker, Summary};
 use layerprint_scanner::inventory::{Package, Sbom};
 
 use super::key::repository;
 use super::{Context, Key};
-use crate::api::{Contents, as_stored};
+use crate::api::{Editions, as_stored};
+pub use earlier::Earlier;
 
 /// Feeds change hourly, and a new date alone is not worth rewriting every report that often.
 const FEED_DATE_LAG: Duration = Duration::from_hours(24);
 
-/// `stored` is the report's present assessment, which stands in for whatever cannot be fetched.
-pub fn assess(
-    context: &Context,
-    key: &Key,
-    sbom: &Sbom,
-    stored: Option<&Assessment>,
-) -> Assessment {
+/// An assessment, with the advisories that it rests on.
+pub struct Assessed {
+    pub assessment: Assessment,
+    pub editions: Editions,
+}
+
+/// The findings of `earlier` stay while an archive is missing, or older than it was for them.
+pub fn assess(context: &Context, key: &Key, sbom: &Sbom, earlier: Option<Earlier<'_>>) -> Assessed {
     let Some(feed) = &context.config.feed else {
         let summary = Summary::unknown("the operator has no advisory feed");
-        return Assessment { summary, findings: Vec::new() };
+        let assessment = Assessment { summary, findings: Vec::new() };
+        return Assessed { assessment, editions: Editions::new() };
     };
     let (start, exploitation) = (Instant::now(), context.config.catalogues.current());
-    let statements = context.exceptions.statements(&key.namespace, &context.leases.namespace);
+    let statements = context.exceptions.statements(&key.namespace);
     let triage =
         Triage { exploitation: &exploitation, statements: &statements, now: Timestamp::now() };
     let as_the_node_knows_it = format!("{}@{}", repository(&sbom.image.name), key.digest);
+    let stored = earlier.map(|earlier| &earlier.contents.assessment);
     let fallback = stored.filter(|_| !context.has_catalogues.load(Relaxed));
     let marker = Remembering::new(triage.marker(sbom, &[as_the_node_knows_it]), fallback);
 
+    // The dates are read first, so that a download which ends meanwhile cannot vouch for a match
+    // that was made without it.
+    let at_hand =
+        feed.archives_for(sbom).into_iter().map(|it| (it, feed.newest_in(it))).collect_vec();
     let mut assessment = feed.assess_with(sbom, &marker);
-    // A replica may start with an empty cache while the feed is down.
-    if let Some(stored) = stored.filter(|stored| stored.summary.state != State::Unknown)
-        && assessment.summary.feed_updated.is_none()
-        && is_about(stored, sbom)
-    {
-        let summary = stored.summary.clone().into_stale(assessment.summary.message);
-        assessment = Assessment { summary, findings: stored.findings.clone() };
-        assessment.mark(sbom, &marker);
+    let held = at_hand.iter().filter_map(|&(name, time)| Some((name.to_owned(), Time(time?))));
+    let mut editions: Editions = held.collect();
+    if let Some(earlier) = earlier {
+        let awaited = earlier.awaited(&at_hand, sbom, &assessment);
+        if !awaited.is_empty() {
+            assessment = earlier.added_to(assessment, sbom, &awaited);
+            assessment.mark(sbom, &marker);
+            editions.extend(awaited);
+        }
     }
     context.metrics.observe("advisories", start.elapsed());
-    assessment
+    Assessed { assessment, editions }
 }
 
 /// What should replace the stored assessment, if anything.
-pub fn reassess(context: &Context, key: &Key, stored: &Contents) -> Option<Assessment> {
-    let old = &stored.assessment;
-    let new = assess(context, key, &stored.sbom, Some(old));
+pub fn reassess(context: &Context, key: &Key, stored: Earlier<'_>) -> Option<Assessed> {
+    let assessed = assess(context, key, &stored.contents.sbom, Some(stored));
+    let (old, new) = (&stored.contents.assessment, &assessed.assessment);
     let is_recent = match (old.summary.feed_updated, new.summary.feed_updated) {
         (Some(old), Some(new)) => new.duration_since(old).unsigned_abs() < FEED_DATE_LAG,
         (old, new) => old == new,
     };
+    let has_same_archives = stored.editions.keys().eq(assessed.editions.keys());
     // A report cuts long texts, so they are compared as it would store them.
     let redated = Summary { feed_updated: old.summary.feed_updated, ..new.summary.clone() };
     let is_same = redated == old.summary || as_stored(redated) == old.summary;
-    (!is_recent || !is_same || new.findings != old.findings).then_some(new)
-}
-
-fn is_about(assessment: &Assessment, sbom: &Sbom) -> bool {
-    let ids: HashSet<_> = sbom.packages.iter().map(|package| &package.id).collect();
-    assessment.findings.iter().all(|finding| ids.contains(&finding.package_id))
+    let is_changed = !is_recent || !has_same_archives || !is_same || new.findings != old.findings;
+    is_changed.then_some(assessed)
 }
 
 /// Keeps the stored marks of KEV and EPSS where a catalogue is missing, so that no alert ends for

@@ -4,6 +4,7 @@ use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use k8s_openapi::NamespaceResourceScope;
+use k8s_openapi::api::core::v1::Namespace;
 use kube::{Api, Client, Resource};
 use layerprint_scanner::declared::limits::PACKAGE_MEMORY;
 use layerprint_scanner::layer::{Budget, MemoryPool};
@@ -14,7 +15,7 @@ use super::index::{Entry, Index, Rules};
 use super::key::Key;
 use super::metrics::Metrics;
 use super::queue::Queue;
-use super::state::{Crashes, Exceptions, HubAnswers, MirrorSets, Models, Results};
+use super::state::{Crashes, Downloads, Exceptions, HubAnswers, MirrorSets, Models, Results};
 use super::{Config, Error};
 use crate::api::{OperatorLeases, checksum};
 
@@ -22,6 +23,8 @@ use crate::api::{OperatorLeases, checksum};
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(70);
 /// More than this may overflow into chunks.
 const MANY_PACKAGES: usize = 1000;
+/// The reserve for reports lies beside the scans' pool, and is this fraction of its size.
+const RESERVES_PER_POOL: usize = 4;
 
 pub struct Context {
     pub config: Config,
@@ -37,6 +40,7 @@ pub struct Context {
     pub hub_answers: HubAnswers,
     pub crashes: Crashes,
     pub exceptions: Exceptions,
+    pub downloads: Downloads,
     /// Whether KEV and EPSS, as far as they are wanted, could be read when that was last tried.
     pub has_catalogues: AtomicBool,
     pub stopping: CancellationToken,
@@ -47,14 +51,7 @@ pub struct Context {
 /// The right to hold a large inventory in memory.
 pub struct Room<'a> {
     _turn: tokio::sync::MutexGuard<'a, ()>,
-    memory: Budget,
-}
-
-impl Room<'_> {
-    /// Lets the next one in, if there is memory for both.
-    pub fn end_turn(self) -> Budget {
-        self.memory
-    }
+    _memory: Budget,
 }
 
 pub struct Queues {
@@ -102,8 +99,9 @@ impl Context {
             group: checksum(targets.as_bytes()),
         };
         Ok(Self {
+            exceptions: Exceptions::new(&leases.namespace),
             leases,
-            exceptions: Exceptions::default(),
+            downloads: Downloads::default(),
             has_catalogues: AtomicBool::new(false),
             crashes: Crashes::new(config.crash_folder.clone()),
             client: impatient.try_into()?,
@@ -160,8 +158,9 @@ impl Context {
         }
     }
 
-    /// Large inventories are handled one at a time, with memory that scans leave. This never waits
-    /// for a scan, which would let slow ones hold up every write.
+    /// Large inventories are handled one at a time, in a reserve that no scan can take, and beyond
+    /// that with what scans leave. This never waits for a scan, since a slow one would hold up
+    /// every write.
     pub async fn room_for(&self, packages: usize) -> Result<Option<Room<'_>>, Error> {
         if packages < MANY_PACKAGES {
             return Ok(None);
@@ -171,9 +170,11 @@ impl Context {
         impatient.cancel();
         let memory = Budget::new(pool, &impatient);
         // The old inventory and the new one.
-        let bytes = (2 * packages * PACKAGE_MEMORY).min(pool.map_or(0, MemoryPool::bytes));
+        let needed = 2 * packages * PACKAGE_MEMORY;
+        let pooled = pool.map_or(0, MemoryPool::bytes);
+        let bytes = needed.saturating_sub(pooled / RESERVES_PER_POOL).min(pooled);
         memory.charge(bytes).map_err(|_| Error::NoRoom)?;
-        Ok(Some(Room { _turn: turn, memory }))
+        Ok(Some(Room { _turn: turn, _memory: memory }))
     }
 
     pub fn api<K>(&self, namespace: &str) -> Api<K>
@@ -181,6 +182,20 @@ impl Context {
         K: Resource<Scope = NamespaceResourceScope, DynamicType = ()>,
     {
         Api::namespaced(self.client.clone(), namespace)
+    }
+
+    /// Whether the namespace is gone or going. It is not, as far as the operator may not know.
+    pub async fn is_namespace_deleted(&self, name: &str) -> bool {
+        let found = Api::<Namespace>::all(self.client.clone()).get_metadata_opt(name).await;
+        found.is_ok_and(|found| found.is_none_or(|it| it.metadata.deletion_timestamp.is_some()))
+    }
+
+    /// Whether work in `namespace` failed only because something there was changed or deleted.
+    pub async fn is_overtaken(&self, namespace: &str, error: &Error) -> bool {
+        // A namespace takes its Roles with it, so work there may also be forbidden.
+        error.is_namespace_going()
+            || error.is_outrun()
+            || (error.refusal().is_some() && self.is_namespace_deleted(namespace).await)
     }
 
     /// Logs and counts the failure of work that will be tried again.

@@ -49,6 +49,14 @@ impl Error {
         is_refusal.then(|| Failure::new(reason, Class::Retry, &status.message))
     }
 
+    /// Whether the object was changed or deleted after it was read, which is no fault.
+    pub(super) fn is_outrun(&self) -> bool {
+        let Self::Kubernetes(kube::Error::Api(status)) = self else { return false };
+        // An answer that names no object means that the cluster lacks the whole kind.
+        let names_object = status.details.as_ref().is_some_and(|it| !it.name.is_empty());
+        status.is_conflict() || (status.is_not_found() && names_object)
+    }
+
     /// Whether a write was refused because its namespace is being deleted, which is no fault.
     pub(super) fn is_namespace_going(&self) -> bool {
         let Self::Kubernetes(kube::Error::Api(status)) = self else { return false };

@@ -4,7 +4,7 @@ use k8s_openapi::api::core::v1::ObjectReference;
 use kube::runtime::events::{Event, EventType, Recorder, Reporter};
 use layerprint_scanner::text::printable;
 
-use super::{Context, NAME};
+use super::{Context, Error, NAME};
 use crate::api::fit::clip;
 
 const NOTE_BYTES: usize = 1000;
@@ -19,22 +19,18 @@ pub fn warning(reason: &str, note: &str) -> Event {
     }
 }
 
-pub fn publish(
-    context: &Context,
-    regarding: ObjectReference,
-    events: Vec<Event>,
-) -> impl Future<Output = ()> + use<> {
+pub async fn publish(context: &Context, regarding: ObjectReference, events: Vec<Event>) {
     let reporter =
         Reporter { controller: NAME.into(), instance: Some(context.config.identity.clone()) };
-    let (client, errors) = (context.client.clone(), context.metrics.api_errors.clone());
-    async move {
-        for event in events {
-            // A lasting recorder would fold a second discovery into the first, and drop its note.
-            let recorder = Recorder::new(client.clone(), reporter.clone());
-            if let Err(error) = recorder.publish(&event, &regarding).await {
-                tracing::warn!(%error, reason = event.reason, "could not create an Event");
-                errors.inc();
-            }
+    let namespace = regarding.namespace.as_deref().unwrap_or_default();
+    for event in events {
+        // A lasting recorder would fold a second discovery into the first, and drop its note.
+        let recorder = Recorder::new(context.client.clone(), reporter.clone());
+        if let Err(error) = recorder.publish(&event, &regarding).await.map_err(Error::from)
+            && !context.is_overtaken(namespace, &error).await
+        {
+            tracing::warn!(%error, reason = event.reason, "could not create an Event");
+            context.metrics.api_errors.inc();
         }
     }
 }

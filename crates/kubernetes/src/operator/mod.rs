@@ -123,9 +123,10 @@ impl Workers<'_> {
                     let ending = match work(Arc::clone(&context), key.clone()).await {
                         Ok(()) => Ending::Done,
                         Err(Error::Yielded) => Ending::Yielded,
-                        Err(error) if error.is_namespace_going() => Ending::Failed,
                         Err(error) => {
-                            context.note_error(&format!("{} of {key}", queue.name), &error);
+                            if !context.is_overtaken(&key.namespace, &error).await {
+                                context.note_error(&format!("{} of {key}", queue.name), &error);
+                            }
                             Ending::Failed
                         }
                     };

@@ -73,6 +73,11 @@ impl Catalog {
         Ok(Self { reports, unverified, ..Self::default() })
     }
 
+    /// The recorded labels of each watched namespace.
+    pub fn labels(&self) -> BTreeMap<String, BTreeMap<String, String>> {
+        self.watches.iter().map(|(name, watch)| (name.clone(), watch.labels.clone())).collect()
+    }
+
     /// Where the reports do not tell what runs. `running` are those on images in use.
     pub fn reach(self, selection: &Selection, running: &[&Origin]) -> Reach {
         let in_use = running.iter().map(|origin| origin.namespace.clone());
@@ -121,9 +126,9 @@ fn unreported(
 ) -> Vec<Gap> {
     let in_namespace = Origin { namespace: namespace.to_owned(), ..Origin::default() };
     let selected = watch.unreported.iter().filter(|image| {
-        let workloads = image.workloads.clone();
+        let usage = Usage { running: true, workloads: image.workloads.clone(), ..Usage::default() };
         image.digest.as_deref().is_none_or(|digest| !reported.contains(&(namespace, digest)))
-            && selection.narrow(&Usage { running: true, workloads, ..Usage::default() }).is_some()
+            && selection.narrow(&usage.with_labels(&watch.labels)).is_some()
     });
     let mut gaps: Vec<_> = selected
         .map(|image| Gap {

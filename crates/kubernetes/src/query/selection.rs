@@ -31,6 +31,17 @@ impl Selection {
         usage.running || !matches!(self.when, When::Now)
     }
 
+    /// Whether it names no namespace and no label.
+    pub(super) fn is_everything(&self) -> bool {
+        self.namespaces.is_empty() && self.labels.is_empty()
+    }
+
+    /// Whether a workload with the labels in question has used the image at any time.
+    pub(super) fn has_ever(&self, usage: &Usage) -> bool {
+        let mut workloads = usage.workloads.iter().chain(&usage.former_workloads);
+        workloads.any(|workload| self.labels.iter().all(|test| test.holds_for(workload)))
+    }
+
     /// `usage` with only the workloads in question, or `None` if there are none. One that no
     /// longer runs is kept under [`When::Now`], so that a caller can say that it is left out.
     pub(super) fn narrow(&self, usage: &Usage) -> Option<Usage> {

@@ -13,7 +13,7 @@ use rayon::prelude::*;
 
 use super::catalog::{Catalog, REQUESTS_AT_ONCE};
 use super::expiry::without_expired_exceptions;
-use super::{Cluster, Error, Gap, Origin, Place, Reach, Selection, listing};
+use super::{Cluster, Error, Gap, Origin, Place, Reach, Selection, When, listing};
 use crate::api::{Brief, ContainerSBOM, Contents, ImageSpec, Usage};
 
 /// Beyond this many in a namespace, listing them all from the server's cache is quicker.
@@ -38,6 +38,15 @@ pub struct Survey<Examine> {
     pub examine: Examine,
 }
 
+/// A survey under way.
+struct Surveyor<Examine> {
+    selection: Selection,
+    detail: Detail,
+    examine: Examine,
+    /// The recorded labels of each namespace.
+    labels: BTreeMap<String, BTreeMap<String, String>>,
+}
+
 /// A report that has been looked at.
 struct Seen<T> {
     /// With every workload if none is selected.
@@ -56,7 +65,24 @@ where
 {
     /// What was found, in order of namespace and report.
     pub async fn run(self, cluster: &Cluster) -> Result<(Vec<(Place, T)>, Reach), Error> {
-        let mut catalog = Catalog::read(cluster, &self.selection).await?;
+        let Self { selection, detail, examine } = self;
+        let catalog = Catalog::read(cluster, &selection).await?;
+        Surveyor { selection, detail, examine, labels: catalog.labels() }
+            .run(cluster, catalog)
+            .await
+    }
+}
+
+impl<T, Examine> Surveyor<Examine>
+where
+    T: Send + 'static,
+    Examine: Fn(&Place, Contents) -> Reading<T> + Send + Sync + 'static,
+{
+    async fn run(
+        self,
+        cluster: &Cluster,
+        mut catalog: Catalog,
+    ) -> Result<(Vec<(Place, T)>, Reach), Error> {
         let reports = std::mem::take(&mut catalog.reports).into_par_iter();
         let (mut seen, unseen): (Vec<_>, Vec<_>) =
             reports.partition_map(|metadata| match self.abridged(&metadata) {
@@ -126,6 +152,8 @@ where
     }
 
     fn see(&self, origin: Origin, usage: Usage, contents: Result<Contents, Error>) -> Seen<T> {
+        let usage =
+            usage.with_labels(self.labels.get(&origin.namespace).unwrap_or(&BTreeMap::new()));
         let workloads = || usage.workloads.iter().chain(&usage.former_workloads);
         let keys = self.selection.labels.iter().map(|test| &test.key);
         let keys = keys.filter(|&key| workloads().any(|it| it.labels.contains_key(key)));
@@ -151,6 +179,15 @@ where
                     format!("the operator recorded the label {} for no workload", test.key);
                 reach.gaps.push(Gap { origin: Origin::default(), reason });
             }
+        }
+        let selects = |it: &Seen<T>| match self.selection.when {
+            // It is an answer that the workloads in question did not run at that time.
+            When::During(_) if it.reading.is_none() => self.selection.has_ever(&it.place.usage),
+            _ => it.reading.is_some() && self.selection.includes(&it.place.usage),
+        };
+        if reach.gaps.is_empty() && !self.selection.is_everything() && !seen.iter().any(selects) {
+            let reason = "the selection matches no workload, so nothing was searched".to_owned();
+            reach.gaps.push(Gap { origin: Origin::default(), reason });
         }
         let mut all = Vec::new();
         for Seen { place, is_read, reading, .. } in seen {

@@ -1,5 +1,7 @@
 //! A source of advisories, and its indexes on disk.
 
+mod archives;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::Arc;

@@ -100,6 +100,11 @@ impl Budget {
 
     pub(super) fn receive(&self, bytes: usize) {
         self.0.received.fetch_add(bytes as u64, Relaxed);
+        // A slow download may not ask the pool for anything for minutes, so it is asked here.
+        let loan = self.0.loan.as_ref().and_then(Mutex::try_lock);
+        if loan.is_some_and(|loan| loan.must_give_way()) {
+            self.fail(Exceeded::Crowded);
+        }
     }
 
     pub(super) fn unpack(&self, bytes: u64) -> Result<(), Exceeded> {
@@ -148,5 +153,28 @@ impl Drop for Reservation {
         if let Some(budget) = self.budget.as_ref().filter(|budget| budget.0.loan.is_some()) {
             budget.0.memory.fetch_sub(self.bytes, Relaxed);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::thread;
+    use std::time::Duration;
+
+    use super::{Budget, CancellationToken, Exceeded, MemoryPool};
+
+    #[test]
+    fn a_slow_download_gives_way_to_an_earlier_scan_that_waits_for_its_memory() {
+        let (pool, cancel) = (MemoryPool::new(16_000), CancellationToken::new());
+        let [earlier, slow] = [(); 2].map(|()| Budget::new(Some(&pool), &cancel));
+        assert_eq!((earlier.charge(2000), slow.charge(12_000)), (Ok(()), Ok(())));
+        let waiting = thread::spawn(move || earlier.charge(10_000));
+        while slow.check().is_ok() {
+            slow.receive(1);
+            thread::sleep(Duration::from_millis(50));
+        }
+        assert_eq!(slow.check(), Err(Exceeded::Crowded));
+        drop(slow);
+        assert_eq!(waiting.join().unwrap(), Ok(()));
     }
 }

@@ -1,12 +1,13 @@
 //! The memory that concurrent scans share.
 //!
 //! Each scan has a small allowance of its own, so an ordinary image never waits. For more it
-//! borrows from the pool. When that is empty, the earliest borrower waits, and a later one gives
-//! back all that it holds and starts again once it is the earliest. So no two wait for each other.
+//! borrows from the pool, where earlier borrowers have the right of way. A scan that needs what
+//! later ones hold waits for them, and they give way. A scan that needs what earlier ones hold
+//! gives back all that it has, and starts again once they leave room. So no two wait for each other.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex};
 use tokio_util::sync::CancellationToken;
@@ -19,6 +20,9 @@ const ALLOWANCES: usize = 16;
 const STEPS: usize = 256;
 /// How soon a waiting scan notices that it was cancelled.
 const PATIENCE: Duration = Duration::from_millis(100);
+/// How long a scan waits for a later one to end, before that one must give way. A slow registry
+/// would otherwise hold up both.
+const GIVE_WAY_AFTER: Duration = Duration::from_secs(5);
 
 #[derive(Debug, Clone)]
 pub struct MemoryPool(Arc<Shared>);
@@ -35,8 +39,8 @@ struct Shared {
 struct Borrowers {
     bytes: BTreeMap<u64, usize>,
     next_place: u64,
-    /// While the earliest borrower waits, nobody else gets more.
-    is_awaited: bool,
+    /// Since when each borrower waits for more. Meanwhile no later one gets any.
+    waiting: BTreeMap<u64, Instant>,
 }
 
 /// One scan's part of the pool.
@@ -44,6 +48,8 @@ struct Borrowers {
 pub(super) struct Loan {
     pool: MemoryPool,
     place: Option<u64>,
+    /// The most that it has asked of the pool, which a new start will need again.
+    wanted: usize,
 }
 
 impl MemoryPool {
@@ -57,7 +63,7 @@ impl MemoryPool {
     }
 
     pub(super) fn loan(&self) -> Loan {
-        Loan { pool: self.clone(), place: None }
+        Loan { pool: self.clone(), place: None, wanted: 0 }
     }
 }
 
@@ -73,49 +79,66 @@ impl Loan {
             return Err(Exceeded::Memory(pool.bytes));
         }
         let wanted = (needed + pool.bytes / STEPS).min(pool.bytes) - allowance;
+        self.wanted = self.wanted.max(wanted);
         let mut borrowers = pool.borrowed.lock();
         borrowers.next_place += 1;
         let place = *self.place.get_or_insert(borrowers.next_place);
-        loop {
+        let result = loop {
             let own = *borrowers.bytes.entry(place).or_default();
-            let is_earliest = borrowers.is_earliest(place);
             let others = borrowers.bytes.values().sum::<usize>() - own;
-            let fits = others + wanted <= pool.bytes - allowance;
-            if is_earliest {
-                borrowers.is_awaited = !fits && !cancel.is_cancelled();
-            }
-            if wanted <= own || (fits && !borrowers.is_awaited) {
+            let has_turn = borrowers.has_turn(place, pool.lendable() - wanted);
+            if wanted <= own || (has_turn && others + wanted <= pool.lendable()) {
                 borrowers.bytes.insert(place, wanted.max(own));
-                return Ok(allowance + wanted.max(own));
+                break Ok(allowance + wanted.max(own));
             }
             if cancel.is_cancelled() {
-                return Err(Exceeded::Cancelled);
+                break Err(Exceeded::Cancelled);
             }
-            if !is_earliest {
-                return Err(Exceeded::Crowded);
+            if !has_turn {
+                break Err(Exceeded::Crowded);
             }
+            borrowers.waiting.entry(place).or_insert_with(Instant::now);
             pool.returned.wait_for(&mut borrowers, PATIENCE);
-        }
+        };
+        borrowers.waiting.remove(&place);
+        result
     }
 
-    /// Gives everything back but its place in line, and waits to be the earliest.
+    /// Whether this is the last borrower to hold anything, and an earlier one has waited too long.
+    pub fn must_give_way(&self) -> bool {
+        let Some(place) = self.place else { return false };
+        let borrowers = self.pool.0.borrowed.lock();
+        borrowers.waiting.range(..place).any(|(_, since)| since.elapsed() >= GIVE_WAY_AFTER)
+            && borrowers.bytes.iter().rfind(|(_, held)| **held > 0).is_some_and(|it| *it.0 == place)
+    }
+
+    /// Gives everything back but its place in line, and waits until the earlier ones leave room.
     pub fn renew(&mut self, cancel: &CancellationToken) -> Self {
         let pool = &self.pool.0;
         if let Some(place) = self.place {
             let mut borrowers = pool.borrowed.lock();
             borrowers.bytes.insert(place, 0);
             pool.returned.notify_all();
-            while !borrowers.is_earliest(place) && !cancel.is_cancelled() {
+            let spare = pool.lendable() - self.wanted;
+            while !borrowers.has_turn(place, spare) && !cancel.is_cancelled() {
                 pool.returned.wait_for(&mut borrowers, PATIENCE);
             }
         }
-        Self { pool: self.pool.clone(), place: self.place.take() }
+        Self { pool: self.pool.clone(), place: self.place.take(), wanted: self.wanted }
+    }
+}
+
+impl Shared {
+    fn lendable(&self) -> usize {
+        self.bytes - self.bytes / ALLOWANCES
     }
 }
 
 impl Borrowers {
-    fn is_earliest(&self, place: u64) -> bool {
-        self.bytes.keys().next() == Some(&place)
+    /// Whether the borrowers before `place` hold at most `spare` bytes, and none of them waits.
+    fn has_turn(&self, place: u64, spare: usize) -> bool {
+        self.waiting.range(..place).next().is_none()
+            && self.bytes.range(..place).map(|(_, held)| held).sum::<usize>() <= spare
     }
 }
 

@@ -19,6 +19,8 @@ const UNREPORTED_BYTES: usize = 64 << 10;
 pub struct Namespaces {
     /// Those that exist and are listed or selected, as far as the operator may know.
     pub(super) known: HashSet<Arc<str>>,
+    /// The recorded labels of each namespace that has been read.
+    pub(super) labels: BTreeMap<String, BTreeMap<String, String>>,
     /// Whether the others are targets too.
     pub(super) is_open: bool,
     pub(super) excluded: Vec<WildMatch>,
@@ -47,6 +49,16 @@ impl Index {
     pub(super) fn is_left_to_others(&self, namespace: &str, own: &OperatorLeases) -> bool {
         !self.is_target(namespace)
             && self.watches(namespace).any(|(_, spec)| spec.watched && spec.operator != *own)
+    }
+
+    /// Notes those of a namespace's labels that are recorded for workloads.
+    pub fn label_namespace(&mut self, namespace: &str, all: &BTreeMap<String, String>) {
+        let mut labels = all.clone();
+        labels.retain(|key, _| self.workload_labels.contains(key));
+        if self.namespaces.labels.get(namespace) != Some(&labels) {
+            self.namespaces.labels.insert(namespace.to_owned(), labels);
+            self.touch_namespace(namespace);
+        }
     }
 
     pub fn apply_watch(&mut self, watch: &NamespaceWatch) {
@@ -143,7 +155,9 @@ impl Index {
         let since = kin.iter().filter(|(_, spec)| spec.watched).map(|(_, spec)| spec.since.0).min();
         let is_new = stored.as_ref().is_none_or(|stored| !stored.watched);
         let unreported = self.unreported(name, is_new, now, &mut plan.wake);
+        let labels = self.namespaces.labels.get(name).or(stored.as_ref().map(|it| &it.labels));
         let spec = NamespaceWatchSpec {
+            labels: labels.cloned().unwrap_or_default(),
             operator: own.clone(),
             watched: true,
             since: Time(since.unwrap_or(now)),

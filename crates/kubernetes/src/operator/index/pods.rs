@@ -129,6 +129,7 @@ impl Index {
         for namespace in gone.cloned().collect::<Vec<_>>() {
             let was_target = self.is_target(&namespace);
             self.namespaces.known.remove(&namespace);
+            self.namespaces.labels.remove(&*namespace);
             self.retarget(&namespace, was_target, now);
         }
     }

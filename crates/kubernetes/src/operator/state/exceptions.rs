@@ -1,39 +1,187 @@
 //! The VulnerabilityExceptions in force.
+//!
+//! Each namespace has a limit, so that none can take the operator's memory or time. Over it, the
+//! largest exceptions are set aside. That depends on no order of arrival, so all replicas agree.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use itertools::Itertools;
 use jiff::Timestamp;
+use k8s_openapi::api::core::v1::ObjectReference;
+use kube::runtime::events::Event;
+use kube::{Resource, ResourceExt};
 use layerprint_scanner::advisory::triage::Statement;
 use parking_lot::Mutex;
 
-/// Each with its expiry, by namespace and name.
+use crate::api::VulnerabilityException;
+use crate::operator::events::warning;
+
+/// The limit on the sum of a namespace's [sizes](VulnerabilityException::size).
+const NAMESPACE_BYTES: usize = 256 << 10;
+/// Only administrators write in the operator's namespace, and they do so for the whole cluster.
+const HOME_BYTES: usize = 16 * NAMESPACE_BYTES;
+/// More Events than this are dropped, while a namespace's earlier ones wait to be published.
+const QUEUED_EVENTS: usize = 25;
+
+pub struct Exceptions {
+    /// The operator's own namespace.
+    home: String,
+    by_namespace: Mutex<HashMap<String, Namespace>>,
+}
+
+/// An exception's size and name, which is the order in which they get room.
+type Place = (usize, String);
+
 #[derive(Default)]
-pub struct Exceptions(Mutex<BTreeMap<(String, String), (Statement, Timestamp)>>);
+struct Namespace {
+    limit: usize,
+    /// The valid exceptions that have not expired, by name.
+    records: HashMap<String, Record>,
+    in_force: BTreeMap<Place, Statement>,
+    /// The sum of the sizes in force.
+    bytes: usize,
+    /// These come after all that are in force. Their statements are not kept.
+    set_aside: BTreeSet<Place>,
+    events: Vec<(ObjectReference, Event)>,
+}
+
+struct Record {
+    size: usize,
+    expiry: Timestamp,
+    uid: Option<String>,
+    revision: Option<String>,
+}
 
 impl Exceptions {
-    /// Those of `home` hold everywhere. They come last, and so decide where both apply.
-    pub fn statements(&self, namespace: &str, home: &str) -> Vec<Statement> {
-        let all = self.0.lock();
-        let within = |wanted: &str| {
-            let own = all.iter().filter(|((namespace, _), _)| namespace == wanted);
-            own.map(|(_, (statement, _))| statement.clone()).collect::<Vec<_>>()
-        };
-        [within(namespace), within(home)].concat()
+    pub fn new(home: &str) -> Self {
+        Self { home: home.to_owned(), by_namespace: Mutex::default() }
     }
 
-    /// Returns whether that is a change.
-    pub fn set(&self, namespace: &str, name: &str, new: Option<(Statement, Timestamp)>) -> bool {
-        let (mut all, id) = (self.0.lock(), (namespace.to_owned(), name.to_owned()));
-        let is_change = all.remove(&id) != new;
-        all.extend(new.map(|new| (id, new)));
-        is_change
+    /// Those of the operator's namespace hold everywhere. They come last, and so decide.
+    pub fn statements(&self, namespace: &str) -> Vec<Statement> {
+        let all = self.by_namespace.lock();
+        let spaces = [namespace, &self.home].into_iter().dedup().filter_map(|name| all.get(name));
+        let by_name =
+            spaces.flat_map(|it| it.in_force.iter().sorted_by_key(|&((_, name), _)| name));
+        by_name.map(|(_, statement)| statement.clone()).collect()
+    }
+
+    /// Returns whether that changes what is in force.
+    pub fn apply(&self, exception: &VulnerabilityException) -> bool {
+        let (name, statement) = (exception.namespace().unwrap_or_default(), exception.statement());
+        let limit = if name == self.home { HOME_BYTES } else { NAMESPACE_BYTES };
+        let mut all = self.by_namespace.lock();
+        let namespace =
+            all.entry(name).or_insert_with(|| Namespace { limit, ..Namespace::default() });
+        let old = namespace.remove(&exception.name_any());
+        match statement {
+            Ok((statement, expiry)) if expiry > Timestamp::now() => {
+                let is_same = old.as_ref() == Some(&statement);
+                let is_in_force = namespace.insert(exception, statement, expiry);
+                if is_in_force { !is_same } else { old.is_some() }
+            }
+            Ok(_) => old.is_some(),
+            Err(error) => {
+                let event = warning("InvalidException", &format!("it accepts nothing: {error}"));
+                namespace.announce(exception.object_ref(&()), event);
+                old.is_some()
+            }
+        }
+    }
+
+    /// Returns whether it was in force.
+    pub fn remove(&self, namespace: &str, name: &str) -> bool {
+        self.by_namespace.lock().get_mut(namespace).and_then(|it| it.remove(name)).is_some()
     }
 
     /// `is_gone` takes a namespace, a name and an expiry. Returns the namespaces that lost one.
-    pub fn remove(&self, is_gone: impl Fn(&str, &str, Timestamp) -> bool) -> BTreeSet<String> {
-        let mut all = self.0.lock();
-        let gone =
-            all.extract_if(.., |(namespace, name), &mut (_, end)| is_gone(namespace, name, end));
-        gone.map(|((namespace, _), _)| namespace).collect()
+    pub fn remove_all(&self, is_gone: impl Fn(&str, &str, Timestamp) -> bool) -> BTreeSet<String> {
+        let mut changed = BTreeSet::new();
+        self.by_namespace.lock().retain(|own, namespace| {
+            let gone = namespace.records.iter().filter(|(name, it)| is_gone(own, name, it.expiry));
+            for name in gone.map(|(name, _)| name.clone()).collect_vec() {
+                changed.extend(namespace.remove(&name).map(|_| own.clone()));
+            }
+            !namespace.records.is_empty() || !namespace.events.is_empty()
+        });
+        changed
+    }
+
+    /// For each namespace, the name of the next exception that was set aside and now has room.
+    pub fn with_room(&self) -> Vec<(String, String)> {
+        let all = self.by_namespace.lock();
+        let next = all.iter().filter_map(|(own, namespace)| {
+            let (size, name) = namespace.set_aside.first()?;
+            (namespace.bytes + size <= namespace.limit).then(|| (own.clone(), name.clone()))
+        });
+        next.collect()
+    }
+
+    /// Takes up an exception that was read again, unless the watch has seen another revision.
+    /// Returns whether it is now in force.
+    pub fn readmit(&self, exception: &VulnerabilityException) -> bool {
+        let Ok((statement, expiry)) = exception.statement() else { return false };
+        let (mut all, name) = (self.by_namespace.lock(), exception.name_any());
+        all.get_mut(&exception.namespace().unwrap_or_default()).is_some_and(|namespace| {
+            let record = namespace.records.get(&name);
+            record.is_some_and(|record| record.revision == exception.resource_version()) && {
+                namespace.remove(&name);
+                namespace.insert(exception, statement, expiry)
+            }
+        })
+    }
+
+    pub fn take_events(&self) -> Vec<(ObjectReference, Event)> {
+        let mut all = self.by_namespace.lock();
+        all.values_mut().flat_map(|namespace| std::mem::take(&mut namespace.events)).collect()
+    }
+}
+
+impl Namespace {
+    /// Returns whether the exception is in force.
+    fn insert(
+        &mut self,
+        exception: &VulnerabilityException,
+        statement: Statement,
+        expiry: Timestamp,
+    ) -> bool {
+        let (size, uid, revision) =
+            (exception.size(), exception.uid(), exception.resource_version());
+        self.records.insert(exception.name_any(), Record { size, expiry, uid, revision });
+        let place = (size, exception.name_any());
+        let has_turn = self.set_aside.first().is_none_or(|first| place < *first);
+        self.in_force.insert(place.clone(), statement);
+        self.bytes += size;
+        let mut must_shrink = !has_turn || self.bytes > self.limit;
+        while must_shrink && let Some(((size, name), _)) = self.in_force.pop_last() {
+            self.bytes -= size;
+            let regarding = ObjectReference {
+                name: Some(name.clone()),
+                uid: self.records.get(&name).and_then(|record| record.uid.clone()),
+                ..exception.object_ref(&())
+            };
+            let note = format!(
+                "it accepts nothing while this namespace's exceptions are over the limit of {} KiB; \
+                 delete or shorten some",
+                self.limit >> 10
+            );
+            self.announce(regarding, warning("TooManyExceptions", &note));
+            self.set_aside.insert((size, name));
+            must_shrink = self.bytes > self.limit;
+        }
+        self.in_force.contains_key(&place)
+    }
+
+    /// Returns the exception's statement if it was in force.
+    fn remove(&mut self, name: &str) -> Option<Statement> {
+        let place = (self.records.remove(name)?.size, name.to_owned());
+        self.set_aside.remove(&place);
+        self.in_force.remove(&place).inspect(|_| self.bytes -= place.0)
+    }
+
+    fn announce(&mut self, regarding: ObjectReference, event: Event) {
+        if self.events.len() < QUEUED_EVENTS {
+            self.events.push((regarding, event));
+        }
     }
 }

@@ -16,8 +16,9 @@ use super::error::unless_gone;
 use super::failure::Failure;
 use super::index::{Indexed, Update, key_of};
 use super::{Context, Error, Key, RELEASE, events, sightings};
+use crate::api::fit::escaped;
 use crate::api::{ContainerSBOM, NamespaceWatch, PopularityReport, Report, Usage};
-pub use sbom::packages;
+pub use sbom::{editions, packages};
 
 /// The reports of one image in one namespace.
 pub struct Store<'a> {
@@ -106,7 +107,7 @@ impl<'a> Store<'a> {
         match &update.outcome {
             Some(Ok(scanned)) => {
                 let estimate = estimators.report(&old.image().image, &scanned.features);
-                status.estimate = Some(estimate.into());
+                status.estimate = escaped(&estimate.into());
                 new.set_made_by(RELEASE, estimators.id());
                 conditions::estimated(&mut new);
             }

@@ -3,6 +3,7 @@
 use kube::api::{Patch, PatchParams};
 use kube::runtime::events::Event;
 use kube::{Resource, ResourceExt};
+use layerprint_scanner::advisory;
 use layerprint_scanner::image::Class;
 use layerprint_scanner::inventory::Sbom;
 use serde_json::json;
@@ -10,11 +11,13 @@ use tokio::task::block_in_place;
 
 use super::{Store, conditions, news};
 use crate::api::packed::unpack;
-use crate::api::record::Summary;
-use crate::api::{self, ContainerSBOM, Contents, Report, label, read_contents};
+use crate::api::record::{State, Summary};
+use crate::api::{self, ContainerSBOM, Contents, Editions, Report, label, read_contents};
+use crate::operator::assess::{Assessed, Earlier, assess, reassess};
+use crate::operator::context::Room;
 use crate::operator::failure::Failure;
-use crate::operator::index::Update;
-use crate::operator::{Error, RELEASE, assess, events};
+use crate::operator::index::{Entry, Update};
+use crate::operator::{Error, RELEASE, events};
 
 impl Store<'_> {
     /// Results that cannot be stored become a failure in `update`.
@@ -27,12 +30,16 @@ impl Store<'_> {
         let scanned = update.outcome.as_ref().and_then(|outcome| outcome.as_ref().ok());
         let may_change = update.reassess || scanned.is_some() || !old.has_current_brief();
         let packages = scanned.map_or(0, |scanned| scanned.packages).max(packages(&old));
-        let _room = self.context.room_for(if may_change { packages } else { 0 }).await?;
+        let _room = self.room_for(&old, if may_change { packages } else { 0 }).await?;
         let before = if may_change { self.contents(old.clone()).await? } else { None };
-        let mut after = block_in_place(|| self.new_contents(&old, before.as_ref(), update))?;
+        let renewed = block_in_place(|| self.new_contents(&old, before.as_ref(), update))?;
+        let (mut after, editions) = renewed.unzip();
         let mut chunks = Vec::new();
         match after.as_ref().map(|contents| block_in_place(|| new.set_contents(contents))) {
-            Some(Ok(parts)) => chunks = parts,
+            Some(Ok(parts)) => {
+                chunks = parts;
+                new.status.get_or_insert_default().advisories = editions.unwrap_or_default();
+            }
             Some(Err(error)) => {
                 let failure = Failure::new("TooLarge", Class::Final, &error.to_string());
                 (update.outcome, after) = (Some(Err(failure)), None);
@@ -66,6 +73,29 @@ impl Store<'_> {
         Ok(())
     }
 
+    /// A report that must wait for memory may lack new findings, and so stops saying Current.
+    pub async fn room_for(
+        &self,
+        report: &ContainerSBOM,
+        packages: usize,
+    ) -> Result<Option<Room<'_>>, Error> {
+        let room = self.context.room_for(packages).await;
+        let summary = report.status.as_ref().and_then(|status| status.vulnerabilities.as_ref());
+        if let Some(summary) = summary.filter(|it| room.is_err() && it.state == State::Current) {
+            let cause = "it awaits the latest advisories, since scans hold the operator's memory";
+            let stale = advisory::Summary::from(summary.clone()).into_stale(Some(cause.into()));
+            let mut waiting = report.clone();
+            waiting.status.get_or_insert_default().vulnerabilities = Some(stale.into());
+            if !report.has_current_brief() {
+                waiting.annotations_mut().remove(label::BRIEF_ROWS);
+            }
+            seal(&mut waiting);
+            self.context.change_entry(self.key, Entry::recheck_findings);
+            self.save(report, waiting, Vec::new()).await?;
+        }
+        room
+    }
+
     /// `None` if the report has no results, or none that can be read.
     pub async fn contents(&self, report: ContainerSBOM) -> Result<Option<Contents>, Error> {
         match read_contents(&self.context.client, report).await {
@@ -85,22 +115,28 @@ impl Store<'_> {
         report: &ContainerSBOM,
         before: Option<&Contents>,
         update: &Update,
-    ) -> Result<Option<Contents>, Error> {
+    ) -> Result<Option<(Contents, Editions)>, Error> {
+        let stored = editions(report);
+        let earlier = before.map(|contents| Earlier { contents, editions: &stored });
+        let with =
+            |sbom, Assessed { assessment, editions }| (Contents { sbom, assessment }, editions);
+        // Another release may have stored the same contents in another way.
+        let mut must_rewrite = !report.has_current_brief();
         if let Some(Ok(scanned)) = &update.outcome {
             let mut sbom: Sbom = unpack(&scanned.packed_sbom)?;
             // The scan may have been made for another namespace, under that one's tag.
             sbom.image.name.clone_from(&report.image().image);
             if before.is_none_or(|before| before.sbom != sbom) {
-                let stored = before.map(|before| &before.assessment);
-                let assessment = assess::assess(self.context, self.key, &sbom, stored);
-                return Ok(Some(Contents { sbom, assessment }));
+                let assessed = assess(self.context, self.key, &sbom, earlier);
+                return Ok(Some(with(sbom, assessed)));
             }
+            must_rewrite |= report.made_by().is_none_or(|(release, _)| release != RELEASE);
         }
-        let Some(before) = before else { return Ok(None) };
-        let newer = update.reassess.then(|| assess::reassess(self.context, self.key, before));
+        let Some(earlier) = earlier else { return Ok(None) };
+        let newer = update.reassess.then(|| reassess(self.context, self.key, earlier));
         Ok(match newer.flatten() {
-            Some(assessment) => Some(Contents { sbom: before.sbom.clone(), assessment }),
-            None => (!report.has_current_brief()).then(|| before.clone()),
+            Some(assessed) => Some(with(earlier.contents.sbom.clone(), assessed)),
+            None => must_rewrite.then(|| (earlier.contents.clone(), stored.clone())),
         })
     }
 
@@ -159,6 +195,10 @@ fn seal(report: &mut ContainerSBOM) {
 pub fn packages(report: &ContainerSBOM) -> usize {
     let summary = report.status.as_ref().and_then(|status| status.summary.as_ref());
     summary.map_or(0, |summary| summary.packages as usize)
+}
+
+pub fn editions(report: &ContainerSBOM) -> Editions {
+    report.status.as_ref().map(|status| status.advisories.clone()).unwrap_or_default()
 }
 
 fn overflow_checksum(report: &ContainerSBOM) -> Option<String> {

@@ -1,15 +1,21 @@
 //! What Kubernetes' own kinds mean to the index.
 
+use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::time::Duration;
+
 use jiff::Timestamp;
 use k8s_openapi::api::core::v1::{self as core, Namespace};
 use kube::api::ObjectMeta;
-use kube::{Resource, ResourceExt};
+use kube::{Api, Resource, ResourceExt};
 use serde::Deserialize;
 
 use super::{Exists, Watched};
 use crate::operator::cronjob::CronJob;
 use crate::operator::pod::Pod;
 use crate::operator::{Context, metadata};
+
+const READ_LABELS_EVERY: Duration = Duration::from_secs(30);
 
 impl Watched for Pod {
     fn apply(self, context: &Context) {
@@ -43,11 +49,28 @@ impl Watched for Namespace {
     const IF_ABSENT: Option<&'static str> = Some("one without Pods does not show as watched");
 
     fn apply(self, context: &Context) {
-        context.change(|index| index.select_namespace(&self.name_any(), Timestamp::now()));
+        context.change(|index| {
+            index.label_namespace(&self.name_any(), self.labels());
+            index.select_namespace(&self.name_any(), Timestamp::now());
+        });
     }
 
     fn retain(context: &Context, _: Option<&str>, exists: Exists<'_>) {
         context.change(|index| index.retain_namespaces(|name| exists("", name), Timestamp::now()));
+    }
+}
+
+/// Reads the labels of listed namespaces, which the operator may get but not watch.
+pub async fn poll_labels(context: Arc<Context>, names: BTreeSet<String>) {
+    let api = Api::<Namespace>::all(context.client.clone());
+    loop {
+        for name in &names {
+            // A Role in each target is all that the operator needs, so this may be forbidden.
+            if let Ok(namespace) = api.get_metadata(name).await {
+                context.change(|index| index.label_namespace(name, namespace.labels()));
+            }
+        }
+        tokio::time::sleep(READ_LABELS_EVERY).await;
     }
 }
 

@@ -35,10 +35,13 @@ pub fn start(context: &Arc<Context>, tasks: &mut JoinSet<()>) {
     tasks.spawn(Watch::<ContentSourcePolicy>::cluster_wide(context).run());
 
     tasks.spawn(exceptions::expire(Arc::clone(context)));
+    tasks.spawn(exceptions::announce(Arc::clone(context)));
+    tasks.spawn(exceptions::readmit(Arc::clone(context)));
 
     let namespaces = match &context.config.scope {
         Scope::Listed(names) => {
             tasks.spawn(former::follow(Arc::clone(context)));
+            tasks.spawn(cluster::poll_labels(Arc::clone(context), names.clone()));
             tasks.spawn(Watch::<VulnerabilityException>::at_home(context).run());
             names.iter().map(|name| Some(name.as_str())).collect()
         }

@@ -7,7 +7,6 @@ use std::time::Duration;
 
 use futures::StreamExt;
 use k8s_openapi::NamespaceResourceScope;
-use k8s_openapi::api::core::v1::Namespace;
 use kube::runtime::WatchStreamExt;
 use kube::runtime::watcher::{self, Event, watcher};
 use kube::{Api, Resource, ResourceExt};
@@ -160,9 +159,7 @@ impl<K: Watched> Watch<K> {
     /// A namespace takes its Roles with it, so a watch there is forbidden, not empty.
     async fn is_namespace_deleted(&self) -> bool {
         let Some(name) = &self.namespace else { return false };
-        let namespaces = Api::<Namespace>::all(self.context.client.clone());
-        let found = namespaces.get_metadata_opt(name).await;
-        found.is_ok_and(|found| found.is_none_or(|it| it.metadata.deletion_timestamp.is_some()))
+        self.context.is_namespace_deleted(name).await
     }
 
     fn retain(&self, exists: Exists<'_>) {

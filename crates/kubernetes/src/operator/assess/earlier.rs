@@ -1,0 +1,103 @@
+//! Keeps a report's findings while the advisories at hand are behind those that gave them.
+//!
+//! That is so after a start with an empty cache, and on a replica whose feed lags.
+
+use std::collections::HashMap;
+
+use itertools::Itertools;
+use jiff::Timestamp;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
+use layerprint_scanner::advisory::{Assessment, Finding, Severity, findings_in};
+use layerprint_scanner::inventory::{Package, Sbom};
+
+use crate::api::{Contents, Editions};
+
+/// What a report holds before it is assessed again.
+#[derive(Clone, Copy)]
+pub struct Earlier<'a> {
+    pub contents: &'a Contents,
+    pub editions: &'a Editions,
+}
+
+impl Earlier<'_> {
+    /// The archives that are missing or older than the report's, each with the time to reach.
+    pub fn awaited(
+        self,
+        at_hand: &[(&str, Option<Timestamp>)],
+        sbom: &Sbom,
+        new: &Assessment,
+    ) -> Editions {
+        // A report of an earlier release has only the time of its oldest archive, and may not have
+        // used all of today's. So that time counts only where a result would be lost.
+        let is_loss = || {
+            let listed = by_package_and_id(new.findings.iter().cloned());
+            new.summary.feed_updated.is_none()
+                || self.findings_in(sbom).any(|it| !listed.contains_key(&(it.package_id, it.id)))
+        };
+        let oldest = self.contents.assessment.summary.feed_updated;
+        let oldest = oldest.filter(|_| self.editions.is_empty() && is_loss());
+        let awaited = at_hand.iter().filter_map(|&(name, held)| {
+            let wanted = self.editions.get(name).map(|time| time.0).or(oldest)?;
+            (held < Some(wanted)).then(|| (name.to_owned(), Time(wanted)))
+        });
+        awaited.collect()
+    }
+
+    /// `new` with the earlier findings that it lacks or rates lower. It must then be marked again.
+    pub fn added_to(self, new: Assessment, sbom: &Sbom, awaited: &Editions) -> Assessment {
+        let Assessment { mut summary, findings } = new;
+        let mut all = by_package_and_id(findings);
+        let weight = |finding: &Finding| (!finding.possible, finding.severity);
+        for old in self.findings_in(sbom) {
+            let key = (old.package_id.clone(), old.id.clone());
+            if all.get(&key).is_none_or(|new| weight(new) < weight(&old)) {
+                all.insert(key, old);
+            }
+        }
+        let findings = all.into_values().collect_vec();
+        let count = |is_counted: &dyn Fn(&Finding) -> bool| {
+            u32::try_from(findings.iter().filter(|finding| is_counted(finding)).count()).ok()
+        };
+        [summary.critical, summary.high, summary.medium, summary.low, summary.unrated] =
+            Severity::ALL.map(|severity| count(&|it| it.is_open() && it.severity == severity));
+        summary.possible = count(&|it| it.possible && it.exception.is_none());
+        summary.exploited = count(&|it| it.is_open() && it.exploited == Some(true));
+        summary.excepted = count(&|it| it.exception.is_some());
+
+        let stored = &self.contents.assessment.summary;
+        summary.feed_updated = stored.feed_updated;
+        summary.end_of_life |= stored.end_of_life;
+        let cause = format!(
+            "earlier findings are kept, since the {} advisories are missing or older than the \
+             report's",
+            awaited.keys().join(", ")
+        );
+        let message = std::iter::once(cause).chain(summary.message.take()).join("; ");
+        Assessment { summary: summary.into_stale(Some(message)), findings }
+    }
+
+    /// The earlier findings whose packages are in `sbom`, where a new scan may have changed ids.
+    fn findings_in(self, sbom: &Sbom) -> impl Iterator<Item = Finding> {
+        let release = |it: &Package| (it.ecosystem, it.name.clone(), it.version.clone());
+        let (mut by_id, mut by_place, mut by_release) =
+            (HashMap::new(), HashMap::new(), HashMap::new());
+        for package in sbom.packages.iter().rev() {
+            by_id.insert(&package.id, package);
+            by_place.insert((release(package), package.location.clone()), package);
+            by_release.insert(release(package), package);
+        }
+        let Contents { sbom: old, assessment } = self.contents;
+        findings_in(old, Some(assessment)).filter_map(move |(finding, old)| {
+            let package = (by_id.get(&old.id).filter(|new| release(new) == release(old)))
+                .or_else(|| by_place.get(&(release(old), old.location.clone())))
+                .or_else(|| by_release.get(&release(old)))?;
+            Some(Finding { package_id: package.id.clone(), ..finding.clone() })
+        })
+    }
+}
+
+fn by_package_and_id(
+    findings: impl IntoIterator<Item = Finding>,
+) -> HashMap<(String, String), Finding> {
+    findings.into_iter().map(|it| ((it.package_id.clone(), it.id.clone()), it)).collect()
+}

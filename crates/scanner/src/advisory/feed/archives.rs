@@ -1,0 +1,36 @@
+//! The archives of a feed one by one, for a caller that must not wait for a download.
+
+use std::collections::BTreeSet;
+
+use jiff::Timestamp;
+
+use super::Feed;
+use crate::advisory::plan::{Plan, Task};
+use crate::inventory::Sbom;
+
+impl Feed {
+    /// The names of the archives that an inventory's findings depend on.
+    pub fn archives_for(&self, sbom: &Sbom) -> BTreeSet<&'static str> {
+        let plan = Plan::new(sbom, self.settings.rules);
+        let lookups = plan.tasks().filter(Task::needs_advisories).flat_map(|it| it.route.lookups);
+        lookups.map(|lookup| lookup.dump.name()).collect()
+    }
+
+    /// The time of the archive's newest advisory, or `None` if the archive is not at hand.
+    pub fn newest_in(&self, archive: &str) -> Option<Timestamp> {
+        let state = self.slots.get(archive)?.state.lock();
+        state.holding.index.as_ref().map(|index| index.about.updated)
+    }
+
+    /// Whether [`Self::fetch_archive`] would have to ask the source.
+    pub fn is_untried(&self, archive: &str) -> bool {
+        self.slots.get(archive).is_some_and(|slot| slot.state.lock().tried.is_none())
+    }
+
+    /// Brings in one archive, unless it has been tried.
+    pub fn fetch_archive(&self, archive: &str) {
+        if let Some(slot) = self.slots.get(archive) {
+            self.fetch(slot);
+        }
+    }
+}
