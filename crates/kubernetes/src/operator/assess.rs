@@ -56,6 +56,10 @@ pub fn assess(context: &Context, key: &Key, sbom: &Sbom, earlier: Option<Earlier
             assessment = earlier.added_to(assessment, sbom, &awaited);
             assessment.mark(sbom, &marker);
             editions.extend(awaited);
+            // The kept findings may rest on archives that only the missing ones lead to.
+            for (name, time) in earlier.editions {
+                editions.entry(name.clone()).or_insert_with(|| time.clone());
+            }
         }
     }
     context.metrics.observe("advisories", start.elapsed());
