@@ -1,12 +1,15 @@
 // Runs the bundlers for scripts/bundles.py, in a folder that has entry.js and node_modules.
 //
-// node bundles.cjs BUNDLER TARGET OUT [minify]    also writes OUT.json: the modules that went in
+// node bundles.cjs BUNDLER TARGET OUT [minify] [esm]    also writes OUT.json: the modules that went in
 // node bundles.cjs alone TARGET OUT               each installed package without others, minified and as it is
 
 const fs = require("fs");
 const path = require("path");
 
-const [bundler, target, out, minify] = process.argv.slice(2);
+const [bundler, target, out, ...flags] = process.argv.slice(2);
+const [minify, esm] = ["minify", "esm"].map((flag) => flags.includes(flag));
+// An ES module has no `require` for the CommonJS packages in it.
+const loader = 'import { createRequire } from "module"; const require = createRequire(import.meta.url);';
 const production = { "process.env.NODE_ENV": '"production"' };
 const entry = path.resolve("entry.js");
 
@@ -18,7 +21,8 @@ const bundlers = {
       bundle: true,
       platform: target,
       define: production,
-      minify: !!minify,
+      minify,
+      ...(esm && { format: "esm", banner: { js: loader } }),
       sourcemap: "external",
       metafile: true,
       logLevel: "error",
@@ -33,7 +37,8 @@ const bundlers = {
       target: target === "node" ? "node" : "web",
       mode: minify ? "production" : "development",
       devtool: "hidden-source-map",
-      output: { path: out },
+      output: { path: out, filename: "main.js", module: esm },
+      experiments: { outputModule: esm },
     };
     const stats = await require("util").promisify(require("webpack"))(settings);
     if (stats.hasErrors()) throw new Error(stats.toString("errors-only"));
@@ -52,13 +57,13 @@ const bundlers = {
       minify && plugin("terser"),
     ];
     const bundle = await require("rollup").rollup({ input: entry, plugins, onwarn() {} });
-    const format = isNode ? "cjs" : "iife";
+    const format = esm ? "es" : isNode ? "cjs" : "iife";
     const { output } = await bundle.write({ file: `${out}/main.js`, format, sourcemap: "hidden" });
     return Object.entries(output[0].modules).filter(([, it]) => it.renderedLength).map(([id]) => id);
   },
 
   async ncc() {
-    const settings = { minify: !!minify, sourceMap: true, sourceMapRegister: false, cache: false };
+    const settings = { minify, esm, sourceMap: true, sourceMapRegister: false, cache: false };
     const { code, map } = await require("@vercel/ncc")(entry, { ...settings, quiet: true });
     fs.writeFileSync(`${out}/main.js`, code);
     fs.writeFileSync(`${out}/main.js.map`, map);

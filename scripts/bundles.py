@@ -1,6 +1,6 @@
 """Bundles of the npm stacks, as real bundlers write them.
 
-python3 -m scripts.bundles BUNDLER STACK DATE [--minify]    prints the bundle's folder
+python3 -m scripts.bundles BUNDLER STACK DATE [--minify] [--esm]    prints the bundle's folder
 
 That holds `out`, with a source map beside each script, and `packages.json`, which lists what the
 bundler says that it put in: each release's name, version and the bytes of those modules.
@@ -85,7 +85,7 @@ def _packages(project: Path, modules: Iterable[str]) -> list[tuple[str, str, int
     return sorted((*release, size) for release, size in sizes.items())
 
 
-def bundle(bundler: str, stack: str, date: str, *, minify: bool) -> Path:
+def bundle(bundler: str, stack: str, date: str, *, minify: bool, esm: bool = False) -> Path:
     """The folder that the module's description speaks of."""
     install = stacks.npm_stack(date, stack)
 
@@ -96,13 +96,30 @@ def bundle(bundler: str, stack: str, date: str, *, minify: bool) -> Path:
         if bundler == "next":
             modules = _build_with_next(project, out)
         else:
-            _drive(bundler, stack, project, out, *["minify"] * minify)
+            _drive(bundler, stack, project, out, *["minify"] * minify, *["esm"] * esm)
             modules = json.loads((folder / "out.json").read_text())
         (folder / "packages.json").write_text(json.dumps(_packages(project, modules)))
         shutil.rmtree(project)
 
-    name = f"bundle-{bundler}-{stack}-{date}{'-minified' * minify}"
+    name = f"bundle-{bundler}-{stack}-{date}{'-minified' * minify}{'-esm' * esm}"
     return stacks.cached(name, install.name + ENTRIES[stack] + _tools(bundler).parent.name, build)
+
+
+def of_release(release: str, *flags: str) -> Path:
+    """A folder whose `out` is esbuild's bundle of `NAME@VERSION` and its dependencies."""
+
+    def build(folder: Path) -> None:
+        project = folder / "project"
+        project.mkdir()
+        (project / "package.json").write_text("{}")
+        options = ("--silent", "--ignore-scripts", "--no-audit", f"--before={stacks.DATES[-1]}")
+        subprocess.run(("npm", "install", *options, release), cwd=project, check=True)
+        name = release.rpartition("@")[0]
+        (project / "entry.js").write_text(f'globalThis.all = require("{name}");')
+        _drive("esbuild", "site", project, folder / "out", *flags)
+        shutil.rmtree(project)
+
+    return stacks.cached(f"bundle-{quote(release, safe='')}", repr(flags), build)
 
 
 def packages_alone(date: str) -> Iterator[tuple[str, Path]]:
@@ -142,8 +159,9 @@ def main() -> None:
     parser.add_argument("stack", choices=TARGETS)
     parser.add_argument("date", choices=stacks.DATES)
     parser.add_argument("--minify", action="store_true")
+    parser.add_argument("--esm", action="store_true", help="write an ES module")
     args = parser.parse_args()
-    print(bundle(args.bundler, args.stack, args.date, minify=args.minify))
+    print(bundle(args.bundler, args.stack, args.date, minify=args.minify, esm=args.esm))
 
 
 if __name__ == "__main__":

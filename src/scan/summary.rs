@@ -74,7 +74,16 @@ fn coverage(coverage: &Coverage) -> Vec<Line> {
         lines.push(("Files", format!("{files}, of which no package accounts for {unaccounted}")));
     }
     for folder in &coverage.unrecognized {
-        lines.push(("Unrecognised", format!("{} (files: {})", folder.path, folder.files)));
+        let detail = if folder.is_bundle() {
+            "a server's bundle that names only some of its packages: ship its source map".to_owned()
+        } else {
+            format!("files: {}", folder.files)
+        };
+        lines.push(("Unrecognised", format!("{} ({detail})", folder.path)));
+    }
+    if let Some(count) = coverage.partly_named_bundles {
+        let bundles = output::count(count as usize, "script");
+        lines.push(("Bundles", format!("{bundles} may have more packages than are listed")));
     }
     if let Some(count @ 1..) = coverage.unidentified_programs {
         let largest = coverage.unidentified.iter().take(REPEATED).map(|it| &it.path).join(", ");

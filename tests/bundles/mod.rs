@@ -2,6 +2,9 @@
 
 #![expect(clippy::unwrap_used, reason = "a fixture that fails should panic")]
 
+mod coverage;
+mod namesakes;
+
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::PathBuf;
@@ -16,9 +19,13 @@ struct Bundle(PathBuf);
 
 impl Bundle {
     fn of(stack: &str, flags: &[&str]) -> Self {
+        Self::by("esbuild", stack, flags)
+    }
+
+    fn by(bundler: &str, stack: &str, flags: &[&str]) -> Self {
         let mut script = Command::new("python3");
         script.current_dir(env!("CARGO_MANIFEST_DIR"));
-        script.args(["-m", "scripts.bundles", "esbuild", stack, "2025-06-15"]).args(flags);
+        script.args(["-m", "scripts.bundles", bundler, stack, "2025-06-15"]).args(flags);
         Self(run(&mut script).success().trim_end().into())
     }
 

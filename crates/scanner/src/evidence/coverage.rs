@@ -36,7 +36,8 @@ impl Weighed<'_> {
             }
         });
         unrecognized.sort_by_key(|&(_, files)| Reverse(files));
-        let named = unrecognized.into_iter().take(NAMED);
+        let hiding = self.bundles.iter().filter(|(_, hides_packages)| *hides_packages);
+        let named = hiding.map(|&(id, _)| (self.tree.node(id), 0)).chain(unrecognized).take(NAMED);
         let unrecognized =
             named.map(|(folder, files)| UnrecognizedFolder { path: folder.absolute_path(), files });
         let mut unidentified = self.unidentified();
@@ -52,6 +53,7 @@ impl Weighed<'_> {
             unrecognized: unrecognized.collect(),
             unidentified_programs,
             unidentified: unidentified.into_iter().map(describe).collect(),
+            partly_named_bundles: self.bundles.len().try_into().ok().filter(|&count| count > 0),
         }
     }
 

@@ -159,5 +159,6 @@ fn coverage(subject: &Component) -> Coverage {
         unrecognized: folders.zip(sizes).map(folder).collect(),
         unidentified_programs: subject.number("layerprint:coverage:unidentifiedPrograms"),
         unidentified: Vec::new(),
+        partly_named_bundles: subject.number("layerprint:coverage:partlyNamedBundles"),
     }
 }

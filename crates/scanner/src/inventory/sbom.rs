@@ -150,7 +150,8 @@ pub struct Coverage {
     pub files: u32,
     /// The number of them that no package accounts for.
     pub unaccounted_files: u32,
-    /// The largest folders that look like packages and were not recognised.
+    /// The largest folders that look like packages and were not recognised, and the bundles that
+    /// hide a server's dependencies.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unrecognized: Vec<UnrecognizedFolder>,
     /// The number of compiled programs and libraries that nothing names. Absent means unknown.
@@ -159,6 +160,9 @@ pub struct Coverage {
     /// The largest of them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unidentified: Vec<UnidentifiedProgram>,
+    /// The number of JavaScript bundles that may have more packages than are listed, if any do.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub partly_named_bundles: Option<u32>,
 }
 
 /// A compiled program or library that belongs to no package.
@@ -170,11 +174,17 @@ pub struct UnidentifiedProgram {
     pub bytes: u64,
 }
 
-/// A folder that looks like a package.
+/// A folder that looks like a package, or a server's bundle.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct UnrecognizedFolder {
     /// Its absolute path.
     pub path: String,
-    /// The number of files in it that no package accounts for.
+    /// The number of files in it that no package accounts for. It is 0 for a bundle.
     pub files: u32,
+}
+
+impl UnrecognizedFolder {
+    pub fn is_bundle(&self) -> bool {
+        self.files == 0
+    }
 }

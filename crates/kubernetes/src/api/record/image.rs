@@ -56,7 +56,8 @@ pub struct Coverage {
     pub files: u32,
     /// The number of them that no package accounts for.
     pub unaccounted_files: u32,
-    /// The largest folders that look like packages and were not recognised.
+    /// The largest folders that look like packages and were not recognised, and the bundles that
+    /// hide a server's dependencies.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unrecognized: Vec<UnrecognizedFolder>,
     /// The number of compiled programs and libraries that nothing names. Absent means unknown.
@@ -65,6 +66,9 @@ pub struct Coverage {
     /// The largest of them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unidentified: Vec<UnidentifiedProgram>,
+    /// The number of JavaScript bundles that may have more packages than are listed, if any do.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub partly_named_bundles: Option<u32>,
 }
 
 /// A compiled program or library that belongs to no package.
@@ -76,12 +80,12 @@ pub struct UnidentifiedProgram {
     pub bytes: u64,
 }
 
-/// A folder that looks like a package.
+/// A folder that looks like a package, or a server's bundle.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct UnrecognizedFolder {
     /// Its absolute path.
     pub path: String,
-    /// The number of files in it that no package accounts for.
+    /// The number of files in it that no package accounts for. It is 0 for a bundle.
     pub files: u32,
 }
 
@@ -93,7 +97,9 @@ convert! {
 convert! { struct Os <=> inventory::Os { id, version, pretty_name, support_end, repositories } }
 convert! { struct Problem <=> inventory::Problem { path, cause } }
 convert! {
-    struct Coverage <=> inventory::Coverage { files, unaccounted_files, unidentified_programs }
+    struct Coverage <=> inventory::Coverage {
+        files, unaccounted_files, unidentified_programs, partly_named_bundles
+    }
     lists { unrecognized, unidentified }
 }
 convert! { struct UnidentifiedProgram <=> inventory::UnidentifiedProgram { path, bytes } }

@@ -1,7 +1,7 @@
 //! The licence comments that minifiers leave in, as far as they name a package.
 
 use super::module_path::{in_package, is_name};
-use super::script::Named;
+use super::script::{Named, Trace};
 
 /// esbuild gathers them at the end, each after the path of its module.
 const GATHERED: &str = "! Bundled license information:";
@@ -9,10 +9,10 @@ const FILLER: [&str; 8] =
     ["@license", "@preserve", "javascript", "library", "version", ":", "-", "|"];
 const OPENING_BYTES: usize = 400;
 
-/// Tells `found` of each package that `comment` names, and whether that is certainly npm's name.
-pub fn read(comment: &str, mut found: impl FnMut(Named, bool)) {
+/// Tells `found` of each package that `comment` names, and how.
+pub fn read(comment: &str, mut found: impl FnMut(Trace, Named)) {
     let Some(gathered) = comment.strip_prefix(GATHERED) else {
-        return opening(comment).into_iter().for_each(|named| found(named, false));
+        return opening(comment).into_iter().for_each(|named| found(Trace::Banner, named));
     };
     for entry in gathered.split("\n\n") {
         let (paths, banner) = entry.split_once("(*").unwrap_or((entry, ""));
@@ -20,7 +20,10 @@ pub fn read(comment: &str, mut found: impl FnMut(Named, bool)) {
         for path in paths.lines().filter_map(|line| line.strip_suffix(':')) {
             let Some(named) = in_package(path) else { continue };
             let own = stated.clone().filter(|stated| stated.is_called(&named.name));
-            found(Named { version: own.and_then(|own| own.version), ..named }, true);
+            if let Some(origin) = stated.clone().filter(|_| own.is_none()) {
+                found(Trace::Origin, origin);
+            }
+            found(Trace::Module, Named { version: own.and_then(|own| own.version), ..named });
         }
     }
 }

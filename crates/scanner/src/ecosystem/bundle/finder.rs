@@ -1,13 +1,14 @@
 //! Lists the packages inside the scripts that no distribution's package owns.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
-use super::script::{self, COMPANIONS, Named, Script, Scripts, Trace};
+use super::examine::{Bundled, Examined, examine};
+use super::installed::Installed;
+use super::script::{self, COMPANIONS, Scripts};
 use crate::declared::is_cached;
 use crate::ecosystem::native::contents::Contents;
 use crate::evidence::{Finder, Weighed};
 use crate::fingerprint::Model;
-use crate::fingerprint::strings::Excerpt;
 use crate::inventory::{Ecosystem, Evidence, Release};
 use crate::layer::limits::Exceeded;
 use crate::layer::{Budget, Extractors, Node};
@@ -19,15 +20,6 @@ const LEAST_SHARE: usize = 4;
 const NAME_MEMORY: usize = 512;
 
 pub struct Bundles;
-
-/// What a script shows of one package.
-#[derive(Default)]
-struct Bundled {
-    /// A bundle can have several releases.
-    versions: BTreeSet<String>,
-    is_recognized: bool,
-    is_guessed: bool,
-}
 
 impl Finder for Bundles {
     fn extractors(&self) -> Extractors<'static> {
@@ -46,37 +38,66 @@ impl Finder for Bundles {
             present.filter_map(|file| script_of(file.node)).map(|it| (it.id(), it)).collect();
         let is_open = |file: &Node<'_>| !weighed.is_sheltered(file.id()) && !is_cached(*file);
         let scripts: Vec<_> = scripts.into_values().filter(is_open).collect();
+        if scripts.is_empty() {
+            return Ok(());
+        }
         let examined = threads::in_shares(&scripts, LEAST_SHARE, |share| {
             let examine = |&file| {
                 budget.check()?;
-                let packages = examine(model, file);
-                budget.charge(packages.len() * NAME_MEMORY).map(|()| packages)
+                let examined = examine(model, file);
+                budget.charge(examined.packages.len() * NAME_MEMORY).map(|()| examined)
             };
             share.iter().map(examine).collect()
         })?;
+        let installed = Installed::of(weighed);
         let mut contents = Contents::of(weighed, budget);
-        for (file, packages) in scripts.into_iter().zip(examined) {
-            if packages.len() > 1 && !contents.is_owned(file) {
-                let mut bundle = Release::new(Ecosystem::Npm, file.name(), None);
-                bundle.qualifiers.insert("private".to_owned(), true.to_string());
-                contents.add_files(bundle, Evidence::Inferred, &[file])?;
+        for (file, examined) in scripts.into_iter().zip(examined) {
+            let Examined { packages, is_partly_named, is_a_server } = examined;
+            let is_the_applications =
+                !contents.is_owned(file) && !installed.is_package_manager(file);
+            let beside = is_the_applications.then(|| installed.beside(file));
+            if is_partly_named {
+                let hides_packages = is_a_server
+                    && beside.as_ref().is_some_and(|it| !it.has_dependencies(packages.keys()));
+                contents.weighed.bundles.push((file.id(), hides_packages));
             }
-            for (name, Bundled { versions, is_recognized, is_guessed }) in packages {
-                let evidence =
-                    if is_recognized { Evidence::Fingerprint } else { Evidence::Inferred };
-                let unknown = versions.is_empty().then_some(None);
-                for version in versions.into_iter().map(Some).chain(unknown) {
-                    let release = Release::new(Ecosystem::Npm, &name, version);
-                    let entered = contents.weighed.packages.len();
-                    contents.add_part(release, evidence, file)?;
-                    if let Some(package) = contents.weighed.packages.get_mut(entered) {
-                        package.details.guessed = is_guessed;
-                    }
-                }
-            }
+            let is_explained = |name: &str, version: Option<&String>| {
+                beside.as_ref().is_some_and(|it| it.explains(name, version))
+            };
+            enter(&mut contents, file, &packages, is_explained)?;
         }
         Ok(())
     }
+}
+
+/// Lists the packages of `file` that no installed one stands for.
+fn enter(
+    contents: &mut Contents<'_, '_>,
+    file: Node<'_>,
+    packages: &BTreeMap<String, Bundled>,
+    is_explained: impl Fn(&str, Option<&String>) -> bool,
+) -> Result<(), Exceeded> {
+    let releases = packages.iter().flat_map(|(name, package)| {
+        let unknown = package.versions.is_empty().then_some(None);
+        package.versions.iter().map(Some).chain(unknown).map(move |it| (name, it, package))
+    });
+    let releases: Vec<_> =
+        releases.filter(|&(name, version, _)| !is_explained(name, version)).collect();
+    if packages.len() > 1 && !releases.is_empty() && !contents.is_owned(file) {
+        let mut bundle = Release::new(Ecosystem::Npm, file.name(), None);
+        bundle.qualifiers.insert("private".to_owned(), true.to_string());
+        contents.add_files(bundle, Evidence::Inferred, &[file])?;
+    }
+    for (name, version, bundled) in releases {
+        let evidence =
+            if bundled.is_recognized { Evidence::Fingerprint } else { Evidence::Inferred };
+        let entered = contents.weighed.packages.len();
+        contents.add_part(Release::new(Ecosystem::Npm, name, version.cloned()), evidence, file)?;
+        if let Some(package) = contents.weighed.packages.get_mut(entered) {
+            package.details.guessed = bundled.is_guessed;
+        }
+    }
+    Ok(())
 }
 
 /// A source map without its script is of code that is not there.
@@ -85,49 +106,4 @@ fn script_of(file: Node<'_>) -> Option<Node<'_>> {
         Some(name) => file.parent()?.child(name),
         None => Some(file),
     }
-}
-
-fn examine(model: &Model, file: Node<'_>) -> BTreeMap<String, Bundled> {
-    let read = |file: Node<'_>| postcard::from_bytes::<Script>(file.extract(script::ID)?).ok();
-    let beside = |suffix: &&str| read(file.parent()?.child(&format!("{}{suffix}", file.name()))?);
-    let mut traces: BTreeSet<_> =
-        COMPANIONS.iter().filter_map(beside).flat_map(|it| it.traces).collect();
-    let mut packages = BTreeMap::<String, Bundled>::new();
-    let mut recognized = Vec::new();
-    if let Some(script) = read(file) {
-        let map = script.map.and_then(|path| read(file.parent()?.resolve(&path)?));
-        traces.extend(map.into_iter().flat_map(|map| map.traces).chain(script.traces));
-        let sketches = std::iter::once(&script.sketch).chain(&script.lines);
-        let recognize = |sketch| model.strings().recognize(sketch, Excerpt::IsNoEvidence);
-        recognized.extend(sketches.flat_map(recognize));
-    }
-    for found in &recognized {
-        packages.entry(found.release.name.clone()).or_default().is_recognized = true;
-    }
-    // The surest traces come first.
-    for (trace, Named { name, version }) in traces {
-        let is_known =
-            |name: &&str| packages.contains_key(*name) || model.has(Ecosystem::Npm, name);
-        let known = [Some(&*name), name.strip_suffix(".js")].into_iter().flatten().find(is_known);
-        let package = match (trace, known.map(str::to_owned)) {
-            (Trace::Module, _) => packages.entry(name).or_default(),
-            (Trace::Banner, Some(known)) => packages.entry(known).or_default(),
-            (Trace::Banner, None) if version.is_some() => {
-                packages.entry(name).or_insert(Bundled { is_guessed: true, ..Bundled::default() })
-            }
-            (Trace::Manifest, _) => match packages.get_mut(&name) {
-                Some(package) if package.versions.is_empty() => package,
-                _ => continue,
-            },
-            (Trace::Banner, None) => continue,
-        };
-        package.versions.extend(version);
-    }
-    for found in recognized {
-        let unversioned = packages.get_mut(&found.release.name).filter(|it| it.versions.is_empty());
-        if let Some(package) = unversioned {
-            package.versions.extend(found.release.version);
-        }
-    }
-    packages
 }

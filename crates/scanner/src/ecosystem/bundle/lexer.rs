@@ -8,6 +8,8 @@ use wide::u8x16;
 const LITERAL_BYTES: usize = 1024;
 const COMMENT_BYTES: usize = 256 << 10;
 const CODE_BYTES: usize = 16;
+/// This much code is enough to tell whether a script is minified.
+const MEASURED_BYTES: usize = 64 << 10;
 const DEEPEST_TEMPLATE: usize = 64;
 /// After these a slash starts a pattern, and after any other word it divides.
 const KEYWORDS: [&[u8]; 5] = [b"return", b"typeof", b"case", b"in", b"of"];
@@ -53,6 +55,9 @@ pub struct Lexer {
     text: Vec<u8>,
     /// For each `${` that is open, the braces opened since.
     templates: Vec<u32>,
+    /// The bytes of code that were measured, and the white space among them.
+    measured: usize,
+    spaces: usize,
 }
 
 impl Lexer {
@@ -61,6 +66,12 @@ impl Lexer {
             let used = self.step(rest, listener);
             rest = &rest[used..];
         }
+    }
+
+    /// Whether less than an eighth of the code is white space. Lines would not tell, since
+    /// licences and templates have many, and some minifiers wrap them.
+    pub fn is_minified(&self) -> bool {
+        8 * self.spaces < self.measured
     }
 
     /// Returns how many of `bytes` it used. If that is none, the state has changed.
@@ -133,6 +144,9 @@ impl Lexer {
             length_before(*b"\"'`/{}", bytes)
         };
         self.note_code(&bytes[..length]);
+        let measured = &bytes[..length.min(MEASURED_BYTES - self.measured)];
+        self.measured += measured.len();
+        self.spaces += measured.iter().filter(|&&byte| byte <= b' ').count();
         let Some(&byte) = bytes.get(length) else { return (State::Code, length) };
         let state = match (byte, self.templates.last_mut()) {
             (b'/', _) => State::Slash,

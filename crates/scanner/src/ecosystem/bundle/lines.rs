@@ -2,25 +2,24 @@
 //!
 //! They name the packages that have too few literals, where the bundler left no paths.
 
-use crate::fingerprint::strings::{Sample, Sketch, token};
+use crate::fingerprint::strings::{Sample, Sampler, Sketch, token};
 
 /// The [`Sketch::kind`] of lines, and the seed of their tokens.
 const KIND: (&str, u64) = ("lines", 2);
 /// Shorter lines are in every script, and longer ones are minified or data.
 const LENGTHS: std::ops::RangeInclusive<usize> = 16..=256;
-const MOST_LINES: usize = 1 << 17;
 /// Bundlers rewrite the lines that join modules.
 const JOINTS: [&str; 4] = ["require(", "exports", "import ", "export "];
 
 pub struct Lines {
-    sample: Sample,
+    sampler: Sampler<()>,
     /// The start of the line that the last chunk ended in.
     unfinished: Vec<u8>,
 }
 
 impl Lines {
     pub fn new() -> Self {
-        Self { sample: Sample { tokens: Vec::new(), ceiling: u32::MAX }, unfinished: Vec::new() }
+        Self { sampler: Sampler::default(), unfinished: Vec::new() }
     }
 
     /// Those of a package's modules that would be in a bundle.
@@ -48,7 +47,8 @@ impl Lines {
     }
 
     pub fn finish(self) -> Sample {
-        self.sample
+        let (tokens, ceiling) = self.sampler.finish();
+        Sample { tokens: tokens.into_iter().map(|(token, ())| token).collect(), ceiling }
     }
 
     fn keep(&mut self, text: &[u8]) {
@@ -64,11 +64,7 @@ impl Lines {
         if is_comment || code.len() < *LENGTHS.start() || line.len() > *LENGTHS.end() {
             return;
         }
-        let (token, Sample { tokens, ceiling }) = (token(KIND.1, code) | 1, &mut self.sample);
-        tokens.extend((token <= *ceiling).then_some(token));
-        if tokens.len() == 2 * MOST_LINES {
-            self.sample = Sample::lowest(std::mem::take(tokens), *ceiling, MOST_LINES);
-        }
+        self.sampler.add(token(KIND.1, code) | 1, ());
     }
 }
 

@@ -8,9 +8,11 @@ use serde::{Deserialize, Serialize};
 
 use super::lexer::{Lexer, Listener};
 use super::lines::{self, Lines};
+use super::namesakes::FORKS;
+use super::runtime::Runtime;
 use super::{banner, module_path};
 use crate::declared::extension;
-use crate::fingerprint::strings::{Build, Language, Sample, Sketch, Sketcher};
+use crate::fingerprint::strings::{Build, Language, Sample, Sketch, Sketcher, token};
 use crate::inventory::Release;
 use crate::layer::{Extractor, FileHead, Interest, Watcher};
 
@@ -26,6 +28,7 @@ const SMALLEST_BYTES: u64 = 2 << 10;
 /// So many that a library's lines tell its own excerpts, published apart, from itself.
 const LEARNED_LINES: usize = 4096;
 const MOST_NAMES: usize = 16 << 10;
+const MOST_TAGS: usize = 4096;
 static MODULES: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("node_modules/"));
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -54,6 +57,10 @@ pub enum Trace {
     Banner,
     /// An object with a name and a version, which may only speak of the package.
     Manifest,
+    /// The licence comment of another package, which was forked from it or has a copy of it.
+    Origin,
+    /// Code that tells a fork from its original.
+    Mark,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -64,6 +71,13 @@ pub struct Script {
     pub traces: BTreeSet<(Trace, Named)>,
     /// The path that it gives for its source map.
     pub map: Option<String>,
+    pub names_every_module: bool,
+    /// Whether it has the runtime that webpack and ncc add to the modules that they bundle.
+    pub has_module_cache: bool,
+    pub is_minified: bool,
+    pub runtime: Runtime,
+    /// The tokens of literals such as `[object String]`, in order, with `None` for others between.
+    pub tags: Vec<Option<u32>>,
 }
 
 impl Script {
@@ -76,7 +90,9 @@ impl Script {
 
     /// What `content`, the code of `release` alone, can teach.
     pub fn builds(content: &[u8], release: &Release) -> impl Iterator<Item = Build> + use<> {
-        let literals = Sketch { kind: release.name.clone(), ..Self::read(content).sketch };
+        let mut reading = Reading { lines: None, ..Reading::new(false) };
+        reading.see(content);
+        let literals = Sketch { kind: release.name.clone(), ..reading.into_script().sketch };
         let Sample { tokens, ceiling } = Lines::of_modules(content);
         let lines = lines::sketch(Sample::lowest(tokens, ceiling, LEARNED_LINES));
         let by_lines = Build::of(release, &lines, true).map(|mut build| {
@@ -117,7 +133,9 @@ impl Extractor for Scripts {
         if !is_wanted || MODULES.find(file.path.as_bytes()).is_some() {
             return Interest::None;
         }
-        Interest::Watch(Box::new(Reading::new(file.path.ends_with(COMPANIONS[0]))))
+        let mut reading = Reading::new(file.path.ends_with(COMPANIONS[0]));
+        reading.notes.runtime.is_stated = file.head.starts_with(b"#!");
+        Interest::Watch(Box::new(reading))
     }
 }
 
@@ -130,6 +148,11 @@ struct Reading {
 struct Notes {
     is_map: bool,
     names_every_module: bool,
+    has_module_cache: bool,
+    /// How many sources a map lists.
+    sources: usize,
+    runtime: Runtime,
+    tags: Vec<Option<u32>>,
     sketcher: Sketcher,
     traces: BTreeSet<(Trace, Named)>,
     map: Option<String>,
@@ -147,6 +170,10 @@ impl Reading {
         let notes = Notes {
             is_map,
             names_every_module,
+            has_module_cache: false,
+            sources: 0,
+            runtime: Runtime::default(),
+            tags: Vec::new(),
             sketcher: Sketcher::new(JAVASCRIPT),
             traces,
             map,
@@ -161,11 +188,24 @@ impl Reading {
         self.see(b"\n;");
         let (sketch, _) = self.notes.sketcher.finish(String::new(), |_| false);
         let lines = self.lines.map(Lines::finish).filter(|lines| !lines.tokens.is_empty());
+        let is_minified = self.lexer.is_minified();
+        // Minifiers drop the paths of modules, so any that is left is only data. A map with a
+        // single source is of a script that was bundled before.
+        let names_every_module = if self.notes.is_map {
+            self.notes.names_every_module || self.notes.sources > 1
+        } else {
+            self.notes.names_every_module && !is_minified
+        };
         Script {
             sketch,
             lines: lines.map(lines::sketch),
             traces: self.notes.traces,
             map: self.notes.map,
+            names_every_module,
+            has_module_cache: self.notes.has_module_cache,
+            is_minified,
+            runtime: self.notes.runtime,
+            tags: self.notes.tags,
         }
     }
 }
@@ -182,6 +222,7 @@ impl Watcher for Reading {
     fn finish(self: Box<Self>) -> Option<Vec<u8>> {
         let script = self.into_script();
         let is_empty = script.traces.is_empty()
+            && !script.names_every_module
             && script.map.is_none()
             && script.lines.is_none()
             && script.sketch.strings.tokens.is_empty();
@@ -201,6 +242,15 @@ impl Notes {
             let named = parse(path);
             self.names_every_module |= named.is_some() && !module_path::is_of_a_few(path);
             self.add(Trace::Module, named);
+        }
+    }
+
+    fn add_tag(&mut self, text: &[u8]) {
+        let tag = text.starts_with(b"[object ").then(|| token(JAVASCRIPT.seed, text) | 1);
+        let ends_a_row =
+            text.len() >= JAVASCRIPT.shortest && matches!(self.tags[..], [.., Some(_)]);
+        if (tag.is_some() || ends_a_row) && self.tags.len() < MOST_TAGS {
+            self.tags.push(tag);
         }
     }
 
@@ -230,14 +280,22 @@ impl Listener for Notes {
             if after == b':' {
                 text.clone_into(&mut self.key);
             } else if self.key == b"sources" {
+                self.sources += 1;
                 self.add_path(text, module_path::package_of);
             }
             return;
         }
-        if IMPORTS.iter().any(|import| before.ends_with(import)) {
+        let is_import = IMPORTS.iter().any(|import| before.ends_with(import));
+        self.runtime.see(before, text, is_import);
+        if let Some(fork) = FORKS.iter().find(|it| text == it.mark.1 && before.ends_with(it.mark.0))
+        {
+            self.add(Trace::Mark, Some(Named::new(fork.name, None)));
+        }
+        if is_import {
             self.sketcher.add_neighbour(text);
         } else {
             self.sketcher.add(text, 0);
+            self.add_tag(text);
         }
         // Modules are kept in an object under their paths, perhaps with a comment, and Turbopack's in a list.
         if matches!(after, b':' | b'(' | b'/') || text.starts_with(b"[project]/") {
@@ -250,6 +308,8 @@ impl Listener for Notes {
 
     fn comment(&mut self, text: &[u8]) {
         self.add_path(text, module_path::in_comment);
+        self.has_module_cache |= text.trim_ascii() == b"The module cache";
+        self.runtime.is_stated |= text.starts_with(b" @bun");
         if let Some(url) = text.strip_prefix(b"# sourceMappingURL=").filter(|it| it.len() < 256) {
             self.map = Some(String::from_utf8_lossy(url).trim().to_owned());
         }
@@ -261,9 +321,7 @@ impl Listener for Notes {
         }
         let text = String::from_utf8_lossy(text);
         let whole = if continues { format!("{earlier}\n{text}").into() } else { text };
-        banner::read(&whole, |named, is_certain| {
-            self.add(if is_certain { Trace::Module } else { Trace::Banner }, Some(named));
-        });
+        banner::read(&whole, |trace, named| self.add(trace, Some(named)));
         if is_line {
             self.banner = whole.into_owned();
         }

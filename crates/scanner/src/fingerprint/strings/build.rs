@@ -46,7 +46,7 @@ impl Build {
     }
 
     /// The share of its tokens that are no phrases.
-    pub(super) fn share_of_names(&self) -> f64 {
+    pub fn share_of_names(&self) -> f64 {
         let tokens = &self.strings.tokens;
         tokens.iter().filter(|&&token| !is_phrase(token)).count() as f64 / tokens.len() as f64
     }

@@ -118,7 +118,7 @@ pub fn confirm(sketch: &Sketch, candidates: &[Candidate<'_>], excerpt: Excerpt) 
     matches.collect()
 }
 
-/// Those that no other project explains. Only one with many strings in common could.
+/// Those that no other project explains. Only one with strings in common could.
 fn unexplained<'c, 'm>(
     confirmed: &'c [Confirmed<'m>],
     file: &Sample,
@@ -136,11 +136,7 @@ fn unexplained<'c, 'm>(
     }
     let stands = |own: &&Confirmed<'_>| {
         let sharing = own.candidate.build.strings.tokens.iter().flat_map(|token| &holders[token]);
-        let mut shared = vec![0; projects.len()];
-        sharing.for_each(|&number| shared[number] += 1);
-        let mut rivals = projects.iter().zip(shared).flat_map(|(project, shared)| {
-            project.iter().filter(move |rival| shared > 0 && own.overlaps(rival, shared))
-        });
+        let mut rivals = sharing.unique().flat_map(|&number| projects[number]);
         !rivals.any(|rival| rival.explains(own, file, excerpt))
     };
     confirmed.iter().filter(stands).collect()
@@ -164,7 +160,9 @@ impl<'m> Confirmed<'m> {
         }
         let others = other.apart_from(self, file);
         let comparable = other.comparable_with(self).len();
-        if !other.overlaps(self, comparable - others.sought) || others.convinces(LEAST_SHARE) {
+        // They overlap if a quarter of the other's strings, and two at least, are this one's too.
+        let overlaps = 4 * (comparable - others.sought) >= comparable.max(8);
+        if !overlaps || others.convinces(LEAST_SHARE) {
             return false;
         }
         let [own_size, other_size] = [self, other].map(|it| it.candidate.build.strings.whole());
@@ -182,10 +180,6 @@ impl<'m> Confirmed<'m> {
             tokens.filter(|&token| !others.iter().any(|build| build.strings.has(token))),
             file,
         )
-    }
-
-    fn overlaps(&self, other: &Self, shared: usize) -> bool {
-        4 * shared >= self.comparable_with(other).len().max(8)
     }
 
     /// Its tokens that the other's sample would have, if the other had the string.

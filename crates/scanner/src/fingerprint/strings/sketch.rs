@@ -32,7 +32,7 @@ impl Sample {
     }
 
     /// Only for a sample that is in order.
-    pub(super) fn has(&self, token: u32) -> bool {
+    pub fn has(&self, token: u32) -> bool {
         self.tokens.binary_search(&token).is_ok()
     }
 
@@ -43,6 +43,46 @@ impl Sample {
     /// How many tokens the whole file has, by estimate.
     pub(super) fn whole(&self) -> f64 {
         self.tokens.len() as f64 * f64::from(u32::MAX) / f64::from(self.ceiling.max(1))
+    }
+}
+
+/// Gathers the tokens of a [`Sample`] in bounded memory, each with its place in the file.
+pub struct Sampler<P> {
+    tokens: Vec<(u32, P)>,
+    ceiling: u32,
+}
+
+impl<P> Default for Sampler<P> {
+    fn default() -> Self {
+        Self { tokens: Vec::new(), ceiling: u32::MAX }
+    }
+}
+
+impl<P: Ord> Sampler<P> {
+    pub fn add(&mut self, token: u32, place: P) {
+        if token <= self.ceiling {
+            self.tokens.push((token, place));
+            if self.tokens.len() == 2 * MOST_TOKENS {
+                self.shrink();
+            }
+        }
+    }
+
+    /// The tokens and their ceiling.
+    pub fn finish(mut self) -> (Vec<(u32, P)>, u32) {
+        if self.tokens.len() > MOST_TOKENS {
+            self.shrink();
+        }
+        (self.tokens, self.ceiling)
+    }
+
+    fn shrink(&mut self) {
+        self.tokens.sort_unstable();
+        self.tokens.dedup_by_key(|&mut (token, _)| token);
+        if let Some(&(first_left, _)) = self.tokens.get(MOST_TOKENS) {
+            self.ceiling = first_left - 1;
+            self.tokens.truncate(MOST_TOKENS);
+        }
     }
 }
 
@@ -86,14 +126,13 @@ pub struct Language {
 /// Takes a file's strings in order, each with a place of the caller's choosing.
 pub struct Sketcher {
     language: Language,
-    tokens: Vec<(u32, u32)>,
-    ceiling: u32,
+    sampler: Sampler<u32>,
     mentions: Mentions,
 }
 
 impl Sketcher {
     pub fn new(language: Language) -> Self {
-        Self { language, tokens: Vec::new(), ceiling: u32::MAX, mentions: Mentions::default() }
+        Self { language, sampler: Sampler::default(), mentions: Mentions::default() }
     }
 
     pub fn add(&mut self, text: &[u8], place: u32) {
@@ -105,12 +144,7 @@ impl Sketcher {
             return;
         }
         let token = token(seed, text) & !1 | u32::from(has_space && !is_assertion(text));
-        if token <= self.ceiling {
-            self.tokens.push((token, place));
-            if self.tokens.len() == 2 * MOST_TOKENS {
-                self.shrink();
-            }
-        }
+        self.sampler.add(token, place);
     }
 
     /// A string that is no token, and may yet vouch for a version beside it.
@@ -119,26 +153,15 @@ impl Sketcher {
     }
 
     /// The sketch, and apart from it the tokens whose places are `set_aside`.
-    pub fn finish(mut self, kind: String, set_aside: impl Fn(u32) -> bool) -> (Sketch, Vec<u32>) {
-        if self.tokens.len() > MOST_TOKENS {
-            self.shrink();
-        }
+    pub fn finish(self, kind: String, set_aside: impl Fn(u32) -> bool) -> (Sketch, Vec<u32>) {
+        let (sampled, ceiling) = self.sampler.finish();
         let (mut tokens, mut aside) = (Vec::new(), Vec::new());
-        for (token, place) in self.tokens {
+        for (token, place) in sampled {
             if set_aside(place) { aside.push(token) } else { tokens.push(token) }
         }
-        let strings = Sample { tokens, ceiling: self.ceiling };
+        let strings = Sample { tokens, ceiling };
         let mentions = self.mentions.finish(set_aside);
         (Sketch { kind, needs: Vec::new(), strings, mentions, named_version: None }, aside)
-    }
-
-    fn shrink(&mut self) {
-        self.tokens.sort_unstable();
-        self.tokens.dedup_by_key(|&mut (token, _)| token);
-        if let Some(&(first_left, _)) = self.tokens.get(MOST_TOKENS) {
-            self.ceiling = first_left - 1;
-            self.tokens.truncate(MOST_TOKENS);
-        }
     }
 }
 
