@@ -24,6 +24,7 @@ fn a_fork_is_told_from_its_original() {
     for flags in [&[][..], &["minify"]] {
         assert_eq!(listed("source-map@0.6.1", flags), ["source-map"]);
         assert_eq!(listed("source-map-js@1.2.1", flags), ["source-map-js"]);
+        assert_eq!(listed("source-map-js@1.2.2", flags), ["source-map-js"]);
         assert_eq!(listed("lodash-es@4.17.21", flags), ["lodash-es"]);
         let names = listed("@fastify/proxy-addr@5.0.0", flags);
         assert!(names.iter().any(|name| name == "@fastify/proxy-addr"), "{names:?}");
