@@ -53,6 +53,8 @@ pub struct Weighed<'t> {
     pub problems: Vec<Problem>,
     /// Every compiled program and library, once a finder has looked for them.
     pub programs: Option<Vec<NodeId>>,
+    /// The bundles that name only some of their packages, each with whether that is a gap.
+    pub bundles: Vec<(NodeId, bool)>,
     owners: Owners,
 }
 
@@ -77,8 +79,17 @@ impl<'t> Weighed<'t> {
         let fingerprinted = undeclared.map(|it| Found::fingerprinted(rules, tree, it, os.as_ref()));
         let mut packages: Vec<_> = declared.chain(fingerprinted).collect();
         let owners = Owners::assign(&mut packages, tree);
-        let mut weighed =
-            Self { rules, tree, is_archive: false, os, packages, problems, programs: None, owners };
+        let mut weighed = Self {
+            rules,
+            tree,
+            is_archive: false,
+            os,
+            packages,
+            problems,
+            programs: None,
+            bundles: Vec::new(),
+            owners,
+        };
         weighed.resolve_requirements();
         weighed
     }
