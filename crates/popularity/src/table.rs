@@ -63,7 +63,8 @@ pub enum Error {
 
 impl Table {
     pub fn open(path: &Path, counts: Counts) -> Result<Self, Error> {
-        let text = String::from_utf8(std::fs::read(path)?).map_err(|_| Error::Encoding)?;
+        let text =
+            layerprint_scanner::text::decode(std::fs::read(path)?).map_err(|_| Error::Encoding)?;
         Self::parse(&text, counts)
     }
 

@@ -1,6 +1,32 @@
 //! Text from outside: made fit to parse, and safe to show.
 
 use std::borrow::Cow;
+use std::path::Path;
+use std::{fs, io};
+
+use encoding_rs::{Encoding, UTF_8};
+
+#[derive(Debug, thiserror::Error)]
+#[error("it is not UTF-8 text, nor UTF-16 with a byte order mark")]
+pub struct NotText;
+
+/// A user's file as text. A byte order mark may say that it is UTF-16, as PowerShell writes it.
+pub fn decode(mut bytes: Vec<u8>) -> Result<String, NotText> {
+    let (encoding, mark) = Encoding::for_bom(&bytes).unwrap_or((UTF_8, 0));
+    bytes.drain(..mark);
+    let text = if encoding == UTF_8 {
+        // An SBOM can be large, so it is not copied.
+        String::from_utf8(bytes).ok()
+    } else {
+        encoding.decode_without_bom_handling_and_without_replacement(&bytes).map(Cow::into_owned)
+    };
+    text.filter(|text| !text.contains('\0')).ok_or(NotText)
+}
+
+/// Reads and [decodes](decode) a file that a user wrote.
+pub fn read_file(path: &Path) -> io::Result<String> {
+    decode(fs::read(path)?).map_err(|error| io::Error::new(io::ErrorKind::InvalidData, error))
+}
 
 /// Escapes whatever could move a terminal's cursor, split a line or reverse its direction.
 pub fn printable(text: &str) -> Cow<'_, str> {

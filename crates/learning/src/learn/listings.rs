@@ -1,12 +1,12 @@
 //! Listings from a JSON Lines file, one release a line.
 
+use std::io;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use layerprint_scanner::fingerprint::Rulebook;
 use layerprint_scanner::fingerprint::listing::{ListedFile, Listing};
 use layerprint_scanner::inventory::{PurlError, Release};
-use layerprint_scanner::text::without_bom;
+use layerprint_scanner::text::read_file;
 use rayon::prelude::*;
 use serde::Deserialize;
 
@@ -40,10 +40,8 @@ struct Line {
     files: Vec<ListedFile>,
 }
 
-/// Reads UTF-8 text, without the mark that Windows editors put first.
 pub fn read_text(path: &Path) -> Result<String, Error> {
-    let text = fs::read(path).and_then(|bytes| io::read_to_string(without_bom(&bytes)));
-    text.map_err(|cause| Error::Read { path: path.to_owned(), cause })
+    read_file(path).map_err(|cause| Error::Read { path: path.to_owned(), cause })
 }
 
 pub fn read(rules: Rulebook, path: &Path) -> Result<Vec<Listing>, Error> {

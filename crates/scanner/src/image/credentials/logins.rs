@@ -1,12 +1,12 @@
 //! What `docker login` and `podman login` stored for the user.
 
+use std::env;
 use std::path::PathBuf;
-use std::{env, fs};
 
 use docker_credential::{CredentialRetrievalError as Failure, DockerCredential};
 
 use super::{Credential, Credentials, Keyring, pattern};
-use crate::text::without_bom;
+use crate::text::read_file;
 
 /// What `docker login` calls Docker Hub, and so what its helpers know it by.
 const HUB_SERVER: &str = "https://index.docker.io/v1/";
@@ -20,8 +20,8 @@ impl Credentials for Logins {
     fn lookup(&self, repository: &str) -> Vec<Credential> {
         let mut found = Vec::new();
         for path in files() {
-            let Ok(bytes) = fs::read(&path) else { continue };
-            match for_host(without_bom(&bytes), pattern::split_path(repository).0) {
+            let Ok(bytes) = read_file(&path).map(String::into_bytes) else { continue };
+            match for_host(&bytes, pattern::split_path(repository).0) {
                 Ok(credential) => found.extend(credential),
                 Err(cause) => tracing::warn!("ignoring the login in {}: {cause}", path.display()),
             }

@@ -84,7 +84,7 @@ impl Providers {
     pub fn load(config: &Path, bin_folder: &Path) -> Result<Self, Error> {
         let invalid =
             |cause: String| Error::Configuration(format!("{}: {cause}", config.display()));
-        let text = std::fs::read_to_string(config).map_err(Error::file(config))?;
+        let text = crate::text::read_file(config).map_err(Error::file(config))?;
         // Lines after the first quote the file, whose variables may be secrets.
         let Config { api_version, providers } = serde_saphyr::from_str(&text)
             .map_err(|error| invalid(error.to_string().lines().next().unwrap_or("").into()))?;
