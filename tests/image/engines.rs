@@ -4,7 +4,7 @@ use std::fs;
 use std::io::{BufRead, BufReader, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::net::UnixListener;
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use tempfile::TempDir;
 
@@ -84,4 +84,47 @@ fn an_unknown_scheme_is_refused_with_the_list_of_sources() {
             layerprint_scanner::image::open_local(reference, None).expect("no registry is asked");
         assert!(opened.unwrap_err().to_string().contains("the sources are a registry's"));
     }
+}
+
+#[test]
+fn an_engine_over_tcp_is_asked_with_the_certificates_that_the_environment_names() {
+    let ((archive, layer), folder) = (saved(), TempDir::new().unwrap());
+    let request = "req -x509 -nodes -days 2 -newkey ed25519 -subj /CN=engine \
+        -addext subjectAltName=IP:127.0.0.1";
+    for (key, certificate) in [("engine.key", "ca.pem"), ("key.pem", "cert.pem")] {
+        let mut openssl = Command::new("openssl");
+        openssl.args(request.split(' ')).args(["-keyout", key, "-out", certificate]);
+        run(openssl.current_dir(&folder)).success();
+    }
+    // In this mode OpenSSL answers with the file that the request's path names.
+    let head = format!("HTTP/1.1 200 OK\r\nContent-Length: {}\r\n\r\n", archive.len());
+    fs::create_dir(folder.path().join("images")).unwrap();
+    let answer = folder.path().join("images/get?names=app%3A1");
+    fs::write(answer, [head.as_bytes(), &archive].concat()).unwrap();
+    let serve = "s_server -accept 127.0.0.1:0 -HTTP -key engine.key -cert ca.pem -Verify 1 \
+        -verify_return_error -CAfile cert.pem";
+    let mut openssl = Command::new("openssl");
+    openssl
+        .args(serve.split(' '))
+        .current_dir(&folder)
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null());
+    let mut engine = openssl.spawn().unwrap();
+    let mut lines = BufReader::new(engine.stdout.take().unwrap()).lines().map_while(Result::ok);
+    let host = lines.find_map(|line| Some(format!("tcp://{}", line.strip_prefix("ACCEPT ")?)));
+
+    let scan = |variable| {
+        let mut command = scan_within(&folder, "docker:app:1");
+        command.env("DOCKER_HOST", host.as_ref().unwrap()).env("DOCKER_TLS_VERIFY", "1");
+        run(command.env_remove("DOCKER_CERT_PATH").env(variable, folder.path()))
+    };
+    let admitted = [scan("DOCKER_CERT_PATH"), scan("DOCKER_CONFIG")];
+    fs::rename(folder.path().join("cert.pem"), folder.path().join("ca.pem")).unwrap();
+    let distrustful = scan("DOCKER_CERT_PATH");
+    engine.kill().and_then(|()| engine.wait()).unwrap();
+
+    for result in admitted {
+        assert!(result.success().contains(&layer));
+    }
+    distrustful.fails_with("certificate");
 }

@@ -51,6 +51,7 @@ fn a_layout_with_several_images_needs_a_tag() {
     for (tag, file) in [("1", "first"), ("2", "second"), ("app:2", "second")] {
         let image = open_local(&format!("{}:{tag}", first.reference()), None).unwrap().unwrap();
         assert_eq!(paths(&image, None).unwrap(), [file]);
+        assert_eq!(image.tags, Vec::from_iter((file == "second").then_some("example.test/app:2")));
     }
     assert_refused(&[&first.reference()], "after a colon: 1, example.test/app:2");
     assert_refused(&[&format!("{}:3", first.reference())], "the tag 3 was not found");

@@ -5,7 +5,7 @@ mod trust;
 
 use std::error::Error as StdError;
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -29,6 +29,11 @@ impl Http {
     /// Also trusts the certificates in these PEM files, or folders of them.
     pub fn new(ca_bundles: &[PathBuf]) -> Result<Self, Error> {
         Ok(Self(Arc::new(Trust::read(ca_bundles)?)))
+    }
+
+    /// Also shows a client's certificate to the servers that ask for one.
+    pub fn mutual(ca_bundles: &[PathBuf], certificate: &Path, key: &Path) -> Result<Self, Error> {
+        Ok(Self(Arc::new(Trust::read(ca_bundles)?.with_identity(certificate, key)?)))
     }
 
     pub fn client(&self) -> reqwest::ClientBuilder {

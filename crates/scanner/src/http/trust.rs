@@ -8,12 +8,13 @@ use itertools::Itertools;
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::crypto::{CryptoProvider, verify_tls12_signature, verify_tls13_signature};
 use rustls::pki_types::pem::PemObject;
-use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
+use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
 use rustls::server::ParsedCertificate;
+use rustls::sign::{CertifiedKey, SingleCertAndKey};
 use rustls::{CertificateError, ClientConfig, DigitallySignedStruct, SignatureScheme};
 use rustls_platform_verifier::Verifier;
 
-use crate::text::without_bom;
+use crate::text::decode;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -23,11 +24,15 @@ pub enum Error {
     Damaged(PathBuf),
     #[error("{} holds no PEM certificate", .0.display())]
     Empty(PathBuf),
+    #[error("could not use the private key {}: {}", .0.display(), .1)]
+    Key(PathBuf, String),
 }
 
 #[derive(Debug, Default)]
 pub(super) struct Trust {
     bundled: Vec<CertificateDer<'static>>,
+    /// What is shown to a server that asks for a client's certificate.
+    identity: Option<Arc<CertifiedKey>>,
     /// Loading the system's authorities is slow, so it waits for the first handshake.
     verifier: OnceLock<Result<Verifier, rustls::Error>>,
 }
@@ -38,15 +43,27 @@ impl Trust {
         Ok(Self { bundled, ..Self::default() })
     }
 
+    pub fn with_identity(self, certificate: &Path, key: &Path) -> Result<Self, Error> {
+        crate::tls::install_provider();
+        let unusable = |cause: String| Error::Key(key.to_owned(), cause);
+        let der = PrivateKeyDer::from_pem_file(key).map_err(|error| unusable(error.to_string()))?;
+        let identity = CertifiedKey::from_der(read_bundle(certificate)?, der, provider());
+        let identity = identity.map_err(|error| unusable(error.to_string()))?;
+        Ok(Self { identity: Some(identity.into()), ..self })
+    }
+
     pub fn config(self: &Arc<Self>) -> ClientConfig {
         crate::tls::install_provider();
         let verifier = Arc::clone(self);
-        ClientConfig::builder_with_provider(Arc::clone(provider()))
+        let builder = ClientConfig::builder_with_provider(Arc::clone(provider()))
             .with_safe_default_protocol_versions()
             .expect("ring has ciphers for every version")
             .dangerous()
-            .with_custom_certificate_verifier(verifier)
-            .with_no_client_auth()
+            .with_custom_certificate_verifier(verifier);
+        match self.identity.clone() {
+            Some(key) => builder.with_client_cert_resolver(Arc::new(SingleCertAndKey::from(key))),
+            None => builder.with_no_client_auth(),
+        }
     }
 }
 
@@ -61,7 +78,9 @@ fn read_bundle(path: &Path) -> Result<Vec<CertificateDer<'static>>, Error> {
     let mut certificates = Vec::new();
     for file in files {
         let bytes = fs::read(&file).map_err(|cause| Error::Unreadable(file.clone(), cause))?;
-        for der in CertificateDer::pem_slice_iter(without_bom(&bytes)) {
+        // A folder may also hold files that are no text.
+        let bytes = decode(bytes.clone()).map_or(bytes, String::into_bytes);
+        for der in CertificateDer::pem_slice_iter(&bytes) {
             let der =
                 der.ok().filter(|der| rustls::RootCertStore::empty().add(der.clone()).is_ok());
             certificates.push(der.ok_or_else(|| Error::Damaged(file.clone()))?);

@@ -60,7 +60,10 @@ pub(super) fn open(
     }
     let platform = parse_json("config", &bytes)?;
     let provenance = Provenance::of(&bytes, layers.len());
-    Resolved { digest: None, config_digest, platform, layers, provenance }.into_image(name, archive)
+    let resolved = Resolved { digest: None, config_digest, platform, layers, provenance };
+    Ok(resolved
+        .into_image(name, archive)?
+        .tagged(entry.repo_tags.iter().flatten().map(String::as_str)))
 }
 
 fn choose(

@@ -5,12 +5,12 @@
 
 use std::env;
 use std::io::{self, Read};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use super::Error;
 use super::files::Files;
-use crate::http::{Http, describe};
+use crate::http::{self, Http, describe};
 
 const MESSAGE_BYTES: u64 = 400;
 
@@ -20,12 +20,22 @@ pub(super) struct Engine {
     variable: &'static str,
     /// Below the user's runtime folder for a rootless engine, and else below `/run`.
     socket: &'static str,
+    /// The folder of certificates, if the environment asks for TLS.
+    certificates: fn() -> Option<PathBuf>,
 }
 
-pub(super) const DOCKER: Engine =
-    Engine { program: "docker", variable: "DOCKER_HOST", socket: "docker.sock" };
-pub(super) const PODMAN: Engine =
-    Engine { program: "podman", variable: "CONTAINER_HOST", socket: "podman/podman.sock" };
+pub(super) const DOCKER: Engine = Engine {
+    program: "docker",
+    variable: "DOCKER_HOST",
+    socket: "docker.sock",
+    certificates: docker_certificates,
+};
+pub(super) const PODMAN: Engine = Engine {
+    program: "podman",
+    variable: "CONTAINER_HOST",
+    socket: "podman/podman.sock",
+    certificates: || None,
+};
 
 impl Engine {
     /// The archive that `docker save` writes.
@@ -54,13 +64,19 @@ impl Engine {
         let unreachable = |why: &str| {
             self.failed(&format!("its command is not installed, and {address} failed: {why}"))
         };
-        let client = Http::default().blocking_client().no_proxy().timeout(None);
-        let (client, host) = match address.split_once("://") {
-            Some(("unix", path)) => (client.unix_socket(path), "localhost"),
-            Some(("tcp", host)) => (client, host),
+        let client = |http: Http| http.blocking_client().no_proxy().timeout(None);
+        let (client, origin) = match (address.split_once("://"), (self.certificates)()) {
+            (Some(("unix", path)), _) => {
+                (client(Http::default()).unix_socket(path), "http://localhost".into())
+            }
+            (Some(("tcp", host)), None) => (client(Http::default()), format!("http://{host}")),
+            (Some(("tcp", host)), Some(folder)) => {
+                let http = with_certificates(&folder).map_err(|it| unreachable(&it.to_string()))?;
+                (client(http), format!("https://{host}"))
+            }
             _ => return Err(unreachable("only unix:// and tcp:// work without the command")),
         };
-        let url = format!("http://{host}/images/get");
+        let url = format!("{}/images/get", origin.trim_end_matches('/'));
         let response =
             client.build().and_then(|client| client.get(url).query(&[("names", name)]).send());
         match response.map_err(|error| unreachable(&describe(&error)))? {
@@ -78,6 +94,24 @@ impl Engine {
 
     fn failed(&self, cause: &str) -> Error {
         Error::Configuration(format!("{} did not give the image: {cause}", self.program))
+    }
+}
+
+/// As with Docker's own client library, `DOCKER_CERT_PATH` alone also turns TLS on.
+fn docker_certificates() -> Option<PathBuf> {
+    let variable = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+    let at_home = || dirs::home_dir().unwrap_or_default().join(".docker");
+    let usual = || variable("DOCKER_CONFIG").unwrap_or_else(at_home);
+    variable("DOCKER_CERT_PATH").or_else(|| variable("DOCKER_TLS_VERIFY").map(|_| usual()))
+}
+
+/// The engine's certificate is always verified. A client's own is optional.
+fn with_certificates(folder: &Path) -> Result<Http, http::Error> {
+    let [authority, certificate, key] = ["ca.pem", "cert.pem", "key.pem"].map(|it| folder.join(it));
+    if certificate.exists() {
+        Http::mutual(&[authority], &certificate, &key)
+    } else {
+        Http::new(&[authority])
     }
 }
 

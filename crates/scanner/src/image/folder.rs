@@ -25,6 +25,7 @@ pub(super) fn open(name: &str, path: &Path) -> Result<Image, Error> {
     }
     Ok(Image {
         name: name.to_owned(),
+        tags: Vec::new(),
         digest: None,
         config_digest: None,
         platform: None,

@@ -31,6 +31,7 @@ pub(super) fn open(
             return Err(ambiguous(tags));
         }
     }
+    let tags: Vec<_> = entries.iter().flat_map(names).map(str::to_owned).collect();
     let layout = Layout(files);
     let (digest, document) = match &entries[..] {
         [only] => {
@@ -39,7 +40,8 @@ pub(super) fn open(
         _ => (String::new(), Document::Index(entries)),
     };
     let choice = platform.map_or(Choice::Convenient, Choice::For);
-    resolve(&layout, &digest, document, choice)?.into_image(name, layout)
+    let image = resolve(&layout, &digest, document, choice)?.into_image(name, layout)?;
+    Ok(image.tagged(tags.iter().map(String::as_str)))
 }
 
 fn names(entry: &Descriptor) -> impl Iterator<Item = &str> {

@@ -42,6 +42,8 @@ pub struct Layer {
 pub struct Image {
     /// What the user or the Pod called it.
     pub name: String,
+    /// The references that a saved image was tagged with.
+    pub tags: Vec<String>,
     /// The digest of this platform's manifest. A folder and a Docker archive have none.
     pub digest: Option<String>,
     /// What runtimes call the image's ID. A folder has none.
@@ -58,6 +60,12 @@ pub struct Image {
 }
 
 impl Image {
+    /// Keeps the names that are whole references, since a layout may record a tag alone.
+    fn tagged<'a>(self, names: impl Iterator<Item = &'a str>) -> Self {
+        let is_whole = |name: &&str| name.contains([':', '/']) && parse_reference(name).is_ok();
+        Self { tags: names.filter(is_whole).take(MAX_TAGS).map(Into::into).collect(), ..self }
+    }
+
     /// Of all layers, as the manifest states them.
     pub fn stored_bytes(&self) -> u64 {
         self.layers.iter().map(|layer| layer.size).fold(0, u64::saturating_add)
@@ -74,6 +82,9 @@ impl Image {
         self.store.confirm_access(&layer.digest, layer.size)
     }
 }
+
+/// An archive chooses its own tags, and every statement is compared with each.
+const MAX_TAGS: usize = 64;
 
 type Stream = Box<dyn Read + Send>;
 

@@ -18,7 +18,7 @@ pub struct Platform {
 
 impl Platform {
     /// Linux on this machine's processor, which is what Docker runs on any desktop.
-    pub(super) fn host() -> Self {
+    pub(crate) fn host() -> Self {
         Self { os: "linux".into(), architecture: std::env::consts::ARCH.into(), variant: None }
     }
 
@@ -32,7 +32,7 @@ impl Platform {
     }
 
     /// `None` if a machine of this platform cannot run `image`; otherwise less is better.
-    pub(super) fn distance(&self, image: &Self) -> Option<u32> {
+    pub(crate) fn distance(&self, image: &Self) -> Option<u32> {
         let ((architecture, level), offered) = (self.processor(), image.processor());
         if !self.os.eq_ignore_ascii_case(&image.os) || architecture != offered.0 {
             return None;

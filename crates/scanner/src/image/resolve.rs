@@ -40,6 +40,7 @@ impl Resolved {
         let is_stated = !self.platform.os.is_empty() && !self.platform.architecture.is_empty();
         Ok(Image {
             name: name.to_owned(),
+            tags: Vec::new(),
             digest: self.digest,
             config_digest: Some(self.config_digest),
             platform: is_stated.then(|| self.platform.to_string()),
