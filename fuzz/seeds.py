@@ -10,6 +10,7 @@ import tarfile
 import tempfile
 import zipfile
 import zlib
+from base64 import b64encode
 from collections.abc import Callable
 from importlib.util import MAGIC_NUMBER
 from pathlib import Path
@@ -166,14 +167,18 @@ def _models() -> list[bytes]:
 
 
 def _sboms() -> list[bytes]:
-    """Our own exports of a few packages."""
+    """Our own exports of a few packages, plain and in each wrapper."""
     with tempfile.TemporaryDirectory() as folder:
         for path, content in list(FILES.items())[:6]:
             Path(folder, path).parent.mkdir(parents=True, exist_ok=True)
             Path(folder, path).write_bytes(content)
         scan = (BINARY, "scan", f"dir:{folder}", "--no-cache", "--output")
         forms = ("json", "cyclonedx-json", "spdx-json")
-        return [subprocess.run((*scan, it), check=True, capture_output=True).stdout for it in forms]
+        own = [subprocess.run((*scan, it), check=True, capture_output=True).stdout for it in forms]
+    statements = [b'{"subject": [{"name": "a"}], "predicate": %s}' % it for it in own]
+    envelopes = [b'{"payloadType": "a", "payload": "%s"}' % b64encode(it) for it in statements]
+    buildx = b'{"linux/amd64": {"SPDX": %s}}' % own[-1]
+    return [*own, b"\n".join(statements), b"\n".join(envelopes), buildx]
 
 
 CHISEL = b'{"kind":"package","name":"a","version":"1"}\n{"path":"/a","slices":["a_b"]}'

@@ -10,6 +10,7 @@ use layerprint_scanner::inventory::{Problem, Sbom, UnrecognizedFolder};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
+use crate::support::contents::{jar, zip};
 use crate::support::documents::{DPKG_STATUS, awkward, items, node_modules, render};
 use crate::support::feeds::{Folder, advisory, archive};
 use crate::support::{LayerBuilder, Run, TestImage, layerprint, run};
@@ -19,7 +20,7 @@ const TRIVY: &str = "trivy image -q --offline-scan --skip-db-update --skip-java-
     --skip-version-check --disable-telemetry --cache-backend memory";
 
 /// Each finding as `ID PACKAGE`, and then the state.
-fn findings(source: &str, feed: &Folder) -> BTreeSet<String> {
+pub fn findings(source: &str, feed: &Folder) -> BTreeSet<String> {
     let mut command = layerprint();
     command.args(["scan", source, "--no-cache", "-ojson", "--advisories"]).arg(feed.path());
     let json: Value = run(&mut command).success().parse().unwrap();
@@ -27,6 +28,13 @@ fn findings(source: &str, feed: &Folder) -> BTreeSet<String> {
     let found = items(&json["vulnerabilities"]["findings"]).iter();
     let found = found.map(|it| format!("{} {}", text(&it["id"]), text(&it["package"])));
     found.chain([text(&json["vulnerabilities"]["summary"]["state"])]).collect()
+}
+
+fn run_in(folder: &TempDir, line: &str) {
+    let words: Vec<_> = line.split_whitespace().collect();
+    let mut command = Command::new(words[0]);
+    command.args(&words[1..]).current_dir(folder).env("HOME", folder.path());
+    run(command.env("SYFT_CHECK_FOR_APP_UPDATE", "false")).success();
 }
 
 /// Has all three tools describe `image` in both standards, and scans each document.
@@ -41,10 +49,7 @@ fn assert_all_give(image: &TestImage, feed: &Folder, expected: &[&str]) {
         format!("{TRIVY} --input {path} -f spdx-json -o trivy.spdx"),
         format!("{ours} scan oci:{path} --no-cache -ocyclonedx-json=our.cdx -ospdx-json=our.spdx"),
     ] {
-        let words: Vec<_> = line.split_whitespace().collect();
-        let mut command = Command::new(words[0]);
-        command.args(&words[1..]).current_dir(&folder).env("HOME", folder.path());
-        run(command.env("SYFT_CHECK_FOR_APP_UPDATE", "false")).success();
+        run_in(&folder, &line);
     }
     for file in ["syft.cdx", "syft.spdx", "trivy.cdx", "trivy.spdx", "our.cdx", "our.spdx"] {
         let source = format!("sbom:{}", folder.path().join(file).display());
@@ -108,6 +113,27 @@ fn every_tools_document_of_an_alpine_image_gives_our_findings() {
     let feed =
         Folder::of("Alpine", &[record("OWN-1", "Alpine:v3.18"), record("NEXT-1", "Alpine:v3.19")]);
     assert_all_give(&TestImage::new([base]), &feed, &["Current", "OWN-1 libssl3"]);
+}
+
+#[test]
+fn syfts_guess_at_a_jars_group_hides_no_finding() {
+    let bundle = |name: &str| {
+        zip(&[("META-INF/MANIFEST.MF", format!("Manifest-Version: 1.0\n{name}").as_bytes())])
+    };
+    let layer = LayerBuilder::default()
+        .file("app/plain-1.0.jar", bundle(""))
+        .file("app/web-core-1.0.jar", bundle("Bundle-SymbolicName: org.acme.web-core\n"))
+        .file("app/stated-1.0.jar", jar(&["stated"], &[("META-INF/MANIFEST.MF", b"A: b\n")]));
+    let record =
+        |name| advisory(name, "Maven", &format!("org.acme:{name}"), "introduced=0 fixed=2");
+    let feed = Folder::of("Maven", &["plain", "web-core", "stated"].map(record));
+    let (image, folder) = (TestImage::new([layer]), TempDir::new().unwrap());
+    run_in(&folder, &format!("{SYFT}{}", image.path().display()));
+    for file in ["syft.cdx", "syft.spdx"] {
+        let found = findings(&format!("sbom:{}", folder.path().join(file).display()), &feed);
+        let expected = ["Partial", "plain plain", "stated org.acme:stated", "web-core web-core"];
+        assert_eq!(Vec::from_iter(found), expected, "{file}");
+    }
 }
 
 /// An rpm database with one build of nodejs, of epoch 1 and stream 22.
@@ -197,7 +223,7 @@ fn a_document_is_read_however_it_was_saved_or_its_fault_is_named() {
     scan(&document[..document.len() / 2]).fails_with("EOF");
     scan("<?xml version=\"1.0\"?><bom/>").fails_with("XML and tag-value");
     scan(r#"{"name": "package.json"}"#).fails_with("not CycloneDX");
-    scan_file(folder.path(), b"\xff\xfe{\0").fails_with("not UTF-8");
+    scan_file(folder.path(), b"{\0}\0").fails_with("not UTF-8");
 }
 
 #[test]

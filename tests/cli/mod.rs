@@ -2,6 +2,7 @@
 
 mod diff;
 mod documents;
+mod foreign_sboms;
 mod gate;
 mod import;
 mod peers;

@@ -63,3 +63,8 @@ pub fn write(folder: &TempDir, name: &str, contents: impl AsRef<[u8]>) -> PathBu
     std::fs::write(&path, contents).unwrap();
     path
 }
+
+/// As Windows PowerShell's `>` saves text.
+pub fn utf16(text: &str) -> Vec<u8> {
+    format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect()
+}

@@ -3,6 +3,7 @@
 //! Start reading at [`scan`], which is the whole pipeline from an image to its inventory.
 
 pub mod advisory;
+mod attestation;
 pub mod declared;
 pub mod dependency_track;
 pub mod ecosystem;

@@ -1,6 +1,14 @@
 //! What either standard says of one thing, in the same words.
 
-#[derive(Debug, Default)]
+use std::rc::Rc;
+
+use crate::declared::limits::RELATIONS;
+use crate::inventory::SourcePackage;
+
+/// No more are kept of a component's licences or requirements.
+pub const MAX_DETAILS: usize = RELATIONS;
+
+#[derive(Debug, Clone, Default)]
 pub struct Component {
     /// The id by which the document refers to it.
     pub reference: String,
@@ -17,14 +25,14 @@ pub struct Component {
     /// What each tool adds under names of its own.
     pub properties: Vec<(String, String)>,
     /// The reference of the component that contains it.
-    pub holder: Option<String>,
+    pub holder: Option<Rc<str>>,
     pub requires: Vec<String>,
+    /// The entry that it was generated from, which is how Docker Scout names a source package.
+    pub source: Option<Box<SourcePackage>>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Role {
-    /// What the document is about.
-    Subject,
     Distribution,
     #[default]
     Package,
@@ -34,18 +42,30 @@ pub enum Role {
 
 impl Role {
     /// `kind` is a CycloneDX type or an SPDX purpose.
-    pub fn of(kind: &str, has_identity: bool) -> Self {
+    pub fn of(kind: &str, purl: Option<&str>, has_version: bool) -> Self {
         match kind.to_lowercase().replace('_', "-").as_str() {
             "operating-system" => Self::Distribution,
-            "container" => Self::Other,
+            "container" if purl.is_none_or(names_a_whole) => Self::Other,
             "" | "library" | "framework" => Self::Package,
-            _ if has_identity => Self::Package,
+            _ if purl.is_some() || has_version => Self::Package,
             _ => Self::Other,
         }
     }
 }
 
 impl Component {
+    /// Whether a document's subject, of this `kind`, is itself something that advisories may name.
+    pub fn is_software(&self, kind: &str) -> bool {
+        let is_library = || ["library", "framework"].iter().any(|it| it.eq_ignore_ascii_case(kind));
+        self.purl.as_deref().map_or_else(is_library, |purl| !names_a_whole(purl))
+    }
+
+    /// Syft lists the launchers that pip and setuptools carry, which cannot run in a Linux image.
+    pub fn is_windows_program(&self) -> bool {
+        let path = || self.location.clone().or_else(|| self.get(&["syft:location:0:path"]));
+        self.purl.is_none() && path().is_some_and(|it| it.rsplit('.').next() == Some("exe"))
+    }
+
     pub fn all<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a str> {
         let named = self.properties.iter().filter(move |(own, _)| own.eq_ignore_ascii_case(name));
         named.map(|(_, value)| value.as_str())
@@ -67,6 +87,21 @@ impl Component {
     pub fn number(&self, name: &str) -> Option<u32> {
         self.all(name).next()?.parse().ok()
     }
+}
+
+/// Whether `purl` names an image or a repository, which only holds packages.
+fn names_a_whole(purl: &str) -> bool {
+    let kind = purl.trim_start_matches("pkg:").split('/').next().unwrap_or_default();
+    matches!(kind, "oci" | "docker" | "github" | "gitlab" | "bitbucket" | "swid")
+}
+
+/// Whether a property is worth its memory. Most of Syft's are CPEs and further locations.
+pub fn is_read(property: &str) -> bool {
+    let starts = ["layerprint:", "aquasecurity:trivy:", "syft:"];
+    let is_bulk = property == "syft:cpe23"
+        || property.starts_with("aquasecurity:trivy:Layer")
+        || (property.starts_with("syft:location:") && property != "syft:location:0:path");
+    !is_bulk && starts.iter().any(|start| property.starts_with(start))
 }
 
 /// Each tool has its own word for a value that it does not know.

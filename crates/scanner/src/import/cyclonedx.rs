@@ -1,109 +1,186 @@
 //! The components of a CycloneDX document, nested ones included.
 
 use std::collections::HashMap;
+use std::rc::Rc;
 
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::value::RawValue;
 
-use super::component::{Component, Role, checksum, known};
+use super::Error;
+use super::component::{Component, MAX_DETAILS, Role, checksum, is_read, known};
+use super::json::{Lazy, detail, details, first, for_each, parse};
+use super::listing::Listing;
+use crate::declared::limits::FIELD_BYTES;
+
+/// Real components nest a few deep, and each level is one more pass over the text inside it.
+const MAX_DEPTH: usize = 16;
 
 #[derive(Deserialize)]
-struct Bom {
-    metadata: Option<Metadata>,
-    components: Option<Vec<Listed>>,
-    dependencies: Option<Vec<Dependency>>,
-}
-
-#[derive(Deserialize)]
-struct Metadata {
-    component: Option<Listed>,
+struct Bom<'a> {
+    #[serde(borrow)]
+    metadata: Option<Metadata<'a>>,
+    components: Lazy<'a>,
+    dependencies: Lazy<'a>,
+    compositions: Lazy<'a>,
 }
 
 #[derive(Default, Deserialize)]
-#[serde(default)]
-struct Listed {
-    #[serde(rename = "bom-ref")]
-    reference: String,
-    #[serde(rename = "type")]
-    kind: String,
-    name: String,
-    version: Option<String>,
-    description: Option<String>,
-    purl: Option<String>,
-    cpe: Option<String>,
-    publisher: Option<String>,
-    supplier: Value,
-    licenses: Value,
-    hashes: Value,
-    evidence: Value,
-    properties: Option<Vec<Property>>,
-    components: Option<Vec<Listed>>,
+struct Metadata<'a> {
+    #[serde(borrow)]
+    component: Option<Listed<'a>>,
+    tools: Lazy<'a>,
 }
 
 #[derive(Deserialize)]
-struct Property {
-    name: String,
+struct Listed<'a> {
+    #[serde(rename = "bom-ref")]
+    reference: Option<String>,
+    #[serde(rename = "type")]
+    kind: Option<String>,
+    name: Option<String>,
+    version: Option<String>,
+    purl: Option<String>,
+    #[serde(borrow)]
+    description: Lazy<'a>,
+    cpe: Lazy<'a>,
+    publisher: Lazy<'a>,
+    supplier: Lazy<'a>,
+    licenses: Lazy<'a>,
+    hashes: Lazy<'a>,
+    evidence: Lazy<'a>,
+    properties: Lazy<'a>,
+    components: Lazy<'a>,
+}
+
+/// The fields that are read of a tool, a supplier, a licence and the other small objects.
+#[derive(Deserialize)]
+struct Detail<'a> {
+    name: Option<String>,
     value: Option<String>,
+    id: Option<String>,
+    expression: Option<String>,
+    email: Option<String>,
+    location: Option<String>,
+    alg: Option<String>,
+    content: Option<String>,
+    #[serde(borrow)]
+    license: Lazy<'a>,
+    contact: Lazy<'a>,
+    occurrences: Lazy<'a>,
+    components: Lazy<'a>,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Dependency {
+struct Dependency<'a> {
     #[serde(rename = "ref")]
     reference: String,
-    depends_on: Option<Vec<String>>,
+    #[serde(borrow)]
+    depends_on: Lazy<'a>,
 }
 
-pub fn components(text: &str) -> serde_json::Result<Vec<Component>> {
-    let Bom { metadata, components, dependencies } = serde_json::from_str(text)?;
-    let mut all = Vec::new();
-    if let Some(subject) = metadata.and_then(|metadata| metadata.component) {
-        flatten(subject, None, &mut all);
-        all[0].role = Role::Subject;
-    }
-    components.into_iter().flatten().for_each(|listed| flatten(listed, None, &mut all));
-
-    let edges = dependencies.into_iter().flatten().map(|it| (it.reference, it.depends_on));
-    let mut edges: HashMap<_, _> = edges.collect();
-    for component in &mut all {
-        component.requires = edges.remove(&component.reference).flatten().unwrap_or_default();
-    }
-    Ok(all)
+#[derive(Deserialize)]
+struct Composition<'a> {
+    aggregate: String,
+    #[serde(borrow)]
+    assemblies: Lazy<'a>,
+    dependencies: Lazy<'a>,
+    vulnerabilities: Lazy<'a>,
 }
 
-fn flatten(listed: Listed, holder: Option<&str>, all: &mut Vec<Component>) {
-    let text = |value: &Value| value.as_str().map(str::to_owned);
-    let license = |choice: &Value| {
-        let license = &choice["license"];
-        [&choice["expression"], &license["id"], &license["name"]].into_iter().find_map(text)
+pub fn read(text: &str) -> Result<Listing, Error> {
+    let bom: Bom<'_> = serde_json::from_str(text)?;
+    let Metadata { component: subject, tools } = bom.metadata.unwrap_or_default();
+    // Before version 1.5, `tools` is the list itself.
+    let tools = detail::<Detail<'_>>(tools).and_then(|it| it.components).or(tools);
+    let tools = details(tools, MAX_DETAILS, |it: Detail<'_>| Some(it.name?.to_lowercase()));
+    let mut listing = Listing { tools, ..Listing::default() };
+    if let Some(subject) = subject {
+        let (kind, parts) = (subject.kind.clone().unwrap_or_default(), subject.components);
+        listing.subject = component(subject, None);
+        if listing.subject.is_software(&kind) || listing.subject.role == Role::Distribution {
+            listing.add(listing.subject.clone())?;
+        }
+        for_each(parts, |part| add(part, None, 0, &mut listing))?;
+    }
+    for_each(bom.components, |item| add(item, None, 0, &mut listing))?;
+
+    for_each(bom.compositions, |item| {
+        let it: Composition<'_> = parse(item)?;
+        let is_of_components =
+            it.vulnerabilities.is_none() || it.assemblies.or(it.dependencies).is_some();
+        listing.is_incomplete |=
+            is_of_components && it.aggregate.to_lowercase().starts_with("incomplete");
+        Ok(())
+    })?;
+    let packages = listing.packages.iter_mut();
+    let mut requires: HashMap<_, _> =
+        packages.map(|it| (it.reference.as_str(), &mut it.requires)).collect();
+    for_each(bom.dependencies, |item| {
+        if let Some(Dependency { reference, depends_on }) = detail(Some(item))
+            && let Some(requires) = requires.get_mut(reference.as_str())
+        {
+            **requires = details(depends_on, MAX_DETAILS, Some);
+        }
+        Ok(())
+    })?;
+    Ok(listing)
+}
+
+fn add(
+    item: &RawValue,
+    holder: Option<&Rc<str>>,
+    depth: usize,
+    listing: &mut Listing,
+) -> Result<(), Error> {
+    let listed = parse::<Listed<'_>>(item).ok().filter(|_| depth <= MAX_DEPTH);
+    let Some(listed) = listed else {
+        listing.unread.add("an entry is malformed or nested too deeply");
+        return Ok(());
     };
-    let supplier = text(&listed.supplier["name"]).map(|name| {
-        let address = text(&listed.supplier["contact"][0]["email"]);
-        address.map_or_else(|| name.clone(), |address| format!("{name} <{address}>"))
+    let (parts, kind) = (listed.components, listed.kind.clone().unwrap_or_default());
+    let mut component = component(listed, holder);
+    // Trivy groups packages under an application for each lock file or program.
+    let is_group = parts.is_some() || component.get(&["aquasecurity:trivy:Type"]).is_some();
+    if matches!(&*kind, "application" | "container" | "firmware") && !is_group {
+        component.role = Role::Package;
+    }
+    // Each part looks its holder up by this, so its length is bounded.
+    let reference = Some(&*component.reference).filter(|it| it.len() <= FIELD_BYTES);
+    let reference = parts.and(reference).map(Rc::from);
+    listing.add(component)?;
+    for_each(parts, |part| add(part, reference.as_ref(), depth + 1, listing))
+}
+
+fn component(listed: Listed<'_>, holder: Option<&Rc<str>>) -> Component {
+    let license = |choice: Detail<'_>| {
+        let license = || detail::<Detail<'_>>(choice.license).and_then(|it| it.id.or(it.name));
+        known(choice.expression.or_else(license))
+    };
+    let supplier = detail::<Detail<'_>>(listed.supplier).and_then(|supplier| {
+        let (name, contact) = (supplier.name?, first::<Detail<'_>>(supplier.contact));
+        let address = contact.and_then(|contact| contact.email);
+        Some(address.map_or_else(|| name.clone(), |address| format!("{name} <{address}>")))
     });
-    let hash = listed.hashes[0]["alg"].as_str().zip(listed.hashes[0]["content"].as_str());
-    let properties = listed.properties.into_iter().flatten();
+    let property = |it: Detail<'_>| it.name.filter(|name| is_read(name)).zip(it.value);
+    let occurrences = detail::<Detail<'_>>(listed.evidence).and_then(|it| it.occurrences);
     let (version, purl) = (known(listed.version), known(listed.purl));
-    all.push(Component {
-        reference: listed.reference.clone(),
-        role: Role::of(
-            &listed.kind,
-            purl.is_some() || (version.is_some() && listed.kind != "file"),
-        ),
-        name: listed.name,
+    let kind = listed.kind.unwrap_or_default();
+    Component {
+        reference: listed.reference.unwrap_or_default(),
+        role: Role::of(&kind, purl.as_deref(), version.is_some() && kind != "file"),
+        name: listed.name.unwrap_or_default(),
         version,
-        description: listed.description,
+        description: detail(listed.description.filter(|_| kind == "operating-system")),
         purl,
-        location: text(&listed.evidence["occurrences"][0]["location"]),
-        licenses: listed.licenses.as_array().into_iter().flatten().filter_map(license).collect(),
-        supplier: known(supplier.or(listed.publisher)),
-        cpe: listed.cpe,
-        checksum: hash.map(|(algorithm, digits)| checksum(algorithm, digits)),
-        properties: properties.filter_map(|it| Some((it.name, it.value?))).collect(),
-        holder: holder.map(str::to_owned),
-        requires: Vec::new(),
-    });
-    for inner in listed.components.into_iter().flatten() {
-        flatten(inner, Some(&listed.reference), all);
+        location: first::<Detail<'_>>(occurrences).and_then(|it| it.location),
+        licenses: details(listed.licenses, MAX_DETAILS, license),
+        supplier: known(supplier.or_else(|| detail(listed.publisher))),
+        cpe: detail(listed.cpe),
+        checksum: first::<Detail<'_>>(listed.hashes)
+            .and_then(|it| Some(checksum(&it.alg?, &it.content?))),
+        properties: details(listed.properties, usize::MAX, property),
+        holder: holder.cloned(),
+        ..Component::default()
     }
 }

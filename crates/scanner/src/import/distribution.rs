@@ -2,60 +2,105 @@
 
 use std::collections::BTreeSet;
 
-use super::component::{Component, Role};
+use super::component::Component;
+use super::listing::Listing;
 use crate::ecosystem::source_of_rpm;
 use crate::inventory::{Ecosystem, Os, Release, SourcePackage};
 
-/// Trivy's names and purl namespaces, where `os-release` has another id.
-const IDS: [(&str, &str); 10] = [
-    ("alma", "almalinux"),
-    ("amazon", "amzn"),
-    ("cbl-mariner", "mariner"),
-    ("opensuse.leap", "opensuse-leap"),
-    ("opensuse.tumbleweed", "opensuse-tumbleweed"),
-    ("oracle", "ol"),
-    ("redhat", "rhel"),
-    ("slem", "sle-micro"),
-    ("suse", "sles"),
-    ("suse linux enterprise server", "sles"),
-];
+/// These tools name a source package wherever it differs from the binary one.
+const NAMING_SOURCES: [&str; 2] = ["syft", "docker-scout"];
+/// The advisories of these distributions name binary packages, so no source is needed.
+const BY_BINARY: [&str; 2] = ["rhel", "almalinux"];
+/// Images of these systems have no debs, rpms or apks.
+const WITHOUT_PACKAGES: [&str; 2] = ["busybox", "nixos"];
 
-/// From its own component, or else from a package's `distro` qualifier.
-pub fn of<'a>(components: &[Component], releases: impl Iterator<Item = &'a Release>) -> Option<Os> {
-    let own = components.iter().find(|component| component.role == Role::Distribution);
-    let mut os = own.map(from_component).or_else(|| {
-        releases.filter(|release| release.ecosystem.is_os()).find_map(from_qualifier)
-    })?;
-    os.id = os.id.to_lowercase();
-    if let Some((_, id)) = IDS.iter().find(|(name, _)| *name == os.id) {
-        (*id).clone_into(&mut os.id);
+/// What a document's debs, rpms and apks say as a whole.
+#[derive(Default)]
+pub struct Survey {
+    /// From its own component, or else from the packages' purls.
+    pub os: Option<Os>,
+    content_sets: BTreeSet<String>,
+    packages: usize,
+    /// How many of them name their source package.
+    with_source: usize,
+    /// Whether one is named like a library, which nearly always has a source of another name.
+    has_library: bool,
+    is_by_tool_naming_sources: bool,
+}
+
+impl Survey {
+    pub fn new(listing: &Listing) -> Self {
+        Self {
+            os: listing.distribution.as_ref().map(from_component),
+            is_by_tool_naming_sources: NAMING_SOURCES.iter().any(|it| listing.is_written_by(it)),
+            ..Self::default()
+        }
     }
-    let content_sets = components.iter().flat_map(|it| it.all("aquasecurity:trivy:ContentSet"));
-    os.repositories.extend(content_sets.collect::<BTreeSet<_>>().into_iter().map(str::to_owned));
-    Some(os)
+
+    pub fn add(&mut self, release: &Release, component: &Component) {
+        if !release.ecosystem.is_os() {
+            return;
+        }
+        self.packages += 1;
+        self.with_source += usize::from(stated_source(release, component).is_some());
+        self.has_library |= release.name.starts_with("lib") || release.name.ends_with("-libs");
+        // Only Docker Scout writes this qualifier, and only Syft this property.
+        self.is_by_tool_naming_sources |= release.qualifiers.contains_key("os_name")
+            || component.get(&["syft:package:foundBy"]).is_some();
+        let by_vendor = || Some(Os::named(release.vendor.as_ref()?, None));
+        match (&mut self.os, Os::in_qualifiers(release).or_else(by_vendor)) {
+            (None, named) => self.os = named.filter(|os| !os.id.is_empty()),
+            (Some(os), Some(named)) if os.id == named.id && os.version.is_none() => {
+                os.version = named.version;
+            }
+            _ => {}
+        }
+        for set in component.all("aquasecurity:trivy:ContentSet") {
+            if let Some(os) = &mut self.os
+                && self.content_sets.insert(set.to_owned())
+            {
+                os.repositories.push(set.to_owned());
+            }
+        }
+    }
+
+    /// Why the advisories that apply to a package may be missed, once all have been added.
+    pub fn doubt(&self, release: &Release, component: &Component) -> Option<&'static str> {
+        let os = self.os.as_ref().filter(|_| release.ecosystem.is_os())?;
+        let own = Os::in_qualifiers(release).filter(|own| own.version.is_some());
+        if os.version.is_some() && own.is_some_and(|own| !own.has_release_of(os)) {
+            return Some("they are of another release than the document's distribution");
+        }
+        // A conversion can strip the sources, and leave the tool's name.
+        let silence_means_same =
+            self.is_by_tool_naming_sources && (self.with_source > 0 || !self.has_library);
+        let is_known = silence_means_same
+            || BY_BINARY.contains(&os.id.as_str())
+            || release.qualifiers.get("arch").is_some_and(|it| it == "source" || it == "src")
+            || stated_source(release, component).is_some();
+        (!is_known).then_some("no source package is named, and advisories go by that")
+    }
+
+    /// The cause, if the document was written with the distribution's packages left out.
+    pub fn missing_packages(&self) -> Option<String> {
+        let os = self.os.as_ref().filter(|os| !WITHOUT_PACKAGES.contains(&os.id.as_str()));
+        (os.is_some() && self.packages == 0)
+            .then(|| "it names a distribution, but lists none of its packages".into())
+    }
 }
 
 fn from_component(component: &Component) -> Os {
-    let id = component.get(&["layerprint:os:id", "syft:distro:id"]);
+    let name = component.get(&["syft:distro:id"]).unwrap_or_else(|| component.name.clone());
+    let codename = || component.get(&["syft:distro:versionCodename"]);
+    let Os { id, version, .. } =
+        Os::named(&name, component.version.clone().or_else(codename).as_deref());
     Os {
-        id: id.unwrap_or_else(|| component.name.clone()),
-        version: component.version.clone(),
+        id: component.get(&["layerprint:os:id"]).unwrap_or(id),
+        version,
         pretty_name: component.description.clone(),
         support_end: component.get(&["layerprint:os:supportEnd", "syft:distro:supportEnd"]),
         repositories: component.list("layerprint:os:repository"),
     }
-}
-
-/// `debian-12`, `opensuse-leap-15.5`, or a release alone.
-fn from_qualifier(release: &Release) -> Option<Os> {
-    let distro = release.qualifiers.get("distro").map_or("", String::as_str);
-    let is_release = |text: &str| text.starts_with(|first: char| first.is_ascii_digit());
-    let mut splits = distro.match_indices('-').map(|(at, _)| (&distro[..at], &distro[at + 1..]));
-    let (id, version) = match splits.find(|(_, rest)| is_release(rest)) {
-        Some((id, version)) if !is_release(distro) => (id, Some(version)),
-        _ => (release.vendor.as_deref()?, Some(distro).filter(|it| is_release(it))),
-    };
-    Some(Os { id: id.to_owned(), version: version.map(str::to_owned), ..Os::default() })
 }
 
 /// Writes the epoch and the module stream as our own readers do.
@@ -71,10 +116,15 @@ pub fn normalize(release: &mut Release, component: &Component) {
 
 /// `None` if it has the name and version of `release` itself.
 pub fn source(release: &Release, component: &Component) -> Option<SourcePackage> {
-    let SourcePackage { name, version } =
-        ours(component).or_else(|| trivys(component)).or_else(|| upstream(release))?;
+    let SourcePackage { name, version } = stated_source(release, component)?;
     let version = version.filter(|version| Some(version) != release.version.as_ref());
     (name != release.name || version.is_some()).then_some(SourcePackage { name, version })
+}
+
+fn stated_source(release: &Release, component: &Component) -> Option<SourcePackage> {
+    let stated = ours(component).or_else(|| trivys(component));
+    let stated = stated.or_else(|| upstream(release, component));
+    stated.or_else(|| component.source.as_deref().cloned()).filter(|it| !it.name.is_empty())
 }
 
 pub fn ours(component: &Component) -> Option<SourcePackage> {
@@ -92,8 +142,10 @@ fn trivys(component: &Component) -> Option<SourcePackage> {
 }
 
 /// The purl's `upstream`: `NAME`, `NAME@VERSION`, or a source rpm's file, which omits the epoch.
-fn upstream(release: &Release) -> Option<SourcePackage> {
-    let upstream = release.qualifiers.get("upstream")?;
+fn upstream(release: &Release, component: &Component) -> Option<SourcePackage> {
+    let syfts = ["syft:metadata:source", "syft:metadata:originPackage", "syft:metadata:sourceRpm"];
+    let qualifier = ["upstream", "origin"].iter().find_map(|key| release.qualifiers.get(*key));
+    let upstream = &qualifier.cloned().or_else(|| component.get(&syfts))?;
     if release.ecosystem == Ecosystem::Rpm
         && let Some((name, version)) = source_of_rpm(upstream)
     {

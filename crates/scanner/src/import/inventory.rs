@@ -1,53 +1,80 @@
-//! Builds an inventory from a document's components.
+//! Builds an inventory from a document's components, and notes where they say too little.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
-use super::component::{Component, Role};
-use super::{distribution, ownership};
+use super::component::{Component, known};
+use super::distribution::{self, Survey};
+use super::listing::Listing;
+use super::{maven, ownership};
+use crate::advisory::inventory_gaps;
 use crate::ecosystem::is_third_party;
 use crate::inventory::{
-    Coverage, Ecosystem, Evidence, ImageSummary, Package, Problem, Release, Sbom,
+    Coverage, Ecosystem, Evidence, ImageSummary, Package, Problem, PurlError, Release, Sbom,
     UnrecognizedFolder,
 };
 
-pub fn of(components: &[Component], name: &str) -> Sbom {
-    let nothing = Component::default();
-    let subject = components.iter().find(|it| it.role == Role::Subject).unwrap_or(&nothing);
-    let image = image(subject, name);
-
-    let (mut listed, mut unread) = (Vec::new(), BTreeMap::<_, usize>::new());
-    for component in components.iter().filter(|component| component.role == Role::Package) {
-        match release(component) {
-            Ok(release) => listed.push((component, release)),
-            Err(cause) => *unread.entry(cause).or_default() += 1,
-        }
-    }
-    let os = distribution::of(components, listed.iter().map(|(_, release)| release));
-    let references = listed.iter().map(|(component, _)| component.reference.as_str());
-    let ids: HashMap<_, _> = references.zip(0..).filter(|(it, _)| !it.is_empty()).collect();
+/// `name` is the document's own, and stands for the image if the document names none.
+pub fn of(mut listing: Listing, name: &str) -> Sbom {
     // Our own documents state what others leave to be worked out.
-    let is_ours = subject.get(&["layerprint:complete"]).is_some();
-    let numbered = listed.into_iter().zip(0..);
-    let packages = numbered.map(|((component, release), id)| {
-        let is_foreign = |os| is_third_party(&release, component.supplier.as_deref(), os);
-        let third_party = if is_ours {
-            component.is("layerprint:thirdParty")
-        } else {
-            os.as_ref().is_some_and(is_foreign)
-        };
-        Package { third_party, ..package(id, component, release, &ids) }
+    let is_ours = listing.subject.get(&["layerprint:complete"]).is_some();
+    let is_syfts = listing.is_written_by("syft");
+    let mut survey = Survey::new(&listing);
+    listing.packages.retain(|component| match release(component) {
+        Ok(_) if component.is_windows_program() => false,
+        Ok(release) => {
+            survey.add(&release, component);
+            true
+        }
+        Err(cause) => {
+            listing.unread.add(&cause);
+            false
+        }
     });
-    let packages = packages.collect();
-    let mut problems: Vec<_> = subject.all("layerprint:problem").map(problem).collect();
-    problems.extend(unread.into_iter().map(|(cause, count)| Problem {
-        path: name.to_owned(),
-        cause: format!("{count} of its packages: {cause}"),
-    }));
-    let mut sbom = Sbom { image, os, packages, problems, coverage: coverage(subject) };
+    let Listing { subject, packages: components, mut unread, is_incomplete, .. } = listing;
+    let references = components.iter().map(|component| component.reference.clone());
+    let ids: HashMap<_, _> = references.zip(0..).filter(|(it, _)| !it.is_empty()).collect();
+    let (mut packages, mut unidentified) = (Vec::with_capacity(components.len()), Vec::new());
+    // Each component is dropped as its package is made, so that memory holds only one of them.
+    for component in components {
+        let (id, Ok(mut release)) = (packages.len(), release(&component)) else { continue };
+        if is_ours {
+            packages.push(package(id, component, release, &ids));
+            continue;
+        }
+        let is_foreign = |os| is_third_party(&release, component.supplier.as_deref(), os);
+        let third_party = survey.os.as_ref().is_some_and(is_foreign);
+        if let Some(cause) = survey.doubt(&release, &component).filter(|_| !third_party) {
+            unread.add(cause);
+        }
+        let mut guessed = component.purl.is_none();
+        unidentified.extend(guessed.then_some(id));
+        if release.ecosystem == Ecosystem::Maven
+            && let Some(artifact) =
+                maven::artifact_without_group(&release.name, &component, is_syfts)
+        {
+            (release.name, guessed) = (artifact.to_owned(), true);
+        }
+        packages.push(Package { third_party, guessed, ..package(id, component, release, &ids) });
+    }
+
+    let problems = subject.all("layerprint:problem").map(problem).collect();
+    let (image, coverage) = (image(&subject, name), coverage(&subject));
+    let mut causes = Vec::from_iter(survey.missing_packages().filter(|_| !is_ours));
+    let mut sbom = Sbom { image, os: survey.os, packages, problems, coverage };
     if !is_ours {
         ownership::infer(&mut sbom.packages);
         ownership::shelter(&mut sbom);
     }
+    for _ in unidentified.into_iter().filter(|&id| !sbom.packages[id].owned_by_os) {
+        unread.add("no package URL says what they are");
+    }
+    causes
+        .extend(unread.0.iter().map(|(cause, count)| format!("{count} of its packages: {cause}")));
+    // Our own documents have already said why.
+    if is_incomplete && (!is_ours || inventory_gaps(&sbom).is_empty()) {
+        causes.push("it says that it is incomplete".into());
+    }
+    sbom.problems.extend(causes.into_iter().map(|cause| Problem { path: name.into(), cause }));
     sbom
 }
 
@@ -76,7 +103,13 @@ fn release(component: &Component) -> Result<Release, String> {
     let Some(purl) = &component.purl else {
         return Ok(Release::new(Ecosystem::Generic, &component.name, component.version.clone()));
     };
-    let mut release = purl.parse::<Release>().map_err(|error| error.to_string())?;
+    // Older tools gave Alpine's packages a type of their own.
+    let renamed = purl.strip_prefix("pkg:alpine/").map(|rest| format!("pkg:apk/alpine/{rest}"));
+    let purl = renamed.as_ref().unwrap_or(purl).trim();
+    let mut release = purl.parse::<Release>().map_err(|error| match error {
+        PurlError::UnknownType(_) => error.to_string(),
+        PurlError::Malformed(_) => "the package URL is malformed".into(),
+    })?;
     // A purl may lower a name's case or cut a Go module's path.
     let is_whole_name = match release.ecosystem {
         Ecosystem::Golang => {
@@ -87,8 +120,7 @@ fn release(component: &Component) -> Result<Release, String> {
     if is_whole_name {
         release.name.clone_from(&component.name);
     }
-    release.version =
-        super::component::known(release.version).or_else(|| component.version.clone());
+    release.version = known(release.version).or_else(|| component.version.clone());
     if release.ecosystem == Ecosystem::Golang && release.name == "stdlib" {
         let bare = |version: String| version.trim_start_matches(['g', 'o', 'v']).to_owned();
         release.version = release.version.map(bare);
@@ -98,17 +130,17 @@ fn release(component: &Component) -> Result<Release, String> {
 
 fn package(
     id: usize,
-    component: &Component,
+    component: Component,
     mut release: Release,
-    ids: &HashMap<&str, usize>,
+    ids: &HashMap<String, usize>,
 ) -> Package {
     let source = if release.ecosystem.is_os() {
-        distribution::normalize(&mut release, component);
-        distribution::source(&release, component)
+        distribution::normalize(&mut release, &component);
+        distribution::source(&release, &component)
     } else {
-        distribution::ours(component)
+        distribution::ours(&component)
     };
-    let id_of = |reference: &String| ids.get(reference.as_str()).map(ToString::to_string);
+    let id_of = |reference: &str| ids.get(reference).map(ToString::to_string);
     let evidence = component.get(&["layerprint:evidence"]);
     let evidence = Evidence::ALL.into_iter().find(|it| Some(it.to_string()) == evidence);
     let inside = component.get(&["layerprint:inside"]).map(|id| format!("package-{id}"));
@@ -125,18 +157,18 @@ fn package(
         location: format!("/{}", location.trim_start_matches('/')),
         layer: component.number("layerprint:layer:index").unwrap_or_default(),
         source,
-        licenses: component.licenses.clone(),
-        parent: component.holder.iter().chain(&inside).find_map(id_of),
+        parent: component.holder.as_deref().into_iter().chain(inside.as_deref()).find_map(id_of),
         owned_by_os: component.is("layerprint:ownedByOs"),
         claimed_version: component.get(&["layerprint:claimedVersion"]),
         closest_versions: component.list("layerprint:closestVersion"),
         modified_files: component.list("layerprint:modifiedFile"),
         guessed: component.is("layerprint:guessed"),
-        third_party: false,
-        supplier: component.supplier.clone(),
-        cpe: component.cpe.clone(),
-        checksum: component.checksum.clone(),
-        depends_on: component.requires.iter().filter_map(id_of).collect(),
+        third_party: component.is("layerprint:thirdParty"),
+        licenses: component.licenses,
+        supplier: component.supplier,
+        cpe: component.cpe,
+        checksum: component.checksum,
+        depends_on: component.requires.iter().filter_map(|it| id_of(it)).collect(),
     }
 }
 

@@ -26,6 +26,11 @@ pub fn infer(packages: &mut [Package]) {
             }
         }
     }
+    // A part without a version is left to its holder's advisories, which only an owner's earn.
+    let is_os: Vec<_> = packages.iter().map(|package| package.ecosystem.is_os()).collect();
+    for package in packages.iter_mut().filter(|package| package.version.is_none()) {
+        package.parent.take_if(|id| !id.parse().is_ok_and(|at: usize| is_os[at]));
+    }
     let orphans = packages.iter_mut().filter(|it| it.parent.is_none() && !it.ecosystem.is_os());
     for package in orphans {
         let (folder, file) = package.location.rsplit_once('/').unwrap_or_default();

@@ -1,5 +1,7 @@
 //! The types that describe an image's software. They depend on no other module.
 
+pub mod codename;
+mod distro;
 mod ecosystem;
 mod os;
 mod packages;
