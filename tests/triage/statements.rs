@@ -1,8 +1,10 @@
 //! Which findings a statement is about, and which of several decides.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use layerprint_scanner::advisory::triage::{
     Exception, Exploitation, Statement, next_expiry, parse_openvex,
 };
+use layerprint_scanner::inventory::SourcePackage;
 use serde_json::{Value, json};
 
 use crate::support::triage::Scanned;
@@ -54,6 +56,8 @@ fn an_image_is_named_by_reference_pattern_digest_or_purl() {
         ("nginx:1.26", &hub, false),
         ("nginx", "reg.test/nginx", false),
         ("ngin*", &hub, true),
+        ("n*g*x", &hub, true),
+        ("ngin*inx", &hub, false),
         (DIGEST, &hub, true),
         (&format!("other@{DIGEST}"), &hub, true),
         (&format!("nginx@{DIGEST}"), "nginx:1.27", false),
@@ -103,7 +107,7 @@ fn a_package_is_named_by_as_much_of_its_purl_as_is_given() {
 #[test]
 fn a_pattern_that_can_match_nothing_is_an_error() {
     let statement = || accepting("CVE-2030-1", None);
-    for image in ["", "Shop/Web", "web@sha256:12", "pkg:npm/a"] {
+    for image in ["", "Shop/Web", "web@sha256:12", "pkg:npm/a", &"a*".repeat(600)] {
         assert!(statement().for_images(&[image.into()]).is_err(), "{image}");
     }
     assert!(statement().for_packages(&["pkg:nothing/a".into()]).is_err());
@@ -180,5 +184,64 @@ fn a_document_that_cannot_be_understood_is_refused_with_the_cause() {
     ] {
         let error = parse_openvex(&document, "test").unwrap_err().to_string();
         assert!(error.contains(cause), "{error}");
+    }
+}
+
+#[test]
+fn a_statement_on_a_release_holds_for_it_alone_however_it_is_spelled() {
+    let mut image = Scanned::new(
+        "app",
+        &[
+            "pkg:deb/debian/libz@1?distro=debian-12 CVE-2030-1",
+            "pkg:deb/ubuntu/libz@1?distro=ubuntu-22.04 CVE-2030-1",
+        ],
+    );
+    image.package(0).source = Some(SourcePackage { name: "zlib".into(), version: None });
+    for (purl, expected) in [
+        ("debian/libz?distro=bookworm", &[0][..]),
+        ("debian/libz?distro=debian-bookworm", &[0]),
+        ("debian/libz?distro=trixie", &[]),
+        ("debian/libz?distro=sid", &[]),
+        ("ubuntu/libz?distro=jammy", &[1]),
+        ("ubuntu/libz?distro=noble", &[]),
+        ("libz?distro=ubuntu-12", &[]),
+        ("debian/zlib@1?os_distro=bookworm&os_name=debian&os_version=12", &[0]),
+        ("debian/libz?os_name=debian&os_version=11", &[]),
+        ("debian/zlib", &[]),
+        ("debian/libz?vers=vers:deb/%3E2", &[]),
+    ] {
+        let statements = fixed_in(&json!({"@id": format!("pkg:deb/{purl}")}));
+        assert_eq!(image.accepted(&statements), expected, "{purl}");
+    }
+}
+
+#[test]
+fn a_statement_on_one_platforms_image_holds_for_no_other() {
+    let mut image = Scanned::new("app", &["pkg:npm/a@1 CVE-2030-1"]);
+    image.sbom.image.platform = Some("linux/amd64".into());
+    for (purl, expected) in [
+        ("pkg:oci/app?arch=amd64", &[0][..]),
+        ("pkg:oci/app?arch=arm64", &[]),
+        ("pkg:docker/app?platform=linux%2Farm64", &[]),
+    ] {
+        assert_eq!(image.accepted(&fixed_in(&json!({"@id": purl}))), expected, "{purl}");
+    }
+}
+
+#[test]
+fn an_edit_does_not_make_a_statement_the_latest_in_a_document_or_an_attestation() {
+    let said = |status: &str, time: &str, edited: &str| {
+        json!({"vulnerability": "CVE-2030-1", "products": ["pkg:npm/a"], "status": status,
+            "timestamp": time, "last_updated": edited})
+    };
+    for (old, new, is_accepted) in [("fixed", "affected", false), ("affected", "fixed", true)] {
+        let said = [said(new, "2025-02-01", "2025-02-01"), said(old, "2025-01-01", "2025-03-01")];
+        let document = json!({"statements": said});
+        let payload = BASE64_STANDARD.encode(json!({"predicate": document}).to_string());
+        for text in [document, json!({"payloadType": "x", "payload": payload})] {
+            let statements = parse_openvex(&text.to_string(), "test").unwrap();
+            let accepted = Scanned::new("app", &["pkg:npm/a@1 CVE-2030-1"]).accepted(&statements);
+            assert_eq!(accepted == [0], is_accepted, "{text}");
+        }
     }
 }

@@ -1,18 +1,22 @@
 //! Reads Trivy's `.trivyignore` and `.trivyignore.yaml`.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use jiff::Timestamp;
 use serde::Deserialize;
+use serde::de::{DeserializeOwned, IgnoredAny};
 
 use super::error::{Error, Malformed};
-use super::exploitation::Cve;
 use super::input::{parse_file, parse_time};
-use super::statement::Product;
 use super::{Exception, Statement};
 
 /// A longer comment is cut at the end of a line, since every finding repeats it.
 const REASON_BYTES: usize = 500;
+/// A note with a word that starts like one of these was probably meant as an expiry.
+const EXPIRY_WORDS: [&str; 7] = ["exp:", "exp=", "expir", "until", "till", "valid", "deadline"];
+/// The lists in the YAML form, of which only Trivy scans for all but the first.
+const LISTS: [&str; 4] = ["vulnerabilities", "misconfigurations", "secrets", "licenses"];
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -24,7 +28,6 @@ struct Ignored {
     statement: Option<String>,
 }
 
-/// The file's other lists are for what only Trivy scans.
 #[derive(Deserialize)]
 struct Lists {
     vulnerabilities: Option<Vec<Ignored>>,
@@ -47,7 +50,7 @@ pub fn parse_ignore_list(text: &str, source: &str) -> Result<Vec<Statement>, Mal
         let (entry, comment) = (entry.trim(), comment.trim());
         if !entry.is_empty() {
             let reason = if comment.is_empty() { &above } else { comment };
-            let statement = parse_entry(entry, reason, source);
+            let statement = parse_entry(entry, comment, reason, source);
             statements.push(statement.map_err(|why| Malformed(format!("line {number}: {why}")))?);
         } else if !is_in_comment || !line.contains('#') {
             above = comment.into();
@@ -59,49 +62,78 @@ pub fn parse_ignore_list(text: &str, source: &str) -> Result<Vec<Statement>, Mal
     Ok(statements)
 }
 
-fn parse_entry(entry: &str, comment: &str, source: &str) -> Result<Statement, Malformed> {
-    let misread =
-        || Malformed(format!("expected one id and an optional exp:2030-12-31, not {entry:?}"));
+fn parse_entry(
+    entry: &str,
+    comment: &str,
+    reason: &str,
+    source: &str,
+) -> Result<Statement, Malformed> {
+    let misread = || {
+        let expected = "expected one id and an optional exp:2030-12-31, with any note after a #";
+        Malformed(format!("{expected}, not {entry:?}"))
+    };
     let mut words = entry.split_whitespace();
-    let id = words
-        .next()
-        .filter(|id| !id.contains([',', ';', '"', '\'', '|', '{']))
-        .ok_or_else(misread)?;
-    let (mut expires, mut note) = (None, Vec::new());
+    let id = words.next().filter(|id| is_id(id)).ok_or_else(misread)?;
+    let (mut dates, mut note) = (Vec::new(), Vec::new());
     for word in words {
-        let lower = word.to_lowercase();
-        match lower.strip_prefix("exp:") {
-            Some(date) => expires = Some(parse_time(date)?),
-            // Taken as a note, a date would make the exception last for ever.
-            None if has_date(word) || Cve::parse(word).is_some() => return Err(misread()),
+        match date_in(word) {
+            Some(date) => dates.push(date),
+            // Taken as a note, an expiry would make the exception last for ever.
+            None if may_be_expiry_or_id(word) => return Err(misread()),
             None => note.push(word),
         }
     }
-    let reason = if note.is_empty() { comment.into() } else { note.join(" ") };
-    Ok(Statement::accepting(id, accepted(&reason, source, expires)))
+    // An expiry that follows the comment on its line still holds.
+    dates.extend(comment.split_whitespace().filter_map(date_in));
+    let times: Vec<_> = dates.into_iter().map(parse_time).collect::<Result<_, _>>()?;
+    let reason = if note.is_empty() { reason.into() } else { note.join(" ") };
+    Ok(Statement::accepting(id, accepted(&reason, source, times.into_iter().min())))
 }
 
-fn has_date(word: &str) -> bool {
-    let numbers = word.split(|c: char| !c.is_ascii_digit()).filter(|part| !part.is_empty());
-    let lengths: Vec<_> = numbers.map(str::len).collect();
-    matches!(lengths[..], [4, 1..=2, 1..=2, ..] | [1..=2, 1..=2, 4])
+/// Trivy's lists also hold the ids of checks, secrets and licences.
+fn is_id(word: &str) -> bool {
+    word.starts_with(|first: char| first.is_ascii_alphanumeric())
+        && !word.ends_with([':', '.'])
+        && !word.to_lowercase().contains("exp:")
+        && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_.:+/".contains(c))
+}
+
+fn date_in(word: &str) -> Option<&str> {
+    let (key, date) = word.split_once(':')?;
+    key.eq_ignore_ascii_case("exp").then_some(date)
+}
+
+fn may_be_expiry_or_id(word: &str) -> bool {
+    let word = word.trim_start_matches(|c: char| !c.is_alphanumeric()).to_lowercase();
+    word.contains(char::is_numeric) || EXPIRY_WORDS.iter().any(|start| word.starts_with(start))
 }
 
 fn parse_yaml(text: &str, source: &str) -> Result<Vec<Statement>, Malformed> {
-    let lists: Option<Lists> = serde_saphyr::from_str(text).map_err(|error| {
-        Malformed(error.to_string().lines().next().unwrap_or_default().to_owned())
-    })?;
+    let keys: BTreeMap<String, IgnoredAny> = from_yaml::<Option<_>>(text)?.unwrap_or_default();
+    if !keys.is_empty() && !keys.contains_key(LISTS[0]) {
+        if let Some(key) = keys.keys().find(|key| !LISTS.contains(&key.as_str())) {
+            return Err(Malformed(format!("it has {key:?}, but no list of `vulnerabilities`")));
+        }
+        tracing::warn!("{source} has no list of `vulnerabilities`, so it accepts nothing");
+    }
     let read = |entry: Ignored| {
-        let expires = entry.expired_at.as_deref().map(parse_time).transpose()?;
+        if !is_id(entry.id.trim()) {
+            return Err(Malformed(format!("{:?} is not one id", entry.id)));
+        }
+        let expires = entry.expired_at.as_deref().map(str::trim).map(parse_time).transpose()?;
         let exception = accepted(&entry.statement.unwrap_or_default(), source, expires);
-        let mut statement = Statement::accepting(&entry.id, exception)
+        Statement::accepting(&entry.id, exception)
             .for_packages(&entry.purls.unwrap_or_default())
-            .map_err(|error| Malformed(error.to_string()))?;
-        let paths = entry.paths.iter().flatten().map(|path| path.trim_start_matches('/').into());
-        statement.scopes[0].products = paths.map(Product::Path).collect();
-        Ok(statement)
+            .and_then(|statement| statement.for_paths(&entry.paths.unwrap_or_default()))
+            .map_err(|error| Malformed(error.to_string()))
     };
+    let lists: Option<Lists> = from_yaml(text)?;
     lists.and_then(|lists| lists.vulnerabilities).into_iter().flatten().map(read).collect()
+}
+
+fn from_yaml<T: DeserializeOwned>(text: &str) -> Result<T, Malformed> {
+    serde_saphyr::from_str(text)
+        .map_err(|error| Malformed(error.to_string().lines().next().unwrap_or_default().to_owned()))
 }
 
 /// The file says that a risk is accepted, not that there is none.
@@ -112,6 +144,6 @@ fn accepted(reason: &str, source: &str, expires: Option<Timestamp>) -> Exception
         justification: None,
         reason: reason.into(),
         source: source.into(),
-        expires,
+        expires: expires.filter(|&time| time != Timestamp::MAX),
     }
 }

@@ -2,15 +2,16 @@
 
 use oci_client::Reference;
 use packageurl::PackageUrl;
-use wildmatch::WildMatch;
 
-use crate::image::{is_local, parse_reference};
+use crate::image::{Platform, is_local, parse_reference};
 use crate::inventory::ImageSummary;
 
 /// What one image is called.
 pub(super) struct Names {
     given: String,
-    references: Vec<Reference>,
+    /// Each spelling of each repository, with its tag.
+    repositories: Vec<(String, Option<String>)>,
+    platform: Option<Platform>,
     digests: Vec<String>,
 }
 
@@ -20,6 +21,8 @@ pub(super) enum ImagePattern {
     Digest(String),
     /// Both may hold `*`. Without a tag, any.
     Name { repository: String, tag: Option<String> },
+    /// A purl's name, for the one platform that its qualifiers give.
+    OnPlatform(Box<Self>, Box<Platform>),
     /// As it was given to `scan`, such as `dir:app`.
     Local(String),
 }
@@ -30,7 +33,20 @@ impl Names {
         let references: Vec<_> = names.filter_map(|name| reference_in(name)).collect();
         let digests =
             references.iter().filter_map(Reference::digest).chain(image.digest.as_deref());
-        Self { given: image.name.clone(), digests: digests.map(Into::into).collect(), references }
+        let mut repositories = Vec::new();
+        for reference in &references {
+            let full = full_name(reference);
+            // Docker Hub's images also go by their short names.
+            let short = ["docker.io/", "docker.io/library/"].map(|hub| full.strip_prefix(hub));
+            let spellings = short.into_iter().flatten().chain([full.as_str()]);
+            repositories.extend(spellings.map(|it| (it.into(), reference.tag().map(Into::into))));
+        }
+        Self {
+            given: image.name.clone(),
+            repositories,
+            platform: image.platform.as_ref().and_then(|text| text.parse().ok()),
+            digests: digests.map(Into::into).collect(),
+        }
     }
 }
 
@@ -69,7 +85,7 @@ impl ImagePattern {
             purl.namespace().map_or(purl.name().into(), |it| format!("{it}/{}", purl.name()));
         let place = qualifier("repository_url").and_then(|url| url.rsplit("://").next());
         let tag = purl.version().or(qualifier("tag"));
-        match (purl.ty(), purl.version(), place) {
+        let pattern = match (purl.ty(), purl.version(), place) {
             ("oci" | "docker", Some(digest), _) if digest.contains(':') => Self::digest(digest),
             ("oci", _, None) => Self::name(&format!("*/{path}"), tag),
             ("oci", _, Some(place)) if place.ends_with(&format!("/{path}")) => {
@@ -78,6 +94,14 @@ impl ImagePattern {
             ("oci" | "docker", _, Some(place)) => Self::name(&format!("{place}/{path}"), tag),
             ("docker", _, None) => Self::name(&path, tag),
             _ => Err("an image's purl starts with pkg:oci or pkg:docker".into()),
+        }?;
+        let by_processor = || Some(format!("linux/{}", qualifier("arch")?));
+        match qualifier("platform").map(str::to_owned).or_else(by_processor) {
+            Some(platform) if matches!(pattern, Self::Name { .. }) => {
+                let platform = platform.parse::<Platform>().map_err(|error| error.to_string())?;
+                Ok(Self::OnPlatform(pattern.into(), platform.into()))
+            }
+            _ => Ok(pattern),
         }
     }
 
@@ -97,17 +121,26 @@ impl ImagePattern {
         match self {
             Self::Digest(digest) => image.digests.contains(digest),
             Self::Local(given) => *given == image.given,
-            Self::Name { repository, tag } => image.references.iter().any(|reference| {
-                let (pattern, full) = (WildMatch::new(repository), full_name(reference));
-                // Docker Hub's images also go by their short names.
-                let short = ["docker.io/", "docker.io/library/"].map(|hub| full.strip_prefix(hub));
-                let has_tag =
-                    |tag| reference.tag().is_some_and(|own| WildMatch::new(tag).matches(own));
-                short.into_iter().flatten().chain([full.as_str()]).any(|name| pattern.matches(name))
-                    && tag.as_deref().is_none_or(has_tag)
+            Self::Name { repository, tag } => image.repositories.iter().any(|(name, own)| {
+                let has_tag = |tag| own.as_ref().is_some_and(|own| fits(tag, own));
+                fits(repository, name) && tag.as_deref().is_none_or(has_tag)
             }),
+            Self::OnPlatform(pattern, platform) => {
+                pattern.matches(image)
+                    && image.platform.as_ref().is_none_or(|own| platform.runs(own))
+            }
         }
     }
+}
+
+/// Whether `text` is `pattern` with anything in place of each `*`. Tenants write patterns, so
+/// this compiles nothing and takes linear time.
+fn fits(pattern: &str, text: &str) -> bool {
+    let mut parts = pattern.split('*');
+    let rest = parts.next().and_then(|start| text.strip_prefix(start));
+    let Some(end) = parts.next_back() else { return rest == Some("") };
+    rest.and_then(|rest| parts.try_fold(rest, |rest, part| Some(rest.split_once(part)?.1)))
+        .is_some_and(|rest| rest.ends_with(end))
 }
 
 fn checked(reference: &str) -> Result<Reference, String> {

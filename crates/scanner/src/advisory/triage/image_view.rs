@@ -6,8 +6,8 @@ use std::collections::HashMap;
 use itertools::Itertools;
 
 use super::image_pattern::Names;
-use super::package_pattern::PackagePattern;
-use crate::inventory::{Package, Sbom};
+use super::package_pattern::{Candidate, PackagePattern};
+use crate::inventory::{Os, Package, Sbom};
 
 /// Deeper than archives are opened, and an end to a loop of parents in an imported SBOM.
 const MAX_NESTING: usize = 16;
@@ -15,6 +15,7 @@ const MAX_NESTING: usize = 16;
 /// Most images meet no statement, so the tables wait until one is needed.
 pub(super) struct ImageView<'a> {
     pub names: Names,
+    os: Option<&'a Os>,
     packages: &'a [Package],
     by_id: OnceCell<HashMap<&'a str, &'a Package>>,
     /// By location and name in lower case.
@@ -24,16 +25,23 @@ pub(super) struct ImageView<'a> {
 impl<'a> ImageView<'a> {
     pub fn new(sbom: &'a Sbom, other_names: &[String]) -> Self {
         let (names, packages) = (Names::of(&sbom.image, other_names), &sbom.packages);
-        Self { names, packages, by_id: OnceCell::new(), by_place: OnceCell::new() }
+        Self {
+            names,
+            os: sbom.os.as_ref(),
+            packages,
+            by_id: OnceCell::new(),
+            by_place: OnceCell::new(),
+        }
     }
 
     /// The package, and then each that contains it.
-    pub fn lineage<'b>(&'b self, package: &'b Package) -> impl Iterator<Item = &'b Package> {
+    pub fn lineage<'b>(&'b self, package: &'b Package) -> Vec<Candidate<'b>> {
         let index = || self.packages.iter().map(|it| (it.id.as_str(), it)).collect();
         let parent = move |child: &&Package| {
             self.by_id.get_or_init(index).get(child.parent.as_deref()?).copied()
         };
-        std::iter::successors(Some(package), parent).take(MAX_NESTING)
+        let lineage = std::iter::successors(Some(package), parent).take(MAX_NESTING);
+        lineage.map(|package| Candidate::new(package, self.os)).collect()
     }
 
     /// Whether one file holds both, as a program holds its modules. An operating system's packages
@@ -45,6 +53,9 @@ impl<'a> ImageView<'a> {
         let place = |it: &&'a Package| (it.location.as_str(), it.name.to_lowercase());
         let by_place = self.by_place.get_or_init(|| self.packages.iter().into_group_map_by(place));
         let neighbours = by_place.get(&(package.location.as_str(), name.to_lowercase()));
-        neighbours.into_iter().flatten().any(|neighbour| program.matches(neighbour))
+        neighbours
+            .into_iter()
+            .flatten()
+            .any(|neighbour| program.matches(&Candidate::new(neighbour, self.os)))
     }
 }

@@ -7,10 +7,11 @@ use std::path::Path;
 use flate2::read::MultiGzDecoder;
 use jiff::Timestamp;
 use jiff::civil::DateTime;
+use jiff::fmt::temporal::Pieces;
 use jiff::tz::TimeZone;
 
 use super::error::{Error, Malformed};
-use crate::text::without_bom;
+use crate::text::decode;
 
 /// Six times EPSS, the largest of them.
 const MAX_BYTES: usize = 64 << 20;
@@ -31,10 +32,8 @@ pub(super) fn parse_bytes<T>(
     parse: impl FnOnce(&str) -> Result<T, Malformed>,
 ) -> Result<T, Malformed> {
     let is_gzip = bytes.starts_with(&[0x1f, 0x8b]);
-    let inflated = is_gzip.then(|| read_bounded(MultiGzDecoder::new(bytes))).transpose()?;
-    let text = str::from_utf8(without_bom(inflated.as_deref().unwrap_or(bytes)));
-    let text = text.ok().filter(|text| !text.contains('\0'));
-    parse(text.ok_or_else(|| Malformed("it is not UTF-8 text".into()))?)
+    let bytes = if is_gzip { read_bounded(MultiGzDecoder::new(bytes))? } else { bytes.to_vec() };
+    parse(&decode(bytes).map_err(|error| Malformed(error.to_string()))?)
 }
 
 pub(super) fn read_bounded(source: impl Read) -> Result<Vec<u8>, Malformed> {
@@ -49,7 +48,8 @@ pub(super) fn read_bounded(source: impl Read) -> Result<Vec<u8>, Malformed> {
 /// A date is its first moment, and a time without a zone is UTC.
 pub(super) fn parse_time(text: &str) -> Result<Timestamp, Malformed> {
     let in_utc = |_| TimeZone::UTC.to_timestamp(text.parse::<DateTime>()?);
-    text.parse()
-        .or_else(in_utc)
-        .map_err(|_| Malformed(format!("{text:?} is no date like 2030-12-31")))
+    // People write `9999-12-31` for "never", which is a day past the last timestamp.
+    let is_never = || Pieces::parse(text).is_ok_and(|it| it.date().year() == 9999);
+    let time = text.parse().or_else(in_utc).ok().or_else(|| is_never().then_some(Timestamp::MAX));
+    time.ok_or_else(|| Malformed(format!("{text:?} is no date like 2030-12-31")))
 }

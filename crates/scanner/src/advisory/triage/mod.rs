@@ -13,8 +13,10 @@ mod image_view;
 mod input;
 mod openvex;
 mod package_pattern;
+mod path_pattern;
 mod statement;
 
+use std::cell::{LazyCell, OnceCell};
 use std::collections::HashMap;
 
 use itertools::Itertools;
@@ -62,6 +64,8 @@ struct ImageTriage<'a> {
     /// The positions of the statements in force, by each of their ids in upper case.
     by_id: HashMap<String, Vec<usize>>,
     image: ImageView<'a>,
+    /// For each statement, which of its scopes name the image.
+    names_image: Vec<OnceCell<Vec<bool>>>,
 }
 
 impl<'a> Triage<'a> {
@@ -75,6 +79,7 @@ impl<'a> Triage<'a> {
             triage: *self,
             by_id: ids.into_group_map(),
             image: ImageView::new(sbom, other_names),
+            names_image: vec![OnceCell::new(); self.statements.len()],
         }
     }
 
@@ -89,8 +94,14 @@ impl Marker for ImageTriage<'_> {
         let Triage { exploitation, statements, .. } = self.triage;
         let ids = std::iter::once(&finding.id).chain(&finding.aliases);
         let named = ids.filter_map(|id| self.by_id.get(&id.to_uppercase())).flatten();
+        let lineage = LazyCell::new(|| self.image.lineage(package));
+        let is_about = |&&at: &&usize| {
+            let (statement, image) = (&statements[at], &self.image);
+            let names_image = self.names_image[at].get_or_init(|| statement.names_image(image));
+            statement.is_about(finding, &lineage, image, names_image)
+        };
         let deciding = named
-            .filter(|&&at| statements[at].is_about(finding, package, &self.image))
+            .filter(is_about)
             .max_by_key(|&&at| (statements[at].time.unwrap_or(Timestamp::MAX), at));
         finding.exception = deciding.and_then(|&at| statements[at].exception.clone());
         finding.exploited = exploitation.is_exploited(finding);

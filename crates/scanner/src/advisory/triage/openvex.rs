@@ -11,6 +11,7 @@ use super::input::{parse_file, parse_time};
 use super::package_pattern::PackagePattern;
 use super::statement::{Product, Scope};
 use super::{Exception, Statement};
+use crate::attestation::for_each_document;
 use crate::inventory::PurlError;
 
 const JUSTIFICATIONS: [&str; 5] = [
@@ -24,7 +25,7 @@ const JUSTIFICATIONS: [&str; 5] = [
 #[derive(Deserialize)]
 struct Document {
     timestamp: Option<String>,
-    statements: Vec<Written>,
+    statements: Option<Vec<Written>>,
 }
 
 #[derive(Deserialize)]
@@ -37,7 +38,6 @@ struct Written {
     impact_statement: Option<String>,
     status_notes: Option<String>,
     timestamp: Option<String>,
-    last_updated: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -68,18 +68,36 @@ pub fn read_openvex(path: &Path) -> Result<Vec<Statement>, Error> {
 
 /// Exceptions give `source` as where they come from.
 pub fn parse_openvex(text: &str, source: &str) -> Result<Vec<Statement>, Malformed> {
-    let Document { timestamp, statements } = serde_json::from_str(text)
-        .map_err(|error| Malformed(format!("it is not an OpenVEX document: {error}")))?;
-    let read = |(number, written): (usize, Written)| {
-        let statement = written.into_statement(timestamp.as_deref(), source);
-        statement.map_err(|cause| Malformed(format!("statement {number}: {cause}")))
-    };
-    (1..).zip(statements).map(read).collect()
+    let mut documents = Vec::new();
+    for_each_document(text, |text, subject| {
+        match serde_json::from_str(text)? {
+            Document { timestamp, statements: Some(all) } => documents.push((timestamp, all)),
+            // An image's other attestations, such as its SBOM, are printed with its VEX.
+            _ if subject.is_some() => {}
+            _ => return Err(serde::de::Error::missing_field("statements")),
+        }
+        Ok(())
+    })
+    .map_err(|error: serde_json::Error| {
+        Malformed(format!("it is not an OpenVEX document: {error}"))
+    })?;
+    if documents.is_empty() {
+        return Err(Malformed("it is not an OpenVEX document, and holds none".into()));
+    }
+    let mut all = Vec::new();
+    for (timestamp, statements) in documents {
+        for (number, written) in (1..).zip(statements) {
+            let statement = written.into_statement(timestamp.as_deref(), source);
+            all.push(statement.map_err(|it| Malformed(format!("statement {number}: {it}")))?);
+        }
+    }
+    Ok(all)
 }
 
 impl Written {
     fn into_statement(self, issued: Option<&str>, source: &str) -> Result<Statement, Malformed> {
-        let time = self.last_updated.as_deref().or(self.timestamp.as_deref()).or(issued);
+        // `last_updated` also moves when only the wording changes, so it orders nothing.
+        let time = self.timestamp.as_deref().or(issued);
         let (time, exception) = (time.map(parse_time).transpose()?, self.exception(source)?);
         let products = self.products.filter(|products| !products.is_empty());
         let products = products.ok_or_else(|| Malformed("it names no product".into()))?;

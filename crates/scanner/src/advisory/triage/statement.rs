@@ -5,10 +5,11 @@ use jiff::Timestamp;
 use super::exploitation::{Cve, cves_of};
 use super::image_pattern::ImagePattern;
 use super::image_view::ImageView;
-use super::package_pattern::PackagePattern;
+use super::package_pattern::{Candidate, PackagePattern};
+use super::path_pattern::PathPattern;
 use super::{Error, Exception};
 use crate::advisory::Finding;
-use crate::inventory::Package;
+use crate::declared::limits::FIELD_BYTES;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Statement {
@@ -33,8 +34,7 @@ pub(super) struct Scope {
 pub(super) enum Product {
     Image(ImagePattern),
     Package(PackagePattern),
-    /// Without a leading slash. It may hold `*`.
-    Path(String),
+    Path(Box<PathPattern>),
 }
 
 impl Statement {
@@ -59,41 +59,59 @@ impl Statement {
         Ok(self)
     }
 
+    /// Narrows it to the packages at these paths, which may be globs.
+    pub(super) fn for_paths(mut self, paths: &[String]) -> Result<Self, Error> {
+        let parse = |text: &str| PathPattern::parse(text).map(|it| Product::Path(it.into()));
+        let products = parse_all(paths, "path", parse)?;
+        self.scopes.iter_mut().for_each(|scope| scope.products.clone_from(&products));
+        Ok(self)
+    }
+
+    /// For each scope, whether one of its products is the image. No package changes that.
+    pub(super) fn names_image(&self, image: &ImageView<'_>) -> Vec<bool> {
+        let is_image =
+            |product: &Product| matches!(product, Product::Image(it) if it.matches(&image.names));
+        self.scopes.iter().map(|scope| scope.products.iter().any(is_image)).collect()
+    }
+
     pub(super) fn has_expired(&self, now: Timestamp) -> bool {
         self.exception.as_ref().and_then(|it| it.expires).is_some_and(|expires| expires <= now)
     }
 
-    /// Given that they have an id in common.
+    /// Given that they have an id in common. `lineage` starts with the finding's package.
     pub(super) fn is_about(
         &self,
         finding: &Finding,
-        package: &Package,
+        lineage: &[Candidate<'_>],
         image: &ImageView<'_>,
+        names_image: &[bool],
     ) -> bool {
         // An advisory's id is an alias of each CVE that it reports, which does not make those one.
         let own: Vec<_> = self.ids.iter().filter_map(|id| Cve::parse(id)).collect();
         let mut found = cves_of(finding).peekable();
         (own.is_empty() || found.peek().is_none() || found.any(|cve| own.contains(&cve)))
-            && self.scopes.iter().any(|scope| scope.covers(package, image))
+            && self
+                .scopes
+                .iter()
+                .zip(names_image)
+                .any(|(scope, &is_named)| scope.covers(lineage, image, is_named))
     }
 }
 
 impl Scope {
-    fn covers(&self, package: &Package, image: &ImageView<'_>) -> bool {
-        let is_within =
-            |pattern: &PackagePattern| image.lineage(package).any(|it| pattern.matches(it));
+    fn covers(&self, lineage: &[Candidate<'_>], image: &ImageView<'_>, names_image: bool) -> bool {
+        let package = lineage[0].package;
+        let is_within = |pattern: &PackagePattern| lineage.iter().any(|it| pattern.matches(it));
         let holds = |product: &Product| match product {
-            Product::Image(pattern) => pattern.matches(&image.names),
-            Product::Path(path) => {
-                wildmatch::WildMatch::new(path).matches(package.location.trim_start_matches('/'))
-            }
+            Product::Image(_) => false,
+            Product::Path(pattern) => pattern.matches(&package.location),
             Product::Package(pattern) => {
                 is_within(pattern)
                     || (!self.packages.is_empty() && image.is_linked_into(package, pattern))
             }
         };
-        (self.packages.is_empty() || self.packages.iter().any(is_within))
-            && (self.products.is_empty() || self.products.iter().any(holds))
+        (names_image || self.products.is_empty() || self.products.iter().any(holds))
+            && (self.packages.is_empty() || self.packages.iter().any(is_within))
     }
 }
 
@@ -107,5 +125,10 @@ fn parse_all<T, E: ToString>(
         what,
         cause: cause.to_string(),
     };
+    // Tenants write patterns, and each is compared with every package that has a finding.
+    if let Some(text) = texts.iter().find(|text| text.len() > FIELD_BYTES) {
+        let cause = format!("it is over the limit of {FIELD_BYTES} bytes");
+        return Err(Error::Pattern { text: text.chars().take(40).collect(), what, cause });
+    }
     texts.iter().map(|text| parse(text.trim()).map_err(|cause| invalid(text, cause))).collect()
 }

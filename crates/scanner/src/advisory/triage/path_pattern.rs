@@ -1,0 +1,32 @@
+//! The paths in an ignore file, which are globs as Trivy reads them.
+
+use globset::{GlobBuilder, GlobSet};
+
+/// `*` stays within one folder, and `**/` stands for any number of folders or none.
+#[derive(Debug, Clone)]
+pub(super) struct PathPattern {
+    text: String,
+    glob: GlobSet,
+}
+
+impl PathPattern {
+    pub fn parse(text: &str) -> Result<Self, globset::Error> {
+        let text = text.trim_start_matches('/');
+        let glob = GlobBuilder::new(text).literal_separator(true).empty_alternates(true).build()?;
+        // Unlike a lone glob's matcher, a set reports a pattern that is too large to compile.
+        Ok(Self { text: text.into(), glob: GlobSet::new([glob])? })
+    }
+
+    /// Trivy writes the path of an archive's member as if the archive were a folder.
+    pub fn matches(&self, location: &str) -> bool {
+        let path = location.trim_start_matches('/');
+        self.glob.is_match(path)
+            || (path.contains('!') && self.glob.is_match(path.replace("!/", "/")))
+    }
+}
+
+impl PartialEq for PathPattern {
+    fn eq(&self, other: &Self) -> bool {
+        self.text == other.text
+    }
+}
