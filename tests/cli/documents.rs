@@ -8,7 +8,7 @@ use layerprint_scanner::export::Format;
 use layerprint_scanner::inventory::{Problem, Sbom};
 use serde_json::{Value, json};
 
-use crate::support::documents::{assessment, awkward, items, render};
+use crate::support::documents::{assessment, awkward, items, package, render, sbom};
 
 fn documents(sbom: &Sbom) -> [Value; 2] {
     [Format::CyclonedxJson, Format::SpdxJson].map(|it| render(sbom, None, it).parse().unwrap())
@@ -97,7 +97,7 @@ fn suppliers_cpes_and_only_true_checksums_are_given() {
 }
 
 #[test]
-fn an_exception_is_vex_in_every_format_that_has_findings() {
+fn an_exception_is_vex_or_closes_the_alert() {
     let [cyclonedx, sarif, openvex]: [Value; 3] =
         [Format::CyclonedxJson, Format::Sarif, Format::Openvex]
             .map(|format| render(&awkward(), Some(&assessment()), format).parse().unwrap());
@@ -113,8 +113,9 @@ fn an_exception_is_vex_in_every_format_that_has_findings() {
     let statuses = "affected affected under_investigation not_affected affected fixed";
     assert_eq!(column(statements, "/status"), statuses);
     assert_eq!(statements[3]["impact_statement"], "It is never called");
-    let suppressions = column(&sarif["runs"][0]["results"], "/suppressions/0/kind");
-    assert_eq!(suppressions, "- - - - external external external - -");
+    let open = "CVE-2020-0001 CVE-2020-0001 RHSA-2020:0002 GHSA-aaaa";
+    let alerts = column(&sarif["runs"][0]["results"], "/ruleId");
+    assert_eq!(alerts, format!("{open} layerprint/conflict layerprint/modified"));
 }
 
 #[test]
@@ -148,4 +149,21 @@ fn an_incomplete_inventory_says_so_and_gets_another_id() {
     assert_eq!(cyclonedx["compositions"][0]["aggregate"], "incomplete");
     assert_ne!(cyclonedx["serialNumber"], whole["serialNumber"]);
     assert_eq!(items(&spdx["relationships"]).last().unwrap()["relatedSpdxElement"], "NOASSERTION");
+}
+
+/// Trivy applies a statement only if its own purl has the same version and every qualifier.
+#[test]
+fn openvex_also_names_a_deb_as_trivy_does() {
+    for (ours, portable) in [
+        ("libssl3@3.0-1?arch=amd64&distro=debian-12&upstream=openssl", "libssl3@3.0-1?arch=amd64"),
+        ("zlib1g@1:1.2-1?arch=amd64&distro=debian-12", "zlib1g@1.2-1?arch=amd64&epoch=1"),
+    ] {
+        let deb = package("5", &format!("pkg:deb/debian/{ours}"), &Value::Null);
+        let mut found = assessment();
+        found.findings.retain(|finding| finding.package_id == "5");
+        let openvex = render(&sbom(["debian", "12"], &[deb]), Some(&found), Format::Openvex);
+        let product = &openvex.parse::<Value>().unwrap()["statements"][0]["products"][1];
+        assert!(!product["@id"].as_str().unwrap().contains('?'), "{product}");
+        assert_eq!(product["subcomponents"][1]["@id"], format!("pkg:deb/debian/{portable}"));
+    }
 }

@@ -94,7 +94,8 @@ fn sarif_has_what_code_scanning_needs_of_each_result_and_rule() {
     let run = sarif_run(&render(&sbom, Some(&assessment()), Format::Sarif));
     let (results, rules) = (items(&run["results"]), &run["tool"]["driver"]["rules"]);
 
-    assert_eq!(results.len(), assessment().findings.len() + 2);
+    let open = assessment().findings.into_iter().filter(|it| it.exception.is_none());
+    assert_eq!(results.len(), open.count() + 2);
     for result in results {
         let rule = &rules[usize::try_from(result["ruleIndex"].as_u64().unwrap()).unwrap()];
         assert_eq!(rule["id"], result["ruleId"]);

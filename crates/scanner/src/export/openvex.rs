@@ -16,7 +16,7 @@ const ANY_KNOWN: &str = "layerprint/any-known-vulnerability";
 #[derive(Default, Serialize)]
 struct Statement<'a> {
     vulnerability: Value,
-    products: [Value; 1],
+    products: Vec<Value>,
     status: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
     justification: Option<&'a str>,
@@ -49,15 +49,16 @@ pub fn document(document: &Document<'_>) -> impl Serialize {
 }
 
 fn statement<'a>(finding: &'a Finding, package: &Package, image: Option<&str>) -> Statement<'a> {
-    let package = json!({"@id": package.purl});
-    let product = match image {
-        Some(image) => json!({"@id": image, "subcomponents": [package]}),
-        None => package,
-    };
+    let purls = std::iter::once(package.purl.clone()).chain(portable_purl(package)).dedup();
+    let package: Vec<_> = purls.map(|purl| json!({"@id": purl})).collect();
+    // Tools spell a repository differently, and the digest alone already names the image.
+    let spellings = image.into_iter().flat_map(|it| [it, it.split('?').next().unwrap_or(it)]);
+    let within = spellings.dedup().map(|image| json!({"@id": image, "subcomponents": package}));
+    let products = if image.is_some() { within.collect() } else { package.clone() };
     let aliases: Vec<_> = finding.aliases.iter().unique().collect();
     let subject = Statement {
         vulnerability: json!({"name": finding.id, "aliases": aliases}),
-        products: [product],
+        products,
         ..Statement::default()
     };
     let Some(exception) = &finding.exception else {
@@ -78,13 +79,26 @@ fn statement<'a>(finding: &'a Finding, package: &Package, image: Option<&str>) -
     }
 }
 
+/// Trivy applies a statement only if its own purl has every qualifier of the statement's. It
+/// writes no `upstream`, a `distro` of its own, and a deb's epoch as a qualifier.
+fn portable_purl(package: &Package) -> Option<String> {
+    let mut release: Release = package.purl.parse().ok().filter(|_| package.ecosystem.is_os())?;
+    release.qualifiers.retain(|key, _| key == "arch");
+    let version = release.version.clone()?;
+    if let Some((epoch, version)) = version.split_once(':') {
+        release.qualifiers.insert("epoch".into(), epoch.into());
+        release.version = Some(version.into());
+    }
+    Some(release.purl())
+}
+
 fn without_findings(document: &Document<'_>, image: Option<String>) -> Statement<'static> {
     let folder = || Release::new(Ecosystem::Generic, &document.sbom.image.name, None).purl();
     let message = document.assessment.and_then(|assessment| assessment.summary.message.clone());
     let is_clear = document.is_all_clear();
     Statement {
         vulnerability: json!({"name": ANY_KNOWN}),
-        products: [json!({"@id": image.unwrap_or_else(folder)})],
+        products: vec![json!({"@id": image.unwrap_or_else(folder)})],
         status: if is_clear { "not_affected" } else { "under_investigation" },
         impact: is_clear.then_some("No current advisory matches a package of it."),
         notes: vulnerability_gap(document.assessment).or(message),

@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use super::wording::{acceptance, doubt, remedy};
+use super::wording::{doubt, remedy};
 use super::{Document, TOOL, TOOL_VERSION};
 use crate::advisory::{Finding, Severity, link, vulnerability_gap};
 use crate::inventory::{Evidence, Package, Packages, title};
@@ -53,7 +53,8 @@ pub fn log(document: &Document<'_>) -> impl Serialize {
         Evidence::Modified => Some((MODIFIED, package)),
         _ => None,
     });
-    let mut findings = document.findings();
+    // Code scanning ignores `suppressions`, and closes an alert only when its result is gone.
+    let mut findings = document.findings().filter(|(finding, _)| finding.exception.is_none());
     // One place is kept for the result that says what is missing.
     for (finding, package) in findings.by_ref().take(MAX_RESULTS - 1) {
         run.add_finding(finding, package, &packages);
@@ -95,20 +96,13 @@ impl<'a> Run<'a> {
         if finding.exploited == Some(true) {
             sentences.push("It is known to be exploited.".to_owned());
         }
-        sentences.extend(finding.exception.as_ref().map(acceptance));
         let level = match finding.severity {
-            _ if finding.possible || finding.exception.is_some() => "note",
+            _ if finding.possible => "note",
             Severity::Critical | Severity::High => "error",
             Severity::Medium | Severity::Unrated => "warning",
             Severity::Low => "note",
         };
-        let result =
-            self.add(&finding.id, || rule(finding), level, &sentences.join(" "), Some(package));
-        if let Some(exception) = &finding.exception {
-            result["suppressions"] = json!([
-                {"kind": "external", "justification": exception.reason}
-            ]);
-        }
+        self.add(&finding.id, || rule(finding), level, &sentences.join(" "), Some(package));
     }
 
     fn add(
@@ -118,7 +112,7 @@ impl<'a> Run<'a> {
         level: &str,
         text: &str,
         package: Option<&Package>,
-    ) -> &mut Value {
+    ) {
         let position = *self.positions.entry(id).or_insert_with(|| {
             self.rules.push(rule());
             self.rules.len() - 1
@@ -126,7 +120,7 @@ impl<'a> Run<'a> {
         // Without a version, an alert stays the same one through an upgrade that does not fix it.
         let identity = package.map(|it| format!("{} {}", it.ecosystem, it.name));
         let fingerprint = hex::encode(&Sha256::digest(identity.unwrap_or_default())[..8]);
-        self.results.push_mut(json!({
+        self.results.push(json!({
             "ruleId": id,
             "ruleIndex": position,
             "level": level,
@@ -136,7 +130,7 @@ impl<'a> Run<'a> {
                 "region": {"startLine": 1, "startColumn": 1, "endLine": 1, "endColumn": 1},
             }}],
             "partialFingerprints": {"primaryLocationLineHash": format!("{fingerprint}:1")},
-        }))
+        }));
     }
 }
 
