@@ -60,6 +60,7 @@ pub enum Yield {
 pub(super) fn outcome(yielded: Yield, reach: &Reach, leniency: Leniency) -> Outcome {
     leniency.outcome(match yielded {
         Yield::Found => false,
+        Yield::AllThereIs if reach.feed_incomplete => return leniency.outcome_of_feed_gap(),
         Yield::AllThereIs => !reach.gaps.is_empty(),
         Yield::Incomplete => true,
     })

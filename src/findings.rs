@@ -119,7 +119,8 @@ impl Args {
     /// `--exploited` finds nothing where the operator has no catalogue, which is no all-clear.
     fn with_filters_gaps(&self, mut stock: Stock) -> Stock {
         if self.exploited && stock.findings().any(|finding| finding.exploited.is_none()) {
-            let reason = "the operator has not consulted CISA's catalogue for every image".into();
+            let reason = "the operator has not consulted a current KEV for every image".into();
+            stock.reach.feed_incomplete = true;
             stock.reach.gaps.insert(0, Gap { origin: Origin::default(), reason });
         }
         stock

@@ -226,7 +226,7 @@ impl Args {
             }),
             catalogues: vulnerabilities
                 .catalogues
-                .catalogues(http.clone(), Some(cache.join("exploitation"))),
+                .catalogues(http.clone(), Some(cache.join("exploitation"))).accepting_age(max_age),
             feed_interval: vulnerabilities.advisory_interval,
             dependency_track: vulnerabilities
                 .dependency_track

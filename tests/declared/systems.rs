@@ -1,7 +1,7 @@
 //! os-release, dpkg and apk.
 
 use crate::support::contents::{STATUS, complete, installed, layer, owned_files, purls, releases};
-use crate::support::package;
+use crate::support::{LayerBuilder, TestImage, package, scan};
 
 const DEBIAN: &str = "PRETTY_NAME=\"Debian GNU/Linux 12\"\nVERSION_ID=\"12\"\nID=debian\n";
 
@@ -106,4 +106,17 @@ fn a_chisel_manifest_gives_each_package_the_files_of_its_slices() {
         || layer().file("var/lib/chisel/manifest.wall", &manifest).file("usr/lib/libfoo.so", "");
     assert_eq!(purls(&complete([image()])), ["pkg:deb/ubuntu/libfoo@1.0?arch=amd64"]);
     assert_eq!(owned_files(image(), "libfoo"), ["usr/lib/libfoo.so"]);
+}
+
+#[test]
+fn debians_testing_is_the_release_that_its_code_name_stands_for() {
+    for (text, release) in [
+        ("ID=debian\nVERSION_CODENAME=forky\n", Some("14")),
+        ("ID=debian\nPRETTY_NAME=\"Debian GNU/Linux trixie/sid\"\n", Some("13")),
+        ("ID=debian\nVERSION_CODENAME=unheard\n", None),
+    ] {
+        let image = TestImage::new([LayerBuilder::default().file("etc/os-release", text)]);
+        let os = scan(&image.reference(), &[]).os.unwrap();
+        assert_eq!(os.version.as_deref(), release);
+    }
 }

@@ -3,7 +3,7 @@
 use layerprint_scanner::inventory::Evidence;
 
 use super::fixture::{build, compile, installed, native, scan_layer, source};
-use crate::support::{LayerBuilder, package};
+use crate::support::{LayerBuilder, TestImage, package, scan};
 
 #[test]
 fn servers_are_named_with_their_versions_under_any_file_name() {
@@ -64,6 +64,30 @@ fn the_files_and_links_of_one_install_are_one_package() {
 fn a_library_without_messages_is_known_by_its_symbols() {
     let layer = LayerBuilder::default().file("lib/a", &build("libwebpdemux").bytes);
     assert_eq!(native(&scan_layer(layer, &[])), ["libwebp"]);
+}
+
+#[test]
+fn a_program_that_a_later_layer_put_over_the_distributions_is_its_own_package() {
+    let (nginx, path) = (build("nginx"), "usr/sbin/nginx");
+    let apk_database = |more: &str| {
+        let entries = format!("P:nginx\nV:1.24.0-r0\nF:usr/sbin\nR:nginx\n\n{more}");
+        LayerBuilder::default().file("lib/apk/db/installed", entries)
+    };
+    let program = |bytes: &[u8]| LayerBuilder::default().executable(path, bytes);
+    let owned_by_os = |layers: Vec<LayerBuilder>| {
+        let packages = scan(&TestImage::new(layers).reference(), &[]).packages;
+        packages.iter().find(|it| it.purl.starts_with("pkg:generic/nginx")).map(|it| it.owned_by_os)
+    };
+    let deb = |bytes| installed("nginx", "1.22.1-9", path, bytes);
+    assert_eq!(owned_by_os(vec![deb(b"old"), program(&nginx.bytes)]), Some(false));
+    let apk = || apk_database("").executable(path, b"old");
+    let later_install = apk_database("P:other\nV:1-r0\n\n");
+    assert_eq!(owned_by_os(vec![apk(), program(&nginx.bytes), later_install]), Some(false));
+
+    // An upgrade writes the database too, and a change of owner repeats the contents.
+    assert_eq!(owned_by_os(vec![deb(b"old"), deb(&nginx.bytes)]), None);
+    assert_eq!(owned_by_os(vec![apk(), apk_database("").executable(path, &nginx.bytes)]), None);
+    assert_eq!(owned_by_os(vec![deb(&nginx.bytes), program(&nginx.bytes)]), None);
 }
 
 #[test]

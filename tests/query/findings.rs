@@ -120,6 +120,6 @@ fn an_accepted_finding_stays_visible_at_the_end_until_its_exception_expires() {
 fn exploited_is_unknown_where_the_catalogue_was_not_consulted() {
     let namespace = watched();
     store(&namespace, "app", &affected(&[("CVE-2021-44228 pkg:maven/a/b@2 Critical", NONE)]));
-    assert_unknown(&within(&namespace, &["findings", "--exploited"]), "CISA's catalogue");
+    assert_unknown(&within(&namespace, &["findings", "--exploited"]), "a current KEV");
     assert!(!tables(&namespace, &[]).0.contains("EXPLOITED"));
 }

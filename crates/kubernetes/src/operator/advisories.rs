@@ -54,7 +54,11 @@ pub async fn follow_catalogues(context: Arc<Context>) {
         for error in &refresh.errors {
             tracing::warn!(%error, "could not refresh what is known of exploitation");
         }
-        let is_whole = refresh.errors.is_empty();
+        let stale_kev = context.config.catalogues.current().stale_kev;
+        if let Some(date) = stale_kev {
+            tracing::warn!(%date, "the KEV is stale, so it cannot say what is not exploited");
+        }
+        let is_whole = refresh.errors.is_empty() && stale_kev.is_none();
         if context.has_catalogues.swap(is_whole, Relaxed) != is_whole || refresh.changed {
             context.recheck_findings(None);
         }

@@ -41,7 +41,12 @@ pub fn assess(context: &Context, key: &Key, sbom: &Sbom, earlier: Option<Earlier
     let as_the_node_knows_it = format!("{}@{}", repository(&sbom.image.name), key.digest);
     let stored = earlier.map(|earlier| &earlier.contents.assessment);
     let fallback = stored.filter(|_| !context.has_catalogues.load(Relaxed));
-    let marker = Remembering::new(triage.marker(sbom, &[as_the_node_knows_it]), fallback);
+    let mut marker = Remembering::new(triage.marker(sbom, &[as_the_node_knows_it]), fallback);
+    if exploitation.stale_kev.is_some() {
+        // What was exploited still is, but what was not may be by now.
+        marker.stored.retain(|_, finding| finding.exploited == Some(true));
+        marker.knew_exploited = false;
+    }
 
     // The dates are read first, so that a download which ends meanwhile cannot vouch for a match
     // that was made without it.

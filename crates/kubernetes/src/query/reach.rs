@@ -10,6 +10,9 @@ use super::Origin;
 pub struct Reach {
     /// The images and namespaces in which something may have been missed.
     pub gaps: Vec<Gap>,
+    /// Whether the operator's feed is to blame for one of them.
+    #[serde(skip)]
+    pub feed_incomplete: bool,
     /// The number of reports that were searched.
     pub searched: usize,
     /// The number of watched namespaces that they are from.

@@ -54,6 +54,8 @@ struct Seen<T> {
     /// The selected labels that any of its workloads has.
     label_keys: Vec<String>,
     is_read: bool,
+    /// The report's gap, if the feed is to blame for it.
+    feed_gap: Option<String>,
     /// `None` if it is not selected.
     reading: Option<Reading<T>>,
 }
@@ -158,15 +160,17 @@ where
         let keys = self.selection.labels.iter().map(|test| &test.key);
         let keys = keys.filter(|&key| workloads().any(|it| it.labels.contains_key(key)));
         let (label_keys, is_read) = (keys.cloned().collect(), contents.is_ok());
+        let summary = contents.as_ref().ok().map(|contents| &contents.assessment.summary);
+        let feed_gap = summary.filter(|it| it.feed_incomplete).and_then(|it| it.gap()).map(str::to_owned);
         let Some(selected) = self.selection.narrow(&usage) else {
-            return Seen { place: Place { origin, usage }, label_keys, is_read, reading: None };
+            return Seen { place: Place { origin, usage }, label_keys, is_read, feed_gap, reading: None };
         };
         let place = Place { origin, usage: selected };
         let reading = Some(match contents {
             Ok(contents) => (self.examine)(&place, without_expired_exceptions(contents)),
             Err(error) => Reading { found: None, gap: Some(error.to_string()) },
         });
-        Seen { place, label_keys, is_read, reading }
+        Seen { place, label_keys, is_read, feed_gap, reading }
     }
 
     fn conclude(&self, seen: Vec<Seen<T>>, catalog: Catalog) -> (Vec<(Place, T)>, Reach) {
@@ -190,13 +194,14 @@ where
             reach.gaps.push(Gap { origin: Origin::default(), reason });
         }
         let mut all = Vec::new();
-        for Seen { place, is_read, reading, .. } in seen {
+        for Seen { place, is_read, feed_gap, reading, .. } in seen {
             let Some(Reading { found, gap }) = reading else { continue };
             if !self.selection.includes(&place.usage) {
                 reach.stopped += usize::from(found.is_some());
                 continue;
             }
             reach.searched += usize::from(is_read);
+            reach.feed_incomplete |= gap.is_some() && gap == feed_gap;
             reach.gaps.extend(gap.map(|reason| Gap { origin: place.origin.clone(), reason }));
             all.extend(found.map(|found| (place, found)));
         }

@@ -20,9 +20,14 @@ const CHARACTERS: usize = 200;
 pub fn inventory_gaps(sbom: &Sbom) -> Vec<String> {
     let unread = sbom.problems.iter().map(|it| format!("{}: {}", it.path, it.cause));
     let unread = examples(unread).map(|files| format!("could not read {files}"));
-    let unnamed = examples(sbom.coverage.unrecognized.iter().map(|folder| &folder.path));
-    let unnamed = unnamed.map(|folders| format!("no package was recognised in {folders}"));
-    unread.into_iter().chain(unnamed).collect()
+    let (bundles, folders): (Vec<_>, Vec<_>) =
+        sbom.coverage.unrecognized.iter().partition(|it| it.is_bundle());
+    let [bundles, folders] = [bundles, folders].map(|all| examples(all.iter().map(|it| &it.path)));
+    let folders = folders.map(|paths| format!("no package was recognised in {paths}"));
+    let bundles = bundles.map(|paths| {
+        format!("without a source map, only some packages could be named in the bundle {paths}")
+    });
+    [unread, folders, bundles].into_iter().flatten().collect()
 }
 
 /// Why findings may be missing, if they may.

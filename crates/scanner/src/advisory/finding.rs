@@ -175,9 +175,9 @@ pub struct Summary {
 }
 
 impl Summary {
-    /// For an image that was not checked at all.
+    /// For an image that was not checked at all, for lack of a feed.
     pub fn unknown(reason: impl Into<String>) -> Self {
-        Self { message: Some(reason.into()), ..Self::default() }
+        Self { message: Some(reason.into()), feed_incomplete: true, ..Self::default() }
     }
 
     /// The number of certain findings of one severity, if it is known.

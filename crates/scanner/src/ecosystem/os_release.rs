@@ -4,6 +4,7 @@ use crate::declared::{
     Damage, Facts, Ledger, MetadataFile, Reader, Source, assignment, limits, prefix_before,
 };
 use crate::inventory::Os;
+use crate::inventory::codename::release_of;
 
 /// In order of precedence.
 const PATHS: [&str; 2] = ["etc/os-release", "usr/lib/os-release"];
@@ -19,9 +20,12 @@ impl Reader for OsRelease {
         let text = source.text()?;
         let field = |key| assignment(&text, key).filter(|value| value.len() <= limits::FIELD_BYTES);
         let id = field("ID").or_else(|| field("NAME").map(|_| "linux"));
+        // Debian's testing has no number yet, only a code name such as `forky/sid`.
+        let codename = field("VERSION_CODENAME")
+            .or_else(|| field("PRETTY_NAME")?.strip_suffix("/sid")?.rsplit(' ').next());
         facts.os = id.map(|id| Os {
             id: id.to_lowercase(),
-            version: field("VERSION_ID").map(str::to_owned),
+            version: field("VERSION_ID").or_else(|| release_of(id, codename?)).map(str::to_owned),
             pretty_name: field("PRETTY_NAME").map(str::to_owned),
             support_end: field("SUPPORT_END").map(str::to_owned),
             // Red Hat's advisories name products by CPE.

@@ -75,6 +75,7 @@ pub fn of_image(document: &Document<'_>) -> Vec<Fact> {
         coverage.unrecognized.iter().map(|it| it.files),
     );
     facts.add("layerprint:coverage:unidentifiedPrograms", coverage.unidentified_programs);
+    facts.add("layerprint:coverage:partlyNamedBundles", coverage.partly_named_bundles);
     facts.add("layerprint:coverage:unidentified", coverage.unidentified.iter().map(|it| &it.path));
     facts.add(
         "layerprint:advisories:endOfLife",

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use jiff::Timestamp;
 
 use super::Feed;
+use crate::advisory::assess::rating_sources;
 use crate::advisory::plan::{Plan, Task};
 use crate::inventory::Sbom;
 
@@ -13,7 +14,8 @@ impl Feed {
     pub fn archives_for(&self, sbom: &Sbom) -> BTreeSet<&'static str> {
         let plan = Plan::new(sbom, self.settings.rules);
         let lookups = plan.tasks().filter(Task::needs_advisories).flat_map(|it| it.route.lookups);
-        lookups.map(|lookup| lookup.dump.name()).collect()
+        let for_ratings = rating_sources(sbom, self.settings.rules, &self.holdings());
+        lookups.map(|lookup| lookup.dump.name()).chain(for_ratings).collect()
     }
 
     /// The time of the archive's newest advisory, or `None` if the archive is not at hand.

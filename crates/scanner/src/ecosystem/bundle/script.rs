@@ -115,7 +115,7 @@ impl Extractor for Scripts {
     }
 
     fn version(&self) -> u32 {
-        3
+        4
     }
 
     fn interest(&self, file: &FileHead<'_>) -> Interest {
