@@ -36,7 +36,7 @@ fn name_and_version(purl: &str) -> (&str, &str) {
 
 fn cyclonedx(purls: &[&str]) -> Value {
     let component = |purl: &&str| json!({"name": name_and_version(purl).0, "purl": purl});
-    json!({"bomFormat": "CycloneDX", "components": Vec::from_iter(purls.iter().map(component))})
+    json!({"bomFormat": "CycloneDX", "components": purls.iter().map(component).collect::<Value>()})
 }
 
 /// The packages' ids are their positions.
@@ -46,7 +46,7 @@ fn spdx(purls: &[&str]) -> Value {
         json!({"SPDXID": at.to_string(), "name": name, "versionInfo": version,
             "externalRefs": [{"referenceType": "purl", "referenceLocator": purl}]})
     };
-    let packages = Vec::from_iter(purls.iter().enumerate().map(package));
+    let packages: Value = purls.iter().enumerate().map(package).collect();
     json!({"spdxVersion": "SPDX-2.2", "packages": packages})
 }
 

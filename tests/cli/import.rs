@@ -23,7 +23,9 @@ const TRIVY: &str = "trivy image -q --offline-scan --skip-db-update --skip-java-
 pub fn findings(source: &str, feed: &Folder) -> BTreeSet<String> {
     let mut command = layerprint();
     command.args(["scan", source, "--no-cache", "-ojson", "--advisories"]).arg(feed.path());
-    let json: Value = run(&mut command).success().parse().unwrap();
+    let result = run(&mut command);
+    assert!(matches!(result.code, Some(0 | 4)), "{result:?}");
+    let json: Value = result.stdout.parse().unwrap();
     let text = |value: &Value| value.as_str().unwrap().to_owned();
     let found = items(&json["vulnerabilities"]["findings"]).iter();
     let found = found.map(|it| format!("{} {}", text(&it["id"]), text(&it["package"])));

@@ -54,7 +54,7 @@ pub fn of(mut listing: Listing, name: &str) -> Sbom {
         {
             (release.name, guessed) = (artifact.to_owned(), true);
         }
-        packages.push(Package { third_party, guessed, ..package(id, component, release, &ids) });
+        packages.push(Package { guessed, third_party, ..package(id, component, release, &ids) });
     }
 
     let problems = subject.all("layerprint:problem").map(problem).collect();

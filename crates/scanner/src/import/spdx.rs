@@ -27,7 +27,8 @@ const KINDS_IN_IDS: [(&str, &str); 5] = [
 struct Document<'a> {
     #[serde(borrow)]
     creation_info: Lazy<'a>,
-    document_describes: Lazy<'a>,
+    #[serde(rename = "documentDescribes")]
+    describes: Lazy<'a>,
     packages: Lazy<'a>,
     files: Lazy<'a>,
     relationships: Lazy<'a>,
@@ -145,7 +146,7 @@ fn described(document: &Document<'_>) -> HashSet<String> {
         "DESCRIBED_BY" => Some(it.from),
         _ => None,
     });
-    details(document.document_describes, PACKAGES, Some).into_iter().chain(related).collect()
+    details(document.describes, PACKAGES, Some).into_iter().chain(related).collect()
 }
 
 fn relate(document: &Document<'_>, listing: &mut Listing) -> Result<(), Error> {

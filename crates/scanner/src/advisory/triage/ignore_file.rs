@@ -109,6 +109,7 @@ fn may_be_expiry_or_id(word: &str) -> bool {
 }
 
 fn parse_yaml(text: &str, source: &str) -> Result<Vec<Statement>, Malformed> {
+    #[expect(clippy::zero_sized_map_values, reason = "a set cannot be read from a mapping")]
     let keys: BTreeMap<String, IgnoredAny> = from_yaml::<Option<_>>(text)?.unwrap_or_default();
     if !keys.is_empty() && !keys.contains_key(LISTS[0]) {
         if let Some(key) = keys.keys().find(|key| !LISTS.contains(&key.as_str())) {

@@ -98,7 +98,7 @@ impl ImagePattern {
         let by_processor = || Some(format!("linux/{}", qualifier("arch")?));
         match qualifier("platform").map(str::to_owned).or_else(by_processor) {
             Some(platform) if matches!(pattern, Self::Name { .. }) => {
-                let platform = platform.parse::<Platform>().map_err(|error| error.to_string())?;
+                let platform = platform.parse::<Platform>()?;
                 Ok(Self::OnPlatform(pattern.into(), platform.into()))
             }
             _ => Ok(pattern),
