@@ -104,7 +104,7 @@ impl Args {
             })?;
             Imported { sbom, assessment: Some(assessment) }
         } else if path.extension().is_some_and(|it| it == "json") && !operand.contains(':') {
-            inspect::read_document(operand)?
+            inspect::read_document(operand, None)?
         } else {
             inspector.inventory(operand)?
         };

@@ -14,7 +14,7 @@ use layerprint_scanner::image::{
 pub struct ImageOptions {
     /// Which image of a multi-platform index [default: Linux on this machine's processor]
     #[arg(long, value_name = "OS/ARCH")]
-    platform: Option<Platform>,
+    pub platform: Option<Platform>,
     #[command(flatten)]
     pub registry: RegistryOptions,
 }

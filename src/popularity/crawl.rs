@@ -155,8 +155,8 @@ fn list(
 }
 
 fn read_list(path: &Path) -> anyhow::Result<Vec<Wanted>> {
-    let text = std::fs::read_to_string(path)?;
-    let lines = (1..).zip(text.trim_start_matches('\u{feff}').lines().map(str::trim));
+    let text = layerprint_scanner::text::read_file(path)?;
+    let lines = (1..).zip(text.lines().map(str::trim));
     let names = lines.filter(|(_, line)| !line.is_empty() && !line.starts_with('#'));
     names.map(|(number, name)| name.parse().map_err(|it| anyhow!("line {number}: {it}"))).collect()
 }

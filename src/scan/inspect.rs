@@ -8,6 +8,7 @@ use anyhow::{Context, bail};
 use layerprint_kubernetes::api::{self, ContainerSBOM, Contents};
 use layerprint_scanner::advisory::{Assessment, DEFAULT_MAX_AGE, Feed, FeedSettings, Source};
 use layerprint_scanner::ecosystem::advisories::RULES;
+use layerprint_scanner::image::Platform;
 use layerprint_scanner::import::{self, Imported};
 use layerprint_scanner::inventory::Sbom;
 use tempfile::TempDir;
@@ -72,7 +73,7 @@ impl Inspector<'_> {
     /// Scans an image, or reads `sbom:FILE`.
     pub fn inventory(&self, reference: &str) -> anyhow::Result<Imported> {
         if let Some(path) = reference.strip_prefix("sbom:") {
-            return read_document(path);
+            return read_document(path, self.options.options.image.platform.as_ref());
         }
         let InspectOptions { model, index, options, .. } = self.options;
         Ok(Imported { sbom: index.scan(reference, options, model)?, assessment: None })
@@ -87,11 +88,11 @@ impl Inspector<'_> {
 }
 
 /// `-` is standard input.
-pub fn read_document(path: &str) -> anyhow::Result<Imported> {
+pub fn read_document(path: &str, platform: Option<&Platform>) -> anyhow::Result<Imported> {
     let read = || {
         let document = match path {
-            "-" => import::read(io::stdin().lock(), "standard input"),
-            path => import::read(File::open(path)?, path),
+            "-" => import::read_for(io::stdin().lock(), "standard input", platform),
+            path => import::read_for(File::open(path)?, path, platform),
         };
         match document {
             Err(import::Error::Report { json }) => read_report(&json),

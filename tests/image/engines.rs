@@ -6,10 +6,14 @@ use std::os::unix::fs::PermissionsExt;
 use std::os::unix::net::UnixListener;
 use std::process::{Command, Stdio};
 
+use serde_json::json;
 use tempfile::TempDir;
 
 use super::local::docker_save;
 use super::{assert_refused, scan_command};
+use crate::support::documents::node_modules;
+use crate::support::feeds::{Folder, advisory};
+use crate::support::triage::write;
 use crate::support::{LayerBuilder, gzip, run, sha256};
 
 /// An archive, and the digest of its layer.
@@ -127,4 +131,18 @@ fn an_engine_over_tcp_is_asked_with_the_certificates_that_the_environment_names(
         assert!(result.success().contains(&layer));
     }
     distrustful.fails_with("certificate");
+}
+
+#[test]
+fn a_saved_image_is_named_by_its_tags() {
+    let (folder, layer) = (TempDir::new().unwrap(), node_modules(&["a@1.0.0"]).tar());
+    let feed = Folder::of("npm", &[advisory("TEST-1", "npm", "a", "introduced=0 fixed=2.0.0")]);
+    let archive = write(&folder, "saved", docker_save(&layer, &sha256(&layer)));
+    for (product, code) in [("pkg:oci/app?tag=1", 0), ("pkg:docker/app@1", 0), ("app:2", 3)] {
+        let said = json!({"vulnerability": "TEST-1", "products": [product], "status": "fixed"});
+        let vex = write(&folder, "vex", json!({"statements": [said]}).to_string());
+        let mut command = scan_command(&[&format!("docker-archive:{}", archive.display())]);
+        command.args(["--fail-on", "vulnerability", "--advisories"]).arg(feed.path());
+        assert_eq!(run(command.arg("--vex").arg(vex)).code, Some(code), "{product}");
+    }
 }

@@ -63,10 +63,10 @@ fn a_fault_is_named_with_its_row() {
 fn training_refuses_too_few_rows_and_keeps_the_old_estimator() {
     let folder = Folder::new();
     folder.write("t.csv", CLEAN);
-    folder.write("utf16.csv", [0xff, 0xfe, b'n', 0]);
+    folder.write("latin1.csv", b"caf\xe9");
     folder.write("e.json", "old");
     folder.run(&["train", "t.csv", "--out", "e.json"]).fails_with("only 2 rows have pulls");
-    folder.run(&["train", "utf16.csv", "--out", "e.json"]).fails_with("save it as \"CSV UTF-8\"");
+    folder.run(&["train", "latin1.csv", "--out", "e.json"]).fails_with("save it as \"CSV UTF-8\"");
     assert_eq!(folder.read("e.json"), "old");
 }
 

@@ -117,6 +117,7 @@ pub fn harvest(
 fn summary(image: &Image) -> ImageSummary {
     ImageSummary {
         name: image.name.clone(),
+        tags: image.tags.clone(),
         digest: image.digest.clone(),
         platform: image.platform.clone(),
         layers: image.layers.iter().map(|layer| layer.digest.clone()).collect(),

@@ -91,6 +91,7 @@ fn image(subject: &Component, name: &str) -> ImageSummary {
             (name, Some(tag)) => format!("{name}:{tag}"),
             (name, None) => name.to_owned(),
         },
+        tags: subject.list("aquasecurity:trivy:RepoTag"),
         digest,
         platform: subject.get(&["layerprint:platform"]),
         layers: subject.list("layerprint:layer:digest"),

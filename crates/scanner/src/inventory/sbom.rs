@@ -28,6 +28,9 @@ impl Sbom {
 #[serde(rename_all = "camelCase")]
 pub struct ImageSummary {
     pub name: String,
+    /// The references that a saved image was tagged with.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tags: Vec<String>,
     pub digest: Option<String>,
     pub platform: Option<String>,
     /// Digests, from the base upwards.

@@ -93,6 +93,7 @@ convert! {
     struct ImageSummary <=> inventory::ImageSummary {
         name, digest, platform, layers, supplier, base_layers
     }
+    unpublished { tags: Vec::new() }
 }
 convert! { struct Os <=> inventory::Os { id, version, pretty_name, support_end, repositories } }
 convert! { struct Problem <=> inventory::Problem { path, cause } }

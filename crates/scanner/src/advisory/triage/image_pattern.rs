@@ -29,7 +29,7 @@ pub(super) enum ImagePattern {
 
 impl Names {
     pub fn of(image: &ImageSummary, other_names: &[String]) -> Self {
-        let names = other_names.iter().chain([&image.name]);
+        let names = other_names.iter().chain(&image.tags).chain([&image.name]);
         let references: Vec<_> = names.filter_map(|name| reference_in(name)).collect();
         let digests =
             references.iter().filter_map(Reference::digest).chain(image.digest.as_deref());
