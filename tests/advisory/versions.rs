@@ -2,10 +2,14 @@
 
 use std::cmp::Ordering;
 
+use layerprint_scanner::advisory::State;
+use layerprint_scanner::advisory::rules::Order;
 use layerprint_scanner::ecosystem::version::Version;
 use layerprint_scanner::inventory::Ecosystem;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
+
+use crate::support::feeds::{Folder, advisory, package};
 
 const ODD_VERSION: &str = "([0-9]{1,2}|[0-9]{25}|[-._+~:^! ]|[a-crvé]|rc|dev|post|_p|-r|sp){1,8}";
 
@@ -23,6 +27,36 @@ fn upstream_versions_order_their_letters_previews_and_patch_levels() {
     }
     for (left, right) in [("16.3", "16.3.0"), ("1_1_1w", "1.1.1w"), ("2.1.12-stable", "v2.1.12")] {
         assert_eq!(parse(left), parse(right));
+    }
+}
+
+#[test]
+fn a_placeholder_has_no_place_in_any_order() {
+    let placeholders = "${revision} 1.0-${build} @project.version@ UNKNOWN null latest dev \
+        dev-fix-12 main-20240101 3f2a9c1 0+unknown";
+    for ecosystem in Ecosystem::ALL {
+        for text in placeholders.split(' ') {
+            assert_eq!(ecosystem.compare(text, "1.0"), None, "{text} in {ecosystem}");
+        }
+    }
+    for text in ["r09", "v20200101", "RELEASE82", "20240101a", "2.0.0.Final"] {
+        assert!(Ecosystem::Maven.compare(text, "1.0").is_some(), "{text}");
+    }
+}
+
+#[test]
+fn a_placeholder_is_a_gap_only_if_advisories_name_the_package() {
+    let feed = Folder::of("Maven", &[advisory("A-1", "Maven", "a:named", "introduced=1 fixed=2")]);
+    for (name, state) in [("named", State::Partial), ("other", State::Current)] {
+        let packages = ["pkg:maven/a/sound@1".to_owned(), format!("pkg:maven/a/{name}@unknown")];
+        assert_eq!(feed.assess(None, &packages.map(|purl| package(&purl))).summary.state, state);
+    }
+}
+
+#[test]
+fn builds_of_one_release_for_several_javas_are_the_same_version() {
+    for build in ["12.8.2", "12.8.2.jre8"] {
+        assert!(Ecosystem::Maven.is_same(build, "12.8.2.jre11"));
     }
 }
 

@@ -1,8 +1,9 @@
 //! Maven's order as OSV applies it, in which `1.0.RC1` and `1.0-RC1` differ.
 
+use std::borrow::Cow;
 use std::cmp::Ordering;
 
-use crate::ecosystem::version::pieces::{Number, compare_padded, runs, trim_end};
+use crate::ecosystem::version::pieces::{Number, compare_padded, runs, split_digits, trim_end};
 
 #[derive(Debug, Clone)]
 pub struct Version(Vec<Token>);
@@ -57,6 +58,15 @@ impl Version {
 
     pub fn compare(&self, other: &Self) -> Ordering {
         compare_padded(&self.0, &other.0, Token::cmp, against_nothing)
+    }
+}
+
+/// One release may be built for several Javas, as `13.2.1.jre8` and `13.2.1.jre11`. Advisories name
+/// one of the builds, and a jar's own metadata names none.
+pub fn without_runtime(version: &str) -> Cow<'_, str> {
+    match version.split_once(".jre").map(|(release, rest)| (release, split_digits(rest))) {
+        Some((release, (java, rest))) if !java.is_empty() => format!("{release}{rest}").into(),
+        _ => version.into(),
     }
 }
 

@@ -1,11 +1,13 @@
 //! Each ecosystem's own order of versions.
 
 pub(super) mod pieces;
+mod placeholder;
 mod semver;
 pub(super) mod upstream;
 
 use std::cmp::Ordering;
 
+pub use self::placeholder::is_version;
 use super::apk::version as apk;
 use super::composer::version as composer;
 use super::gem::version as gem;
@@ -37,6 +39,15 @@ enum Parsed {
 }
 
 impl Version {
+    /// The place of the release that `text` names. `None` for a placeholder such as `${revision}`.
+    pub fn of_release(ecosystem: Ecosystem, text: &str) -> Option<Self> {
+        match ecosystem {
+            _ if !is_version(text) => None,
+            Ecosystem::Maven => Self::parse(ecosystem, &maven::without_runtime(text)),
+            _ => Self::parse(ecosystem, text),
+        }
+    }
+
     /// `None` for text that has no place in the order, such as Go's `(devel)`.
     pub fn parse(ecosystem: Ecosystem, text: &str) -> Option<Self> {
         let text = text.trim();
@@ -84,7 +95,7 @@ impl PartialOrd for Version {
 
 impl Order for Ecosystem {
     fn compare(&self, left: &str, right: &str) -> Option<Ordering> {
-        Version::parse(*self, left)?.partial_cmp(&Version::parse(*self, right)?)
+        Version::of_release(*self, left)?.partial_cmp(&Version::of_release(*self, right)?)
     }
 }
 
