@@ -5,7 +5,8 @@ use std::fs;
 use layerprint_scanner::inventory::Ecosystem;
 
 use crate::support::contents::{
-    complete, layer, owned_files, parent, releases, rpm_root, scan_layers, sorted,
+    Rpm, complete, layer, owned_files, parent, releases, rpm_database, rpm_root, scan_layers,
+    sorted,
 };
 use crate::support::{TestImage, layerprint, package, run, scan};
 
@@ -110,4 +111,91 @@ fn a_scan_without_room_for_temporary_files_fails_and_caches_nothing() {
     run(command.env("TMPDIR", home.path().join("missing"))).fails_with("TMPDIR");
     let sbom = run(command.env("TMPDIR", home.path())).success();
     assert_eq!(releases(&serde_json::from_str(&sbom).unwrap()), listed);
+}
+
+/// A database, and its log after each of two transactions. `is_merged` says whether the table with
+/// its first 200 packages was checkpointed before them.
+fn database_with_log(is_merged: bool) -> (Vec<u8>, [Vec<u8>; 2]) {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, source) = (folder.path().join("rpmdb.sqlite"), folder.path().join("source"));
+    let names: Vec<_> = (1..=202).map(|number| format!("p{number}")).collect();
+    // Every other header needs overflow pages.
+    let long = "x".repeat(9000);
+    let requires = [&[][..], &[long.as_str()]];
+    let rpms = names.iter().zip(requires.into_iter().cycle());
+    let rpms = rpms.map(|(name, requires)| Rpm { name, requires, ..Rpm::default() });
+    fs::write(&source, rpm_database(&rpms.collect::<Vec<_>>())).unwrap();
+
+    let database = rusqlite::Connection::open(&path).unwrap();
+    let run = |sql: &str| database.execute_batch(sql).unwrap();
+    run("PRAGMA journal_mode = WAL; PRAGMA wal_autocheckpoint = 0; PRAGMA synchronous = OFF");
+    run(&format!("ATTACH '{}' AS source", source.display()));
+    run("CREATE TABLE main.Packages (hnum INTEGER PRIMARY KEY AUTOINCREMENT, blob BLOB NOT NULL)");
+    let copy = "INSERT INTO main.Packages SELECT * FROM source.Packages WHERE hnum";
+    run(&format!("{copy} <= 200"));
+    if is_merged {
+        // The log starts again, and keeps its old frames behind the new ones.
+        run("PRAGMA main.wal_checkpoint(RESTART)");
+    }
+    let logs = [(201, 7), (202, 100)].map(|(added, removed)| {
+        run(&format!(
+            "BEGIN; {copy} = {added}; DELETE FROM main.Packages WHERE hnum = {removed}; COMMIT"
+        ));
+        fs::read(folder.path().join("rpmdb.sqlite-wal")).unwrap()
+    });
+    (fs::read(path).unwrap(), logs)
+}
+
+fn packages_up_to(last: u32, removed: &[u32]) -> Vec<String> {
+    sorted((1..=last).filter(|it| !removed.contains(it)).map(|it| format!("p{it} 1-1")))
+}
+
+const DATABASE: &str = "var/lib/rpm/rpmdb.sqlite";
+const LOG: &str = "var/lib/rpm/rpmdb.sqlite-wal";
+
+#[test]
+fn a_write_ahead_log_is_applied_in_whichever_layer_it_comes() {
+    for is_merged in [true, false] {
+        let (database, [_, log]) = database_with_log(is_merged);
+        let expected = packages_up_to(202, &[7, 100]);
+        let base = || layer().file(DATABASE, &database);
+        assert_eq!(releases(&complete([base().file(LOG, &log)])), expected);
+        assert_eq!(releases(&complete([base(), layer().file(LOG, &log)])), expected);
+
+        let removed = layer().file("var/lib/rpm/.wh.rpmdb.sqlite-wal", "");
+        let sbom = scan_layers([base().file(LOG, &log), removed]);
+        let expected = if is_merged { (200, 0) } else { (0, 1) };
+        assert_eq!((sbom.packages.len(), sbom.problems.len()), expected);
+    }
+}
+
+#[test]
+fn a_log_ends_at_its_last_sound_commit() {
+    let (database, [first, log]) = database_with_log(true);
+    let second_starts = first.iter().zip(&log).position(|(a, b)| a != b).unwrap();
+    let flipped = |at: usize| {
+        let mut log = log.clone();
+        log[at] ^= 1;
+        log
+    };
+    let first_frames_salt = 40;
+    for (log, expected) in [
+        (log[..second_starts + 5000].to_vec(), packages_up_to(201, &[7])),
+        (flipped(second_starts + 100), packages_up_to(201, &[7])),
+        (flipped(first_frames_salt), packages_up_to(200, &[])),
+    ] {
+        assert_eq!(
+            releases(&complete([layer().file(DATABASE, &database).file(LOG, log)])),
+            expected
+        );
+    }
+}
+
+#[test]
+fn a_log_without_its_own_database_is_reported() {
+    let (_, [_, log]) = database_with_log(true);
+    let (other, _) = database_with_log(false);
+    for base in [layer(), layer().file(DATABASE, other)] {
+        assert_eq!(scan_layers([base.file(LOG, &log)]).problems[0].path, format!("/{LOG}"));
+    }
 }

@@ -18,6 +18,8 @@ pub struct Facts {
     /// From a file that gives the licences of a package named elsewhere.
     pub licenses: Vec<String>,
     pub os: Option<Os>,
+    /// From a database or its log: what it takes to join the two, in its reader's own form.
+    pub outline: Vec<u8>,
     /// The first thing that was wrong. Whatever else could be read still counts.
     pub damage: Option<String>,
     #[serde(skip)]
@@ -83,7 +85,7 @@ impl Facts {
     pub fn is_empty(&self) -> bool {
         let has_lists =
             !(self.claims.is_empty() && self.files.is_empty() && self.licenses.is_empty());
-        !has_lists && self.os.is_none() && self.damage.is_none()
+        !has_lists && self.outline.is_empty() && self.os.is_none() && self.damage.is_none()
     }
 
     pub fn encode(&self) -> Vec<u8> {

@@ -86,6 +86,11 @@ impl<'t> Ledger<'t> {
         self.problems.push(Problem { path: format!("/{path}"), cause: cause.to_string() });
     }
 
+    /// Whether the last problem is about the file at `path`.
+    pub fn has_reported(&self, path: &str) -> bool {
+        self.problems.last().is_some_and(|it| it.path.strip_prefix('/') == Some(path))
+    }
+
     /// The distribution of the root at `prefix`, or else the image's.
     pub fn system(&self, prefix: &str) -> Option<&Os> {
         self.systems.get(prefix).or_else(|| self.systems.get(""))
@@ -143,14 +148,14 @@ impl<'t> Ledger<'t> {
 
     /// Enters a package that has no files of its own.
     pub fn add(&mut self, file: &MetadataFile<'_>, claim: Claim) -> &mut Pending {
-        let member = claim.member.map(|member| format!("!/{member}")).unwrap_or_default();
-        let texts = file.path.len() + member.len() + claim.details.bytes();
+        let location = location(file.path, claim.member.as_deref());
+        let texts = location.len() + claim.details.bytes();
         self.pay(limits::PACKAGE_MEMORY + 2 * texts);
         self.entries.push_mut(Pending {
             package: Declaration {
                 release: claim.release,
                 details: claim.details,
-                location: format!("/{}{member}", file.path),
+                location,
                 layer: file.node.layer(),
                 root: None,
                 files: Vec::new(),
@@ -279,6 +284,12 @@ impl<'t> Ledger<'t> {
         self.work += bytes as u64;
         self.work <= limits::IMAGE_BYTES && !self.gave_up
     }
+}
+
+/// How users are shown a file, or an archive inside it. A folder's name may end in `!` too, so this
+/// text is never taken apart again.
+pub fn location(path: &str, member: Option<&str>) -> String {
+    member.map_or_else(|| format!("/{path}"), |member| format!("/{path}!/{member}"))
 }
 
 /// The namespace of a distribution's package URLs.

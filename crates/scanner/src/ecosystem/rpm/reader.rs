@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{berkeley, header, ndb, origin, sqlite};
+use super::{berkeley, header, ndb, origin, sqlite, wal};
 use crate::declared::{Claim, Damage, Facts, Ledger, MetadataFile, Reader, Source, prefix_before};
 use crate::layer::{Extracted, split_path};
 
@@ -14,7 +14,6 @@ const NDB: &str = "Packages.db";
 const BERKELEY: &str = "Packages";
 /// What distroless Azure Linux has in place of a database.
 const MANIFEST: &str = "container-manifest-2";
-const SQLITE_LOG_HEADER_BYTES: u64 = 32;
 
 pub struct Rpm;
 
@@ -27,15 +26,10 @@ impl Reader for Rpm {
         let mut add =
             |header: Result<&[u8], Damage>| facts.claim_or_note(|| header.and_then(header::claim));
         match split_path(source.file.path).1 {
-            SQLITE => {
-                sqlite::for_each_header(source.named_copy()?.path(), source.file.size, &mut add)
-            }
+            SQLITE => sqlite::read(&source.named_copy()?, source.file.size, facts),
             NDB => ndb::for_each_header(&source.spool()?, &mut add),
             BERKELEY => berkeley::for_each_header(&source.spool()?, &mut add),
-            SQLITE_LOG if source.file.size <= SQLITE_LOG_HEADER_BYTES => Ok(()),
-            SQLITE_LOG => {
-                Err(Damage::Malformed("it holds changes that rpm did not merge into its database"))
-            }
+            SQLITE_LOG => wal::read(&source.spool()?, facts),
             _ => {
                 for line in source.text()?.lines().filter(|line| !line.trim().is_empty()) {
                     facts.claim_or_note(|| manifest_claim(line));
@@ -53,11 +47,41 @@ impl Reader for Rpm {
 
     fn declare<'t>(&self, file: &MetadataFile<'t>, mut facts: Facts, ledger: &mut Ledger<'t>) {
         let Some(prefix) = root_prefix(file.path) else { return };
+        match split_path(file.path) {
+            (folder, SQLITE) => {
+                apply_log(file, &format!("{folder}/{SQLITE_LOG}"), &mut facts, ledger)
+            }
+            // A log's packages count only through its database.
+            (folder, SQLITE_LOG) => {
+                let is_alone = ledger.tree.resolve(&format!("{folder}/{SQLITE}")).is_none();
+                if is_alone && !file.deleted && !facts.outline.is_empty() {
+                    ledger.report(file.path, "it holds changes to a database that is missing");
+                }
+                return;
+            }
+            _ => {}
+        }
         origin::mark_third_parties(&mut facts.claims, ledger.system(prefix));
         provide_required_files(&mut facts.claims);
         for claim in facts.claims {
             ledger.install_in_system(file, prefix, claim, file.node.layer());
         }
+    }
+}
+
+/// If the log at `path` does not fit the database, the database's own packages stand.
+fn apply_log(database: &MetadataFile<'_>, path: &str, facts: &mut Facts, ledger: &mut Ledger<'_>) {
+    let is_there = database.deleted || ledger.tree.resolve(path).is_some();
+    let log = is_there.then(|| ledger.companion(path)).flatten();
+    let log = log.map(|(log, _)| log).filter(|log| !log.outline.is_empty());
+    match log.map(|log| wal::apply(facts, &log)) {
+        Some(Ok(claims)) => facts.claims = claims,
+        _ if database.deleted => {}
+        Some(Err(damage)) => ledger.report(path, damage),
+        None if facts.outline.is_empty() && !ledger.has_reported(database.path) => {
+            ledger.report(database.path, "invalid database: it has no table of packages");
+        }
+        None => {}
     }
 }
 

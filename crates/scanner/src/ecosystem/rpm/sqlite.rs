@@ -1,30 +1,57 @@
 //! The SQLite database of RHEL 9, Fedora and their kin.
 
+use std::collections::HashMap;
+use std::os::unix::fs::FileExt;
 use std::path::Path;
 
 use rusqlite::config::DbConfig;
 use rusqlite::limits::Limit;
-use rusqlite::{Connection, OpenFlags};
+use rusqlite::{Connection, OpenFlags, OptionalExtension};
+use tempfile::NamedTempFile;
 
-use crate::declared::{Damage, limits};
+use super::btree::{self, Outline};
+use super::header;
+use crate::declared::{Damage, Facts, limits};
 
-pub fn for_each_header(
-    copy: &Path,
-    size: u64,
-    visit: &mut impl FnMut(Result<&[u8], Damage>),
-) -> Result<(), Damage> {
-    let database = open_untrusted(copy)?;
-    let mut query = database.prepare("SELECT blob FROM Packages")?;
+/// A database without the table has no outline. Its log may still create the table.
+pub fn read(copy: &NamedTempFile, size: u64, facts: &mut Facts) -> Result<(), Damage> {
+    let database = open_untrusted(copy.path())?;
+    let schema = "SELECT rootpage FROM sqlite_master WHERE name = 'Packages'";
+    let Some(root) = database.query_row(schema, [], |row| row.get::<_, u32>(0)).optional()? else {
+        return Ok(());
+    };
+    let mut query = database.prepare("SELECT rowid, blob FROM Packages")?;
     let mut rows = query.query([])?;
-    let mut unread = size;
+    let (mut unread, mut claims) = (size, HashMap::new());
     while let Some(row) = rows.next()? {
         let header =
-            row.get_ref(0)?.as_blob().map_err(|_| Damage::Malformed("a row holds no header"));
+            row.get_ref(1)?.as_blob().map_err(|_| Damage::Malformed("a row holds no header"));
         // A row takes up room in the file, unless its pages form a loop.
         let stored = header.as_ref().map_or(0, |header| header.len() as u64).max(64);
         unread = unread.checked_sub(stored).ok_or(Damage::Malformed("its rows overlap"))?;
-        visit(header);
+        let position = facts.claims.len();
+        facts.claim_or_note(|| header.and_then(header::claim));
+        if facts.claims.len() > position {
+            claims.insert(row.get::<_, i64>(0)?.cast_unsigned(), position);
+        }
     }
+
+    let page_size: u32 = database.pragma_query_value(None, "page_size", |row| row.get(0))?;
+    let mut outline =
+        Outline { page_size: page_size.into(), root: Some(root.into()), ..Outline::default() };
+    let (mut pending, mut bytes) = (vec![u64::from(root)], vec![0; page_size as usize]);
+    while let Some(number) = pending.pop() {
+        let offset = number.saturating_sub(1) * outline.page_size;
+        if !outline.pages.contains_key(&number)
+            && copy.as_file().read_exact_at(&mut bytes, offset).is_ok()
+        {
+            let page = btree::outline(&bytes, number, |cell| claims.get(&cell.id).copied());
+            facts.spend(page.bytes())?;
+            pending.extend(page.children());
+            outline.pages.insert(number, page);
+        }
+    }
+    facts.outline = outline.encode();
     Ok(())
 }
 
