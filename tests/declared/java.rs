@@ -44,7 +44,7 @@ fn a_jar_without_a_pom_gets_a_group_only_where_one_is_known() {
         .file("lib/a-bundle.jar", with_manifest("Bundle-SymbolicName: org.ac\r\n me.a-bundle;singleton:=true\r\nBundle-Version: 2.0\r\n"))
         .file("lib/mystery-3.1.jar", with_manifest(""))]);
     let expected = [
-        "pkg:generic/mystery@3.1",
+        "pkg:generic/mystery@3.1?type=jar",
         "pkg:maven/org.acme/a-bundle@2.0",
         "pkg:maven/org.springframework/spring-core@6.1.2",
     ];
@@ -115,7 +115,7 @@ fn a_file_name_is_a_guess_unless_the_classes_bear_it_out() {
     for (class, expected) in [
         ("org/apache/kafka/A.class", "pkg:maven/org.apache.kafka/kafka-clients@2.6.0"),
         ("notes.txt", "pkg:maven/org.apache.kafka/kafka-clients@2.6.0?"),
-        ("com/acme/hooks/A.class", "pkg:generic/kafka-clients@2.6.0?"),
+        ("com/acme/hooks/A.class", "pkg:generic/kafka-clients@2.6.0?type=jar?"),
     ] {
         assert_eq!(identity("kafka-clients-2.6.0.jar", "", class), expected);
     }
@@ -147,4 +147,67 @@ fn a_pom_that_an_archive_has_twice_is_one_package() {
     let copy = "WEB-INF/classes/META-INF/maven/org.acme/web/pom.properties";
     let war = jar(&["web"], &[(copy, b"groupId=org.acme\nartifactId=web\nversion=1.0")]);
     assert_eq!(releases(&complete([layer().file("ROOT.war", war)])), ["org.acme:web 1.0"]);
+}
+
+#[test]
+fn a_group_needs_classes_in_its_own_folders() {
+    for (name, folder, expected) in [
+        ("spring-data-jpa", "org/springframework/data", "maven/org.springframework.data/{}"),
+        ("spring-webflow", "org/springframework/webflow", "maven/org.springframework.webflow/{}"),
+        ("spring-flex", "org/springframework/flex", "generic/{}?type=jar?"),
+        ("spring-boot-admin", "de/codecentric/boot", "generic/{}?type=jar?"),
+        ("kafka-avro-serializer", "io/confluent/kafka", "generic/{}?type=jar?"),
+    ] {
+        let manifest = format!("Implementation-Title: {name}; Implementation-Version: 2.0");
+        let expected = format!("pkg:{}", expected.replace("{}", &format!("{name}@2.0")));
+        assert_eq!(identity("lib.jar", &manifest, &format!("{folder}/A.class")), expected);
+    }
+}
+
+/// The release of a jar of `org.acme:lib` with these files in its POM's folder.
+fn release(file_name: &str, manifest: &str, poms: &[(&str, &str)]) -> String {
+    let paths: Vec<_> =
+        poms.iter().map(|it| format!("META-INF/maven/org.acme/lib/{}", it.0)).collect();
+    let entries = paths.iter().zip(poms).map(|(path, pom)| (path.as_str(), pom.1.as_bytes()));
+    let jar = zip(&entries.chain([(MANIFEST, manifest.as_bytes())]).collect::<Vec<_>>());
+    let sbom = complete([layer().file(file_name, jar)]);
+    assert_eq!(sbom.packages.len(), 1);
+    sbom.packages[0].purl.replace("pkg:maven/org.acme/", "")
+}
+
+#[test]
+fn a_pom_xml_names_its_jar_with_what_it_inherits() {
+    let parent = "<parent><groupId>org.acme</groupId><artifactId>top</artifactId><version>2</version></parent>";
+    let other = "<dependencies><dependency><groupId>x</groupId><version>9</version></dependency></dependencies>";
+    for (own, expected) in [
+        ("<!-- <version>8</version> -->", "lib@2"),
+        (
+            "<version>${a}.1</version><properties><a>${project.parent.version}</a></properties>",
+            "lib@2.1",
+        ),
+        ("<version>${a}</version><properties><a>${a}</a></properties>", "lib"),
+    ] {
+        let xml = format!("<project>{parent}{other}<artifactId>lib</artifactId>{own}</project>");
+        assert_eq!(release("app.jar", "", &[("pom.xml", &xml)]), expected);
+        let unpacked = layer().file("app/META-INF/maven/org.acme/lib/pom.xml", xml);
+        assert_eq!(purls(&complete([unpacked])), [format!("pkg:maven/org.acme/{expected}")]);
+    }
+}
+
+#[test]
+fn a_version_is_taken_from_wherever_the_jar_states_it_in_full() {
+    for (version, file_name, manifest, expected) in [
+        ("${revision}", "lib-1.2.jar", "", "lib@1.2"),
+        ("@project.version@", "app.jar", "Implementation-Version: 1.3", "lib@1.3"),
+        ("unknown", "lib-1.4-all.jar", "", "lib@1.4"),
+        ("null", "lib.jar", "", "lib"),
+        ("1.2", "lib-1.2.jre8.jar", "", "lib@1.2.jre8"),
+        ("1.2", "lib-1.2-RC1-shaded.jar", "", "lib@1.2-RC1"),
+        ("1.2", "lib-1.2-linux-x86_64.jar", "", "lib@1.2"),
+        ("1.2", "lib-1.2.old.jar", "", "lib@1.2"),
+        ("1.2", "lib-1.2.9.jar", "", "lib@1.2"),
+    ] {
+        let properties = format!("groupId=org.acme\nartifactId=lib\nversion={version}");
+        assert_eq!(release(file_name, manifest, &[("pom.properties", &properties)]), expected);
+    }
 }

@@ -37,6 +37,12 @@ pub enum Damage {
 }
 
 impl Damage {
+    /// Whether reading stopped for want of room or time, rather than at something malformed.
+    pub fn is_limit(&self) -> bool {
+        use Damage::{Bomb, NoScratchSpace, OverBudget, TooLarge, TooManyFacts};
+        matches!(self, TooLarge(..) | Bomb | TooManyFacts | NoScratchSpace(_) | OverBudget(_))
+    }
+
     pub fn check_entry_size(bytes: u64) -> Result<(), Self> {
         if bytes > limits::METADATA_BYTES {
             return Err(Self::TooLarge(limits::METADATA_BYTES >> 20, "MiB"));

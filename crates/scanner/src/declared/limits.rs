@@ -32,3 +32,11 @@ pub const SPOOL_BYTES: u64 = 4096 * MIB;
 /// What is inflated from an archive, as a multiple of its size, beyond the allowance.
 pub const ARCHIVE_EXPANSION: u64 = 20;
 pub const ARCHIVE_ALLOWANCE: u64 = MIB;
+/// The same for a tarball, which is inflated whole and may hold text.
+pub const TARBALL_EXPANSION: u64 = 200;
+pub const TARBALL_ALLOWANCE: u64 = 256 * MIB;
+/// A zip archive whose name and first entries are not Java's. Of a larger one, only the names in
+/// its directory are read.
+pub const PLAIN_ZIP_BYTES: u64 = 512 * MIB;
+/// The entries of one zip archive whose first bytes are read although no archive is named so.
+pub const PROBED_MEMBERS: usize = 10_000;

@@ -29,7 +29,7 @@ pub use damage::Damage;
 pub use facts::Facts;
 pub use integers::{Endian, slice};
 pub use json::{any_value, check_json_size, keys, one_or_many, parse_json, person};
-pub use ledger::{Ledger, MetadataFile};
+pub use ledger::{Ledger, MetadataFile, location};
 pub use not_installed::{is_cached, is_download_cache, is_sample_name};
 pub use path_list::PathList;
 pub use reader::{Reader, Registered, extension, prefix_before};

@@ -51,8 +51,13 @@ impl<'a> Source<'a> {
     }
 
     pub fn spool(&mut self) -> Result<Spool, Damage> {
-        self.reserve(self.file.size.saturating_mul(2).min(SPOOL_MEMORY))?;
+        self.reserve_for_archive()?;
         Spool::new(&mut self.stream, self.file.size)
+    }
+
+    /// For a reader that spools the file, or the archives inside it, by itself.
+    pub fn reserve_for_archive(&mut self) -> Result<(), Damage> {
+        self.reserve(self.file.size.saturating_mul(2).min(SPOOL_MEMORY))
     }
 
     /// For a library that opens files by name.

@@ -10,6 +10,9 @@ use super::limits;
 use super::spool::Spool;
 use super::text::read_text;
 
+/// Room for the codes that a deflated block starts with.
+const DEFLATE_TABLE_BYTES: u64 = 1024;
+
 pub type Archive<'a> = ZipArchive<&'a dyn ReaderAt>;
 
 pub struct Member {
@@ -22,6 +25,31 @@ impl Member {
     pub fn size(&self) -> u64 {
         self.place.uncompressed_size_hint()
     }
+
+    /// Up to `length` of its first bytes, as far as they can be inflated.
+    pub fn head(&self, archive: &Archive<'_>, length: u64) -> Vec<u8> {
+        let mut head = Vec::new();
+        if let Ok(content) = self.inflate(archive, length + DEFLATE_TABLE_BYTES) {
+            // What was read before an error is kept.
+            content.take(length).read_to_end(&mut head).ok();
+        }
+        head
+    }
+
+    /// Reads at most `stored_bytes` of the archive.
+    fn inflate<'a>(
+        &self,
+        archive: &'a Archive<'_>,
+        stored_bytes: u64,
+    ) -> Result<impl Read + use<'a>, Damage> {
+        let stored = archive.get_entry(self.place)?.reader().take(stored_bytes);
+        let content: Box<dyn Read + 'a> = match self.method {
+            CompressionMethod::STORE => Box::new(stored),
+            CompressionMethod::DEFLATE => Box::new(DeflateDecoder::new(stored)),
+            _ => return Err(Damage::Malformed("an entry is neither stored nor deflated")),
+        };
+        Ok(content.take(self.size()))
+    }
 }
 
 pub struct Unzipper {
@@ -32,8 +60,12 @@ pub struct Unzipper {
 
 impl Unzipper {
     pub fn new(outermost: &Spool) -> Self {
+        Self::for_size(outermost.size)
+    }
+
+    pub fn for_size(outermost: u64) -> Self {
         Self {
-            allowance: limits::ARCHIVE_ALLOWANCE + outermost.size * limits::ARCHIVE_EXPANSION,
+            allowance: limits::ARCHIVE_ALLOWANCE + outermost * limits::ARCHIVE_EXPANSION,
             buffer: vec![0; rawzip::RECOMMENDED_BUFFER_SIZE],
         }
     }
@@ -80,12 +112,6 @@ impl Unzipper {
         // Entries may overlap, so reading one costs even if it inflates to nothing.
         let cost = member.size().max(member.place.compressed_size_hint());
         self.allowance = self.allowance.checked_sub(cost).ok_or(Damage::Bomb)?;
-        let stored = archive.get_entry(member.place)?.reader();
-        let content: Box<dyn Read + 'a> = match member.method {
-            CompressionMethod::STORE => Box::new(stored),
-            CompressionMethod::DEFLATE => Box::new(DeflateDecoder::new(stored)),
-            _ => return Err(Damage::Malformed("an entry is neither stored nor deflated")),
-        };
-        Ok(content.take(member.size()))
+        member.inflate(archive, u64::MAX)
     }
 }

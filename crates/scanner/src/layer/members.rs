@@ -64,3 +64,17 @@ impl<'a> Members<'a> {
         Some(self.builder.finish()).filter(|index| !index.entries.is_empty())
     }
 }
+
+/// Counts what an extractor inflates towards the image's limits, since it may have many archives.
+pub struct Inflated<'a, R> {
+    pub stream: R,
+    pub budget: &'a Budget,
+}
+
+impl<R: Read> Read for Inflated<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.stream.read(buffer)?;
+        self.budget.unpack(count as u64)?;
+        Ok(count)
+    }
+}

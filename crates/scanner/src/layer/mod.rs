@@ -30,7 +30,7 @@ pub use extract::{
 };
 pub use index::{Content, LayerIndex};
 pub use links::{LinkedExtracts, UnreadLink, read_linked_files};
-pub use members::Members;
+pub use members::{Inflated, Members};
 pub use node::{Node, NodeId};
 pub use path::{clean_path, split_path};
 pub use pool::MemoryPool;

@@ -1,13 +1,14 @@
 //! The advisories on Maven's artifacts.
 
-use std::path::Path;
-
+use super::file_name::is_archive_name;
 use crate::advisory::osv;
 use crate::advisory::rules::{Dump, Entry, Identity, Lookup, Route};
 use crate::ecosystem::advisories::language::member;
+use crate::ecosystem::advisories::qualifier;
 use crate::inventory::{Ecosystem, Package};
 
-const ARCHIVES: [&str; 5] = ["jar", "war", "ear", "hpi", "jpi"];
+/// Marks the purl of a jar whose group is not known.
+pub(super) const JAR_QUALIFIER: (&str, &str) = ("type", "jar");
 
 pub struct Maven;
 
@@ -30,10 +31,10 @@ pub fn route(package: &Package, version: &str) -> Route {
     member(Lookup { identity, ..Lookup::new(&Maven, &Ecosystem::Maven, &package.name, version) })
 }
 
-/// A jar without a POM often gives its artifact's name and version, but not its group. Native
-/// code inside one has a CPE.
+/// Whether a generic package is a jar, which often gives its artifact's name but not its group.
 pub fn is_archive(package: &Package) -> bool {
-    let extension = Path::new(&package.location).extension();
-    package.cpe.is_none()
-        && extension.is_some_and(|it| ARCHIVES.iter().any(|known| it.eq_ignore_ascii_case(known)))
+    let (key, value) = JAR_QUALIFIER;
+    // In an inventory that was stored without the qualifier, only the file's name is left to tell.
+    qualifier(package, key).is_some_and(|it| it == value)
+        || (package.cpe.is_none() && is_archive_name(&package.location))
 }

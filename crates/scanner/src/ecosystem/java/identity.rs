@@ -3,10 +3,14 @@
 use itertools::Itertools;
 
 use super::classes::Digest;
+use super::file_name::{qualified_version, split_stem};
 use super::manifest::Manifest;
-use super::without_pom::{self, split_stem};
+use super::pom::Pom;
+use super::without_pom;
 use crate::declared::{Claim, assignment};
+use crate::ecosystem::version::is_version;
 use crate::inventory::Ecosystem;
+use crate::layer::split_path;
 
 /// What one `META-INF/maven/GROUP/ARTIFACT` folder says.
 pub struct Artifact {
@@ -15,15 +19,41 @@ pub struct Artifact {
 }
 
 impl Artifact {
-    pub fn from_pom(properties: &str, pom: &str) -> Option<Self> {
-        let [group, id, version] =
-            ["groupId", "artifactId", "version"].map(|key| assignment(properties, key));
-        let names = |tag| elements(pom, tag).filter_map(|inside| elements(inside, "name").next());
-        let name = format!("{}:{}", group?, id?);
-        let claim = Claim::new(Ecosystem::Maven, &name, version.unwrap_or_default())
-            .licensed(names("license"))
-            .supplied_by(names("organization").find(|name| !name.contains("${")));
-        Some(Self { id: id?.to_owned(), claim })
+    /// Takes the folder's path, and its `pom.properties` and `pom.xml`. Either may be empty.
+    pub fn from_pom(folder: &str, properties: &str, xml: &str) -> Option<Self> {
+        let pom = Pom::parse(xml);
+        let stated = |key| {
+            let property = assignment(properties, key).and_then(|it| pom.resolve(it));
+            property.into_iter().chain(pom.get(key))
+        };
+        let (outer, id_folder) = split_path(folder);
+        let (above, group_folder) = split_path(outer);
+        // The folders are named after a coordinate that the files give only as a variable.
+        let coordinate = |key, folder: &str| {
+            let is_mentioned = assignment(properties, key).is_some() || pom.has(key);
+            let is_placed = is_mentioned && above.ends_with("META-INF/maven");
+            let mut names = stated(key).chain(is_placed.then(|| folder.to_owned()));
+            names.find(|name| !name.contains(['$', '@']))
+        };
+        let (group, id) =
+            (coordinate("groupId", group_folder)?, coordinate("artifactId", id_folder)?);
+        let version = stated("version").find(|it| is_version(it)).unwrap_or_default();
+        let claim = Claim::new(Ecosystem::Maven, &format!("{group}:{id}"), &version)
+            .licensed(pom.licenses.iter().map(String::as_str))
+            .supplied_by(pom.get("organization.name").as_deref());
+        Some(Self { id, claim })
+    }
+
+    /// The archive's name and manifest may know more of its version than its POM does.
+    fn into_own_claim(mut self, stem: &str, manifest: &Manifest) -> Claim {
+        let better = match &self.claim.release.version {
+            Some(version) => qualified_version(stem, &self.id, version),
+            None => manifest.version(split_stem(stem).1),
+        };
+        if let Some(version) = better {
+            self.claim.release.version = Some(version.to_owned());
+        }
+        self.claim
     }
 }
 
@@ -39,7 +69,7 @@ pub fn identify(
     let artifacts = artifacts.into_iter().unique_by(|artifact| artifact.claim.release.purl());
     let mut artifacts: Vec<_> = artifacts.collect();
     let mut own = match own_artifact(stem, manifest, &artifacts) {
-        Some(position) => artifacts.remove(position).claim,
+        Some(position) => artifacts.remove(position).into_own_claim(stem, manifest),
         // The manifest may be that of a merged artifact.
         None if artifacts.iter().any(|artifact| is_described(artifact, manifest)) => {
             without_pom::identify(stem, &Manifest::default(), classes)
@@ -58,8 +88,8 @@ pub fn identify(
 fn own_artifact(stem: &str, manifest: &Manifest, artifacts: &[Artifact]) -> Option<usize> {
     let (name, version) = split_stem(stem);
     let starts_stem = |artifact: &Artifact| {
-        let version = artifact.claim.release.version.as_deref().unwrap_or_default();
-        stem.starts_with(&format!("{}-{version}", artifact.id))
+        let version = artifact.claim.release.version.as_deref();
+        version.is_some_and(|version| stem.starts_with(&format!("{}-{version}", artifact.id)))
     };
     // Images often rename an archive to `app.jar`.
     let is_renamed = |only: &Artifact| {
@@ -76,14 +106,4 @@ fn own_artifact(stem: &str, manifest: &Manifest, artifacts: &[Artifact]) -> Opti
 fn is_described(artifact: &Artifact, manifest: &Manifest) -> bool {
     let version = artifact.claim.release.version.as_deref();
     version.is_some() && manifest.stated_version().is_some() && manifest.version(version) == version
-}
-
-/// The text inside each `<tag>` element.
-fn elements<'a>(xml: &'a str, tag: &str) -> impl Iterator<Item = &'a str> + use<'a> {
-    let (open, close, mut rest) = (format!("<{tag}>"), format!("</{tag}>"), xml);
-    std::iter::from_fn(move || {
-        let (inside, later) = rest.split_once(&open)?.1.split_once(&close)?;
-        rest = later;
-        Some(inside)
-    })
 }

@@ -1,6 +1,7 @@
 //! What a jar's manifest says of its name and version.
 
 use crate::declared::{Stanza, stanzas};
+use crate::ecosystem::version::is_version;
 
 /// Derby and others pack several numbers into one, to fit the three that a bundle may have.
 const LARGEST_BUNDLE_NUMBER: u64 = 9999;
@@ -50,7 +51,8 @@ impl Manifest {
 
     fn version_in(&self, field: &str) -> Option<&str> {
         let version = self.get(field)?.split_whitespace().next()?;
-        version.starts_with(|c: char| c.is_ascii_digit()).then_some(version)
+        (version.starts_with(|c: char| c.is_ascii_digit()) && is_version(version))
+            .then_some(version)
     }
 }
 

@@ -1,32 +1,32 @@
-//! Java archives, the archives inside them, and the POMs of those that were unpacked.
+//! Java archives under any name, those inside other archives, and the POMs of unpacked ones.
 
-use memchr::memmem;
-
-use super::archive;
+use super::archive::{Place, Walk};
+use super::file_name::is_archive_name;
+use super::format::Format;
 use super::identity::Artifact;
-use crate::declared::{Damage, Facts, Reader, Source, extension};
-use crate::layer::{Extracted, FileHead};
+use crate::declared::{
+    Damage, Facts, Ledger, MetadataFile, Reader, Source, extension, is_cached, limits,
+};
+use crate::ecosystem::python::egg;
+use crate::layer::{Extracted, FileHead, split_path};
 
 pub const ID: &str = "java";
-/// Tools write the manifest first, or right after its folder.
-const MANIFEST_WITHIN: usize = 256;
+const PROPERTIES: &str = "pom.properties";
+const XML: &str = "pom.xml";
 
 pub struct Java;
 
 impl Reader for Java {
     fn wants(&self, path: &str) -> bool {
-        is_archive_name(path) || is_pom_properties(path)
+        is_archive_name(path) || is_pom(path)
     }
 
     fn recognizes(&self, file: &FileHead<'_>) -> bool {
-        let has_script = file.head.starts_with(b"#!");
-        if is_archive_name(file.path) {
-            // Other formats share the rarer extensions, and an empty file is a placeholder.
-            let is_jar = file.size > 0 && extension(file.path) == "jar";
-            return is_jar || has_script || file.head.starts_with(b"PK");
-        }
-        // A jar that launches itself is often installed as a command, without an extension.
-        is_pom_properties(file.path) || (has_script && launches_java(file.head))
+        // The reader of frozen Python shows this one their jars.
+        is_pom(file.path)
+            || (Format::of(file).is_some()
+                && (is_archive_name(file.path)
+                    || !(is_download(file.path) || egg::is_zipapp(file))))
     }
 
     /// Distributions link every jar under several names, and its target is read anyway.
@@ -35,32 +35,67 @@ impl Reader for Java {
     }
 
     fn parse(&self, source: &mut Source<'_>, facts: &mut Facts) -> Result<(), Damage> {
-        if !is_pom_properties(source.file.path) {
-            return archive::read(source.file.path, &source.spool()?, facts);
+        let file = source.file;
+        let Some(format) = Format::of(&file) else { return parse_pom(source, facts) };
+        let (place, budget) = (Place::outermost(file.path), source.members.budget());
+        let is_zip = matches!(format, Format::Java | Format::Zip);
+        if !is_zip || is_archive_name(file.path) || file.size > limits::PLAIN_ZIP_BYTES {
+            source.reserve_for_archive()?;
+            return Walk::new(facts, budget, file.size).visit(
+                format,
+                source.stream,
+                file.size,
+                place,
+            );
         }
-        let artifact = Artifact::from_pom(&source.text()?, "");
-        artifact.map_or(Ok(()), |artifact| facts.claim(artifact.claim).map(drop))
+        // Only its directory tells whose a zip archive is, and a second reader would copy it again.
+        let spool = source.spool()?;
+        if egg::read_renamed(file.path, &spool, &mut source.members, facts)? {
+            return Ok(());
+        }
+        Walk::new(facts, budget, file.size).visit_zip(format, &spool, place)
     }
 
-    fn counts(&self, _: &Extracted<'_>) -> bool {
-        true
+    /// An unpacked `pom.xml` counts only where there is no `pom.properties`.
+    fn counts(&self, file: &Extracted<'_>) -> bool {
+        if is_pom(&file.path) {
+            let has_properties =
+                || file.node.parent().is_some_and(|it| it.child(PROPERTIES).is_some());
+            return file.node.name() != XML || !has_properties();
+        }
+        is_archive_name(&file.path) || !is_cached(file.node)
+    }
+
+    fn declare<'t>(&self, file: &MetadataFile<'t>, mut facts: Facts, ledger: &mut Ledger<'t>) {
+        if let ((folder, PROPERTIES), [claim]) = (split_path(file.path), &mut facts.claims[..])
+            && claim.release.version.is_none()
+            && let Some((mut xml, _)) = ledger.companion(&format!("{folder}/{XML}"))
+        {
+            claim.release.version = xml.claims.pop().and_then(|it| it.release.version);
+        }
+        ledger.add_contents(file, facts.claims);
     }
 }
 
-pub(super) fn is_archive_name(path: &str) -> bool {
-    let suffix = path.len().checked_sub(4).and_then(|start| path.get(start..)).unwrap_or_default();
-    let known = [".jar", ".war", ".ear", ".hpi", ".jpi", ".par", ".sar", ".nar", ".kar"];
-    known.iter().any(|known| known.eq_ignore_ascii_case(suffix))
+fn parse_pom(source: &mut Source<'_>, facts: &mut Facts) -> Result<(), Damage> {
+    let ((folder, name), text) = (split_path(source.file.path), source.text()?);
+    let (properties, xml) = if name == XML { ("", &*text) } else { (&*text, "") };
+    let artifact = Artifact::from_pom(folder, properties, xml);
+    artifact.map_or(Ok(()), |artifact| facts.claim(artifact.claim).map(drop))
 }
 
-pub(super) fn is_pom_properties(path: &str) -> bool {
-    path.ends_with("/pom.properties") && path.contains("META-INF/maven/")
+pub(super) fn is_pom(path: &str) -> bool {
+    (path.ends_with("/pom.properties") || path.ends_with("/pom.xml"))
+        && path.contains("META-INF/maven/")
 }
 
-fn launches_java(head: &[u8]) -> bool {
-    memmem::find(head, b"PK\x03\x04").is_some_and(|start| {
-        let first_entries = &head[start..head.len().min(start + MANIFEST_WITHIN)];
-        memmem::find(first_entries, b"META-INF/").is_some()
-            || memmem::find(first_entries, b"BOOT-INF/").is_some()
-    })
+/// Whether it is another package manager's download, which is not installed. An image may have
+/// thousands, so they are passed over before they are inflated.
+fn is_download(path: &str) -> bool {
+    const CACHES: [&str; 4] = [".cache/", "_cacache/", "/http-v2/", "pkg/mod/cache/"];
+    let is_package = match extension(path) {
+        "whl" | "egg" => !egg::is_in_site_packages(path),
+        other => matches!(other, "apk" | "conda" | "crate" | "gem" | "nupkg"),
+    };
+    is_package || CACHES.iter().any(|folder| path.contains(folder))
 }

@@ -1,7 +1,9 @@
 //! Names an archive that has no POM, by its manifest and its classes before its file name.
 
+use super::advisories::JAR_QUALIFIER;
 use super::classes::Digest;
-use super::groups::known_group;
+use super::file_name::split_stem;
+use super::groups::{known_group, suggested_group};
 use super::manifest::Manifest;
 use crate::declared::Claim;
 use crate::inventory::Ecosystem;
@@ -17,25 +19,20 @@ pub fn identify(stem: &str, manifest: &Manifest, classes: &Digest) -> Claim {
     let (in_file_name, file_version) = split.unwrap_or_else(|| split_stem(stem));
     let version = manifest.version(file_version).unwrap_or_default();
 
-    let own_name = tomcat_name(in_file_name, manifest)
-        .or_else(|| stated_name(in_file_name, manifest).map(str::to_owned));
-    let name = own_name.as_deref().unwrap_or(in_file_name);
-    let is_named = own_name.is_some();
-    let has_classes_of = |group: &str| {
-        let words = [name.split(['-', '_']).next(), group.rsplit('.').next()];
-        let mut parts = classes.folders.iter().flat_map(|folder| folder.path.split('/'));
-        parts.any(|part| words.contains(&Some(part)))
-    };
-    let (group, is_certain) = match (known_group(name), stated_group(name, manifest)) {
+    let tomcat = tomcat_name(in_file_name, manifest);
+    let own_name = tomcat.as_deref().or_else(|| stated_name(in_file_name, manifest));
+    let (name, is_named) = (own_name.unwrap_or(in_file_name), own_name.is_some());
+    let known = if tomcat.is_some() { suggested_group(name) } else { known_group(name, classes) };
+    let (group, is_certain) = match (known, stated_group(name, manifest)) {
         // An agent's adapters are named after the libraries that they hook.
         (Some(known), Some(stated)) if !is_same_owner(known, stated) => (Some(stated), is_named),
-        (Some(known), _) if is_named || has_classes_of(known) => (Some(known), true),
-        (Some(known), _) => (Some(known).filter(|_| classes.is_empty()), false),
+        (Some(known), _) => (Some(known), is_named || !classes.is_empty()),
         (None, group) => (group, is_named || (stated.is_some() && stated == file_version)),
     };
+    let (key, value) = JAR_QUALIFIER;
     let mut claim = match group {
         Some(group) => Claim::new(Ecosystem::Maven, &format!("{group}:{name}"), version),
-        None => Claim::new(Ecosystem::Generic, name, version),
+        None => Claim::new(Ecosystem::Generic, name, version).qualified(key, Some(value)),
     };
     // A manifest that does not name the artifact may be that of a product which contains it.
     let is_disputed = !is_named && file_version.is_some_and(|named| named != version);
@@ -87,39 +84,4 @@ fn stated_group<'a>(name: &str, manifest: &'a Manifest) -> Option<&'a str> {
 
 fn is_same_owner(group: &str, other: &str) -> bool {
     group.split('.').take(2).eq(other.split('.').take(2))
-}
-
-/// `log4j-1.2-api-2.17.1` is `log4j-1.2-api` at `2.17.1`; `guava-33.0-jre` is at `33.0-jre`.
-pub fn split_stem(stem: &str) -> (&str, Option<&str>) {
-    let after = |dash: usize| stem[dash + 1..].split('-').next().unwrap_or_default();
-    let dashes = || stem.match_indices('-').map(|(dash, _)| dash);
-    let starts_number = |&dash: &usize| after(dash).starts_with(|c: char| c.is_ascii_digit());
-    let Some(first) = dashes().find(starts_number) else { return (stem, None) };
-    // A later dotted number that follows a word makes the first one a part of the name.
-    let follows_word = |dash: usize| stem[..dash].ends_with(|c: char| c.is_ascii_alphabetic());
-    let is_dotted = |dash: usize| after(dash).contains('.');
-    let later = dashes()
-        .filter(starts_number)
-        .find(|&dash| dash > first && is_dotted(dash) && follows_word(dash));
-    let dash = later.unwrap_or(first);
-    (&stem[..dash], Some(&stem[dash + 1..]))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::split_stem;
-
-    #[test]
-    fn a_file_name_splits_where_its_version_starts() {
-        for (stem, name, version) in [
-            ("guava-33.0.0-jre", "guava", Some("33.0.0-jre")),
-            ("log4j-1.2-api-2.17.1", "log4j-1.2-api", Some("2.17.1")),
-            ("kafka_2.13-3.6.1", "kafka_2.13", Some("3.6.1")),
-            ("zstd-jni-1.5.5-11", "zstd-jni", Some("1.5.5-11")),
-            ("json-20231013", "json", Some("20231013")),
-            ("app", "app", None),
-        ] {
-            assert_eq!(split_stem(stem), (name, version));
-        }
-    }
 }

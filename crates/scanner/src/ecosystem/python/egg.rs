@@ -1,23 +1,50 @@
-//! Python distributions that `setup.py install` or `easy_install` left zipped.
+//! Zipped Python distributions: the eggs that `easy_install` left, and archives under other names.
 
+use super::frozen::zipapp;
+pub use super::frozen::zipapp::recognizes as is_zipapp;
 use super::reader;
-use crate::declared::{Damage, Facts, Reader, Source, Unzipper};
-use crate::layer::split_path;
+use crate::declared::{Claim, Damage, Facts, Reader, Source, Spool, Unzipper, extension};
+use crate::layer::{Members, split_path};
 
 pub struct Egg;
 
 impl Reader for Egg {
     /// Anywhere else, an egg is a build's output or a download.
     fn wants(&self, path: &str) -> bool {
-        let folder = path.strip_suffix(".egg").map(|stem| split_path(split_path(stem).0).1);
-        matches!(folder, Some("site-packages" | "dist-packages"))
+        extension(path) == "egg" && is_in_site_packages(path)
     }
 
     fn parse(&self, source: &mut Source<'_>, facts: &mut Facts) -> Result<(), Damage> {
-        let spool = source.spool()?;
-        let mut unzipper = Unzipper::new(&spool);
-        let (archive, members) = unzipper.list(&spool, |path, _, _| path == "EGG-INFO/PKG-INFO")?;
-        let metadata = members.first().ok_or(Damage::Malformed("it has no EGG-INFO/PKG-INFO"))?;
-        facts.claim(reader::claim(&unzipper.text(&archive, metadata)?)?).map(drop)
+        facts.claim(claim(&source.spool()?)?).map(drop)
     }
+}
+
+pub fn is_in_site_packages(path: &str) -> bool {
+    matches!(split_path(split_path(path).0).1, "site-packages" | "dist-packages")
+}
+
+/// Reads a zip archive whose name says nothing, if Python imports from it. Returns whether all its
+/// members were examined.
+pub fn read_renamed(
+    path: &str,
+    spool: &Spool,
+    members: &mut Members<'_>,
+    facts: &mut Facts,
+) -> Result<bool, Damage> {
+    if zipapp::is_importable(spool) {
+        return zipapp::read(spool, members).map(|()| true);
+    }
+    if !Egg.wants(path)
+        && let Ok(egg) = claim(spool)
+    {
+        facts.claim(egg)?;
+    }
+    Ok(false)
+}
+
+fn claim(spool: &Spool) -> Result<Claim, Damage> {
+    let mut unzipper = Unzipper::new(spool);
+    let (archive, members) = unzipper.list(spool, |path, _, _| path == "EGG-INFO/PKG-INFO")?;
+    let metadata = members.first().ok_or(Damage::Malformed("it has no EGG-INFO/PKG-INFO"))?;
+    reader::claim(&unzipper.text(&archive, metadata)?)
 }

@@ -6,7 +6,7 @@ use super::choice::Container;
 use super::placement::Placement;
 use super::{found, search};
 use crate::ecosystem::java::classes::{DigestBuilder, EXTENSION};
-use crate::ecosystem::java::reader::is_pom_properties;
+use crate::ecosystem::java::reader::is_pom;
 use crate::evidence::{Found, Weighed};
 use crate::fingerprint::Model;
 use crate::inventory::Problem;
@@ -34,7 +34,7 @@ pub fn find(model: &Model, weighed: &mut Weighed<'_>, budget: &Budget) -> Result
         return Ok(());
     }
 
-    let poms = weighed.packages.iter().filter(|package| is_pom_properties(&package.location));
+    let poms = weighed.packages.iter().filter(|package| is_pom(&package.location));
     let homes = poms.filter_map(|package| {
         let (home, _) = package.location.split_once("META-INF/")?;
         Some((package.release.name.as_str(), home.trim_matches('/')))

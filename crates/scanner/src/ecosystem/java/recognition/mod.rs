@@ -16,7 +16,7 @@ use self::library::Library;
 use self::placement::{Placement, Searched};
 use super::classes::{Digest, Folder};
 use super::reader;
-use crate::declared::{Declarations, Facts};
+use crate::declared::{Declarations, Facts, location};
 use crate::ecosystem::RECOGNITION;
 use crate::evidence::{Finder, Found, Weighed};
 use crate::fingerprint::{Harvest, Model};
@@ -42,7 +42,10 @@ impl Finder for Classes {
         weighed: &mut Weighed<'_>,
         budget: &Budget,
     ) -> Result<(), Exceeded> {
-        let places = weighed.packages.iter().map(|it| (it.release.ecosystem, &*it.location));
+        let places = weighed
+            .packages
+            .iter()
+            .map(|it| (it.files.first().copied().filter(|_| it.root.is_none()), &*it.location));
         for jar in jars(weighed.tree, places, budget)? {
             if !weighed.is_sheltered(jar.file) {
                 find_in(&jar, model, weighed, budget)?;
@@ -58,7 +61,9 @@ impl Finder for Classes {
         harvest: &mut Harvest,
         budget: &Budget,
     ) -> Result<(), Exceeded> {
-        let places = declared.packages.iter().map(|it| (it.release.ecosystem, &*it.location));
+        let places = declared.packages.iter().map(|it| {
+            (it.files.first().map(|file| file.node).filter(|_| it.root.is_none()), &*it.location)
+        });
         for Jar { classes, packages, .. } in jars(tree, places, budget)? {
             let package = &declared.packages[packages[0]];
             let Some((group, _)) = package.release.name.split_once(':') else { continue };
@@ -81,32 +86,30 @@ impl Finder for Classes {
     }
 }
 
-/// The jars of the declared packages, which are given by their ecosystems and locations.
+/// The jars of the declared packages, which are given by the file that each is, and its location.
+/// A file belongs to the first of its packages, and the others follow in the order of their claims.
 fn jars<'a>(
     tree: &FileTree<'_>,
-    places: impl Iterator<Item = (Ecosystem, &'a str)>,
+    places: impl Iterator<Item = (Option<NodeId>, &'a str)>,
     budget: &Budget,
 ) -> Result<Vec<Jar>, Exceeded> {
-    let mut files = FxHashMap::<_, FxHashMap<_, Vec<_>>>::default();
-    for (position, (ecosystem, location)) in places.enumerate() {
-        if matches!(ecosystem, Ecosystem::Maven | Ecosystem::Generic) {
-            let (file, member) = location.split_once("!/").unwrap_or((location, ""));
-            let members = files.entry(file.trim_start_matches('/')).or_default();
-            members.entry(member).or_default().push(position);
-        }
-    }
+    let places: Vec<_> = places.collect();
+    let owners = places.iter().enumerate().rev().filter_map(|(at, it)| Some((it.0?, at)));
+    let firsts: FxHashMap<_, _> = owners.collect();
     let mut jars = Vec::new();
     for extract in tree.extracts(reader::ID, budget)? {
-        let Some(mut members) = files.remove(&*extract.path) else { continue };
+        let file = extract.node.id();
+        let Some(&first) = firsts.get(&file) else { continue };
         budget.charge(2 * extract.bytes.len())?;
-        for claim in Facts::decode(extract.bytes).into_iter().flat_map(|facts| facts.claims) {
-            let Some(classes) = Digest::decode(&claim.sketch) else { continue };
-            let packages = members.remove(claim.member.as_deref().unwrap_or_default());
-            jars.extend(packages.map(|packages| Jar {
-                file: extract.node.id(),
-                classes,
-                packages,
-            }));
+        let claims = Facts::decode(extract.bytes).map(|facts| facts.claims).unwrap_or_default();
+        let mut next = first;
+        for claims in claims.chunk_by(|a, b| a.member == b.member) {
+            let location = location(&extract.path, claims[0].member.as_deref());
+            let is_there = |at: &usize| places.get(*at).is_some_and(|it| it.1 == location);
+            let packages: Vec<_> = (next..next + claims.len()).take_while(is_there).collect();
+            next += claims.len();
+            let classes = Digest::decode(&claims[0].sketch).filter(|_| !packages.is_empty());
+            jars.extend(classes.map(|classes| Jar { file, classes, packages }));
         }
     }
     Ok(jars)

@@ -1,7 +1,7 @@
 //! Python applications that were packed into one file. Their members are examined like any tree.
 
 mod pyinstaller;
-mod zipapp;
+pub(super) mod zipapp;
 
 use super::module::holds_version;
 use crate::declared::{Damage, Facts, Reader, Registered, Source, extension};

@@ -4,9 +4,11 @@ use memchr::memmem;
 
 use super::is_worth_reading;
 use crate::declared::{Damage, Spool, Unzipper, extension};
-use crate::layer::{FileHead, Members};
+use crate::layer::{FileHead, Members, split_path};
 
 const ZIP_MAGIC: &[u8] = b"PK\x03\x04";
+/// Where an entry's header has its name.
+const NAME_OFFSET: usize = 30;
 /// pex may start with a shell script of some kilobytes.
 const PREAMBLE_BYTES: usize = 16 << 10;
 
@@ -17,9 +19,26 @@ pub fn recognizes(file: &FileHead<'_>) -> bool {
         return is_wheel || matches!(extension(file.path), "pyz" | "pyzw" | "pex");
     }
     let start = &file.head[..file.head.len().min(PREAMBLE_BYTES)];
-    start.starts_with(b"#!")
-        && memmem::find(start, ZIP_MAGIC)
-            .is_some_and(|end| memmem::find(&start[..end], b"python").is_some())
+    let is_python = |end: usize| {
+        // A jar's launch script may mention Python too.
+        let first_name = file.head.get(end + NAME_OFFSET..).unwrap_or_default();
+        memmem::find(&start[..end], b"python").is_some()
+            && !(first_name.starts_with(b"META-INF/") || first_name.starts_with(b"BOOT-INF/"))
+    };
+    start.starts_with(b"#!") && memmem::find(start, ZIP_MAGIC).is_some_and(is_python)
+}
+
+/// Whether a zip archive under any name is a program, a wheel or installed distributions, which
+/// Python imports from it as it is.
+pub fn is_importable(spool: &Spool) -> bool {
+    let mut is_python = false;
+    let listed = Unzipper::new(spool).list(spool, |path, _, _| {
+        let root = path.strip_suffix(".dist-info/METADATA").map(|info| split_path(info).0);
+        is_python |= matches!(path, "__main__.py" | "__main__.pyc")
+            || root.is_some_and(|it| matches!(split_path(it).1, "" | "python" | "site-packages"));
+        false
+    });
+    listed.is_ok() && is_python
 }
 
 pub fn read(spool: &Spool, members: &mut Members<'_>) -> Result<(), Damage> {
