@@ -26,9 +26,11 @@ FILTER_PROBES = 8
 GENERIC_PROVIDERS = 30
 NAMESPACE_MEMBERS = 5
 HOST_MODULES = 6
+# An ambiguous module is matched against the advisories of this many other projects.
+RIVALS = 8
 # Modules of the standard library that the Python which runs this may lack, and start-up hooks.
 NO_PROJECTS = "annotationlib compression _pyrepl sitecustomize usercustomize"
-WELL_KNOWN, MATURE, KNOWN, GUESS, GENERIC = "W", "M", "K", "G", "-"
+WELL_KNOWN, MATURE, KNOWN, GUESS, AMBIGUOUS, GENERIC = "W", "M", "K", "G", "A", "-"
 
 
 @dataclass(frozen=True)
@@ -51,9 +53,14 @@ class Project:
         return self.version.startswith("0.0")
 
 
+def spell(module: str) -> str:
+    """The form in which modules are looked up. Imports tell capitals apart."""
+    return re.sub(r"[-_.]", "-", module)
+
+
 def normalize(name: str) -> str:
-    """The form in which both modules and projects are looked up."""
-    return re.sub(r"[-_.]", "-", name).lower()
+    """The form in which projects are looked up."""
+    return spell(name).lower()
 
 
 def _providers() -> tuple[dict[str, list[Project]], dict[str, str]]:
@@ -67,7 +74,7 @@ def _providers() -> tuple[dict[str, list[Project]], dict[str, str]]:
     counts = Counter(project for _, project, _ in rows)
     providers = defaultdict(list)
     for module, project, version in rows:
-        providers[normalize(module)].append(
+        providers[spell(module)].append(
             Project(normalize(project), version, counts[project], "." in project)
         )
     return providers, {normalize(project): version for project, version in versions}
@@ -86,7 +93,7 @@ def _packaged_by_debian(namespaces: set[str]) -> dict[str, set[str]]:
             for module in filter(None, map(_module, below)):
                 top, _, member = module.partition(".")
                 if not member or top in namespaces:
-                    projects[normalize(module)].add(name)
+                    projects[spell(module)].add(name)
     return projects
 
 
@@ -113,17 +120,31 @@ def _choose(module: str, providers: list[Project]) -> tuple[str, str]:
     namesake = next((each for each in real if each.name == module), None)
     wrapper = max((each for each in real if each.name in wrappers), key=imitators, default=None)
     if wrapper and (namesake is None or imitators(wrapper) > 0):
-        return (GUESS if namesake else KNOWN), wrapper.name
+        if namesake is None:
+            return KNOWN, wrapper.name
+        return (GUESS if imitators(wrapper) > 1 else AMBIGUOUS), wrapper.name
     if namesake:
-        return (GUESS if wrapper else KNOWN), module
+        if wrapper is None:
+            return KNOWN, module
+        # The wrapper counts as one imitator of the namesake.
+        stands_out = imitators(namesake) > 1 and namesake.major() > wrapper.major()
+        return (GUESS if stands_out else AMBIGUOUS), module
     best = max(real, key=lambda each: (imitators(each), not each.is_dotted, each.major()))
     # A placeholder of the module's name shows that people look for its project under that name.
     is_reserved = any(each.name == module for each in providers)
     is_namesake = best.name.replace("-", "") == bare.replace("-", "")
     if 4 * imitators(best) < len(providers) - 1 and not (is_namesake or is_reserved):
         # Nothing sets one apart, and in-house code has such names too.
-        return GUESS, module
-    return (KNOWN if len(providers) == 1 and is_namesake else GUESS), best.name
+        return AMBIGUOUS, module
+    if is_namesake and len(providers) == 1:
+        return KNOWN, best.name
+    return (GUESS if is_namesake or is_reserved or imitators(best) > 1 else AMBIGUOUS), best.name
+
+
+def _rivals(project: str, own: list[Project]) -> list[str]:
+    """The other projects that have the module, those with the fewest other modules first."""
+    ranked = sorted(own, key=lambda each: (each.is_placeholder(), each.modules, each.name))
+    return list(dict.fromkeys(each.name for each in ranked if each.name != project))[:RIVALS]
 
 
 def _hosts(project: str, own: list[Project], providers: dict[str, list[Project]]) -> list[str]:
@@ -147,12 +168,17 @@ def _rows(
         if sum(each.name.startswith(f"{module}-") for each in own) >= NAMESPACE_MEMBERS
     }
     debian = _packaged_by_debian(namespaces)
-    no_projects = set(map(normalize, (*sys.stdlib_module_names, *NO_PROJECTS.split())))
-    for module in sorted({*providers, *debian, *no_projects}):
-        own = providers.get(module, [])
-        packaged = debian.get(module, set()) & projects
+    no_projects = set(map(spell, (*sys.stdlib_module_names, *NO_PROJECTS.split())))
+    any_spelling = defaultdict(list)
+    for spelling, own in providers.items():
+        any_spelling[spelling.lower()] += own
+    for spelling in sorted({*providers, *debian, *no_projects}):
+        module, own = spelling.lower(), providers.get(spelling, [])
+        packaged = debian.get(spelling, set()) & projects
         trust, project = _choose(module, own) if own else (GENERIC, "")
-        if module in no_projects or (module in namespaces and project != module):
+        if len(any_spelling[module]) > len(own) > 0:
+            trust = GENERIC if _choose(module, any_spelling[module])[0] == GENERIC else trust
+        if spelling in no_projects or (module in namespaces and project != module):
             trust = GENERIC
         elif (
             len(packaged) == 1
@@ -162,9 +188,24 @@ def _rows(
             trust, project = WELL_KNOWN, packaged.pop()
         elif trust == KNOWN and project in mature:
             trust = MATURE
-        names = [] if trust == GENERIC else [project, *_hosts(project, own, providers)]
-        if names != [module] or trust not in {KNOWN, MATURE}:
-            yield module, trust, " ".join(names)
+        rivals = _rivals(project, own) if trust == AMBIGUOUS else []
+        names = [",".join([project, *rivals]), *_hosts(project, own, any_spelling)]
+        if trust == GENERIC:
+            yield spelling, trust, ""
+        elif names != [module] or trust not in {KNOWN, MATURE}:
+            yield spelling, trust, " ".join(names)
+
+
+def _namesakes(providers: dict[str, list[Project]], projects: set[str]) -> set[str]:
+    """Each project's name as its module spells it, or with ` -` if it has only other modules."""
+    spellings = {
+        spelling
+        for spelling, own in providers.items()
+        if any(each.name == spelling.lower() for each in own)
+    }
+    listed = {each.name for own in providers.values() for each in own}
+    others = listed - {spelling.lower() for spelling in spellings}
+    return spellings | (projects - listed) | {f"{name} -" for name in others}
 
 
 def _filter(keys: set[str]) -> bytes:
@@ -188,9 +229,8 @@ def main() -> None:
         for module, trust, project in _rows(providers, projects, mature)
     }
     table = "".join(rows[module] for module in sorted(rows)).encode()
-    content = gzip.compress(
-        _filter(projects | {f"{name} {MATURE}" for name in mature}) + table, mtime=0
-    )
+    keys = _namesakes(providers, projects) | {f"{name} {MATURE}" for name in mature}
+    content = gzip.compress(_filter(keys) + table, mtime=0)
     (ROOT / "crates/scanner/models/python-names.gz").write_bytes(content)
     print(f"{len(projects):,} projects, {len(rows):,} exceptions, {len(content):,} bytes")
 

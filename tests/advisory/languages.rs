@@ -274,6 +274,46 @@ fn a_guess_gives_only_possible_findings_and_no_malware_alarm() {
 }
 
 #[test]
+fn a_package_from_git_or_a_folder_is_no_malware_and_is_not_cleared_of_a_flaw() {
+    for (dump, name, purl) in [
+        ("npm", "own", "pkg:npm/own@1.0.0?installed_from=git"),
+        ("PyPI", "own", "pkg:pypi/own@1.0.0?installed_from=folder"),
+        ("crates.io", "own", "pkg:cargo/own@1.0.0?installed_from=folder"),
+        ("RubyGems", "own", "pkg:gem/own@1.0.0?installed_from=git"),
+        ("Packagist", "acme/own", "pkg:composer/acme/own@1.0.0?installed_from=folder"),
+        ("NuGet", "Own", "pkg:nuget/Own@1.0.0?installed_from=folder"),
+    ] {
+        let assess = |fixed: &str| {
+            let flaw = advisory("A-1", dump, name, &format!("introduced=0 fixed={fixed}"));
+            Folder::of(dump, &[advisory("MAL-1", dump, name, "introduced=0"), flaw])
+                .assess_one(purl)
+        };
+        let (clean, flawed) = (assess("1.0.0"), assess("2.0.0"));
+        assert_eq!((ids(&clean), clean.summary.state), (vec![], State::Current), "{purl}");
+        assert_eq!((ids(&flawed), flawed.summary.state), (vec!["A-1"], State::Partial), "{purl}");
+        assert!(flawed.findings[0].possible, "{purl}");
+    }
+}
+
+#[test]
+fn a_partial_copy_has_possible_findings_and_leaves_no_gap() {
+    let feed = Folder::of("PyPI", &[pypi("A-1", "introduced=0")]);
+    let Summary { state, possible, unrated, .. } =
+        feed.assess_one("pkg:pypi/demo@1.0?partial=true").summary;
+    assert_eq!((state, possible, unrated), (State::Current, Some(1), Some(0)));
+}
+
+#[test]
+fn an_ambiguous_name_is_matched_as_each_project_that_it_may_be() {
+    let feed = Folder::of("PyPI", &[pypi("A-1", "introduced=0")]);
+    for purl in ["demo@1.0?guessed_type=pypi", "other@1.0?guessed_type=pypi&may_be=third,demo"] {
+        let Summary { state, possible, unrated, .. } =
+            feed.assess_one(&format!("pkg:generic/{purl}")).summary;
+        assert_eq!((state, possible, unrated), (State::Partial, Some(1), None), "{purl}");
+    }
+}
+
+#[test]
 fn a_private_application_is_not_the_published_package_of_its_name() {
     let feed = Folder::of("npm", &[advisory("MAL-1", "npm", "frontend", "introduced=0")]);
     let purls = ["pkg:npm/frontend@1.0.0?private=true", "pkg:npm/pad@1.0.0"];

@@ -26,7 +26,11 @@ fn an_application_lists_its_runtime_and_the_packages_that_bring_code() {
     let sbom = complete([layer().file("app/App.deps.json", document.to_string())]);
     assert_eq!(
         purls(&sbom),
-        ["pkg:nuget/Acme.Json@13.0.3", "pkg:nuget/Acme.Runtime@8.0.1", "pkg:nuget/App@1.0.0"]
+        [
+            "pkg:nuget/Acme.Json@13.0.3",
+            "pkg:nuget/Acme.Runtime@8.0.1",
+            "pkg:nuget/App@1.0.0?installed_from=folder"
+        ]
     );
 }
 

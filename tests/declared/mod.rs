@@ -8,6 +8,7 @@ mod go;
 mod java;
 mod languages;
 mod layers;
+mod namesakes;
 mod npm;
 mod origins;
 mod python;

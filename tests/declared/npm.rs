@@ -50,7 +50,7 @@ fn nested_and_bundled_packages_name_the_package_that_contains_them() {
         purls(&sbom),
         [
             "pkg:npm/%40scope/foo@1.0.0",
-            "pkg:npm/app@0.1.0",
+            "pkg:npm/app@0.1.0?installed_from=folder",
             "pkg:npm/bar@3.0.0",
             "pkg:npm/test@2.0.0"
         ]
@@ -108,7 +108,11 @@ fn outside_node_modules_a_package_needs_code_and_says_if_it_was_never_published(
         .file("app/server.js", "")
         .file("site-packages/ui/static/chart/package.json", manifest("chart", "2.0.0"))
         .file("site-packages/ui/static/chart/chart.js", "")]);
-    let expected = ["pkg:npm/chart@2.0.0", "pkg:npm/web@1.0.0?private=true", "pkg:npm/yarn@1.22.0"];
+    let expected = [
+        "pkg:npm/chart@2.0.0?installed_from=folder",
+        "pkg:npm/web@1.0.0?private=true",
+        "pkg:npm/yarn@1.22.0?installed_from=folder",
+    ];
     assert_eq!(purls(&sbom), expected);
     assert_eq!(["chart", "yarn"].map(|name| package(&sbom, name).guessed), [true, false]);
 }

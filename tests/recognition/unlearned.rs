@@ -6,7 +6,7 @@ use std::fs;
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 use layerprint_learning::pypi::Lead;
-use layerprint_scanner::inventory::{Evidence, Sbom};
+use layerprint_scanner::inventory::{Ecosystem, Evidence, Sbom};
 use sha2::{Digest, Sha256};
 
 use super::fixture::{SITE_PACKAGES, Tampered, application, top_level};
@@ -30,7 +30,7 @@ fn trial(place: &str) -> Tampered {
 }
 
 fn names(sbom: &Sbom) -> Vec<String> {
-    let python = sbom.packages.iter().filter(|package| package.purl.starts_with("pkg:pypi/"));
+    let python = sbom.packages.iter().filter(|package| package.ecosystem == Ecosystem::Pypi);
     let mut names: Vec<_> = python.map(|package| package.name.to_lowercase()).collect();
     names.sort();
     names
@@ -55,7 +55,24 @@ fn a_stripped_install_is_named_and_has_the_versions_that_its_code_states() {
     for name in ["protobuf", "pyserial", "python-dotenv"] {
         assert!(versions.contains_key(name) && package(&sbom, name).evidence == Evidence::Inferred);
     }
+    assert!(sbom.packages.iter().all(|it| !it.purl.contains("guessed_type")));
     assert_eq!(sbom.coverage.unrecognized, []);
+}
+
+#[test]
+fn a_folder_does_not_get_the_purl_of_a_project_that_it_only_resembles() {
+    for (pin, project) in [
+        ("mkdocs-material-extensions==1.3.1", "mkdocs-material-extensions"),
+        ("rpds-py==0.27.1", "rpds-py"),
+    ] {
+        let sbom = Tampered::pinned(pin).stripped().scan();
+        let found = sbom.packages.iter().find(|it| it.ecosystem == Ecosystem::Pypi).unwrap();
+        let (name, candidates) = found.purl.split_once("guessed_type=pypi").unwrap();
+        assert!(found.guessed && name.starts_with("pkg:generic/"), "{}", found.purl);
+        assert!(candidates.contains(project), "{}", found.purl);
+    }
+    let sbom = scan(&[("site-packages/MaterialX/__init__.py", "")]);
+    assert_eq!(sbom.packages[0].purl, "pkg:pypi/materialx");
 }
 
 #[test]
@@ -83,7 +100,7 @@ fn a_name_that_no_project_is_known_by_is_a_guess_and_an_everyday_one_is_unrecogn
         ("site-packages/removed/__pycache__/__init__.cpython-311.pyc", ""),
     ]);
     let own = package(&sbom, "acme-orders");
-    assert_eq!((own.version.as_deref(), own.guessed), (Some("2.1"), true));
+    assert_eq!((&*own.purl, own.guessed), ("pkg:generic/acme-orders@2.1?guessed_type=pypi", true));
     assert_eq!(names(&sbom), ["acme-orders", "dnspython"]);
     let unrecognized: Vec<_> = sbom.coverage.unrecognized.iter().map(|it| &it.path).collect();
     assert_eq!(unrecognized, ["/site-packages/tests"]);
@@ -191,6 +208,7 @@ fn a_learned_npm_package_whose_files_all_moved_is_named_by_its_folder() {
     let sbom = image.scan();
     let moved = package(&sbom, "path-to-regexp");
     assert_eq!((moved.evidence, &moved.version), (Evidence::Inferred, &None));
+    assert_eq!(moved.purl, "pkg:generic/path-to-regexp?guessed_type=npm");
     assert_eq!(sbom.coverage.unrecognized, []);
 }
 

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::origin::Origin;
 use super::path_list::PathList;
 use super::{license, limits};
 use crate::inventory::{Details, Ecosystem, Release, SourcePackage};
@@ -45,6 +46,11 @@ impl Claim {
             self.release.qualifiers.insert(key.to_owned(), value.to_owned());
         }
         self
+    }
+
+    /// `None` stands for a registry.
+    pub fn installed_from(self, origin: Option<Origin>) -> Self {
+        self.qualified(Origin::QUALIFIER, origin.map(Origin::name))
     }
 
     pub fn licensed<'a>(mut self, names: impl IntoIterator<Item = &'a str>) -> Self {

@@ -1,8 +1,20 @@
 //! The dump of a registry whose records need no rule of their own.
 
+use super::qualifier;
 use crate::advisory::osv;
-use crate::advisory::rules::{Dump, Entry, Lookup, Order, Route, Subject};
+use crate::advisory::rules::{Dump, Entry, Identity, Lookup, Order, Route, Subject};
+use crate::declared::Origin;
 use crate::inventory::{Ecosystem, Package};
+
+/// The purl qualifier of a copy that holds only a part of its release.
+pub const PARTIAL: &str = "partial";
+/// The purl qualifier of a package whose name is too unsure for a purl of its registry's type.
+/// It holds that type.
+pub const GUESSED_TYPE: &str = "guessed_type";
+/// The purl qualifier that lists, with commas, the other projects that such a package may be.
+pub const MAY_BE: &str = "may_be";
+/// An imported purl can list any number of projects, and each costs a lookup.
+const MAX_OTHER_PROJECTS: usize = 32;
 
 pub struct Language {
     pub name: &'static str,
@@ -12,7 +24,13 @@ pub struct Language {
 
 impl Language {
     pub fn route(&'static self, package: &Package, version: &str) -> Route {
-        member(Lookup::new(self, self.order, self.ecosystem.normalize(&package.name), version))
+        let mut lookup =
+            Lookup::new(self, self.order, self.ecosystem.normalize(&package.name), version);
+        if let Some(others) = qualifier(package, MAY_BE) {
+            let others = others.split(',').take(MAX_OTHER_PROJECTS);
+            lookup.names.extend(others.map(|it| (self.ecosystem.normalize(it), version.into())));
+        }
+        member(Lookup { identity: identity(package), ..lookup })
     }
 }
 
@@ -25,6 +43,18 @@ impl Dump for Language {
         let entry =
             |(name, _)| Entry::new(self.ecosystem.normalize(name), item.affected_versions());
         item.package_in(self.name).map(entry).into_iter().collect()
+    }
+}
+
+/// How surely a package is the release that its registry has under that name.
+pub fn identity(package: &Package) -> Identity {
+    let has = |key| qualifier(package, key).is_some();
+    if has(Origin::QUALIFIER) || has(GUESSED_TYPE) {
+        Identity::Guessed
+    } else if has(PARTIAL) {
+        Identity::Partial
+    } else {
+        Identity::Certain
     }
 }
 

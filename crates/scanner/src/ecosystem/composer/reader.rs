@@ -1,12 +1,13 @@
 //! PHP packages, from Composer's `installed.json`.
 
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
 use crate::declared::{
-    Claim, Damage, Facts, Ledger, MetadataFile, Reader, Source, any_value, keys, one_or_many,
-    parse_json, person, prefix_before,
+    Claim, Damage, Facts, Ledger, MetadataFile, Origin, Reader, Source, any_value, keys,
+    one_or_many, parse_json, person, prefix_before,
 };
 use crate::inventory::Ecosystem;
 
@@ -30,6 +31,9 @@ struct Package {
     authors: Value,
     #[serde(default, deserialize_with = "any_value")]
     dist: Value,
+    source: Option<IgnoredAny>,
+    #[serde(rename = "notification-url")]
+    registry: Option<IgnoredAny>,
     #[serde(default, deserialize_with = "any_value")]
     require: Value,
     #[serde(default, deserialize_with = "any_value")]
@@ -51,11 +55,12 @@ impl Reader for Composer {
         } else {
             parse_json::<Installed<'_>>(&text)?.packages
         };
+        let names_registries = text.contains("\"notification-url\"");
         for package in packages {
             match serde_json::from_str::<Package>(package.get()) {
                 // It only requires others, and has no code.
                 Ok(package) if package.kind.as_deref() == Some("metapackage") => {}
-                package => facts.claim_or_note(|| Ok(package?.claim())),
+                package => facts.claim_or_note(|| Ok(package?.claim(names_registries))),
             }
         }
         Ok(())
@@ -75,8 +80,21 @@ impl Reader for Composer {
 }
 
 impl Package {
-    fn claim(&self) -> Claim {
+    /// A registry leaves its address on each of its packages, but some mirrors do not. So the
+    /// lack of one counts only if the list `names_registries` for other packages.
+    fn origin(&self, names_registries: bool) -> Option<Origin> {
+        if self.dist["type"] == "path" {
+            return Some(Origin::Folder);
+        }
+        let version = self.version.as_deref().unwrap_or_default();
+        let is_branch = version.starts_with("dev-") || version.ends_with("-dev");
+        let is_unregistered = self.registry.is_none() && (names_registries || self.dist.is_null());
+        (is_branch || (self.source.is_some() && is_unregistered)).then_some(Origin::Git)
+    }
+
+    fn claim(&self, names_registries: bool) -> Claim {
         Claim::new(Ecosystem::Composer, &self.name, self.version.as_deref().unwrap_or_default())
+            .installed_from(self.origin(names_registries))
             .licensed(one_or_many(&self.license).iter().filter_map(Value::as_str))
             .supplied_by(person(&self.authors).as_deref())
             .published_as("sha1", self.dist["shasum"].as_str().unwrap_or_default())

@@ -14,9 +14,15 @@ const RUNTIMES: [(&str, &str); 2] = [
     ("microsoft.aspnetcore.app.runtime.", "aspnet-core"),
 ];
 
+/// The project that a package is, if it is one of the runtimes.
+pub(super) fn runtime_project(name: &str) -> Option<&'static str> {
+    let name = name.to_lowercase();
+    RUNTIMES.iter().find(|(prefix, _)| name.starts_with(prefix)).map(|&(_, project)| project)
+}
+
 pub fn route(package: &Package, version: &str) -> Route {
-    let (mut route, name) = (DUMP.route(package, version), package.name.to_lowercase());
-    if let Some((_, project)) = RUNTIMES.iter().find(|(prefix, _)| name.starts_with(prefix)) {
+    let mut route = DUMP.route(package, version);
+    if let Some(project) = runtime_project(&package.name) {
         route.lookups.extend(native::advisories::lookups(project, version));
     }
     route

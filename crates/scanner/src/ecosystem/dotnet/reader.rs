@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use crate::declared::{Claim, Damage, Facts, Ledger, MetadataFile, Reader, Source};
+use super::advisories::runtime_project;
+use crate::declared::{Claim, Damage, Facts, Ledger, MetadataFile, Origin, Reader, Source};
 use crate::inventory::Ecosystem;
 
 pub struct Dotnet;
@@ -79,7 +80,9 @@ pub fn claim_all(Dependencies { libraries, targets }: Dependencies, facts: &mut 
             let (name, version) = key.split_once('/').unwrap_or((&key, ""));
             let name = name.strip_prefix("runtimepack.").unwrap_or(name);
             let required = assets.iter().flat_map(|assets| assets.dependencies.keys());
-            let claim = Claim::new(Ecosystem::Nuget, name, version);
+            let is_own = library.kind == "project" && runtime_project(name).is_none();
+            let claim = Claim::new(Ecosystem::Nuget, name, version)
+                .installed_from(is_own.then_some(Origin::Folder));
             facts.claim_or_note(|| Ok(claim.requiring(required.map(String::as_str))));
         }
     }

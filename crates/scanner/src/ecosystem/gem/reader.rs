@@ -1,6 +1,8 @@
-//! Ruby gems, from the specifications that RubyGems writes when it installs them.
+//! Ruby gems, from the specifications that RubyGems and Bundler write when they install them.
 
-use crate::declared::{Claim, Damage, Facts, Ledger, MetadataFile, Reader, Source, prefix_before};
+use crate::declared::{
+    Claim, Damage, Facts, Ledger, MetadataFile, Origin, Reader, Source, prefix_before,
+};
 use crate::inventory::Ecosystem;
 use crate::layer::split_path;
 
@@ -8,16 +10,25 @@ pub struct Gem;
 
 impl Reader for Gem {
     fn wants(&self, path: &str) -> bool {
-        gem_folder(path).is_some()
+        gem_folder(path).is_some() || is_in_checkout(path)
     }
 
     fn parse(&self, source: &mut Source<'_>, facts: &mut Facts) -> Result<(), Damage> {
         let text = source.text()?;
         let first = |attribute| strings(&text, attribute).next();
-        let (Some(name), Some(version)) = (first("name"), first("version")) else {
-            return Err(Damage::Malformed("it sets no name or no version"));
+        let is_checkout = is_in_checkout(source.file.path);
+        let (name, version) = match (first("name"), first("version")) {
+            (Some(name), Some(version)) if !is_checkout => (name, version),
+            // Unless Bundler has rewritten a repository's specification, it may compute both.
+            (name, version) if is_checkout => {
+                let stem = split_path(source.file.path).1.trim_end_matches(".gemspec");
+                let is_literal = |it: &&str| it.starts_with(|c: char| c.is_ascii_digit());
+                (name.unwrap_or(stem), version.filter(is_literal).unwrap_or_default())
+            }
+            _ => return Err(Damage::Malformed("it sets no name or no version")),
         };
         let claim = Claim::new(Ecosystem::Gem, name, version)
+            .installed_from(is_checkout.then_some(Origin::Git))
             .qualified("platform", first("platform").filter(|&platform| platform != "ruby"))
             .supplied_by(first("authors"))
             .licensed(strings(&text, "licenses").chain(first("license")));
@@ -25,7 +36,14 @@ impl Reader for Gem {
     }
 
     fn declare<'t>(&self, file: &MetadataFile<'t>, facts: Facts, ledger: &mut Ledger<'t>) {
-        let Some((home, name)) = gem_folder(file.path) else { return };
+        let Some((home, name)) = gem_folder(file.path) else {
+            let folder = ledger.tree.resolve(split_path(file.path).0);
+            if let Some((claim, folder)) = facts.claims.into_iter().next().zip(folder) {
+                let files = ledger.below(folder, None);
+                ledger.install(file, claim, folder, files);
+            }
+            return;
+        };
         let gems = ledger.tree.resolve(&format!("{home}gems"));
         // A default gem's files are in Ruby's own library, and so are those of Debian's gems.
         let lies_elsewhere =
@@ -47,6 +65,15 @@ fn gem_folder(path: &str) -> Option<(&str, &str)> {
     let (folder, name) = split_path(path.strip_suffix(".gemspec")?);
     let folder = folder.strip_suffix("/default").unwrap_or(folder);
     Some((prefix_before(folder, "specifications")?, name))
+}
+
+/// Bundler looks for specifications at the top of a repository that it cloned, and one level down.
+fn is_in_checkout(path: &str) -> bool {
+    let stem = path.strip_suffix(".gemspec");
+    let Some((home, below)) = stem.and_then(|it| it.rsplit_once("bundler/gems/")) else {
+        return false;
+    };
+    (home.is_empty() || home.ends_with('/')) && matches!(below.matches('/').count(), 1 | 2)
 }
 
 /// The string literals on the line that sets `attribute`, such as `s.name = "rake".freeze`.

@@ -10,7 +10,7 @@ use serde::Deserialize;
 use crate::advisory::osv;
 use crate::advisory::range::Event;
 use crate::advisory::rules::{Dump, Entry, Lookup, Order, Route};
-use crate::ecosystem::advisories::language::member;
+use crate::ecosystem::advisories::language::{identity, member};
 use crate::inventory::{Ecosystem, Package};
 
 /// Commits without a release have versions just below this, such as `0.0.0-20240403-0e7f2b5b`.
@@ -99,5 +99,6 @@ fn is_below(left: &str, right: &str) -> bool {
 }
 
 pub fn route(package: &Package, version: &str) -> Route {
-    member(Lookup::new(&Go, &Ecosystem::Golang, &package.name, version))
+    let lookup = Lookup::new(&Go, &Ecosystem::Golang, &package.name, version);
+    member(Lookup { identity: identity(package), ..lookup })
 }

@@ -1,6 +1,6 @@
 //! The list of modules that `go version -m` prints.
 
-use crate::declared::{Claim, Damage, Facts};
+use crate::declared::{Claim, Damage, Facts, Origin};
 use crate::inventory::Ecosystem;
 
 /// Claims the main module, and within it the standard library and each dependency. Says
@@ -22,7 +22,10 @@ pub fn claim_all(toolchain: &str, modules: &str, facts: &mut Facts) -> Result<bo
                 })?;
             }
             // A local folder stands in for the module, whose stated version then means nothing.
-            ("=>", Some(replaced)) if version.is_empty() => replaced.release.version = None,
+            ("=>", Some(replaced)) if version.is_empty() => {
+                let local = Claim::new(Ecosystem::Golang, &replaced.release.name, "");
+                replaced.release = local.installed_from(Some(Origin::Folder)).release;
+            }
             ("=>", Some(_)) => {
                 let within = facts.claims.pop().and_then(|replaced| replaced.within);
                 facts.claim(Claim { within, ..Claim::new(Ecosystem::Golang, path, version) })?;

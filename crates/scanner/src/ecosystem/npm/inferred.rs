@@ -1,11 +1,12 @@
-//! Names a learned npm package whose release shares no file with the learned ones, by its folder.
+//! Guesses a learned npm package whose release shares no file with the learned ones, by its folder.
 
 use itertools::Itertools;
 
 use super::recognition::Npm;
+use crate::ecosystem::advisories::language::GUESSED_TYPE;
 use crate::evidence::{Finder, Found, Weighed};
 use crate::fingerprint::{Model, Rules};
-use crate::inventory::{Ecosystem, Evidence, Release};
+use crate::inventory::{Details, Ecosystem, Evidence, Release};
 use crate::layer::limits::Exceeded;
 use crate::layer::{Budget, Node};
 
@@ -32,9 +33,12 @@ impl Finder for Inference {
                     continue;
                 }
                 budget.check()?;
-                let release = Release::new(Ecosystem::Npm, folder.path_below(root), None);
+                let mut release = Release::new(Ecosystem::Npm, folder.path_below(root), None);
                 if !model.listings_of(&(Ecosystem::Npm, release.name.clone())).is_empty() {
+                    // An alias or a package of the application's own can have this folder too.
+                    release.qualifiers.insert(GUESSED_TYPE.into(), Ecosystem::Npm.to_string());
                     let package = Found {
+                        details: Details { guessed: true, ..Details::default() },
                         root: Some(root.id()),
                         files: files.iter().map(|file| file.id()).collect(),
                         ..Found::new(

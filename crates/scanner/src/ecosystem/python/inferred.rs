@@ -11,6 +11,7 @@ use super::reader::is_package;
 use super::recognition::{BYTECODE_FOLDER, Python};
 use super::statement::stated_version;
 use crate::declared::{extension, is_cached};
+use crate::ecosystem::advisories::language::{GUESSED_TYPE, MAY_BE};
 use crate::evidence::{Finder, Found, Weighed};
 use crate::fingerprint::{Model, Rules};
 use crate::inventory::{Details, Ecosystem, Evidence, Release};
@@ -67,6 +68,7 @@ impl Root {
 struct Project<'t> {
     trust: Trust,
     hosts: &'static str,
+    rivals: &'static str,
     modules: Vec<Node<'t>>,
 }
 
@@ -172,7 +174,7 @@ fn gather<'t>(
             }
             projects.len() == known && node.children().any(is_unowned)
         };
-        let Some(Naming { project, trust, hosts }) =
+        let Some(Naming { project, trust, hosts, rivals }) =
             is_loose.then(|| name_of(&path.join("."))).flatten()
         else {
             continue;
@@ -182,8 +184,12 @@ fn gather<'t>(
             && !name.starts_with('_')
             && (is_package(node) || !node.is_folder());
         if trust > Trust::Unknown || is_plain {
-            let project =
-                projects.entry(project).or_insert(Project { trust, hosts, modules: Vec::new() });
+            let project = projects.entry(project).or_insert(Project {
+                trust,
+                hosts,
+                rivals,
+                modules: Vec::new(),
+            });
             project.trust = project.trust.max(trust);
             project.modules.push(node);
         }
@@ -198,7 +204,7 @@ fn join_hosts(projects: &mut BTreeMap<String, Project<'_>>, is_listed: impl Fn(&
         if let Some(host) = hosts.find(|&host| is_listed(host) || projects.contains_key(host))
             && let Some(guest) = projects.remove(&name)
         {
-            let empty = Project { trust: guest.trust, hosts: "", modules: Vec::new() };
+            let empty = Project { trust: guest.trust, hosts: "", rivals: "", modules: Vec::new() };
             projects.entry(host.to_owned()).or_insert(empty).modules.extend(guest.modules);
         }
     }
@@ -232,7 +238,13 @@ fn infer(
     }
     let sure = if kind == Root::Site { Trust::Known } else { Trust::WellKnown };
     let layer = files.iter().map(|&id| weighed.tree.node(id).layer()).min().unwrap_or_default();
-    let release = Release::new(Ecosystem::Pypi, name, version.map(str::to_owned));
+    let mut release = Release::new(Ecosystem::Pypi, name, version.map(str::to_owned));
+    if project.trust < Trust::Guess {
+        release.qualifiers.insert(GUESSED_TYPE.into(), Ecosystem::Pypi.to_string());
+        if !project.rivals.is_empty() {
+            release.qualifiers.insert(MAY_BE.into(), project.rivals.into());
+        }
+    }
     let package = Found {
         details: Details { guessed: project.trust < sure, ..Details::default() },
         root: Some(root.id()),

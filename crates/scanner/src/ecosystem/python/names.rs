@@ -8,7 +8,8 @@ use sha2::{Digest, Sha256};
 
 const FILTER_BYTES: usize = 5 << 18;
 
-/// A Bloom filter of all projects' names, with ` M` after those that are mature, and then a sorted line for each exception.
+/// A Bloom filter, and then a sorted line for each exception. The filter has each project's name:
+/// as its module spells it, or with ` -` if it has no such module, and with ` M` if it is mature.
 static TABLE: LazyLock<Vec<u8>> = LazyLock::new(|| {
     let (packed, mut table) = (include_bytes!("../../../models/python-names.gz"), Vec::new());
     GzDecoder::new(&packed[..]).read_to_end(&mut table).expect("a test reads the table");
@@ -20,7 +21,9 @@ static TABLE: LazyLock<Vec<u8>> = LazyLock::new(|| {
 pub enum Trust {
     /// No public project has the module, so it is named after itself.
     Unknown,
-    /// Several projects have it.
+    /// Some projects have it, and nothing shows that it is one of theirs.
+    Ambiguous,
+    /// Several projects have it, and one of them stands out.
     Guess,
     Known,
     /// Its project has made releases after 1.0, unlike most that have an everyday name.
@@ -35,21 +38,24 @@ pub struct Naming {
     pub trust: Trust,
     /// Projects that bring the module along with their own, separated by spaces.
     pub hosts: &'static str,
+    /// The other projects that an ambiguous module may belong to, separated by commas.
+    pub rivals: &'static str,
+}
+
+impl Naming {
+    /// Whether a public project is known to have the module.
+    pub fn is_public(&self) -> bool {
+        self.trust > Trust::Unknown
+    }
 }
 
 /// `None` for the standard library, and for names such as `tests` that say nothing.
 /// A member of a namespace is given as `google.cloud.storage`.
 pub fn name_of(module: &str) -> Option<Naming> {
-    let key = module.to_lowercase().replace(['_', '.'], "-");
-    let Some(exception) = exception(&key) else {
-        let spellings = [key.clone(), key.replace('-', "")];
-        let spellings = spellings.into_iter().take(if module.contains('.') { 2 } else { 1 });
-        let (project, trust) = match { spellings }.find(|name| is_in_filter(name)) {
-            Some(name) if is_in_filter(&format!("{name} M")) => (name, Trust::Mature),
-            Some(name) => (name, Trust::Known),
-            None => (key, Trust::Unknown),
-        };
-        return Some(Naming { project, trust, hosts: "" });
+    // Imports tell capitals apart: `MaterialX` and `materialx` are different projects' modules.
+    let spelling = module.replace(['_', '.'], "-");
+    let Some(exception) = exception(&spelling) else {
+        return namesake(&spelling, module.contains('.'));
     };
     let (trust, names) = exception.split_at_checked(1)?;
     let trust = match trust {
@@ -57,10 +63,31 @@ pub fn name_of(module: &str) -> Option<Naming> {
         "M" => Trust::Mature,
         "K" => Trust::Known,
         "G" => Trust::Guess,
+        "A" => Trust::Ambiguous,
         _ => return None,
     };
-    let (project, hosts) = names.split_once(' ').unwrap_or((names, ""));
-    Some(Naming { project: project.to_owned(), trust, hosts })
+    let (projects, hosts) = names.split_once(' ').unwrap_or((names, ""));
+    let (project, rivals) = projects.split_once(',').unwrap_or((projects, ""));
+    Some(Naming { project: project.to_owned(), trust, hosts, rivals })
+}
+
+/// Names a module after itself. Only top-level modules were learned, so for a member of a
+/// namespace it is enough that a project has its name.
+fn namesake(spelling: &str, is_member: bool) -> Option<Naming> {
+    let name = spelling.to_lowercase();
+    let project = if is_member {
+        let exists = |it: &String| is_in_filter(it) || is_in_filter(&format!("{it} -"));
+        [name.clone(), name.replace('-', "")].into_iter().find(exists)
+    } else {
+        is_in_filter(spelling).then(|| name.clone())
+    };
+    let (project, trust) = match project {
+        Some(name) if is_in_filter(&format!("{name} M")) => (name, Trust::Mature),
+        Some(name) => (name, Trust::Known),
+        None if exception(&name) == Some("-") => return None,
+        None => (name, Trust::Unknown),
+    };
+    Some(Naming { project, trust, hosts: "", rivals: "" })
 }
 
 fn is_in_filter(key: &str) -> bool {

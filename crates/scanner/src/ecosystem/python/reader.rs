@@ -1,6 +1,7 @@
 //! Python distributions: `dist-info`, `egg-info`, and the copies that a `vendor.txt` names.
 
 use super::recognition::BYTECODE_FOLDER;
+use super::{origin, vendored};
 use crate::declared::{
     Claim, Damage, Facts, Ledger, MetadataFile, OwnedFile, PathList, Reader, Source, Stanza,
     extension, is_cached, is_sample_name, limits, stanzas,
@@ -16,7 +17,8 @@ enum InfoFile {
     /// An `.egg-info` that is a file, as distutils wrote it.
     LoneMetadata,
     Record,
-    /// One path or module a line.
+    DirectUrl,
+    /// One path or name a line.
     Lines,
     VendorList,
 }
@@ -29,6 +31,8 @@ fn info_file(path: &str) -> Option<InfoFile> {
         "METADATA" if in_wheel() => Some(InfoFile::Metadata),
         "PKG-INFO" if in_egg() => Some(InfoFile::Metadata),
         "RECORD" if in_wheel() => Some(InfoFile::Record),
+        origin::DIRECT_URL if in_wheel() => Some(InfoFile::DirectUrl),
+        "INSTALLER" if in_wheel() => Some(InfoFile::Lines),
         "installed-files.txt" | "top_level.txt" if in_wheel() || in_egg() => Some(InfoFile::Lines),
         "vendor.txt" | "vendored.txt" if is_vendor_folder(folder) => Some(InfoFile::VendorList),
         _ => name.ends_with(".egg-info").then_some(InfoFile::LoneMetadata),
@@ -61,6 +65,7 @@ impl Reader for Python {
                 facts.claim(claim(&text)?).map(drop)
             }
             Some(InfoFile::Record) => parse_record(&text, facts),
+            Some(InfoFile::DirectUrl) => origin::parse(&text, facts),
             Some(InfoFile::Lines) => {
                 let mut lines = text.lines().map(str::trim).filter(|line| !line.is_empty());
                 lines.try_for_each(|line| facts.files.push(line, None, false))
@@ -76,13 +81,17 @@ impl Reader for Python {
         self.wants(&file.path) && !is_sample(file.node) && !is_cached(file.node)
     }
 
-    fn declare<'t>(&self, file: &MetadataFile<'t>, facts: Facts, ledger: &mut Ledger<'t>) {
+    fn declare<'t>(&self, file: &MetadataFile<'t>, mut facts: Facts, ledger: &mut Ledger<'t>) {
         let (info_file, folder) = (info_file(file.path), split_path(file.path).0);
         let root_path =
             if info_file == Some(InfoFile::Metadata) { split_path(folder).0 } else { folder };
         let Some(root) = ledger.tree.resolve(root_path) else { return };
         let info = (info_file == Some(InfoFile::Metadata)).then_some(folder);
+        if info_file == Some(InfoFile::VendorList) {
+            vendored::mark_partial(root, &mut facts.claims);
+        }
         for claim in facts.claims {
+            let claim = claim.installed_from(info.and_then(|info| origin::of(ledger, info)));
             let record = info.and_then(|info| listing(ledger, info, "RECORD"));
             let recorded_version =
                 record.as_ref().and_then(|record| other_version(record, &claim.release));
@@ -194,7 +203,7 @@ fn pinned(line: &str) -> Option<Claim> {
 }
 
 /// The lines of the file called `name` in the metadata folder `info`, if there are any.
-fn listing(ledger: &mut Ledger<'_>, info: &str, name: &str) -> Option<PathList> {
+pub(super) fn listing(ledger: &mut Ledger<'_>, info: &str, name: &str) -> Option<PathList> {
     Some(ledger.companion(&format!("{info}/{name}"))?.0.files).filter(|lines| !lines.is_empty())
 }
 

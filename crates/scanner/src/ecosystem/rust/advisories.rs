@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use crate::advisory::osv;
 use crate::advisory::rules::{Dump, Entry, Lookup, Route};
-use crate::ecosystem::advisories::language::member;
+use crate::ecosystem::advisories::language::{identity, member};
 use crate::inventory::{Ecosystem, Package};
 
 pub struct Crates;
@@ -29,5 +29,6 @@ impl Dump for Crates {
 }
 
 pub fn route(package: &Package, version: &str) -> Route {
-    member(Lookup::new(&Crates, &Ecosystem::Cargo, &package.name, version))
+    let lookup = Lookup::new(&Crates, &Ecosystem::Cargo, &package.name, version);
+    member(Lookup { identity: identity(package), ..lookup })
 }

@@ -2,10 +2,10 @@
 
 use std::io::Read;
 
-use auditable_serde::{DependencyKind, Package, VersionInfo};
+use auditable_serde::{DependencyKind, Package, Source, VersionInfo};
 use flate2::bufread::ZlibDecoder;
 
-use crate::declared::{Claim, Damage, Facts, Window, limits, parse_json, read_text};
+use crate::declared::{Claim, Damage, Facts, Origin, Window, limits, parse_json, read_text};
 use crate::inventory::Ecosystem;
 
 /// The headers of a zlib stream at the default level and at the best.
@@ -54,7 +54,13 @@ fn claim_all(mut info: VersionInfo, facts: &mut Facts) -> Result<(), Damage> {
     info.packages.sort_by_key(|package| !package.root);
     let mut root = None;
     for package in info.packages.iter().filter(|package| package.kind == DependencyKind::Runtime) {
+        let origin = match package.source {
+            Source::Git => Some(Origin::Git),
+            Source::Local => Some(Origin::Folder),
+            _ => None,
+        };
         let claim = Claim::new(Ecosystem::Cargo, &package.name, &package.version.to_string())
+            .installed_from(origin)
             .providing([&*id(package)])
             .requiring(package.dependencies.iter().filter_map(|&at| Some(&**ids.get(at)?)));
         let position = facts.claim(Claim { within: root, ..claim })?;

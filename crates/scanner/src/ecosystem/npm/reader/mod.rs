@@ -1,5 +1,7 @@
 //! npm packages, from `package.json`.
 
+mod origins;
+mod records;
 mod stray;
 
 use serde::Deserialize;
@@ -7,7 +9,7 @@ use serde::de::IgnoredAny;
 use serde_json::Value;
 
 use crate::declared::{
-    Claim, Damage, Facts, Ledger, MetadataFile, Reader, Source, any_value, is_cached,
+    Claim, Damage, Facts, Ledger, MetadataFile, Origin, Reader, Source, any_value, is_cached,
     is_sample_name, keys, one_or_many, person, prefix_before,
 };
 use crate::inventory::Ecosystem;
@@ -43,6 +45,9 @@ struct Manifest {
     optional_dependencies: Value,
     #[serde(default, deserialize_with = "any_value")]
     peer_dependencies: Value,
+    /// npm 6 and earlier add the address that they installed it from.
+    #[serde(default, rename = "_resolved", deserialize_with = "any_value")]
+    resolved: Value,
     contributes: Option<IgnoredAny>,
     unity: Option<IgnoredAny>,
 }
@@ -54,6 +59,7 @@ impl Manifest {
         let licenses = licenses.filter_map(|entry| entry.get("type").unwrap_or(entry).as_str());
         let required = [&self.dependencies, &self.optional_dependencies, &self.peer_dependencies];
         let claim = Claim::new(Ecosystem::Npm, name, self.version.as_str()?)
+            .installed_from(self.resolved.as_str().and_then(Origin::of_address))
             .licensed(licenses)
             .supplied_by(person(&self.author).as_deref())
             .requiring(required.into_iter().flat_map(keys));
@@ -70,10 +76,14 @@ impl Manifest {
 
 impl Reader for Npm {
     fn wants(&self, path: &str) -> bool {
-        prefix_before(path, MANIFEST).is_some()
+        prefix_before(path, MANIFEST).is_some() || records::is_record(path)
     }
 
     fn parse(&self, source: &mut Source<'_>, facts: &mut Facts) -> Result<(), Damage> {
+        if records::is_record(source.file.path) {
+            // A damaged record hides no package: those that it misses count as a registry's.
+            return records::parse(source, facts).or(Ok(()));
+        }
         let is_installed = install_root(split_path(source.file.path).0).is_some();
         let manifest: Manifest = match source.json() {
             Ok(manifest) => manifest,
@@ -93,7 +103,9 @@ impl Reader for Npm {
     }
 
     fn counts(&self, file: &Extracted<'_>) -> bool {
-        self.wants(&file.path) && !is_sample(&file.path) && !is_cached(file.node)
+        prefix_before(&file.path, MANIFEST).is_some()
+            && !is_sample(&file.path)
+            && !is_cached(file.node)
     }
 
     fn declare<'t>(&self, file: &MetadataFile<'t>, mut facts: Facts, ledger: &mut Ledger<'t>) {
@@ -120,13 +132,21 @@ impl Reader for Npm {
             entry.package.vendored = true;
             entry
         } else if stray::is_package(folder) {
-            let entry = ledger.add(file, claim);
+            // A private package is matched against nothing, wherever it came from.
+            let is_source_tree =
+                !claim.release.qualifiers.contains_key("private") && !stray::is_installed(folder);
+            let entry =
+                ledger.add(file, claim.installed_from(is_source_tree.then_some(Origin::Folder)));
             entry.package.details.guessed = stray::is_inside_another_kind(folder);
             entry
         } else {
             return;
         };
         entry.anchor = anchor.map_or(entry.anchor, crate::layer::Node::id);
+    }
+
+    fn survey(&self, ledger: &mut Ledger<'_>) {
+        origins::mark(ledger);
     }
 }
 

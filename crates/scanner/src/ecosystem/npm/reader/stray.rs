@@ -2,6 +2,7 @@
 //!
 //! Packages of other kinds keep one for their build tools, under a name that nobody registered.
 
+use super::records;
 use crate::declared::extension;
 use crate::layer::Node;
 
@@ -11,6 +12,12 @@ const MOST_FILES: usize = 2000;
 
 pub fn is_package(folder: Node<'_>) -> bool {
     !is_another_kind(folder) && has_code(folder)
+}
+
+/// Whether a package manager put it into a `node_modules` that goes by another name.
+pub fn is_installed(folder: Node<'_>) -> bool {
+    let root = folder.ancestors().skip(1).find(|it| !it.name().starts_with('@'));
+    root.is_some_and(|root| records::NAMES.iter().any(|name| root.child(name).is_some()))
 }
 
 /// There it may be a copy of a real package, or only the other package's own scripts.
@@ -32,8 +39,9 @@ fn is_another_kind(folder: Node<'_>) -> bool {
     let has = |name| folder.child(name).is_some();
     let parent = folder.parent().map_or("", Node::name);
     let home_has = |path| folder.ancestors().nth(2).is_some_and(|it| it.resolve(path).is_some());
+    let home_is = |name| folder.ancestors().nth(2).is_some_and(|it| it.name() == name);
     home_has("composer/installed.json")
-        || (parent == "gems" && home_has("specifications"))
+        || (parent == "gems" && (home_has("specifications") || home_is("bundler")))
         || matches!(parent, "site-packages" | "dist-packages")
         || has("__init__.py")
         || (folder.name().contains("@v") && has("go.mod"))

@@ -1,0 +1,111 @@
+//! What npm and Yarn record, in `node_modules`, of where each package came from.
+//!
+//! A record's facts are one claim for each package that is not a registry's. The claim is named
+//! for the package's folder below the project, or for the package where no folder is recorded.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+use crate::declared::{Claim, Damage, Facts, Origin, Source};
+use crate::inventory::Ecosystem;
+use crate::layer::split_path;
+
+const NPM: &str = ".package-lock.json";
+const YARN_CLASSIC: &str = ".yarn-integrity";
+const YARN: &str = ".yarn-state.yml";
+pub const NAMES: [&str; 3] = [NPM, YARN_CLASSIC, YARN];
+
+#[derive(Deserialize)]
+struct HiddenLockfile {
+    packages: BTreeMap<String, Locked>,
+}
+
+#[derive(Deserialize, Default)]
+#[serde(default)]
+struct Locked {
+    version: String,
+    resolved: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Integrity {
+    /// The address that each `NAME@RANGE` resolved to, which is empty for a folder.
+    lockfile_entries: BTreeMap<String, String>,
+}
+
+pub fn is_record(path: &str) -> bool {
+    let (folder, name) = split_path(path);
+    NAMES.contains(&name) && split_path(folder).1 == super::MODULES
+}
+
+pub fn parse(source: &mut Source<'_>, facts: &mut Facts) -> Result<(), Damage> {
+    match split_path(source.file.path).1 {
+        NPM => parse_npm(source.json()?, facts),
+        YARN_CLASSIC => parse_yarn_classic(&source.json()?, facts),
+        _ => parse_yarn(&source.text()?, facts),
+    }
+}
+
+fn note(facts: &mut Facts, key: &str, version: &str, origin: Option<Origin>) -> Result<(), Damage> {
+    facts.claim(Claim::new(Ecosystem::Npm, key, version).installed_from(origin)).map(drop)
+}
+
+fn parse_npm(lockfile: HiddenLockfile, facts: &mut Facts) -> Result<(), Damage> {
+    for (folder, Locked { version, resolved }) in lockfile.packages {
+        // A link has no version, and its target lies outside `node_modules`.
+        if let Some(origin) = Origin::of_address(&resolved).filter(|_| !version.is_empty()) {
+            note(facts, &folder, &version, Some(origin))?;
+        }
+    }
+    Ok(())
+}
+
+/// This record has no folders, so a name's releases from a registry are noted as exceptions.
+fn parse_yarn_classic(integrity: &Integrity, facts: &mut Facts) -> Result<(), Damage> {
+    let mut names = BTreeMap::<_, (Option<Origin>, Vec<_>)>::new();
+    for (pattern, resolved) in &integrity.lockfile_entries {
+        let Some((name, range)) = split_name(pattern) else { continue };
+        let (origin, versions) = names.entry(name).or_default();
+        match Origin::of_address(if resolved.is_empty() { range } else { resolved }) {
+            None => versions.push(tarball_version(name, resolved)),
+            found => *origin = found,
+        }
+    }
+    for (name, (origin, versions)) in names {
+        if origin.is_some() && versions.iter().all(Option::is_some) {
+            note(facts, name, "", origin)?;
+            versions.into_iter().flatten().try_for_each(|it| note(facts, name, it, None))?;
+        }
+    }
+    Ok(())
+}
+
+fn tarball_version<'a>(name: &str, url: &'a str) -> Option<&'a str> {
+    let file = split_path(url.split('#').next()?).1;
+    file.strip_prefix(split_path(name).1)?.strip_prefix('-')?.strip_suffix(".tgz")
+}
+
+/// Each `"NAME@ADDRESS":` is followed by lists, one of which holds the package's folders.
+fn parse_yarn(text: &str, facts: &mut Facts) -> Result<(), Damage> {
+    let (mut origin, mut list) = (None, "");
+    for line in text.lines() {
+        if let Some(locator) = line.strip_prefix('"').and_then(|it| it.strip_suffix("\":")) {
+            origin = split_name(locator).and_then(|(_, address)| Origin::of_address(address));
+        } else if let Some(folder) = line.trim_start().strip_prefix("- ") {
+            if origin.is_some() && list == "locations:" {
+                note(facts, folder.trim_matches('"'), "", origin)?;
+            }
+        } else {
+            list = line.trim();
+        }
+    }
+    Ok(())
+}
+
+/// Splits `NAME@REST`, where a scoped name starts with `@` too.
+fn split_name(pattern: &str) -> Option<(&str, &str)> {
+    let (at, _) = pattern.match_indices('@').find(|&(at, _)| at > 0)?;
+    Some((&pattern[..at], &pattern[at + 1..]))
+}
