@@ -226,7 +226,8 @@ impl Args {
             }),
             catalogues: vulnerabilities
                 .catalogues
-                .catalogues(http.clone(), Some(cache.join("exploitation"))).accepting_age(max_age),
+                .catalogues(http.clone(), Some(cache.join("exploitation")))
+                .accepting_age(max_age),
             feed_interval: vulnerabilities.advisory_interval,
             dependency_track: vulnerabilities
                 .dependency_track

@@ -1,7 +1,5 @@
 //! Packages inside JavaScript bundles, through the real binary and a real bundler.
 
-#![expect(clippy::unwrap_used, reason = "a fixture that fails should panic")]
-
 mod coverage;
 mod namesakes;
 

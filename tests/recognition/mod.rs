@@ -1,7 +1,5 @@
 //! Recognising packages by their files, and teaching models, through the real binary.
 
-#![expect(clippy::unwrap_used, reason = "a fixture that fails should panic")]
-
 mod disguised;
 mod evaluation;
 mod evidence;

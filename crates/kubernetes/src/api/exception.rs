@@ -3,8 +3,6 @@
 #![expect(clippy::duplicated_attributes, reason = "it takes columns of one type for repeats")]
 
 use jiff::Timestamp;
-use jiff::civil::Date;
-use jiff::tz::TimeZone;
 use kube::{CustomResource, ResourceExt};
 use layerprint_scanner::advisory::triage::{self, Exception, Statement};
 use schemars::JsonSchema;
@@ -69,7 +67,7 @@ pub struct VulnerabilityExceptionSpec {
 #[derive(Debug, thiserror::Error)]
 pub enum InvalidException {
     #[error("its expiry is no time: {0}")]
-    Expiry(#[from] jiff::Error),
+    Expiry(#[from] triage::Malformed),
     #[error(transparent)]
     Pattern(#[from] triage::Error),
     #[error("its images and packages are over the limit of {} KiB", MAX_BYTES >> 10)]
@@ -89,8 +87,7 @@ impl VulnerabilityException {
             return Err(InvalidException::TooLarge);
         }
         let spec = &self.spec;
-        let midnight = |_| Ok(spec.expires.parse::<Date>()?.to_zoned(TimeZone::UTC)?.timestamp());
-        let expires = spec.expires.parse().or_else::<jiff::Error, _>(midnight)?;
+        let expires = triage::parse_time(&spec.expires)?;
         let namespace = self.namespace().unwrap_or_default();
         let exception = Exception {
             status: spec.status.clone(),

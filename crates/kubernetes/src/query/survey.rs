@@ -161,9 +161,16 @@ where
         let keys = keys.filter(|&key| workloads().any(|it| it.labels.contains_key(key)));
         let (label_keys, is_read) = (keys.cloned().collect(), contents.is_ok());
         let summary = contents.as_ref().ok().map(|contents| &contents.assessment.summary);
-        let feed_gap = summary.filter(|it| it.feed_incomplete).and_then(|it| it.gap()).map(str::to_owned);
+        let feed_gap =
+            summary.filter(|it| it.feed_incomplete).and_then(|it| it.gap()).map(str::to_owned);
         let Some(selected) = self.selection.narrow(&usage) else {
-            return Seen { place: Place { origin, usage }, label_keys, is_read, feed_gap, reading: None };
+            return Seen {
+                place: Place { origin, usage },
+                label_keys,
+                is_read,
+                feed_gap,
+                reading: None,
+            };
         };
         let place = Place { origin, usage: selected };
         let reading = Some(match contents {

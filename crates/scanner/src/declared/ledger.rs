@@ -1,11 +1,12 @@
 //! Where readers look things up and enter their packages.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 
 use super::claim::Claim;
 use super::facts::Facts;
 use super::path_list::PathList;
+use super::replacement::{Install, layers_of};
 use super::{Declaration, OwnedFile, limits};
 use crate::inventory::{Os, Problem};
 use crate::layer::{Budget, Extracted, FileTree, Node, NodeId, split_path};
@@ -45,6 +46,8 @@ pub struct Ledger<'t> {
     work: u64,
     budget: &'t Budget,
     gave_up: bool,
+    /// By the folder of a package database, the layers that wrote to it.
+    database_layers: BTreeMap<Option<NodeId>, BTreeSet<usize>>,
     /// The position of the reader whose turn it is.
     pub(super) reader: u8,
 }
@@ -64,6 +67,7 @@ impl<'t> Ledger<'t> {
             work: 0,
             budget,
             gave_up: false,
+            database_layers: BTreeMap::new(),
             reader: 0,
         }
     }
@@ -159,6 +163,7 @@ impl<'t> Ledger<'t> {
                 layer: file.node.layer(),
                 root: None,
                 files: Vec::new(),
+                replaced: Vec::new(),
                 parent: None,
                 vendored: false,
                 recorded_version: None,
@@ -217,26 +222,39 @@ impl<'t> Ledger<'t> {
     }
 
     /// Enters a package of the distribution whose root is at `prefix`. Its database is rewritten
-    /// by every install, so its files tell the layer, which is no later than `layer`.
+    /// by every install, so its files tell the layer. `list_layer` is that of its own list of
+    /// files, if it has one beside the database.
     pub fn install_in_system(
         &mut self,
         file: &MetadataFile<'_>,
         prefix: &str,
         mut claim: Claim,
-        layer: usize,
+        list_layer: Option<usize>,
     ) {
         let Some(root) = self.tree.resolve(prefix) else { return };
         let os = self.system(prefix);
         claim.release.vendor = os.map(vendor).or(claim.release.vendor);
         let distro = os.map(|os| os.to_string().replace(' ', "-"));
-        let files = self.listed(root, &claim.files);
+        let mut files = self.listed(root, &claim.files);
         let fixed = files.iter().filter(|file| !file.editable);
         let mut layers: Vec<_> = fixed.map(|file| self.tree.node(file.node).layer()).collect();
         layers.sort_unstable();
         // The median is misled neither by a file that an upgrade kept nor by one edited since.
-        let layer = layers.get(layers.len() / 2).map_or(layer, |&median| median.min(layer));
+        let recorded = list_layer.unwrap_or(file.node.layer());
+        let usual_layer = layers.get(layers.len() / 2).copied().unwrap_or(recorded);
+        let layer = usual_layer.min(recorded);
+
+        let folder = self.database_layers.entry(file.node.parent().map(Node::id));
+        let database_layers = folder.or_insert_with(|| layers_of(file.node));
+        let install = Install { usual_layer, list_layer, database_layers };
+        let has_lost = |it: &OwnedFile| !it.editable && install.has_lost(self.tree.node(it.node));
+        let mut replaced: Vec<_> =
+            files.extract_if(.., |it| has_lost(it)).map(|it| it.node).collect();
+        replaced.sort_unstable();
+
         let claim = claim.qualified("distro", distro.as_deref());
-        self.install(file, claim, root, files).package.layer = layer;
+        let package = &mut self.install(file, claim, root, files).package;
+        (package.layer, package.replaced) = (layer, replaced);
     }
 
     /// Reports the first file that is over the image's limits.

@@ -17,6 +17,7 @@ mod not_installed;
 mod origin;
 mod path_list;
 mod reader;
+mod replacement;
 mod settle;
 mod source;
 mod spool;
@@ -67,6 +68,8 @@ pub struct Declaration {
     pub root: Option<NodeId>,
     /// Its files and symlinks that are in the image, without folders.
     pub files: Vec<OwnedFile>,
+    /// The files of a system package that a later layer replaced, in order. They are not in `files`.
+    pub replaced: Vec<NodeId>,
     /// The position in [`Declarations::packages`] of the package that contains this one.
     pub parent: Option<usize>,
     /// A copy inside another package, whose files may have been rewritten.

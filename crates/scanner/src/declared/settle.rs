@@ -13,7 +13,7 @@ impl Ledger<'_> {
         let entries = retain(self.entries, &stays);
         let stays = staying(self.tree, &entries);
         let mut entries = retain(entries, &stays);
-        assign_parents(self.tree, &mut entries);
+        assign_parents(&mut entries);
         let stays: Vec<_> = entries.iter().map(|entry| !is_packaged(entry, &entries)).collect();
         let entries = retain(entries, &stays);
         self.problems.sort_by(|a, b| a.path.cmp(&b.path));
@@ -73,7 +73,7 @@ fn files_remain(tree: &FileTree<'_>, entry: &Pending, taken: &[bool]) -> bool {
         .filter(|node| node.content().is_some())
         .filter(|node| node.parent().is_none_or(|folder| folder.name() != "__pycache__"))
         .partition(|node| node.layer() <= recorded_in && !taken[node.id().index()]);
-    untouched.len() > others.len()
+    untouched.len() > others.len() + entry.package.replaced.len()
 }
 
 /// A vendor's package stands for nothing, as no advisories are kept on it.
@@ -98,15 +98,12 @@ fn retain(mut entries: Vec<Pending>, stays: &[bool]) -> Vec<Pending> {
 }
 
 /// The distribution's own package comes before any nearer parent, since its advisories apply.
-fn assign_parents(tree: &FileTree<'_>, entries: &mut [Pending]) {
+fn assign_parents(entries: &mut [Pending]) {
     let anchors = entries.iter().flat_map(|entry| [entry.metadata, entry.anchor]);
     let mut owners: HashMap<NodeId, Option<usize>> = anchors.map(|node| (node, None)).collect();
     for (at, entry) in entries.iter().enumerate() {
         for file in &entry.package.files {
-            // A file that a later layer put over a distribution's is no longer the distribution's.
-            let is_os = entry.package.release.ecosystem.is_os();
             if let Some(owner) = owners.get_mut(&file.node)
-                && !(is_os && tree.node(file.node).layer() > entry.package.layer)
                 && owner.is_none_or(|other| entry.rank < entries[other].rank)
             {
                 *owner = Some(at);

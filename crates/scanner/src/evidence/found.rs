@@ -77,6 +77,7 @@ impl Found {
         }
         let modified = modified.into_iter().sorted().dedup().take(NAMED_MODIFIED_FILES);
         let recognised = recognition.iter().flat_map(|recognition| &recognition.best().files);
+        let recognised = recognised.filter(|file| package.replaced.binary_search(file).is_err());
         let mut found = Self {
             details: package.details,
             modified_files: modified.map(|id| tree.node(id).absolute_path()).collect(),
@@ -133,9 +134,18 @@ impl Found {
             main_folder(rules, files(), root)
         };
         let layer = files().map(Node::layer).min().unwrap_or_default();
+        // Without a database, a system package has only the files of its own layer for certain.
+        let is_own =
+            |&file: &NodeId| !best.release.ecosystem.is_os() || tree.node(file).layer() == layer;
         let mut found = Self {
             root: Some(recognition.root),
-            files: best.files.iter().chain(&recognition.strangers).copied().collect(),
+            files: best
+                .files
+                .iter()
+                .chain(&recognition.strangers)
+                .copied()
+                .filter(is_own)
+                .collect(),
             ..Self::new(
                 best.release.clone(),
                 Evidence::Fingerprint,

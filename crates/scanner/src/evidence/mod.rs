@@ -101,9 +101,7 @@ impl<'t> Weighed<'t> {
 
     /// Whether the distribution's own package put `file` there, so that its fixes cover the file.
     pub fn is_sheltered(&self, file: NodeId) -> bool {
-        let layer = self.tree.node(file).layer();
-        let mut containers = containers(&self.packages, self.owner(file));
-        containers.any(|package| package.shelters() && layer <= package.layer)
+        containers(&self.packages, self.owner(file)).any(Found::shelters)
     }
 
     /// Enters a package as the innermost owner of its files, and returns its position.

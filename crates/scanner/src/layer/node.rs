@@ -53,6 +53,13 @@ impl<'t> Node<'t> {
         self.tree.slot(self.id).layer as usize
     }
 
+    /// This node, the one of a lower layer that it overwrote, and so on.
+    pub fn history(self) -> impl Iterator<Item = Self> {
+        let earlier =
+            |node: &Self| node.tree.overwritten.get(&node.id).map(|&id| node.tree.node(id));
+        std::iter::successors(Some(self), earlier)
+    }
+
     pub fn parent(self) -> Option<Self> {
         (self.id != ROOT).then(|| self.tree.node(self.tree.slot(self.id).parent))
     }

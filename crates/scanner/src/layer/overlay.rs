@@ -25,8 +25,9 @@ impl<'a> FileTree<'a> {
         let mut slots = Vec::with_capacity(expected);
         slots.push(Slot { parent: ROOT, name: "", layer: 0, origin: None, oldest_child: ROOT });
         let children = Children::with_capacity(entries);
-        let (links, extracted, unread, archives) = Default::default();
-        let mut tree = Self { layers, slots, children, links, extracted, unread, archives };
+        let (links, extracted, unread, archives, overwritten) = Default::default();
+        let mut tree =
+            Self { layers, slots, children, links, extracted, unread, archives, overwritten };
         for (layer, index) in (0..).zip(layers) {
             let lower_targets = tree.hard_link_targets(index);
             // Whiteouts hide only what lower layers made, wherever they stand in their own.
@@ -118,6 +119,12 @@ impl<'a> FileTree<'a> {
                 continue;
             }
             let (id, replaced) = self.attach(parent, name, layer, origin);
+            if let Some(old) = replaced {
+                // Only lower layers count, so that no history is longer than the stack.
+                let is_lower = self.slot(old).layer < layer;
+                let lower = if is_lower { Some(old) } else { self.overwritten.remove(&old) };
+                self.overwritten.extend(lower.map(|lower| (id, lower)));
+            }
             match entry.kind {
                 Kind::Symlink(_) | Kind::HardLink(_) => self.links.push(id),
                 Kind::Sparse => self.unread.push(id),

@@ -46,6 +46,8 @@ pub struct FileTree<'a> {
     pub(super) extracted: FxHashMap<&'a str, Vec<NodeId>>,
     pub(super) unread: Vec<NodeId>,
     pub(super) archives: Vec<NodeId>,
+    /// For each node that was put over another, that other one.
+    pub(super) overwritten: FxHashMap<NodeId, NodeId>,
 }
 
 impl<'a> FileTree<'a> {

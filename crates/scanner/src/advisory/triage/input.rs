@@ -46,7 +46,7 @@ pub(super) fn read_bounded(source: impl Read) -> Result<Vec<u8>, Malformed> {
 }
 
 /// A date is its first moment, and a time without a zone is UTC.
-pub(super) fn parse_time(text: &str) -> Result<Timestamp, Malformed> {
+pub fn parse_time(text: &str) -> Result<Timestamp, Malformed> {
     let in_utc = |_| TimeZone::UTC.to_timestamp(text.parse::<DateTime>()?);
     // People write `9999-12-31` for "never", which is a day past the last timestamp.
     let is_never = || Pieces::parse(text).is_ok_and(|it| it.date().year() == 9999);

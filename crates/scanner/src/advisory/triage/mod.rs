@@ -30,6 +30,7 @@ pub use error::{Error, Malformed};
 pub use exploitation::Exploitation;
 pub use ignore_file::{parse_ignore_list, read_ignore_file};
 use image_view::ImageView;
+pub use input::parse_time;
 pub use openvex::{parse_openvex, read_openvex};
 pub use statement::Statement;
 

@@ -37,7 +37,7 @@ impl Reader for Apk {
             // `apk add --virtual` makes up a package that has no files.
             *third_party =
                 !claim.files.is_empty() && is_a_vendors(maintainer, *third_party, &distribution);
-            ledger.install_in_system(file, prefix, claim, file.node.layer());
+            ledger.install_in_system(file, prefix, claim, None);
         }
     }
 }

@@ -65,7 +65,7 @@ impl Reader for Chisel {
         let Some(prefix) = root_prefix(file.path) else { return };
         for mut claim in facts.claims {
             claim.release.licenses = copyright_licenses(ledger, prefix, &claim.release.name);
-            ledger.install_in_system(file, prefix, claim, file.node.layer());
+            ledger.install_in_system(file, prefix, claim, None);
         }
     }
 }

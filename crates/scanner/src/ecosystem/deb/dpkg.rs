@@ -85,7 +85,8 @@ impl Reader for Dpkg {
             let is_whole = list.is_some();
             let checksums = [format!("{info}:{arch}"), info, file.path.to_owned()];
             let list = list.or_else(|| first_of(&checksums.map(|stem| stem + ".md5sums")));
-            let (list, layer) = list.unwrap_or_else(|| (Facts::default(), file.node.layer()));
+            let (list, layer) = list.unzip();
+            let list = list.unwrap_or_default();
             let distribution = ledger.system(prefix).map_or("", |os| &os.id);
             let (maintainer, whole) =
                 (claim.details.supplier.as_deref(), is_whole.then_some(&list.files));

@@ -64,7 +64,7 @@ impl Reader for Rpm {
         origin::mark_third_parties(&mut facts.claims, ledger.system(prefix));
         provide_required_files(&mut facts.claims);
         for claim in facts.claims {
-            ledger.install_in_system(file, prefix, claim, file.node.layer());
+            ledger.install_in_system(file, prefix, claim, None);
         }
     }
 }
