@@ -16,10 +16,10 @@ pub fn claim_all(toolchain: &str, modules: &str, facts: &mut Facts) -> Result<bo
                 main = Some(facts.claim(Claim::new(Ecosystem::Golang, path, version))?);
             }
             ("dep", _) => {
-                facts.claim(Claim {
-                    within: main,
-                    ..Claim::new(Ecosystem::Golang, path, version)
-                })?;
+                // Only a module of the build's own workspace has no version.
+                let origin = version.is_empty().then_some(Origin::Folder);
+                let claim = Claim::new(Ecosystem::Golang, path, version).installed_from(origin);
+                facts.claim(Claim { within: main, ..claim })?;
             }
             // A local folder stands in for the module, whose stated version then means nothing.
             ("=>", Some(replaced)) if version.is_empty() => {
