@@ -202,6 +202,14 @@ spec:
                     format: uint32
                     minimum: 0.0
                     type: integer
+                  partlyNamedBundles:
+                    description: >-
+                      The number of JavaScript bundles that may have more packages than are listed,
+                      if any do.
+                    format: uint32
+                    minimum: 0.0
+                    nullable: true
+                    type: integer
                   unaccountedFiles:
                     description: The number of them that no package accounts for.
                     format: uint32
@@ -234,12 +242,14 @@ spec:
                     nullable: true
                     type: integer
                   unrecognized:
-                    description: The largest folders that look like packages and were not recognised.
+                    description: |-
+                      The largest folders that look like packages and were not recognised, and the bundles that
+                      hide a server's dependencies.
                     items:
-                      description: A folder that looks like a package.
+                      description: A folder that looks like a package, or a server's bundle.
                       properties:
                         files:
-                          description: The number of files in it that no package accounts for.
+                          description: The number of files in it that no package accounts for. It is 0 for a bundle.
                           format: uint32
                           minimum: 0.0
                           type: integer
@@ -776,6 +786,11 @@ spec:
                     minimum: 0.0
                     nullable: true
                     type: integer
+                  feedIncomplete:
+                    description: |-
+                      Whether the feed is to blame for a gap: advisories that the image needs are missing,
+                      unreachable, unreadable or stale. `--allow-incomplete` does not excuse that.
+                    type: boolean
                   feedUpdated:
                     description: "The feed's age: when the least recently updated of the image's ecosystems last changed."
                     format: date-time

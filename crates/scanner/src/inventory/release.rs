@@ -8,6 +8,10 @@ use serde::{Deserialize, Serialize};
 
 use super::Ecosystem;
 
+/// The purl qualifier of a package whose name is too unsure for a purl of its registry's type.
+/// The purl is then a generic one, and this holds that type.
+pub const GUESSED_TYPE: &str = "guessed_type";
+
 /// One version of one package. Model files store this type and [`SourcePackage`] as they are.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Release {
@@ -87,7 +91,9 @@ impl Release {
             Some((namespace, name)) => (Some(namespace), name),
             None => (self.vendor.as_deref(), self.name.as_str()),
         };
-        let mut purl = PackageUrl::new(self.ecosystem.purl_type(), name)?;
+        let is_guess = self.qualifiers.contains_key(GUESSED_TYPE);
+        let ecosystem = if is_guess { Ecosystem::Generic } else { self.ecosystem };
+        let mut purl = PackageUrl::new(ecosystem.purl_type(), name)?;
         if let Some(namespace) = namespace {
             purl.with_namespace(namespace)?;
         }
@@ -118,8 +124,9 @@ impl FromStr for Release {
 
     fn from_str(text: &str) -> Result<Self, PurlError> {
         let purl = PackageUrl::from_str(text)?;
-        let ecosystem = Ecosystem::ALL.into_iter().find(|known| known.purl_type() == purl.ty());
-        let ecosystem = ecosystem.ok_or_else(|| PurlError::UnknownType(purl.ty().to_owned()))?;
+        let kind = purl.qualifiers().get(GUESSED_TYPE).map_or(purl.ty(), AsRef::as_ref);
+        let ecosystem = Ecosystem::ALL.into_iter().find(|known| known.purl_type() == kind);
+        let ecosystem = ecosystem.ok_or_else(|| PurlError::UnknownType(kind.to_owned()))?;
         let mut release = Self::new(ecosystem, purl.name(), purl.version().map(str::to_owned));
         let qualifiers = purl.qualifiers().iter();
         release.qualifiers =
