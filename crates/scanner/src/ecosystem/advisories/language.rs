@@ -4,14 +4,11 @@ use super::qualifier;
 use crate::advisory::osv;
 use crate::advisory::rules::{Dump, Entry, Identity, Lookup, Order, Route, Subject};
 use crate::declared::Origin;
-use crate::inventory::{Ecosystem, Package};
+use crate::inventory::{Ecosystem, GUESSED_TYPE, Package};
 
 /// The purl qualifier of a copy that holds only a part of its release.
 pub const PARTIAL: &str = "partial";
-/// The purl qualifier of a package whose name is too unsure for a purl of its registry's type.
-/// It holds that type.
-pub const GUESSED_TYPE: &str = "guessed_type";
-/// The purl qualifier that lists, with commas, the other projects that such a package may be.
+/// The purl qualifier that lists, with commas, the other projects that a guessed name may be.
 pub const MAY_BE: &str = "may_be";
 /// An imported purl can list any number of projects, and each costs a lookup.
 const MAX_OTHER_PROJECTS: usize = 32;

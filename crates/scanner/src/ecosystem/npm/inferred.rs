@@ -3,10 +3,9 @@
 use itertools::Itertools;
 
 use super::recognition::Npm;
-use crate::ecosystem::advisories::language::GUESSED_TYPE;
 use crate::evidence::{Finder, Found, Weighed};
 use crate::fingerprint::{Model, Rules};
-use crate::inventory::{Details, Ecosystem, Evidence, Release};
+use crate::inventory::{Details, Ecosystem, Evidence, GUESSED_TYPE, Release};
 use crate::layer::limits::Exceeded;
 use crate::layer::{Budget, Node};
 

@@ -11,10 +11,10 @@ use super::reader::is_package;
 use super::recognition::{BYTECODE_FOLDER, Python};
 use super::statement::stated_version;
 use crate::declared::{extension, is_cached};
-use crate::ecosystem::advisories::language::{GUESSED_TYPE, MAY_BE};
+use crate::ecosystem::advisories::language::MAY_BE;
 use crate::evidence::{Finder, Found, Weighed};
 use crate::fingerprint::{Model, Rules};
-use crate::inventory::{Details, Ecosystem, Evidence, Release};
+use crate::inventory::{Details, Ecosystem, Evidence, GUESSED_TYPE, Release};
 use crate::layer::limits::Exceeded;
 use crate::layer::{Budget, Extractors, Node, NodeId};
 

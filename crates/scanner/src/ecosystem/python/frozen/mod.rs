@@ -10,7 +10,7 @@ use crate::inventory::Problem;
 use crate::layer::limits::Exceeded;
 use crate::layer::{Budget, FileHead, split_path};
 
-pub const PROGRAMS: Registered = Registered { id: "frozen-python", version: 1, reader: &Frozen };
+pub const PROGRAMS: Registered = Registered { id: "frozen-python", version: 2, reader: &Frozen };
 
 struct Frozen;
 
