@@ -169,7 +169,7 @@ def _rows(
     }
     debian = _packaged_by_debian(namespaces)
     no_projects = set(map(spell, (*sys.stdlib_module_names, *NO_PROJECTS.split())))
-    any_spelling = defaultdict(list)
+    any_spelling = defaultdict[str, list[Project]](list)
     for spelling, own in providers.items():
         any_spelling[spelling.lower()] += own
     for spelling in sorted({*providers, *debian, *no_projects}):

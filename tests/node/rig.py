@@ -127,7 +127,7 @@ def report(kind: str, image: str, ready: str = "True") -> Object:
 
 def python_packages(image: str) -> dict[str, Object]:
     packages = report("containersboms", image).get("packages", [])
-    found = (each for each in packages if each["purl"].startswith("pkg:pypi/"))
+    found = (each for each in packages if each["ecosystem"] == "pypi")
     return {each["name"].lower().replace("_", "-"): each for each in found}
 
 

@@ -145,8 +145,12 @@ fn exceptions_over_the_limit_are_set_aside_the_largest_first_until_there_is_room
     let _operator =
         Tenant::new().operator(&format!("{} -n {}", flags(&registry, &feed), tenant.name));
     tenant.run("web", &registry.push(&image("alpha==1.0"), "app:1"));
-    let of_size = |name: &str, bytes: usize| json!({"packages": [name, "x".repeat(bytes)]});
-    except(&tenant, "huge", &of_size("alpha", 100_000)).unwrap();
+    let of_size = |name: &str, bytes: usize| {
+        let mut packages = vec!["x".repeat(1000); bytes / 1000];
+        packages.push(name.to_owned());
+        json!({"packages": packages})
+    };
+    except(&tenant, "huge", &of_size("alpha", 90_000)).unwrap();
     assert!(eventually("an Event", || tenant.events("InvalidException").pop()).contains("64 KiB"));
 
     except(&tenant, "largest", &of_size("alpha", 60_000)).unwrap();

@@ -55,7 +55,7 @@ class Installed(unittest.TestCase):
         self.install_and_scan("--git", self.committed.as_uri(), "layerprint")
 
     def install_and_scan(self, *origin: str) -> None:
-        # Sharing the target folder and the profile of the tests spares the dependencies a second build.
+        # Sharing the tests' target folder and profile spares the dependencies a second build.
         places = (f"--root={self.scratch}", f"--target-dir={TARGET}")
         subprocess.run(("cargo", "install", "--locked", "--debug", *places, *origin), check=True)
         shutil.rmtree(self.sources)

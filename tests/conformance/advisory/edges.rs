@@ -93,9 +93,13 @@ fn edges(records: &[Value]) -> BTreeSet<(&str, &str)> {
         let versions = events.flat_map(|event| event.as_object().unwrap().values());
         versions.map(|version| (text(&affected["package"], "name"), version.as_str().unwrap()))
     });
-    // Kernel headers are left unmatched on purpose, and osv-scanner knows no module streams.
+    let holds_no_kernel = |name: &str| {
+        name.starts_with("kernel")
+            && ["-headers", "-devel", "-tools"].iter().any(|it| name.contains(it))
+    };
+    // The kernel's headers and tools are left unmatched on purpose, and osv-scanner knows no module streams.
     let releases = releases.filter(|(_, version)| !version.contains(".module"));
-    releases.filter(|&(name, version)| version != "0" && name != "kernel-headers").collect()
+    releases.filter(|&(name, version)| version != "0" && !holds_no_kernel(name)).collect()
 }
 
 /// osv-scanner offers a module stream's update to a package from outside it.

@@ -143,10 +143,15 @@ fn a_future_release_has_only_the_bitnami_flaws_that_have_no_fix_as_certain_findi
     for id in ["BIT-pillow-2024-28219", "BIT-sqlite-2025-6965", "BIT-varnish-2025-30346"] {
         assert!(from_zero.remove(id));
     }
+    // These have shown no fix for over 90 days, so they are only possible.
+    for id in ["BIT-fluent-bit-2025-29477", "BIT-fluent-bit-2025-29478"] {
+        assert!(from_zero.remove(id));
+    }
     assert_eq!(certain.collect::<BTreeSet<_>>(), from_zero);
     let possible = found.iter().filter(|it| it.possible).map(|it| &*it.package).counts();
     assert_eq!(
         possible,
-        [("elasticsearch", 1), ("keydb", 5), ("modsecurity2", 2), ("sass", 2)].into()
+        [("elasticsearch", 1), ("fluent-bit", 2), ("keydb", 4), ("modsecurity2", 1), ("sass", 2)]
+            .into()
     );
 }

@@ -8,7 +8,7 @@ use serde_json::json;
 use tempfile::TempDir;
 
 use crate::support::documents::{
-    application, assessment, awkward, node_modules, package, render, sbom,
+    self, application, assessment, awkward, node_modules, package, render, sbom,
 };
 use crate::support::{LayerBuilder, Run, TestImage, data, layerprint, python, run, scan};
 
@@ -97,7 +97,7 @@ fn certain_possible_and_accepted_findings_are_valid_and_a_wrong_status_is_not() 
         let document = render(&awkward(), Some(&assessment()), format);
         validate(&document, schema).success();
         let wrong =
-            document.replace("\"not_affected\"", "\"shelf\"").replace("\"external\"", "\"shelf\"");
+            document.replace("\"not_affected\"", "\"shelf\"").replace("\"warning\"", "\"shelf\"");
         validate(&wrong, schema).fails_with("shelf");
     }
     validate(&render(&awkward(), None, Format::Sarif), OF_FINDINGS[1].1).success();
@@ -117,10 +117,10 @@ fn openvex_without_findings_is_valid() {
 fn ntia_report(packages: LayerBuilder) -> serde_json::Value {
     let status = "Package: zlib1g\nStatus: install ok installed\nVersion: 1:1.2.13.dfsg-1\n\
         Maintainer: Debian (zlib) Team <zlib@example.org>\n";
-    let base = fixture::debian().file("var/lib/dpkg/status", status);
+    let base = documents::debian().file("var/lib/dpkg/status", status);
     let (image, folder) = (TestImage::new([base, packages]), TempDir::new().unwrap());
     let flags = ["--supplier", "Example, Inc.", "-ospdx-json=image.spdx.json"];
-    run(fixture::scan(&image, &flags).current_dir(&folder)).success();
+    run(documents::scan(&image, &flags).current_dir(&folder)).success();
     let mut checker =
         Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/.tools/python/bin/ntia-checker"));
     run(checker.args(["--output", "json", "image.spdx.json"]).current_dir(&folder))

@@ -104,6 +104,11 @@ fn cisas_catalogue_and_every_form_of_epss_are_read() {
         let mut image = Scanned::new("app", &[&format!("pkg:generic/a@1 {id}")]);
         image.triage(&catalogues.current(), &[], "2030-01-01");
         let finding = &image.assessment.findings[0];
-        assert_eq!((finding.exploited, finding.epss), (Some(is_exploited), Some(score)), "{file}");
+        // This copy of KEV is stale, so it cannot say that a vulnerability is not exploited.
+        assert_eq!(
+            (finding.exploited, finding.epss),
+            (is_exploited.then_some(true), Some(score)),
+            "{file}"
+        );
     }
 }

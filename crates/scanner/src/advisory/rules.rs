@@ -12,9 +12,6 @@ use super::range::Versions;
 use super::rating::Rating;
 use crate::inventory::{Os, Package};
 
-/// The dumps that give most CVEs a score, the smallest first.
-pub const UPSTREAM_RATINGS: &[&str] = &["Bitnami", "GIT", "Debian"];
-
 /// The table of ecosystems.
 pub struct Rules {
     pub dumps: fn() -> Vec<&'static dyn Dump>,
@@ -57,9 +54,7 @@ pub trait Dump: Sync {
 
     /// The dumps to ask, in this order, for the rating of a CVE that this one leaves unrated. The
     /// list is fixed, so that a rating does not depend on what happens to be indexed.
-    fn rating_sources(&self) -> &'static [&'static str] {
-        UPSTREAM_RATINGS
-    }
+    fn rating_sources(&self) -> &'static [&'static str];
 
     /// What to index of one item of a record.
     fn entries(&self, record: &osv::Record<'_>, item: &osv::Item<'_>) -> Vec<Entry>;

@@ -63,3 +63,6 @@ pub(super) fn qualifier(package: &Package, key: &str) -> Option<String> {
         qualifiers.split(['&', '#']).find_map(|it| it.strip_prefix(key)?.strip_prefix('='))?;
     Some(percent_encoding::percent_decode_str(value).decode_utf8_lossy().into_owned())
 }
+
+/// The dumps that give most CVEs a score, the smallest first.
+pub const UPSTREAM_RATINGS: &[&str] = &["Bitnami", "GIT", "Debian"];

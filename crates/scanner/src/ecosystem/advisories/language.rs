@@ -4,6 +4,7 @@ use super::qualifier;
 use crate::advisory::osv;
 use crate::advisory::rules::{Dump, Entry, Identity, Lookup, Order, Route, Subject};
 use crate::declared::Origin;
+use crate::ecosystem::advisories::UPSTREAM_RATINGS;
 use crate::inventory::{Ecosystem, GUESSED_TYPE, Package};
 
 /// The purl qualifier of a copy that holds only a part of its release.
@@ -34,6 +35,10 @@ impl Language {
 impl Dump for Language {
     fn name(&self) -> &'static str {
         self.name
+    }
+
+    fn rating_sources(&self) -> &'static [&'static str] {
+        UPSTREAM_RATINGS
     }
 
     fn entries(&self, _: &osv::Record<'_>, item: &osv::Item<'_>) -> Vec<Entry> {

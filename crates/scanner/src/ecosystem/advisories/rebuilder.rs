@@ -5,6 +5,7 @@ use itertools::Itertools;
 use super::distribution::{self, Names, major, minor};
 use crate::advisory::osv;
 use crate::advisory::rules::{Dump, Entry, Lookup, Order, Role, Scope};
+use crate::ecosystem::advisories::UPSTREAM_RATINGS;
 use crate::inventory::{Ecosystem, Os, Package};
 
 const ROOT_PREFIX: &str = "rootio-";
@@ -50,6 +51,10 @@ pub fn original_name(name: &str) -> &str {
 impl Dump for Rebuilder {
     fn name(&self) -> &'static str {
         self.name
+    }
+
+    fn rating_sources(&self) -> &'static [&'static str] {
+        UPSTREAM_RATINGS
     }
 
     fn scope(&self) -> Scope {

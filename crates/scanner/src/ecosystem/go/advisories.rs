@@ -10,6 +10,7 @@ use serde::Deserialize;
 use crate::advisory::osv;
 use crate::advisory::range::Event;
 use crate::advisory::rules::{Dump, Entry, Lookup, Order, Route};
+use crate::ecosystem::advisories::UPSTREAM_RATINGS;
 use crate::ecosystem::advisories::language::{identity, member};
 use crate::inventory::{Ecosystem, Package};
 
@@ -31,6 +32,10 @@ struct CustomRange {
 impl Dump for Go {
     fn name(&self) -> &'static str {
         "Go"
+    }
+
+    fn rating_sources(&self) -> &'static [&'static str] {
+        UPSTREAM_RATINGS
     }
 
     fn entries(&self, record: &osv::Record<'_>, item: &osv::Item<'_>) -> Vec<Entry> {

@@ -4,7 +4,7 @@ use super::file_name::is_archive_name;
 use crate::advisory::osv;
 use crate::advisory::rules::{Dump, Entry, Identity, Lookup, Route};
 use crate::ecosystem::advisories::language::member;
-use crate::ecosystem::advisories::qualifier;
+use crate::ecosystem::advisories::{UPSTREAM_RATINGS, qualifier};
 use crate::inventory::{Ecosystem, Package};
 
 /// Marks the purl of a jar whose group is not known.
@@ -15,6 +15,10 @@ pub struct Maven;
 impl Dump for Maven {
     fn name(&self) -> &'static str {
         "Maven"
+    }
+
+    fn rating_sources(&self) -> &'static [&'static str] {
+        UPSTREAM_RATINGS
     }
 
     /// An artifact is also indexed without its group, which some jars do not state.

@@ -49,7 +49,7 @@ impl Format {
             [0x28, 0xb5, 0x2f, 0xfd, ..] if path.ends_with(".tar.zst") => Some(Self::ZstdTar),
             _ if is_tar(head) => Some(Self::Tar),
             // Other formats share the rarer extensions, and an empty file is a placeholder.
-            [_, ..] if path.ends_with(".jar") => Some(Self::Java),
+            [_, ..] if extension(path) == "jar" => Some(Self::Java),
             [b'P', b'K', ..] if is_archive_name(path) => Some(Self::Java),
             // Scripts for both sh and cmd start with these, and so do Windows programs.
             [b':' | b'@', ..] | [b'M', b'Z', ..] if names_java(head, LOCAL_HEADER) => {

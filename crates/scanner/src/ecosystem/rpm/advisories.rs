@@ -5,7 +5,8 @@ mod streams;
 
 use std::cmp::Ordering;
 
-use crate::advisory::rules::{Order, UPSTREAM_RATINGS};
+use crate::advisory::rules::Order;
+use crate::ecosystem::advisories::UPSTREAM_RATINGS;
 use crate::ecosystem::advisories::distribution::{
     Distribution, MAJOR, Names, Releases, minor, only,
 };

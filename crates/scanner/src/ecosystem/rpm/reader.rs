@@ -49,7 +49,7 @@ impl Reader for Rpm {
         let Some(prefix) = root_prefix(file.path) else { return };
         match split_path(file.path) {
             (folder, SQLITE) => {
-                apply_log(file, &format!("{folder}/{SQLITE_LOG}"), &mut facts, ledger)
+                apply_log(file, &format!("{folder}/{SQLITE_LOG}"), &mut facts, ledger);
             }
             // A log's packages count only through its database.
             (folder, SQLITE_LOG) => {

@@ -4,6 +4,7 @@ use serde::Deserialize;
 
 use crate::advisory::osv;
 use crate::advisory::rules::{Dump, Entry, Lookup, Route};
+use crate::ecosystem::advisories::UPSTREAM_RATINGS;
 use crate::ecosystem::advisories::language::{identity, member};
 use crate::inventory::{Ecosystem, Package};
 
@@ -17,6 +18,10 @@ struct Notice {
 impl Dump for Crates {
     fn name(&self) -> &'static str {
         "crates.io"
+    }
+
+    fn rating_sources(&self) -> &'static [&'static str] {
+        UPSTREAM_RATINGS
     }
 
     /// That a crate is unmaintained or renamed is no vulnerability. That it is unsound is one.

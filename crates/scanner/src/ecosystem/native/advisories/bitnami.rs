@@ -5,11 +5,18 @@ use super::javafx::{self, JAVAFX};
 use crate::advisory::osv;
 use crate::advisory::range::Event;
 use crate::advisory::rules::{Affected, Dump, Entry, Lookup, Order};
+use crate::ecosystem::advisories::UPSTREAM_RATINGS;
 use crate::inventory::Ecosystem;
 
 const ORDER: &dyn Order = &Ecosystem::Bitnami;
 /// The names under which it lists Java.
 const JAVA: [&str; 3] = ["java", "java-min", "jre"];
+/// These records name their fix nowhere. PyPI's and Debian's advisories on the same CVEs do.
+const UNSTATED_FIXES: [[&str; 2]; 3] = [
+    ["BIT-jupyter-base-notebook-2024-22420", "7.0.7"],
+    ["BIT-jupyter-base-notebook-2024-43805", "7.2.2"],
+    ["BIT-sqlite-2024-0232", "3.43.2"],
+];
 
 pub struct Bitnami;
 
@@ -23,6 +30,10 @@ impl Dump for Bitnami {
         "Bitnami"
     }
 
+    fn rating_sources(&self) -> &'static [&'static str] {
+        UPSTREAM_RATINGS
+    }
+
     fn loses_ends(&self) -> bool {
         true
     }
@@ -33,7 +44,9 @@ impl Dump for Bitnami {
         let bounds = versions.ranges.iter().flatten().map(Event::version);
         let bounds: Vec<_> = bounds.filter(|&bound| bound != "0").collect();
         let fixes = described_fixes(name, &bounds, record.details.as_deref().unwrap_or_default());
-        let fixes: Vec<_> = fixes.iter().map(String::as_str).collect();
+        let unstated =
+            UNSTATED_FIXES.iter().filter(|[id, _]| *id == record.id).map(|[_, fix]| *fix);
+        let fixes: Vec<_> = fixes.iter().map(String::as_str).chain(unstated).collect();
         for events in &mut versions.ranges {
             close(events, &fixes);
         }

@@ -12,6 +12,7 @@ use super::projects::Project;
 use crate::advisory::osv;
 use crate::advisory::range::{Event, Versions};
 use crate::advisory::rules::{Dump, Entry, Lookup, Order, Scope};
+use crate::ecosystem::advisories::UPSTREAM_RATINGS;
 use crate::ecosystem::version::upstream::Version;
 use crate::inventory::Ecosystem;
 
@@ -41,6 +42,10 @@ impl Order for Git {
 impl Dump for Git {
     fn name(&self) -> &'static str {
         "GIT"
+    }
+
+    fn rating_sources(&self) -> &'static [&'static str] {
+        UPSTREAM_RATINGS
     }
 
     fn scope(&self) -> Scope {
