@@ -41,6 +41,8 @@ def faults(source: Path) -> Iterator[str]:
         for number, line in lines if module in STAGES else ():
             if word := ECOSYSTEM_WORDS.search(line):
                 yield f"{file}:{number}: {module}/ names an ecosystem: {word[0]}"
+    # The table of ecosystems defines `Ecosystem`, which the inventory only passes on.
+    imports["inventory"].discard("ecosystem")
     try:
         TopologicalSorter(imports).prepare()
     except CycleError as error:

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
 use layerprint_learning::learn::{Learned, Learner, listings};
-use layerprint_scanner::ecosystem::RECOGNITION;
+use layerprint_scanner::ecosystem::rulebook;
 use layerprint_scanner::fingerprint::{self, Harvest, Listing, ModelFile, ModelFolder, ModelPlace};
 use layerprint_scanner::text::printable;
 use layerprint_scanner::{image, scan};
@@ -95,7 +95,7 @@ impl Args {
             Material::Listings { files, target, registry } => {
                 let listings = files
                     .iter()
-                    .map(|file| listings::read(RECOGNITION, file))
+                    .map(|file| listings::read(rulebook(), file))
                     .collect::<Result<Vec<_>, _>>()?;
                 target.teach(&registry, |learner| {
                     learn(learner, listings.into_iter().flatten().collect())?;
@@ -114,7 +114,7 @@ impl Target {
         lesson: impl FnOnce(&mut Learner) -> anyhow::Result<Outcome>,
     ) -> anyhow::Result<Outcome> {
         let in_folder = |folder: &Path| {
-            let mut learner = Learner::open(RECOGNITION, folder)?;
+            let mut learner = Learner::open(rulebook(), folder)?;
             let outcome = lesson(&mut learner);
             anyhow::Ok((learner.finish()?, outcome))
         };

@@ -12,7 +12,7 @@ use layerprint_popularity::Estimators;
 use layerprint_popularity::hub::{self, Hub};
 use layerprint_scanner::advisory::{Feed, FeedSettings, Source};
 use layerprint_scanner::dependency_track;
-use layerprint_scanner::ecosystem::advisories::RULES;
+use layerprint_scanner::ecosystem::RULES;
 use layerprint_scanner::fingerprint::ModelPlace;
 use layerprint_scanner::http::Http;
 use layerprint_scanner::image::credentials::{Keyring, Providers};

@@ -7,8 +7,7 @@ use layerprint_scanner::advisory::triage::{
     Exploitation, Triage, parse_ignore_list, parse_openvex,
 };
 use layerprint_scanner::advisory::{Assessment, DEFAULT_MAX_AGE, Feed, FeedSettings, Source};
-use layerprint_scanner::ecosystem::advisories::RULES;
-use layerprint_scanner::ecosystem::version::Version;
+use layerprint_scanner::ecosystem::RULES;
 use layerprint_scanner::http::Http;
 use layerprint_scanner::image::{Challenge, is_local, parse_reference};
 use layerprint_scanner::inventory::{Coverage, Ecosystem, Sbom};
@@ -40,8 +39,8 @@ pub fn versions(data: &[u8]) {
     let text = String::from_utf8_lossy(data);
     let Some((left, right)) = text.split_once('\n') else { return };
     for ecosystem in Ecosystem::ALL {
-        let [left, right] = [left, right].map(|text| Version::parse(ecosystem, text));
-        assert_eq!(left.partial_cmp(&right), right.partial_cmp(&left).map(Ordering::reverse));
+        let mirrored = ecosystem.compare_versions(right, left).map(Ordering::reverse);
+        assert_eq!(ecosystem.compare_versions(left, right), mirrored);
     }
 }
 

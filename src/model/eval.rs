@@ -11,7 +11,7 @@ use layerprint_learning::eval::{
     self, Corpus, Evaluation, Method, Objectives, Protocol, Score, TIMED_IMAGES,
 };
 use layerprint_learning::learn::{Learner, listings};
-use layerprint_scanner::ecosystem::RECOGNITION;
+use layerprint_scanner::ecosystem::rulebook;
 use layerprint_scanner::export::write_json;
 use layerprint_scanner::fingerprint::{ModelFile, Routing, Settings};
 
@@ -121,7 +121,7 @@ impl TestArgs {
     fn corpus(&self) -> anyhow::Result<Corpus> {
         let mut releases = Vec::new();
         for file in &self.listings {
-            releases.extend(listings::read(RECOGNITION, file)?);
+            releases.extend(listings::read(rulebook(), file)?);
         }
         if self.listings.is_empty() {
             let model =
@@ -129,7 +129,7 @@ impl TestArgs {
             releases.extend(model.listings());
         }
         ensure!(!releases.is_empty(), "the model has learned nothing");
-        Ok(Corpus::new(RECOGNITION, releases, self.labels.map(NonZeroUsize::get), self.seed))
+        Ok(Corpus::new(rulebook(), releases, self.labels.map(NonZeroUsize::get), self.seed))
     }
 
     fn protocol(&self, settings: Settings) -> Protocol {
@@ -205,7 +205,7 @@ impl TuneArgs {
             )
         })?;
         if let Some(folder) = self.test.model.filter(|_| self.apply) {
-            Learner::open(RECOGNITION, &folder)?
+            Learner::open(rulebook(), &folder)?
                 .apply(best.settings)
                 .context("could not apply the settings")?;
         }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::{Context, bail};
 use layerprint_kubernetes::api::{self, ContainerSBOM, Contents};
 use layerprint_scanner::advisory::{Assessment, DEFAULT_MAX_AGE, Feed, FeedSettings, Source};
-use layerprint_scanner::ecosystem::advisories::RULES;
+use layerprint_scanner::ecosystem::RULES;
 use layerprint_scanner::image::Platform;
 use layerprint_scanner::import::{self, Imported};
 use layerprint_scanner::inventory::Sbom;

@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::Context;
 use layerprint_learning::learn::Learner;
 use layerprint_learning::pypi::{Index, Lead, Wish};
-use layerprint_scanner::ecosystem::RECOGNITION;
+use layerprint_scanner::ecosystem::rulebook;
 use layerprint_scanner::fingerprint::{Model, ModelFile};
 use layerprint_scanner::inventory::{Evidence, Sbom};
 use url::Url;
@@ -73,7 +73,7 @@ fn ask(
     folder: &Path,
     absent: &mut BTreeSet<String>,
 ) -> anyhow::Result<bool> {
-    let mut learner = Learner::open(RECOGNITION, folder)?;
+    let mut learner = Learner::open(rulebook(), folder)?;
     let known = learner.model();
     let leads = sbom.packages.iter().filter_map(Lead::of).filter(|lead| match lead.evidence {
         Evidence::Declared => false,

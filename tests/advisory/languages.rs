@@ -2,11 +2,11 @@
 
 use itertools::Itertools;
 use layerprint_scanner::advisory::{Severity, State, Summary};
-use layerprint_scanner::ecosystem::version::Version;
 use layerprint_scanner::inventory::{Ecosystem, Evidence, Package};
 use serde_json::json;
 
 use crate::support::feeds::{Folder, advisory, ids, os, package, with};
+use crate::support::version::Version;
 
 fn pypi(id: &str, events: &str) -> serde_json::Value {
     advisory(id, "PyPI", "demo", events)

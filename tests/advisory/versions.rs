@@ -4,12 +4,12 @@ use std::cmp::Ordering;
 
 use layerprint_scanner::advisory::State;
 use layerprint_scanner::advisory::rules::Order;
-use layerprint_scanner::ecosystem::version::Version;
 use layerprint_scanner::inventory::Ecosystem;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use crate::support::feeds::{Folder, advisory, package};
+use crate::support::version::Version;
 
 const ODD_VERSION: &str = "([0-9]{1,2}|[0-9]{25}|[-._+~:^! ]|[a-crvé]|rc|dev|post|_p|-r|sp){1,8}";
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use layerprint_learning::learn::Learner;
 use layerprint_scanner::declared::Declarations;
-use layerprint_scanner::ecosystem::RECOGNITION;
+use layerprint_scanner::ecosystem::rulebook;
 use layerprint_scanner::fingerprint::{ListedFile, Listing, Model, ModelFile, Routed};
 use layerprint_scanner::inventory::{Ecosystem, Release};
 use layerprint_scanner::layer::{Budget, Content, FileTree, LayerIndex};
@@ -32,13 +32,13 @@ fn learn(releases: &[Modules]) -> Model {
             crc32: Some(contents.into()),
         };
         Listing::new(
-            RECOGNITION,
+            rulebook(),
             Release::new(Ecosystem::Pypi, "ledger", Some(number.to_string())),
             files(modules).map(file).collect(),
         )
     };
     let folder = tempfile::tempdir().unwrap();
-    let mut learner = Learner::open(RECOGNITION, folder.path()).unwrap();
+    let mut learner = Learner::open(rulebook(), folder.path()).unwrap();
     learner.learn(releases.iter().enumerate().map(listing).collect(), |_| {}).unwrap();
     learner.finish().unwrap();
     Model::new([ModelFile::read(folder.path()).unwrap()])
@@ -58,7 +58,7 @@ fn found(model: &Model, modules: &Modules, root: &str) -> Vec<Option<usize>> {
         [LayerIndex::of_files(files.iter().map(|(path, content)| (path.as_str(), *content)))
             .unwrap()];
     let (tree, budget) = (FileTree::overlay(&layers).unwrap(), Budget::default());
-    let routed = Routed::new(model, RECOGNITION, &tree, &budget);
+    let routed = Routed::new(model, rulebook(), &tree, &budget);
     let packages = routed.confirm(&Declarations::default(), &budget).unwrap();
     packages
         .iter()

@@ -66,7 +66,7 @@ pub fn declared<T>(
     let layers =
         [read_layer(&layer.tar()[..], &EXTRACTORS, &Budget::default()).expect("a valid layer")];
     let tree = FileTree::overlay(&layers).expect("a small image");
-    let mut packages = layerprint_scanner::declared::read(READERS, &tree, &Budget::default())
+    let mut packages = layerprint_scanner::declared::read(&READERS, &tree, &Budget::default())
         .expect("a small image")
         .packages
         .into_iter();

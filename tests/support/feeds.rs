@@ -5,7 +5,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use layerprint_scanner::advisory::{Assessment, DEFAULT_MAX_AGE, Feed, FeedSettings, Source};
-use layerprint_scanner::ecosystem::advisories::RULES;
+use layerprint_scanner::ecosystem::RULES;
 use layerprint_scanner::http::Http;
 use layerprint_scanner::inventory::{Coverage, Os, Package, Release, Sbom, SourcePackage};
 use serde_json::{Value, json};

@@ -12,6 +12,7 @@ mod referees;
 pub mod registry;
 mod stacks;
 pub mod triage;
+pub mod version;
 
 pub use binary::{Run, layerprint, package, run, scan};
 pub use images::{LayerBuilder, TestImage, gzip, sha256};

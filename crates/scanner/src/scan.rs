@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use tokio_util::sync::CancellationToken;
 
-use crate::ecosystem::{FINDERS, READERS, RECOGNITION};
+use crate::ecosystem::{READERS, finders, rulebook};
 use crate::evidence::Weighed;
 use crate::fingerprint::{Harvest, Model, Routed};
 use crate::image::Image;
@@ -12,10 +12,9 @@ use crate::inventory::{ImageSummary, Os, Sbom};
 use crate::layer::limits::Exceeded;
 use crate::layer::{Budget, FileTree, LayerCache, MemoryPool};
 use crate::{declared, threads};
+pub use layers::{Error, Progress, Silent, with_file_tree};
 
 mod layers;
-
-pub use layers::{Error, Progress, Silent, with_file_tree};
 
 #[derive(Clone, Copy)]
 pub struct Scanner<'a> {
@@ -77,17 +76,17 @@ impl Scanner<'_> {
         budget: &Budget,
         cost: &mut Cost,
     ) -> Result<Weighed<'t>, Exceeded> {
-        let route = || Routed::new(self.model, RECOGNITION, tree, budget);
+        let route = || Routed::new(self.model, rulebook(), tree, budget);
         let (declared, routed) = threads::join(
-            || timed(&mut cost.declared, || declared::read(READERS, tree, budget)),
+            || timed(&mut cost.declared, || declared::read(&READERS, tree, budget)),
             || timed(&mut cost.inference, route),
         );
         cost.submodels_run += routed.submodels_run;
         let declared = declared?;
         let recognized = timed(&mut cost.inference, || routed.confirm(&declared, budget))?;
-        let mut weighed = Weighed::new(RECOGNITION, tree, declared, &recognized);
+        let mut weighed = Weighed::new(rulebook(), tree, declared, &recognized);
         weighed.is_archive = is_archive;
-        for finder in FINDERS {
+        for finder in finders() {
             timed(&mut cost.inference, || finder.find(self.model, &mut weighed, budget))?;
         }
         for (archive, members) in tree.archives() {
@@ -107,9 +106,9 @@ pub fn harvest(
 ) -> Result<Harvest, Error> {
     let budget = Budget::default();
     with_file_tree(image, cache, progress, &budget, |tree| {
-        let declared = declared::read(READERS, tree, &budget)?;
-        let mut harvest = Harvest::of(RECOGNITION, tree, &declared);
-        FINDERS.iter().try_for_each(|it| it.teach(tree, &declared, &mut harvest, &budget))?;
+        let declared = declared::read(&READERS, tree, &budget)?;
+        let mut harvest = Harvest::of(rulebook(), tree, &declared);
+        finders().try_for_each(|it| it.teach(tree, &declared, &mut harvest, &budget))?;
         Ok(harvest)
     })?
 }

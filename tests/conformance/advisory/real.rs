@@ -4,13 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 use layerprint_scanner::advisory::{Finding, Source};
-use layerprint_scanner::ecosystem::version::Version;
 use layerprint_scanner::inventory::{Ecosystem, Os, Package};
 use tempfile::TempDir;
 
 use super::peer::{items, text};
 use super::{data, records};
 use crate::support::feeds::{feed_from, inventory, os, package};
+use crate::support::version::Version;
 
 fn findings(feed: &str, os: Option<&Os>, packages: &[Package]) -> Vec<Finding> {
     let (cache, sbom) = (TempDir::new().unwrap(), inventory(os, packages));

@@ -3,10 +3,10 @@
 use std::cmp::Ordering;
 use std::fs;
 
-use layerprint_scanner::ecosystem::version::Version;
 use layerprint_scanner::inventory::Ecosystem;
 
 use super::data;
+use crate::support::version::Version;
 
 /// Checks every line, such as `1.0 < 1.1`, in both directions.
 fn assert_order(prefix: &str, ecosystem: Ecosystem) {

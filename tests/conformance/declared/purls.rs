@@ -33,8 +33,8 @@ fn release(ecosystem: Ecosystem, parts: &Value) -> Release {
 #[test]
 fn every_valid_case_is_built_parsed_and_made_canonical_as_specified() {
     let (mut checked, mut wrong) = (0, Vec::new());
-    let without_cases = [Ecosystem::Generic, Ecosystem::Bitnami, Ecosystem::Nix];
-    for ecosystem in Ecosystem::ALL.into_iter().filter(|kind| !without_cases.contains(kind)) {
+    let with_cases = "apk cargo composer conda deb gem golang maven npm nuget pypi rpm";
+    for ecosystem in with_cases.split(' ').map(|name| name.parse::<Ecosystem>().unwrap()) {
         let file: Value = serde_json::from_slice(&data(&format!("purl/{ecosystem}.json"))).unwrap();
         for case in file["tests"]
             .as_array()

@@ -2,7 +2,6 @@
 
 use std::cmp::Ordering;
 
-use layerprint_scanner::ecosystem::version::Version;
 use layerprint_scanner::inventory::Ecosystem;
 
 use super::BadQuestion;
@@ -51,8 +50,7 @@ impl Constraint {
             Some(rest) if self.is_series && !rest.starts_with(|it: char| it.is_ascii_digit()) => {
                 Ordering::Equal
             }
-            _ => Version::parse(ecosystem, version)?
-                .partial_cmp(&Version::parse(ecosystem, &self.bound)?)?,
+            _ => ecosystem.compare_versions(version, &self.bound)?,
         };
         Some(self.accepted.contains(&order))
     }

@@ -1,11 +1,10 @@
 //! The few upgrades that remove the most findings.
 
-use std::cmp::Reverse;
+use std::cmp::{Ordering, Reverse};
 use std::collections::BTreeSet;
 
 use itertools::Itertools;
 use layerprint_scanner::advisory::Severity;
-use layerprint_scanner::ecosystem::version::Version;
 use layerprint_scanner::inventory::Ecosystem;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
@@ -76,6 +75,9 @@ pub(super) fn best<'a>(items: &[Item<'a>]) -> Vec<Upgrade<'a>> {
 }
 
 fn highest<'a>(ecosystem: Ecosystem, versions: impl Iterator<Item = &'a str>) -> Option<&'a str> {
-    let parsed = versions.unique().map(|text| (Version::parse(ecosystem, text), text));
-    parsed.reduce(|best, next| if next.0 > best.0 { next } else { best }).map(|(_, text)| text)
+    let is_valid = |version| ecosystem.compare_versions(version, version).is_some();
+    versions.unique().reduce(|best, next| {
+        let order = ecosystem.compare_versions(next, best);
+        if order.map_or_else(|| is_valid(next), Ordering::is_gt) { next } else { best }
+    })
 }

@@ -10,6 +10,9 @@ mod wheel;
 
 use std::collections::BTreeMap;
 
+use layerprint_scanner::ecosystem::rulebook;
+use layerprint_scanner::fingerprint::Listing;
+use layerprint_scanner::inventory::{Ecosystem, Release};
 use pep440_rs::Version;
 
 pub use bulk::Wish;
@@ -17,10 +20,6 @@ pub use lead::Lead;
 pub use requirements::Requirement;
 pub use simple::Index;
 pub use wheel::Wheel;
-
-use layerprint_scanner::ecosystem::RECOGNITION;
-use layerprint_scanner::fingerprint::Listing;
-use layerprint_scanner::inventory::{Ecosystem, Release};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -88,6 +87,6 @@ impl Index {
                 break;
             }
         }
-        Ok(Listing::new(RECOGNITION, offer.release.clone(), files))
+        Ok(Listing::new(rulebook(), offer.release.clone(), files))
     }
 }

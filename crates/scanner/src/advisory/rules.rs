@@ -184,3 +184,8 @@ impl Lookup {
         }
     }
 }
+
+/// Lists the rows of a table of databases, as an ecosystem's descriptor gives them.
+pub fn dumps<T: Dump>(table: &'static [T]) -> Vec<&'static dyn Dump> {
+    table.iter().map(|dump| dump as _).collect()
+}

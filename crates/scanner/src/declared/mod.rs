@@ -26,6 +26,9 @@ mod text;
 mod unzip;
 mod window;
 
+use crate::inventory::{Details, Os, Problem, Release};
+use crate::layer::limits::Exceeded;
+use crate::layer::{Budget, FileTree, Node, NodeId};
 pub use claim::Claim;
 pub use damage::Damage;
 pub use facts::Facts;
@@ -35,16 +38,12 @@ pub use ledger::{Ledger, MetadataFile, location};
 pub use not_installed::{is_cached, is_download_cache, is_sample_name};
 pub use origin::Origin;
 pub use path_list::PathList;
-pub use reader::{Reader, Registered, extension, prefix_before};
+pub use reader::{Level, Reader, Registered, extension, prefix_before};
 pub use source::Source;
 pub use spool::Spool;
 pub use text::{Stanza, assignment, decode, read_text, stanzas};
 pub use unzip::{Archive, Member, Unzipper};
 pub use window::Window;
-
-use crate::inventory::{Details, Os, Problem, Release};
-use crate::layer::limits::Exceeded;
-use crate::layer::{Budget, FileTree, Node, NodeId};
 
 /// Everything that an image's metadata claims.
 #[derive(Debug, Default)]

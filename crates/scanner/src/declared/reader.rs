@@ -41,12 +41,48 @@ pub trait Reader: Sync {
     fn survey(&self, _: &mut Ledger<'_>) {}
 }
 
-/// A reader as the layer cache knows it.
+/// How far out a reader's packages lie. A package can contain those of its own and later levels.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Level {
+    /// The operating system itself.
+    System,
+    /// A distribution's packages, such as debs.
+    Distribution,
+    /// Whole products in a folder each, such as Bitnami's.
+    Vendor,
+    /// Packages of any language, such as conda's.
+    Environment,
+    /// An application that ships its libraries, or one of its plugins.
+    Application,
+    /// A language's libraries, such as wheels.
+    Library,
+    /// A language's runtime, such as a JDK.
+    Runtime,
+    /// What is packed into one file, such as a jar.
+    Archive,
+    /// What is compiled into a program, such as Go modules.
+    Program,
+}
+
+/// A reader, with the id and the version under which the layer cache keeps its results.
+#[derive(Clone, Copy)]
 pub struct Registered {
     pub id: &'static str,
-    /// Changes whenever [`Reader::parse`] would give other facts for some file.
+    /// This must be raised whenever [`Reader::parse`] would give another result for some file.
     pub version: u32,
+    pub level: Level,
     pub reader: &'static dyn Reader,
+}
+
+impl Registered {
+    pub const fn new(
+        id: &'static str,
+        version: u32,
+        level: Level,
+        reader: &'static dyn Reader,
+    ) -> Self {
+        Self { id, version, level, reader }
+    }
 }
 
 impl Extractor for Registered {

@@ -3,9 +3,6 @@
 //! A distribution's own packages are maintained by people and teams with addresses of every kind,
 //! so only a company, or a team that is reached at a domain of its own, points elsewhere.
 
-use super::{apk, deb, rpm};
-use crate::inventory::{Ecosystem, Os, Release};
-
 /// Derived distributions take over most of these ones' packages.
 const DISTRIBUTIONS: [&str; 6] = ["debian", "ubuntu", "canonical", "alpine", "wolfi", "chainguard"];
 const COMPANY_WORDS: [&str; 8] =
@@ -61,16 +58,5 @@ impl Maintainer {
         let is_team = has(&self.name, &TEAM_WORDS) || has(&self.mailbox, &TEAM_WORDS);
         let is_list = LIST_HOSTS.iter().any(|host| self.domain.contains(host));
         has(&self.name, &COMPANY_WORDS) || is_brand || (is_team && !is_list)
-    }
-}
-
-/// Whether `release` is a deb, rpm or apk that `os` did not build. Readers know more of a package,
-/// and so find more of these.
-pub fn is_third_party(release: &Release, supplier: Option<&str>, os: &Os) -> bool {
-    match release.ecosystem {
-        Ecosystem::Deb => deb::origin::is_a_vendors(release, supplier, None, &os.id),
-        Ecosystem::Rpm => supplier.is_some_and(|vendor| rpm::origin::is_foreign(vendor, Some(os))),
-        Ecosystem::Apk => supplier.is_some_and(|it| apk::reader::is_a_vendors(it, false, &os.id)),
-        _ => false,
     }
 }

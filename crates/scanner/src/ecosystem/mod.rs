@@ -1,10 +1,9 @@
-//! All that is particular to one kind of package, with a folder each: its reader, its rules for
-//! recognition, its version order and its rules for advisories.
+//! Everything that is particular to one kind of package, with a folder for each kind.
 //!
-//! The pipeline's stages define small traits and name no ecosystem. The tables here hand them the
-//! implementations.
+//! A folder exports one [`Descriptor`], and the table below has one row for it. The pipeline's
+//! stages define small traits and name no ecosystem; `stages` hands them the implementations.
 
-pub mod advisories;
+mod advisories;
 mod apk;
 mod binary;
 mod bitnami;
@@ -12,8 +11,8 @@ pub mod bundle;
 mod composer;
 mod conda;
 mod deb;
+mod descriptor;
 mod dotnet;
-mod finders;
 mod gem;
 mod go;
 mod java;
@@ -23,15 +22,31 @@ mod nix;
 mod npm;
 mod os_release;
 pub mod python;
-mod readers;
-mod recognition;
 mod rpm;
 mod rust;
+mod stages;
 mod unread;
 pub mod version;
 
-pub use finders::FINDERS;
-pub use maintainer::is_third_party;
-pub use readers::{EXTRACTORS, READERS};
-pub use recognition::RECOGNITION;
+pub use descriptor::Descriptor;
 pub use rpm::source_of_rpm;
+pub use stages::{EXTRACTORS, READERS, RULES, finders, rulebook};
+
+// Model files store an ecosystem by its position, so a new row goes last.
+descriptor::table! {
+    Deb => deb,
+    Apk => apk,
+    Rpm => rpm,
+    Pypi => python,
+    Conda => conda,
+    Npm => npm,
+    Maven => java,
+    Golang => go,
+    Cargo => rust,
+    Gem => gem,
+    Composer => composer,
+    Nuget => dotnet,
+    Generic => native,
+    Bitnami => bitnami,
+    Nix => nix,
+}

@@ -30,4 +30,4 @@ pub use model::{
 pub use names::{Role, split_library};
 pub use recognize::{Fit, Recognition, Routed};
 pub use record::{builds_unlike_record, files_unlike_record, is_copy};
-pub use rules::{Bytecode, Place, Rulebook, Rules};
+pub use rules::{Bytecode, DefaultRules, Place, Rulebook, Rules};

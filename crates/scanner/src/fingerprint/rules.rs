@@ -149,12 +149,12 @@ pub trait Bytecode: Sync {
 #[derive(Clone, Copy)]
 pub struct Rulebook(pub &'static [&'static dyn Rules]);
 
-/// For the releases of a listings file whose ecosystem has no rules.
-struct Plain;
+/// The rules of an ecosystem whose packages are simply installed into the image's root.
+pub struct DefaultRules(pub Ecosystem);
 
-impl Rules for Plain {
+impl Rules for DefaultRules {
     fn ecosystem(&self) -> Ecosystem {
-        Ecosystem::Generic
+        self.0
     }
 }
 
@@ -164,7 +164,9 @@ impl Rulebook {
     }
 
     pub fn of(self, ecosystem: Ecosystem) -> &'static dyn Rules {
-        self.all().find(|rules| rules.ecosystem() == ecosystem).unwrap_or(&Plain)
+        self.all()
+            .find(|rules| rules.ecosystem() == ecosystem)
+            .unwrap_or(&DefaultRules(Ecosystem::Generic))
     }
 
     pub fn all(self) -> impl Iterator<Item = &'static dyn Rules> {

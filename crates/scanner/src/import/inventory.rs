@@ -7,7 +7,6 @@ use super::distribution::{self, Survey};
 use super::listing::Listing;
 use super::{maven, ownership};
 use crate::advisory::inventory_gaps;
-use crate::ecosystem::is_third_party;
 use crate::inventory::{
     Coverage, Ecosystem, Evidence, ImageSummary, Package, Problem, PurlError, Release, Sbom,
     UnrecognizedFolder,
@@ -41,6 +40,7 @@ pub fn of(mut listing: Listing, name: &str) -> Sbom {
             packages.push(package(id, component, release, &ids));
             continue;
         }
+        let is_third_party = release.ecosystem.descriptor().is_third_party;
         let is_foreign = |os| is_third_party(&release, component.supplier.as_deref(), os);
         let third_party = survey.os.as_ref().is_some_and(is_foreign);
         if let Some(cause) = survey.doubt(&release, &component).filter(|_| !third_party) {

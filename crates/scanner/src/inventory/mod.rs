@@ -1,14 +1,13 @@
-//! The types that describe an image's software. They depend on no other module.
+//! The types that describe an image's software.
 
 pub mod codename;
 mod distro;
-mod ecosystem;
 mod os;
 mod packages;
 mod release;
 mod sbom;
 
-pub use ecosystem::Ecosystem;
+pub use crate::ecosystem::Ecosystem;
 pub use os::Os;
 pub use packages::{Packages, title};
 pub use release::{Details, GUESSED_TYPE, PurlError, Release, SourcePackage};

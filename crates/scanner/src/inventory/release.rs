@@ -111,11 +111,7 @@ impl Release {
     }
 
     fn namespace_separator(&self) -> Option<char> {
-        match self.ecosystem {
-            Ecosystem::Maven => Some(':'),
-            Ecosystem::Npm | Ecosystem::Golang | Ecosystem::Composer => Some('/'),
-            _ => None,
-        }
+        self.ecosystem.descriptor().namespace_separator
     }
 }
 
@@ -125,8 +121,7 @@ impl FromStr for Release {
     fn from_str(text: &str) -> Result<Self, PurlError> {
         let purl = PackageUrl::from_str(text)?;
         let kind = purl.qualifiers().get(GUESSED_TYPE).map_or(purl.ty(), AsRef::as_ref);
-        let ecosystem = Ecosystem::ALL.into_iter().find(|known| known.purl_type() == kind);
-        let ecosystem = ecosystem.ok_or_else(|| PurlError::UnknownType(kind.to_owned()))?;
+        let ecosystem = kind.parse().map_err(|_| PurlError::UnknownType(kind.to_owned()))?;
         let mut release = Self::new(ecosystem, purl.name(), purl.version().map(str::to_owned));
         let qualifiers = purl.qualifiers().iter();
         release.qualifiers =

@@ -84,7 +84,7 @@ pub struct SourcePackage {
 
 /// The purl specification fixes these names, so [`Ecosystem`] needs no published twin.
 fn purl_types(_: &mut SchemaGenerator) -> Schema {
-    json_schema!({"type": "string", "enum": Ecosystem::ALL})
+    json_schema!({"type": "string"})
 }
 
 convert! {

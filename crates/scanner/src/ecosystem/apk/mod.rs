@@ -3,3 +3,23 @@
 pub mod advisories;
 pub mod reader;
 pub mod version;
+
+use self::version::Version;
+use super::advisories::system;
+use super::{Descriptor, Ecosystem};
+use crate::advisory::rules::dumps;
+use crate::declared::{Level, Registered};
+use crate::fingerprint::DefaultRules;
+
+pub static DESCRIPTOR: Descriptor = Descriptor {
+    is_os: true,
+    compare_versions: |left, right| Some(Version::parse(left).cmp(&Version::parse(right))),
+    is_third_party: |_, supplier, os| {
+        supplier.is_some_and(|it| reader::is_a_vendors(it, false, &os.id))
+    },
+    readers: &[Registered::new("apk", 3, Level::Distribution, &reader::Apk)],
+    recognition: Some(&DefaultRules(Ecosystem::Apk)),
+    dumps: || dumps(advisories::DUMPS),
+    route: |package, version, os| system::route(advisories::DUMPS, package, version, os),
+    ..Descriptor::DEFAULT
+};

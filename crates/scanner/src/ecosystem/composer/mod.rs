@@ -3,3 +3,17 @@
 pub mod advisories;
 pub mod reader;
 pub mod version;
+
+use self::version::Version;
+use super::Descriptor;
+use crate::declared::{Level, Registered};
+
+pub static DESCRIPTOR: Descriptor = Descriptor {
+    namespace_separator: Some('/'),
+    normalize: str::to_lowercase,
+    compare_versions: |left, right| Some(Version::parse(left).compare(&Version::parse(right))),
+    readers: &[Registered::new("composer", 3, Level::Library, &reader::Composer)],
+    dumps: || vec![&advisories::DUMP],
+    route: |package, version, _| Some(advisories::DUMP.route(package, version)),
+    ..Descriptor::DEFAULT
+};

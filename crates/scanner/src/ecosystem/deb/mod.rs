@@ -5,3 +5,24 @@ pub mod chisel;
 pub mod dpkg;
 pub mod origin;
 pub mod recognition;
+
+use super::Descriptor;
+use super::advisories::system;
+use crate::advisory::rules::dumps;
+use crate::declared::{Level, Registered};
+
+pub static DESCRIPTOR: Descriptor = Descriptor {
+    is_os: true,
+    compare_versions: |left, right| {
+        Some(left.parse::<debversion::Version>().ok()?.cmp(&right.parse().ok()?))
+    },
+    is_third_party: |release, supplier, os| origin::is_a_vendors(release, supplier, None, &os.id),
+    readers: &[
+        Registered::new("dpkg", 3, Level::Distribution, &dpkg::Dpkg),
+        Registered::new("chisel", 3, Level::Distribution, &chisel::Chisel),
+    ],
+    recognition: Some(&recognition::Debs),
+    dumps: || dumps(advisories::DUMPS),
+    route: |package, version, os| system::route(advisories::DUMPS, package, version, os),
+    ..Descriptor::DEFAULT
+};

@@ -3,3 +3,16 @@
 pub mod advisories;
 pub mod bundle;
 pub mod reader;
+
+use super::Descriptor;
+use super::version::semver;
+use crate::declared::{Level, Registered};
+
+pub static DESCRIPTOR: Descriptor = Descriptor {
+    normalize: str::to_lowercase,
+    compare_versions: |left, right| semver::compare(&left.to_lowercase(), &right.to_lowercase()),
+    readers: &[Registered::new("dotnet", 3, Level::Archive, &reader::Dotnet)],
+    dumps: || vec![&advisories::DUMP],
+    route: |package, version, _| Some(advisories::route(package, version)),
+    ..Descriptor::DEFAULT
+};

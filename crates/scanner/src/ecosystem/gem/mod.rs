@@ -1,6 +1,22 @@
 //! Ruby gems.
 
-pub mod advisories;
 pub mod reader;
 pub mod recognition;
 pub mod version;
+
+use self::version::Version;
+use super::advisories::language::Language;
+use super::{Descriptor, Ecosystem};
+use crate::declared::{Level, Registered};
+
+pub static DESCRIPTOR: Descriptor = Descriptor {
+    compare_versions: |left, right| Some(Version::parse(left).compare(&Version::parse(right))),
+    readers: &[Registered::new("gem", 3, Level::Library, &reader::Gem)],
+    recognition: Some(&recognition::Gems),
+    dumps: || vec![&ADVISORIES],
+    route: |package, version, _| Some(ADVISORIES.route(package, version)),
+    ..Descriptor::DEFAULT
+};
+
+static ADVISORIES: Language =
+    Language { name: "RubyGems", ecosystem: Ecosystem::Gem, order: &Ecosystem::Gem };

@@ -5,3 +5,14 @@ pub mod build_info;
 mod main_version;
 mod modules;
 mod stamps;
+
+use super::Descriptor;
+use super::version::semver;
+
+pub static DESCRIPTOR: Descriptor = Descriptor {
+    namespace_separator: Some('/'),
+    compare_versions: semver::compare,
+    dumps: || vec![&advisories::Go],
+    route: |package, version, _| Some(advisories::route(package, version)),
+    ..Descriptor::DEFAULT
+};

@@ -14,3 +14,20 @@ pub mod recognition;
 mod tarball;
 pub mod version;
 mod without_pom;
+
+use self::version::{Version, without_runtime};
+use super::Descriptor;
+use crate::declared::{Level, Registered};
+
+pub static DESCRIPTOR: Descriptor = Descriptor {
+    namespace_separator: Some(':'),
+    compare_versions: |left, right| {
+        let [left, right] = [left, right].map(|it| Version::parse(&without_runtime(it)));
+        Some(left.compare(&right))
+    },
+    readers: &[Registered::new(reader::ID, 5, Level::Archive, &reader::Java)],
+    finders: &[&recognition::Classes],
+    dumps: || vec![&advisories::Maven],
+    route: |package, version, _| Some(advisories::route(package, version)),
+    ..Descriptor::DEFAULT
+};

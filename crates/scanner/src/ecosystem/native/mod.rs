@@ -10,3 +10,18 @@ pub mod projects;
 pub mod runtime;
 mod sboms;
 mod upstream;
+
+use super::{Descriptor, java};
+use crate::declared::{Level, Registered};
+
+pub static DESCRIPTOR: Descriptor = Descriptor {
+    readers: &[Registered::new("runtime", 3, Level::Runtime, &runtime::Runtimes)],
+    finders: &[&finder::Programs],
+    dumps: || vec![&advisories::Bitnami, &advisories::Git],
+    route: |package, version, _| {
+        // A jar without a known group has a generic purl too.
+        let is_jar = java::advisories::is_archive(package);
+        Some(if is_jar { java::advisories::route } else { advisories::route }(package, version))
+    },
+    ..Descriptor::DEFAULT
+};

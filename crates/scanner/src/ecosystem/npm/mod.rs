@@ -4,3 +4,19 @@ pub mod advisories;
 pub mod inferred;
 pub mod reader;
 pub mod recognition;
+
+use super::Descriptor;
+use super::bundle::Bundles;
+use super::version::semver;
+use crate::declared::{Level, Registered};
+
+pub static DESCRIPTOR: Descriptor = Descriptor {
+    namespace_separator: Some('/'),
+    compare_versions: semver::compare,
+    readers: &[Registered::new("npm", 3, Level::Library, &reader::Npm)],
+    recognition: Some(&recognition::Npm),
+    finders: &[&inferred::Inference, &Bundles],
+    dumps: || vec![&advisories::DUMP],
+    route: |package, version, _| advisories::route(package, version),
+    ..Descriptor::DEFAULT
+};

@@ -11,4 +11,30 @@ pub mod reader;
 mod sqlite;
 mod wal;
 
+use std::cmp::Ordering;
+
+use super::advisories::system;
+use super::{Descriptor, Ecosystem};
+use crate::advisory::rules::dumps;
+use crate::declared::{Level, Registered};
+use crate::fingerprint::DefaultRules;
 pub use header::source_of_rpm;
+
+pub static DESCRIPTOR: Descriptor = Descriptor {
+    is_os: true,
+    compare_versions: |left, right| Some(compare_versions(left, right)),
+    is_third_party: |_, supplier, os| supplier.is_some_and(|it| origin::is_foreign(it, Some(os))),
+    readers: &[
+        Registered::new("rpm", 3, Level::Distribution, &reader::Rpm),
+        Registered::new("build-info", 2, Level::Distribution, &build_info::BuildInfo),
+    ],
+    recognition: Some(&DefaultRules(Ecosystem::Rpm)),
+    dumps: || dumps(advisories::DUMPS),
+    route: |package, version, os| system::route(advisories::DUMPS, package, version, os),
+    ..Descriptor::DEFAULT
+};
+
+/// To rpm, even an empty release is more than none.
+pub(super) fn compare_versions(left: &str, right: &str) -> Ordering {
+    rpm_version::rpm_evr_compare(left, right).then(left.contains('-').cmp(&right.contains('-')))
+}

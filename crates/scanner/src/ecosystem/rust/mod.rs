@@ -3,3 +3,13 @@
 pub mod advisories;
 pub mod auditable;
 pub mod panics;
+
+use super::Descriptor;
+use super::version::semver;
+
+pub static DESCRIPTOR: Descriptor = Descriptor {
+    compare_versions: semver::compare,
+    dumps: || vec![&advisories::Crates],
+    route: |package, version, _| Some(advisories::route(package, version)),
+    ..Descriptor::DEFAULT
+};

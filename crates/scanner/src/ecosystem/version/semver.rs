@@ -1,5 +1,7 @@
 //! Semantic versions, with any number of components (NuGet) and Go's prefixes and `1.21rc2`.
 
+use std::cmp::Ordering;
+
 use super::pieces::{Number, runs, trim_end};
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -18,6 +20,10 @@ enum Stage {
 enum Identifier {
     Number(Number),
     Word(String),
+}
+
+pub fn compare(left: &str, right: &str) -> Option<Ordering> {
+    Some(Version::parse(left)?.cmp(&Version::parse(right)?))
 }
 
 impl Version {

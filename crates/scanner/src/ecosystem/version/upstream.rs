@@ -1,6 +1,7 @@
 //! The versions of native projects, which follow no one scheme: `1.1.1w`, `9.3p1`, `3.13.0rc2`,
 //! `7.1.1-21`, and the same with underscores in their tags.
 
+use std::cmp::Ordering;
 use std::fmt;
 
 use itertools::Itertools;
@@ -23,6 +24,10 @@ enum Token {
     /// Letters after a release, which count its patches.
     Patch(String),
     Number(Number),
+}
+
+pub fn compare(left: &str, right: &str) -> Option<Ordering> {
+    Some(Version::parse(left)?.cmp(&Version::parse(right)?))
 }
 
 impl Version {

@@ -17,7 +17,7 @@ use self::placement::{Placement, Searched};
 use super::classes::{Digest, Folder};
 use super::reader;
 use crate::declared::{Declarations, Facts, location};
-use crate::ecosystem::RECOGNITION;
+use crate::ecosystem::rulebook;
 use crate::evidence::{Finder, Found, Weighed};
 use crate::fingerprint::{Harvest, Model};
 use crate::inventory::{Ecosystem, Evidence};
@@ -158,7 +158,7 @@ fn search(
     let folders = &container.classes.folders;
     let summaries: Vec<_> = folders.iter().map(library::summary_path).collect();
     let paths = folders.iter().flat_map(Folder::names).chain(summaries.iter().map(String::as_str));
-    let proposed = model.propose_for(RECOGNITION, paths);
+    let proposed = model.propose_for(rulebook(), paths);
     let proposed = proposed.iter().filter(|(ecosystem, _)| *ecosystem == Ecosystem::Maven);
     let listings: Vec<_> = proposed.flat_map(|key| model.listings_of(key)).collect();
     let libraries: Vec<_> = listings.iter().map(Library::new).collect();

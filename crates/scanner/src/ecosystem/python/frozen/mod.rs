@@ -4,13 +4,13 @@ mod pyinstaller;
 pub(super) mod zipapp;
 
 use super::module::holds_version;
-use crate::declared::{Damage, Facts, Reader, Registered, Source, extension};
+use crate::declared::{Damage, Facts, Level, Reader, Registered, Source, extension};
 use crate::evidence::Weighed;
 use crate::inventory::Problem;
 use crate::layer::limits::Exceeded;
 use crate::layer::{Budget, FileHead, split_path};
 
-pub const PROGRAMS: Registered = Registered { id: "frozen-python", version: 2, reader: &Frozen };
+pub const PROGRAMS: Registered = Registered::new("frozen-python", 2, Level::Archive, &Frozen);
 
 struct Frozen;
 

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::version::without_revision;
 use crate::declared::{
     Claim, Damage, Facts, Ledger, MetadataFile, Reader, Source, extension, prefix_before,
 };
+use crate::ecosystem::version::without_revision;
 use crate::inventory::{Ecosystem, Release};
 use crate::layer::{Node, split_path};
 

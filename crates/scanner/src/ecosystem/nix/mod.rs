@@ -1,0 +1,13 @@
+//! Nix packages, which are matched as the upstream projects that they hold.
+
+mod reader;
+
+use super::Descriptor;
+use super::native::advisories::wrapper_route;
+use crate::declared::{Level, Registered};
+
+pub static DESCRIPTOR: Descriptor = Descriptor {
+    readers: &[Registered::new("nix", 2, Level::Vendor, &reader::Nix)],
+    route: |package, version, _| Some(wrapper_route(package, &package.name, version)),
+    ..Descriptor::DEFAULT
+};
