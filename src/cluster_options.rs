@@ -9,10 +9,9 @@ use anyhow::Context;
 use itertools::Itertools;
 use kube::config::{KubeConfigOptions, Kubeconfig};
 use kube::{Client, Config};
-use layerprint_kubernetes::query::{Cluster, LabelTest, Reach, Selection, When};
+use layerprint_kubernetes::query::{Cluster, LabelTest, Selection, When};
 
 use super::names::object_name;
-use super::{Leniency, Outcome};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// For each read, not for a whole answer.
@@ -43,27 +42,6 @@ impl SelectionOptions {
         let terms = namespaces.chain(self.selector.iter().map(ToString::to_string)).join(", ");
         Some(terms).filter(|terms| !terms.is_empty())
     }
-}
-
-/// What a question to the cluster has yielded.
-#[derive(Clone, Copy)]
-pub enum Yield {
-    /// It found something, which stands whatever else was missed.
-    Found,
-    /// It holds only if everything could be checked.
-    AllThereIs,
-    /// It is known to lack something.
-    Incomplete,
-}
-
-/// Decides the exit code of `findings`, `find` and `export --all`.
-pub(super) fn outcome(yielded: Yield, reach: &Reach, leniency: Leniency) -> Outcome {
-    leniency.outcome(match yielded {
-        Yield::Found => false,
-        Yield::AllThereIs if reach.feed_incomplete => return leniency.outcome_of_feed_gap(),
-        Yield::AllThereIs => !reach.gaps.is_empty(),
-        Yield::Incomplete => true,
-    })
 }
 
 #[derive(clap::Args)]

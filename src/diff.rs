@@ -6,10 +6,11 @@ use std::path::Path;
 
 use layerprint_kubernetes::api::Contents;
 use layerprint_kubernetes::query::Diff;
-use layerprint_scanner::advisory::{Assessment, State, with_inventory_gaps};
+use layerprint_scanner::advisory::{Assessment, State};
 use layerprint_scanner::export::write_json;
 use layerprint_scanner::import::Imported;
 use layerprint_scanner::inventory::{ImageSummary, Sbom};
+use layerprint_scanner::policy::Need;
 use serde::Serialize;
 
 use super::cluster_options::ClusterOptions;
@@ -75,8 +76,11 @@ impl Args {
         // What was not looked at in one image seems added or removed in the other.
         let sides = [(&self.old, &old), (&self.new, &new)];
         let gaps = sides.into_iter().flat_map(|(name, (sbom, assessment))| {
-            let gap = assessment.as_ref().and_then(|assessment| assessment.summary.gap());
-            with_inventory_gaps(gap, sbom).into_iter().map(move |gap| format!("{name}: {gap}"))
+            let assessment = assessment.as_ref();
+            Need::most_of(assessment)
+                .reasons(sbom, assessment)
+                .into_iter()
+                .map(move |gap| format!("{name}: {gap}"))
         });
         let gaps: Vec<_> = gaps.collect();
         output::print(|out| match self.output {
@@ -87,7 +91,9 @@ impl Args {
             }
         })?;
         output::warn(gaps);
-        Ok(self.leniency.outcome([&old, &new].iter().any(|(sbom, _)| !sbom.problems.is_empty())))
+        let unread =
+            [&old, &new].into_iter().filter_map(|(sbom, _)| Need::Metadata.gap(sbom, None));
+        Ok(self.leniency.outcome_of_gaps(unread.map(|gap| gap.blame)))
     }
 
     /// Stored findings are used only if no advisories are given.

@@ -6,10 +6,10 @@ use std::path::PathBuf;
 
 use layerprint_kubernetes::api::Contents;
 use layerprint_kubernetes::query::When;
-use layerprint_scanner::advisory::inventory_gaps;
 use layerprint_scanner::export::{Document, Format, creation_time};
+use layerprint_scanner::policy::Need;
 
-use super::cluster_options::{ClusterOptions, SelectionOptions, outcome};
+use super::cluster_options::{ClusterOptions, SelectionOptions};
 use super::names::report_name;
 use super::{Leniency, Outcome, output, usage_error};
 
@@ -74,9 +74,8 @@ impl Args {
             self.selection.at(if self.include_stopped { When::Ever } else { When::Now });
         if let Some(folder) = self.out {
             let archive = all::Archive { folder, format, created };
-            let (yielded, reach) =
-                self.cluster.run(async |it| archive.write(it, selection).await)?;
-            return Ok(outcome(yielded, &reach, self.leniency));
+            let causes = self.cluster.run(async |it| archive.write(it, selection).await)?;
+            return Ok(self.leniency.outcome_of_gaps(causes));
         }
         if selection.namespaces.len() > 1 {
             return Err(usage_error("one report is in one namespace; give -n once"));
@@ -89,7 +88,7 @@ impl Args {
         })?;
         let document = Document { sbom: &sbom, assessment: Some(&assessment), created };
         output::print(|out| document.write(format, out))?;
-        output::warn(inventory_gaps(&sbom));
-        Ok(self.leniency.outcome(!sbom.problems.is_empty()))
+        output::warn(Need::Packages.reasons(&sbom, None));
+        Ok(self.leniency.outcome(self.leniency.policy().verdict(&sbom, None)))
     }
 }

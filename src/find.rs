@@ -8,7 +8,7 @@ use layerprint_kubernetes::api::Workload;
 use layerprint_kubernetes::query::{Detail, Match, Period, Question, When};
 use layerprint_scanner::export::write_json;
 
-use super::cluster_options::{ClusterOptions, SelectionOptions, Yield, outcome};
+use super::cluster_options::{ClusterOptions, SelectionOptions};
 use super::{Leniency, Outcome, output};
 
 #[derive(clap::Args)]
@@ -66,8 +66,9 @@ impl Args {
             Output::Json => write_json(out, &answer),
         })?;
         output::reach::explain(&answer.reach, answer.matches.is_empty().then_some("No match"));
-        let yielded = if answer.matches.is_empty() { Yield::AllThereIs } else { Yield::Found };
-        Ok(outcome(yielded, &answer.reach, self.leniency))
+        // A match stands whatever else was missed.
+        let causes = answer.reach.causes().filter(|_| answer.matches.is_empty());
+        Ok(self.leniency.outcome_of_gaps(causes))
     }
 }
 

@@ -7,9 +7,10 @@ use layerprint_kubernetes::query::{
 };
 use layerprint_scanner::advisory::Severity;
 use layerprint_scanner::export::{creation_time, write_json};
+use layerprint_scanner::policy;
 use serde::Serialize;
 
-use super::cluster_options::{ClusterOptions, SelectionOptions, Yield, outcome};
+use super::cluster_options::{ClusterOptions, SelectionOptions};
 use super::output::destination::{self, Destination};
 use super::{Leniency, Outcome, output};
 use crate::output::spreadsheet;
@@ -94,7 +95,8 @@ impl Args {
         output::reach::explain(reach, backlog.findings.is_empty().then_some("No findings"));
         self.warn_of_unrated(&stock);
         let has_open = backlog.findings.iter().any(Item::is_open);
-        Ok(outcome(if has_open { Yield::Found } else { Yield::AllThereIs }, reach, self.leniency))
+        // An open finding stands whatever else was missed.
+        Ok(self.leniency.outcome_of_gaps(reach.causes().filter(|_| !has_open)))
     }
 
     fn filter(&self) -> Filter {
@@ -120,8 +122,7 @@ impl Args {
     fn with_filters_gaps(&self, mut stock: Stock) -> Stock {
         if self.exploited && stock.findings().any(|finding| finding.exploited.is_none()) {
             let reason = "the operator has not consulted a current KEV for every image".into();
-            stock.reach.feed_incomplete = true;
-            stock.reach.gaps.insert(0, Gap { origin: Origin::default(), reason });
+            stock.reach.gaps.insert(0, Gap::at(Origin::default(), policy::Gap::in_feed(reason)));
         }
         stock
     }

@@ -24,6 +24,7 @@ use std::io::{self, IsTerminal};
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
+use layerprint_scanner::policy::{Blame, Policy, Verdict};
 use tracing_subscriber::EnvFilter;
 
 /// Tells what software really runs in container images, even without package metadata.
@@ -70,16 +71,24 @@ struct Leniency {
 }
 
 impl Leniency {
-    fn outcome(self, is_incomplete: bool) -> Outcome {
-        if is_incomplete && !self.allow_incomplete { Outcome::Incomplete } else { Outcome::Success }
+    fn policy(self) -> Policy {
+        Policy { allows_incomplete: self.allow_incomplete, ..Policy::default() }
     }
 
-    /// An outage of the feed would otherwise pass every build.
-    fn outcome_of_feed_gap(self) -> Outcome {
-        if self.allow_incomplete {
+    fn outcome(self, verdict: Verdict) -> Outcome {
+        if verdict == Verdict::Incomplete(Blame::Feed) && self.allow_incomplete {
             output::remark("--allow-incomplete does not excuse a missing or stale feed");
         }
-        Outcome::Incomplete
+        match verdict {
+            Verdict::Pass => Outcome::Success,
+            Verdict::Incomplete(_) => Outcome::Incomplete,
+            Verdict::Fail => Outcome::Flagged,
+        }
+    }
+
+    /// Ends a command that has no `--fail-on`, by the causes of the gaps in its answer.
+    fn outcome_of_gaps(self, causes: impl IntoIterator<Item = Blame>) -> Outcome {
+        self.outcome(self.policy().verdict_on_gaps(causes))
     }
 }
 

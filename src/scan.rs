@@ -8,8 +8,9 @@ mod table;
 use std::io::{self, Write};
 
 use layerprint_kubernetes::query::{Backlog, Filter, Gap, Place, Subject};
-use layerprint_scanner::advisory::{Assessment, vulnerability_gap, with_inventory_gaps};
+use layerprint_scanner::advisory::Assessment;
 use layerprint_scanner::export::{Document, Format, creation_time};
+use layerprint_scanner::policy::Need;
 
 use self::gate::{Condition, Gate};
 use self::inspect::InspectOptions;
@@ -97,7 +98,8 @@ impl Args {
             matches!(it.format, Output::Findings | Output::Csv | Output::Openvex)
         };
         if self.inspect.advisories.is_none() {
-            if self.fail_on.iter().any(|condition| condition.is_on_findings()) {
+            if self.fail_on.iter().any(|condition| condition.forbidden().need() == Need::Advisories)
+            {
                 return Err(usage_error(
                     "--fail-on needs --advisories to look for vulnerabilities",
                 ));
@@ -133,8 +135,8 @@ impl Args {
             Output::Openvex => document.write(Format::Openvex, out),
             Output::Csv => spreadsheet::write(out, &backlog()),
             Output::Html => {
-                let reasons = with_inventory_gaps(vulnerability_gap(assessment).as_deref(), sbom);
-                let gap = |reason| Gap { origin: place.origin.clone(), reason };
+                let reasons = Need::Advisories.reasons(sbom, assessment);
+                let gap = |reason| Gap::new(place.origin.clone(), reason);
                 let gaps: &Vec<_> = &reasons.into_iter().map(gap).collect();
                 let facts = &summary::identity(sbom, assessment);
                 Page { title: &sbom.image.name, facts, subjects, filter, gaps, created }.write(out)

@@ -6,14 +6,12 @@ use std::path::PathBuf;
 use anyhow::Context;
 use jiff::Timestamp;
 use layerprint_kubernetes::api::Contents;
-use layerprint_kubernetes::query::{
-    Cluster, Detail, Gap, Place, Reach, Reading, Selection, Survey,
-};
-use layerprint_scanner::advisory::{State, inventory_gaps};
+use layerprint_kubernetes::query::{Cluster, Detail, Gap, Place, Reading, Selection, Survey};
+use layerprint_scanner::advisory::State;
 use layerprint_scanner::export::{Document, Format, write_json};
+use layerprint_scanner::policy::{Blame, Need};
 use serde::Serialize;
 
-use crate::cluster_options::Yield;
 use crate::output::{self, destination};
 
 const INDEX: &str = "index.json";
@@ -49,11 +47,12 @@ struct Listed {
 }
 
 impl Archive {
+    /// Returns the causes of what the documents lack.
     pub async fn write(
         self,
         cluster: &Cluster,
         selection: Selection,
-    ) -> anyhow::Result<(Yield, Reach)> {
+    ) -> anyhow::Result<Vec<Blame>> {
         let (archive, asked) = (self.clone(), selection.clone());
         // Each is written as it arrives, so that a cluster's reports are never held together.
         let examine = move |place: &Place, contents| {
@@ -82,7 +81,7 @@ impl Archive {
             "Wrote {total} ({incomplete} incomplete), and {}.",
             path.display()
         ));
-        Ok((if incomplete == 0 { Yield::AllThereIs } else { Yield::Incomplete }, reach))
+        Ok(reach.causes().chain((incomplete > 0).then_some(Blame::Image)).collect())
     }
 
     fn write_one(&self, place: &Place, contents: &Contents) -> anyhow::Result<Listed> {
@@ -103,7 +102,7 @@ impl Archive {
             file,
             packages: sbom.packages.len(),
             advisories: assessment.summary.state,
-            incomplete: inventory_gaps(sbom),
+            incomplete: Need::Packages.reasons(sbom, None),
         })
     }
 

@@ -1,8 +1,9 @@
 //! `--fail-on`, and the exit code of a scan.
 
 use clap::ValueEnum;
-use layerprint_scanner::advisory::{Assessment, Finding, Severity, with_inventory_gaps};
-use layerprint_scanner::inventory::{Evidence, Package, Sbom};
+use layerprint_scanner::advisory::{Assessment, Severity};
+use layerprint_scanner::inventory::Sbom;
+use layerprint_scanner::policy::{Forbidden, Need, Policy};
 
 use crate::{Leniency, Outcome, output};
 
@@ -29,34 +30,17 @@ pub enum Condition {
 }
 
 impl Condition {
-    pub fn is_on_findings(self) -> bool {
-        !matches!(self, Self::Conflict | Self::Modified | Self::Fingerprint)
-    }
-
-    fn is_on_severity(self) -> bool {
-        matches!(self, Self::Critical | Self::High | Self::Medium | Self::Low)
-    }
-
-    fn holds_for_package(self, package: &Package) -> bool {
-        match (self, package.evidence) {
-            (Self::Conflict, Evidence::Conflict) | (Self::Modified, Evidence::Modified) => true,
-            // Honest packages vendor others without metadata.
-            (Self::Fingerprint, Evidence::Fingerprint | Evidence::Inferred) => {
-                package.parent.is_none()
-            }
-            _ => false,
-        }
-    }
-
-    fn holds_for_finding(self, finding: &Finding) -> bool {
+    pub fn forbidden(self) -> Forbidden {
         match self {
-            Self::Conflict | Self::Modified | Self::Fingerprint => false,
-            Self::Critical => finding.severity >= Severity::Critical,
-            Self::High => finding.severity >= Severity::High,
-            Self::Medium => finding.severity >= Severity::Medium,
-            Self::Low => finding.severity >= Severity::Low,
-            Self::Vulnerability => true,
-            Self::Exploited => finding.exploited == Some(true),
+            Self::Conflict => Forbidden::Conflict,
+            Self::Modified => Forbidden::Modified,
+            Self::Fingerprint => Forbidden::Undeclared,
+            Self::Critical => Forbidden::Severity(Severity::Critical),
+            Self::High => Forbidden::Severity(Severity::High),
+            Self::Medium => Forbidden::Severity(Severity::Medium),
+            Self::Low => Forbidden::Severity(Severity::Low),
+            Self::Vulnerability => Forbidden::Severity(Severity::Unrated),
+            Self::Exploited => Forbidden::Exploited,
         }
     }
 }
@@ -68,43 +52,36 @@ pub struct Gate<'a> {
 }
 
 impl Gate<'_> {
-    /// How the scan ends. Standard error is told why.
+    /// Asks the policy how the scan ends, and explains that on standard error.
     pub fn outcome(&self, sbom: &Sbom, assessment: Option<&Assessment>) -> Outcome {
-        let has = |test: fn(Condition) -> bool| self.conditions.iter().copied().any(test);
-        let gap = assessment.and_then(|assessment| assessment.summary.gap());
-        output::warn(with_inventory_gaps(gap, sbom));
-        let is_incomplete =
-            !sbom.problems.is_empty() || (gap.is_some() && has(Condition::is_on_findings));
+        output::warn(Need::most_of(assessment).reasons(sbom, assessment));
+        self.warn_of_unrated(sbom, assessment);
+        for condition in self.conditions {
+            if let count @ 1.. = condition.forbidden().count(sbom, assessment)
+                && let Some(value) = condition.to_possible_value()
+            {
+                output::remark(&format!("--fail-on {}: found {count}", value.get_name()));
+            }
+        }
+        let policy = Policy {
+            forbidden: self.conditions.iter().map(|it| it.forbidden()).collect(),
+            has_stale_kev: self.has_stale_kev,
+            ..self.leniency.policy()
+        };
+        self.leniency.outcome(policy.verdict(sbom, assessment))
+    }
 
-        let findings = assessment.into_iter().flat_map(|assessment| &assessment.findings);
-        let open = findings.filter(|finding| finding.is_open());
-        if has(Condition::is_on_severity)
-            && !self.conditions.contains(&Condition::Vulnerability)
-            && let unrated @ 1.. =
-                open.clone().filter(|it| it.severity == Severity::Unrated).count()
+    fn warn_of_unrated(&self, sbom: &Sbom, assessment: Option<&Assessment>) {
+        let thresholds = self.conditions.iter().filter_map(|it| match it.forbidden() {
+            Forbidden::Severity(lowest) => Some(lowest),
+            _ => None,
+        });
+        let at_least = |severity| Forbidden::Severity(severity).count(sbom, assessment);
+        if thresholds.min() > Some(Severity::Unrated)
+            && let unrated @ 1.. = at_least(Severity::Unrated) - at_least(Severity::Low)
         {
             let hint = "which only --fail-on vulnerability counts";
             output::warn([format!("findings without a rating, {hint}: {unrated}")]);
         }
-
-        let lacks_advisories = assessment.is_some_and(|it| it.summary.feed_incomplete);
-        let is_feed_at_fault = (lacks_advisories && has(Condition::is_on_findings))
-            || (self.has_stale_kev && self.conditions.contains(&Condition::Exploited));
-        let mut outcome = if is_feed_at_fault {
-            self.leniency.outcome_of_feed_gap()
-        } else {
-            self.leniency.outcome(is_incomplete)
-        };
-        for condition in self.conditions {
-            let count = sbom.packages.iter().filter(|it| condition.holds_for_package(it)).count()
-                + open.clone().filter(|it| condition.holds_for_finding(it)).count();
-            if count > 0
-                && let Some(value) = condition.to_possible_value()
-            {
-                output::remark(&format!("--fail-on {}: found {count}", value.get_name()));
-                outcome = Outcome::Flagged;
-            }
-        }
-        outcome
     }
 }

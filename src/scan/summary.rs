@@ -4,6 +4,7 @@ use itertools::Itertools;
 use layerprint_kubernetes::query::{Backlog, Item, Subject};
 use layerprint_scanner::advisory::{Assessment, Severity, State, Summary};
 use layerprint_scanner::inventory::{Coverage, Evidence, Sbom};
+use layerprint_scanner::policy::Need;
 
 use crate::output;
 
@@ -55,7 +56,7 @@ fn package_counts(sbom: &Sbom) -> String {
         0 => None,
         count => Some(format!("{count} {evidence}")),
     });
-    let is_whole = sbom.problems.is_empty() && sbom.coverage.unrecognized.is_empty();
+    let is_whole = Need::Packages.is_met(sbom, None);
     let floor = if is_whole { "" } else { "at least " };
     match sbom.packages.len() {
         0 if is_whole => "none found".to_owned(),

@@ -1,6 +1,6 @@
 //! An all-clear is earned: each kind of gap denies it, and what is no gap does not.
 
-use layerprint_scanner::advisory::{Assessment, State, inventory_gaps};
+use layerprint_scanner::advisory::{Assessment, State};
 use layerprint_scanner::inventory::{
     Evidence, Os, Package, Problem, UnidentifiedProgram, UnrecognizedFolder,
 };
@@ -101,9 +101,9 @@ fn what_was_seen_and_not_read_or_recognised_is_a_gap_with_or_without_a_feed() {
             image.coverage.unrecognized.push(UnrecognizedFolder { path: path.into(), files: 9 });
         }
         assert_gap(&feed.assess_image(&image), State::Partial, path);
-        assert!(inventory_gaps(&image)[0].contains(path));
+        assert!(image.gaps()[0].contains(path));
     }
-    assert!(inventory_gaps(&intact).is_empty());
+    assert!(intact.gaps().is_empty());
 }
 
 #[test]

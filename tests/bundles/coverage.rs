@@ -1,6 +1,5 @@
 //! When a bundle that names only some of its packages is a gap, and what stands for its packages.
 
-use layerprint_scanner::advisory::inventory_gaps;
 use layerprint_scanner::inventory::Sbom;
 
 use super::{Bundle, scan_files, script};
@@ -25,7 +24,7 @@ fn a_minified_server_is_a_gap_until_its_source_map_is_there() {
             let (code, map) = (bundle.file("main.js"), bundle.file("main.js.map"));
             let alone = scan_files(&[("app/main.js", &code)]);
             assert_eq!(gaps(&alone), ["/app/main.js"], "{bundler} {flags:?}");
-            assert!(inventory_gaps(&alone)[0].contains("/app/main.js"));
+            assert!(alone.gaps()[0].contains("/app/main.js"));
             let mapped = scan_files(&[("app/main.js", &code), ("app/main.js.map", &map)]);
             assert_eq!((gaps(&mapped), mapped.coverage.partly_named_bundles), (vec![], None));
         }

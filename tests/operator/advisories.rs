@@ -21,8 +21,7 @@ pub fn rated(id: &str, severity: &str) -> Value {
 
 #[track_caller]
 pub fn assessed(tenant: &Tenant<'_>, accept: impl Fn(&Summary) -> bool) -> (Summary, Vec<String>) {
-    let summary =
-        |report: &ContainerSBOM| report.status.as_ref()?.vulnerabilities.clone().map(Summary::from);
+    let summary = |report: &ContainerSBOM| report.status.as_ref()?.vulnerabilities.clone();
     let report =
         tenant.report("app", |report| summary(report).is_some_and(|summary| accept(&summary)));
     let findings = report.status.iter().flat_map(|status| &status.findings);

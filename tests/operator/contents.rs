@@ -2,7 +2,7 @@
 
 use layerprint_kubernetes::api::fit::stored_bytes;
 use layerprint_kubernetes::api::{
-    Brief, ContainerSBOM, Contents, Error, ImageSpec, MAX_OBJECT_BYTES, Report, record,
+    Brief, ContainerSBOM, Contents, Error, ImageSpec, MAX_OBJECT_BYTES, Report,
 };
 use layerprint_scanner::advisory::State;
 use serde_json::json;
@@ -126,6 +126,6 @@ fn text_from_an_image_is_escaped_in_the_status_and_exact_in_the_contents() {
 fn a_state_that_was_withdrawn_in_the_status_is_withdrawn_in_the_chunks_too() {
     let mut report = blank();
     let chunks = report.set_contents(&contents(3000, |n| n.to_string())).unwrap();
-    report.status.as_mut().unwrap().vulnerabilities.as_mut().unwrap().state = record::State::Stale;
+    report.status.as_mut().unwrap().vulnerabilities.as_mut().unwrap().state = State::Stale;
     assert_eq!(report.into_contents(&chunks).unwrap().assessment.summary.state, State::Stale);
 }

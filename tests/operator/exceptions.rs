@@ -4,7 +4,7 @@ use std::fs;
 
 use jiff::{SignedDuration, Timestamp};
 use layerprint_kubernetes::api::ContainerSBOM;
-use layerprint_kubernetes::api::record::Finding;
+use layerprint_scanner::advisory::Finding;
 use reqwest::Method;
 use serde_json::{Value, json};
 use tempfile::TempDir;

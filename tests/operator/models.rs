@@ -6,9 +6,9 @@ use std::path::Path;
 
 use axum::response::{Html, IntoResponse};
 use http::StatusCode;
-use layerprint_kubernetes::api::record::Evidence;
 use layerprint_kubernetes::api::{ContainerSBOM, Report, condition};
 use layerprint_scanner::fingerprint::{ARTIFACT_TYPE, MODEL_FILE};
+use layerprint_scanner::inventory::Evidence;
 use serde_json::json;
 use tempfile::TempDir;
 

@@ -51,7 +51,7 @@ fn hostile_text_in_every_field_stays_text() {
     }
     assessment.summary.message = Some(HOSTILE.into());
     let place = &in_namespace(HOSTILE, HOSTILE, HOSTILE);
-    let gaps = [Gap { origin: place.origin.clone(), reason: HOSTILE.into() }];
+    let gaps = [Gap::new(place.origin.clone(), HOSTILE.into())];
     let mut page =
         open(&[Subject { place, sbom: &sbom, assessment: Some(&assessment) }], HOSTILE, &gaps);
 

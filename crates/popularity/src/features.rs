@@ -3,6 +3,7 @@
 use layerprint_scanner::image::Image;
 use layerprint_scanner::inventory::Os;
 use layerprint_scanner::layer::{FileTree, LayerIndex};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Waste, software, words};
@@ -11,7 +12,7 @@ use super::{Waste, software, words};
 const MAX_WORD: usize = 32;
 
 /// What an image's popularity is estimated from.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Features {
     /// The distribution and its release, such as `debian:12`. Absent if the image names none.
@@ -29,7 +30,7 @@ pub struct Features {
     /// Which of 28 common programs, such as `curl` and `python`, were found.
     #[serde(default)]
     pub software: Vec<String>,
-    /// What could go. No estimate depends on it, but advice does. Absent for a table's row.
+    /// The bytes in its layers that can go without changing what it runs.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub waste: Option<Waste>,
 }

@@ -1,11 +1,14 @@
 //! What is said about one image.
+//!
+//! Comments on the types that derive `JsonSchema` are what `kubectl explain` prints.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Features;
 
 /// How popular images like this one were on Docker Hub, and how little that says.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Report {
     /// What the estimates are made from.
@@ -22,7 +25,7 @@ pub struct Report {
 }
 
 /// The image without its waste.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Saving {
     /// The waste for people, such as `48 MB (31%)`.
     pub size: String,
@@ -33,7 +36,7 @@ pub struct Saving {
 }
 
 /// The images that an estimator learned from.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Context {
     /// `official` or `community` for a built-in estimator, else the name that it was trained with.
@@ -49,7 +52,7 @@ pub struct Context {
 }
 
 /// An estimate of pulls or of stars.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Estimate {
     /// The typical count of similar images in the context. It is no measurement of this image.
@@ -77,7 +80,7 @@ pub struct Estimate {
 }
 
 /// Mean squared logarithmic errors in cross-validation. Lower is better.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Accuracy {
     /// The estimator's error.
@@ -87,7 +90,7 @@ pub struct Accuracy {
 }
 
 /// Changes that would put the image among more popular ones. That is a correlation, not a cause.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Recommendation {
     /// What to do. The gain needs all of them.

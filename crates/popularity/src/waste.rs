@@ -5,6 +5,7 @@ use std::fmt;
 
 use layerprint_scanner::layer::{FileTree, Node, NodeId};
 use rustc_hash::FxHashMap;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 const MAX_PLACES: usize = 10;
@@ -40,36 +41,42 @@ const CACHES_AT_HOME: [&str; 9] = [
 const HOMES: [&str; 4] = ["", "root", "opt/app-root/src", "usr/local/share"];
 
 /// All sizes are unpacked ones, and no byte is counted twice.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Waste {
     /// The sum of the three kinds.
     pub bytes: u64,
+    /// Files that a later layer deletes or overwrites.
     pub removed_bytes: u64,
+    /// Package managers' caches.
     pub cache_bytes: u64,
+    /// Further copies of a file.
     pub duplicate_bytes: u64,
     /// Where most of them lie, the largest first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub places: Vec<WastedPlace>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+/// One place with bytes that can go.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct WastedPlace {
     /// The absolute path of a file, or of a folder that holds several.
     pub path: String,
+    /// Removed: a later layer deletes or overwrites it. Cache: a package manager's. Duplicate: a
+    /// further copy.
     pub kind: WasteKind,
-    /// Counting from 0 at the base.
+    /// The position of its layer, counting from 0 at the base.
     pub layer: u32,
+    /// How much can go.
     pub bytes: u64,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
 pub enum WasteKind {
-    /// A later layer deletes or overwrites it.
     Removed,
-    /// A package manager's cache.
     Cache,
-    /// A further copy of a file, by size and CRC-32.
     Duplicate,
 }
 

@@ -15,6 +15,7 @@ pub mod image;
 pub mod import;
 pub mod inventory;
 pub mod layer;
+pub mod policy;
 pub mod scan;
 pub mod text;
 mod threads;

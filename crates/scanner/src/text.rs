@@ -5,6 +5,7 @@ use std::path::Path;
 use std::{fs, io};
 
 use encoding_rs::{Encoding, UTF_8};
+use itertools::Itertools;
 
 #[derive(Debug, thiserror::Error)]
 #[error("it is not UTF-8 text, nor UTF-16 with a byte order mark")]
@@ -55,6 +56,24 @@ pub fn with_causes(error: &dyn std::error::Error) -> String {
 /// Some editors start a file with a byte order mark, which parsers refuse.
 pub fn without_bom(bytes: &[u8]) -> &[u8] {
     bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)
+}
+
+pub fn shortened(text: &str, characters: usize) -> String {
+    match text.char_indices().nth(characters) {
+        Some((end, _)) => format!("{}...", text[..end].trim_end()),
+        None => text.to_owned(),
+    }
+}
+
+/// Names the first few of a list for a message, or gives `None` if the list is empty.
+pub fn examples(all: impl ExactSizeIterator<Item = impl AsRef<str>>) -> Option<String> {
+    const MAX_EXAMPLES: usize = 3;
+    /// Longer names are cut, because an image can make them any length.
+    const MAX_NAME_CHARS: usize = 200;
+
+    let count = all.len();
+    let named = all.take(MAX_EXAMPLES).map(|it| shortened(it.as_ref(), MAX_NAME_CHARS)).join(", ");
+    (count > 0).then(|| if count > MAX_EXAMPLES { format!("{named} and others") } else { named })
 }
 
 #[cfg(test)]

@@ -6,11 +6,11 @@ use std::collections::BTreeMap;
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, Time};
 use kube::CustomResource;
-use layerprint_scanner::inventory::{Evidence, Sbom};
+use layerprint_scanner::advisory::{Finding, Summary};
+use layerprint_scanner::inventory::{Coverage, Evidence, Os, Package, Problem, Sbom};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::record::{Coverage, Finding, Os, Package, Problem, Summary};
 use super::{ImageSpec, Overflow, Usage};
 
 /// Which image the report is about.

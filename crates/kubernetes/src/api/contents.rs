@@ -6,12 +6,12 @@
 use std::cmp::Reverse;
 use std::io;
 
-use layerprint_scanner::advisory;
+use layerprint_scanner::advisory::{Assessment, Finding, Summary};
+use layerprint_scanner::inventory::{Coverage, Evidence, ImageSummary, Os, Sbom};
 use layerprint_scanner::text::printable;
 
 use super::fit::{clip, take_escaped, take_room};
-use super::record::{Coverage, Evidence, Finding, ImageSummary, Os, Summary};
-use super::whole::{Contents, Details, Findings, Inventory, Whole};
+use super::whole::{Contents, Details, Whole};
 use super::{
     ContainerSBOM, ContainerSBOMChunk, ContainerSBOMStatus, Error, FORMAT_VERSION, Overflow,
     PackageSummary, ScanRecord, checksum, condition, packed,
@@ -105,8 +105,9 @@ impl ContainerSBOMStatus {
         let details = self.details.map(unpack).transpose().map_err(Error::damaged)?;
         let ScanRecord { manifest_digest: digest, platform, .. } = self.scan.unwrap_or_default();
         let (layers, supplier, base_layers) = (self.layers, self.supplier, self.base_layers);
-        let sbom = Inventory {
-            image: ImageSummary { name, digest, platform, layers, supplier, base_layers },
+        let tags = Vec::new();
+        let sbom = Sbom {
+            image: ImageSummary { name, tags, digest, platform, layers, supplier, base_layers },
             os: self.os,
             packages: self.packages,
             problems: self.problems,
@@ -114,7 +115,7 @@ impl ContainerSBOMStatus {
         };
         let (summary, findings) = (self.vulnerabilities.unwrap_or_default(), self.findings);
         let details = details.unwrap_or_default();
-        Ok(Whole { sbom, assessment: Findings { summary, findings }, details })
+        Ok(Whole { sbom, assessment: Assessment { summary, findings }, details })
     }
 
     /// Whether nothing was cut or escaped, packages and findings aside.
@@ -152,7 +153,7 @@ fn preview(whole: &Whole) -> ContainerSBOMStatus {
     budget += FINDING_BYTES;
     let findings = assessment.findings.iter().map(printable_finding);
     let mut status = ContainerSBOMStatus {
-        vulnerabilities: Some(short_summary(&assessment.summary)),
+        vulnerabilities: Some(as_stored(&assessment.summary)),
         os: sbom.os.as_ref().map(short_os),
         coverage: Some(coverage),
         layers,
@@ -193,11 +194,7 @@ fn short_os(os: &Os) -> Os {
 }
 
 /// The summary as it comes back from a report without chunks.
-pub fn as_stored(summary: advisory::Summary) -> advisory::Summary {
-    short_summary(&summary.into()).into()
-}
-
-fn short_summary(summary: &Summary) -> Summary {
+pub fn as_stored(summary: &Summary) -> Summary {
     Summary {
         message: summary.message.as_ref().map(|text| clip(&printable(text), 8 * TEXT_BYTES)),
         not_covered: summary.not_covered.iter().map(|name| short(name)).collect(),

@@ -15,7 +15,6 @@ mod overflow;
 pub mod packed;
 mod popularity_report;
 mod read;
-pub mod record;
 mod report;
 mod usage;
 mod watches;

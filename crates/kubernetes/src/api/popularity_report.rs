@@ -4,10 +4,10 @@
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, Time};
 use kube::CustomResource;
+use layerprint_popularity::Report as Popularity;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::record::Popularity;
 use super::{ImageSpec, Usage};
 
 /// Which image the report is about.

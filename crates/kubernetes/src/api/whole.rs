@@ -6,8 +6,6 @@ use layerprint_scanner::advisory::Assessment;
 use layerprint_scanner::inventory::{Package, Sbom};
 use serde::{Deserialize, Serialize};
 
-use super::record::{self, all};
-
 /// Everything that a ContainerSBOM says of its image.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Contents {
@@ -15,27 +13,13 @@ pub struct Contents {
     pub assessment: Assessment,
 }
 
+/// [`Contents`] as a report stores them, with the packages' details moved out of the list.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Whole {
-    pub sbom: Inventory,
-    pub assessment: Findings,
+    pub sbom: Sbom,
+    pub assessment: Assessment,
     #[serde(default)]
     pub details: Details,
-}
-
-#[derive(Serialize, Deserialize)]
-pub(super) struct Inventory {
-    pub image: record::ImageSummary,
-    pub os: Option<record::Os>,
-    pub packages: Vec<record::Package>,
-    pub problems: Vec<record::Problem>,
-    pub coverage: record::Coverage,
-}
-
-#[derive(Serialize, Deserialize)]
-pub(super) struct Findings {
-    pub summary: record::Summary,
-    pub findings: Vec<record::Finding>,
 }
 
 /// What only exports need of the packages. Each list is in the packages' order, which puts like
@@ -52,56 +36,35 @@ pub(super) struct Details {
 }
 
 impl From<&Contents> for Whole {
-    fn from(Contents { sbom, assessment }: &Contents) -> Self {
-        let listed = |package: &Package| Package { licenses: Vec::new(), ..package.clone() };
-        Self {
-            sbom: Inventory {
-                image: sbom.image.clone().into(),
-                os: sbom.os.clone().map(Into::into),
-                packages: all(sbom.packages.iter().map(listed)),
-                problems: all(sbom.problems.iter().cloned()),
-                coverage: sbom.coverage.clone().into(),
-            },
-            assessment: Findings {
-                summary: assessment.summary.clone().into(),
-                findings: all(assessment.findings.iter().cloned()),
-            },
-            details: Details::of(&sbom.packages),
-        }
+    fn from(contents: &Contents) -> Self {
+        let Contents { mut sbom, assessment } = contents.clone();
+        sbom.image.tags.clear();
+        let details = Details::take_from(&mut sbom.packages);
+        Self { sbom, assessment, details }
     }
 }
 
 impl From<Whole> for Contents {
-    fn from(Whole { sbom, assessment, details }: Whole) -> Self {
-        let mut packages = all(sbom.packages);
-        details.restore(&mut packages);
-        Self {
-            sbom: Sbom {
-                image: sbom.image.into(),
-                os: sbom.os.map(Into::into),
-                packages,
-                problems: all(sbom.problems),
-                coverage: sbom.coverage.into(),
-            },
-            assessment: Assessment {
-                summary: assessment.summary.into(),
-                findings: all(assessment.findings),
-            },
-        }
+    fn from(Whole { mut sbom, assessment, details }: Whole) -> Self {
+        details.restore(&mut sbom.packages);
+        Self { sbom, assessment }
     }
 }
 
 impl Details {
-    fn of(packages: &[Package]) -> Self {
+    fn take_from(packages: &mut [Package]) -> Self {
         let positions = positions(packages.iter().map(|package| &package.id));
-        let mut details = Self::default();
+        let required = |package: &Package| {
+            package.depends_on.iter().filter_map(|id| positions.get(id).copied()).collect()
+        };
+        let depends_on = packages.iter().map(required).collect();
+        let mut details = Self { depends_on, ..Self::default() };
         for package in packages {
-            details.licenses.push(package.licenses.clone());
-            details.suppliers.push(package.supplier.clone());
-            details.cpes.push(package.cpe.clone());
-            details.checksums.push(package.checksum.clone());
-            let required = package.depends_on.iter().filter_map(|id| positions.get(id).copied());
-            details.depends_on.push(required.collect());
+            details.licenses.push(std::mem::take(&mut package.licenses));
+            details.suppliers.push(package.supplier.take());
+            details.cpes.push(package.cpe.take());
+            details.checksums.push(package.checksum.take());
+            package.depends_on = Vec::new();
         }
         details
     }

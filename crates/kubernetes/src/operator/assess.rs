@@ -82,7 +82,7 @@ pub fn reassess(context: &Context, key: &Key, stored: Earlier<'_>) -> Option<Ass
     let has_same_archives = stored.editions.keys().eq(assessed.editions.keys());
     // A report cuts long texts, so they are compared as it would store them.
     let redated = Summary { feed_updated: old.summary.feed_updated, ..new.summary.clone() };
-    let is_same = redated == old.summary || as_stored(redated) == old.summary;
+    let is_same = redated == old.summary || as_stored(&redated) == old.summary;
     let is_changed = !is_recent || !has_same_archives || !is_same || new.findings != old.findings;
     is_changed.then_some(assessed)
 }

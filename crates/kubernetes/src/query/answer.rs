@@ -3,8 +3,9 @@
 use std::cell::LazyCell;
 use std::collections::HashMap;
 
-use layerprint_scanner::advisory::{Finding, inventory_gaps};
+use layerprint_scanner::advisory::Finding;
 use layerprint_scanner::inventory::{Package, Packages, title};
+use layerprint_scanner::policy::Need;
 use serde::Serialize;
 
 use super::question::{Matches, Question};
@@ -77,11 +78,9 @@ impl Question {
         });
         let matches: Vec<_> = matches.collect();
 
-        let gap = if matches.is_empty() && self.looks_like_advisory() {
-            assessment.summary.gap().map(str::to_owned)
-        } else {
-            inventory_gaps(sbom).into_iter().next()
-        };
+        let needs_advisories = matches.is_empty() && self.looks_like_advisory();
+        let need = if needs_advisories { Need::Advisories } else { Need::Packages };
+        let gap = need.gap(sbom, Some(assessment));
         Reading { found: Some(matches).filter(|matches| !matches.is_empty()), gap }
     }
 }

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use futures::{StreamExt, stream};
 use kube::Api;
 use kube::api::{ListParams, ObjectMeta};
+use layerprint_scanner::policy::Blame;
 
 use super::{Cluster, Error, Gap, Origin, Reach, Selection, When};
 use crate::api::{self, ContainerSBOM, Usage, Watch, WatchState};
@@ -86,6 +87,7 @@ impl Catalog {
         let is_named = !selection.namespaces.is_empty();
         let mut reach = Reach { limited_to: self.limited_to, ..Reach::default() };
         let gap = |namespace: &str, reason: &str| Gap {
+            blame: Blame::Image,
             origin: Origin { namespace: namespace.to_owned(), ..Origin::default() },
             reason: reason.to_owned(),
         };
@@ -132,6 +134,7 @@ fn unreported(
     });
     let mut gaps: Vec<_> = selected
         .map(|image| Gap {
+            blame: Blame::Image,
             origin: Origin {
                 image: image.image.clone(),
                 digest: image.digest.clone().unwrap_or_default(),
@@ -142,7 +145,7 @@ fn unreported(
         .collect();
     if let others @ 1.. = (watch.unreported_count as usize).saturating_sub(watch.unreported.len()) {
         let reason = format!("{others} more images are in use and have no report");
-        gaps.push(Gap { origin: in_namespace, reason });
+        gaps.push(Gap::new(in_namespace, reason));
     }
     gaps
 }

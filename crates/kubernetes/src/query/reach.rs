@@ -1,5 +1,6 @@
 //! What an answer could not look at.
 
+use layerprint_scanner::policy::{self, Blame};
 use serde::Serialize;
 
 use super::Origin;
@@ -10,9 +11,6 @@ use super::Origin;
 pub struct Reach {
     /// The images and namespaces in which something may have been missed.
     pub gaps: Vec<Gap>,
-    /// Whether the operator's feed is to blame for one of them.
-    #[serde(skip)]
-    pub feed_incomplete: bool,
     /// The number of reports that were searched.
     pub searched: usize,
     /// The number of watched namespaces that they are from.
@@ -24,15 +22,32 @@ pub struct Reach {
     pub limited_to: Option<Vec<String>>,
 }
 
+impl Reach {
+    pub fn causes(&self) -> impl Iterator<Item = Blame> {
+        self.gaps.iter().map(|gap| gap.blame)
+    }
+}
+
 /// The fields of `origin` that are narrower than the gap are empty.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub struct Gap {
     #[serde(flatten)]
     pub origin: Origin,
     pub reason: String,
+    #[serde(skip)]
+    pub blame: Blame,
 }
 
 impl Gap {
+    pub fn at(origin: Origin, policy::Gap { reason, blame }: policy::Gap) -> Self {
+        Self { origin, reason, blame }
+    }
+
+    /// Makes a gap that the feed has no part in, such as a namespace that is not watched.
+    pub fn new(origin: Origin, reason: String) -> Self {
+        Self { origin, reason, blame: Blame::Image }
+    }
+
     /// `NAMESPACE/REPORT`, `NAMESPACE/IMAGE`, a namespace, or nothing for the whole cluster.
     pub fn place(&self) -> String {
         let Origin { namespace, report, image, .. } = &self.origin;

@@ -3,8 +3,9 @@
 use std::collections::{HashMap, HashSet};
 
 use futures::{StreamExt, stream};
-use layerprint_scanner::advisory::{Finding, vulnerability_gap};
+use layerprint_scanner::advisory::Finding;
 use layerprint_scanner::inventory::Packages;
+use layerprint_scanner::policy::Need;
 
 use super::catalog::REQUESTS_AT_ONCE;
 use super::{Cluster, Detail, Error, Place, Reach, Reading, Selection, Subject, Survey};
@@ -33,7 +34,10 @@ impl Stock {
             if purpose < Purpose::Everything {
                 keep_affected_packages(&mut contents);
             }
-            Reading { gap: vulnerability_gap(Some(&contents.assessment)), found: Some(contents) }
+            Reading {
+                gap: Need::Advisories.gap(&contents.sbom, Some(&contents.assessment)),
+                found: Some(contents),
+            }
         };
         let survey = Survey { selection, detail: Detail::Abridged, examine };
         let (images, reach) = survey.run(cluster).await?;

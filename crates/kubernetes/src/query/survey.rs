@@ -9,6 +9,7 @@ use std::sync::Arc;
 use futures::{StreamExt, TryStreamExt, stream};
 use kube::ResourceExt;
 use kube::api::ObjectMeta;
+use layerprint_scanner::policy;
 use rayon::prelude::*;
 
 use super::catalog::{Catalog, REQUESTS_AT_ONCE};
@@ -29,7 +30,7 @@ pub enum Detail {
 /// What one report says to a question, and why it may have more to say.
 pub struct Reading<T> {
     pub found: Option<T>,
-    pub gap: Option<String>,
+    pub gap: Option<policy::Gap>,
 }
 
 pub struct Survey<Examine> {
@@ -54,8 +55,6 @@ struct Seen<T> {
     /// The selected labels that any of its workloads has.
     label_keys: Vec<String>,
     is_read: bool,
-    /// The report's gap, if the feed is to blame for it.
-    feed_gap: Option<String>,
     /// `None` if it is not selected.
     reading: Option<Reading<T>>,
 }
@@ -160,24 +159,17 @@ where
         let keys = self.selection.labels.iter().map(|test| &test.key);
         let keys = keys.filter(|&key| workloads().any(|it| it.labels.contains_key(key)));
         let (label_keys, is_read) = (keys.cloned().collect(), contents.is_ok());
-        let summary = contents.as_ref().ok().map(|contents| &contents.assessment.summary);
-        let feed_gap =
-            summary.filter(|it| it.feed_incomplete).and_then(|it| it.gap()).map(str::to_owned);
         let Some(selected) = self.selection.narrow(&usage) else {
-            return Seen {
-                place: Place { origin, usage },
-                label_keys,
-                is_read,
-                feed_gap,
-                reading: None,
-            };
+            return Seen { place: Place { origin, usage }, label_keys, is_read, reading: None };
         };
         let place = Place { origin, usage: selected };
         let reading = Some(match contents {
             Ok(contents) => (self.examine)(&place, without_expired_exceptions(contents)),
-            Err(error) => Reading { found: None, gap: Some(error.to_string()) },
+            Err(error) => {
+                Reading { found: None, gap: Some(policy::Gap::in_image(error.to_string())) }
+            }
         });
-        Seen { place, label_keys, is_read, feed_gap, reading }
+        Seen { place, label_keys, is_read, reading }
     }
 
     fn conclude(&self, seen: Vec<Seen<T>>, catalog: Catalog) -> (Vec<(Place, T)>, Reach) {
@@ -188,7 +180,7 @@ where
             if !seen.iter().any(|it| it.label_keys.contains(&test.key)) {
                 let reason =
                     format!("the operator recorded the label {} for no workload", test.key);
-                reach.gaps.push(Gap { origin: Origin::default(), reason });
+                reach.gaps.push(Gap::new(Origin::default(), reason));
             }
         }
         let selects = |it: &Seen<T>| match self.selection.when {
@@ -198,18 +190,17 @@ where
         };
         if reach.gaps.is_empty() && !self.selection.is_everything() && !seen.iter().any(selects) {
             let reason = "the selection matches no workload, so nothing was searched".to_owned();
-            reach.gaps.push(Gap { origin: Origin::default(), reason });
+            reach.gaps.push(Gap::new(Origin::default(), reason));
         }
         let mut all = Vec::new();
-        for Seen { place, is_read, feed_gap, reading, .. } in seen {
+        for Seen { place, is_read, reading, .. } in seen {
             let Some(Reading { found, gap }) = reading else { continue };
             if !self.selection.includes(&place.usage) {
                 reach.stopped += usize::from(found.is_some());
                 continue;
             }
             reach.searched += usize::from(is_read);
-            reach.feed_incomplete |= gap.is_some() && gap == feed_gap;
-            reach.gaps.extend(gap.map(|reason| Gap { origin: place.origin.clone(), reason }));
+            reach.gaps.extend(gap.map(|gap| Gap::at(place.origin.clone(), gap)));
             all.extend(found.map(|found| (place, found)));
         }
         reach.gaps.sort();

@@ -7,16 +7,17 @@ use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
 
-use super::clearance::{Doubt, Gaps, examples, has_uncertain_version};
+use super::clearance::{Doubt, Gaps, has_uncertain_version};
 use super::counts::{MAX_FINDINGS, Marker, Tally, Unmarked};
 use super::holding::{Holdings, Standing};
 use super::index::Error;
 use super::matcher::Matcher;
 use super::plan::{Plan, Task};
-use super::record::{is_malware, shortened};
+use super::record::is_malware;
 use super::rules::{Dump, Identity, Role, Rules, Scope, Subject};
 use super::{Assessment, Finding};
 use crate::inventory::{Evidence, Os, Package, Sbom};
+use crate::text::{examples, shortened};
 
 /// Of a system's name, which comes from the image.
 const SYSTEM_CHARACTERS: usize = 100;

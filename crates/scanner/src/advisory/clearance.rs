@@ -1,47 +1,15 @@
-//! The one rule for an all-clear: "nothing found" may be said only if there is no gap.
+//! Collects what matching could not check, and derives the result's state from it.
 //!
-//! A gap is something in the image that was not looked at, or not against current advisories. The
-//! report's state, the gate, the metrics and `find` all go by what is decided here.
+//! A gap is something in the image that was not looked at, or not against current advisories.
+//! [`crate::policy`] decides what a gap means for a verdict.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
-use super::record::shortened;
-use super::{Assessment, State, Summary};
+use super::{State, Summary};
 use crate::inventory::{Evidence, Package, Sbom};
-
-/// A message names this many packages or paths.
-const EXAMPLES: usize = 3;
-/// Of each, since they come from the image.
-const CHARACTERS: usize = 200;
-
-/// What was seen in an image and not read or named, in words. It takes no advisories to tell.
-pub fn inventory_gaps(sbom: &Sbom) -> Vec<String> {
-    let unread = sbom.problems.iter().map(|it| format!("{}: {}", it.path, it.cause));
-    let unread = examples(unread).map(|files| format!("could not read {files}"));
-    let (bundles, folders): (Vec<_>, Vec<_>) =
-        sbom.coverage.unrecognized.iter().partition(|it| it.is_bundle());
-    let [bundles, folders] = [bundles, folders].map(|all| examples(all.iter().map(|it| &it.path)));
-    let folders = folders.map(|paths| format!("no package was recognised in {paths}"));
-    let bundles = bundles.map(|paths| {
-        format!("without a source map, only some packages could be named in the bundle {paths}")
-    });
-    [unread, folders, bundles].into_iter().flatten().collect()
-}
-
-/// Why findings may be missing, if they may.
-pub fn vulnerability_gap(assessment: Option<&Assessment>) -> Option<String> {
-    let unmatched = Some("no advisories were given, so vulnerabilities were not looked for");
-    assessment.map_or(unmatched, |assessment| assessment.summary.gap()).map(str::to_owned)
-}
-
-/// `gap`, and those of the inventory that it does not name already.
-pub fn with_inventory_gaps(gap: Option<&str>, sbom: &Sbom) -> Vec<String> {
-    let is_named = |other: &String| gap.is_some_and(|gap| gap.contains(other));
-    let others = inventory_gaps(sbom).into_iter().filter(|other| !is_named(other));
-    gap.map(str::to_owned).into_iter().chain(others).collect()
-}
+use crate::text::examples;
 
 /// Whether a package may be another release than its `version` says.
 pub fn has_uncertain_version(package: &Package) -> bool {
@@ -118,7 +86,7 @@ impl Gaps<'_> {
                 }
             })
         }));
-        causes.extend(inventory_gaps(sbom));
+        causes.extend(sbom.gaps());
         let state = match (checked, causes.is_empty(), self.outdated.is_empty()) {
             (0, ..) => State::Unknown,
             (_, false, _) => State::Partial,
@@ -131,11 +99,4 @@ impl Gaps<'_> {
         let message = causes.into_iter().chain(self.outdated).chain(self.notes).join("; ");
         (state, Some(message).filter(|message| !message.is_empty()))
     }
-}
-
-/// `None` if there are none.
-pub(super) fn examples(all: impl ExactSizeIterator<Item = impl AsRef<str>>) -> Option<String> {
-    let count = all.len();
-    let named = all.take(EXAMPLES).map(|it| shortened(it.as_ref(), CHARACTERS)).join(", ");
-    (count > 0).then(|| if count > EXAMPLES { format!("{named} and others") } else { named })
 }

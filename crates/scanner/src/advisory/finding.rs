@@ -1,9 +1,12 @@
 //! What matching yields.
+//!
+//! Comments on the types that derive `JsonSchema` are what `kubectl explain` prints.
 
 use std::fmt;
 
 use jiff::Timestamp;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::triage::Exception;
@@ -18,7 +21,7 @@ pub struct Assessment {
 }
 
 /// One vulnerability in one package.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Finding {
     /// The vulnerability's CVE id, or its advisory's id if it has none.
@@ -74,7 +77,9 @@ impl Finding {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
 pub enum Severity {
     Unrated,
     Low,
@@ -105,7 +110,7 @@ impl fmt::Display for Severity {
     }
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 pub enum State {
     Current,
     Partial,
@@ -122,13 +127,13 @@ impl fmt::Display for State {
 
 /// How many vulnerabilities an image has, and how far that can be trusted. A count is zero only if
 /// the state is Current. In other states it is a lower bound, and absent if nothing was found.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Summary {
     /// Current: everything in the image was checked against current advisories. Partial: something
     /// was not. Stale: the advisories are too old, or have stopped. Unknown: nothing was checked.
     pub state: State,
-    /// The gaps, and then notes that leave the state alone.
+    /// What was not checked and why, and then notes that leave the state alone.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub message: Option<String>,
     /// The number of critical findings. Absent means unknown.
@@ -171,6 +176,7 @@ pub struct Summary {
     pub unchecked_packages: Option<u32>,
     /// The feed's age: when the least recently updated of the image's ecosystems last changed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>", extend("format" = "date-time"))]
     pub feed_updated: Option<Timestamp>,
 }
 

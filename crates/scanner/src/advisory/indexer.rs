@@ -12,9 +12,10 @@ use tempfile::TempPath;
 
 use super::archive::Archive;
 use super::index::{About, Error, Index, SCHEMA};
-use super::record::{Record, shortened};
+use super::record::Record;
 use super::rules::Dump;
 use super::source::Download;
+use crate::text::shortened;
 
 /// No journal, since an unfinished index is thrown away.
 const SETTINGS: &str =

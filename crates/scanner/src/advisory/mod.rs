@@ -2,8 +2,8 @@
 //!
 //! OSV publishes a zip archive, here called a dump, for each ecosystem. A [`Feed`] streams the
 //! dumps that its images need into indexes on disk, and answers from those. What is particular to
-//! an ecosystem comes in through [`rules`], and `clearance` decides whether a result is an
-//! all-clear.
+//! an ecosystem comes in through [`rules`], and `clearance` collects what could not be
+//! checked.
 
 mod archive;
 mod assess;
@@ -29,9 +29,7 @@ mod source;
 pub mod triage;
 mod update;
 
-pub use clearance::{
-    has_uncertain_version, inventory_gaps, vulnerability_gap, with_inventory_gaps,
-};
+pub use clearance::has_uncertain_version;
 pub use counts::Marker;
 pub use feed::{DEFAULT_MAX_AGE, DumpStatus, Feed, FeedSettings};
 pub use finding::{Assessment, Finding, Severity, State, Summary, findings_in, link};

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::rating::Rating;
 use super::rules::{Dump, Entry, Scope};
 use super::{Severity, osv};
-use crate::text::without_bom;
+use crate::text::{shortened, without_bom};
 
 const TITLE_CHARACTERS: usize = 100;
 
@@ -118,11 +118,4 @@ fn title(json: &osv::Record<'_>) -> String {
     let texts = [&json.summary, &json.details].into_iter().flatten();
     let line = texts.flat_map(|text| text.lines()).map(str::trim).find(|line| !line.is_empty());
     shortened(line.unwrap_or_default(), TITLE_CHARACTERS)
-}
-
-pub fn shortened(text: &str, characters: usize) -> String {
-    match text.char_indices().nth(characters) {
-        Some((end, _)) => format!("{}...", text[..end].trim_end()),
-        None => text.to_owned(),
-    }
 }

@@ -18,8 +18,9 @@ use serde::Serialize;
 use sha2::{Digest, Sha256};
 use uuid::Uuid;
 
-use crate::advisory::{Assessment, Finding, Severity, findings_in, inventory_gaps};
+use crate::advisory::{Assessment, Finding, findings_in};
 use crate::inventory::{Package, Sbom};
+use crate::policy::{self, Need};
 
 const BUFFER_BYTES: usize = 64 << 10;
 pub const TOOL: &str = "layerprint";
@@ -61,16 +62,16 @@ impl<'a> Document<'a> {
     }
 
     fn is_complete(&self) -> bool {
-        inventory_gaps(self.sbom).is_empty()
+        Need::Packages.is_met(self.sbom, None)
     }
 
-    /// Whether everything was checked and nothing found. `--fixable` may count findings unlisted.
     fn is_all_clear(&self) -> bool {
-        self.assessment.is_some_and(|Assessment { summary, findings }| {
-            let counts = Severity::ALL.map(|severity| summary.count(severity));
-            let mut counts = counts.into_iter().chain([summary.possible, summary.excepted]);
-            summary.gap().is_none() && findings.is_empty() && counts.all(|it| it <= Some(0))
-        })
+        policy::is_all_clear(self.sbom, self.assessment)
+    }
+
+    /// Says why findings may be missing, if they may.
+    fn vulnerability_gap(&self) -> Option<String> {
+        Need::Advisories.gap(self.sbom, self.assessment).map(|gap| gap.reason)
     }
 
     /// The standards want an id that no other document has, so it is a hash of the contents.

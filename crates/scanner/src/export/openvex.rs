@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::wording::{acceptance, doubt, remedy};
 use super::{Document, TOOL, TOOL_VERSION, supplier};
-use crate::advisory::{Finding, vulnerability_gap};
+use crate::advisory::Finding;
 use crate::inventory::{Ecosystem, ImageSummary, Package, Release};
 
 /// The schema demands a statement, so a document without findings has one under this name.
@@ -101,7 +101,7 @@ fn without_findings(document: &Document<'_>, image: Option<String>) -> Statement
         products: vec![json!({"@id": image.unwrap_or_else(folder)})],
         status: if is_clear { "not_affected" } else { "under_investigation" },
         impact: is_clear.then_some("No current advisory matches a package of it."),
-        notes: vulnerability_gap(document.assessment).or(message),
+        notes: document.vulnerability_gap().or(message),
         ..Statement::default()
     }
 }

@@ -9,7 +9,7 @@ use sha2::{Digest, Sha256};
 
 use super::wording::{doubt, remedy};
 use super::{Document, TOOL, TOOL_VERSION};
-use crate::advisory::{Finding, Severity, link, vulnerability_gap};
+use crate::advisory::{Finding, Severity, link};
 use crate::inventory::{Evidence, Package, Packages, title};
 use crate::text::printable;
 
@@ -45,7 +45,7 @@ struct Run<'a> {
 }
 
 pub fn log(document: &Document<'_>) -> impl Serialize {
-    let Document { sbom, assessment, .. } = *document;
+    let Document { sbom, .. } = *document;
     let packages = Packages::of(sbom);
     let mut run = Run::default();
     let tampered = sbom.packages.iter().filter_map(|package| match package.evidence {
@@ -66,7 +66,7 @@ pub fn log(document: &Document<'_>) -> impl Serialize {
     }
 
     // An upload without results closes every alert, so what was not checked is a result too.
-    let mut gaps: Vec<_> = vulnerability_gap(assessment).into_iter().collect();
+    let mut gaps: Vec<_> = document.vulnerability_gap().into_iter().collect();
     if let rest @ 1.. = findings.count() + tampered.count() {
         gaps.push(format!("{rest} less urgent results are left out"));
     }

@@ -6,7 +6,6 @@ use super::component::{Component, known};
 use super::distribution::{self, Survey};
 use super::listing::Listing;
 use super::{maven, ownership};
-use crate::advisory::inventory_gaps;
 use crate::inventory::{
     Coverage, Ecosystem, Evidence, ImageSummary, Package, Problem, PurlError, Release, Sbom,
     UnrecognizedFolder,
@@ -71,7 +70,7 @@ pub fn of(mut listing: Listing, name: &str) -> Sbom {
     causes
         .extend(unread.0.iter().map(|(cause, count)| format!("{count} of its packages: {cause}")));
     // Our own documents have already said why.
-    if is_incomplete && (!is_ours || inventory_gaps(&sbom).is_empty()) {
+    if is_incomplete && (!is_ours || sbom.gaps().is_empty()) {
         causes.push("it says that it is incomplete".into());
     }
     sbom.problems.extend(causes.into_iter().map(|cause| Problem { path: name.into(), cause }));

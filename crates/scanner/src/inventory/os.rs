@@ -2,10 +2,11 @@
 
 use std::fmt;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// The distribution that an image is built on, from its `os-release` file.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Os {
     /// The distribution's id, such as `debian`.
@@ -15,11 +16,11 @@ pub struct Os {
     /// Its name for people, such as `Debian GNU/Linux 12 (bookworm)`.
     pub pretty_name: Option<String>,
     /// The first day without support, as `YYYY-MM-DD`, where `os-release` gives one.
-    #[serde(default)]
     pub support_end: Option<String>,
     /// The repositories that its packages come from, where they decide which advisories apply:
-    /// Red Hat's content sets and CPEs.
+    /// Red Hat's content sets and CPEs, or Ubuntu Pro's services.
     #[serde(default)]
+    #[schemars(skip_serializing_if = "Vec::is_empty")]
     pub repositories: Vec<String>,
 }
 

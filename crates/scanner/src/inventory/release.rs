@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::str::FromStr;
 
 use packageurl::PackageUrl;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Ecosystem;
@@ -142,7 +143,7 @@ impl FromStr for Release {
 }
 
 /// The source package that a binary package was built from, which is what advisories name.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 pub struct SourcePackage {
     /// The source package's name.
     pub name: String,

@@ -1,10 +1,14 @@
 //! What a scan finds in one image.
+//!
+//! Comments on the types that derive `JsonSchema` are what `kubectl explain` prints.
 
 use std::fmt;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Ecosystem, Os, SourcePackage};
+use crate::text::examples;
 
 /// The software in one image.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -19,6 +23,25 @@ pub struct Sbom {
 }
 
 impl Sbom {
+    /// Names the metadata that could not be read, if there is any.
+    pub fn unread_metadata(&self) -> Option<String> {
+        let unread = self.problems.iter().map(|it| format!("{}: {}", it.path, it.cause));
+        examples(unread).map(|files| format!("could not read {files}"))
+    }
+
+    /// Says what was seen in the image and not read or named.
+    pub fn gaps(&self) -> Vec<String> {
+        let (bundles, folders): (Vec<_>, Vec<_>) =
+            self.coverage.unrecognized.iter().partition(|it| it.is_bundle());
+        let [bundles, folders] =
+            [bundles, folders].map(|all| examples(all.iter().map(|it| &it.path)));
+        let folders = folders.map(|paths| format!("no package was recognised in {paths}"));
+        let bundles = bundles.map(|paths| {
+            format!("without a source map, only some packages could be named in the bundle {paths}")
+        });
+        [self.unread_metadata(), folders, bundles].into_iter().flatten().collect()
+    }
+
     pub fn count(&self, evidence: Evidence) -> usize {
         self.packages.iter().filter(|package| package.evidence == evidence).count()
     }
@@ -44,7 +67,7 @@ pub struct ImageSummary {
 }
 
 /// One package at one place in the image.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Package {
     /// Identifies this package within its SBOM.
@@ -55,6 +78,7 @@ pub struct Package {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub version: Option<String>,
     /// The kind of package, as a purl type.
+    #[schemars(with = "String")]
     pub ecosystem: Ecosystem,
     /// The package URL.
     pub purl: String,
@@ -70,7 +94,8 @@ pub struct Package {
     /// The source package that it was built from.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub source: Option<SourcePackage>,
-    /// Its licences, as SPDX expressions where the metadata allows.
+    /// Its licences, where a report lists them here and not in `details`. `layerprint export`
+    /// gives them either way.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub licenses: Vec<String>,
     /// The id of the package that contains this one.
@@ -82,7 +107,7 @@ pub struct Package {
     /// For a Conflict, the version that the metadata claims.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub claimed_version: Option<String>,
-    /// For a package that is Modified or has no version, the learned releases that its files are closest to.
+    /// For a package without a version, the learned releases that its files are closest to.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub closest_versions: Vec<String>,
     /// For a Modified package, some of the files that differ. For another, native code that is not
@@ -97,19 +122,25 @@ pub struct Package {
     pub third_party: bool,
     /// Who supplies it, as its metadata says: `Name` or `Name <address>`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(skip)]
     pub supplier: Option<String>,
     /// Its CPE 2.3 name, where one is known.
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(skip)]
     pub cpe: Option<String>,
     /// The checksum of the file that it was published as, as `ALGORITHM:HEX`, where one is known.
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(skip)]
     pub checksum: Option<String>,
     /// The ids of the packages that it requires.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(skip)]
     pub depends_on: Vec<String>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
 pub enum Evidence {
     Verified,
     Declared,
@@ -137,7 +168,7 @@ impl fmt::Display for Evidence {
 }
 
 /// A file whose packages could not be read, which makes an inventory incomplete.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Problem {
     /// The file's absolute path in the image.
     pub path: String,
@@ -146,7 +177,7 @@ pub struct Problem {
 }
 
 /// How much of the image the packages account for.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Coverage {
     /// The number of regular files in the image.
@@ -169,7 +200,7 @@ pub struct Coverage {
 }
 
 /// A compiled program or library that belongs to no package.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct UnidentifiedProgram {
     /// Its absolute path.
     pub path: String,
@@ -178,7 +209,7 @@ pub struct UnidentifiedProgram {
 }
 
 /// A folder that looks like a package, or a server's bundle.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct UnrecognizedFolder {
     /// Its absolute path.
     pub path: String,

@@ -1,9 +1,9 @@
 //! A brief's packages and findings, in postcard, which decodes several times as fast as JSON.
 
-use layerprint_scanner::inventory::Ecosystem;
+use layerprint_scanner::advisory::{Finding, Severity};
+use layerprint_scanner::inventory::{Ecosystem, Evidence, Package, SourcePackage};
 use serde::{Deserialize, Serialize};
 
-use crate::api::record::{Evidence, Finding, Package, Severity, SourcePackage};
 use crate::api::whole::{Whole, positions};
 
 #[derive(Serialize, Deserialize)]
@@ -105,6 +105,10 @@ impl<'a> Rows<'a> {
             modified_files: Vec::new(),
             guessed: row.guessed,
             third_party: row.third_party,
+            supplier: None,
+            cpe: None,
+            checksum: None,
+            depends_on: Vec::new(),
         };
         let packages: Vec<_> = self.packages.into_iter().enumerate().map(package).collect();
         let finding = |row: FindingRow<'_>| {

@@ -120,8 +120,7 @@ impl From<&ContainerSBOM> for SbomFacts {
     fn from(report: &ContainerSBOM) -> Self {
         let status = report.status.as_ref();
         let totals = status.and_then(|status| {
-            let (coverage, findings) =
-                (status.coverage.as_ref()?, Summary::from(status.vulnerabilities.clone()?));
+            let (coverage, findings) = (status.coverage.as_ref()?, status.vulnerabilities.clone()?);
             Some(Totals {
                 packages: PackageSummary { os: None, ..status.summary.clone()? },
                 files: coverage.files,

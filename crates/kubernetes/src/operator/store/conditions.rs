@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, Time};
 use layerprint_scanner::image::Class;
-use layerprint_scanner::inventory::Problem;
+use layerprint_scanner::policy::Gap;
 
 use crate::api::Report;
 use crate::api::condition::{OUTDATED, READY, STALLED, find};
@@ -16,13 +16,12 @@ pub fn pending(report: &mut impl Report) {
     }
 }
 
-pub fn scanned(report: &mut impl Report, problems: &[Problem]) {
+pub fn scanned(report: &mut impl Report, gap: Option<Gap>) {
     keep_only_ready(report);
-    let Some(Problem { path, cause }) = problems.first() else {
+    let Some(gap) = gap else {
         return set(report, READY, "True", "Scanned", "the inventory is complete");
     };
-    let more = if problems.len() > 1 { "; status.problems lists more" } else { "" };
-    let text = format!("the inventory lacks the packages of {path}: {cause}{more}");
+    let text = format!("the inventory is incomplete: {}", gap.reason);
     let Failure { reason, message, .. } = Failure::new("Incomplete", Class::Final, &text);
     set(report, READY, "False", reason, &message);
 }
@@ -113,13 +112,13 @@ mod tests {
         let mut report = ContainerSBOM::blank("a", ImageSpec::default());
         report.status.get_or_insert_default().summary = Some(PackageSummary::default());
         report.set_made_by(RELEASE, "1");
-        scanned(&mut report, &[]);
+        scanned(&mut report, None);
         let failure = Failure::new("ImageNotFound", Class::Retry, "gone");
         failed(&mut report, &failure, "1");
         assert_eq!(summary(&report), ["Ready=True Scanned"]);
         failed(&mut report, &failure, "2");
         assert_eq!(summary(&report), ["Ready=True Scanned", "Outdated=True ImageNotFound"]);
-        scanned(&mut report, &[]);
+        scanned(&mut report, None);
         assert_eq!(summary(&report), ["Ready=True Scanned"]);
     }
 }

@@ -107,7 +107,7 @@ impl<'a> Store<'a> {
         match &update.outcome {
             Some(Ok(scanned)) => {
                 let estimate = estimators.report(&old.image().image, &scanned.features);
-                status.estimate = escaped(&estimate.into());
+                status.estimate = escaped(&estimate);
                 new.set_made_by(RELEASE, estimators.id());
                 conditions::estimated(&mut new);
             }

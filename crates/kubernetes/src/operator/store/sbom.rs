@@ -3,15 +3,15 @@
 use kube::api::{Patch, PatchParams};
 use kube::runtime::events::Event;
 use kube::{Resource, ResourceExt};
-use layerprint_scanner::advisory;
+use layerprint_scanner::advisory::{State, Summary};
 use layerprint_scanner::image::Class;
 use layerprint_scanner::inventory::Sbom;
+use layerprint_scanner::policy::Need;
 use serde_json::json;
 use tokio::task::block_in_place;
 
 use super::{Store, conditions, news};
 use crate::api::packed::unpack;
-use crate::api::record::{State, Summary};
 use crate::api::{self, ContainerSBOM, Contents, Editions, Report, label, read_contents};
 use crate::operator::assess::{Assessed, Earlier, assess, reassess};
 use crate::operator::context::Room;
@@ -83,9 +83,9 @@ impl Store<'_> {
         let summary = report.status.as_ref().and_then(|status| status.vulnerabilities.as_ref());
         if let Some(summary) = summary.filter(|it| room.is_err() && it.state == State::Current) {
             let cause = "it awaits the latest advisories, since scans hold the operator's memory";
-            let stale = advisory::Summary::from(summary.clone()).into_stale(Some(cause.into()));
+            let stale = summary.clone().into_stale(Some(cause.into()));
             let mut waiting = report.clone();
-            waiting.status.get_or_insert_default().vulnerabilities = Some(stale.into());
+            waiting.status.get_or_insert_default().vulnerabilities = Some(stale);
             if !report.has_current_brief() {
                 waiting.annotations_mut().remove(label::BRIEF_ROWS);
             }
@@ -149,7 +149,7 @@ impl Store<'_> {
         match (&update.outcome, contents) {
             (Some(Ok(scanned)), Some(contents)) => {
                 new.set_made_by(RELEASE, &scanned.model);
-                conditions::scanned(new, &contents.sbom.problems);
+                conditions::scanned(new, Need::Metadata.gap(&contents.sbom, None));
             }
             (Some(Err(failure)), _) => {
                 conditions::failed(new, failure, &self.context.models.current().id());

@@ -5,10 +5,11 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
 use kube::api::ObjectMeta;
 use kube::core::PartialObjectMeta;
 use kube::{Resource, ResourceExt};
+use layerprint_scanner::advisory::Summary;
+use layerprint_scanner::inventory::Coverage;
 use serde::Deserialize;
 
 use super::{Exists, Watched};
-use crate::api::record::{Coverage, Summary};
 use crate::api::{
     ContainerSBOM, ContainerSBOMChunk, ContainerSBOMSpec, ContainerSBOMStatus, NamespaceWatch,
     Overflow, PackageSummary, PopularityReport, ScanRecord, Usage, label,

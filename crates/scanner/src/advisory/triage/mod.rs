@@ -21,6 +21,7 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Assessment, Finding, Marker};
@@ -35,7 +36,7 @@ pub use openvex::{parse_openvex, read_openvex};
 pub use statement::Statement;
 
 /// The statement that accepts a finding.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Exception {
     /// Its VEX status: `not_affected`, `fixed`, or `affected` for a risk that is accepted.
@@ -49,6 +50,7 @@ pub struct Exception {
     pub source: String,
     /// When the finding counts again.
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>", extend("format" = "date-time"))]
     pub expires: Option<Timestamp>,
 }
 

@@ -1,0 +1,85 @@
+//! Whether a result is complete enough for the question that is put to it.
+
+use crate::advisory::{Assessment, Severity};
+use crate::inventory::Sbom;
+
+/// What an answer relies on. Each level includes the ones before it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Need {
+    /// Every package database and manifest was read.
+    Metadata,
+    /// Everything that looks like a package was also named.
+    Packages,
+    /// Every package was also checked against current advisories.
+    Advisories,
+}
+
+/// Where the cause of a gap lies. Only a cause in the image can be excused.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Blame {
+    Image,
+    Feed,
+}
+
+/// The reason why an answer may lack something.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Gap {
+    pub reason: String,
+    pub blame: Blame,
+}
+
+impl Gap {
+    pub fn in_image(reason: String) -> Self {
+        Self { reason, blame: Blame::Image }
+    }
+
+    pub fn in_feed(reason: String) -> Self {
+        Self { reason, blame: Blame::Feed }
+    }
+}
+
+impl Need {
+    /// Gives `None` only if the result has everything that is needed.
+    pub fn gap(self, sbom: &Sbom, assessment: Option<&Assessment>) -> Option<Gap> {
+        match (self, assessment) {
+            (Self::Metadata, _) => sbom.unread_metadata().map(Gap::in_image),
+            (Self::Packages, _) => sbom.gaps().into_iter().next().map(Gap::in_image),
+            (Self::Advisories, None) => Some(Gap::in_feed(
+                "no advisories were given, so vulnerabilities were not looked for".into(),
+            )),
+            (Self::Advisories, Some(Assessment { summary, .. })) => {
+                let gap = if summary.feed_incomplete { Gap::in_feed } else { Gap::in_image };
+                let unchecked = summary.gap().map(|reason| gap(reason.to_owned()));
+                unchecked.or_else(|| Self::Packages.gap(sbom, None))
+            }
+        }
+    }
+
+    pub fn is_met(self, sbom: &Sbom, assessment: Option<&Assessment>) -> bool {
+        self.gap(sbom, assessment).is_none()
+    }
+
+    /// Lists every gap once, for warnings: the first one, and the inventory's that it leaves out.
+    pub fn reasons(self, sbom: &Sbom, assessment: Option<&Assessment>) -> Vec<String> {
+        let first = self.gap(sbom, assessment).map(|gap| gap.reason);
+        let mut reasons = sbom.gaps();
+        reasons.retain(|other| !first.as_ref().is_some_and(|first| first.contains(other)));
+        first.into_iter().chain(reasons).collect()
+    }
+
+    /// The most that can be asked of a result, which may not have been matched against a feed.
+    pub fn most_of(assessment: Option<&Assessment>) -> Self {
+        if assessment.is_some() { Self::Advisories } else { Self::Packages }
+    }
+}
+
+/// Whether everything was checked and nothing was found.
+pub fn is_all_clear(sbom: &Sbom, assessment: Option<&Assessment>) -> bool {
+    let is_empty = |Assessment { summary, findings }: &Assessment| {
+        // The counts matter too, since `--fixable` counts findings that it does not list.
+        let counts = Severity::ALL.map(|severity| summary.count(severity));
+        let mut counts = counts.into_iter().chain([summary.possible, summary.excepted]);
+        findings.is_empty() && counts.all(|count| count <= Some(0))
+    };
+    Need::Advisories.is_met(sbom, assessment) && assessment.is_some_and(is_empty)
+}
