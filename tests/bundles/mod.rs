@@ -70,7 +70,7 @@ fn a_source_map_counts_only_beside_its_script() {
     let sbom =
         scan_files(&[("a/main.js", &code), ("a/main.js.map", &map), ("b/gone.js.map", &map)]);
     assert!(inside(&sbom, "main.js").is_superset(&bundle.names()));
-    assert!(sbom.packages.iter().all(|package| package.location == "/a/main.js"));
+    assert!(sbom.packages.iter().all(|package| package.location.as_str() == "/a/main.js"));
 }
 
 #[test]
@@ -79,7 +79,7 @@ fn a_source_map_of_another_name_is_found_by_the_scripts_comment() {
         br#"{"sections": [{"map": {"sources": ["turbopack:///[project]/node_modules/ms/a.js"]}}]}"#;
     let code = script("//# sourceMappingURL=maps/b.js.map");
     let sbom = scan_files(&[("a.js", &code), ("maps/b.js.map", map)]);
-    assert_eq!(package(&sbom, "ms").location, "/a.js");
+    assert_eq!(package(&sbom, "ms").location.as_str(), "/a.js");
 }
 
 #[test]

@@ -8,3 +8,4 @@ mod import;
 mod peers;
 mod pipelines;
 mod scan;
+mod stored;

@@ -90,7 +90,7 @@ fn sarif_run(document: &str) -> Value {
 #[test]
 fn sarif_has_what_code_scanning_needs_of_each_result_and_rule() {
     let mut sbom = awkward();
-    sbom.packages[2].location = "/c: d/app.jar!/lib/é.jar".into();
+    sbom.packages[2].location = "/c: d/app.jar!/lib/é.jar".to_owned().into();
     let run = sarif_run(&render(&sbom, Some(&assessment()), Format::Sarif));
     let (results, rules) = (items(&run["results"]), &run["tool"]["driver"]["rules"]);
 

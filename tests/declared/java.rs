@@ -17,7 +17,7 @@ fn nested_and_shaded_artifacts_name_the_archive_that_contains_them() {
     }
     let lib = package(&sbom, "org.acme:lib");
     assert_eq!(lib.purl, "pkg:maven/org.acme/lib@1.0");
-    assert_eq!(lib.location, "/srv/app.ear!/web.war!/WEB-INF/lib/lib-1.0.jar");
+    assert_eq!(lib.location.as_str(), "/srv/app.ear!/web.war!/WEB-INF/lib/lib-1.0.jar");
     assert_eq!(lib.licenses, ["Apache-2.0"]);
 }
 

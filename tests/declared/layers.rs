@@ -1,5 +1,11 @@
 //! What later layers do to what earlier ones declared.
 
+use layerprint_scanner::fingerprint::Model;
+use layerprint_scanner::image::open_local;
+use layerprint_scanner::scan::{Scanner, Silent};
+use tokio_util::sync::CancellationToken;
+use crate::support::contents::{SITE, sorted, with_wheel};
+use crate::support::TestImage;
 use crate::support::contents::{
     SITE, STATUS, complete, installed, layer, manifest, parent, releases, with_wheel,
 };
@@ -93,4 +99,16 @@ fn a_distribution_owns_a_language_package_until_a_later_layer_overwrites_it() {
 
     let sbom = complete([base(), layer().file(path, manifest("foo", "2.0.0"))]);
     assert!(!package(&sbom, "foo").owned_by_os);
+}
+
+#[test]
+fn a_scan_can_say_which_files_are_each_packages() {
+    let image = TestImage::new([with_wheel(layer(), SITE, "a", "1").file("stray", "")]);
+    let (model, cancel) = (&Model::built_in(), &CancellationToken::new());
+    let scanner = Scanner { model, cache: None, progress: &Silent, pool: None, cancel };
+    let image = open_local(&image.reference(), None).unwrap();
+    let (scan, files) = scanner.scan_with_files(&image).unwrap();
+    let own = ["a-1.dist-info/METADATA", "a-1.dist-info/RECORD", "a/__init__.py"];
+    let found = sorted(files[&scan.sbom.packages[0].id].iter().cloned());
+    assert_eq!(found, own.map(|path| format!("/{SITE}/{path}")));
 }

@@ -54,7 +54,7 @@ fn a_download_cache_holds_nothing_installed_but_a_hard_link_into_it_is() {
     let path = "linked-1.0.dist-info/METADATA";
     let sbom = complete([image.hard_link(&format!("{SITE}/{path}"), &format!("{cached}/{path}"))]);
     assert_eq!(releases(&sbom), ["linked 1.0"]);
-    assert_eq!(sbom.packages[0].location, format!("/{SITE}/{path}"));
+    assert_eq!(sbom.packages[0].location.as_str(), format!("/{SITE}/{path}"));
 }
 
 #[test]
@@ -67,8 +67,8 @@ fn a_symlink_counts_only_if_its_target_does_not() {
     }
     let sbom = complete([image]);
     assert_eq!(releases(&sbom), ["cached 1.0", "stored 1.0"]);
-    assert!(package(&sbom, "cached").location.contains(SITE));
-    assert!(package(&sbom, "stored").location.contains("opt/store"));
+    assert!(package(&sbom, "cached").location.as_str().contains(SITE));
+    assert!(package(&sbom, "stored").location.as_str().contains("opt/store"));
 }
 
 #[test]

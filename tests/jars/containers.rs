@@ -23,7 +23,7 @@ fn a_jar_is_found_under_any_name_and_in_any_container() {
     ] {
         let sbom = complete([layer().file(path, bytes)]);
         assert_eq!(releases(&sbom), ["org.acme:lib 1.0"], "{path}");
-        assert_eq!(sbom.packages[0].location, format!("/{path}{inside}"));
+        assert_eq!(sbom.packages[0].location.as_str(), format!("/{path}{inside}"));
     }
 }
 
@@ -72,5 +72,5 @@ fn python_that_is_imported_from_an_archive_is_listed_and_a_download_is_not() {
         .file("app/plugin", zip(&[("EGG-INFO/PKG-INFO", metadata("egg", "1.0").as_bytes())]))
         .file("wheels/download-1.0-py3-none-any.whl", wheel("download"))]);
     assert_eq!(releases(&sbom), ["egg 1.0", "zipped 1.0"]);
-    assert!(package(&sbom, "zipped").location.starts_with("/app/deps.zip!/"));
+    assert!(package(&sbom, "zipped").location.as_str().starts_with("/app/deps.zip!/"));
 }

@@ -56,7 +56,7 @@ fn the_files_and_links_of_one_install_are_one_package() {
     let sbom = scan_layer(layer, &[]);
     let expected = [format!("busybox@{}", busybox.version), format!("openssl@{}", crypto.version)];
     assert_eq!(native(&sbom), expected);
-    assert_eq!(package(&sbom, "busybox").location, "/bin/busybox");
+    assert_eq!(package(&sbom, "busybox").location.as_str(), "/bin/busybox");
     assert_eq!(sbom.coverage.unaccounted_files, 0);
 }
 

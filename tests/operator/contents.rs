@@ -94,23 +94,23 @@ fn a_brief_says_that_there_are_no_results_and_a_damaged_one_says_nothing() {
 
 #[test]
 fn text_from_an_image_is_escaped_in_the_status_and_exact_in_the_contents() {
-    let fields: [fn(&mut Contents) -> &mut String; 11] = [
-        |it| &mut it.sbom.packages[1].name,
-        |it| &mut it.sbom.packages[1].location,
-        |it| &mut it.sbom.packages[2].modified_files[0],
-        |it| &mut it.sbom.problems[0].cause,
-        |it| &mut it.sbom.coverage.unrecognized[0].path,
-        |it| &mut it.sbom.coverage.unidentified[0].path,
-        |it| &mut it.sbom.os.as_mut().unwrap().id,
-        |it| it.sbom.image.supplier.as_mut().unwrap(),
-        |it| it.sbom.image.platform.as_mut().unwrap(),
-        |it| &mut it.sbom.image.layers[0],
-        |it| &mut it.assessment.findings[0].version,
+    let fields: [fn(&mut Contents, String); 11] = [
+        |it, text| it.sbom.packages[1].name = text,
+        |it, text| it.sbom.packages[1].location = text.into(),
+        |it, text| it.sbom.packages[2].modified_files[0] = text,
+        |it, text| it.sbom.problems[0].cause = text,
+        |it, text| it.sbom.coverage.unrecognized[0].path = text,
+        |it, text| it.sbom.coverage.unidentified[0].path = text,
+        |it, text| it.sbom.os.as_mut().unwrap().id = text,
+        |it, text| it.sbom.image.supplier = Some(text),
+        |it, text| it.sbom.image.platform = Some(text),
+        |it, text| it.sbom.image.layers[0] = text,
+        |it, text| it.assessment.findings[0].version = text,
     ];
     for (raw, shown) in [("a\x1b[2J", r"a\u{1b}[2J"), ("a\u{202e}b", r"a\u{202e}b")] {
         for field in fields {
             let (mut contents, mut report) = (contents(3, |n| n.to_string()), blank());
-            *field(&mut contents) = raw.into();
+            field(&mut contents, raw.into());
             contents.assessment.summary.message = Some(raw.into());
             let chunks = report.set_contents(&contents).unwrap();
             let status = json!(report.status).to_string();

@@ -1,6 +1,10 @@
-//! Reports that release 0.1.0 stored. The file is frozen: every later release must open it whole.
+//! Resources that released versions stored. The files are frozen: every later release must open
+//! them whole.
 
-use layerprint_kubernetes::api::{ContainerSBOM, ContainerSBOMChunk, PopularityReport};
+use layerprint_kubernetes::api::{
+    Brief, ContainerSBOM, ContainerSBOMChunk, NamespaceWatch, PopularityReport,
+    VulnerabilityException,
+};
 use serde_json::{Value, json};
 
 use super::tenant::Tenant;
@@ -9,10 +13,16 @@ fn stored() -> Value {
     serde_json::from_str(include_str!("stored-v1alpha1.json")).unwrap()
 }
 
+/// These have an exception, a watch and packed details.
+fn stored_with_details() -> Value {
+    serde_json::from_str(include_str!("stored-v1alpha1-details.json")).unwrap()
+}
+
 #[test]
 fn the_api_server_keeps_every_field_of_stored_reports() {
     let tenant = Tenant::new();
-    for (plural, object) in stored().as_object().unwrap() {
+    let both = [stored(), stored_with_details()];
+    for (plural, object) in both.iter().flat_map(|it| it.as_object().unwrap()) {
         let mut accepted = tenant.cluster.create(&tenant.path(plural), object);
         if let Some(status) = object.get("status") {
             let path = format!(
@@ -42,4 +52,26 @@ fn stored_reports_open_whole_with_their_chunk() {
     let popularity: PopularityReport =
         serde_json::from_value(stored["popularityreports"].clone()).unwrap();
     assert_eq!(json!(popularity)["status"], stored["popularityreports"]["status"]);
+}
+
+#[test]
+fn stored_details_exceptions_and_watches_open_whole() {
+    let stored = stored_with_details();
+    let report: ContainerSBOM = serde_json::from_value(stored["containersboms"].clone()).unwrap();
+    let abridged = Brief::read(&report.metadata).unwrap().contents.unwrap();
+    let contents = report.into_contents(&[]).unwrap();
+    let [alpha, beta, inner, _] = &contents.sbom.packages[..] else { panic!("{contents:?}") };
+    assert_eq!(alpha.licenses, ["MIT"]);
+    assert_eq!(alpha.supplier.as_deref(), Some("Example Project"));
+    assert_eq!(alpha.depends_on, [beta.id.as_str()]);
+    assert_eq!(inner.location.file(), "/app/shop-1.0.war");
+    assert_eq!(json!(contents.assessment.findings), stored["containersboms"]["status"]["findings"]);
+    assert_eq!(abridged.sbom.packages[2].ecosystem, inner.ecosystem);
+
+    let watch: NamespaceWatch = serde_json::from_value(stored["namespacewatches"].clone()).unwrap();
+    assert_eq!(json!(watch.spec), stored["namespacewatches"]["spec"]);
+    let exception: VulnerabilityException =
+        serde_json::from_value(stored["vulnerabilityexceptions"].clone()).unwrap();
+    assert_eq!(json!(exception.spec), stored["vulnerabilityexceptions"]["spec"]);
+    exception.statement().unwrap();
 }

@@ -37,7 +37,7 @@ fn a_function_in_var_task_without_tests_is_recognised() {
     let sbom =
         Tampered::new(&install, "var/task").stripped().without(|name| name == "tests").scan();
     assert!(share_with_versions(&sbom, "api", OLD) >= 0.95);
-    assert_eq!(package(&sbom, "httpx").location, "/var/task/httpx");
+    assert_eq!(package(&sbom, "httpx").location.as_str(), "/var/task/httpx");
 }
 
 #[test]
@@ -60,7 +60,7 @@ fn npm_packages_are_recognised_without_package_json() {
         let folder = format!("{}/", package.location);
         let original = declared.iter().find(|original| {
             original.name == package.name
-                && folder.starts_with(original.location.trim_end_matches("package.json"))
+                && folder.starts_with(original.location.as_str().trim_end_matches("package.json"))
         });
         assert!(
             package.version.is_none() || package.version == original.unwrap().version,
@@ -118,8 +118,8 @@ fn the_standard_library_is_taken_for_no_package() {
     let mistaken = sbom
         .packages
         .iter()
-        .filter(|package| package.ecosystem == Ecosystem::Pypi && !is_installed(&package.location));
-    assert_eq!(mistaken.map(|package| &package.location).collect::<Vec<_>>(), [""; 0]);
+        .filter(|package| package.ecosystem == Ecosystem::Pypi && !is_installed(package.location.as_str()));
+    assert_eq!(mistaken.map(|package| package.location.as_str()).collect::<Vec<_>>(), [""; 0]);
 }
 
 #[test]
@@ -132,7 +132,7 @@ fn copies_vendored_in_pip_are_named_with_their_parent() {
         let copy = package(&sbom, name);
         assert_eq!(copy.purl, package(&intact, name).purl);
         assert_eq!(copy.parent.as_ref(), Some(&pip.id), "{name}");
-        assert_eq!(copy.location, format!("/{SITE_PACKAGES}/pip/_vendor/{name}"));
+        assert_eq!(copy.location.as_str(), format!("/{SITE_PACKAGES}/pip/_vendor/{name}"));
     }
 }
 

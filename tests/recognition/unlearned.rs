@@ -176,7 +176,7 @@ fn frozen_programs_list_their_packages_and_not_their_own_modules() {
 
 fn unvendored(sbom: &Sbom) -> Vec<String> {
     let mut sbom = sbom.clone();
-    sbom.packages.retain(|it| !it.location.contains("vendor"));
+    sbom.packages.retain(|it| !it.location.as_str().contains("vendor"));
     names(&sbom)
 }
 

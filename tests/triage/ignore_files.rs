@@ -99,7 +99,7 @@ fn a_star_in_a_path_stays_in_its_folder_and_two_cross_any_number() {
     let mut image = Scanned::new("app", &["pkg:maven/a/b@1 CVE-2030-1"; 4]);
     let places = ["/app/b.jar", "/app/lib/b.jar", "/app/a.war!/lib/b.jar", "/b.jar"];
     for (row, place) in places.into_iter().enumerate() {
-        image.package(row).location = place.into();
+        image.package(row).location = place.to_owned().into();
     }
     for (glob, expected) in [
         ("app/*.jar", &[0][..]),

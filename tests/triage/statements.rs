@@ -127,9 +127,9 @@ fn a_subcomponent_is_cleared_only_within_its_product() {
             "pkg:deb/debian/libssl3@1 CVE-2030-1",
         ],
     );
-    image.package(2).location = "/bin/other".into();
+    image.package(2).location = "/bin/other".to_owned().into();
     image.package(4).parent = Some("3".into());
-    image.package(4).location = "/wheel.libs/libz.so".into();
+    image.package(4).location = "/wheel.libs/libz.so".to_owned().into();
     for (product, part, expected) in [
         ("pkg:golang/a.test/server", "pkg:golang/a.test/library", &[1][..]),
         ("pkg:pypi/wheel", "pkg:generic/zlib", &[4]),

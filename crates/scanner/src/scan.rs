@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use tokio_util::sync::CancellationToken;
 
 use crate::ecosystem::{READERS, finders, rulebook};
-use crate::evidence::Weighed;
+use crate::evidence::{PackageFiles, Pass, Search, Weighed};
 use crate::fingerprint::{Harvest, Model, Routed};
 use crate::image::Image;
 use crate::inventory::{ImageSummary, Os, Sbom};
@@ -53,17 +53,31 @@ impl Scanner<'_> {
         image: &Image,
         measure: impl Fn(&FileTree<'_>, Option<&Os>) -> T + Sync,
     ) -> Result<(Scan, T), Error> {
+        self.run(image, |weighed| {
+            let (tree, os) = (weighed.tree, weighed.os.clone());
+            threads::join(|| weighed.publish(summary(image)), || measure(tree, os.as_ref()))
+        })
+    }
+
+    /// Also returns which files are each package's.
+    pub fn scan_with_files(&self, image: &Image) -> Result<(Scan, PackageFiles), Error> {
+        self.run(image, |weighed| {
+            let files = weighed.files();
+            (weighed.publish(summary(image)), files)
+        })
+    }
+
+    fn run<T>(
+        &self,
+        image: &Image,
+        finish: impl Fn(Weighed<'_>) -> (Sbom, T),
+    ) -> Result<(Scan, T), Error> {
         Budget::new(self.pool, self.cancel).run(|budget| {
             let start = Instant::now();
             with_file_tree(image, self.cache, self.progress, budget, |tree| {
                 let mut cost = Cost { layers: start.elapsed(), ..Cost::default() };
-                let weighed = self.examine(tree, false, budget, &mut cost)?;
-                let os = weighed.os.clone();
-                let (sbom, measured) = threads::join(
-                    || weighed.publish(summary(image)),
-                    || measure(tree, os.as_ref()),
-                );
-                Ok((Scan { sbom, cost }, measured))
+                let (sbom, extra) = finish(self.examine(tree, false, budget, &mut cost)?);
+                Ok((Scan { sbom, cost }, extra))
             })?
         })
     }
@@ -86,8 +100,13 @@ impl Scanner<'_> {
         let recognized = timed(&mut cost.inference, || routed.confirm(&declared, budget))?;
         let mut weighed = Weighed::new(rulebook(), tree, declared, &recognized);
         weighed.is_archive = is_archive;
-        for finder in finders() {
-            timed(&mut cost.inference, || finder.find(self.model, &mut weighed, budget))?;
+        for pass in Pass::ALL {
+            let finders = finders().filter(|finder| finder.pass() == pass);
+            let found = finders.map(|it| it.find(self.model, Search::new(&weighed), budget));
+            for discoveries in timed(&mut cost.inference, || found.collect::<Result<Vec<_>, _>>())?
+            {
+                weighed.apply(discoveries);
+            }
         }
         for (archive, members) in tree.archives() {
             budget.check()?;

@@ -43,7 +43,8 @@ impl Lead {
         }
         let name =
             Requirement::for_release(&Release::new(Ecosystem::Pypi, &package.name, None))?.name;
-        let python = package.location.split('/').find_map(|folder| folder.strip_prefix("python3."));
+        let python =
+            package.location.as_str().split('/').find_map(|folder| folder.strip_prefix("python3."));
         let python = python.and_then(|minor| minor.parse().ok());
         let Package { version, guessed, .. } = package;
         Some(Self { name, hint: version.clone(), python, evidence, guessed: *guessed })

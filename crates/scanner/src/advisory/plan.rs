@@ -107,7 +107,7 @@ impl<'a> Plan<'a> {
             let Subject::Wrapper { family } = self.own_route(wrapper)?.subject else { return None };
             let mut route = self.own_route(package).filter(|it| it.subject != Subject::Member)?;
             let release = route.lookups.pop()?.names.pop()?;
-            let database = Path::new(&wrapper.location).parent();
+            let database = Path::new(wrapper.location.as_str()).parent();
             Some((package, package.id == wrapper.id, database, family, release))
         });
         // The package that is named after the project stands for the install.

@@ -8,7 +8,7 @@ use super::facts::Facts;
 use super::path_list::PathList;
 use super::replacement::{Install, layers_of};
 use super::{Declaration, OwnedFile, limits};
-use crate::inventory::{Os, Problem};
+use crate::inventory::{Location, Os, Problem};
 use crate::layer::{Budget, Extracted, FileTree, Node, NodeId, split_path};
 
 /// A file that a reader parsed, at its place in the image.
@@ -153,7 +153,7 @@ impl<'t> Ledger<'t> {
     /// Enters a package that has no files of its own.
     pub fn add(&mut self, file: &MetadataFile<'_>, claim: Claim) -> &mut Pending {
         let location = location(file.path, claim.member.as_deref());
-        let texts = location.len() + claim.details.bytes();
+        let texts = location.as_str().len() + claim.details.bytes();
         self.pay(limits::PACKAGE_MEMORY + 2 * texts);
         self.entries.push_mut(Pending {
             package: Declaration {
@@ -304,10 +304,10 @@ impl<'t> Ledger<'t> {
     }
 }
 
-/// How users are shown a file, or an archive inside it. A folder's name may end in `!` too, so this
-/// text is never taken apart again.
-pub fn location(path: &str, member: Option<&str>) -> String {
-    member.map_or_else(|| format!("/{path}"), |member| format!("/{path}!/{member}"))
+/// Locates a file, or an archive inside it.
+pub fn location(path: &str, member: Option<&str>) -> Location {
+    let file = Location::new(path);
+    member.map(|member| file.member(member)).unwrap_or(file)
 }
 
 /// The namespace of a distribution's package URLs.

@@ -26,7 +26,7 @@ mod text;
 mod unzip;
 mod window;
 
-use crate::inventory::{Details, Os, Problem, Release};
+use crate::inventory::{Details, Location, Os, Problem, Release};
 use crate::layer::limits::Exceeded;
 use crate::layer::{Budget, FileTree, Node, NodeId};
 pub use claim::Claim;
@@ -58,8 +58,8 @@ pub struct Declarations {
 pub struct Declaration {
     pub release: Release,
     pub details: Details,
-    /// The absolute path of the metadata.
-    pub location: String,
+    /// Where the metadata lies.
+    pub location: Location,
     /// The position of the layer that brought the package.
     pub layer: usize,
     /// The folder that it is installed into: `site-packages`, `node_modules`, or the image's

@@ -119,7 +119,8 @@ fn assign_parents(entries: &mut [Pending]) {
         let owner_of = |node| owners[&node].filter(|&owner| entries[owner].rank < entry.rank);
         let system = owner_of(entry.metadata).filter(|&owner| ecosystem(owner).is_os());
         let nearest = owner_of(entry.anchor).filter(|&owner| !ecosystem(owner).is_os());
-        let sheltering = system.filter(|&owner| !entries[owner].package.details.third_party);
-        entries[at].package.parent = sheltering.or(entry.package.parent).or(nearest).or(system);
+        let own = system
+            .filter(|&it| ecosystem(it).covers_contents(entries[it].package.details.third_party));
+        entries[at].package.parent = own.or(entry.package.parent).or(nearest).or(system);
     }
 }

@@ -87,6 +87,12 @@ impl Ecosystem {
         self.descriptor().is_os
     }
 
+    /// Whether a package of this ecosystem is the distribution's own, so that the distribution's
+    /// advisories cover whatever lies inside it.
+    pub fn covers_contents(self, is_third_party: bool) -> bool {
+        self.is_os() && !is_third_party
+    }
+
     pub fn normalize(self, name: &str) -> String {
         (self.descriptor().normalize)(name)
     }

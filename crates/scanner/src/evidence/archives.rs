@@ -8,8 +8,8 @@ use crate::layer::Node;
 
 impl Weighed<'_> {
     pub fn add_members(&mut self, archive: Node<'_>, members: Weighed<'_>) {
-        let (outer, path) = (self.owner(archive.id()), archive.absolute_path());
-        let inside = |member: &String| format!("{path}!{member}");
+        let (outer, home) = (self.owner(archive.id()), archive.location());
+        let inside = |member: &String| home.member(member).to_string();
         let halves = self.other_halves(archive, &members.packages);
         let mut next = self.packages.len()..;
         let positions: Vec<_> =
@@ -25,7 +25,7 @@ impl Weighed<'_> {
                 }
                 Some(_) => {}
                 None => self.packages.push(Found {
-                    location: inside(&package.location),
+                    location: home.member(package.location.as_str()),
                     modified_files: package.modified_files.iter().map(inside).collect(),
                     layer: archive.layer(),
                     parent: package.parent.map(|parent| positions[parent]).or(outer),

@@ -28,7 +28,7 @@ impl Weighed<'_> {
         }
 
         for (position, package) in self.packages.iter_mut().enumerate() {
-            let home = self.tree.resolve(file_of(package));
+            let home = self.tree.resolve(package.location.file());
             let around = home.into_iter().flat_map(Node::ancestors).map(Node::id);
             let around: Vec<_> = around.chain(once(scopes[position])).collect();
             let ecosystem = package.release.ecosystem;
@@ -47,11 +47,9 @@ impl Weighed<'_> {
     fn scope(&self, package: &Found) -> NodeId {
         let root = package.root.map(|root| self.tree.node(root));
         let around = root.and_then(|root| successors(Some(root), |it| it.parent()).take(2).last());
-        around.or_else(|| self.tree.resolve(file_of(package))).unwrap_or(self.tree.root()).id()
+        around
+            .or_else(|| self.tree.resolve(package.location.file()))
+            .unwrap_or(self.tree.root())
+            .id()
     }
-}
-
-/// Without the path inside an archive.
-fn file_of(package: &Found) -> &str {
-    package.location.split("!/").next().unwrap_or_default()
 }

@@ -8,17 +8,18 @@ use itertools::Itertools;
 use super::verdict::{Verdict, judge};
 use crate::declared::Declaration;
 use crate::fingerprint::{Recognition, Rulebook, builds_unlike_record};
-use crate::inventory::{Details, Evidence, Os, Release};
+use crate::inventory::{Details, Evidence, Location, Os, Release};
 use crate::layer::{FileTree, Node, NodeId};
 
 const CLOSEST_VERSIONS: usize = 3;
 const NAMED_MODIFIED_FILES: usize = 5;
 
+#[derive(Clone)]
 pub struct Found {
     pub release: Release,
     pub details: Details,
     pub evidence: Evidence,
-    pub location: String,
+    pub location: Location,
     pub layer: usize,
     pub root: Option<NodeId>,
     pub files: Vec<NodeId>,
@@ -32,7 +33,7 @@ pub struct Found {
 }
 
 impl Found {
-    pub fn new(release: Release, evidence: Evidence, location: String, layer: usize) -> Self {
+    pub fn new(release: Release, evidence: Evidence, location: Location, layer: usize) -> Self {
         Self {
             release,
             details: Details::default(),
@@ -47,11 +48,6 @@ impl Found {
             closest_versions: Vec::new(),
             modified_files: Vec::new(),
         }
-    }
-
-    /// Whether it is the distribution's own, whose advisories then cover what it contains.
-    pub fn shelters(&self) -> bool {
-        self.release.ecosystem.is_os() && !self.details.third_party
     }
 
     pub(super) fn declared(
@@ -149,7 +145,7 @@ impl Found {
             ..Self::new(
                 best.release.clone(),
                 Evidence::Fingerprint,
-                home.unwrap_or(root).absolute_path(),
+                home.unwrap_or(root).location(),
                 layer,
             )
         };

@@ -3,6 +3,7 @@
 mod archives;
 mod coverage;
 mod dependencies;
+mod finder;
 mod found;
 mod ownership;
 mod publish;
@@ -10,36 +11,14 @@ mod verdict;
 
 use rustc_hash::FxHashMap;
 
+pub use self::finder::{Discoveries, Finder, Pass, Search};
 pub use self::found::Found;
 use self::ownership::Owners;
-use crate::declared::{Declarations, limits};
-use crate::fingerprint::{Harvest, Model, Recognition, Rulebook, is_copy};
+pub use self::publish::PackageFiles;
+use crate::declared::Declarations;
+use crate::fingerprint::{Recognition, Rulebook, is_copy};
 use crate::inventory::{Os, Problem};
-use crate::layer::limits::Exceeded;
-use crate::layer::{Budget, Extractors, FileTree, NodeId};
-
-/// Finds packages that neither metadata nor learned paths reveal.
-pub trait Finder: Sync {
-    /// What must see the layers' files for it.
-    fn extractors(&self) -> Extractors<'static> {
-        &[]
-    }
-
-    fn find(&self, _: &Model, _: &mut Weighed<'_>, _: &Budget) -> Result<(), Exceeded> {
-        Ok(())
-    }
-
-    /// Adds what a trusted image can teach it.
-    fn teach(
-        &self,
-        _: &FileTree<'_>,
-        _: &Declarations,
-        _: &mut Harvest,
-        _: &Budget,
-    ) -> Result<(), Exceeded> {
-        Ok(())
-    }
-}
+use crate::layer::{FileTree, NodeId};
 
 /// The packages of one tree, while they still know their files.
 pub struct Weighed<'t> {
@@ -49,12 +28,12 @@ pub struct Weighed<'t> {
     pub is_archive: bool,
     pub os: Option<Os>,
     /// The declared ones first, at their declarations' positions.
-    pub packages: Vec<Found>,
-    pub problems: Vec<Problem>,
+    packages: Vec<Found>,
+    problems: Vec<Problem>,
     /// Every compiled program and library, once a finder has looked for them.
-    pub programs: Option<Vec<NodeId>>,
+    programs: Option<Vec<NodeId>>,
     /// The bundles that name only some of their packages, each with whether that is a gap.
-    pub bundles: Vec<(NodeId, bool)>,
+    bundles: Vec<(NodeId, bool)>,
     owners: Owners,
 }
 
@@ -95,35 +74,39 @@ impl<'t> Weighed<'t> {
     }
 
     /// The position of the innermost package that has `file`.
-    pub fn owner(&self, file: NodeId) -> Option<usize> {
+    fn owner(&self, file: NodeId) -> Option<usize> {
         self.owners.of(file)
     }
 
-    /// Whether the distribution's own package put `file` there, so that its fixes cover the file.
-    pub fn is_sheltered(&self, file: NodeId) -> bool {
-        containers(&self.packages, self.owner(file)).any(Found::shelters)
-    }
-
-    /// Enters a package as the innermost owner of its files, and returns its position.
-    pub fn add(&mut self, package: Found, budget: &Budget) -> Result<usize, Exceeded> {
-        budget.charge(
-            limits::PACKAGE_MEMORY + package.location.len() + size_of_val(&package.files[..]),
-        )?;
-        let position = self.packages.len();
-        self.owners.give(package.files.iter().copied(), position);
-        self.packages.push(package);
-        Ok(position)
-    }
-
-    /// Makes more files those of the package at `position`.
-    pub fn give(&mut self, files: Vec<NodeId>, position: usize) {
-        self.owners.give(files.iter().copied(), position);
-        self.packages[position].files.extend(files);
+    /// Enters what a finder has found.
+    pub fn apply(&mut self, discoveries: Discoveries) {
+        let Discoveries { first_new, added, revised, owners, problems, programs, bundles } =
+            discoveries;
+        // Another finder of the same pass may have added packages since this one looked.
+        let shift = self.packages.len() - first_new;
+        let moved = |position| if position < first_new { position } else { position + shift };
+        let relinked = |package: Found| Found { parent: package.parent.map(moved), ..package };
+        for (position, package) in revised {
+            self.packages[position] = relinked(package);
+        }
+        self.packages.extend(added.into_iter().map(relinked));
+        for (file, owner) in owners {
+            self.owners.give(std::iter::once(file), moved(owner));
+        }
+        self.problems.extend(problems);
+        self.programs = programs.or(self.programs.take());
+        self.bundles.extend(bundles);
     }
 }
 
-/// The package at `position`, its parent, and so on.
-fn containers(packages: &[Found], position: Option<usize>) -> impl Iterator<Item = &Found> {
-    let positions = std::iter::successors(position, |&inner| packages[inner].parent);
-    positions.take(packages.len()).map(|position| &packages[position])
+/// Whether the package at `position`, or one around it, is the distribution's own. The
+/// distribution's advisories then cover whatever lies inside.
+fn is_within_os_package<'p>(
+    position: Option<usize>,
+    count: usize,
+    package: impl Fn(usize) -> &'p Found,
+) -> bool {
+    let containers = std::iter::successors(position.map(&package), |it| it.parent.map(&package));
+    // No chain is longer than the list, so the bound only ends a circle.
+    containers.take(count).any(|it| it.release.ecosystem.covers_contents(it.details.third_party))
 }

@@ -24,7 +24,7 @@ impl Owners {
             let is_inner =
                 package.parent.is_some_and(|it| packages[it].location == package.location);
             let archive = (package.root.is_none() && !is_inner)
-                .then(|| tree.resolve(&package.location))
+                .then(|| tree.resolve(package.location.path()?))
                 .flatten();
             owners.give(package.files.iter().copied().chain(archive.map(Node::id)), number);
             if package.evidence == Evidence::Fingerprint {

@@ -1,15 +1,31 @@
 //! Turns weighed packages into the inventory that users see.
 
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use sha2::{Digest, Sha256};
 
-use super::{Found, Weighed, containers};
+use super::{Found, Weighed, is_within_os_package};
 use crate::inventory::{ImageSummary, Package, Sbom};
 
 /// Of a hash, which keeps a package's id the same from one scan or model to the next.
 const ID_BYTES: usize = 6;
 
+/// The paths of each package's files, by the package's id.
+pub type PackageFiles = BTreeMap<String, Vec<String>>;
+
 impl Weighed<'_> {
+    /// Gives the absolute paths of each package's files, by the id that the package will have.
+    pub fn files(&self) -> PackageFiles {
+        let paths = |package: &Found| {
+            let files = package.files.iter().sorted().dedup();
+            files.map(|&file| self.tree.node(file).absolute_path()).collect()
+        };
+        let ids = identify(&self.packages).into_iter().map(|(id, _)| id);
+        ids.zip(self.packages.iter().map(paths)).collect()
+    }
+
     pub fn publish(self, image: ImageSummary) -> Sbom {
         let coverage = self.coverage();
         Sbom {
@@ -22,23 +38,28 @@ impl Weighed<'_> {
     }
 }
 
-/// Replaces positions with ids, and puts the packages in order.
-fn publish(found: Vec<Found>) -> Vec<Package> {
-    let purls: Vec<_> = found.iter().map(|package| package.release.purl()).collect();
+/// Gives each package's id and purl.
+fn identify(found: &[Found]) -> Vec<(String, String)> {
     let mut uses = FxHashMap::<String, usize>::default();
-    let unique_id = |(purl, package): (&String, &Found)| {
+    let identify = |package: &Found| {
+        let purl = package.release.purl();
         let id = hex::encode(&Sha256::digest(format!("{purl} {}", package.location))[..ID_BYTES]);
         match uses.entry(id.clone()).and_modify(|uses| *uses += 1).or_insert(1) {
-            1 => id,
-            uses => format!("{id}-{uses}"),
+            1 => (id, purl),
+            uses => (format!("{id}-{uses}"), purl),
         }
     };
-    let ids: Vec<_> = purls.iter().zip(&found).map(unique_id).collect();
-    let is_sheltered = |package: &Found| {
+    found.iter().map(identify).collect()
+}
+
+/// Replaces positions with ids, and puts the packages in order.
+fn publish(found: Vec<Found>) -> Vec<Package> {
+    let (ids, purls): (Vec<_>, Vec<_>) = identify(&found).into_iter().unzip();
+    let is_owned_by_os = |package: &Found| {
         !package.release.ecosystem.is_os()
-            && containers(&found, package.parent).any(Found::shelters)
+            && is_within_os_package(package.parent, found.len(), |at| &found[at])
     };
-    let owned_by_os: Vec<_> = found.iter().map(is_sheltered).collect();
+    let owned_by_os: Vec<_> = found.iter().map(is_owned_by_os).collect();
 
     let numbered = found.into_iter().zip(purls).enumerate();
     let packages = numbered.map(|(position, (package, purl))| Package {
@@ -66,7 +87,7 @@ fn publish(found: Vec<Found>) -> Vec<Package> {
     });
     let mut packages: Vec<_> = packages.collect();
     packages.sort_by_cached_key(|package| {
-        (package.ecosystem, package.name.to_lowercase(), package.location.clone())
+        (package.ecosystem, package.name.to_lowercase(), package.location.to_string())
     });
     packages
 }

@@ -126,7 +126,7 @@ impl<'a> Run<'a> {
             "level": level,
             "message": {"text": plain(text)},
             "locations": [{"physicalLocation": {
-                "artifactLocation": {"uri": relative_uri(package.map_or("", |it| &it.location))},
+                "artifactLocation": {"uri": relative_uri(package.map_or("", |it| it.location.as_str()))},
                 "region": {"startLine": 1, "startColumn": 1, "endLine": 1, "endColumn": 1},
             }}],
             "partialFingerprints": {"primaryLocationLineHash": format!("{fingerprint}:1")},

@@ -174,7 +174,7 @@ impl<'a> Builder<'a> {
             version_info: package.version.as_deref(),
             supplier: supplier(package.supplier.as_deref().and_then(Supplier::parse)),
             checksums: checksums(package.checksum.as_deref()),
-            package_file_name: Some(&package.location),
+            package_file_name: Some(package.location.as_str()),
             source_info,
             license_declared: Some(self.license(&package.licenses)),
             external_refs: std::iter::once(purl).chain(package.cpe.as_deref().map(cpe)).collect(),

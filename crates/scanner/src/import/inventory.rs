@@ -62,7 +62,7 @@ pub fn of(mut listing: Listing, name: &str) -> Sbom {
     let mut sbom = Sbom { image, os: survey.os, packages, problems, coverage };
     if !is_ours {
         ownership::infer(&mut sbom.packages);
-        ownership::shelter(&mut sbom);
+        ownership::mark_owned_by_os(&mut sbom);
     }
     for _ in unidentified.into_iter().filter(|&id| !sbom.packages[id].owned_by_os) {
         unread.add("no package URL says what they are");
@@ -154,7 +154,7 @@ fn package(
         version: release.version,
         ecosystem: release.ecosystem,
         evidence: evidence.unwrap_or(Evidence::Declared),
-        location: format!("/{}", location.trim_start_matches('/')),
+        location: format!("/{}", location.trim_start_matches('/')).into(),
         layer: component.number("layerprint:layer:index").unwrap_or_default(),
         source,
         parent: component.holder.as_deref().into_iter().chain(inside.as_deref()).find_map(id_of),

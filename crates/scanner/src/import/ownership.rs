@@ -33,7 +33,7 @@ pub fn infer(packages: &mut [Package]) {
     }
     let orphans = packages.iter_mut().filter(|it| it.parent.is_none() && !it.ecosystem.is_os());
     for package in orphans {
-        let (folder, file) = package.location.rsplit_once('/').unwrap_or_default();
+        let (folder, file) = package.location.as_str().rsplit_once('/').unwrap_or_default();
         let key = if PROGRAMS.contains(&folder) {
             (file.to_owned(), None)
         } else if folder.starts_with("/usr/lib") || folder.starts_with("/usr/share/") {
@@ -47,15 +47,16 @@ pub fn infer(packages: &mut [Package]) {
 }
 
 /// Marks what lies, at any depth, inside a package of the distribution's own.
-pub fn shelter(sbom: &mut Sbom) {
+pub fn mark_owned_by_os(sbom: &mut Sbom) {
     let packages = Packages::of(sbom);
-    let is_sheltered = |package: &Package| {
+    let is_owned = |package: &Package| {
         let mut carriers = packages.carriers(package);
-        !package.ecosystem.is_os() && carriers.any(|it| it.ecosystem.is_os() && !it.third_party)
+        !package.ecosystem.is_os()
+            && carriers.any(|it| it.ecosystem.covers_contents(it.third_party))
     };
-    let sheltered: Vec<_> = sbom.packages.iter().map(is_sheltered).collect();
-    for (package, is_sheltered) in sbom.packages.iter_mut().zip(sheltered) {
-        package.owned_by_os = is_sheltered;
+    let owned: Vec<_> = sbom.packages.iter().map(is_owned).collect();
+    for (package, is_owned) in sbom.packages.iter_mut().zip(owned) {
+        package.owned_by_os = is_owned;
     }
 }
 

@@ -2,12 +2,14 @@
 
 pub mod codename;
 mod distro;
+mod location;
 mod os;
 mod packages;
 mod release;
 mod sbom;
 
 pub use crate::ecosystem::Ecosystem;
+pub use location::Location;
 pub use os::Os;
 pub use packages::{Packages, title};
 pub use release::{Details, GUESSED_TYPE, PurlError, Release, SourcePackage};

@@ -7,7 +7,7 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Ecosystem, Os, SourcePackage};
+use super::{Ecosystem, Location, Os, SourcePackage};
 use crate::text::examples;
 
 /// The software in one image.
@@ -88,7 +88,8 @@ pub struct Package {
     /// metadata names. Conflict: its files are another release than the metadata claims.
     pub evidence: Evidence,
     /// The absolute path of its metadata, or of its files if it has none.
-    pub location: String,
+    #[schemars(with = "String")]
+    pub location: Location,
     /// The position, counting from 0 at the base, of the layer that brought it.
     pub layer: u32,
     /// The source package that it was built from.

@@ -5,6 +5,7 @@ use std::fmt;
 use super::index::Kind;
 use super::tree::{MAX_SYMLINKS, ROOT};
 use super::{Content, FileTree};
+use crate::inventory::Location;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct NodeId(pub(super) u32);
@@ -33,6 +34,10 @@ impl<'t> Node<'t> {
     /// The real path, relative to the image's root.
     pub fn path(self) -> String {
         self.path_below(self.tree.root())
+    }
+
+    pub fn location(self) -> Location {
+        Location::new(&self.path())
     }
 
     /// The real path, as a container sees it.

@@ -83,13 +83,13 @@ impl Earlier<'_> {
             (HashMap::new(), HashMap::new(), HashMap::new());
         for package in sbom.packages.iter().rev() {
             by_id.insert(&package.id, package);
-            by_place.insert((release(package), package.location.clone()), package);
+            by_place.insert((release(package), package.location.to_string()), package);
             by_release.insert(release(package), package);
         }
         let Contents { sbom: old, assessment } = self.contents;
         findings_in(old, Some(assessment)).filter_map(move |(finding, old)| {
             let package = (by_id.get(&old.id).filter(|new| release(new) == release(old)))
-                .or_else(|| by_place.get(&(release(old), old.location.clone())))
+                .or_else(|| by_place.get(&(release(old), old.location.to_string())))
                 .or_else(|| by_release.get(&release(old)))?;
             Some(Finding { package_id: package.id.clone(), ..finding.clone() })
         })

@@ -5,7 +5,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use jiff::Timestamp;
 use kube::ResourceExt;
 use layerprint_popularity::hub::Repository;
-use layerprint_scanner::advisory::{Severity, State, Summary};
+use layerprint_scanner::advisory::{Severity, State};
 
 use crate::api::{
     ContainerSBOM, PackageSummary, PopularityReport, Report, Usage, condition, label,

@@ -2,6 +2,8 @@
 
 use globset::{GlobBuilder, GlobSet};
 
+use crate::inventory::Location;
+
 /// `*` stays within one folder, and `**/` stands for any number of folders or none.
 #[derive(Debug, Clone)]
 pub(super) struct PathPattern {
@@ -18,10 +20,9 @@ impl PathPattern {
     }
 
     /// Trivy writes the path of an archive's member as if the archive were a folder.
-    pub fn matches(&self, location: &str) -> bool {
-        let path = location.trim_start_matches('/');
-        self.glob.is_match(path)
-            || (path.contains('!') && self.glob.is_match(path.replace("!/", "/")))
+    pub fn matches(&self, location: &Location) -> bool {
+        let matches = |path: &str| self.glob.is_match(path.trim_start_matches('/'));
+        matches(location.as_str()) || (location.path().is_none() && matches(&location.flattened()))
     }
 }
 

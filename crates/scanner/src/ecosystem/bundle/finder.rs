@@ -7,7 +7,7 @@ use super::installed::Installed;
 use super::script::{self, COMPANIONS, Scripts};
 use crate::declared::is_cached;
 use crate::ecosystem::native::contents::Contents;
-use crate::evidence::{Finder, Weighed};
+use crate::evidence::{Discoveries, Finder, Pass, Search};
 use crate::fingerprint::Model;
 use crate::inventory::{Ecosystem, Evidence, Release};
 use crate::layer::limits::Exceeded;
@@ -22,6 +22,10 @@ const NAME_MEMORY: usize = 512;
 pub struct Bundles;
 
 impl Finder for Bundles {
+    fn pass(&self) -> Pass {
+        Pass::Contents
+    }
+
     fn extractors(&self) -> Extractors<'static> {
         &[&Scripts]
     }
@@ -29,17 +33,17 @@ impl Finder for Bundles {
     fn find(
         &self,
         model: &Model,
-        weighed: &mut Weighed<'_>,
+        mut search: Search<'_>,
         budget: &Budget,
-    ) -> Result<(), Exceeded> {
-        let extracts = weighed.tree.extracts(script::ID, budget)?;
+    ) -> Result<Discoveries, Exceeded> {
+        let extracts = search.tree.extracts(script::ID, budget)?;
         let present = extracts.iter().filter(|file| !file.deleted && file.node.content().is_some());
         let scripts: BTreeMap<_, _> =
             present.filter_map(|file| script_of(file.node)).map(|it| (it.id(), it)).collect();
-        let is_open = |file: &Node<'_>| !weighed.is_sheltered(file.id()) && !is_cached(*file);
+        let is_open = |file: &Node<'_>| !search.is_owned_by_os(file.id()) && !is_cached(*file);
         let scripts: Vec<_> = scripts.into_values().filter(is_open).collect();
         if scripts.is_empty() {
-            return Ok(());
+            return Ok(search.discoveries);
         }
         let examined = threads::in_shares(&scripts, LEAST_SHARE, |share| {
             let examine = |&file| {
@@ -49,8 +53,8 @@ impl Finder for Bundles {
             };
             share.iter().map(examine).collect()
         })?;
-        let installed = Installed::of(weighed);
-        let mut contents = Contents::of(weighed, budget);
+        let installed = Installed::of(&search);
+        let mut contents = Contents::of(&mut search, budget);
         for (file, examined) in scripts.into_iter().zip(examined) {
             let Examined { packages, is_partly_named, is_a_server } = examined;
             let is_the_applications =
@@ -59,14 +63,14 @@ impl Finder for Bundles {
             if is_partly_named {
                 let hides_packages = is_a_server
                     && beside.as_ref().is_some_and(|it| !it.has_dependencies(packages.keys()));
-                contents.weighed.bundles.push((file.id(), hides_packages));
+                contents.search.discoveries.bundles.push((file.id(), hides_packages));
             }
             let is_explained = |name: &str, version: Option<&String>| {
                 beside.as_ref().is_some_and(|it| it.explains(name, version))
             };
             enter(&mut contents, file, &packages, is_explained)?;
         }
-        Ok(())
+        Ok(search.discoveries)
     }
 }
 
@@ -91,10 +95,10 @@ fn enter(
     for (name, version, bundled) in releases {
         let evidence =
             if bundled.is_recognized { Evidence::Fingerprint } else { Evidence::Inferred };
-        let entered = contents.weighed.packages.len();
+        let entered = contents.search.package_count();
         contents.add_part(Release::new(Ecosystem::Npm, name, version.cloned()), evidence, file)?;
-        if let Some(package) = contents.weighed.packages.get_mut(entered) {
-            package.details.guessed = bundled.is_guessed;
+        if entered < contents.search.package_count() {
+            contents.search.package_mut(entered).details.guessed = bundled.is_guessed;
         }
     }
     Ok(())

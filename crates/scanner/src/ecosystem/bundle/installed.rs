@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::evidence::Weighed;
+use crate::evidence::Search;
 use crate::inventory::Ecosystem;
 use crate::layer::{Node, NodeId};
 
@@ -32,19 +32,19 @@ pub struct Beside<'i> {
 }
 
 impl Installed {
-    pub fn of(weighed: &Weighed<'_>) -> Self {
+    pub fn of(search: &Search<'_>) -> Self {
         let mut installed = Self::default();
-        let folder = |path: &str| Some(weighed.tree.resolve(path)?.id());
-        for package in weighed.packages.iter().filter(|it| it.release.ecosystem == Ecosystem::Npm) {
+        let folder = |path: &str| Some(search.tree.resolve(path)?.id());
+        for package in search.packages().filter(|it| it.release.ecosystem == Ecosystem::Npm) {
             let (name, version) = (&package.release.name, &package.release.version);
-            if let Some((project, _)) = package.location.split_once("/node_modules/") {
+            if let Some((project, _)) = package.location.as_str().split_once("/node_modules/") {
                 // `npm install --global` fills `lib/node_modules`, which is no project's.
                 if let Some(project) = folder(project).filter(|_| !project.ends_with("/lib")) {
                     let releases = installed.projects.entry(project).or_default();
                     releases.entry(name.clone()).or_default().insert(version.clone());
                 }
             } else if PACKAGE_MANAGERS.contains(&&**name) {
-                let home = package.location.strip_suffix("/package.json");
+                let home = package.location.as_str().strip_suffix("/package.json");
                 installed.package_managers.extend(home.and_then(folder));
             }
         }

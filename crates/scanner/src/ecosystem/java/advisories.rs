@@ -40,5 +40,5 @@ pub fn is_archive(package: &Package) -> bool {
     let (key, value) = JAR_QUALIFIER;
     // In an inventory that was stored without the qualifier, only the file's name is left to tell.
     qualifier(package, key).is_some_and(|it| it == value)
-        || (package.cpe.is_none() && is_archive_name(&package.location))
+        || (package.cpe.is_none() && is_archive_name(package.location.name()))
 }

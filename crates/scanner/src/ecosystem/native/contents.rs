@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::advisories::cpe;
-use crate::evidence::{Found, Weighed};
+use crate::evidence::{Found, Search};
 use crate::inventory::{Ecosystem, Evidence, Release};
 use crate::layer::limits::Exceeded;
 use crate::layer::{Budget, Node, NodeId};
@@ -20,26 +20,26 @@ enum Scope {
 }
 
 pub struct Contents<'w, 't> {
-    pub weighed: &'w mut Weighed<'t>,
+    pub search: &'w mut Search<'t>,
     budget: &'w Budget,
     entered: FxHashMap<(Scope, Ecosystem, String), Vec<usize>>,
 }
 
 impl<'w, 't> Contents<'w, 't> {
-    pub fn of(weighed: &'w mut Weighed<'t>, budget: &'w Budget) -> Self {
+    pub fn of(search: &'w mut Search<'t>, budget: &'w Budget) -> Self {
         // A runtime that a reader found is joined by the other files of its install.
-        let runtimes = weighed.packages.iter().enumerate().filter_map(|(position, package)| {
+        let runtimes = search.packages().enumerate().filter_map(|(position, package)| {
             let Release { ecosystem: ecosystem @ Ecosystem::Generic, name, .. } = &package.release
             else {
                 return None;
             };
             Some(((Scope::Place(package.root?), *ecosystem, name.clone()), vec![position]))
         });
-        Self { entered: runtimes.collect(), weighed, budget }
+        Self { entered: runtimes.collect(), search, budget }
     }
 
     pub fn is_owned(&self, file: Node<'_>) -> bool {
-        self.weighed.owner(file.id()).is_some()
+        self.search.owner(file.id()).is_some()
     }
 
     /// A package that `files` are. Its other programs and libraries beside them are the same one.
@@ -52,7 +52,7 @@ impl<'w, 't> Contents<'w, 't> {
         let folder = files[0].parent().unwrap_or(files[0]);
         let prefix = folder.parent().filter(|_| PREFIX_FOLDERS.contains(&folder.name()));
         let position = self.enter(release, evidence, files[0], prefix.unwrap_or(folder))?;
-        self.weighed.give(files.iter().map(|file| file.id()).collect(), position);
+        self.search.give(files.iter().map(|file| file.id()).collect(), position);
         Ok(())
     }
 
@@ -82,15 +82,14 @@ impl<'w, 't> Contents<'w, 't> {
             .entered
             .entry((scope, release.ecosystem, release.name.to_lowercase()))
             .or_default();
-        let packages = &mut self.weighed.packages;
-        let version_of = |position: usize| packages[position].release.version.as_ref();
+        let version_of = |position: usize| self.search.package(position).release.version.as_ref();
         let equal = namesakes.iter().find(|&&known| version_of(known) == release.version.as_ref());
         let compatible = match namesakes[..] {
             [only] if version_of(only).is_none() || release.version.is_none() => Some(only),
             _ => None,
         };
         if let Some(position) = equal.copied().or(compatible) {
-            let known = &mut packages[position];
+            let known = self.search.package_mut(position);
             let is_declared = |evidence| evidence == Evidence::Declared;
             let are_equal = equal.is_some() && release.version.is_some() && known.root.is_none();
             if are_equal && is_declared(known.evidence) != is_declared(evidence) {
@@ -104,25 +103,30 @@ impl<'w, 't> Contents<'w, 't> {
         }
         // A file can name thousands of versions, and each is compared with these.
         if namesakes.len() < MOST_NAMESAKES {
-            namesakes.push(packages.len());
+            namesakes.push(self.search.package_count());
         }
-        let mut found = Found::new(release, evidence, file.absolute_path(), file.layer());
+        let mut found = Found::new(release, evidence, file.location(), file.layer());
         (found.parent, found.details.cpe) = (parent, cpe_of(&found.release));
-        self.weighed.add(found, self.budget)
+        self.search.add(found, self.budget)
     }
 
     /// The package that has `file`. Of those that the file itself lists, it is the outermost.
     fn carrier(&self, file: Node<'_>) -> Option<usize> {
-        let packages = &self.weighed.packages;
+        let search = &*self.search;
         let outer = |&inner: &usize| {
-            packages[inner].parent.filter(|&it| packages[it].location == packages[inner].location)
+            search
+                .package(inner)
+                .parent
+                .filter(|&it| search.package(it).location == search.package(inner).location)
         };
-        std::iter::successors(self.weighed.owner(file.id()), outer).take(packages.len()).last()
+        std::iter::successors(self.search.owner(file.id()), outer)
+            .take(search.package_count())
+            .last()
     }
 
     /// Whether the package at `position` already is `release`, as advisories know it.
     fn stands_for(&self, position: usize, release: &Release) -> bool {
-        let own = &self.weighed.packages[position].release;
+        let own = &self.search.package(position).release;
         own.name == release.name && [release.ecosystem, Ecosystem::Bitnami].contains(&own.ecosystem)
     }
 }

@@ -11,7 +11,7 @@ use super::sboms::{self, Sboms};
 use super::{projects, upstream};
 use crate::declared::{Declarations, is_cached};
 use crate::ecosystem::python::recognition::starts_with_build_hash;
-use crate::evidence::{Finder, Weighed};
+use crate::evidence::{Discoveries, Finder, Pass, Search};
 use crate::fingerprint::strings::{Build, Match};
 use crate::fingerprint::{Harvest, Model, split_library};
 use crate::inventory::{Ecosystem, Evidence, Problem, Release};
@@ -36,6 +36,10 @@ struct Examined<'t> {
 }
 
 impl Finder for Programs {
+    fn pass(&self) -> Pass {
+        Pass::Contents
+    }
+
     fn extractors(&self) -> Extractors<'static> {
         &[&Sketches, &Sboms]
     }
@@ -43,18 +47,18 @@ impl Finder for Programs {
     fn find(
         &self,
         model: &Model,
-        weighed: &mut Weighed<'_>,
+        mut search: Search<'_>,
         budget: &Budget,
-    ) -> Result<(), Exceeded> {
-        let extracts = weighed.tree.extracts(program::ID, budget)?;
+    ) -> Result<Discoveries, Exceeded> {
+        let extracts = search.tree.extracts(program::ID, budget)?;
         let present = extracts.iter().filter(|file| !file.deleted && !is_cached(file.node));
         let files: Vec<_> = present.map(|it| it.node).filter(|it| it.content().is_some()).collect();
-        weighed.programs = Some(files.iter().map(|file| file.id()).collect());
+        search.discoveries.programs = Some(files.iter().map(|file| file.id()).collect());
 
-        let mut examined = examine(model, weighed, &files, budget)?;
+        let mut examined = examine(model, &search, &files, budget)?;
         // A file that states a version founds the package, which the others then join.
         examined.sort_by_key(|it| it.identity().is_none_or(|own| own.release.version.is_none()));
-        let mut contents = Contents::of(weighed, budget);
+        let mut contents = Contents::of(&mut search, budget);
         for Examined { files, matches, crates } in examined {
             let (own, linked): (Vec<_>, Vec<_>) =
                 matches.into_iter().partition(|it| it.is_the_file);
@@ -73,7 +77,8 @@ impl Finder for Programs {
                 contents.add_part(release, Evidence::Inferred, files[0])?;
             }
         }
-        declare_sboms(&mut contents, budget)
+        declare_sboms(&mut contents, budget)?;
+        Ok(search.discoveries)
     }
 
     fn teach(
@@ -110,17 +115,17 @@ impl Examined<'_> {
 
 fn examine<'t>(
     model: &Model,
-    weighed: &Weighed<'_>,
+    search: &Search<'_>,
     files: &[Node<'t>],
     budget: &Budget,
 ) -> Result<Vec<Examined<'t>>, Exceeded> {
-    let crates = weighed.packages.iter().filter(|it| it.release.ecosystem == Ecosystem::Cargo);
-    let audited: FxHashSet<_> = crates.map(|package| &*package.location).collect();
+    let crates = search.packages().filter(|it| it.release.ecosystem == Ecosystem::Cargo);
+    let audited: FxHashSet<_> = crates.map(|package| package.location.as_str()).collect();
     // BusyBox and Git have hundreds of hard links, which share one extract.
     let mut positions = FxHashMap::default();
     let mut linked = Vec::<Vec<Node<'t>>>::new();
-    for &file in files.iter().filter(|file| !weighed.is_sheltered(file.id())) {
-        let key = (file.extract(program::ID).map(<[u8]>::as_ptr), weighed.owner(file.id()));
+    for &file in files.iter().filter(|file| !search.is_owned_by_os(file.id())) {
+        let key = (file.extract(program::ID).map(<[u8]>::as_ptr), search.owner(file.id()));
         let position = *positions.entry(key).or_insert(linked.len());
         linked.resize_with(linked.len().max(position + 1), Vec::new);
         linked[position].push(file);
@@ -155,9 +160,9 @@ fn bundled_library(file: Node<'_>) -> Option<Release> {
 }
 
 fn declare_sboms(contents: &mut Contents<'_, '_>, budget: &Budget) -> Result<(), Exceeded> {
-    for file in contents.weighed.tree.extracts(sboms::ID, budget)? {
+    for file in contents.search.tree.extracts(sboms::ID, budget)? {
         let subject = sboms::subject(&file).filter(|it| !file.deleted && !is_cached(*it));
-        let Some(subject) = subject.filter(|it| !contents.weighed.is_sheltered(it.id())) else {
+        let Some(subject) = subject.filter(|it| !contents.search.is_owned_by_os(it.id())) else {
             continue;
         };
         match postcard::from_bytes(file.bytes).unwrap_or(sboms::Declared::Ok(Vec::new())) {
@@ -167,7 +172,11 @@ fn declare_sboms(contents: &mut Contents<'_, '_>, budget: &Budget) -> Result<(),
                 }
             }
             Err(cause) => {
-                contents.weighed.problems.push(Problem { path: file.node.absolute_path(), cause });
+                contents
+                    .search
+                    .discoveries
+                    .problems
+                    .push(Problem { path: file.node.absolute_path(), cause });
             }
         }
     }

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::recognition::Npm;
-use crate::evidence::{Finder, Found, Weighed};
+use crate::evidence::{Discoveries, Finder, Found, Pass, Search};
 use crate::fingerprint::{Model, Rules};
 use crate::inventory::{Details, Ecosystem, Evidence, GUESSED_TYPE, Release};
 use crate::layer::limits::Exceeded;
@@ -12,14 +12,18 @@ use crate::layer::{Budget, Node};
 pub struct Inference;
 
 impl Finder for Inference {
+    fn pass(&self) -> Pass {
+        Pass::Installs
+    }
+
     fn find(
         &self,
         model: &Model,
-        weighed: &mut Weighed<'_>,
+        mut search: Search<'_>,
         budget: &Budget,
-    ) -> Result<(), Exceeded> {
-        let tree = weighed.tree;
-        let own = weighed.packages.iter().filter(|it| it.release.ecosystem == Ecosystem::Npm);
+    ) -> Result<Discoveries, Exceeded> {
+        let tree = search.tree;
+        let own = search.packages().filter(|it| it.release.ecosystem == Ecosystem::Npm);
         let roots = own.filter_map(|package| package.root).sorted().dedup().map(|id| tree.node(id));
         for root in roots.filter(|root| Npm.is_install_folder(root.name())).collect_vec() {
             let scoped =
@@ -28,7 +32,7 @@ impl Finder for Inference {
                 root.children().chain(scoped).filter(|it| it.child("package.json").is_none())
             {
                 let files = own_files(folder);
-                if files.is_empty() || files.iter().any(|file| weighed.owner(file.id()).is_some()) {
+                if files.is_empty() || files.iter().any(|file| search.owner(file.id()).is_some()) {
                     continue;
                 }
                 budget.check()?;
@@ -43,15 +47,15 @@ impl Finder for Inference {
                         ..Found::new(
                             release,
                             Evidence::Inferred,
-                            folder.absolute_path(),
+                            folder.location(),
                             files[0].layer(),
                         )
                     };
-                    weighed.add(package, budget)?;
+                    search.add(package, budget)?;
                 }
             }
         }
-        Ok(())
+        Ok(search.discoveries)
     }
 }
 

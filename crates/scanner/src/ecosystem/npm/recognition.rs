@@ -43,12 +43,12 @@ impl Rules for Npm {
     /// Debian's lie outside `node_modules`.
     fn presumed_root<'t>(&self, package: &Declaration, tree: &'t FileTree<'_>) -> Option<Node<'t>> {
         let below = format!("/{}/package.json", package.release.name);
-        tree.resolve(package.location.strip_suffix(&below)?)
+        tree.resolve(package.location.path()?.strip_suffix(&below)?)
     }
 
     /// The folder of its own name may well hold another release of the package.
     fn alias<'t>(&self, package: &Declaration, root: Node<'t>) -> Option<Node<'t>> {
-        let folder = root.resolve(package.location.strip_suffix("/package.json")?)?;
+        let folder = root.resolve(package.location.path()?.strip_suffix("/package.json")?)?;
         (root.resolve(&package.release.name).map(Node::id) != Some(folder.id())).then_some(folder)
     }
 

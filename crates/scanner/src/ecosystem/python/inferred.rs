@@ -12,7 +12,7 @@ use super::recognition::{BYTECODE_FOLDER, Python};
 use super::statement::stated_version;
 use crate::declared::{extension, is_cached};
 use crate::ecosystem::advisories::language::MAY_BE;
-use crate::evidence::{Finder, Found, Weighed};
+use crate::evidence::{Discoveries, Finder, Found, Pass, Search};
 use crate::fingerprint::{Model, Rules};
 use crate::inventory::{Details, Ecosystem, Evidence, GUESSED_TYPE, Release};
 use crate::layer::limits::Exceeded;
@@ -73,57 +73,65 @@ struct Project<'t> {
 }
 
 impl Finder for Inference {
+    fn pass(&self) -> Pass {
+        Pass::Installs
+    }
+
     fn extractors(&self) -> Extractors<'static> {
         &[&Modules, &frozen::PROGRAMS]
     }
 
-    fn find(&self, _: &Model, weighed: &mut Weighed<'_>, budget: &Budget) -> Result<(), Exceeded> {
-        frozen::report_damage(weighed, budget)?;
+    fn find(
+        &self,
+        _: &Model,
+        mut search: Search<'_>,
+        budget: &Budget,
+    ) -> Result<Discoveries, Exceeded> {
+        frozen::report_damage(&mut search, budget)?;
         let mut residents = FxHashMap::<NodeId, Vec<usize>>::default();
-        for (position, package) in weighed.packages.iter().enumerate() {
+        for (position, package) in search.packages().enumerate() {
             if let (Ecosystem::Pypi, Some(root)) = (package.release.ecosystem, package.root) {
                 residents.entry(root).or_default().push(position);
             }
         }
-        for (root, kind) in roots(weighed, &residents) {
-            let name = |&at: &usize| Ecosystem::Pypi.normalize(&weighed.packages[at].release.name);
+        for (root, kind) in roots(&search, &residents) {
+            let name = |&at: &usize| Ecosystem::Pypi.normalize(&search.package(at).release.name);
             let listed = residents.get(&root.id()).into_iter().flatten();
             let listed: FxHashMap<_, _> = listed.map(|at| (name(at), *at)).collect();
             let mut projects = BTreeMap::new();
-            gather(weighed, root, &[], &mut projects);
+            gather(&search, root, &[], &mut projects);
             join_hosts(&mut projects, |name| listed.contains_key(name));
             for (name, project) in projects {
                 budget.check()?;
-                let files = unowned_files(weighed, &project.modules);
+                let files = unowned_files(&search, &project.modules);
                 match listed.get(&name) {
-                    Some(&position) => weighed.give(files, position),
-                    None => infer(weighed, (root, kind), name, &project, files, budget)?,
+                    Some(&position) => search.give(files, position),
+                    None => infer(&mut search, (root, kind), name, &project, files, budget)?,
                 }
             }
         }
-        residents.into_values().flatten().for_each(|position| adopt_version(weighed, position));
-        Ok(())
+        residents.into_values().flatten().for_each(|position| adopt_version(&mut search, position));
+        Ok(search.discoveries)
     }
 }
 
 /// The outermost first, so that a copy vendored further down is inside a package by its turn.
 fn roots<'t>(
-    weighed: &Weighed<'t>,
+    search: &Search<'t>,
     residents: &FxHashMap<NodeId, Vec<usize>>,
 ) -> Vec<(Node<'t>, Root)> {
     let is_stripped = |folder: Node<'_>| {
-        let own =
-            residents.get(&folder.id()).into_iter().flatten().map(|&at| &weighed.packages[at]);
+        let own = residents.get(&folder.id()).into_iter().flatten().map(|&at| search.package(at));
         own.filter(|it| it.evidence == Evidence::Fingerprint && it.parent.is_none()).count()
             >= NEIGHBOURS
     };
     let is_applications =
         |file: Node<'_>| !file.is_folder() && APPLICATION_FILES.contains(&module_name(file.name()));
-    let (mut roots, mut pending) = (Vec::new(), vec![weighed.tree.root()]);
+    let (mut roots, mut pending) = (Vec::new(), vec![search.tree.root()]);
     while let Some(folder) = pending.pop() {
         let kind = match folder.name() {
             name if Python.is_install_folder(name) => Root::Site,
-            "" if weighed.is_archive && folder.child("site-packages").is_none() => Root::Frozen,
+            "" if search.is_archive() && folder.child("site-packages").is_none() => Root::Frozen,
             _ if !is_stripped(folder) => {
                 pending.extend(
                     folder.children().filter(|it| it.is_folder() && it.name() != "node_modules"),
@@ -146,7 +154,7 @@ fn roots<'t>(
 
 /// Adds the modules in `folder` that no package has. `namespace` leads to it from the root.
 fn gather<'t>(
-    weighed: &Weighed<'t>,
+    search: &Search<'t>,
     folder: Node<'t>,
     namespace: &[&str],
     projects: &mut BTreeMap<String, Project<'t>>,
@@ -162,7 +170,7 @@ fn gather<'t>(
         }
         let path = [namespace, &[name]].concat();
         let is_module = |file: Node<'_>| matches!(extension(file.name()), "py" | "pyc" | "so");
-        let is_unowned = |file: Node<'_>| is_module(file) && weighed.owner(file.id()).is_none();
+        let is_unowned = |file: Node<'_>| is_module(file) && search.owner(file.id()).is_none();
         let is_loose = if !node.is_folder() {
             is_unowned(node)
         } else if is_package(node) {
@@ -170,7 +178,7 @@ fn gather<'t>(
         } else {
             let known = projects.len();
             if path.len() < NAMESPACE_DEPTH {
-                gather(weighed, node, &path, projects);
+                gather(search, node, &path, projects);
             }
             projects.len() == known && node.children().any(is_unowned)
         };
@@ -210,24 +218,24 @@ fn join_hosts(projects: &mut BTreeMap<String, Project<'_>>, is_listed: impl Fn(&
     }
 }
 
-fn unowned_files(weighed: &Weighed<'_>, modules: &[Node<'_>]) -> Vec<NodeId> {
+fn unowned_files(search: &Search<'_>, modules: &[Node<'_>]) -> Vec<NodeId> {
     let libraries =
         modules.iter().filter_map(|it| it.parent()?.child(&format!("{}.libs", it.name())));
     let nodes =
         modules.iter().copied().chain(libraries).flat_map(|top| top.descendants().chain([top]));
     let files = nodes.filter(|node| !node.is_folder()).map(Node::id);
-    files.filter(|&file| weighed.owner(file).is_none()).collect()
+    files.filter(|&file| search.owner(file).is_none()).collect()
 }
 
 fn infer(
-    weighed: &mut Weighed<'_>,
+    search: &mut Search<'_>,
     (root, kind): (Node<'_>, Root),
     name: String,
     project: &Project<'_>,
     files: Vec<NodeId>,
     budget: &Budget,
 ) -> Result<(), Exceeded> {
-    let version = stated_version(files.iter().map(|&id| weighed.tree.node(id)), root.id());
+    let version = stated_version(files.iter().map(|&id| search.tree.node(id)), root.id());
     let main = project.modules.iter().min_by_key(|module| module.name().starts_with('_'));
     let Some(main) = main.filter(|_| kind.admits(project.trust, version.is_some())) else {
         return Ok(());
@@ -237,7 +245,7 @@ fn infer(
         return Ok(());
     }
     let sure = if kind == Root::Site { Trust::Known } else { Trust::WellKnown };
-    let layer = files.iter().map(|&id| weighed.tree.node(id).layer()).min().unwrap_or_default();
+    let layer = files.iter().map(|&id| search.tree.node(id).layer()).min().unwrap_or_default();
     let mut release = Release::new(Ecosystem::Pypi, name, version.map(str::to_owned));
     if project.trust < Trust::Guess {
         release.qualifiers.insert(GUESSED_TYPE.into(), Ecosystem::Pypi.to_string());
@@ -249,13 +257,13 @@ fn infer(
         details: Details { guessed: project.trust < sure, ..Details::default() },
         root: Some(root.id()),
         files,
-        ..Found::new(release, Evidence::Inferred, main.absolute_path(), layer)
+        ..Found::new(release, Evidence::Inferred, main.location(), layer)
     };
-    let position = weighed.add(package, budget)?;
+    let position = search.add(package, budget)?;
     // The copies that it vendors were recognised before it was.
-    let inner = main.descendants().filter_map(|file| weighed.owner(file.id()));
+    let inner = main.descendants().filter_map(|file| search.owner(file.id()));
     for owner in inner.filter(|&owner| owner != position).collect::<Vec<_>>() {
-        let copy = &mut weighed.packages[owner];
+        let copy = search.package_mut(owner);
         if copy.evidence == Evidence::Fingerprint && copy.root != Some(root.id()) {
             copy.parent.get_or_insert(position);
         }
@@ -264,12 +272,13 @@ fn infer(
 }
 
 /// A learned package in a release that was not learned may still state its version.
-fn adopt_version(weighed: &mut Weighed<'_>, position: usize) {
-    let (tree, package) = (weighed.tree, &mut weighed.packages[position]);
+fn adopt_version(search: &mut Search<'_>, position: usize) {
+    let (tree, package) = (search.tree, search.package(position));
     if let (Evidence::Fingerprint, None, Some(root)) =
         (package.evidence, &package.release.version, package.root)
         && let Some(version) = stated_version(package.files.iter().map(|&id| tree.node(id)), root)
     {
+        let package = search.package_mut(position);
         package.release.version = Some(version.to_owned());
         package.evidence = Evidence::Inferred;
         package.closest_versions.clear();

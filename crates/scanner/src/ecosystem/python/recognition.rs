@@ -48,7 +48,7 @@ impl Rules for Python {
     }
 
     fn manifest<'t>(&self, package: &Declaration, tree: &'t FileTree<'_>) -> Option<Node<'t>> {
-        tree.resolve(&package.location).map(|node| node.child(MANIFEST).unwrap_or(node))
+        tree.resolve(package.location.path()?).map(|node| node.child(MANIFEST).unwrap_or(node))
     }
 
     fn is_manifest(&self, name: &str) -> bool {

@@ -27,7 +27,7 @@ pub fn version_against(package: &Declaration, tree: &FileTree<'_>) -> Option<Str
         return None;
     }
 
-    let metadata = tree.resolve(&package.location)?;
+    let metadata = tree.resolve(package.location.path()?)?;
     let record = metadata.parent()?.child("RECORD").map(Module::of).unwrap_or_default().hashes;
     let is_unrecorded = |file| Module::of(file).hashes.iter().any(|hash| !record.contains(hash));
     let files = || statements.iter().map(|&(file, _)| file);

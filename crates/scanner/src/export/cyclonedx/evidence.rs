@@ -54,7 +54,7 @@ impl<'a> Evidence<'a> {
         let confidence = methods.iter().map(|method| method.confidence).fold(0.0, f64::max);
         Self {
             identity: [Identity { field: "purl", confidence, methods }],
-            occurrences: [Occurrence { location: &package.location }],
+            occurrences: [Occurrence { location: package.location.as_str() }],
         }
     }
 }

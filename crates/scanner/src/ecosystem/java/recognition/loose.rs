@@ -4,25 +4,26 @@ use itertools::Itertools;
 
 use super::choice::Container;
 use super::placement::Placement;
-use super::{found, search};
+use super::{choose_libraries, found};
 use crate::ecosystem::java::classes::{DigestBuilder, EXTENSION};
 use crate::ecosystem::java::reader::is_pom;
-use crate::evidence::{Found, Weighed};
+use crate::evidence::{Found, Search};
 use crate::fingerprint::Model;
 use crate::inventory::Problem;
 use crate::layer::limits::Exceeded;
 use crate::layer::{Budget, Node};
 
-pub fn find(model: &Model, weighed: &mut Weighed<'_>, budget: &Budget) -> Result<(), Exceeded> {
-    let tree = weighed.tree;
+pub fn find(model: &Model, search: &mut Search<'_>, budget: &Budget) -> Result<(), Exceeded> {
+    let tree = search.tree;
     let mut builder = DigestBuilder::default();
     for node in tree.root().descendants().filter(is_class) {
-        if let Some(content) = node.content().filter(|_| !weighed.is_sheltered(node.id())) {
+        if let Some(content) = node.content().filter(|_| !search.is_owned_by_os(node.id())) {
             budget.check()?;
             builder.add(&node.path(), content.size, content.crc32);
         }
         if let Err(damage) = builder.check_size() {
-            weighed
+            search
+                .discoveries
                 .problems
                 .push(Problem { path: node.absolute_path(), cause: damage.to_string() });
             break;
@@ -34,9 +35,9 @@ pub fn find(model: &Model, weighed: &mut Weighed<'_>, budget: &Budget) -> Result
         return Ok(());
     }
 
-    let poms = weighed.packages.iter().filter(|package| is_pom(&package.location));
+    let poms = search.packages().filter(|package| is_pom(package.location.as_str()));
     let homes = poms.filter_map(|package| {
-        let (home, _) = package.location.split_once("META-INF/")?;
+        let (home, _) = package.location.as_str().split_once("META-INF/")?;
         Some((package.release.name.as_str(), home.trim_matches('/')))
     });
     let homes = homes.into_group_map();
@@ -45,18 +46,18 @@ pub fn find(model: &Model, weighed: &mut Weighed<'_>, budget: &Budget) -> Result
         homes.any(|home| placement.prefix.starts_with(home))
     };
     let container = Container { classes: &classes, identity: None, declares: &declares };
-    for choice in search(model, &container, budget)? {
+    for choice in choose_libraries(model, &container, budget)? {
         let paths = choice.folders.iter().map(|&position| &classes.folders[position].path);
         let folders: Vec<_> =
             paths.sorted_by_key(|it| it.len()).filter_map(|it| tree.resolve(it)).collect();
         let files: Vec<_> = folders.iter().flat_map(|it| it.children()).filter(is_class).collect();
         let (Some(top), Some(first)) = (folders.first(), files.first()) else { continue };
         let package = Found {
-            parent: weighed.owner(first.id()),
+            parent: search.owner(first.id()),
             files: files.iter().map(|file| file.id()).collect(),
-            ..found(choice, top.absolute_path(), first.layer())
+            ..found(choice, top.location(), first.layer())
         };
-        weighed.add(package, budget)?;
+        search.add(package, budget)?;
     }
     Ok(())
 }

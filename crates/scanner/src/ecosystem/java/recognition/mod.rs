@@ -18,11 +18,11 @@ use super::classes::{Digest, Folder};
 use super::reader;
 use crate::declared::{Declarations, Facts, location};
 use crate::ecosystem::rulebook;
-use crate::evidence::{Finder, Found, Weighed};
+use crate::evidence::{Discoveries, Finder, Found, Pass, Search};
 use crate::fingerprint::{Harvest, Model};
-use crate::inventory::{Ecosystem, Evidence};
+use crate::inventory::{Ecosystem, Evidence, Location};
 use crate::layer::limits::Exceeded;
-use crate::layer::{Budget, FileTree, NodeId, split_path};
+use crate::layer::{Budget, FileTree, NodeId};
 
 pub struct Classes;
 
@@ -36,22 +36,26 @@ struct Jar {
 }
 
 impl Finder for Classes {
+    fn pass(&self) -> Pass {
+        Pass::Contents
+    }
+
     fn find(
         &self,
         model: &Model,
-        weighed: &mut Weighed<'_>,
+        mut search: Search<'_>,
         budget: &Budget,
-    ) -> Result<(), Exceeded> {
-        let places = weighed
-            .packages
-            .iter()
-            .map(|it| (it.files.first().copied().filter(|_| it.root.is_none()), &*it.location));
-        for jar in jars(weighed.tree, places, budget)? {
-            if !weighed.is_sheltered(jar.file) {
-                find_in(&jar, model, weighed, budget)?;
+    ) -> Result<Discoveries, Exceeded> {
+        let places = search
+            .packages()
+            .map(|it| (it.files.first().copied().filter(|_| it.root.is_none()), &it.location));
+        for jar in jars(search.tree, places, budget)? {
+            if !search.is_owned_by_os(jar.file) {
+                find_in(&jar, model, &mut search, budget)?;
             }
         }
-        loose::find(model, weighed, budget)
+        loose::find(model, &mut search, budget)?;
+        Ok(search.discoveries)
     }
 
     fn teach(
@@ -62,7 +66,7 @@ impl Finder for Classes {
         budget: &Budget,
     ) -> Result<(), Exceeded> {
         let places = declared.packages.iter().map(|it| {
-            (it.files.first().map(|file| file.node).filter(|_| it.root.is_none()), &*it.location)
+            (it.files.first().map(|file| file.node).filter(|_| it.root.is_none()), &it.location)
         });
         for Jar { classes, packages, .. } in jars(tree, places, budget)? {
             let package = &declared.packages[packages[0]];
@@ -74,7 +78,7 @@ impl Finder for Classes {
             };
             if package.release.version.is_some() && !package.details.guessed {
                 let folders: Vec<_> = classes.folders.iter().filter(is_own).collect();
-                let is_copy = is_shaded(split_path(&package.location).1);
+                let is_copy = is_shaded(package.location.name());
                 harvest.listings.extend(library::listing(
                     package.release.clone(),
                     &folders,
@@ -90,7 +94,7 @@ impl Finder for Classes {
 /// A file belongs to the first of its packages, and the others follow in the order of their claims.
 fn jars<'a>(
     tree: &FileTree<'_>,
-    places: impl Iterator<Item = (Option<NodeId>, &'a str)>,
+    places: impl Iterator<Item = (Option<NodeId>, &'a Location)>,
     budget: &Budget,
 ) -> Result<Vec<Jar>, Exceeded> {
     let places: Vec<_> = places.collect();
@@ -105,7 +109,7 @@ fn jars<'a>(
         let mut next = first;
         for claims in claims.chunk_by(|a, b| a.member == b.member) {
             let location = location(&extract.path, claims[0].member.as_deref());
-            let is_there = |at: &usize| places.get(*at).is_some_and(|it| it.1 == location);
+            let is_there = |at: &usize| places.get(*at).is_some_and(|it| *it.1 == location);
             let packages: Vec<_> = (next..next + claims.len()).take_while(is_there).collect();
             next += claims.len();
             let classes = Digest::decode(&claims[0].sketch).filter(|_| !packages.is_empty());
@@ -118,13 +122,13 @@ fn jars<'a>(
 fn find_in(
     jar: &Jar,
     model: &Model,
-    weighed: &mut Weighed<'_>,
+    search: &mut Search<'_>,
     budget: &Budget,
 ) -> Result<(), Exceeded> {
     let position = jar.packages[0];
-    let own = &weighed.packages[position];
+    let own = search.package(position);
     let certain =
-        jar.packages.iter().map(|&at| &weighed.packages[at]).filter(|it| !it.details.guessed);
+        jar.packages.iter().map(|&at| search.package(at)).filter(|it| !it.details.guessed);
     let declared: FxHashSet<_> = certain.map(|package| artifact(&package.release.name)).collect();
     let container = Container {
         classes: &jar.classes,
@@ -134,23 +138,23 @@ fn find_in(
         },
     };
     let (location, layer) = (own.location.clone(), own.layer);
-    let chosen = search(model, &container, budget)?;
+    let chosen = choose_libraries(model, &container, budget)?;
     // A library that was merged under two prefixes is listed once.
     for choice in chosen.into_iter().unique_by(|it| it.release.purl()) {
         let is_the_jar = choice.is_the_jar;
         let found = found(choice, location.clone(), layer);
         if is_the_jar {
-            let own = &mut weighed.packages[position];
+            let own = search.package_mut(position);
             (own.release, own.closest_versions) = (found.release, found.closest_versions);
             (own.evidence, own.details.guessed) = (found.evidence, found.details.guessed);
         } else {
-            weighed.add(Found { parent: Some(position), ..found }, budget)?;
+            search.add(Found { parent: Some(position), ..found }, budget)?;
         }
     }
     Ok(())
 }
 
-fn search(
+fn choose_libraries(
     model: &Model,
     container: &Container<'_>,
     budget: &Budget,
@@ -174,7 +178,7 @@ fn search(
     Ok(container.choose(placements))
 }
 
-fn found(choice: Chosen, location: String, layer: usize) -> Found {
+fn found(choice: Chosen, location: Location, layer: usize) -> Found {
     let mut found = Found::new(choice.release, Evidence::Fingerprint, location, layer);
     found.closest_versions = choice.closest_versions;
     found.details.guessed = choice.is_guess;

@@ -23,7 +23,7 @@ pub fn mark(ledger: &mut Ledger<'_>) {
         if package.release.ecosystem != Ecosystem::Npm {
             continue;
         }
-        let (path, version) = (package.location.clone(), package.release.version.clone());
+        let (path, version) = (package.location.to_string(), package.release.version.clone());
         let path = path.trim_start_matches('/');
         // A manifest further down came with the installed package around it.
         let installed = folders_above(path).find_map(|it| Some((it, install_root(it)?)));

@@ -5,7 +5,7 @@ pub(super) mod zipapp;
 
 use super::module::holds_version;
 use crate::declared::{Damage, Facts, Level, Reader, Registered, Source, extension};
-use crate::evidence::Weighed;
+use crate::evidence::Search;
 use crate::inventory::Problem;
 use crate::layer::limits::Exceeded;
 use crate::layer::{Budget, FileHead, split_path};
@@ -31,11 +31,11 @@ impl Reader for Frozen {
 }
 
 /// A program that could not be unpacked makes the inventory incomplete.
-pub fn report_damage(weighed: &mut Weighed<'_>, budget: &Budget) -> Result<(), Exceeded> {
-    for program in weighed.tree.extracts(PROGRAMS.id, budget)?.iter().filter(|it| !it.deleted) {
+pub fn report_damage(search: &mut Search<'_>, budget: &Budget) -> Result<(), Exceeded> {
+    for program in search.tree.extracts(PROGRAMS.id, budget)?.iter().filter(|it| !it.deleted) {
         let cause = Facts::decode(program.bytes).and_then(|facts| facts.damage);
         let path = program.node.absolute_path();
-        weighed.problems.extend(cause.map(|cause| Problem { path, cause }));
+        search.discoveries.problems.extend(cause.map(|cause| Problem { path, cause }));
     }
     Ok(())
 }
