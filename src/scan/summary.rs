@@ -52,10 +52,11 @@ pub fn identity(Sbom { image, os, .. }: &Sbom, assessment: Option<&Assessment>) 
 }
 
 fn package_counts(sbom: &Sbom) -> String {
-    let mut counts = Evidence::ALL.into_iter().filter_map(|evidence| match sbom.count(evidence) {
-        0 => None,
-        count => Some(format!("{count} {evidence}")),
-    });
+    let mut counts =
+        Evidence::ALL.iter().copied().filter_map(|evidence| match sbom.count(evidence) {
+            0 => None,
+            count => Some(format!("{count} {evidence}")),
+        });
     let is_whole = Need::Packages.is_met(sbom, None);
     let floor = if is_whole { "" } else { "at least " };
     match sbom.packages.len() {

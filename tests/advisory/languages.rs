@@ -247,7 +247,8 @@ fn what_cannot_be_compared_is_counted_as_unchecked() {
 fn a_jar_that_states_no_group_gets_possible_findings_by_its_name() {
     let record = advisory("A-1", "Maven", "org.example:parser", "introduced=0 fixed=2.0");
     let feed = Folder::of("Maven", &[record]);
-    let jar = |purl| Package { location: "/app.war!/lib/parser.jar".to_owned().into(), ..package(purl) };
+    let jar =
+        |purl| Package { location: "/app.war!/lib/parser.jar".to_owned().into(), ..package(purl) };
     let purls =
         ["pkg:generic/parser@1.9", "pkg:generic/parser@2.0", "pkg:maven/net.other/parser@1"];
     let assessment = feed.assess(None, &purls.map(jar));

@@ -227,8 +227,8 @@ fn an_install_that_is_split_over_several_packages_has_each_flaw_once() {
     let feed = Folder::of("Bitnami", &[flaw]);
     let install = |kind: &str, database: &str, names: [&str; 3]| {
         let [alias, library, main] = names.map(|name| Package {
-            id: format!("{database}/{name}").into(),
-            location: format!("{database}/{name}"),
+            id: format!("{database}/{name}"),
+            location: format!("{database}/{name}").into(),
             ..package(&format!("pkg:{kind}/{name}@3.12.1"))
         });
         let id = format!("{database}/program");

@@ -4,12 +4,11 @@ use layerprint_scanner::fingerprint::Model;
 use layerprint_scanner::image::open_local;
 use layerprint_scanner::scan::{Scanner, Silent};
 use tokio_util::sync::CancellationToken;
-use crate::support::contents::{SITE, sorted, with_wheel};
-use crate::support::TestImage;
+
 use crate::support::contents::{
-    SITE, STATUS, complete, installed, layer, manifest, parent, releases, with_wheel,
+    SITE, STATUS, complete, installed, layer, manifest, parent, releases, sorted, with_wheel,
 };
-use crate::support::{LayerBuilder, package};
+use crate::support::{LayerBuilder, TestImage, package};
 
 fn with_deb(layer: LayerBuilder, name: &str) -> LayerBuilder {
     layer.file(&format!("usr/bin/{name}"), name).file(&format!("etc/{name}.conf"), "").file(
@@ -106,7 +105,7 @@ fn a_scan_can_say_which_files_are_each_packages() {
     let image = TestImage::new([with_wheel(layer(), SITE, "a", "1").file("stray", "")]);
     let (model, cancel) = (&Model::built_in(), &CancellationToken::new());
     let scanner = Scanner { model, cache: None, progress: &Silent, pool: None, cancel };
-    let image = open_local(&image.reference(), None).unwrap();
+    let image = open_local(&image.reference(), None).unwrap().unwrap();
     let (scan, files) = scanner.scan_with_files(&image).unwrap();
     let own = ["a-1.dist-info/METADATA", "a-1.dist-info/RECORD", "a/__init__.py"];
     let found = sorted(files[&scan.sbom.packages[0].id].iter().cloned());

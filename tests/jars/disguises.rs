@@ -63,7 +63,8 @@ fn each_unpacked_copy_is_named_once_whether_or_not_it_kept_its_pom() {
     let properties = "groupId=org.apache.logging.log4j\nartifactId=log4j-api\nversion=2.19.0\n";
     let image = ["a/classes", "b"].into_iter().fold(layer(), unpack);
     let sbom = scan_layer(image.file("b/META-INF/maven/g/log4j-api/pom.properties", properties));
-    let found: Vec<_> = sbom.packages.iter().map(|it| (it.location.as_str(), it.evidence)).collect();
+    let found: Vec<_> =
+        sbom.packages.iter().map(|it| (it.location.as_str(), it.evidence)).collect();
     assert_eq!(libraries(&sbom), ["log4j-api 2.19.0"; 2]);
     assert_eq!(found[0], ("/a/classes/org/apache/logging/log4j", Evidence::Fingerprint));
     assert_eq!(found[1].1, Evidence::Declared);

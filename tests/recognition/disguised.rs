@@ -115,10 +115,9 @@ fn the_standard_library_is_taken_for_no_package() {
             .success();
     let sbom = support::scan(&format!("dir:{}", library.trim_end()), &[]);
     let is_installed = |location: &str| location.starts_with("/site-packages/");
-    let mistaken = sbom
-        .packages
-        .iter()
-        .filter(|package| package.ecosystem == Ecosystem::Pypi && !is_installed(package.location.as_str()));
+    let mistaken = sbom.packages.iter().filter(|package| {
+        package.ecosystem == Ecosystem::Pypi && !is_installed(package.location.as_str())
+    });
     assert_eq!(mistaken.map(|package| package.location.as_str()).collect::<Vec<_>>(), [""; 0]);
 }
 

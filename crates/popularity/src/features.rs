@@ -12,26 +12,22 @@ use super::{Waste, software, words};
 const MAX_WORD: usize = 32;
 
 /// What an image's popularity is estimated from.
+#[serde_with::skip_serializing_none]
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Features {
     /// The distribution and its release, such as `debian:12`. Absent if the image names none.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub os: Option<String>,
     /// The number of layers.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub layers: Option<u64>,
     /// The size of the layers as stored in the registry.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub download_bytes: Option<u64>,
     /// The size of the layers when unpacked.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub actual_bytes: Option<u64>,
     /// Which of 28 common programs, such as `curl` and `python`, were found.
     #[serde(default)]
     pub software: Vec<String>,
     /// The bytes in its layers that can go without changing what it runs.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub waste: Option<Waste>,
 }
 

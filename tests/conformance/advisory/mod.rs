@@ -1,5 +1,6 @@
 //! Advisory matching against public data and against osv-scanner.
 
+mod data_files;
 mod edges;
 mod images;
 mod peer;

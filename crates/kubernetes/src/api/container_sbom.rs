@@ -125,6 +125,7 @@ pub struct ContainerSBOMSpec {
 pub type Editions = BTreeMap<String, Time>;
 
 /// What was found in the image.
+#[serde_with::skip_serializing_none]
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ContainerSBOMStatus {
@@ -136,35 +137,27 @@ pub struct ContainerSBOMStatus {
     #[serde(default)]
     pub usage: Usage,
     /// Its first workload and the number of others, cut to fit `kubectl get`.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub workload: Option<String>,
     /// What last scanned the image, and what it read.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub scan: Option<ScanRecord>,
     /// The packages in numbers, overflow included. Absent until a scan succeeds.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub summary: Option<PackageSummary>,
     /// The findings in numbers, overflow included, and how far they can be trusted.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub vulnerabilities: Option<Summary>,
     /// For each archive of the feed that the findings rest on, the time of its newest advisory.
     /// No finding is dropped on the word of an older archive.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub advisories: Editions,
     /// The distribution that the image is built on.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub os: Option<Os>,
     /// How much of the image the packages account for.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub coverage: Option<Coverage>,
     /// The digests of the image's layers, from the base upwards.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub layers: Vec<String>,
     /// How many of the layers are the base image's, where the image tells.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub base_layers: Option<u32>,
     /// Who supplies the image, where its labels tell.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub supplier: Option<String>,
     /// The files whose packages could not be read, which make the inventory incomplete.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -177,18 +170,16 @@ pub struct ContainerSBOMStatus {
     pub findings: Vec<Finding>,
     /// The packages' licences, suppliers, CPEs, checksums and dependencies, as JSON compressed
     /// with zstd, in Base64. `layerprint export` unpacks them.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub details: Option<String>,
     /// The checksum of the `layerprint.dev/brief` annotations, a packed copy for quick queries.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub brief_checksum: Option<String>,
     /// Present if the lists here were cut to fit, or control characters in them were escaped.
     /// `layerprint export` gives them whole and exact.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub overflow: Option<Overflow>,
 }
 
 /// What scanned an image, and what it read.
+#[serde_with::skip_serializing_none]
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ScanRecord {
@@ -199,13 +190,10 @@ pub struct ScanRecord {
     /// The id of the recognition model. Another model evaluates the image again.
     pub model: String,
     /// The digest of the manifest that was read, which is this platform's part of an index.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub manifest_digest: Option<String>,
     /// The platform that the image is built for.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub platform: Option<String>,
     /// Changes whenever the inventory does, and not with the findings.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub checksum: Option<String>,
 }
 

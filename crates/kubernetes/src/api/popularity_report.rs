@@ -84,6 +84,7 @@ pub struct PopularityReportSpec {
 }
 
 /// The image's use, features and estimated popularity.
+#[serde_with::skip_serializing_none]
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct PopularityReportStatus {
@@ -99,17 +100,13 @@ pub struct PopularityReportStatus {
     pub pods: u32,
     /// Its place among this namespace's images by that number, from 1. Ties share a place. Absent
     /// without Pods.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub rank: Option<u32>,
     /// What last estimated the image's popularity.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub estimated_by: Option<EstimateRecord>,
     /// How popular images like this one were on Docker Hub. Absent until a scan succeeds.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub estimate: Option<Popularity>,
     /// The repository's real counts. Only for an image from Docker Hub, and only if the
     /// administrator lets the operator ask.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub hub: Option<HubCounts>,
 }
 

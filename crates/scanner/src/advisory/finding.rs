@@ -2,8 +2,6 @@
 //!
 //! Comments on the types that derive `JsonSchema` are what `kubectl explain` prints.
 
-use std::fmt;
-
 use jiff::Timestamp;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use schemars::JsonSchema;
@@ -21,6 +19,7 @@ pub struct Assessment {
 }
 
 /// One vulnerability in one package.
+#[serde_with::skip_serializing_none]
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Finding {
@@ -39,13 +38,10 @@ pub struct Finding {
     /// score, or else by another advisory on the same CVE. Unrated if there is none of these.
     pub severity: Severity,
     /// The CVSS score, from 0 to 10.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub score: Option<f64>,
     /// The CVSS vector that gives the score.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub vector: Option<String>,
     /// The first later version without the vulnerability. Absent if there is no fix.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fixed_version: Option<String>,
     /// The vulnerability in one line.
     #[serde(default, skip_serializing_if = "String::is_empty")]
@@ -55,13 +51,10 @@ pub struct Finding {
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub possible: bool,
     /// Whether CISA lists it as exploited. Absent if that catalogue was not consulted.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub exploited: Option<bool>,
     /// EPSS: the probability, from 0 to 1, that it is exploited within 30 days.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub epss: Option<f64>,
     /// Why it was accepted. An excepted finding is in no count, gate or alert.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub exception: Option<Exception>,
 }
 
@@ -78,7 +71,18 @@ impl Finding {
 }
 
 #[derive(
-    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    strum_macros::Display,
 )]
 pub enum Severity {
     Unrated,
@@ -104,13 +108,19 @@ impl Severity {
     }
 }
 
-impl fmt::Display for Severity {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Debug::fmt(self, formatter)
-    }
-}
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    Default,
+    PartialEq,
+    Eq,
+    Hash,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    strum_macros::Display,
+)]
 pub enum State {
     Current,
     Partial,
@@ -119,14 +129,9 @@ pub enum State {
     Unknown,
 }
 
-impl fmt::Display for State {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Debug::fmt(self, formatter)
-    }
-}
-
 /// How many vulnerabilities an image has, and how far that can be trusted. A count is zero only if
 /// the state is Current. In other states it is a lower bound, and absent if nothing was found.
+#[serde_with::skip_serializing_none]
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Summary {
@@ -134,31 +139,22 @@ pub struct Summary {
     /// was not. Stale: the advisories are too old, or have stopped. Unknown: nothing was checked.
     pub state: State,
     /// What was not checked and why, and then notes that leave the state alone.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub message: Option<String>,
     /// The number of critical findings. Absent means unknown.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub critical: Option<u32>,
     /// The number of findings of high severity. Absent means unknown.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub high: Option<u32>,
     /// The number of findings of medium severity. Absent means unknown.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub medium: Option<u32>,
     /// The number of findings of low severity. Absent means unknown.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub low: Option<u32>,
     /// The number of findings whose advisories give no severity. Absent means unknown.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub unrated: Option<u32>,
     /// The number of possible findings, which the other counts leave out. Absent means unknown.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub possible: Option<u32>,
     /// The number of certain findings that CISA lists as exploited. Absent means unknown.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub exploited: Option<u32>,
     /// The number of excepted findings, which the other counts leave out.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub excepted: Option<u32>,
     /// Whether the distribution's release is past its end of life.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
@@ -172,10 +168,8 @@ pub struct Summary {
     pub not_covered: Vec<String>,
     /// The number of packages that were not checked: those of `notCovered`, and those that belong
     /// to no ecosystem or have no usable version.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub unchecked_packages: Option<u32>,
     /// The feed's age: when the least recently updated of the image's ecosystems last changed.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(with = "Option<String>", extend("format" = "date-time"))]
     pub feed_updated: Option<Timestamp>,
 }

@@ -13,12 +13,10 @@ use reqwest::header::{
 use url::Url;
 
 use super::source::{ARCHIVE, Download, Edition, Error};
-use crate::http::{Http, send_patiently};
+use crate::http::{self, Http, Resuming, send_patiently};
 
 /// For each read, not for the whole download.
 const STALL_TIMEOUT: Duration = Duration::from_secs(30);
-/// In a row, without a byte in between.
-const RECONNECTIONS: usize = 3;
 
 /// The kind of error of a download that cannot go on, and may succeed from the start.
 pub const START_OVER: ErrorKind = ErrorKind::ConnectionAborted;
@@ -47,7 +45,7 @@ impl Remote {
         }
         let edition = edition(&response);
         let bytes =
-            Resuming { remote: self.clone(), edition: edition.clone(), response, offset: 0 };
+            Resuming::new(Connection { remote: self.clone(), edition: edition.clone(), response });
         Ok(Some(Download { edition, bytes: Box::new(bytes) }))
     }
 
@@ -69,41 +67,36 @@ impl Remote {
     }
 }
 
-/// An archive's bytes, over as many connections as it takes.
-struct Resuming {
+/// The connection over which one edition of an archive is arriving.
+struct Connection {
     remote: Remote,
     edition: Edition,
     response: Response,
-    offset: u64,
 }
 
-impl Resuming {
-    fn reconnect(&mut self) -> io::Result<()> {
+impl http::Download for Connection {
+    const PROGRESS_BYTES: u64 = 1;
+
+    fn receive(&mut self, buffer: &mut [u8]) -> io::Result<Option<usize>> {
+        Ok(self.response.read(buffer).ok())
+    }
+
+    fn reconnect(&mut self, pause: Duration, offset: u64) -> io::Result<u64> {
+        std::thread::sleep(pause);
         let start_over = || io::Error::new(START_OVER, "the download broke off");
-        let range = format!("bytes={}-", self.offset);
+        let range = format!("bytes={offset}-");
         let headers =
             [(RANGE, range), (IF_RANGE, validator(&self.edition).ok_or_else(start_over)?)];
         self.response = self.remote.get(ARCHIVE, &headers).map_err(io::Error::other)?;
         let is_rest = self.response.status() == StatusCode::PARTIAL_CONTENT
             && header(&self.response, &CONTENT_RANGE)
-                .is_some_and(|range| range.starts_with(&format!("bytes {}-", self.offset)));
+                .is_some_and(|range| range.starts_with(&format!("bytes {offset}-")));
         // Otherwise the archive has changed, or the server knows no ranges.
-        if is_rest { Ok(()) } else { Err(start_over()) }
+        if is_rest { Ok(offset) } else { Err(start_over()) }
     }
-}
 
-impl Read for Resuming {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let mut result = self.response.read(buffer);
-        for _ in 0..RECONNECTIONS {
-            if result.is_err() {
-                self.reconnect()?;
-                result = self.response.read(buffer);
-            }
-        }
-        let count = result.map_err(|_| io::Error::other("the download keeps breaking off"))?;
-        self.offset += count as u64;
-        Ok(count)
+    fn give_up(&self, cause: &str) -> io::Error {
+        io::Error::other(cause)
     }
 }
 

@@ -5,7 +5,8 @@
 const GIT_SCHEMES: [&str; 7] = ["git+", "git:", "git@", "ssh:", "github:", "gitlab:", "bitbucket:"];
 const FOLDER_SCHEMES: [&str; 4] = ["file:", "./", "../", "/"];
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum_macros::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
 pub enum Origin {
     /// A repository of any version control system, or a snapshot of one.
     Git,
@@ -18,10 +19,7 @@ impl Origin {
     pub const QUALIFIER: &str = "installed_from";
 
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Git => "git",
-            Self::Folder => "folder",
-        }
+        self.into()
     }
 
     /// `None` for a version, and for a packed release, which may have been downloaded first.

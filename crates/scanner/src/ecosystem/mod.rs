@@ -10,6 +10,7 @@ mod bitnami;
 pub mod bundle;
 mod composer;
 mod conda;
+pub mod data;
 mod deb;
 mod descriptor;
 mod dotnet;

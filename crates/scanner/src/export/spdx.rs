@@ -34,27 +34,22 @@ struct Spdx<'a, Packages, Relationships> {
     relationships: Relationships,
 }
 
+#[serde_with::skip_serializing_none]
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 struct Element<'a> {
     #[serde(rename = "SPDXID")]
     id: String,
     name: &'a str,
-    #[serde(skip_serializing_if = "Option::is_none")]
     version_info: Option<&'a str>,
     primary_package_purpose: &'static str,
     supplier: String,
     download_location: &'static str,
     files_analyzed: bool,
-    #[serde(skip_serializing_if = "Option::is_none")]
     description: Option<&'a str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     checksums: Option<Value>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     package_file_name: Option<&'a str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     source_info: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     license_declared: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     external_refs: Vec<Reference<'a>>,

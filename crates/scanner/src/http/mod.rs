@@ -1,5 +1,6 @@
 //! Builds every HTTP client, so that all have the same trust and honour the same proxy variables.
 
+mod resume;
 mod retry;
 mod trust;
 
@@ -13,6 +14,7 @@ use reqwest::Response;
 use rustls::CertificateError;
 
 use crate::text::printable;
+pub use resume::{Download, Resuming, backoff};
 pub use retry::{may_pass, retry_after, send_patiently};
 pub use trust::Error;
 use trust::Trust;

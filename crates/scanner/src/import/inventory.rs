@@ -142,7 +142,7 @@ fn package(
     };
     let id_of = |reference: &str| ids.get(reference).map(ToString::to_string);
     let evidence = component.get(&["layerprint:evidence"]);
-    let evidence = Evidence::ALL.into_iter().find(|it| Some(it.to_string()) == evidence);
+    let evidence = Evidence::ALL.iter().copied().find(|it| Some(it.to_string()) == evidence);
     let inside = component.get(&["layerprint:inside"]).map(|id| format!("package-{id}"));
     let paths = ["syft:location:0:path", "aquasecurity:trivy:FilePath"];
     let location = component.location.clone().or_else(|| component.get(&paths)).unwrap_or_default();

@@ -2,8 +2,6 @@
 //!
 //! Comments on the types that derive `JsonSchema` are what `kubectl explain` prints.
 
-use std::fmt;
-
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -67,6 +65,7 @@ pub struct ImageSummary {
 }
 
 /// One package at one place in the image.
+#[serde_with::skip_serializing_none]
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Package {
@@ -75,7 +74,6 @@ pub struct Package {
     /// The name as its ecosystem writes it.
     pub name: String,
     /// The installed version. Absent if the files do not settle it; see `closestVersions`.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub version: Option<String>,
     /// The kind of package, as a purl type.
     #[schemars(with = "String")]
@@ -93,20 +91,17 @@ pub struct Package {
     /// The position, counting from 0 at the base, of the layer that brought it.
     pub layer: u32,
     /// The source package that it was built from.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub source: Option<SourcePackage>,
     /// Its licences, where a report lists them here and not in `details`. `layerprint export`
     /// gives them either way.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub licenses: Vec<String>,
     /// The id of the package that contains this one.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub parent: Option<String>,
     /// Whether it lies inside an operating system's package, whose advisories then apply instead.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub owned_by_os: bool,
     /// For a Conflict, the version that the metadata claims.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub claimed_version: Option<String>,
     /// For a package without a version, the learned releases that its files are closest to.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -122,15 +117,12 @@ pub struct Package {
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub third_party: bool,
     /// Who supplies it, as its metadata says: `Name` or `Name <address>`.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(skip)]
     pub supplier: Option<String>,
     /// Its CPE 2.3 name, where one is known.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(skip)]
     pub cpe: Option<String>,
     /// The checksum of the file that it was published as, as `ALGORITHM:HEX`, where one is known.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(skip)]
     pub checksum: Option<String>,
     /// The ids of the packages that it requires.
@@ -140,7 +132,19 @@ pub struct Package {
 }
 
 #[derive(
-    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    strum_macros::Display,
+    strum_macros::VariantArray,
 )]
 pub enum Evidence {
     Verified,
@@ -149,23 +153,6 @@ pub enum Evidence {
     Inferred,
     Modified,
     Conflict,
-}
-
-impl Evidence {
-    pub const ALL: [Self; 6] = [
-        Self::Verified,
-        Self::Declared,
-        Self::Fingerprint,
-        Self::Inferred,
-        Self::Modified,
-        Self::Conflict,
-    ];
-}
-
-impl fmt::Display for Evidence {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Debug::fmt(self, formatter)
-    }
 }
 
 /// A file whose packages could not be read, which makes an inventory incomplete.
@@ -222,4 +209,8 @@ impl UnrecognizedFolder {
     pub fn is_bundle(&self) -> bool {
         self.files == 0
     }
+}
+
+impl Evidence {
+    pub const ALL: &[Self] = <Self as strum::VariantArray>::VARIANTS;
 }

@@ -34,7 +34,7 @@ pub use members::{Inflated, Members};
 pub use node::{Node, NodeId};
 pub use path::{clean_path, split_path};
 pub use pool::MemoryPool;
-pub use read::read_layer;
+pub use read::{OPAQUE_MARKER, WHITEOUT_PREFIX, read_layer};
 pub use tree::FileTree;
 
 #[derive(Debug, thiserror::Error)]

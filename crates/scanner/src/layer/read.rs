@@ -9,8 +9,8 @@ use super::entries::for_each_entry;
 use super::index::{IndexBuilder, Kind, LayerIndex};
 use super::{Budget, Error, Extractors, split_path};
 
-const WHITEOUT_PREFIX: &str = ".wh.";
-const OPAQUE_MARKER: &str = ".wh..wh..opq";
+pub const WHITEOUT_PREFIX: &str = ".wh.";
+pub const OPAQUE_MARKER: &str = ".wh..wh..opq";
 
 /// Indexes a gzip, zstd or plain tar blob, reading it to its very end.
 pub fn read_layer(

@@ -65,7 +65,7 @@ fn packages(into: &mut Registry, in_use: &[(&Key, &Entry)]) {
     for (namespace, totals) in scanned(in_use) {
         files.add([namespace], totals.files);
         unaccounted.add([namespace], totals.unaccounted_files);
-        for evidence in Evidence::ALL {
+        for &evidence in Evidence::ALL {
             packages.add([namespace, &evidence.to_string()], totals.packages.count(evidence));
         }
     }

@@ -1,14 +1,14 @@
 //! The segments of an ELF file, from its first bytes.
 
-use crate::declared::{Damage, Endian, slice};
+use elf::abi;
+use elf::dynamic::DynamicTable;
+use elf::endian::AnyEndian;
+use elf::file::{Class, FileHeader};
+use elf::segment::{ProgramHeader, SegmentTable};
 
-pub const MAGIC: &[u8] = b"\x7fELF";
-const LOADED: u64 = 1;
-const DYNAMIC: u64 = 2;
-const INTERPRETER: u64 = 3;
-const FIXED_ADDRESS_PROGRAM: u64 = 2;
-const EXECUTABLE: u64 = 1;
-const WRITABLE: u64 = 2;
+use crate::declared::Endian;
+
+pub const MAGIC: &[u8] = &abi::ELFMAGIC;
 
 #[derive(Debug)]
 pub struct Elf {
@@ -21,6 +21,7 @@ pub struct Elf {
     pub dynamic: Option<Segment>,
     /// Whether its headers say that it can be started.
     pub starts: bool,
+    header: FileHeader<AnyEndian>,
 }
 
 #[derive(Debug)]
@@ -38,16 +39,48 @@ impl Segment {
     }
 }
 
+impl From<ProgramHeader> for Segment {
+    fn from(header: ProgramHeader) -> Self {
+        Self {
+            offset: header.p_offset,
+            size: header.p_filesz,
+            address: header.p_vaddr,
+            writable: header.p_flags & abi::PF_W != 0,
+            executable: header.p_flags & abi::PF_X != 0,
+        }
+    }
+}
+
 impl Elf {
-    /// `None` for a file that could not be run. It is no metadata, and so no damage.
+    /// Gives `None` for a file that could not be run, which is not reported as damaged.
     pub fn parse(head: &[u8]) -> Option<Self> {
-        let word = if head.get(4)? == &1 { 4 } else { 8 };
-        let endian = if head.get(5)? == &1 { Endian::Little } else { Endian::Big };
-        let starts = endian.read(head, 16, 2).ok()? == FIXED_ADDRESS_PROGRAM;
-        let mut elf = Self { endian, word, segments: Vec::new(), dynamic: None, starts };
-        elf.read_segments(head).ok()?;
-        elf.segments.sort_by_key(|segment| segment.offset);
-        Some(elf)
+        // Linux runs a program whatever its other identifying bytes say, so they are not checked.
+        let (class, word) = match *head.get(abi::EI_CLASS)? {
+            abi::ELFCLASS32 => (Class::ELF32, 4),
+            _ => (Class::ELF64, 8),
+        };
+        let (order, endian) = match *head.get(abi::EI_DATA)? {
+            abi::ELFDATA2LSB => (AnyEndian::Little, Endian::Little),
+            _ => (AnyEndian::Big, Endian::Big),
+        };
+        let header =
+            FileHeader::parse_tail((order, class, 0, 0), head.get(abi::EI_NIDENT..)?).ok()?;
+        let table = SegmentTable::new(order, class, head.get(header.e_phoff.try_into().ok()?..)?);
+        let entries = (0..header.e_phnum.into()).map(|number| table.get(number).ok());
+        let entries: Vec<_> = entries.collect::<Option<_>>()?;
+        let of_type =
+            |kind| entries.iter().filter(move |it| it.p_type == kind).map(|&it| it.into());
+        let mut segments: Vec<Segment> = of_type(abi::PT_LOAD).collect();
+        segments.sort_by_key(|segment| segment.offset);
+        let starts = header.e_type == abi::ET_EXEC || of_type(abi::PT_INTERP).next().is_some();
+        Some(Self {
+            endian,
+            word,
+            segments,
+            dynamic: of_type(abi::PT_DYNAMIC).next_back(),
+            starts,
+            header,
+        })
     }
 
     /// Where in the file the byte at `address` is.
@@ -60,37 +93,9 @@ impl Elf {
     }
 
     /// The values of `tag` in `dynamic`, the bytes of that segment.
-    pub fn dynamic_values(&self, dynamic: &[u8], tag: u64) -> Vec<u64> {
-        let read = |index: u64| self.endian.read(dynamic, index * self.word, self.word).ok();
-        let entries = (0..).map_while(|entry| read(2 * entry).zip(read(2 * entry + 1)));
-        entries
-            .take_while(|&(own, _)| own != 0)
-            .filter(|&(own, _)| own == tag)
-            .map(|it| it.1)
-            .collect()
-    }
-
-    fn read_segments(&mut self, head: &[u8]) -> Result<(), Damage> {
-        let Self { endian, word, .. } = *self;
-        let table = endian.read(head, 24 + word, word)?;
-        let (entry_bytes, count) = (8 + 6 * word, endian.read(head, 32 + 3 * word, 2)?);
-        for number in 0..count {
-            let entry = slice(head, table.saturating_add(number * entry_bytes), entry_bytes)?;
-            let flags = endian.read(entry, if word == 8 { 4 } else { 24 }, 4)?;
-            let segment = Segment {
-                offset: endian.read(entry, word, word)?,
-                address: endian.read(entry, 2 * word, word)?,
-                size: endian.read(entry, 4 * word, word)?,
-                writable: flags & WRITABLE != 0,
-                executable: flags & EXECUTABLE != 0,
-            };
-            match endian.read(entry, 0, 4)? {
-                LOADED => self.segments.push(segment),
-                DYNAMIC => self.dynamic = Some(segment),
-                INTERPRETER => self.starts = true,
-                _ => {}
-            }
-        }
-        Ok(())
+    pub fn dynamic_values(&self, dynamic: &[u8], tag: i64) -> Vec<u64> {
+        let table = DynamicTable::new(self.header.endianness, self.header.class, dynamic);
+        let entries = table.iter().take_while(|entry| entry.d_tag != abi::DT_NULL);
+        entries.filter(|entry| entry.d_tag == tag).map(|entry| entry.d_val()).collect()
     }
 }

@@ -6,9 +6,10 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::contents::Contents;
+use super::identify::identify;
 use super::program::{self, Program, Sketches};
 use super::sboms::{self, Sboms};
-use super::{projects, upstream};
+use super::upstream;
 use crate::declared::{Declarations, is_cached};
 use crate::ecosystem::python::recognition::starts_with_build_hash;
 use crate::evidence::{Discoveries, Finder, Pass, Search};
@@ -135,7 +136,7 @@ fn examine<'t>(
         for files in share {
             budget.check()?;
             let Some(program) = Program::of(files[0]) else { continue };
-            let matches = projects::identify(model.strings(), &program);
+            let matches = identify(model.strings(), &program);
             let is_audited = audited.contains(&*files[0].absolute_path());
             let crates = program.crates.into_iter().filter(|_| !is_audited);
             let crates = crates.map(|it| Release::new(Ecosystem::Cargo, it.name, Some(it.version)));

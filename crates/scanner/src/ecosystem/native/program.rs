@@ -1,5 +1,7 @@
 //! What is kept of an ELF file as it streams past.
 
+use ::elf::abi::{DF_1_PIE, DT_FLAGS_1, DT_NEEDED, DT_SONAME, DT_STRSZ, DT_STRTAB};
+
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
@@ -15,13 +17,6 @@ pub const ID: &str = "program";
 /// The [`Sketch::kind`] of a file that can be started. A library's is its name for the linker.
 pub const PROGRAM: &str = "program";
 const COMPILED: Language = Language { seed: 0, shortest: 12, has_build_paths: true };
-
-const NEEDED: u64 = 1;
-const STRING_TABLE: u64 = 5;
-const STRING_TABLE_SIZE: u64 = 10;
-const SONAME: u64 = 14;
-const FLAGS: u64 = 0x6fff_fffb;
-const POSITION_INDEPENDENT_PROGRAM: u64 = 0x0800_0000;
 
 const DYNAMIC_BYTES: u64 = 16 << 10;
 const MOST_LIBRARY_NAMES: usize = 1024;
@@ -187,15 +182,14 @@ impl Watcher for Reading {
                 .collect::<Vec<_>>()
         };
         let value = |tag| values(tag).pop();
-        let table = value(STRING_TABLE).and_then(|address| self.elf.as_ref()?.offset_of(address));
-        let table = table.map_or(0..0, |start| {
-            start..start.saturating_add(value(STRING_TABLE_SIZE).unwrap_or_default())
-        });
+        let table = value(DT_STRTAB).and_then(|address| self.elf.as_ref()?.offset_of(address));
+        let table = table
+            .map_or(0..0, |start| start..start.saturating_add(value(DT_STRSZ).unwrap_or_default()));
         let name_at = |at| self.library_name(table.start.checked_add(at)?);
-        let soname = value(SONAME).and_then(name_at);
-        let needs = values(NEEDED).into_iter().filter_map(name_at).collect();
+        let soname = value(DT_SONAME).and_then(name_at);
+        let needs = values(DT_NEEDED).into_iter().filter_map(name_at).collect();
         let starts = self.elf.as_ref().is_some_and(|elf| elf.starts)
-            || value(FLAGS).is_some_and(|flags| flags & POSITION_INDEPENDENT_PROGRAM != 0);
+            || value(DT_FLAGS_1).is_some_and(|flags| flags & DF_1_PIE.unsigned_abs() != 0);
         let kind = soname.clone().unwrap_or_else(|| if starts { PROGRAM } else { "" }.to_owned());
 
         let (sketch, symbols) = self.sketcher.finish(kind, |place| table.contains(&place.into()));

@@ -1,43 +1,18 @@
 //! From a distribution's package to the release of the project that it was built from.
 
+use std::sync::LazyLock;
+
+use crate::ecosystem::data;
 use crate::inventory::{Ecosystem, Release};
 
-/// Distributions' names, without the series at their end, that are not the project's own.
-const NAMES: [(&str, &str); 27] = [
-    ("android-platform-external-boringssl", "boringssl"),
-    ("apache", "httpd"),
-    ("bind", "bind"),
-    ("gnutls", "gnutls"),
-    ("krb5-libs", "krb5"),
-    ("libexpat", "expat"),
-    ("libicu", "icu"),
-    ("libjpeg-turbo", "libjpeg-turbo"),
-    ("liblzma", "xz"),
-    ("libnghttp", "nghttp2"),
-    ("libpng", "libpng"),
-    ("libuv", "libuv"),
-    ("libzlib", "zlib"),
-    ("libzstd", "zstd"),
-    ("lua", "lua"),
-    ("mariadb", "mariadb"),
-    ("nodejs", "node"),
-    ("openjpeg", "openjpeg"),
-    ("openssl-libs", "openssl"),
-    ("php", "php"),
-    ("postgresql", "postgresql"),
-    ("python", "python"),
-    ("ruby", "ruby"),
-    ("sqlite", "sqlite"),
-    ("tiff", "libtiff"),
-    ("xz-utils", "xz"),
-    ("yaml", "libyaml"),
-];
+/// Each row has a distribution's name for a project, and the project's own.
+static NAMES: LazyLock<Vec<[&str; 2]>> = LazyLock::new(|| data::rows(include_str!("upstream.tsv")));
 
 pub fn release(package: &Release) -> Release {
     let source = package.source.as_ref();
     let name = source.map_or(&package.name, |source| &source.name);
     let stem = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.' || c == '-');
-    let name = NAMES.iter().find(|(packaged, _)| *packaged == stem).map_or(&**name, |row| row.1);
+    let name = NAMES.iter().find(|[packaged, _]| *packaged == stem).map_or(&**name, |row| row[1]);
     let packaged = source.and_then(|source| source.version.as_ref()).or(package.version.as_ref());
     Release::new(Ecosystem::Generic, name, packaged.and_then(|packaged| version(packaged)))
 }

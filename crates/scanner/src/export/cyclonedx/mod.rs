@@ -38,32 +38,24 @@ struct Bom<'a, Components> {
     vulnerabilities: Option<Vec<Vulnerability<'a>>>,
 }
 
+#[serde_with::skip_serializing_none]
 #[derive(Default, Serialize)]
 struct Component<'a> {
     #[serde(rename = "bom-ref")]
     reference: String,
     #[serde(rename = "type")]
     kind: &'static str,
-    #[serde(skip_serializing_if = "Option::is_none")]
     supplier: Option<Value>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     group: Option<&'a str>,
     name: &'a str,
-    #[serde(skip_serializing_if = "Option::is_none")]
     version: Option<&'a str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     description: Option<&'a str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     purl: Option<&'a str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     cpe: Option<&'a str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     swid: Option<Value>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     hashes: Option<Value>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     licenses: Vec<Choice<'a>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     evidence: Option<Evidence<'a>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     properties: Vec<Fact>,

@@ -29,14 +29,12 @@ pub struct Vulnerability<'a> {
     properties: Vec<Fact>,
 }
 
+#[serde_with::skip_serializing_none]
 #[derive(Serialize)]
 struct Rating<'a> {
     severity: &'static str,
-    #[serde(skip_serializing_if = "Option::is_none")]
     score: Option<f64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     method: Option<&'static str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     vector: Option<&'a str>,
 }
 

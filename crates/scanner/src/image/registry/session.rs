@@ -6,7 +6,6 @@ use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::time::Duration;
 
-use backon::{BackoffBuilder, ExponentialBuilder};
 use bytes::Bytes;
 use futures::FutureExt;
 use oci_client::client::BlobResponse;
@@ -25,6 +24,7 @@ use super::failure::Failure;
 use super::pause::Login;
 use super::remote::Remote;
 use super::{RUNTIME, Registries, Settings};
+use crate::http::{Resuming, backoff};
 use crate::image::error::excerpt;
 use crate::image::{Error, Store, Stream, digest};
 
@@ -41,12 +41,6 @@ pub(in crate::image) struct Session {
     remote: Arc<Remote>,
     login: Login,
     cancel: CancellationToken,
-}
-
-/// The waits between a request's attempts. Together they outlast a limit of one request a second.
-pub(super) fn backoff() -> impl Iterator<Item = Duration> + Send {
-    let builder = ExponentialBuilder::new().with_min_delay(Duration::from_millis(100));
-    builder.with_max_times(4).with_jitter().build()
 }
 
 impl Session {
@@ -232,7 +226,7 @@ impl Session {
 
 impl Store for Session {
     fn blob(&self, digest: &str, size: u64) -> Result<Stream, Error> {
-        Ok(digest::verified(Blob::new(self.clone(), digest, size), digest, size))
+        Ok(digest::verified(Resuming::new(Blob::new(self.clone(), digest, size)), digest, size))
     }
 
     fn manifest(&self, digest: &str, _size: u64) -> Result<Vec<u8>, Error> {

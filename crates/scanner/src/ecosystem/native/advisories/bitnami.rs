@@ -1,22 +1,21 @@
 //! Bitnami's dump. Its advisories name upstream releases, so they serve for anyone's build.
 
+use std::sync::LazyLock;
+
 use super::description::described_fixes;
 use super::javafx::{self, JAVAFX};
 use crate::advisory::osv;
 use crate::advisory::range::Event;
 use crate::advisory::rules::{Affected, Dump, Entry, Lookup, Order};
 use crate::ecosystem::advisories::UPSTREAM_RATINGS;
+use crate::ecosystem::data;
 use crate::inventory::Ecosystem;
 
 const ORDER: &dyn Order = &Ecosystem::Bitnami;
 /// The names under which it lists Java.
 const JAVA: [&str; 3] = ["java", "java-min", "jre"];
-/// These records name their fix nowhere. PyPI's and Debian's advisories on the same CVEs do.
-const UNSTATED_FIXES: [[&str; 2]; 3] = [
-    ["BIT-jupyter-base-notebook-2024-22420", "7.0.7"],
-    ["BIT-jupyter-base-notebook-2024-43805", "7.2.2"],
-    ["BIT-sqlite-2024-0232", "3.43.2"],
-];
+static UNSTATED_FIXES: LazyLock<Vec<[&str; 3]>> =
+    LazyLock::new(|| data::rows(include_str!("bitnami_fixes.tsv")));
 
 pub struct Bitnami;
 
@@ -45,7 +44,7 @@ impl Dump for Bitnami {
         let bounds: Vec<_> = bounds.filter(|&bound| bound != "0").collect();
         let fixes = described_fixes(name, &bounds, record.details.as_deref().unwrap_or_default());
         let unstated =
-            UNSTATED_FIXES.iter().filter(|[id, _]| *id == record.id).map(|[_, fix]| *fix);
+            UNSTATED_FIXES.iter().filter(|[id, ..]| *id == record.id).map(|[_, fix, _]| *fix);
         let fixes: Vec<_> = fixes.iter().map(String::as_str).chain(unstated).collect();
         for events in &mut versions.ranges {
             close(events, &fixes);
