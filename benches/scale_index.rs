@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use anyhow::Context;
 use jiff::Timestamp;
 use layerprint_kubernetes::api::{ContainerSBOM, ImageSpec, PopularityReport, Report};
-use layerprint_kubernetes::operator::{Index, Members, Pod, Rules, Scope};
+use layerprint_kubernetes::operator::{Index, Members, PlanSettings, Pod, WatchScope};
 use serde_json::json;
 
 /// The proportions of `benches/scale.py`.
@@ -60,7 +60,7 @@ fn namespace(deployment: usize) -> String {
 
 /// Plans for whatever has changed, as the workers would, and returns the number of plans.
 fn plan_all(index: &mut Index, now: Timestamp) -> usize {
-    let (rules, mut keys) = (Rules::default(), index.take_changed());
+    let (rules, mut keys) = (PlanSettings::default(), index.take_changed());
     keys.sort();
     keys.dedup();
     for key in &keys {
@@ -81,7 +81,7 @@ fn resident_kibibytes() -> anyhow::Result<u64> {
 fn main() -> anyhow::Result<()> {
     let cluster = Cluster { pods: std::env::args().nth(1).context("how many Pods?")?.parse()? };
     let (now, empty, mut filing) = (Timestamp::now(), resident_kibibytes()?, Duration::ZERO);
-    let mut index = Index::new(&Scope::Cluster, &[], &["team".into()]);
+    let mut index = Index::new(&WatchScope::Cluster, &[], &["team".into()]);
     index.set_members(Members::new("only", []));
     for node in 0..=cluster.pods / PODS_PER_NODE {
         index.apply_node(&format!("node-{node}"), "linux/amd64", now);

@@ -3,7 +3,7 @@
 pub mod table;
 
 use layerprint_kubernetes::query::{
-    Backlog, Filter, Gap, Item, Origin, Purpose, Reach, Stock, When,
+    Backlog, Filter, Gap, Inventories, Item, Origin, Purpose, SearchCoverage, When,
 };
 use layerprint_scanner::advisory::Severity;
 use layerprint_scanner::export::{creation_time, write_json};
@@ -68,18 +68,19 @@ struct Json<'a> {
     #[serde(flatten)]
     backlog: &'a Backlog<'a>,
     #[serde(flatten)]
-    reach: &'a Reach,
+    reach: &'a SearchCoverage,
 }
 
 impl Args {
     pub fn run(self) -> anyhow::Result<Outcome> {
         destination::check(&self.output)?;
         let (created, filter) = (creation_time()?, self.filter());
-        let (stock, context) = self.cluster.run(async |cluster| {
-            let stock = Stock::take(cluster, self.selection.at(When::Now), self.purpose()).await?;
-            Ok((self.with_filters_gaps(stock), cluster.context.clone()))
+        let (inventories, context) = self.cluster.run(async |cluster| {
+            let inventories =
+                Inventories::take(cluster, self.selection.at(When::Now), self.purpose()).await?;
+            Ok((self.with_filters_gaps(inventories), cluster.context.clone()))
         })?;
-        let (subjects, reach) = (stock.subjects(), &stock.reach);
+        let (subjects, reach) = (inventories.subjects(), &inventories.reach);
         let backlog = Backlog::of(&subjects, filter);
         destination::write_all(&self.output, |format, out| match format {
             Output::Table => table::write(out, &backlog),
@@ -93,7 +94,7 @@ impl Args {
         })?;
 
         output::reach::explain(reach, backlog.findings.is_empty().then_some("No findings"));
-        self.warn_of_unrated(&stock);
+        self.warn_of_unrated(&inventories);
         let has_open = backlog.findings.iter().any(Item::is_open);
         // An open finding stands whatever else was missed.
         Ok(self.leniency.outcome_of_gaps(reach.causes().filter(|_| !has_open)))
@@ -119,21 +120,26 @@ impl Args {
     }
 
     /// `--exploited` finds nothing where the operator has no catalogue, which is no all-clear.
-    fn with_filters_gaps(&self, mut stock: Stock) -> Stock {
-        if self.exploited && stock.findings().any(|finding| finding.exploited.is_none()) {
+    fn with_filters_gaps(&self, mut inventories: Inventories) -> Inventories {
+        if self.exploited && inventories.findings().any(|finding| finding.exploited.is_none()) {
             let reason = "the operator has not consulted a current KEV for every image".into();
-            stock.reach.gaps.insert(0, Gap::at(Origin::default(), policy::Gap::in_feed(reason)));
+            inventories
+                .reach
+                .gaps
+                .insert(0, Gap::at(Origin::default(), policy::Gap::in_feed(reason)));
         }
-        stock
+        inventories
     }
 
-    fn warn_of_unrated(&self, stock: &Stock) {
-        if self.severity.is_some() && stock.findings().any(|it| it.severity == Severity::Unrated) {
+    fn warn_of_unrated(&self, inventories: &Inventories) {
+        if self.severity.is_some()
+            && inventories.findings().any(|it| it.severity == Severity::Unrated)
+        {
             output::remark("warning: --severity leaves out findings that have no rating");
         }
     }
 
-    fn facts(&self, reach: &Reach) -> Vec<(&'static str, String)> {
+    fn facts(&self, reach: &SearchCoverage) -> Vec<(&'static str, String)> {
         let mut facts = vec![
             ("Images", reach.searched.to_string()),
             ("Watched namespaces", reach.namespaces.to_string()),

@@ -9,7 +9,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, ensure};
 use layerprint_learning::learn::{Learned, Learner, listings};
 use layerprint_scanner::ecosystem::rulebook;
-use layerprint_scanner::fingerprint::{self, Harvest, Listing, ModelFile, ModelFolder, ModelPlace};
+use layerprint_scanner::fingerprint::{
+    self, Listing, ModelFile, ModelFolder, ModelPlace, TrainingSet,
+};
 use layerprint_scanner::text::printable;
 use layerprint_scanner::{image, scan};
 
@@ -174,8 +176,8 @@ fn learn_images(
 ) -> anyhow::Result<Outcome> {
     let mut failures = 0;
     for image in images {
-        match harvest(image, options) {
-            Ok(Harvest { listings, builds, .. }) => {
+        match training_set(image, options) {
+            Ok(TrainingSet { listings, builds, .. }) => {
                 learn(learner, listings)?;
                 if !paths_only {
                     learner.learn_builds(builds)?;
@@ -191,19 +193,20 @@ fn learn_images(
     Ok(if failures == 0 { Outcome::Success } else { Outcome::Incomplete })
 }
 
-fn harvest(reference: &str, options: &ScanOptions) -> anyhow::Result<Harvest> {
+fn training_set(reference: &str, options: &ScanOptions) -> anyhow::Result<TrainingSet> {
     let image = options.image.open(reference)?;
-    let harvest = scan::harvest(&image, options.layer_cache().as_ref(), &layer_progress(&image));
-    let harvest = harvest.with_context(|| format!("could not read {reference}"))?;
-    for release in &harvest.modified {
+    let training_set =
+        scan::training_set(&image, options.layer_cache().as_ref(), &layer_progress(&image));
+    let training_set = training_set.with_context(|| format!("could not read {reference}"))?;
+    for release in &training_set.modified {
         tracing::warn!(
             "skipped {}, whose files differ from its own record",
             printable(&release.purl())
         );
     }
     ensure!(
-        !(harvest.listings.is_empty() && harvest.builds.is_empty()),
+        !(training_set.listings.is_empty() && training_set.builds.is_empty()),
         "{reference} has no package whose metadata says which files are its own"
     );
-    Ok(harvest)
+    Ok(training_set)
 }

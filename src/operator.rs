@@ -7,12 +7,12 @@ use std::time::Duration;
 
 use anyhow::Context;
 use jiff::{Span, SpanRelativeTo};
-use layerprint_kubernetes::operator::{self, Config, Scope, SecretName};
+use layerprint_kubernetes::operator::{self, Config, SecretName, WatchScope};
 use layerprint_popularity::Estimators;
 use layerprint_popularity::hub::{self, Hub};
 use layerprint_scanner::advisory::{Feed, FeedSettings, Source};
 use layerprint_scanner::dependency_track;
-use layerprint_scanner::ecosystem::RULES;
+use layerprint_scanner::ecosystem::ADVISORY_RULES;
 use layerprint_scanner::fingerprint::ModelPlace;
 use layerprint_scanner::http::Http;
 use layerprint_scanner::image::credentials::{Keyring, Providers};
@@ -126,7 +126,7 @@ struct Scanning {
 
 #[derive(clap::Args)]
 struct Vulnerabilities {
-    /// Match packages against the OSV dumps here [default: none]
+    /// Match packages against the OSV databases here [default: none]
     #[arg(long, value_name = "DIR|URL")]
     advisories: Option<Source>,
     /// Look for new advisories this often
@@ -192,9 +192,9 @@ impl Args {
         let http = self.registry.http.http()?;
         Ok(Config {
             scope: match self.namespace_selector {
-                Some(selector) => Scope::Selected(selector),
-                None if self.namespace.is_empty() => Scope::Cluster,
-                None => Scope::Listed(self.namespace.into_iter().collect()),
+                Some(selector) => WatchScope::Selected(selector),
+                None if self.namespace.is_empty() => WatchScope::Cluster,
+                None => WatchScope::Listed(self.namespace.into_iter().collect()),
             },
             excluded: self.exclude_namespace,
             workload_labels: self.workload_label,
@@ -222,7 +222,7 @@ impl Args {
             hub: scanning.hub_counts.then(|| Hub::connect(scanning.hub_url, &http)).transpose()?,
             feed: vulnerabilities.advisories.map(|source| {
                 let (cache, http) = (cache.join("advisories"), http.clone());
-                Feed::open(FeedSettings { source, cache, max_age, rules: &RULES, http })
+                Feed::open(FeedSettings { source, cache, max_age, rules: &ADVISORY_RULES, http })
             }),
             catalogues: vulnerabilities
                 .catalogues

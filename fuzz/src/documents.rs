@@ -7,7 +7,7 @@ use layerprint_scanner::advisory::triage::{
     Exploitation, Triage, parse_ignore_list, parse_openvex,
 };
 use layerprint_scanner::advisory::{Assessment, DEFAULT_MAX_AGE, Feed, FeedSettings, Source};
-use layerprint_scanner::ecosystem::RULES;
+use layerprint_scanner::ecosystem::ADVISORY_RULES;
 use layerprint_scanner::http::Http;
 use layerprint_scanner::image::{Challenge, is_local, parse_reference};
 use layerprint_scanner::inventory::{Coverage, Ecosystem, Sbom};
@@ -50,15 +50,15 @@ pub fn sbom(data: &[u8]) {
 
 pub fn osv_archive(data: &[u8]) {
     let folder = tempfile::tempdir().expect("TMPDIR is writable");
-    let dump = folder.path().join("npm");
-    fs::create_dir(&dump)
-        .and_then(|()| fs::write(dump.join("all.zip"), data))
+    let database = folder.path().join("npm");
+    fs::create_dir(&database)
+        .and_then(|()| fs::write(database.join("all.zip"), data))
         .expect("there is room");
     let feed = Feed::open(FeedSettings {
         source: Source::Folder(folder.path().into()),
         cache: folder.path().join("cache"),
         max_age: DEFAULT_MAX_AGE,
-        rules: &RULES,
+        rules: &ADVISORY_RULES,
         http: Http::default(),
     });
     let sbom = one_package();

@@ -84,10 +84,10 @@ fn scan(model: &Model, layers: &[LayerIndex]) -> Option<()> {
     assert!(Waste::of(&tree).bytes <= stored);
 
     let scanner = Scanner { model, cache: None, progress: &Silent, pool: None, cancel };
-    let weighed = scanner.examine(&tree, false, &Budget::default(), &mut Cost::default()).ok()?;
+    let draft = scanner.examine(&tree, false, &Budget::default(), &mut Cost::default()).ok()?;
     let image: ImageSummary =
         serde_json::from_str(r#"{"name": "", "layers": []}"#).expect("it has these fields");
-    check(&weighed.publish(image));
+    check(&draft.publish(image));
     Some(())
 }
 

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Context;
 use layerprint_learning::learn::Learner;
-use layerprint_learning::pypi::{Error, Index, Lead, Requirement, Wish};
+use layerprint_learning::pypi::{Error, Index, Requirement, UnconfirmedPackage, WantedReleases};
 use layerprint_scanner::fingerprint::Model;
 use layerprint_scanner::http::Http;
 use layerprint_scanner::inventory::Evidence;
@@ -69,7 +69,7 @@ impl Args {
 }
 
 /// Names what could not be had.
-fn teach<'a, W: Wish>(
+fn teach<'a, W: WantedReleases>(
     index: &Index,
     learner: &mut Learner,
     wishes: &'a [W],
@@ -88,6 +88,6 @@ fn teach<'a, W: Wish>(
 }
 
 /// A cluster also runs software that no index has, and that nothing casts doubt on.
-fn is_in_house(lead: &Lead) -> bool {
+fn is_in_house(lead: &UnconfirmedPackage) -> bool {
     lead.guessed || lead.evidence == Evidence::Declared
 }

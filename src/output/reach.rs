@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use layerprint_kubernetes::query::{Gap, Reach};
+use layerprint_kubernetes::query::{Gap, SearchCoverage};
 
 use super::{count, remark};
 
@@ -10,7 +10,7 @@ use super::{count, remark};
 const WARNINGS_SHOWN: usize = 5;
 
 /// `nothing` is the start of a sentence, such as `No match`, if nothing was found.
-pub fn explain(reach: &Reach, nothing: Option<&str>) {
+pub fn explain(reach: &SearchCoverage, nothing: Option<&str>) {
     warn(&reach.gaps);
     if let Some(nothing) = nothing {
         let searched = count(reach.searched, "report");

@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::{Context, bail};
 use layerprint_kubernetes::api::{self, ContainerSBOM, Contents};
 use layerprint_scanner::advisory::{Assessment, DEFAULT_MAX_AGE, Feed, FeedSettings, Source};
-use layerprint_scanner::ecosystem::RULES;
+use layerprint_scanner::ecosystem::ADVISORY_RULES;
 use layerprint_scanner::image::Platform;
 use layerprint_scanner::import::{self, Imported};
 use layerprint_scanner::inventory::Sbom;
@@ -63,7 +63,13 @@ impl InspectOptions {
                     TempDir::new().context("could not make a folder for the advisories")?;
                 scratch.insert(folder).path().to_owned()
             };
-            feed = Some(Feed::open(FeedSettings { source, cache, max_age, rules: &RULES, http }));
+            feed = Some(Feed::open(FeedSettings {
+                source,
+                cache,
+                max_age,
+                rules: &ADVISORY_RULES,
+                http,
+            }));
         }
         Ok(Inspector { options: self, feed, triage, _scratch: scratch })
     }

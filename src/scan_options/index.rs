@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::Context;
 use layerprint_learning::learn::Learner;
-use layerprint_learning::pypi::{Index, Lead, Wish};
+use layerprint_learning::pypi::{Index, UnconfirmedPackage, WantedReleases};
 use layerprint_scanner::ecosystem::rulebook;
 use layerprint_scanner::fingerprint::{Model, ModelFile};
 use layerprint_scanner::inventory::{Evidence, Sbom};
@@ -75,10 +75,12 @@ fn ask(
 ) -> anyhow::Result<bool> {
     let mut learner = Learner::open(rulebook(), folder)?;
     let known = learner.model();
-    let leads = sbom.packages.iter().filter_map(Lead::of).filter(|lead| match lead.evidence {
-        Evidence::Declared => false,
-        Evidence::Conflict if lead.is_known_to(&known) => false,
-        _ => !absent.contains(lead.project()),
+    let leads = sbom.packages.iter().filter_map(UnconfirmedPackage::of).filter(|lead| {
+        match lead.evidence {
+            Evidence::Declared => false,
+            Evidence::Conflict if lead.is_known_to(&known) => false,
+            _ => !absent.contains(lead.project()),
+        }
     });
     let leads = leads.map(|lead| if round == 0 { lead } else { lead.without_hint() });
     let leads: Vec<_> = leads.collect::<BTreeSet<_>>().into_iter().take(MOST_LEADS).collect();

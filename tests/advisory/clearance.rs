@@ -41,14 +41,15 @@ fn one_stale_dump_makes_the_result_stale() {
 
 #[test]
 fn a_release_has_ended_if_its_distribution_publishes_on_without_it() {
-    for (dump, purl, [ended, supported], dates) in [
+    for (database, purl, [ended, supported], dates) in [
         ("Debian", "pkg:deb/debian/zlib@1", ["10", "12"], json!({"modified": days_ago(900)})),
         // OSV still edits the records of releases that are long gone.
         ("Alpine", "pkg:apk/alpine/zlib@1", ["3.16", "3.22"], json!({"published": days_ago(400)})),
     ] {
-        let [mut old, new] = [ended, supported].map(|it| old_flaw(&format!("{dump}:{it}"), "zlib"));
+        let [mut old, new] =
+            [ended, supported].map(|it| old_flaw(&format!("{database}:{it}"), "zlib"));
         old.as_object_mut().unwrap().extend(dates.as_object().unwrap().clone());
-        let (feed, id) = (Folder::of(dump, &[old, new]), dump.to_lowercase());
+        let (feed, id) = (Folder::of(database, &[old, new]), database.to_lowercase());
         let assess = |release| feed.assess(Some(&os(&id, release)), &[package(purl)]);
         assert_gap(&assess(ended), State::Stale, &format!("{id} {ended} is past its end of life"));
         assert_clear(&assess(supported));

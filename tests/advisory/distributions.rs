@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 
 use crate::support::feeds::{Folder, advisory, built_from, ids, os, package, with};
 
-fn written(dump: &str, records: &str, system: &Os, packages: &[Package]) -> Assessment {
-    Folder::of(dump, &serde_json::from_str::<Vec<Value>>(records).unwrap())
+fn written(database: &str, records: &str, system: &Os, packages: &[Package]) -> Assessment {
+    Folder::of(database, &serde_json::from_str::<Vec<Value>>(records).unwrap())
         .assess(Some(system), packages)
 }
 

@@ -186,11 +186,11 @@ fn a_malformed_change_is_counted_once_and_leaves_the_earlier_record() {
 
 #[test]
 fn a_busy_server_is_asked_again_unless_it_wants_a_long_rest() {
-    let dump = archive(&[record("A-1")]);
+    let database = archive(&[record("A-1")]);
     let server = Server::start(move |_, earlier| match earlier {
         0 => StatusCode::SERVICE_UNAVAILABLE.into_response(),
         1 => (StatusCode::TOO_MANY_REQUESTS, [("retry-after", "0")]).into_response(),
-        2 => dump.clone().into_response(),
+        2 => database.clone().into_response(),
         _ => (StatusCode::TOO_MANY_REQUESTS, [("retry-after", "3600")]).into_response(),
     });
     let (feed, _cache) = fetched(&server);
@@ -202,9 +202,9 @@ fn a_busy_server_is_asked_again_unless_it_wants_a_long_rest() {
 
 #[test]
 fn a_server_that_wants_a_long_rest_from_the_list_is_not_asked_for_the_archive_instead() {
-    let dump = archive(&(0..20).map(|it| record(&format!("A-{it}"))).collect_vec());
+    let database = archive(&(0..20).map(|it| record(&format!("A-{it}"))).collect_vec());
     let server = Server::start(move |_, earlier| match earlier {
-        0 => dump.clone().into_response(),
+        0 => database.clone().into_response(),
         _ => (StatusCode::TOO_MANY_REQUESTS, [("retry-after", "3600")]).into_response(),
     });
     let (feed, _cache) = fetched(&server);
@@ -229,12 +229,12 @@ fn part(body: &[u8], start: usize, length: usize) -> Response {
 
 #[test]
 fn a_download_that_breaks_off_goes_on_from_where_it_stopped() {
-    let dump = archive(&(0..10).map(|it| record(&format!("A-{it}"))).collect_vec());
-    let (fifth, tag) = (dump.len() / 5 + 1, sha256(&dump));
+    let database = archive(&(0..10).map(|it| record(&format!("A-{it}"))).collect_vec());
+    let (fifth, tag) = (database.len() / 5 + 1, sha256(&database));
     let server = Server::start(move |request, _| {
         let start =
             header(request, "range").map(|it| it["bytes=".len()..it.len() - 1].parse().unwrap());
-        part(&dump, start.unwrap_or(0), fifth)
+        part(&database, start.unwrap_or(0), fifth)
     });
     assert_eq!(fetched(&server).0.assess(&image()).findings.len(), 10);
     let requests = server.requests();
@@ -258,10 +258,10 @@ fn a_dump_that_is_slow_holds_up_no_other() {
     let (release, released) = futures::channel::oneshot::channel::<()>();
     let released = futures::FutureExt::shared(released);
     let server = Server::start(move |request, earlier| {
-        let dump = request.uri().path().split('/').nth(1).unwrap();
+        let database = request.uri().path().split('/').nth(1).unwrap();
         let body =
-            archive(&[advisory(&format!("A-{}", earlier / 2), dump, "demo", "introduced=0")]);
-        if earlier < 2 || dump == "npm" {
+            archive(&[advisory(&format!("A-{}", earlier / 2), database, "demo", "introduced=0")]);
+        if earlier < 2 || database == "npm" {
             return body.into_response();
         }
         let late = stream::once(released.clone()).map(move |_| Ok::<_, io::Error>(body.clone()));

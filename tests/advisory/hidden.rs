@@ -39,7 +39,7 @@ fn stripped_and_forged_metadata_give_the_findings_of_the_intact_image() {
                 )
             },
         );
-    // The wheels carry native libraries, crates and scripts, which need their dumps too.
+    // The wheels carry native libraries, crates and scripts, which need their databases too.
     let others = ["Bitnami", "crates.io", "npm"].into_iter();
     let feed = others
         .fold(Folder::of("PyPI", &records), |feed, it| feed.and(it, &[old_flaw(it, "other")]));

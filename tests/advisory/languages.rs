@@ -14,7 +14,7 @@ fn pypi(id: &str, events: &str) -> serde_json::Value {
 
 #[test]
 fn each_ecosystem_is_matched_by_its_own_names_and_order() {
-    for (dump, name, fixed, purl, affected, unaffected) in [
+    for (database, name, fixed, purl, affected, unaffected) in [
         ("PyPI", "Zope.Interface", "2.0", "pypi/zope_interface", "2.0rc1", "2.0.post1"),
         ("npm", "@scope/pad", "1.10.0", "npm/%40scope/pad", "1.9.0", "1.10.0"),
         ("Maven", "org.demo:core", "2.15.0", "maven/org.demo/core", "2.15.0-rc1", "2.15.0-sp1"),
@@ -26,13 +26,13 @@ fn each_ecosystem_is_matched_by_its_own_names_and_order() {
         ("NuGet", "Demo.Json", "13.0.1", "nuget/demo.json", "13.0.0.9", "13.0.1.0"),
     ] {
         let feed = Folder::of(
-            dump,
-            &[advisory("A-1", dump, name, &format!("introduced=0 fixed={fixed}"))],
+            database,
+            &[advisory("A-1", database, name, &format!("introduced=0 fixed={fixed}"))],
         );
         let assess = |version: &str| {
             let mut package = package(&format!("pkg:{purl}"));
             package.version = Some(version.into());
-            if dump == "Go" {
+            if database == "Go" {
                 package.name = name.into();
             }
             feed.assess(None, &[package])
@@ -258,14 +258,14 @@ fn a_jar_that_states_no_group_gets_possible_findings_by_its_name() {
 
 #[test]
 fn a_guess_gives_only_possible_findings_and_no_malware_alarm() {
-    for (dump, name, purl) in [
+    for (database, name, purl) in [
         ("Maven", "org.example:parser", "pkg:maven/org.example/parser@1.9"),
         ("Go", "example.com/app", "pkg:golang/example.com/app@v0.0.0-20260101000000-0123456789ab"),
     ] {
         let records =
-            ["A-1", "MAL-1"].map(|id| advisory(id, dump, name, "introduced=0 fixed=2.0.0"));
-        let assessment =
-            Folder::of(dump, &records).assess(None, &[Package { guessed: true, ..package(purl) }]);
+            ["A-1", "MAL-1"].map(|id| advisory(id, database, name, "introduced=0 fixed=2.0.0"));
+        let assessment = Folder::of(database, &records)
+            .assess(None, &[Package { guessed: true, ..package(purl) }]);
         assert_eq!((ids(&assessment), assessment.findings[0].possible), (vec!["A-1"], true));
         assert_eq!(assessment.summary.state, State::Partial);
     }
@@ -276,7 +276,7 @@ fn a_guess_gives_only_possible_findings_and_no_malware_alarm() {
 
 #[test]
 fn a_package_from_git_or_a_folder_is_no_malware_and_is_not_cleared_of_a_flaw() {
-    for (dump, name, purl) in [
+    for (database, name, purl) in [
         ("npm", "own", "pkg:npm/own@1.0.0?installed_from=git"),
         ("PyPI", "own", "pkg:pypi/own@1.0.0?installed_from=folder"),
         ("crates.io", "own", "pkg:cargo/own@1.0.0?installed_from=folder"),
@@ -285,8 +285,8 @@ fn a_package_from_git_or_a_folder_is_no_malware_and_is_not_cleared_of_a_flaw() {
         ("NuGet", "Own", "pkg:nuget/Own@1.0.0?installed_from=folder"),
     ] {
         let assess = |fixed: &str| {
-            let flaw = advisory("A-1", dump, name, &format!("introduced=0 fixed={fixed}"));
-            Folder::of(dump, &[advisory("MAL-1", dump, name, "introduced=0"), flaw])
+            let flaw = advisory("A-1", database, name, &format!("introduced=0 fixed={fixed}"));
+            Folder::of(database, &[advisory("MAL-1", database, name, "introduced=0"), flaw])
                 .assess_one(purl)
         };
         let (clean, flawed) = (assess("1.0.0"), assess("2.0.0"));

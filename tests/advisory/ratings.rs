@@ -121,7 +121,7 @@ fn an_excepted_finding_leaves_every_count_and_an_exploited_one_comes_first() {
     assert_eq!(stored, marked);
 }
 
-/// Go's records have no ratings, and each of the other dumps rates a CVE of its own.
+/// Go's records have no ratings, and each of the other databases rates a CVE of its own.
 fn unrated_go_feed() -> Folder {
     let unrated = ["CVE-2099-1", "CVE-2099-2", "CVE-2099-3"]
         .map(|cve| on_cve(cve, advisory(&format!("GO-{cve}"), "Go", "stdlib", "introduced=0")));

@@ -139,15 +139,15 @@ fn events_of_an_unknown_shape_are_counted_and_named_and_deny_the_all_clear() {
 
 #[test]
 fn a_record_on_one_architecture_applies_to_no_other() {
-    for (system, dump) in [("wolfi", "Wolfi"), ("chainguard", "Chainguard")] {
+    for (system, database) in [("wolfi", "Wolfi"), ("chainguard", "Chainguard")] {
         let records = ["x86_64", "aarch64", "source"].map(|architecture| {
-            let mut record = advisory(architecture, dump, "zlib", "introduced=0");
+            let mut record = advisory(architecture, database, "zlib", "introduced=0");
             let purl = format!("pkg:apk/{system}/zlib?arch={architecture}");
             record["affected"][0]["package"]["purl"] = json!(purl);
             record
         });
         let zlib = package(&format!("pkg:apk/{system}/zlib@1.3-r0?arch=x86_64"));
-        let assessment = Folder::of(dump, &records).assess(Some(&os(system, "1")), &[zlib]);
+        let assessment = Folder::of(database, &records).assess(Some(&os(system, "1")), &[zlib]);
         assert_eq!(ids(&assessment), ["source", "x86_64"]);
     }
 }

@@ -64,13 +64,13 @@ fn what_a_rebuilder_has_fixed_is_fixed_and_the_distributions_other_flaws_remain(
             "1.2-1.el9.tuxcare.els2",
         ),
     ] {
-        let dump = |ecosystem: &'static str| ecosystem.split(':').next().unwrap();
+        let database = |ecosystem: &'static str| ecosystem.split(':').next().unwrap();
         let open = |cve| on_cve(cve, advisory("A", base, "zlib", "introduced=0 fixed=1.2-9"));
         let name = purl.rsplit('/').next().unwrap();
         let patch = advisory("B", own, name, &format!("introduced=0 fixed={fix}"));
         let second = crate::support::feeds::with(open("CVE-2099-2"), "id", "A2".into());
-        let feed = Folder::of(dump(base), &[open("CVE-2099-1"), second])
-            .and(dump(own), &[on_cve("CVE-2099-1", patch), old_flaw(own, "other")]);
+        let feed = Folder::of(database(base), &[open("CVE-2099-1"), second])
+            .and(database(own), &[on_cve("CVE-2099-1", patch), old_flaw(own, "other")]);
         let assess = |version: &str| {
             feed.assess(Some(&os(id, release)), &[vendors(&format!("pkg:{purl}@{version}"))])
         };

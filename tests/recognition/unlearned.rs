@@ -5,7 +5,7 @@ use std::fs;
 
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
-use layerprint_learning::pypi::Lead;
+use layerprint_learning::pypi::UnconfirmedPackage;
 use layerprint_scanner::inventory::{Ecosystem, Evidence, Sbom};
 use sha2::{Digest, Sha256};
 
@@ -223,7 +223,7 @@ fn native_code_unlike_its_record_is_named_and_raises_no_alarm() {
     let fast = package(&sbom, "fast");
     assert_eq!(fast.evidence, Evidence::Declared);
     assert_eq!(fast.modified_files, ["/site-packages/fast/core.abi3.so"]);
-    assert_eq!(Lead::of(fast).unwrap().evidence, Evidence::Modified);
+    assert_eq!(UnconfirmedPackage::of(fast).unwrap().evidence, Evidence::Modified);
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use layerprint_scanner::advisory::{Assessment, DEFAULT_MAX_AGE, Feed, FeedSettings, Source};
-use layerprint_scanner::ecosystem::RULES;
+use layerprint_scanner::ecosystem::ADVISORY_RULES;
 use layerprint_scanner::http::Http;
 use layerprint_scanner::inventory::{Coverage, Os, Package, Release, Sbom, SourcePackage};
 use serde_json::{Value, json};
@@ -78,28 +78,34 @@ pub fn ids(assessment: &Assessment) -> Vec<&str> {
 
 pub fn feed_from(source: Source, cache: &Path) -> Feed {
     let (cache, http) = (cache.to_owned(), Http::default());
-    Feed::open(FeedSettings { source, cache, max_age: DEFAULT_MAX_AGE, rules: &RULES, http })
+    Feed::open(FeedSettings {
+        source,
+        cache,
+        max_age: DEFAULT_MAX_AGE,
+        rules: &ADVISORY_RULES,
+        http,
+    })
 }
 
 /// A feed in a temporary folder, with a cache of its own.
 pub struct Folder(TempDir);
 
 impl Folder {
-    pub fn of(dump: &str, records: &[Value]) -> Self {
+    pub fn of(database: &str, records: &[Value]) -> Self {
         let folder = Self(TempDir::new().unwrap());
-        folder.put(dump, &archive(records));
+        folder.put(database, &archive(records));
         folder
     }
 
     #[must_use]
-    pub fn and(self, dump: &str, records: &[Value]) -> Self {
-        self.put(dump, &archive(records));
+    pub fn and(self, database: &str, records: &[Value]) -> Self {
+        self.put(database, &archive(records));
         self
     }
 
-    pub fn put(&self, dump: &str, archive: &[u8]) {
-        fs::create_dir_all(self.path().join(dump)).unwrap();
-        fs::write(self.path().join(dump).join("all.zip"), archive).unwrap();
+    pub fn put(&self, database: &str, archive: &[u8]) {
+        fs::create_dir_all(self.path().join(database)).unwrap();
+        fs::write(self.path().join(database).join("all.zip"), archive).unwrap();
     }
 
     pub fn path(&self) -> &Path {

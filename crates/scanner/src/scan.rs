@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 use tokio_util::sync::CancellationToken;
 
 use crate::ecosystem::{READERS, finders, rulebook};
-use crate::evidence::{PackageFiles, Pass, Search, Weighed};
-use crate::fingerprint::{Harvest, Model, Routed};
+use crate::evidence::{Draft, PackageFiles, Phase, Search};
+use crate::fingerprint::{Model, Routed, TrainingSet};
 use crate::image::Image;
 use crate::inventory::{ImageSummary, Os, Sbom};
 use crate::layer::limits::Exceeded;
@@ -53,24 +53,24 @@ impl Scanner<'_> {
         image: &Image,
         measure: impl Fn(&FileTree<'_>, Option<&Os>) -> T + Sync,
     ) -> Result<(Scan, T), Error> {
-        self.run(image, |weighed| {
-            let (tree, os) = (weighed.tree, weighed.os.clone());
-            threads::join(|| weighed.publish(summary(image)), || measure(tree, os.as_ref()))
+        self.run(image, |draft| {
+            let (tree, os) = (draft.tree, draft.os.clone());
+            threads::join(|| draft.publish(summary(image)), || measure(tree, os.as_ref()))
         })
     }
 
     /// Also returns which files are each package's.
     pub fn scan_with_files(&self, image: &Image) -> Result<(Scan, PackageFiles), Error> {
-        self.run(image, |weighed| {
-            let files = weighed.files();
-            (weighed.publish(summary(image)), files)
+        self.run(image, |draft| {
+            let files = draft.files();
+            (draft.publish(summary(image)), files)
         })
     }
 
     fn run<T>(
         &self,
         image: &Image,
-        finish: impl Fn(Weighed<'_>) -> (Sbom, T),
+        finish: impl Fn(Draft<'_>) -> (Sbom, T),
     ) -> Result<(Scan, T), Error> {
         Budget::new(self.pool, self.cancel).run(|budget| {
             let start = Instant::now();
@@ -89,7 +89,7 @@ impl Scanner<'_> {
         is_archive: bool,
         budget: &Budget,
         cost: &mut Cost,
-    ) -> Result<Weighed<'t>, Exceeded> {
+    ) -> Result<Draft<'t>, Exceeded> {
         let route = || Routed::new(self.model, rulebook(), tree, budget);
         let (declared, routed) = threads::join(
             || timed(&mut cost.declared, || declared::read(&READERS, tree, budget)),
@@ -98,37 +98,37 @@ impl Scanner<'_> {
         cost.submodels_run += routed.submodels_run;
         let declared = declared?;
         let recognized = timed(&mut cost.inference, || routed.confirm(&declared, budget))?;
-        let mut weighed = Weighed::new(rulebook(), tree, declared, &recognized);
-        weighed.is_archive = is_archive;
-        for pass in Pass::ALL {
-            let finders = finders().filter(|finder| finder.pass() == pass);
-            let found = finders.map(|it| it.find(self.model, Search::new(&weighed), budget));
+        let mut draft = Draft::new(rulebook(), tree, declared, &recognized);
+        draft.is_archive = is_archive;
+        for phase in Phase::ALL {
+            let finders = finders().filter(|finder| finder.phase() == phase);
+            let found = finders.map(|it| it.find(self.model, Search::new(&draft), budget));
             for discoveries in timed(&mut cost.inference, || found.collect::<Result<Vec<_>, _>>())?
             {
-                weighed.apply(discoveries);
+                draft.apply(discoveries);
             }
         }
         for (archive, members) in tree.archives() {
             budget.check()?;
             let members = FileTree::overlay_within(std::slice::from_ref(members), budget)?;
-            weighed.add_members(archive, self.examine(&members, true, budget, cost)?);
+            draft.add_members(archive, self.examine(&members, true, budget, cost)?);
         }
-        Ok(weighed)
+        Ok(draft)
     }
 }
 
 /// The same pipeline the other way round: what the image's metadata can teach a model.
-pub fn harvest(
+pub fn training_set(
     image: &Image,
     cache: Option<&LayerCache>,
     progress: &dyn Progress,
-) -> Result<Harvest, Error> {
+) -> Result<TrainingSet, Error> {
     let budget = Budget::default();
     with_file_tree(image, cache, progress, &budget, |tree| {
         let declared = declared::read(&READERS, tree, &budget)?;
-        let mut harvest = Harvest::of(rulebook(), tree, &declared);
-        finders().try_for_each(|it| it.teach(tree, &declared, &mut harvest, &budget))?;
-        Ok(harvest)
+        let mut training_set = TrainingSet::of(rulebook(), tree, &declared);
+        finders().try_for_each(|it| it.teach(tree, &declared, &mut training_set, &budget))?;
+        Ok(training_set)
     })?
 }
 

@@ -37,7 +37,7 @@ impl Case {
             json!({"results": [{"packages": releases.iter().map(entry).collect::<Vec<_>>()}]});
         let path = folder.path().join("list.json");
         fs::write(&path, list.to_string()).unwrap();
-        write_dump(&folder.path().join(self.peer_name), &records);
+        write_archive(&folder.path().join(self.peer_name), &records);
         let flag = format!("--lockfile=osv-scanner:{}", path.display());
         let mut theirs = theirs(folder.path(), &["source", &flag]);
         if self.ecosystem == Ecosystem::Rpm {
@@ -108,7 +108,7 @@ fn is_of_a_module_stream((_, _, id): &Pair, records: &[Value]) -> bool {
     edges(std::slice::from_ref(record)).is_empty()
 }
 
-fn write_dump(folder: &Path, records: &[Value]) {
+fn write_archive(folder: &Path, records: &[Value]) {
     fs::create_dir(folder).unwrap();
     let mut zip = zip::ZipWriter::new(File::create(folder.join("all.zip")).unwrap());
     for record in records {

@@ -17,9 +17,9 @@ fn data(path: &str) -> PathBuf {
     PathBuf::from(folder).join(path)
 }
 
-fn records(dump: &str) -> Vec<Value> {
+fn records(database: &str) -> Vec<Value> {
     let mut archive =
-        zip::ZipArchive::new(File::open(data(dump).join("all.zip")).unwrap()).unwrap();
+        zip::ZipArchive::new(File::open(data(database).join("all.zip")).unwrap()).unwrap();
     let count = archive.len();
     let record = |position| {
         let json = std::io::read_to_string(archive.by_index(position).unwrap()).unwrap();

@@ -59,7 +59,7 @@ pub fn theirs(feed: &Path, arguments: &[&str]) -> BTreeSet<Pair> {
     pairs.collect()
 }
 
-/// Our findings are vulnerabilities, so each stands for the dump's records among its ids.
+/// Our findings are vulnerabilities, so each stands for the database's records among its ids.
 pub fn ours(findings: &[Finding], prefixes: &[&str]) -> BTreeSet<Pair> {
     let pairs = findings.iter().flat_map(|finding| {
         let ids = std::iter::once(&finding.id).chain(&finding.aliases);

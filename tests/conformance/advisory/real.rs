@@ -16,7 +16,7 @@ fn findings(feed: &str, os: Option<&Os>, packages: &[Package]) -> Vec<Finding> {
     let (cache, sbom) = (TempDir::new().unwrap(), inventory(os, packages));
     let feed = feed_from(Source::Folder(data(feed)), cache.path());
     feed.fetch_for(&sbom);
-    assert!(feed.status().iter().all(|dump| dump.skipped == 0 && dump.error.is_none()));
+    assert!(feed.status().iter().all(|database| database.skipped == 0 && database.error.is_none()));
     feed.assess(&sbom).findings
 }
 

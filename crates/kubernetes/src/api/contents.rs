@@ -11,7 +11,7 @@ use layerprint_scanner::inventory::{Coverage, Evidence, ImageSummary, Os, Sbom};
 use layerprint_scanner::text::printable;
 
 use super::fit::{clip, take_escaped, take_room};
-use super::whole::{Contents, Details, Whole};
+use super::stored::{Contents, Details, StoredContents};
 use super::{
     ContainerSBOM, ContainerSBOMChunk, ContainerSBOMStatus, Error, FORMAT_VERSION, Overflow,
     PackageSummary, ScanRecord, checksum, condition, packed,
@@ -35,7 +35,7 @@ impl ContainerSBOM {
 
     /// Replaces the results in the status, and returns the chunks that must be stored before it.
     pub fn set_contents(&mut self, contents: &Contents) -> Result<Vec<ContainerSBOMChunk>, Error> {
-        let (sbom, whole) = (&contents.sbom, Whole::from(contents));
+        let (sbom, whole) = (&contents.sbom, StoredContents::from(contents));
         let old = self.status.get_or_insert_default();
         let scan = ScanRecord {
             format_version: FORMAT_VERSION,
@@ -98,7 +98,7 @@ impl ContainerSBOMStatus {
         Ok(())
     }
 
-    pub(super) fn into_whole(self, name: String) -> Result<Whole, Error> {
+    pub(super) fn into_whole(self, name: String) -> Result<StoredContents, Error> {
         let unpack = |text: String| -> io::Result<Details> {
             Ok(serde_json::from_slice(&packed::from_text(&text)?)?)
         };
@@ -115,11 +115,11 @@ impl ContainerSBOMStatus {
         };
         let (summary, findings) = (self.vulnerabilities.unwrap_or_default(), self.findings);
         let details = details.unwrap_or_default();
-        Ok(Whole { sbom, assessment: Assessment { summary, findings }, details })
+        Ok(StoredContents { sbom, assessment: Assessment { summary, findings }, details })
     }
 
     /// Whether nothing was cut or escaped, packages and findings aside.
-    fn holds_all_but_rows(&self, Whole { sbom, .. }: &Whole) -> bool {
+    fn holds_all_but_rows(&self, StoredContents { sbom, .. }: &StoredContents) -> bool {
         self.layers == sbom.image.layers
             && self.problems == sbom.problems
             && sbom.image.platform.as_deref().is_none_or(|platform| short(platform) == platform)
@@ -130,8 +130,8 @@ impl ContainerSBOMStatus {
 }
 
 /// True totals, and as much of each list as fits. It has `details` only if it is exact.
-fn preview(whole: &Whole) -> ContainerSBOMStatus {
-    let Whole { sbom, assessment, details } = whole;
+fn preview(whole: &StoredContents) -> ContainerSBOMStatus {
+    let StoredContents { sbom, assessment, details } = whole;
     let mut budget = COVERAGE_BYTES;
     let layers = take_escaped(&sbom.image.layers, &mut budget);
     let problems = take_escaped(&sbom.problems, &mut budget);

@@ -16,9 +16,9 @@ pub mod packed;
 mod popularity_report;
 mod read;
 mod report;
+mod stored;
 mod usage;
 mod watches;
-mod whole;
 
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
 use kube::CustomResourceExt;
@@ -39,9 +39,9 @@ pub use popularity_report::{
 };
 pub use read::{read_contents, within};
 pub use report::Report;
+pub use stored::Contents;
 pub use usage::{Usage, Workload};
 pub use watches::{Watch, WatchState, living_groups, read_watches};
-pub use whole::Contents;
 
 /// The version of a ContainerSBOM's contents, chunks included, that this build reads and writes.
 pub const FORMAT_VERSION: u32 = 1;

@@ -11,7 +11,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::packed::{pack, unpack};
-use super::whole::Whole;
+use super::stored::StoredContents;
 use super::{ContainerSBOM, Error, checksum, label};
 
 pub const MAX_OBJECT_BYTES: usize = 512 << 10;
@@ -53,7 +53,7 @@ pub struct Overflow {
 
 impl Overflow {
     pub(super) fn split(
-        whole: &Whole,
+        whole: &StoredContents,
         report: &ContainerSBOM,
     ) -> Result<(Self, Vec<ContainerSBOMChunk>), Error> {
         let compressed = pack(whole).map_err(Error::damaged)?;
@@ -75,7 +75,7 @@ impl Overflow {
         Ok((Self { checksum, chunks: chunks.iter().map(ResourceExt::name_any).collect() }, chunks))
     }
 
-    pub(super) fn join(&self, chunks: &[ContainerSBOMChunk]) -> Result<Whole, Error> {
+    pub(super) fn join(&self, chunks: &[ContainerSBOMChunk]) -> Result<StoredContents, Error> {
         let mut compressed = Vec::new();
         for name in &self.chunks {
             let chunk = chunks.iter().find(|chunk| chunk.metadata.name.as_ref() == Some(name));

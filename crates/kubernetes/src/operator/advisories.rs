@@ -35,10 +35,10 @@ pub async fn follow(context: Arc<Context>) {
             // Advisories also grow stale by themselves.
             compare();
         });
-        for dump in feed.status() {
-            if let Some(cause) = dump.error {
+        for database in feed.status() {
+            if let Some(cause) = database.error {
                 tracing::warn!(
-                    ecosystem = dump.ecosystem,
+                    ecosystem = database.ecosystem,
                     cause,
                     "could not refresh the advisories"
                 );
@@ -84,7 +84,8 @@ pub async fn compare(context: Arc<Context>, key: Key) -> Result<(), Error> {
 /// A report that cannot be read is outdated too, and the store then says so in its conditions.
 async fn is_outdated(context: &Arc<Context>, key: &Key, store: &Store<'_>) -> Result<bool, Error> {
     let Some(report) = store.read::<ContainerSBOM>().await? else { return Ok(false) };
-    let (_room, editions) = (store.room_for(&report, packages(&report)).await?, editions(&report));
+    let (_room, editions) =
+        (store.reserve_memory(&report, packages(&report)).await?, editions(&report));
     let Some(contents) = store.contents(report).await? else { return Ok(true) };
     Ok(block_in_place(|| {
         if let Some(feed) = &context.config.feed {

@@ -18,7 +18,7 @@ use layerprint_scanner::image::{MirrorRule, Registries};
 use layerprint_scanner::layer::{LayerCache, MemoryPool};
 
 pub struct Config {
-    pub scope: Scope,
+    pub scope: WatchScope,
     /// Patterns for namespaces that are no targets, whatever the scope.
     pub excluded: Vec<String>,
     /// The keys of the Pod labels that are recorded for each workload.
@@ -61,7 +61,7 @@ pub struct Config {
 
 /// Whose Pods are reported on.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Scope {
+pub enum WatchScope {
     Cluster,
     /// Each has watches of its own, so that Roles suffice.
     Listed(BTreeSet<String>),
@@ -69,13 +69,13 @@ pub enum Scope {
     Selected(String),
 }
 
-impl Scope {
+impl WatchScope {
     pub fn lists(&self, namespace: &str) -> bool {
         matches!(self, Self::Listed(names) if names.contains(namespace))
     }
 }
 
-impl fmt::Display for Scope {
+impl fmt::Display for WatchScope {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Cluster => formatter.write_str("all namespaces"),

@@ -11,7 +11,7 @@ use layerprint_scanner::layer::{Budget, MemoryPool};
 use parking_lot::{Mutex, MutexGuard};
 use tokio_util::sync::CancellationToken;
 
-use super::index::{Entry, Index, Rules};
+use super::index::{Entry, Index, PlanSettings};
 use super::key::Key;
 use super::metrics::Metrics;
 use super::queue::Queue;
@@ -49,7 +49,7 @@ pub struct Context {
 }
 
 /// The right to hold a large inventory in memory.
-pub struct Room<'a> {
+pub struct MemoryGrant<'a> {
     _turn: tokio::sync::MutexGuard<'a, ()>,
     _memory: Budget,
 }
@@ -145,8 +145,8 @@ impl Context {
         self.change(|index| index.update_all(namespace, |_, entry| entry.recheck_findings()));
     }
 
-    pub fn rules(&self) -> Rules {
-        Rules {
+    pub fn settings(&self) -> PlanSettings {
+        PlanSettings {
             model: self.models.required_id(),
             estimators: self.config.estimators.as_ref().map(|it| it.id().to_owned()),
             operator: self.leases.clone(),
@@ -161,7 +161,7 @@ impl Context {
     /// Large inventories are handled one at a time, in a reserve that no scan can take, and beyond
     /// that with what scans leave. This never waits for a scan, since a slow one would hold up
     /// every write.
-    pub async fn room_for(&self, packages: usize) -> Result<Option<Room<'_>>, Error> {
+    pub async fn reserve_memory(&self, packages: usize) -> Result<Option<MemoryGrant<'_>>, Error> {
         if packages < MANY_PACKAGES {
             return Ok(None);
         }
@@ -173,8 +173,8 @@ impl Context {
         let needed = 2 * packages * PACKAGE_MEMORY;
         let pooled = pool.map_or(0, MemoryPool::bytes);
         let bytes = needed.saturating_sub(pooled / RESERVES_PER_POOL).min(pooled);
-        memory.charge(bytes).map_err(|_| Error::NoRoom)?;
-        Ok(Some(Room { _turn: turn, _memory: memory }))
+        memory.charge(bytes).map_err(|_| Error::NoMemory)?;
+        Ok(Some(MemoryGrant { _turn: turn, _memory: memory }))
     }
 
     pub fn api<K>(&self, namespace: &str) -> Api<K>

@@ -16,7 +16,7 @@ pub enum Error {
     #[error("it made way for a waiting namespace")]
     Yielded,
     #[error("scans hold the memory that it needs")]
-    NoRoom,
+    NoMemory,
     #[error(transparent)]
     Kubernetes(#[from] kube::Error),
     #[error(transparent)]

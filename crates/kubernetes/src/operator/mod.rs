@@ -46,11 +46,11 @@ use std::time::Duration;
 use futures::FutureExt;
 use tokio::task::JoinSet;
 
-pub use config::{Config, Scope, SecretName};
+pub use config::{Config, SecretName, WatchScope};
 use context::{Context, Queues};
 pub use error::Error;
 // For the benchmark that feeds the index directly.
-pub use index::{Index, Rules};
+pub use index::{Index, PlanSettings};
 use key::Key;
 pub use members::Members;
 pub use pod::Pod;

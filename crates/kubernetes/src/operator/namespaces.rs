@@ -16,8 +16,8 @@ use crate::api::{NamespaceWatch, label};
 const RECHECK_DELETED: Duration = Duration::from_mins(1);
 
 pub async fn reconcile(context: Arc<Context>, key: Key) -> Result<(), Error> {
-    let (rules, now, namespace) = (context.rules(), Timestamp::now(), &*key.namespace);
-    let plan = context.change(|index| index.plan_namespace(namespace, &rules, now));
+    let (settings, now, namespace) = (context.settings(), Timestamp::now(), &*key.namespace);
+    let plan = context.change(|index| index.plan_namespace(namespace, &settings, now));
     if let Some(time) = plan.wake {
         let wait = time.duration_since(now).try_into().unwrap_or_default();
         context.queues.namespaces.push_after(key.clone(), wait);

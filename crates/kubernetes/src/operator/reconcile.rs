@@ -15,8 +15,8 @@ pub async fn reconcile(context: Arc<Context>, key: Key) -> Result<(), Error> {
 }
 
 async fn carry_out(context: &Context, key: &Key) -> Result<(), Error> {
-    let (rules, now) = (context.rules(), Timestamp::now());
-    let Plan { action, tasks, wake } = context.change(|index| index.plan(key, &rules, now));
+    let (settings, now) = (context.settings(), Timestamp::now());
+    let Plan { action, tasks, wake } = context.change(|index| index.plan(key, &settings, now));
     for task in tasks {
         match task {
             Task::Scan => scans::request(context, key.clone()),

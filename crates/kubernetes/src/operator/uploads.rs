@@ -55,7 +55,7 @@ async fn document(
 ) -> Result<Option<(String, Vec<u8>)>, Error> {
     let created = report.creation_timestamp().map_or_else(Timestamp::now, |time| time.0);
     let (digest, _room) =
-        (report.image().digest.clone(), context.room_for(packages(&report)).await?);
+        (report.image().digest.clone(), context.reserve_memory(packages(&report)).await?);
     let Some(contents) = store.contents(report).await? else { return Ok(None) };
     // Dependency-Track finds vulnerabilities by itself.
     let mut document = Vec::new();

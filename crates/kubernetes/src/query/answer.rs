@@ -9,14 +9,14 @@ use layerprint_scanner::policy::Need;
 use serde::Serialize;
 
 use super::question::{Matches, Question};
-use super::{Cluster, Detail, Error, Place, Reach, Reading, Selection, Survey};
+use super::{Cluster, Detail, Error, Place, Reading, SearchCoverage, Selection, Survey};
 use crate::api::Contents;
 
 #[derive(Debug, Serialize)]
 pub struct Answer {
     pub matches: Vec<Match>,
     #[serde(flatten)]
-    pub reach: Reach,
+    pub reach: SearchCoverage,
 }
 
 /// One package in one image in one namespace.

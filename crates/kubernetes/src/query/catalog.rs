@@ -7,7 +7,7 @@ use kube::Api;
 use kube::api::{ListParams, ObjectMeta};
 use layerprint_scanner::policy::Blame;
 
-use super::{Cluster, Error, Gap, Origin, Reach, Selection, When};
+use super::{Cluster, Error, Gap, Origin, SearchCoverage, Selection, When};
 use crate::api::{self, ContainerSBOM, Usage, Watch, WatchState};
 
 /// The API server encodes each answer on one core. A few at once is well within its fair share.
@@ -80,12 +80,12 @@ impl Catalog {
     }
 
     /// Where the reports do not tell what runs. `running` are those on images in use.
-    pub fn reach(self, selection: &Selection, running: &[&Origin]) -> Reach {
+    pub fn reach(self, selection: &Selection, running: &[&Origin]) -> SearchCoverage {
         let in_use = running.iter().map(|origin| origin.namespace.clone());
         let reported =
             running.iter().map(|it| (it.namespace.as_str(), it.digest.as_str())).collect();
         let is_named = !selection.namespaces.is_empty();
-        let mut reach = Reach { limited_to: self.limited_to, ..Reach::default() };
+        let mut reach = SearchCoverage { limited_to: self.limited_to, ..SearchCoverage::default() };
         let gap = |namespace: &str, reason: &str| Gap {
             blame: Blame::Image,
             origin: Origin { namespace: namespace.to_owned(), ..Origin::default() },

@@ -8,7 +8,7 @@ use super::Origin;
 /// How far a survey could look.
 #[derive(Debug, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Reach {
+pub struct SearchCoverage {
     /// The images and namespaces in which something may have been missed.
     pub gaps: Vec<Gap>,
     /// The number of reports that were searched.
@@ -22,7 +22,7 @@ pub struct Reach {
     pub limited_to: Option<Vec<String>>,
 }
 
-impl Reach {
+impl SearchCoverage {
     pub fn causes(&self) -> impl Iterator<Item = Blame> {
         self.gaps.iter().map(|gap| gap.blame)
     }

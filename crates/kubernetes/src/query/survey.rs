@@ -14,7 +14,7 @@ use rayon::prelude::*;
 
 use super::catalog::{Catalog, REQUESTS_AT_ONCE};
 use super::expiry::without_expired_exceptions;
-use super::{Cluster, Error, Gap, Origin, Place, Reach, Selection, When, listing};
+use super::{Cluster, Error, Gap, Origin, Place, SearchCoverage, Selection, When, listing};
 use crate::api::{Brief, ContainerSBOM, Contents, ImageSpec, Usage};
 
 /// Beyond this many in a namespace, listing them all from the server's cache is quicker.
@@ -65,7 +65,7 @@ where
     Examine: Fn(&Place, Contents) -> Reading<T> + Send + Sync + 'static,
 {
     /// What was found, in order of namespace and report.
-    pub async fn run(self, cluster: &Cluster) -> Result<(Vec<(Place, T)>, Reach), Error> {
+    pub async fn run(self, cluster: &Cluster) -> Result<(Vec<(Place, T)>, SearchCoverage), Error> {
         let Self { selection, detail, examine } = self;
         let catalog = Catalog::read(cluster, &selection).await?;
         Surveyor { selection, detail, examine, labels: catalog.labels() }
@@ -83,7 +83,7 @@ where
         self,
         cluster: &Cluster,
         mut catalog: Catalog,
-    ) -> Result<(Vec<(Place, T)>, Reach), Error> {
+    ) -> Result<(Vec<(Place, T)>, SearchCoverage), Error> {
         let reports = std::mem::take(&mut catalog.reports).into_par_iter();
         let (mut seen, unseen): (Vec<_>, Vec<_>) =
             reports.partition_map(|metadata| match self.abridged(&metadata) {
@@ -172,7 +172,7 @@ where
         Seen { place, label_keys, is_read, reading }
     }
 
-    fn conclude(&self, seen: Vec<Seen<T>>, catalog: Catalog) -> (Vec<(Place, T)>, Reach) {
+    fn conclude(&self, seen: Vec<Seen<T>>, catalog: Catalog) -> (Vec<(Place, T)>, SearchCoverage) {
         let running = seen.iter().filter(|it| it.place.usage.running);
         let running: Vec<_> = running.map(|it| &it.place.origin).collect();
         let mut reach = catalog.reach(&self.selection, &running);

@@ -14,7 +14,7 @@ const PARALLEL_REQUESTS: usize = 8;
 const RELEASES_PER_STEP: usize = 4 * PARALLEL_REQUESTS;
 
 /// Something to learn from an index.
-pub trait Wish: Display + Sync {
+pub trait WantedReleases: Display + Sync {
     /// Normalised.
     fn project(&self) -> &str;
 
@@ -25,7 +25,7 @@ pub trait Wish: Display + Sync {
 impl Index {
     /// Returns what could not be had. Known releases are not fetched, so a run that was interrupted
     /// goes on where it was. `progress` hears how many are done, and of how many.
-    pub fn teach<'a, W: Wish>(
+    pub fn teach<'a, W: WantedReleases>(
         &self,
         learner: &mut Learner,
         wishes: &'a [W],

@@ -2,10 +2,10 @@
 //! CRC-32, so a release is learned from the last bytes of its wheels.
 
 mod bulk;
-mod lead;
 mod ranged;
 mod requirements;
 mod simple;
+mod unconfirmed;
 mod wheel;
 
 use std::collections::BTreeMap;
@@ -15,10 +15,10 @@ use layerprint_scanner::fingerprint::Listing;
 use layerprint_scanner::inventory::{Ecosystem, Release};
 use pep440_rs::Version;
 
-pub use bulk::Wish;
-pub use lead::Lead;
+pub use bulk::WantedReleases;
 pub use requirements::Requirement;
 pub use simple::Index;
+pub use unconfirmed::UnconfirmedPackage;
 pub use wheel::Wheel;
 
 #[derive(Debug, thiserror::Error)]

@@ -7,7 +7,7 @@ use std::str::FromStr;
 use layerprint_scanner::inventory::{Ecosystem, Release};
 use pep440_rs::{Operator, VersionSpecifiers};
 
-use super::{Error, Offer, Wish};
+use super::{Error, Offer, WantedReleases};
 use crate::learn::listings::read_text;
 
 const MAX_INCLUDE_DEPTH: usize = 16;
@@ -38,7 +38,7 @@ impl Requirement {
     }
 }
 
-impl Wish for Requirement {
+impl WantedReleases for Requirement {
     fn project(&self) -> &str {
         &self.name
     }

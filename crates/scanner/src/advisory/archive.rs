@@ -1,6 +1,6 @@
 //! Reads a zip archive front to back, as it downloads.
 //!
-//! The zip crate holds an archive's whole directory in memory, which for a large dump is more than
+//! The zip crate holds an archive's whole directory in memory, which for a large database is more than
 //! the operator has, and cannot stream members whose sizes follow their data.
 
 use std::io::{self, BufRead, ErrorKind, Read};

@@ -9,12 +9,12 @@ use jiff::tz::TimeZone;
 
 use super::clearance::{Doubt, Gaps, has_uncertain_version};
 use super::counts::{MAX_FINDINGS, Marker, Tally, Unmarked};
-use super::holding::{Holdings, Standing};
 use super::index::Error;
 use super::matcher::Matcher;
 use super::plan::{Plan, Task};
 use super::record::is_malware;
-use super::rules::{Dump, Identity, Role, Rules, Scope, Subject};
+use super::rules::{AdvisoryRules, Completeness, Database, Identity, Role, Subject};
+use super::snapshot::{Freshness, Snapshots};
 use super::{Assessment, Finding};
 use crate::inventory::{Evidence, Os, Package, Sbom};
 use crate::text::{examples, shortened};
@@ -24,15 +24,15 @@ const SYSTEM_CHARACTERS: usize = 100;
 
 struct Assessor<'a> {
     plan: &'a Plan<'a>,
-    holdings: &'a Holdings,
+    snapshots: &'a Snapshots,
     marker: &'a dyn Marker,
     /// The distribution's release, in words.
     system: Option<String>,
     matcher: Matcher<'a>,
     tally: Tally,
     gaps: Gaps<'a>,
-    /// The dumps that are held and were looked in.
-    consulted: BTreeMap<&'static str, &'static dyn Dump>,
+    /// The databases that are held and were looked in.
+    consulted: BTreeMap<&'static str, &'static dyn Database>,
     not_covered: BTreeSet<String>,
     total: usize,
     checked: usize,
@@ -40,28 +40,37 @@ struct Assessor<'a> {
     feed_incomplete: bool,
 }
 
-pub fn assess(sbom: &Sbom, rules: &Rules, holdings: &Holdings, marker: &dyn Marker) -> Assessment {
-    Assessor::run(sbom, &Plan::new(sbom, rules), holdings, marker).conclude(sbom)
+pub fn assess(
+    sbom: &Sbom,
+    rules: &AdvisoryRules,
+    snapshots: &Snapshots,
+    marker: &dyn Marker,
+) -> Assessment {
+    Assessor::run(sbom, &Plan::new(sbom, rules), snapshots, marker).conclude(sbom)
 }
 
-/// The dumps that an assessment would ask for the ratings that its findings lack.
-pub fn rating_sources(sbom: &Sbom, rules: &Rules, holdings: &Holdings) -> BTreeSet<&'static str> {
-    Assessor::run(sbom, &Plan::new(sbom, rules), holdings, &Unmarked).matcher.rating_sources
+/// The databases that an assessment would ask for the ratings that its findings lack.
+pub fn rating_sources(
+    sbom: &Sbom,
+    rules: &AdvisoryRules,
+    snapshots: &Snapshots,
+) -> BTreeSet<&'static str> {
+    Assessor::run(sbom, &Plan::new(sbom, rules), snapshots, &Unmarked).matcher.rating_sources
 }
 
 impl<'a> Assessor<'a> {
     fn run(
         sbom: &Sbom,
         plan: &'a Plan<'a>,
-        holdings: &'a Holdings,
+        snapshots: &'a Snapshots,
         marker: &'a dyn Marker,
     ) -> Self {
         let mut assessor = Self {
             plan,
-            holdings,
+            snapshots,
             marker,
             system: sbom.os.as_ref().map(|os| shortened(&os.to_string(), SYSTEM_CHARACTERS)),
-            matcher: Matcher::new(holdings),
+            matcher: Matcher::new(snapshots),
             tally: Tally::default(),
             gaps: Gaps::default(),
             consulted: BTreeMap::new(),
@@ -87,32 +96,33 @@ impl<'a> Assessor<'a> {
         if !task.needs_advisories() {
             return Ok(());
         }
-        let (standing, dump) = self.standing(task)?;
+        let (freshness, database) = self.freshness(task)?;
         let found = self.add_findings(task)?;
         if task.is_unversioned_part() {
             return Ok(());
         }
-        self.feed_incomplete |= matches!(standing, Standing::Stale(_) | Standing::Missing(_));
+        self.feed_incomplete |= matches!(freshness, Freshness::Stale(_) | Freshness::Missing(_));
         let date = |time: Timestamp| time.strftime("%F");
         let group = || self.group(task);
-        match standing {
-            Standing::Current => {}
-            Standing::Stale(time) => {
-                let name = if task.package.ecosystem.is_os() { group() } else { dump.to_owned() };
+        match freshness {
+            Freshness::Current => {}
+            Freshness::Stale(time) => {
+                let name =
+                    if task.package.ecosystem.is_os() { group() } else { database.to_owned() };
                 self.gaps
                     .outdated
                     .insert(format!("the {name} advisories of {} are stale", date(time)));
             }
-            Standing::Ended(time) => {
+            Freshness::Ended(time) => {
                 let cause = format!("its advisories stopped on {}", date(time));
                 self.gaps.outdated.insert(format!("{} is past its end of life: {cause}", group()));
                 self.end_of_life = true;
             }
-            Standing::Missing(cause) => {
+            Freshness::Missing(cause) => {
                 self.miss(task, &cause);
                 return Ok(());
             }
-            Standing::Unlisted => {
+            Freshness::Unlisted => {
                 if !task.may_be_unlisted {
                     self.miss(task, "OSV does not cover it");
                 }
@@ -126,28 +136,29 @@ impl<'a> Assessor<'a> {
         Ok(())
     }
 
-    /// The best standing among a package's lookups, and that lookup's dump. A dump that is down
+    /// The best standing among a package's lookups, and that lookup's database. A database that is down
     /// outweighs them all, because the others may lack its flaws.
-    fn standing(&mut self, task: &Task<'_>) -> Result<(Standing, &'static str), Error> {
-        let (mut best, mut outage) = ((Standing::Unlisted, ""), None);
-        let last = task.route.lookups.last().map(|lookup| lookup.dump.name());
+    fn freshness(&mut self, task: &Task<'_>) -> Result<(Freshness, &'static str), Error> {
+        let (mut best, mut outage) = ((Freshness::Unlisted, ""), None);
+        let last = task.route.lookups.last().map(|lookup| lookup.database.name());
         for lookup in task.route.lookups.iter().filter(|lookup| lookup.role != Role::Clears) {
-            let (name, holding) = (lookup.dump.name(), &self.holdings[lookup.dump.name()]);
-            let standing = holding.standing(lookup.dump, &lookup.line);
-            if holding.index.is_some() {
-                self.consulted.insert(name, lookup.dump);
+            let (name, snapshot) =
+                (lookup.database.name(), &self.snapshots[lookup.database.name()]);
+            let freshness = snapshot.freshness(lookup.database, &lookup.line);
+            if snapshot.index.is_some() {
+                self.consulted.insert(name, lookup.database);
             }
-            if holding.outage().is_some() {
-                outage = Some((standing, name));
+            if snapshot.outage().is_some() {
+                outage = Some((freshness, name));
                 continue;
             }
             // A rebuilder lists its own patches, and leaves the other flaws to the distribution.
             let only_amends = lookup.role == Role::Decides && Some(name) != last;
-            let is_silent = standing == Standing::Current
-                && lookup.dump.scope() == Scope::Named
+            let is_silent = freshness == Freshness::Current
+                && lookup.database.completeness() == Completeness::Named
                 && !self.matcher.is_named(lookup)?;
-            if !is_silent && !only_amends && standing < best.0 {
-                best = (standing, name);
+            if !is_silent && !only_amends && freshness < best.0 {
+                best = (freshness, name);
             }
         }
         Ok(outage.unwrap_or(best))
@@ -224,7 +235,7 @@ impl<'a> Assessor<'a> {
 
     fn conclude(mut self, sbom: &Sbom) -> Assessment {
         let outages = self.matcher.rating_sources.iter().filter_map(|name| {
-            let cause = self.holdings[name].outage()?;
+            let cause = self.snapshots[name].outage()?;
             Some(format!("some findings lack the ratings of the {name} advisories: {cause}"))
         });
         let unreadable = examples(self.matcher.unreadable.iter())
@@ -244,8 +255,11 @@ impl<'a> Assessor<'a> {
                 .incomplete
                 .insert(format!("only the worst {MAX_FINDINGS} findings are listed"));
         }
-        let consulted = || self.consulted.iter().map(|(name, &dump)| (&self.holdings[name], dump));
-        self.gaps.notes.extend(consulted().flat_map(|(holding, dump)| holding.notes(dump)));
+        let consulted =
+            || self.consulted.iter().map(|(name, &database)| (&self.snapshots[name], database));
+        self.gaps
+            .notes
+            .extend(consulted().flat_map(|(snapshot, database)| snapshot.notes(database)));
 
         let mut assessment = self.tally.into_assessment();
         let summary = &mut assessment.summary;
@@ -255,7 +269,7 @@ impl<'a> Assessor<'a> {
         summary.feed_incomplete = self.feed_incomplete;
         summary.not_covered = self.not_covered.into_iter().collect();
         summary.unchecked_packages = u32::try_from(self.total - self.checked).ok();
-        let indexes = consulted().filter_map(|(holding, _)| holding.index.as_ref());
+        let indexes = consulted().filter_map(|(snapshot, _)| snapshot.index.as_ref());
         summary.feed_updated = indexes.map(|index| index.about.updated).min();
         assessment
     }

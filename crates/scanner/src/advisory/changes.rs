@@ -24,7 +24,7 @@ const RECORDS_A_REQUEST: u64 = 10;
 const MOST_REQUESTS: u64 = 5000;
 /// About two thousand lines, which is all that most refreshes need of the list.
 const HEAD: u64 = 100 << 10;
-/// Above the list of the largest dump.
+/// Above the list of the largest database.
 const LARGEST_LIST: u64 = 256 << 20;
 
 pub struct Change {

@@ -13,10 +13,10 @@ use sha2::{Digest, Sha256};
 
 use super::assess::{assess, rating_sources};
 use super::counts::{Marker, Unmarked};
-use super::holding::{Holding, Holdings};
 use super::index::{self, Index};
 use super::plan::{Plan, Task};
-use super::rules::{Dump, Rules};
+use super::rules::{AdvisoryRules, Database};
+use super::snapshot::{Snapshot, Snapshots};
 use super::update::{self, update};
 use super::{Assessment, Source};
 use crate::http::Http;
@@ -25,7 +25,7 @@ use crate::text::with_causes;
 
 /// Long enough for a small ecosystem to have a quiet spell.
 pub const DEFAULT_MAX_AGE: Duration = Duration::from_hours(14 * 24);
-/// Enough that a slow dump holds up no other, and few enough for the operator's memory.
+/// Enough that a slow database holds up no other, and few enough for the operator's memory.
 const REFRESHED_AT_ONCE: usize = 3;
 
 pub struct FeedSettings {
@@ -34,7 +34,7 @@ pub struct FeedSettings {
     pub cache: PathBuf,
     /// The age at which advisories count as stale.
     pub max_age: Duration,
-    pub rules: &'static Rules,
+    pub rules: &'static AdvisoryRules,
     pub http: Http,
 }
 
@@ -46,7 +46,7 @@ pub struct Feed {
 }
 
 struct Slot {
-    dump: &'static dyn Dump,
+    database: &'static dyn Database,
     path: PathBuf,
     state: Mutex<SlotState>,
     /// Held during an update, for which matching never waits.
@@ -54,15 +54,15 @@ struct Slot {
 }
 
 struct SlotState {
-    holding: Holding,
+    snapshot: Snapshot,
     tried: Option<Instant>,
-    /// Whether an image has relied on it, or had no other dump to go by.
+    /// Whether an image has relied on it, or had no other database to go by.
     is_needed: bool,
 }
 
 /// The state of one ecosystem's advisories.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct DumpStatus {
+pub struct DatabaseStatus {
     /// As OSV names it.
     pub ecosystem: &'static str,
     pub advisories: Option<u64>,
@@ -78,49 +78,52 @@ impl Feed {
     /// Takes up the indexes that an earlier run left in the cache, and downloads nothing.
     pub fn open(settings: FeedSettings) -> Self {
         let folder = settings.cache.join(format!("v{}-{}", index::FORMAT, settings.source.key()));
-        let slot = |dump: &'static dyn Dump| {
-            let path = folder.join(format!("{}.sqlite", dump.name()));
+        let slot = |database: &'static dyn Database| {
+            let path = folder.join(format!("{}.sqlite", database.name()));
             let index = path.exists().then(|| Index::open(&path).ok()).flatten().map(Arc::new);
-            let holding =
-                Holding { index, error: None, is_absent: false, max_age: settings.max_age };
-            let state = SlotState { holding, tried: None, is_needed: false };
-            (dump.name(), Slot { dump, path, state: state.into(), updating: Mutex::default() })
+            let snapshot =
+                Snapshot { index, error: None, is_absent: false, max_age: settings.max_age };
+            let state = SlotState { snapshot, tried: None, is_needed: false };
+            (
+                database.name(),
+                Slot { database, path, state: state.into(), updating: Mutex::default() },
+            )
         };
-        Self { slots: (settings.rules.dumps)().into_iter().map(slot).collect(), settings }
+        Self { slots: (settings.rules.databases)().into_iter().map(slot).collect(), settings }
     }
 
-    /// Brings in the dumps that an inventory needs and that have not been tried yet.
+    /// Brings in the databases that an inventory needs and that have not been tried yet.
     pub fn fetch_for(&self, sbom: &Sbom) {
         let plan = Plan::new(sbom, self.settings.rules);
         let tasks = plan.tasks().filter(Task::needs_advisories);
         let choices: BTreeSet<Vec<_>> = tasks
-            .map(|task| task.route.lookups.iter().map(|it| it.dump.name()).collect())
+            .map(|task| task.route.lookups.iter().map(|it| it.database.name()).collect())
             .collect();
         for choice in choices {
             let slots = || choice.iter().map(|name| &self.slots[name]);
             slots().for_each(|slot| self.fetch(slot));
-            let are_all_absent = slots().all(|slot| slot.state.lock().holding.is_absent);
+            let are_all_absent = slots().all(|slot| slot.state.lock().snapshot.is_absent);
             for slot in slots() {
                 let state = &mut *slot.state.lock();
-                let is_missed = are_all_absent && slot.dump.is_in_osv();
-                state.is_needed |= is_missed || !state.holding.is_absent;
+                let is_missed = are_all_absent && slot.database.is_in_osv();
+                state.is_needed |= is_missed || !state.snapshot.is_absent;
             }
         }
         self.fetch_ratings_for(sbom);
     }
 
-    /// Looks for a new edition of every dump that has been tried.
+    /// Looks for a new edition of every database that has been tried.
     pub fn refresh(&self) {
         self.refresh_due(Duration::ZERO, || {});
     }
 
-    /// Refreshes the dumps that failed, or were last tried `interval` ago, each by itself.
+    /// Refreshes the databases that failed, or were last tried `interval` ago, each by itself.
     /// `refreshed` is called as each is done.
     pub fn refresh_due(&self, interval: Duration, refreshed: impl Fn() + Sync) {
         let is_due = |slot: &&Slot| {
             let state = slot.state.lock();
-            let is_wanted = state.is_needed || !state.holding.is_absent;
-            let has_failed = is_wanted && state.holding.error.is_some();
+            let is_wanted = state.is_needed || !state.snapshot.is_absent;
+            let has_failed = is_wanted && state.snapshot.error.is_some();
             state.tried.is_some_and(|tried| has_failed || tried.elapsed() >= interval)
         };
         let due = Mutex::new(self.slots.values().filter(is_due));
@@ -141,30 +144,33 @@ impl Feed {
     pub fn id(&self) -> String {
         // A system's support can end with any day.
         let mut hash = Sha256::new_with_prefix(Timestamp::now().strftime("%F").to_string());
-        for (name, holding) in self.holdings() {
-            hash.update(format!("{name} {:?}", holding.error));
-            if let Some(about) = holding.index.as_ref().map(|index| &index.about) {
+        for (name, snapshot) in self.snapshots() {
+            hash.update(format!("{name} {:?}", snapshot.error));
+            if let Some(about) = snapshot.index.as_ref().map(|index| &index.about) {
                 hash.update(about.digest);
                 for line in about.lines.keys() {
-                    hash.update(format!("{:?}", holding.standing(self.slots[name].dump, line)));
+                    hash.update(format!(
+                        "{:?}",
+                        snapshot.freshness(self.slots[name].database, line)
+                    ));
                 }
             }
         }
         hex::encode(&hash.finalize()[..8])
     }
 
-    /// One for each dump that an image needs.
-    pub fn status(&self) -> Vec<DumpStatus> {
+    /// One for each database that an image needs.
+    pub fn status(&self) -> Vec<DatabaseStatus> {
         let status = |slot: &Slot| {
-            let SlotState { holding, is_needed, .. } = &*slot.state.lock();
-            let about = holding.index.as_ref().map(|index| &index.about);
-            is_needed.then(|| DumpStatus {
-                ecosystem: slot.dump.name(),
+            let SlotState { snapshot, is_needed, .. } = &*slot.state.lock();
+            let about = snapshot.index.as_ref().map(|index| &index.about);
+            is_needed.then(|| DatabaseStatus {
+                ecosystem: slot.database.name(),
                 advisories: about.map(|about| about.advisories),
                 skipped: about.and_then(|about| about.skipped.as_ref()).map_or(0, |it| it.0),
                 updated: about.map(|about| about.updated),
-                stale: holding.is_stale(),
-                error: holding.error.clone(),
+                stale: snapshot.is_stale(),
+                error: snapshot.error.clone(),
             })
         };
         self.slots.values().filter_map(status).collect()
@@ -178,21 +184,21 @@ impl Feed {
     /// Like [`Self::assess`], with every finding marked before any is counted or left out.
     pub fn assess_with(&self, sbom: &Sbom, marker: &dyn Marker) -> Assessment {
         let start = Instant::now();
-        let assessment = assess(sbom, self.settings.rules, &self.holdings(), marker);
+        let assessment = assess(sbom, self.settings.rules, &self.snapshots(), marker);
         tracing::debug!(microseconds = start.elapsed().as_micros(), "matched against advisories");
         assessment
     }
 
-    /// Brings in the dumps that rate the findings which their own dumps leave unrated. Each is
+    /// Brings in the databases that rate the findings which their own databases leave unrated. Each is
     /// fetched only if those before it leave some finding without a rating.
     fn fetch_ratings_for(&self, sbom: &Sbom) {
         let is_untried = |name: &&str| self.slots[name].state.lock().tried.is_none();
-        let mut sources = self.slots.values().flat_map(|slot| slot.dump.rating_sources());
+        let mut sources = self.slots.values().flat_map(|slot| slot.database.rating_sources());
         if !sources.any(is_untried) {
             return;
         }
         loop {
-            let mut asked = rating_sources(sbom, self.settings.rules, &self.holdings());
+            let mut asked = rating_sources(sbom, self.settings.rules, &self.snapshots());
             asked.retain(is_untried);
             if asked.is_empty() {
                 return;
@@ -219,18 +225,18 @@ impl Feed {
 
     fn update(&self, slot: &Slot) {
         let started = Instant::now();
-        let result = update(&self.settings.source, &self.settings.http, slot.dump, &slot.path);
+        let result = update(&self.settings.source, &self.settings.http, slot.database, &slot.path);
         let mut state = slot.state.lock();
         state.tried = Some(started);
-        state.holding.is_absent =
+        state.snapshot.is_absent =
             matches!(&result, Err(update::Error::Source(it)) if it.is_absence());
-        state.holding.error = result.as_ref().err().map(|error| with_causes(error));
+        state.snapshot.error = result.as_ref().err().map(|error| with_causes(error));
         if let Ok(index) = result {
-            state.holding.index = Some(Arc::new(index));
+            state.snapshot.index = Some(Arc::new(index));
         }
     }
 
-    fn holdings(&self) -> Holdings {
-        self.slots.iter().map(|(&name, slot)| (name, slot.state.lock().holding.clone())).collect()
+    fn snapshots(&self) -> Snapshots {
+        self.slots.iter().map(|(&name, slot)| (name, slot.state.lock().snapshot.clone())).collect()
     }
 }

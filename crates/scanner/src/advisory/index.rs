@@ -1,4 +1,4 @@
-//! One dump as a SQLite file, which is written once and then only read.
+//! One database as a SQLite file, which is written once and then only read.
 //!
 //! Rows are clustered by package, so a look-up touches a few pages, and neither writing nor
 //! reading holds more than SQLite's page cache in memory. Advisories that say the same of a
@@ -20,7 +20,7 @@ use super::record::Advisory;
 use super::rules::Affected;
 use super::source::Edition;
 
-/// Part of an index's path. Raise it with any change to what is stored, and dumps are read anew.
+/// Part of an index's path. Raise it with any change to what is stored, and databases are read anew.
 pub const FORMAT: u32 = 7;
 
 /// A record is replaced by deleting its row in `advisory`, which every query joins, so numbers
@@ -76,12 +76,12 @@ pub struct About {
     pub edition: Edition,
     /// When that was.
     pub downloaded: Timestamp,
-    /// Changes with the dump's records.
+    /// Changes with the database's records.
     pub digest: [u8; 32],
     pub advisories: u64,
     /// The number of records that could not be read, and what is wrong with the first.
     pub skipped: Option<(u64, String)>,
-    /// The time of the newest record, which copying a dump around does not change.
+    /// The time of the newest record, which copying a database around does not change.
     pub updated: Timestamp,
     pub lines: BTreeMap<String, Activity>,
 }

@@ -13,7 +13,7 @@ use tempfile::TempPath;
 use super::archive::Archive;
 use super::index::{About, Error, Index, SCHEMA};
 use super::record::Record;
-use super::rules::Dump;
+use super::rules::Database;
 use super::source::Download;
 use crate::text::shortened;
 
@@ -29,18 +29,22 @@ pub struct Indexer<'a> {
     connection: Connection,
     unfinished: TempPath,
     path: PathBuf,
-    dump: &'a dyn Dump,
+    database: &'a dyn Database,
     about: About,
     digest: Sha256,
     newest: Option<Timestamp>,
-    /// One misdated record must not keep a dump fresh for ever, and the year 1 stands for no date.
+    /// One misdated record must not keep a database fresh for ever, and the year 1 stands for no date.
     plausible: Range<Timestamp>,
 }
 
 impl<'a> Indexer<'a> {
     /// Replaces the index at `path` by one of a whole archive.
-    pub fn build(path: &Path, dump: &'a dyn Dump, download: Download) -> Result<Index, Error> {
-        let mut indexer = Self::start(path, dump, |file| File::create(file).map(drop))?;
+    pub fn build(
+        path: &Path,
+        database: &'a dyn Database,
+        download: Download,
+    ) -> Result<Index, Error> {
+        let mut indexer = Self::start(path, database, |file| File::create(file).map(drop))?;
         indexer.connection.execute_batch(SCHEMA)?;
         (indexer.about.edition, indexer.about.downloaded) = (download.edition, Timestamp::now());
         let mut archive = Archive::new(BufReader::with_capacity(64 << 10, download.bytes));
@@ -55,8 +59,8 @@ impl<'a> Indexer<'a> {
     }
 
     /// Starts from a copy of the index at `path`, which `about` describes.
-    pub fn amend(path: &Path, dump: &'a dyn Dump, about: &About) -> Result<Self, Error> {
-        let mut indexer = Self::start(path, dump, |file| fs::copy(path, file).map(drop))?;
+    pub fn amend(path: &Path, database: &'a dyn Database, about: &About) -> Result<Self, Error> {
+        let mut indexer = Self::start(path, database, |file| fs::copy(path, file).map(drop))?;
         indexer.digest.update(about.digest);
         (indexer.about, indexer.newest) = (about.clone(), Some(about.updated));
         Ok(indexer)
@@ -103,7 +107,7 @@ impl<'a> Indexer<'a> {
 
     fn start(
         path: &Path,
-        dump: &'a dyn Dump,
+        database: &'a dyn Database,
         create: impl FnOnce(&Path) -> io::Result<()>,
     ) -> Result<Self, Error> {
         // A fixed name, so that what a killed process left is overwritten.
@@ -115,7 +119,7 @@ impl<'a> Indexer<'a> {
             connection,
             unfinished,
             path: path.to_owned(),
-            dump,
+            database,
             about: About::default(),
             digest: Sha256::new(),
             newest: None,
@@ -126,7 +130,7 @@ impl<'a> Indexer<'a> {
     /// Counts the record as skipped if it is malformed.
     fn parse(&mut self, name: &str, json: &[u8], crc32: u32) -> Option<Record> {
         self.digest.update(crc32.to_le_bytes());
-        let record = Record::parse(json, self.dump);
+        let record = Record::parse(json, self.database);
         record.inspect_err(|error| self.skip(&format!("{name} is malformed: {error}"))).ok()
     }
 

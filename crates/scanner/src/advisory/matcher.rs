@@ -5,10 +5,10 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use itertools::Itertools;
 use jiff::SignedDuration;
 
-use super::holding::Holdings;
 use super::index::{Error, Hit, Index};
 use super::rating::Rating;
 use super::rules::{Affected, Lookup, Role};
+use super::snapshot::Snapshots;
 use super::{Finding, Severity, merge};
 
 const MAX_REMEMBERED: usize = 10_000;
@@ -17,29 +17,29 @@ const MAX_REMEMBERED: usize = 10_000;
 const MAX_STEPS: usize = 3_000_000;
 /// Of an entry's list of versions, for each further step.
 const BYTES_A_STEP: usize = 256;
-/// In a dump that loses ends, a flaw that has shown no fix for this long has likely had one.
+/// In a database that loses ends, a flaw that has shown no fix for this long has likely had one.
 const FIX_EXPECTED_WITHIN: SignedDuration = SignedDuration::from_hours(90 * 24);
 
 /// All of a lookup that its result depends on.
 type Key = (&'static str, String, Vec<(String, String)>, Option<String>, Role);
 
 pub struct Matcher<'a> {
-    holdings: &'a Holdings,
+    snapshots: &'a Snapshots,
     /// Many packages share a source package, or are copies of one release.
     known: HashMap<Vec<Key>, Option<Vec<Finding>>>,
     /// The number of entries and findings in `known`.
     remembered: usize,
     steps: usize,
-    /// The dumps that were asked for a rating.
+    /// The databases that were asked for a rating.
     pub rating_sources: BTreeSet<&'static str>,
     /// The ids of the advisories on some package whose affected versions cannot be read.
     pub unreadable: BTreeSet<String>,
 }
 
 impl<'a> Matcher<'a> {
-    pub fn new(holdings: &'a Holdings) -> Self {
+    pub fn new(snapshots: &'a Snapshots) -> Self {
         let (known, rating_sources, unreadable) = Default::default();
-        Self { holdings, known, remembered: 0, steps: 0, rating_sources, unreadable }
+        Self { snapshots, known, remembered: 0, steps: 0, rating_sources, unreadable }
     }
 
     pub fn is_exhausted(&self) -> bool {
@@ -57,7 +57,7 @@ impl<'a> Matcher<'a> {
     /// version that can be compared.
     pub fn findings(&mut self, lookups: &[Lookup]) -> Result<Option<Vec<Finding>>, Error> {
         let key = |it: &Lookup| {
-            (it.dump.name(), it.line.clone(), it.names.clone(), it.variant.clone(), it.role)
+            (it.database.name(), it.line.clone(), it.names.clone(), it.variant.clone(), it.role)
         };
         let key: Vec<_> = lookups.iter().map(key).collect();
         let found = if let Some(known) = self.known.get(&key) {
@@ -131,7 +131,7 @@ impl<'a> Matcher<'a> {
         for (name, version) in comparable(lookup) {
             hits.extend(index.find(&lookup.line, name, |affected| {
                 self.steps += 1 + affected.versions.listed.len() / BYTES_A_STEP;
-                lookup.dump.concerns(lookup.variant.as_deref(), version, affected)
+                lookup.database.concerns(lookup.variant.as_deref(), version, affected)
                     && affected.may_contain(lookup.order, version) == affecting
             })?);
         }
@@ -158,18 +158,18 @@ impl<'a> Matcher<'a> {
         Ok(fixed)
     }
 
-    /// What the package's own dump says of a CVE, or else the first of its rating sources.
+    /// What the package's own database says of a CVE, or else the first of its rating sources.
     fn rating(&mut self, lookup: &Lookup, cve: &str) -> Result<Rating, Error> {
-        let own = lookup.dump.name();
-        for &name in std::iter::once(&own).chain(lookup.dump.rating_sources()) {
-            let holding = &self.holdings[name];
+        let own = lookup.database.name();
+        for &name in std::iter::once(&own).chain(lookup.database.rating_sources()) {
+            let snapshot = &self.snapshots[name];
             if name != own {
                 self.rating_sources.insert(name);
-                if holding.is_absent {
+                if snapshot.is_absent {
                     continue;
                 }
             }
-            let Some(index) = &holding.index else { break };
+            let Some(index) = &snapshot.index else { break };
             let rating = index.rating(cve)?;
             self.steps += 1;
             if rating.severity().is_some() {
@@ -180,7 +180,7 @@ impl<'a> Matcher<'a> {
     }
 
     fn index(&self, lookup: &Lookup) -> Option<&'a Index> {
-        self.holdings.get(lookup.dump.name())?.index.as_deref()
+        self.snapshots.get(lookup.database.name())?.index.as_deref()
     }
 }
 
@@ -196,9 +196,9 @@ fn is_certain(lookup: &Lookup, hit: &Hit) -> bool {
     })
 }
 
-/// The start of a range that holds `version` only because it has no end, in a dump that loses ends.
+/// The start of a range that holds `version` only because it has no end, in a database that loses ends.
 fn doubted_start<'h>(lookup: &Lookup, version: &str, hit: &'h Hit) -> Option<&'h str> {
-    lookup.dump.loses_ends().then(|| hit.affected.versions.open_start(lookup.order, version))?
+    lookup.database.loses_ends().then(|| hit.affected.versions.open_start(lookup.order, version))?
 }
 
 /// Whether the version comes after a fix, and is not merely missing from a list of tags.

@@ -1,7 +1,7 @@
 //! OSV advisories, and which packages they affect.
 //!
-//! OSV publishes a zip archive, here called a dump, for each ecosystem. A [`Feed`] streams the
-//! dumps that its images need into indexes on disk, and answers from those. What is particular to
+//! OSV publishes a zip archive, here called a database, for each ecosystem. A [`Feed`] streams the
+//! databases that its images need into indexes on disk, and answers from those. What is particular to
 //! an ecosystem comes in through [`rules`], and `clearance` collects what could not be
 //! checked.
 
@@ -12,7 +12,6 @@ mod clearance;
 mod counts;
 mod feed;
 mod finding;
-mod holding;
 mod index;
 mod indexer;
 mod matcher;
@@ -25,13 +24,14 @@ pub mod rating;
 mod record;
 mod remote;
 pub mod rules;
+mod snapshot;
 mod source;
 pub mod triage;
 mod update;
 
 pub use clearance::has_uncertain_version;
 pub use counts::Marker;
-pub use feed::{DEFAULT_MAX_AGE, DumpStatus, Feed, FeedSettings};
+pub use feed::{DEFAULT_MAX_AGE, DatabaseStatus, Feed, FeedSettings};
 pub use finding::{Assessment, Finding, Severity, State, Summary, findings_in, link};
 pub use rank::Rank;
 pub use source::Source;

@@ -78,11 +78,11 @@ impl Specific<'_> {
 }
 
 impl Item<'_> {
-    /// The package's name, and what follows the colon in its ecosystem, if it is one of `dump`'s.
-    pub fn package_in(&self, dump: &str) -> Option<(&str, &str)> {
+    /// The package's name, and what follows the colon in its ecosystem, if it is one of `database`'s.
+    pub fn package_in(&self, database: &str) -> Option<(&str, &str)> {
         let Package { ecosystem, name, .. } = self.package.as_ref()?;
         let (own, suffix) = ecosystem.split_once(':').unwrap_or((ecosystem, ""));
-        (own == dump).then_some((name, suffix))
+        (own == database).then_some((name, suffix))
     }
 
     /// The one processor architecture that the item is about, if its purl names one.

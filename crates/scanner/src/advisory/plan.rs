@@ -5,7 +5,7 @@ use std::path::Path;
 
 use itertools::Itertools;
 
-use super::rules::{Route, Rules, Subject};
+use super::rules::{AdvisoryRules, Route, Subject};
 use crate::inventory::{Package, Sbom};
 
 /// Deeper than packages really nest. It also ends a circle of parents.
@@ -13,7 +13,7 @@ const DEEPEST: usize = 16;
 
 pub struct Plan<'a> {
     sbom: &'a Sbom,
-    rules: &'a Rules,
+    rules: &'a AdvisoryRules,
     /// The packages that contain others, by id, each with whether advisories cover it.
     containers: HashMap<&'a str, (&'a Package, bool)>,
     /// The families of the wrappers around packages that advisories cover.
@@ -43,7 +43,7 @@ impl Task<'_> {
 }
 
 impl<'a> Plan<'a> {
-    pub fn new(sbom: &'a Sbom, rules: &'a Rules) -> Self {
+    pub fn new(sbom: &'a Sbom, rules: &'a AdvisoryRules) -> Self {
         let mut plan = Self { sbom, rules, containers: HashMap::new(), opened: HashSet::new() };
         let parents: HashSet<_> =
             sbom.packages.iter().filter_map(|it| it.parent.as_deref()).collect();
@@ -134,7 +134,7 @@ impl<'a> Plan<'a> {
         let outer = outer.filter(|outer| outer.subject != Subject::Project);
         let lookups = route.lookups.first().zip(outer.as_ref().and_then(|it| it.lookups.first()));
         lookups.is_some_and(|(inner, outer)| {
-            inner.dump.name() == outer.dump.name()
+            inner.database.name() == outer.database.name()
                 && std::iter::zip(&inner.names, &outer.names).all(|(own, other)| {
                     own.0 == other.0
                         && (package.version.is_none() || inner.order.is_same(&own.1, &other.1))

@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::rating::Rating;
-use super::rules::{Dump, Entry, Scope};
+use super::rules::{Completeness, Database, Entry};
 use super::{Severity, osv};
 use crate::text::{shortened, without_bom};
 
@@ -46,7 +46,7 @@ impl Advisory {
 }
 
 impl Record {
-    pub fn parse(json: &[u8], dump: &dyn Dump) -> Result<Self, Error> {
+    pub fn parse(json: &[u8], database: &dyn Database) -> Result<Self, Error> {
         let mut json: osv::Record<'_> = serde_json::from_slice(without_bom(json))?;
         if let Some(version) = json.schema_version.take()
             && !matches!(version.split('.').next(), Some("0" | "1"))
@@ -60,8 +60,8 @@ impl Record {
         if json.withdrawn.is_some() {
             (json.affected, shared) = (Vec::new(), Rating::default());
         }
-        let entries = entries(&json, dump, &shared);
-        let is_distribution = matches!(dump.scope(), Scope::Distribution { .. });
+        let entries = entries(&json, database, &shared);
+        let is_distribution = matches!(database.completeness(), Completeness::Distribution { .. });
         let time = |text: Option<String>| text?.parse().ok();
         let advisory = Advisory {
             cves: if is_distribution { cves(&json) } else { Vec::new() },
@@ -92,11 +92,11 @@ pub fn is_malware(id: &str) -> bool {
     id.starts_with("MAL-")
 }
 
-fn entries(json: &osv::Record<'_>, dump: &dyn Dump, shared: &Rating) -> Vec<Entry> {
+fn entries(json: &osv::Record<'_>, database: &dyn Database, shared: &Rating) -> Vec<Entry> {
     let mut entries = Vec::new();
     for item in &json.affected {
         let rating = Rating::read(&item.ecosystem_specific, &item.severity).or(shared);
-        for mut entry in dump.entries(json, item) {
+        for mut entry in database.entries(json, item) {
             entry.affected.rating = entry.affected.rating.or(&rating);
             entries.push(entry);
         }

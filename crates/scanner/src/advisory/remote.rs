@@ -1,4 +1,4 @@
-//! One dump's folder on a web server. Requests are retried, and a download that breaks off goes
+//! One database's folder on a web server. Requests are retried, and a download that breaks off goes
 //! on from where it stopped.
 
 use std::io::{self, ErrorKind, Read};
@@ -28,9 +28,9 @@ pub struct Remote {
 }
 
 impl Remote {
-    pub fn new(http: &Http, feed: &Url, dump: &str) -> Result<Self, Error> {
+    pub fn new(http: &Http, feed: &Url, database: &str) -> Result<Self, Error> {
         let client = http.blocking_client().timeout(STALL_TIMEOUT).build();
-        Ok(Self { client: client.map_err(Error::Connection)?, folder: below(feed, dump)? })
+        Ok(Self { client: client.map_err(Error::Connection)?, folder: below(feed, database)? })
     }
 
     /// `None` if the archive is still the edition that is `held`.

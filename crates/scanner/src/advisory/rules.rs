@@ -1,6 +1,6 @@
 //! What matching asks of an ecosystem.
 //!
-//! A [`Dump`] files what its records say under a line of releases and a name. A package's
+//! A [`Database`] files what its records say under a line of releases and a name. A package's
 //! [`Route`] says where to look for it.
 
 use std::cmp::Ordering;
@@ -13,8 +13,8 @@ use super::rating::Rating;
 use crate::inventory::{Os, Package};
 
 /// The table of ecosystems.
-pub struct Rules {
-    pub dumps: fn() -> Vec<&'static dyn Dump>,
+pub struct AdvisoryRules {
+    pub databases: fn() -> Vec<&'static dyn Database>,
     /// The route of a package at a version. `None` if no advisory is meant to apply to it.
     pub route: fn(&Package, &str, Option<&Os>) -> Option<Route>,
 }
@@ -34,12 +34,12 @@ pub trait Order: Sync {
 }
 
 /// One of OSV's ecosystems.
-pub trait Dump: Sync {
+pub trait Database: Sync {
     /// Also its folder in a feed.
     fn name(&self) -> &'static str;
 
-    fn scope(&self) -> Scope {
-        Scope::Whole
+    fn completeness(&self) -> Completeness {
+        Completeness::Whole
     }
 
     /// Whether it often leaves a range open although the flaw has been fixed.
@@ -52,7 +52,7 @@ pub trait Dump: Sync {
         true
     }
 
-    /// The dumps to ask, in this order, for the rating of a CVE that this one leaves unrated. The
+    /// The databases to ask, in this order, for the rating of a CVE that this one leaves unrated. The
     /// list is fixed, so that a rating does not depend on what happens to be indexed.
     fn rating_sources(&self) -> &'static [&'static str];
 
@@ -65,9 +65,9 @@ pub trait Dump: Sync {
     }
 }
 
-/// What a dump's silence about a package means.
+/// What a database's silence about a package means.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Scope {
+pub enum Completeness {
     /// It covers all packages of its kind, so there is no known flaw.
     Whole,
     /// The same, for as long as it has advisories on the package's release.
@@ -93,7 +93,7 @@ pub struct Affected {
     pub is_unreadable: bool,
     /// The variants of the package that it is about, where one line has several.
     pub variants: Vec<String>,
-    /// Only what the dump states in a way of its own. The rest is filled in from the record.
+    /// Only what the database states in a way of its own. The rest is filled in from the record.
     pub rating: Rating,
 }
 
@@ -133,7 +133,7 @@ pub enum Subject {
 /// One place to look for a package.
 #[derive(Clone)]
 pub struct Lookup {
-    pub dump: &'static dyn Dump,
+    pub database: &'static dyn Database,
     pub order: &'static dyn Order,
     pub line: String,
     /// The names under which it may be listed, each with the version to compare.
@@ -167,14 +167,14 @@ pub enum Role {
 
 impl Lookup {
     pub fn new(
-        dump: &'static dyn Dump,
+        database: &'static dyn Database,
         order: &'static dyn Order,
         name: impl Into<String>,
         version: impl Into<String>,
     ) -> Self {
         let (line, names) = (String::new(), vec![(name.into(), version.into())]);
         Self {
-            dump,
+            database,
             order,
             line,
             names,
@@ -186,6 +186,6 @@ impl Lookup {
 }
 
 /// Lists the rows of a table of databases, as an ecosystem's descriptor gives them.
-pub fn dumps<T: Dump>(table: &'static [T]) -> Vec<&'static dyn Dump> {
-    table.iter().map(|dump| dump as _).collect()
+pub fn databases<T: Database>(table: &'static [T]) -> Vec<&'static dyn Database> {
+    table.iter().map(|database| database as _).collect()
 }

@@ -1,4 +1,4 @@
-//! Where dumps come from: a folder or a web server in the layout `ECOSYSTEM/all.zip`.
+//! Where databases come from: a folder or a web server in the layout `ECOSYSTEM/all.zip`.
 
 use std::fs::File;
 use std::io::{self, Read};
@@ -43,7 +43,7 @@ impl Error {
     }
 }
 
-/// What tells one edition of a dump from the next without reading it.
+/// What tells one edition of a database from the next without reading it.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Edition {
     pub tag: Option<String>,

@@ -1,4 +1,4 @@
-//! Brings one dump's index up to date, by the cheapest way.
+//! Brings one database's index up to date, by the cheapest way.
 
 use std::fs::{self, File};
 use std::io::Read;
@@ -9,7 +9,7 @@ use super::changes::{self, Change};
 use super::index::{self, Index};
 use super::indexer::Indexer;
 use super::remote::{Remote, START_OVER};
-use super::rules::Dump;
+use super::rules::Database;
 use super::source::{self, ARCHIVE, Download, Source};
 use crate::http::Http;
 
@@ -23,21 +23,27 @@ pub enum Error {
     Index(#[from] index::Error),
 }
 
-/// The newest index of `dump`, which is stored at `path`.
-pub fn update(source: &Source, http: &Http, dump: &dyn Dump, path: &Path) -> Result<Index, Error> {
-    // Scans that start together index a dump once, and the others then find it stored.
+/// The newest index of `database`, which is stored at `path`.
+pub fn update(
+    source: &Source,
+    http: &Http,
+    database: &dyn Database,
+    path: &Path,
+) -> Result<Index, Error> {
+    // Scans that start together index a database once, and the others then find it stored.
     let _lock = lock(path).map_err(index::Error::Cache)?;
     let stored = Index::open(path).ok();
     match source {
         Source::Folder(folder) => {
-            let download = Download::of_file(&folder.join(dump.name()).join(ARCHIVE))?;
+            let download = Download::of_file(&folder.join(database.name()).join(ARCHIVE))?;
             match stored.filter(|index| index.about.edition == download.edition) {
                 Some(index) => Ok(index),
-                None => Ok(Indexer::build(path, dump, download)?),
+                None => Ok(Indexer::build(path, database, download)?),
             }
         }
         Source::Server(url) => {
-            let updater = Updater { remote: Remote::new(http, url, dump.name())?, dump, path };
+            let updater =
+                Updater { remote: Remote::new(http, url, database.name())?, database, path };
             let Some(stored) = stored else { return updater.by_archive(None) };
             match changes::fetch(&updater.remote, &stored)? {
                 Some(changes) if changes.is_empty() => Ok(stored),
@@ -52,13 +58,13 @@ pub fn update(source: &Source, http: &Http, dump: &dyn Dump, path: &Path) -> Res
 
 struct Updater<'a> {
     remote: Remote,
-    dump: &'a dyn Dump,
+    database: &'a dyn Database,
     path: &'a Path,
 }
 
 impl Updater<'_> {
     fn by_records(&self, stored: &Index, changes: &[Change]) -> Result<Index, Error> {
-        let mut indexer = Indexer::amend(self.path, self.dump, &stored.about)?;
+        let mut indexer = Indexer::amend(self.path, self.database, &stored.about)?;
         let mut json = Vec::new();
         for Change { id, modified } in changes {
             json.clear();
@@ -74,7 +80,7 @@ impl Updater<'_> {
         while let Some(download) =
             self.remote.archive(stored.as_ref().map(|it| &it.about.edition))?
         {
-            match Indexer::build(self.path, self.dump, download) {
+            match Indexer::build(self.path, self.database, download) {
                 Err(index::Error::Archive(error))
                     if error.kind() == START_OVER && attempts.next().is_some() => {}
                 result => return Ok(result?),

@@ -5,24 +5,24 @@ use serde::de::{Deserialize, Deserializer, Error};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::damage::Damage;
+use super::error::ParseError;
 use super::limits::{JSON_FIELD_BYTES, JSON_OBJECTS, JSON_VALUES};
 
 /// The first node of a map.
 const OBJECT_BYTES: usize = 640;
 
-pub fn parse_json<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T, Damage> {
+pub fn parse_json<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T, ParseError> {
     check_json_size(text)?;
     Ok(serde_json::from_str(text)?)
 }
 
 /// Refuses text that would not fit in memory once it is parsed.
-pub fn check_json_size(text: &str) -> Result<(), Damage> {
+pub fn check_json_size(text: &str) -> Result<(), ParseError> {
     if memchr2_iter(b',', b'[', text.as_bytes()).nth(JSON_VALUES).is_some() {
-        return Err(Damage::TooLarge(JSON_VALUES as u64, "JSON values"));
+        return Err(ParseError::TooLarge(JSON_VALUES as u64, "JSON values"));
     }
     if memchr_iter(b'{', text.as_bytes()).nth(JSON_OBJECTS).is_some() {
-        return Err(Damage::TooLarge(JSON_OBJECTS as u64, "JSON objects"));
+        return Err(ParseError::TooLarge(JSON_OBJECTS as u64, "JSON objects"));
     }
     Ok(())
 }

@@ -6,15 +6,15 @@
 //! deleted packages are still there, and which package contains which.
 
 mod claim;
-mod damage;
-mod facts;
+mod collector;
+mod error;
 mod integers;
 mod json;
-mod ledger;
 pub mod license;
 pub mod limits;
 mod not_installed;
 mod origin;
+mod parsed;
 mod path_list;
 mod reader;
 mod replacement;
@@ -30,16 +30,16 @@ use crate::inventory::{Details, Location, Os, Problem, Release};
 use crate::layer::limits::Exceeded;
 use crate::layer::{Budget, FileTree, Node, NodeId};
 pub use claim::Claim;
-pub use damage::Damage;
-pub use facts::Facts;
+pub use collector::{Collector, MetadataFile, location};
+pub use error::ParseError;
 pub use integers::{Endian, slice};
 pub use json::{any_value, check_json_size, keys, one_or_many, parse_json, person};
-pub use ledger::{Ledger, MetadataFile, location};
 pub use not_installed::{is_cached, is_download_cache, is_sample_name};
 pub use origin::Origin;
+pub use parsed::ParsedFile;
 pub use path_list::PathList;
-pub use reader::{Level, Reader, Registered, extension, prefix_before};
-pub use source::Source;
+pub use reader::{Level, Reader, RegisteredReader, extension, prefix_before};
+pub use source::SourceFile;
 pub use spool::Spool;
 pub use text::{Stanza, assignment, decode, read_text, stanzas};
 pub use unzip::{Archive, Member, Unzipper};
@@ -103,32 +103,32 @@ pub struct OwnedFile {
 
 /// A package can contain those of its own reader and of the readers after it.
 pub fn read(
-    readers: &[Registered],
+    readers: &[RegisteredReader],
     tree: &FileTree<'_>,
     budget: &Budget,
 ) -> Result<Declarations, Exceeded> {
     let extracts = readers.iter().map(|reader| tree.extracts(reader.id, budget));
     let extracts = extracts.collect::<Result<Vec<_>, _>>()?;
-    let mut ledger = Ledger::new(tree, &extracts, budget);
-    for ((number, Registered { reader, .. }), own) in (0..).zip(readers).zip(&extracts) {
-        ledger.reader = number;
+    let mut collector = Collector::new(tree, &extracts, budget);
+    for ((number, RegisteredReader { reader, .. }), own) in (0..).zip(readers).zip(&extracts) {
+        collector.reader = number;
         // A link carries its target's facts to any path.
         for extract in own.iter().filter(|extract| reader.counts(extract)) {
             // A symlink counts only in its target's stead, as when uv links a wheel from its cache.
-            if ledger.link_target(extract).is_some_and(|target| reader.counts(target)) {
+            if collector.link_target(extract).is_some_and(|target| reader.counts(target)) {
                 continue;
             }
-            if let Some((file, facts)) = ledger.open(extract) {
-                reader.declare(&file, facts, &mut ledger);
+            if let Some((file, parsed)) = collector.open(extract) {
+                reader.declare(&file, parsed, &mut collector);
             }
             budget.check()?;
         }
-        reader.survey(&mut ledger);
+        reader.survey(&mut collector);
     }
     for path in tree.unread_files().map(Node::path) {
         if readers.iter().any(|registered| registered.reader.wants(&path)) {
-            ledger.report(&path, "it is stored as a sparse file, which is not read");
+            collector.report(&path, "it is stored as a sparse file, which is not read");
         }
     }
-    budget.check().map(|()| ledger.settle())
+    budget.check().map(|()| collector.settle())
 }

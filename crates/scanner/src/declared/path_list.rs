@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::damage::Damage;
+use super::error::ParseError;
 use crate::layer::limits::PATH_BYTES;
 
 /// Paths, each stored as what it adds to the start of the one before.
@@ -31,12 +31,17 @@ impl PartialEq for PathList {
 }
 
 impl PathList {
-    pub fn push(&mut self, path: &str, size: Option<u64>, editable: bool) -> Result<(), Damage> {
+    pub fn push(
+        &mut self,
+        path: &str,
+        size: Option<u64>,
+        editable: bool,
+    ) -> Result<(), ParseError> {
         if path.len() > PATH_BYTES {
-            return Err(Damage::Malformed("it lists a path that is too long to exist"));
+            return Err(ParseError::Malformed("it lists a path that is too long to exist"));
         }
         self.weight += path.len() + size_of::<ListedPath>();
-        Damage::check_fact_size(self.weight)?;
+        ParseError::check_fact_size(self.weight)?;
         let common = path.bytes().zip(self.last.bytes()).take_while(|(a, b)| a == b).count();
         let (start, ending) = path.split_at(path.floor_char_boundary(common));
         let [shared, added] = [start, ending].map(|part| part.len().try_into().unwrap_or(u16::MAX));

@@ -2,10 +2,10 @@
 
 use std::io::Read;
 
-use super::damage::Damage;
-use super::facts::Facts;
-use super::ledger::{Ledger, MetadataFile};
-use super::source::Source;
+use super::collector::{Collector, MetadataFile};
+use super::error::ParseError;
+use super::parsed::ParsedFile;
+use super::source::SourceFile;
 use crate::layer::{
     Extracted, Extraction, Extractor, FileHead, Interest, Members, NoScratchSpace, split_path,
 };
@@ -24,8 +24,9 @@ pub trait Reader: Sync {
         self.wants(path)
     }
 
-    /// Runs while the layer streams past. What it put in `facts` before an error is kept.
-    fn parse(&self, source: &mut Source<'_>, facts: &mut Facts) -> Result<(), Damage>;
+    /// Runs while the layer streams past. What it put in `parsed` before an error is kept.
+    fn parse(&self, source: &mut SourceFile<'_>, parsed: &mut ParsedFile)
+    -> Result<(), ParseError>;
 
     /// Whether a parsed file, where it ended up in the image, speaks of installed software.
     fn counts(&self, file: &Extracted<'_>) -> bool {
@@ -33,12 +34,17 @@ pub trait Reader: Sync {
     }
 
     /// Runs once the layers are stacked, for each file that counts, in order of path.
-    fn declare<'t>(&self, file: &MetadataFile<'t>, facts: Facts, ledger: &mut Ledger<'t>) {
-        ledger.add_contents(file, facts.claims);
+    fn declare<'t>(
+        &self,
+        file: &MetadataFile<'t>,
+        parsed: ParsedFile,
+        collector: &mut Collector<'t>,
+    ) {
+        collector.add_contents(file, parsed.claims);
     }
 
     /// Runs after its files are declared, for what the names of folders alone reveal.
-    fn survey(&self, _: &mut Ledger<'_>) {}
+    fn survey(&self, _: &mut Collector<'_>) {}
 }
 
 /// How far out a reader's packages lie. A package can contain those of its own and later levels.
@@ -66,7 +72,7 @@ pub enum Level {
 
 /// A reader, with the id and the version under which the layer cache keeps its results.
 #[derive(Clone, Copy)]
-pub struct Registered {
+pub struct RegisteredReader {
     pub id: &'static str,
     /// This must be raised whenever [`Reader::parse`] would give another result for some file.
     pub version: u32,
@@ -74,7 +80,7 @@ pub struct Registered {
     pub reader: &'static dyn Reader,
 }
 
-impl Registered {
+impl RegisteredReader {
     pub const fn new(
         id: &'static str,
         version: u32,
@@ -85,7 +91,7 @@ impl Registered {
     }
 }
 
-impl Extractor for Registered {
+impl Extractor for RegisteredReader {
     fn id(&self) -> &'static str {
         self.id
     }
@@ -106,15 +112,15 @@ impl Extractor for Registered {
         content: &mut dyn Read,
         members: Members<'_>,
     ) -> Result<Extraction, NoScratchSpace> {
-        let mut facts = Facts::within(members.budget());
-        let mut source = Source::new(*file, content, members);
-        match self.reader.parse(&mut source, &mut facts) {
+        let mut parsed = ParsedFile::within(members.budget());
+        let mut source = SourceFile::new(*file, content, members);
+        match self.reader.parse(&mut source, &mut parsed) {
             Ok(()) => {}
-            Err(Damage::NoScratchSpace(cause)) => return Err(NoScratchSpace(cause)),
-            Err(damage) => facts.note(&damage),
+            Err(ParseError::NoScratchSpace(cause)) => return Err(NoScratchSpace(cause)),
+            Err(damage) => parsed.note(&damage),
         }
         // Even an empty result shows that a link to this file needs no second read.
-        let extract = (!facts.is_empty() || self.follows_link(file.path)).then(|| facts.encode());
+        let extract = (!parsed.is_empty() || self.follows_link(file.path)).then(|| parsed.encode());
         Ok(Extraction { extract, members: source.members.finish() })
     }
 

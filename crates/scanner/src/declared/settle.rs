@@ -2,12 +2,12 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::ledger::{Ledger, Pending};
+use super::collector::{Collector, PendingDeclaration};
 use super::{Declarations, stale};
 use crate::inventory::Ecosystem;
 use crate::layer::{FileTree, NodeId};
 
-impl Ledger<'_> {
+impl Collector<'_> {
     pub fn settle(mut self) -> Declarations {
         let stays = stale::fold(self.tree, &mut self.entries);
         let entries = retain(self.entries, &stays);
@@ -26,8 +26,8 @@ impl Ledger<'_> {
 }
 
 /// Drops what is recorded twice, and of deleted metadata keeps the packages that are still there.
-fn staying(tree: &FileTree<'_>, entries: &[Pending]) -> Vec<bool> {
-    let place = |entry: &Pending| {
+fn staying(tree: &FileTree<'_>, entries: &[PendingDeclaration]) -> Vec<bool> {
+    let place = |entry: &PendingDeclaration| {
         let release = &entry.package.release;
         let (ecosystem, arch) = (release.ecosystem, release.qualifiers.get("arch").cloned());
         // npm installs a package under any alias, so there the folder is the identity.
@@ -65,7 +65,7 @@ fn staying(tree: &FileTree<'_>, entries: &[Pending]) -> Vec<bool> {
 
 /// Whether more of a package's files are as its deleted metadata left them than were rewritten or
 /// taken over since. Configuration and bytecode prove nothing, as uninstalling leaves them behind.
-fn files_remain(tree: &FileTree<'_>, entry: &Pending, taken: &[bool]) -> bool {
+fn files_remain(tree: &FileTree<'_>, entry: &PendingDeclaration, taken: &[bool]) -> bool {
     let recorded_in = tree.node(entry.metadata).layer();
     let nodes = entry.package.files.iter().filter(|file| !file.editable);
     let (untouched, others): (Vec<_>, Vec<_>) = nodes
@@ -77,7 +77,7 @@ fn files_remain(tree: &FileTree<'_>, entry: &Pending, taken: &[bool]) -> bool {
 }
 
 /// A vendor's package stands for nothing, as no advisories are kept on it.
-fn is_packaged(entry: &Pending, entries: &[Pending]) -> bool {
+fn is_packaged(entry: &PendingDeclaration, entries: &[PendingDeclaration]) -> bool {
     let parent = entry.package.parent.map(|parent| &entries[parent].package);
     let kind = parent.filter(|it| !it.details.third_party).map(|it| it.release.ecosystem);
     let stands_for_it =
@@ -85,7 +85,7 @@ fn is_packaged(entry: &Pending, entries: &[Pending]) -> bool {
     entry.unless_packaged && kind.is_some_and(stands_for_it)
 }
 
-fn retain(mut entries: Vec<Pending>, stays: &[bool]) -> Vec<Pending> {
+fn retain(mut entries: Vec<PendingDeclaration>, stays: &[bool]) -> Vec<PendingDeclaration> {
     let mut positions = 0..;
     let moved: Vec<_> =
         stays.iter().map(|stays| stays.then(|| positions.next()).flatten()).collect();
@@ -98,7 +98,7 @@ fn retain(mut entries: Vec<Pending>, stays: &[bool]) -> Vec<Pending> {
 }
 
 /// The distribution's own package comes before any nearer parent, since its advisories apply.
-fn assign_parents(entries: &mut [Pending]) {
+fn assign_parents(entries: &mut [PendingDeclaration]) {
     let anchors = entries.iter().flat_map(|entry| [entry.metadata, entry.anchor]);
     let mut owners: HashMap<NodeId, Option<usize>> = anchors.map(|node| (node, None)).collect();
     for (at, entry) in entries.iter().enumerate() {

@@ -5,7 +5,7 @@ use std::io::Read;
 use serde::de::DeserializeOwned;
 use tempfile::NamedTempFile;
 
-use super::damage::Damage;
+use super::error::ParseError;
 use super::json::{parse_json, parsed_bytes};
 use super::limits;
 use super::spool::{self, Spool};
@@ -17,7 +17,7 @@ const TEXT_COPIES: u64 = 8;
 /// An archive's directory, its buffers and the spools of the archives inside it.
 const SPOOL_MEMORY: u64 = 12 << 20;
 
-pub struct Source<'a> {
+pub struct SourceFile<'a> {
     pub file: FileHead<'a>,
     /// For readers that search a file as it passes, and hold little of it.
     pub stream: &'a mut dyn Read,
@@ -26,49 +26,49 @@ pub struct Source<'a> {
     memory: Reservation,
 }
 
-impl<'a> Source<'a> {
+impl<'a> SourceFile<'a> {
     pub fn new(file: FileHead<'a>, stream: &'a mut dyn Read, members: Members<'a>) -> Self {
         Self { file, stream, memory: members.budget().reservation(), members }
     }
 
-    pub fn text(&mut self) -> Result<String, Damage> {
-        Damage::check_entry_size(self.file.size)?;
+    pub fn text(&mut self) -> Result<String, ParseError> {
+        ParseError::check_entry_size(self.file.size)?;
         self.reserve((TEXT_COPIES * self.file.size).min(limits::FACT_BYTES))?;
         Ok(decode(&read_bytes(&mut self.stream, limits::METADATA_BYTES)?))
     }
 
-    pub fn json<T: DeserializeOwned>(&mut self) -> Result<T, Damage> {
+    pub fn json<T: DeserializeOwned>(&mut self) -> Result<T, ParseError> {
         let text = self.text()?;
         self.memory.grow(parsed_bytes(&text))?;
         parse_json(&text)
     }
 
     /// For a file whose size says nothing of what it holds.
-    pub fn compressed(&mut self) -> Result<Vec<u8>, Damage> {
+    pub fn compressed(&mut self) -> Result<Vec<u8>, ParseError> {
         let bytes = read_bytes(&mut self.stream, limits::METADATA_BYTES)?;
         self.reserve(2 * limits::METADATA_BYTES)?;
         Ok(bytes)
     }
 
-    pub fn spool(&mut self) -> Result<Spool, Damage> {
+    pub fn spool(&mut self) -> Result<Spool, ParseError> {
         self.reserve_for_archive()?;
         Spool::new(&mut self.stream, self.file.size)
     }
 
     /// For a reader that spools the file, or the archives inside it, by itself.
-    pub fn reserve_for_archive(&mut self) -> Result<(), Damage> {
+    pub fn reserve_for_archive(&mut self) -> Result<(), ParseError> {
         self.reserve(self.file.size.saturating_mul(2).min(SPOOL_MEMORY))
     }
 
     /// For a library that opens files by name.
-    pub fn named_copy(&mut self) -> Result<NamedTempFile, Damage> {
-        let copy = NamedTempFile::new().map_err(Damage::NoScratchSpace)?;
+    pub fn named_copy(&mut self) -> Result<NamedTempFile, ParseError> {
+        let copy = NamedTempFile::new().map_err(ParseError::NoScratchSpace)?;
         spool::copy(&mut self.stream, self.file.size, copy.as_file())?;
         self.reserve(self.file.size.min(limits::METADATA_BYTES))?;
         Ok(copy)
     }
 
-    fn reserve(&mut self, bytes: u64) -> Result<(), Damage> {
+    fn reserve(&mut self, bytes: u64) -> Result<(), ParseError> {
         Ok(self.memory.grow(bytes.try_into().unwrap_or(usize::MAX))?)
     }
 }

@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader, Read, Write};
 
 use rawzip::{FileReader, ReaderAt};
 
-use super::damage::Damage;
+use super::error::ParseError;
 use super::limits;
 
 const MOST_IN_MEMORY: u64 = 2 << 20;
@@ -18,21 +18,21 @@ pub struct Spool {
 
 impl Spool {
     /// Takes the first `size` bytes of `content`.
-    pub fn new(content: impl Read, size: u64) -> Result<Self, Damage> {
+    pub fn new(content: impl Read, size: u64) -> Result<Self, ParseError> {
         if size <= MOST_IN_MEMORY {
             let mut bytes = Vec::with_capacity(size.try_into().unwrap_or_default());
             let size = content.take(size).read_to_end(&mut bytes)? as u64;
             return Ok(Self { bytes: Box::new(bytes), size });
         }
-        let file = tempfile::tempfile().map_err(Damage::NoScratchSpace)?;
+        let file = tempfile::tempfile().map_err(ParseError::NoScratchSpace)?;
         let size = copy(content, size, &file)?;
         Ok(Self { bytes: Box::new(FileReader::from(file)), size })
     }
 
-    pub fn read(&self, offset: u64, length: u64) -> Result<Vec<u8>, Damage> {
-        Damage::check_entry_size(length)?;
+    pub fn read(&self, offset: u64, length: u64) -> Result<Vec<u8>, ParseError> {
+        ParseError::check_entry_size(length)?;
         if offset.saturating_add(length) > self.size {
-            return Err(Damage::Malformed("it is truncated"));
+            return Err(ParseError::Malformed("it is truncated"));
         }
         let mut bytes = vec![0; length.try_into().unwrap_or_default()];
         self.bytes.read_exact_at(&mut bytes, offset)?;
@@ -41,15 +41,15 @@ impl Spool {
 }
 
 /// Writes the first `size` bytes of `content` to a temporary file, within the limit on those.
-pub fn copy(content: impl Read, size: u64, mut file: impl Write) -> Result<u64, Damage> {
+pub fn copy(content: impl Read, size: u64, mut file: impl Write) -> Result<u64, ParseError> {
     if size > limits::SPOOL_BYTES {
-        return Err(Damage::TooLarge(limits::SPOOL_BYTES >> 30, "GiB"));
+        return Err(ParseError::TooLarge(limits::SPOOL_BYTES >> 30, "GiB"));
     }
     let mut source = BufReader::with_capacity(WRITE_BYTES, content.take(size));
     let mut copied = 0;
     // `io::copy` would not say which side failed.
     while let chunk @ [_, ..] = source.fill_buf()? {
-        file.write_all(chunk).map_err(Damage::NoScratchSpace)?;
+        file.write_all(chunk).map_err(ParseError::NoScratchSpace)?;
         let length = chunk.len();
         source.consume(length);
         copied += length as u64;

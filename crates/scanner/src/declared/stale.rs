@@ -3,14 +3,14 @@
 use std::collections::HashMap;
 
 use super::OwnedFile;
-use super::ledger::Pending;
+use super::collector::PendingDeclaration;
 use crate::inventory::Ecosystem;
 use crate::layer::FileTree;
 
 /// Folds each stale entry into the one whose record fits the files better, and says which stay.
-pub fn fold(tree: &FileTree<'_>, entries: &mut [Pending]) -> Vec<bool> {
+pub fn fold(tree: &FileTree<'_>, entries: &mut [PendingDeclaration]) -> Vec<bool> {
     let mut namesakes = HashMap::<_, Vec<usize>>::new();
-    for (at, Pending { package, deleted, .. }) in entries.iter().enumerate() {
+    for (at, PendingDeclaration { package, deleted, .. }) in entries.iter().enumerate() {
         if package.release.ecosystem == Ecosystem::Pypi && !deleted {
             let name = Ecosystem::Pypi.normalize(&package.release.name);
             namesakes.entry((package.root, name)).or_default().push(at);
@@ -38,7 +38,7 @@ pub fn fold(tree: &FileTree<'_>, entries: &mut [Pending]) -> Vec<bool> {
 }
 
 /// How many files have another size than the entry records. `None` if it records none.
-fn misfits(tree: &FileTree<'_>, entry: &Pending) -> Option<usize> {
+fn misfits(tree: &FileTree<'_>, entry: &PendingDeclaration) -> Option<usize> {
     let files = entry.package.recorded_files(tree);
     files.map(|(_, fits)| usize::from(!fits)).reduce(|sum, one| sum + one)
 }

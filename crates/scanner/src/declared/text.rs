@@ -2,19 +2,19 @@
 
 use std::io::Read;
 
-use super::damage::Damage;
+use super::error::ParseError;
 use crate::text::without_bom;
 
 /// All of `content`, unless that is over `limit`, which is a whole number of MiB.
-pub fn read_bytes(content: impl Read, limit: u64) -> Result<Vec<u8>, Damage> {
+pub fn read_bytes(content: impl Read, limit: u64) -> Result<Vec<u8>, ParseError> {
     let mut bytes = Vec::new();
     if content.take(limit + 1).read_to_end(&mut bytes)? as u64 > limit {
-        return Err(Damage::TooLarge(limit >> 20, "MiB"));
+        return Err(ParseError::TooLarge(limit >> 20, "MiB"));
     }
     Ok(bytes)
 }
 
-pub fn read_text(content: impl Read, limit: u64) -> Result<String, Damage> {
+pub fn read_text(content: impl Read, limit: u64) -> Result<String, ParseError> {
     Ok(decode(&read_bytes(content, limit)?))
 }
 

@@ -5,7 +5,7 @@ use std::io::Read;
 use flate2::read::DeflateDecoder;
 use rawzip::{CompressionMethod, ReaderAt, ZipArchive, ZipArchiveEntryWayfinder, ZipLocator};
 
-use super::damage::Damage;
+use super::error::ParseError;
 use super::limits;
 use super::spool::Spool;
 use super::text::read_text;
@@ -41,12 +41,12 @@ impl Member {
         &self,
         archive: &'a Archive<'_>,
         stored_bytes: u64,
-    ) -> Result<impl Read + use<'a>, Damage> {
+    ) -> Result<impl Read + use<'a>, ParseError> {
         let stored = archive.get_entry(self.place)?.reader().take(stored_bytes);
         let content: Box<dyn Read + 'a> = match self.method {
             CompressionMethod::STORE => Box::new(stored),
             CompressionMethod::DEFLATE => Box::new(DeflateDecoder::new(stored)),
-            _ => return Err(Damage::Malformed("an entry is neither stored nor deflated")),
+            _ => return Err(ParseError::Malformed("an entry is neither stored nor deflated")),
         };
         Ok(content.take(self.size()))
     }
@@ -76,7 +76,7 @@ impl Unzipper {
         &mut self,
         spool: &'a Spool,
         mut is_wanted: impl FnMut(&str, u64, u32) -> bool,
-    ) -> Result<(Archive<'a>, Vec<Member>), Damage> {
+    ) -> Result<(Archive<'a>, Vec<Member>), ParseError> {
         let located =
             ZipLocator::new().locate_in_reader(&*spool.bytes, &mut self.buffer, spool.size);
         let archive = located.map_err(|(_, error)| error)?;
@@ -93,14 +93,14 @@ impl Unzipper {
                 members.push(Member { path, method, place });
             }
             if members.len() > limits::PACKAGES_IN_FILE {
-                return Err(Damage::TooLarge(limits::PACKAGES_IN_FILE as u64, "packages"));
+                return Err(ParseError::TooLarge(limits::PACKAGES_IN_FILE as u64, "packages"));
             }
         }
         members.sort_by(|a, b| a.path.cmp(&b.path));
         Ok((archive, members))
     }
 
-    pub fn text(&mut self, archive: &Archive<'_>, member: &Member) -> Result<String, Damage> {
+    pub fn text(&mut self, archive: &Archive<'_>, member: &Member) -> Result<String, ParseError> {
         read_text(self.open(archive, member)?, limits::METADATA_BYTES)
     }
 
@@ -108,10 +108,10 @@ impl Unzipper {
         &mut self,
         archive: &'a Archive<'_>,
         member: &Member,
-    ) -> Result<impl Read + use<'a>, Damage> {
+    ) -> Result<impl Read + use<'a>, ParseError> {
         // Entries may overlap, so reading one costs even if it inflates to nothing.
         let cost = member.size().max(member.place.compressed_size_hint());
-        self.allowance = self.allowance.checked_sub(cost).ok_or(Damage::Bomb)?;
+        self.allowance = self.allowance.checked_sub(cost).ok_or(ParseError::Bomb)?;
         member.inflate(archive, u64::MAX)
     }
 }

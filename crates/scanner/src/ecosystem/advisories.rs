@@ -15,5 +15,5 @@ pub(super) fn qualifier(package: &Package, key: &str) -> Option<String> {
     Some(percent_encoding::percent_decode_str(value).decode_utf8_lossy().into_owned())
 }
 
-/// The dumps that give most CVEs a score, the smallest first.
+/// The databases that give most CVEs a score, the smallest first.
 pub const UPSTREAM_RATINGS: &[&str] = &["Bitnami", "GIT", "Debian"];

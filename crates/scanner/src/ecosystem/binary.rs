@@ -8,7 +8,7 @@ use super::dotnet::bundle;
 use super::go::build_info as go;
 use super::native::elf::{self, Elf};
 use super::rust::auditable;
-use crate::declared::{Damage, Facts, Reader, Source, Window};
+use crate::declared::{ParseError, ParsedFile, Reader, SourceFile, Window};
 use crate::layer::{Extracted, FileHead};
 
 /// How much of a writable segment's end is held at once. Initialised variables come last in it,
@@ -26,7 +26,11 @@ impl Reader for Binary {
         file.head.starts_with(elf::MAGIC)
     }
 
-    fn parse(&self, source: &mut Source<'_>, facts: &mut Facts) -> Result<(), Damage> {
+    fn parse(
+        &self,
+        source: &mut SourceFile<'_>,
+        parsed: &mut ParsedFile,
+    ) -> Result<(), ParseError> {
         let Some(elf) = Elf::parse(source.file.head) else { return Ok(()) };
         let mut window = Window::new(source.stream);
         let is_program = source.file.executable && !is_library(source.file.path);
@@ -53,14 +57,14 @@ impl Reader for Binary {
                 go.read_record(&mut window, segment.end())?;
             }
             if go.is_found() {
-                return go.claim_all(&mut window, facts);
+                return go.claim_all(&mut window, parsed);
             }
             window.skip_to(segment.end())?;
             if let Some(list) = bundle {
-                return bundle::read(&mut window, list, source.file.size, facts);
+                return bundle::read(&mut window, list, source.file.size, parsed);
             }
             let gap_end = segments.peek().map_or(source.file.size, |next| next.offset);
-            if auditable.read(&mut window, gap_end, facts)? {
+            if auditable.read(&mut window, gap_end, parsed)? {
                 return Ok(());
             }
         }

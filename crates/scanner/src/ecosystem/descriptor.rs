@@ -4,10 +4,10 @@ use std::cmp::Ordering;
 
 use super::Ecosystem;
 use super::version::upstream;
-use crate::advisory::rules::{Dump, Route, Subject};
-use crate::declared::Registered;
+use crate::advisory::rules::{Database, Route, Subject};
+use crate::declared::RegisteredReader;
 use crate::evidence::Finder;
-use crate::fingerprint::Rules;
+use crate::fingerprint::RecognitionRules;
 use crate::inventory::{Os, Package, Release};
 
 /// All that the scanner knows about one ecosystem. Each starts from [`Descriptor::DEFAULT`].
@@ -25,13 +25,13 @@ pub struct Descriptor {
     /// SBOMs need this; a reader knows more, and decides by itself.
     pub is_third_party: fn(&Release, Option<&str>, &Os) -> bool,
     /// These list its packages from their metadata.
-    pub readers: &'static [Registered],
+    pub readers: &'static [RegisteredReader],
     /// An ecosystem that has these rules can be learned, and recognised by its files.
-    pub recognition: Option<&'static dyn Rules>,
+    pub recognition: Option<&'static dyn RecognitionRules>,
     /// These find the packages that neither metadata nor learned paths reveal.
     pub finders: &'static [&'static dyn Finder],
     /// Lists the advisory databases that cover it.
-    pub dumps: fn() -> Vec<&'static dyn Dump>,
+    pub databases: fn() -> Vec<&'static dyn Database>,
     /// Says where to look up a package at a version, or `None` if no advisory can apply to it.
     pub route: fn(&Package, &str, Option<&Os>) -> Option<Route>,
 }
@@ -47,7 +47,7 @@ impl Descriptor {
         readers: &[],
         recognition: None,
         finders: &[],
-        dumps: Vec::new,
+        databases: Vec::new,
         route: |_, _, _| Some(Route { lookups: Vec::new(), subject: Subject::Member }),
     };
 }

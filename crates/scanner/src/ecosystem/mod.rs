@@ -31,7 +31,7 @@ pub mod version;
 
 pub use descriptor::Descriptor;
 pub use rpm::source_of_rpm;
-pub use stages::{EXTRACTORS, READERS, RULES, finders, rulebook};
+pub use stages::{ADVISORY_RULES, EXTRACTORS, READERS, finders, rulebook};
 
 // Model files store an ecosystem by its position, so a new row goes last.
 descriptor::table! {

@@ -1,7 +1,8 @@
 //! The distribution, from `os-release`.
 
 use crate::declared::{
-    Damage, Facts, Ledger, MetadataFile, Reader, Source, assignment, limits, prefix_before,
+    Collector, MetadataFile, ParseError, ParsedFile, Reader, SourceFile, assignment, limits,
+    prefix_before,
 };
 use crate::inventory::Os;
 use crate::inventory::codename::release_of;
@@ -16,14 +17,18 @@ impl Reader for OsRelease {
         root_prefix(path).is_some()
     }
 
-    fn parse(&self, source: &mut Source<'_>, facts: &mut Facts) -> Result<(), Damage> {
+    fn parse(
+        &self,
+        source: &mut SourceFile<'_>,
+        parsed: &mut ParsedFile,
+    ) -> Result<(), ParseError> {
         let text = source.text()?;
         let field = |key| assignment(&text, key).filter(|value| value.len() <= limits::FIELD_BYTES);
         let id = field("ID").or_else(|| field("NAME").map(|_| "linux"));
         // Debian's testing has no number yet, only a code name such as `forky/sid`.
         let codename = field("VERSION_CODENAME")
             .or_else(|| field("PRETTY_NAME")?.strip_suffix("/sid")?.rsplit(' ').next());
-        facts.os = id.map(|id| Os {
+        parsed.os = id.map(|id| Os {
             id: id.to_lowercase(),
             version: field("VERSION_ID").or_else(|| release_of(id, codename?)).map(str::to_owned),
             pretty_name: field("PRETTY_NAME").map(str::to_owned),
@@ -33,17 +38,22 @@ impl Reader for OsRelease {
                 field("CPE_NAME").filter(|_| id == "rhel").map(Into::into),
             ),
         });
-        if facts.os.is_none() && !text.trim().is_empty() {
-            return Err(Damage::Malformed("it names no distribution"));
+        if parsed.os.is_none() && !text.trim().is_empty() {
+            return Err(ParseError::Malformed("it names no distribution"));
         }
         Ok(())
     }
 
-    fn declare<'t>(&self, file: &MetadataFile<'t>, facts: Facts, ledger: &mut Ledger<'t>) {
+    fn declare<'t>(
+        &self,
+        file: &MetadataFile<'t>,
+        parsed: ParsedFile,
+        collector: &mut Collector<'t>,
+    ) {
         let Some(prefix) = root_prefix(file.path) else { return };
         let preferred =
-            PATHS.iter().find_map(|path| ledger.companion(&format!("{prefix}{path}"))?.0.os);
-        ledger.systems.extend(preferred.or(facts.os).map(|os| (prefix, os)));
+            PATHS.iter().find_map(|path| collector.companion(&format!("{prefix}{path}"))?.0.os);
+        collector.systems.extend(preferred.or(parsed.os).map(|os| (prefix, os)));
     }
 }
 

@@ -6,22 +6,22 @@ use itertools::Itertools;
 
 use super::advisories::rebuilder;
 use super::{Descriptor, Ecosystem, binary, os_release, unread};
-use crate::advisory::rules::{self, Dump, Route};
-use crate::declared::{Level, Registered};
+use crate::advisory::rules::{self, Database, Route};
+use crate::declared::{Level, RegisteredReader};
 use crate::evidence::Finder;
-use crate::fingerprint::{Rulebook, Rules};
+use crate::fingerprint::{RecognitionRules, Rulebook};
 use crate::inventory::{Os, Package};
 use crate::layer::Extractor;
 
 /// These readers serve several ecosystems at once.
-const SHARED_READERS: [Registered; 3] = [
-    Registered::new("os-release", 3, Level::System, &os_release::OsRelease),
-    Registered::new("unread", 3, Level::Vendor, &unread::UnreadStores),
-    Registered::new("binary", 4, Level::Program, &binary::Binary),
+const SHARED_READERS: [RegisteredReader; 3] = [
+    RegisteredReader::new("os-release", 3, Level::System, &os_release::OsRelease),
+    RegisteredReader::new("unread", 3, Level::Vendor, &unread::UnreadStores),
+    RegisteredReader::new("binary", 4, Level::Program, &binary::Binary),
 ];
 
 /// Every reader, ordered by its level.
-pub static READERS: LazyLock<Vec<Registered>> = LazyLock::new(|| {
+pub static READERS: LazyLock<Vec<RegisteredReader>> = LazyLock::new(|| {
     let own = descriptors().flat_map(|it| it.readers).copied();
     SHARED_READERS.into_iter().chain(own).sorted_by_key(|reader| reader.level).collect()
 });
@@ -32,14 +32,14 @@ pub static EXTRACTORS: LazyLock<Vec<&dyn Extractor>> = LazyLock::new(|| {
     READERS.iter().map(|reader| reader as _).chain(others).collect()
 });
 
-pub static RULES: rules::Rules = rules::Rules { dumps, route };
+pub static ADVISORY_RULES: rules::AdvisoryRules = rules::AdvisoryRules { databases, route };
 
 pub fn finders() -> impl Iterator<Item = &'static dyn Finder> {
     descriptors().flat_map(|it| it.finders).copied()
 }
 
 pub fn rulebook() -> Rulebook {
-    static ALL: LazyLock<Vec<&dyn Rules>> =
+    static ALL: LazyLock<Vec<&dyn RecognitionRules>> =
         LazyLock::new(|| descriptors().filter_map(|it| it.recognition).collect());
     Rulebook(&ALL)
 }
@@ -48,8 +48,11 @@ fn descriptors() -> impl Iterator<Item = &'static Descriptor> {
     Ecosystem::ALL.into_iter().map(Ecosystem::descriptor)
 }
 
-fn dumps() -> Vec<&'static dyn Dump> {
-    descriptors().flat_map(|it| (it.dumps)()).chain(rules::dumps(&rebuilder::DUMPS)).collect()
+fn databases() -> Vec<&'static dyn Database> {
+    descriptors()
+        .flat_map(|it| (it.databases)())
+        .chain(rules::databases(&rebuilder::DATABASES))
+        .collect()
 }
 
 fn route(package: &Package, version: &str, os: Option<&Os>) -> Option<Route> {

@@ -1,6 +1,6 @@
 //! Package stores that no reader understands. An image with one has an incomplete inventory.
 
-use crate::declared::{Damage, Facts, Ledger, Reader, Source, prefix_before};
+use crate::declared::{Collector, ParseError, ParsedFile, Reader, SourceFile, prefix_before};
 use crate::layer::Node;
 
 /// Each store's path below a system's root, and whose it is.
@@ -30,17 +30,17 @@ impl Reader for UnreadStores {
         prefix_before(path, ".pnp.cjs").is_some() && !path.contains("node_modules/")
     }
 
-    fn parse(&self, _: &mut Source<'_>, _: &mut Facts) -> Result<(), Damage> {
-        Err(Damage::Unread("Yarn's Plug'n'Play"))
+    fn parse(&self, _: &mut SourceFile<'_>, _: &mut ParsedFile) -> Result<(), ParseError> {
+        Err(ParseError::Unread("Yarn's Plug'n'Play"))
     }
 
-    fn survey(&self, ledger: &mut Ledger<'_>) {
-        let inner = ledger.systems.keys().copied().filter(|prefix| !prefix.is_empty());
+    fn survey(&self, collector: &mut Collector<'_>) {
+        let inner = collector.systems.keys().copied().filter(|prefix| !prefix.is_empty());
         for prefix in inner.chain([""]).collect::<Vec<_>>() {
             for (path, manager) in STORES {
                 let path = format!("{prefix}{path}");
-                if ledger.tree.resolve(&path).is_some_and(holds_something) {
-                    ledger.report(&path, Damage::Unread(manager));
+                if collector.tree.resolve(&path).is_some_and(holds_something) {
+                    collector.report(&path, ParseError::Unread(manager));
                 }
             }
         }

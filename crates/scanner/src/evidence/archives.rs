@@ -2,12 +2,12 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Found, Weighed};
+use super::{Draft, DraftPackage};
 use crate::inventory::{Evidence, Problem};
 use crate::layer::Node;
 
-impl Weighed<'_> {
-    pub fn add_members(&mut self, archive: Node<'_>, members: Weighed<'_>) {
+impl Draft<'_> {
+    pub fn add_members(&mut self, archive: Node<'_>, members: Draft<'_>) {
         let (outer, home) = (self.owner(archive.id()), archive.location());
         let inside = |member: &String| home.member(member).to_string();
         let halves = self.other_halves(archive, &members.packages);
@@ -24,7 +24,7 @@ impl Weighed<'_> {
                     half.closest_versions.clear();
                 }
                 Some(_) => {}
-                None => self.packages.push(Found {
+                None => self.packages.push(DraftPackage {
                     location: home.member(package.location.as_str()),
                     modified_files: package.modified_files.iter().map(inside).collect(),
                     layer: archive.layer(),
@@ -42,18 +42,19 @@ impl Weighed<'_> {
 
     /// A program may keep a package's code inside, and its metadata and libraries in a folder
     /// beside it. This gives each member's position there.
-    fn other_halves(&self, archive: Node<'_>, members: &[Found]) -> Vec<Option<usize>> {
-        let key =
-            |it: &Found| (it.release.ecosystem, it.release.ecosystem.normalize(&it.release.name));
+    fn other_halves(&self, archive: Node<'_>, members: &[DraftPackage]) -> Vec<Option<usize>> {
+        let key = |it: &DraftPackage| {
+            (it.release.ecosystem, it.release.ecosystem.normalize(&it.release.name))
+        };
         let home = archive.parent().map(Node::id);
-        let is_beside = |package: &Found| {
+        let is_beside = |package: &DraftPackage| {
             let root = package.root.map(|root| self.tree.node(root));
             root.is_some_and(|root| Some(root.id()) == home || root.parent().map(Node::id) == home)
         };
         let outer = self.packages.iter().enumerate().filter(|_| !members.is_empty());
         let beside: FxHashMap<_, _> =
             outer.filter(|(_, it)| is_beside(it)).map(|(at, it)| (key(it), at)).collect();
-        let half = |member: &Found| {
+        let half = |member: &DraftPackage| {
             let position = *beside.get(&key(member))?;
             let other = &self.packages[position].release;
             let agrees = other.version.is_none()

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use rustc_hash::FxHashSet;
 
-use super::Weighed;
+use super::Draft;
 use crate::inventory::{Coverage, Evidence, UnidentifiedProgram, UnrecognizedFolder};
 use crate::layer::{Node, NodeId};
 
@@ -18,7 +18,7 @@ struct Counts {
     has_unaccounted_code: bool,
 }
 
-impl Weighed<'_> {
+impl Draft<'_> {
     pub(super) fn coverage(&self) -> Coverage {
         // Beside packages that all have metadata, a folder without any is the application's own.
         let stripped = self.packages.iter().filter(|package| {

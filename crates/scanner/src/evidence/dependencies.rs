@@ -4,10 +4,10 @@ use std::iter::{once, successors};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Found, Weighed};
+use super::{Draft, DraftPackage};
 use crate::layer::{Node, NodeId};
 
-impl Weighed<'_> {
+impl Draft<'_> {
     /// A requirement is met by the package of that name whose scope is nearest around the requirer.
     pub(super) fn resolve_requirements(&mut self) {
         if self.packages.iter().all(|package| package.details.requires.is_empty()) {
@@ -44,7 +44,7 @@ impl Weighed<'_> {
     }
 
     /// The folder around its install root, or else the file that it is inside.
-    fn scope(&self, package: &Found) -> NodeId {
+    fn scope(&self, package: &DraftPackage) -> NodeId {
         let root = package.root.map(|root| self.tree.node(root));
         let around = root.and_then(|root| successors(Some(root), |it| it.parent()).take(2).last());
         around

@@ -1,19 +1,19 @@
 //! Finders look for the packages that neither metadata nor learned paths reveal.
 //!
 //! A finder cannot change the draft. It works in a [`Search`], which shows the draft together with
-//! the finder's own additions, and returns those. So the finders of one pass may run in any order.
+//! the finder's own additions, and returns those. So the finders of one phase may run in any order.
 
 use rustc_hash::FxHashMap;
 
-use super::{Found, Weighed, is_within_os_package};
+use super::{Draft, DraftPackage, is_within_os_package};
 use crate::declared::{Declarations, limits};
-use crate::fingerprint::{Harvest, Model};
+use crate::fingerprint::{Model, TrainingSet};
 use crate::inventory::Problem;
 use crate::layer::limits::Exceeded;
 use crate::layer::{Budget, Extractors, FileTree, NodeId};
 
 pub trait Finder: Sync {
-    fn pass(&self) -> Pass;
+    fn phase(&self) -> Phase;
 
     /// These must see the layers' files, so that the finder has something to go on.
     fn extractors(&self) -> Extractors<'static> {
@@ -27,23 +27,23 @@ pub trait Finder: Sync {
         &self,
         _: &FileTree<'_>,
         _: &Declarations,
-        _: &mut Harvest,
+        _: &mut TrainingSet,
         _: &Budget,
     ) -> Result<(), Exceeded> {
         Ok(())
     }
 }
 
-/// When a finder runs. It sees what the earlier pass found, and nothing of its own pass.
+/// When a finder runs. It sees what the earlier phase found, and nothing of its own phase.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Pass {
-    /// This pass finds installed packages that lack their metadata.
+pub enum Phase {
+    /// This phase finds installed packages that lack their metadata.
     Installs,
-    /// This pass finds what lies inside single files, which an install may own.
+    /// This phase finds what lies inside single files, which an install may own.
     Contents,
 }
 
-impl Pass {
+impl Phase {
     pub const ALL: [Self; 2] = [Self::Installs, Self::Contents];
 }
 
@@ -52,9 +52,9 @@ impl Pass {
 pub struct Discoveries {
     /// The draft had this many packages, so the added ones are numbered from here.
     pub(super) first_new: usize,
-    pub(super) added: Vec<Found>,
+    pub(super) added: Vec<DraftPackage>,
     /// These replace the draft's packages. Finders look at different files, so no two revise one.
-    pub(super) revised: FxHashMap<usize, Found>,
+    pub(super) revised: FxHashMap<usize, DraftPackage>,
     pub(super) owners: FxHashMap<NodeId, usize>,
     pub problems: Vec<Problem>,
     /// Every compiled program and library, from the finder that looks for them.
@@ -67,11 +67,11 @@ pub struct Discoveries {
 pub struct Search<'t> {
     pub tree: &'t FileTree<'t>,
     pub discoveries: Discoveries,
-    draft: &'t Weighed<'t>,
+    draft: &'t Draft<'t>,
 }
 
 impl<'t> Search<'t> {
-    pub fn new(draft: &'t Weighed<'t>) -> Self {
+    pub fn new(draft: &'t Draft<'t>) -> Self {
         let discoveries = Discoveries { first_new: draft.packages.len(), ..Discoveries::default() };
         Self { tree: draft.tree, discoveries, draft }
     }
@@ -86,11 +86,11 @@ impl<'t> Search<'t> {
     }
 
     /// Lists the packages in the order of their positions.
-    pub fn packages(&self) -> impl Iterator<Item = &Found> {
+    pub fn packages(&self) -> impl Iterator<Item = &DraftPackage> {
         (0..self.package_count()).map(|position| self.package(position))
     }
 
-    pub fn package(&self, position: usize) -> &Found {
+    pub fn package(&self, position: usize) -> &DraftPackage {
         let Discoveries { first_new, added, revised, .. } = &self.discoveries;
         match position.checked_sub(*first_new) {
             Some(new) => &added[new],
@@ -98,7 +98,7 @@ impl<'t> Search<'t> {
         }
     }
 
-    pub fn package_mut(&mut self, position: usize) -> &mut Found {
+    pub fn package_mut(&mut self, position: usize) -> &mut DraftPackage {
         let Discoveries { first_new, added, revised, .. } = &mut self.discoveries;
         match position.checked_sub(*first_new) {
             Some(new) => &mut added[new],
@@ -119,7 +119,7 @@ impl<'t> Search<'t> {
     }
 
     /// Adds a package as the innermost owner of its files, and returns its position.
-    pub fn add(&mut self, package: Found, budget: &Budget) -> Result<usize, Exceeded> {
+    pub fn add(&mut self, package: DraftPackage, budget: &Budget) -> Result<usize, Exceeded> {
         let files = package.files.len() * size_of::<(NodeId, NodeId, usize)>();
         budget.charge(limits::PACKAGE_MEMORY + package.location.as_str().len() + files)?;
         let position = self.package_count();

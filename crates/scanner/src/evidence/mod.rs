@@ -4,16 +4,16 @@ mod archives;
 mod coverage;
 mod dependencies;
 mod finder;
-mod found;
+mod judgement;
 mod ownership;
+mod package;
 mod publish;
-mod verdict;
 
 use rustc_hash::FxHashMap;
 
-pub use self::finder::{Discoveries, Finder, Pass, Search};
-pub use self::found::Found;
+pub use self::finder::{Discoveries, Finder, Phase, Search};
 use self::ownership::Owners;
+pub use self::package::DraftPackage;
 pub use self::publish::PackageFiles;
 use crate::declared::Declarations;
 use crate::fingerprint::{Recognition, Rulebook, is_copy};
@@ -21,14 +21,14 @@ use crate::inventory::{Os, Problem};
 use crate::layer::{FileTree, NodeId};
 
 /// The packages of one tree, while they still know their files.
-pub struct Weighed<'t> {
+pub struct Draft<'t> {
     rules: Rulebook,
     pub tree: &'t FileTree<'t>,
     /// Whether the tree holds an archive's members.
     pub is_archive: bool,
     pub os: Option<Os>,
     /// The declared ones first, at their declarations' positions.
-    packages: Vec<Found>,
+    packages: Vec<DraftPackage>,
     problems: Vec<Problem>,
     /// Every compiled program and library, once a finder has looked for them.
     programs: Option<Vec<NodeId>>,
@@ -37,7 +37,7 @@ pub struct Weighed<'t> {
     owners: Owners,
 }
 
-impl<'t> Weighed<'t> {
+impl<'t> Draft<'t> {
     pub fn new(
         rules: Rulebook,
         tree: &'t FileTree<'t>,
@@ -52,13 +52,14 @@ impl<'t> Weighed<'t> {
 
         let declared = packages.into_iter().enumerate().map(|(position, package)| {
             let recognition = confirmations.get(&position).copied();
-            Found::declared(rules, tree, package, recognition, copies[position], os.as_ref())
+            DraftPackage::declared(rules, tree, package, recognition, copies[position], os.as_ref())
         });
         let undeclared = recognitions.iter().filter(|it| it.declaration.is_none());
-        let fingerprinted = undeclared.map(|it| Found::fingerprinted(rules, tree, it, os.as_ref()));
+        let fingerprinted =
+            undeclared.map(|it| DraftPackage::fingerprinted(rules, tree, it, os.as_ref()));
         let mut packages: Vec<_> = declared.chain(fingerprinted).collect();
         let owners = Owners::assign(&mut packages, tree);
-        let mut weighed = Self {
+        let mut draft = Self {
             rules,
             tree,
             is_archive: false,
@@ -69,8 +70,8 @@ impl<'t> Weighed<'t> {
             bundles: Vec::new(),
             owners,
         };
-        weighed.resolve_requirements();
-        weighed
+        draft.resolve_requirements();
+        draft
     }
 
     /// The position of the innermost package that has `file`.
@@ -82,10 +83,11 @@ impl<'t> Weighed<'t> {
     pub fn apply(&mut self, discoveries: Discoveries) {
         let Discoveries { first_new, added, revised, owners, problems, programs, bundles } =
             discoveries;
-        // Another finder of the same pass may have added packages since this one looked.
+        // Another finder of the same phase may have added packages since this one looked.
         let shift = self.packages.len() - first_new;
         let moved = |position| if position < first_new { position } else { position + shift };
-        let relinked = |package: Found| Found { parent: package.parent.map(moved), ..package };
+        let relinked =
+            |package: DraftPackage| DraftPackage { parent: package.parent.map(moved), ..package };
         for (position, package) in revised {
             self.packages[position] = relinked(package);
         }
@@ -104,7 +106,7 @@ impl<'t> Weighed<'t> {
 fn is_within_os_package<'p>(
     position: Option<usize>,
     count: usize,
-    package: impl Fn(usize) -> &'p Found,
+    package: impl Fn(usize) -> &'p DraftPackage,
 ) -> bool {
     let containers = std::iter::successors(position.map(&package), |it| it.parent.map(&package));
     // No chain is longer than the list, so the bound only ends a circle.

@@ -1,6 +1,6 @@
 //! Which package each file belongs to, and so which packages lie inside others.
 
-use super::found::Found;
+use super::package::DraftPackage;
 use crate::inventory::Evidence;
 use crate::layer::{FileTree, Node, NodeId};
 
@@ -9,7 +9,7 @@ pub struct Owners(Vec<Option<u32>>);
 
 impl Owners {
     /// Also gives each fingerprinted package its parent: whichever has its files from further up.
-    pub fn assign(packages: &mut [Found], tree: &FileTree<'_>) -> Self {
+    pub fn assign(packages: &mut [DraftPackage], tree: &FileTree<'_>) -> Self {
         let depth =
             |root: Option<NodeId>| root.map_or(0, |root| tree.node(root).ancestors().count());
         let mut outermost_first: Vec<_> =

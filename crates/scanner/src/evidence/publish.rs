@@ -6,7 +6,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use sha2::{Digest, Sha256};
 
-use super::{Found, Weighed, is_within_os_package};
+use super::{Draft, DraftPackage, is_within_os_package};
 use crate::inventory::{ImageSummary, Package, Sbom};
 
 /// Of a hash, which keeps a package's id the same from one scan or model to the next.
@@ -15,10 +15,10 @@ const ID_BYTES: usize = 6;
 /// The paths of each package's files, by the package's id.
 pub type PackageFiles = BTreeMap<String, Vec<String>>;
 
-impl Weighed<'_> {
+impl Draft<'_> {
     /// Gives the absolute paths of each package's files, by the id that the package will have.
     pub fn files(&self) -> PackageFiles {
-        let paths = |package: &Found| {
+        let paths = |package: &DraftPackage| {
             let files = package.files.iter().sorted().dedup();
             files.map(|&file| self.tree.node(file).absolute_path()).collect()
         };
@@ -39,9 +39,9 @@ impl Weighed<'_> {
 }
 
 /// Gives each package's id and purl.
-fn identify(found: &[Found]) -> Vec<(String, String)> {
+fn identify(found: &[DraftPackage]) -> Vec<(String, String)> {
     let mut uses = FxHashMap::<String, usize>::default();
-    let identify = |package: &Found| {
+    let identify = |package: &DraftPackage| {
         let purl = package.release.purl();
         let id = hex::encode(&Sha256::digest(format!("{purl} {}", package.location))[..ID_BYTES]);
         match uses.entry(id.clone()).and_modify(|uses| *uses += 1).or_insert(1) {
@@ -53,9 +53,9 @@ fn identify(found: &[Found]) -> Vec<(String, String)> {
 }
 
 /// Replaces positions with ids, and puts the packages in order.
-fn publish(found: Vec<Found>) -> Vec<Package> {
+fn publish(found: Vec<DraftPackage>) -> Vec<Package> {
     let (ids, purls): (Vec<_>, Vec<_>) = identify(&found).into_iter().unzip();
-    let is_owned_by_os = |package: &Found| {
+    let is_owned_by_os = |package: &DraftPackage| {
         !package.release.ecosystem.is_os()
             && is_within_os_package(package.parent, found.len(), |at| &found[at])
     };

@@ -9,9 +9,8 @@
 //! - `model`: what is stored, and how it is routed and evaluated
 //! - `recognize`: from proposals to packages in one image
 //! - [`strings`]: the same for compiled and bundled code, by its string constants
-//! - `harvest`: what an intact image can teach a model
+//! - `training_set`: what an intact image can teach a model
 
-mod harvest;
 pub mod listing;
 pub mod model;
 mod names;
@@ -20,8 +19,8 @@ mod record;
 mod rules;
 pub mod strings;
 pub mod token;
+mod training_set;
 
-pub use harvest::Harvest;
 pub use listing::{ListedFile, Listing, PackageKey, package_key};
 pub use model::{
     ARTIFACT_TYPE, Error, MODEL_FILE, Model, ModelFile, ModelFolder, ModelPlace, Routing, Settings,
@@ -30,4 +29,5 @@ pub use model::{
 pub use names::{Role, split_library};
 pub use recognize::{Fit, Recognition, Routed};
 pub use record::{builds_unlike_record, files_unlike_record, is_copy};
-pub use rules::{Bytecode, DefaultRules, Place, Rulebook, Rules};
+pub use rules::{Bytecode, DefaultRules, Place, RecognitionRules, Rulebook};
+pub use training_set::TrainingSet;

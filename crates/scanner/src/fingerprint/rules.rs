@@ -19,7 +19,7 @@ pub enum Place {
 ///
 /// One ecosystem's packages ship another's files, so the methods that take a name, a path or a
 /// file are asked of every ecosystem. `own` then says whether the package is of this one.
-pub trait Rules: Sync {
+pub trait RecognitionRules: Sync {
     fn ecosystem(&self) -> Ecosystem;
 
     /// Where an evaluation installs its releases.
@@ -147,12 +147,12 @@ pub trait Bytecode: Sync {
 
 /// Every ecosystem's rules. Where two give a file a role, the earlier one decides.
 #[derive(Clone, Copy)]
-pub struct Rulebook(pub &'static [&'static dyn Rules]);
+pub struct Rulebook(pub &'static [&'static dyn RecognitionRules]);
 
 /// The rules of an ecosystem whose packages are simply installed into the image's root.
 pub struct DefaultRules(pub Ecosystem);
 
-impl Rules for DefaultRules {
+impl RecognitionRules for DefaultRules {
     fn ecosystem(&self) -> Ecosystem {
         self.0
     }
@@ -163,22 +163,22 @@ impl Rulebook {
         self.any(|rules| rules.ecosystem() == ecosystem)
     }
 
-    pub fn of(self, ecosystem: Ecosystem) -> &'static dyn Rules {
+    pub fn of(self, ecosystem: Ecosystem) -> &'static dyn RecognitionRules {
         self.all()
             .find(|rules| rules.ecosystem() == ecosystem)
             .unwrap_or(&DefaultRules(Ecosystem::Generic))
     }
 
-    pub fn all(self) -> impl Iterator<Item = &'static dyn Rules> {
+    pub fn all(self) -> impl Iterator<Item = &'static dyn RecognitionRules> {
         self.0.iter().copied()
     }
 
-    pub fn any(self, holds: impl FnMut(&'static dyn Rules) -> bool) -> bool {
+    pub fn any(self, holds: impl FnMut(&'static dyn RecognitionRules) -> bool) -> bool {
         self.all().any(holds)
     }
 
     pub fn bytecodes(self) -> impl Iterator<Item = &'static dyn Bytecode> {
-        self.all().filter_map(Rules::bytecode)
+        self.all().filter_map(RecognitionRules::bytecode)
     }
 
     pub fn is_bytecode_folder(self, name: &str) -> bool {

@@ -11,7 +11,7 @@ use kube::api::ObjectMeta;
 use rows::Rows;
 use serde::{Deserialize, Serialize};
 
-use super::whole::Whole;
+use super::stored::StoredContents;
 use super::{
     ContainerSBOM, ContainerSBOMStatus, Contents, Error, ImageSpec, Usage, checksum, label, packed,
 };
@@ -88,7 +88,7 @@ impl ContainerSBOM {
         stated == Some(&self.brief_checksum())
     }
 
-    pub(super) fn set_brief_rows(&mut self, whole: Option<&Whole>) {
+    pub(super) fn set_brief_rows(&mut self, whole: Option<&StoredContents>) {
         let encoded = whole.and_then(|whole| postcard::to_stdvec(&Rows::of(whole)?).ok());
         let text = encoded.and_then(|encoded| packed::to_text(&encoded, ROW_BYTES));
         self.annotate(label::BRIEF_ROWS, text);

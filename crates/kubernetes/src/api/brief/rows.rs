@@ -4,7 +4,7 @@ use layerprint_scanner::advisory::{Finding, Severity};
 use layerprint_scanner::inventory::{Ecosystem, Evidence, Package, SourcePackage};
 use serde::{Deserialize, Serialize};
 
-use crate::api::whole::{Whole, positions};
+use crate::api::stored::{StoredContents, positions};
 
 #[derive(Serialize, Deserialize)]
 pub struct Rows<'a> {
@@ -48,7 +48,7 @@ struct FindingRow<'a> {
 
 impl<'a> Rows<'a> {
     /// `None` if a finding's package is not listed.
-    pub fn of(Whole { sbom, assessment, .. }: &'a Whole) -> Option<Self> {
+    pub fn of(StoredContents { sbom, assessment, .. }: &'a StoredContents) -> Option<Self> {
         let positions = positions(sbom.packages.iter().map(|package| &package.id));
         let package = |package: &'a Package| PackageRow {
             name: &package.name,

@@ -42,7 +42,7 @@ impl Simulation {
         }
         self.queued.remove(key);
         self.timers.remove(key);
-        let plan = self.world.index.plan(key, &self.world.rules, at(self.now));
+        let plan = self.world.index.plan(key, &self.world.settings, at(self.now));
         self.scans.extend(plan.tasks.contains(&Task::Scan).then(|| key.clone()));
         self.timers.extend(plan.wake.map(|time| (key.clone(), time)));
         meanwhile(self);
@@ -111,7 +111,7 @@ proptest! {
     ) {
         let (queued, timers, scans, stored) = Default::default();
         let mut it = Simulation { world: World::new(), now: 0, queued, timers, scans, stored };
-        it.world.rules.retention = Duration::from_secs(retention);
+        it.world.settings.retention = Duration::from_secs(retention);
         let mut running = BTreeSet::new();
         for (event, image) in events {
             let (key, name, now) = (key(image), image.to_string(), at(it.now));

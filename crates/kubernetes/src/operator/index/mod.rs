@@ -23,7 +23,7 @@ use std::ops::{Bound, Range};
 use jiff::Timestamp;
 use wildmatch::WildMatch;
 
-use super::config::Scope;
+use super::config::WatchScope;
 use super::key::{Key, repository};
 use super::members::Members;
 use crate::api::{ContainerSBOM, PopularityReport, Report};
@@ -32,7 +32,7 @@ pub use facts::{Health, SbomFacts, Totals};
 use facts::{PopularityFacts, ReportFacts};
 pub use listing::ListingId;
 pub use namespaces::NamespacePlan;
-pub use plan::{Action, HUB_COUNTS_LAST, Plan, Rules, Task, Update};
+pub use plan::{Action, HUB_COUNTS_LAST, Plan, PlanSettings, Task, Update};
 
 #[derive(Debug, Default)]
 pub struct Index {
@@ -54,12 +54,12 @@ pub trait Indexed: Report {
 }
 
 impl Index {
-    pub fn new(scope: &Scope, excluded: &[String], workload_labels: &[String]) -> Self {
+    pub fn new(scope: &WatchScope, excluded: &[String], workload_labels: &[String]) -> Self {
         let mut index = Self { workload_labels: workload_labels.to_vec(), ..Self::default() };
         index.namespaces.excluded =
             excluded.iter().map(|pattern| WildMatch::new(pattern)).collect();
-        index.namespaces.is_open = *scope == Scope::Cluster;
-        if let Scope::Listed(names) = scope {
+        index.namespaces.is_open = *scope == WatchScope::Cluster;
+        if let WatchScope::Listed(names) = scope {
             index.namespaces.known.extend(names.iter().map(|name| name.as_str().into()));
         }
         index
@@ -70,17 +70,17 @@ impl Index {
     }
 
     /// Empty until the watches of the key's namespace have synced, and for other replicas' images.
-    pub fn plan(&mut self, key: &Key, rules: &Rules, now: Timestamp) -> Plan {
+    pub fn plan(&mut self, key: &Key, settings: &PlanSettings, now: Timestamp) -> Plan {
         if !self.is_synced(Some(&key.namespace)) {
             return Plan::default();
         }
         if self.entries.get(key).is_some_and(|it| it.rank.is_none() && it.running_pods() > 0) {
             self.rank(&key.namespace);
         }
-        let is_mine =
-            self.members.is_mine(key) && !self.is_left_to_others(&key.namespace, &rules.operator);
+        let is_mine = self.members.is_mine(key)
+            && !self.is_left_to_others(&key.namespace, &settings.operator);
         let Some(entry) = self.entries.get_mut(key) else { return Plan::default() };
-        let plan = if is_mine { entry.plan(rules, now) } else { entry.stand_by(now) };
+        let plan = if is_mine { entry.plan(settings, now) } else { entry.stand_by(now) };
         if entry.is_empty() {
             self.entries.remove(key);
             return Plan::default();

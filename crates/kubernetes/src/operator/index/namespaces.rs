@@ -8,7 +8,7 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use kube::ResourceExt;
 use wildmatch::WildMatch;
 
-use super::{Index, Rules, keys_of};
+use super::{Index, PlanSettings, keys_of};
 use crate::api::fit::take_fitting;
 use crate::api::{NamespaceWatch, NamespaceWatchSpec, OperatorLeases};
 use crate::operator::key::Key;
@@ -113,7 +113,12 @@ impl Index {
     }
 
     /// Every replica ranks the namespace's images, and one keeps its `NamespaceWatch`.
-    pub fn plan_namespace(&mut self, name: &str, rules: &Rules, now: Timestamp) -> NamespacePlan {
+    pub fn plan_namespace(
+        &mut self,
+        name: &str,
+        settings: &PlanSettings,
+        now: Timestamp,
+    ) -> NamespacePlan {
         let mut plan = NamespacePlan::default();
         if !self.is_synced(Some(name)) {
             return plan;
@@ -122,7 +127,7 @@ impl Index {
         if !self.keeps_watch(name) || self.is_absent::<NamespaceWatch>(name) {
             return plan;
         }
-        let (own, is_target) = (&rules.operator, self.is_target(name));
+        let (own, is_target) = (&settings.operator, self.is_target(name));
         let kin: Vec<_> =
             self.watches(name).filter(|(_, spec)| spec.operator.is_same_operator(own)).collect();
         let has_reports =
@@ -161,7 +166,7 @@ impl Index {
             operator: own.clone(),
             watched: true,
             since: Time(since.unwrap_or(now)),
-            retention_seconds: rules.retention.as_secs(),
+            retention_seconds: settings.retention.as_secs(),
             unreported_count: u32::try_from(unreported.len()).unwrap_or(u32::MAX),
             unreported: take_fitting(&unreported, &mut { UNREPORTED_BYTES }),
         };

@@ -27,7 +27,7 @@ pub const HUB_COUNTS_LAST: Duration = Duration::from_hours(24);
 
 /// What reports are held to.
 #[derive(Debug, Clone, Default)]
-pub struct Rules {
+pub struct PlanSettings {
     /// `None` while the configured model has never loaded: any results are then better than new
     /// ones from the built-in model alone.
     pub model: Option<String>,
@@ -83,19 +83,19 @@ impl Plan {
 }
 
 impl Entry {
-    pub fn plan(&mut self, rules: &Rules, now: Timestamp) -> Plan {
+    pub fn plan(&mut self, settings: &PlanSettings, now: Timestamp) -> Plan {
         let mut plan = Plan::default();
-        match self.expiry(rules) {
+        match self.expiry(settings) {
             Some(expiry) if expiry <= now => {
                 return Plan { action: Some(Action::Delete), ..Plan::default() };
             }
             Some(expiry) => plan.wake_by(expiry),
             None => {}
         }
-        self.plan_scan(rules, now, &mut plan);
-        plan.action = self.plan_write(rules, now, &mut plan).map(Box::new).map(Action::Write);
+        self.plan_scan(settings, now, &mut plan);
+        plan.action = self.plan_write(settings, now, &mut plan).map(Box::new).map(Action::Write);
         // Even beside a write, since a quota may refuse that for long.
-        self.plan_follow_ups(rules, now, &mut plan);
+        self.plan_follow_ups(settings, now, &mut plan);
         plan
     }
 
@@ -131,11 +131,11 @@ impl Entry {
         self.uses().next().is_none() && self.facts().next().is_none()
     }
 
-    fn plan_scan(&mut self, rules: &Rules, now: Timestamp, plan: &mut Plan) {
+    fn plan_scan(&mut self, settings: &PlanSettings, now: Timestamp, plan: &mut Plan) {
         if !matches!(self.scan, ScanState::Idle) {
             return;
         }
-        if self.is_current(rules) {
+        if self.is_current(settings) {
             self.forget_attempts();
             self.departed = None;
         } else if self.uses().next().is_none() {
@@ -153,34 +153,39 @@ impl Entry {
         }
     }
 
-    fn is_current(&self, rules: &Rules) -> bool {
+    fn is_current(&self, settings: &PlanSettings) -> bool {
         let is_by = |facts: &ReportFacts, wanted: Option<&String>| {
             let made_by = facts.made_by.as_ref();
             made_by.is_some_and(|(release, id)| {
                 wanted.is_none_or(|new| release == RELEASE && id == new)
             })
         };
-        self.sbom.as_ref().is_some_and(|facts| is_by(&facts.common, rules.model.as_ref()))
-            && rules.estimators.as_ref().is_none_or(|id| {
+        self.sbom.as_ref().is_some_and(|facts| is_by(&facts.common, settings.model.as_ref()))
+            && settings.estimators.as_ref().is_none_or(|id| {
                 self.popularity.as_ref().is_some_and(|facts| is_by(&facts.common, Some(id)))
             })
     }
 
     /// `None` while there is a Pod or a CronJob, or while the reports do not say that there is none.
-    fn expiry(&self, rules: &Rules) -> Option<Timestamp> {
+    fn expiry(&self, settings: &PlanSettings) -> Option<Timestamp> {
         match &self.sbom {
             _ if self.has_pods() => None,
             Some(_) if self.is_in_use() => None,
             Some(facts) => {
                 let last_seen = facts.common.last_seen?.max(self.stopped.unwrap_or_default());
-                last_seen.checked_add(rules.retention).ok()
+                last_seen.checked_add(settings.retention).ok()
             }
             // Someone deleted the ContainerSBOM, and the rest goes with it.
             None => self.departed.is_none().then_some(Timestamp::MIN),
         }
     }
 
-    fn plan_write(&mut self, rules: &Rules, now: Timestamp, plan: &mut Plan) -> Option<Update> {
+    fn plan_write(
+        &mut self,
+        settings: &PlanSettings,
+        now: Timestamp,
+        plan: &mut Plan,
+    ) -> Option<Update> {
         let (mut usage, pods) = (self.usage(), self.running_pods());
         if !usage.running {
             let stored = self.facts().find_map(|facts| facts.last_seen);
@@ -197,7 +202,7 @@ impl Entry {
             Some(Time(time)) => facts.last_seen.map(Timestamp::as_second) != Some(time.as_second()),
         };
         let oldest = self.sbom.as_ref().and_then(|facts| facts.common.oldest_sighting);
-        let forgetting = oldest.and_then(|oldest| oldest.checked_add(rules.retention).ok());
+        let forgetting = oldest.and_then(|oldest| oldest.checked_add(settings.retention).ok());
         if let Some(time) = forgetting.filter(|&time| time > now) {
             plan.wake_by(time);
         }
@@ -209,12 +214,12 @@ impl Entry {
         });
         let rank = self.rank.filter(|_| pods > 0);
         let popularity_differs = self.popularity.as_ref().is_some_and(|facts| {
-            rules.estimators.is_none()
+            settings.estimators.is_none()
                 || differs(&facts.common)
                 || (facts.pods, facts.rank) != (pods, rank)
         });
         self.usage_due = (sbom_differs || popularity_differs).then(|| {
-            let paced = (now + USAGE_DELAY).max(self.usage_written + rules.usage_interval);
+            let paced = (now + USAGE_DELAY).max(self.usage_written + settings.usage_interval);
             self.usage_due.unwrap_or(paced)
         });
 
@@ -235,22 +240,22 @@ impl Entry {
         Some(Update { usage, pods, rank, outcome, reassess, popularity_only })
     }
 
-    fn plan_follow_ups(&self, rules: &Rules, now: Timestamp, plan: &mut Plan) {
+    fn plan_follow_ups(&self, settings: &PlanSettings, now: Timestamp, plan: &mut Plan) {
         if let Some(facts) = &self.sbom
             && let Some(totals) = &facts.totals
             && !facts.has_lost_chunks
         {
             // Without a feed, findings from a time when there was one must go.
-            let may_change = rules.advisories || totals.advisories != State::Unknown;
+            let may_change = settings.advisories || totals.advisories != State::Unknown;
             if (may_change || facts.has_chunks) && self.findings == Findings::Unchecked {
                 plan.tasks.push(Task::Assess);
             }
-            if rules.uploads && !facts.is_uploaded {
+            if settings.uploads && !facts.is_uploaded {
                 plan.tasks.push(Task::Upload);
             }
         }
         if let Some(facts) = &self.popularity
-            && rules.hub_counts
+            && settings.hub_counts
             && facts.is_on_hub
             && facts.common.running
         {

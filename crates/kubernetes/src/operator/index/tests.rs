@@ -9,12 +9,12 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::json;
 
-use super::{Action, Index, Indexed, Plan, Rules, Task, Update};
+use super::{Action, Index, Indexed, Plan, PlanSettings, Task, Update};
 use crate::api::{ContainerSBOM, PopularityReport};
 use crate::operator::failure::Failure;
 use crate::operator::members::Members;
 use crate::operator::pod::Pod;
-use crate::operator::{Key, RELEASE, Scope};
+use crate::operator::{Key, RELEASE, WatchScope};
 
 pub fn at(seconds: i64) -> Timestamp {
     Timestamp::from_second(1_800_000_000 + seconds).unwrap()
@@ -35,23 +35,23 @@ pub fn pod(name: &str, image: u8, secret: &str) -> Pod {
 
 pub struct World {
     pub index: Index,
-    pub rules: Rules,
+    pub settings: PlanSettings,
     revision: u32,
 }
 
 impl World {
     pub fn new() -> Self {
-        let mut index = Index::new(&Scope::Cluster, &[], &[]);
+        let mut index = Index::new(&WatchScope::Cluster, &[], &[]);
         index.set_members(Members::new("me", []));
         let (retention, usage_interval) = (Duration::from_secs(1000), Duration::from_secs(30));
-        let rules = Rules {
+        let settings = PlanSettings {
             model: Some("m".into()),
             estimators: Some("m".into()),
             retention,
             usage_interval,
-            ..Rules::default()
+            ..PlanSettings::default()
         };
-        Self { index, rules, revision: 0 }
+        Self { index, settings, revision: 0 }
     }
 
     /// With one Pod of image 1, whose reports are up to date.
@@ -66,7 +66,7 @@ impl World {
     }
 
     fn plan(&mut self, seconds: i64) -> Plan {
-        self.index.plan(&key(1), &self.rules, at(seconds))
+        self.index.plan(&key(1), &self.settings, at(seconds))
     }
 
     /// Stores the update that must be due.
@@ -155,9 +155,9 @@ fn a_late_watch_event_does_not_undo_a_write() {
 #[test]
 fn a_new_model_has_images_scanned_again_but_one_that_has_not_loaded_does_not() {
     let mut world = World::reported();
-    world.rules.model = None;
+    world.settings.model = None;
     assert!(world.is_idle(1));
-    world.rules.model = Some("new".into());
+    world.settings.model = Some("new".into());
     assert_eq!(world.plan(2).tasks, [Task::Scan]);
 }
 
@@ -165,7 +165,7 @@ fn a_new_model_has_images_scanned_again_but_one_that_has_not_loaded_does_not() {
 fn a_failure_waits_as_long_as_it_must_unless_a_pod_brings_another_secret() {
     let mut world = World::reported();
     world.plan(1);
-    world.rules.model = Some("new".into());
+    world.settings.model = Some("new".into());
     world.plan(1);
     let failure = Failure::new("RateLimited", Class::Wait(Duration::from_secs(90)), "");
     world.index.update(&key(1), |entry| entry.finish_scan(Some(Err(failure)), at(1)));
@@ -212,7 +212,7 @@ proptest! {
 
     #[test]
     fn any_history_counts_the_pods_that_remain(events in prop::collection::vec((0..6_u8, 0..6_u8, 0..3_u8), 0..60)) {
-        let (mut index, mut pods, mut is_selected) = (Index::new(&Scope::Selected("scan".into()), &[], &[]), BTreeMap::new(), false);
+        let (mut index, mut pods, mut is_selected) = (Index::new(&WatchScope::Selected("scan".into()), &[], &[]), BTreeMap::new(), false);
         for (event, name, image) in events {
             let name = name.to_string();
             match event {

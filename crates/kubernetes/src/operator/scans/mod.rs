@@ -5,8 +5,8 @@
 
 mod credentials;
 mod pull;
+mod pull_sources;
 mod supervise;
-mod whereabouts;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -20,26 +20,26 @@ use super::outcome::Outcome;
 use super::state::{Admission, CRASH_PAUSE, CRASHES_ALLOWED};
 use super::{Context, Error, Key};
 pub use credentials::own_keyring;
+use pull_sources::PullSources;
 use supervise::{Conclusion, supervise};
-use whereabouts::Whereabouts;
 
 const SUSPECTS_WAIT: Duration = Duration::from_secs(1);
 
 /// Queues a known image apart, so that it never waits behind a long scan.
 pub fn request(context: &Context, key: Key) {
     let model = context.models.current().id();
-    let is_known = whereabouts(context, &key).is_some_and(|whereabouts| {
+    let is_known = pull_sources(context, &key).is_some_and(|pull_sources| {
         let mut ids =
-            whereabouts.candidates.iter().map(|candidate| candidate.result_id(&key, &model));
+            pull_sources.candidates.iter().map(|candidate| candidate.result_id(&key, &model));
         ids.any(|id| context.results.get(&id).is_some())
     });
     if is_known { &context.queues.checks } else { &context.queues.scans }.push(key);
 }
 
 pub async fn check(context: Arc<Context>, key: Key) -> Result<(), Error> {
-    let conclusion = match whereabouts(&context, &key) {
-        Some(whereabouts) => {
-            supervise(&context, &key, whereabouts, context.models.current(), false).await?
+    let conclusion = match pull_sources(&context, &key) {
+        Some(pull_sources) => {
+            supervise(&context, &key, pull_sources, context.models.current(), false).await?
         }
         None => Conclusion::Needless,
     };
@@ -47,15 +47,15 @@ pub async fn check(context: Arc<Context>, key: Key) -> Result<(), Error> {
 }
 
 pub async fn scan(context: Arc<Context>, key: Key) -> Result<(), Error> {
-    let Some(whereabouts) = whereabouts(&context, &key) else {
+    let Some(pull_sources) = pull_sources(&context, &key) else {
         return conclude(&context, key, Conclusion::Needless);
     };
     let model = context.models.current();
-    let id = whereabouts.candidates[0].result_id(&key, &model.id());
+    let id = pull_sources.candidates[0].result_id(&key, &model.id());
     if !context.results.begin(&id, &key) {
         return Ok(());
     }
-    let conclusion = scan_unless_deadly(&context, &key, &id, whereabouts, model).await;
+    let conclusion = scan_unless_deadly(&context, &key, &id, pull_sources, model).await;
     context.results.end(&id).into_iter().for_each(|waiter| request(&context, waiter));
     conclude(&context, key, conclusion?)
 }
@@ -64,12 +64,12 @@ async fn scan_unless_deadly(
     context: &Arc<Context>,
     key: &Key,
     id: &str,
-    whereabouts: Whereabouts,
+    pull_sources: PullSources,
     model: Arc<Model>,
 ) -> Result<Conclusion, Error> {
     match context.crashes.admit(id) {
         Admission::Scan(attempt) => {
-            let conclusion = supervise(context, key, whereabouts, model, true).await?;
+            let conclusion = supervise(context, key, pull_sources, model, true).await?;
             if matches!(conclusion, Conclusion::Finished(Ok(_))) {
                 attempt.succeed();
             }
@@ -87,8 +87,8 @@ async fn scan_unless_deadly(
     }
 }
 
-fn whereabouts(context: &Context, key: &Key) -> Option<Whereabouts> {
-    context.index().mine(key).and_then(|entry| Whereabouts::of(key, entry))
+fn pull_sources(context: &Context, key: &Key) -> Option<PullSources> {
+    context.index().mine(key).and_then(|entry| PullSources::of(key, entry))
 }
 
 fn conclude(context: &Context, key: Key, conclusion: Conclusion) -> Result<(), Error> {

@@ -10,7 +10,7 @@ use layerprint_scanner::scan::{Scan, Scanner};
 use tokio_util::sync::CancellationToken;
 
 use super::credentials::Logins;
-use super::whereabouts::Candidate;
+use super::pull_sources::Candidate;
 use crate::api::packed::pack;
 use crate::operator::failure::Failure;
 use crate::operator::key::repository;

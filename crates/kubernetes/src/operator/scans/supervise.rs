@@ -8,7 +8,7 @@ use layerprint_scanner::image::Class;
 
 use super::credentials::Logins;
 use super::pull::Puller;
-use super::whereabouts::Whereabouts;
+use super::pull_sources::PullSources;
 use crate::operator::failure::Failure;
 use crate::operator::outcome::Outcome;
 use crate::operator::{Context, Error, Key};
@@ -27,11 +27,11 @@ pub enum Conclusion {
 pub async fn supervise(
     context: &Arc<Context>,
     key: &Key,
-    whereabouts: Whereabouts,
+    pull_sources: PullSources,
     model: Arc<Model>,
     may_scan: bool,
 ) -> Result<Conclusion, Error> {
-    let logins = Logins::gather(context, &key.namespace, &whereabouts.pull_secrets).await?;
+    let logins = Logins::gather(context, &key.namespace, &pull_sources.pull_secrets).await?;
     let (cancel, start) = (context.stopping.child_token(), Instant::now());
     let puller = Puller {
         context: Arc::clone(context),
@@ -42,7 +42,7 @@ pub async fn supervise(
         may_scan,
     };
     let mut task =
-        tokio::task::spawn_blocking(move || puller.first_to_serve(&whereabouts.candidates));
+        tokio::task::spawn_blocking(move || puller.first_to_serve(&pull_sources.candidates));
     let (result, interruption) = loop {
         if let Ok(result) = tokio::time::timeout(LOOK_EVERY, &mut task).await {
             break (result, None);

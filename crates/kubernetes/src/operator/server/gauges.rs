@@ -82,12 +82,12 @@ fn advisories(into: &mut Registry, feed: &Feed) {
     let skipped = gauges("advisory_feed_skipped_records", "Malformed records that were left out");
     let healthy =
         gauges("advisory_feed_healthy", "Whether they are recent and the last refresh succeeded");
-    for dump in feed.status() {
-        healthy.add([dump.ecosystem], !dump.stale && dump.error.is_none());
-        if let (Some(time), Some(advisories)) = (dump.updated, dump.advisories) {
-            updated.add([dump.ecosystem], time.as_second());
-            count.add([dump.ecosystem], advisories);
-            skipped.add([dump.ecosystem], dump.skipped);
+    for database in feed.status() {
+        healthy.add([database.ecosystem], !database.stale && database.error.is_none());
+        if let (Some(time), Some(advisories)) = (database.updated, database.advisories) {
+            updated.add([database.ecosystem], time.as_second());
+            count.add([database.ecosystem], advisories);
+            skipped.add([database.ecosystem], database.skipped);
         }
     }
 }

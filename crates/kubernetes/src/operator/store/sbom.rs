@@ -14,7 +14,7 @@ use super::{Store, conditions, news};
 use crate::api::packed::unpack;
 use crate::api::{self, ContainerSBOM, Contents, Editions, Report, label, read_contents};
 use crate::operator::assess::{Assessed, Earlier, assess, reassess};
-use crate::operator::context::Room;
+use crate::operator::context::MemoryGrant;
 use crate::operator::failure::Failure;
 use crate::operator::index::{Entry, Update};
 use crate::operator::{Error, RELEASE, events};
@@ -30,7 +30,7 @@ impl Store<'_> {
         let scanned = update.outcome.as_ref().and_then(|outcome| outcome.as_ref().ok());
         let may_change = update.reassess || scanned.is_some() || !old.has_current_brief();
         let packages = scanned.map_or(0, |scanned| scanned.packages).max(packages(&old));
-        let _room = self.room_for(&old, if may_change { packages } else { 0 }).await?;
+        let _room = self.reserve_memory(&old, if may_change { packages } else { 0 }).await?;
         let before = if may_change { self.contents(old.clone()).await? } else { None };
         let renewed = block_in_place(|| self.new_contents(&old, before.as_ref(), update))?;
         let (mut after, editions) = renewed.unzip();
@@ -74,12 +74,12 @@ impl Store<'_> {
     }
 
     /// A report that must wait for memory may lack new findings, and so stops saying Current.
-    pub async fn room_for(
+    pub async fn reserve_memory(
         &self,
         report: &ContainerSBOM,
         packages: usize,
-    ) -> Result<Option<Room<'_>>, Error> {
-        let room = self.context.room_for(packages).await;
+    ) -> Result<Option<MemoryGrant<'_>>, Error> {
+        let room = self.context.reserve_memory(packages).await;
         let summary = report.status.as_ref().and_then(|status| status.vulnerabilities.as_ref());
         if let Some(summary) = summary.filter(|it| room.is_err() && it.state == State::Current) {
             let cause = "it awaits the latest advisories, since scans hold the operator's memory";

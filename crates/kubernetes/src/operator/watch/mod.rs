@@ -22,7 +22,7 @@ use tokio::task::JoinSet;
 use super::cronjob::CronJob;
 use super::index::ListingId;
 use super::pod::Pod;
-use super::{Context, Scope};
+use super::{Context, WatchScope};
 use crate::api::{ContainerSBOMChunk, NamespaceWatch, PopularityReport, VulnerabilityException};
 
 /// Marks every watch as listing before it returns.
@@ -39,17 +39,17 @@ pub fn start(context: &Arc<Context>, tasks: &mut JoinSet<()>) {
     tasks.spawn(exceptions::readmit(Arc::clone(context)));
 
     let namespaces = match &context.config.scope {
-        Scope::Listed(names) => {
+        WatchScope::Listed(names) => {
             tasks.spawn(former::follow(Arc::clone(context)));
             tasks.spawn(cluster::poll_labels(Arc::clone(context), names.clone()));
             tasks.spawn(Watch::<VulnerabilityException>::at_home(context).run());
             names.iter().map(|name| Some(name.as_str())).collect()
         }
-        Scope::Cluster => {
+        WatchScope::Cluster => {
             tasks.spawn(Watch::<Namespace>::cluster_wide(context).run());
             vec![None]
         }
-        Scope::Selected(selector) => {
+        WatchScope::Selected(selector) => {
             tasks.spawn(Watch::<Namespace>::cluster_wide(context).selecting(selector).run());
             vec![None]
         }

@@ -14,14 +14,14 @@ impl Feed {
     pub fn archives_for(&self, sbom: &Sbom) -> BTreeSet<&'static str> {
         let plan = Plan::new(sbom, self.settings.rules);
         let lookups = plan.tasks().filter(Task::needs_advisories).flat_map(|it| it.route.lookups);
-        let for_ratings = rating_sources(sbom, self.settings.rules, &self.holdings());
-        lookups.map(|lookup| lookup.dump.name()).chain(for_ratings).collect()
+        let for_ratings = rating_sources(sbom, self.settings.rules, &self.snapshots());
+        lookups.map(|lookup| lookup.database.name()).chain(for_ratings).collect()
     }
 
     /// The time of the archive's newest advisory, or `None` if the archive is not at hand.
     pub fn newest_in(&self, archive: &str) -> Option<Timestamp> {
         let state = self.slots.get(archive)?.state.lock();
-        state.holding.index.as_ref().map(|index| index.about.updated)
+        state.snapshot.index.as_ref().map(|index| index.about.updated)
     }
 
     /// Whether [`Self::fetch_archive`] would have to ask the source.

@@ -9,7 +9,7 @@ use super::error::{Error, Malformed};
 use super::image_pattern::ImagePattern;
 use super::input::{parse_file, parse_time};
 use super::package_pattern::PackagePattern;
-use super::statement::{Product, Scope};
+use super::statement::{Product, Target};
 use super::{Exception, Statement};
 use crate::attestation::for_each_document;
 use crate::inventory::PurlError;
@@ -102,7 +102,7 @@ impl Written {
         let products = self.products.filter(|products| !products.is_empty());
         let products = products.ok_or_else(|| Malformed("it names no product".into()))?;
         let shared = self.subcomponents.unwrap_or_default();
-        let scopes = products.iter().filter_map(|product| scope(product, &shared).transpose());
+        let targets = products.iter().filter_map(|product| target(product, &shared).transpose());
         let ids = match self.vulnerability {
             Named::Plainly(name) => vec![name],
             Named::Fully(Vulnerability { name, aliases }) => {
@@ -110,7 +110,7 @@ impl Written {
             }
         };
         let ids = ids.iter().map(|id| id.trim().to_owned()).collect();
-        Ok(Statement { ids, scopes: scopes.collect::<Result<_, _>>()?, time, exception })
+        Ok(Statement { ids, targets: targets.collect::<Result<_, _>>()?, time, exception })
     }
 
     fn exception(&self, source: &str) -> Result<Option<Exception>, Malformed> {
@@ -138,10 +138,10 @@ impl Written {
 }
 
 /// `None` for what no scan could find, since a scope without products or packages covers all.
-fn scope(
+fn target(
     product: &Named<Component>,
     shared: &[Named<Component>],
-) -> Result<Option<Scope>, Malformed> {
+) -> Result<Option<Target>, Malformed> {
     let products = product.products()?;
     let own = match product {
         Named::Fully(Component { subcomponents: Some(own), .. }) => own.as_slice(),
@@ -156,7 +156,7 @@ fn scope(
     }
     let is_findable =
         !products.is_empty() && (!packages.is_empty() || own.len() + shared.len() == 0);
-    Ok(is_findable.then_some(Scope { products, packages }))
+    Ok(is_findable.then_some(Target { products, packages }))
 }
 
 impl Named<Component> {

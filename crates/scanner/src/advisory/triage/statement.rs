@@ -16,7 +16,7 @@ pub struct Statement {
     /// The vulnerability's id and aliases.
     pub(super) ids: Vec<String>,
     /// It is about what any of these covers.
-    pub(super) scopes: Vec<Scope>,
+    pub(super) targets: Vec<Target>,
     /// When it was made. One without a time is the user's own word, and comes after all others.
     pub(super) time: Option<Timestamp>,
     /// `None` if it says that the finding stands.
@@ -25,7 +25,7 @@ pub struct Statement {
 
 /// Any of the packages, within any of the products. An empty list is no restriction.
 #[derive(Debug, Clone, Default, PartialEq)]
-pub(super) struct Scope {
+pub(super) struct Target {
     pub products: Vec<Product>,
     pub packages: Vec<PackagePattern>,
 }
@@ -40,22 +40,22 @@ pub(super) enum Product {
 impl Statement {
     /// Accepts a vulnerability in every image and package.
     pub fn accepting(vulnerability: &str, exception: Exception) -> Self {
-        let (ids, scopes) = (vec![vulnerability.trim().into()], vec![Scope::default()]);
-        Self { ids, scopes, time: None, exception: Some(exception) }
+        let (ids, targets) = (vec![vulnerability.trim().into()], vec![Target::default()]);
+        Self { ids, targets, time: None, exception: Some(exception) }
     }
 
     /// Narrows it to these references, digests or purls. A name or a tag may hold `*`.
     pub fn for_images(mut self, images: &[String]) -> Result<Self, Error> {
         let products =
             parse_all(images, "image", |it| ImagePattern::parse(it).map(Product::Image))?;
-        self.scopes.iter_mut().for_each(|scope| scope.products.clone_from(&products));
+        self.targets.iter_mut().for_each(|target| target.products.clone_from(&products));
         Ok(self)
     }
 
     /// Narrows it to these names or purls.
     pub fn for_packages(mut self, packages: &[String]) -> Result<Self, Error> {
         let packages = parse_all(packages, "package", PackagePattern::parse)?;
-        self.scopes.iter_mut().for_each(|scope| scope.packages.clone_from(&packages));
+        self.targets.iter_mut().for_each(|target| target.packages.clone_from(&packages));
         Ok(self)
     }
 
@@ -63,7 +63,7 @@ impl Statement {
     pub(super) fn for_paths(mut self, paths: &[String]) -> Result<Self, Error> {
         let parse = |text: &str| PathPattern::parse(text).map(|it| Product::Path(it.into()));
         let products = parse_all(paths, "path", parse)?;
-        self.scopes.iter_mut().for_each(|scope| scope.products.clone_from(&products));
+        self.targets.iter_mut().for_each(|target| target.products.clone_from(&products));
         Ok(self)
     }
 
@@ -71,7 +71,7 @@ impl Statement {
     pub(super) fn names_image(&self, image: &ImageView<'_>) -> Vec<bool> {
         let is_image =
             |product: &Product| matches!(product, Product::Image(it) if it.matches(&image.names));
-        self.scopes.iter().map(|scope| scope.products.iter().any(is_image)).collect()
+        self.targets.iter().map(|target| target.products.iter().any(is_image)).collect()
     }
 
     pub(super) fn has_expired(&self, now: Timestamp) -> bool {
@@ -91,14 +91,14 @@ impl Statement {
         let mut found = cves_of(finding).peekable();
         (own.is_empty() || found.peek().is_none() || found.any(|cve| own.contains(&cve)))
             && self
-                .scopes
+                .targets
                 .iter()
                 .zip(names_image)
-                .any(|(scope, &is_named)| scope.covers(lineage, image, is_named))
+                .any(|(target, &is_named)| target.covers(lineage, image, is_named))
     }
 }
 
-impl Scope {
+impl Target {
     fn covers(&self, lineage: &[Candidate<'_>], image: &ImageView<'_>, names_image: bool) -> bool {
         let package = lineage[0].package;
         let is_within = |pattern: &PackagePattern| lineage.iter().any(|it| pattern.matches(it));

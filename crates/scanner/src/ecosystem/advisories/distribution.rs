@@ -1,4 +1,4 @@
-//! The dump of a distribution's packages.
+//! The database of a distribution's packages.
 
 use serde::Deserialize;
 
@@ -7,7 +7,7 @@ use super::rebuilder::original_name;
 use crate::advisory::osv;
 use crate::advisory::range::{Event, Versions};
 use crate::advisory::rating::severity_named;
-use crate::advisory::rules::{Affected, Dump, Entry, Lookup, Order, Role, Scope};
+use crate::advisory::rules::{Affected, Completeness, Database, Entry, Lookup, Order, Role};
 use crate::inventory::{Os, Package};
 
 pub struct Distribution {
@@ -34,7 +34,7 @@ pub struct Base {
     pub mark: &'static str,
 }
 
-/// Which packages a dump's advisories name.
+/// Which packages a database's advisories name.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Names {
     Binary,
@@ -108,13 +108,13 @@ impl Distribution {
     }
 }
 
-impl Dump for Distribution {
+impl Database for Distribution {
     fn name(&self) -> &'static str {
         self.name
     }
 
-    fn scope(&self) -> Scope {
-        Scope::Distribution { only_fixes: self.only_fixes }
+    fn completeness(&self) -> Completeness {
+        Completeness::Distribution { only_fixes: self.only_fixes }
     }
 
     fn is_in_osv(&self) -> bool {
@@ -146,7 +146,7 @@ pub fn entry(name: &str, record: &osv::Record<'_>, item: &osv::Item<'_>) -> Entr
     for version in ranges.iter_mut().flatten().map(Event::version_mut) {
         *version = version.strip_prefix("0:").unwrap_or(version).to_owned();
     }
-    // A distribution's lists only spell out its ranges, and are most of its dump.
+    // A distribution's lists only spell out its ranges, and are most of its database.
     let listed = if ranges.is_empty() { item.versions.join("\n") } else { String::new() };
     let mut entry = Entry::new(name, Versions { ranges, listed });
     let urgency =

@@ -1,8 +1,8 @@
-//! The dump of a registry whose records need no rule of their own.
+//! The database of a registry whose records need no rule of their own.
 
 use super::qualifier;
 use crate::advisory::osv;
-use crate::advisory::rules::{Dump, Entry, Identity, Lookup, Order, Route, Subject};
+use crate::advisory::rules::{Database, Entry, Identity, Lookup, Order, Route, Subject};
 use crate::declared::Origin;
 use crate::ecosystem::advisories::UPSTREAM_RATINGS;
 use crate::inventory::{Ecosystem, GUESSED_TYPE, Package};
@@ -32,7 +32,7 @@ impl Language {
     }
 }
 
-impl Dump for Language {
+impl Database for Language {
     fn name(&self) -> &'static str {
         self.name
     }

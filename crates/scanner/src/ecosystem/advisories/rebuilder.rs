@@ -4,13 +4,13 @@ use itertools::Itertools;
 
 use super::distribution::{self, Names, major, minor};
 use crate::advisory::osv;
-use crate::advisory::rules::{Dump, Entry, Lookup, Order, Role, Scope};
+use crate::advisory::rules::{Completeness, Database, Entry, Lookup, Order, Role};
 use crate::ecosystem::advisories::UPSTREAM_RATINGS;
 use crate::inventory::{Ecosystem, Os, Package};
 
 const ROOT_PREFIX: &str = "rootio-";
 
-pub static DUMPS: [Rebuilder; 2] = [
+pub static DATABASES: [Rebuilder; 2] = [
     Rebuilder {
         name: "Root",
         has_built: |name, version| name.starts_with(ROOT_PREFIX) || version.contains("root.io"),
@@ -26,7 +26,7 @@ pub struct Rebuilder {
 
 /// What a rebuilder calls fixed is fixed. For the rest, the distribution's advisories still apply.
 pub fn lookups(package: &Package, version: &str, os: &Os) -> Vec<Lookup> {
-    let Some(dump) = DUMPS.iter().find(|it| (it.has_built)(&package.name, version)) else {
+    let Some(database) = DATABASES.iter().find(|it| (it.has_built)(&package.name, version)) else {
         return Vec::new();
     };
     let order: &dyn Order = match package.ecosystem {
@@ -38,7 +38,7 @@ pub fn lookups(package: &Package, version: &str, os: &Os) -> Vec<Lookup> {
         line: format!("{}:{release}", os.id.to_lowercase()),
         names: Names::Both.of(package, version),
         role: Role::Decides,
-        ..Lookup::new(dump, order, "", "")
+        ..Lookup::new(database, order, "", "")
     };
     [minor(os), major(os)].into_iter().flatten().dedup().map(lookup).collect()
 }
@@ -48,7 +48,7 @@ pub fn original_name(name: &str) -> &str {
     name.strip_prefix(ROOT_PREFIX).unwrap_or(name)
 }
 
-impl Dump for Rebuilder {
+impl Database for Rebuilder {
     fn name(&self) -> &'static str {
         self.name
     }
@@ -57,8 +57,8 @@ impl Dump for Rebuilder {
         UPSTREAM_RATINGS
     }
 
-    fn scope(&self) -> Scope {
-        Scope::Distribution { only_fixes: true }
+    fn completeness(&self) -> Completeness {
+        Completeness::Distribution { only_fixes: true }
     }
 
     /// The line is the distribution and its release, as in `Root:Debian:12`.

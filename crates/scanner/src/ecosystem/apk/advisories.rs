@@ -37,13 +37,13 @@ const BRANCHES: Releases = Releases {
     of_package: |os, _| only(minor(os)),
     of_record: |it| components(it.trim_start_matches('v'), 2),
 };
-/// One dump holds these and the images that are based on Debian, so its lines keep their names.
+/// One database holds these and the images that are based on Debian, so its lines keep their names.
 const DOCKER: Releases = Releases {
     of_package: |os, _| only(minor(os).map(|it| format!("Alpine:{it}"))),
     of_record: |it| Some(it.into()),
 };
 
-pub static DUMPS: &[Distribution] = &[
+pub static DATABASES: &[Distribution] = &[
     ALPINE,
     WOLFI,
     Distribution { name: "Chainguard", systems: &["chainguard"], ..WOLFI },

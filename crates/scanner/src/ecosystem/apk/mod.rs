@@ -7,8 +7,8 @@ pub mod version;
 use self::version::Version;
 use super::advisories::system;
 use super::{Descriptor, Ecosystem};
-use crate::advisory::rules::dumps;
-use crate::declared::{Level, Registered};
+use crate::advisory::rules::databases;
+use crate::declared::{Level, RegisteredReader};
 use crate::fingerprint::DefaultRules;
 
 pub static DESCRIPTOR: Descriptor = Descriptor {
@@ -17,9 +17,9 @@ pub static DESCRIPTOR: Descriptor = Descriptor {
     is_third_party: |_, supplier, os| {
         supplier.is_some_and(|it| reader::is_a_vendors(it, false, &os.id))
     },
-    readers: &[Registered::new("apk", 3, Level::Distribution, &reader::Apk)],
+    readers: &[RegisteredReader::new("apk", 3, Level::Distribution, &reader::Apk)],
     recognition: Some(&DefaultRules(Ecosystem::Apk)),
-    dumps: || dumps(advisories::DUMPS),
-    route: |package, version, os| system::route(advisories::DUMPS, package, version, os),
+    databases: || databases(advisories::DATABASES),
+    route: |package, version, os| system::route(advisories::DATABASES, package, version, os),
     ..Descriptor::DEFAULT
 };

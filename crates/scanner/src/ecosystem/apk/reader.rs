@@ -1,7 +1,8 @@
 //! Alpine and Wolfi packages, from apk's database.
 
 use crate::declared::{
-    Claim, Damage, Facts, Ledger, MetadataFile, Reader, Source, Stanza, prefix_before, stanzas,
+    Claim, Collector, MetadataFile, ParseError, ParsedFile, Reader, SourceFile, Stanza,
+    prefix_before, stanzas,
 };
 use crate::ecosystem::maintainer::Maintainer;
 use crate::inventory::{Details, Ecosystem};
@@ -13,12 +14,16 @@ impl Reader for Apk {
         root_prefix(path).is_some()
     }
 
-    fn parse(&self, source: &mut Source<'_>, facts: &mut Facts) -> Result<(), Damage> {
+    fn parse(
+        &self,
+        source: &mut SourceFile<'_>,
+        parsed: &mut ParsedFile,
+    ) -> Result<(), ParseError> {
         let text = source.text()?;
         let commits = stanzas(&text).filter(|&stanza| field(stanza, "c").is_some()).count();
         let records_commits = 2 * commits >= stanzas(&text).count();
         for stanza in stanzas(&text) {
-            facts.claim_or_note(|| {
+            parsed.claim_or_note(|| {
                 let mut claim = claim(stanza)?;
                 // Only a suspicion, until the distribution is known.
                 claim.details.third_party = records_commits && lacks_commit(stanza);
@@ -28,16 +33,21 @@ impl Reader for Apk {
         Ok(())
     }
 
-    fn declare<'t>(&self, file: &MetadataFile<'t>, facts: Facts, ledger: &mut Ledger<'t>) {
+    fn declare<'t>(
+        &self,
+        file: &MetadataFile<'t>,
+        parsed: ParsedFile,
+        collector: &mut Collector<'t>,
+    ) {
         let Some(prefix) = root_prefix(file.path) else { return };
-        let distribution = ledger.system(prefix).map(|os| os.id.clone()).unwrap_or_default();
-        for mut claim in facts.claims {
+        let distribution = collector.system(prefix).map(|os| os.id.clone()).unwrap_or_default();
+        for mut claim in parsed.claims {
             let Details { supplier, third_party, .. } = &mut claim.details;
             let maintainer = supplier.as_deref().unwrap_or_default();
             // `apk add --virtual` makes up a package that has no files.
             *third_party =
                 !claim.files.is_empty() && is_a_vendors(maintainer, *third_party, &distribution);
-            ledger.install_in_system(file, prefix, claim, None);
+            collector.install_in_system(file, prefix, claim, None);
         }
     }
 }
@@ -76,10 +86,10 @@ fn related<'a>(stanza: Stanza<'a>, key: &str) -> impl Iterator<Item = &'a str> {
     names.filter(|name| !name.starts_with('!'))
 }
 
-fn claim(stanza: Stanza<'_>) -> Result<Claim, Damage> {
+fn claim(stanza: Stanza<'_>) -> Result<Claim, ParseError> {
     let field = |key| field(stanza, key);
     let (Some(name), Some(version)) = (field("P"), field("V")) else {
-        return Err(Damage::Malformed("an entry has no name or no version"));
+        return Err(ParseError::Malformed("an entry has no name or no version"));
     };
     let mut claim = Claim::new(Ecosystem::Apk, name, version)
         .presumably_from("alpine")

@@ -5,13 +5,13 @@ mod reader;
 use super::Descriptor;
 use super::native::advisories::bitnami_route;
 use super::version::{upstream, without_revision};
-use crate::declared::{Level, Registered};
+use crate::declared::{Level, RegisteredReader};
 
 pub static DESCRIPTOR: Descriptor = Descriptor {
     compare_versions: |left, right| {
         upstream::compare(without_revision(left), without_revision(right))
     },
-    readers: &[Registered::new("bitnami", 2, Level::Vendor, &reader::Bitnami)],
+    readers: &[RegisteredReader::new("bitnami", 2, Level::Vendor, &reader::Bitnami)],
     route: |package, version, _| Some(bitnami_route(package, version)),
     ..Descriptor::DEFAULT
 };

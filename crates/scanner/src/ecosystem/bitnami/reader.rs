@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use crate::declared::{
-    Claim, Damage, Facts, Ledger, MetadataFile, Reader, Source, extension, prefix_before,
+    Claim, Collector, MetadataFile, ParseError, ParsedFile, Reader, SourceFile, extension,
+    prefix_before,
 };
 use crate::ecosystem::version::without_revision;
 use crate::inventory::{Ecosystem, Release};
@@ -53,13 +54,17 @@ impl Reader for Bitnami {
         documented_name(name).is_some() && folder.contains(HOME)
     }
 
-    fn parse(&self, source: &mut Source<'_>, facts: &mut Facts) -> Result<(), Damage> {
+    fn parse(
+        &self,
+        source: &mut SourceFile<'_>,
+        parsed: &mut ParsedFile,
+    ) -> Result<(), ParseError> {
         let Some(subject) = documented_name(split_path(source.file.path).1) else {
             for (name, component) in source.json::<BTreeMap<String, Component>>()? {
                 let claim = claim(&name, &component.version)
                     .qualified("arch", component.arch.as_deref())
                     .qualified("distro", component.distro.as_deref());
-                facts.claim_or_note(|| Ok(claim));
+                parsed.claim_or_note(|| Ok(claim));
             }
             return Ok(());
         };
@@ -67,18 +72,23 @@ impl Reader for Bitnami {
         let mut claims: Vec<_> =
             source.json::<Document>()?.packages.iter().filter_map(Package::claim).collect();
         claims.sort_by_key(|claim| claim.release.name != subject);
-        claims.into_iter().try_for_each(|claim| facts.claim(claim).map(drop))
+        claims.into_iter().try_for_each(|claim| parsed.claim(claim).map(drop))
     }
 
-    fn declare<'t>(&self, file: &MetadataFile<'t>, facts: Facts, ledger: &mut Ledger<'t>) {
+    fn declare<'t>(
+        &self,
+        file: &MetadataFile<'t>,
+        parsed: ParsedFile,
+        collector: &mut Collector<'t>,
+    ) {
         let home = file.path.find(HOME).map(|start| &file.path[..start + HOME.len()]);
-        let Some(home) = home.and_then(|home| ledger.tree.resolve(home)) else { return };
-        for claim in facts.claims {
+        let Some(home) = home.and_then(|home| collector.tree.resolve(home)) else { return };
+        for claim in parsed.claims {
             let folder = home.child(&claim.release.name).filter(|folder| folder.is_folder());
             let is_superseded = file.node.name() == COMPONENTS && folder.is_some_and(has_document);
             if !is_superseded {
-                let files = folder.map(|folder| ledger.below(folder, None)).unwrap_or_default();
-                ledger.install(file, claim, home, files);
+                let files = folder.map(|folder| collector.below(folder, None)).unwrap_or_default();
+                collector.install(file, claim, home, files);
             }
         }
     }

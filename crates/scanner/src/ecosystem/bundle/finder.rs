@@ -7,7 +7,7 @@ use super::installed::Installed;
 use super::script::{self, COMPANIONS, Scripts};
 use crate::declared::is_cached;
 use crate::ecosystem::native::contents::Contents;
-use crate::evidence::{Discoveries, Finder, Pass, Search};
+use crate::evidence::{Discoveries, Finder, Phase, Search};
 use crate::fingerprint::Model;
 use crate::inventory::{Ecosystem, Evidence, Release};
 use crate::layer::limits::Exceeded;
@@ -22,8 +22,8 @@ const NAME_MEMORY: usize = 512;
 pub struct Bundles;
 
 impl Finder for Bundles {
-    fn pass(&self) -> Pass {
-        Pass::Contents
+    fn phase(&self) -> Phase {
+        Phase::Contents
     }
 
     fn extractors(&self) -> Extractors<'static> {

@@ -6,7 +6,8 @@ use crate::advisory::rules::Order;
 use crate::ecosystem::advisories::language::Language;
 use crate::inventory::Ecosystem::Composer;
 
-pub static DUMP: Language = Language { name: "Packagist", ecosystem: Composer, order: &Releases };
+pub static DATABASE: Language =
+    Language { name: "Packagist", ecosystem: Composer, order: &Releases };
 
 /// Composer's order without its branches, such as `dev-main`, which would sort before every fix.
 struct Releases;

@@ -6,14 +6,14 @@ pub mod version;
 
 use self::version::Version;
 use super::Descriptor;
-use crate::declared::{Level, Registered};
+use crate::declared::{Level, RegisteredReader};
 
 pub static DESCRIPTOR: Descriptor = Descriptor {
     namespace_separator: Some('/'),
     normalize: str::to_lowercase,
     compare_versions: |left, right| Some(Version::parse(left).compare(&Version::parse(right))),
-    readers: &[Registered::new("composer", 3, Level::Library, &reader::Composer)],
-    dumps: || vec![&advisories::DUMP],
-    route: |package, version, _| Some(advisories::DUMP.route(package, version)),
+    readers: &[RegisteredReader::new("composer", 3, Level::Library, &reader::Composer)],
+    databases: || vec![&advisories::DATABASE],
+    route: |package, version, _| Some(advisories::DATABASE.route(package, version)),
     ..Descriptor::DEFAULT
 };

@@ -6,8 +6,8 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use crate::declared::{
-    Claim, Damage, Facts, Ledger, MetadataFile, Origin, Reader, Source, any_value, keys,
-    one_or_many, parse_json, person, prefix_before,
+    Claim, Collector, MetadataFile, Origin, ParseError, ParsedFile, Reader, SourceFile, any_value,
+    keys, one_or_many, parse_json, person, prefix_before,
 };
 use crate::inventory::Ecosystem;
 
@@ -47,7 +47,11 @@ impl Reader for Composer {
         vendor_folder(path).is_some()
     }
 
-    fn parse(&self, source: &mut Source<'_>, facts: &mut Facts) -> Result<(), Damage> {
+    fn parse(
+        &self,
+        source: &mut SourceFile<'_>,
+        parsed: &mut ParsedFile,
+    ) -> Result<(), ParseError> {
         let text = source.text()?;
         // Composer 1 wrote the bare list.
         let packages = if text.trim_start().starts_with('[') {
@@ -60,21 +64,27 @@ impl Reader for Composer {
             match serde_json::from_str::<Package>(package.get()) {
                 // It only requires others, and has no code.
                 Ok(package) if package.kind.as_deref() == Some("metapackage") => {}
-                package => facts.claim_or_note(|| Ok(package?.claim(names_registries))),
+                package => parsed.claim_or_note(|| Ok(package?.claim(names_registries))),
             }
         }
         Ok(())
     }
 
-    fn declare<'t>(&self, file: &MetadataFile<'t>, facts: Facts, ledger: &mut Ledger<'t>) {
-        let Some(root) = vendor_folder(file.path).and_then(|path| ledger.tree.resolve(path)) else {
+    fn declare<'t>(
+        &self,
+        file: &MetadataFile<'t>,
+        parsed: ParsedFile,
+        collector: &mut Collector<'t>,
+    ) {
+        let Some(root) = vendor_folder(file.path).and_then(|path| collector.tree.resolve(path))
+        else {
             return;
         };
-        for claim in facts.claims {
+        for claim in parsed.claims {
             let (vendor, name) = claim.release.name.split_once('/').unwrap_or_default();
             let folder = root.child(vendor).and_then(|vendor| vendor.child(name));
-            let files = folder.map(|folder| ledger.below(folder, None)).unwrap_or_default();
-            ledger.install(file, claim, root, files);
+            let files = folder.map(|folder| collector.below(folder, None)).unwrap_or_default();
+            collector.install(file, claim, root, files);
         }
     }
 }

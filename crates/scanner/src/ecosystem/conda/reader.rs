@@ -3,7 +3,8 @@
 use serde::Deserialize;
 
 use crate::declared::{
-    Claim, Damage, Facts, Ledger, MetadataFile, Reader, Source, extension, prefix_before,
+    Claim, Collector, MetadataFile, ParseError, ParsedFile, Reader, SourceFile, extension,
+    prefix_before,
 };
 use crate::inventory::Ecosystem;
 use crate::layer::split_path;
@@ -28,7 +29,11 @@ impl Reader for Conda {
         environment(path).is_some()
     }
 
-    fn parse(&self, source: &mut Source<'_>, facts: &mut Facts) -> Result<(), Damage> {
+    fn parse(
+        &self,
+        source: &mut SourceFile<'_>,
+        parsed: &mut ParsedFile,
+    ) -> Result<(), ParseError> {
         let record: Record = source.json()?;
         let subdir = record.subdir.as_deref();
         let channel = record.channel.as_deref().and_then(|url| channel_name(url, subdir));
@@ -46,16 +51,22 @@ impl Reader for Conda {
         for path in record.files.iter().flatten() {
             claim.files.push(path, None, false)?;
         }
-        facts.claim(claim).map(drop)
+        parsed.claim(claim).map(drop)
     }
 
-    fn declare<'t>(&self, file: &MetadataFile<'t>, facts: Facts, ledger: &mut Ledger<'t>) {
-        let Some(root) = environment(file.path).and_then(|path| ledger.tree.resolve(path)) else {
+    fn declare<'t>(
+        &self,
+        file: &MetadataFile<'t>,
+        parsed: ParsedFile,
+        collector: &mut Collector<'t>,
+    ) {
+        let Some(root) = environment(file.path).and_then(|path| collector.tree.resolve(path))
+        else {
             return;
         };
-        for claim in facts.claims {
-            let files = ledger.listed(root, &claim.files);
-            ledger.install(file, claim, root, files);
+        for claim in parsed.claims {
+            let files = collector.listed(root, &claim.files);
+            collector.install(file, claim, root, files);
         }
     }
 }

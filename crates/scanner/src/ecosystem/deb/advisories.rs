@@ -27,7 +27,7 @@ const DOCKER: Releases = Releases {
     of_record: |it| Some(it.into()),
 };
 
-pub static DUMPS: &[Distribution] = &[
+pub static DATABASES: &[Distribution] = &[
     DEBIAN,
     Distribution { name: "Ubuntu", systems: &["ubuntu"], releases: UBUNTU, ..DEBIAN },
     Distribution { name: "Echo", systems: &["echo"], releases: ROLLING, ..DEBIAN },

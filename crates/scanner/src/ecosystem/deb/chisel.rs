@@ -6,8 +6,8 @@ use serde::Deserialize;
 
 use super::dpkg::copyright_licenses;
 use crate::declared::{
-    Claim, Damage, Facts, Ledger, MetadataFile, Reader, Source, check_json_size, limits,
-    prefix_before, read_text,
+    Claim, Collector, MetadataFile, ParseError, ParsedFile, Reader, SourceFile, check_json_size,
+    limits, prefix_before, read_text,
 };
 use crate::inventory::Ecosystem;
 
@@ -35,7 +35,11 @@ impl Reader for Chisel {
         root_prefix(path).is_some()
     }
 
-    fn parse(&self, source: &mut Source<'_>, facts: &mut Facts) -> Result<(), Damage> {
+    fn parse(
+        &self,
+        source: &mut SourceFile<'_>,
+        parsed: &mut ParsedFile,
+    ) -> Result<(), ParseError> {
         let compressed = source.compressed()?;
         let mut decoder = zstd::Decoder::with_buffer(&compressed[..])?;
         decoder.window_log_max(LARGEST_WINDOW)?;
@@ -49,23 +53,28 @@ impl Reader for Chisel {
                     .presumably_from("ubuntu")
                     .qualified("arch", Some(&arch))
                     .published_as("sha256", &sha256);
-                positions.insert(name, facts.claim(claim)?);
+                positions.insert(name, parsed.claim(claim)?);
             }
             for (package, _) in slices.iter().filter_map(|slice| slice.split_once('_')) {
                 if let Some(&at) = positions.get(package) {
-                    facts.spend(path.len())?;
-                    facts.claims[at].files.push(&path, None, path.starts_with("/etc/"))?;
+                    parsed.spend(path.len())?;
+                    parsed.claims[at].files.push(&path, None, path.starts_with("/etc/"))?;
                 }
             }
         }
         Ok(())
     }
 
-    fn declare<'t>(&self, file: &MetadataFile<'t>, facts: Facts, ledger: &mut Ledger<'t>) {
+    fn declare<'t>(
+        &self,
+        file: &MetadataFile<'t>,
+        parsed: ParsedFile,
+        collector: &mut Collector<'t>,
+    ) {
         let Some(prefix) = root_prefix(file.path) else { return };
-        for mut claim in facts.claims {
-            claim.release.licenses = copyright_licenses(ledger, prefix, &claim.release.name);
-            ledger.install_in_system(file, prefix, claim, None);
+        for mut claim in parsed.claims {
+            claim.release.licenses = copyright_licenses(collector, prefix, &claim.release.name);
+            collector.install_in_system(file, prefix, claim, None);
         }
     }
 }

@@ -4,8 +4,8 @@ use itertools::Itertools;
 
 use super::origin;
 use crate::declared::{
-    Claim, Damage, Facts, Ledger, MetadataFile, Reader, Source, Stanza, extension, license,
-    prefix_before, stanzas,
+    Claim, Collector, MetadataFile, ParseError, ParsedFile, Reader, SourceFile, Stanza, extension,
+    license, prefix_before, stanzas,
 };
 use crate::inventory::Ecosystem;
 use crate::layer::split_path;
@@ -52,42 +52,52 @@ impl Reader for Dpkg {
         role(path).is_some_and(|role| role != Role::Copyright)
     }
 
-    fn parse(&self, source: &mut Source<'_>, facts: &mut Facts) -> Result<(), Damage> {
+    fn parse(
+        &self,
+        source: &mut SourceFile<'_>,
+        parsed: &mut ParsedFile,
+    ) -> Result<(), ParseError> {
         let text = source.text()?;
         match role(source.file.path) {
             Some(Role::Status(_)) => {
                 for stanza in stanzas(&text).filter(|&stanza| is_installed(stanza)) {
-                    facts.claim_or_note(|| claim(stanza));
+                    parsed.claim_or_note(|| claim(stanza));
                 }
             }
             Some(Role::List) => {
-                text.lines().try_for_each(|path| facts.files.push(path, None, false))?;
+                text.lines().try_for_each(|path| parsed.files.push(path, None, false))?;
             }
             Some(Role::Checksums) => {
                 for (_, path) in text.lines().filter_map(|line| line.split_once(' ')) {
-                    facts.files.push(path.trim_start(), None, false)?;
+                    parsed.files.push(path.trim_start(), None, false)?;
                 }
             }
-            Some(Role::Copyright) => facts.licenses = licenses(&text),
+            Some(Role::Copyright) => parsed.licenses = licenses(&text),
             None => {}
         }
         Ok(())
     }
 
-    fn declare<'t>(&self, file: &MetadataFile<'t>, facts: Facts, ledger: &mut Ledger<'t>) {
+    fn declare<'t>(
+        &self,
+        file: &MetadataFile<'t>,
+        parsed: ParsedFile,
+        collector: &mut Collector<'t>,
+    ) {
         let Some(Role::Status(prefix)) = role(file.path) else { return };
-        for mut claim in facts.claims {
+        for mut claim in parsed.claims {
             let name = &claim.release.name;
             let arch = claim.release.qualifiers.get("arch").map_or("", String::as_str);
             let info = format!("{prefix}var/lib/dpkg/info/{name}");
-            let mut first_of = |paths: &[String]| paths.iter().find_map(|it| ledger.companion(it));
+            let mut first_of =
+                |paths: &[String]| paths.iter().find_map(|it| collector.companion(it));
             let list = first_of(&[format!("{info}:{arch}.list"), format!("{info}.list")]);
             let is_whole = list.is_some();
             let checksums = [format!("{info}:{arch}"), info, file.path.to_owned()];
             let list = list.or_else(|| first_of(&checksums.map(|stem| stem + ".md5sums")));
             let (list, layer) = list.unzip();
             let list = list.unwrap_or_default();
-            let distribution = ledger.system(prefix).map_or("", |os| &os.id);
+            let distribution = collector.system(prefix).map_or("", |os| &os.id);
             let (maintainer, whole) =
                 (claim.details.supplier.as_deref(), is_whole.then_some(&list.files));
             claim.details.third_party |=
@@ -95,16 +105,20 @@ impl Reader for Dpkg {
             let conffiles = std::mem::replace(&mut claim.files, list.files);
             // At the limit on paths the package is still entered, only without these.
             conffiles.for_each(|path, _, _| drop(claim.files.push(path, None, true)));
-            claim.release.licenses = copyright_licenses(ledger, prefix, &claim.release.name);
-            ledger.install_in_system(file, prefix, claim, layer);
+            claim.release.licenses = copyright_licenses(collector, prefix, &claim.release.name);
+            collector.install_in_system(file, prefix, claim, layer);
         }
     }
 }
 
 /// The licences in the copyright file that every Debian package has.
-pub fn copyright_licenses(ledger: &mut Ledger<'_>, prefix: &str, package: &str) -> Vec<String> {
-    let copyright = ledger.companion(&format!("{prefix}usr/share/doc/{package}/copyright"));
-    copyright.map(|(facts, _)| facts.licenses).unwrap_or_default()
+pub fn copyright_licenses(
+    collector: &mut Collector<'_>,
+    prefix: &str,
+    package: &str,
+) -> Vec<String> {
+    let copyright = collector.companion(&format!("{prefix}usr/share/doc/{package}/copyright"));
+    copyright.map(|(parsed, _)| parsed.licenses).unwrap_or_default()
 }
 
 /// Every state but these two has the package's files on disk. Distroless gives no state.
@@ -113,9 +127,9 @@ fn is_installed(stanza: Stanza<'_>) -> bool {
     !matches!(state, Some("not-installed" | "config-files")) && !stanza.0.trim().is_empty()
 }
 
-fn claim(stanza: Stanza<'_>) -> Result<Claim, Damage> {
+fn claim(stanza: Stanza<'_>) -> Result<Claim, ParseError> {
     let (Some(name), Some(version)) = (stanza.get("Package"), stanza.get("Version")) else {
-        return Err(Damage::Malformed("an entry has no Package or no Version field"));
+        return Err(ParseError::Malformed("an entry has no Package or no Version field"));
     };
     let source = stanza.get("Source").unwrap_or(name);
     let (source, source_version) = match source.split_once('(') {

@@ -8,8 +8,8 @@ pub mod recognition;
 
 use super::Descriptor;
 use super::advisories::system;
-use crate::advisory::rules::dumps;
-use crate::declared::{Level, Registered};
+use crate::advisory::rules::databases;
+use crate::declared::{Level, RegisteredReader};
 
 pub static DESCRIPTOR: Descriptor = Descriptor {
     is_os: true,
@@ -18,11 +18,11 @@ pub static DESCRIPTOR: Descriptor = Descriptor {
     },
     is_third_party: |release, supplier, os| origin::is_a_vendors(release, supplier, None, &os.id),
     readers: &[
-        Registered::new("dpkg", 3, Level::Distribution, &dpkg::Dpkg),
-        Registered::new("chisel", 3, Level::Distribution, &chisel::Chisel),
+        RegisteredReader::new("dpkg", 3, Level::Distribution, &dpkg::Dpkg),
+        RegisteredReader::new("chisel", 3, Level::Distribution, &chisel::Chisel),
     ],
     recognition: Some(&recognition::Debs),
-    dumps: || dumps(advisories::DUMPS),
-    route: |package, version, os| system::route(advisories::DUMPS, package, version, os),
+    databases: || databases(advisories::DATABASES),
+    route: |package, version, os| system::route(advisories::DATABASES, package, version, os),
     ..Descriptor::DEFAULT
 };

@@ -1,11 +1,11 @@
 //! How debs are recognised by their files.
 
-use crate::fingerprint::{Role, Rules};
+use crate::fingerprint::{RecognitionRules, Role};
 use crate::inventory::Ecosystem;
 
 pub struct Debs;
 
-impl Rules for Debs {
+impl RecognitionRules for Debs {
     fn ecosystem(&self) -> Ecosystem {
         Ecosystem::Deb
     }

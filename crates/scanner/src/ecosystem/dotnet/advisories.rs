@@ -6,7 +6,7 @@ use crate::ecosystem::native;
 use crate::inventory::Ecosystem::Nuget;
 use crate::inventory::Package;
 
-pub static DUMP: Language = Language { name: "NuGet", ecosystem: Nuget, order: &Nuget };
+pub static DATABASE: Language = Language { name: "NuGet", ecosystem: Nuget, order: &Nuget };
 
 /// How the runtimes' packages begin, and the projects that they are.
 const RUNTIMES: [(&str, &str); 2] = [
@@ -21,7 +21,7 @@ pub(super) fn runtime_project(name: &str) -> Option<&'static str> {
 }
 
 pub fn route(package: &Package, version: &str) -> Route {
-    let mut route = DUMP.route(package, version);
+    let mut route = DATABASE.route(package, version);
     if let Some(project) = runtime_project(&package.name) {
         route.lookups.extend(native::advisories::lookups(project, version));
     }

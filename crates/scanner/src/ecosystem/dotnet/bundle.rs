@@ -5,7 +5,7 @@ use std::io::Read;
 use memchr::memmem;
 
 use super::reader::claim_all;
-use crate::declared::{Damage, Endian, Facts, Spool, Window, parse_json};
+use crate::declared::{Endian, ParseError, ParsedFile, Spool, Window, parse_json};
 
 /// In every host's variables, after the offset of the list, which is 0 if nothing is bundled.
 const SIGNATURE: &[u8] = b"\x8b\x12\x02\xb9\x6a\x61\x20\x38\x72\x7b\x93\x02\x14\xd7\xa0\x32\
@@ -24,23 +24,23 @@ pub fn read(
     window: &mut Window<'_>,
     list: u64,
     size: u64,
-    facts: &mut Facts,
-) -> Result<(), Damage> {
+    parsed: &mut ParsedFile,
+) -> Result<(), ParseError> {
     let start = window.position();
     let rest = Spool::new(window.by_ref(), size.saturating_sub(start))?;
     let bytes = |offset: u64, length| {
-        let misplaced = Damage::Malformed("its .NET bundle is damaged");
+        let misplaced = ParseError::Malformed("its .NET bundle is damaged");
         rest.read(offset.checked_sub(start).ok_or(misplaced)?, length)
     };
     let number = |offset, width| Endian::Little.read(&bytes(offset, width)?, 0, width);
     if number(list, 4)? < 2 {
-        return Err(Damage::Unread(".NET Core 3's bundler"));
+        return Err(ParseError::Unread(".NET Core 3's bundler"));
     }
     let place = list + ID_OFFSET + 1 + number(list + ID_OFFSET, 1)?;
     let (offset, length) = (number(place, 8)?, number(place + 8, 8)?);
     if length == 0 {
-        return Err(Damage::Malformed("its .NET bundle has no deps.json to name its packages"));
+        return Err(ParseError::Malformed("its .NET bundle has no deps.json to name its packages"));
     }
-    claim_all(parse_json(&crate::declared::decode(&bytes(offset, length)?))?, facts);
+    claim_all(parse_json(&crate::declared::decode(&bytes(offset, length)?))?, parsed);
     Ok(())
 }

@@ -6,13 +6,13 @@ pub mod reader;
 
 use super::Descriptor;
 use super::version::semver;
-use crate::declared::{Level, Registered};
+use crate::declared::{Level, RegisteredReader};
 
 pub static DESCRIPTOR: Descriptor = Descriptor {
     normalize: str::to_lowercase,
     compare_versions: |left, right| semver::compare(&left.to_lowercase(), &right.to_lowercase()),
-    readers: &[Registered::new("dotnet", 3, Level::Archive, &reader::Dotnet)],
-    dumps: || vec![&advisories::DUMP],
+    readers: &[RegisteredReader::new("dotnet", 3, Level::Archive, &reader::Dotnet)],
+    databases: || vec![&advisories::DATABASE],
     route: |package, version, _| Some(advisories::route(package, version)),
     ..Descriptor::DEFAULT
 };

@@ -6,7 +6,9 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::advisories::runtime_project;
-use crate::declared::{Claim, Damage, Facts, Ledger, MetadataFile, Origin, Reader, Source};
+use crate::declared::{
+    Claim, Collector, MetadataFile, Origin, ParseError, ParsedFile, Reader, SourceFile,
+};
 use crate::inventory::Ecosystem;
 
 pub struct Dotnet;
@@ -43,26 +45,35 @@ impl Reader for Dotnet {
         path.ends_with(".deps.json")
     }
 
-    fn parse(&self, source: &mut Source<'_>, facts: &mut Facts) -> Result<(), Damage> {
-        claim_all(source.json()?, facts);
+    fn parse(
+        &self,
+        source: &mut SourceFile<'_>,
+        parsed: &mut ParsedFile,
+    ) -> Result<(), ParseError> {
+        claim_all(source.json()?, parsed);
         Ok(())
     }
 
-    fn declare<'t>(&self, file: &MetadataFile<'t>, facts: Facts, ledger: &mut Ledger<'t>) {
+    fn declare<'t>(
+        &self,
+        file: &MetadataFile<'t>,
+        parsed: ParsedFile,
+        collector: &mut Collector<'t>,
+    ) {
         // A runtime has a folder to itself: `shared/FRAMEWORK/VERSION`.
         let is_shared = file.node.ancestors().nth(3).is_some_and(|it| it.name() == "shared");
         let home = file.node.parent().filter(|_| is_shared && !file.deleted);
-        match (home, <[Claim; 1]>::try_from(facts.claims)) {
+        match (home, <[Claim; 1]>::try_from(parsed.claims)) {
             (Some(home), Ok([runtime])) => {
-                let files = ledger.below(home, None);
-                ledger.install(file, runtime, home, files);
+                let files = collector.below(home, None);
+                collector.install(file, runtime, home, files);
             }
-            (_, claims) => ledger.add_contents(file, claims.map_or_else(|all| all, Vec::from)),
+            (_, claims) => collector.add_contents(file, claims.map_or_else(|all| all, Vec::from)),
         }
     }
 }
 
-pub fn claim_all(Dependencies { libraries, targets }: Dependencies, facts: &mut Facts) {
+pub fn claim_all(Dependencies { libraries, targets }: Dependencies, parsed: &mut ParsedFile) {
     let mut assets = BTreeMap::<_, Vec<_>>::new();
     for (key, brought) in targets.into_values().flatten() {
         assets.entry(key).or_default().push(brought);
@@ -83,7 +94,7 @@ pub fn claim_all(Dependencies { libraries, targets }: Dependencies, facts: &mut 
             let is_own = library.kind == "project" && runtime_project(name).is_none();
             let claim = Claim::new(Ecosystem::Nuget, name, version)
                 .installed_from(is_own.then_some(Origin::Folder));
-            facts.claim_or_note(|| Ok(claim.requiring(required.map(String::as_str))));
+            parsed.claim_or_note(|| Ok(claim.requiring(required.map(String::as_str))));
         }
     }
 }

@@ -1,7 +1,8 @@
 //! Ruby gems, from the specifications that RubyGems and Bundler write when they install them.
 
 use crate::declared::{
-    Claim, Damage, Facts, Ledger, MetadataFile, Origin, Reader, Source, prefix_before,
+    Claim, Collector, MetadataFile, Origin, ParseError, ParsedFile, Reader, SourceFile,
+    prefix_before,
 };
 use crate::inventory::Ecosystem;
 use crate::layer::split_path;
@@ -13,7 +14,11 @@ impl Reader for Gem {
         gem_folder(path).is_some() || is_in_checkout(path)
     }
 
-    fn parse(&self, source: &mut Source<'_>, facts: &mut Facts) -> Result<(), Damage> {
+    fn parse(
+        &self,
+        source: &mut SourceFile<'_>,
+        parsed: &mut ParsedFile,
+    ) -> Result<(), ParseError> {
         let text = source.text()?;
         let first = |attribute| strings(&text, attribute).next();
         let is_checkout = is_in_checkout(source.file.path);
@@ -25,36 +30,41 @@ impl Reader for Gem {
                 let is_literal = |it: &&str| it.starts_with(|c: char| c.is_ascii_digit());
                 (name.unwrap_or(stem), version.filter(is_literal).unwrap_or_default())
             }
-            _ => return Err(Damage::Malformed("it sets no name or no version")),
+            _ => return Err(ParseError::Malformed("it sets no name or no version")),
         };
         let claim = Claim::new(Ecosystem::Gem, name, version)
             .installed_from(is_checkout.then_some(Origin::Git))
             .qualified("platform", first("platform").filter(|&platform| platform != "ruby"))
             .supplied_by(first("authors"))
             .licensed(strings(&text, "licenses").chain(first("license")));
-        facts.claim(claim).map(drop)
+        parsed.claim(claim).map(drop)
     }
 
-    fn declare<'t>(&self, file: &MetadataFile<'t>, facts: Facts, ledger: &mut Ledger<'t>) {
+    fn declare<'t>(
+        &self,
+        file: &MetadataFile<'t>,
+        parsed: ParsedFile,
+        collector: &mut Collector<'t>,
+    ) {
         let Some((home, name)) = gem_folder(file.path) else {
-            let folder = ledger.tree.resolve(split_path(file.path).0);
-            if let Some((claim, folder)) = facts.claims.into_iter().next().zip(folder) {
-                let files = ledger.below(folder, None);
-                ledger.install(file, claim, folder, files);
+            let folder = collector.tree.resolve(split_path(file.path).0);
+            if let Some((claim, folder)) = parsed.claims.into_iter().next().zip(folder) {
+                let files = collector.below(folder, None);
+                collector.install(file, claim, folder, files);
             }
             return;
         };
-        let gems = ledger.tree.resolve(&format!("{home}gems"));
+        let gems = collector.tree.resolve(&format!("{home}gems"));
         // A default gem's files are in Ruby's own library, and so are those of Debian's gems.
         let lies_elsewhere =
             file.path.contains("/default/") || home.contains("rubygems-integration");
         let was_removed = !lies_elsewhere && gems.is_some_and(|gems| gems.children().len() > 0);
-        for claim in facts.claims {
+        for claim in parsed.claims {
             if let Some(folder) = gems.and_then(|gems| gems.child(name)) {
-                let files = ledger.below(folder, None);
-                ledger.install(file, claim, folder, files);
+                let files = collector.below(folder, None);
+                collector.install(file, claim, folder, files);
             } else if !was_removed {
-                ledger.add(file, claim);
+                collector.add(file, claim);
             }
         }
     }

@@ -1,7 +1,7 @@
 //! How gems are recognised by their files. Each gem's own folder is its install root.
 
 use crate::declared::extension;
-use crate::fingerprint::{Place, Role, Rules};
+use crate::fingerprint::{Place, RecognitionRules, Role};
 use crate::inventory::Ecosystem;
 use crate::layer::{Node, split_path};
 
@@ -10,7 +10,7 @@ const BUILD_FILES: [&str; 4] = ["Makefile", "mkmf.log", "gem_make.out", "extconf
 
 pub struct Gems;
 
-impl Rules for Gems {
+impl RecognitionRules for Gems {
     fn ecosystem(&self) -> Ecosystem {
         Ecosystem::Gem
     }

@@ -9,7 +9,7 @@ use serde::Deserialize;
 
 use crate::advisory::osv;
 use crate::advisory::range::Event;
-use crate::advisory::rules::{Dump, Entry, Lookup, Order, Route};
+use crate::advisory::rules::{Database, Entry, Lookup, Order, Route};
 use crate::ecosystem::advisories::UPSTREAM_RATINGS;
 use crate::ecosystem::advisories::language::{identity, member};
 use crate::inventory::{Ecosystem, Package};
@@ -29,7 +29,7 @@ struct CustomRange {
     events: Vec<Event>,
 }
 
-impl Dump for Go {
+impl Database for Go {
     fn name(&self) -> &'static str {
         "Go"
     }

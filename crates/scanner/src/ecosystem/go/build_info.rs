@@ -9,7 +9,7 @@ use memchr::memmem;
 
 use super::stamps::{Constants, Stamps};
 use super::{main_version, modules};
-use crate::declared::{Damage, Facts, Window};
+use crate::declared::{ParseError, ParsedFile, Window};
 use crate::ecosystem::native::elf::Elf;
 
 const MARKER: &[u8] = b"\xff Go buildinf:";
@@ -92,7 +92,7 @@ impl<'a> Search<'a> {
     }
 
     /// Looks for the marker up to `end`, and moves there.
-    pub fn read_record(&mut self, window: &mut Window<'_>, end: u64) -> Result<(), Damage> {
+    pub fn read_record(&mut self, window: &mut Window<'_>, end: u64) -> Result<(), ParseError> {
         while !self.is_found() && window.find(&[MARKER], end)?.is_some() {
             let header = window.peek(HEADER_BYTES)?.to_vec();
             let is_aligned = window.position().is_multiple_of(MARKER_ALIGNMENT);
@@ -114,10 +114,14 @@ impl<'a> Search<'a> {
     }
 
     /// Reads on only if the main module's version is still in doubt.
-    pub fn claim_all(self, window: &mut Window<'_>, facts: &mut Facts) -> Result<(), Damage> {
+    pub fn claim_all(
+        self,
+        window: &mut Window<'_>,
+        parsed: &mut ParsedFile,
+    ) -> Result<(), ParseError> {
         let (toolchain, modules) = self.record.unwrap_or_default();
-        let has_main = modules::claim_all(&toolchain, &modules, facts)?;
-        if let [main, others @ ..] = &mut facts.claims[..]
+        let has_main = modules::claim_all(&toolchain, &modules, parsed)?;
+        if let [main, others @ ..] = &mut parsed.claims[..]
             && has_main
             && main_version::is_unreleased(main)
         {
@@ -142,8 +146,8 @@ impl<'a> Search<'a> {
 }
 
 /// A string after its length, which is a varint.
-fn inline_string(window: &mut Window<'_>) -> Result<Vec<u8>, Damage> {
-    let damaged = || Damage::Malformed("its Go build information is damaged");
+fn inline_string(window: &mut Window<'_>) -> Result<Vec<u8>, ParseError> {
+    let damaged = || ParseError::Malformed("its Go build information is damaged");
     let prefix = window.peek(4)?;
     let digits = prefix.iter().position(|&byte| byte < 0x80).ok_or_else(damaged)? + 1;
     let length = prefix[..digits]

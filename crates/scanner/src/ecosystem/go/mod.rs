@@ -12,7 +12,7 @@ use super::version::semver;
 pub static DESCRIPTOR: Descriptor = Descriptor {
     namespace_separator: Some('/'),
     compare_versions: semver::compare,
-    dumps: || vec![&advisories::Go],
+    databases: || vec![&advisories::Go],
     route: |package, version, _| Some(advisories::route(package, version)),
     ..Descriptor::DEFAULT
 };

@@ -1,25 +1,29 @@
 //! The list of modules that `go version -m` prints.
 
-use crate::declared::{Claim, Damage, Facts, Origin};
+use crate::declared::{Claim, Origin, ParseError, ParsedFile};
 use crate::inventory::Ecosystem;
 
 /// Claims the main module, and within it the standard library and each dependency. Says
 /// whether there is a main module, which is then the first claim.
-pub fn claim_all(toolchain: &str, modules: &str, facts: &mut Facts) -> Result<bool, Damage> {
+pub fn claim_all(
+    toolchain: &str,
+    modules: &str,
+    parsed: &mut ParsedFile,
+) -> Result<bool, ParseError> {
     let mut main = None;
     for line in modules.lines() {
         let mut columns = line.split('\t');
         let [kind, path, version] = [(); 3].map(|()| columns.next().unwrap_or_default());
         let version = if version == "(devel)" { "" } else { version };
-        match (kind, facts.claims.last_mut()) {
+        match (kind, parsed.claims.last_mut()) {
             ("mod", _) if !matches!(path, "" | "command-line-arguments") => {
-                main = Some(facts.claim(Claim::new(Ecosystem::Golang, path, version))?);
+                main = Some(parsed.claim(Claim::new(Ecosystem::Golang, path, version))?);
             }
             ("dep", _) => {
                 // Only a module of the build's own workspace has no version.
                 let origin = version.is_empty().then_some(Origin::Folder);
                 let claim = Claim::new(Ecosystem::Golang, path, version).installed_from(origin);
-                facts.claim(Claim { within: main, ..claim })?;
+                parsed.claim(Claim { within: main, ..claim })?;
             }
             // A local folder stands in for the module, whose stated version then means nothing.
             ("=>", Some(replaced)) if version.is_empty() => {
@@ -27,14 +31,14 @@ pub fn claim_all(toolchain: &str, modules: &str, facts: &mut Facts) -> Result<bo
                 replaced.release = local.installed_from(Some(Origin::Folder)).release;
             }
             ("=>", Some(_)) => {
-                let within = facts.claims.pop().and_then(|replaced| replaced.within);
-                facts.claim(Claim { within, ..Claim::new(Ecosystem::Golang, path, version) })?;
+                let within = parsed.claims.pop().and_then(|replaced| replaced.within);
+                parsed.claim(Claim { within, ..Claim::new(Ecosystem::Golang, path, version) })?;
             }
             _ => {}
         }
     }
     let stdlib = Claim::new(Ecosystem::Golang, "stdlib", release(toolchain));
-    facts.claim(Claim { within: main, ..stdlib.licensed(["BSD-3-Clause"]) })?;
+    parsed.claim(Claim { within: main, ..stdlib.licensed(["BSD-3-Clause"]) })?;
     Ok(main == Some(0))
 }
 

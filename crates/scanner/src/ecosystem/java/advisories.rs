@@ -2,7 +2,7 @@
 
 use super::file_name::is_archive_name;
 use crate::advisory::osv;
-use crate::advisory::rules::{Dump, Entry, Identity, Lookup, Route};
+use crate::advisory::rules::{Database, Entry, Identity, Lookup, Route};
 use crate::ecosystem::advisories::language::member;
 use crate::ecosystem::advisories::{UPSTREAM_RATINGS, qualifier};
 use crate::inventory::{Ecosystem, Package};
@@ -12,7 +12,7 @@ pub(super) const JAR_QUALIFIER: (&str, &str) = ("type", "jar");
 
 pub struct Maven;
 
-impl Dump for Maven {
+impl Database for Maven {
     fn name(&self) -> &'static str {
         "Maven"
     }

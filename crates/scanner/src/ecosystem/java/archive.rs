@@ -11,7 +11,9 @@ use super::identity::{Artifact, identify};
 use super::manifest::Manifest;
 use super::reader::is_pom;
 use super::tarball;
-use crate::declared::{Archive, Damage, Facts, Member, Spool, Unzipper, extension, limits};
+use crate::declared::{
+    Archive, Member, ParseError, ParsedFile, Spool, Unzipper, extension, limits,
+};
 use crate::layer::{Budget, FileHead, split_path};
 
 /// Where an application's archive keeps its own classes.
@@ -25,7 +27,7 @@ const SCRIPT_BYTES: u64 = 32 << 10;
 const TAIL_BYTES: u64 = 4 << 20;
 
 pub struct Walk<'a> {
-    facts: &'a mut Facts,
+    parsed: &'a mut ParsedFile,
     budget: &'a Budget,
     unzipper: Unzipper,
 }
@@ -57,8 +59,8 @@ impl<'a> Place<'a> {
 
 impl<'a> Walk<'a> {
     /// `size` is that of the outermost archive.
-    pub fn new(facts: &'a mut Facts, budget: &'a Budget, size: u64) -> Self {
-        Self { facts, budget, unzipper: Unzipper::for_size(size) }
+    pub fn new(parsed: &'a mut ParsedFile, budget: &'a Budget, size: u64) -> Self {
+        Self { parsed, budget, unzipper: Unzipper::for_size(size) }
     }
 
     /// Images have broken archives as test data, so damage counts only where there is a sign of
@@ -69,7 +71,7 @@ impl<'a> Walk<'a> {
         content: &mut dyn Read,
         size: u64,
         place: Place<'_>,
-    ) -> Result<(), Damage> {
+    ) -> Result<(), ParseError> {
         self.tolerating(format, |walk| match format {
             Format::Zip if size > limits::PLAIN_ZIP_BYTES => check_tail(content, size),
             Format::Java | Format::Zip => walk.zip(&Spool::new(content, size)?, place),
@@ -88,18 +90,18 @@ impl<'a> Walk<'a> {
         format: Format,
         spool: &Spool,
         place: Place<'_>,
-    ) -> Result<(), Damage> {
+    ) -> Result<(), ParseError> {
         self.tolerating(format, |walk| walk.zip(spool, place))
     }
 
     fn tolerating(
         &mut self,
         format: Format,
-        read: impl FnOnce(&mut Self) -> Result<(), Damage>,
-    ) -> Result<(), Damage> {
-        let before = self.facts.claims.len();
+        read: impl FnOnce(&mut Self) -> Result<(), ParseError>,
+    ) -> Result<(), ParseError> {
+        let before = self.parsed.claims.len();
         let result = read(self);
-        let is_java = format == Format::Java || self.facts.claims.len() > before;
+        let is_java = format == Format::Java || self.parsed.claims.len() > before;
         result.or_else(|damage| if is_java || damage.is_limit() { Err(damage) } else { Ok(()) })
     }
 
@@ -108,22 +110,22 @@ impl<'a> Walk<'a> {
         &mut self,
         path: &str,
         around: Place<'_>,
-        read: impl FnOnce(&mut Self, Place<'_>) -> Result<(), Damage>,
-    ) -> Result<(), Damage> {
+        read: impl FnOnce(&mut Self, Place<'_>) -> Result<(), ParseError>,
+    ) -> Result<(), ParseError> {
         if around.trail.len() >= limits::ARCHIVE_DEPTH {
-            return Err(Damage::TooLarge(limits::ARCHIVE_DEPTH as u64, "nested archives"));
+            return Err(ParseError::TooLarge(limits::ARCHIVE_DEPTH as u64, "nested archives"));
         }
         let trail = &[around.trail, &[path]].concat();
         match read(self, Place { name: split_path(path).1, trail, ..around }) {
             Err(damage) if !damage.is_limit() => {
-                self.facts.note(&Damage::In(trail.join("!/"), Box::new(damage)));
+                self.parsed.note(&ParseError::In(trail.join("!/"), Box::new(damage)));
                 Ok(())
             }
             result => result,
         }
     }
 
-    fn zip(&mut self, spool: &Spool, place: Place<'_>) -> Result<(), Damage> {
+    fn zip(&mut self, spool: &Spool, place: Place<'_>) -> Result<(), ParseError> {
         let mut directory = self.list(spool)?;
         let outer = self.claim_artifacts(&mut directory, place)?.or(place.outer);
         let Directory { archive, members, .. } = directory;
@@ -137,7 +139,7 @@ impl<'a> Walk<'a> {
         Ok(())
     }
 
-    fn list<'s>(&mut self, spool: &'s Spool) -> Result<Directory<'s>, Damage> {
+    fn list<'s>(&mut self, spool: &'s Spool) -> Result<Directory<'s>, ParseError> {
         let (mut classes, mut has_sources) = (DigestBuilder::default(), false);
         let mut probes = 0..limits::PROBED_MEMBERS;
         let (archive, members) = self.unzipper.list(spool, |path, size, crc32| {
@@ -155,7 +157,7 @@ impl<'a> Walk<'a> {
             is_pom(path) || is_manifest(path) || (size > 0 && (is_named || is_probed()))
         })?;
         if let Err(damage) = classes.check_size() {
-            self.facts.note(&damage);
+            self.parsed.note(&damage);
         }
         Ok(Directory { archive, members, classes: classes.finish(), has_sources })
     }
@@ -166,7 +168,7 @@ impl<'a> Walk<'a> {
         &mut self,
         Directory { archive, members, classes, has_sources }: &mut Directory<'_>,
         Place { name, trail, outer }: Place<'_>,
-    ) -> Result<Option<usize>, Damage> {
+    ) -> Result<Option<usize>, ParseError> {
         let stem = stem(name);
         let is_companion = ["-sources", "-javadoc"].iter().any(|ending| stem.ends_with(ending));
         if classes.is_empty() && (*has_sources || is_companion) {
@@ -197,10 +199,10 @@ impl<'a> Walk<'a> {
         own.sketch = classes.encode();
         let member = (!trail.is_empty()).then(|| trail.join("!/"));
         (own.within, own.member) = (outer, member.clone());
-        let position = self.facts.claim(own)?;
+        let position = self.parsed.claim(own)?;
         for mut claim in merged {
             (claim.within, claim.member) = (Some(position), member.clone());
-            self.facts.claim(claim)?;
+            self.parsed.claim(claim)?;
         }
         Ok(Some(position))
     }
@@ -221,13 +223,13 @@ fn format_of(archive: &Archive<'_>, member: &Member) -> Option<Format> {
 }
 
 /// Models and data sets come as zip archives of gigabytes, which are not worth a temporary copy.
-fn check_tail(content: &mut dyn Read, size: u64) -> Result<(), Damage> {
+fn check_tail(content: &mut dyn Read, size: u64) -> Result<(), ParseError> {
     io::copy(&mut content.take(size.saturating_sub(TAIL_BYTES)), &mut io::sink())?;
     let mut tail = Vec::new();
     content.take(TAIL_BYTES).read_to_end(&mut tail)?;
     if lists_java(&tail) {
         let unit = "MiB for a zip archive that holds jars or classes, but does not start with any";
-        return Err(Damage::TooLarge(limits::PLAIN_ZIP_BYTES >> 20, unit));
+        return Err(ParseError::TooLarge(limits::PLAIN_ZIP_BYTES >> 20, unit));
     }
     Ok(())
 }

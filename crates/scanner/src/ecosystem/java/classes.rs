@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::declared::Damage;
+use crate::declared::ParseError;
 use crate::layer::split_path;
 
 pub const EXTENSION: &str = ".class";
@@ -96,9 +96,9 @@ impl DigestBuilder {
     }
 
     /// Past the limit, further classes are passed over.
-    pub fn check_size(&self) -> Result<(), Damage> {
+    pub fn check_size(&self) -> Result<(), ParseError> {
         if self.bytes > MOST_BYTES {
-            return Err(Damage::TooLarge(MOST_BYTES as u64 >> 20, "MiB of names of classes"));
+            return Err(ParseError::TooLarge(MOST_BYTES as u64 >> 20, "MiB of names of classes"));
         }
         Ok(())
     }

@@ -17,7 +17,7 @@ mod without_pom;
 
 use self::version::{Version, without_runtime};
 use super::Descriptor;
-use crate::declared::{Level, Registered};
+use crate::declared::{Level, RegisteredReader};
 
 pub static DESCRIPTOR: Descriptor = Descriptor {
     namespace_separator: Some(':'),
@@ -25,9 +25,9 @@ pub static DESCRIPTOR: Descriptor = Descriptor {
         let [left, right] = [left, right].map(|it| Version::parse(&without_runtime(it)));
         Some(left.compare(&right))
     },
-    readers: &[Registered::new(reader::ID, 5, Level::Archive, &reader::Java)],
+    readers: &[RegisteredReader::new(reader::ID, 5, Level::Archive, &reader::Java)],
     finders: &[&recognition::Classes],
-    dumps: || vec![&advisories::Maven],
+    databases: || vec![&advisories::Maven],
     route: |package, version, _| Some(advisories::route(package, version)),
     ..Descriptor::DEFAULT
 };

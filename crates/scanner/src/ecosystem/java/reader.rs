@@ -5,7 +5,8 @@ use super::file_name::is_archive_name;
 use super::format::Format;
 use super::identity::Artifact;
 use crate::declared::{
-    Damage, Facts, Ledger, MetadataFile, Reader, Source, extension, is_cached, limits,
+    Collector, MetadataFile, ParseError, ParsedFile, Reader, SourceFile, extension, is_cached,
+    limits,
 };
 use crate::ecosystem::python::egg;
 use crate::layer::{Extracted, FileHead, split_path};
@@ -34,14 +35,18 @@ impl Reader for Java {
         false
     }
 
-    fn parse(&self, source: &mut Source<'_>, facts: &mut Facts) -> Result<(), Damage> {
+    fn parse(
+        &self,
+        source: &mut SourceFile<'_>,
+        parsed: &mut ParsedFile,
+    ) -> Result<(), ParseError> {
         let file = source.file;
-        let Some(format) = Format::of(&file) else { return parse_pom(source, facts) };
+        let Some(format) = Format::of(&file) else { return parse_pom(source, parsed) };
         let (place, budget) = (Place::outermost(file.path), source.members.budget());
         let is_zip = matches!(format, Format::Java | Format::Zip);
         if !is_zip || is_archive_name(file.path) || file.size > limits::PLAIN_ZIP_BYTES {
             source.reserve_for_archive()?;
-            return Walk::new(facts, budget, file.size).visit(
+            return Walk::new(parsed, budget, file.size).visit(
                 format,
                 source.stream,
                 file.size,
@@ -50,10 +55,10 @@ impl Reader for Java {
         }
         // Only its directory tells whose a zip archive is, and a second reader would copy it again.
         let spool = source.spool()?;
-        if egg::read_renamed(file.path, &spool, &mut source.members, facts)? {
+        if egg::read_renamed(file.path, &spool, &mut source.members, parsed)? {
             return Ok(());
         }
-        Walk::new(facts, budget, file.size).visit_zip(format, &spool, place)
+        Walk::new(parsed, budget, file.size).visit_zip(format, &spool, place)
     }
 
     /// An unpacked `pom.xml` counts only where there is no `pom.properties`.
@@ -66,22 +71,27 @@ impl Reader for Java {
         is_archive_name(&file.path) || !is_cached(file.node)
     }
 
-    fn declare<'t>(&self, file: &MetadataFile<'t>, mut facts: Facts, ledger: &mut Ledger<'t>) {
-        if let ((folder, PROPERTIES), [claim]) = (split_path(file.path), &mut facts.claims[..])
+    fn declare<'t>(
+        &self,
+        file: &MetadataFile<'t>,
+        mut parsed: ParsedFile,
+        collector: &mut Collector<'t>,
+    ) {
+        if let ((folder, PROPERTIES), [claim]) = (split_path(file.path), &mut parsed.claims[..])
             && claim.release.version.is_none()
-            && let Some((mut xml, _)) = ledger.companion(&format!("{folder}/{XML}"))
+            && let Some((mut xml, _)) = collector.companion(&format!("{folder}/{XML}"))
         {
             claim.release.version = xml.claims.pop().and_then(|it| it.release.version);
         }
-        ledger.add_contents(file, facts.claims);
+        collector.add_contents(file, parsed.claims);
     }
 }
 
-fn parse_pom(source: &mut Source<'_>, facts: &mut Facts) -> Result<(), Damage> {
+fn parse_pom(source: &mut SourceFile<'_>, parsed: &mut ParsedFile) -> Result<(), ParseError> {
     let ((folder, name), text) = (split_path(source.file.path), source.text()?);
     let (properties, xml) = if name == XML { ("", &*text) } else { (&*text, "") };
     let artifact = Artifact::from_pom(folder, properties, xml);
-    artifact.map_or(Ok(()), |artifact| facts.claim(artifact.claim).map(drop))
+    artifact.map_or(Ok(()), |artifact| parsed.claim(artifact.claim).map(drop))
 }
 
 pub(super) fn is_pom(path: &str) -> bool {

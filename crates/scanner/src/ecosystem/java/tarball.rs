@@ -5,7 +5,7 @@ use std::io::Read;
 use flate2::read::MultiGzDecoder;
 
 use super::format::Format;
-use crate::declared::{Damage, limits};
+use crate::declared::{ParseError, limits};
 use crate::layer::limits::HEADER_BYTES;
 use crate::layer::{Budget, FileHead, Inflated, clean_path, split_path};
 
@@ -19,8 +19,8 @@ pub fn for_each_file(
     content: &mut dyn Read,
     size: u64,
     budget: &Budget,
-    mut visit: impl FnMut(&FileHead<'_>, &mut dyn Read) -> Result<(), Damage>,
-) -> Result<(), Damage> {
+    mut visit: impl FnMut(&FileHead<'_>, &mut dyn Read) -> Result<(), ParseError>,
+) -> Result<(), ParseError> {
     let mut window = budget.reservation();
     let stream: Box<dyn Read + '_> = match format {
         Format::GzippedTar => Box::new(MultiGzDecoder::new(content)),
@@ -36,7 +36,10 @@ pub fn for_each_file(
     let mut archive = tar::Archive::new(Inflated { stream, budget }.take(most));
     let result = visit_entries(&mut archive, &mut visit);
     if archive.into_inner().limit() == 0 {
-        return Err(Damage::TooLarge(limits::TARBALL_EXPANSION, "times its size when unpacked"));
+        return Err(ParseError::TooLarge(
+            limits::TARBALL_EXPANSION,
+            "times its size when unpacked",
+        ));
     }
     result
 }
@@ -44,8 +47,8 @@ pub fn for_each_file(
 /// The entries are read raw, because the tar reader would buffer a long name of any size.
 fn visit_entries(
     archive: &mut tar::Archive<impl Read>,
-    visit: &mut impl FnMut(&FileHead<'_>, &mut dyn Read) -> Result<(), Damage>,
-) -> Result<(), Damage> {
+    visit: &mut impl FnMut(&FileHead<'_>, &mut dyn Read) -> Result<(), ParseError>,
+) -> Result<(), ParseError> {
     let (mut long_name, mut path, mut head) = (None, String::new(), Vec::new());
     for entry in archive.entries()?.raw(true) {
         let mut entry = entry?;

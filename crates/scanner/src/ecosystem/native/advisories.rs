@@ -1,4 +1,4 @@
-//! The advisories on native code, from Bitnami's dump and from the one by repository.
+//! The advisories on native code, from Bitnami's database and from the one by repository.
 
 mod bitnami;
 mod description;

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::advisories::cpe;
-use crate::evidence::{Found, Search};
+use crate::evidence::{DraftPackage, Search};
 use crate::inventory::{Ecosystem, Evidence, Release};
 use crate::layer::limits::Exceeded;
 use crate::layer::{Budget, Node, NodeId};
@@ -14,7 +14,7 @@ const MOST_NAMESAKES: usize = 16;
 
 /// Within what a name stands for one package, unless versions differ.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Scope {
+enum Container {
     Package(usize),
     Place(NodeId),
 }
@@ -22,7 +22,7 @@ enum Scope {
 pub struct Contents<'w, 't> {
     pub search: &'w mut Search<'t>,
     budget: &'w Budget,
-    entered: FxHashMap<(Scope, Ecosystem, String), Vec<usize>>,
+    entered: FxHashMap<(Container, Ecosystem, String), Vec<usize>>,
 }
 
 impl<'w, 't> Contents<'w, 't> {
@@ -33,7 +33,7 @@ impl<'w, 't> Contents<'w, 't> {
             else {
                 return None;
             };
-            Some(((Scope::Place(package.root?), *ecosystem, name.clone()), vec![position]))
+            Some(((Container::Place(package.root?), *ecosystem, name.clone()), vec![position]))
         });
         Self { entered: runtimes.collect(), search, budget }
     }
@@ -77,10 +77,10 @@ impl<'w, 't> Contents<'w, 't> {
         if let Some(owner) = parent.filter(|&owner| self.stands_for(owner, &release)) {
             return Ok(owner);
         }
-        let scope = parent.map_or(Scope::Place(place.id()), Scope::Package);
+        let container = parent.map_or(Container::Place(place.id()), Container::Package);
         let namesakes = self
             .entered
-            .entry((scope, release.ecosystem, release.name.to_lowercase()))
+            .entry((container, release.ecosystem, release.name.to_lowercase()))
             .or_default();
         let version_of = |position: usize| self.search.package(position).release.version.as_ref();
         let equal = namesakes.iter().find(|&&known| version_of(known) == release.version.as_ref());
@@ -105,7 +105,7 @@ impl<'w, 't> Contents<'w, 't> {
         if namesakes.len() < MOST_NAMESAKES {
             namesakes.push(self.search.package_count());
         }
-        let mut found = Found::new(release, evidence, file.location(), file.layer());
+        let mut found = DraftPackage::new(release, evidence, file.location(), file.layer());
         (found.parent, found.details.cpe) = (parent, cpe_of(&found.release));
         self.search.add(found, self.budget)
     }

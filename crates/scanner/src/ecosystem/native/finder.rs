@@ -12,9 +12,9 @@ use super::sboms::{self, Sboms};
 use super::upstream;
 use crate::declared::{Declarations, is_cached};
 use crate::ecosystem::python::recognition::starts_with_build_hash;
-use crate::evidence::{Discoveries, Finder, Pass, Search};
+use crate::evidence::{Discoveries, Finder, Phase, Search};
 use crate::fingerprint::strings::{Build, Match};
-use crate::fingerprint::{Harvest, Model, split_library};
+use crate::fingerprint::{Model, TrainingSet, split_library};
 use crate::inventory::{Ecosystem, Evidence, Problem, Release};
 use crate::layer::limits::Exceeded;
 use crate::layer::{Budget, Extractors, FileTree, Node};
@@ -37,8 +37,8 @@ struct Examined<'t> {
 }
 
 impl Finder for Programs {
-    fn pass(&self) -> Pass {
-        Pass::Contents
+    fn phase(&self) -> Phase {
+        Phase::Contents
     }
 
     fn extractors(&self) -> Extractors<'static> {
@@ -86,7 +86,7 @@ impl Finder for Programs {
         &self,
         tree: &FileTree<'_>,
         declared: &Declarations,
-        harvest: &mut Harvest,
+        training_set: &mut TrainingSet,
         budget: &Budget,
     ) -> Result<(), Exceeded> {
         for package in declared.packages.iter().filter(|it| it.release.ecosystem.is_os()) {
@@ -100,10 +100,10 @@ impl Finder for Programs {
             let is_c_library = C_LIBRARIES.contains(&&*release.name);
             let telling = telling.filter(|(_, program)| program.is_library() || !is_c_library);
             for (_, program) in telling.k_largest_by_key(LEARNED_FILES, |(phrases, _)| *phrases) {
-                harvest.builds.extend(program.builds(&release));
+                training_set.builds.extend(program.builds(&release));
             }
         }
-        Build::forget_shared(&mut harvest.builds);
+        Build::forget_shared(&mut training_set.builds);
         Ok(())
     }
 }

@@ -12,12 +12,12 @@ mod sboms;
 mod upstream;
 
 use super::{Descriptor, java};
-use crate::declared::{Level, Registered};
+use crate::declared::{Level, RegisteredReader};
 
 pub static DESCRIPTOR: Descriptor = Descriptor {
-    readers: &[Registered::new("runtime", 3, Level::Runtime, &runtime::Runtimes)],
+    readers: &[RegisteredReader::new("runtime", 3, Level::Runtime, &runtime::Runtimes)],
     finders: &[&finder::Programs],
-    dumps: || vec![&advisories::Bitnami, &advisories::Git],
+    databases: || vec![&advisories::Bitnami, &advisories::Git],
     route: |package, version, _| {
         // A jar without a known group has a generic purl too.
         let is_jar = java::advisories::is_archive(package);

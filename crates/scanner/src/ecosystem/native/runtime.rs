@@ -6,7 +6,8 @@ use super::advisories::javafx::{self, JAVAFX};
 use super::elf;
 use super::program::Program;
 use crate::declared::{
-    Claim, Damage, Facts, Ledger, MetadataFile, Reader, Source, assignment, is_cached,
+    Claim, Collector, MetadataFile, ParseError, ParsedFile, Reader, SourceFile, assignment,
+    is_cached,
 };
 use crate::fingerprint::strings::Mention;
 use crate::inventory::Ecosystem;
@@ -57,7 +58,11 @@ impl Reader for Runtimes {
         false
     }
 
-    fn parse(&self, source: &mut Source<'_>, facts: &mut Facts) -> Result<(), Damage> {
+    fn parse(
+        &self,
+        source: &mut SourceFile<'_>,
+        parsed: &mut ParsedFile,
+    ) -> Result<(), ParseError> {
         let (name, version) = match runtime(source.file.path) {
             // A program's version is taken later from its sketch, to spare a second reading.
             Some(Runtime::Python(_)) => ("python", Some(String::new())),
@@ -65,7 +70,7 @@ impl Reader for Runtimes {
             _ => ("openjdk", assignment(&source.text()?, "JAVA_VERSION").map(str::to_owned)),
         };
         version.map_or(Ok(()), |version| {
-            facts.claim(Claim::new(Ecosystem::Generic, name, &version)).map(drop)
+            parsed.claim(Claim::new(Ecosystem::Generic, name, &version)).map(drop)
         })
     }
 
@@ -73,8 +78,13 @@ impl Reader for Runtimes {
         self.wants(&file.path) && !file.deleted && !is_cached(file.node)
     }
 
-    fn declare<'t>(&self, file: &MetadataFile<'t>, mut facts: Facts, ledger: &mut Ledger<'t>) {
-        let (Some(mut claim), Some(folder)) = (facts.claims.pop(), file.node.parent()) else {
+    fn declare<'t>(
+        &self,
+        file: &MetadataFile<'t>,
+        mut parsed: ParsedFile,
+        collector: &mut Collector<'t>,
+    ) {
+        let (Some(mut claim), Some(folder)) = (parsed.claims.pop(), file.node.parent()) else {
             return;
         };
         let prefix = folder.parent().unwrap_or(folder);
@@ -97,8 +107,9 @@ impl Reader for Runtimes {
             claim = claim.qualified(JAVAFX, Some("true"));
         }
         let tops: [Option<Node<'t>>; 2] = [Some(file.node), library];
-        let files = tops.into_iter().flatten().flat_map(|top| ledger.below(top, except)).collect();
-        ledger.install(file, claim, root, files).unless_packaged = true;
+        let files =
+            tops.into_iter().flatten().flat_map(|top| collector.below(top, except)).collect();
+        collector.install(file, claim, root, files).unless_packaged = true;
     }
 }
 

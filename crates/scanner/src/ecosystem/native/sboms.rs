@@ -6,7 +6,7 @@ use std::io::Read;
 use serde::Deserialize;
 
 use super::{program, upstream};
-use crate::declared::{Damage, Source};
+use crate::declared::{ParseError, SourceFile};
 use crate::inventory::{Ecosystem, Release};
 use crate::layer::{
     Extracted, Extraction, Extractor, FileHead, Interest, Members, NoScratchSpace, Node,
@@ -58,7 +58,7 @@ impl Extractor for Sboms {
         members: Members<'_>,
     ) -> Result<Extraction, NoScratchSpace> {
         let declared: Declared =
-            read(Source::new(*file, content, members)).map_err(|damage| damage.to_string());
+            read(SourceFile::new(*file, content, members)).map_err(|damage| damage.to_string());
         Ok(Extraction { extract: postcard::to_stdvec(&declared).ok(), members: None })
     }
 }
@@ -72,7 +72,7 @@ pub fn subject<'t>(sbom: &Extracted<'t>) -> Option<Node<'t>> {
     program.extract(program::ID).map(|_| program)
 }
 
-fn read(mut source: Source<'_>) -> Result<Vec<Release>, Damage> {
+fn read(mut source: SourceFile<'_>) -> Result<Vec<Release>, ParseError> {
     let document: Document = source.json()?;
     Ok(document.components.iter().filter_map(Component::release).collect())
 }

@@ -4,10 +4,10 @@ mod reader;
 
 use super::Descriptor;
 use super::native::advisories::wrapper_route;
-use crate::declared::{Level, Registered};
+use crate::declared::{Level, RegisteredReader};
 
 pub static DESCRIPTOR: Descriptor = Descriptor {
-    readers: &[Registered::new("nix", 2, Level::Vendor, &reader::Nix)],
+    readers: &[RegisteredReader::new("nix", 2, Level::Vendor, &reader::Nix)],
     route: |package, version, _| Some(wrapper_route(package, &package.name, version)),
     ..Descriptor::DEFAULT
 };

@@ -1,6 +1,6 @@
 //! The Nix store, whose folders are named `HASH-NAME-VERSION[-OUTPUT]`.
 
-use crate::declared::{Claim, Damage, Facts, Ledger, Reader, Source};
+use crate::declared::{Claim, Collector, ParseError, ParsedFile, Reader, SourceFile};
 use crate::inventory::Ecosystem;
 
 const HASH_LENGTH: usize = 32;
@@ -15,15 +15,15 @@ impl Reader for Nix {
         false
     }
 
-    fn parse(&self, _: &mut Source<'_>, _: &mut Facts) -> Result<(), Damage> {
+    fn parse(&self, _: &mut SourceFile<'_>, _: &mut ParsedFile) -> Result<(), ParseError> {
         Ok(())
     }
 
-    fn survey(&self, ledger: &mut Ledger<'_>) {
-        let Some(store) = ledger.tree.resolve("nix/store") else { return };
+    fn survey(&self, collector: &mut Collector<'_>) {
+        let Some(store) = collector.tree.resolve("nix/store") else { return };
         for folder in store.children().filter(|node| node.is_folder()) {
             if let Some(claim) = claim(folder.name()) {
-                ledger.install_folder(folder, claim);
+                collector.install_folder(folder, claim);
             }
         }
     }

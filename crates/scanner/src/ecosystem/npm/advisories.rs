@@ -6,9 +6,9 @@ use crate::ecosystem::advisories::qualifier;
 use crate::inventory::Ecosystem::Npm;
 use crate::inventory::Package;
 
-pub static DUMP: Language = Language { name: "npm", ecosystem: Npm, order: &Npm };
+pub static DATABASE: Language = Language { name: "npm", ecosystem: Npm, order: &Npm };
 
 /// A private application was never published, so advisories on its name are about other code.
 pub fn route(package: &Package, version: &str) -> Option<Route> {
-    qualifier(package, "private").is_none().then(|| DUMP.route(package, version))
+    qualifier(package, "private").is_none().then(|| DATABASE.route(package, version))
 }

@@ -3,8 +3,8 @@
 use itertools::Itertools;
 
 use super::recognition::Npm;
-use crate::evidence::{Discoveries, Finder, Found, Pass, Search};
-use crate::fingerprint::{Model, Rules};
+use crate::evidence::{Discoveries, DraftPackage, Finder, Phase, Search};
+use crate::fingerprint::{Model, RecognitionRules};
 use crate::inventory::{Details, Ecosystem, Evidence, GUESSED_TYPE, Release};
 use crate::layer::limits::Exceeded;
 use crate::layer::{Budget, Node};
@@ -12,8 +12,8 @@ use crate::layer::{Budget, Node};
 pub struct Inference;
 
 impl Finder for Inference {
-    fn pass(&self) -> Pass {
-        Pass::Installs
+    fn phase(&self) -> Phase {
+        Phase::Installs
     }
 
     fn find(
@@ -40,11 +40,11 @@ impl Finder for Inference {
                 if !model.listings_of(&(Ecosystem::Npm, release.name.clone())).is_empty() {
                     // An alias or a package of the application's own can have this folder too.
                     release.qualifiers.insert(GUESSED_TYPE.into(), Ecosystem::Npm.to_string());
-                    let package = Found {
+                    let package = DraftPackage {
                         details: Details { guessed: true, ..Details::default() },
                         root: Some(root.id()),
                         files: files.iter().map(|file| file.id()).collect(),
-                        ..Found::new(
+                        ..DraftPackage::new(
                             release,
                             Evidence::Inferred,
                             folder.location(),

@@ -8,15 +8,15 @@ pub mod recognition;
 use super::Descriptor;
 use super::bundle::Bundles;
 use super::version::semver;
-use crate::declared::{Level, Registered};
+use crate::declared::{Level, RegisteredReader};
 
 pub static DESCRIPTOR: Descriptor = Descriptor {
     namespace_separator: Some('/'),
     compare_versions: semver::compare,
-    readers: &[Registered::new("npm", 3, Level::Library, &reader::Npm)],
+    readers: &[RegisteredReader::new("npm", 3, Level::Library, &reader::Npm)],
     recognition: Some(&recognition::Npm),
     finders: &[&inferred::Inference, &Bundles],
-    dumps: || vec![&advisories::DUMP],
+    databases: || vec![&advisories::DATABASE],
     route: |package, version, _| advisories::route(package, version),
     ..Descriptor::DEFAULT
 };

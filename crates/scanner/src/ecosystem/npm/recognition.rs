@@ -1,13 +1,13 @@
 //! How npm packages are recognised by their files.
 
 use crate::declared::{Declaration, extension};
-use crate::fingerprint::{Place, Role, Rules};
+use crate::fingerprint::{Place, RecognitionRules, Role};
 use crate::inventory::Ecosystem;
 use crate::layer::{FileTree, Node, split_path};
 
 pub struct Npm;
 
-impl Rules for Npm {
+impl RecognitionRules for Npm {
     fn ecosystem(&self) -> Ecosystem {
         Ecosystem::Npm
     }

@@ -3,7 +3,9 @@
 use super::frozen::zipapp;
 pub use super::frozen::zipapp::recognizes as is_zipapp;
 use super::reader;
-use crate::declared::{Claim, Damage, Facts, Reader, Source, Spool, Unzipper, extension};
+use crate::declared::{
+    Claim, ParseError, ParsedFile, Reader, SourceFile, Spool, Unzipper, extension,
+};
 use crate::layer::{Members, split_path};
 
 pub struct Egg;
@@ -14,8 +16,12 @@ impl Reader for Egg {
         extension(path) == "egg" && is_in_site_packages(path)
     }
 
-    fn parse(&self, source: &mut Source<'_>, facts: &mut Facts) -> Result<(), Damage> {
-        facts.claim(claim(&source.spool()?)?).map(drop)
+    fn parse(
+        &self,
+        source: &mut SourceFile<'_>,
+        parsed: &mut ParsedFile,
+    ) -> Result<(), ParseError> {
+        parsed.claim(claim(&source.spool()?)?).map(drop)
     }
 }
 
@@ -29,22 +35,22 @@ pub fn read_renamed(
     path: &str,
     spool: &Spool,
     members: &mut Members<'_>,
-    facts: &mut Facts,
-) -> Result<bool, Damage> {
+    parsed: &mut ParsedFile,
+) -> Result<bool, ParseError> {
     if zipapp::is_importable(spool) {
         return zipapp::read(spool, members).map(|()| true);
     }
     if !Egg.wants(path)
         && let Ok(egg) = claim(spool)
     {
-        facts.claim(egg)?;
+        parsed.claim(egg)?;
     }
     Ok(false)
 }
 
-fn claim(spool: &Spool) -> Result<Claim, Damage> {
+fn claim(spool: &Spool) -> Result<Claim, ParseError> {
     let mut unzipper = Unzipper::new(spool);
     let (archive, members) = unzipper.list(spool, |path, _, _| path == "EGG-INFO/PKG-INFO")?;
-    let metadata = members.first().ok_or(Damage::Malformed("it has no EGG-INFO/PKG-INFO"))?;
+    let metadata = members.first().ok_or(ParseError::Malformed("it has no EGG-INFO/PKG-INFO"))?;
     reader::claim(&unzipper.text(&archive, metadata)?)
 }

@@ -12,8 +12,8 @@ use super::recognition::{BYTECODE_FOLDER, Python};
 use super::statement::stated_version;
 use crate::declared::{extension, is_cached};
 use crate::ecosystem::advisories::language::MAY_BE;
-use crate::evidence::{Discoveries, Finder, Found, Pass, Search};
-use crate::fingerprint::{Model, Rules};
+use crate::evidence::{Discoveries, DraftPackage, Finder, Phase, Search};
+use crate::fingerprint::{Model, RecognitionRules};
 use crate::inventory::{Details, Ecosystem, Evidence, GUESSED_TYPE, Release};
 use crate::layer::limits::Exceeded;
 use crate::layer::{Budget, Extractors, Node, NodeId};
@@ -73,8 +73,8 @@ struct Project<'t> {
 }
 
 impl Finder for Inference {
-    fn pass(&self) -> Pass {
-        Pass::Installs
+    fn phase(&self) -> Phase {
+        Phase::Installs
     }
 
     fn extractors(&self) -> Extractors<'static> {
@@ -253,11 +253,11 @@ fn infer(
             release.qualifiers.insert(MAY_BE.into(), project.rivals.into());
         }
     }
-    let package = Found {
+    let package = DraftPackage {
         details: Details { guessed: project.trust < sure, ..Details::default() },
         root: Some(root.id()),
         files,
-        ..Found::new(release, Evidence::Inferred, main.location(), layer)
+        ..DraftPackage::new(release, Evidence::Inferred, main.location(), layer)
     };
     let position = search.add(package, budget)?;
     // The copies that it vendors were recognised before it was.

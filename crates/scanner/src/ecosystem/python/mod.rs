@@ -19,18 +19,18 @@ use itertools::Itertools;
 use self::version::Version;
 use super::advisories::language::Language;
 use super::{Descriptor, Ecosystem};
-use crate::declared::{Level, Registered};
+use crate::declared::{Level, RegisteredReader};
 
 pub static DESCRIPTOR: Descriptor = Descriptor {
     normalize,
     compare_versions: |left, right| Some(Version::parse(left).cmp(&Version::parse(right))),
     readers: &[
-        Registered::new("python", 3, Level::Library, &reader::Python),
-        Registered::new("egg", 3, Level::Library, &egg::Egg),
+        RegisteredReader::new("python", 3, Level::Library, &reader::Python),
+        RegisteredReader::new("egg", 3, Level::Library, &egg::Egg),
     ],
     recognition: Some(&recognition::Python),
     finders: &[&inferred::Inference],
-    dumps: || vec![&ADVISORIES],
+    databases: || vec![&ADVISORIES],
     route: |package, version, _| Some(ADVISORIES.route(package, version)),
     ..Descriptor::DEFAULT
 };

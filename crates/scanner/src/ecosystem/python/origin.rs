@@ -5,8 +5,8 @@ use serde::de::IgnoredAny;
 
 use super::reader::listing;
 use super::recognition::Python;
-use crate::declared::{Damage, Facts, Ledger, Origin, parse_json};
-use crate::fingerprint::Rules;
+use crate::declared::{Collector, Origin, ParseError, ParsedFile, parse_json};
+use crate::fingerprint::RecognitionRules;
 use crate::layer::split_path;
 
 pub const DIRECT_URL: &str = "direct_url.json";
@@ -20,17 +20,17 @@ struct DirectUrl {
 }
 
 /// Keeps the origin's name as the file's only line. A damaged file hides no package, so it is no error.
-pub fn parse(text: &str, facts: &mut Facts) -> Result<(), Damage> {
+pub fn parse(text: &str, parsed: &mut ParsedFile) -> Result<(), ParseError> {
     let origin = parse_json::<DirectUrl>(text).ok().and_then(|direct| match direct {
         DirectUrl { vcs_info: Some(_), .. } => Some(Origin::Git),
         DirectUrl { dir_info: Some(_), .. } => Some(Origin::Folder),
         DirectUrl { url, .. } => Origin::of_address(&url).filter(|&it| it == Origin::Git),
     });
-    origin.map_or(Ok(()), |origin| facts.files.push(origin.name(), None, false))
+    origin.map_or(Ok(()), |origin| parsed.files.push(origin.name(), None, false))
 }
 
 /// The origin of the distribution whose metadata is in the folder `info`.
-pub fn of(ledger: &mut Ledger<'_>, info: &str) -> Option<Origin> {
+pub fn of(collector: &mut Collector<'_>, info: &str) -> Option<Origin> {
     let (root, name) = split_path(info);
     if let Some(stem) = name.strip_suffix(".egg-info") {
         // An installer adds the version to this name. The one that a build leaves beside the
@@ -39,20 +39,20 @@ pub fn of(ledger: &mut Ledger<'_>, info: &str) -> Option<Origin> {
         return (!is_installed).then_some(Origin::Folder);
     }
     // A later install of the same release from an index deletes this file, and keeps the folder.
-    if ledger.tree.resolve(info).is_some_and(|folder| folder.child(DIRECT_URL).is_none()) {
+    if collector.tree.resolve(info).is_some_and(|folder| folder.child(DIRECT_URL).is_none()) {
         return None;
     }
-    let recorded = first_line(ledger, info, DIRECT_URL)?;
+    let recorded = first_line(collector, info, DIRECT_URL)?;
     // conda builds each release from its unpacked sources, and ships the record of that.
-    if first_line(ledger, info, "INSTALLER").is_some_and(|installer| installer == "conda") {
+    if first_line(collector, info, "INSTALLER").is_some_and(|installer| installer == "conda") {
         return None;
     }
     [Origin::Git, Origin::Folder].into_iter().find(|origin| origin.name() == recorded)
 }
 
-fn first_line(ledger: &mut Ledger<'_>, info: &str, name: &str) -> Option<String> {
+fn first_line(collector: &mut Collector<'_>, info: &str, name: &str) -> Option<String> {
     let mut first = None;
-    listing(ledger, info, name)?.for_each(|line, _, _| {
+    listing(collector, info, name)?.for_each(|line, _, _| {
         first.get_or_insert_with(|| line.to_owned());
     });
     first

@@ -3,8 +3,8 @@
 use super::recognition::BYTECODE_FOLDER;
 use super::{origin, vendored};
 use crate::declared::{
-    Claim, Damage, Facts, Ledger, MetadataFile, OwnedFile, PathList, Reader, Source, Stanza,
-    extension, is_cached, is_sample_name, limits, stanzas,
+    Claim, Collector, MetadataFile, OwnedFile, ParseError, ParsedFile, PathList, Reader,
+    SourceFile, Stanza, extension, is_cached, is_sample_name, limits, stanzas,
 };
 use crate::inventory::{Ecosystem, Release};
 use crate::layer::{Extracted, Node, split_path};
@@ -58,20 +58,24 @@ impl Reader for Python {
         info_file(path).is_some()
     }
 
-    fn parse(&self, source: &mut Source<'_>, facts: &mut Facts) -> Result<(), Damage> {
+    fn parse(
+        &self,
+        source: &mut SourceFile<'_>,
+        parsed: &mut ParsedFile,
+    ) -> Result<(), ParseError> {
         let text = source.text()?;
         match info_file(source.file.path) {
             Some(InfoFile::Metadata | InfoFile::LoneMetadata) => {
-                facts.claim(claim(&text)?).map(drop)
+                parsed.claim(claim(&text)?).map(drop)
             }
-            Some(InfoFile::Record) => parse_record(&text, facts),
-            Some(InfoFile::DirectUrl) => origin::parse(&text, facts),
+            Some(InfoFile::Record) => parse_record(&text, parsed),
+            Some(InfoFile::DirectUrl) => origin::parse(&text, parsed),
             Some(InfoFile::Lines) => {
                 let mut lines = text.lines().map(str::trim).filter(|line| !line.is_empty());
-                lines.try_for_each(|line| facts.files.push(line, None, false))
+                lines.try_for_each(|line| parsed.files.push(line, None, false))
             }
             Some(InfoFile::VendorList) => {
-                text.lines().filter_map(pinned).try_for_each(|pin| facts.claim(pin).map(drop))
+                text.lines().filter_map(pinned).try_for_each(|pin| parsed.claim(pin).map(drop))
             }
             None => Ok(()),
         }
@@ -81,42 +85,47 @@ impl Reader for Python {
         self.wants(&file.path) && !is_sample(file.node) && !is_cached(file.node)
     }
 
-    fn declare<'t>(&self, file: &MetadataFile<'t>, mut facts: Facts, ledger: &mut Ledger<'t>) {
+    fn declare<'t>(
+        &self,
+        file: &MetadataFile<'t>,
+        mut parsed: ParsedFile,
+        collector: &mut Collector<'t>,
+    ) {
         let (info_file, folder) = (info_file(file.path), split_path(file.path).0);
         let root_path =
             if info_file == Some(InfoFile::Metadata) { split_path(folder).0 } else { folder };
-        let Some(root) = ledger.tree.resolve(root_path) else { return };
+        let Some(root) = collector.tree.resolve(root_path) else { return };
         let info = (info_file == Some(InfoFile::Metadata)).then_some(folder);
         if info_file == Some(InfoFile::VendorList) {
-            vendored::mark_partial(root, &mut facts.claims);
+            vendored::mark_partial(root, &mut parsed.claims);
         }
-        for claim in facts.claims {
-            let claim = claim.installed_from(info.and_then(|info| origin::of(ledger, info)));
-            let record = info.and_then(|info| listing(ledger, info, "RECORD"));
+        for claim in parsed.claims {
+            let claim = claim.installed_from(info.and_then(|info| origin::of(collector, info)));
+            let record = info.and_then(|info| listing(collector, info, "RECORD"));
             let recorded_version =
                 record.as_ref().and_then(|record| other_version(record, &claim.release));
             if record.as_ref().is_some_and(|record| is_uninstalled(record, root)) {
                 continue;
             }
             let files = match record {
-                Some(record) => Some(ledger.listed(root, &record)),
-                None => info.and_then(|info| files_without_record(ledger, root, info)),
+                Some(record) => Some(collector.listed(root, &record)),
+                None => info.and_then(|info| files_without_record(collector, root, info)),
             };
             let files = files.unwrap_or_else(|| {
                 let module = Ecosystem::Pypi.normalize(&claim.release.name).replace('-', "_");
-                module_files(ledger, root, &module)
+                module_files(collector, root, &module)
             });
-            let package = &mut ledger.install(file, claim, root, files).package;
+            let package = &mut collector.install(file, claim, root, files).package;
             package.vendored = is_vendor_folder(root_path);
             package.recorded_version = recorded_version;
         }
     }
 }
 
-pub fn claim(text: &str) -> Result<Claim, Damage> {
+pub fn claim(text: &str) -> Result<Claim, ParseError> {
     let headers = stanzas(text).next().unwrap_or(Stanza(""));
     let (Some(name), Some(version)) = (headers.get("Name"), headers.get("Version")) else {
-        return Err(Damage::Malformed("it has no Name or no Version field"));
+        return Err(ParseError::Malformed("it has no Name or no Version field"));
     };
     let claim = Claim::new(Ecosystem::Pypi, name, version)
         .supplied_by(supplier(headers).as_deref())
@@ -181,14 +190,14 @@ fn is_left(root: Node<'_>, path: &str) -> bool {
 }
 
 /// Rows are `PATH,HASH,SIZE`. A CSV reader would hold every field of a row, however many.
-fn parse_record(text: &str, facts: &mut Facts) -> Result<(), Damage> {
+fn parse_record(text: &str, parsed: &mut ParsedFile) -> Result<(), ParseError> {
     for row in text.lines().filter(|row| !row.is_empty()) {
         let mut fields = row.rsplitn(3, ',');
         let last = fields.next().unwrap_or_default();
         let (path, size) = (fields.last().unwrap_or(last), last.parse().ok());
         match path.strip_prefix('"').and_then(|path| path.strip_suffix('"')) {
-            Some(quoted) => facts.files.push(&quoted.replace("\"\"", "\""), size, false)?,
-            None => facts.files.push(path, size, false)?,
+            Some(quoted) => parsed.files.push(&quoted.replace("\"\"", "\""), size, false)?,
+            None => parsed.files.push(path, size, false)?,
         }
     }
     Ok(())
@@ -203,8 +212,8 @@ fn pinned(line: &str) -> Option<Claim> {
 }
 
 /// The lines of the file called `name` in the metadata folder `info`, if there are any.
-pub(super) fn listing(ledger: &mut Ledger<'_>, info: &str, name: &str) -> Option<PathList> {
-    Some(ledger.companion(&format!("{info}/{name}"))?.0.files).filter(|lines| !lines.is_empty())
+pub(super) fn listing(collector: &mut Collector<'_>, info: &str, name: &str) -> Option<PathList> {
+    Some(collector.companion(&format!("{info}/{name}"))?.0.files).filter(|lines| !lines.is_empty())
 }
 
 /// The version in the name of the `dist-info` folder that `record` lists, if it is not `claimed`'s.
@@ -226,25 +235,25 @@ fn other_version(record: &PathList, claimed: &Release) -> Option<String> {
 }
 
 fn files_without_record<'t>(
-    ledger: &mut Ledger<'t>,
+    collector: &mut Collector<'t>,
     root: Node<'t>,
     info: &str,
 ) -> Option<Vec<OwnedFile>> {
     let [installed, top_level] =
-        ["installed-files.txt", "top_level.txt"].map(|name| listing(ledger, info, name));
-    let info = ledger.tree.resolve(info);
+        ["installed-files.txt", "top_level.txt"].map(|name| listing(collector, info, name));
+    let info = collector.tree.resolve(info);
     if let Some((info, installed)) = info.zip(installed) {
-        return Some(ledger.listed(info, &installed));
+        return Some(collector.listed(info, &installed));
     }
     let mut files = Vec::new();
-    top_level?.for_each(|module, _, _| files.extend(module_files(ledger, root, module)));
-    files.extend(info.map(|info| ledger.below(info, None)).unwrap_or_default());
+    top_level?.for_each(|module, _, _| files.extend(module_files(collector, root, module)));
+    files.extend(info.map(|info| collector.below(info, None)).unwrap_or_default());
     Some(files)
 }
 
 /// A folder without `__init__.py` is a namespace, which other distributions share.
-fn module_files<'t>(ledger: &mut Ledger<'t>, root: Node<'t>, module: &str) -> Vec<OwnedFile> {
+fn module_files<'t>(collector: &mut Collector<'t>, root: Node<'t>, module: &str) -> Vec<OwnedFile> {
     let package = root.child(module).filter(|&folder| is_package(folder));
     let top = package.or_else(|| root.child(&format!("{module}.py")));
-    top.map(|top| ledger.below(top, None)).unwrap_or_default()
+    top.map(|top| collector.below(top, None)).unwrap_or_default()
 }

@@ -3,7 +3,7 @@
 use super::module::{Module, holds_version, is_bytecode};
 use super::statement;
 use crate::declared::{Declaration, extension};
-use crate::fingerprint::{Bytecode, Place, Role, Rules, split_library};
+use crate::fingerprint::{Bytecode, Place, RecognitionRules, Role, split_library};
 use crate::inventory::Ecosystem;
 use crate::layer::{FileTree, Node, split_path};
 
@@ -17,7 +17,7 @@ const INSTALLER_FILES: [&str; 5] =
 
 pub struct Python;
 
-impl Rules for Python {
+impl RecognitionRules for Python {
     fn ecosystem(&self) -> Ecosystem {
         Ecosystem::Pypi
     }

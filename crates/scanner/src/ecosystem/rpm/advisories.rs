@@ -44,7 +44,7 @@ const OPENSUSE: Releases = Releases {
 const OPENEULER: Releases =
     Releases { of_package: |os, _| only(openeuler_release(os)), of_record: |it| Some(it.into()) };
 
-pub static DUMPS: &[Distribution] = &[
+pub static DATABASES: &[Distribution] = &[
     Distribution { name: "Red Hat", systems: &["rhel"], releases: red_hat::RELEASES, ..ALMALINUX },
     ALMALINUX,
     Distribution { name: "Rocky Linux", systems: &["rocky"], names: Names::Both, ..ALMALINUX },

@@ -1,6 +1,6 @@
 //! The Berkeley DB hash table of RHEL 8 and earlier.
 
-use crate::declared::{Damage, Endian, Spool, slice};
+use crate::declared::{Endian, ParseError, Spool, slice};
 
 const HASH_MAGIC: u64 = 0x0006_1561;
 const PAGE_HEADER_BYTES: u64 = 26;
@@ -21,16 +21,16 @@ struct Database<'a> {
 
 pub fn for_each_header(
     spool: &Spool,
-    visit: &mut impl FnMut(Result<&[u8], Damage>),
-) -> Result<(), Damage> {
+    visit: &mut impl FnMut(Result<&[u8], ParseError>),
+) -> Result<(), ParseError> {
     let head = spool.read(0, 36)?;
     let has_magic =
         |endian: &Endian| endian.read(&head, 12, 4).is_ok_and(|magic| magic == HASH_MAGIC);
     let endian = [Endian::Little, Endian::Big].into_iter().find(has_magic);
-    let endian = endian.ok_or(Damage::Malformed("it is not a Berkeley DB hash table"))?;
+    let endian = endian.ok_or(ParseError::Malformed("it is not a Berkeley DB hash table"))?;
     let (page_bytes, last_page) = (endian.read(&head, 20, 4)?, endian.read(&head, 32, 4)?);
     if !(512..=65536).contains(&page_bytes) {
-        return Err(Damage::Malformed("its page size is invalid"));
+        return Err(ParseError::Malformed("its page size is invalid"));
     }
     let mut database =
         Database { spool, endian, page_bytes, overflow_pages_left: spool.size / page_bytes };
@@ -45,7 +45,7 @@ pub fn for_each_header(
         for item in (1..endian.read(&page, 20, 2)?).step_by(2) {
             let (start, end) = (item_offset(item)?, item_offset(item - 1)?);
             if start >= end || end > std::mem::replace(&mut free_end, start) {
-                return Err(Damage::Malformed("the items of a page overlap"));
+                return Err(ParseError::Malformed("the items of a page overlap"));
             }
             match database.value(slice(&page, start, end - start)?) {
                 Ok(value) if value.len() as u64 <= COUNTER_BYTES => {}
@@ -58,28 +58,28 @@ pub fn for_each_header(
 }
 
 impl Database<'_> {
-    fn page(&self, number: u64) -> Result<Vec<u8>, Damage> {
+    fn page(&self, number: u64) -> Result<Vec<u8>, ParseError> {
         self.spool.read(number * self.page_bytes, self.page_bytes)
     }
 
-    fn value(&mut self, item: &[u8]) -> Result<Vec<u8>, Damage> {
+    fn value(&mut self, item: &[u8]) -> Result<Vec<u8>, ParseError> {
         match self.endian.read(item, 0, 1)? {
             INLINE_ITEM => Ok(item[1..].to_vec()),
             OVERFLOW_ITEM => self.overflow(self.endian.read(item, 4, 4)?),
-            _ => Err(Damage::Malformed("a page holds an item of an unknown type")),
+            _ => Err(ParseError::Malformed("a page holds an item of an unknown type")),
         }
     }
 
-    fn overflow(&mut self, mut next: u64) -> Result<Vec<u8>, Damage> {
+    fn overflow(&mut self, mut next: u64) -> Result<Vec<u8>, ParseError> {
         let mut value = Vec::new();
         while next != 0 {
             let page = self.page(next)?;
             if page[25] != OVERFLOW_PAGE_TYPE || self.overflow_pages_left == 0 {
-                return Err(Damage::Malformed("a chain of pages is broken"));
+                return Err(ParseError::Malformed("a chain of pages is broken"));
             }
             self.overflow_pages_left -= 1;
             value.extend(slice(&page, PAGE_HEADER_BYTES, self.endian.read(&page, 22, 2)?)?);
-            Damage::check_entry_size(value.len() as u64)?;
+            ParseError::check_entry_size(value.len() as u64)?;
             next = self.endian.read(&page, 16, 4)?;
         }
         Ok(value)

@@ -3,7 +3,8 @@
 use serde::Deserialize;
 
 use crate::declared::{
-    Damage, Facts, Ledger, MetadataFile, Reader, Source, extension, limits, prefix_before,
+    Collector, MetadataFile, ParseError, ParsedFile, Reader, SourceFile, extension, limits,
+    prefix_before,
 };
 use crate::inventory::Os;
 use crate::layer::split_path;
@@ -27,25 +28,35 @@ impl Reader for BuildInfo {
         root_prefix(path).is_some()
     }
 
-    fn parse(&self, source: &mut Source<'_>, facts: &mut Facts) -> Result<(), Damage> {
+    fn parse(
+        &self,
+        source: &mut SourceFile<'_>,
+        parsed: &mut ParsedFile,
+    ) -> Result<(), ParseError> {
         let Record { content_sets, cpe } = source.json()?;
         let repositories: Vec<_> = content_sets.into_iter().flatten().chain(cpe).collect();
         if repositories.iter().any(|name| name.len() > limits::FIELD_BYTES) {
-            return Err(Damage::TooLarge(limits::FIELD_BYTES as u64, "bytes in a name"));
+            return Err(ParseError::TooLarge(limits::FIELD_BYTES as u64, "bytes in a name"));
         }
-        facts.os = Some(Os { repositories, ..Os::default() });
+        parsed.os = Some(Os { repositories, ..Os::default() });
         Ok(())
     }
 
-    fn declare<'t>(&self, file: &MetadataFile<'t>, facts: Facts, ledger: &mut Ledger<'t>) {
-        let system = root_prefix(file.path).and_then(|prefix| ledger.systems.get_mut(prefix));
-        let (Some(Os { repositories, .. }), Some(named)) = (system, facts.os) else { return };
+    fn declare<'t>(
+        &self,
+        file: &MetadataFile<'t>,
+        parsed: ParsedFile,
+        collector: &mut Collector<'t>,
+    ) {
+        let system = root_prefix(file.path).and_then(|prefix| collector.systems.get_mut(prefix));
+        let (Some(Os { repositories, .. }), Some(named)) = (system, parsed.os) else { return };
         repositories.extend(named.repositories);
         repositories.sort();
         repositories.dedup();
         if repositories.len() > MOST_REPOSITORIES {
             repositories.truncate(MOST_REPOSITORIES);
-            ledger.report(file.path, Damage::TooLarge(MOST_REPOSITORIES as u64, "repositories"));
+            collector
+                .report(file.path, ParseError::TooLarge(MOST_REPOSITORIES as u64, "repositories"));
         }
     }
 }

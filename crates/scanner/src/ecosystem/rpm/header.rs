@@ -1,6 +1,6 @@
 //! One package's header: an index of tags, and the store that they point into.
 
-use crate::declared::{Claim, Damage, Endian, PathList, slice};
+use crate::declared::{Claim, Endian, ParseError, PathList, slice};
 use crate::inventory::Ecosystem;
 
 const NAME: u64 = 1000;
@@ -32,7 +32,7 @@ struct Header<'a> {
 }
 
 impl<'a> Header<'a> {
-    fn new(bytes: &'a [u8]) -> Result<Self, Damage> {
+    fn new(bytes: &'a [u8]) -> Result<Self, ParseError> {
         let index_bytes = Endian::Big.read(bytes, 0, 4)? * INDEX_ENTRY_BYTES;
         let store_bytes = Endian::Big.read(bytes, 4, 4)?;
         Ok(Self {
@@ -70,13 +70,14 @@ impl<'a> Header<'a> {
         numbers.filter_map(move |number| Endian::Big.read(number, 0, width.into()).ok())
     }
 
-    fn files(&self) -> Result<PathList, Damage> {
+    fn files(&self) -> Result<PathList, ParseError> {
         let folders: Vec<_> = self.strings(FOLDER_NAMES).take(MOST_FOLDERS).collect();
         let (mut states, mut flags) = (self.numbers(FILE_STATES, 1), self.numbers(FILE_FLAGS, 4));
         let mut files = PathList::default();
         for (name, folder) in self.strings(BASE_NAMES).zip(self.numbers(FOLDER_INDEXES, 4)) {
             let folder = usize::try_from(folder).ok().and_then(|index| folders.get(index));
-            let folder = folder.ok_or(Damage::Malformed("a package's list of files is damaged"))?;
+            let folder =
+                folder.ok_or(ParseError::Malformed("a package's list of files is damaged"))?;
             let editable = flags.next().is_some_and(|flags| flags & CONFIG_OR_GHOST != 0);
             if states.next().is_none_or(|state| state == INSTALLED) {
                 files.push(&String::from_utf8_lossy(&[*folder, name].concat()), None, editable)?;
@@ -86,12 +87,12 @@ impl<'a> Header<'a> {
     }
 }
 
-pub fn claim(bytes: &[u8]) -> Result<Claim, Damage> {
+pub fn claim(bytes: &[u8]) -> Result<Claim, ParseError> {
     let header = Header::new(bytes)?;
     let [Some(name), Some(version), Some(release)] =
         [NAME, VERSION, RELEASE].map(|tag| header.string(tag))
     else {
-        return Err(Damage::Malformed("a package has no name, version or release"));
+        return Err(ParseError::Malformed("a package has no name, version or release"));
     };
     let (epoch, version) = (header.numbers(EPOCH, 4).next(), format!("{version}-{release}"));
     let mut claim = package(name, epoch, &version, header.string(ARCH), header.string(SOURCE_RPM))

@@ -15,8 +15,8 @@ use std::cmp::Ordering;
 
 use super::advisories::system;
 use super::{Descriptor, Ecosystem};
-use crate::advisory::rules::dumps;
-use crate::declared::{Level, Registered};
+use crate::advisory::rules::databases;
+use crate::declared::{Level, RegisteredReader};
 use crate::fingerprint::DefaultRules;
 pub use header::source_of_rpm;
 
@@ -25,12 +25,12 @@ pub static DESCRIPTOR: Descriptor = Descriptor {
     compare_versions: |left, right| Some(compare_versions(left, right)),
     is_third_party: |_, supplier, os| supplier.is_some_and(|it| origin::is_foreign(it, Some(os))),
     readers: &[
-        Registered::new("rpm", 3, Level::Distribution, &reader::Rpm),
-        Registered::new("build-info", 2, Level::Distribution, &build_info::BuildInfo),
+        RegisteredReader::new("rpm", 3, Level::Distribution, &reader::Rpm),
+        RegisteredReader::new("build-info", 2, Level::Distribution, &build_info::BuildInfo),
     ],
     recognition: Some(&DefaultRules(Ecosystem::Rpm)),
-    dumps: || dumps(advisories::DUMPS),
-    route: |package, version, os| system::route(advisories::DUMPS, package, version, os),
+    databases: || databases(advisories::DATABASES),
+    route: |package, version, os| system::route(advisories::DATABASES, package, version, os),
     ..Descriptor::DEFAULT
 };
 

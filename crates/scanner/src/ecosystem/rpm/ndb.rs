@@ -1,7 +1,7 @@
 //! rpm's native database, which SUSE uses: a table of slots that point to blobs.
 
 use crate::declared::Endian::Little;
-use crate::declared::{Damage, Spool, slice};
+use crate::declared::{ParseError, Spool, slice};
 
 const PAGE_BYTES: u64 = 4096;
 const BLOCK_BYTES: u64 = 16;
@@ -11,23 +11,23 @@ const HEADER_SLOTS: usize = 2;
 
 pub fn for_each_header(
     spool: &Spool,
-    visit: &mut impl FnMut(Result<&[u8], Damage>),
-) -> Result<(), Damage> {
+    visit: &mut impl FnMut(Result<&[u8], ParseError>),
+) -> Result<(), ParseError> {
     let head = spool.read(0, 16)?;
     if !head.starts_with(b"RpmP\0\0\0\0") {
-        return Err(Damage::Malformed("it is not an NDB database of version 0"));
+        return Err(ParseError::Malformed("it is not an NDB database of version 0"));
     }
     let slots = spool.read(0, Little.read(&head, 12, 4)? * PAGE_BYTES)?;
     let mut unread = spool.size;
     for slot in slots.chunks_exact(SLOT_BYTES).skip(HEADER_SLOTS) {
         if !slot.starts_with(b"Slot") {
-            visit(Err(Damage::Malformed("a slot is damaged")));
+            visit(Err(ParseError::Malformed("a slot is damaged")));
         } else if Little.read(slot, 4, 4)? != 0 {
             let (offset, length) = (Little.read(slot, 8, 4)?, Little.read(slot, 12, 4)?);
             match spool.read(offset * BLOCK_BYTES, length * BLOCK_BYTES) {
                 Ok(blob) => {
                     let left = unread.checked_sub(blob.len() as u64);
-                    unread = left.ok_or(Damage::Malformed("its blobs overlap"))?;
+                    unread = left.ok_or(ParseError::Malformed("its blobs overlap"))?;
                     visit(header_in(&blob));
                 }
                 Err(damage) => visit(Err(damage)),
@@ -37,9 +37,9 @@ pub fn for_each_header(
     Ok(())
 }
 
-fn header_in(blob: &[u8]) -> Result<&[u8], Damage> {
+fn header_in(blob: &[u8]) -> Result<&[u8], ParseError> {
     if !blob.starts_with(b"BlbS") {
-        return Err(Damage::Malformed("a slot points to no blob"));
+        return Err(ParseError::Malformed("a slot points to no blob"));
     }
     slice(blob, 16, Little.read(blob, 12, 4)?)
 }

@@ -3,7 +3,9 @@
 use std::collections::HashSet;
 
 use super::{berkeley, header, ndb, origin, sqlite, wal};
-use crate::declared::{Claim, Damage, Facts, Ledger, MetadataFile, Reader, Source, prefix_before};
+use crate::declared::{
+    Claim, Collector, MetadataFile, ParseError, ParsedFile, Reader, SourceFile, prefix_before,
+};
 use crate::layer::{Extracted, split_path};
 
 const FOLDERS: [&str; 4] =
@@ -22,17 +24,22 @@ impl Reader for Rpm {
         root_prefix(path).is_some()
     }
 
-    fn parse(&self, source: &mut Source<'_>, facts: &mut Facts) -> Result<(), Damage> {
-        let mut add =
-            |header: Result<&[u8], Damage>| facts.claim_or_note(|| header.and_then(header::claim));
+    fn parse(
+        &self,
+        source: &mut SourceFile<'_>,
+        parsed: &mut ParsedFile,
+    ) -> Result<(), ParseError> {
+        let mut add = |header: Result<&[u8], ParseError>| {
+            parsed.claim_or_note(|| header.and_then(header::claim));
+        };
         match split_path(source.file.path).1 {
-            SQLITE => sqlite::read(&source.named_copy()?, source.file.size, facts),
+            SQLITE => sqlite::read(&source.named_copy()?, source.file.size, parsed),
             NDB => ndb::for_each_header(&source.spool()?, &mut add),
             BERKELEY => berkeley::for_each_header(&source.spool()?, &mut add),
-            SQLITE_LOG => wal::read(&source.spool()?, facts),
+            SQLITE_LOG => wal::read(&source.spool()?, parsed),
             _ => {
                 for line in source.text()?.lines().filter(|line| !line.trim().is_empty()) {
-                    facts.claim_or_note(|| manifest_claim(line));
+                    parsed.claim_or_note(|| manifest_claim(line));
                 }
                 Ok(())
             }
@@ -45,41 +52,51 @@ impl Reader for Rpm {
         self.wants(&file.path) && !(file.node.name() == BERKELEY && (has(SQLITE) || has(NDB)))
     }
 
-    fn declare<'t>(&self, file: &MetadataFile<'t>, mut facts: Facts, ledger: &mut Ledger<'t>) {
+    fn declare<'t>(
+        &self,
+        file: &MetadataFile<'t>,
+        mut parsed: ParsedFile,
+        collector: &mut Collector<'t>,
+    ) {
         let Some(prefix) = root_prefix(file.path) else { return };
         match split_path(file.path) {
             (folder, SQLITE) => {
-                apply_log(file, &format!("{folder}/{SQLITE_LOG}"), &mut facts, ledger);
+                apply_log(file, &format!("{folder}/{SQLITE_LOG}"), &mut parsed, collector);
             }
             // A log's packages count only through its database.
             (folder, SQLITE_LOG) => {
-                let is_alone = ledger.tree.resolve(&format!("{folder}/{SQLITE}")).is_none();
-                if is_alone && !file.deleted && !facts.outline.is_empty() {
-                    ledger.report(file.path, "it holds changes to a database that is missing");
+                let is_alone = collector.tree.resolve(&format!("{folder}/{SQLITE}")).is_none();
+                if is_alone && !file.deleted && !parsed.outline.is_empty() {
+                    collector.report(file.path, "it holds changes to a database that is missing");
                 }
                 return;
             }
             _ => {}
         }
-        origin::mark_third_parties(&mut facts.claims, ledger.system(prefix));
-        provide_required_files(&mut facts.claims);
-        for claim in facts.claims {
-            ledger.install_in_system(file, prefix, claim, None);
+        origin::mark_third_parties(&mut parsed.claims, collector.system(prefix));
+        provide_required_files(&mut parsed.claims);
+        for claim in parsed.claims {
+            collector.install_in_system(file, prefix, claim, None);
         }
     }
 }
 
 /// If the log at `path` does not fit the database, the database's own packages stand.
-fn apply_log(database: &MetadataFile<'_>, path: &str, facts: &mut Facts, ledger: &mut Ledger<'_>) {
-    let is_there = database.deleted || ledger.tree.resolve(path).is_some();
-    let log = is_there.then(|| ledger.companion(path)).flatten();
+fn apply_log(
+    database: &MetadataFile<'_>,
+    path: &str,
+    parsed: &mut ParsedFile,
+    collector: &mut Collector<'_>,
+) {
+    let is_there = database.deleted || collector.tree.resolve(path).is_some();
+    let log = is_there.then(|| collector.companion(path)).flatten();
     let log = log.map(|(log, _)| log).filter(|log| !log.outline.is_empty());
-    match log.map(|log| wal::apply(facts, &log)) {
-        Some(Ok(claims)) => facts.claims = claims,
+    match log.map(|log| wal::apply(parsed, &log)) {
+        Some(Ok(claims)) => parsed.claims = claims,
         _ if database.deleted => {}
-        Some(Err(damage)) => ledger.report(path, damage),
-        None if facts.outline.is_empty() && !ledger.has_reported(database.path) => {
-            ledger.report(database.path, "invalid database: it has no table of packages");
+        Some(Err(damage)) => collector.report(path, damage),
+        None if parsed.outline.is_empty() && !collector.has_reported(database.path) => {
+            collector.report(database.path, "invalid database: it has no table of packages");
         }
         None => {}
     }
@@ -102,10 +119,10 @@ fn provide_required_files(claims: &mut [Claim]) {
     }
 }
 
-fn manifest_claim(line: &str) -> Result<Claim, Damage> {
+fn manifest_claim(line: &str) -> Result<Claim, ParseError> {
     let columns: Vec<_> = line.splitn(11, '\t').collect();
     let [name, version, _, _, vendor, epoch, _, arch, _, source_rpm] = columns[..] else {
-        return Err(Damage::Malformed("a line does not have ten columns"));
+        return Err(ParseError::Malformed("a line does not have ten columns"));
     };
     let given = |value| Some(value).filter(|&value| value != "(none)");
     let claim = header::package(name, epoch.parse().ok(), version, given(arch), given(source_rpm));

@@ -11,10 +11,10 @@ use tempfile::NamedTempFile;
 
 use super::btree::{self, Outline};
 use super::header;
-use crate::declared::{Damage, Facts, limits};
+use crate::declared::{ParseError, ParsedFile, limits};
 
 /// A database without the table has no outline. Its log may still create the table.
-pub fn read(copy: &NamedTempFile, size: u64, facts: &mut Facts) -> Result<(), Damage> {
+pub fn read(copy: &NamedTempFile, size: u64, parsed: &mut ParsedFile) -> Result<(), ParseError> {
     let database = open_untrusted(copy.path())?;
     let schema = "SELECT rootpage FROM sqlite_master WHERE name = 'Packages'";
     let Some(root) = database.query_row(schema, [], |row| row.get::<_, u32>(0)).optional()? else {
@@ -25,13 +25,13 @@ pub fn read(copy: &NamedTempFile, size: u64, facts: &mut Facts) -> Result<(), Da
     let (mut unread, mut claims) = (size, HashMap::new());
     while let Some(row) = rows.next()? {
         let header =
-            row.get_ref(1)?.as_blob().map_err(|_| Damage::Malformed("a row holds no header"));
+            row.get_ref(1)?.as_blob().map_err(|_| ParseError::Malformed("a row holds no header"));
         // A row takes up room in the file, unless its pages form a loop.
         let stored = header.as_ref().map_or(0, |header| header.len() as u64).max(64);
-        unread = unread.checked_sub(stored).ok_or(Damage::Malformed("its rows overlap"))?;
-        let position = facts.claims.len();
-        facts.claim_or_note(|| header.and_then(header::claim));
-        if facts.claims.len() > position {
+        unread = unread.checked_sub(stored).ok_or(ParseError::Malformed("its rows overlap"))?;
+        let position = parsed.claims.len();
+        parsed.claim_or_note(|| header.and_then(header::claim));
+        if parsed.claims.len() > position {
             claims.insert(row.get::<_, i64>(0)?.cast_unsigned(), position);
         }
     }
@@ -46,12 +46,12 @@ pub fn read(copy: &NamedTempFile, size: u64, facts: &mut Facts) -> Result<(), Da
             && copy.as_file().read_exact_at(&mut bytes, offset).is_ok()
         {
             let page = btree::outline(&bytes, number, |cell| claims.get(&cell.id).copied());
-            facts.spend(page.bytes())?;
+            parsed.spend(page.bytes())?;
             pending.extend(page.children());
             outline.pages.insert(number, page);
         }
     }
-    facts.outline = outline.encode();
+    parsed.outline = outline.encode();
     Ok(())
 }
 

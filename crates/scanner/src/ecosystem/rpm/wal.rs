@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::btree::{self, Outline, Page, Row};
 use super::header;
-use crate::declared::{Claim, Damage, Endian, Facts, Spool};
+use crate::declared::{Claim, Endian, ParseError, ParsedFile, Spool};
 
 const HEADER_BYTES: u64 = 32;
 const FRAME_HEADER_BYTES: u64 = 24;
@@ -17,42 +17,45 @@ const MAGIC: u64 = 0x377f_0682;
 const PAGE_MEMORY: usize = 96;
 /// A freed page may still hold copies of rows, so a header may be read more than once.
 const COPIES_OF_A_ROW: u64 = 4;
-const MISFIT: Damage = Damage::Malformed("it does not fit the database beside it");
+const MISFIT: ParseError = ParseError::Malformed("it does not fit the database beside it");
 
-pub fn read(log: &Spool, facts: &mut Facts) -> Result<(), Damage> {
+pub fn read(log: &Spool, parsed: &mut ParsedFile) -> Result<(), ParseError> {
     if log.size <= HEADER_BYTES {
         return Ok(());
     }
-    let (page_size, offsets) = committed_pages(log, facts)?;
+    let (page_size, offsets) = committed_pages(log, parsed)?;
     let page = |number: u64| log.read(*offsets.get(&number)?, page_size).ok();
     let mut outline = Outline { page_size, ..Outline::default() };
     let mut unread = COPIES_OF_A_ROW * log.size;
     for &number in offsets.keys() {
-        let bytes = page(number).ok_or(Damage::Malformed("it is truncated"))?;
+        let bytes = page(number).ok_or(ParseError::Malformed("it is truncated"))?;
         outline.root = outline.root.or_else(|| btree::packages_root(&bytes, number));
         let summary = btree::outline(&bytes, number, |cell| {
             let blob = cell.blob(page, &mut unread)?;
-            facts.claim(header::claim(&blob).ok()?).ok()
+            parsed.claim(header::claim(&blob).ok()?).ok()
         });
-        facts.spend(summary.bytes())?;
+        parsed.spend(summary.bytes())?;
         outline.pages.insert(number, summary);
     }
     if unread == 0 {
-        return Err(Damage::Malformed("its rows overlap"));
+        return Err(ParseError::Malformed("its rows overlap"));
     }
     if !outline.pages.is_empty() {
-        facts.outline = outline.encode();
+        parsed.outline = outline.encode();
     }
     Ok(())
 }
 
 /// The size of a page, and where the last committed copy of each starts. As in SQLite, the log
 /// ends at the first frame that is cut short, has a wrong checksum, or has an earlier log's salt.
-fn committed_pages(log: &Spool, facts: &mut Facts) -> Result<(u64, BTreeMap<u64, u64>), Damage> {
+fn committed_pages(
+    log: &Spool,
+    parsed: &mut ParsedFile,
+) -> Result<(u64, BTreeMap<u64, u64>), ParseError> {
     let header = log.read(0, HEADER_BYTES)?;
     let (magic, page_size) = (Endian::Big.read(&header, 0, 4)?, Endian::Big.read(&header, 8, 4)?);
     if magic & !1 != MAGIC || !btree::is_page_size(page_size) {
-        return Err(Damage::Malformed("it is no write-ahead log of SQLite"));
+        return Err(ParseError::Malformed("it is no write-ahead log of SQLite"));
     }
     let mut checksum = Checksum { is_big_endian: magic & 1 == 1, sums: [0; 2] };
     checksum.add(&header[..24]);
@@ -70,7 +73,7 @@ fn committed_pages(log: &Spool, facts: &mut Facts) -> Result<(u64, BTreeMap<u64,
         if number == 0 || frame[8..16] != header[16..24] || !checksum.equals(&frame[16..24]) {
             break;
         }
-        facts.spend(PAGE_MEMORY)?;
+        parsed.spend(PAGE_MEMORY)?;
         pending.push((number, start + FRAME_HEADER_BYTES));
         // Only a transaction's last frame states the size of the database.
         if frame[4..8] != [0; 4] {
@@ -101,7 +104,7 @@ impl Checksum {
 }
 
 /// The packages that rpm sees: the rows of the table, with the log's pages over the database's.
-pub fn apply(database: &Facts, log: &Facts) -> Result<Vec<Claim>, Damage> {
+pub fn apply(database: &ParsedFile, log: &ParsedFile) -> Result<Vec<Claim>, ParseError> {
     let old = Outline::decode(&database.outline).unwrap_or_default();
     let new = Outline::decode(&log.outline).ok_or(MISFIT)?;
     if old.root.is_some() && old.page_size != new.page_size {

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use crate::advisory::osv;
-use crate::advisory::rules::{Dump, Entry, Lookup, Route};
+use crate::advisory::rules::{Database, Entry, Lookup, Route};
 use crate::ecosystem::advisories::UPSTREAM_RATINGS;
 use crate::ecosystem::advisories::language::{identity, member};
 use crate::inventory::{Ecosystem, Package};
@@ -15,7 +15,7 @@ struct Notice {
     informational: String,
 }
 
-impl Dump for Crates {
+impl Database for Crates {
     fn name(&self) -> &'static str {
         "crates.io"
     }

@@ -5,7 +5,9 @@ use std::io::Read;
 use auditable_serde::{DependencyKind, Package, Source, VersionInfo};
 use flate2::bufread::ZlibDecoder;
 
-use crate::declared::{Claim, Damage, Facts, Origin, Window, limits, parse_json, read_text};
+use crate::declared::{
+    Claim, Origin, ParseError, ParsedFile, Window, limits, parse_json, read_text,
+};
 use crate::inventory::Ecosystem;
 
 /// The headers of a zlib stream at the default level and at the best.
@@ -27,8 +29,8 @@ impl Search {
         &mut self,
         window: &mut Window<'_>,
         end: u64,
-        facts: &mut Facts,
-    ) -> Result<bool, Damage> {
+        parsed: &mut ParsedFile,
+    ) -> Result<bool, ParseError> {
         while self.probes <= window.position() / BYTES_PER_PROBE
             && window.find(&ZLIB_HEADERS, end)?.is_some()
         {
@@ -39,7 +41,7 @@ impl Search {
             if inflates && OPENINGS.iter().any(|expected| opening.starts_with(expected)) {
                 let list =
                     read_text(flate2::read::ZlibDecoder::new(window), limits::CRATE_LIST_BYTES)?;
-                return claim_all(parse_json(&list)?, facts).map(|()| true);
+                return claim_all(parse_json(&list)?, parsed).map(|()| true);
             }
             window.skip(2)?;
         }
@@ -48,7 +50,7 @@ impl Search {
 }
 
 /// Crates that only ran during the build are not in the program.
-fn claim_all(mut info: VersionInfo, facts: &mut Facts) -> Result<(), Damage> {
+fn claim_all(mut info: VersionInfo, parsed: &mut ParsedFile) -> Result<(), ParseError> {
     let id = |package: &Package| format!("{} {}", package.name, package.version);
     let ids: Vec<_> = info.packages.iter().map(id).collect();
     info.packages.sort_by_key(|package| !package.root);
@@ -63,7 +65,7 @@ fn claim_all(mut info: VersionInfo, facts: &mut Facts) -> Result<(), Damage> {
             .installed_from(origin)
             .providing([&*id(package)])
             .requiring(package.dependencies.iter().filter_map(|&at| Some(&**ids.get(at)?)));
-        let position = facts.claim(Claim { within: root, ..claim })?;
+        let position = parsed.claim(Claim { within: root, ..claim })?;
         root = root.or(package.root.then_some(position));
     }
     Ok(())

@@ -9,7 +9,7 @@ use super::version::semver;
 
 pub static DESCRIPTOR: Descriptor = Descriptor {
     compare_versions: semver::compare,
-    dumps: || vec![&advisories::Crates],
+    databases: || vec![&advisories::Crates],
     route: |package, version, _| Some(advisories::route(package, version)),
     ..Descriptor::DEFAULT
 };

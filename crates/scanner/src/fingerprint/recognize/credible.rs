@@ -15,7 +15,7 @@ const NEIGHBOURS: usize = 2;
 
 #[expect(clippy::struct_excessive_bools, reason = "they are the columns of a table")]
 #[derive(Clone, Copy)]
-struct Signs {
+struct Hints {
     /// A third of its files have the learned contents.
     contents_agree: bool,
     is_os_package: bool,
@@ -30,17 +30,17 @@ struct Signs {
     has_telling_paths: bool,
 }
 
-fn is_credible(signs: Signs) -> bool {
+fn is_credible(hints: Hints) -> bool {
     #[expect(clippy::match_same_arms, reason = "each row is a case of its own")]
-    match signs {
-        Signs { contents_agree: true, .. } => true,
-        Signs { is_os_package: true, could_be_unlisted, .. } => could_be_unlisted,
-        Signs { place: Place::Usual, .. } => true,
-        Signs { has_every_path: true, .. } => true,
-        Signs { has_plausible_size: false, .. } => false,
-        Signs { place: Place::Possible, .. } => true,
-        Signs { has_neighbours: true, .. } => true,
-        Signs { has_telling_paths, .. } => has_telling_paths,
+    match hints {
+        Hints { contents_agree: true, .. } => true,
+        Hints { is_os_package: true, could_be_unlisted, .. } => could_be_unlisted,
+        Hints { place: Place::Usual, .. } => true,
+        Hints { has_every_path: true, .. } => true,
+        Hints { has_plausible_size: false, .. } => false,
+        Hints { place: Place::Possible, .. } => true,
+        Hints { has_neighbours: true, .. } => true,
+        Hints { has_telling_paths, .. } => has_telling_paths,
     }
 }
 
@@ -83,7 +83,7 @@ impl<'a> Surroundings<'a> {
         // A fork keeps its original's file names, and lies inside another package.
         let may_be_a_fork = tally.distinctive + tally.same_size == 0
             && root.ancestors().skip(1).any(|folder| self.rules.is_install_folder(folder.name()));
-        is_credible(Signs {
+        is_credible(Hints {
             contents_agree: tally.contents_agree(),
             is_os_package: ecosystem.is_os(),
             could_be_unlisted: !self.has_os_database && !best.is_foreign_to(self.os),
@@ -100,7 +100,7 @@ impl<'a> Surroundings<'a> {
 mod tests {
     use super::*;
 
-    const NONE: Signs = Signs {
+    const NONE: Hints = Hints {
         contents_agree: false,
         is_os_package: false,
         could_be_unlisted: false,
@@ -110,24 +110,24 @@ mod tests {
         has_neighbours: false,
         has_telling_paths: false,
     };
-    const OS: Signs = Signs { is_os_package: true, place: Place::Usual, ..NONE };
-    const RESIZED: Signs = Signs { has_plausible_size: false, ..NONE };
+    const OS: Hints = Hints { is_os_package: true, place: Place::Usual, ..NONE };
+    const RESIZED: Hints = Hints { has_plausible_size: false, ..NONE };
 
     #[test]
     fn each_case_gives_its_answer() {
-        for (case, signs, expected) in [
-            ("the learned contents", Signs { contents_agree: true, ..OS }, true),
+        for (case, hints, expected) in [
+            ("the learned contents", Hints { contents_agree: true, ..OS }, true),
             ("a program that the database does not list", OS, false),
-            ("the same without a database", Signs { could_be_unlisted: true, ..OS }, true),
-            ("where packages are installed", Signs { place: Place::Usual, ..RESIZED }, true),
-            ("every path of a bare listing", Signs { has_every_path: true, ..RESIZED }, true),
-            ("namesakes of another size", Signs { has_neighbours: true, ..RESIZED }, false),
-            ("where packages may be", Signs { place: Place::Possible, ..NONE }, true),
-            ("among other packages", Signs { has_neighbours: true, ..NONE }, true),
-            ("too many paths for chance", Signs { has_telling_paths: true, ..NONE }, true),
+            ("the same without a database", Hints { could_be_unlisted: true, ..OS }, true),
+            ("where packages are installed", Hints { place: Place::Usual, ..RESIZED }, true),
+            ("every path of a bare listing", Hints { has_every_path: true, ..RESIZED }, true),
+            ("namesakes of another size", Hints { has_neighbours: true, ..RESIZED }, false),
+            ("where packages may be", Hints { place: Place::Possible, ..NONE }, true),
+            ("among other packages", Hints { has_neighbours: true, ..NONE }, true),
+            ("too many paths for chance", Hints { has_telling_paths: true, ..NONE }, true),
             ("a few paths anywhere", NONE, false),
         ] {
-            assert_eq!(is_credible(signs), expected, "{case}");
+            assert_eq!(is_credible(hints), expected, "{case}");
         }
     }
 }

@@ -7,7 +7,7 @@ use super::placement::Placement;
 use super::{choose_libraries, found};
 use crate::ecosystem::java::classes::{DigestBuilder, EXTENSION};
 use crate::ecosystem::java::reader::is_pom;
-use crate::evidence::{Found, Search};
+use crate::evidence::{DraftPackage, Search};
 use crate::fingerprint::Model;
 use crate::inventory::Problem;
 use crate::layer::limits::Exceeded;
@@ -52,7 +52,7 @@ pub fn find(model: &Model, search: &mut Search<'_>, budget: &Budget) -> Result<(
             paths.sorted_by_key(|it| it.len()).filter_map(|it| tree.resolve(it)).collect();
         let files: Vec<_> = folders.iter().flat_map(|it| it.children()).filter(is_class).collect();
         let (Some(top), Some(first)) = (folders.first(), files.first()) else { continue };
-        let package = Found {
+        let package = DraftPackage {
             parent: search.owner(first.id()),
             files: files.iter().map(|file| file.id()).collect(),
             ..found(choice, top.location(), first.layer())

@@ -16,10 +16,10 @@ use self::library::Library;
 use self::placement::{Placement, Searched};
 use super::classes::{Digest, Folder};
 use super::reader;
-use crate::declared::{Declarations, Facts, location};
+use crate::declared::{Declarations, ParsedFile, location};
 use crate::ecosystem::rulebook;
-use crate::evidence::{Discoveries, Finder, Found, Pass, Search};
-use crate::fingerprint::{Harvest, Model};
+use crate::evidence::{Discoveries, DraftPackage, Finder, Phase, Search};
+use crate::fingerprint::{Model, TrainingSet};
 use crate::inventory::{Ecosystem, Evidence, Location};
 use crate::layer::limits::Exceeded;
 use crate::layer::{Budget, FileTree, NodeId};
@@ -36,8 +36,8 @@ struct Jar {
 }
 
 impl Finder for Classes {
-    fn pass(&self) -> Pass {
-        Pass::Contents
+    fn phase(&self) -> Phase {
+        Phase::Contents
     }
 
     fn find(
@@ -62,7 +62,7 @@ impl Finder for Classes {
         &self,
         tree: &FileTree<'_>,
         declared: &Declarations,
-        harvest: &mut Harvest,
+        training_set: &mut TrainingSet,
         budget: &Budget,
     ) -> Result<(), Exceeded> {
         let places = declared.packages.iter().map(|it| {
@@ -79,7 +79,7 @@ impl Finder for Classes {
             if package.release.version.is_some() && !package.details.guessed {
                 let folders: Vec<_> = classes.folders.iter().filter(is_own).collect();
                 let is_copy = is_shaded(package.location.name());
-                harvest.listings.extend(library::listing(
+                training_set.listings.extend(library::listing(
                     package.release.clone(),
                     &folders,
                     is_copy,
@@ -105,7 +105,8 @@ fn jars<'a>(
         let file = extract.node.id();
         let Some(&first) = firsts.get(&file) else { continue };
         budget.charge(2 * extract.bytes.len())?;
-        let claims = Facts::decode(extract.bytes).map(|facts| facts.claims).unwrap_or_default();
+        let claims =
+            ParsedFile::decode(extract.bytes).map(|parsed| parsed.claims).unwrap_or_default();
         let mut next = first;
         for claims in claims.chunk_by(|a, b| a.member == b.member) {
             let location = location(&extract.path, claims[0].member.as_deref());
@@ -148,7 +149,7 @@ fn find_in(
             (own.release, own.closest_versions) = (found.release, found.closest_versions);
             (own.evidence, own.details.guessed) = (found.evidence, found.details.guessed);
         } else {
-            search.add(Found { parent: Some(position), ..found }, budget)?;
+            search.add(DraftPackage { parent: Some(position), ..found }, budget)?;
         }
     }
     Ok(())
@@ -178,8 +179,8 @@ fn choose_libraries(
     Ok(container.choose(placements))
 }
 
-fn found(choice: Chosen, location: Location, layer: usize) -> Found {
-    let mut found = Found::new(choice.release, Evidence::Fingerprint, location, layer);
+fn found(choice: Chosen, location: Location, layer: usize) -> DraftPackage {
+    let mut found = DraftPackage::new(choice.release, Evidence::Fingerprint, location, layer);
     found.closest_versions = choice.closest_versions;
     found.details.guessed = choice.is_guess;
     found

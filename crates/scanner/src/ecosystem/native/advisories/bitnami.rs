@@ -1,4 +1,4 @@
-//! Bitnami's dump. Its advisories name upstream releases, so they serve for anyone's build.
+//! Bitnami's database. Its advisories name upstream releases, so they serve for anyone's build.
 
 use std::sync::LazyLock;
 
@@ -6,7 +6,7 @@ use super::description::described_fixes;
 use super::javafx::{self, JAVAFX};
 use crate::advisory::osv;
 use crate::advisory::range::Event;
-use crate::advisory::rules::{Affected, Dump, Entry, Lookup, Order};
+use crate::advisory::rules::{Affected, Database, Entry, Lookup, Order};
 use crate::ecosystem::advisories::UPSTREAM_RATINGS;
 use crate::ecosystem::data;
 use crate::inventory::Ecosystem;
@@ -24,7 +24,7 @@ pub fn lookup(name: &str, version: &str) -> Lookup {
     Lookup::new(&Bitnami, ORDER, name, modern.as_deref().unwrap_or(version))
 }
 
-impl Dump for Bitnami {
+impl Database for Bitnami {
     fn name(&self) -> &'static str {
         "Bitnami"
     }

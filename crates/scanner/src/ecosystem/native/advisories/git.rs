@@ -1,4 +1,4 @@
-//! OSV's dump by repository.
+//! OSV's database by repository.
 //!
 //! Its ranges are of commits, which an image does not tell. Versions come from the affected tags
 //! that OSV lists, and from the bounds that it extracted from the CVE before it looked up commits.
@@ -11,7 +11,7 @@ use super::extracted::{self, UnknownShape};
 use super::projects::Project;
 use crate::advisory::osv;
 use crate::advisory::range::{Event, Versions};
-use crate::advisory::rules::{Dump, Entry, Lookup, Order, Scope};
+use crate::advisory::rules::{Completeness, Database, Entry, Lookup, Order};
 use crate::ecosystem::advisories::UPSTREAM_RATINGS;
 use crate::ecosystem::version::upstream::Version;
 use crate::inventory::Ecosystem;
@@ -39,7 +39,7 @@ impl Order for Git {
     }
 }
 
-impl Dump for Git {
+impl Database for Git {
     fn name(&self) -> &'static str {
         "GIT"
     }
@@ -48,8 +48,8 @@ impl Dump for Git {
         UPSTREAM_RATINGS
     }
 
-    fn scope(&self) -> Scope {
-        Scope::Named
+    fn completeness(&self) -> Completeness {
+        Completeness::Named
     }
 
     fn entries(&self, record: &osv::Record<'_>, item: &osv::Item<'_>) -> Vec<Entry> {
@@ -61,7 +61,7 @@ impl Dump for Git {
             repositories.iter().map(|url| Project::at(url).map(Project::name)).unique().count() > 1;
         let entries: Vec<_> =
             projects.filter_map(|it| entry(it, record, item, is_shared)).collect();
-        // Any other record is still an advisory of this dump, under a name that is never asked for.
+        // Any other record is still an advisory of this database, under a name that is never asked for.
         match repositories.first() {
             Some(&url) if entries.is_empty() => vec![Entry::new(url, Versions::default())],
             _ => entries,

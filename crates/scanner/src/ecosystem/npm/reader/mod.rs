@@ -9,8 +9,8 @@ use serde::de::IgnoredAny;
 use serde_json::Value;
 
 use crate::declared::{
-    Claim, Damage, Facts, Ledger, MetadataFile, Origin, Reader, Source, any_value, is_cached,
-    is_sample_name, keys, one_or_many, person, prefix_before,
+    Claim, Collector, MetadataFile, Origin, ParseError, ParsedFile, Reader, SourceFile, any_value,
+    is_cached, is_sample_name, keys, one_or_many, person, prefix_before,
 };
 use crate::inventory::Ecosystem;
 use crate::layer::{Extracted, split_path};
@@ -79,10 +79,14 @@ impl Reader for Npm {
         prefix_before(path, MANIFEST).is_some() || records::is_record(path)
     }
 
-    fn parse(&self, source: &mut Source<'_>, facts: &mut Facts) -> Result<(), Damage> {
+    fn parse(
+        &self,
+        source: &mut SourceFile<'_>,
+        parsed: &mut ParsedFile,
+    ) -> Result<(), ParseError> {
         if records::is_record(source.file.path) {
             // A damaged record hides no package: those that it misses count as a registry's.
-            return records::parse(source, facts).or(Ok(()));
+            return records::parse(source, parsed).or(Ok(()));
         }
         let is_installed = install_root(split_path(source.file.path).0).is_some();
         let manifest: Manifest = match source.json() {
@@ -92,11 +96,11 @@ impl Reader for Npm {
             Err(damage) => return Err(damage),
         };
         match manifest.claim() {
-            Some(claim) if is_installed => facts.claim(claim).map(drop),
+            Some(claim) if is_installed => parsed.claim(claim).map(drop),
             Some(claim) if !manifest.is_of_an_extension() => {
                 // npm refuses to publish it, so the registry's package of that name is another.
                 let private = (manifest.private == true).then_some("true");
-                facts.claim(claim.qualified("private", private)).map(drop)
+                parsed.claim(claim.qualified("private", private)).map(drop)
             }
             _ => Ok(()),
         }
@@ -108,27 +112,33 @@ impl Reader for Npm {
             && !is_cached(file.node)
     }
 
-    fn declare<'t>(&self, file: &MetadataFile<'t>, mut facts: Facts, ledger: &mut Ledger<'t>) {
+    fn declare<'t>(
+        &self,
+        file: &MetadataFile<'t>,
+        mut parsed: ParsedFile,
+        collector: &mut Collector<'t>,
+    ) {
         let path = split_path(file.path).0;
-        let (Some(claim), Some(folder)) = (facts.claims.pop(), ledger.tree.resolve(path)) else {
+        let (Some(claim), Some(folder)) = (parsed.claims.pop(), collector.tree.resolve(path))
+        else {
             return;
         };
         let outer = folders_above(path).find(|outer| install_root(outer).is_some());
         let outer = outer.map(|outer| format!("{outer}/{MANIFEST}"));
-        let anchor = outer.as_ref().and_then(|outer| ledger.tree.resolve(outer));
+        let anchor = outer.as_ref().and_then(|outer| collector.tree.resolve(outer));
 
         let entry = if let Some(root) =
-            install_root(path).and_then(|root| ledger.tree.resolve(root))
+            install_root(path).and_then(|root| collector.tree.resolve(root))
         {
-            let files = ledger.below(folder, Some(MODULES));
-            ledger.install(file, claim, root, files)
+            let files = collector.below(folder, Some(MODULES));
+            collector.install(file, claim, root, files)
         } else if let Some(outer) = outer {
             // `dist/` and entry points repeat their package's name; anything else is a copy.
-            let outer = ledger.companion(&outer).and_then(|(mut facts, _)| facts.claims.pop());
+            let outer = collector.companion(&outer).and_then(|(mut parsed, _)| parsed.claims.pop());
             if outer.is_some_and(|outer| is_entry_point(&claim.release.name, &outer.release.name)) {
                 return;
             }
-            let entry = ledger.add(file, claim);
+            let entry = collector.add(file, claim);
             entry.package.vendored = true;
             entry
         } else if stray::is_package(folder) {
@@ -136,7 +146,7 @@ impl Reader for Npm {
             let is_source_tree =
                 !claim.release.qualifiers.contains_key("private") && !stray::is_installed(folder);
             let entry =
-                ledger.add(file, claim.installed_from(is_source_tree.then_some(Origin::Folder)));
+                collector.add(file, claim.installed_from(is_source_tree.then_some(Origin::Folder)));
             entry.package.details.guessed = stray::is_inside_another_kind(folder);
             entry
         } else {
@@ -145,8 +155,8 @@ impl Reader for Npm {
         entry.anchor = anchor.map_or(entry.anchor, crate::layer::Node::id);
     }
 
-    fn survey(&self, ledger: &mut Ledger<'_>) {
-        origins::mark(ledger);
+    fn survey(&self, collector: &mut Collector<'_>) {
+        origins::mark(collector);
     }
 }
 

@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 
 use super::{MODULES, folders_above, install_root, records};
-use crate::declared::{Ledger, Origin};
+use crate::declared::{Collector, Origin};
 use crate::inventory::Ecosystem;
 use crate::layer::{Node, NodeId, split_path};
 
@@ -16,10 +16,10 @@ const COMMIT_DIGITS: usize = 40;
 /// The origin of each folder or name that a project's records list, at one version or at any.
 type Recorded = HashMap<(String, Option<String>), Option<String>>;
 
-pub fn mark(ledger: &mut Ledger<'_>) {
+pub fn mark(collector: &mut Collector<'_>) {
     let mut projects = HashMap::new();
-    for position in 0..ledger.entries.len() {
-        let package = &ledger.entries[position].package;
+    for position in 0..collector.entries.len() {
+        let package = &collector.entries[position].package;
         if package.release.ecosystem != Ecosystem::Npm {
             continue;
         }
@@ -33,14 +33,14 @@ pub fn mark(ledger: &mut Ledger<'_>) {
             (store, entry) if store.ends_with(PNPM_STORE) => {
                 Some(of_pnpm_entry(entry, name).map(|it| it.name().to_owned()))
             }
-            _ => nearest_project(ledger, folder, &mut projects).map(|(project, recorded)| {
+            _ => nearest_project(collector, folder, &mut projects).map(|(project, recorded)| {
                 let below = folder.strip_prefix(project).unwrap_or(folder).trim_start_matches('/');
                 let keys = [(below, version.clone()), (below, None), (name, version), (name, None)];
                 let mut keys = keys.into_iter();
                 keys.find_map(|(key, version)| recorded.get(&(key.to_owned(), version)))?.clone()
             }),
         };
-        let qualifiers = &mut ledger.entries[position].package.release.qualifiers;
+        let qualifiers = &mut collector.entries[position].package.release.qualifiers;
         match origin {
             Some(Some(origin)) => drop(qualifiers.insert(Origin::QUALIFIER.to_owned(), origin)),
             Some(None) => drop(qualifiers.remove(Origin::QUALIFIER)),
@@ -51,25 +51,25 @@ pub fn mark(ledger: &mut Ledger<'_>) {
 
 /// The nearest folder above every `node_modules` that has records. A workspace has none of its own.
 fn nearest_project<'f, 'p>(
-    ledger: &mut Ledger<'_>,
+    collector: &mut Collector<'_>,
     folder: &'f str,
     projects: &'p mut HashMap<NodeId, Option<Recorded>>,
 ) -> Option<(&'f str, &'p Recorded)> {
     let outermost = folders_above(folder).filter(|it| split_path(it).1 == MODULES).last()?;
-    let home = ledger.tree.resolve(split_path(outermost).0)?;
+    let home = collector.tree.resolve(split_path(outermost).0)?;
     let mut around = folders_above(outermost).chain([""]).zip(home.ancestors());
     let (path, project) = around.find(|&(_, project)| {
-        projects.entry(project.id()).or_insert_with(|| read_records(ledger, project)).is_some()
+        projects.entry(project.id()).or_insert_with(|| read_records(collector, project)).is_some()
     })?;
     Some((path, projects.get(&project.id())?.as_ref()?))
 }
 
-fn read_records(ledger: &mut Ledger<'_>, project: Node<'_>) -> Option<Recorded> {
+fn read_records(collector: &mut Collector<'_>, project: Node<'_>) -> Option<Recorded> {
     let modules = project.child(MODULES)?.path();
-    let files = records::NAMES.map(|name| ledger.companion(&format!("{modules}/{name}")));
+    let files = records::NAMES.map(|name| collector.companion(&format!("{modules}/{name}")));
     // Where two package managers have run, the later one's record stands.
-    let (facts, _) = files.into_iter().flatten().max_by_key(|&(_, layer)| layer)?;
-    let releases = facts.claims.into_iter().map(|claim| claim.release);
+    let (parsed, _) = files.into_iter().flatten().max_by_key(|&(_, layer)| layer)?;
+    let releases = parsed.claims.into_iter().map(|claim| claim.release);
     let entries =
         releases.map(|mut it| ((it.name, it.version), it.qualifiers.remove(Origin::QUALIFIER)));
     Some(entries.collect())

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use crate::declared::{Claim, Damage, Facts, Origin, Source};
+use crate::declared::{Claim, Origin, ParseError, ParsedFile, SourceFile};
 use crate::inventory::Ecosystem;
 use crate::layer::split_path;
 
@@ -40,30 +40,35 @@ pub fn is_record(path: &str) -> bool {
     NAMES.contains(&name) && split_path(folder).1 == super::MODULES
 }
 
-pub fn parse(source: &mut Source<'_>, facts: &mut Facts) -> Result<(), Damage> {
+pub fn parse(source: &mut SourceFile<'_>, parsed: &mut ParsedFile) -> Result<(), ParseError> {
     match split_path(source.file.path).1 {
-        NPM => parse_npm(source.json()?, facts),
-        YARN_CLASSIC => parse_yarn_classic(&source.json()?, facts),
-        _ => parse_yarn(&source.text()?, facts),
+        NPM => parse_npm(source.json()?, parsed),
+        YARN_CLASSIC => parse_yarn_classic(&source.json()?, parsed),
+        _ => parse_yarn(&source.text()?, parsed),
     }
 }
 
-fn note(facts: &mut Facts, key: &str, version: &str, origin: Option<Origin>) -> Result<(), Damage> {
-    facts.claim(Claim::new(Ecosystem::Npm, key, version).installed_from(origin)).map(drop)
+fn note(
+    parsed: &mut ParsedFile,
+    key: &str,
+    version: &str,
+    origin: Option<Origin>,
+) -> Result<(), ParseError> {
+    parsed.claim(Claim::new(Ecosystem::Npm, key, version).installed_from(origin)).map(drop)
 }
 
-fn parse_npm(lockfile: HiddenLockfile, facts: &mut Facts) -> Result<(), Damage> {
+fn parse_npm(lockfile: HiddenLockfile, parsed: &mut ParsedFile) -> Result<(), ParseError> {
     for (folder, Locked { version, resolved }) in lockfile.packages {
         // A link has no version, and its target lies outside `node_modules`.
         if let Some(origin) = Origin::of_address(&resolved).filter(|_| !version.is_empty()) {
-            note(facts, &folder, &version, Some(origin))?;
+            note(parsed, &folder, &version, Some(origin))?;
         }
     }
     Ok(())
 }
 
 /// This record has no folders, so a name's releases from a registry are noted as exceptions.
-fn parse_yarn_classic(integrity: &Integrity, facts: &mut Facts) -> Result<(), Damage> {
+fn parse_yarn_classic(integrity: &Integrity, parsed: &mut ParsedFile) -> Result<(), ParseError> {
     let mut names = BTreeMap::<_, (Option<Origin>, Vec<_>)>::new();
     for (pattern, resolved) in &integrity.lockfile_entries {
         let Some((name, range)) = split_name(pattern) else { continue };
@@ -75,8 +80,8 @@ fn parse_yarn_classic(integrity: &Integrity, facts: &mut Facts) -> Result<(), Da
     }
     for (name, (origin, versions)) in names {
         if origin.is_some() && versions.iter().all(Option::is_some) {
-            note(facts, name, "", origin)?;
-            versions.into_iter().flatten().try_for_each(|it| note(facts, name, it, None))?;
+            note(parsed, name, "", origin)?;
+            versions.into_iter().flatten().try_for_each(|it| note(parsed, name, it, None))?;
         }
     }
     Ok(())
@@ -88,14 +93,14 @@ fn tarball_version<'a>(name: &str, url: &'a str) -> Option<&'a str> {
 }
 
 /// Each `"NAME@ADDRESS":` is followed by lists, one of which holds the package's folders.
-fn parse_yarn(text: &str, facts: &mut Facts) -> Result<(), Damage> {
+fn parse_yarn(text: &str, parsed: &mut ParsedFile) -> Result<(), ParseError> {
     let (mut origin, mut list) = (None, "");
     for line in text.lines() {
         if let Some(locator) = line.strip_prefix('"').and_then(|it| it.strip_suffix("\":")) {
             origin = split_name(locator).and_then(|(_, address)| Origin::of_address(address));
         } else if let Some(folder) = line.trim_start().strip_prefix("- ") {
             if origin.is_some() && list == "locations:" {
-                note(facts, folder.trim_matches('"'), "", origin)?;
+                note(parsed, folder.trim_matches('"'), "", origin)?;
             }
         } else {
             list = line.trim();

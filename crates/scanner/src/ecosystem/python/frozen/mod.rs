@@ -4,13 +4,16 @@ mod pyinstaller;
 pub(super) mod zipapp;
 
 use super::module::holds_version;
-use crate::declared::{Damage, Facts, Level, Reader, Registered, Source, extension};
+use crate::declared::{
+    Level, ParseError, ParsedFile, Reader, RegisteredReader, SourceFile, extension,
+};
 use crate::evidence::Search;
 use crate::inventory::Problem;
 use crate::layer::limits::Exceeded;
 use crate::layer::{Budget, FileHead, split_path};
 
-pub const PROGRAMS: Registered = Registered::new("frozen-python", 2, Level::Archive, &Frozen);
+pub const PROGRAMS: RegisteredReader =
+    RegisteredReader::new("frozen-python", 2, Level::Archive, &Frozen);
 
 struct Frozen;
 
@@ -23,7 +26,7 @@ impl Reader for Frozen {
         zipapp::recognizes(file) || pyinstaller::recognizes(file)
     }
 
-    fn parse(&self, source: &mut Source<'_>, _: &mut Facts) -> Result<(), Damage> {
+    fn parse(&self, source: &mut SourceFile<'_>, _: &mut ParsedFile) -> Result<(), ParseError> {
         let spool = source.spool()?;
         let read = if zipapp::recognizes(&source.file) { zipapp::read } else { pyinstaller::read };
         read(&spool, &mut source.members)
@@ -33,7 +36,7 @@ impl Reader for Frozen {
 /// A program that could not be unpacked makes the inventory incomplete.
 pub fn report_damage(search: &mut Search<'_>, budget: &Budget) -> Result<(), Exceeded> {
     for program in search.tree.extracts(PROGRAMS.id, budget)?.iter().filter(|it| !it.deleted) {
-        let cause = Facts::decode(program.bytes).and_then(|facts| facts.damage);
+        let cause = ParsedFile::decode(program.bytes).and_then(|parsed| parsed.damage);
         let path = program.node.absolute_path();
         search.discoveries.problems.extend(cause.map(|cause| Problem { path, cause }));
     }

@@ -7,7 +7,7 @@ use memchr::memmem;
 
 use super::is_worth_reading;
 use crate::declared::Endian::Big;
-use crate::declared::{Damage, Spool, slice};
+use crate::declared::{ParseError, Spool, slice};
 use crate::ecosystem::native::elf;
 use crate::ecosystem::python::marshal::{self, Value};
 use crate::layer::{FileHead, Members};
@@ -21,14 +21,14 @@ const ENTRY_HEADER_BYTES: u64 = 18;
 const BYTECODE_FLAGS: [u8; 12] = [1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0];
 /// Of a module whose version is looked for, and of the list of modules.
 const MARSHALLED_BYTES: u64 = 4 << 20;
-const MALFORMED: Damage = Damage::Malformed("its list of Python modules is damaged");
+const MALFORMED: ParseError = ParseError::Malformed("its list of Python modules is damaged");
 
 /// The bootloader names the variables that it passes to itself.
 pub fn recognizes(file: &FileHead<'_>) -> bool {
     file.head.starts_with(elf::MAGIC) && memmem::find(file.head, b"_MEIPASS").is_some()
 }
 
-pub fn read(spool: &Spool, members: &mut Members<'_>) -> Result<(), Damage> {
+pub fn read(spool: &Spool, members: &mut Members<'_>) -> Result<(), ParseError> {
     let tail_start = spool.size.saturating_sub(TAIL_BYTES);
     let tail = spool.read(tail_start, spool.size - tail_start)?;
     let cookies = memmem::rfind_iter(&tail, COOKIE).filter_map(|at| {
@@ -60,7 +60,7 @@ pub fn read(spool: &Spool, members: &mut Members<'_>) -> Result<(), Damage> {
 }
 
 /// After `PYZ\0` come Python's magic number and the offset of a marshalled list of the modules.
-fn read_modules(archive: &Part<'_>, members: &mut Members<'_>) -> Result<(), Damage> {
+fn read_modules(archive: &Part<'_>, members: &mut Members<'_>) -> Result<(), ParseError> {
     let Part { spool, start, end } = *archive;
     let header = spool.read(start, 12)?;
     let (magic, table_start) = (&header[4..8], start + Big.read(&header, 8, 4)?);
@@ -106,8 +106,13 @@ struct Part<'a> {
 
 impl<'a> Part<'a> {
     /// Parts that add up to more than `unread` overlap, and could be read without end.
-    fn new(spool: &'a Spool, start: u64, length: u64, unread: &mut u64) -> Result<Self, Damage> {
-        *unread = unread.checked_sub(length).ok_or(Damage::Malformed("its entries overlap"))?;
+    fn new(
+        spool: &'a Spool,
+        start: u64,
+        length: u64,
+        unread: &mut u64,
+    ) -> Result<Self, ParseError> {
+        *unread = unread.checked_sub(length).ok_or(ParseError::Malformed("its entries overlap"))?;
         Ok(Self { spool, start, end: start + length })
     }
 }

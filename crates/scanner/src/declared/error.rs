@@ -7,7 +7,7 @@ use crate::layer::limits::Exceeded;
 
 /// Why a file, or a part of it, could not be read.
 #[derive(Debug, thiserror::Error)]
-pub enum Damage {
+pub enum ParseError {
     #[error("{0}")]
     Malformed(&'static str),
     #[error("it is over the limit of {0} {1}")]
@@ -36,10 +36,10 @@ pub enum Damage {
     Io(#[from] io::Error),
 }
 
-impl Damage {
+impl ParseError {
     /// Whether reading stopped for want of room or time, rather than at something malformed.
     pub fn is_limit(&self) -> bool {
-        use Damage::{Bomb, NoScratchSpace, OverBudget, TooLarge, TooManyFacts};
+        use ParseError::{Bomb, NoScratchSpace, OverBudget, TooLarge, TooManyFacts};
         matches!(self, TooLarge(..) | Bomb | TooManyFacts | NoScratchSpace(_) | OverBudget(_))
     }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use super::verdict::{Verdict, judge};
+use super::judgement::{Judgement, judge};
 use crate::declared::Declaration;
 use crate::fingerprint::{Recognition, Rulebook, builds_unlike_record};
 use crate::inventory::{Details, Evidence, Location, Os, Release};
@@ -15,7 +15,7 @@ const CLOSEST_VERSIONS: usize = 3;
 const NAMED_MODIFIED_FILES: usize = 5;
 
 #[derive(Clone)]
-pub struct Found {
+pub struct DraftPackage {
     pub release: Release,
     pub details: Details,
     pub evidence: Evidence,
@@ -32,7 +32,7 @@ pub struct Found {
     pub modified_files: Vec<String>,
 }
 
-impl Found {
+impl DraftPackage {
     pub fn new(release: Release, evidence: Evidence, location: Location, layer: usize) -> Self {
         Self {
             release,
@@ -60,11 +60,11 @@ impl Found {
     ) -> Self {
         let own_rules = rules.of(package.release.ecosystem);
         let stated = (!is_copy).then(|| own_rules.version_against(&package, tree)).flatten();
-        let (verdict, mut modified) =
+        let (judgement, mut modified) =
             judge(rules, tree, &package, recognition, is_copy, stated.is_some());
-        match verdict {
-            Verdict::Modified => {}
-            Verdict::Verified | Verdict::Declared
+        match judgement {
+            Judgement::Modified => {}
+            Judgement::Verified | Judgement::Declared
                 if !is_copy && !package.release.ecosystem.is_os() =>
             {
                 modified = builds_unlike_record(rules, &package, tree);
@@ -82,24 +82,24 @@ impl Found {
             parent: package.parent,
             ..Self::new(package.release, Evidence::Conflict, package.location, package.layer)
         };
-        match (verdict, recognition) {
-            (Verdict::Verified, _) => found.evidence = Evidence::Verified,
-            (Verdict::Declared, _) | (Verdict::Disproved, None) => {
+        match (judgement, recognition) {
+            (Judgement::Verified, _) => found.evidence = Evidence::Verified,
+            (Judgement::Declared, _) | (Judgement::Disproved, None) => {
                 found.evidence = Evidence::Declared;
             }
-            (Verdict::Modified, _) => {
+            (Judgement::Modified, _) => {
                 found.evidence = Evidence::Modified;
                 found.closest_versions = recognition.map(closest_versions).unwrap_or_default();
             }
-            (Verdict::Overwrote, _) => found.claimed_version = package.stale_version,
-            (Verdict::Relabelled, _) => {
+            (Judgement::Overwrote, _) => found.claimed_version = package.stale_version,
+            (Judgement::Relabelled, _) => {
                 found.claimed_version =
                     std::mem::replace(&mut found.release.version, package.recorded_version);
             }
-            (Verdict::Restated, _) => {
+            (Judgement::Restated, _) => {
                 found.claimed_version = std::mem::replace(&mut found.release.version, stated);
             }
-            (Verdict::Disproved, Some(recognition)) => {
+            (Judgement::Disproved, Some(recognition)) => {
                 let actual = &recognition.best().release;
                 found.claimed_version =
                     std::mem::replace(&mut found.release.version, actual.version.clone());

@@ -1,4 +1,4 @@
-//! What a feed holds of one dump, and whether that is recent enough to rely on.
+//! What a feed holds of one database, and whether that is recent enough to rely on.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -7,28 +7,28 @@ use std::time::Duration;
 use jiff::{SignedDuration, Timestamp};
 
 use super::index::Index;
-use super::rules::{Dump, Scope};
+use super::rules::{Completeness, Database};
 
 /// A release has ended if its distribution went on publishing this long without it. Edits to old
 /// records do not count, since OSV rewrites those all the time.
 const ENDED_AFTER: SignedDuration = SignedDuration::from_hours(90 * 24);
 
-/// By the dump's name.
-pub type Holdings = BTreeMap<&'static str, Holding>;
+/// By the database's name.
+pub type Snapshots = BTreeMap<&'static str, Snapshot>;
 
 #[derive(Clone)]
-pub struct Holding {
+pub struct Snapshot {
     pub index: Option<Arc<Index>>,
     /// Why the last attempt to fetch it failed.
     pub error: Option<String>,
-    /// Whether the source works, and has no such dump.
+    /// Whether the source works, and has no such database.
     pub is_absent: bool,
     pub max_age: Duration,
 }
 
-/// How far a dump's word on a package can be relied on. The best comes first.
+/// How far a database's word on a package can be relied on. The best comes first.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Standing {
+pub enum Freshness {
     Current,
     /// With the time of the newest advisory.
     Stale(Timestamp),
@@ -36,16 +36,16 @@ pub enum Standing {
     Ended(Timestamp),
     /// With the cause.
     Missing(String),
-    /// No dump has advisories on such a package.
+    /// No database has advisories on such a package.
     Unlisted,
 }
 
-impl Holding {
+impl Snapshot {
     pub fn is_stale(&self) -> bool {
         self.index.as_ref().is_some_and(|index| self.is_too_old(index.about.updated))
     }
 
-    /// Why the dump is not at hand, although the feed may have it.
+    /// Why the database is not at hand, although the feed may have it.
     pub fn outage(&self) -> Option<&str> {
         (self.index.is_none() && !self.is_absent).then(|| self.cause())
     }
@@ -54,33 +54,33 @@ impl Holding {
         self.error.as_deref().unwrap_or("its advisories are not fetched yet")
     }
 
-    pub fn standing(&self, dump: &dyn Dump, line: &str) -> Standing {
+    pub fn freshness(&self, database: &dyn Database, line: &str) -> Freshness {
         let Some(about) = self.index.as_ref().map(|index| &index.about) else {
-            if self.is_absent && !dump.is_in_osv() {
-                return Standing::Unlisted;
+            if self.is_absent && !database.is_in_osv() {
+                return Freshness::Unlisted;
             }
-            return Standing::Missing(self.cause().to_owned());
+            return Freshness::Missing(self.cause().to_owned());
         };
         let mut updated = about.updated;
-        if matches!(dump.scope(), Scope::Distribution { .. }) {
+        if matches!(database.completeness(), Completeness::Distribution { .. }) {
             let Some(activity) = about.lines.get(line) else {
-                return Standing::Missing("the feed has no advisories for this release".into());
+                return Freshness::Missing("the feed has no advisories for this release".into());
             };
             let newest = about.lines.values().filter_map(|other| other.published).max();
             if let Some((own, newest)) = activity.published.zip(newest)
                 && newest.duration_since(own) > ENDED_AFTER
             {
-                return Standing::Ended(own);
+                return Freshness::Ended(own);
             }
             updated = activity.modified.unwrap_or(updated);
         }
-        if self.is_too_old(updated) { Standing::Stale(updated) } else { Standing::Current }
+        if self.is_too_old(updated) { Freshness::Stale(updated) } else { Freshness::Current }
     }
 
-    /// What users should know of the dump, though it is no gap.
-    pub fn notes(&self, dump: &dyn Dump) -> Vec<String> {
+    /// What users should know of the database, though it is no gap.
+    pub fn notes(&self, database: &dyn Database) -> Vec<String> {
         let Some(about) = self.index.as_ref().map(|index| &index.about) else { return Vec::new() };
-        let name = dump.name();
+        let name = database.name();
         let failed = self.error.as_ref().map(|error| {
             let date = about.updated.strftime("%F");
             format!(
@@ -91,9 +91,9 @@ impl Holding {
             .skipped
             .as_ref()
             .map(|(count, cause)| format!("skipped {count} of the {name} records: {cause}"));
-        let only_fixes = (dump.scope() == Scope::Distribution { only_fixes: true }).then(|| {
-            format!("{name} publishes only shipped fixes, so unfixed flaws are not shown")
-        });
+        let only_fixes = (database.completeness()
+            == Completeness::Distribution { only_fixes: true })
+        .then(|| format!("{name} publishes only shipped fixes, so unfixed flaws are not shown"));
         [failed, skipped, only_fixes].into_iter().flatten().collect()
     }
 

@@ -8,26 +8,26 @@ use crate::inventory::Release;
 use crate::layer::{FileTree, Node};
 
 #[derive(Debug, Default)]
-pub struct Harvest {
+pub struct TrainingSet {
     pub listings: Vec<Listing>,
     pub builds: Vec<Build>,
     /// Releases whose files differ from their own record, and so would teach something false.
     pub modified: Vec<Release>,
 }
 
-impl Harvest {
+impl TrainingSet {
     pub fn of(rules: Rulebook, tree: &FileTree<'_>, declared: &Declarations) -> Self {
-        let mut harvest = Self::default();
+        let mut training_set = Self::default();
         for package in declared.packages.iter().filter(|package| teaches(rules, package, declared))
         {
             let Some(root) = package.root else { continue };
             if package.vendored || is_intact(rules, package, tree) {
-                harvest.listings.extend(listing(rules, package, tree, tree.node(root)));
+                training_set.listings.extend(listing(rules, package, tree, tree.node(root)));
             } else {
-                harvest.modified.push(package.release.clone());
+                training_set.modified.push(package.release.clone());
             }
         }
-        harvest
+        training_set
     }
 }
 

@@ -15,7 +15,7 @@ pub struct Contents {
 
 /// [`Contents`] as a report stores them, with the packages' details moved out of the list.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Whole {
+pub(super) struct StoredContents {
     pub sbom: Sbom,
     pub assessment: Assessment,
     #[serde(default)]
@@ -35,7 +35,7 @@ pub(super) struct Details {
     depends_on: Vec<Vec<usize>>,
 }
 
-impl From<&Contents> for Whole {
+impl From<&Contents> for StoredContents {
     fn from(contents: &Contents) -> Self {
         let Contents { mut sbom, assessment } = contents.clone();
         sbom.image.tags.clear();
@@ -44,8 +44,8 @@ impl From<&Contents> for Whole {
     }
 }
 
-impl From<Whole> for Contents {
-    fn from(Whole { mut sbom, assessment, details }: Whole) -> Self {
+impl From<StoredContents> for Contents {
+    fn from(StoredContents { mut sbom, assessment, details }: StoredContents) -> Self {
         details.restore(&mut sbom.packages);
         Self { sbom, assessment }
     }

@@ -8,7 +8,7 @@ use layerprint_scanner::inventory::Packages;
 use layerprint_scanner::policy::Need;
 
 use super::catalog::REQUESTS_AT_ONCE;
-use super::{Cluster, Detail, Error, Place, Reach, Reading, Selection, Subject, Survey};
+use super::{Cluster, Detail, Error, Place, Reading, SearchCoverage, Selection, Subject, Survey};
 use crate::api::Contents;
 
 /// How much is wanted. Each takes longer, or more memory, than the one before.
@@ -19,12 +19,12 @@ pub enum Purpose {
     Everything,
 }
 
-pub struct Stock {
+pub struct Inventories {
     images: Vec<(Place, Contents)>,
-    pub reach: Reach,
+    pub reach: SearchCoverage,
 }
 
-impl Stock {
+impl Inventories {
     pub async fn take(
         cluster: &Cluster,
         selection: Selection,
@@ -41,11 +41,11 @@ impl Stock {
         };
         let survey = Survey { selection, detail: Detail::Abridged, examine };
         let (images, reach) = survey.run(cluster).await?;
-        let mut stock = Self { images, reach: Reach { stopped: 0, ..reach } };
+        let mut inventories = Self { images, reach: SearchCoverage { stopped: 0, ..reach } };
         if purpose > Purpose::Findings {
-            stock.fill_titles(cluster).await;
+            inventories.fill_titles(cluster).await;
         }
-        Ok(stock)
+        Ok(inventories)
     }
 
     pub fn findings(&self) -> impl Iterator<Item = &Finding> {

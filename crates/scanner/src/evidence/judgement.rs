@@ -5,7 +5,7 @@ use crate::fingerprint::{Fit, Recognition, Rulebook, files_unlike_record};
 use crate::layer::{FileTree, Node, NodeId};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Verdict {
+pub enum Judgement {
     Verified,
     Declared,
     Modified,
@@ -23,10 +23,10 @@ pub enum Verdict {
 /// which the files agree.
 #[expect(clippy::struct_excessive_bools, reason = "they are the columns of a table")]
 #[derive(Clone, Copy, Default)]
-struct Signs {
+struct Signals {
     /// A vendor or a distribution ships it, and may have patched it.
     is_copy: bool,
-    claim: Standing,
+    claim: ClaimStatus,
     has_rival: bool,
     /// The files alone show which learned release they are.
     is_settled: bool,
@@ -41,7 +41,7 @@ struct Signs {
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-enum Standing {
+enum ClaimStatus {
     #[default]
     Unlearned,
     Agrees,
@@ -50,38 +50,38 @@ enum Standing {
     Contradicted,
 }
 
-fn verdict(signs: Signs) -> Verdict {
-    use Standing::{Agrees, Contradicted, Open, Unlearned};
-    use Verdict::{Declared, Disproved, Modified, Overwrote, Relabelled, Restated, Verified};
+fn judgement(signals: Signals) -> Judgement {
+    use ClaimStatus::{Agrees, Contradicted, Open, Unlearned};
+    use Judgement::{Declared, Disproved, Modified, Overwrote, Relabelled, Restated, Verified};
     #[expect(clippy::match_same_arms, reason = "each row is a case of its own")]
-    match signs {
-        Signs { is_copy: true, claim: Agrees, .. } => Verified,
-        Signs { is_copy: true, .. } => Declared,
-        Signs {
+    match signals {
+        Signals { is_copy: true, claim: Agrees, .. } => Verified,
+        Signals { is_copy: true, .. } => Declared,
+        Signals {
             records_other_version: true,
             is_unlike_record: false,
             is_settled: false,
             claim: Unlearned | Open | Contradicted,
             ..
         } => Relabelled,
-        Signs { has_rival: true, claim: Contradicted, .. } => Disproved,
-        Signs { has_rival: true, is_settled: true, rival_fits_better: true, .. } => Disproved,
-        Signs { has_rival: true, claim: Unlearned, is_unlike_record: true, .. } => Disproved,
-        Signs { has_rival: true, claim: Unlearned, records_other_version: true, .. } => Disproved,
-        Signs {
+        Signals { has_rival: true, claim: Contradicted, .. } => Disproved,
+        Signals { has_rival: true, is_settled: true, rival_fits_better: true, .. } => Disproved,
+        Signals { has_rival: true, claim: Unlearned, is_unlike_record: true, .. } => Disproved,
+        Signals { has_rival: true, claim: Unlearned, records_other_version: true, .. } => Disproved,
+        Signals {
             has_rival: true,
             claim: Unlearned,
             is_settled: true,
             rival_is_unique: true,
             ..
         } => Disproved,
-        Signs { states_other_version: true, claim: Unlearned | Open | Contradicted, .. } => {
+        Signals { states_other_version: true, claim: Unlearned | Open | Contradicted, .. } => {
             Restated
         }
-        Signs { has_modified_files: true, .. } => Modified,
-        Signs { has_stale_neighbour: true, .. } => Overwrote,
-        Signs { claim: Agrees, .. } => Verified,
-        Signs { .. } => Declared,
+        Signals { has_modified_files: true, .. } => Modified,
+        Signals { has_stale_neighbour: true, .. } => Overwrote,
+        Signals { claim: Agrees, .. } => Verified,
+        Signals { .. } => Declared,
     }
 }
 
@@ -93,7 +93,7 @@ pub fn judge(
     recognition: Option<&Recognition>,
     is_copy: bool,
     states_other_version: bool,
-) -> (Verdict, Vec<NodeId>) {
+) -> (Judgement, Vec<NodeId>) {
     let claimed = recognition.and_then(|recognition| recognition.fit_of(package));
     let rival = recognition.map(Recognition::best).filter(|best| {
         package.release.version.is_some()
@@ -113,13 +113,13 @@ pub fn judge(
         };
         modified.extend(claimed.differing.iter().filter(matters));
     }
-    let signs = Signs {
+    let signals = Signals {
         is_copy,
         claim: match claimed {
-            None => Standing::Unlearned,
-            Some(fit) if fit.agrees() => Standing::Agrees,
-            Some(fit) if fit.differing.is_empty() => Standing::Open,
-            Some(_) => Standing::Contradicted,
+            None => ClaimStatus::Unlearned,
+            Some(fit) if fit.agrees() => ClaimStatus::Agrees,
+            Some(fit) if fit.differing.is_empty() => ClaimStatus::Open,
+            Some(_) => ClaimStatus::Contradicted,
         },
         has_rival: rival.is_some(),
         is_settled: recognition.is_some_and(|found| found.is_settled),
@@ -132,7 +132,7 @@ pub fn judge(
         has_modified_files: !modified.is_empty(),
         has_stale_neighbour: package.stale_version.is_some(),
     };
-    (verdict(signs), modified)
+    (judgement(signals), modified)
 }
 
 /// An unlearned release may have the very files of a learned one, if only its metadata changed.
@@ -153,39 +153,43 @@ fn is_unique(rules: Rulebook, tree: &FileTree<'_>, rival: &Fit, package: &Declar
 
 #[cfg(test)]
 mod tests {
-    use super::Standing::{Agrees, Contradicted, Open};
-    use super::Verdict::{
+    use super::ClaimStatus::{Agrees, Contradicted, Open};
+    use super::Judgement::{
         Declared, Disproved, Modified, Overwrote, Relabelled, Restated, Verified,
     };
-    use super::{Signs, verdict};
+    use super::{Signals, judgement};
 
     #[test]
     fn each_case_gives_its_verdict() {
-        let none = Signs::default();
-        let rival = Signs { has_rival: true, ..none };
-        let settled = Signs { is_settled: true, ..rival };
-        let relabelled = Signs { records_other_version: true, ..none };
-        let restated = Signs { states_other_version: true, ..none };
-        for (case, signs, expected) in [
-            ("an intact copy", Signs { is_copy: true, claim: Agrees, ..none }, Verified),
-            ("a patched copy", Signs { is_copy: true, claim: Contradicted, ..rival }, Declared),
+        let none = Signals::default();
+        let rival = Signals { has_rival: true, ..none };
+        let settled = Signals { is_settled: true, ..rival };
+        let relabelled = Signals { records_other_version: true, ..none };
+        let restated = Signals { states_other_version: true, ..none };
+        for (case, signals, expected) in [
+            ("an intact copy", Signals { is_copy: true, claim: Agrees, ..none }, Verified),
+            ("a patched copy", Signals { is_copy: true, claim: Contradicted, ..rival }, Declared),
             ("an edited version", relabelled, Relabelled),
-            ("an edited record", Signs { claim: Agrees, ..relabelled }, Verified),
-            ("another release's files", Signs { claim: Contradicted, ..rival }, Disproved),
-            ("a better fit", Signs { claim: Open, rival_fits_better: true, ..settled }, Disproved),
-            ("an equal fit", Signs { claim: Open, ..settled }, Declared),
-            ("a borrowed record", Signs { is_unlike_record: true, ..rival }, Disproved),
-            ("the rival's record", Signs { records_other_version: true, ..settled }, Disproved),
-            ("files that name the rival", Signs { rival_is_unique: true, ..settled }, Disproved),
+            ("an edited record", Signals { claim: Agrees, ..relabelled }, Verified),
+            ("another release's files", Signals { claim: Contradicted, ..rival }, Disproved),
+            (
+                "a better fit",
+                Signals { claim: Open, rival_fits_better: true, ..settled },
+                Disproved,
+            ),
+            ("an equal fit", Signals { claim: Open, ..settled }, Declared),
+            ("a borrowed record", Signals { is_unlike_record: true, ..rival }, Disproved),
+            ("the rival's record", Signals { records_other_version: true, ..settled }, Disproved),
+            ("files that name the rival", Signals { rival_is_unique: true, ..settled }, Disproved),
             ("files that releases may share", settled, Declared),
             ("code that says otherwise", restated, Restated),
-            ("a release that misstates itself", Signs { claim: Agrees, ..restated }, Verified),
-            ("an edited file", Signs { has_modified_files: true, ..none }, Modified),
-            ("an install over another", Signs { has_stale_neighbour: true, ..none }, Overwrote),
-            ("a learned release", Signs { claim: Agrees, ..none }, Verified),
+            ("a release that misstates itself", Signals { claim: Agrees, ..restated }, Verified),
+            ("an edited file", Signals { has_modified_files: true, ..none }, Modified),
+            ("an install over another", Signals { has_stale_neighbour: true, ..none }, Overwrote),
+            ("a learned release", Signals { claim: Agrees, ..none }, Verified),
             ("an unlearned one", none, Declared),
         ] {
-            assert_eq!(verdict(signs), expected, "{case}");
+            assert_eq!(judgement(signals), expected, "{case}");
         }
     }
 }

@@ -6,7 +6,7 @@ use layerprint_scanner::fingerprint::Model;
 use layerprint_scanner::inventory::{Ecosystem, Evidence, Package, Release};
 use pep440_rs::Version;
 
-use super::{Offer, Requirement, Wish};
+use super::{Offer, Requirement, WantedReleases};
 
 /// The version that code states may be out of date, or lack a suffix such as `.post1`.
 const RELEASES_FROM_A_HINT: usize = 3;
@@ -15,7 +15,7 @@ const WHEELS_OF_A_RELEASE: usize = 16;
 const WHEELS_OF_A_LEAD: usize = 100;
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Lead {
+pub struct UnconfirmedPackage {
     /// Normalised.
     name: String,
     /// What its code states, or else what its metadata claims.
@@ -26,7 +26,7 @@ pub struct Lead {
     pub guessed: bool,
 }
 
-impl Lead {
+impl UnconfirmedPackage {
     /// `None` if its files have already settled what it is, or no index could have it.
     pub fn of(package: &Package) -> Option<Self> {
         // Native code that its record does not list may be all that tells two releases apart.
@@ -71,7 +71,7 @@ impl Lead {
     }
 }
 
-impl Wish for Lead {
+impl WantedReleases for UnconfirmedPackage {
     fn project(&self) -> &str {
         &self.name
     }
@@ -98,7 +98,7 @@ impl Wish for Lead {
     }
 }
 
-impl fmt::Display for Lead {
+impl fmt::Display for UnconfirmedPackage {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(&self.name)?;
         self.hint.iter().try_for_each(|hint| write!(formatter, "=={hint}"))

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 
 use super::claim::Claim;
-use super::facts::Facts;
+use super::parsed::ParsedFile;
 use super::path_list::PathList;
 use super::replacement::{Install, layers_of};
 use super::{Declaration, OwnedFile, limits};
@@ -21,7 +21,7 @@ pub struct MetadataFile<'t> {
 
 /// A declaration, with what it takes to settle whether it stays and what contains it.
 #[derive(Debug)]
-pub struct Pending {
+pub struct PendingDeclaration {
     pub package: Declaration,
     pub metadata: NodeId,
     /// Whoever owns this file contains the package. By default it is the metadata.
@@ -34,13 +34,13 @@ pub struct Pending {
 }
 
 #[derive(Debug)]
-pub struct Ledger<'t> {
+pub struct Collector<'t> {
     pub tree: &'t FileTree<'t>,
     /// By reader, and then in order of path.
     extracts: &'t [Vec<Extracted<'t>>],
     /// By the prefix of the root that it describes, which is empty for the image's own.
     pub systems: BTreeMap<&'t str, Os>,
-    pub entries: Vec<Pending>,
+    pub entries: Vec<PendingDeclaration>,
     pub problems: Vec<Problem>,
     /// The bytes that were decoded and resolved, which links can multiply.
     work: u64,
@@ -52,7 +52,7 @@ pub struct Ledger<'t> {
     pub(super) reader: u8,
 }
 
-impl<'t> Ledger<'t> {
+impl<'t> Collector<'t> {
     pub fn new(
         tree: &'t FileTree<'t>,
         extracts: &'t [Vec<Extracted<'t>>],
@@ -73,16 +73,16 @@ impl<'t> Ledger<'t> {
     }
 
     /// Decodes a file's facts and reports its damage. `None` once the image is over its limits.
-    pub fn open(&mut self, extract: &'t Extracted<'t>) -> Option<(MetadataFile<'t>, Facts)> {
+    pub fn open(&mut self, extract: &'t Extracted<'t>) -> Option<(MetadataFile<'t>, ParsedFile)> {
         let Extracted { path, node, deleted, .. } = extract;
         if !self.has_room_for(path) {
             return None;
         }
-        let mut facts = self.decode(extract)?;
-        if let Some(cause) = facts.damage.take().filter(|_| !deleted) {
+        let mut parsed = self.decode(extract)?;
+        if let Some(cause) = parsed.damage.take().filter(|_| !deleted) {
             self.report(path, cause);
         }
-        Some((MetadataFile { path, node: *node, deleted: *deleted }, facts))
+        Some((MetadataFile { path, node: *node, deleted: *deleted }, parsed))
     }
 
     /// Makes the inventory incomplete, because of the file at `path`.
@@ -101,7 +101,7 @@ impl<'t> Ledger<'t> {
     }
 
     /// The facts of another file, even a deleted one, and the layer that it came in.
-    pub fn companion(&mut self, path: &str) -> Option<(Facts, usize)> {
+    pub fn companion(&mut self, path: &str) -> Option<(ParsedFile, usize)> {
         let extract = self.extract_at(path);
         let extract = extract.or_else(|| self.extract_at(&self.tree.resolve(path)?.path()))?;
         Some((self.decode(extract)?, extract.node.layer()))
@@ -151,11 +151,11 @@ impl<'t> Ledger<'t> {
     }
 
     /// Enters a package that has no files of its own.
-    pub fn add(&mut self, file: &MetadataFile<'_>, claim: Claim) -> &mut Pending {
+    pub fn add(&mut self, file: &MetadataFile<'_>, claim: Claim) -> &mut PendingDeclaration {
         let location = location(file.path, claim.member.as_deref());
         let texts = location.as_str().len() + claim.details.bytes();
         self.pay(limits::PACKAGE_MEMORY + 2 * texts);
-        self.entries.push_mut(Pending {
+        self.entries.push_mut(PendingDeclaration {
             package: Declaration {
                 release: claim.release,
                 details: claim.details,
@@ -199,7 +199,7 @@ impl<'t> Ledger<'t> {
         claim: Claim,
         root: Node<'t>,
         mut files: Vec<OwnedFile>,
-    ) -> &mut Pending {
+    ) -> &mut PendingDeclaration {
         // Of two mentions of a file, the one that calls it editable counts.
         files.sort_by_key(|file| (file.node, !file.editable));
         files.dedup_by_key(|file| file.node);
@@ -294,8 +294,8 @@ impl<'t> Ledger<'t> {
         })
     }
 
-    fn decode(&mut self, extract: &Extracted<'_>) -> Option<Facts> {
-        self.can_spend(extract.bytes.len()).then(|| Facts::decode(extract.bytes))?
+    fn decode(&mut self, extract: &Extracted<'_>) -> Option<ParsedFile> {
+        self.can_spend(extract.bytes.len()).then(|| ParsedFile::decode(extract.bytes))?
     }
 
     fn can_spend(&mut self, bytes: usize) -> bool {

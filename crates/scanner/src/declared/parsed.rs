@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::claim::Claim;
-use super::damage::Damage;
+use super::error::ParseError;
 use super::limits;
 use super::path_list::PathList;
 use crate::inventory::{Os, Release};
@@ -11,7 +11,7 @@ use crate::layer::{Budget, Reservation};
 
 /// A file fills in only the parts that it speaks of.
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub struct Facts {
+pub struct ParsedFile {
     pub claims: Vec<Claim>,
     /// From a file that lists the files of a package named elsewhere.
     pub files: PathList,
@@ -28,23 +28,26 @@ pub struct Facts {
     memory: Reservation,
 }
 
-impl Facts {
+impl ParsedFile {
     pub(super) fn within(budget: &Budget) -> Self {
         Self { memory: budget.reservation(), ..Self::default() }
     }
 
     /// Adds a package and returns its position.
-    pub fn claim(&mut self, claim: Claim) -> Result<usize, Damage> {
+    pub fn claim(&mut self, claim: Claim) -> Result<usize, ParseError> {
         let Release { name, version, qualifiers, .. } = &claim.release;
         let fields = [name].into_iter().chain(version).chain(qualifiers.values());
         if fields.map(String::len).max() > Some(limits::FIELD_BYTES) {
-            return Err(Damage::TooLarge(limits::FIELD_BYTES as u64, "bytes in a name or version"));
+            return Err(ParseError::TooLarge(
+                limits::FIELD_BYTES as u64,
+                "bytes in a name or version",
+            ));
         }
         if name.is_empty() || name.contains(char::is_control) {
-            return Err(Damage::Malformed("a package has no valid name"));
+            return Err(ParseError::Malformed("a package has no valid name"));
         }
         if self.claims.len() >= limits::PACKAGES_IN_FILE {
-            return Err(Damage::TooLarge(limits::PACKAGES_IN_FILE as u64, "packages"));
+            return Err(ParseError::TooLarge(limits::PACKAGES_IN_FILE as u64, "packages"));
         }
         let texts = claim.release.licenses.iter().chain(&claim.member).map(String::len);
         self.spend(
@@ -59,12 +62,12 @@ impl Facts {
     }
 
     /// Adds one entry of a database, so that a damaged entry loses no other.
-    pub fn claim_or_note(&mut self, entry: impl FnOnce() -> Result<Claim, Damage>) {
+    pub fn claim_or_note(&mut self, entry: impl FnOnce() -> Result<Claim, ParseError>) {
         if let Err(damage) =
             self.spend(0).and_then(|()| entry()).and_then(|claim| self.claim(claim))
         {
             // An entry that is too large took as long to refuse as a whole file may.
-            if matches!(damage, Damage::TooManyFacts) {
+            if matches!(damage, ParseError::TooManyFacts) {
                 self.weight = usize::MAX;
             }
             self.note(&damage);
@@ -72,13 +75,13 @@ impl Facts {
     }
 
     /// A short file can name a long folder again and again, so its size is no bound.
-    pub fn spend(&mut self, bytes: usize) -> Result<(), Damage> {
+    pub fn spend(&mut self, bytes: usize) -> Result<(), ParseError> {
         self.weight = self.weight.saturating_add(bytes);
-        Damage::check_fact_size(self.weight)?;
+        ParseError::check_fact_size(self.weight)?;
         Ok(self.memory.grow(bytes)?)
     }
 
-    pub fn note(&mut self, damage: &Damage) {
+    pub fn note(&mut self, damage: &ParseError) {
         self.damage.get_or_insert_with(|| damage.to_string().chars().take(300).collect());
     }
 

@@ -11,7 +11,7 @@ const MAX_CANDIDATES: usize = 6;
 const MAX_SECRETS: usize = 32;
 
 #[derive(Debug, PartialEq, Eq)]
-pub struct Whereabouts {
+pub struct PullSources {
     /// In the order to try them. Never empty.
     pub candidates: Vec<Candidate>,
     pub pull_secrets: Vec<String>,
@@ -24,7 +24,7 @@ pub struct Candidate {
     pub by_configuration: bool,
 }
 
-impl Whereabouts {
+impl PullSources {
     pub fn of(key: &Key, entry: &Entry) -> Option<Self> {
         let candidates = entry.uses().flat_map(|found| {
             let by_digest = |name: &str| Candidate {
