@@ -447,22 +447,6 @@ spec:
                       type: array
                     ecosystem:
                       description: The kind of package, as a purl type.
-                      enum:
-                      - deb
-                      - apk
-                      - rpm
-                      - pypi
-                      - conda
-                      - npm
-                      - maven
-                      - golang
-                      - cargo
-                      - gem
-                      - composer
-                      - nuget
-                      - generic
-                      - bitnami
-                      - nix
                       type: string
                     evidence:
                       description: |-

@@ -11,30 +11,30 @@ use crate::support::contents::{Rpm, STATUS, jar, layer, metadata, rpm_database, 
 /// Each reader's id and version, and a checksum of what it keeps of the samples.
 /// A changed checksum needs a new version.
 const RECORDED: &[(&str, u32, u32)] = &[
-    ("os-release", 3, 1_843_794_965),
-    ("dpkg", 3, 2_112_959_088),
-    ("chisel", 3, 2_196_669_222),
     ("apk", 3, 2_590_802_110),
-    ("rpm", 3, 3_964_512_319),
-    ("build-info", 2, 4_071_685_435),
-    ("unread", 2, 147_386_908),
-    ("nix", 2, 0),
-    ("bitnami", 2, 2_354_694_707),
-    ("conda", 3, 3_549_712_583),
-    ("python", 3, 1_685_135_961),
-    ("egg", 3, 3_859_679_664),
-    ("npm", 3, 2_843_315_184),
-    ("gem", 3, 2_045_984_836),
-    ("composer", 3, 2_067_841_359),
-    ("runtime", 3, 2_098_724_937),
-    ("dotnet", 3, 435_555_488),
-    ("java", 5, 4_228_206_071),
     ("binary", 4, 1_708_762_394),
-    ("python-module", 3, 895_449_386),
+    ("bitnami", 2, 2_354_694_707),
+    ("build-info", 2, 4_071_685_435),
+    ("chisel", 3, 2_196_669_222),
+    ("composer", 3, 2_067_841_359),
+    ("conda", 3, 3_549_712_583),
+    ("dotnet", 3, 435_555_488),
+    ("dpkg", 3, 2_112_959_088),
+    ("egg", 3, 3_859_679_664),
     ("frozen-python", 2, 1_361_349_677),
+    ("gem", 3, 2_045_984_836),
+    ("java", 5, 4_228_206_071),
+    ("nix", 2, 0),
+    ("npm", 3, 2_843_315_184),
+    ("os-release", 3, 1_843_794_965),
     ("program", 2, 349_811_799),
+    ("python", 3, 1_685_135_961),
+    ("python-module", 3, 895_449_386),
+    ("rpm", 3, 3_964_512_319),
+    ("runtime", 3, 2_098_724_937),
     ("sbom", 2, 1_513_555_040),
     ("script", 4, 2_346_128_691),
+    ("unread", 3, 147_386_908),
 ];
 
 /// A Go program of one writable segment, with nothing in it but its build information.
@@ -104,7 +104,8 @@ fn what_a_reader_keeps_changes_only_with_its_version() {
         let bytes: Vec<_> = extracts.iter().flat_map(|extract| extract.bytes).copied().collect();
         (reader.id(), reader.version(), crc32fast::hash(&bytes))
     });
-    let current: Vec<_> = current.collect();
+    let mut current: Vec<_> = current.collect();
+    current.sort_unstable();
     for &(id, version, checksum) in &current {
         let is_stale =
             RECORDED.iter().any(|old| (old.0, old.1) == (id, version) && old.2 != checksum);

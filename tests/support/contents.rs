@@ -146,7 +146,8 @@ pub fn built(toolchain: &str) -> PathBuf {
     folder_from("tests.declared.builds", toolchain)
 }
 
-fn folder_from(module: &str, argument: &str) -> PathBuf {
+/// Runs a Python module that prints the path of a cached folder.
+pub fn folder_from(module: &str, argument: &str) -> PathBuf {
     let mut script = Command::new("python3");
     script.current_dir(env!("CARGO_MANIFEST_DIR")).args(["-m", module, argument]);
     run(&mut script).success().trim_end().into()

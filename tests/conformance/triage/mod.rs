@@ -50,7 +50,7 @@ fn trivys_statements_on_its_modules_hold_by_alias_and_only_in_its_program() {
     let helm = "pkg:golang/helm.sh/helm/v3@v3.14.0 CVE-2024-26147";
     let mut image =
         Scanned::new("app", &["pkg:golang/github.com/aquasecurity/trivy@v0.53.0", helm, helm]);
-    image.package(2).location = "/usr/bin/helm".into();
+    image.package(2).location = "/usr/bin/helm".to_owned().into();
     assert_eq!(image.accepted(&openvex(&["trivy.openvex.json"])), [1]);
 }
 
