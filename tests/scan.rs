@@ -7,6 +7,7 @@ mod advisory;
 mod bundles;
 mod cli;
 mod declared;
+mod ecosystems;
 mod image;
 mod jars;
 mod layer;

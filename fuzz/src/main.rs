@@ -64,6 +64,7 @@ static TARGETS: &[(&str, Target)] = &[
     ("sbom", Input(documents::sbom)),
     ("version", Input(documents::versions)),
     ("vex", Input(documents::vex)),
+    ("yarn", File(&[".pnp.cjs", "a.zip"])),
     ("zipapp", File(&["app.pyz"])),
 ];
 

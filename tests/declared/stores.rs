@@ -68,9 +68,3 @@ fn a_store_that_is_not_read_is_one_problem_unless_it_is_empty() {
         complete([layer().folder(&format!("{store}/empty"))]);
     }
 }
-
-#[test]
-fn yarns_archives_are_a_store_that_is_not_read() {
-    let sbom = scan_layers([layer().file("app/.pnp.cjs", "#!/usr/bin/env node")]);
-    assert!(sbom.problems[0].cause.contains("Yarn"), "{:?}", sbom.problems);
-}

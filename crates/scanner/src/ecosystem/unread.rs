@@ -1,11 +1,10 @@
 //! Package stores that no reader understands. An image with one has an incomplete inventory.
 
-use crate::declared::{Collector, ParseError, ParsedFile, Reader, SourceFile, prefix_before};
+use crate::declared::{Collector, ParseError, ParsedFile, Reader, SourceFile};
 use crate::layer::Node;
 
 /// Each store's path below a system's root, and whose it is.
-const STORES: [(&str, &str); 15] = [
-    ("var/lib/pacman/local", "pacman"),
+const STORES: &[(&str, &str)] = &[
     ("var/db/pkg", "Portage"),
     ("var/db/xbps", "XBPS"),
     ("usr/lib/opkg/status", "opkg"),
@@ -18,26 +17,26 @@ const STORES: [(&str, &str); 15] = [
     ("var/lib/snapd/snaps", "snap"),
     ("var/lib/flatpak/app", "Flatpak"),
     ("opt/spack/opt/spack", "Spack"),
-    ("usr/local/lib/R/site-library", "R"),
     ("usr/local/lib/luarocks", "LuaRocks"),
+    ("var/lib/pacman/local", "pacman"),
+    ("usr/local/lib/R/site-library", "R"),
 ];
 
 pub struct UnreadStores;
 
 impl Reader for UnreadStores {
-    /// Yarn's list of archives lies wherever its application does.
-    fn wants(&self, path: &str) -> bool {
-        prefix_before(path, ".pnp.cjs").is_some() && !path.contains("node_modules/")
+    fn wants(&self, _: &str) -> bool {
+        false
     }
 
     fn parse(&self, _: &mut SourceFile<'_>, _: &mut ParsedFile) -> Result<(), ParseError> {
-        Err(ParseError::Unread("Yarn's Plug'n'Play"))
+        Ok(())
     }
 
     fn survey(&self, collector: &mut Collector<'_>) {
         let inner = collector.systems.keys().copied().filter(|prefix| !prefix.is_empty());
         for prefix in inner.chain([""]).collect::<Vec<_>>() {
-            for (path, manager) in STORES {
+            for &(path, manager) in STORES {
                 let path = format!("{prefix}{path}");
                 if collector.tree.resolve(&path).is_some_and(holds_something) {
                     collector.report(&path, ParseError::Unread(manager));

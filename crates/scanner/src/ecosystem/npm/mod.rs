@@ -2,6 +2,7 @@
 
 pub mod advisories;
 pub mod inferred;
+mod pnp;
 pub mod reader;
 pub mod recognition;
 
@@ -13,7 +14,10 @@ use crate::declared::{Level, RegisteredReader};
 pub static DESCRIPTOR: Descriptor = Descriptor {
     namespace_separator: Some('/'),
     compare_versions: semver::compare,
-    readers: &[RegisteredReader::new("npm", 3, Level::Library, &reader::Npm)],
+    readers: &[
+        RegisteredReader::new("npm", 3, Level::Library, &reader::Npm),
+        RegisteredReader::new("yarn", 1, Level::Library, &pnp::PlugNPlay),
+    ],
     recognition: Some(&recognition::Npm),
     finders: &[&inferred::Inference, &Bundles],
     databases: || vec![&advisories::DATABASE],
