@@ -26,6 +26,7 @@ static TARGETS: &[(&str, Target)] = &[
         "dpkg",
         File(&["var/lib/dpkg/status", "var/lib/dpkg/info/a.list", "usr/share/doc/a/copyright"]),
     ),
+    ("erlang", File(&["lib/a/ebin/a.app", "lib/kernel/ebin/kernel.app", "releases/1/OTP_VERSION"])),
     ("gem", File(&["specifications/a-1.gemspec"])),
     ("image", Input(images::described_image)),
     ("java", File(&["a-1.0.jar"])),

@@ -21,6 +21,7 @@ const RECORDED: &[(&str, u32, u32)] = &[
     ("dotnet", 3, 435_555_488),
     ("dpkg", 3, 2_112_959_088),
     ("egg", 3, 3_859_679_664),
+    ("erlang", 1, 3_060_783_288),
     ("frozen-python", 2, 1_361_349_677),
     ("gem", 3, 2_045_984_836),
     ("java", 5, 4_228_206_071),
@@ -79,6 +80,7 @@ fn samples() -> LayerBuilder {
             "app/.pnp.cjs",
             r#""packageRegistryData": [["a", [["npm:1", {"packageLocation": "a.zip/"}]]]]"#,
         )
+        .file("lib/a/ebin/a.app", r#"{application, a, [{vsn, "1"}, {licenses, ["MIT"]}]}."#)
         .file("opt/bitnami/.bitnami_components.json", r#"{"a": {"version": "1-2"}}"#)
         .file("conda-meta/a-1-0.json", package.to_string())
         .file("site-packages/b-1.egg", zip(&[("EGG-INFO/PKG-INFO", metadata("b", "1").as_bytes())]))

@@ -1,5 +1,6 @@
 //! Ecosystems on installs that their own tools made, and on the odd cases of each.
 
+mod erlang;
 mod yarn;
 
 use std::path::{Path, PathBuf};

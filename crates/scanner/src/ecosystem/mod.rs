@@ -14,6 +14,7 @@ pub mod data;
 mod deb;
 mod descriptor;
 mod dotnet;
+mod erlang;
 mod gem;
 mod go;
 mod java;
@@ -50,4 +51,5 @@ descriptor::table! {
     Generic => native,
     Bitnami => bitnami,
     Nix => nix,
+    Hex => erlang,
 }
