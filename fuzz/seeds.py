@@ -49,6 +49,7 @@ FILES = {
     "opt/bitnami/a/.spdx-a.spdx": b'{"packages": [{"externalRefs": [%s]}]}' % REFERENCE,
     "root/buildinfo/labels.json": b'{"cpe": "cpe:/a:redhat:enterprise_linux:9::appstream"}',
     "lib/a/ebin/a.app": b'{application, a, [{vsn, "1"}, {applications, [b]}]}. % c\n',
+    "library/a/DESCRIPTION": b"Package: a\nVersion: 1\nImports: b (> 1)\nBuilt: R 4\n",
     ".pnp.cjs": b'"packageRegistryData": [["a", [["npm:1", {"packageLocation": "a.zip/"}]]]]',
     f"nix/store/{'a' * 32}-a-1/file": b"\n",
 }

@@ -57,6 +57,7 @@ static TARGETS: &[(&str, Target)] = &[
             "site-packages/c/__init__.pyc",
         ]),
     ),
+    ("r", File(&["library/a/DESCRIPTION"])),
     ("reference", Input(documents::reference)),
     ("rpm_berkeley", File(&["var/lib/rpm/Packages"])),
     ("rpm_manifest", File(&["var/lib/rpmmanifest/container-manifest-2"])),

@@ -31,6 +31,7 @@ const RECORDED: &[(&str, u32, u32)] = &[
     ("program", 2, 349_811_799),
     ("python", 3, 1_685_135_961),
     ("python-module", 3, 895_449_386),
+    ("r", 1, 1_182_586_846),
     ("rpm", 3, 3_964_512_319),
     ("runtime", 3, 2_098_724_937),
     ("sbom", 2, 1_513_555_040),
@@ -81,6 +82,7 @@ fn samples() -> LayerBuilder {
             r#""packageRegistryData": [["a", [["npm:1", {"packageLocation": "a.zip/"}]]]]"#,
         )
         .file("lib/a/ebin/a.app", r#"{application, a, [{vsn, "1"}, {licenses, ["MIT"]}]}."#)
+        .file("library/a/DESCRIPTION", "Package: a\nVersion: 1\nImports: b\nBuilt: R 4\n")
         .file("opt/bitnami/.bitnami_components.json", r#"{"a": {"version": "1-2"}}"#)
         .file("conda-meta/a-1-0.json", package.to_string())
         .file("site-packages/b-1.egg", zip(&[("EGG-INFO/PKG-INFO", metadata("b", "1").as_bytes())]))

@@ -24,6 +24,7 @@ mod nix;
 mod npm;
 mod os_release;
 pub mod python;
+mod r;
 mod rpm;
 mod rust;
 mod stages;
@@ -52,4 +53,5 @@ descriptor::table! {
     Bitnami => bitnami,
     Nix => nix,
     Hex => erlang,
+    Cran => r,
 }

@@ -19,7 +19,6 @@ const STORES: &[(&str, &str)] = &[
     ("opt/spack/opt/spack", "Spack"),
     ("usr/local/lib/luarocks", "LuaRocks"),
     ("var/lib/pacman/local", "pacman"),
-    ("usr/local/lib/R/site-library", "R"),
 ];
 
 pub struct UnreadStores;
