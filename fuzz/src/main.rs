@@ -66,6 +66,7 @@ static TARGETS: &[(&str, Target)] = &[
     ("sbom", Input(documents::sbom)),
     ("version", Input(documents::versions)),
     ("vex", Input(documents::vex)),
+    ("wordpress", File(&["wp-includes/version.php", "wp-content/plugins/a/a.php"])),
     ("yarn", File(&[".pnp.cjs", "a.zip"])),
     ("zipapp", File(&["app.pyz"])),
 ];

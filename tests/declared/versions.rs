@@ -37,6 +37,7 @@ const RECORDED: &[(&str, u32, u32)] = &[
     ("sbom", 2, 1_513_555_040),
     ("script", 4, 2_346_128_691),
     ("unread", 3, 0),
+    ("wordpress", 1, 178_283_807),
     ("yarn", 1, 2_093_789_816),
 ];
 
@@ -83,6 +84,7 @@ fn samples() -> LayerBuilder {
         )
         .file("lib/a/ebin/a.app", r#"{application, a, [{vsn, "1"}, {licenses, ["MIT"]}]}."#)
         .file("library/a/DESCRIPTION", "Package: a\nVersion: 1\nImports: b\nBuilt: R 4\n")
+        .file("wp-content/plugins/a/a.php", "Plugin Name: A\nVersion: 1\nAuthor: B\n")
         .file("opt/bitnami/.bitnami_components.json", r#"{"a": {"version": "1-2"}}"#)
         .file("conda-meta/a-1-0.json", package.to_string())
         .file("site-packages/b-1.egg", zip(&[("EGG-INFO/PKG-INFO", metadata("b", "1").as_bytes())]))

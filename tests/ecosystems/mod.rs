@@ -2,6 +2,7 @@
 
 mod erlang;
 mod r;
+mod wordpress;
 mod yarn;
 
 use std::path::{Path, PathBuf};

@@ -30,6 +30,7 @@ mod rust;
 mod stages;
 mod unread;
 pub mod version;
+mod wordpress;
 
 pub use descriptor::Descriptor;
 pub use rpm::source_of_rpm;
@@ -54,4 +55,5 @@ descriptor::table! {
     Nix => nix,
     Hex => erlang,
     Cran => r,
+    Wordpress => wordpress,
 }
