@@ -52,6 +52,7 @@ FILES = {
     "library/a/DESCRIPTION": b"Package: a\nVersion: 1\nImports: b (> 1)\nBuilt: R 4\n",
     ".pnp.cjs": b'"packageRegistryData": [["a", [["npm:1", {"packageLocation": "a.zip/"}]]]]',
     "wp-content/plugins/a/a.php": b"# Plugin Name: A\n# Version: 1\n$wp_version = '6';\n",
+    "var/lib/pacman/local/a/desc": b"%NAME%\na\n\n%VERSION%\n1-1\n\n%FILES%\nb\n",
     f"nix/store/{'a' * 32}-a-1/file": b"\n",
 }
 GO_MODULES = (

@@ -45,6 +45,7 @@ static TARGETS: &[(&str, Target)] = &[
     ("model", Input(images::model)),
     ("os_release", File(&["etc/os-release", "jdk/release"])),
     ("osv_archive", Input(documents::osv_archive)),
+    ("pacman", File(&["var/lib/pacman/local/a/desc", "var/lib/pacman/local/a/files"])),
     ("pyinstaller", File(&["bin/program"])),
     (
         "python",

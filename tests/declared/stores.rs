@@ -59,7 +59,7 @@ fn the_nix_store_gives_what_has_a_version_and_code() {
 
 #[test]
 fn a_store_that_is_not_read_is_one_problem_unless_it_is_empty() {
-    for (store, manager) in [("var/lib/pacman/local", "pacman"), ("var/db/pkg", "Portage")] {
+    for (store, manager) in [("var/db/xbps", "XBPS"), ("var/db/pkg", "Portage")] {
         let files = ["a-1/desc", "b-2/desc"].map(|file| format!("{store}/{file}"));
         let sbom = scan_layers([layer().file(&files[0], "a").file(&files[1], "b")]);
         let [problem] = &sbom.problems[..] else { panic!("{:?}", sbom.problems) };

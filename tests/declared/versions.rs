@@ -28,6 +28,7 @@ const RECORDED: &[(&str, u32, u32)] = &[
     ("nix", 2, 0),
     ("npm", 3, 2_843_315_184),
     ("os-release", 3, 1_843_794_965),
+    ("pacman", 1, 1_847_360_270),
     ("program", 2, 349_811_799),
     ("python", 3, 1_685_135_961),
     ("python-module", 3, 895_449_386),
@@ -85,6 +86,7 @@ fn samples() -> LayerBuilder {
         .file("lib/a/ebin/a.app", r#"{application, a, [{vsn, "1"}, {licenses, ["MIT"]}]}."#)
         .file("library/a/DESCRIPTION", "Package: a\nVersion: 1\nImports: b\nBuilt: R 4\n")
         .file("wp-content/plugins/a/a.php", "Plugin Name: A\nVersion: 1\nAuthor: B\n")
+        .file("var/lib/pacman/local/a-1-1/desc", "%NAME%\na\n\n%VERSION%\n1-1\n")
         .file("opt/bitnami/.bitnami_components.json", r#"{"a": {"version": "1-2"}}"#)
         .file("conda-meta/a-1-0.json", package.to_string())
         .file("site-packages/b-1.egg", zip(&[("EGG-INFO/PKG-INFO", metadata("b", "1").as_bytes())]))

@@ -23,6 +23,7 @@ pub mod native;
 mod nix;
 mod npm;
 mod os_release;
+mod pacman;
 pub mod python;
 mod r;
 mod rpm;
@@ -56,4 +57,5 @@ descriptor::table! {
     Hex => erlang,
     Cran => r,
     Wordpress => wordpress,
+    Alpm => pacman,
 }

@@ -18,7 +18,6 @@ const STORES: &[(&str, &str)] = &[
     ("var/lib/flatpak/app", "Flatpak"),
     ("opt/spack/opt/spack", "Spack"),
     ("usr/local/lib/luarocks", "LuaRocks"),
-    ("var/lib/pacman/local", "pacman"),
 ];
 
 pub struct UnreadStores;
