@@ -53,6 +53,7 @@ FILES = {
     ".pnp.cjs": b'"packageRegistryData": [["a", [["npm:1", {"packageLocation": "a.zip/"}]]]]',
     "wp-content/plugins/a/a.php": b"# Plugin Name: A\n# Version: 1\n$wp_version = '6';\n",
     "var/lib/pacman/local/a/desc": b"%NAME%\na\n\n%VERSION%\n1-1\n\n%FILES%\nb\n",
+    "lib/luarocks/rocks/a/1/rock_manifest": b'm = {\nlua = {\nb = "0"\n}\nlicense = "MIT"\n}',
     f"nix/store/{'a' * 32}-a-1/file": b"\n",
 }
 GO_MODULES = (

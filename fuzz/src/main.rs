@@ -42,6 +42,10 @@ static TARGETS: &[(&str, Target)] = &[
         ]),
     ),
     ("layer", Input(images::layer)),
+    (
+        "luarocks",
+        File(&["lib/luarocks/rocks/a/1/a.rockspec", "lib/luarocks/rocks/a/1/rock_manifest"]),
+    ),
     ("model", Input(images::model)),
     ("os_release", File(&["etc/os-release", "jdk/release"])),
     ("osv_archive", Input(documents::osv_archive)),

@@ -25,6 +25,7 @@ const RECORDED: &[(&str, u32, u32)] = &[
     ("frozen-python", 2, 1_361_349_677),
     ("gem", 3, 2_045_984_836),
     ("java", 5, 4_228_206_071),
+    ("luarocks", 1, 1_274_964_737),
     ("nix", 2, 0),
     ("npm", 3, 2_843_315_184),
     ("os-release", 3, 1_843_794_965),
@@ -87,6 +88,7 @@ fn samples() -> LayerBuilder {
         .file("library/a/DESCRIPTION", "Package: a\nVersion: 1\nImports: b\nBuilt: R 4\n")
         .file("wp-content/plugins/a/a.php", "Plugin Name: A\nVersion: 1\nAuthor: B\n")
         .file("var/lib/pacman/local/a-1-1/desc", "%NAME%\na\n\n%VERSION%\n1-1\n")
+        .file("lib/luarocks/rocks-5.1/a/1-1/a-1-1.rockspec", "license = 'MIT'")
         .file("opt/bitnami/.bitnami_components.json", r#"{"a": {"version": "1-2"}}"#)
         .file("conda-meta/a-1-0.json", package.to_string())
         .file("site-packages/b-1.egg", zip(&[("EGG-INFO/PKG-INFO", metadata("b", "1").as_bytes())]))

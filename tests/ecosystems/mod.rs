@@ -1,6 +1,7 @@
 //! Ecosystems on installs that their own tools made, and on the odd cases of each.
 
 mod erlang;
+mod lua;
 mod pacman;
 mod r;
 mod wordpress;

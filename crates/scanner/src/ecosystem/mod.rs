@@ -18,6 +18,7 @@ mod erlang;
 mod gem;
 mod go;
 mod java;
+mod lua;
 mod maintainer;
 pub mod native;
 mod nix;
@@ -58,4 +59,5 @@ descriptor::table! {
     Cran => r,
     Wordpress => wordpress,
     Alpm => pacman,
+    Luarocks => lua,
 }

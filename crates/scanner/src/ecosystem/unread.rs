@@ -17,7 +17,6 @@ const STORES: &[(&str, &str)] = &[
     ("var/lib/snapd/snaps", "snap"),
     ("var/lib/flatpak/app", "Flatpak"),
     ("opt/spack/opt/spack", "Spack"),
-    ("usr/local/lib/luarocks", "LuaRocks"),
 ];
 
 pub struct UnreadStores;
