@@ -54,6 +54,7 @@ FILES = {
     "wp-content/plugins/a/a.php": b"# Plugin Name: A\n# Version: 1\n$wp_version = '6';\n",
     "var/lib/pacman/local/a/desc": b"%NAME%\na\n\n%VERSION%\n1-1\n\n%FILES%\nb\n",
     "lib/luarocks/rocks/a/1/rock_manifest": b'm = {\nlua = {\nb = "0"\n}\nlicense = "MIT"\n}',
+    "a/perllocal.pod": b"=head2 C<Module> L<A|A>\nC<VERSION: 1.10>\n",
     f"nix/store/{'a' * 32}-a-1/file": b"\n",
 }
 GO_MODULES = (

@@ -50,6 +50,7 @@ static TARGETS: &[(&str, Target)] = &[
     ("os_release", File(&["etc/os-release", "jdk/release"])),
     ("osv_archive", Input(documents::osv_archive)),
     ("pacman", File(&["var/lib/pacman/local/a/desc", "var/lib/pacman/local/a/files"])),
+    ("perl", File(&["a/auto/A/.packlist", "a/perllocal.pod", "a/.meta/A/install.json"])),
     ("pyinstaller", File(&["bin/program"])),
     (
         "python",

@@ -30,6 +30,7 @@ const RECORDED: &[(&str, u32, u32)] = &[
     ("npm", 3, 2_843_315_184),
     ("os-release", 3, 1_843_794_965),
     ("pacman", 1, 1_847_360_270),
+    ("perl", 1, 1_579_454_929),
     ("program", 2, 349_811_799),
     ("python", 3, 1_685_135_961),
     ("python-module", 3, 895_449_386),
@@ -89,6 +90,7 @@ fn samples() -> LayerBuilder {
         .file("wp-content/plugins/a/a.php", "Plugin Name: A\nVersion: 1\nAuthor: B\n")
         .file("var/lib/pacman/local/a-1-1/desc", "%NAME%\na\n\n%VERSION%\n1-1\n")
         .file("lib/luarocks/rocks-5.1/a/1-1/a-1-1.rockspec", "license = 'MIT'")
+        .file("perl5/.meta/A-1/install.json", r#"{"name": "A", "dist": "A-1"}"#)
         .file("opt/bitnami/.bitnami_components.json", r#"{"a": {"version": "1-2"}}"#)
         .file("conda-meta/a-1-0.json", package.to_string())
         .file("site-packages/b-1.egg", zip(&[("EGG-INFO/PKG-INFO", metadata("b", "1").as_bytes())]))

@@ -3,6 +3,7 @@
 mod erlang;
 mod lua;
 mod pacman;
+mod perl;
 mod r;
 mod wordpress;
 mod yarn;

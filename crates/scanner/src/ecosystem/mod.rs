@@ -25,6 +25,7 @@ mod nix;
 mod npm;
 mod os_release;
 mod pacman;
+mod perl;
 pub mod python;
 mod r;
 mod rpm;
@@ -60,4 +61,5 @@ descriptor::table! {
     Wordpress => wordpress,
     Alpm => pacman,
     Luarocks => lua,
+    Cpan => perl,
 }
