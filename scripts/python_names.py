@@ -1,7 +1,7 @@
 """Rebuilds python-names.gz, which says what project a top-level Python module belongs to.
 
 It learns from pigar's table of every project's modules, and from the listings of Debian's Python
-packages in $LAYERPRINT_DATA. src/ecosystem/python/names.rs reads the result.
+packages in $LAYERPRINT_DATA. The scanner's python/names.rs reads the result.
 """
 
 import gzip
