@@ -1,5 +1,5 @@
-//! Takes documents out of what carries them: DSSE envelopes, Sigstore bundles and in-toto
-//! statements, one after another as `cosign` prints them. No signature is checked.
+//! Unwraps the documents in DSSE envelopes, Sigstore bundles and in-toto statements, which may
+//! follow one another as `cosign` prints them. No signature is checked.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -10,12 +10,12 @@ use serde::Deserialize;
 use serde::de::{Error as _, IgnoredAny};
 use serde_json::value::RawValue;
 
-/// Real documents lie at most four wrappers deep, and each wrapper is one more pass over the text.
+/// Real documents are at most four wrappers deep, and each wrapper costs a pass over the text.
 const MAX_DEPTH: usize = 6;
 /// An image has a few attestations for each time that it was signed.
 const MAX_DOCUMENTS: usize = 1000;
 
-/// What a statement says that its document is about.
+/// The image that an in-toto statement is about.
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default)]
 pub struct Subject {
@@ -29,12 +29,13 @@ impl Subject {
     }
 }
 
+/// The fields through which an envelope, a bundle or a statement holds another document.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Wrapper<'a> {
     payload_type: Option<IgnoredAny>,
     #[serde(borrow)]
-    payload: Option<Text<'a>>,
+    payload: Option<BorrowedText<'a>>,
     #[serde(borrow)]
     subject: Option<&'a RawValue>,
     /// Older releases of cosign put a predicate under `Data`.
@@ -42,9 +43,9 @@ struct Wrapper<'a> {
     predicate: Option<&'a RawValue>,
 }
 
-/// Inside an `Option`, serde would copy the text.
+/// A borrowed string. Serde would copy a bare `Cow` inside an `Option`.
 #[derive(Deserialize)]
-struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
+struct BorrowedText<'a>(#[serde(borrow)] Cow<'a, str>);
 
 /// Gives `visit` each JSON object in `text` that wraps no other, with its subject if it has one.
 pub fn for_each_document<E: From<serde_json::Error>>(
@@ -77,7 +78,7 @@ fn unwrap<E: From<serde_json::Error>>(
         return Ok(());
     }
     match serde_json::from_str(text)? {
-        Wrapper { payload_type: Some(_), payload: Some(Text(payload)), .. } => {
+        Wrapper { payload_type: Some(_), payload: Some(BorrowedText(payload)), .. } => {
             let bytes = STANDARD_PAD_INDIFFERENT.decode(&*payload);
             let bytes = bytes.or_else(|_| URL_SAFE_PAD_INDIFFERENT.decode(&*payload)).ok();
             let inner = bytes.and_then(|bytes| String::from_utf8(bytes).ok());
@@ -91,7 +92,7 @@ fn unwrap<E: From<serde_json::Error>>(
     }
 }
 
-/// Further subjects are other names of the same image.
+/// Parses only the first subject, because the others are further names of the same image.
 fn first_subject(list: &RawValue) -> Option<Subject> {
     let items = list.get().strip_prefix('[')?;
     serde_json::Deserializer::from_str(items).into_iter().next()?.ok()

@@ -1,6 +1,6 @@
 //! Uploads SBOMs to Dependency-Track, and tells it which of them still run.
 //!
-//! The multipart upload is used, which takes a large document as it is, without Base64.
+//! It uses the multipart upload, which takes a large document as it is, without Base64.
 
 use std::time::Duration;
 
@@ -16,18 +16,18 @@ use url::Url;
 use crate::http::{Http, describe, may_pass, read_at_most, retry_after};
 use crate::text::printable;
 
-const RETRIES: usize = 4;
-const LONGEST_WAIT: Duration = Duration::from_mins(1);
+const MAX_RETRIES: usize = 4;
+const MAX_WAIT: Duration = Duration::from_mins(1);
 const TIMEOUT: Duration = Duration::from_mins(1);
 const PAGE_SIZE: usize = 100;
 const MAX_PAGES: usize = 1000;
 /// A page of projects with their metrics is some hundreds of kilobytes.
-const ANSWER_BYTES: usize = 8 << 20;
-/// Enough for the gist of a refusal.
-const REFUSAL_BYTES: usize = 400;
+const MAX_RESPONSE_BYTES: usize = 8 << 20;
+/// The start of an error response is enough to explain it.
+const MAX_ERROR_BYTES: usize = 400;
 
-const TO_UPLOAD: &str = "BOM_UPLOAD and PROJECT_CREATION_UPLOAD";
-const TO_DEACTIVATE: &str = "VIEW_PORTFOLIO and PORTFOLIO_MANAGEMENT";
+const UPLOAD_PERMISSIONS: &str = "BOM_UPLOAD and PROJECT_CREATION_UPLOAD";
+const DEACTIVATE_PERMISSIONS: &str = "VIEW_PORTFOLIO and PORTFOLIO_MANAGEMENT";
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -60,7 +60,7 @@ impl From<reqwest::Error> for Error {
     }
 }
 
-/// Where an SBOM is filed. The server creates the project if it is new.
+/// The project that an SBOM is uploaded to. The server creates it if it is new.
 #[derive(Debug, Clone, Copy)]
 pub struct Project<'a> {
     pub name: &'a str,
@@ -75,7 +75,7 @@ pub struct Client {
 }
 
 #[derive(Deserialize)]
-struct Receipt {
+struct UploadResponse {
     token: String,
 }
 
@@ -122,12 +122,15 @@ impl Client {
                 .part("bom", Part::stream(document.clone()));
             self.http.post(self.url(&["bom"])).multipart(form)
         };
-        let receipt = serde_json::from_slice::<Receipt>(&self.send(request, TO_UPLOAD).await?);
+        let receipt = serde_json::from_slice::<UploadResponse>(
+            &self.send(request, UPLOAD_PERMISSIONS).await?,
+        );
         receipt.map(|receipt| receipt.token).map_err(|_| Error::NotTheApi)
     }
 
-    /// Makes `versions` of the project active, and its other digests inactive. Without any, nothing
-    /// has superseded them. A version that is no digest is someone else's, and is left alone.
+    /// Makes `versions` of the project active, and its other digests inactive. An empty list
+    /// changes nothing, because no version has superseded the old ones. A version that is not a
+    /// digest belongs to someone else, and is left alone.
     pub async fn keep_active(&self, name: &str, versions: &[&str]) -> Result<(), Error> {
         if versions.is_empty() {
             return Ok(());
@@ -138,7 +141,7 @@ impl Client {
             if version.starts_with("sha256:") && project.active.unwrap_or(true) != active {
                 let url = self.url(&["project", &project.uuid]);
                 let request = || self.http.patch(url.clone()).json(&json!({"active": active}));
-                self.send(request, TO_DEACTIVATE).await?;
+                self.send(request, DEACTIVATE_PERMISSIONS).await?;
             }
         }
         Ok(())
@@ -151,7 +154,7 @@ impl Client {
                 let request = self.http.get(self.url(&["project"])).query(&[("name", name)]);
                 request.query(&[("pageNumber", number), ("pageSize", PAGE_SIZE)])
             };
-            let answer = self.send(request, TO_DEACTIVATE).await?;
+            let answer = self.send(request, DEACTIVATE_PERMISSIONS).await?;
             let page: Vec<ListedProject> =
                 serde_json::from_slice(&answer).map_err(|_| Error::NotTheApi)?;
             let is_last = page.len() < PAGE_SIZE;
@@ -171,7 +174,7 @@ impl Client {
         url
     }
 
-    /// Repeats what may pass. `permissions` are the ones that the request needs.
+    /// Sends a request, and retries transient failures. A 401 or 403 error names `permissions`.
     async fn send(
         &self,
         request: impl Fn() -> RequestBuilder,
@@ -179,11 +182,11 @@ impl Client {
     ) -> Result<Vec<u8>, Error> {
         let backoff = ExponentialBuilder::new().with_min_delay(self.first_wait).with_jitter();
         (|| send_once(request(), permissions))
-            .retry(backoff.with_max_times(RETRIES))
+            .retry(backoff.with_max_times(MAX_RETRIES))
             .when(Error::is_transient)
             .adjust(|error, planned| match error {
                 Error::Refused { retry_after: Some(asked), .. } => {
-                    planned.map(|planned| planned.max(*asked).min(LONGEST_WAIT))
+                    planned.map(|planned| planned.max(*asked).min(MAX_WAIT))
                 }
                 _ => planned,
             })
@@ -195,15 +198,15 @@ async fn send_once(request: RequestBuilder, permissions: &str) -> Result<Vec<u8>
     let response = request.send().await?;
     let (status, retry_after) = (response.status(), retry_after(response.headers()));
     let explanation = match status {
-        // A change that was made meanwhile is "not modified".
+        // The server answers "not modified" if the change has already been made.
         _ if status.is_success() || status == StatusCode::NOT_MODIFIED => {
-            return Ok(read_at_most(response, ANSWER_BYTES).await?);
+            return Ok(read_at_most(response, MAX_RESPONSE_BYTES).await?);
         }
         StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => {
             format!("the API key must be valid and have {permissions}")
         }
         _ => {
-            let answer = read_at_most(response, REFUSAL_BYTES).await?;
+            let answer = read_at_most(response, MAX_ERROR_BYTES).await?;
             printable(String::from_utf8_lossy(&answer).trim()).into_owned()
         }
     };

@@ -21,18 +21,19 @@ pub struct Scanner<'a> {
     pub model: &'a Model,
     pub cache: Option<&'a LayerCache>,
     pub progress: &'a dyn Progress,
-    /// The memory that it shares with other scans. An image that needs more than all is refused.
+    /// Concurrent scans share this memory. An image that needs more than all of it is refused.
     pub pool: Option<&'a MemoryPool>,
     pub cancel: &'a CancellationToken,
 }
 
+/// The result of scanning one image.
 #[derive(Debug)]
 pub struct Scan {
     pub sbom: Sbom,
     pub cost: Cost,
 }
 
-/// Where a scan's time went.
+/// The time that each stage of a scan took.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Cost {
     pub layers: Duration,
@@ -47,7 +48,7 @@ impl Scanner<'_> {
         self.scan_and(image, |_, _| ()).map(|(scan, ())| scan)
     }
 
-    /// Also returns what `measure` makes of the image's files, which spares it a second read.
+    /// Scans, and also runs `measure` on the image's files, so that they are read only once.
     pub fn scan_and<T: Send>(
         &self,
         image: &Image,
@@ -59,7 +60,7 @@ impl Scanner<'_> {
         })
     }
 
-    /// Also returns which files are each package's.
+    /// Scans, and also returns the files that belong to each package.
     pub fn scan_with_files(&self, image: &Image) -> Result<(Scan, PackageFiles), Error> {
         self.run(image, |draft| {
             let files = draft.files();
@@ -82,7 +83,7 @@ impl Scanner<'_> {
         })
     }
 
-    /// An archive's members are examined like an image of their own.
+    /// Finds the packages in a file tree. Each archive in it is examined like an image of its own.
     pub fn examine<'t>(
         &self,
         tree: &'t FileTree<'t>,
@@ -117,7 +118,7 @@ impl Scanner<'_> {
     }
 }
 
-/// The same pipeline the other way round: what the image's metadata can teach a model.
+/// Builds training data for a model from the packages that the image's metadata declares.
 pub fn training_set(
     image: &Image,
     cache: Option<&LayerCache>,

@@ -1,4 +1,4 @@
-//! Text from outside: made fit to parse, and safe to show.
+//! Decodes untrusted text for parsing, and makes it safe to print.
 
 use std::borrow::Cow;
 use std::path::Path;
@@ -11,7 +11,8 @@ use itertools::Itertools;
 #[error("it is not UTF-8 text, nor UTF-16 with a byte order mark")]
 pub struct NotText;
 
-/// A user's file as text. A byte order mark may say that it is UTF-16, as PowerShell writes it.
+/// Decodes a user's file as UTF-8, or as UTF-16 if a byte order mark says so. PowerShell writes
+/// such files.
 pub fn decode(mut bytes: Vec<u8>) -> Result<String, NotText> {
     let (encoding, mark) = Encoding::for_bom(&bytes).unwrap_or((UTF_8, 0));
     bytes.drain(..mark);
@@ -47,13 +48,13 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     Cow::Owned(escaped)
 }
 
-/// An error and everything beneath it, on one line.
+/// Formats an error and its chain of causes on one line.
 pub fn with_causes(error: &dyn std::error::Error) -> String {
     let chain = std::iter::successors(Some(error), |error| error.source());
     chain.map(ToString::to_string).collect::<Vec<_>>().join(": ")
 }
 
-/// Some editors start a file with a byte order mark, which parsers refuse.
+/// Strips the byte order mark that some editors write, because parsers refuse it.
 pub fn without_bom(bytes: &[u8]) -> &[u8] {
     bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)
 }

@@ -1,10 +1,10 @@
-//! Spreads one scan's work over threads of its own. In a pool it would wait for other images'.
+//! Spreads a scan's work over its own threads. In a shared pool it would wait for other scans.
 
 use std::thread::{self, ScopedJoinHandle};
 
-const MOST_SHARES: usize = 6;
+const MAX_THREADS: usize = 6;
 
-/// Runs both at once.
+/// Runs both closures in parallel.
 pub fn join<A, B: Send>(first: impl FnOnce() -> A, second: impl FnOnce() -> B + Send) -> (A, B) {
     thread::scope(|scope| {
         let second = scope.spawn(second);
@@ -12,14 +12,14 @@ pub fn join<A, B: Send>(first: impl FnOnce() -> A, second: impl FnOnce() -> B + 
     })
 }
 
-/// What `work` makes of consecutive shares of `items`, in order. Fewer than `least` items are
-/// not worth a thread.
+/// Runs `work` in parallel on consecutive shares of `items`, and returns the results in order.
+/// Fewer than `min_items` items are not worth a thread.
 pub fn in_shares<T: Sync, U: Send, E: Send>(
     items: &[T],
-    least: usize,
+    min_items: usize,
     work: impl Fn(&[T]) -> Result<Vec<U>, E> + Sync,
 ) -> Result<Vec<U>, E> {
-    let mut shares = items.chunks(items.len().div_ceil(MOST_SHARES).max(least));
+    let mut shares = items.chunks(items.len().div_ceil(MAX_THREADS).max(min_items));
     thread::scope(|scope| {
         let own = shares.next().unwrap_or_default();
         let others: Vec<_> = shares.map(|share| scope.spawn(|| work(share))).collect();
@@ -30,7 +30,7 @@ pub fn in_shares<T: Sync, U: Send, E: Send>(
     })
 }
 
-/// Waits for its result, and passes its panic on.
+/// Waits for the thread's result, and propagates its panic.
 pub fn finish<T>(thread: ScopedJoinHandle<'_, T>) -> T {
     thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }

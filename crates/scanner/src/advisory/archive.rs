@@ -1,14 +1,14 @@
 //! Reads a zip archive front to back, as it downloads.
 //!
-//! The zip crate holds an archive's whole directory in memory, which for a large database is more than
-//! the operator has, and cannot stream members whose sizes follow their data.
+//! The zip crate cannot stream members whose sizes follow their data. It also holds an archive's
+//! whole directory in memory, which for a large archive is more than the operator has.
 
 use std::io::{self, BufRead, ErrorKind, Read};
 
 use flate2::bufread::DeflateDecoder;
 
 /// The largest real records, on a distribution's kernels, are a fraction of this.
-pub const LARGEST_MEMBER: u64 = 64 << 20;
+pub const MAX_MEMBER_BYTES: u64 = 64 << 20;
 
 const MEMBER: [u8; 4] = *b"PK\x03\x04";
 const DESCRIPTOR: [u8; 4] = *b"PK\x07\x08";
@@ -39,7 +39,7 @@ impl<R: BufRead> Archive<R> {
         Self { decoder: DeflateDecoder::new(reader), contents: Vec::new() }
     }
 
-    /// `None` only at the proper end of the archive.
+    /// Returns `None` only at the proper end of the archive. A truncated archive is an error.
     pub fn next_member(&mut self) -> io::Result<Option<Member<'_>>> {
         loop {
             let length = match self.bytes()? {
@@ -65,16 +65,16 @@ impl<R: BufRead> Archive<R> {
         match number(&header[4..6]) {
             DEFLATED => {
                 self.decoder.reset_data();
-                (&mut self.decoder).take(LARGEST_MEMBER).read_to_end(&mut self.contents)?
+                (&mut self.decoder).take(MAX_MEMBER_BYTES).read_to_end(&mut self.contents)?
             }
             STORED => {
                 let reader = self.decoder.get_mut();
-                reader.take(size.min(LARGEST_MEMBER)).read_to_end(&mut self.contents)?
+                reader.take(size.min(MAX_MEMBER_BYTES)).read_to_end(&mut self.contents)?
             }
             method => return Err(invalid(format!("{name} uses compression method {method}"))),
         };
-        if self.contents.len() as u64 == LARGEST_MEMBER {
-            return Err(invalid(format!("{name} is over {} MiB", LARGEST_MEMBER >> 20)));
+        if self.contents.len() as u64 == MAX_MEMBER_BYTES {
+            return Err(invalid(format!("{name} is over {} MiB", MAX_MEMBER_BYTES >> 20)));
         }
         if self.decoder.get_mut().fill_buf()?.is_empty() {
             return Err(ErrorKind::UnexpectedEof.into());
@@ -114,7 +114,7 @@ impl<R: BufRead> Archive<R> {
     }
 }
 
-/// The member's size, if its extra fields give it in 64 bits.
+/// Returns the member's size, if its extra fields give it in 64 bits.
 fn zip_64_field(mut extra: &[u8]) -> Option<u64> {
     loop {
         let (head, rest) = extra.split_at_checked(4)?;

@@ -1,4 +1,4 @@
-//! Matches an image's packages, and notes every gap on the way.
+//! Matches an image's packages against advisories, and records whatever could not be checked.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
@@ -19,19 +19,19 @@ use super::{Assessment, Finding};
 use crate::inventory::{Evidence, Os, Package, Sbom};
 use crate::text::{examples, shortened};
 
-/// Of a system's name, which comes from the image.
-const SYSTEM_CHARACTERS: usize = 100;
+/// A longer operating system name is cut, because an image can make it any length.
+const MAX_OS_NAME_CHARS: usize = 100;
 
 struct Assessor<'a> {
     plan: &'a Plan<'a>,
     snapshots: &'a Snapshots,
     marker: &'a dyn Marker,
-    /// The distribution's release, in words.
+    /// Messages use this name for the distribution's release.
     system: Option<String>,
     matcher: Matcher<'a>,
     tally: Tally,
     gaps: Gaps<'a>,
-    /// The databases that are held and were looked in.
+    /// These databases have an index and were searched. The key is the database's name.
     consulted: BTreeMap<&'static str, &'static dyn Database>,
     not_covered: BTreeSet<String>,
     total: usize,
@@ -49,7 +49,7 @@ pub fn assess(
     Assessor::run(sbom, &Plan::new(sbom, rules), snapshots, marker).conclude(sbom)
 }
 
-/// The databases that an assessment would ask for the ratings that its findings lack.
+/// Returns the databases that an assessment would ask for the severities that its findings lack.
 pub fn rating_sources(
     sbom: &Sbom,
     rules: &AdvisoryRules,
@@ -69,7 +69,7 @@ impl<'a> Assessor<'a> {
             plan,
             snapshots,
             marker,
-            system: sbom.os.as_ref().map(|os| shortened(&os.to_string(), SYSTEM_CHARACTERS)),
+            system: sbom.os.as_ref().map(|os| shortened(&os.to_string(), MAX_OS_NAME_CHARS)),
             matcher: Matcher::new(snapshots),
             tally: Tally::default(),
             gaps: Gaps::default(),
@@ -83,10 +83,13 @@ impl<'a> Assessor<'a> {
         for task in plan.tasks() {
             assessor.total += 1;
             if assessor.matcher.is_exhausted() {
-                assessor.miss(&task, "the image's packages have too many advisories to go through");
+                assessor.record_unchecked(
+                    &task,
+                    "the image's packages have too many advisories to go through",
+                );
             } else if let Err(error) = assessor.check(&task) {
                 assessor.feed_incomplete = true;
-                assessor.miss(&task, &error.to_string());
+                assessor.record_unchecked(&task, &error.to_string());
             }
         }
         assessor
@@ -119,12 +122,12 @@ impl<'a> Assessor<'a> {
                 self.end_of_life = true;
             }
             Freshness::Missing(cause) => {
-                self.miss(task, &cause);
+                self.record_unchecked(task, &cause);
                 return Ok(());
             }
             Freshness::Unlisted => {
                 if !task.may_be_unlisted {
-                    self.miss(task, "OSV does not cover it");
+                    self.record_unchecked(task, "OSV does not cover it");
                 }
                 return Ok(());
             }
@@ -136,8 +139,8 @@ impl<'a> Assessor<'a> {
         Ok(())
     }
 
-    /// The best standing among a package's lookups, and that lookup's database. A database that is down
-    /// outweighs them all, because the others may lack its flaws.
+    /// Returns the best freshness among a package's lookups, and that lookup's database. An outage
+    /// of any database takes precedence, because the others may lack its vulnerabilities.
     fn freshness(&mut self, task: &Task<'_>) -> Result<(Freshness, &'static str), Error> {
         let (mut best, mut outage) = ((Freshness::Unlisted, ""), None);
         let last = task.route.lookups.last().map(|lookup| lookup.database.name());
@@ -152,7 +155,8 @@ impl<'a> Assessor<'a> {
                 outage = Some((freshness, name));
                 continue;
             }
-            // A rebuilder lists its own patches, and leaves the other flaws to the distribution.
+            // A vendor that rebuilds a distribution's packages lists only its own patches, and
+            // leaves the other vulnerabilities to the distribution.
             let only_amends = lookup.role == Role::Decides && Some(name) != last;
             let is_silent = freshness == Freshness::Current
                 && lookup.database.completeness() == Completeness::Named
@@ -169,8 +173,8 @@ impl<'a> Assessor<'a> {
         let package = task.package;
         let has = |identity| task.route.lookups.iter().any(|lookup| lookup.identity == identity);
         let is_guess = package.guessed || has(Identity::Guessed);
-        // Malware borrows the names of honest code, so that alarm needs a name that is certain.
-        let spares_alarm = is_guess || package.evidence == Evidence::Inferred;
+        // Malware copies legitimate packages' names, so it is reported only if the name is certain.
+        let skips_malware = is_guess || package.evidence == Evidence::Inferred;
         let own =
             package.version.iter().map(|version| (version, is_guess || has(Identity::Partial)));
         let closest = package.closest_versions.iter().map(|version| (version, true));
@@ -180,7 +184,7 @@ impl<'a> Assessor<'a> {
             let Some(findings) = self.matcher.findings(&route.lookups)? else { continue };
             let seen = seen.get_or_insert_default();
             for finding in findings {
-                if !(spares_alarm && is_about_malware(&finding)) && seen.insert(finding.id.clone())
+                if !(skips_malware && is_about_malware(&finding)) && seen.insert(finding.id.clone())
                 {
                     let possible = is_uncertain || finding.possible;
                     self.add(package, Finding { version: version.clone(), possible, ..finding });
@@ -196,7 +200,8 @@ impl<'a> Assessor<'a> {
         self.tally.add(finding);
     }
 
-    /// A doubt about the version matters only if some version is vulnerable.
+    /// Returns why the package's findings may be incomplete. An uncertain version matters only if
+    /// some version of the package is vulnerable.
     fn doubt(&self, task: &Task<'_>, found: Option<usize>) -> Result<Option<Doubt>, Error> {
         let (package, lookups) = (task.package, &task.route.lookups);
         let doubt = match found {
@@ -214,8 +219,8 @@ impl<'a> Assessor<'a> {
         Ok(named.process_results(|mut named| named.any(|it| it))?.then_some(doubt))
     }
 
-    /// Notes that a package was not checked at all.
-    fn miss(&mut self, task: &Task<'a>, cause: &str) {
+    /// Records that a package was not checked at all.
+    fn record_unchecked(&mut self, task: &Task<'a>, cause: &str) {
         let group = self.group(task);
         if task.route.subject == Subject::Member {
             self.gaps.incomplete.insert(format!("{group} was not checked: {cause}"));
@@ -226,11 +231,11 @@ impl<'a> Assessor<'a> {
         self.not_covered.insert(group);
     }
 
-    /// The distribution's release or the ecosystem that a package belongs to.
+    /// Names the distribution's release or the ecosystem that a package belongs to.
     fn group(&self, task: &Task<'_>) -> String {
         let ecosystem = task.package.ecosystem;
-        let is_systems = ecosystem.is_os() && task.route.subject == Subject::Member;
-        self.system.clone().filter(|_| is_systems).unwrap_or_else(|| ecosystem.to_string())
+        let is_os_package = ecosystem.is_os() && task.route.subject == Subject::Member;
+        self.system.clone().filter(|_| is_os_package).unwrap_or_else(|| ecosystem.to_string())
     }
 
     fn conclude(mut self, sbom: &Sbom) -> Assessment {
@@ -264,7 +269,7 @@ impl<'a> Assessor<'a> {
         let mut assessment = self.tally.into_assessment();
         let summary = &mut assessment.summary;
         (summary.state, summary.message) = self.gaps.conclude(sbom, self.checked);
-        summary.hide_unearned_zeros(self.marker.knows_exploited());
+        summary.hide_unproven_zeros(self.marker.knows_exploited());
         summary.end_of_life = self.end_of_life;
         summary.feed_incomplete = self.feed_incomplete;
         summary.not_covered = self.not_covered.into_iter().collect();
@@ -279,7 +284,7 @@ fn is_about_malware(finding: &Finding) -> bool {
     is_malware(&finding.id) || finding.aliases.iter().any(|id| is_malware(id))
 }
 
-/// The day on which the system's support ended, if it has.
+/// Returns the day on which the operating system's support ended, if it has ended.
 fn past_support_end(os: &Os) -> Option<Date> {
     let end = os.support_end.as_ref()?.parse().ok()?;
     (end <= Timestamp::now().to_zoned(TimeZone::UTC).date()).then_some(end)

@@ -1,4 +1,4 @@
-//! Which records changed, from the list that OSV keeps beside each archive, newest first.
+//! Finds the changed records in the list, newest first, that OSV keeps beside each archive.
 
 use std::io::{BufRead, BufReader, Read};
 
@@ -10,38 +10,39 @@ use super::remote::Remote;
 use super::source::Error;
 use crate::http::may_pass;
 
-const LIST: &str = "modified_id.csv";
+const LIST_FILE: &str = "modified_id.csv";
 
-/// A record may be exported some time after the date that it bears.
+/// A record may be exported this long after its modification date.
 const OVERLAP: SignedDuration = SignedDuration::from_hours(6);
-/// The list cannot show a record that was deleted outright, so the archive is read this often.
-const WHOLE_EVERY: SignedDuration = SignedDuration::from_hours(7 * 24);
-/// A mirror may renew its archives and not its lists, so a list that is quiet this long is doubted.
-const QUIET: SignedDuration = SignedDuration::from_hours(24);
+/// The list cannot show a deleted record, so the whole archive is read this often.
+const FULL_DOWNLOAD_INTERVAL: SignedDuration = SignedDuration::from_hours(7 * 24);
+/// A mirror may update its archives but not its lists, so a list this old is not trusted.
+const MAX_LIST_AGE: SignedDuration = SignedDuration::from_hours(24);
 /// A request for one record costs about as much as this many records in the archive.
-const RECORDS_A_REQUEST: u64 = 10;
-/// Some minutes of requests, in which any archive can be read.
-const MOST_REQUESTS: u64 = 5000;
-/// About two thousand lines, which is all that most refreshes need of the list.
-const HEAD: u64 = 100 << 10;
-/// Above the list of the largest database.
-const LARGEST_LIST: u64 = 256 << 20;
+const RECORDS_PER_REQUEST: u64 = 10;
+/// This many requests take some minutes, which is enough to download any archive instead.
+const MAX_REQUESTS: u64 = 5000;
+/// This is about two thousand lines of the list, which is all that most refreshes need.
+const HEAD_BYTES: u64 = 100 << 10;
+/// Even the largest database has a shorter list than this.
+const MAX_LIST_BYTES: u64 = 256 << 20;
 
 pub struct Change {
     pub id: String,
     pub modified: Timestamp,
 }
 
-/// The records that `index` lacks. `None` if the archive is cheaper, or the list cannot be trusted.
+/// Returns the records that `index` lacks, or `None` if the archive is cheaper to download or the
+/// list cannot be trusted.
 pub fn fetch(remote: &Remote, index: &Index) -> Result<Option<Vec<Change>>, Error> {
-    if affordable(index) == 0
-        || Timestamp::now().duration_since(index.about.downloaded) > WHOLE_EVERY
+    if request_limit(index) == 0
+        || Timestamp::now().duration_since(index.about.downloaded) > FULL_DOWNLOAD_INTERVAL
     {
         return Ok(None);
     }
-    let head = [(RANGE, format!("bytes=0-{}", HEAD - 1))];
-    for (headers, limit) in [(&head[..], HEAD), (&[], LARGEST_LIST)] {
-        let mut list = match remote.get(LIST, headers) {
+    let head = [(RANGE, format!("bytes=0-{}", HEAD_BYTES - 1))];
+    for (headers, limit) in [(&head[..], HEAD_BYTES), (&[], MAX_LIST_BYTES)] {
+        let mut list = match remote.get(LIST_FILE, headers) {
             Ok(response) => BufReader::new(response).take(limit),
             Err(Error::Status(status)) if !may_pass(status) => break,
             Err(error) => return Err(error),
@@ -54,9 +55,9 @@ pub fn fetch(remote: &Remote, index: &Index) -> Result<Option<Vec<Change>>, Erro
     Ok(None)
 }
 
-/// Reads no further than to the records that `index` is sure to have.
+/// Reads the list only until it reaches the records that `index` is sure to have.
 fn missing(list: impl BufRead, index: &Index) -> Option<Vec<Change>> {
-    let held = index.about.updated;
+    let indexed_until = index.about.updated;
     let (mut changes, mut newest) = (Vec::new(), None);
     for line in list.lines() {
         let line = line.ok()?;
@@ -66,20 +67,21 @@ fn missing(list: impl BufRead, index: &Index) -> Option<Vec<Change>> {
         let (modified, id) = line.trim().split_once(',')?;
         let modified: Timestamp = modified.parse().ok()?;
         newest = newest.max(Some(modified));
-        if held.duration_since(modified) > OVERLAP {
+        if indexed_until.duration_since(modified) > OVERLAP {
             break;
         }
         if !index.has(id, modified).ok()? {
             changes.push(Change { id: id.to_owned(), modified });
         }
-        if changes.len() as u64 > affordable(index) {
+        if changes.len() as u64 > request_limit(index) {
             return None;
         }
     }
-    let is_quiet = changes.is_empty() && Timestamp::now().duration_since(held) > QUIET;
-    (newest? >= held && !is_quiet).then_some(changes)
+    let is_quiet =
+        changes.is_empty() && Timestamp::now().duration_since(indexed_until) > MAX_LIST_AGE;
+    (newest? >= indexed_until && !is_quiet).then_some(changes)
 }
 
-fn affordable(index: &Index) -> u64 {
-    MOST_REQUESTS.min(index.about.advisories / RECORDS_A_REQUEST)
+fn request_limit(index: &Index) -> u64 {
+    MAX_REQUESTS.min(index.about.advisories / RECORDS_PER_REQUEST)
 }

@@ -17,23 +17,23 @@ pub fn has_uncertain_version(package: &Package) -> bool {
 }
 
 impl Summary {
-    /// Why this is no all-clear. `None` exactly if the state is Current.
+    /// Says why the result is incomplete. Returns `None` exactly if the state is `Current`.
     pub fn gap(&self) -> Option<&str> {
         let cause = self.message.as_deref().unwrap_or("not matched against advisories");
         (self.state != State::Current).then_some(cause)
     }
 
-    /// For a result that stands because the feed cannot be had.
+    /// Marks an earlier result as stale, for when it is kept because the feed is unavailable.
     #[must_use]
     pub fn into_stale(self, cause: Option<String>) -> Self {
         let mut summary =
             Self { state: State::Stale, message: cause, feed_incomplete: true, ..self };
-        summary.hide_unearned_zeros(summary.exploited.is_some());
+        summary.hide_unproven_zeros(summary.exploited.is_some());
         summary
     }
 
-    /// A count is zero only in an all-clear. Otherwise, none found means unknown.
-    pub(super) fn hide_unearned_zeros(&mut self, knows_exploited: bool) {
+    /// Keeps a count of zero only if the state is `Current`. In other states it becomes unknown.
+    pub(super) fn hide_unproven_zeros(&mut self, knows_exploited: bool) {
         let zero = self.gap().is_none().then_some(0);
         let Self { critical, high, medium, low, unrated, possible, exploited, .. } = self;
         for count in [critical, high, medium, low, unrated, possible, exploited] {
@@ -47,7 +47,7 @@ impl Summary {
 /// Why a package's findings may be incomplete.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub enum Doubt {
-    /// With the cause.
+    /// No advisories were checked, for the reason given.
     NoAdvisories(String),
     NoVersion,
     UncertainVersion,
@@ -57,18 +57,18 @@ pub enum Doubt {
 /// The gaps of one assessment.
 #[derive(Default)]
 pub struct Gaps<'a> {
-    /// What was not looked at.
+    /// Each message names something that was not checked.
     pub incomplete: BTreeSet<String>,
-    /// The names of the packages under each doubt.
+    /// The values are the names of the packages that each doubt applies to.
     pub doubts: BTreeMap<Doubt, BTreeSet<&'a str>>,
-    /// What was checked against advisories that are no longer current.
+    /// Each message names something that was checked against outdated advisories.
     pub outdated: BTreeSet<String>,
-    /// No gaps, but worth knowing.
+    /// These messages are worth showing, but do not change the state.
     pub notes: BTreeSet<String>,
 }
 
 impl Gaps<'_> {
-    /// The state and its message, which gives the gaps before the notes.
+    /// Returns the state and its message, which lists the gaps before the notes.
     pub fn conclude(self, sbom: &Sbom, checked: usize) -> (State, Option<String>) {
         let mut causes = Vec::from_iter(self.incomplete);
         causes.extend(self.doubts.iter().filter_map(|(doubt, names)| {

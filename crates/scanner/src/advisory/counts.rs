@@ -6,8 +6,8 @@ use super::rank::{self, Rank};
 use super::{Assessment, Finding, Severity, Summary};
 use crate::inventory::{Package, Sbom};
 
-/// Ten times what a neglected image has, and about 30 MB. A small image can claim one old release
-/// in thousands of places, and so have millions.
+/// This is ten times what a neglected image has, and takes about 30 MB. Without a limit, a small
+/// image could claim one old release in thousands of places, and so have millions of findings.
 pub const MAX_FINDINGS: usize = 50_000;
 
 /// Says of each finding whether it is exploited or excepted.
@@ -18,6 +18,7 @@ pub trait Marker {
     fn knows_exploited(&self) -> bool;
 }
 
+/// A [`Marker`] that leaves every finding as it is.
 pub struct Unmarked;
 
 impl Marker for Unmarked {
@@ -29,7 +30,7 @@ impl Marker for Unmarked {
 }
 
 impl Assessment {
-    /// Marks the listed findings anew, and counts and sorts them again.
+    /// Marks, counts and sorts the listed findings again.
     pub fn mark(&mut self, sbom: &Sbom, marker: &dyn Marker) {
         let packages: HashMap<_, _> = sbom.packages.iter().map(|it| (&it.id, it)).collect();
         // Starting from the summary keeps the findings that are counted and not listed.
@@ -39,7 +40,7 @@ impl Assessment {
             marker.mark(package, finding);
             self.summary.count_in(finding, 1);
         }
-        self.summary.hide_unearned_zeros(marker.knows_exploited());
+        self.summary.hide_unproven_zeros(marker.knows_exploited());
         rank::sort(&mut self.findings);
     }
 }
@@ -68,13 +69,14 @@ impl Summary {
     }
 }
 
+/// The counts of all findings so far, and the most urgent of those findings.
 #[derive(Default)]
 pub struct Tally {
-    /// Only its counts are filled.
+    /// Only the summary's counts are filled in.
     summary: Summary,
     kept: Vec<Finding>,
     unexcepted: usize,
-    /// Once findings have been dropped, the rank from which no more are kept.
+    /// Once the list has been pruned, findings of this rank or a less urgent one are dropped.
     cutoff: Option<Rank>,
 }
 
@@ -90,12 +92,12 @@ impl Tally {
         }
     }
 
-    /// Whether every finding that counts is listed.
+    /// Whether every finding that is not excepted is listed.
     pub fn lists_all(&self) -> bool {
         self.unexcepted <= MAX_FINDINGS
     }
 
-    /// The counts and the findings, without a state.
+    /// Returns the counts and the findings. The caller sets the state.
     pub fn into_assessment(mut self) -> Assessment {
         self.prune();
         Assessment { summary: self.summary, findings: self.kept }

@@ -23,59 +23,60 @@ use crate::http::Http;
 use crate::inventory::Sbom;
 use crate::text::with_causes;
 
-/// Long enough for a small ecosystem to have a quiet spell.
+/// The default allows for a small ecosystem that publishes nothing for a while.
 pub const DEFAULT_MAX_AGE: Duration = Duration::from_hours(14 * 24);
-/// Enough that a slow database holds up no other, and few enough for the operator's memory.
-const REFRESHED_AT_ONCE: usize = 3;
+/// Parallel refreshes keep a slow database from delaying the others. Memory limits their number.
+const MAX_PARALLEL_REFRESHES: usize = 3;
 
 pub struct FeedSettings {
     pub source: Source,
-    /// The folder for the indexes.
+    /// The indexes are stored in this folder.
     pub cache: PathBuf,
-    /// The age at which advisories count as stale.
+    /// Advisories older than this count as stale.
     pub max_age: Duration,
     pub rules: &'static AdvisoryRules,
     pub http: Http,
 }
 
-/// Every method blocks, and none fails: what went wrong is stated in each [`Assessment`] that it
-/// bears on, and the last good index stays in use.
+/// The advisory databases of one source. Every method blocks, and none fails: each affected
+/// [`Assessment`] states what went wrong, and the last good index stays in use.
 pub struct Feed {
     settings: FeedSettings,
     slots: BTreeMap<&'static str, Slot>,
 }
 
+/// One database of a feed, with the path and the state of its index.
 struct Slot {
     database: &'static dyn Database,
     path: PathBuf,
     state: Mutex<SlotState>,
-    /// Held during an update, for which matching never waits.
+    /// An update holds this lock. Matching never waits for it.
     updating: Mutex<()>,
 }
 
 struct SlotState {
     snapshot: Snapshot,
     tried: Option<Instant>,
-    /// Whether an image has relied on it, or had no other database to go by.
+    /// Whether an image has relied on this database, or had no other database to use.
     is_needed: bool,
 }
 
 /// The state of one ecosystem's advisories.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct DatabaseStatus {
-    /// As OSV names it.
+    /// This is OSV's name for the ecosystem.
     pub ecosystem: &'static str,
     pub advisories: Option<u64>,
-    /// The number of malformed records, which are left out.
+    /// This many records were malformed, and were left out.
     pub skipped: u64,
     pub updated: Option<Timestamp>,
     pub stale: bool,
-    /// Why the last refresh failed.
+    /// This says why the last refresh failed.
     pub error: Option<String>,
 }
 
 impl Feed {
-    /// Takes up the indexes that an earlier run left in the cache, and downloads nothing.
+    /// Opens the indexes that an earlier run left in the cache, and downloads nothing.
     pub fn open(settings: FeedSettings) -> Self {
         let folder = settings.cache.join(format!("v{}-{}", index::FORMAT, settings.source.key()));
         let slot = |database: &'static dyn Database| {
@@ -92,7 +93,7 @@ impl Feed {
         Self { slots: (settings.rules.databases)().into_iter().map(slot).collect(), settings }
     }
 
-    /// Brings in the databases that an inventory needs and that have not been tried yet.
+    /// Fetches the databases that an inventory needs and that have not been tried yet.
     pub fn fetch_for(&self, sbom: &Sbom) {
         let plan = Plan::new(sbom, self.settings.rules);
         let tasks = plan.tasks().filter(Task::needs_advisories);
@@ -117,8 +118,8 @@ impl Feed {
         self.refresh_due(Duration::ZERO, || {});
     }
 
-    /// Refreshes the databases that failed, or were last tried `interval` ago, each by itself.
-    /// `refreshed` is called as each is done.
+    /// Refreshes the databases that failed or were last tried at least `interval` ago. It calls
+    /// `refreshed` after each one.
     pub fn refresh_due(&self, interval: Duration, refreshed: impl Fn() + Sync) {
         let is_due = |slot: &&Slot| {
             let state = slot.state.lock();
@@ -128,7 +129,7 @@ impl Feed {
         };
         let due = Mutex::new(self.slots.values().filter(is_due));
         std::thread::scope(|scope| {
-            for _ in 0..REFRESHED_AT_ONCE {
+            for _ in 0..MAX_PARALLEL_REFRESHES {
                 scope.spawn(|| {
                     for slot in std::iter::from_fn(|| due.lock().next()) {
                         let _turn = slot.updating.lock();
@@ -140,9 +141,9 @@ impl Feed {
         });
     }
 
-    /// Changes whenever an assessment could.
+    /// Returns a hash that changes whenever an assessment could.
     pub fn id(&self) -> String {
-        // A system's support can end with any day.
+        // The date is included, because an operating system's support can end on any day.
         let mut hash = Sha256::new_with_prefix(Timestamp::now().strftime("%F").to_string());
         for (name, snapshot) in self.snapshots() {
             hash.update(format!("{name} {:?}", snapshot.error));
@@ -159,7 +160,7 @@ impl Feed {
         hex::encode(&hash.finalize()[..8])
     }
 
-    /// One for each database that an image needs.
+    /// Returns the status of each database that an image needs.
     pub fn status(&self) -> Vec<DatabaseStatus> {
         let status = |slot: &Slot| {
             let SlotState { snapshot, is_needed, .. } = &*slot.state.lock();
@@ -176,12 +177,12 @@ impl Feed {
         self.slots.values().filter_map(status).collect()
     }
 
-    /// Matches against the indexes at hand. It never waits for a download.
+    /// Matches against the indexes that are already on disk. It never waits for a download.
     pub fn assess(&self, sbom: &Sbom) -> Assessment {
         self.assess_with(sbom, &Unmarked)
     }
 
-    /// Like [`Self::assess`], with every finding marked before any is counted or left out.
+    /// Works like [`Self::assess`], but marks every finding before any is counted or left out.
     pub fn assess_with(&self, sbom: &Sbom, marker: &dyn Marker) -> Assessment {
         let start = Instant::now();
         let assessment = assess(sbom, self.settings.rules, &self.snapshots(), marker);
@@ -189,8 +190,8 @@ impl Feed {
         assessment
     }
 
-    /// Brings in the databases that rate the findings which their own databases leave unrated. Each is
-    /// fetched only if those before it leave some finding without a rating.
+    /// Fetches the databases that supply severities for unrated findings. Each one is fetched only
+    /// if those before it leave some finding unrated.
     fn fetch_ratings_for(&self, sbom: &Sbom) {
         let is_untried = |name: &&str| self.slots[name].state.lock().tried.is_none();
         let mut sources = self.slots.values().flat_map(|slot| slot.database.rating_sources());

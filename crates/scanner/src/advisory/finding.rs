@@ -1,4 +1,4 @@
-//! What matching yields.
+//! The results of matching: findings, and their summary.
 //!
 //! Comments on the types that derive `JsonSchema` are what `kubectl explain` prints.
 
@@ -14,7 +14,7 @@ use crate::inventory::{Package, Packages, Sbom};
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Assessment {
     pub summary: Summary,
-    /// The most urgent first.
+    /// The most urgent finding comes first.
     pub findings: Vec<Finding>,
 }
 
@@ -59,12 +59,12 @@ pub struct Finding {
 }
 
 impl Finding {
-    /// Whether it counts: it is certain, and nobody has accepted it.
+    /// Whether the finding counts: it is certain, and nobody has accepted it.
     pub fn is_open(&self) -> bool {
         !self.possible && self.exception.is_none()
     }
 
-    /// Whether `id` is one of its ids, in any letter case.
+    /// Whether `id` is the finding's id or one of its aliases, in any letter case.
     pub fn is_called(&self, id: &str) -> bool {
         std::iter::once(&self.id).chain(&self.aliases).any(|own| own.eq_ignore_ascii_case(id))
     }
@@ -93,10 +93,10 @@ pub enum Severity {
 }
 
 impl Severity {
-    /// The most severe first.
+    /// The most severe comes first.
     pub const ALL: [Self; 5] = [Self::Critical, Self::High, Self::Medium, Self::Low, Self::Unrated];
 
-    /// In lower case, for metric labels and flags.
+    /// Returns the name in lower case, for metric labels and flags.
     pub fn label(self) -> &'static str {
         match self {
             Self::Critical => "critical",
@@ -175,12 +175,12 @@ pub struct Summary {
 }
 
 impl Summary {
-    /// For an image that was not checked at all, for lack of a feed.
+    /// Builds the summary of an image that was not checked at all, for lack of a feed.
     pub fn unknown(reason: impl Into<String>) -> Self {
         Self { message: Some(reason.into()), feed_incomplete: true, ..Self::default() }
     }
 
-    /// The number of certain findings of one severity, if it is known.
+    /// Returns the number of certain findings of one severity, if it is known.
     pub fn count(&self, severity: Severity) -> Option<u32> {
         match severity {
             Severity::Critical => self.critical,
@@ -192,7 +192,7 @@ impl Summary {
     }
 }
 
-/// Each finding with its package.
+/// Pairs each finding with its package.
 pub fn findings_in<'a>(
     sbom: &'a Sbom,
     assessment: Option<&'a Assessment>,
@@ -202,7 +202,7 @@ pub fn findings_in<'a>(
     findings.filter_map(move |finding| Some((finding, packages.get(&finding.package_id)?)))
 }
 
-/// Where to read about a vulnerability.
+/// Returns the URL of a page that describes the vulnerability.
 pub fn link(id: &str) -> String {
     const ESCAPED: &AsciiSet =
         &NON_ALPHANUMERIC.remove(b'-').remove(b':').remove(b'_').remove(b'.');

@@ -1,8 +1,8 @@
-//! One database as a SQLite file, which is written once and then only read.
+//! The index of one advisory database: a SQLite file that is written once and then only read.
 //!
-//! Rows are clustered by package, so a look-up touches a few pages, and neither writing nor
-//! reading holds more than SQLite's page cache in memory. Advisories that say the same of a
-//! package, as those fixed by one release do, share a row, so its ranges are tested once.
+//! Rows are clustered by package, so a lookup touches a few pages, and neither writing nor reading
+//! holds more than SQLite's page cache in memory. Advisories that say the same about a package,
+//! such as those fixed by one release, share a row, so its ranges are tested once.
 
 use std::collections::BTreeMap;
 use std::io;
@@ -20,12 +20,12 @@ use super::record::Advisory;
 use super::rules::Affected;
 use super::source::Edition;
 
-/// Part of an index's path. Raise it with any change to what is stored, and databases are read anew.
+/// This is part of an index's path. Raise it whenever what is stored changes, to force a rebuild.
 pub const FORMAT: u32 = 7;
 
-/// A record is replaced by deleting its row in `advisory`, which every query joins, so numbers
-/// are never used again. An index made later would sort in a temporary folder, which the operator
-/// does not have.
+/// A record is replaced by deleting its row in `advisory`, which every query joins, so row numbers
+/// must never be reused. The SQL index is created first, because creating it later would sort in a
+/// temporary folder, which the operator does not have.
 pub const SCHEMA: &str = "
     CREATE TABLE about (body BLOB);
     CREATE TABLE advisory (
@@ -70,35 +70,36 @@ impl From<postcard::Error> for Error {
     }
 }
 
+/// What an index records about itself: its origin, its size and its age.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct About {
-    /// Of the archive that was last read whole.
+pub struct IndexMetadata {
+    /// This identifies the archive that was last read in full.
     pub edition: Edition,
-    /// When that was.
+    /// The archive was last read in full at this time.
     pub downloaded: Timestamp,
-    /// Changes with the database's records.
+    /// This hash changes whenever the database's records do.
     pub digest: [u8; 32],
     pub advisories: u64,
-    /// The number of records that could not be read, and what is wrong with the first.
+    /// This holds the number of unreadable records, and what is wrong with the first.
     pub skipped: Option<(u64, String)>,
-    /// The time of the newest record, which copying a database around does not change.
+    /// This is the time of the newest record, so copying an archive does not change it.
     pub updated: Timestamp,
-    pub lines: BTreeMap<String, Activity>,
+    pub lines: BTreeMap<String, NewestDates>,
 }
 
-/// The newest dates among the advisories on one line of releases.
+/// The newest dates among the advisories on one release line, such as a distribution's release.
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
-pub struct Activity {
+pub struct NewestDates {
     pub modified: Option<Timestamp>,
     pub published: Option<Timestamp>,
 }
 
 pub struct Index {
-    pub about: About,
+    pub about: IndexMetadata,
     connection: Mutex<Connection>,
 }
 
-/// An advisory on a package.
+/// An advisory that a lookup found, with what it says about the package.
 pub struct Hit {
     pub advisory: Advisory,
     pub affected: Rc<Affected>,
@@ -114,20 +115,20 @@ impl Index {
         Ok(Self { about, connection: Mutex::new(connection) })
     }
 
-    /// Whether any advisory is on one package.
+    /// Whether any advisory names this package.
     pub fn names(&self, line: &str, name: &str) -> Result<bool, Error> {
         let query = "SELECT 1 FROM stated JOIN advisory ON number = advisory
                      WHERE name = ? AND line = ?";
         Ok(self.connection.lock().prepare_cached(query)?.exists([name, line])?)
     }
 
-    /// Whether it has a record as of `modified` or later.
+    /// Whether the index has the record `id`, dated `modified` or later.
     pub fn has(&self, id: &str, modified: Timestamp) -> Result<bool, Error> {
         let query = "SELECT 1 FROM advisory WHERE id = ? AND modified >= ?";
         Ok(self.connection.lock().prepare_cached(query)?.exists((id, modified.as_microsecond()))?)
     }
 
-    /// What the records that are about this CVE alone say of it.
+    /// Returns the worst rating among the records that are about this CVE alone.
     pub fn rating(&self, cve: &str) -> Result<Rating, Error> {
         let connection = self.connection.lock();
         let mut query = connection.prepare_cached(
@@ -137,7 +138,7 @@ impl Index {
         Ok(Rating::worst(ratings.iter()))
     }
 
-    /// The advisories on one package that `applies` accepts.
+    /// Returns the advisories on one package that `applies` accepts.
     pub fn find(
         &self,
         line: &str,

@@ -1,4 +1,4 @@
-//! Writes an index beside the one in use, and puts it in place only when it is whole.
+//! Writes an index beside the one in use, and puts it in place only when it is complete.
 
 use std::fs::{self, File};
 use std::io::{self, BufReader};
@@ -11,34 +11,35 @@ use sha2::{Digest, Sha256};
 use tempfile::TempPath;
 
 use super::archive::Archive;
-use super::index::{About, Error, Index, SCHEMA};
+use super::index::{Error, Index, IndexMetadata, SCHEMA};
 use super::record::Record;
 use super::rules::Database;
 use super::source::Download;
 use crate::text::shortened;
 
-/// No journal, since an unfinished index is thrown away.
-const SETTINGS: &str =
+/// The journal is off, because an unfinished index is thrown away.
+const PRAGMAS: &str =
     "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -8192; BEGIN;";
-/// A few malformed records are the publisher's slips. More than this, and more than one in this
-/// many, mean that the format has changed.
-const TOLERATED: u64 = 10;
-const CAUSE_CHARACTERS: usize = 200;
+/// A few malformed records are the publisher's mistakes. More than this many, and more than one in
+/// this many, mean that the format has changed.
+const MAX_MALFORMED: u64 = 10;
+const MAX_CAUSE_CHARS: usize = 200;
 
 pub struct Indexer<'a> {
     connection: Connection,
     unfinished: TempPath,
     path: PathBuf,
     database: &'a dyn Database,
-    about: About,
+    about: IndexMetadata,
     digest: Sha256,
     newest: Option<Timestamp>,
-    /// One misdated record must not keep a database fresh for ever, and the year 1 stands for no date.
+    /// Dates outside this range are ignored. A record dated in the future would keep a database
+    /// fresh for ever, and the year 1 stands for no date.
     plausible: Range<Timestamp>,
 }
 
 impl<'a> Indexer<'a> {
-    /// Replaces the index at `path` by one of a whole archive.
+    /// Builds an index from a whole archive, and replaces the one at `path`.
     pub fn build(
         path: &Path,
         database: &'a dyn Database,
@@ -59,17 +60,21 @@ impl<'a> Indexer<'a> {
     }
 
     /// Starts from a copy of the index at `path`, which `about` describes.
-    pub fn amend(path: &Path, database: &'a dyn Database, about: &About) -> Result<Self, Error> {
+    pub fn amend(
+        path: &Path,
+        database: &'a dyn Database,
+        about: &IndexMetadata,
+    ) -> Result<Self, Error> {
         let mut indexer = Self::start(path, database, |file| fs::copy(path, file).map(drop))?;
         indexer.digest.update(about.digest);
         (indexer.about, indexer.newest) = (about.clone(), Some(about.updated));
         Ok(indexer)
     }
 
-    /// Puts a record in the place of its earlier edition, which stays if the new one is malformed.
+    /// Replaces the stored version of a record. The old one stays if the new one is malformed.
     pub fn replace(&mut self, id: &str, listed: Timestamp, json: &[u8]) -> Result<(), Error> {
         let Some(mut record) = self.parse(id, json, crc32fast::hash(json)) else {
-            // Noted, so that it is not fetched and counted again at every refresh.
+            // The id is stored, so that the record is not fetched and counted at every refresh.
             let note = "INSERT INTO advisory (id, modified) VALUES (?, ?)";
             return Ok(self.connection.execute(note, (id, listed.as_microsecond())).map(drop)?);
         };
@@ -87,7 +92,8 @@ impl<'a> Indexer<'a> {
         let Self { connection, unfinished, path, mut about, digest, newest, .. } = self;
         match about.skipped {
             Some((count, cause))
-                if about.advisories == 0 || count > TOLERATED.max(about.advisories / TOLERATED) =>
+                if about.advisories == 0
+                    || count > MAX_MALFORMED.max(about.advisories / MAX_MALFORMED) =>
             {
                 return Err(Error::Malformed(cause));
             }
@@ -110,24 +116,24 @@ impl<'a> Indexer<'a> {
         database: &'a dyn Database,
         create: impl FnOnce(&Path) -> io::Result<()>,
     ) -> Result<Self, Error> {
-        // A fixed name, so that what a killed process left is overwritten.
+        // The name is fixed, so that a file left by a killed process is overwritten.
         let unfinished = TempPath::try_from_path(path.with_added_extension("unfinished"))?;
         create(&unfinished)?;
         let connection = Connection::open(&unfinished)?;
-        connection.execute_batch(SETTINGS)?;
+        connection.execute_batch(PRAGMAS)?;
         Ok(Self {
             connection,
             unfinished,
             path: path.to_owned(),
             database,
-            about: About::default(),
+            about: IndexMetadata::default(),
             digest: Sha256::new(),
             newest: None,
             plausible: Timestamp::UNIX_EPOCH..Timestamp::now() + SignedDuration::from_hours(24),
         })
     }
 
-    /// Counts the record as skipped if it is malformed.
+    /// Parses a record, or counts it as skipped if it is malformed.
     fn parse(&mut self, name: &str, json: &[u8], crc32: u32) -> Option<Record> {
         self.digest.update(crc32.to_le_bytes());
         let record = Record::parse(json, self.database);
@@ -135,11 +141,11 @@ impl<'a> Indexer<'a> {
     }
 
     fn skip(&mut self, cause: &str) {
-        self.about.skipped.get_or_insert_with(|| (0, shortened(cause, CAUSE_CHARACTERS))).0 += 1;
+        self.about.skipped.get_or_insert_with(|| (0, shortened(cause, MAX_CAUSE_CHARS))).0 += 1;
     }
 
     fn add(&mut self, record: Record) -> Result<(), Error> {
-        let Record { advisory, modified, entries, rates } = record;
+        let Record { advisory, modified, entries, cve_rating } = record;
         if entries.iter().any(|entry| entry.affected.is_unreadable) {
             self.skip(&format!("{} gives its versions in an unknown shape", advisory.id));
         }
@@ -153,7 +159,7 @@ impl<'a> Indexer<'a> {
         let body = (!entries.is_empty()).then(|| postcard::to_stdvec(&advisory)).transpose()?;
         let number = prepare("INSERT INTO advisory (id, modified, body) VALUES (?, ?, ?)")?
             .insert((&advisory.id, stamp, body))?;
-        if let Some((cve, rating)) = rates {
+        if let Some((cve, rating)) = cve_rating {
             let row = (cve, number, postcard::to_stdvec(&rating)?);
             prepare("INSERT INTO rating VALUES (?, ?, ?)")?.execute(row)?;
         }
@@ -172,7 +178,7 @@ impl<'a> Indexer<'a> {
     }
 }
 
-/// Not a folder, a licence, or what macOS adds to the archives that it makes.
+/// Rejects folders, licences, and the files that macOS adds to the archives that it makes.
 fn is_record(name: &str) -> bool {
     let is_json = Path::new(name).extension().is_some_and(|it| it.eq_ignore_ascii_case("json"));
     is_json && !name.starts_with("__MACOSX/")

@@ -11,64 +11,65 @@ use super::rules::{Affected, Lookup, Role};
 use super::snapshot::Snapshots;
 use super::{Finding, Severity, merge};
 
-const MAX_REMEMBERED: usize = 10_000;
-/// A step is an entry tested or a finding made, and this many take a few seconds. A neglected
-/// image takes a hundredth, but a small one can claim a much-advised package in endless versions.
+const MAX_CACHED_ITEMS: usize = 10_000;
+/// A step is one entry tested or one finding made, and this many take a few seconds. A neglected
+/// image needs a hundredth of them, but a small image can claim endless versions of a package that
+/// has many advisories.
 const MAX_STEPS: usize = 3_000_000;
-/// Of an entry's list of versions, for each further step.
-const BYTES_A_STEP: usize = 256;
-/// In a database that loses ends, a flaw that has shown no fix for this long has likely had one.
+/// Testing an entry costs one more step for this many bytes of its list of versions.
+const BYTES_PER_STEP: usize = 256;
+/// If a database omits fixes, a vulnerability this old with no listed fix has probably had one.
 const FIX_EXPECTED_WITHIN: SignedDuration = SignedDuration::from_hours(90 * 24);
 
-/// All of a lookup that its result depends on.
-type Key = (&'static str, String, Vec<(String, String)>, Option<String>, Role);
+/// The fields of a lookup that its result depends on.
+type CacheKey = (&'static str, String, Vec<(String, String)>, Option<String>, Role);
 
 pub struct Matcher<'a> {
     snapshots: &'a Snapshots,
-    /// Many packages share a source package, or are copies of one release.
-    known: HashMap<Vec<Key>, Option<Vec<Finding>>>,
-    /// The number of entries and findings in `known`.
-    remembered: usize,
+    /// Results are cached, because many packages share a source package or copy one release.
+    cache: HashMap<Vec<CacheKey>, Option<Vec<Finding>>>,
+    /// This counts the entries and the findings in `cache`.
+    cached_items: usize,
     steps: usize,
-    /// The databases that were asked for a rating.
+    /// These databases were asked for a rating.
     pub rating_sources: BTreeSet<&'static str>,
-    /// The ids of the advisories on some package whose affected versions cannot be read.
+    /// These advisories name a package of the image, but their affected versions cannot be read.
     pub unreadable: BTreeSet<String>,
 }
 
 impl<'a> Matcher<'a> {
     pub fn new(snapshots: &'a Snapshots) -> Self {
-        let (known, rating_sources, unreadable) = Default::default();
-        Self { snapshots, known, remembered: 0, steps: 0, rating_sources, unreadable }
+        let (cache, rating_sources, unreadable) = Default::default();
+        Self { snapshots, cache, cached_items: 0, steps: 0, rating_sources, unreadable }
     }
 
     pub fn is_exhausted(&self) -> bool {
         self.steps > MAX_STEPS
     }
 
-    /// Whether any advisory is on some version of the package.
+    /// Whether any advisory names the package, at any version.
     pub fn is_named(&self, lookup: &Lookup) -> Result<bool, Error> {
         let Some(index) = self.index(lookup) else { return Ok(false) };
         let named = lookup.names.iter().map(|(name, _)| index.names(&lookup.line, name));
         named.process_results(|mut named| named.any(|it| it))
     }
 
-    /// The findings, with the fields that name the package left empty. `None` if there is no
-    /// version that can be compared.
+    /// Returns the findings, with the fields that name the package left empty. Returns `None` if
+    /// there is no version that can be compared.
     pub fn findings(&mut self, lookups: &[Lookup]) -> Result<Option<Vec<Finding>>, Error> {
         let key = |it: &Lookup| {
             (it.database.name(), it.line.clone(), it.names.clone(), it.variant.clone(), it.role)
         };
         let key: Vec<_> = lookups.iter().map(key).collect();
-        let found = if let Some(known) = self.known.get(&key) {
-            known.clone()
+        let found = if let Some(cached) = self.cache.get(&key) {
+            cached.clone()
         } else {
             let found = self.combine(lookups)?;
-            if self.remembered > MAX_REMEMBERED {
-                (self.known, self.remembered) = (HashMap::new(), 0);
+            if self.cached_items > MAX_CACHED_ITEMS {
+                (self.cache, self.cached_items) = (HashMap::new(), 0);
             }
-            self.remembered += 1 + found.as_ref().map_or(0, Vec::len);
-            self.known.insert(key, found.clone());
+            self.cached_items += 1 + found.as_ref().map_or(0, Vec::len);
+            self.cache.insert(key, found.clone());
             found
         };
         self.steps += found.as_ref().map_or(0, Vec::len);
@@ -86,9 +87,9 @@ impl<'a> Matcher<'a> {
             }
             let all = all.get_or_insert_default();
             let mut hits = self.hits(lookup, true)?;
-            let is_open = |hit: &Hit| doubted_start(lookup, version, hit).is_some();
+            let is_open = |hit: &Hit| doubtful_range_start(lookup, version, hit).is_some();
             if hits.iter().any(is_open) {
-                let ended = self.called_fixed(&lookups[position + 1..], names_earlier_fix)?;
+                let ended = self.fixed_ids(&lookups[position + 1..], names_earlier_fix)?;
                 hits.retain(|hit| {
                     !(is_open(hit) && hit.advisory.ids().any(|id| ended.contains(id)))
                 });
@@ -101,21 +102,21 @@ impl<'a> Matcher<'a> {
             let updated = self.index(lookup).map(|index| index.about.updated);
             let is_doubtful = |hit: &Hit| {
                 let age = updated.zip(hit.advisory.published).map(|it| it.0.duration_since(it.1));
-                let has_lost_end =
-                    doubted_start(lookup, version, hit).is_some_and(|start| match start {
+                let may_lack_fix =
+                    doubtful_range_start(lookup, version, hit).is_some_and(|start| match start {
                         "0" => age > Some(FIX_EXPECTED_WITHIN),
                         start => lookup.order.is_below(start, version),
                     });
-                has_lost_end || !is_certain(lookup, hit)
+                may_lack_fix || !is_certain(lookup, hit)
             };
-            let borrow = |cve: &str| self.rating(lookup, cve);
-            let found = merge::findings(lookup.order, version, &hits, is_doubtful, borrow)?;
+            let rate_cve = |cve: &str| self.rating(lookup, cve);
+            let found = merge::findings(lookup.order, version, &hits, is_doubtful, rate_cve)?;
             let deciding = lookups[..position].iter().filter(|it| it.role != Role::Adds);
-            let fixed = self.called_fixed(deciding, |_, _| true)?;
+            let fixed = self.fixed_ids(deciding, |_, _| true)?;
             let earlier: HashMap<_, _> = all.iter().map(|it| it.id.clone()).zip(0..).collect();
             for finding in found {
                 match earlier.get(&finding.id) {
-                    Some(&place) => complete(&mut all[place], finding),
+                    Some(&place) => merge_into(&mut all[place], finding),
                     None if fixed.contains(&finding.id) => {}
                     None => all.push(finding),
                 }
@@ -124,13 +125,14 @@ impl<'a> Matcher<'a> {
         Ok(all)
     }
 
-    /// The advisories that are about the package, and do or do not affect its version.
+    /// Returns the package's advisories that affect its version, or that do not if `affecting` is
+    /// false.
     fn hits(&mut self, lookup: &Lookup, affecting: bool) -> Result<Vec<Hit>, Error> {
         let mut hits = Vec::new();
         let Some(index) = self.index(lookup) else { return Ok(hits) };
         for (name, version) in comparable(lookup) {
             hits.extend(index.find(&lookup.line, name, |affected| {
-                self.steps += 1 + affected.versions.listed.len() / BYTES_A_STEP;
+                self.steps += 1 + affected.versions.listed.len() / BYTES_PER_STEP;
                 lookup.database.concerns(lookup.variant.as_deref(), version, affected)
                     && affected.may_contain(lookup.order, version) == affecting
             })?);
@@ -140,9 +142,9 @@ impl<'a> Matcher<'a> {
         Ok(hits)
     }
 
-    /// The ids of the vulnerabilities that these lookups know of and do not find, by the
-    /// advisories that are `trusted` to say so.
-    fn called_fixed<'l>(
+    /// Returns the ids of the vulnerabilities that these lookups list, but not for the installed
+    /// version. Only advisories that `trusted` accepts can mark one as fixed.
+    fn fixed_ids<'l>(
         &mut self,
         lookups: impl IntoIterator<Item = &'l Lookup>,
         trusted: impl Fn(&Lookup, &Hit) -> bool,
@@ -158,7 +160,8 @@ impl<'a> Matcher<'a> {
         Ok(fixed)
     }
 
-    /// What the package's own database says of a CVE, or else the first of its rating sources.
+    /// Returns a CVE's rating from the package's own database, or else from the first of its rating
+    /// sources that has one.
     fn rating(&mut self, lookup: &Lookup, cve: &str) -> Result<Rating, Error> {
         let own = lookup.database.name();
         for &name in std::iter::once(&own).chain(lookup.database.rating_sources()) {
@@ -196,8 +199,9 @@ fn is_certain(lookup: &Lookup, hit: &Hit) -> bool {
     })
 }
 
-/// The start of a range that holds `version` only because it has no end, in a database that loses ends.
-fn doubted_start<'h>(lookup: &Lookup, version: &str, hit: &'h Hit) -> Option<&'h str> {
+/// Returns the start of a range that contains `version` only because the range has no end. This
+/// applies only to a database that often omits fixes.
+fn doubtful_range_start<'h>(lookup: &Lookup, version: &str, hit: &'h Hit) -> Option<&'h str> {
     lookup.database.loses_ends().then(|| hit.affected.versions.open_start(lookup.order, version))?
 }
 
@@ -207,8 +211,8 @@ fn names_earlier_fix(lookup: &Lookup, hit: &Hit) -> bool {
     hit.affected.versions.fixes().any(has)
 }
 
-/// Adds what a later lookup says of the same vulnerability.
-fn complete(finding: &mut Finding, later: Finding) {
+/// Adds what a later lookup says about the same vulnerability.
+fn merge_into(finding: &mut Finding, later: Finding) {
     finding.aliases = finding.aliases.drain(..).merge(later.aliases).dedup().collect();
     finding.fixed_version = finding.fixed_version.take().or(later.fixed_version);
     finding.possible &= later.possible;

@@ -17,19 +17,20 @@ use super::{Finding, Severity};
 
 #[derive(Default)]
 struct Vulnerability<'a> {
-    /// The ids that mean this vulnerability and no other.
+    /// These ids mean this vulnerability and no other.
     names: BTreeSet<&'a str>,
     hits: Vec<&'a Hit>,
 }
 
-/// The findings, with the fields that name the package left empty. `borrow` rates a CVE that none
-/// of the advisories rates by itself. A finding is only possible if all its advisories are doubtful.
+/// Returns the findings, with the fields that name the package left empty. `rate_cve` rates a CVE
+/// that none of the advisories rates by itself. A finding is marked `possible` if all its
+/// advisories are doubtful.
 pub fn findings(
     order: &dyn Order,
     installed: &str,
     hits: &[Hit],
     is_doubtful: impl Fn(&Hit) -> bool,
-    mut borrow: impl FnMut(&str) -> Result<Rating, Error>,
+    mut rate_cve: impl FnMut(&str) -> Result<Rating, Error>,
 ) -> Result<Vec<Finding>, Error> {
     let mut merged = Vec::<Vulnerability>::new();
     let mut position_of = HashMap::new();
@@ -50,7 +51,7 @@ pub fn findings(
     merged.retain(|each| !each.hits.is_empty());
     let findings = merged.iter_mut().map(|each| {
         let possible = each.hits.iter().all(|hit| is_doubtful(hit));
-        Ok(Finding { possible, ..each.finding(order, installed, &mut borrow)? })
+        Ok(Finding { possible, ..each.finding(order, installed, &mut rate_cve)? })
     });
     findings.collect()
 }
@@ -64,6 +65,7 @@ fn vulnerabilities(hit: &Hit) -> Vec<Vulnerability<'_>> {
     vec![known_as(advisory.ids().collect())]
 }
 
+/// Whether the advisory covers several CVEs, as a distribution's update often does.
 fn is_bundle(hit: &Hit) -> bool {
     hit.advisory.cves.len() > 1
 }
@@ -73,9 +75,9 @@ impl Vulnerability<'_> {
         &mut self,
         order: &dyn Order,
         installed: &str,
-        mut borrow: impl FnMut(&str) -> Result<Rating, Error>,
+        mut rate_cve: impl FnMut(&str) -> Result<Rating, Error>,
     ) -> Result<Finding, Error> {
-        // A bundle is rated and titled for its worst part, so it speaks last.
+        // A bundle takes its severity and title from its worst CVE, so it is used last.
         self.hits.sort_by_key(|&hit| (is_bundle(hit), &hit.advisory.id));
         let cve = self.names.iter().copied().find(|name| is_cve(name));
         let id = cve.unwrap_or(&self.hits[0].advisory.id);
@@ -86,7 +88,7 @@ impl Vulnerability<'_> {
         let (own, bundles) = self.hits.split_at(self.hits.partition_point(|hit| !is_bundle(hit)));
         let worst = |hits: &[&Hit]| Rating::worst(hits.iter().map(|hit| &hit.affected.rating));
         let rating = match (worst(own), cve) {
-            (rating, Some(cve)) if rating.severity().is_none() => borrow(cve)?,
+            (rating, Some(cve)) if rating.severity().is_none() => rate_cve(cve)?,
             (rating, _) => rating,
         };
         let severity = rating.severity().or_else(|| worst(bundles).severity());
@@ -110,7 +112,7 @@ impl Vulnerability<'_> {
         })
     }
 
-    /// The lowest later version that none of the advisories applies to.
+    /// Returns the lowest later version that none of the advisories applies to.
     fn first_fix(&self, order: &dyn Order, installed: &str) -> Option<String> {
         let distinct = self.hits.iter().map(|hit| &hit.affected).dedup_by(|a, b| Rc::ptr_eq(a, b));
         let versions: Vec<_> = distinct.map(|affected| &affected.versions).collect();

@@ -1,9 +1,8 @@
 //! OSV advisories, and which packages they affect.
 //!
-//! OSV publishes a zip archive, here called a database, for each ecosystem. A [`Feed`] streams the
-//! databases that its images need into indexes on disk, and answers from those. What is particular to
-//! an ecosystem comes in through [`rules`], and `clearance` collects what could not be
-//! checked.
+//! OSV publishes one database for each ecosystem, as a zip archive. A [`Feed`] streams the archives
+//! that its images need into indexes on disk, and answers from those. Each ecosystem supplies its
+//! own behaviour through [`rules`], and `clearance` collects what could not be checked.
 
 mod archive;
 mod assess;

@@ -71,27 +71,28 @@ pub struct Score {
 pub struct Specific<'a>(#[serde(borrow)] Option<&'a RawValue>);
 
 impl Specific<'_> {
-    /// `None` if it is absent, or has another shape.
+    /// Parses the object. Returns `None` if it is absent or has another shape.
     pub fn read<T: DeserializeOwned>(&self) -> Option<T> {
         serde_json::from_str(self.0?.get()).ok()
     }
 }
 
 impl Item<'_> {
-    /// The package's name, and what follows the colon in its ecosystem, if it is one of `database`'s.
+    /// Returns the package's name and what follows the colon in its ecosystem, if the package
+    /// belongs to `database`.
     pub fn package_in(&self, database: &str) -> Option<(&str, &str)> {
         let Package { ecosystem, name, .. } = self.package.as_ref()?;
         let (own, suffix) = ecosystem.split_once(':').unwrap_or((ecosystem, ""));
         (own == database).then_some((name, suffix))
     }
 
-    /// The one processor architecture that the item is about, if its purl names one.
+    /// Returns the processor architecture that the item is limited to, if its purl names one.
     pub fn architecture(&self) -> Option<&str> {
         let (_, qualifiers) = self.package.as_ref()?.purl.as_ref()?.split_once('?')?;
         qualifiers.split('&').find_map(|qualifier| qualifier.strip_prefix("arch="))
     }
 
-    /// Its ranges of versions, without those of commits.
+    /// Returns the item's ranges of versions, without its ranges of Git commits.
     pub fn version_ranges(&self) -> Vec<Vec<Event>> {
         let ranges = self.ranges.iter().filter(|range| range.r#type != "GIT");
         ranges.map(|range| range.events.clone()).collect()

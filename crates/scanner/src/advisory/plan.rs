@@ -1,4 +1,4 @@
-//! What to look up for each package, given what it lies in and what lies in it.
+//! Decides what to look up for each package, given its parents and its contents.
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
@@ -8,43 +8,47 @@ use itertools::Itertools;
 use super::rules::{AdvisoryRules, Route, Subject};
 use crate::inventory::{Package, Sbom};
 
-/// Deeper than packages really nest. It also ends a circle of parents.
-const DEEPEST: usize = 16;
+/// Real packages do not nest this deep. The limit also ends a cycle of parents.
+const MAX_NESTING: usize = 16;
 
+/// The advisory lookups that an inventory needs.
 pub struct Plan<'a> {
     sbom: &'a Sbom,
     rules: &'a AdvisoryRules,
-    /// The packages that contain others, by id, each with whether advisories cover it.
+    /// This maps the id of each parent package to the package and whether advisories cover it.
     containers: HashMap<&'a str, (&'a Package, bool)>,
-    /// The families of the wrappers around packages that advisories cover.
-    opened: HashSet<String>,
+    /// These families of wrapper packages contain a package that advisories cover.
+    covered_families: HashSet<String>,
 }
 
+/// One package to check against advisories.
 pub struct Task<'a> {
     pub package: &'a Package,
-    /// For the package's version, or for none.
+    /// The route is for the package's version, or for an empty version if it has none.
     pub route: Route,
-    /// Whether it lies in a package that advisories cover.
-    pub is_carried: bool,
-    /// Whether the result can be complete although no advisories exist for it.
+    /// Whether the package is inside another that advisories cover.
+    pub has_covered_ancestor: bool,
+    /// Whether the result can be complete although no advisories exist for the package.
     pub may_be_unlisted: bool,
 }
 
 impl Task<'_> {
-    /// Whether anything could be compared, or must be said of it.
+    /// Whether the package has a version to compare, or must be reported as unchecked.
     pub fn needs_advisories(&self) -> bool {
         !self.is_unversioned_part() || !self.package.closest_versions.is_empty()
     }
 
-    /// Such a library is left to the advisories of the package that carries it.
+    /// Whether this is a library without a version, which is left to the advisories of the package
+    /// that contains it.
     pub fn is_unversioned_part(&self) -> bool {
-        self.is_carried && self.package.version.is_none()
+        self.has_covered_ancestor && self.package.version.is_none()
     }
 }
 
 impl<'a> Plan<'a> {
     pub fn new(sbom: &'a Sbom, rules: &'a AdvisoryRules) -> Self {
-        let mut plan = Self { sbom, rules, containers: HashMap::new(), opened: HashSet::new() };
+        let mut plan =
+            Self { sbom, rules, containers: HashMap::new(), covered_families: HashSet::new() };
         let parents: HashSet<_> =
             sbom.packages.iter().filter_map(|it| it.parent.as_deref()).collect();
         for package in sbom.packages.iter().filter(|it| parents.contains(&*it.id)) {
@@ -58,7 +62,7 @@ impl<'a> Plan<'a> {
             Subject::Wrapper { family } => Some(family),
             _ => None,
         };
-        plan.opened = around.into_values().filter_map(family).collect();
+        plan.covered_families = around.into_values().filter_map(family).collect();
         plan
     }
 
@@ -68,16 +72,17 @@ impl<'a> Plan<'a> {
             |package| {
                 let route =
                     self.own_route(package).filter(|it| !self.repeats_parent(package, it))?;
-                let is_carried = self.ancestors(package).any(|(_, is_covered)| is_covered);
+                let has_covered_ancestor =
+                    self.ancestors(package).any(|(_, is_covered)| is_covered);
                 let may_be_unlisted = match &route.subject {
                     Subject::Member => false,
-                    Subject::Project => is_carried,
+                    Subject::Project => has_covered_ancestor,
                     Subject::Wrapper { family } => {
-                        route.lookups.is_empty() && self.opened.contains(family)
+                        route.lookups.is_empty() && self.covered_families.contains(family)
                     }
                     Subject::Data => true,
                 };
-                Some(Task { package, route, is_carried, may_be_unlisted })
+                Some(Task { package, route, has_covered_ancestor, may_be_unlisted })
             },
         )
     }
@@ -96,11 +101,13 @@ impl<'a> Plan<'a> {
 
     fn ancestors(&self, package: &Package) -> impl Iterator<Item = (&'a Package, bool)> {
         let parent = |package: &Package| self.containers.get(package.parent.as_deref()?).copied();
-        std::iter::successors(parent(package), move |(package, _)| parent(package)).take(DEEPEST)
+        std::iter::successors(parent(package), move |(package, _)| parent(package))
+            .take(MAX_NESTING)
     }
 
-    /// The ids of the packages that are further parts of one install of a project. A package
-    /// manager may split Python into a program, a library and a metapackage, which share its flaws.
+    /// Returns the ids of the packages that are further parts of one install of a project. A
+    /// package manager may split Python into a program, a library and a metapackage, which share
+    /// its vulnerabilities.
     fn repeated_installs(&self) -> HashSet<&'a str> {
         let parts = self.sbom.packages.iter().filter_map(|package| {
             let wrapper = self.ancestors(package).next().map_or(package, |(parent, _)| parent);
@@ -127,7 +134,7 @@ impl<'a> Plan<'a> {
         repeats.collect()
     }
 
-    /// Whether a program is the very release that the package around it stands for.
+    /// Whether a program is the same release as the package that contains it.
     fn repeats_parent(&self, package: &Package, route: &Route) -> bool {
         let parent = self.ancestors(package).next().filter(|_| route.subject == Subject::Project);
         let outer = parent.and_then(|(parent, _)| self.own_route(parent));

@@ -16,10 +16,11 @@ pub enum Event {
     Limit(String),
 }
 
+/// A set of versions, given as ranges and as a list.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Versions {
     pub ranges: Vec<Vec<Event>>,
-    /// Versions that are affected whatever the ranges say, one a line.
+    /// These versions, one on each line, are affected whatever the ranges say.
     pub listed: String,
 }
 
@@ -41,32 +42,34 @@ impl Event {
     }
 }
 
-/// The range without a last stretch that has no end.
+/// Removes the last interval of a range if it has no end.
 fn without_open_end(mut events: Vec<Event>) -> Vec<Event> {
     while events.pop_if(|event| event.opens()).is_some() {}
     events
 }
 
 impl Versions {
-    /// Every version that there is.
+    /// Returns the set of all versions.
     pub fn all() -> Self {
         Self { ranges: vec![vec![Event::Introduced("0".into())]], listed: String::new() }
     }
 
-    /// Takes out what fixes on older release lines have mended. Each of `backports` holds up to
-    /// the first line that has a later fix of its own: 1.2.5 until 1.3 if 1.4.1 is a fix, and
-    /// until 2 if the next one is 2.0.3.
+    /// Removes the versions that backports to older release lines have fixed. Each of `backports`
+    /// holds up to the first line that has a later fix of its own: 1.2.5 until 1.3 if 1.4.1 is a
+    /// fix, and until 2 if the next one is 2.0.3.
     pub fn exclude_backports(&mut self, order: &dyn Order, backports: &[&str]) {
         let fixes: Vec<_> = self.fixes().chain(backports.iter().copied()).collect();
-        let mended = backports.iter().filter_map(|&backport| {
+        let fixed_intervals = backports.iter().filter_map(|&backport| {
             let later = fixes.iter().copied().filter(|fix| order.is_below(backport, fix));
             let next = later.reduce(|a, b| if order.is_below(b, a) { b } else { a })?;
             Some((backport.to_owned(), next_line(backport, next)?))
         });
-        let mended: Vec<_> = mended.collect();
+        let fixed_intervals: Vec<_> = fixed_intervals.collect();
         for events in &mut self.ranges {
             let mut added = Vec::new();
-            for (backport, line) in mended.iter().filter(|it| is_within(events, order, &it.0)) {
+            for (backport, line) in
+                fixed_intervals.iter().filter(|it| is_within(events, order, &it.0))
+            {
                 added.extend(
                     is_within(events, order, line).then(|| Event::Introduced(line.clone())),
                 );
@@ -87,7 +90,7 @@ impl Versions {
             || listed.any(|text| text == version)
     }
 
-    /// The start of the stretch without an end, if only that makes `version` affected.
+    /// Returns the start of the interval without an end, if only that makes `version` affected.
     pub fn open_start(&self, order: &dyn Order, version: &str) -> Option<&str> {
         let mut lasts = self.ranges.iter().filter_map(|events| events.last());
         let start = lasts.find(|last| last.opens() && !order.is_below(version, last.version()))?;
@@ -104,8 +107,8 @@ impl Versions {
     }
 }
 
-/// The first version of the release line after that of `version`. A line is as long as the part
-/// in which `version` and `later` first differ.
+/// Returns the first version of the release line after that of `version`. The line ends with the
+/// first component in which `version` and `later` differ.
 fn next_line(version: &str, later: &str) -> Option<String> {
     let mut parts: Vec<_> = version.split('.').collect();
     let shared =
@@ -116,8 +119,8 @@ fn next_line(version: &str, later: &str) -> Option<String> {
     Some(parts.join("."))
 }
 
-/// Events come in any order. The nearest one at or below the version decides, and of two at the
-/// same version the one written later.
+/// Whether the range contains `version`. Events come in any order: the nearest one at or below the
+/// version decides, and the later one wins a tie.
 fn is_within(events: &[Event], order: &dyn Order, version: &str) -> bool {
     let mut from_the_start = false;
     let mut below_a_limit = None;

@@ -1,16 +1,16 @@
-//! What to fix first.
+//! Orders findings by urgency.
 
 use std::cmp::Reverse;
 
 use super::{Finding, Severity};
 
-/// A finding's place in the order of urgency. The most urgent is the least.
+/// A finding's place in the order of urgency. The most urgent finding has the lowest rank.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Rank {
     is_excepted: bool,
     is_possible: bool,
     is_exploited: Reverse<bool>,
-    /// A probability's bits, which order as it does.
+    /// This holds the bits of a probability, which sort in the same order as its value.
     likelihood: Reverse<u64>,
     severity: Reverse<Severity>,
     has_fix: Reverse<bool>,
@@ -30,7 +30,8 @@ impl Finding {
     }
 }
 
-/// Stands in for a score from EPSS, so that a new critical flaw does not sink below old slight ones.
+/// Estimates a missing EPSS score, so that a new critical finding does not rank below old minor
+/// ones.
 fn assumed_likelihood(severity: Severity) -> f64 {
     match severity {
         Severity::Critical => 0.01,
@@ -41,7 +42,7 @@ fn assumed_likelihood(severity: Severity) -> f64 {
     }
 }
 
-/// The most urgent first, and the same order in every run.
+/// Sorts the most urgent first, in the same order on every run.
 pub fn sort(findings: &mut [Finding]) {
     fn key(finding: &Finding) -> impl Ord {
         (finding.rank(), &finding.package, &finding.id, &finding.package_id)

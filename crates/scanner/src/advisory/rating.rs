@@ -1,4 +1,4 @@
-//! How severe a record says that a vulnerability is.
+//! The severity that a record gives a vulnerability.
 
 use serde::{Deserialize, Serialize};
 
@@ -7,7 +7,7 @@ use super::osv::{Score, Specific};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Rating {
-    /// The issuer's own word for it.
+    /// The advisory's issuer states this severity in words.
     pub stated: Option<Severity>,
     pub cvss: Option<Cvss>,
 }
@@ -19,18 +19,18 @@ pub struct Cvss {
 }
 
 #[derive(Deserialize)]
-struct Stated {
+struct SeverityField {
     severity: String,
 }
 
 impl Rating {
     pub(super) fn read(specific: &Specific<'_>, scores: &[Score]) -> Self {
-        let stated = specific.read().and_then(|it: Stated| severity_named(&it.severity));
+        let stated = specific.read().and_then(|it: SeverityField| severity_named(&it.severity));
         let stated = stated.or_else(|| scores.iter().find_map(|it| severity_named(&it.score)));
         Self { stated, cvss: highest_cvss(scores) }
     }
 
-    /// Takes from `other` what this one lacks.
+    /// Fills in from `other` what this rating lacks.
     pub(super) fn or(self, other: &Self) -> Self {
         Self {
             stated: self.stated.or(other.stated),
@@ -38,7 +38,7 @@ impl Rating {
         }
     }
 
-    /// The highest word and the highest score.
+    /// Combines the highest stated severity with the highest score.
     pub(super) fn worst<'a>(ratings: impl Iterator<Item = &'a Self> + Clone) -> Self {
         let scored = ratings.clone().filter_map(|rating| rating.cvss.as_ref());
         let cvss = scored.max_by(|left, right| left.score.total_cmp(&right.score)).cloned();
@@ -65,7 +65,7 @@ pub fn severity_named(word: &str) -> Option<Severity> {
     }
 }
 
-/// The highest score, with those of the obsolete version 2 as a last resort.
+/// Returns the highest score. Scores of the obsolete CVSS version 2 are a last resort.
 fn highest_cvss(scores: &[Score]) -> Option<Cvss> {
     let parsed = scores.iter().filter_map(|Score { score: vector }| {
         Some(Cvss { score: vector.parse::<cvss::Cvss>().ok()?.score(), vector: vector.clone() })

@@ -9,26 +9,27 @@ use super::rules::{Completeness, Database, Entry};
 use super::{Severity, osv};
 use crate::text::{shortened, without_bom};
 
-const TITLE_CHARACTERS: usize = 100;
+const MAX_TITLE_CHARS: usize = 100;
 
-/// What a record says of the vulnerability.
+/// What a record says about the vulnerability itself, apart from the affected packages.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Advisory {
     pub id: String,
     pub aliases: Vec<String>,
-    /// For a distribution's advisory, the CVEs that it is about. An update may bundle many.
+    /// A distribution's advisory lists its CVEs here. One update may fix many.
     pub cves: Vec<String>,
     pub title: String,
     pub published: Option<Timestamp>,
 }
 
+/// The parts of an OSV record that are indexed.
 pub struct Record {
     pub advisory: Advisory,
     pub modified: Option<Timestamp>,
-    /// Empty if the record is withdrawn.
+    /// This is empty if the record is withdrawn.
     pub entries: Vec<Entry>,
-    /// If it is about one CVE and rates it, that CVE and the rating.
-    pub rates: Option<(String, Rating)>,
+    /// This holds the CVE and its rating, if the record is about one CVE and rates it.
+    pub cve_rating: Option<(String, Rating)>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -79,7 +80,7 @@ impl Record {
             advisory,
             modified: time(json.modified),
             entries,
-            rates: cve.zip(rating.severity().map(|_| rating)),
+            cve_rating: cve.zip(rating.severity().map(|_| rating)),
         })
     }
 }
@@ -117,5 +118,5 @@ fn cves(json: &osv::Record<'_>) -> Vec<String> {
 fn title(json: &osv::Record<'_>) -> String {
     let texts = [&json.summary, &json.details].into_iter().flatten();
     let line = texts.flat_map(|text| text.lines()).map(str::trim).find(|line| !line.is_empty());
-    shortened(line.unwrap_or_default(), TITLE_CHARACTERS)
+    shortened(line.unwrap_or_default(), MAX_TITLE_CHARS)
 }

@@ -1,5 +1,4 @@
-//! One database's folder on a web server. Requests are retried, and a download that breaks off goes
-//! on from where it stopped.
+//! One database's folder on a web server. Requests are retried, and broken downloads are resumed.
 
 use std::io::{self, ErrorKind, Read};
 use std::time::Duration;
@@ -15,10 +14,10 @@ use url::Url;
 use super::source::{ARCHIVE, Download, Edition, Error};
 use crate::http::{self, Http, Resuming, send_patiently};
 
-/// For each read, not for the whole download.
+/// This timeout applies to each read, not to the whole download.
 const STALL_TIMEOUT: Duration = Duration::from_secs(30);
 
-/// The kind of error of a download that cannot go on, and may succeed from the start.
+/// An error of this kind means that a download cannot be resumed, but may succeed from the start.
 pub const START_OVER: ErrorKind = ErrorKind::ConnectionAborted;
 
 #[derive(Clone)]
@@ -30,14 +29,14 @@ pub struct Remote {
 impl Remote {
     pub fn new(http: &Http, feed: &Url, database: &str) -> Result<Self, Error> {
         let client = http.blocking_client().timeout(STALL_TIMEOUT).build();
-        Ok(Self { client: client.map_err(Error::Connection)?, folder: below(feed, database)? })
+        Ok(Self { client: client.map_err(Error::Connection)?, folder: child_url(feed, database)? })
     }
 
-    /// `None` if the archive is still the edition that is `held`.
-    pub fn archive(&self, held: Option<&Edition>) -> Result<Option<Download>, Error> {
-        let condition = held.and_then(|held| {
-            let name = if held.tag.is_some() { IF_NONE_MATCH } else { IF_MODIFIED_SINCE };
-            Some((name, validator(held)?))
+    /// Starts to download the archive. Returns `None` if it is still the `cached` edition.
+    pub fn archive(&self, cached: Option<&Edition>) -> Result<Option<Download>, Error> {
+        let condition = cached.and_then(|cached| {
+            let name = if cached.tag.is_some() { IF_NONE_MATCH } else { IF_MODIFIED_SINCE };
+            Some((name, validator(cached)?))
         });
         let response = self.get(ARCHIVE, condition.as_slice())?;
         if response.status() == StatusCode::NOT_MODIFIED {
@@ -50,7 +49,7 @@ impl Remote {
     }
 
     pub fn get(&self, file: &str, headers: &[(HeaderName, String)]) -> Result<Response, Error> {
-        let url = below(&self.folder, file)?;
+        let url = child_url(&self.folder, file)?;
         let request = || {
             let plain = self.client.get(url.clone());
             headers.iter().fold(plain, |request, (name, value)| request.header(name, value))
@@ -91,7 +90,7 @@ impl http::Download for Connection {
         let is_rest = self.response.status() == StatusCode::PARTIAL_CONTENT
             && header(&self.response, &CONTENT_RANGE)
                 .is_some_and(|range| range.starts_with(&format!("bytes {offset}-")));
-        // Otherwise the archive has changed, or the server knows no ranges.
+        // Any other response means that the archive has changed, or the server ignores ranges.
         if is_rest { Ok(offset) } else { Err(start_over()) }
     }
 
@@ -100,7 +99,7 @@ impl http::Download for Connection {
     }
 }
 
-fn below(folder: &Url, name: &str) -> Result<Url, Error> {
+fn child_url(folder: &Url, name: &str) -> Result<Url, Error> {
     let mut url = folder.clone();
     url.path_segments_mut().map_err(|()| Error::Address)?.pop_if_empty().push(name);
     Ok(url)
@@ -117,7 +116,7 @@ fn edition(response: &Response) -> Edition {
     Edition { tag, written: written.map(|time| time.timestamp()) }
 }
 
-/// What names an edition in a conditional request.
+/// Returns the `ETag` or the date that identifies an edition in a conditional request.
 fn validator(edition: &Edition) -> Option<String> {
     let date = || Some(edition.written?.strftime("%a, %d %b %Y %T GMT").to_string());
     edition.tag.clone().or_else(date)

@@ -1,7 +1,7 @@
-//! What matching asks of an ecosystem.
+//! The traits and types through which an ecosystem takes part in matching.
 //!
-//! A [`Database`] files what its records say under a line of releases and a name. A package's
-//! [`Route`] says where to look for it.
+//! A [`Database`] indexes its records by release line and package name. A package's [`Route`] says
+//! where to look for it.
 
 use std::cmp::Ordering;
 
@@ -12,16 +12,16 @@ use super::range::Versions;
 use super::rating::Rating;
 use crate::inventory::{Os, Package};
 
-/// The table of ecosystems.
+/// The advisory databases of all ecosystems, and how to find a package in them.
 pub struct AdvisoryRules {
     pub databases: fn() -> Vec<&'static dyn Database>,
-    /// The route of a package at a version. `None` if no advisory is meant to apply to it.
+    /// Returns the route of a package at a version, or `None` if no advisory is meant to apply.
     pub route: fn(&Package, &str, Option<&Os>) -> Option<Route>,
 }
 
 /// An order of versions.
 pub trait Order: Sync {
-    /// `None` if either text has no place in the order.
+    /// Returns `None` if either text is not a valid version in this order.
     fn compare(&self, left: &str, right: &str) -> Option<Ordering>;
 
     fn is_below(&self, left: &str, right: &str) -> bool {
@@ -33,30 +33,30 @@ pub trait Order: Sync {
     }
 }
 
-/// One of OSV's ecosystems.
+/// An advisory database, which is one of OSV's ecosystems.
 pub trait Database: Sync {
-    /// Also its folder in a feed.
+    /// The name is also the database's folder in a feed.
     fn name(&self) -> &'static str;
 
     fn completeness(&self) -> Completeness {
-        Completeness::Whole
+        Completeness::AllPackages
     }
 
-    /// Whether it often leaves a range open although the flaw has been fixed.
+    /// Whether the database often leaves a range open although the vulnerability has been fixed.
     fn loses_ends(&self) -> bool {
         false
     }
 
-    /// Whether OSV publishes it. If not, a feed that lacks it is not at fault.
+    /// Whether OSV publishes this database. If not, a feed that lacks it is not at fault.
     fn is_in_osv(&self) -> bool {
         true
     }
 
-    /// The databases to ask, in this order, for the rating of a CVE that this one leaves unrated. The
-    /// list is fixed, so that a rating does not depend on what happens to be indexed.
+    /// Lists the databases to ask, in order, for the rating of a CVE that this one leaves unrated.
+    /// The list is fixed, so that a rating does not depend on what happens to be indexed.
     fn rating_sources(&self) -> &'static [&'static str];
 
-    /// What to index of one item of a record.
+    /// Returns the entries to index for one item of a record's `affected` list.
     fn entries(&self, record: &osv::Record<'_>, item: &osv::Item<'_>) -> Vec<Entry>;
 
     /// Whether an entry is about this variant of the package, whichever versions it affects.
@@ -65,35 +65,39 @@ pub trait Database: Sync {
     }
 }
 
-/// What a database's silence about a package means.
+/// What it means when a database has no advisory on a package.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Completeness {
-    /// It covers all packages of its kind, so there is no known flaw.
-    Whole,
-    /// The same, for as long as it has advisories on the package's release.
+    /// The database covers all packages of its kind, so the package has no known vulnerability.
+    AllPackages,
+    /// The database covers all packages of each distribution release that it has advisories on.
+    /// With `only_fixes`, it leaves out vulnerabilities that have no fix yet.
     Distribution { only_fixes: bool },
-    /// It covers only the projects that it names, so silence means nothing.
+    /// The database covers only the projects that it names, so nothing is known of the others.
     Named,
 }
 
+/// One row of an index: a package, and what one record says about it.
 pub struct Entry {
-    /// A distribution's release, or one stream of updates to it. Otherwise empty.
+    /// The release line is a distribution's release, or one stream of updates to it. It is empty in
+    /// other databases.
     pub line: String,
     pub name: String,
     pub affected: Affected,
 }
 
-/// What a record says of one package.
+/// What a record says about one package.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Affected {
     pub versions: Versions,
-    /// Further versions, about which the record leaves a doubt. They give possible findings.
+    /// The record is unclear about these further versions, so they give possible findings.
     pub possible: Versions,
     /// Whether the record states the versions in a shape that cannot be read.
     pub is_unreadable: bool,
-    /// The variants of the package that it is about, where one line has several.
+    /// The record is about these variants of the package, where one release line has several.
     pub variants: Vec<String>,
-    /// Only what the database states in a way of its own. The rest is filled in from the record.
+    /// An ecosystem sets only a rating that its database gives in a special way. The rest is filled
+    /// in from the record.
     pub rating: Rating,
 }
 
@@ -110,8 +114,9 @@ impl Entry {
     }
 }
 
+/// Where to look for one package's advisories.
 pub struct Route {
-    /// In order of precedence. The package counts as checked if any one can be made.
+    /// These are in order of precedence. The package counts as checked if any one can be made.
     pub lookups: Vec<Lookup>,
     pub subject: Subject,
 }
@@ -119,14 +124,14 @@ pub struct Route {
 /// What a package is, which decides whether it is a gap when no advisories cover it.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Subject {
-    /// One of a registry's or a distribution's packages.
+    /// The package belongs to a registry or a distribution.
     Member,
-    /// A program or a library under its project's name.
+    /// The package is a program or a library that goes by its project's name.
     Project,
-    /// A package around software that may be listed too. A family's members are parts of one
-    /// product.
+    /// The package wraps software that the inventory may list too. Wrappers of one `family` are
+    /// parts of one product.
     Wrapper { family: String },
-    /// It holds no compiled program.
+    /// The package holds no compiled program.
     Data,
 }
 
@@ -136,7 +141,7 @@ pub struct Lookup {
     pub database: &'static dyn Database,
     pub order: &'static dyn Order,
     pub line: String,
-    /// The names under which it may be listed, each with the version to compare.
+    /// The package may be listed under these names. Each comes with the version to compare.
     pub names: Vec<(String, String)>,
     pub variant: Option<String>,
     pub role: Role,
@@ -147,21 +152,22 @@ pub struct Lookup {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Identity {
     Certain,
-    /// The package is only a part of that software, and may lack the flawed code. Its findings are
-    /// possible ones, and leave no gap.
+    /// The package is only a part of that software, and may lack the vulnerable code. Its findings
+    /// are marked `possible`, and the result still counts as complete.
     Partial,
-    /// The advisories may be about other software. Findings are possible ones and leave a gap, and
-    /// reports of malware are left out.
+    /// The advisories may be about other software. Findings are marked `possible` and make the
+    /// result incomplete, and reports of malware are left out.
     Guessed,
 }
 
+/// How a lookup's results combine with those of the package's later lookups.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Role {
-    /// It gives findings.
+    /// The lookup gives findings.
     Adds,
-    /// It gives findings, and what it calls fixed is fixed whatever later lookups say.
+    /// The lookup gives findings, and what it calls fixed is fixed whatever later lookups say.
     Decides,
-    /// It only tells what is fixed.
+    /// The lookup gives no findings, and only says what is fixed.
     Clears,
 }
 

@@ -13,28 +13,28 @@ use super::rules::{Completeness, Database};
 /// records do not count, since OSV rewrites those all the time.
 const ENDED_AFTER: SignedDuration = SignedDuration::from_hours(90 * 24);
 
-/// By the database's name.
+/// The snapshot of each database, keyed by the database's name.
 pub type Snapshots = BTreeMap<&'static str, Snapshot>;
 
 #[derive(Clone)]
 pub struct Snapshot {
     pub index: Option<Arc<Index>>,
-    /// Why the last attempt to fetch it failed.
+    /// This says why the last attempt to fetch the database failed.
     pub error: Option<String>,
     /// Whether the source works, and has no such database.
     pub is_absent: bool,
     pub max_age: Duration,
 }
 
-/// How far a database's word on a package can be relied on. The best comes first.
+/// How up to date a database's advisories on a package are. The best comes first.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Freshness {
     Current,
-    /// With the time of the newest advisory.
+    /// The newest advisory dates from this time, which is too long ago.
     Stale(Timestamp),
-    /// The distribution has stopped publishing for the release. With the time that it last did.
+    /// The distribution stopped publishing advisories for the release at this time.
     Ended(Timestamp),
-    /// With the cause.
+    /// The advisories are unavailable, for the reason given.
     Missing(String),
     /// No database has advisories on such a package.
     Unlisted,
@@ -45,7 +45,7 @@ impl Snapshot {
         self.index.as_ref().is_some_and(|index| self.is_too_old(index.about.updated))
     }
 
-    /// Why the database is not at hand, although the feed may have it.
+    /// Says why the database has no index, unless the source is known not to have the database.
     pub fn outage(&self) -> Option<&str> {
         (self.index.is_none() && !self.is_absent).then(|| self.cause())
     }
@@ -77,7 +77,7 @@ impl Snapshot {
         if self.is_too_old(updated) { Freshness::Stale(updated) } else { Freshness::Current }
     }
 
-    /// What users should know of the database, though it is no gap.
+    /// Returns what users should know about the database, although it leaves a result complete.
     pub fn notes(&self, database: &dyn Database) -> Vec<String> {
         let Some(about) = self.index.as_ref().map(|index| &index.about) else { return Vec::new() };
         let name = database.name();

@@ -13,6 +13,7 @@ use url::Url;
 
 pub const ARCHIVE: &str = "all.zip";
 
+/// The location of a feed or a catalogue.
 #[derive(Debug, Clone)]
 pub enum Source {
     Folder(PathBuf),
@@ -43,13 +44,15 @@ impl Error {
     }
 }
 
-/// What tells one edition of a database from the next without reading it.
+/// The `ETag` (or a file's size) and the date, which show without a download that an archive
+/// changed.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Edition {
     pub tag: Option<String>,
     pub written: Option<Timestamp>,
 }
 
+/// An archive that is open for reading.
 pub struct Download {
     pub edition: Edition,
     pub bytes: Box<dyn Read>,
@@ -68,7 +71,7 @@ impl FromStr for Source {
 }
 
 impl Source {
-    /// A file name that differs between sources.
+    /// Returns a file name that differs between sources.
     pub(super) fn key(&self) -> String {
         let address = match self {
             Self::Folder(folder) => folder.to_string_lossy(),

@@ -1,10 +1,10 @@
-//! Brings one database's index up to date, by the cheapest way.
+//! Brings one database's index up to date with the smallest download.
 
 use std::fs::{self, File};
 use std::io::Read;
 use std::path::Path;
 
-use super::archive::LARGEST_MEMBER;
+use super::archive::MAX_MEMBER_BYTES;
 use super::changes::{self, Change};
 use super::index::{self, Index};
 use super::indexer::Indexer;
@@ -13,7 +13,7 @@ use super::rules::Database;
 use super::source::{self, ARCHIVE, Download, Source};
 use crate::http::Http;
 
-const DOWNLOAD_ATTEMPTS: usize = 3;
+const MAX_DOWNLOAD_ATTEMPTS: usize = 3;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -23,7 +23,7 @@ pub enum Error {
     Index(#[from] index::Error),
 }
 
-/// The newest index of `database`, which is stored at `path`.
+/// Updates the index of `database` that is stored at `path`, and returns it.
 pub fn update(
     source: &Source,
     http: &Http,
@@ -68,7 +68,7 @@ impl Updater<'_> {
         let mut json = Vec::new();
         for Change { id, modified } in changes {
             json.clear();
-            let mut record = self.remote.get(&format!("{id}.json"), &[])?.take(LARGEST_MEMBER);
+            let mut record = self.remote.get(&format!("{id}.json"), &[])?.take(MAX_MEMBER_BYTES);
             record.read_to_end(&mut json).map_err(index::Error::Archive)?;
             indexer.replace(id, *modified, &json)?;
         }
@@ -76,7 +76,7 @@ impl Updater<'_> {
     }
 
     fn by_archive(&self, stored: Option<Index>) -> Result<Index, Error> {
-        let mut attempts = 1..DOWNLOAD_ATTEMPTS;
+        let mut attempts = 1..MAX_DOWNLOAD_ATTEMPTS;
         while let Some(download) =
             self.remote.archive(stored.as_ref().map(|it| &it.about.edition))?
         {

@@ -1,4 +1,4 @@
-//! Builds every HTTP client, so that all have the same trust and honour the same proxy variables.
+//! Builds every HTTP client, so that all trust the same CAs and honour the same proxy variables.
 
 mod resume;
 mod retry;
@@ -21,19 +21,19 @@ use trust::Trust;
 
 const USER_AGENT: &str = concat!("layerprint/", env!("CARGO_PKG_VERSION"));
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
-const CAUSE_CHARACTERS: usize = 200;
+const MAX_CAUSE_CHARS: usize = 200;
 
-/// By default, only the system's authorities are trusted. Cheap to clone.
+/// A builder of HTTP clients that is cheap to clone. By default, it trusts only the system's CAs.
 #[derive(Debug, Clone, Default)]
 pub struct Http(Arc<Trust>);
 
 impl Http {
-    /// Also trusts the certificates in these PEM files, or folders of them.
+    /// Trusts the system's CAs and the certificates in these PEM files, or folders of them.
     pub fn new(ca_bundles: &[PathBuf]) -> Result<Self, Error> {
         Ok(Self(Arc::new(Trust::read(ca_bundles)?)))
     }
 
-    /// Also shows a client's certificate to the servers that ask for one.
+    /// Works like [`Self::new`], and presents a client certificate to servers that ask for one.
     pub fn mutual(ca_bundles: &[PathBuf], certificate: &Path, key: &Path) -> Result<Self, Error> {
         Ok(Self(Arc::new(Trust::read(ca_bundles)?.with_identity(certificate, key)?)))
     }
@@ -48,7 +48,7 @@ impl Http {
     }
 }
 
-/// The start of a body, which may be endless.
+/// Reads at most `bytes` of the body, because a server can send an endless one.
 pub async fn read_at_most(mut response: Response, bytes: usize) -> reqwest::Result<Vec<u8>> {
     let mut body = Vec::new();
     while body.len() < bytes
@@ -60,7 +60,7 @@ pub async fn read_at_most(mut response: Response, bytes: usize) -> reqwest::Resu
     Ok(body)
 }
 
-/// Why a request failed, in plain words and without its URL, which may hold a secret.
+/// Says in plain words why a request failed. It leaves out the URL, which may hold a secret.
 pub fn describe(error: &reqwest::Error) -> String {
     let cause = match (find_cause(error), error.status()) {
         (Some(rustls::Error::InvalidMessage(_)), _) => "it does not speak TLS".into(),
@@ -72,10 +72,10 @@ pub fn describe(error: &reqwest::Error) -> String {
         _ if error.is_timeout() => "it is too slow or has stopped answering".into(),
         _ => causes(error).skip(1).last().map_or("the request failed".into(), ToString::to_string),
     };
-    printable(&cause).chars().take(CAUSE_CHARACTERS).collect()
+    printable(&cause).chars().take(MAX_CAUSE_CHARS).collect()
 }
 
-/// The first error of type `E` beneath `error`.
+/// Returns the first error of type `E` in the chain of causes.
 pub fn find_cause<E: StdError + 'static>(error: &reqwest::Error) -> Option<&E> {
     causes(error).find_map(|cause| cause.downcast_ref())
 }

@@ -1,4 +1,4 @@
-//! A download that goes on from where its connection broke, for layers and feeds alike.
+//! Resumes the download of a layer or a feed from where its connection broke.
 
 use std::io::{self, Read};
 use std::time::Duration;
@@ -10,29 +10,29 @@ pub trait Download {
     /// A connection that delivers this many bytes earns a fresh set of retries.
     const PROGRESS_BYTES: u64;
 
-    /// Reads from the present connection, and gives `None` if that has broken.
+    /// Reads from the current connection. Returns `None` if it has broken.
     fn receive(&mut self, buffer: &mut [u8]) -> io::Result<Option<usize>>;
 
     /// Waits for `pause`, and asks for the file from `offset`. Returns the offset at which the
     /// answer starts, which is lower if the server ignores ranges.
     fn reconnect(&mut self, pause: Duration, offset: u64) -> io::Result<u64>;
 
-    /// Words the error for a connection that keeps breaking.
+    /// Builds the error for a connection that keeps breaking.
     fn give_up(&self, cause: &str) -> io::Error;
 }
 
 /// Reads a [`Download`] over as many connections as it takes.
 pub struct Resuming<D> {
     download: D,
-    /// Where in the file the present connection is. It may still be behind `delivered`.
+    /// The current connection is at this offset in the file, which may be behind `delivered`.
     position: u64,
     delivered: u64,
-    /// The pauses before the remaining retries, which are renewed once `renew_at` is delivered.
+    /// Each remaining retry has one pause. The list is renewed when `delivered` reaches `renew_at`.
     pauses: std::vec::IntoIter<Duration>,
     renew_at: u64,
 }
 
-/// Lists the pauses between attempts. Together they outlast a limit of one request a second.
+/// Lists the pauses between attempts. Together they outlast a rate limit of one request a second.
 pub fn backoff() -> impl Iterator<Item = Duration> + Send {
     let builder = ExponentialBuilder::new().with_min_delay(Duration::from_millis(100));
     builder.with_max_times(4).with_jitter().build()

@@ -1,4 +1,4 @@
-//! When a request is worth repeating, and how soon.
+//! Decides whether to retry a request, and how soon.
 
 use std::time::Duration;
 
@@ -9,32 +9,32 @@ use reqwest::blocking::{RequestBuilder, Response};
 use reqwest::header::{HeaderMap, RETRY_AFTER};
 
 const FIRST_WAIT: Duration = Duration::from_millis(200);
-/// A server that asks for more is not asked again.
-const LONGEST_WAIT: Duration = Duration::from_secs(30);
-const RETRIES: usize = 3;
+/// A request is not retried if the server's `Retry-After` is longer than this.
+const MAX_WAIT: Duration = Duration::from_secs(30);
+const MAX_RETRIES: usize = 3;
 
-/// Repeats a request while its failure may pass, and returns the last answer, whatever its status.
+/// Retries transient failures, and returns the last response, whatever its status.
 pub fn send_patiently(request: impl Fn() -> RequestBuilder) -> reqwest::Result<Response> {
-    let waits = ExponentialBuilder::new().with_min_delay(FIRST_WAIT).with_max_times(RETRIES);
+    let waits = ExponentialBuilder::new().with_min_delay(FIRST_WAIT).with_max_times(MAX_RETRIES);
     for planned in waits.with_jitter().build() {
         let answer = request().send();
         let asked = match &answer {
             Ok(it) => may_pass(it.status()).then(|| retry_after(it.headers()).unwrap_or_default()),
             Err(error) => (!error.is_timeout()).then_some(Duration::ZERO),
         };
-        let Some(asked) = asked.filter(|&asked| asked <= LONGEST_WAIT) else { return answer };
+        let Some(asked) = asked.filter(|&asked| asked <= MAX_WAIT) else { return answer };
         std::thread::sleep(asked.max(planned));
     }
     request().send()
 }
 
-/// Whether the same request may get a better status later.
+/// Whether the status is transient, so that a retry may succeed.
 pub fn may_pass(status: StatusCode) -> bool {
     status.is_server_error()
         || matches!(status, StatusCode::REQUEST_TIMEOUT | StatusCode::TOO_MANY_REQUESTS)
 }
 
-/// How long a server asks to be left alone, whether it says so in seconds or as a date.
+/// Parses the `Retry-After` header, which holds either seconds or a date.
 pub fn retry_after(headers: &HeaderMap) -> Option<Duration> {
     let text = headers.get(RETRY_AFTER)?.to_str().ok()?.trim();
     text.parse().map(Duration::from_secs).ok().or_else(|| {

@@ -1,4 +1,4 @@
-//! Which servers' certificates are accepted.
+//! Decides which server certificates are accepted.
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
@@ -28,12 +28,13 @@ pub enum Error {
     Key(PathBuf, String),
 }
 
+/// A certificate verifier that trusts the user's CA bundles as well as the system's CAs.
 #[derive(Debug, Default)]
 pub(super) struct Trust {
     bundled: Vec<CertificateDer<'static>>,
-    /// What is shown to a server that asks for a client's certificate.
+    /// This certificate is presented to servers that ask for a client certificate.
     identity: Option<Arc<CertifiedKey>>,
-    /// Loading the system's authorities is slow, so it waits for the first handshake.
+    /// Loading the system's CAs is slow, so it waits for the first handshake.
     verifier: OnceLock<Result<Verifier, rustls::Error>>,
 }
 
@@ -67,7 +68,7 @@ impl Trust {
     }
 }
 
-/// From a PEM file, or from the files of a folder such as a mounted `ConfigMap`.
+/// Reads the certificates in a PEM file, or in a folder such as a mounted `ConfigMap`.
 fn read_bundle(path: &Path) -> Result<Vec<CertificateDer<'static>>, Error> {
     let files: Vec<PathBuf> = match fs::read_dir(path) {
         Ok(entries) => {
@@ -78,7 +79,7 @@ fn read_bundle(path: &Path) -> Result<Vec<CertificateDer<'static>>, Error> {
     let mut certificates = Vec::new();
     for file in files {
         let bytes = fs::read(&file).map_err(|cause| Error::Unreadable(file.clone(), cause))?;
-        // A folder may also hold files that are no text.
+        // A folder may also hold files that are not text.
         let bytes = decode(bytes.clone()).map_or(bytes, String::into_bytes);
         for der in CertificateDer::pem_slice_iter(&bytes) {
             let der =
@@ -105,8 +106,8 @@ impl ServerCertVerifier for Trust {
         let load = || Verifier::new_with_extra_roots(self.bundled.clone(), Arc::clone(provider()));
         let verifier = self.verifier.get_or_init(load).as_ref().map_err(Clone::clone)?;
         match verifier.verify_server_cert(certificate, intermediates, name, ocsp_response, now) {
-            // `openssl req -x509` marks a self-signed certificate as an authority, which webpki
-            // refuses in a server. It has checked the dates by then, which leaves the name.
+            // `openssl req -x509` marks a self-signed certificate as a CA, which webpki refuses for
+            // a server. It has checked the dates by then, so only the name is left to check.
             Err(rustls::Error::InvalidCertificate(CertificateError::Other(cause)))
                 if cause.0.downcast_ref() == Some(&webpki::Error::CaUsedAsEndEntity) =>
             {

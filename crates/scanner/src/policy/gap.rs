@@ -1,9 +1,9 @@
-//! Whether a result is complete enough for the question that is put to it.
+//! Decides whether a result is complete enough to answer the user's question.
 
 use crate::advisory::{Assessment, Severity};
 use crate::inventory::Sbom;
 
-/// What an answer relies on. Each level includes the ones before it.
+/// How complete a result must be to answer a question. Each level includes the ones before it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Need {
     /// Every package database and manifest was read.
@@ -21,7 +21,7 @@ pub enum Blame {
     Feed,
 }
 
-/// The reason why an answer may lack something.
+/// Something that was not checked, so that an answer may be incomplete.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Gap {
     pub reason: String,
@@ -39,7 +39,7 @@ impl Gap {
 }
 
 impl Need {
-    /// Gives `None` only if the result has everything that is needed.
+    /// Returns the first gap, or `None` if the result has everything that is needed.
     pub fn gap(self, sbom: &Sbom, assessment: Option<&Assessment>) -> Option<Gap> {
         match (self, assessment) {
             (Self::Metadata, _) => sbom.unread_metadata().map(Gap::in_image),
@@ -59,7 +59,7 @@ impl Need {
         self.gap(sbom, assessment).is_none()
     }
 
-    /// Lists every gap once, for warnings: the first one, and the inventory's that it leaves out.
+    /// Lists every gap once, for warnings: the first gap, then the inventory's other gaps.
     pub fn reasons(self, sbom: &Sbom, assessment: Option<&Assessment>) -> Vec<String> {
         let first = self.gap(sbom, assessment).map(|gap| gap.reason);
         let mut reasons = sbom.gaps();
@@ -67,7 +67,7 @@ impl Need {
         first.into_iter().chain(reasons).collect()
     }
 
-    /// The most that can be asked of a result, which may not have been matched against a feed.
+    /// Returns the highest level that a result can meet, given whether it was matched to a feed.
     pub fn most_of(assessment: Option<&Assessment>) -> Self {
         if assessment.is_some() { Self::Advisories } else { Self::Packages }
     }

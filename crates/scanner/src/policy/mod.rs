@@ -15,22 +15,22 @@ pub enum Verdict {
     Pass,
     /// Nothing forbidden was found, but something could not be checked.
     Incomplete(Blame),
-    /// Something forbidden was found, which stands whatever else was missed.
+    /// Something forbidden was found. That fails the image even if the check was incomplete.
     Fail,
 }
 
 /// Something that an image must not have.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Forbidden {
-    /// A package whose files are another release than its metadata claims.
+    /// A package's files belong to a different release than its metadata claims.
     Conflict,
-    /// A package whose files differ from the release that its metadata names.
+    /// A package's files differ from the release that its metadata names.
     Modified,
-    /// A package without metadata, other than a copy inside another package.
+    /// A package has no metadata, and is not a copy inside another package.
     Undeclared,
-    /// An open finding of this severity or above.
+    /// An open finding has this severity or a higher one.
     Severity(Severity),
-    /// An open finding that is known to be exploited.
+    /// An open finding is known to be exploited.
     Exploited,
 }
 
@@ -86,7 +86,7 @@ impl Forbidden {
         match self {
             Self::Conflict => sbom.count(Evidence::Conflict),
             Self::Modified => sbom.count(Evidence::Modified),
-            // Honest packages vendor others without metadata.
+            // Legitimate packages vendor others without metadata.
             Self::Undeclared => packages(&|it| {
                 matches!(it.evidence, Evidence::Fingerprint | Evidence::Inferred)
                     && it.parent.is_none()

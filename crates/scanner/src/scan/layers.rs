@@ -15,10 +15,12 @@ use crate::image::{self, Class, Image, Layer};
 use crate::layer::limits::{self, Exceeded};
 use crate::layer::{self, Budget, FileTree, LayerCache, LayerIndex, LinkedExtracts, UnreadLink};
 
-/// As many as a container runtime pulls at once, which registries are sized for.
+/// A container runtime pulls this many layers at once, so registries are sized for it.
 const PARALLEL_LAYERS: usize = 3;
-/// A scan waits for another that is reading the same layer: this long, and a second for so many bytes.
-const PATIENCE: (Duration, u64) = (Duration::from_secs(3), 20 << 20);
+/// A scan waits this long for another scan that is reading the same layer.
+const SHARED_LAYER_WAIT: Duration = Duration::from_secs(3);
+/// The wait for a shared layer grows by a second for this many bytes of the layer.
+const BYTES_PER_WAIT_SECOND: u64 = 20 << 20;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -35,7 +37,7 @@ pub enum Error {
     Cancelled,
 }
 
-/// Not `#[from]`, with which a chain of causes would state the limit twice.
+/// This is written by hand, because with `#[from]` a chain of causes would state the limit twice.
 impl From<Exceeded> for Error {
     fn from(exceeded: Exceeded) -> Self {
         if exceeded == Exceeded::Cancelled { Self::Cancelled } else { Self::TooLarge(exceeded) }
@@ -43,7 +45,7 @@ impl From<Exceeded> for Error {
 }
 
 impl Error {
-    /// A stable word for conditions and metric labels.
+    /// Returns a stable word for conditions and metric labels.
     pub fn reason(&self) -> &'static str {
         match self {
             Self::Image(cause) | Self::Source { cause, .. } => cause.reason(),
@@ -58,7 +60,7 @@ impl Error {
     pub fn class(&self) -> Class {
         match self {
             Self::Image(cause) | Self::Source { cause, .. } => cause.class(),
-            // These are shortages on our side, which an administrator may mend.
+            // The scanner ran short of resources, which an administrator may fix.
             Self::Layer { cause: layer::Error::NoScratchSpace(_), .. }
             | Self::TooLarge(Exceeded::Memory(_))
             | Self::Cancelled => Class::Retry,
@@ -67,13 +69,14 @@ impl Error {
     }
 }
 
-/// Hears how the layers are coming along, from several threads.
+/// Receives progress reports on the layers, from several threads.
 pub trait Progress: Sync {
     fn received(&self, _bytes: u64) {}
     fn layer_read(&self, _layer: &Layer) {}
     fn layer_cached(&self, _layer: &Layer) {}
 }
 
+/// A [`Progress`] that ignores every report.
 pub struct Silent;
 
 impl Progress for Silent {}
@@ -108,12 +111,12 @@ struct LayerReader<'a> {
     cache: Option<&'a LayerCache>,
     progress: &'a dyn Progress,
     budget: &'a Budget,
-    /// The first error, which stops the other layers too.
+    /// The first error is kept here, and stops the other layers too.
     failure: OnceLock<Error>,
 }
 
 impl LayerReader<'_> {
-    /// From the base upwards.
+    /// Returns the index of every layer, from the base layer upwards.
     fn index_all(&mut self) -> Result<Vec<LayerIndex>, Error> {
         let layers = &self.image.layers;
         let mut indexes = vec![LayerIndex::default(); layers.len()];
@@ -142,7 +145,10 @@ impl LayerReader<'_> {
 
     fn index(&self, layer: &Layer) -> Result<LayerIndex, Error> {
         let Some((cache, key)) = self.cache_slot(layer) else { return self.read(layer) };
-        let held = cache.hold(&key, PATIENCE.0 + Duration::from_secs(layer.size / PATIENCE.1));
+        let held = cache.hold(
+            &key,
+            SHARED_LAYER_WAIT + Duration::from_secs(layer.size / BYTES_PER_WAIT_SECOND),
+        );
         if let Some(index) = cache.load::<LayerIndex>(&key, self.budget) {
             drop(held);
             index.charge_to(self.budget)?;
@@ -162,7 +168,8 @@ impl LayerReader<'_> {
         Ok(index)
     }
 
-    /// The links are another layer's, perhaps another tenant's, so they are part of the cache key.
+    /// Reads the files of `layer` that `links` point to. The links come from another layer, perhaps
+    /// another tenant's, so they are part of the cache key.
     fn follow_links(
         &self,
         layer: &Layer,
@@ -187,7 +194,7 @@ impl LayerReader<'_> {
         self.budget.check()?;
         let blob = self.image.open_layer(layer);
         let blob = blob.map_err(|cause| Error::Source { digest: layer.digest.clone(), cause })?;
-        Ok(Watched { blob, reader: self })
+        Ok(LayerStream { blob, reader: self })
     }
 
     fn cache_slot(&self, layer: &Layer) -> Option<(&LayerCache, String)> {
@@ -207,12 +214,13 @@ fn failed(layer: &Layer) -> impl FnOnce(layer::Error) -> Error {
     }
 }
 
-struct Watched<'a> {
+/// A layer's stream, which reports progress and stops when another layer fails.
+struct LayerStream<'a> {
     blob: Box<dyn Read + Send>,
     reader: &'a LayerReader<'a>,
 }
 
-impl Read for Watched<'_> {
+impl Read for LayerStream<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         if self.reader.failure.get().is_some() {
             return Err(io::Error::other("another layer failed"));

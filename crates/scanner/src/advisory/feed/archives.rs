@@ -1,4 +1,4 @@
-//! The archives of a feed one by one, for a caller that must not wait for a download.
+//! Handles a feed's archives one by one, for a caller that must not wait for a download.
 
 use std::collections::BTreeSet;
 
@@ -10,7 +10,7 @@ use crate::advisory::plan::{Plan, Task};
 use crate::inventory::Sbom;
 
 impl Feed {
-    /// The names of the archives that an inventory's findings depend on.
+    /// Returns the names of the archives that an inventory's findings depend on.
     pub fn archives_for(&self, sbom: &Sbom) -> BTreeSet<&'static str> {
         let plan = Plan::new(sbom, self.settings.rules);
         let lookups = plan.tasks().filter(Task::needs_advisories).flat_map(|it| it.route.lookups);
@@ -18,7 +18,7 @@ impl Feed {
         lookups.map(|lookup| lookup.database.name()).chain(for_ratings).collect()
     }
 
-    /// The time of the archive's newest advisory, or `None` if the archive is not at hand.
+    /// Returns the time of the archive's newest advisory, or `None` if the archive is not indexed.
     pub fn newest_in(&self, archive: &str) -> Option<Timestamp> {
         let state = self.slots.get(archive)?.state.lock();
         state.snapshot.index.as_ref().map(|index| index.about.updated)
@@ -29,7 +29,7 @@ impl Feed {
         self.slots.get(archive).is_some_and(|slot| slot.state.lock().tried.is_none())
     }
 
-    /// Brings in one archive, unless it has been tried.
+    /// Fetches one archive, unless it has been tried.
     pub fn fetch_archive(&self, archive: &str) {
         if let Some(slot) = self.slots.get(archive) {
             self.fetch(slot);

@@ -1,4 +1,5 @@
-//! Keeps KEV and EPSS up to date, each from a file, a folder or a URL.
+//! Keeps CISA's Known Exploited Vulnerabilities (KEV) and the scores of the Exploit Prediction
+//! Scoring System (EPSS) up to date, each from a file, a folder or a URL.
 
 use std::fs;
 use std::io::{self, Write};
@@ -18,19 +19,20 @@ use super::input::{parse_bytes, parse_file, read_bounded};
 use crate::advisory::Source;
 use crate::http::{Http, describe, send_patiently};
 
-/// Both change about once a day.
-const FETCH_EVERY: Duration = Duration::from_hours(6);
-/// An older copy would clear what has been exploited since, so it is not taken from the cache.
-const OLDEST_COPY: Duration = Duration::from_hours(7 * 24);
+/// KEV and EPSS both change about once a day.
+const FETCH_INTERVAL: Duration = Duration::from_hours(6);
+/// An older cached copy is not used, because it would miss what has been exploited since.
+const MAX_CACHE_AGE: Duration = Duration::from_hours(7 * 24);
 /// CISA adds entries every week or two, so an older KEV has missed some.
-const KEV_MAX_AGE: Duration = Duration::from_hours(30 * 24);
+const MAX_KEV_AGE: Duration = Duration::from_hours(30 * 24);
 const TIMEOUT: Duration = Duration::from_secs(30);
 
+/// How to find and parse one catalogue.
 struct Format<T> {
     name: &'static str,
-    /// As it is published.
+    /// The catalogue is published under this file name.
     file: &'static str,
-    /// How its name may start in a folder.
+    /// In a folder, the catalogue's file name starts with one of these.
     prefixes: &'static [&'static str],
     parse: fn(&str) -> Result<T, Malformed>,
 }
@@ -56,18 +58,19 @@ pub struct Catalogues {
     kev_max_age: Duration,
 }
 
+/// The outcome of refreshing the catalogues.
 #[derive(Debug, Default)]
 pub struct Refresh {
     pub changed: bool,
-    /// What was held before stays in use.
+    /// After an error, the previous contents of that catalogue stay in use.
     pub errors: Vec<Error>,
 }
 
 struct Catalogue<T> {
     format: Format<T>,
     source: Source,
-    /// With when its file was written or it was fetched.
-    held: Mutex<Option<(Arc<T>, SystemTime)>>,
+    /// This holds the contents, and the time when they were fetched or their file was written.
+    loaded: Mutex<Option<(Arc<T>, SystemTime)>>,
 }
 
 impl Catalogues {
@@ -79,20 +82,20 @@ impl Catalogues {
         cache: Option<PathBuf>,
     ) -> Self {
         Self {
-            kev: kev.map(|source| Catalogue { format: KEV, source, held: Mutex::default() }),
-            epss: epss.map(|source| Catalogue { format: EPSS, source, held: Mutex::default() }),
+            kev: kev.map(|source| Catalogue { format: KEV, source, loaded: Mutex::default() }),
+            epss: epss.map(|source| Catalogue { format: EPSS, source, loaded: Mutex::default() }),
             http,
             cache,
-            kev_max_age: KEV_MAX_AGE,
+            kev_max_age: MAX_KEV_AGE,
         }
     }
 
-    /// Whoever accepts advisories of this age accepts a KEV of the same age.
+    /// Raises KEV's age limit to `age`, so that it is no stricter than the limit for advisories.
     pub fn accepting_age(self, age: Duration) -> Self {
         Self { kev_max_age: self.kev_max_age.max(age), ..self }
     }
 
-    /// Blocks, but only while a file has changed or a download is due.
+    /// Reloads the catalogues. It blocks only if a file has changed or a download is due.
     pub fn refresh(&self) -> Refresh {
         let mut outcome = Refresh::default();
         if let Some(kev) = &self.kev {
@@ -126,11 +129,11 @@ impl Catalogues {
 
 impl<T: PartialEq> Catalogue<T> {
     fn contents(&self) -> Option<Arc<T>> {
-        self.held.lock().as_ref().map(|(contents, _)| Arc::clone(contents))
+        self.loaded.lock().as_ref().map(|(contents, _)| Arc::clone(contents))
     }
 
     fn time(&self) -> Option<SystemTime> {
-        self.held.lock().as_ref().map(|&(_, time)| time)
+        self.loaded.lock().as_ref().map(|&(_, time)| time)
     }
 
     fn refresh(&self, shared: &Catalogues, outcome: &mut Refresh) {
@@ -150,7 +153,8 @@ impl<T: PartialEq> Catalogue<T> {
         outcome.changed |= before != self.contents();
     }
 
-    /// In a folder, the last by name, which of dated files is the newest.
+    /// Returns `path` if it is a file. In a folder, it picks the matching file that sorts last,
+    /// which is the newest if the names hold dates.
     fn file_at(&self, path: &Path) -> Result<PathBuf, Error> {
         let Ok(entries) = fs::read_dir(path) else { return Ok(path.to_owned()) };
         let Format { prefixes, file, .. } = &self.format;
@@ -170,7 +174,7 @@ impl<T: PartialEq> Catalogue<T> {
             .map_err(|cause| Error::File { path: file.into(), cause: cause.into() })?;
         if self.time() != Some(written) {
             let contents = parse_file(file, self.format.parse)?;
-            *self.held.lock() = Some((contents.into(), written));
+            *self.loaded.lock() = Some((contents.into(), written));
         }
         Ok(())
     }
@@ -178,18 +182,18 @@ impl<T: PartialEq> Catalogue<T> {
     fn fetch(&self, url: &Url, http: &Http, copy: Option<&Path>) -> Result<(), Error> {
         if let Some(copy) = copy
             && self.time().is_none()
-            && written(copy).is_ok_and(|time| is_within(time, OLDEST_COPY))
+            && written(copy).is_ok_and(|time| is_within(time, MAX_CACHE_AGE))
         {
             // A damaged copy only costs a download.
             self.read(copy).ok();
         }
-        if self.time().is_some_and(|time| is_within(time, FETCH_EVERY)) {
+        if self.time().is_some_and(|time| is_within(time, FETCH_INTERVAL)) {
             return Ok(());
         }
         let failed = |cause| Error::Download { what: self.format.name, cause };
         let bytes = self.download(url, http).map_err(failed)?;
         let contents = parse_bytes(&bytes, self.format.parse).map_err(failed)?;
-        *self.held.lock() = Some((contents.into(), SystemTime::now()));
+        *self.loaded.lock() = Some((contents.into(), SystemTime::now()));
         // A full disk only costs the next run a download.
         copy.and_then(|copy| store(copy, &bytes).ok());
         Ok(())

@@ -7,14 +7,14 @@ use std::path::PathBuf;
 pub enum Error {
     #[error("could not read {}: {cause}", .path.display())]
     File { path: PathBuf, cause: Malformed },
-    /// Without the URL, which may hold a password.
+    /// The message leaves out the URL, which may hold a password.
     #[error("could not fetch {what}: {cause}")]
     Download { what: &'static str, cause: Malformed },
     #[error("{text:?} names no {what}: {cause}")]
     Pattern { text: String, what: &'static str, cause: String },
 }
 
-/// What is wrong with some bytes, wherever they came from.
+/// The reason why a file or a download could not be read or parsed.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
 pub struct Malformed(pub String);

@@ -12,12 +12,13 @@ use super::input::{parse_file, parse_time};
 use super::{Exception, Statement};
 
 /// A longer comment is cut at the end of a line, since every finding repeats it.
-const REASON_BYTES: usize = 500;
+const MAX_REASON_BYTES: usize = 500;
 /// A note with a word that starts like one of these was probably meant as an expiry.
 const EXPIRY_WORDS: [&str; 7] = ["exp:", "exp=", "expir", "until", "till", "valid", "deadline"];
-/// The lists in the YAML form, of which only Trivy scans for all but the first.
+/// The YAML form has these lists. Only the first applies here, and the others are for Trivy.
 const LISTS: [&str; 4] = ["vulnerabilities", "misconfigurations", "secrets", "licenses"];
 
+/// One entry of a YAML ignore file.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Ignored {
@@ -28,12 +29,13 @@ struct Ignored {
     statement: Option<String>,
 }
 
+/// The top level of a YAML ignore file.
 #[derive(Deserialize)]
 struct Lists {
     vulnerabilities: Option<Vec<Ignored>>,
 }
 
-/// As in Trivy, the name's ending tells the form.
+/// Reads an ignore file. As in Trivy, the file's extension decides whether it is YAML.
 pub fn read_ignore_file(path: &Path) -> Result<Vec<Statement>, Error> {
     let is_yaml = path
         .extension()
@@ -42,7 +44,8 @@ pub fn read_ignore_file(path: &Path) -> Result<Vec<Statement>, Error> {
     parse_file(path, |text| parse(text, &path.display().to_string()))
 }
 
-/// An id a line, with an optional `exp:DATE`. A comment beside or above it is the reason.
+/// Parses one id on each line, with an optional `exp:DATE`. A comment beside or above the id is the
+/// reason.
 pub fn parse_ignore_list(text: &str, source: &str) -> Result<Vec<Statement>, Malformed> {
     let (mut statements, mut above, mut is_in_comment) = (Vec::new(), String::new(), false);
     for (number, line) in (1..).zip(text.replace("\r\n", "\n").split(['\n', '\r'])) {
@@ -54,7 +57,7 @@ pub fn parse_ignore_list(text: &str, source: &str) -> Result<Vec<Statement>, Mal
             statements.push(statement.map_err(|why| Malformed(format!("line {number}: {why}")))?);
         } else if !is_in_comment || !line.contains('#') {
             above = comment.into();
-        } else if above.len() < REASON_BYTES {
+        } else if above.len() < MAX_REASON_BYTES {
             above = format!("{above} {comment}");
         }
         is_in_comment = entry.is_empty() && line.contains('#');
@@ -78,7 +81,7 @@ fn parse_entry(
     for word in words {
         match date_in(word) {
             Some(date) => dates.push(date),
-            // Taken as a note, an expiry would make the exception last for ever.
+            // If an expiry were taken as a note, the exception would last for ever.
             None if may_be_expiry_or_id(word) => return Err(misread()),
             None => note.push(word),
         }
@@ -90,7 +93,7 @@ fn parse_entry(
     Ok(Statement::accepting(id, accepted(&reason, source, times.into_iter().min())))
 }
 
-/// Trivy's lists also hold the ids of checks, secrets and licences.
+/// Accepts more than vulnerability ids, because Trivy also ignores checks, secrets and licences.
 fn is_id(word: &str) -> bool {
     word.starts_with(|first: char| first.is_ascii_alphanumeric())
         && !word.ends_with([':', '.'])
@@ -137,7 +140,7 @@ fn from_yaml<T: DeserializeOwned>(text: &str) -> Result<T, Malformed> {
         .map_err(|error| Malformed(error.to_string().lines().next().unwrap_or_default().to_owned()))
 }
 
-/// The file says that a risk is accepted, not that there is none.
+/// Uses the status `affected`, because an ignore file accepts a risk and does not deny it.
 fn accepted(reason: &str, source: &str, expires: Option<Timestamp>) -> Exception {
     let reason = Some(reason.trim()).filter(|it| !it.is_empty()).unwrap_or("in the ignore file");
     Exception {

@@ -6,10 +6,10 @@ use packageurl::PackageUrl;
 use crate::image::{Platform, is_local, parse_reference};
 use crate::inventory::ImageSummary;
 
-/// What one image is called.
-pub(super) struct Names {
+/// The names, digests and platform by which a pattern can match one image.
+pub(super) struct ImageNames {
     given: String,
-    /// Each spelling of each repository, with its tag.
+    /// This lists each spelling of each repository, with its tag.
     repositories: Vec<(String, Option<String>)>,
     platform: Option<Platform>,
     digests: Vec<String>,
@@ -17,17 +17,17 @@ pub(super) struct Names {
 
 #[derive(Debug, Clone, PartialEq)]
 pub(super) enum ImagePattern {
-    /// The same bytes, whatever they are called.
+    /// Matches the image with this digest, whatever its name.
     Digest(String),
-    /// Both may hold `*`. Without a tag, any.
+    /// Matches by name. Both fields may hold `*`, and a missing tag matches any tag.
     Name { repository: String, tag: Option<String> },
-    /// A purl's name, for the one platform that its qualifiers give.
+    /// Matches a purl's name, but only on the platform that its qualifiers give.
     OnPlatform(Box<Self>, Box<Platform>),
-    /// As it was given to `scan`, such as `dir:app`.
+    /// Matches a local image by the name that was given to `scan`, such as `dir:app`.
     Local(String),
 }
 
-impl Names {
+impl ImageNames {
     pub fn of(image: &ImageSummary, other_names: &[String]) -> Self {
         let names = other_names.iter().chain(&image.tags).chain([&image.name]);
         let references: Vec<_> = names.filter_map(|name| reference_in(name)).collect();
@@ -60,7 +60,7 @@ fn reference_in(name: &str) -> Option<Reference> {
 }
 
 impl ImagePattern {
-    /// A reference, a digest, or a purl of type `oci` or `docker`.
+    /// Parses a reference, a digest, or a purl of type `oci` or `docker`.
     pub fn parse(text: &str) -> Result<Self, String> {
         if text.starts_with("pkg:") {
             return Self::of_purl(&text.parse().map_err(|error| format!("{error}"))?);
@@ -117,13 +117,13 @@ impl ImagePattern {
         Ok(Self::Name { repository, tag: tag.map(Into::into) })
     }
 
-    pub fn matches(&self, image: &Names) -> bool {
+    pub fn matches(&self, image: &ImageNames) -> bool {
         match self {
             Self::Digest(digest) => image.digests.contains(digest),
             Self::Local(given) => *given == image.given,
             Self::Name { repository, tag } => image.repositories.iter().any(|(name, own)| {
-                let has_tag = |tag| own.as_ref().is_some_and(|own| fits(tag, own));
-                fits(repository, name) && tag.as_deref().is_none_or(has_tag)
+                let has_tag = |tag| own.as_ref().is_some_and(|own| matches_wildcard(tag, own));
+                matches_wildcard(repository, name) && tag.as_deref().is_none_or(has_tag)
             }),
             Self::OnPlatform(pattern, platform) => {
                 pattern.matches(image)
@@ -135,7 +135,7 @@ impl ImagePattern {
 
 /// Whether `text` is `pattern` with anything in place of each `*`. Tenants write patterns, so
 /// this compiles nothing and takes linear time.
-fn fits(pattern: &str, text: &str) -> bool {
+fn matches_wildcard(pattern: &str, text: &str) -> bool {
     let mut parts = pattern.split('*');
     let rest = parts.next().and_then(|start| text.strip_prefix(start));
     let Some(end) = parts.next_back() else { return rest == Some("") };

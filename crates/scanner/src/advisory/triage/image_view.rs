@@ -1,30 +1,31 @@
-//! One image, as statements see it.
+//! The names and packages of one image, indexed for matching against statements.
 
 use std::cell::OnceCell;
 use std::collections::HashMap;
 
 use itertools::Itertools;
 
-use super::image_pattern::Names;
+use super::image_pattern::ImageNames;
 use super::package_pattern::{Candidate, PackagePattern};
 use crate::inventory::{Os, Package, Sbom};
 
-/// Deeper than archives are opened, and an end to a loop of parents in an imported SBOM.
+/// Archives are not opened this deep. The limit also ends a cycle of parents in an imported SBOM.
 const MAX_NESTING: usize = 16;
 
-/// Most images meet no statement, so the tables wait until one is needed.
+/// An image's names and packages. The maps are built lazily, because most images match no
+/// statement.
 pub(super) struct ImageView<'a> {
-    pub names: Names,
+    pub names: ImageNames,
     os: Option<&'a Os>,
     packages: &'a [Package],
     by_id: OnceCell<HashMap<&'a str, &'a Package>>,
-    /// By location and name in lower case.
+    /// The key is a package's location and its name in lower case.
     by_place: OnceCell<HashMap<(&'a str, String), Vec<&'a Package>>>,
 }
 
 impl<'a> ImageView<'a> {
     pub fn new(sbom: &'a Sbom, other_names: &[String]) -> Self {
-        let (names, packages) = (Names::of(&sbom.image, other_names), &sbom.packages);
+        let (names, packages) = (ImageNames::of(&sbom.image, other_names), &sbom.packages);
         Self {
             names,
             os: sbom.os.as_ref(),
@@ -34,7 +35,7 @@ impl<'a> ImageView<'a> {
         }
     }
 
-    /// The package, and then each that contains it.
+    /// Returns the package, followed by each package that contains it.
     pub fn lineage<'b>(&'b self, package: &'b Package) -> Vec<Candidate<'b>> {
         let index = || self.packages.iter().map(|it| (it.id.as_str(), it)).collect();
         let parent = move |child: &&Package| {
@@ -44,8 +45,8 @@ impl<'a> ImageView<'a> {
         lineage.map(|package| Candidate::new(package, self.os)).collect()
     }
 
-    /// Whether one file holds both, as a program holds its modules. An operating system's packages
-    /// only share a database.
+    /// Whether `package` and `program` are in the same file, as a program and its modules are.
+    /// Operating system packages are excluded, because they only share a package database.
     pub fn is_linked_into(&self, package: &Package, program: &PackagePattern) -> bool {
         let Some(name) = program.name().filter(|_| !package.ecosystem.is_os()) else {
             return false;

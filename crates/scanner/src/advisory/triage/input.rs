@@ -1,4 +1,4 @@
-//! Files and downloads, as text.
+//! Reads catalogues and files of statements as text, with a limit on their size.
 
 use std::fs::File;
 use std::io::Read;
@@ -13,7 +13,7 @@ use jiff::tz::TimeZone;
 use super::error::{Error, Malformed};
 use crate::text::decode;
 
-/// Six times EPSS, the largest of them.
+/// This is six times the size of EPSS, the largest input.
 const MAX_BYTES: usize = 64 << 20;
 
 pub(super) fn parse_file<T>(
@@ -45,7 +45,7 @@ pub(super) fn read_bounded(source: impl Read) -> Result<Vec<u8>, Malformed> {
     Ok(bytes)
 }
 
-/// A date is its first moment, and a time without a zone is UTC.
+/// Parses a date or a time. A date means the start of that day, and the default zone is UTC.
 pub fn parse_time(text: &str) -> Result<Timestamp, Malformed> {
     let in_utc = |_| TimeZone::UTC.to_timestamp(text.parse::<DateTime>()?);
     // People write `9999-12-31` for "never", which is a day past the last timestamp.

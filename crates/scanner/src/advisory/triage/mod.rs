@@ -1,8 +1,9 @@
-//! What to fix first, and what was accepted.
+//! Marks findings as exploited, as likely to be exploited, or as accepted.
 //!
 //! [`Catalogues`] say which vulnerabilities are exploited or likely to be. [`Statement`]s accept
-//! findings, whether they come from OpenVEX, an ignore file or a resource. None is ever taken from
-//! an image. A [`Triage`] writes both onto findings, which are ranked and counted by those marks.
+//! findings, whether they come from OpenVEX, an ignore file or a resource. Neither is ever taken
+//! from an image. A [`Triage`] writes both onto findings, which are ranked and counted by those
+//! marks.
 
 mod catalogues;
 mod error;
@@ -54,20 +55,23 @@ pub struct Exception {
     pub expires: Option<Timestamp>,
 }
 
+/// The exploitation data and the statements that findings are marked with.
 #[derive(Debug, Clone, Copy)]
 pub struct Triage<'a> {
     pub exploitation: &'a Exploitation,
-    /// Of those about a finding, the latest decides, and then the last in this list.
+    /// If several statements match a finding, the newest wins. The last in this list wins a tie.
     pub statements: &'a [Statement],
     pub now: Timestamp,
 }
 
+/// A [`Triage`] that is prepared for one image.
 struct ImageTriage<'a> {
     triage: Triage<'a>,
-    /// The positions of the statements in force, by each of their ids in upper case.
+    /// This maps each vulnerability id, in upper case, to the positions of its unexpired
+    /// statements.
     by_id: HashMap<String, Vec<usize>>,
     image: ImageView<'a>,
-    /// For each statement, which of its scopes name the image.
+    /// This caches, for each statement, which of its targets name the image.
     names_image: Vec<OnceCell<Vec<bool>>>,
 }
 
@@ -86,7 +90,7 @@ impl<'a> Triage<'a> {
         }
     }
 
-    /// Replaces the marks of findings that were made earlier, and counts and sorts them anew.
+    /// Replaces the marks on existing findings, and counts and sorts them again.
     pub fn apply(&self, sbom: &'a Sbom, other_names: &[String], assessment: &mut Assessment) {
         assessment.mark(sbom, &self.marker(sbom, other_names));
     }
@@ -116,7 +120,7 @@ impl Marker for ImageTriage<'_> {
     }
 }
 
-/// When the triage must be applied again, because an exception ends.
+/// Returns when the next exception expires, at which time the triage must be applied again.
 pub fn next_expiry(assessment: &Assessment) -> Option<Timestamp> {
     assessment.findings.iter().filter_map(|finding| finding.exception.as_ref()?.expires).min()
 }

@@ -28,6 +28,7 @@ struct Document {
     statements: Option<Vec<Written>>,
 }
 
+/// A statement as an OpenVEX document writes it.
 #[derive(Deserialize)]
 struct Written {
     vulnerability: Named<Vulnerability>,
@@ -40,6 +41,7 @@ struct Written {
     timestamp: Option<String>,
 }
 
+/// A plain name, as early OpenVEX wrote it, or an object, as version 0.2 does.
 #[derive(Deserialize)]
 #[serde(untagged, expecting = "expected a name, or an object that gives one")]
 enum Named<T> {
@@ -66,7 +68,7 @@ pub fn read_openvex(path: &Path) -> Result<Vec<Statement>, Error> {
     parse_file(path, |text| parse_openvex(text, &path.display().to_string()))
 }
 
-/// Exceptions give `source` as where they come from.
+/// Parses the OpenVEX documents in `text`. Each exception records `source` as its origin.
 pub fn parse_openvex(text: &str, source: &str) -> Result<Vec<Statement>, Malformed> {
     let mut documents = Vec::new();
     for_each_document(text, |text, subject| {
@@ -96,7 +98,7 @@ pub fn parse_openvex(text: &str, source: &str) -> Result<Vec<Statement>, Malform
 
 impl Written {
     fn into_statement(self, issued: Option<&str>, source: &str) -> Result<Statement, Malformed> {
-        // `last_updated` also moves when only the wording changes, so it orders nothing.
+        // `last_updated` is ignored, because it also changes when only the wording does.
         let time = self.timestamp.as_deref().or(issued);
         let (time, exception) = (time.map(parse_time).transpose()?, self.exception(source)?);
         let products = self.products.filter(|products| !products.is_empty());
@@ -137,7 +139,8 @@ impl Written {
     }
 }
 
-/// `None` for what no scan could find, since a scope without products or packages covers all.
+/// Returns `None` if no scan could find the product or its subcomponents, because a target with an
+/// empty list would match everything.
 fn target(
     product: &Named<Component>,
     shared: &[Named<Component>],
@@ -160,7 +163,7 @@ fn target(
 }
 
 impl Named<Component> {
-    /// Its `@id` may be a link or a nickname, so that counts only where nothing else names it.
+    /// The `@id` may be a link or a nickname, so it is used only if no identifier names a product.
     fn products(&self) -> Result<Vec<Product>, Malformed> {
         let component = match self {
             Self::Plainly(id) => return Ok(Vec::from_iter(product(id)?)),

@@ -6,19 +6,19 @@ use crate::inventory::{Os, Package, PurlError, Release};
 
 #[derive(Debug, Clone, PartialEq)]
 pub(super) enum PackagePattern {
-    /// What it leaves out, such as the version, may be anything.
+    /// Matches by purl. A part that the purl leaves out, such as the version, may be anything.
     Purl(Box<Release>),
-    /// Of a package or of its source package.
+    /// Matches the name of a package or of its source package.
     Name(String),
     Cpe(String),
 }
 
-/// A package, with what every pattern needs of it worked out once.
+/// A package to match against patterns, with the values that they need computed once.
 pub(super) struct Candidate<'a> {
     pub package: &'a Package,
     os: Option<&'a Os>,
     name: String,
-    /// Its purl, and the distribution that it is for.
+    /// This caches the parsed purl, and the distribution that the package was built for.
     build: OnceCell<Option<(Release, Option<Os>)>>,
 }
 
@@ -29,7 +29,7 @@ impl<'a> Candidate<'a> {
     }
 
     fn is_called(&self, name: &str) -> bool {
-        // No spelling changes the first letter, so most names are told apart without a copy.
+        // Normalising keeps the first letter, so most names are told apart without a copy.
         let initial = |text: &str| text.bytes().next().map(|it| it.to_ascii_lowercase());
         initial(name) == initial(&self.package.name)
             && self.package.ecosystem.normalize(name).eq_ignore_ascii_case(&self.name)
@@ -110,8 +110,8 @@ fn has_version(wanted: &Release, own: Option<&String>) -> bool {
     })
 }
 
-/// Of the qualifiers, only the architecture, the module stream and the distribution mean another
-/// build.
+/// Compares the vendor and the only qualifiers that mean a different build: the architecture, the
+/// module stream and the distribution.
 fn is_same_build(wanted: &Release, own: &Release, os: Option<&Os>) -> bool {
     let both = |key| wanted.qualifiers.get(key).zip(own.qualifiers.get(key));
     let is_same_stream = |(wanted, own): (&String, &String)| {

@@ -4,7 +4,7 @@ use globset::{GlobBuilder, GlobSet};
 
 use crate::inventory::Location;
 
-/// `*` stays within one folder, and `**/` stands for any number of folders or none.
+/// A glob in which `*` stays within one folder, and `**/` stands for any number of folders or none.
 #[derive(Debug, Clone)]
 pub(super) struct PathPattern {
     text: String,

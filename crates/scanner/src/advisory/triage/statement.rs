@@ -13,17 +13,18 @@ use crate::declared::limits::FIELD_BYTES;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Statement {
-    /// The vulnerability's id and aliases.
+    /// This lists the vulnerability's id and aliases.
     pub(super) ids: Vec<String>,
-    /// It is about what any of these covers.
+    /// The statement applies to whatever any of these targets covers.
     pub(super) targets: Vec<Target>,
-    /// When it was made. One without a time is the user's own word, and comes after all others.
+    /// This is when the statement was made. One without a time is the user's own, and overrides all
+    /// dated ones.
     pub(super) time: Option<Timestamp>,
-    /// `None` if it says that the finding stands.
+    /// This is `None` if the statement says that the finding still counts.
     pub(super) exception: Option<Exception>,
 }
 
-/// Any of the packages, within any of the products. An empty list is no restriction.
+/// What a statement covers: any of `packages` within any of `products`. An empty list matches all.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(super) struct Target {
     pub products: Vec<Product>,
@@ -44,7 +45,7 @@ impl Statement {
         Self { ids, targets, time: None, exception: Some(exception) }
     }
 
-    /// Narrows it to these references, digests or purls. A name or a tag may hold `*`.
+    /// Narrows the statement to these references, digests or purls. A name or a tag may hold `*`.
     pub fn for_images(mut self, images: &[String]) -> Result<Self, Error> {
         let products =
             parse_all(images, "image", |it| ImagePattern::parse(it).map(Product::Image))?;
@@ -52,14 +53,14 @@ impl Statement {
         Ok(self)
     }
 
-    /// Narrows it to these names or purls.
+    /// Narrows the statement to these names or purls.
     pub fn for_packages(mut self, packages: &[String]) -> Result<Self, Error> {
         let packages = parse_all(packages, "package", PackagePattern::parse)?;
         self.targets.iter_mut().for_each(|target| target.packages.clone_from(&packages));
         Ok(self)
     }
 
-    /// Narrows it to the packages at these paths, which may be globs.
+    /// Narrows the statement to the packages at these paths, which may be globs.
     pub(super) fn for_paths(mut self, paths: &[String]) -> Result<Self, Error> {
         let parse = |text: &str| PathPattern::parse(text).map(|it| Product::Path(it.into()));
         let products = parse_all(paths, "path", parse)?;
@@ -67,7 +68,8 @@ impl Statement {
         Ok(self)
     }
 
-    /// For each scope, whether one of its products is the image. No package changes that.
+    /// Says for each target whether one of its products is the image. The answer is the same for
+    /// every package, so it can be cached.
     pub(super) fn names_image(&self, image: &ImageView<'_>) -> Vec<bool> {
         let is_image =
             |product: &Product| matches!(product, Product::Image(it) if it.matches(&image.names));
@@ -78,7 +80,8 @@ impl Statement {
         self.exception.as_ref().and_then(|it| it.expires).is_some_and(|expires| expires <= now)
     }
 
-    /// Given that they have an id in common. `lineage` starts with the finding's package.
+    /// Whether the statement applies to a finding with which it shares an id. `lineage` starts with
+    /// the finding's package.
     pub(super) fn is_about(
         &self,
         finding: &Finding,
@@ -86,7 +89,7 @@ impl Statement {
         image: &ImageView<'_>,
         names_image: &[bool],
     ) -> bool {
-        // An advisory's id is an alias of each CVE that it reports, which does not make those one.
+        // An advisory's id is an alias of each CVE that it reports, so the CVEs must match too.
         let own: Vec<_> = self.ids.iter().filter_map(|id| Cve::parse(id)).collect();
         let mut found = cves_of(finding).peekable();
         (own.is_empty() || found.peek().is_none() || found.any(|cve| own.contains(&cve)))
