@@ -7,9 +7,10 @@ use crate::ecosystem::advisories::language::member;
 use crate::ecosystem::advisories::{UPSTREAM_RATINGS, qualifier};
 use crate::inventory::{Ecosystem, Package};
 
-/// Marks the purl of a jar whose group is not known.
+/// This qualifier marks the purl of a jar whose group is not known.
 pub(super) const JAR_QUALIFIER: (&str, &str) = ("type", "jar");
 
+/// OSV's advisory database for Maven.
 pub struct Maven;
 
 impl Database for Maven {
@@ -35,10 +36,10 @@ pub fn route(package: &Package, version: &str) -> Route {
     member(Lookup { identity, ..Lookup::new(&Maven, &Ecosystem::Maven, &package.name, version) })
 }
 
-/// Whether a generic package is a jar, which often gives its artifact's name but not its group.
+/// Returns whether a generic package is a jar. Jars often state their name but not their group.
 pub fn is_archive(package: &Package) -> bool {
     let (key, value) = JAR_QUALIFIER;
-    // In an inventory that was stored without the qualifier, only the file's name is left to tell.
+    // An inventory may have been stored without the qualifier, and then the file's name decides.
     qualifier(package, key).is_some_and(|it| it == value)
         || (package.cpe.is_none() && is_archive_name(package.location.name()))
 }

@@ -1,4 +1,4 @@
-//! Walks an archive and those inside it, and inflates only the entries that say what each is.
+//! Walks an archive and those nested in it, inflating only the entries that identify them.
 
 use std::io::{self, Read};
 
@@ -16,63 +16,64 @@ use crate::declared::{
 };
 use crate::layer::{Budget, FileHead, split_path};
 
-/// Where an application's archive keeps its own classes.
+/// An application's archive keeps its own classes in these folders.
 const CLASS_PATHS: [&str; 2] = ["BOOT-INF/classes/", "WEB-INF/classes/"];
-/// Jars have thousands of these, and to inflate the start of each would slow a scan.
+/// These files are never probed for archives, because jars have thousands of them.
 const RESOURCES: &str = "css dtd gif go h html java jpg js json kotlin_metadata kt map md png \
     properties proto py rb res scala sig sql svg tasty ts txt xml xsd yaml yml";
-/// Launch scripts take some kilobytes.
+/// This much is read of an entry that starts as a script or gzip. Launch scripts take kilobytes.
 const SCRIPT_BYTES: u64 = 32 << 10;
-/// How much of a large zip archive's end is searched for its directory.
+/// This much of the end of a large zip archive is searched for its directory.
 const TAIL_BYTES: u64 = 4 << 20;
 
-pub struct Walk<'a> {
+/// Adds a claim to `parsed` for each Java artifact in an archive, at any depth.
+pub struct ArchiveWalker<'a> {
     parsed: &'a mut ParsedFile,
     budget: &'a Budget,
     unzipper: Unzipper,
 }
 
-/// Where an archive is.
+/// An archive's name, and where it is nested in other archives.
 #[derive(Clone, Copy)]
-pub struct Place<'a> {
+pub struct ArchivePosition<'a> {
     name: &'a str,
-    /// The paths that lead from the outermost archive to this one.
+    /// These paths lead from the outermost archive to this one.
     trail: &'a [&'a str],
-    /// The position of the claim of the nearest jar around it.
+    /// This is the index of the claim of the nearest enclosing jar.
     outer: Option<usize>,
 }
 
-/// One archive's directory.
+/// The parts of a zip archive's central directory that the walk needs.
 struct Directory<'a> {
     archive: Archive<'a>,
-    /// Those that may have to be read.
+    /// Only the entries that may have to be read are kept.
     members: Vec<Member>,
     classes: Digest,
     has_sources: bool,
 }
 
-impl<'a> Place<'a> {
+impl<'a> ArchivePosition<'a> {
     pub fn outermost(path: &'a str) -> Self {
         Self { name: split_path(path).1, trail: &[], outer: None }
     }
 }
 
-impl<'a> Walk<'a> {
+impl<'a> ArchiveWalker<'a> {
     /// `size` is that of the outermost archive.
     pub fn new(parsed: &'a mut ParsedFile, budget: &'a Budget, size: u64) -> Self {
         Self { parsed, budget, unzipper: Unzipper::for_size(size) }
     }
 
-    /// Images have broken archives as test data, so damage counts only where there is a sign of
-    /// Java. An archive that is over a limit may hide anything.
+    /// Reads an archive. Images have broken archives as test data, so an error counts only if there
+    /// is a sign of Java. An exceeded limit always counts, because it may hide anything.
     pub fn visit(
         &mut self,
         format: Format,
         content: &mut dyn Read,
         size: u64,
-        place: Place<'_>,
+        place: ArchivePosition<'_>,
     ) -> Result<(), ParseError> {
-        self.tolerating(format, |walk| match format {
+        self.ignoring_non_java_errors(format, |walk| match format {
             Format::Zip if size > limits::PLAIN_ZIP_BYTES => check_tail(content, size),
             Format::Java | Format::Zip => walk.zip(&Spool::new(content, size)?, place),
             _ => tarball::for_each_file(format, content, size, walk.budget, |file, content| {
@@ -84,17 +85,17 @@ impl<'a> Walk<'a> {
         })
     }
 
-    /// The same, for a zip archive that is already spooled.
+    /// Does what `visit` does, for a zip archive that is already spooled.
     pub fn visit_zip(
         &mut self,
         format: Format,
         spool: &Spool,
-        place: Place<'_>,
+        place: ArchivePosition<'_>,
     ) -> Result<(), ParseError> {
-        self.tolerating(format, |walk| walk.zip(spool, place))
+        self.ignoring_non_java_errors(format, |walk| walk.zip(spool, place))
     }
 
-    fn tolerating(
+    fn ignoring_non_java_errors(
         &mut self,
         format: Format,
         read: impl FnOnce(&mut Self) -> Result<(), ParseError>,
@@ -102,36 +103,36 @@ impl<'a> Walk<'a> {
         let before = self.parsed.claims.len();
         let result = read(self);
         let is_java = format == Format::Java || self.parsed.claims.len() > before;
-        result.or_else(|damage| if is_java || damage.is_limit() { Err(damage) } else { Ok(()) })
+        result.or_else(|error| if is_java || error.is_limit() { Err(error) } else { Ok(()) })
     }
 
-    /// Reads the archive at `path` inside another. Damage to it loses none of its neighbours.
+    /// Reads the nested archive at `path`. If it is malformed, that is noted and the walk goes on.
     fn enter(
         &mut self,
         path: &str,
-        around: Place<'_>,
-        read: impl FnOnce(&mut Self, Place<'_>) -> Result<(), ParseError>,
+        around: ArchivePosition<'_>,
+        read: impl FnOnce(&mut Self, ArchivePosition<'_>) -> Result<(), ParseError>,
     ) -> Result<(), ParseError> {
         if around.trail.len() >= limits::ARCHIVE_DEPTH {
             return Err(ParseError::TooLarge(limits::ARCHIVE_DEPTH as u64, "nested archives"));
         }
         let trail = &[around.trail, &[path]].concat();
-        match read(self, Place { name: split_path(path).1, trail, ..around }) {
-            Err(damage) if !damage.is_limit() => {
-                self.parsed.note(&ParseError::In(trail.join("!/"), Box::new(damage)));
+        match read(self, ArchivePosition { name: split_path(path).1, trail, ..around }) {
+            Err(error) if !error.is_limit() => {
+                self.parsed.note(&ParseError::In(trail.join("!/"), Box::new(error)));
                 Ok(())
             }
             result => result,
         }
     }
 
-    fn zip(&mut self, spool: &Spool, place: Place<'_>) -> Result<(), ParseError> {
+    fn zip(&mut self, spool: &Spool, place: ArchivePosition<'_>) -> Result<(), ParseError> {
         let mut directory = self.list(spool)?;
         let outer = self.claim_artifacts(&mut directory, place)?.or(place.outer);
         let Directory { archive, members, .. } = directory;
         for member in members.iter().filter(|it| !is_pom(&it.path) && !is_manifest(&it.path)) {
             let Some(format) = format_of(&archive, member) else { continue };
-            self.enter(&member.path, Place { outer, ..place }, |walk, inner| {
+            self.enter(&member.path, ArchivePosition { outer, ..place }, |walk, inner| {
                 let mut content = walk.unzipper.open(&archive, member)?;
                 walk.visit(format, &mut content, member.size(), inner)
             })?;
@@ -156,18 +157,19 @@ impl<'a> Walk<'a> {
                 || !RESOURCES.split(' ').any(|it| it == extension) && probes.next().is_some();
             is_pom(path) || is_manifest(path) || (size > 0 && (is_named || is_probed()))
         })?;
-        if let Err(damage) = classes.check_size() {
-            self.parsed.note(&damage);
+        if let Err(error) = classes.check_size() {
+            self.parsed.note(&error);
         }
         Ok(Directory { archive, members, classes: classes.finish(), has_sources })
     }
 
-    /// Claims the archive and the artifacts merged into it, and returns its own position.
-    /// An archive of sources or documents has its library's name and POM, and none of its code.
+    /// Claims the archive and the artifacts merged into it, and returns the index of its own claim.
+    /// A sources or Javadoc jar is skipped: it has its library's name and POM, but none of its
+    /// code.
     fn claim_artifacts(
         &mut self,
         Directory { archive, members, classes, has_sources }: &mut Directory<'_>,
-        Place { name, trail, outer }: Place<'_>,
+        ArchivePosition { name, trail, outer }: ArchivePosition<'_>,
     ) -> Result<Option<usize>, ParseError> {
         let stem = stem(name);
         let is_companion = ["-sources", "-javadoc"].iter().any(|ending| stem.ends_with(ending));
@@ -217,12 +219,13 @@ fn format_of(archive: &Archive<'_>, member: &Member) -> Option<Format> {
     if matches!(head[..], [b'#', b'!', ..] | [0x1f, 0x8b, ..]) {
         head = member.head(archive, SCRIPT_BYTES);
     }
-    // An entry that cannot be inflated has only its name.
+    // An entry that cannot be inflated is judged by its name alone.
     let unreadable = (head.is_empty() && is_archive_name(path)).then_some(Format::Java);
     Format::of(&FileHead { path, size, executable: false, head: &head }).or(unreadable)
 }
 
-/// Models and data sets come as zip archives of gigabytes, which are not worth a temporary copy.
+/// Fails if the directory of a very large zip archive lists classes or jars. Models and data sets
+/// come as zip archives of gigabytes, which are not worth a temporary copy.
 fn check_tail(content: &mut dyn Read, size: u64) -> Result<(), ParseError> {
     io::copy(&mut content.take(size.saturating_sub(TAIL_BYTES)), &mut io::sink())?;
     let mut tail = Vec::new();

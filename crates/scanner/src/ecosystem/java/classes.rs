@@ -11,25 +11,26 @@ use crate::declared::ParseError;
 use crate::layer::split_path;
 
 pub const EXTENSION: &str = ".class";
-/// Three times what the largest bundles of libraries take.
-const MOST_BYTES: usize = 16 << 20;
+/// This is three times what the largest bundles of libraries need.
+const MAX_DIGEST_BYTES: usize = 16 << 20;
 
+/// A summary of an archive's classes, with one entry for each Java package.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Digest {
     pub folders: Vec<Folder>,
-    /// The version in the archive's manifest.
+    /// This version comes from the archive's manifest.
     pub stated_version: Option<String>,
 }
 
 /// One Java package.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Folder {
-    /// Such as `org/acme/util`.
+    /// The path has the form `org/acme/util`.
     pub path: String,
     pub count: u32,
-    /// Does not depend on the order of the files.
+    /// The checksum does not depend on the order of the files.
     pub checksum: u32,
-    /// Each ends in `$`, which no outer class has in its name.
+    /// The outer classes' names are joined. Each ends in `$`, which no such name contains.
     names: String,
 }
 
@@ -56,21 +57,22 @@ impl Digest {
 }
 
 impl Folder {
-    /// Such as `Logger$`. No file is called so, so only jars make the model propose libraries.
+    /// Returns class names such as `Logger$`. No file has such a name, so only jars make the model
+    /// propose Java libraries.
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.names.split_inclusive('$')
     }
 }
 
 impl DigestBuilder {
-    /// Passes over what is no class, or is one for another release of Java.
+    /// Adds a class. Other files, and a multi-release jar's classes for other Javas, are skipped.
     pub fn add(&mut self, path: &str, size: u64, crc32: u32) {
         let (folder, name) = split_path(path.strip_suffix(EXTENSION).unwrap_or_default());
         // Tools that merge jars drop `module-info` and `package-info`.
         if folder.is_empty() || folder.contains("META-INF") || name.ends_with("-info") {
             return;
         }
-        if self.bytes > MOST_BYTES {
+        if self.bytes > MAX_DIGEST_BYTES {
             return;
         }
         let folders = &mut self.classes.folders;
@@ -95,10 +97,13 @@ impl DigestBuilder {
         self.bytes
     }
 
-    /// Past the limit, further classes are passed over.
+    /// Fails if the digest is over its limit, after which `add` skips every class.
     pub fn check_size(&self) -> Result<(), ParseError> {
-        if self.bytes > MOST_BYTES {
-            return Err(ParseError::TooLarge(MOST_BYTES as u64 >> 20, "MiB of names of classes"));
+        if self.bytes > MAX_DIGEST_BYTES {
+            return Err(ParseError::TooLarge(
+                MAX_DIGEST_BYTES as u64 >> 20,
+                "MiB of names of classes",
+            ));
         }
         Ok(())
     }

@@ -1,15 +1,15 @@
-//! What an archive's name says: `ARTIFACT-VERSION-CLASSIFIER.jar`.
+//! Parses archive names of the form `ARTIFACT-VERSION-CLASSIFIER.jar`.
 
 use crate::ecosystem::version::is_version;
 
 const JAVA_EXTENSIONS: [&str; 9] = ["jar", "war", "ear", "hpi", "jpi", "par", "sar", "nar", "kar"];
-/// Other formats use these more often than Java does.
+/// Other formats use these extensions more often than Java does.
 const SHARED_EXTENSIONS: [&str; 3] = ["zip", "rar", "aar"];
-/// The words with which a classifier starts. It tells apart the files of one release.
+/// A classifier starts with one of these words. It tells apart the files of one release.
 const CLASSIFIERS: &str = "aarch all bin bundle classes complete darwin debug exec fat full \
     indy jakarta jar javadoc lib linux mac macos macosx native natives no noaop nodep nodeps \
     nohive osx plain runner runtime shaded shadow sources standalone test tests uber win windows x";
-/// The words that a published version may have after the one in its POM.
+/// A published version may add these words to the version in its POM.
 const QUALIFIERS: &str = "alpha android beta cr final ga incubating jre m preview rc redhat \
     release sec snapshot sp sr v";
 
@@ -21,7 +21,7 @@ fn is_among(extensions: &[&str], extension: &str) -> bool {
     extensions.iter().any(|known| known.eq_ignore_ascii_case(extension))
 }
 
-/// The name without an archive's extension, and what follows that in `a-1.0.jar.orig`.
+/// Removes the archive extension, and one further extension as in `a-1.0.jar.orig`.
 pub fn stem(name: &str) -> &str {
     let is_known = |it: &str| is_among(&JAVA_EXTENSIONS, it) || is_among(&SHARED_EXTENSIONS, it);
     let mut dots = name.rmatch_indices('.').map(|(dot, _)| dot).take(2).filter(|&dot| dot > 0);
@@ -29,7 +29,8 @@ pub fn stem(name: &str) -> &str {
     &name[..end.unwrap_or(name.len())]
 }
 
-/// `log4j-1.2-api-2.17.1` is `log4j-1.2-api` at `2.17.1`; `guava-33.0-jre` is at `33.0-jre`.
+/// Splits a stem into name and version: `log4j-1.2-api-2.17.1` is `log4j-1.2-api` at `2.17.1`, and
+/// `guava-33.0-jre` is `guava` at `33.0-jre`.
 pub fn split_stem(stem: &str) -> (&str, Option<&str>) {
     let after = |dash: usize| stem[dash + 1..].split('-').next().unwrap_or_default();
     let dashes = || stem.match_indices('-').map(|(dash, _)| dash);
@@ -51,7 +52,7 @@ fn without_classifier(version: &str) -> &str {
     &version[..end.unwrap_or(version.len())]
 }
 
-/// The version in the file's name, if that is the POM's with a qualifier, as `13.2.1.jre11` is.
+/// Returns the file name's version if it is the POM's `version` plus a qualifier: `13.2.1.jre11`.
 pub fn qualified_version<'a>(stem: &'a str, artifact: &str, version: &str) -> Option<&'a str> {
     let named = without_classifier(stem.strip_prefix(artifact)?.strip_prefix('-')?);
     let mut parts = named.strip_prefix(version)?.strip_prefix(['.', '-'])?.split(['.', '-']);

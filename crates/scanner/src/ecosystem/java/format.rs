@@ -10,19 +10,20 @@ use super::file_name::is_archive_name;
 use crate::declared::{Endian, extension, slice};
 use crate::layer::FileHead;
 
-/// Enough for a tar header.
+/// This is enough for a tar header.
 pub const MAGIC_BYTES: u64 = 512;
-/// A zip header's magic, and where it has the length of the entry's name and the name.
+/// A zip header's magic bytes, the offset of the name's length, and the offset of the name.
 type ZipHeader = (&'static [u8], u64, u64);
 const LOCAL_HEADER: ZipHeader = (b"PK\x03\x04", 26, 30);
 const DIRECTORY_HEADER: ZipHeader = (b"PK\x01\x02", 28, 46);
-const LONGEST_NAME: u64 = 512;
+const MAX_NAME_BYTES: u64 = 512;
 
+/// The kinds of archive that may hold Java code.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Format {
-    /// A zip archive that its name or its first entries show to be Java's. Damage to it is a gap.
+    /// A zip archive whose name or first entries are Java's. If it is malformed, that is reported.
     Java,
-    /// Any other, which may still turn out to be a jar or to hold some.
+    /// Any other zip archive. It may still turn out to be a jar or to hold jars.
     Zip,
     Tar,
     GzippedTar,
@@ -30,7 +31,7 @@ pub enum Format {
 }
 
 impl Format {
-    /// This is asked of every file, so the usual answer takes only a few comparisons.
+    /// Every file is checked, so the usual answer takes only a few comparisons.
     pub fn of(file: &FileHead<'_>) -> Option<Self> {
         let FileHead { path, head, .. } = *file;
         let is_zip = head.starts_with(LOCAL_HEADER.0);
@@ -45,7 +46,7 @@ impl Format {
             [0x1f, 0x8b, ..] if !is_document(path) && is_gzipped_tar(head) => {
                 Some(Self::GzippedTar)
             }
-            // Its first block may be longer than the head.
+            // The name decides, because the first zstd block may be longer than the head.
             [0x28, 0xb5, 0x2f, 0xfd, ..] if path.ends_with(".tar.zst") => Some(Self::ZstdTar),
             _ if is_tar(head) => Some(Self::Tar),
             // Other formats share the rarer extensions, and an empty file is a placeholder.
@@ -60,7 +61,7 @@ impl Format {
     }
 }
 
-/// Whether the directory at the end of a zip archive lists classes or jars.
+/// Returns whether the directory at the end of a zip archive lists classes or jars.
 pub fn lists_java(tail: &[u8]) -> bool {
     names_java(tail, DIRECTORY_HEADER)
 }
@@ -80,7 +81,7 @@ fn entry_names(bytes: &[u8], (magic, length, name): ZipHeader) -> impl Iterator<
         let header = &bytes[start..];
         let length = Endian::Little.read(header, length, 2).ok()?;
         let name =
-            slice(header, name, length).ok().filter(|_| (1..=LONGEST_NAME).contains(&length));
+            slice(header, name, length).ok().filter(|_| (1..=MAX_NAME_BYTES).contains(&length));
         str::from_utf8(name?).ok()
     })
 }

@@ -1,7 +1,7 @@
-//! The Maven group of an archive that carries no POM.
+//! Finds the Maven group of an archive that has no POM.
 //!
 //! A name only suggests a group, since other projects call their plugins `kafka-...` or
-//! `spring-...` too. The archive's classes must bear it out.
+//! `spring-...` too. The archive's classes must confirm it.
 
 use std::sync::LazyLock;
 
@@ -10,16 +10,16 @@ use crate::ecosystem::data;
 
 /// Each row has a group, its artifacts' names and the folders of their classes.
 static GROUPS: LazyLock<Vec<[&str; 3]>> = LazyLock::new(|| data::rows(include_str!("groups.tsv")));
-/// These families publish jars without classes, which only bring in others.
+/// These artifacts are jars without classes, which only pull in dependencies.
 const EMPTY_JARS: &str = "spring-boot-starter* kotlin-stdlib*";
 
-/// The group that the name suggests, whatever is in the archive.
+/// Returns the group that the name suggests, without checking the archive's classes.
 pub fn suggested_group(name: &str) -> Option<&'static str> {
     row(name).map(|[group, ..]| group)
 }
 
-/// The suggested group, if most of the classes are in its folders. Without classes, it takes a
-/// name that is known in full.
+/// Returns the suggested group if at least half of the classes are in its folders. An archive
+/// without classes must have a name that is listed in full, or be one of `EMPTY_JARS`.
 pub fn known_group(name: &str, classes: &Digest) -> Option<&'static str> {
     let [group, names, homes] = row(name)?;
     if classes.is_empty() {

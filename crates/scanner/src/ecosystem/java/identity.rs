@@ -12,14 +12,14 @@ use crate::ecosystem::version::is_version;
 use crate::inventory::Ecosystem;
 use crate::layer::split_path;
 
-/// What one `META-INF/maven/GROUP/ARTIFACT` folder says.
+/// The Maven artifact that one `META-INF/maven/GROUP/ARTIFACT` folder describes.
 pub struct Artifact {
     id: String,
     pub claim: Claim,
 }
 
 impl Artifact {
-    /// Takes the folder's path, and its `pom.properties` and `pom.xml`. Either may be empty.
+    /// Parses the texts of the folder's `pom.properties` and `pom.xml`. Either may be empty.
     pub fn from_pom(folder: &str, properties: &str, xml: &str) -> Option<Self> {
         let pom = Pom::parse(xml);
         let stated = |key| {
@@ -28,7 +28,7 @@ impl Artifact {
         };
         let (outer, id_folder) = split_path(folder);
         let (above, group_folder) = split_path(outer);
-        // The folders are named after a coordinate that the files give only as a variable.
+        // If the files give a coordinate only as a variable, the folder's name has its value.
         let coordinate = |key, folder: &str| {
             let is_mentioned = assignment(properties, key).is_some() || pom.has(key);
             let is_placed = is_mentioned && above.ends_with("META-INF/maven");
@@ -44,7 +44,7 @@ impl Artifact {
         Some(Self { id, claim })
     }
 
-    /// The archive's name and manifest may know more of its version than its POM does.
+    /// The archive's name or manifest may give a fuller version than its POM does.
     fn into_own_claim(mut self, stem: &str, manifest: &Manifest) -> Claim {
         let better = match &self.claim.release.version {
             Some(version) => qualified_version(stem, &self.id, version),
@@ -57,8 +57,8 @@ impl Artifact {
     }
 }
 
-/// The archive itself, and the artifacts that were merged into it. `stem` is the file's name
-/// without its extension.
+/// Returns the archive's own claim, and those of the artifacts that were merged into it. `stem` is
+/// the file's name without its extension.
 pub fn identify(
     stem: &str,
     manifest: &Manifest,
@@ -71,7 +71,7 @@ pub fn identify(
     let mut own = match own_artifact(stem, manifest, &artifacts) {
         Some(position) => artifacts.remove(position).into_own_claim(stem, manifest),
         // The manifest may be that of a merged artifact.
-        None if artifacts.iter().any(|artifact| is_described(artifact, manifest)) => {
+        None if artifacts.iter().any(|artifact| has_manifest_version(artifact, manifest)) => {
             without_pom::identify(stem, &Manifest::default(), classes)
         }
         None => without_pom::identify(stem, manifest, classes),
@@ -95,7 +95,7 @@ fn own_artifact(stem: &str, manifest: &Manifest, artifacts: &[Artifact]) -> Opti
     let is_renamed = |only: &Artifact| {
         version.is_none()
             || only.claim.release.version.as_deref() == version
-            || is_described(only, manifest)
+            || has_manifest_version(only, manifest)
     };
     let named = artifacts.iter().position(|artifact| artifact.id == name);
     named
@@ -103,7 +103,7 @@ fn own_artifact(stem: &str, manifest: &Manifest, artifacts: &[Artifact]) -> Opti
         .or(matches!(artifacts, [only] if is_renamed(only)).then_some(0))
 }
 
-fn is_described(artifact: &Artifact, manifest: &Manifest) -> bool {
+fn has_manifest_version(artifact: &Artifact, manifest: &Manifest) -> bool {
     let version = artifact.claim.release.version.as_deref();
     version.is_some() && manifest.stated_version().is_some() && manifest.version(version) == version
 }

@@ -1,4 +1,4 @@
-//! What a `pom.xml` says of its own project.
+//! Parses the coordinates, properties and licences in a `pom.xml`.
 
 use std::collections::HashMap;
 
@@ -9,26 +9,26 @@ use quick_xml::events::Event;
 use crate::declared::limits;
 
 /// `project/licenses/license/name` is the deepest element that is read.
-const DEEPEST: usize = 4;
+const MAX_DEPTH: usize = 4;
 /// Properties may refer to each other, even in a circle.
-const MOST_SUBSTITUTIONS: usize = 16;
-const MOST_VALUES: usize = 10_000;
+const MAX_SUBSTITUTIONS: usize = 16;
+const MAX_VALUES: usize = 10_000;
 
 #[derive(Default)]
 pub struct Pom {
-    /// By the name that `${...}` refers to them: `project.version`, or a property's own.
+    /// The key is the name used in `${...}`: `project.version`, or a property's name.
     values: HashMap<String, String>,
     pub licenses: Vec<String>,
 }
 
 impl Pom {
-    /// Keeps what precedes any error.
+    /// Parses up to the first error, and keeps what came before it.
     pub fn parse(xml: &str) -> Self {
         let (mut pom, mut reader) = (Self::default(), Reader::from_str(xml));
         let (mut path, mut text) = (Vec::new(), String::new());
-        while pom.values.len() + pom.licenses.len() < MOST_VALUES {
+        while pom.values.len() + pom.licenses.len() < MAX_VALUES {
             match reader.read_event() {
-                Ok(Event::Start(tag)) if path.len() >= DEEPEST => {
+                Ok(Event::Start(tag)) if path.len() >= MAX_DEPTH => {
                     if reader.read_to_end(tag.name()).is_err() {
                         break;
                     }
@@ -68,7 +68,7 @@ impl Pom {
         self.values.insert(key, text.to_owned());
     }
 
-    /// An element of the project, such as `organization.name`.
+    /// Returns an element of the project, such as `organization.name`, with its variables resolved.
     pub fn get(&self, element: &str) -> Option<String> {
         self.resolve(self.element(element)?)
     }
@@ -84,10 +84,10 @@ impl Pom {
         own.or_else(|| self.values.get(&format!("project.parent.{name}")).filter(|_| is_inherited))
     }
 
-    /// `text` with every `${...}` replaced. `None` if one is not defined in this file.
+    /// Replaces every `${...}` in `text`. Returns `None` if one is not defined in this file.
     pub fn resolve(&self, text: &str) -> Option<String> {
         let mut text = text.to_owned();
-        for _ in 0..MOST_SUBSTITUTIONS {
+        for _ in 0..MAX_SUBSTITUTIONS {
             let Some((before, rest)) = text.split_once("${") else { return Some(text) };
             let (name, after) = rest.split_once('}')?;
             let element = name.trim_start_matches("project.").trim_start_matches("pom.");

@@ -1,6 +1,6 @@
-//! Java archives under any name, those inside other archives, and the POMs of unpacked ones.
+//! Reads Java archives under any name, nested archives, and the POMs of unpacked jars.
 
-use super::archive::{Place, Walk};
+use super::archive::{ArchivePosition, ArchiveWalker};
 use super::file_name::is_archive_name;
 use super::format::Format;
 use super::identity::Artifact;
@@ -23,14 +23,14 @@ impl Reader for Java {
     }
 
     fn recognizes(&self, file: &FileHead<'_>) -> bool {
-        // The reader of frozen Python shows this one their jars.
+        // Python's zip applications are skipped, because their reader passes on the jars in them.
         is_pom(file.path)
             || (Format::of(file).is_some()
                 && (is_archive_name(file.path)
                     || !(is_download(file.path) || egg::is_zipapp(file))))
     }
 
-    /// Distributions link every jar under several names, and its target is read anyway.
+    /// Distributions link every jar under several names, and each link's target is read anyway.
     fn follows_link(&self, _: &str) -> bool {
         false
     }
@@ -42,23 +42,24 @@ impl Reader for Java {
     ) -> Result<(), ParseError> {
         let file = source.file;
         let Some(format) = Format::of(&file) else { return parse_pom(source, parsed) };
-        let (place, budget) = (Place::outermost(file.path), source.members.budget());
+        let (place, budget) = (ArchivePosition::outermost(file.path), source.members.budget());
         let is_zip = matches!(format, Format::Java | Format::Zip);
         if !is_zip || is_archive_name(file.path) || file.size > limits::PLAIN_ZIP_BYTES {
             source.reserve_for_archive()?;
-            return Walk::new(parsed, budget, file.size).visit(
+            return ArchiveWalker::new(parsed, budget, file.size).visit(
                 format,
                 source.stream,
                 file.size,
                 place,
             );
         }
-        // Only its directory tells whose a zip archive is, and a second reader would copy it again.
+        // Only its directory shows whether a zip archive is Python's or Java's. Both are tried
+        // here, because a second reader would copy the archive again.
         let spool = source.spool()?;
         if egg::read_renamed(file.path, &spool, &mut source.members, parsed)? {
             return Ok(());
         }
-        Walk::new(parsed, budget, file.size).visit_zip(format, &spool, place)
+        ArchiveWalker::new(parsed, budget, file.size).visit_zip(format, &spool, place)
     }
 
     /// An unpacked `pom.xml` counts only where there is no `pom.properties`.
@@ -99,8 +100,8 @@ pub(super) fn is_pom(path: &str) -> bool {
         && path.contains("META-INF/maven/")
 }
 
-/// Whether it is another package manager's download, which is not installed. An image may have
-/// thousands, so they are passed over before they are inflated.
+/// Returns whether the file is another package manager's download, which is not installed. An image
+/// may have thousands, so they are skipped before they are inflated.
 fn is_download(path: &str) -> bool {
     const CACHES: [&str; 4] = [".cache/", "_cacache/", "/http-v2/", "pkg/mod/cache/"];
     let is_package = match extension(path) {

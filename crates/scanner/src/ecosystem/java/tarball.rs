@@ -1,4 +1,4 @@
-//! The files of a tarball that lies in an image, as they stream past.
+//! Streams the files of a tarball that is stored in an image.
 
 use std::io::Read;
 
@@ -9,9 +9,9 @@ use crate::declared::{ParseError, limits};
 use crate::layer::limits::HEADER_BYTES;
 use crate::layer::{Budget, FileHead, Inflated, clean_path, split_path};
 
-/// Enough for a launch script and the first entries after it.
+/// This is enough for a launch script and the first zip entries after it.
 const HEAD_BYTES: u64 = 32 << 10;
-/// The window of every level of zstd but `--ultra`.
+/// This window is enough for every zstd level except `--ultra`.
 const ZSTD_WINDOW_LOG: u32 = 23;
 
 pub fn for_each_file(
@@ -32,8 +32,8 @@ pub fn for_each_file(
         }
         _ => Box::new(content),
     };
-    let most = limits::TARBALL_ALLOWANCE + size.saturating_mul(limits::TARBALL_EXPANSION);
-    let mut archive = tar::Archive::new(Inflated { stream, budget }.take(most));
+    let max_bytes = limits::TARBALL_ALLOWANCE + size.saturating_mul(limits::TARBALL_EXPANSION);
+    let mut archive = tar::Archive::new(Inflated { stream, budget }.take(max_bytes));
     let result = visit_entries(&mut archive, &mut visit);
     if archive.into_inner().limit() == 0 {
         return Err(ParseError::TooLarge(

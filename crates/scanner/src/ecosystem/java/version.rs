@@ -1,4 +1,4 @@
-//! Maven's order as OSV applies it, in which `1.0.RC1` and `1.0-RC1` differ.
+//! Maven's version order as OSV applies it, in which `1.0.RC1` and `1.0-RC1` differ.
 
 use std::borrow::Cow;
 use std::cmp::Ordering;
@@ -8,7 +8,7 @@ use crate::ecosystem::version::pieces::{Number, compare_padded, runs, split_digi
 #[derive(Debug, Clone)]
 pub struct Version(Vec<Token>);
 
-/// A change between digits and letters counts as a hyphen.
+/// One part of a version. A change between digits and letters counts as a hyphen.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 enum Token {
     WordAfterDot(Qualifier),
@@ -31,7 +31,7 @@ enum Qualifier {
 
 impl Version {
     pub fn parse(text: &str) -> Self {
-        let is_void = |token: &Token| against_nothing(token).is_eq();
+        let is_padding = |token: &Token| compare_with_absent(token).is_eq();
         let mut tokens = Vec::new();
         for (group_position, group) in text.to_lowercase().split('-').enumerate() {
             for (position, piece) in group.split('.').enumerate() {
@@ -39,7 +39,7 @@ impl Version {
                 let mut runs = runs(if piece.is_empty() { "0" } else { piece }).peekable();
                 while let Some(run) = runs.next() {
                     if !after_dot {
-                        trim_end(&mut tokens, is_void);
+                        trim_end(&mut tokens, is_padding);
                     }
                     let before_number = runs.peek().is_some();
                     tokens.push(match (Number::parse(run), after_dot) {
@@ -52,17 +52,17 @@ impl Version {
                 }
             }
         }
-        trim_end(&mut tokens, is_void);
+        trim_end(&mut tokens, is_padding);
         Self(tokens)
     }
 
     pub fn compare(&self, other: &Self) -> Ordering {
-        compare_padded(&self.0, &other.0, Token::cmp, against_nothing)
+        compare_padded(&self.0, &other.0, Token::cmp, compare_with_absent)
     }
 }
 
-/// One release may be built for several Javas, as `13.2.1.jre8` and `13.2.1.jre11`. Advisories name
-/// one of the builds, and a jar's own metadata names none.
+/// Removes the `.jreN` from a version. One release may have several builds, such as `13.2.1.jre8`
+/// and `13.2.1.jre11`. Advisories name one of them, and a jar's own metadata names none.
 pub fn without_runtime(version: &str) -> Cow<'_, str> {
     match version.split_once(".jre").map(|(release, rest)| (release, split_digits(rest))) {
         Some((release, (java, rest))) if !java.is_empty() => format!("{release}{rest}").into(),
@@ -83,7 +83,8 @@ fn qualifier(word: &str, before_number: bool) -> Qualifier {
     }
 }
 
-fn against_nothing(token: &Token) -> Ordering {
+/// Compares a token with the padding of a shorter version: zero, or a final release.
+fn compare_with_absent(token: &Token) -> Ordering {
     match token {
         Token::WordAfterDot(word) | Token::WordAfterHyphen(word) => word.cmp(&Qualifier::Release),
         Token::NumberAfterDot(number) | Token::NumberAfterHyphen(number) => {

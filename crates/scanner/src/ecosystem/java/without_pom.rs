@@ -1,4 +1,4 @@
-//! Names an archive that has no POM, by its manifest and its classes before its file name.
+//! Identifies an archive without a POM. Its manifest and classes count for more than its name.
 
 use super::advisories::JAR_QUALIFIER;
 use super::classes::Digest;
@@ -56,7 +56,7 @@ fn tomcat_name(in_file_name: &str, manifest: &Manifest) -> Option<String> {
     Some(format!("tomcat-{part}"))
 }
 
-/// The file's name if the manifest bears it out, or else an artifact's name in the manifest.
+/// Returns the file's name if the manifest confirms it, or else an artifact name from the manifest.
 fn stated_name<'a>(in_file_name: &'a str, manifest: &'a Manifest) -> Option<&'a str> {
     let dotted = |name: &str| format!(".{}", name.to_lowercase().replace(['-', '_', '#'], "."));
     // Scala's artifacts end in the compiler's version.

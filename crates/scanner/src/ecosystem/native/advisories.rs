@@ -1,4 +1,4 @@
-//! The advisories on native code, from Bitnami's database and from the one by repository.
+//! The advisories on native code, from Bitnami's database and OSV's `GIT` database.
 
 mod bitnami;
 mod description;
@@ -15,7 +15,7 @@ use crate::ecosystem::advisories::language::member;
 use crate::ecosystem::version::without_revision;
 use crate::inventory::Package;
 
-/// The CPE 2.3 name of a project's release, for the projects in the table.
+/// Returns the CPE 2.3 name of a release, or `None` if the project is not in `projects.tsv`.
 pub fn cpe(name: &str, version: Option<&str>) -> Option<String> {
     let escaped = |c: char| {
         let is_plain = c.is_ascii_alphanumeric() || "._-".contains(c);
@@ -35,7 +35,8 @@ pub fn route(package: &Package, version: &str) -> Route {
     Route { lookups, subject: Subject::Project }
 }
 
-/// For a package manager that OSV does not cover, and that ships upstream's releases.
+/// Routes a package to its upstream project's advisories. This is for package managers that OSV
+/// does not cover, and that ship upstream's releases.
 pub fn wrapper_route(package: &Package, project: &str, version: &str) -> Route {
     let family = format!("{}/{}", package.ecosystem, package.name);
     Route { lookups: lookups(project, version), subject: Subject::Wrapper { family } }

@@ -5,30 +5,30 @@
 
 use wide::u8x16;
 
-/// Of a longer string, only the end is seen.
-const LONGEST: usize = 1024;
-const SHORTEST: usize = 4;
-const BLOCK: usize = u64::BITS as usize;
+/// Only the end of a longer string is kept.
+const MAX_STRING_BYTES: usize = 1024;
+const MIN_STRING_BYTES: usize = 4;
+const BLOCK_BYTES: usize = u64::BITS as usize;
 
-/// What it finds does not depend on how the stream is cut into chunks.
+/// A scanner for C strings. Its results do not depend on how the stream is cut into chunks.
 #[derive(Default)]
 pub struct CStrings {
-    /// The text that the last chunk ended with.
+    /// The last chunk ended with this text.
     unfinished: Vec<u8>,
 }
 
 impl CStrings {
-    /// Tells `found` of each string that ends in `chunk`, and where its NUL is.
+    /// Calls `found` with each string that ends in `chunk`, and the offset of its NUL.
     pub fn feed(&mut self, chunk: &[u8], mut found: impl FnMut(&[u8], usize)) {
         let first = chunk.iter().position(|&byte| !is_text(byte));
         self.keep(&chunk[..first.unwrap_or(chunk.len())]);
         let Some(first) = first else { return };
-        if chunk[first] == 0 && self.unfinished.len() >= SHORTEST {
+        if chunk[first] == 0 && self.unfinished.len() >= MIN_STRING_BYTES {
             found(&self.unfinished, first);
         }
 
-        let (blocks, rest) = chunk[first..].as_chunks::<BLOCK>();
-        let mut last = [b' '; BLOCK];
+        let (blocks, rest) = chunk[first..].as_chunks::<BLOCK_BYTES>();
+        let mut last = [b' '; BLOCK_BYTES];
         last[..rest.len()].copy_from_slice(rest);
         let (mut base, mut start, mut text_before) = (first, first, 0);
         for block in blocks.iter().chain([&last]) {
@@ -36,24 +36,24 @@ impl CStrings {
             let after_text = |distance: u32| text << distance | text_before >> (64 - distance);
             let mut ends = zeros & after_text(1) & after_text(2) & after_text(3) & after_text(4);
             let after_last = |gaps: u64| {
-                if gaps == 0 { start } else { base + BLOCK - gaps.leading_zeros() as usize }
+                if gaps == 0 { start } else { base + BLOCK_BYTES - gaps.leading_zeros() as usize }
             };
             while ends != 0 {
                 let end = base + ends.trailing_zeros() as usize;
                 let from = after_last(!text & !ends & (ends - 1));
-                found(&chunk[from.max(end.saturating_sub(LONGEST))..end], end);
+                found(&chunk[from.max(end.saturating_sub(MAX_STRING_BYTES))..end], end);
                 ends &= ends - 1;
             }
             (start, text_before) = (after_last(!text), text);
-            base += BLOCK;
+            base += BLOCK_BYTES;
         }
         self.unfinished.clear();
         self.keep(&chunk[start..]);
     }
 
     fn keep(&mut self, text: &[u8]) {
-        self.unfinished.extend_from_slice(&text[text.len().saturating_sub(LONGEST)..]);
-        self.unfinished.drain(..self.unfinished.len().saturating_sub(LONGEST));
+        self.unfinished.extend_from_slice(&text[text.len().saturating_sub(MAX_STRING_BYTES)..]);
+        self.unfinished.drain(..self.unfinished.len().saturating_sub(MAX_STRING_BYTES));
     }
 }
 
@@ -61,8 +61,8 @@ fn is_text(byte: u8) -> bool {
     matches!(byte, b'\t'..=b'\r' | b' '..=127)
 }
 
-/// A bit for each byte that [`is_text`], and one for each that is NUL.
-fn masks(block: &[u8; BLOCK]) -> (u64, u64) {
+/// Returns two bit masks: of the bytes that pass [`is_text`], and of those that are NUL.
+fn masks(block: &[u8; BLOCK_BYTES]) -> (u64, u64) {
     let (mut text, mut zeros) = (0, 0);
     for &lanes in block.as_chunks().0.iter().rev() {
         let bytes = u8x16::from_array(lanes);
@@ -81,10 +81,11 @@ mod tests {
     fn plainly(bytes: &[u8]) -> Vec<(Vec<u8>, usize)> {
         let is_text = |byte: &&u8| is_text(**byte);
         let strings = memchr::memchr_iter(0, bytes).map(|end| {
-            let length = bytes[..end].iter().rev().take(LONGEST).take_while(is_text).count();
+            let length =
+                bytes[..end].iter().rev().take(MAX_STRING_BYTES).take_while(is_text).count();
             (bytes[end - length..end].to_vec(), end)
         });
-        strings.filter(|(text, _)| text.len() >= SHORTEST).collect()
+        strings.filter(|(text, _)| text.len() >= MIN_STRING_BYTES).collect()
     }
 
     #[test]

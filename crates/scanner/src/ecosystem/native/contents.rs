@@ -1,4 +1,4 @@
-//! Enters what was found inside files, so that one package is listed once.
+//! Adds the packages that were found inside files, and merges duplicates.
 
 use rustc_hash::FxHashMap;
 
@@ -8,21 +8,22 @@ use crate::inventory::{Ecosystem, Evidence, Release};
 use crate::layer::limits::Exceeded;
 use crate::layer::{Budget, Node, NodeId};
 
-/// Where an install keeps its programs and libraries.
+/// An install keeps its programs and libraries in these folders.
 const PREFIX_FOLDERS: [&str; 5] = ["bin", "sbin", "lib", "lib64", "libexec"];
-const MOST_NAMESAKES: usize = 16;
+const MAX_VERSIONS_PER_NAME: usize = 16;
 
-/// Within what a name stands for one package, unless versions differ.
+/// The package, folder or file within which one name means one package, unless versions differ.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Container {
     Package(usize),
     Place(NodeId),
 }
 
+/// Adds packages to a search, and remembers them so that each is listed once.
 pub struct Contents<'w, 't> {
     pub search: &'w mut Search<'t>,
     budget: &'w Budget,
-    entered: FxHashMap<(Container, Ecosystem, String), Vec<usize>>,
+    positions: FxHashMap<(Container, Ecosystem, String), Vec<usize>>,
 }
 
 impl<'w, 't> Contents<'w, 't> {
@@ -35,14 +36,14 @@ impl<'w, 't> Contents<'w, 't> {
             };
             Some(((Container::Place(package.root?), *ecosystem, name.clone()), vec![position]))
         });
-        Self { entered: runtimes.collect(), search, budget }
+        Self { positions: runtimes.collect(), search, budget }
     }
 
     pub fn is_owned(&self, file: Node<'_>) -> bool {
         self.search.owner(file.id()).is_some()
     }
 
-    /// A package that `files` are. Its other programs and libraries beside them are the same one.
+    /// Adds a package that consists of `files`. Its other files in the same install are merged in.
     pub fn add_files(
         &mut self,
         release: Release,
@@ -51,40 +52,40 @@ impl<'w, 't> Contents<'w, 't> {
     ) -> Result<(), Exceeded> {
         let folder = files[0].parent().unwrap_or(files[0]);
         let prefix = folder.parent().filter(|_| PREFIX_FOLDERS.contains(&folder.name()));
-        let position = self.enter(release, evidence, files[0], prefix.unwrap_or(folder))?;
+        let position = self.add_or_merge(release, evidence, files[0], prefix.unwrap_or(folder))?;
         self.search.give(files.iter().map(|file| file.id()).collect(), position);
         Ok(())
     }
 
-    /// A package that is a part of `file`.
+    /// Adds a package that is embedded in `file`.
     pub fn add_part(
         &mut self,
         release: Release,
         evidence: Evidence,
         file: Node<'_>,
     ) -> Result<(), Exceeded> {
-        self.enter(release, evidence, file, file).map(drop)
+        self.add_or_merge(release, evidence, file, file).map(drop)
     }
 
-    fn enter(
+    fn add_or_merge(
         &mut self,
         release: Release,
         evidence: Evidence,
         file: Node<'_>,
         place: Node<'_>,
     ) -> Result<usize, Exceeded> {
-        let parent = self.carrier(file);
-        if let Some(owner) = parent.filter(|&owner| self.stands_for(owner, &release)) {
+        let parent = self.owning_package(file);
+        if let Some(owner) = parent.filter(|&owner| self.is_same_package(owner, &release)) {
             return Ok(owner);
         }
         let container = parent.map_or(Container::Place(place.id()), Container::Package);
-        let namesakes = self
-            .entered
+        let same_name = self
+            .positions
             .entry((container, release.ecosystem, release.name.to_lowercase()))
             .or_default();
         let version_of = |position: usize| self.search.package(position).release.version.as_ref();
-        let equal = namesakes.iter().find(|&&known| version_of(known) == release.version.as_ref());
-        let compatible = match namesakes[..] {
+        let equal = same_name.iter().find(|&&known| version_of(known) == release.version.as_ref());
+        let compatible = match same_name[..] {
             [only] if version_of(only).is_none() || release.version.is_none() => Some(only),
             _ => None,
         };
@@ -101,17 +102,17 @@ impl<'w, 't> Contents<'w, 't> {
             }
             return Ok(position);
         }
-        // A file can name thousands of versions, and each is compared with these.
-        if namesakes.len() < MOST_NAMESAKES {
-            namesakes.push(self.search.package_count());
+        // The list is limited, because a file can name thousands of versions and each searches it.
+        if same_name.len() < MAX_VERSIONS_PER_NAME {
+            same_name.push(self.search.package_count());
         }
         let mut found = DraftPackage::new(release, evidence, file.location(), file.layer());
         (found.parent, found.details.cpe) = (parent, cpe_of(&found.release));
         self.search.add(found, self.budget)
     }
 
-    /// The package that has `file`. Of those that the file itself lists, it is the outermost.
-    fn carrier(&self, file: Node<'_>) -> Option<usize> {
+    /// Returns the package that owns `file`. If the file itself lists several, the outermost wins.
+    fn owning_package(&self, file: Node<'_>) -> Option<usize> {
         let search = &*self.search;
         let outer = |&inner: &usize| {
             search
@@ -124,8 +125,8 @@ impl<'w, 't> Contents<'w, 't> {
             .last()
     }
 
-    /// Whether the package at `position` already is `release`, as advisories know it.
-    fn stands_for(&self, position: usize, release: &Release) -> bool {
+    /// Returns whether advisories treat the package at `position` and `release` as the same.
+    fn is_same_package(&self, position: usize, release: &Release) -> bool {
         let own = &self.search.package(position).release;
         own.name == release.name && [release.ecosystem, Ecosystem::Bitnami].contains(&own.ecosystem)
     }

@@ -1,4 +1,4 @@
-//! The segments of an ELF file, from its first bytes.
+//! Parses the segments of an ELF file from its first bytes.
 
 use elf::abi;
 use elf::dynamic::DynamicTable;
@@ -13,14 +13,14 @@ pub const MAGIC: &[u8] = &abi::ELFMAGIC;
 #[derive(Debug)]
 pub struct Elf {
     pub endian: Endian,
-    /// The width of an address: 4 or 8.
+    /// An address has this many bytes: 4 or 8.
     pub word: u64,
-    /// Those that are loaded into memory, in the file's order.
+    /// These are the segments that are loaded into memory, in the file's order.
     pub segments: Vec<Segment>,
-    /// The one that tells the dynamic linker where things are.
+    /// This segment tells the dynamic linker where its tables are.
     pub dynamic: Option<Segment>,
-    /// Whether its headers say that it can be started.
-    pub starts: bool,
+    /// This is true if the headers describe a program that can be started.
+    pub is_runnable: bool,
     header: FileHeader<AnyEndian>,
 }
 
@@ -52,7 +52,7 @@ impl From<ProgramHeader> for Segment {
 }
 
 impl Elf {
-    /// Gives `None` for a file that could not be run, which is not reported as damaged.
+    /// Returns `None` if the headers cannot be parsed. That is not reported as an error.
     pub fn parse(head: &[u8]) -> Option<Self> {
         // Linux runs a program whatever its other identifying bytes say, so they are not checked.
         let (class, word) = match *head.get(abi::EI_CLASS)? {
@@ -72,18 +72,18 @@ impl Elf {
             |kind| entries.iter().filter(move |it| it.p_type == kind).map(|&it| it.into());
         let mut segments: Vec<Segment> = of_type(abi::PT_LOAD).collect();
         segments.sort_by_key(|segment| segment.offset);
-        let starts = header.e_type == abi::ET_EXEC || of_type(abi::PT_INTERP).next().is_some();
+        let is_runnable = header.e_type == abi::ET_EXEC || of_type(abi::PT_INTERP).next().is_some();
         Some(Self {
             endian,
             word,
             segments,
             dynamic: of_type(abi::PT_DYNAMIC).next_back(),
-            starts,
+            is_runnable,
             header,
         })
     }
 
-    /// Where in the file the byte at `address` is.
+    /// Returns the file offset of the byte that is loaded at `address`.
     pub fn offset_of(&self, address: u64) -> Option<u64> {
         self.segments.iter().find_map(|segment| {
             let distance =
@@ -92,7 +92,7 @@ impl Elf {
         })
     }
 
-    /// The values of `tag` in `dynamic`, the bytes of that segment.
+    /// Returns the values of `tag`. `dynamic` holds the bytes of the dynamic segment.
     pub fn dynamic_values(&self, dynamic: &[u8], tag: i64) -> Vec<u64> {
         let table = DynamicTable::new(self.header.endianness, self.header.class, dynamic);
         let entries = table.iter().take_while(|entry| entry.d_tag != abi::DT_NULL);

@@ -20,17 +20,17 @@ use crate::layer::limits::Exceeded;
 use crate::layer::{Budget, Extractors, FileTree, Node};
 use crate::threads;
 
-/// Of a package's programs, those with the most strings stand for it.
-const LEARNED_FILES: usize = 3;
-/// Every static program has one, so without a version it says nothing.
+/// A package is learned from this many of its programs, those with the most strings.
+const MAX_LEARNED_FILES: usize = 3;
+/// Every static program links a C library, so one without a version is not worth reporting.
 const C_LIBRARIES: [&str; 2] = ["glibc", "musl"];
 /// Fewer files than this are not worth a thread.
-const LEAST_SHARE: usize = 8;
+const MIN_FILES_PER_THREAD: usize = 8;
 
 pub struct Programs;
 
-/// One file's contents, under all the names that have them.
-struct Examined<'t> {
+/// What was recognised in one program. `files` are all of its hard links.
+struct ExaminedProgram<'t> {
     files: Vec<Node<'t>>,
     matches: Vec<Match>,
     crates: Vec<Release>,
@@ -57,10 +57,10 @@ impl Finder for Programs {
         search.discoveries.programs = Some(files.iter().map(|file| file.id()).collect());
 
         let mut examined = examine(model, &search, &files, budget)?;
-        // A file that states a version founds the package, which the others then join.
+        // Files that state a version come first, so they create the package that the others join.
         examined.sort_by_key(|it| it.identity().is_none_or(|own| own.release.version.is_none()));
         let mut contents = Contents::of(&mut search, budget);
-        for Examined { files, matches, crates } in examined {
+        for ExaminedProgram { files, matches, crates } in examined {
             let (own, linked): (Vec<_>, Vec<_>) =
                 matches.into_iter().partition(|it| it.is_the_file);
             let own = own.into_iter().next().map(|own| (own.release, Evidence::Fingerprint));
@@ -94,12 +94,15 @@ impl Finder for Programs {
             let files = package.files.iter().map(|file| tree.node(file.node));
             let programs = files.filter(|file| file.content().is_some()).filter_map(Program::of);
             let counted = programs.map(|program| (program.sketch.phrase_count(), program));
-            let telling = counted.filter(|(phrases, _)| *phrases >= Build::ENOUGH_PHRASES);
+            let distinctive = counted.filter(|(phrases, _)| *phrases >= Build::ENOUGH_PHRASES);
             let release = upstream::release(&package.release);
             // A C library's own static programs look like every other static program.
             let is_c_library = C_LIBRARIES.contains(&&*release.name);
-            let telling = telling.filter(|(_, program)| program.is_library() || !is_c_library);
-            for (_, program) in telling.k_largest_by_key(LEARNED_FILES, |(phrases, _)| *phrases) {
+            let distinctive =
+                distinctive.filter(|(_, program)| program.is_library() || !is_c_library);
+            for (_, program) in
+                distinctive.k_largest_by_key(MAX_LEARNED_FILES, |(phrases, _)| *phrases)
+            {
                 training_set.builds.extend(program.builds(&release));
             }
         }
@@ -108,7 +111,7 @@ impl Finder for Programs {
     }
 }
 
-impl Examined<'_> {
+impl ExaminedProgram<'_> {
     fn identity(&self) -> Option<&Match> {
         self.matches.iter().find(|found| found.is_the_file)
     }
@@ -119,7 +122,7 @@ fn examine<'t>(
     search: &Search<'_>,
     files: &[Node<'t>],
     budget: &Budget,
-) -> Result<Vec<Examined<'t>>, Exceeded> {
+) -> Result<Vec<ExaminedProgram<'t>>, Exceeded> {
     let crates = search.packages().filter(|it| it.release.ecosystem == Ecosystem::Cargo);
     let audited: FxHashSet<_> = crates.map(|package| package.location.as_str()).collect();
     // BusyBox and Git have hundreds of hard links, which share one extract.
@@ -131,7 +134,7 @@ fn examine<'t>(
         linked.resize_with(linked.len().max(position + 1), Vec::new);
         linked[position].push(file);
     }
-    threads::in_shares(&linked, LEAST_SHARE, |share| {
+    threads::in_shares(&linked, MIN_FILES_PER_THREAD, |share| {
         let mut examined = Vec::new();
         for files in share {
             budget.check()?;
@@ -140,7 +143,8 @@ fn examine<'t>(
             let is_audited = audited.contains(&*files[0].absolute_path());
             let crates = program.crates.into_iter().filter(|_| !is_audited);
             let crates = crates.map(|it| Release::new(Ecosystem::Cargo, it.name, Some(it.version)));
-            let mut found = Examined { files: files.clone(), matches, crates: crates.collect() };
+            let mut found =
+                ExaminedProgram { files: files.clone(), matches, crates: crates.collect() };
             budget.charge((1 + found.matches.len() + found.crates.len()) * size_of::<Match>())?;
             let name = found.identity().map(|own| own.release.name.clone());
             found.files.sort_by_key(|file| Reverse(Some(file.name()) == name.as_deref()));
@@ -150,7 +154,7 @@ fn examine<'t>(
     })
 }
 
-/// A library that auditwheel copied into a wheel has at least its file's name.
+/// Names a library that auditwheel copied into a wheel after its file.
 fn bundled_library(file: Node<'_>) -> Option<Release> {
     let project = file.parent()?.name().strip_suffix(".libs")?;
     // Some projects add their own name, to keep their copy apart from other wheels'.
@@ -166,7 +170,7 @@ fn declare_sboms(contents: &mut Contents<'_, '_>, budget: &Budget) -> Result<(),
         let Some(subject) = subject.filter(|it| !contents.search.is_owned_by_os(it.id())) else {
             continue;
         };
-        match postcard::from_bytes(file.bytes).unwrap_or(sboms::Declared::Ok(Vec::new())) {
+        match postcard::from_bytes(file.bytes).unwrap_or(sboms::ParsedSbom::Ok(Vec::new())) {
             Ok(releases) => {
                 for release in releases {
                     contents.add_part(release, Evidence::Declared, subject)?;

@@ -8,23 +8,23 @@ use super::program::Program;
 use crate::ecosystem::data;
 use crate::fingerprint::strings::{Excerpt, Match, Sketch, StringModel, sole};
 
-/// Learned as shared libraries, and just as often built as one program.
+/// These runtimes are learned as shared libraries, but are just as often built as one program.
 const RUNTIMES: [&str; 5] = ["lua", "node", "perl", "python", "ruby"];
-/// A file with less of a project than this only embeds it.
-const MAIN_SHARE: f64 = 0.25;
-const LONGEST_REDIS_VERSION: usize = "10.10.10".len();
+/// If a runtime makes up no more of a file than this, the file only embeds it.
+const MIN_RUNTIME_SHARE: f64 = 0.25;
+const MAX_REDIS_VERSION_BYTES: usize = "10.10.10".len();
 
 static VERSION_PATTERNS: LazyLock<Vec<[&str; 2]>> =
     LazyLock::new(|| data::rows(include_str!("versions.tsv")));
 static FORKS: LazyLock<Vec<[&str; 4]>> = LazyLock::new(|| data::rows(include_str!("forks.tsv")));
 const MARK_SEPARATOR: &str = " ; ";
 
-/// The projects whose code is in `program`.
+/// Returns the projects whose code is in `program`.
 pub fn identify(model: &StringModel, program: &Program) -> Vec<Match> {
     let sketch = program.with_symbols();
     let recognize = |sketch: &Sketch| {
         let mut matches = model.recognize(sketch, Excerpt::IsAPart);
-        matches.retain_mut(|found| correct(found, program));
+        matches.retain_mut(|found| apply_corrections(found, program));
         if !matches.iter().any(|found| found.is_the_file)
             && let Some(next) = matches.iter_mut().find(|found| found.kind == sketch.kind)
         {
@@ -35,9 +35,9 @@ pub fn identify(model: &StringModel, program: &Program) -> Vec<Match> {
     let mut matches = recognize(&sketch);
     if !program.is_library() && !matches.iter().any(|found| found.is_the_file) {
         let is_runtime = |found: &&Match| {
-            RUNTIMES.contains(&&*found.release.name) && found.share_of_file > MAIN_SHARE
+            RUNTIMES.contains(&&*found.release.name) && found.share_of_file > MIN_RUNTIME_SHARE
         };
-        // Seen as the library that it was learned as, it may state its version more loosely.
+        // The program is matched again as the learned library, which has looser version rules.
         if let Some(kind) = matches.iter().find(is_runtime).map(|found| found.kind.clone()) {
             matches = recognize(&Sketch { kind, ..sketch });
         }
@@ -45,8 +45,8 @@ pub fn identify(model: &StringModel, program: &Program) -> Vec<Match> {
     matches
 }
 
-/// Says whether it is still to be reported.
-fn correct(found: &mut Match, program: &Program) -> bool {
+/// Corrects the match's name and version, and returns whether it should still be reported.
+fn apply_corrections(found: &mut Match, program: &Program) -> bool {
     let release = &mut found.release;
     let mut rows = FORKS.iter().filter(|[project, ..]| *project == release.name);
     let fork = rows.find_map(|&[_, fork, test, marks]| {
@@ -58,19 +58,19 @@ fn correct(found: &mut Match, program: &Program) -> bool {
             return false;
         }
         (release.name, release.version) = (fork.to_owned(), version);
-        // It may go by another name for the linker.
+        // A fork's library may have its own soname, which the model has not learned.
         found.is_the_file |= program.sketch.kind.to_lowercase().ends_with(fork);
     } else if let Some([_, rule]) = VERSION_PATTERNS.iter().find(|[name, _]| *name == release.name)
         && let Some(version) = sole(versions(rule, program))
     {
         release.version = version;
     } else if release.name == "redis" && release.version.is_none() {
-        release.version = sole(in_build_id(program)).flatten();
+        release.version = sole(redis_versions_in_build_id(program)).flatten();
     }
     true
 }
 
-/// Gives `None` if the program lacks the mark, and otherwise the version that the mark states.
+/// Returns `None` if the program lacks the mark, and otherwise the version that the mark states.
 #[expect(clippy::option_option, reason = "a mark may or may not give a version")]
 fn find_mark(mark: &str, program: &Program) -> Option<Option<String>> {
     match mark.split_once(':')? {
@@ -84,13 +84,13 @@ fn find_mark(mark: &str, program: &Program) -> Option<Option<String>> {
     }
 }
 
-/// Redis has a bare version for each command, and starts its build's id with only its own.
-fn in_build_id(program: &Program) -> impl Iterator<Item = &String> {
+/// Redis has a version string for each command, but only its own version starts its build id.
+fn redis_versions_in_build_id(program: &Program) -> impl Iterator<Item = &String> {
     let openings = || program.sketch.mentions.iter().filter(|it| it.before.is_empty());
-    let ids = openings().filter(|it| !it.is_bare() || it.version.len() > LONGEST_REDIS_VERSION);
+    let ids = openings().filter(|it| !it.is_bare() || it.version.len() > MAX_REDIS_VERSION_BYTES);
     let ids: Vec<_> = ids.filter(|it| !it.after.contains(' ')).map(|it| &it.version).collect();
     let bare = openings().filter(|it| it.after.is_empty()).map(|it| &it.version);
-    bare.filter(|it| it.len() <= LONGEST_REDIS_VERSION && it.matches('.').count() == 2)
+    bare.filter(|it| it.len() <= MAX_REDIS_VERSION_BYTES && it.matches('.').count() == 2)
         .filter(move |it| ids.iter().any(|id| id.len() > it.len() && id.starts_with(*it)))
 }
 

@@ -13,12 +13,13 @@ use crate::fingerprint::strings::Mention;
 use crate::inventory::Ecosystem;
 use crate::layer::{Extracted, FileHead, Node, split_path};
 
-/// Marks a Go program that happens to be called `node`.
+/// This ELF note marks a Go program, which may happen to be called `node`.
 const GO_NOTE: &[u8] = b"\x04\0\0\0Go\0\0";
-const JAVA_RELEASE_BYTES: u64 = 64 << 10;
+const MAX_JAVA_RELEASE_BYTES: u64 = 64 << 10;
 
 pub struct Runtimes;
 
+/// The kinds of file that identify a runtime.
 #[derive(Clone, Copy)]
 enum Runtime<'a> {
     /// The program or its library, with the release series in its name, such as `3.12`.
@@ -49,7 +50,7 @@ impl Reader for Runtimes {
 
     fn recognizes(&self, file: &FileHead<'_>) -> bool {
         runtime(file.path).is_some_and(|runtime| match runtime {
-            Runtime::Java => file.size <= JAVA_RELEASE_BYTES,
+            Runtime::Java => file.size <= MAX_JAVA_RELEASE_BYTES,
             _ => file.head.starts_with(elf::MAGIC) && memmem::find(file.head, GO_NOTE).is_none(),
         })
     }
@@ -91,11 +92,12 @@ impl Reader for Runtimes {
         let version = &mut claim.release.version;
         let (root, library, except) = match runtime(file.path) {
             Some(Runtime::Python(series)) => {
-                *version = stated(file.node, |it| it.version.starts_with(&format!("{series}.")));
+                *version =
+                    stated_version(file.node, |it| it.version.starts_with(&format!("{series}.")));
                 (prefix, prefix.resolve(&format!("lib/python{series}")), Some("site-packages"))
             }
             Some(Runtime::Node) => {
-                *version = stated(file.node, |it| it.before.ends_with("node.js/v"));
+                *version = stated_version(file.node, |it| it.before.ends_with("node.js/v"));
                 (prefix, prefix.resolve("include/node"), None)
             }
             _ => (folder, Some(folder).filter(|home| home.resolve("bin/java").is_some()), None),
@@ -113,8 +115,9 @@ impl Reader for Runtimes {
     }
 }
 
-/// A version that ends a string of the program and `is_own`, and best is a string of its own.
-fn stated(file: Node<'_>, is_own: impl Fn(&Mention) -> bool) -> Option<String> {
+/// Returns a three-part version that ends one of the program's strings and passes `is_own`. A
+/// version that is a whole string is preferred.
+fn stated_version(file: Node<'_>, is_own: impl Fn(&Mention) -> bool) -> Option<String> {
     let mentions = Program::of(file)?.sketch.mentions;
     let endings = mentions.iter().filter(|mention| ["", "+"].contains(&&*mention.after));
     let whole =

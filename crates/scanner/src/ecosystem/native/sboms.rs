@@ -1,4 +1,4 @@
-//! What is declared of compiled code as CycloneDX: in a wheel's `dist-info/sboms`, or in
+//! Reads the CycloneDX SBOMs of compiled code: those in a wheel's `dist-info/sboms`, and
 //! `PROGRAM.cdx.json` beside a program.
 
 use std::io::Read;
@@ -16,8 +16,8 @@ pub const ID: &str = "sbom";
 const WHEEL_FOLDER: &str = ".dist-info/sboms/";
 const BESIDE_PROGRAM: &str = ".cdx.json";
 
-/// The releases, or why they could not be read.
-pub type Declared = Result<Vec<Release>, String>;
+/// The releases that an SBOM lists, or the reason why it could not be parsed.
+pub type ParsedSbom = Result<Vec<Release>, String>;
 
 pub struct Sboms;
 
@@ -57,13 +57,13 @@ impl Extractor for Sboms {
         content: &mut dyn Read,
         members: Members<'_>,
     ) -> Result<Extraction, NoScratchSpace> {
-        let declared: Declared =
-            read(SourceFile::new(*file, content, members)).map_err(|damage| damage.to_string());
+        let declared: ParsedSbom =
+            read(SourceFile::new(*file, content, members)).map_err(|error| error.to_string());
         Ok(Extraction { extract: postcard::to_stdvec(&declared).ok(), members: None })
     }
 }
 
-/// The file whose package has what `sbom` declares.
+/// Returns the file that `sbom` describes. A wheel's SBOM stands for the wheel itself.
 pub fn subject<'t>(sbom: &Extracted<'t>) -> Option<Node<'t>> {
     if sbom.path.contains(WHEEL_FOLDER) {
         return Some(sbom.node);
@@ -78,7 +78,7 @@ fn read(mut source: SourceFile<'_>) -> Result<Vec<Release>, ParseError> {
 }
 
 impl Component {
-    /// `None` for what is not in the wheel, and for the wheel's own parts.
+    /// Returns `None` for a component that is not shipped, and for the wheel's own parts.
     fn release(&self) -> Option<Release> {
         let release: Release = self.purl.as_ref()?.parse().ok()?;
         let is_shipped = self.scope.as_deref().is_none_or(|scope| scope == "required");
@@ -87,7 +87,7 @@ impl Component {
         if !is_shipped || is_local || release.ecosystem == Ecosystem::Pypi {
             return None;
         }
-        // A library from the build machine's distribution gets none of that one's later fixes.
+        // A library copied from the build machine's distribution gets none of its later fixes.
         let bare = || Release::new(release.ecosystem, &release.name, release.version.clone());
         let found = if release.ecosystem.is_os() { upstream::release(&release) } else { bare() };
         found.version.is_some().then_some(found)

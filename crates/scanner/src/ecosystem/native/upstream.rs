@@ -1,4 +1,4 @@
-//! From a distribution's package to the release of the project that it was built from.
+//! Maps a distribution's package to the upstream release that it was built from.
 
 use std::sync::LazyLock;
 
@@ -17,7 +17,7 @@ pub fn release(package: &Release) -> Release {
     Release::new(Ecosystem::Generic, name, packaged.and_then(|packaged| version(packaged)))
 }
 
-/// Without the epoch, the revision and the marks of repacking.
+/// Removes the epoch, the revision and repacking suffixes such as `dfsg`.
 fn version(packaged: &str) -> Option<String> {
     let version = packaged.rsplit(':').next()?.rsplit("really").next()?;
     let version = version.split(['-', '+', '~', '_']).next()?;

@@ -1,4 +1,4 @@
-//! Guesses a learned npm package whose release shares no file with the learned ones, by its folder.
+//! Guesses a learned npm package by its folder's name, if it shares no file with a learned release.
 
 use itertools::Itertools;
 
@@ -9,6 +9,7 @@ use crate::inventory::{Details, Ecosystem, Evidence, GUESSED_TYPE, Release};
 use crate::layer::limits::Exceeded;
 use crate::layer::{Budget, Node};
 
+/// The finder that guesses packages from the folders in `node_modules` that have no manifest.
 pub struct Inference;
 
 impl Finder for Inference {
@@ -59,7 +60,7 @@ impl Finder for Inference {
     }
 }
 
-/// Without those of the packages installed inside it.
+/// Returns the folder's files, without those of the packages installed inside it.
 fn own_files(folder: Node<'_>) -> Vec<Node<'_>> {
     let own = folder.children().filter(|it| !Npm.is_install_folder(it.name()));
     let nodes = own.flat_map(|top| top.descendants().chain([top]));

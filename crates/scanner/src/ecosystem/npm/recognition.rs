@@ -40,13 +40,13 @@ impl RecognitionRules for Npm {
         true
     }
 
-    /// Debian's lie outside `node_modules`.
+    /// Debian installs its npm packages outside `node_modules`.
     fn presumed_root<'t>(&self, package: &Declaration, tree: &'t FileTree<'_>) -> Option<Node<'t>> {
         let below = format!("/{}/package.json", package.release.name);
         tree.resolve(package.location.path()?.strip_suffix(&below)?)
     }
 
-    /// The folder of its own name may well hold another release of the package.
+    /// The folder with the package's own name may hold another release, so the nodes are compared.
     fn alias<'t>(&self, package: &Declaration, root: Node<'t>) -> Option<Node<'t>> {
         let folder = root.resolve(package.location.path()?.strip_suffix("/package.json")?)?;
         (root.resolve(&package.release.name).map(Node::id) != Some(folder.id())).then_some(folder)

@@ -10,8 +10,8 @@ use pep440_rs::Version;
 use super::marshal::{self, Value};
 use crate::text::without_bom;
 
-/// From the most telling name to the least.
-const NAMES: [&str; 9] = [
+/// The most reliable name comes first.
+const VERSION_VARIABLES: [&str; 9] = [
     "__version__",
     "__versionstr__",
     "__VERSION__",
@@ -25,12 +25,12 @@ const NAMES: [&str; 9] = [
 static VERSION_WORDS: LazyLock<[Finder<'_>; 2]> =
     LazyLock::new(|| ["version", "VERSION"].map(Finder::new));
 const HEADER_BYTES: usize = 16;
-const LONGEST_LINE: usize = 200;
+const MAX_LINE_BYTES: usize = 200;
 
 /// A name, and its value if that is a literal version.
 type Assignment<'a> = (&'a str, Option<Version>);
 
-/// With `any_name` false, only `__version__` counts.
+/// Returns the version that `source` assigns. If `any_name` is false, only `__version__` counts.
 pub fn in_source(source: &[u8], any_name: bool) -> Option<Version> {
     let lines = top_level_lines(source, &*VERSION_WORDS);
     // versioneer writes JSON into a string.
@@ -48,7 +48,7 @@ pub fn in_source(source: &[u8], any_name: bool) -> Option<Version> {
     choose(&assignments.collect_vec(), any_name).or_else(|| any_name.then(|| in_parts(source))?)
 }
 
-/// `MAJOR = 2`, `MINOR = 8` and `MICRO = 0`, each on its own line.
+/// Reads a version given as `MAJOR = 2`, `MINOR = 8` and `MICRO = 0`, each on its own line.
 fn in_parts(source: &[u8]) -> Option<Version> {
     let part = |names: &[&str]| {
         let spellings = names.iter().flat_map(|&name| [name.to_owned(), name.to_uppercase()]);
@@ -65,17 +65,18 @@ fn in_parts(source: &[u8]) -> Option<Version> {
     tuple(vec![part(&["major"])?, part(&["minor"])?, part(&["micro", "patch"])?])
 }
 
-/// The short, unindented lines that have one of `words`, in order. Few have, so that is quick.
+/// Returns the short, unindented lines that have one of `words`, in order. Searching for the words
+/// first is quick, because few lines have them.
 fn top_level_lines<'s>(source: &'s [u8], words: &[Finder<'_>]) -> Vec<&'s str> {
     let source = without_bom(source);
     let starts = words.iter().flat_map(|word| word.find_iter(source)).filter_map(|at| {
-        let near = at.saturating_sub(LONGEST_LINE);
+        let near = at.saturating_sub(MAX_LINE_BYTES);
         let start = memrchr(b'\n', &source[near..at]).map(|end| near + end + 1);
         start.or((near == 0).then_some(0)).filter(|&start| source[start] != b' ')
     });
     let lines = starts.sorted().dedup().filter_map(|start| {
         let line = source[start..].split(|&byte| byte == b'\n').next()?;
-        let text = line.utf8_chunks().next().filter(|_| line.len() <= LONGEST_LINE)?;
+        let text = line.utf8_chunks().next().filter(|_| line.len() <= MAX_LINE_BYTES)?;
         Some(text.valid().trim_end())
     });
     lines.collect()
@@ -86,7 +87,7 @@ pub fn in_bytecode(file: &[u8], any_name: bool) -> Option<Version> {
     let magic = u16::from_le_bytes(*file.first_chunk()?);
     let Value::Code(parts) = marshal::parse(file.get(HEADER_BYTES..)?, magic)? else { return None };
     let [Value::Bytes(instructions), constants, names] = &*parts else { return None };
-    // LOAD_CONST, STORE_NAME, and what `a = b = value` copies the value with.
+    // These are the opcodes of `LOAD_CONST`, `STORE_NAME`, and the copy in `a = b = value`.
     let (load, store, copy) = match magic {
         ..3450 => (100, 90, 4),
         3450..3550 => (100, 90, 120),
@@ -98,7 +99,7 @@ pub fn in_bytecode(file: &[u8], any_name: bool) -> Option<Version> {
         let argument = usize::from(argument);
         if operation == store {
             let name = names.items().get(argument).and_then(Value::text);
-            let name = name.filter(|name| NAMES.contains(name));
+            let name = name.filter(|name| VERSION_VARIABLES.contains(name));
             assignments.extend(name.map(|name| (name, loaded.and_then(constant))));
         } else if operation != copy {
             loaded = constants.items().get(argument).filter(|_| operation == load);
@@ -107,12 +108,14 @@ pub fn in_bytecode(file: &[u8], any_name: bool) -> Option<Version> {
     choose(&assignments, any_name)
 }
 
-/// A name that is assigned two different things, such as a fallback, says nothing.
+/// A name is ignored if it is assigned two different values, such as a version and a fallback.
 fn choose(assignments: &[Assignment<'_>], any_name: bool) -> Option<Version> {
-    NAMES.iter().take(if any_name { NAMES.len() } else { 1 }).find_map(|wanted| {
-        let values = assignments.iter().filter(|(name, _)| name == wanted);
-        values.map(|(_, value)| value).all_equal_value().ok()?.clone()
-    })
+    VERSION_VARIABLES.iter().take(if any_name { VERSION_VARIABLES.len() } else { 1 }).find_map(
+        |wanted| {
+            let values = assignments.iter().filter(|(name, _)| name == wanted);
+            values.map(|(_, value)| value).all_equal_value().ok()?.clone()
+        },
+    )
 }
 
 fn literal(text: &str) -> Option<Version> {
@@ -139,13 +142,13 @@ fn constant(value: &Value<'_>) -> Option<Version> {
         .map_or_else(|| tuple(value.items().iter().map(item).collect::<Option<_>>()?), version)
 }
 
-/// `(1, 2, 3)`, or `(1, 2, 3, "final", 0)` as in `sys.version_info`.
+/// Parses the items of `(1, 2, 3)`, or of `(1, 2, 3, "final", 0)` as in `sys.version_info`.
 fn tuple(mut items: Vec<String>) -> Option<Version> {
     items.truncate(items.iter().position(|item| item == "final").unwrap_or(items.len()));
     items.iter().all(|item| item.parse::<u32>().is_ok()).then(|| version(&items.join(".")))?
 }
 
-/// Build tools leave `0.0.0` where they were meant to fill a version in.
+/// Parses a dotted version. `0.0.0` is refused, because build tools leave it as a placeholder.
 pub fn version(text: &str) -> Option<Version> {
     let version: Version = text.trim().parse().ok().filter(|_| text.contains('.'))?;
     version.release().iter().any(|&number| number > 0).then_some(version)

@@ -29,8 +29,8 @@ pub fn is_in_site_packages(path: &str) -> bool {
     matches!(split_path(split_path(path).0).1, "site-packages" | "dist-packages")
 }
 
-/// Reads a zip archive whose name says nothing, if Python imports from it. Returns whether all its
-/// members were examined.
+/// Reads a zip archive of any name, if Python imports from it. Returns `true` if all its members
+/// were examined.
 pub fn read_renamed(
     path: &str,
     spool: &Spool,

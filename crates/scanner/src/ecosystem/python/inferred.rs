@@ -1,4 +1,4 @@
-//! Names the Python distributions that have no metadata and were never learned, after their folders.
+//! Infers unlearned Python distributions that have no metadata from their module names.
 
 use std::collections::BTreeMap;
 
@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::frozen;
 use super::module::{Modules, module_name};
-use super::names::{Naming, Trust, name_of};
+use super::names::{Confidence, ModuleOwner, owner_of};
 use super::reader::is_package;
 use super::recognition::{BYTECODE_FOLDER, Python};
 use super::statement::stated_version;
@@ -18,11 +18,11 @@ use crate::inventory::{Details, Ecosystem, Evidence, GUESSED_TYPE, Release};
 use crate::layer::limits::Exceeded;
 use crate::layer::{Budget, Extractors, Node, NodeId};
 
-/// `google/cloud/storage`.
-const NAMESPACE_DEPTH: usize = 3;
+/// Namespaces are followed as deep as `google/cloud/storage`.
+const MAX_NAMESPACE_DEPTH: usize = 3;
 /// A folder with this many recognised packages is one that packages were installed into.
-const NEIGHBOURS: usize = 2;
-/// Files that show a folder to hold an application's own code too.
+const MIN_RECOGNISED_PACKAGES: usize = 2;
+/// These files show that a folder also holds an application's own code.
 const APPLICATION_FILES: [&str; 12] = [
     "__main__",
     "main",
@@ -38,37 +38,41 @@ const APPLICATION_FILES: [&str; 12] = [
     "requirements",
 ];
 
+/// The finder that infers distributions from the modules that no package owns.
 pub struct Inference;
 
-/// A folder that packages were installed into.
+/// The kinds of folder that packages are installed into.
 #[derive(Clone, Copy, PartialEq)]
-enum Root {
+enum RootKind {
     /// `site-packages`, where everything is a package.
     Site,
-    /// Where `pip install --target` put them.
+    /// A folder that `pip install --target` filled.
     Target,
-    /// Likewise, beside the application's own code.
+    /// A `--target` folder that also holds the application's own code.
     Application,
-    /// A frozen program's modules, its own among them.
+    /// The root of a frozen program, which holds its own modules and those of its dependencies.
     Frozen,
 }
 
-impl Root {
-    fn admits(self, trust: Trust, states_version: bool) -> bool {
+impl RootKind {
+    fn admits(self, confidence: Confidence, states_version: bool) -> bool {
         match self {
             Self::Site => true,
-            Self::Target => trust >= Trust::Known,
-            Self::Frozen => trust >= Trust::Mature || (trust > Trust::Unknown && states_version),
-            Self::Application => trust == Trust::WellKnown,
+            Self::Target => confidence >= Confidence::Known,
+            Self::Frozen => {
+                confidence >= Confidence::Mature
+                    || (confidence > Confidence::Unknown && states_version)
+            }
+            Self::Application => confidence == Confidence::WellKnown,
         }
     }
 }
 
 /// The top-level modules that one project is taken to have.
 struct Project<'t> {
-    trust: Trust,
+    confidence: Confidence,
     hosts: &'static str,
-    rivals: &'static str,
+    alternatives: &'static str,
     modules: Vec<Node<'t>>,
 }
 
@@ -87,19 +91,19 @@ impl Finder for Inference {
         mut search: Search<'_>,
         budget: &Budget,
     ) -> Result<Discoveries, Exceeded> {
-        frozen::report_damage(&mut search, budget)?;
-        let mut residents = FxHashMap::<NodeId, Vec<usize>>::default();
+        frozen::report_parse_errors(&mut search, budget)?;
+        let mut packages_by_root = FxHashMap::<NodeId, Vec<usize>>::default();
         for (position, package) in search.packages().enumerate() {
             if let (Ecosystem::Pypi, Some(root)) = (package.release.ecosystem, package.root) {
-                residents.entry(root).or_default().push(position);
+                packages_by_root.entry(root).or_default().push(position);
             }
         }
-        for (root, kind) in roots(&search, &residents) {
+        for (root, kind) in roots(&search, &packages_by_root) {
             let name = |&at: &usize| Ecosystem::Pypi.normalize(&search.package(at).release.name);
-            let listed = residents.get(&root.id()).into_iter().flatten();
+            let listed = packages_by_root.get(&root.id()).into_iter().flatten();
             let listed: FxHashMap<_, _> = listed.map(|at| (name(at), *at)).collect();
             let mut projects = BTreeMap::new();
-            gather(&search, root, &[], &mut projects);
+            collect_modules(&search, root, &[], &mut projects);
             join_hosts(&mut projects, |name| listed.contains_key(name));
             for (name, project) in projects {
                 budget.check()?;
@@ -110,28 +114,35 @@ impl Finder for Inference {
                 }
             }
         }
-        residents.into_values().flatten().for_each(|position| adopt_version(&mut search, position));
+        packages_by_root
+            .into_values()
+            .flatten()
+            .for_each(|position| adopt_version(&mut search, position));
         Ok(search.discoveries)
     }
 }
 
-/// The outermost first, so that a copy vendored further down is inside a package by its turn.
+/// Returns the install folders, outermost first, so that a package is known before the copies that
+/// it vendors.
 fn roots<'t>(
     search: &Search<'t>,
-    residents: &FxHashMap<NodeId, Vec<usize>>,
-) -> Vec<(Node<'t>, Root)> {
+    packages_by_root: &FxHashMap<NodeId, Vec<usize>>,
+) -> Vec<(Node<'t>, RootKind)> {
     let is_stripped = |folder: Node<'_>| {
-        let own = residents.get(&folder.id()).into_iter().flatten().map(|&at| search.package(at));
+        let own =
+            packages_by_root.get(&folder.id()).into_iter().flatten().map(|&at| search.package(at));
         own.filter(|it| it.evidence == Evidence::Fingerprint && it.parent.is_none()).count()
-            >= NEIGHBOURS
+            >= MIN_RECOGNISED_PACKAGES
     };
     let is_applications =
         |file: Node<'_>| !file.is_folder() && APPLICATION_FILES.contains(&module_name(file.name()));
     let (mut roots, mut pending) = (Vec::new(), vec![search.tree.root()]);
     while let Some(folder) = pending.pop() {
         let kind = match folder.name() {
-            name if Python.is_install_folder(name) => Root::Site,
-            "" if search.is_archive() && folder.child("site-packages").is_none() => Root::Frozen,
+            name if Python.is_install_folder(name) => RootKind::Site,
+            "" if search.is_archive() && folder.child("site-packages").is_none() => {
+                RootKind::Frozen
+            }
             _ if !is_stripped(folder) => {
                 pending.extend(
                     folder.children().filter(|it| it.is_folder() && it.name() != "node_modules"),
@@ -141,9 +152,9 @@ fn roots<'t>(
             _ => {
                 pending.extend(folder.children().filter(|it| it.is_folder() && !is_package(*it)));
                 if folder.children().any(is_applications) {
-                    Root::Application
+                    RootKind::Application
                 } else {
-                    Root::Target
+                    RootKind::Target
                 }
             }
         };
@@ -152,8 +163,8 @@ fn roots<'t>(
     roots
 }
 
-/// Adds the modules in `folder` that no package has. `namespace` leads to it from the root.
-fn gather<'t>(
+/// Adds the modules in `folder` that no package owns. `namespace` is its path from the root.
+fn collect_modules<'t>(
     search: &Search<'t>,
     folder: Node<'t>,
     namespace: &[&str],
@@ -177,34 +188,34 @@ fn gather<'t>(
             node.children().filter(|file| module_name(file.name()) == "__init__").any(is_unowned)
         } else {
             let known = projects.len();
-            if path.len() < NAMESPACE_DEPTH {
-                gather(search, node, &path, projects);
+            if path.len() < MAX_NAMESPACE_DEPTH {
+                collect_modules(search, node, &path, projects);
             }
             projects.len() == known && node.children().any(is_unowned)
         };
-        let Some(Naming { project, trust, hosts, rivals }) =
-            is_loose.then(|| name_of(&path.join("."))).flatten()
+        let Some(ModuleOwner { project, confidence, hosts, alternatives }) =
+            is_loose.then(|| owner_of(&path.join("."))).flatten()
         else {
             continue;
         };
-        // Only a public package is named after itself when nothing is known of it.
+        // An unknown module counts only if it is top-level, not private, and not a bare namespace.
         let is_plain = namespace.is_empty()
             && !name.starts_with('_')
             && (is_package(node) || !node.is_folder());
-        if trust > Trust::Unknown || is_plain {
+        if confidence > Confidence::Unknown || is_plain {
             let project = projects.entry(project).or_insert(Project {
-                trust,
+                confidence,
                 hosts,
-                rivals,
+                alternatives,
                 modules: Vec::new(),
             });
-            project.trust = project.trust.max(trust);
+            project.confidence = project.confidence.max(confidence);
             project.modules.push(node);
         }
     }
 }
 
-/// Gives each module that another project here brings along to that project.
+/// Moves each module to the project that ships it along with its own, if that project is here.
 fn join_hosts(projects: &mut BTreeMap<String, Project<'_>>, is_listed: impl Fn(&str) -> bool) {
     let guests = projects.iter().filter(|(name, it)| !it.hosts.is_empty() && !is_listed(name));
     for name in guests.map(|(name, _)| name.clone()).collect::<Vec<_>>() {
@@ -212,7 +223,12 @@ fn join_hosts(projects: &mut BTreeMap<String, Project<'_>>, is_listed: impl Fn(&
         if let Some(host) = hosts.find(|&host| is_listed(host) || projects.contains_key(host))
             && let Some(guest) = projects.remove(&name)
         {
-            let empty = Project { trust: guest.trust, hosts: "", rivals: "", modules: Vec::new() };
+            let empty = Project {
+                confidence: guest.confidence,
+                hosts: "",
+                alternatives: "",
+                modules: Vec::new(),
+            };
             projects.entry(host.to_owned()).or_insert(empty).modules.extend(guest.modules);
         }
     }
@@ -229,7 +245,7 @@ fn unowned_files(search: &Search<'_>, modules: &[Node<'_>]) -> Vec<NodeId> {
 
 fn infer(
     search: &mut Search<'_>,
-    (root, kind): (Node<'_>, Root),
+    (root, kind): (Node<'_>, RootKind),
     name: String,
     project: &Project<'_>,
     files: Vec<NodeId>,
@@ -237,30 +253,30 @@ fn infer(
 ) -> Result<(), Exceeded> {
     let version = stated_version(files.iter().map(|&id| search.tree.node(id)), root.id());
     let main = project.modules.iter().min_by_key(|module| module.name().starts_with('_'));
-    let Some(main) = main.filter(|_| kind.admits(project.trust, version.is_some())) else {
+    let Some(main) = main.filter(|_| kind.admits(project.confidence, version.is_some())) else {
         return Ok(());
     };
     // A private module alone is what is left of a package, or a part of one under another name.
-    if main.name().starts_with('_') && project.trust < Trust::Known {
+    if main.name().starts_with('_') && project.confidence < Confidence::Known {
         return Ok(());
     }
-    let sure = if kind == Root::Site { Trust::Known } else { Trust::WellKnown };
+    let sure = if kind == RootKind::Site { Confidence::Known } else { Confidence::WellKnown };
     let layer = files.iter().map(|&id| search.tree.node(id).layer()).min().unwrap_or_default();
     let mut release = Release::new(Ecosystem::Pypi, name, version.map(str::to_owned));
-    if project.trust < Trust::Guess {
+    if project.confidence < Confidence::Guess {
         release.qualifiers.insert(GUESSED_TYPE.into(), Ecosystem::Pypi.to_string());
-        if !project.rivals.is_empty() {
-            release.qualifiers.insert(MAY_BE.into(), project.rivals.into());
+        if !project.alternatives.is_empty() {
+            release.qualifiers.insert(MAY_BE.into(), project.alternatives.into());
         }
     }
     let package = DraftPackage {
-        details: Details { guessed: project.trust < sure, ..Details::default() },
+        details: Details { guessed: project.confidence < sure, ..Details::default() },
         root: Some(root.id()),
         files,
         ..DraftPackage::new(release, Evidence::Inferred, main.location(), layer)
     };
     let position = search.add(package, budget)?;
-    // The copies that it vendors were recognised before it was.
+    // The package's vendored copies were recognised before it, so they have no parent yet.
     let inner = main.descendants().filter_map(|file| search.owner(file.id()));
     for owner in inner.filter(|&owner| owner != position).collect::<Vec<_>>() {
         let copy = search.package_mut(owner);

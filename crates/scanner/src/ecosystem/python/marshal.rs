@@ -1,4 +1,4 @@
-//! Python's marshal format, as far as it takes to read constants.
+//! Parses as much of Python's marshal format as is needed to read constants.
 
 /// Python's own compiler nests no deeper than 100 blocks.
 const MAX_DEPTH: usize = 200;
@@ -11,7 +11,7 @@ pub enum Value<'a> {
     Bytes(&'a [u8]),
     /// A tuple, list or set, or a dictionary's keys and values in turn.
     Sequence(Vec<Self>),
-    /// Its instructions, constants and names.
+    /// A code object's instructions, constants and names.
     Code(Box<[Self; 3]>),
     Other,
 }
@@ -30,7 +30,7 @@ impl<'a> Value<'a> {
     }
 }
 
-/// `magic` is the number that starts that Python's bytecode files.
+/// `magic` is the number that starts the bytecode files of the Python that wrote `bytes`.
 pub fn parse(bytes: &[u8], magic: u16) -> Option<Value<'_>> {
     Parser { rest: bytes, magic, referenced: Vec::new() }.value(0)
 }
@@ -85,7 +85,8 @@ impl<'a> Parser<'a> {
     }
 
     fn code(&mut self, depth: usize) -> Option<Value<'a>> {
-        // The counts at its start, and the tables after its first line's number.
+        // Python versions differ in how many counts start a code object, and how many tables end
+        // it.
         let (counts, tables) = match self.magic {
             ..3400 => (5, 1),
             3400..3450 => (6, 1),

@@ -1,4 +1,4 @@
-//! What is kept of Python's files, to identify a release where checksums cannot.
+//! Extracts versions, sizes and hashes from Python files, to identify what checksums cannot.
 
 use std::io::Read;
 use std::sync::LazyLock;
@@ -17,9 +17,9 @@ use crate::layer::{
 };
 
 const ID: &str = "python-module";
-/// Modules that exist to hold the version, beside those whose name ends in `_version`.
+/// These modules exist to hold the version, as do those whose name ends in `_version`.
 const VERSION_MODULES: [&str; 4] = ["__version__", "__about__", "_about", "about"];
-/// Modules that may hold it among other things, without the underscores around their names.
+/// These modules may hold the version among other things. Underscores around a name are ignored.
 const OTHER_MODULES: [&str; 11] = [
     "init",
     "pkginfo",
@@ -33,20 +33,22 @@ const OTHER_MODULES: [&str; 11] = [
     "consts",
     "constants",
 ];
-/// Of a hash as a `RECORD` writes it.
-const HASH_CHARACTERS: usize = 8;
+/// Only this many characters are kept of a hash, in the base64 form that a `RECORD` uses.
+const HASH_PREFIX_CHARS: usize = 8;
 
-static MENTION: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new("__version__"));
+static VERSION_FINDER: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new("__version__"));
 
+/// The extractor that makes a `Module` of each Python file that helps to identify a release.
 pub struct Modules;
 
+/// The data that is kept of one Python source, bytecode or metadata file.
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Module<'a> {
-    /// For timestamp-based bytecode, the size of the source that it was compiled from.
+    /// Timestamp-based bytecode records the size of the source that it was compiled from.
     pub source_size: Option<u32>,
     pub version: Option<&'a str>,
-    /// The start of the hash of a source that states a version, or of `METADATA`. For a `RECORD`,
-    /// those of all such files that it lists.
+    /// `METADATA`, or a source that states a version, has the start of its own hash here. A
+    /// `RECORD` has those of all such files that it lists.
     pub hashes: Vec<&'a str>,
 }
 
@@ -72,18 +74,19 @@ impl Extractor for Modules {
     fn interest(&self, file: &FileHead<'_>) -> Interest {
         let FileHead { path, head, .. } = *file;
         let name = || split_path(path).1;
-        // A module of any other name can speak only for itself, and its cached bytecode adds nothing.
+        // Any other module states only its own version, and its cached bytecode adds nothing.
         let mentions_version = || {
-            holds_version(name())
-                || (!split_path(path).0.ends_with(BYTECODE_FOLDER) && MENTION.find(head).is_some())
+            may_hold_version(name())
+                || (!split_path(path).0.ends_with(BYTECODE_FOLDER)
+                    && VERSION_FINDER.find(head).is_some())
         };
         let (source_size, version) = match path.as_bytes() {
             [.., b'.', b'p', b'y'] if mentions_version() => {
-                (None, assignment::in_source(head, holds_version(name())))
+                (None, assignment::in_source(head, may_hold_version(name())))
             }
             [.., b'.', b'p', b'y', b'c'] => {
                 let version = mentions_version()
-                    .then(|| assignment::in_bytecode(head, holds_version(name())));
+                    .then(|| assignment::in_bytecode(head, may_hold_version(name())));
                 (compiled_source_size(head), version.flatten())
             }
             _ if path.ends_with("/VERSION") => {
@@ -97,7 +100,7 @@ impl Extractor for Modules {
         let hash = (is_recorded && head.len() as u64 == file.size)
             .then(|| BASE64_URL_SAFE_NO_PAD.encode(Sha256::digest(head)));
         let version = version.map(|version| version.to_string());
-        let hashes = hash.iter().map(|hash| &hash[..HASH_CHARACTERS]).collect();
+        let hashes = hash.iter().map(|hash| &hash[..HASH_PREFIX_CHARS]).collect();
         let module = Module { source_size, version: version.as_deref(), hashes };
         module.encode().map_or(Interest::None, Interest::Keep)
     }
@@ -116,33 +119,33 @@ impl Extractor for Modules {
             let (path, hash) = row.split_at(memchr::memchr(b',', row.as_bytes())?);
             let hash = hash.strip_prefix(",sha256=")?;
             let (folder, name) = split_path(path);
-            (folder.is_empty() || name == "METADATA" || holds_version(name))
-                .then(|| hash.get(..HASH_CHARACTERS))?
+            (folder.is_empty() || name == "METADATA" || may_hold_version(name))
+                .then(|| hash.get(..HASH_PREFIX_CHARS))?
         });
         let record = Module { hashes: hashes.collect(), ..Module::default() };
         Ok(Extraction { extract: record.encode(), members: None })
     }
 }
 
-/// Whether a package's file of this name may state the package's version.
-pub fn holds_version(name: &str) -> bool {
+/// Returns whether a package's file of this name may state the package's version.
+pub fn may_hold_version(name: &str) -> bool {
     let module = module_name(name);
-    is_for_version(module) || OTHER_MODULES.contains(&module.trim_matches('_'))
+    is_version_module(module) || OTHER_MODULES.contains(&module.trim_matches('_'))
 }
 
-pub fn exists_for_version(name: &str) -> bool {
-    is_for_version(module_name(name))
+pub fn is_version_file(name: &str) -> bool {
+    is_version_module(module_name(name))
 }
 
-fn is_for_version(module: &str) -> bool {
+fn is_version_module(module: &str) -> bool {
     matches!(module, "VERSION" | "version")
         || module.ends_with("_version")
         || VERSION_MODULES.contains(&module)
 }
 
-/// The name that a source, bytecode or extension file is imported by.
+/// Returns the name by which a source, bytecode or extension file is imported.
 pub fn module_name(file: &str) -> &str {
-    // Asked of every module, and names are too short for `split` to pay off.
+    // This runs for every module, and names are too short for `split` to pay off.
     &file[..file.bytes().position(|byte| byte == b'.').unwrap_or(file.len())]
 }
 
@@ -150,7 +153,7 @@ pub fn is_bytecode(path: &str) -> bool {
     path.strip_suffix(".pyc").is_some()
 }
 
-/// PEP 552: the magic number, zero flags for a timestamp-based file, the time, then the size.
+/// Under PEP 552, a timestamp-based file has the magic number, zero flags, the time, then the size.
 fn compiled_source_size(head: &[u8]) -> Option<u32> {
     match *head {
         [_, _, b'\r', b'\n', 0, 0, 0, 0, _, _, _, _, a, b, c, d, ..] => {

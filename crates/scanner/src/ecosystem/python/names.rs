@@ -1,4 +1,4 @@
-//! Which project a top-level module belongs to. `scripts/python_names.py` learns the table.
+//! Finds the project that owns a top-level module. `scripts/python_names.py` makes the table.
 
 use std::io::Read;
 use std::sync::LazyLock;
@@ -8,8 +8,9 @@ use sha2::{Digest, Sha256};
 
 const FILTER_BYTES: usize = 5 << 18;
 
-/// A Bloom filter, and then a sorted line for each exception. The filter has each project's name:
-/// as its module spells it, or with ` -` if it has no such module, and with ` M` if it is mature.
+/// The table is a Bloom filter, and then a sorted line for each exception. The filter has each
+/// project's name as its module spells it, or with ` -` if it has no such module. It also has the
+/// name with ` M` if the project is mature.
 static TABLE: LazyLock<Vec<u8>> = LazyLock::new(|| {
     let (packed, mut table) = (include_bytes!("../../../models/python-names.gz"), Vec::new());
     GzDecoder::new(&packed[..]).read_to_end(&mut table).expect("a test reads the table");
@@ -18,62 +19,63 @@ static TABLE: LazyLock<Vec<u8>> = LazyLock::new(|| {
 
 /// How sure it is that a module of some name is the project's.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Trust {
+pub enum Confidence {
     /// No public project has the module, so it is named after itself.
     Unknown,
-    /// Some projects have it, and nothing shows that it is one of theirs.
+    /// Some projects have the module, but nothing shows that this copy is one of theirs.
     Ambiguous,
-    /// Several projects have it, and one of them stands out.
+    /// Several projects have the module, and one of them stands out.
     Guess,
     Known,
-    /// Its project has made releases after 1.0, unlike most that have an everyday name.
+    /// The project has made releases after 1.0, unlike most that have an everyday name.
     Mature,
-    /// A distribution packages it too.
+    /// A Linux distribution packages the project too.
     WellKnown,
 }
 
+/// The project that a module most likely belongs to.
 #[derive(Debug, PartialEq, Eq)]
-pub struct Naming {
+pub struct ModuleOwner {
     pub project: String,
-    pub trust: Trust,
-    /// Projects that bring the module along with their own, separated by spaces.
+    pub confidence: Confidence,
+    /// These projects ship the module along with their own. Spaces separate them.
     pub hosts: &'static str,
-    /// The other projects that an ambiguous module may belong to, separated by commas.
-    pub rivals: &'static str,
+    /// An ambiguous module may belong to these other projects. Commas separate them.
+    pub alternatives: &'static str,
 }
 
-impl Naming {
-    /// Whether a public project is known to have the module.
+impl ModuleOwner {
+    /// Returns whether a public project is known to have the module.
     pub fn is_public(&self) -> bool {
-        self.trust > Trust::Unknown
+        self.confidence > Confidence::Unknown
     }
 }
 
-/// `None` for the standard library, and for names such as `tests` that say nothing.
-/// A member of a namespace is given as `google.cloud.storage`.
-pub fn name_of(module: &str) -> Option<Naming> {
+/// Returns `None` for the standard library, and for generic names such as `tests`. A member of a
+/// namespace is given as `google.cloud.storage`.
+pub fn owner_of(module: &str) -> Option<ModuleOwner> {
     // Imports tell capitals apart: `MaterialX` and `materialx` are different projects' modules.
     let spelling = module.replace(['_', '.'], "-");
     let Some(exception) = exception(&spelling) else {
-        return namesake(&spelling, module.contains('.'));
+        return owner_by_own_name(&spelling, module.contains('.'));
     };
-    let (trust, names) = exception.split_at_checked(1)?;
-    let trust = match trust {
-        "W" => Trust::WellKnown,
-        "M" => Trust::Mature,
-        "K" => Trust::Known,
-        "G" => Trust::Guess,
-        "A" => Trust::Ambiguous,
+    let (confidence, names) = exception.split_at_checked(1)?;
+    let confidence = match confidence {
+        "W" => Confidence::WellKnown,
+        "M" => Confidence::Mature,
+        "K" => Confidence::Known,
+        "G" => Confidence::Guess,
+        "A" => Confidence::Ambiguous,
         _ => return None,
     };
     let (projects, hosts) = names.split_once(' ').unwrap_or((names, ""));
-    let (project, rivals) = projects.split_once(',').unwrap_or((projects, ""));
-    Some(Naming { project: project.to_owned(), trust, hosts, rivals })
+    let (project, alternatives) = projects.split_once(',').unwrap_or((projects, ""));
+    Some(ModuleOwner { project: project.to_owned(), confidence, hosts, alternatives })
 }
 
-/// Names a module after itself. Only top-level modules were learned, so for a member of a
-/// namespace it is enough that a project has its name.
-fn namesake(spelling: &str, is_member: bool) -> Option<Naming> {
+/// Takes the module's name for the project's. Only top-level modules were learned, so for a member
+/// of a namespace it is enough that a project has its name.
+fn owner_by_own_name(spelling: &str, is_member: bool) -> Option<ModuleOwner> {
     let name = spelling.to_lowercase();
     let project = if is_member {
         let exists = |it: &String| is_in_filter(it) || is_in_filter(&format!("{it} -"));
@@ -81,13 +83,13 @@ fn namesake(spelling: &str, is_member: bool) -> Option<Naming> {
     } else {
         is_in_filter(spelling).then(|| name.clone())
     };
-    let (project, trust) = match project {
-        Some(name) if is_in_filter(&format!("{name} M")) => (name, Trust::Mature),
-        Some(name) => (name, Trust::Known),
+    let (project, confidence) = match project {
+        Some(name) if is_in_filter(&format!("{name} M")) => (name, Confidence::Mature),
+        Some(name) => (name, Confidence::Known),
         None if exception(&name) == Some("-") => return None,
-        None => (name, Trust::Unknown),
+        None => (name, Confidence::Unknown),
     };
-    Some(Naming { project, trust, hosts: "", rivals: "" })
+    Some(ModuleOwner { project, confidence, hosts: "", alternatives: "" })
 }
 
 fn is_in_filter(key: &str) -> bool {
@@ -97,7 +99,7 @@ fn is_in_filter(key: &str) -> bool {
     })
 }
 
-/// A binary search over the lines, in place.
+/// Looks up the module's exception by a binary search over the table's lines.
 fn exception(module: &str) -> Option<&'static str> {
     let mut lines = &TABLE[FILTER_BYTES..];
     while !lines.is_empty() {
@@ -115,7 +117,7 @@ fn exception(module: &str) -> Option<&'static str> {
 
 #[cfg(test)]
 mod tests {
-    use super::{Naming, Trust, name_of};
+    use super::{Confidence, ModuleOwner, owner_of};
 
     #[test]
     fn modules_are_named_by_the_rule_or_by_an_exception() {
@@ -128,11 +130,11 @@ mod tests {
             ("google.protobuf", "protobuf"),
             ("google.cloud.storage", "google-cloud-storage"),
         ] {
-            let Naming { project: name, trust, .. } = name_of(module).unwrap();
-            assert!(name == project && trust > Trust::Unknown, "{module}: {name}, {trust:?}");
+            let ModuleOwner { project: name, confidence: trust, .. } = owner_of(module).unwrap();
+            assert!(name == project && trust > Confidence::Unknown, "{module}: {name}, {trust:?}");
         }
-        assert_eq!(name_of("acme_billing_x").unwrap().trust, Trust::Unknown);
-        assert!(name_of("bson").unwrap().hosts.contains("pymongo"));
-        assert_eq!(["tests", "utils", "json"].map(name_of), [None, None, None]);
+        assert_eq!(owner_of("acme_billing_x").unwrap().confidence, Confidence::Unknown);
+        assert!(owner_of("bson").unwrap().hosts.contains("pymongo"));
+        assert_eq!(["tests", "utils", "json"].map(owner_of), [None, None, None]);
     }
 }

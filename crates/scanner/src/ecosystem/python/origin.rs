@@ -1,4 +1,4 @@
-//! Which Python distributions were installed from a repository or a source tree.
+//! Finds the Python distributions that were installed from a repository or a source tree.
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -19,7 +19,8 @@ struct DirectUrl {
     dir_info: Option<IgnoredAny>,
 }
 
-/// Keeps the origin's name as the file's only line. A damaged file hides no package, so it is no error.
+/// Stores the origin's name as the file's only line. A malformed file hides no package, so it is
+/// not an error.
 pub fn parse(text: &str, parsed: &mut ParsedFile) -> Result<(), ParseError> {
     let origin = parse_json::<DirectUrl>(text).ok().and_then(|direct| match direct {
         DirectUrl { vcs_info: Some(_), .. } => Some(Origin::Git),
@@ -29,7 +30,7 @@ pub fn parse(text: &str, parsed: &mut ParsedFile) -> Result<(), ParseError> {
     origin.map_or(Ok(()), |origin| parsed.files.push(origin.name(), None, false))
 }
 
-/// The origin of the distribution whose metadata is in the folder `info`.
+/// Returns the origin of the distribution whose metadata is in the folder `info`.
 pub fn of(collector: &mut Collector<'_>, info: &str) -> Option<Origin> {
     let (root, name) = split_path(info);
     if let Some(stem) = name.strip_suffix(".egg-info") {

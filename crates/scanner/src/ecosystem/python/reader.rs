@@ -11,6 +11,7 @@ use crate::layer::{Extracted, Node, split_path};
 
 pub struct Python;
 
+/// The kinds of metadata file that this reader parses.
 #[derive(Clone, Copy, PartialEq)]
 enum InfoFile {
     Metadata,
@@ -18,7 +19,7 @@ enum InfoFile {
     LoneMetadata,
     Record,
     DirectUrl,
-    /// One path or name a line.
+    /// A file with one path or name on each line.
     Lines,
     VendorList,
 }
@@ -47,7 +48,7 @@ pub(super) fn is_package(folder: Node<'_>) -> bool {
     ["__init__.py", "__init__.pyc"].iter().any(|init| folder.child(init).is_some())
 }
 
-/// Whether the path goes through a sample folder inside an installed package.
+/// Returns whether the path goes through a sample folder inside an installed package.
 fn is_sample(file: Node<'_>) -> bool {
     let mut folders = file.ancestors().take_while(|folder| !folder.name().ends_with("-packages"));
     folders.any(|folder| is_sample_name(folder.name()) && folder.parent().is_some_and(is_package))
@@ -153,29 +154,30 @@ fn supplier(headers: Stanza<'_>) -> Option<String> {
     [("Author", "Author-email"), ("Maintainer", "Maintainer-email")].into_iter().find_map(party)
 }
 
-/// What only an extra needs is no requirement of the package.
+/// Returns a dependency's name, or `None` if only an optional extra needs it.
 fn required_name(requirement: &str) -> Option<&str> {
     let (wanted, marker) = requirement.split_once(';').unwrap_or((requirement, ""));
     let name = wanted.split(|c: char| !c.is_ascii_alphanumeric() && !"-_.".contains(c)).next()?;
     (!marker.contains("extra")).then_some(name)
 }
 
-/// Whether `record` lists sources, and nothing is left of the folders and modules that had them.
+/// Returns whether `record` lists sources, and all their folders and modules are gone.
 fn is_uninstalled(record: &PathList, root: Node<'_>) -> bool {
     let (mut has_sources, mut is_there) = (false, false);
     record.for_each(|path, _, _| {
         let top = path.split('/').next().unwrap_or_default();
         if !is_there && !top.ends_with("-info") && !matches!(top, ".." | "bin" | "__pycache__") {
             has_sources |= extension(path) == "py";
-            is_there = is_left(root, path);
+            is_there = is_present(root, path);
         }
     });
     // PyInstaller leaves metadata beside a program that holds the sources.
     has_sources && !is_there && root.child("base_library.zip").is_none()
 }
 
-/// Whether the package or module that has `path` is there. A namespace may be left by others.
-fn is_left(root: Node<'_>, path: &str) -> bool {
+/// Returns whether the package or module that holds `path` exists. A namespace folder alone does
+/// not count, because other distributions may have left it.
+fn is_present(root: Node<'_>, path: &str) -> bool {
     let mut folder = root;
     for name in path.split('/') {
         let is_namespace = |it: &Node<'_>| {
@@ -189,7 +191,7 @@ fn is_left(root: Node<'_>, path: &str) -> bool {
     true
 }
 
-/// Rows are `PATH,HASH,SIZE`. A CSV reader would hold every field of a row, however many.
+/// Rows are `PATH,HASH,SIZE`. A CSV reader would buffer every field of a row, however many.
 fn parse_record(text: &str, parsed: &mut ParsedFile) -> Result<(), ParseError> {
     for row in text.lines().filter(|row| !row.is_empty()) {
         let mut fields = row.rsplitn(3, ',');
@@ -203,7 +205,7 @@ fn parse_record(text: &str, parsed: &mut ParsedFile) -> Result<(), ParseError> {
     Ok(())
 }
 
-/// A requirement such as `requests[socks]==2.32.3  # why`.
+/// Parses a pinned requirement such as `requests[socks]==2.32.3  # why`.
 fn pinned(line: &str) -> Option<Claim> {
     let (name, version) = line.split(['#', ';']).next()?.split_once("==")?;
     let name = name.split('[').next()?.trim();
@@ -211,12 +213,12 @@ fn pinned(line: &str) -> Option<Claim> {
     is_name.then_some(Claim::new(Ecosystem::Pypi, name, version.split_whitespace().next()?))
 }
 
-/// The lines of the file called `name` in the metadata folder `info`, if there are any.
+/// Returns the lines of the file `name` in the metadata folder `info`, if there are any.
 pub(super) fn listing(collector: &mut Collector<'_>, info: &str, name: &str) -> Option<PathList> {
     Some(collector.companion(&format!("{info}/{name}"))?.0.files).filter(|lines| !lines.is_empty())
 }
 
-/// The version in the name of the `dist-info` folder that `record` lists, if it is not `claimed`'s.
+/// Returns the version of the `dist-info` folder that `record` lists, if it differs from `claimed`.
 fn other_version(record: &PathList, claimed: &Release) -> Option<String> {
     let public = |version: &str| version.parse().ok().map(pep440_rs::Version::without_local);
     let (name, version) =

@@ -1,6 +1,6 @@
 //! How Python distributions are recognised by their files.
 
-use super::module::{Module, holds_version, is_bytecode};
+use super::module::{Module, is_bytecode, may_hold_version};
 use super::statement;
 use crate::declared::{Declaration, extension};
 use crate::fingerprint::{Bytecode, Place, RecognitionRules, Role, split_library};
@@ -9,9 +9,9 @@ use crate::layer::{FileTree, Node, split_path};
 
 pub const BYTECODE_FOLDER: &str = "__pycache__";
 const MANIFEST: &str = "METADATA";
-/// Sources that build systems generate, with the paths and compilers of one build in them.
+/// Build systems generate these sources, and write the paths and compilers of one build into them.
 const GENERATED_SUFFIXES: [&str; 3] = ["__config__.py", "_distributor_init.py", "build_config.py"];
-/// Files in a `dist-info` folder that say who installed it and where, and not what it is.
+/// These files in a `dist-info` folder describe one install, and not the release.
 const INSTALLER_FILES: [&str; 5] =
     ["INSTALLER", "RECORD", "REQUESTED", "direct_url.json", "uv_cache.json"];
 
@@ -78,7 +78,7 @@ impl RecognitionRules for Python {
         }
     }
 
-    /// Bytecode, and scripts with the interpreter's path in them.
+    /// An installer writes bytecode, its own records, and scripts that name the interpreter's path.
     fn is_written_at_install(&self, path: &str, own: bool) -> bool {
         let (folder, name) = split_path(path);
         extension(name) == "pyc"
@@ -86,7 +86,7 @@ impl RecognitionRules for Python {
             || (INSTALLER_FILES.contains(&name) && folder.ends_with(".dist-info"))
     }
 
-    /// Without ABI tags and auditwheel's hashes.
+    /// Removes ABI tags and auditwheel's hashes.
     fn without_build<'a>(&self, stem: &'a str) -> &'a str {
         let tag = [".cpython-", ".abi3", ".pypy"].iter().find_map(|tag| stem.find(tag));
         let hash = stem
@@ -101,7 +101,7 @@ impl RecognitionRules for Python {
     }
 
     fn stated_version<'t>(&self, file: Node<'t>) -> Option<&'t str> {
-        holds_version(file.name()).then(|| Module::of(file).version)?
+        may_hold_version(file.name()).then(|| Module::of(file).version)?
     }
 
     fn version_against(&self, package: &Declaration, tree: &FileTree<'_>) -> Option<String> {

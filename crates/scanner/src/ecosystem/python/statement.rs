@@ -3,20 +3,21 @@
 use itertools::Itertools;
 use pep440_rs::Version;
 
-use super::module::{Module, exists_for_version, holds_version, is_bytecode};
+use super::module::{Module, is_bytecode, is_version_file, may_hold_version};
 use super::reader::is_package;
 use super::recognition::BYTECODE_FOLDER;
 use crate::declared::Declaration;
 use crate::layer::{FileTree, Node, NodeId};
 
-/// `None` unless all of `files` that speak for a whole top-level package or module agree.
+/// Returns the version that the top-level packages and modules in `files` state, if they all agree.
 pub fn stated_version<'t>(files: impl Iterator<Item = Node<'t>>, root: NodeId) -> Option<&'t str> {
     statements(files, root).map(|(_, version)| version).all_equal_value().ok()
 }
 
-/// The version that the code states, where the metadata claims another and is not its own.
+/// Returns the version that the code states, if the metadata claims another and seems forged.
 ///
-/// About one wheel in sixty misstates its version, and its `RECORD` then vouches for both.
+/// A mismatch is not enough: about one wheel in sixty misstates its version. Its `RECORD` then has
+/// the hashes of both files.
 pub fn version_against(package: &Declaration, tree: &FileTree<'_>) -> Option<String> {
     let files = package.files.iter().map(|file| tree.node(file.node));
     let statements = statements(files, package.root?).collect_vec();
@@ -32,7 +33,7 @@ pub fn version_against(package: &Declaration, tree: &FileTree<'_>) -> Option<Str
     let is_unrecorded = |file| Module::of(file).hashes.iter().any(|hash| !record.contains(hash));
     let files = || statements.iter().map(|&(file, _)| file);
     let is_forged = if record.is_empty() || files().all(|file| is_bytecode(file.name())) {
-        files().any(|file| exists_for_version(file.name()))
+        files().any(|file| is_version_file(file.name()))
     } else {
         files().chain([metadata]).any(is_unrecorded)
     };
@@ -47,8 +48,8 @@ fn statements<'t>(
         let folder = file.parent()?;
         let folder = if folder.name() == BYTECODE_FOLDER { folder.parent()? } else { folder };
         let mut above = folder.ancestors().skip(1).take_while(|outer| outer.id() != root);
-        let speaks = folder.id() == root
-            || (holds_version(file.name()) && is_package(folder) && !above.any(is_package));
-        speaks.then(|| Some((file, Module::of(file).version?)))?
+        let is_top_level = folder.id() == root
+            || (may_hold_version(file.name()) && is_package(folder) && !above.any(is_package));
+        is_top_level.then(|| Some((file, Module::of(file).version?)))?
     })
 }

@@ -1,9 +1,9 @@
-//! Which of the releases that a vendor list names were not copied whole.
+//! Finds the releases in a vendor list that were only partly copied.
 
 use std::collections::HashSet;
 
 use super::module::module_name;
-use super::names::name_of;
+use super::names::owner_of;
 use crate::declared::{Claim, extension};
 use crate::ecosystem::advisories::language::PARTIAL;
 use crate::inventory::Ecosystem::Pypi;
@@ -12,32 +12,32 @@ use crate::layer::Node;
 /// pip keeps only this module of setuptools. Naming it here spares most scans the table of names.
 const SIDE_MODULE: (&str, &str) = ("pkg-resources", "setuptools");
 
-/// What a vendor folder's modules show of the pinned projects.
+/// The pinned projects whose modules are in a vendor folder.
 #[derive(Default)]
-struct Copied {
-    /// The projects whose main module is there.
+struct VendoredProjects {
+    /// These projects have their main module in the folder.
     whole: HashSet<String>,
-    /// The projects of which a lesser module is there, as `bson` is of pymongo.
+    /// These projects have a secondary module in the folder, such as pymongo's `bson`.
     in_part: HashSet<String>,
-    /// Whether a module belongs to no pin that we know of, so that it may be any pin's.
-    has_strangers: bool,
+    /// This is true if some module matches no pin, so that it may belong to any of them.
+    has_unknown_modules: bool,
 }
 
-/// Marks each pin whose project's main module is not in `folder`.
+/// Marks a pin as partial if its project's main module is not in `folder`.
 pub fn mark_partial(folder: Node<'_>, pins: &mut [Claim]) {
     let name = |pin: &Claim| Pypi.normalize(&pin.release.name);
-    let copied = Copied::of(folder, &pins.iter().map(name).collect());
+    let copied = VendoredProjects::of(folder, &pins.iter().map(name).collect());
     for pin in pins {
         let name = name(pin);
         if !copied.whole.contains(&name)
-            && (copied.in_part.contains(&name) || !copied.has_strangers)
+            && (copied.in_part.contains(&name) || !copied.has_unknown_modules)
         {
             pin.release.qualifiers.insert(PARTIAL.to_owned(), true.to_string());
         }
     }
 }
 
-impl Copied {
+impl VendoredProjects {
     fn of(folder: Node<'_>, pinned: &HashSet<String>) -> Self {
         let mut copied = Self::default();
         let namespaces: HashSet<_> =
@@ -61,24 +61,26 @@ impl Copied {
 
     /// Adds a module that is not named after a pinned project.
     fn add_by_table(&mut self, module: &str, pinned: &HashSet<String>) {
-        let naming = name_of(module);
-        let projects = naming.iter().flat_map(|it| {
-            std::iter::once(&*it.project).chain(it.hosts.split(' ')).chain(it.rivals.split(','))
+        let owner = owner_of(module);
+        let projects = owner.iter().flat_map(|it| {
+            std::iter::once(&*it.project)
+                .chain(it.hosts.split(' '))
+                .chain(it.alternatives.split(','))
         });
         let Some(project) = { projects }.find(|&project| pinned.contains(project)) else {
-            self.has_strangers = true;
+            self.has_unknown_modules = true;
             return;
         };
         // A project that has a module of its own name is not whole without it. Older releases of
         // attrs had only `attr`, so a module that begins the name counts as that one.
         let has_other_main = !project.starts_with(module)
-            && name_of(project).is_some_and(|main| main.is_public() && main.project == project);
+            && owner_of(project).is_some_and(|main| main.is_public() && main.project == project);
         let group = if has_other_main { &mut self.in_part } else { &mut self.whole };
         group.insert(project.to_owned());
     }
 }
 
-/// The modules and packages in `folder`, each with its name.
+/// Returns the modules and packages in `folder`, each with its name.
 fn modules(folder: Node<'_>) -> impl Iterator<Item = (&str, Node<'_>)> {
     folder.children().filter_map(|node| {
         let name = match extension(node.name()) {

@@ -1,4 +1,4 @@
-//! PEP 440, after the free-form versions that came before it.
+//! Python's version order: PEP 440, with the older free-form versions sorted below all others.
 
 use crate::ecosystem::version::pieces::{Number, runs, trim_end};
 
@@ -20,7 +20,8 @@ impl Version {
     }
 }
 
-/// As setuptools ordered them: words before `final` mark previews, and later ones patches.
+/// Splits a version as setuptools did: words that sort before `final` mark pre-releases, and later
+/// ones mark patches.
 fn legacy_parts(text: &str) -> Vec<Part> {
     let mut parts = Vec::new();
     for run in text.to_lowercase().split(['.', '-']).flat_map(runs).chain(["final"]) {

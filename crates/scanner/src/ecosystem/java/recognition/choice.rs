@@ -5,36 +5,37 @@ use std::cmp::Reverse;
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use super::placement::{Move, Placement};
+use super::placement::{Placement, Relocation};
 use crate::ecosystem::java::classes::{Digest, Folder};
 use crate::ecosystem::java::manifest::is_spelling_of;
 use crate::inventory::Release;
 
-/// This many folders of a path name a project, as in `org/apache/logging`.
+/// The first three folders of a path name a project, as in `org/apache/logging`.
 pub const PROJECT_DEPTH: usize = 3;
 const SHADING_WORDS: [&str; 4] = ["shade", "repackage", "relocate", "thirdparty"];
 
 /// A jar, or all the classes that lie loose in an image.
 pub struct Container<'a> {
     pub classes: &'a Digest,
-    /// What the jar was taken for, and whether that is a guess.
+    /// This holds the release that the jar's metadata gives, and whether that is a guess.
     pub identity: Option<(&'a Release, bool)>,
-    /// Whether metadata already names the library of a placement.
+    /// Returns whether metadata already names the library of a placement.
     pub declares: &'a dyn Fn(&Placement<'_>) -> bool,
 }
 
-pub struct Chosen {
+/// A library that was recognised in a `Container`.
+pub struct ChosenLibrary {
     pub release: Release,
     pub closest_versions: Vec<String>,
-    /// Positions among the container's folders.
+    /// These are indexes into the container's folders.
     pub folders: Vec<usize>,
-    /// Whether it is the jar itself, rather than something merged into it.
+    /// This is true if the library is the jar itself, and false if it was merged into the jar.
     pub is_the_jar: bool,
     pub is_guess: bool,
 }
 
 impl Container<'_> {
-    pub fn choose(&self, mut placements: Vec<Placement<'_>>) -> Vec<Chosen> {
+    pub fn choose(&self, mut placements: Vec<Placement<'_>>) -> Vec<ChosenLibrary> {
         let fit = |it: &Placement<'_>| (it.is_exact, it.percent_found(), it.whole_folders.len());
         placements.sort_by_key(|it| (it.library.name(), it.prefix, Reverse(fit(it))));
         let is_same = |a: &Placement<'_>, b: &Placement<'_>| {
@@ -59,8 +60,8 @@ impl Container<'_> {
         chosen
     }
 
-    /// `builds` are those of one library at one place, best first.
-    fn decide<'p>(&self, builds: &[Placement<'p>]) -> Option<Chosen> {
+    /// Picks the release to report. `builds` are of one library under one prefix, best first.
+    fn decide<'p>(&self, builds: &[Placement<'p>]) -> Option<ChosenLibrary> {
         let best = &builds[0];
         if (self.declares)(best) {
             return None;
@@ -75,15 +76,15 @@ impl Container<'_> {
         let mut version = exact.filter(|_| changes_with_releases);
         let mut closest: Vec<_> = versions(Placement::is_close).collect();
         let (mut is_the_jar, mut is_guess) = (false, false);
-        let is_filled = best.kind != Move::Prefixed && self.is_filled_by(best);
-        let is_in_place = best.kind == Move::None;
+        let is_filled = best.kind != Relocation::Prefixed && self.is_filled_by(best);
+        let is_in_place = best.kind == Relocation::None;
         let stated = self.classes.stated_version.as_deref();
         match self.identity {
-            // A jar that knows what it is, and has nothing else, is a fork or an imitation.
+            // An identified jar that holds only these classes, changed, is a fork or an imitation.
             Some((_, false)) if is_filled && !best.is_exact && !is_shaded(best.prefix) => {
                 return None;
             }
-            // Two releases may have the very same classes, so those do not disprove a jar's version.
+            // Two releases may have identical classes, so classes do not disprove a jar's version.
             Some((own, true))
                 if is_in_place && artifact(&own.name) == artifact(best.library.name()) =>
             {
@@ -91,7 +92,7 @@ impl Container<'_> {
                 (is_the_jar, is_guess) = (true, version.zip(named).is_some_and(|(a, b)| a != b));
                 version = named.or(version);
             }
-            // It has a name and a version of its own, so it may be the library's twin or a fork.
+            // The jar has a name and version of its own, so it may be a renamed copy or a fork.
             Some((own, true))
                 if is_filled && !best.is_exact && own.version.is_some() && is_in_place =>
             {
@@ -106,7 +107,7 @@ impl Container<'_> {
             _ => {}
         }
         let closest = closest.into_iter().filter(|_| version.is_none()).unique();
-        Some(Chosen {
+        Some(ChosenLibrary {
             release: best.library.release(version),
             closest_versions: closest.map(str::to_owned).collect(),
             folders: best.folders.clone(),
@@ -115,7 +116,7 @@ impl Container<'_> {
         })
     }
 
-    /// Whether the jar has no classes of any other project.
+    /// Returns whether all the jar's classes are this project's, and under twice the library's.
     fn is_filled_by(&self, placement: &Placement<'_>) -> bool {
         let all = &self.classes.folders;
         let own: FxHashSet<_> = placement.folders.iter().map(|&at| project(&all[at])).collect();
@@ -134,8 +135,8 @@ fn project(folder: &Folder) -> &str {
     &folder.path[..end.map_or(folder.path.len(), |(slash, _)| slash)]
 }
 
-/// What is left of a library's name when it changes its group or its Scala compiler, or moves from
-/// `javax` to `jakarta`.
+/// Returns the part of a library's name that stays the same when it changes its group or its Scala
+/// compiler, or moves from `javax` to `jakarta`.
 pub fn artifact(name: &str) -> &str {
     let artifact = name.rsplit(':').next().unwrap_or(name);
     let artifact = artifact.split("_2.").next().unwrap_or(artifact);

@@ -1,4 +1,4 @@
-//! What a model keeps of one build of a jar: a checksum for each Java package, and a few classes.
+//! A model's record of one build of a jar: a checksum for each Java package, and a few classes.
 //!
 //! In its listing, `org/acme/*` stands for that folder's classes, with their number as its size.
 //! A sampled class is listed by its name alone, so that its token survives relocation, and has its
@@ -11,21 +11,22 @@ use crate::fingerprint::{ListedFile, Listing};
 use crate::inventory::Release;
 use crate::layer::split_path;
 
-/// The classes whose names have the lowest hashes, so that releases mostly choose the same ones.
-const SAMPLES: usize = 32;
-/// Keeps builds of one release apart, such as a distribution's and the project's own.
-const BUILD: &str = "classes";
-/// Marks a jar that holds a relocated copy of another library, and is often little else.
-const SHADED: &str = "shaded";
+/// The classes with the lowest name hashes are sampled, so releases mostly share their samples.
+const MAX_SAMPLED_CLASSES: usize = 32;
+/// This keeps builds of one release apart, such as a distribution's and the project's own.
+const BUILD_QUALIFIER: &str = "classes";
+/// This marks a jar that holds a relocated copy of another library, and often little else.
+const SHADED_QUALIFIER: &str = "shaded";
 
+/// One learned build of a jar, decoded from its listing.
 pub struct Library<'a> {
     release: &'a Release,
-    /// Without the names of their classes.
     pub folders: Vec<LearnedFolder<'a>>,
-    /// Each one's folder and name.
+    /// Each sampled class is given by its folder and its name.
     pub samples: Vec<(&'a str, &'a str)>,
 }
 
+/// One Java package of a learned build, with the number and the checksum of its classes.
 pub struct LearnedFolder<'a> {
     pub path: &'a str,
     pub count: u64,
@@ -58,17 +59,17 @@ impl<'a> Library<'a> {
     }
 
     pub fn is_shaded(&self) -> bool {
-        self.release.qualifiers.contains_key(SHADED)
+        self.release.qualifiers.contains_key(SHADED_QUALIFIER)
     }
 
     pub fn release(&self, version: Option<&str>) -> Release {
         let mut release = Release { version: version.map(Into::into), ..self.release.clone() };
-        release.qualifiers.retain(|key, _| key != BUILD && key != SHADED);
+        release.qualifiers.retain(|key, _| key != BUILD_QUALIFIER && key != SHADED_QUALIFIER);
         release
     }
 }
 
-/// `None` if there is no class to know it by.
+/// Makes the listing that a model learns. Returns `None` if `folders` have no outer class.
 pub fn listing(mut release: Release, folders: &[&Folder], is_shaded: bool) -> Option<Listing> {
     let classes = folders.iter().flat_map(|folder| folder.names().map(|name| (&folder.path, name)));
     let mut classes: Vec<_> = classes.collect();
@@ -83,10 +84,11 @@ pub fn listing(mut release: Release, folders: &[&Folder], is_shaded: bool) -> Op
         size: Some(folder.count.into()),
         crc32: Some(folder.checksum),
     };
-    let files = classes.iter().take(SAMPLES).map(sample).chain(folders.iter().map(summary));
+    let files =
+        classes.iter().take(MAX_SAMPLED_CLASSES).map(sample).chain(folders.iter().map(summary));
     let build = folders.iter().fold(0, |sum: u32, folder| sum.wrapping_add(folder.checksum));
-    release.qualifiers.insert(BUILD.to_owned(), format!("{build:08x}"));
-    release.qualifiers.extend(is_shaded.then(|| (SHADED.to_owned(), true.to_string())));
+    release.qualifiers.insert(BUILD_QUALIFIER.to_owned(), format!("{build:08x}"));
+    release.qualifiers.extend(is_shaded.then(|| (SHADED_QUALIFIER.to_owned(), true.to_string())));
     (!classes.is_empty()).then(|| Listing { release, files: files.collect() })
 }
 

@@ -1,10 +1,10 @@
-//! Classes that lie in the image itself, as an unpacked jar leaves them.
+//! Recognises libraries in class files outside any archive, such as those of an unpacked jar.
 
 use itertools::Itertools;
 
 use super::choice::Container;
 use super::placement::Placement;
-use super::{choose_libraries, found};
+use super::{choose_libraries, draft_package};
 use crate::ecosystem::java::classes::{DigestBuilder, EXTENSION};
 use crate::ecosystem::java::reader::is_pom;
 use crate::evidence::{DraftPackage, Search};
@@ -21,11 +21,11 @@ pub fn find(model: &Model, search: &mut Search<'_>, budget: &Budget) -> Result<(
             budget.check()?;
             builder.add(&node.path(), content.size, content.crc32);
         }
-        if let Err(damage) = builder.check_size() {
+        if let Err(error) = builder.check_size() {
             search
                 .discoveries
                 .problems
-                .push(Problem { path: node.absolute_path(), cause: damage.to_string() });
+                .push(Problem { path: node.absolute_path(), cause: error.to_string() });
             break;
         }
     }
@@ -55,7 +55,7 @@ pub fn find(model: &Model, search: &mut Search<'_>, budget: &Budget) -> Result<(
         let package = DraftPackage {
             parent: search.owner(first.id()),
             files: files.iter().map(|file| file.id()).collect(),
-            ..found(choice, top.location(), first.layer())
+            ..draft_package(choice, top.location(), first.layer())
         };
         search.add(package, budget)?;
     }

@@ -1,4 +1,4 @@
-//! Jars by their classes: those without a POM, and those that were merged, relocated or unpacked.
+//! Recognises jars by their classes, even if they have no POM or are merged, relocated or unpacked.
 //!
 //! The names of a jar's classes go to the model's submodels, which propose libraries. `placement`
 //! then finds where each one is, and `choice` decides between them.
@@ -11,9 +11,9 @@ mod placement;
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use self::choice::{Chosen, Container, artifact, is_shaded};
+use self::choice::{ChosenLibrary, Container, artifact, is_shaded};
 use self::library::Library;
-use self::placement::{Placement, Searched};
+use self::placement::{ClassIndex, Placement};
 use super::classes::{Digest, Folder};
 use super::reader;
 use crate::declared::{Declarations, ParsedFile, location};
@@ -24,14 +24,15 @@ use crate::inventory::{Ecosystem, Evidence, Location};
 use crate::layer::limits::Exceeded;
 use crate::layer::{Budget, FileTree, NodeId};
 
+/// The finder that recognises Java libraries by their classes.
 pub struct Classes;
 
-/// An archive with classes, at any depth.
+/// An archive with classes, which may be nested in other archives.
 struct Jar {
-    /// The outermost archive.
+    /// This is the outermost archive, which is a file of the image.
     file: NodeId,
     classes: Digest,
-    /// Among the declared packages: its own position, then those of the POMs merged into it.
+    /// These are indexes of declared packages: the jar's own, then those of POMs merged into it.
     packages: Vec<usize>,
 }
 
@@ -71,7 +72,7 @@ impl Finder for Classes {
         for Jar { classes, packages, .. } in jars(tree, places, budget)? {
             let package = &declared.packages[packages[0]];
             let Some((group, _)) = package.release.name.split_once(':') else { continue };
-            // What was merged into it would be learned under the wrong name.
+            // Merged libraries are left out, because they would be learned under the jar's name.
             let home = group.split('.').take(choice::PROJECT_DEPTH).join("/");
             let is_own = |folder: &&Folder| {
                 !is_shaded(&folder.path) && (packages.len() == 1 || folder.path.starts_with(&home))
@@ -90,8 +91,8 @@ impl Finder for Classes {
     }
 }
 
-/// The jars of the declared packages, which are given by the file that each is, and its location.
-/// A file belongs to the first of its packages, and the others follow in the order of their claims.
+/// Returns the jars among the declared packages. `places` has each package's file and location. A
+/// file belongs to the first of its packages, and the others follow in the order of their claims.
 fn jars<'a>(
     tree: &FileTree<'_>,
     places: impl Iterator<Item = (Option<NodeId>, &'a Location)>,
@@ -143,7 +144,7 @@ fn find_in(
     // A library that was merged under two prefixes is listed once.
     for choice in chosen.into_iter().unique_by(|it| it.release.purl()) {
         let is_the_jar = choice.is_the_jar;
-        let found = found(choice, location.clone(), layer);
+        let found = draft_package(choice, location.clone(), layer);
         if is_the_jar {
             let own = search.package_mut(position);
             (own.release, own.closest_versions) = (found.release, found.closest_versions);
@@ -159,7 +160,7 @@ fn choose_libraries(
     model: &Model,
     container: &Container<'_>,
     budget: &Budget,
-) -> Result<Vec<Chosen>, Exceeded> {
+) -> Result<Vec<ChosenLibrary>, Exceeded> {
     let folders = &container.classes.folders;
     let summaries: Vec<_> = folders.iter().map(library::summary_path).collect();
     let paths = folders.iter().flat_map(Folder::names).chain(summaries.iter().map(String::as_str));
@@ -170,16 +171,16 @@ fn choose_libraries(
 
     let samples = libraries.iter().flat_map(|library| &library.samples);
     let sought: FxHashSet<_> = samples.map(|&(_, name)| name).collect();
-    let searched = Searched::new(folders, |name| sought.contains(name));
+    let index = ClassIndex::new(folders, |name| sought.contains(name));
     let mut placements = Vec::new();
     for library in &libraries {
         budget.check()?;
-        placements.extend(searched.placements(library));
+        placements.extend(index.placements(library));
     }
     Ok(container.choose(placements))
 }
 
-fn found(choice: Chosen, location: Location, layer: usize) -> DraftPackage {
+fn draft_package(choice: ChosenLibrary, location: Location, layer: usize) -> DraftPackage {
     let mut found = DraftPackage::new(choice.release, Evidence::Fingerprint, location, layer);
     found.closest_versions = choice.closest_versions;
     found.details.guessed = choice.is_guess;

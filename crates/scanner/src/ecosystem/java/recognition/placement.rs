@@ -1,4 +1,4 @@
-//! Where in a jar a learned library's classes are, and how well they agree with it.
+//! Finds where a learned library's classes are in a jar, and how well they match.
 //!
 //! Relocation replaces the start of each class's path and keeps the rest. So every sampled class
 //! that is found by its name votes for one such replacement.
@@ -10,62 +10,67 @@ use rustc_hash::FxHashMap;
 use super::library::Library;
 use crate::ecosystem::java::classes::Folder;
 
-/// A name that more folders have, such as `Utils`, is looked for only in this many.
-const MOST_NAMESAKES: usize = 64;
+/// A common class name, such as `Utils`, is looked for in at most this many folders.
+const MAX_FOLDERS_PER_NAME: usize = 64;
 
-/// The classes of one jar, ready to be searched.
-pub struct Searched<'a> {
+/// The folders of one jar, indexed by path and by class name.
+pub struct ClassIndex<'a> {
     pub folders: &'a [Folder],
     by_path: FxHashMap<&'a str, usize>,
     by_class: FxHashMap<&'a str, Vec<usize>>,
 }
 
+/// How a library's paths were changed when it was merged into a jar.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Move {
+pub enum Relocation {
     None,
-    /// Its whole paths are kept, below a prefix.
+    /// The paths are kept whole, below a prefix.
     Prefixed,
+    /// The start of each path is replaced.
     Renamed,
 }
 
 /// One learned build at one place in a jar.
 pub struct Placement<'a> {
     pub library: &'a Library<'a>,
-    /// What the library's paths start with here, in place of their own start.
+    /// In this jar, the library's paths start with this prefix in place of their own.
     pub prefix: &'a str,
-    pub kind: Move,
-    /// The samples that were found: each one's folder in the jar, and its name.
+    pub kind: Relocation,
+    /// Each sampled class that was found is given by its folder's index in the jar, and its name.
     pub hits: Vec<(usize, &'a str)>,
-    /// The jar's folders that stand for the library's.
+    /// These are the indexes of the jar's folders that correspond to the library's.
     pub folders: Vec<usize>,
-    /// Those of them that have as many classes as were learned.
+    /// This subset of `folders` has exactly as many classes as were learned.
     pub whole_folders: Vec<usize>,
-    /// Whether every learned class file is there, byte for byte.
+    /// This is true if every learned class file is there, byte for byte.
     pub is_exact: bool,
 }
 
-impl<'a> Searched<'a> {
-    /// Only classes whose names are `is_sought` can be found.
+impl<'a> ClassIndex<'a> {
+    /// Indexes only the classes for whose names `is_sought` is true.
     pub fn new(folders: &'a [Folder], is_sought: impl Fn(&str) -> bool) -> Self {
         let mut by_class = FxHashMap::<_, Vec<_>>::default();
         for (position, folder) in folders.iter().enumerate() {
             for name in folder.names().filter(|name| is_sought(name)) {
-                let namesakes = by_class.entry(name).or_default();
-                namesakes.extend((namesakes.len() < MOST_NAMESAKES).then_some(position));
+                let positions = by_class.entry(name).or_default();
+                positions.extend((positions.len() < MAX_FOLDERS_PER_NAME).then_some(position));
             }
         }
         let by_path = folders.iter().map(|folder| folder.path.as_str()).zip(0..).collect();
         Self { folders, by_path, by_class }
     }
 
-    /// Each place at which enough of the library is found.
+    /// Returns each place at which enough of the library is found.
     pub fn placements(&self, library: &'a Library<'a>) -> impl Iterator<Item = Placement<'a>> {
         let mut votes = BTreeMap::<_, Vec<_>>::new();
         for &(learned, name) in &library.samples {
             for &position in self.by_class.get(name).into_iter().flatten() {
                 let found = &self.folders[position].path;
                 if !is_a_successor(learned, found) {
-                    votes.entry(starts(learned, found)).or_default().push((position, name));
+                    votes
+                        .entry(differing_prefixes(learned, found))
+                        .or_default()
+                        .push((position, name));
                 }
             }
         }
@@ -82,13 +87,13 @@ impl<'a> Searched<'a> {
         hits: Vec<(usize, &'a str)>,
     ) -> Placement<'a> {
         let kind = match (from, prefix) {
-            ("", "") => Move::None,
-            ("", _) => Move::Prefixed,
-            _ => Move::Renamed,
+            ("", "") => Relocation::None,
+            ("", _) => Relocation::Prefixed,
+            _ => Relocation::Renamed,
         };
         let (mut folders, mut whole_folders, mut exact) = (Vec::new(), Vec::new(), 0);
         for learned in &library.folders {
-            let path = moved(learned.path, from, prefix);
+            let path = relocated(learned.path, from, prefix);
             let Some(&position) = path.and_then(|path| self.by_path.get(&*path)) else { continue };
             let found = &self.folders[position];
             folders.push(position);
@@ -107,7 +112,7 @@ impl Placement<'_> {
         100 * self.hits.len() / self.library.samples.len()
     }
 
-    /// Whether it has about the classes of this build, whatever is in them.
+    /// Returns whether nine in ten folders have this build's number of classes, changed or not.
     pub fn is_close(&self) -> bool {
         10 * self.whole_folders.len() >= 9 * self.library.folders.len()
     }
@@ -115,17 +120,17 @@ impl Placement<'_> {
     /// The less of its paths a library keeps, the more of its classes must be there.
     fn is_credible(&self) -> bool {
         let (percent, classes) = match self.kind {
-            Move::None | Move::Prefixed => (60, 1),
-            // Elsewhere its classes are more likely those of the library that it copied.
-            Move::Renamed if self.library.is_shaded() => return false,
-            Move::Renamed => (75, 5),
+            Relocation::None | Relocation::Prefixed => (60, 1),
+            // Under other paths, a shaded jar's classes are more likely the original library's.
+            Relocation::Renamed if self.library.is_shaded() => return false,
+            Relocation::Renamed => (75, 5),
         };
         self.is_exact || (self.percent_found() >= percent && self.hits.len() >= classes)
     }
 }
 
-/// What is left of two paths without the folders that both end in.
-fn starts<'a>(mut learned: &'a str, mut found: &'a str) -> (&'a str, &'a str) {
+/// Returns the two paths without the trailing folders that they share.
+fn differing_prefixes<'a>(mut learned: &'a str, mut found: &'a str) -> (&'a str, &'a str) {
     let split = |path: &'a str| path.rsplit_once('/').unwrap_or(("", path));
     while !learned.is_empty() && split(learned).1 == split(found).1 {
         (learned, found) = (split(learned).0, split(found).0);
@@ -133,7 +138,7 @@ fn starts<'a>(mut learned: &'a str, mut found: &'a str) -> (&'a str, &'a str) {
     (learned, found)
 }
 
-fn moved(path: &str, from: &str, to: &str) -> Option<String> {
+fn relocated(path: &str, from: &str, to: &str) -> Option<String> {
     let rest = path.strip_prefix(from)?;
     let rest = if from.is_empty() || rest.is_empty() { rest } else { rest.strip_prefix('/')? };
     Some(format!("{to}/{rest}").trim_matches('/').to_owned())

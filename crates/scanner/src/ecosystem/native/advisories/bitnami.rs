@@ -1,4 +1,4 @@
-//! Bitnami's database. Its advisories name upstream releases, so they serve for anyone's build.
+//! Bitnami's advisory database. It names upstream releases, so it applies to anyone's build.
 
 use std::sync::LazyLock;
 
@@ -12,15 +12,15 @@ use crate::ecosystem::data;
 use crate::inventory::Ecosystem;
 
 const ORDER: &dyn Order = &Ecosystem::Bitnami;
-/// The names under which it lists Java.
-const JAVA: [&str; 3] = ["java", "java-min", "jre"];
+/// Bitnami lists Java under these names.
+const JAVA_NAMES: [&str; 3] = ["java", "java-min", "jre"];
 static UNSTATED_FIXES: LazyLock<Vec<[&str; 3]>> =
     LazyLock::new(|| data::rows(include_str!("bitnami_fixes.tsv")));
 
 pub struct Bitnami;
 
 pub fn lookup(name: &str, version: &str) -> Lookup {
-    let modern = JAVA.contains(&name).then(|| modern_java(version)).flatten();
+    let modern = JAVA_NAMES.contains(&name).then(|| modern_java(version)).flatten();
     Lookup::new(&Bitnami, ORDER, name, modern.as_deref().unwrap_or(version))
 }
 
@@ -47,7 +47,7 @@ impl Database for Bitnami {
             UNSTATED_FIXES.iter().filter(|[id, ..]| *id == record.id).map(|[_, fix, _]| *fix);
         let fixes: Vec<_> = fixes.iter().map(String::as_str).chain(unstated).collect();
         for events in &mut versions.ranges {
-            close(events, &fixes);
+            close_open_range(events, &fixes);
         }
         let mut entry = Entry::new(name, versions.clone());
         entry.affected.versions.exclude_backports(ORDER, &fixes);
@@ -55,7 +55,7 @@ impl Database for Bitnami {
         if entry.affected.versions.fixes().count() > versions.fixes().count() {
             entry.affected.possible = versions;
         }
-        if JAVA.contains(&name) && javafx::is_subject_of(record) {
+        if JAVA_NAMES.contains(&name) && javafx::is_subject_of(record) {
             entry.affected.variants.push(JAVAFX.to_owned());
         }
         vec![entry]
@@ -66,8 +66,8 @@ impl Database for Bitnami {
     }
 }
 
-/// Ends a range that has no end at the highest of `fixes`.
-fn close(events: &mut Vec<Event>, fixes: &[&str]) {
+/// Ends an open range at the highest of `fixes`.
+fn close_open_range(events: &mut Vec<Event>, fixes: &[&str]) {
     // A fix below the start ends nothing.
     if let [.., Event::Introduced(start), Event::Fixed(fix)] = &events[..]
         && ORDER.is_below(fix, start)
@@ -80,7 +80,7 @@ fn close(events: &mut Vec<Event>, fixes: &[&str]) {
     events.extend(highest.map(|&fix| Event::Fixed(fix.to_owned())));
 }
 
-/// `8.0.392` for `1.8.0_392-b08`, `1.8.392` and `8u392`.
+/// Converts an old Java version: `1.8.0_392-b08`, `1.8.392` and `8u392` all become `8.0.392`.
 fn modern_java(version: &str) -> Option<String> {
     let version = version.split(['-', '+']).next()?;
     let (major, update) =

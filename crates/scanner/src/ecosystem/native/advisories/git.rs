@@ -1,6 +1,6 @@
-//! OSV's database by repository.
+//! OSV's `GIT` database, whose advisories are filed by source repository.
 //!
-//! Its ranges are of commits, which an image does not tell. Versions come from the affected tags
+//! Its ranges are of commits, which an image does not record. Versions come from the affected tags
 //! that OSV lists, and from the bounds that it extracted from the CVE before it looked up commits.
 
 use std::cmp::Ordering;
@@ -16,13 +16,14 @@ use crate::ecosystem::advisories::UPSTREAM_RATINGS;
 use crate::ecosystem::version::upstream::Version;
 use crate::inventory::Ecosystem;
 
-/// How the ids of OSS-Fuzz's records start.
+/// The ids of OSS-Fuzz's records start with this prefix.
 const FUZZER_PREFIX: &str = "OSV-";
 
 pub struct Git;
 
 pub fn lookup(project: &Project, version: &str) -> Option<Lookup> {
-    let version = Some(version).filter(|it| Git.compare(it, it).is_some()).and_then(spelling);
+    let version =
+        Some(version).filter(|it| Git.compare(it, it).is_some()).and_then(canonical_version);
     project
         .has_repository()
         .then(|| Lookup::new(&Git, &Git, project.name(), version.unwrap_or_default()))
@@ -33,7 +34,7 @@ impl Order for Git {
         Ecosystem::Generic.compare(left, right)
     }
 
-    /// A record lists hundreds of tags, so they and the installed version come in one spelling.
+    /// A record lists hundreds of tags, so versions are normalised first and compared as strings.
     fn is_same(&self, left: &str, right: &str) -> bool {
         left == right
     }
@@ -61,7 +62,7 @@ impl Database for Git {
             repositories.iter().map(|url| Project::at(url).map(Project::name)).unique().count() > 1;
         let entries: Vec<_> =
             projects.filter_map(|it| entry(it, record, item, is_shared)).collect();
-        // Any other record is still an advisory of this database, under a name that is never asked for.
+        // A record on no known project is still stored, under a name that is never looked up.
         match repositories.first() {
             Some(&url) if entries.is_empty() => vec![Entry::new(url, Versions::default())],
             _ => entries,
@@ -69,7 +70,7 @@ impl Database for Git {
     }
 }
 
-/// `is_shared` is for an item whose tags come from other projects' repositories too.
+/// `is_shared` is true if the item's tags also come from other projects' repositories.
 fn entry(
     project: &Project,
     record: &osv::Record<'_>,
@@ -113,7 +114,7 @@ fn versions(
     if !is_shared || versions.ranges.is_empty() {
         let tags = item.versions.iter().filter_map(|tag| project.version_of_tag(tag, is_shared));
         let affected = tags.filter(|tag| !versions.fixes().any(|fix| follows_in_series(tag, fix)));
-        let listed = affected.filter_map(spelling).unique().join("\n");
+        let listed = affected.filter_map(canonical_version).unique().join("\n");
         versions.listed = listed;
     }
     (!versions.ranges.is_empty() || !versions.listed.is_empty()).then_some(versions)
@@ -125,6 +126,6 @@ fn follows_in_series(tag: &str, fix: &str) -> bool {
     tag.replace('_', ".").starts_with(series) && Git.compare(tag, fix).is_some_and(Ordering::is_ge)
 }
 
-fn spelling(version: &str) -> Option<String> {
+fn canonical_version(version: &str) -> Option<String> {
     Version::parse(version).map(|version| version.to_string())
 }

@@ -4,9 +4,9 @@ use crate::advisory::osv;
 use crate::ecosystem::advisories::qualifier;
 use crate::inventory::Package;
 
-/// The purl qualifier of a JDK that has JavaFX, and the variant of the records on it.
+/// This is the purl qualifier of a JDK that has JavaFX, and the variant of advisories on JavaFX.
 pub const JAVAFX: &str = "javafx";
-/// The files of a JDK or JRE that only JavaFX brings.
+/// A JDK or JRE has these files only if it includes JavaFX.
 pub const FILES: [&str; 6] = [
     "lib/javafx.properties",
     "jre/lib/javafx.properties",
@@ -15,20 +15,22 @@ pub const FILES: [&str; 6] = [
     "jmods/javafx.base.jmod",
     "lib/libglass.so",
 ];
-/// Only JavaFX's browser and media player contain these. Apple describes WebKit's flaws by its own
-/// products.
-const PARTS: [&str; 8] =
+/// In a JDK, only JavaFX's browser and media player contain these components. Apple's products are
+/// listed because Apple describes WebKit's vulnerabilities by them.
+const COMPONENT_WORDS: [&str; 8] =
     ["WebKit", "Safari", "macOS", "iOS", "libxml2", "libxslt", "GStreamer", "GLib"];
 
 pub fn is_in(package: &Package) -> bool {
     qualifier(package, JAVAFX).is_some()
 }
 
-/// Whether a record on Java is about nothing but JavaFX.
+/// Returns whether a record on Java is only about JavaFX.
 pub fn is_subject_of(record: &osv::Record<'_>) -> bool {
     let details = record.details.as_deref().unwrap_or_default();
     match details.split_once("(component: ") {
         Some((_, component)) => component.starts_with("JavaFX)"),
-        None => details.split(|c: char| !c.is_alphanumeric()).any(|word| PARTS.contains(&word)),
+        None => details
+            .split(|c: char| !c.is_alphanumeric())
+            .any(|word| COMPONENT_WORDS.contains(&word)),
     }
 }

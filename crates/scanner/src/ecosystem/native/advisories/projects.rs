@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use crate::ecosystem::data;
 
-/// A native project, and what it is called where its advisories are.
+/// A native project, and its names in the advisory databases.
 pub struct Project {
     names: &'static str,
     pub cpe: &'static str,
@@ -26,7 +26,7 @@ impl Project {
         PROJECTS.iter().find(|project| is_among(project.names.split(' '), name))
     }
 
-    /// The project whose repository is at `url`.
+    /// Returns the project whose repository is at `url`.
     pub fn at(url: &str) -> Option<&'static Self> {
         let address = url.split_once("://").map_or(url, |(_, rest)| rest);
         let address = address.trim_end_matches('/').trim_end_matches(".git");
@@ -46,7 +46,7 @@ impl Project {
         !self.repositories.is_empty()
     }
 
-    /// Unless `is_strict`, a plain version passes for a tag too.
+    /// Returns the version in a tag. Unless `is_strict`, any project's tag may be `1.2` or `v1.2`.
     pub fn version_of_tag<'a>(&self, tag: &'a str, is_strict: bool) -> Option<&'a str> {
         let plain = ["v#", "#"].into_iter().filter(|_| !is_strict);
         self.tags.split_whitespace().chain(plain).find_map(|form| {

@@ -21,7 +21,7 @@ const EDITORS: [&str; 4] = ["vscode", "atom", "theiaPlugin", "coc"];
 
 pub struct Npm;
 
-/// The fields are loosely typed because npm tolerates anything in them.
+/// A `package.json`. The fields are loosely typed because npm tolerates anything in them.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Manifest {
@@ -45,7 +45,7 @@ struct Manifest {
     optional_dependencies: Value,
     #[serde(default, deserialize_with = "any_value")]
     peer_dependencies: Value,
-    /// npm 6 and earlier add the address that they installed it from.
+    /// npm 6 and earlier add the address that they installed the package from.
     #[serde(default, rename = "_resolved", deserialize_with = "any_value")]
     resolved: Value,
     contributes: Option<IgnoredAny>,
@@ -85,7 +85,7 @@ impl Reader for Npm {
         parsed: &mut ParsedFile,
     ) -> Result<(), ParseError> {
         if records::is_record(source.file.path) {
-            // A damaged record hides no package: those that it misses count as a registry's.
+            // A malformed record hides no package. Those that it misses count as from a registry.
             return records::parse(source, parsed).or(Ok(()));
         }
         let is_installed = install_root(split_path(source.file.path).0).is_some();
@@ -93,12 +93,13 @@ impl Reader for Npm {
             Ok(manifest) => manifest,
             // Elsewhere, a file of this name is often a template.
             Err(_) if !is_installed => return Ok(()),
-            Err(damage) => return Err(damage),
+            Err(error) => return Err(error),
         };
         match manifest.claim() {
             Some(claim) if is_installed => parsed.claim(claim).map(drop),
             Some(claim) if !manifest.is_of_an_extension() => {
-                // npm refuses to publish it, so the registry's package of that name is another.
+                // A private package is never published, so the registry's of that name is
+                // unrelated.
                 let private = (manifest.private == true).then_some("true");
                 parsed.claim(claim.qualified("private", private)).map(drop)
             }
@@ -160,7 +161,7 @@ impl Reader for Npm {
     }
 }
 
-/// The `node_modules` that `folder` is installed into, if it is an installed package's own.
+/// Returns the `node_modules` that holds `folder`, if that is an installed package's folder.
 fn install_root(folder: &str) -> Option<&str> {
     let (parent, name) = split_path(folder);
     let root = if split_path(parent).1.starts_with('@') { split_path(parent).0 } else { parent };
@@ -171,14 +172,14 @@ fn folders_above(path: &str) -> impl Iterator<Item = &str> {
     path.rmatch_indices('/').map(|(slash, _)| &path[..slash])
 }
 
-/// Whether the path goes through a sample folder inside an installed package.
+/// Returns whether the path goes through a sample folder inside an installed package.
 fn is_sample(path: &str) -> bool {
     let Some(start) = path.find(MODULES) else { return false };
     folders_above(&path[start..])
         .any(|folder| is_sample_name(split_path(folder).1) && install_root(folder).is_none())
 }
 
-/// `preact/hooks` calls itself `preact-hooks`, and `rxjs/ajax` just that.
+/// An entry point's name extends its package's, as `preact-hooks` and `rxjs/ajax` do.
 fn is_entry_point(name: &str, package: &str) -> bool {
     name.strip_prefix(package).is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', '-']))
 }

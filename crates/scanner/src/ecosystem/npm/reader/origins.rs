@@ -14,7 +14,7 @@ const PNPM_STORE: &str = "node_modules/.pnpm";
 const COMMIT_DIGITS: usize = 40;
 
 /// The origin of each folder or name that a project's records list, at one version or at any.
-type Recorded = HashMap<(String, Option<String>), Option<String>>;
+type RecordedOrigins = HashMap<(String, Option<String>), Option<String>>;
 
 pub fn mark(collector: &mut Collector<'_>) {
     let mut projects = HashMap::new();
@@ -49,12 +49,13 @@ pub fn mark(collector: &mut Collector<'_>) {
     }
 }
 
-/// The nearest folder above every `node_modules` that has records. A workspace has none of its own.
+/// Returns the nearest project with records, above the outermost `node_modules` of `folder`. A
+/// workspace member has no records of its own.
 fn nearest_project<'f, 'p>(
     collector: &mut Collector<'_>,
     folder: &'f str,
-    projects: &'p mut HashMap<NodeId, Option<Recorded>>,
-) -> Option<(&'f str, &'p Recorded)> {
+    projects: &'p mut HashMap<NodeId, Option<RecordedOrigins>>,
+) -> Option<(&'f str, &'p RecordedOrigins)> {
     let outermost = folders_above(folder).filter(|it| split_path(it).1 == MODULES).last()?;
     let home = collector.tree.resolve(split_path(outermost).0)?;
     let mut around = folders_above(outermost).chain([""]).zip(home.ancestors());
@@ -64,7 +65,7 @@ fn nearest_project<'f, 'p>(
     Some((path, projects.get(&project.id())?.as_ref()?))
 }
 
-fn read_records(collector: &mut Collector<'_>, project: Node<'_>) -> Option<Recorded> {
+fn read_records(collector: &mut Collector<'_>, project: Node<'_>) -> Option<RecordedOrigins> {
     let modules = project.child(MODULES)?.path();
     let files = records::NAMES.map(|name| collector.companion(&format!("{modules}/{name}")));
     // Where two package managers have run, the later one's record stands.

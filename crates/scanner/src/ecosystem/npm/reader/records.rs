@@ -1,7 +1,7 @@
-//! What npm and Yarn record, in `node_modules`, of where each package came from.
+//! Parses the files in `node_modules` where npm and Yarn record each package's origin.
 //!
-//! A record's facts are one claim for each package that is not a registry's. The claim is named
-//! for the package's folder below the project, or for the package where no folder is recorded.
+//! A parsed record has one claim for each package that is not from a registry. The claim is named
+//! after the package's folder below the project, or after the package if no folder is recorded.
 
 use std::collections::BTreeMap;
 
@@ -16,22 +16,23 @@ const YARN_CLASSIC: &str = ".yarn-integrity";
 const YARN: &str = ".yarn-state.yml";
 pub const NAMES: [&str; 3] = [NPM, YARN_CLASSIC, YARN];
 
+/// npm's `node_modules/.package-lock.json`.
 #[derive(Deserialize)]
 struct HiddenLockfile {
-    packages: BTreeMap<String, Locked>,
+    packages: BTreeMap<String, LockedPackage>,
 }
 
 #[derive(Deserialize, Default)]
 #[serde(default)]
-struct Locked {
+struct LockedPackage {
     version: String,
     resolved: String,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Integrity {
-    /// The address that each `NAME@RANGE` resolved to, which is empty for a folder.
+struct YarnIntegrity {
+    /// Each `NAME@RANGE` maps to the address that it resolved to, which is empty for a folder.
     lockfile_entries: BTreeMap<String, String>,
 }
 
@@ -48,7 +49,7 @@ pub fn parse(source: &mut SourceFile<'_>, parsed: &mut ParsedFile) -> Result<(),
     }
 }
 
-fn note(
+fn claim_origin(
     parsed: &mut ParsedFile,
     key: &str,
     version: &str,
@@ -58,17 +59,20 @@ fn note(
 }
 
 fn parse_npm(lockfile: HiddenLockfile, parsed: &mut ParsedFile) -> Result<(), ParseError> {
-    for (folder, Locked { version, resolved }) in lockfile.packages {
+    for (folder, LockedPackage { version, resolved }) in lockfile.packages {
         // A link has no version, and its target lies outside `node_modules`.
         if let Some(origin) = Origin::of_address(&resolved).filter(|_| !version.is_empty()) {
-            note(parsed, &folder, &version, Some(origin))?;
+            claim_origin(parsed, &folder, &version, Some(origin))?;
         }
     }
     Ok(())
 }
 
 /// This record has no folders, so a name's releases from a registry are noted as exceptions.
-fn parse_yarn_classic(integrity: &Integrity, parsed: &mut ParsedFile) -> Result<(), ParseError> {
+fn parse_yarn_classic(
+    integrity: &YarnIntegrity,
+    parsed: &mut ParsedFile,
+) -> Result<(), ParseError> {
     let mut names = BTreeMap::<_, (Option<Origin>, Vec<_>)>::new();
     for (pattern, resolved) in &integrity.lockfile_entries {
         let Some((name, range)) = split_name(pattern) else { continue };
@@ -80,8 +84,11 @@ fn parse_yarn_classic(integrity: &Integrity, parsed: &mut ParsedFile) -> Result<
     }
     for (name, (origin, versions)) in names {
         if origin.is_some() && versions.iter().all(Option::is_some) {
-            note(parsed, name, "", origin)?;
-            versions.into_iter().flatten().try_for_each(|it| note(parsed, name, it, None))?;
+            claim_origin(parsed, name, "", origin)?;
+            versions
+                .into_iter()
+                .flatten()
+                .try_for_each(|it| claim_origin(parsed, name, it, None))?;
         }
     }
     Ok(())
@@ -100,7 +107,7 @@ fn parse_yarn(text: &str, parsed: &mut ParsedFile) -> Result<(), ParseError> {
             origin = split_name(locator).and_then(|(_, address)| Origin::of_address(address));
         } else if let Some(folder) = line.trim_start().strip_prefix("- ") {
             if origin.is_some() && list == "locations:" {
-                note(parsed, folder.trim_matches('"'), "", origin)?;
+                claim_origin(parsed, folder.trim_matches('"'), "", origin)?;
             }
         } else {
             list = line.trim();

@@ -1,4 +1,4 @@
-//! Whether a `package.json` outside `node_modules` stands for an npm package.
+//! Decides whether a `package.json` outside `node_modules` describes an npm package.
 //!
 //! Packages of other kinds keep one for their build tools, under a name that nobody registered.
 
@@ -6,35 +6,36 @@ use super::records;
 use crate::declared::extension;
 use crate::layer::Node;
 
-const CODE: [&str; 8] = ["js", "cjs", "mjs", "jsx", "ts", "tsx", "node", "wasm"];
-/// How many of a folder's files are looked at, before it is taken to have code.
-const MOST_FILES: usize = 2000;
+const CODE_EXTENSIONS: [&str; 8] = ["js", "cjs", "mjs", "jsx", "ts", "tsx", "node", "wasm"];
+/// A folder with more files than this is assumed to have code.
+const MAX_EXAMINED_FILES: usize = 2000;
 
 pub fn is_package(folder: Node<'_>) -> bool {
     !is_another_kind(folder) && has_code(folder)
 }
 
-/// Whether a package manager put it into a `node_modules` that goes by another name.
+/// Returns whether a package manager installed `folder` into a renamed `node_modules`.
 pub fn is_installed(folder: Node<'_>) -> bool {
     let root = folder.ancestors().skip(1).find(|it| !it.name().starts_with('@'));
     root.is_some_and(|root| records::NAMES.iter().any(|name| root.child(name).is_some()))
 }
 
-/// There it may be a copy of a real package, or only the other package's own scripts.
+/// Inside another ecosystem's package, `folder` may be a copy of a real npm package, or only that
+/// package's own scripts.
 pub fn is_inside_another_kind(folder: Node<'_>) -> bool {
     folder.ancestors().any(is_another_kind)
 }
 
 fn has_code(folder: Node<'_>) -> bool {
     folder.descendants().enumerate().any(|(seen, node)| {
-        seen >= MOST_FILES
+        seen >= MAX_EXAMINED_FILES
             || node.name() == "node_modules"
-            || CODE.contains(&extension(node.name()))
+            || CODE_EXTENSIONS.contains(&extension(node.name()))
             || node.content().is_some_and(|content| content.executable)
     })
 }
 
-/// Whether `folder` is that of an installed package of PHP, Ruby, Python, Go, Rust or Grafana.
+/// Returns whether `folder` is an installed package of PHP, Ruby, Python, Go, Rust or Grafana.
 fn is_another_kind(folder: Node<'_>) -> bool {
     let has = |name| folder.child(name).is_some();
     let parent = folder.parent().map_or("", Node::name);

@@ -3,7 +3,7 @@
 mod pyinstaller;
 pub(super) mod zipapp;
 
-use super::module::holds_version;
+use super::module::may_hold_version;
 use crate::declared::{
     Level, ParseError, ParsedFile, Reader, RegisteredReader, SourceFile, extension,
 };
@@ -15,6 +15,7 @@ use crate::layer::{Budget, FileHead, split_path};
 pub const PROGRAMS: RegisteredReader =
     RegisteredReader::new("frozen-python", 2, Level::Archive, &Frozen);
 
+/// The reader of PyInstaller programs and zip applications.
 struct Frozen;
 
 impl Reader for Frozen {
@@ -34,7 +35,7 @@ impl Reader for Frozen {
 }
 
 /// A program that could not be unpacked makes the inventory incomplete.
-pub fn report_damage(search: &mut Search<'_>, budget: &Budget) -> Result<(), Exceeded> {
+pub fn report_parse_errors(search: &mut Search<'_>, budget: &Budget) -> Result<(), Exceeded> {
     for program in search.tree.extracts(PROGRAMS.id, budget)?.iter().filter(|it| !it.deleted) {
         let cause = ParsedFile::decode(program.bytes).and_then(|parsed| parsed.damage);
         let path = program.node.absolute_path();
@@ -43,11 +44,11 @@ pub fn report_damage(search: &mut Search<'_>, budget: &Budget) -> Result<(), Exc
     Ok(())
 }
 
-/// Whether a member's contents matter. For the others, the archive's directory says enough.
+/// Returns whether a member's contents are needed. Otherwise its directory entry is enough.
 fn is_worth_reading(path: &str) -> bool {
     let (folder, name) = split_path(path);
     match extension(name) {
-        "py" | "pyc" => holds_version(name) || folder.is_empty(),
+        "py" | "pyc" => may_hold_version(name) || folder.is_empty(),
         "so" | "whl" | "jar" => true,
         _ => folder.ends_with("-info") || name == "VERSION" || name.contains(".so."),
     }

@@ -17,13 +17,13 @@ const COOKIE_BYTES: u64 = 88;
 /// Section headers or a signature may follow the cookie.
 const TAIL_BYTES: u64 = 1 << 20;
 const ENTRY_HEADER_BYTES: u64 = 18;
-/// Marks bytecode as checked by its hash, since the size of its source is not known.
+/// This header marks bytecode as hash-based, since the size of its source is not known.
 const BYTECODE_FLAGS: [u8; 12] = [1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0];
-/// Of a module whose version is looked for, and of the list of modules.
-const MARSHALLED_BYTES: u64 = 4 << 20;
+/// At most this much is read of the list of modules, and of a module that may state a version.
+const MAX_MARSHALLED_BYTES: u64 = 4 << 20;
 const MALFORMED: ParseError = ParseError::Malformed("its list of Python modules is damaged");
 
-/// The bootloader names the variables that it passes to itself.
+/// The bootloader contains `_MEIPASS`, the name of a variable that it passes to itself.
 pub fn recognizes(file: &FileHead<'_>) -> bool {
     file.head.starts_with(elf::MAGIC) && memmem::find(file.head, b"_MEIPASS").is_some()
 }
@@ -47,7 +47,7 @@ pub fn read(spool: &Spool, members: &mut Members<'_>) -> Result<(), ParseError> 
         let [offset, stored, size] = [4, 8, 12].map(|field| Big.read(entry, field, 4));
         let (offset, stored, size) = (start + offset?, stored?, size?);
         let name = entry[18..].split(|&byte| byte == 0).next().unwrap_or_default();
-        let part = Part::new(spool, offset, stored, &mut unread)?;
+        let part = Section::new(spool, offset, stored, &mut unread)?;
         match entry[17] {
             b'z' => read_modules(&part, members)?,
             b'b' | b'x' if !is_worth_reading(&String::from_utf8_lossy(name)) => {}
@@ -60,11 +60,12 @@ pub fn read(spool: &Spool, members: &mut Members<'_>) -> Result<(), ParseError> 
 }
 
 /// After `PYZ\0` come Python's magic number and the offset of a marshalled list of the modules.
-fn read_modules(archive: &Part<'_>, members: &mut Members<'_>) -> Result<(), ParseError> {
-    let Part { spool, start, end } = *archive;
+fn read_modules(archive: &Section<'_>, members: &mut Members<'_>) -> Result<(), ParseError> {
+    let Section { spool, start, end } = *archive;
     let header = spool.read(start, 12)?;
     let (magic, table_start) = (&header[4..8], start + Big.read(&header, 8, 4)?);
-    let table = spool.read(table_start, end.saturating_sub(table_start).min(MARSHALLED_BYTES))?;
+    let table =
+        spool.read(table_start, end.saturating_sub(table_start).min(MAX_MARSHALLED_BYTES))?;
     let (mut memory, mut unread, mut is_readable) =
         (members.budget().reservation(), end - start, true);
     memory.grow(2 * table.len() * size_of::<Value<'_>>())?;
@@ -83,11 +84,12 @@ fn read_modules(archive: &Part<'_>, members: &mut Members<'_>) -> Result<(), Par
             1 => format!("{path}/__init__.pyc"),
             _ => continue,
         };
-        let (part, mut code) = (Part::new(spool, start + offset, stored, &mut unread)?, Vec::new());
+        let (part, mut code) =
+            (Section::new(spool, start + offset, stored, &mut unread)?, Vec::new());
         if is_readable && is_worth_reading(&path) {
-            // Old versions could encrypt the modules, whose names still tell.
+            // Old versions of PyInstaller could encrypt the modules. Their names are still listed.
             is_readable =
-                ZlibDecoder::new(part).take(MARSHALLED_BYTES).read_to_end(&mut code).is_ok();
+                ZlibDecoder::new(part).take(MAX_MARSHALLED_BYTES).read_to_end(&mut code).is_ok();
             let file = magic.chain(&BYTECODE_FLAGS[..]).chain(&code[..]);
             members.read(path.as_bytes(), 16 + code.len() as u64, file)?;
         } else {
@@ -97,15 +99,16 @@ fn read_modules(archive: &Part<'_>, members: &mut Members<'_>) -> Result<(), Par
     Ok(())
 }
 
-/// A stretch of the program.
-struct Part<'a> {
+/// A range of the program's bytes, which can be read as a stream.
+struct Section<'a> {
     spool: &'a Spool,
     start: u64,
     end: u64,
 }
 
-impl<'a> Part<'a> {
-    /// Parts that add up to more than `unread` overlap, and could be read without end.
+impl<'a> Section<'a> {
+    /// Sections that add up to more than `unread` must overlap. They are refused, because the same
+    /// bytes could be read without end.
     fn new(
         spool: &'a Spool,
         start: u64,
@@ -117,7 +120,7 @@ impl<'a> Part<'a> {
     }
 }
 
-impl Read for Part<'_> {
+impl Read for Section<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let wanted = buffer.len().min((self.end - self.start).try_into().unwrap_or(usize::MAX));
         let count = self.spool.bytes.read_at(&mut buffer[..wanted], self.start)?;

@@ -7,10 +7,10 @@ use crate::declared::{ParseError, Spool, Unzipper, extension};
 use crate::layer::{FileHead, Members, split_path};
 
 const ZIP_MAGIC: &[u8] = b"PK\x03\x04";
-/// Where an entry's header has its name.
+/// An entry's name starts at this offset in its header.
 const NAME_OFFSET: usize = 30;
 /// pex may start with a shell script of some kilobytes.
-const PREAMBLE_BYTES: usize = 16 << 10;
+const MAX_PREAMBLE_BYTES: usize = 16 << 10;
 
 pub fn recognizes(file: &FileHead<'_>) -> bool {
     if file.head.starts_with(ZIP_MAGIC) {
@@ -18,7 +18,7 @@ pub fn recognizes(file: &FileHead<'_>) -> bool {
         let is_wheel = extension(file.path) == "whl" && file.path.starts_with(".deps/");
         return is_wheel || matches!(extension(file.path), "pyz" | "pyzw" | "pex");
     }
-    let start = &file.head[..file.head.len().min(PREAMBLE_BYTES)];
+    let start = &file.head[..file.head.len().min(MAX_PREAMBLE_BYTES)];
     let is_python = |end: usize| {
         // A jar's launch script may mention Python too.
         let first_name = file.head.get(end + NAME_OFFSET..).unwrap_or_default();
@@ -28,8 +28,8 @@ pub fn recognizes(file: &FileHead<'_>) -> bool {
     start.starts_with(b"#!") && memmem::find(start, ZIP_MAGIC).is_some_and(is_python)
 }
 
-/// Whether a zip archive under any name is a program, a wheel or installed distributions, which
-/// Python imports from it as it is.
+/// Returns whether Python can import from the zip archive, whatever its name. It must hold a
+/// program, a wheel or installed distributions.
 pub fn is_importable(spool: &Spool) -> bool {
     let mut is_python = false;
     let listed = Unzipper::new(spool).list(spool, |path, _, _| {
