@@ -13,16 +13,16 @@ pub struct Claim {
     pub release: Release,
     pub details: Details,
     pub files: PathList,
-    /// The position of an earlier claim of the same file that contains this one.
+    /// This is the position of an earlier claim of the same file that contains this one.
     pub within: Option<usize>,
-    /// For a package in a nested archive, the archive's path inside the file.
+    /// For a package in a nested archive, this is the archive's path inside the file.
     pub member: Option<String>,
-    /// What its ecosystem recognises its contents by, in a form of its own.
+    /// The ecosystem recognises the package's contents by this summary, and chooses its encoding.
     pub sketch: Vec<u8>,
 }
 
 impl Claim {
-    /// An empty version is an unknown one.
+    /// Treats an empty version as unknown.
     pub fn new(ecosystem: Ecosystem, name: &str, version: &str) -> Self {
         let version = Some(version.trim()).filter(|version| !version.is_empty());
         Self {
@@ -35,12 +35,13 @@ impl Claim {
         }
     }
 
-    /// The distribution to name if the image has no `os-release`.
+    /// Sets the distribution to assume if the image has no `os-release`.
     pub fn presumably_from(mut self, vendor: &str) -> Self {
         self.release.vendor = Some(vendor.to_owned());
         self
     }
 
+    /// Adds a purl qualifier, unless the value is missing or empty.
     pub fn qualified(mut self, key: &str, value: Option<&str>) -> Self {
         if let Some(value) = value.filter(|value| !value.is_empty()) {
             self.release.qualifiers.insert(key.to_owned(), value.to_owned());
@@ -48,7 +49,7 @@ impl Claim {
         self
     }
 
-    /// `None` stands for a registry.
+    /// Records where the package came from. `None` stands for a registry.
     pub fn installed_from(self, origin: Option<Origin>) -> Self {
         self.qualified(Origin::QUALIFIER, origin.map(Origin::name))
     }
@@ -58,7 +59,7 @@ impl Claim {
         self
     }
 
-    /// Takes a name, perhaps with an address.
+    /// Sets the supplier, which is a name with an optional email address.
     pub fn supplied_by(mut self, supplier: Option<&str>) -> Self {
         let is_plain = |text: &&str| {
             (1..=limits::FIELD_BYTES).contains(&text.len()) && !text.contains(char::is_control)
@@ -67,7 +68,7 @@ impl Claim {
         self
     }
 
-    /// Takes the checksum of the file that it was published as, if that is one.
+    /// Sets the checksum of the file that the package was published as, unless it is malformed.
     pub fn published_as(mut self, algorithm: &str, checksum: &str) -> Self {
         let digits = if algorithm == "sha1" { 40 } else { 64 };
         if checksum.len() == digits && checksum.chars().all(|c| c.is_ascii_hexdigit()) {
@@ -76,7 +77,7 @@ impl Claim {
         self
     }
 
-    /// Alternatives are separated by `|`.
+    /// Sets the names of the dependencies. Alternatives are separated by `|`.
     pub fn requiring(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.details.requires = relations(names);
         self

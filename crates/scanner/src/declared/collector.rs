@@ -1,4 +1,4 @@
-//! Where readers look things up and enter their packages.
+//! Collects the packages that readers declare, and lets readers look up other files.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
@@ -19,7 +19,7 @@ pub struct MetadataFile<'t> {
     pub deleted: bool,
 }
 
-/// A declaration, with what it takes to settle whether it stays and what contains it.
+/// A declaration, with the data that decides whether it is kept and which package contains it.
 #[derive(Debug)]
 pub struct PendingDeclaration {
     pub package: Declaration,
@@ -27,28 +27,31 @@ pub struct PendingDeclaration {
     /// Whoever owns this file contains the package. By default it is the metadata.
     pub anchor: NodeId,
     pub deleted: bool,
-    /// It is left out if a package of the distribution, conda or Bitnami stands for it.
+    /// If this is set, the package is dropped when a distribution, conda or Bitnami package
+    /// contains it.
     pub unless_packaged: bool,
-    /// The reader, and the depth of the metadata. Only a lower rank can contain a higher one.
+    /// The rank is the reader's position, then the depth of the metadata's path. A package can only
+    /// contain those of a higher rank.
     pub rank: (u8, usize),
 }
 
+/// Gathers the declarations and problems of one image, within the image's limits.
 #[derive(Debug)]
 pub struct Collector<'t> {
     pub tree: &'t FileTree<'t>,
-    /// By reader, and then in order of path.
+    /// There is one list for each reader, sorted by path.
     extracts: &'t [Vec<Extracted<'t>>],
-    /// By the prefix of the root that it describes, which is empty for the image's own.
+    /// The key is the path prefix of a system's root, which is empty for the image's own.
     pub systems: BTreeMap<&'t str, Os>,
     pub entries: Vec<PendingDeclaration>,
     pub problems: Vec<Problem>,
-    /// The bytes that were decoded and resolved, which links can multiply.
+    /// This counts the bytes that were decoded and resolved, because links can multiply them.
     work: u64,
     budget: &'t Budget,
-    gave_up: bool,
-    /// By the folder of a package database, the layers that wrote to it.
+    is_over_limits: bool,
+    /// This maps the folder of a package database to the layers that wrote to it.
     database_layers: BTreeMap<Option<NodeId>, BTreeSet<usize>>,
-    /// The position of the reader whose turn it is.
+    /// This is the position of the reader that is running.
     pub(super) reader: u8,
 }
 
@@ -66,16 +69,17 @@ impl<'t> Collector<'t> {
             problems: Vec::new(),
             work: 0,
             budget,
-            gave_up: false,
+            is_over_limits: false,
             database_layers: BTreeMap::new(),
             reader: 0,
         }
     }
 
-    /// Decodes a file's facts and reports its damage. `None` once the image is over its limits.
+    /// Decodes a parsed file and reports its parse error, if it has one. Returns `None` once the
+    /// image is over its limits.
     pub fn open(&mut self, extract: &'t Extracted<'t>) -> Option<(MetadataFile<'t>, ParsedFile)> {
         let Extracted { path, node, deleted, .. } = extract;
-        if !self.has_room_for(path) {
+        if !self.check_limits(path) {
             return None;
         }
         let mut parsed = self.decode(extract)?;
@@ -95,25 +99,25 @@ impl<'t> Collector<'t> {
         self.problems.last().is_some_and(|it| it.path.strip_prefix('/') == Some(path))
     }
 
-    /// The distribution of the root at `prefix`, or else the image's.
+    /// Returns the distribution of the root at `prefix`, or else the image's.
     pub fn system(&self, prefix: &str) -> Option<&Os> {
         self.systems.get(prefix).or_else(|| self.systems.get(""))
     }
 
-    /// The facts of another file, even a deleted one, and the layer that it came in.
+    /// Returns the parsed file at `path`, even a deleted one, and the layer that added it.
     pub fn companion(&mut self, path: &str) -> Option<(ParsedFile, usize)> {
         let extract = self.extract_at(path);
         let extract = extract.or_else(|| self.extract_at(&self.tree.resolve(path)?.path()))?;
         Some((self.decode(extract)?, extract.node.layer()))
     }
 
-    /// What was kept of the file that `link` leads to, if it is a symlink.
+    /// If `link` is a symlink, returns what was extracted from its target.
     pub fn link_target(&self, link: &Extracted<'_>) -> Option<&'t Extracted<'t>> {
         link.node.link_target()?;
         self.extract_at(&link.node.follow()?.path())
     }
 
-    /// Those of the listed paths that are files or symlinks in the image.
+    /// Returns the listed paths that exist in the image as files or symlinks.
     pub fn listed(&mut self, base: Node<'t>, listing: &PathList) -> Vec<OwnedFile> {
         let mut files = Vec::new();
         let (mut last_folder, mut folder_node) = (String::new(), Some(base));
@@ -134,10 +138,10 @@ impl<'t> Collector<'t> {
                 files.push(OwnedFile { node: node.id(), recorded_size, editable });
             }
         });
-        self.keep(files)
+        self.charge_for_files(files)
     }
 
-    /// The files and symlinks at or below `top`, without those in folders called `except`.
+    /// Returns the files and symlinks at or below `top`, skipping entries called `except`.
     pub fn below(&mut self, top: Node<'t>, except: Option<&str>) -> Vec<OwnedFile> {
         let (mut files, mut pending) = (Vec::new(), vec![top]);
         while let Some(node) = pending.pop().filter(|_| self.can_spend(size_of::<OwnedFile>())) {
@@ -147,14 +151,14 @@ impl<'t> Collector<'t> {
                 files.push(OwnedFile { node: node.id(), recorded_size: None, editable: false });
             }
         }
-        self.keep(files)
+        self.charge_for_files(files)
     }
 
-    /// Enters a package that has no files of its own.
+    /// Adds a package that has no files of its own.
     pub fn add(&mut self, file: &MetadataFile<'_>, claim: Claim) -> &mut PendingDeclaration {
         let location = location(file.path, claim.member.as_deref());
         let texts = location.as_str().len() + claim.details.bytes();
-        self.pay(limits::PACKAGE_MEMORY + 2 * texts);
+        self.charge(limits::PACKAGE_MEMORY + 2 * texts);
         self.entries.push_mut(PendingDeclaration {
             package: Declaration {
                 release: claim.release,
@@ -177,7 +181,7 @@ impl<'t> Collector<'t> {
         })
     }
 
-    /// Enters the packages that are inside `file`, which belongs to the first of them.
+    /// Adds the packages that are inside `file`. The first of them owns the file.
     pub fn add_contents(&mut self, file: &MetadataFile<'_>, claims: Vec<Claim>) {
         if file.deleted {
             return;
@@ -192,7 +196,7 @@ impl<'t> Collector<'t> {
         }
     }
 
-    /// Enters a package that is installed into `root`.
+    /// Adds a package that is installed into `root`.
     pub fn install(
         &mut self,
         file: &MetadataFile<'_>,
@@ -200,7 +204,7 @@ impl<'t> Collector<'t> {
         root: Node<'t>,
         mut files: Vec<OwnedFile>,
     ) -> &mut PendingDeclaration {
-        // Of two mentions of a file, the one that calls it editable counts.
+        // If a file is listed twice, the entry that calls it editable wins.
         files.sort_by_key(|file| (file.node, !file.editable));
         files.dedup_by_key(|file| file.node);
         let entry = self.add(file, claim);
@@ -209,10 +213,10 @@ impl<'t> Collector<'t> {
         entry
     }
 
-    /// Enters a package that has no metadata, and is all of `folder`.
+    /// Adds a package that has no metadata and owns everything in `folder`.
     pub fn install_folder(&mut self, folder: Node<'t>, claim: Claim) {
         let path = folder.path();
-        if self.has_room_for(&path) {
+        if self.check_limits(&path) {
             let files = self.below(folder, None);
             let layers = files.iter().map(|file| self.tree.node(file.node).layer());
             let layer = layers.min().unwrap_or(folder.layer());
@@ -221,9 +225,9 @@ impl<'t> Collector<'t> {
         }
     }
 
-    /// Enters a package of the distribution whose root is at `prefix`. Its database is rewritten
-    /// by every install, so its files tell the layer. `list_layer` is that of its own list of
-    /// files, if it has one beside the database.
+    /// Adds a package of the distribution whose root is at `prefix`. Every install rewrites the
+    /// database, so the package's layer is inferred from its files. `list_layer` is the layer of
+    /// the package's own file list, if it has one beside the database.
     pub fn install_in_system(
         &mut self,
         file: &MetadataFile<'_>,
@@ -257,13 +261,13 @@ impl<'t> Collector<'t> {
         (package.layer, package.replaced) = (layer, replaced);
     }
 
-    /// Reports the first file that is over the image's limits.
-    fn has_room_for(&mut self, path: &str) -> bool {
-        if self.gave_up {
+    /// Returns whether the image is within its limits, and reports the first file that is not.
+    fn check_limits(&mut self, path: &str) -> bool {
+        if self.is_over_limits {
             return false;
         }
         if self.entries.len() > limits::PACKAGES || !self.can_spend(0) {
-            self.gave_up = true;
+            self.is_over_limits = true;
             let cause = format!(
                 "the image is over the limit of {} packages or {} MiB of metadata; \
                  this file and later ones were not read",
@@ -276,16 +280,16 @@ impl<'t> Collector<'t> {
         true
     }
 
-    fn keep(&mut self, mut files: Vec<OwnedFile>) -> Vec<OwnedFile> {
+    fn charge_for_files(&mut self, mut files: Vec<OwnedFile>) -> Vec<OwnedFile> {
         files.shrink_to_fit();
-        // Weighing the evidence lists them once more, by their ids.
-        self.pay(files.len() * (size_of::<OwnedFile>() + 2 * size_of::<NodeId>()));
+        // The draft lists the files again by their ids, so those are charged too.
+        self.charge(files.len() * (size_of::<OwnedFile>() + 2 * size_of::<NodeId>()));
         files
     }
 
-    /// The budget remembers a refusal, which ends the reading after this file.
-    fn pay(&mut self, bytes: usize) {
-        self.gave_up |= self.budget.charge(bytes).is_err();
+    /// If the budget refuses, it remembers that, and reading ends after the current file.
+    fn charge(&mut self, bytes: usize) {
+        self.is_over_limits |= self.budget.charge(bytes).is_err();
     }
 
     fn extract_at(&self, path: &str) -> Option<&'t Extracted<'t>> {
@@ -300,7 +304,7 @@ impl<'t> Collector<'t> {
 
     fn can_spend(&mut self, bytes: usize) -> bool {
         self.work += bytes as u64;
-        self.work <= limits::IMAGE_BYTES && !self.gave_up
+        self.work <= limits::IMAGE_BYTES && !self.is_over_limits
     }
 }
 
@@ -310,7 +314,7 @@ pub fn location(path: &str, member: Option<&str>) -> Location {
     member.map(|member| file.member(member)).unwrap_or(file)
 }
 
-/// The namespace of a distribution's package URLs.
+/// Returns the namespace of a distribution's package URLs.
 fn vendor(os: &Os) -> String {
     match os.id.as_str() {
         "rhel" => "redhat",

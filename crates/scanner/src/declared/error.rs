@@ -1,4 +1,4 @@
-//! What can be wrong with metadata.
+//! The errors from parsing package metadata.
 
 use std::io;
 
@@ -18,10 +18,10 @@ pub enum ParseError {
     TooManyFacts,
     #[error("it holds packages of {0}, which layerprint does not read")]
     Unread(&'static str),
-    /// Not damage, but it takes the same way out of a parser.
+    /// The file is not at fault, but the error has to leave the parser in the same way.
     #[error(transparent)]
     NoScratchSpace(io::Error),
-    /// Nor is this, which fails the scan whatever the parser makes of it.
+    /// The scan ran out of memory budget. That fails the scan even if the parser ignores the error.
     #[error(transparent)]
     OverBudget(#[from] Exceeded),
     #[error("in {0}: {1}")]
@@ -37,7 +37,7 @@ pub enum ParseError {
 }
 
 impl ParseError {
-    /// Whether reading stopped for want of room or time, rather than at something malformed.
+    /// Whether reading stopped at a resource limit, rather than at something malformed.
     pub fn is_limit(&self) -> bool {
         use ParseError::{Bomb, NoScratchSpace, OverBudget, TooLarge, TooManyFacts};
         matches!(self, TooLarge(..) | Bomb | TooManyFacts | NoScratchSpace(_) | OverBudget(_))

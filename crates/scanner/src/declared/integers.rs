@@ -9,14 +9,14 @@ pub enum Endian {
 }
 
 impl Endian {
-    /// The unsigned number of `width` bytes, at most 8, that starts at `offset`.
+    /// Reads the unsigned number of `width` bytes, at most 8, that starts at `offset`.
     pub fn read(self, bytes: &[u8], offset: u64, width: u64) -> Result<u64, ParseError> {
         let digits = slice(bytes, offset, width)?.iter();
         let push = |number: u64, &byte: &u8| number << 8 | u64::from(byte);
         Ok(if self == Self::Big { digits.fold(0, push) } else { digits.rev().fold(0, push) })
     }
 
-    /// The last `width` bytes of `number`.
+    /// Encodes the lowest `width` bytes of `number`.
     pub fn write(self, number: u64, width: u64) -> Vec<u8> {
         let digits = (0..width).zip(number.to_le_bytes()).map(|(_, byte)| byte);
         let mut bytes: Vec<_> = digits.collect();
@@ -27,7 +27,7 @@ impl Endian {
     }
 }
 
-/// A stretch of `bytes` whose place was read from the file.
+/// Returns a range of `bytes`. The bounds are checked, because they come from the file.
 pub fn slice(bytes: &[u8], offset: u64, length: u64) -> Result<&[u8], ParseError> {
     let stretch = || bytes.get(offset.try_into().ok()?..)?.get(..length.try_into().ok()?);
     stretch().ok_or(ParseError::Malformed("an offset in it is out of bounds"))

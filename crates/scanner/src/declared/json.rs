@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 use super::error::ParseError;
 use super::limits::{JSON_FIELD_BYTES, JSON_OBJECTS, JSON_VALUES};
 
-/// The first node of a map.
+/// Even a small object allocates this much, for the first node of its map.
 const OBJECT_BYTES: usize = 640;
 
 pub fn parse_json<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T, ParseError> {
@@ -27,14 +27,15 @@ pub fn check_json_size(text: &str) -> Result<(), ParseError> {
     Ok(())
 }
 
-/// The most that `text` takes as a tree of values, within the limits.
+/// Estimates the most memory that `text` takes as a tree of values, within the limits.
 pub fn parsed_bytes(text: &str) -> usize {
     let values = memchr2_iter(b',', b'[', text.as_bytes()).count().min(JSON_VALUES);
     let objects = memchr_iter(b'{', text.as_bytes()).count().min(JSON_OBJECTS);
     values * 2 * size_of::<Value>() + objects * OBJECT_BYTES
 }
 
-/// For `deserialize_with`: a field of any type, unless it is too long to hold as a tree of values.
+/// Deserialises a field of any type, unless it is too long to hold as a tree of values. It is meant
+/// for `deserialize_with`.
 pub fn any_value<'de, D: Deserializer<'de>>(json: D) -> Result<Value, D::Error> {
     let text = <&RawValue>::deserialize(json)?.get();
     if text.len() > JSON_FIELD_BYTES {
@@ -44,17 +45,18 @@ pub fn any_value<'de, D: Deserializer<'de>>(json: D) -> Result<Value, D::Error> 
     serde_json::from_str(text).map_err(Error::custom)
 }
 
-/// The items of a JSON field that may hold one value or a list.
+/// Returns the items of a JSON field that may hold one value or a list.
 pub fn one_or_many(field: &Value) -> &[Value] {
     field.as_array().map_or(std::slice::from_ref(field), Vec::as_slice)
 }
 
-/// The names in a field that should be an object.
+/// Returns the keys of a field, or nothing if it is not an object.
 pub fn keys(field: &Value) -> impl Iterator<Item = &str> {
     field.as_object().into_iter().flatten().map(|(key, _)| key.as_str())
 }
 
-/// `Name <address>` of the first person in a field, who is an object or `Name <address> (site)`.
+/// Returns the first person in a field as `Name <address>`. A person is written either as an object
+/// or as `Name <address> (site)`.
 pub fn person(field: &Value) -> Option<String> {
     let first = one_or_many(field).first()?;
     match (first["name"].as_str(), first["email"].as_str()) {

@@ -1,13 +1,13 @@
-//! Licence names, as SPDX expressions where that takes no guessing.
+//! Converts licence names to SPDX expressions, where that takes no guessing.
 
 use itertools::Itertools;
 use spdx::{Expression, ParseMode};
 
 use super::limits;
 
-const MOST_LICENSES: usize = 64;
+const MAX_LICENSES: usize = 64;
 
-/// Spellings that name exactly one licence, in lower case.
+/// Each of these lower-case spellings names exactly one licence.
 const SPELLINGS: &[(&str, &[&str])] = &[
     ("MIT", &["expat", "mit license", "the mit license", "the mit license (mit)"]),
     ("ISC", &["isc license", "isc license (iscl)"]),
@@ -34,14 +34,14 @@ const SPELLINGS: &[(&str, &[&str])] = &[
     ("CC0-1.0", &["cc0"]),
 ];
 
-/// Without repeats, and without whole licence texts or placeholders given in place of a name.
+/// Normalises the names, and drops duplicates, placeholders and whole licence texts.
 pub fn normalize_all<'a>(names: impl IntoIterator<Item = &'a str>) -> Vec<String> {
     let is_name = |name: &&str| {
         !matches!(*name, "" | "UNKNOWN")
             && name.len() <= limits::FIELD_BYTES
             && !name.contains('\n')
     };
-    let written = names.into_iter().map(str::trim).filter(is_name).unique().take(MOST_LICENSES);
+    let written = names.into_iter().map(str::trim).filter(is_name).unique().take(MAX_LICENSES);
     written.map(normalize).unique().collect()
 }
 

@@ -1,42 +1,45 @@
-//! Bounds on what untrusted metadata may cost. Passing one makes the inventory incomplete.
+//! Limits on what untrusted metadata may cost. Exceeding one makes the inventory incomplete.
 
 pub use crate::layer::limits::ARCHIVE_DEPTH;
 
 const MIB: u64 = 1 << 20;
 
-/// One metadata file that is read whole. The dpkg database of a full desktop has 5 MiB.
+/// This limits a metadata file that is read whole. A full desktop's dpkg database has 5 MiB.
 pub const METADATA_BYTES: u64 = 32 * MIB;
-/// What cargo-auditable embeds in a program, which is room for over 10,000 crates.
+/// This limits the list that cargo-auditable embeds in a program. It allows over 10,000 crates.
 pub const CRATE_LIST_BYTES: u64 = 4 * MIB;
-/// One name, version or licence.
+/// This limits one name, version or licence.
 pub const FIELD_BYTES: usize = 1024;
-/// The names kept of those that one package requires, or provides.
+/// A package keeps at most this many names that it requires, and as many that it provides.
 pub const RELATIONS: usize = 10_000;
-/// Packages named by one file.
+/// One file may name this many packages.
 pub const PACKAGES_IN_FILE: usize = 50_000;
-/// The paths and licences that one file names, which is room for over a million paths.
+/// This limits the paths and licences that one file names. It allows over a million paths.
 pub const FACT_BYTES: u64 = 128 * MIB;
-/// In one JSON file. Parsed, the shortest of each takes a hundred times its length.
+/// One JSON file may have this many values and objects. The shortest of each takes a hundred times
+/// its length in memory once it is parsed.
 pub const JSON_VALUES: usize = 1_000_000;
 pub const JSON_OBJECTS: usize = 200_000;
-/// A manifest's field that may be of any type. Some hold a licence's whole text.
+/// This limits a manifest's field that may be of any type. Some hold a licence's whole text.
 pub const JSON_FIELD_BYTES: usize = 256 << 10;
-/// Packages in one image.
+/// One image may have this many packages.
 pub const PACKAGES: usize = 200_000;
-/// What a package costs by the end of a scan, without its files.
+/// A package takes this many bytes by the end of a scan, not counting its files.
 pub const PACKAGE_MEMORY: usize = 2048;
-/// Facts and owned files of one image, counting each link to a metadata file anew.
+/// This limits one image's parsed metadata and owned files. Each link to a metadata file counts
+/// again.
 pub const IMAGE_BYTES: u64 = 512 * MIB;
-/// One rpm database or Java archive, which is copied to a temporary file while it is read.
+/// This limits an rpm database or Java archive, which is copied to a temporary file to be read.
 pub const SPOOL_BYTES: u64 = 4096 * MIB;
-/// What is inflated from an archive, as a multiple of its size, beyond the allowance.
+/// An archive may inflate to this multiple of its size, plus the allowance.
 pub const ARCHIVE_EXPANSION: u64 = 20;
 pub const ARCHIVE_ALLOWANCE: u64 = MIB;
-/// The same for a tarball, which is inflated whole and may hold text.
+/// A tarball may expand further than a zip archive, because it is inflated whole and may hold text.
 pub const TARBALL_EXPANSION: u64 = 200;
 pub const TARBALL_ALLOWANCE: u64 = 256 * MIB;
-/// A zip archive whose name and first entries are not Java's. Of a larger one, only the names in
-/// its directory are read.
+/// This limits a zip archive whose name and first entries do not look like Java's. If it is larger,
+/// only the names in its directory are read.
 pub const PLAIN_ZIP_BYTES: u64 = 512 * MIB;
-/// The entries of one zip archive whose first bytes are read although no archive is named so.
+/// In one zip archive, this many entries without an archive's name have their first bytes read, in
+/// case they are archives.
 pub const PROBED_MEMBERS: usize = 10_000;

@@ -1,9 +1,9 @@
-//! What package managers recorded.
+//! Reads the packages that package managers recorded.
 //!
-//! Each ecosystem is one [`Reader`] that works in two steps. While a layer streams past, it parses
-//! its files into compact facts, which are cached with the layer. Once the layers are stacked, it
-//! turns those facts into declarations, and a ledger settles what is common to all of them: which
-//! deleted packages are still there, and which package contains which.
+//! Each ecosystem is one [`Reader`] that works in two steps. While a layer streams past, it turns
+//! each of its files into a compact [`ParsedFile`], which is cached with the layer. Once the layers
+//! are stacked, it turns those into declarations. A [`Collector`] then decides what is common to
+//! all ecosystems: which deleted packages are still there, and which package contains which.
 
 mod claim;
 mod collector;
@@ -58,29 +58,29 @@ pub struct Declarations {
 pub struct Declaration {
     pub release: Release,
     pub details: Details,
-    /// Where the metadata lies.
+    /// This is the location of the metadata.
     pub location: Location,
-    /// The position of the layer that brought the package.
+    /// This is the position of the layer that added the package.
     pub layer: usize,
-    /// The folder that it is installed into: `site-packages`, `node_modules`, or the image's
-    /// root for an operating system's package. `None` if it has no folder of its own.
+    /// The package is installed into this folder: `site-packages`, `node_modules`, or the image's
+    /// root for an OS package. It is `None` if the package has no folder of its own.
     pub root: Option<NodeId>,
-    /// Its files and symlinks that are in the image, without folders.
+    /// These are the package's files and symlinks that exist in the image. Folders are left out.
     pub files: Vec<OwnedFile>,
-    /// The files of a system package that a later layer replaced, in order. They are not in `files`.
+    /// A later layer replaced these files of an OS package. They are sorted, and not in `files`.
     pub replaced: Vec<NodeId>,
-    /// The position in [`Declarations::packages`] of the package that contains this one.
+    /// This is the position in [`Declarations::packages`] of the package that contains this one.
     pub parent: Option<usize>,
-    /// A copy inside another package, whose files may have been rewritten.
+    /// Whether it is a copy inside another package, which may have rewritten its files.
     pub vendored: bool,
-    /// The version that its own list of files was written for, if the metadata claims another.
+    /// The package's file list was written for this version, though the metadata claims another.
     pub recorded_version: Option<String>,
-    /// The version that other metadata beside it still claims, though its files were overwritten.
+    /// Leftover metadata beside the package claims this version, whose files were overwritten.
     pub stale_version: Option<String>,
 }
 
 impl Declaration {
-    /// Each file whose size the package's own record gives, and whether it has that size.
+    /// Returns each file whose size the package manager recorded, and whether it has that size.
     pub fn recorded_files<'t>(
         &self,
         tree: &'t FileTree<'_>,
@@ -92,16 +92,17 @@ impl Declaration {
     }
 }
 
+/// A file or symlink that belongs to a package.
 #[derive(Debug, Clone, Copy)]
 pub struct OwnedFile {
     pub node: NodeId,
-    /// The size that the package's own record gives, if it gives one.
+    /// The package manager recorded this size for the file.
     pub recorded_size: Option<u64>,
-    /// A configuration file, which users are meant to edit.
+    /// Whether it is a configuration file, which users are meant to edit.
     pub editable: bool,
 }
 
-/// A package can contain those of its own reader and of the readers after it.
+/// Runs the readers in order. A package can contain those of its own reader and of later readers.
 pub fn read(
     readers: &[RegisteredReader],
     tree: &FileTree<'_>,
@@ -112,9 +113,10 @@ pub fn read(
     let mut collector = Collector::new(tree, &extracts, budget);
     for ((number, RegisteredReader { reader, .. }), own) in (0..).zip(readers).zip(&extracts) {
         collector.reader = number;
-        // A link carries its target's facts to any path.
+        // A link can put a parsed file at any path, so the reader checks the path again.
         for extract in own.iter().filter(|extract| reader.counts(extract)) {
-            // A symlink counts only in its target's stead, as when uv links a wheel from its cache.
+            // A symlink counts only if its target does not, as when uv links a wheel from its
+            // cache.
             if collector.link_target(extract).is_some_and(|target| reader.counts(target)) {
                 continue;
             }

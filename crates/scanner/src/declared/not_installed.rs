@@ -1,4 +1,4 @@
-//! Folders that hold packages without their being installed: download caches and test data.
+//! Folders whose packages are not installed: download caches and test data.
 
 use crate::layer::Node;
 

@@ -5,6 +5,7 @@
 const GIT_SCHEMES: [&str; 7] = ["git+", "git:", "git@", "ssh:", "github:", "gitlab:", "bitbucket:"];
 const FOLDER_SCHEMES: [&str; 4] = ["file:", "./", "../", "/"];
 
+/// The kind of place, other than a registry, that a package was installed from.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum_macros::IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
 pub enum Origin {
@@ -15,14 +16,15 @@ pub enum Origin {
 }
 
 impl Origin {
-    /// The purl qualifier that holds it. The address is left out, as it may hold credentials.
+    /// This purl qualifier holds the origin. The address is left out, as it may hold credentials.
     pub const QUALIFIER: &str = "installed_from";
 
     pub fn name(self) -> &'static str {
         self.into()
     }
 
-    /// `None` for a version, and for a packed release, which may have been downloaded first.
+    /// Classifies a dependency's address. Returns `None` for a version, and for a packed release,
+    /// which may have been downloaded from a registry first.
     pub fn of_address(address: &str) -> Option<Self> {
         let (place, fragment) = address.split_once('#').unwrap_or((address, ""));
         let has_scheme = |schemes: &[&str]| schemes.iter().any(|it| place.starts_with(it));

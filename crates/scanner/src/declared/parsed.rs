@@ -9,18 +9,18 @@ use super::path_list::PathList;
 use crate::inventory::{Os, Release};
 use crate::layer::{Budget, Reservation};
 
-/// A file fills in only the parts that it speaks of.
+/// The result of parsing one metadata file. The parts that the file does not cover stay empty.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct ParsedFile {
     pub claims: Vec<Claim>,
-    /// From a file that lists the files of a package named elsewhere.
+    /// These are the files of a package that another metadata file names.
     pub files: PathList,
-    /// From a file that gives the licences of a package named elsewhere.
+    /// These are the licences of a package that another metadata file names.
     pub licenses: Vec<String>,
     pub os: Option<Os>,
-    /// From a database or its log: what it takes to join the two, in its reader's own form.
+    /// A reader keeps here, in its own encoding, what it needs to join a database with its log.
     pub outline: Vec<u8>,
-    /// The first thing that was wrong. Whatever else could be read still counts.
+    /// This is the first parse error. Whatever else could be read still counts.
     pub damage: Option<String>,
     #[serde(skip)]
     weight: usize,
@@ -61,28 +61,29 @@ impl ParsedFile {
         Ok(self.claims.len() - 1)
     }
 
-    /// Adds one entry of a database, so that a damaged entry loses no other.
+    /// Adds one entry of a database, or notes its error, so that a bad entry loses no other.
     pub fn claim_or_note(&mut self, entry: impl FnOnce() -> Result<Claim, ParseError>) {
-        if let Err(damage) =
-            self.spend(0).and_then(|()| entry()).and_then(|claim| self.claim(claim))
+        if let Err(error) = self.spend(0).and_then(|()| entry()).and_then(|claim| self.claim(claim))
         {
-            // An entry that is too large took as long to refuse as a whole file may.
-            if matches!(damage, ParseError::TooManyFacts) {
+            // An oversized entry has used up the whole file's limit, so later ones are skipped.
+            if matches!(error, ParseError::TooManyFacts) {
                 self.weight = usize::MAX;
             }
-            self.note(&damage);
+            self.note(&error);
         }
     }
 
-    /// A short file can name a long folder again and again, so its size is no bound.
+    /// Counts `bytes` against the limit on parsed data. The file's own size is no bound, because a
+    /// short file can name a long folder again and again.
     pub fn spend(&mut self, bytes: usize) -> Result<(), ParseError> {
         self.weight = self.weight.saturating_add(bytes);
         ParseError::check_fact_size(self.weight)?;
         Ok(self.memory.grow(bytes)?)
     }
 
-    pub fn note(&mut self, damage: &ParseError) {
-        self.damage.get_or_insert_with(|| damage.to_string().chars().take(300).collect());
+    /// Keeps the start of the error's message, unless an earlier error was noted.
+    pub fn note(&mut self, error: &ParseError) {
+        self.damage.get_or_insert_with(|| error.to_string().chars().take(300).collect());
     }
 
     pub fn is_empty(&self) -> bool {

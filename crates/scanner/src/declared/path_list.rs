@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::error::ParseError;
 use crate::layer::limits::PATH_BYTES;
 
-/// Paths, each stored as what it adds to the start of the one before.
+/// A list of paths, in which each omits the prefix that it shares with the one before.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct PathList {
     endings: String,
@@ -16,6 +16,7 @@ pub struct PathList {
     weight: usize,
 }
 
+/// One path, as the bytes that it shares with the previous path and the bytes that it adds.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 struct ListedPath {
     shared: u16,
@@ -52,7 +53,7 @@ impl PathList {
         Ok(())
     }
 
-    /// The bytes that the paths took to add, however briefly they are stored.
+    /// Returns the size in bytes that the list would have without prefix compression.
     pub fn weight(&self) -> usize {
         self.weight
     }

@@ -1,4 +1,4 @@
-//! The shape that every ecosystem has.
+//! The trait that each ecosystem implements to read its package metadata.
 
 use std::io::Read;
 
@@ -10,8 +10,9 @@ use crate::layer::{
     Extracted, Extraction, Extractor, FileHead, Interest, Members, NoScratchSpace, split_path,
 };
 
+/// Parses one ecosystem's metadata files, and declares the packages in them.
 pub trait Reader: Sync {
-    /// Whether this is the path of one of its files. Asked of every file, so it must be quick.
+    /// Whether the reader parses files at this path. It runs for every file, so it must be quick.
     fn wants(&self, path: &str) -> bool;
 
     /// Whether to parse this file.
@@ -28,7 +29,7 @@ pub trait Reader: Sync {
     fn parse(&self, source: &mut SourceFile<'_>, parsed: &mut ParsedFile)
     -> Result<(), ParseError>;
 
-    /// Whether a parsed file, where it ended up in the image, speaks of installed software.
+    /// Whether a parsed file, at its final path in the image, describes installed software.
     fn counts(&self, file: &Extracted<'_>) -> bool {
         self.wants(&file.path)
     }
@@ -43,11 +44,11 @@ pub trait Reader: Sync {
         collector.add_contents(file, parsed.claims);
     }
 
-    /// Runs after its files are declared, for what the names of folders alone reveal.
+    /// Runs after the reader's files are declared, to add what only folder names reveal.
     fn survey(&self, _: &mut Collector<'_>) {}
 }
 
-/// How far out a reader's packages lie. A package can contain those of its own and later levels.
+/// The nesting level of a reader's packages. They can contain those of this and later levels.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Level {
     /// The operating system itself.
@@ -64,9 +65,9 @@ pub enum Level {
     Library,
     /// A language's runtime, such as a JDK.
     Runtime,
-    /// What is packed into one file, such as a jar.
+    /// Packages inside one file, such as a jar.
     Archive,
-    /// What is compiled into a program, such as Go modules.
+    /// Packages compiled into a program, such as Go modules.
     Program,
 }
 
@@ -117,7 +118,7 @@ impl Extractor for RegisteredReader {
         match self.reader.parse(&mut source, &mut parsed) {
             Ok(()) => {}
             Err(ParseError::NoScratchSpace(cause)) => return Err(NoScratchSpace(cause)),
-            Err(damage) => parsed.note(&damage),
+            Err(error) => parsed.note(&error),
         }
         // Even an empty result shows that a link to this file needs no second read.
         let extract = (!parsed.is_empty() || self.follows_link(file.path)).then(|| parsed.encode());
@@ -129,12 +130,12 @@ impl Extractor for RegisteredReader {
     }
 }
 
-/// What precedes `tail` in `path`, if that is a whole number of folders: empty or ending in `/`.
+/// Returns what precedes `tail` in `path`, if that is empty or ends in `/`.
 pub fn prefix_before<'a>(path: &'a str, tail: &str) -> Option<&'a str> {
     path.strip_suffix(tail).filter(|prefix| prefix.is_empty() || prefix.ends_with('/'))
 }
 
-/// The part of a file's name after the last dot.
+/// Returns the part of a file's name after the last dot.
 pub fn extension(path: &str) -> &str {
     split_path(path).1.rsplit_once('.').map_or("", |(_, extension)| extension)
 }

@@ -7,17 +7,18 @@ use std::collections::BTreeSet;
 
 use crate::layer::Node;
 
-/// What tells when a system package was installed.
+/// The layers that show when a system package was installed.
 pub(super) struct Install<'a> {
-    /// The layer that has most of its files.
+    /// This is the median of the layers of the package's files.
     pub usual_layer: usize,
-    /// The layer that wrote the package's own list of files, if it has one.
+    /// This layer wrote the package's own file list, if it has one.
     pub list_layer: Option<usize>,
-    /// The layers that wrote to the package database.
+    /// These layers wrote to the package database.
     pub database_layers: &'a BTreeSet<usize>,
 }
 
 impl Install<'_> {
+    /// Whether `file` was replaced after the package was installed.
     pub fn has_lost(&self, file: Node<'_>) -> bool {
         // A layer that only changes a file's owner or mode repeats its contents.
         let is_same = |old: &Node<'_>| {
@@ -37,7 +38,7 @@ impl Install<'_> {
     }
 }
 
-/// The layers that wrote `database`, or a log beside it.
+/// Returns the layers that wrote `database` or any file beside it, such as its log.
 pub(super) fn layers_of(database: Node<'_>) -> BTreeSet<usize> {
     let files = database.parent().into_iter().flat_map(Node::children);
     files.flat_map(Node::history).map(Node::layer).collect()

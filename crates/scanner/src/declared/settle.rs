@@ -1,4 +1,4 @@
-//! What holds for every ecosystem: which entries stay, and which contains which.
+//! Decides, for every ecosystem, which declarations are kept and which contains which.
 
 use std::collections::{HashMap, HashSet};
 
@@ -11,7 +11,7 @@ impl Collector<'_> {
     pub fn settle(mut self) -> Declarations {
         let stays = stale::fold(self.tree, &mut self.entries);
         let entries = retain(self.entries, &stays);
-        let stays = staying(self.tree, &entries);
+        let stays = entries_to_keep(self.tree, &entries);
         let mut entries = retain(entries, &stays);
         assign_parents(&mut entries);
         let stays: Vec<_> = entries.iter().map(|entry| !is_packaged(entry, &entries)).collect();
@@ -25,8 +25,9 @@ impl Collector<'_> {
     }
 }
 
-/// Drops what is recorded twice, and of deleted metadata keeps the packages that are still there.
-fn staying(tree: &FileTree<'_>, entries: &[PendingDeclaration]) -> Vec<bool> {
+/// Returns whether to keep each entry. Duplicates are dropped, and deleted metadata is kept only if
+/// its package is still there.
+fn entries_to_keep(tree: &FileTree<'_>, entries: &[PendingDeclaration]) -> Vec<bool> {
     let place = |entry: &PendingDeclaration| {
         let release = &entry.package.release;
         let (ecosystem, arch) = (release.ecosystem, release.qualifiers.get("arch").cloned());
@@ -76,7 +77,8 @@ fn files_remain(tree: &FileTree<'_>, entry: &PendingDeclaration, taken: &[bool])
     untouched.len() > others.len() + entry.package.replaced.len()
 }
 
-/// A vendor's package stands for nothing, as no advisories are kept on it.
+/// Whether the entry is redundant, because a distribution, conda or Bitnami package contains it. A
+/// third party's package does not count, as no advisories cover it.
 fn is_packaged(entry: &PendingDeclaration, entries: &[PendingDeclaration]) -> bool {
     let parent = entry.package.parent.map(|parent| &entries[parent].package);
     let kind = parent.filter(|it| !it.details.third_party).map(|it| it.release.ecosystem);

@@ -1,4 +1,4 @@
-//! A file on its way to its reader. The scan's budget pays for it until it is parsed.
+//! The file that a reader parses. Its memory is charged to the scan's budget until parsing ends.
 
 use std::io::Read;
 
@@ -14,14 +14,15 @@ use crate::layer::{FileHead, Members, Reservation};
 
 /// A text is held as bytes and as a string, and a list of short paths takes six times its size.
 const TEXT_COPIES: u64 = 8;
-/// An archive's directory, its buffers and the spools of the archives inside it.
+/// This covers an archive's directory, its buffers and the spools of the archives inside it.
 const SPOOL_MEMORY: u64 = 12 << 20;
 
+/// A file's contents as its layer streams past, with several ways to read them.
 pub struct SourceFile<'a> {
     pub file: FileHead<'a>,
-    /// For readers that search a file as it passes, and hold little of it.
+    /// A reader uses this directly to search a file without holding much of it.
     pub stream: &'a mut dyn Read,
-    /// If the file is an archive, its reader enters the members here.
+    /// If the file is an archive, its reader adds the members here.
     pub members: Members<'a>,
     memory: Reservation,
 }
@@ -43,7 +44,7 @@ impl<'a> SourceFile<'a> {
         parse_json(&text)
     }
 
-    /// For a file whose size says nothing of what it holds.
+    /// Reads a compressed file, and reserves the most memory that it may expand to.
     pub fn compressed(&mut self) -> Result<Vec<u8>, ParseError> {
         let bytes = read_bytes(&mut self.stream, limits::METADATA_BYTES)?;
         self.reserve(2 * limits::METADATA_BYTES)?;
@@ -55,12 +56,12 @@ impl<'a> SourceFile<'a> {
         Spool::new(&mut self.stream, self.file.size)
     }
 
-    /// For a reader that spools the file, or the archives inside it, by itself.
+    /// Reserves memory for a reader that itself spools the file, or the archives inside it.
     pub fn reserve_for_archive(&mut self) -> Result<(), ParseError> {
         self.reserve(self.file.size.saturating_mul(2).min(SPOOL_MEMORY))
     }
 
-    /// For a library that opens files by name.
+    /// Copies the file to a temporary one, for a library that opens files by name.
     pub fn named_copy(&mut self) -> Result<NamedTempFile, ParseError> {
         let copy = NamedTempFile::new().map_err(ParseError::NoScratchSpace)?;
         spool::copy(&mut self.stream, self.file.size, copy.as_file())?;

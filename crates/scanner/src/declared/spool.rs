@@ -7,7 +7,7 @@ use rawzip::{FileReader, ReaderAt};
 use super::error::ParseError;
 use super::limits;
 
-const MOST_IN_MEMORY: u64 = 2 << 20;
+const MAX_IN_MEMORY_BYTES: u64 = 2 << 20;
 const WRITE_BYTES: usize = 256 << 10;
 
 /// A copy of a file: in memory if it is small, else in a temporary file that has no name.
@@ -17,9 +17,9 @@ pub struct Spool {
 }
 
 impl Spool {
-    /// Takes the first `size` bytes of `content`.
+    /// Copies the first `size` bytes of `content`.
     pub fn new(content: impl Read, size: u64) -> Result<Self, ParseError> {
-        if size <= MOST_IN_MEMORY {
+        if size <= MAX_IN_MEMORY_BYTES {
             let mut bytes = Vec::with_capacity(size.try_into().unwrap_or_default());
             let size = content.take(size).read_to_end(&mut bytes)? as u64;
             return Ok(Self { bytes: Box::new(bytes), size });
@@ -40,7 +40,7 @@ impl Spool {
     }
 }
 
-/// Writes the first `size` bytes of `content` to a temporary file, within the limit on those.
+/// Writes the first `size` bytes of `content` to a temporary file, unless `size` is over the limit.
 pub fn copy(content: impl Read, size: u64, mut file: impl Write) -> Result<u64, ParseError> {
     if size > limits::SPOOL_BYTES {
         return Err(ParseError::TooLarge(limits::SPOOL_BYTES >> 30, "GiB"));

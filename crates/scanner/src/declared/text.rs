@@ -5,7 +5,8 @@ use std::io::Read;
 use super::error::ParseError;
 use crate::text::without_bom;
 
-/// All of `content`, unless that is over `limit`, which is a whole number of MiB.
+/// Reads all of `content`, or fails if it is over `limit` bytes, which must be a whole number of
+/// MiB.
 pub fn read_bytes(content: impl Read, limit: u64) -> Result<Vec<u8>, ParseError> {
     let mut bytes = Vec::new();
     if content.take(limit + 1).read_to_end(&mut bytes)? as u64 > limit {
@@ -43,7 +44,7 @@ pub fn stanzas(text: &str) -> impl Iterator<Item = Stanza<'_>> {
 }
 
 impl<'a> Stanza<'a> {
-    /// The value of each field called `name`, with its continuation lines.
+    /// Returns the value of each field called `name`, with its continuation lines.
     pub fn all(self, name: &str) -> impl Iterator<Item = &'a str> {
         let mut rest = self.0;
         let fields = std::iter::from_fn(move || {
@@ -64,7 +65,7 @@ impl<'a> Stanza<'a> {
     }
 }
 
-/// The value of the first `key=value` line for `key`, without quotes.
+/// Returns the value of the first `key=value` line for `key`, without quotes.
 pub fn assignment<'a>(text: &'a str, key: &str) -> Option<&'a str> {
     let mut pairs = text.lines().filter_map(|line| line.split_once('='));
     let (_, value) = pairs.find(|(name, _)| name.trim() == key)?;

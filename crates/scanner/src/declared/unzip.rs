@@ -10,11 +10,12 @@ use super::limits;
 use super::spool::Spool;
 use super::text::read_text;
 
-/// Room for the codes that a deflated block starts with.
+/// A deflated block starts with code tables, so this much more is read than is wanted.
 const DEFLATE_TABLE_BYTES: u64 = 1024;
 
 pub type Archive<'a> = ZipArchive<&'a dyn ReaderAt>;
 
+/// One entry of a zip archive.
 pub struct Member {
     pub path: String,
     method: CompressionMethod,
@@ -26,7 +27,7 @@ impl Member {
         self.place.uncompressed_size_hint()
     }
 
-    /// Up to `length` of its first bytes, as far as they can be inflated.
+    /// Returns up to `length` of the entry's first bytes, as far as they can be inflated.
     pub fn head(&self, archive: &Archive<'_>, length: u64) -> Vec<u8> {
         let mut head = Vec::new();
         if let Ok(content) = self.inflate(archive, length + DEFLATE_TABLE_BYTES) {
@@ -52,8 +53,9 @@ impl Member {
     }
 }
 
+/// Inflates entries, and stops a compression bomb by limiting their total size.
 pub struct Unzipper {
-    /// How much more may be inflated.
+    /// This many more bytes may be inflated.
     allowance: u64,
     buffer: Vec<u8>,
 }
@@ -70,8 +72,8 @@ impl Unzipper {
         }
     }
 
-    /// The archive, and the entries that `is_wanted` accepts by their path, size and CRC-32, in
-    /// order of path.
+    /// Opens the archive, and returns it with the entries that `is_wanted` accepts by their path,
+    /// size and CRC-32. The entries are sorted by path.
     pub fn list<'a>(
         &mut self,
         spool: &'a Spool,

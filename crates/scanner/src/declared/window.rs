@@ -10,7 +10,7 @@ const CHUNK_BYTES: usize = 64 << 10;
 pub struct Window<'a> {
     source: &'a mut dyn Read,
     buffer: Vec<u8>,
-    /// The part of `buffer` that is at and after the cursor.
+    /// `buffer[start..end]` holds the bytes from the cursor onwards.
     start: usize,
     end: usize,
     position: u64,
@@ -21,12 +21,12 @@ impl<'a> Window<'a> {
         Self { source, buffer: Vec::new(), start: 0, end: 0, position: 0 }
     }
 
-    /// The cursor's offset in the file.
+    /// Returns the cursor's offset in the file.
     pub fn position(&self) -> u64 {
         self.position
     }
 
-    /// The next `length` bytes, or fewer at the end of the file, without moving.
+    /// Returns the next `length` bytes, or fewer at the end of the file, without moving.
     pub fn peek(&mut self, length: usize) -> io::Result<&[u8]> {
         let bytes = self.fill(length)?;
         Ok(&bytes[..length.min(bytes.len())])
@@ -67,8 +67,8 @@ impl<'a> Window<'a> {
         Ok(None)
     }
 
-    /// Moves to `limit`, and shows `see` what it passes and at which offset. Each chunk ends in
-    /// the first `overlap` bytes of the next.
+    /// Moves to `limit`, and calls `see` with the offset and bytes of each chunk on the way. Each
+    /// chunk ends in the first `overlap` bytes of the next.
     pub fn for_each_chunk(
         &mut self,
         limit: u64,
@@ -94,13 +94,13 @@ impl<'a> Window<'a> {
         self.position += length as u64;
     }
 
-    /// Everything held, which is at least `length` bytes unless the file ends first.
+    /// Returns all buffered bytes, which are at least `length` unless the file ends first.
     fn fill(&mut self, length: usize) -> io::Result<&[u8]> {
         if self.end - self.start < length {
             self.buffer.copy_within(self.start..self.end, 0);
             (self.start, self.end) = (0, self.end - self.start);
             while self.end < length {
-                // Grown as bytes arrive, because `length` may come from a forged header.
+                // The buffer grows as bytes arrive, because `length` may be from a forged header.
                 self.buffer.resize(self.buffer.len().max(self.end + CHUNK_BYTES), 0);
                 match self.source.read(&mut self.buffer[self.end..])? {
                     0 => break,

@@ -10,18 +10,22 @@ impl Draft<'_> {
     pub fn add_members(&mut self, archive: Node<'_>, members: Draft<'_>) {
         let (outer, home) = (self.owner(archive.id()), archive.location());
         let inside = |member: &String| home.member(member).to_string();
-        let halves = self.other_halves(archive, &members.packages);
+        let counterparts = self.counterparts_beside(archive, &members.packages);
         let mut next = self.packages.len()..;
-        let positions: Vec<_> =
-            halves.iter().filter_map(|half| half.or_else(|| next.next())).collect();
+        let positions: Vec<_> = counterparts
+            .iter()
+            .filter_map(|counterpart| counterpart.or_else(|| next.next()))
+            .collect();
 
-        for (package, half) in members.packages.into_iter().zip(halves) {
-            match half.map(|position| &mut self.packages[position]) {
-                Some(half)
-                    if half.release.version.is_none() && package.release.version.is_some() =>
+        for (package, counterpart) in members.packages.into_iter().zip(counterparts) {
+            match counterpart.map(|position| &mut self.packages[position]) {
+                Some(counterpart)
+                    if counterpart.release.version.is_none()
+                        && package.release.version.is_some() =>
                 {
-                    (half.release, half.evidence) = (package.release, package.evidence);
-                    half.closest_versions.clear();
+                    (counterpart.release, counterpart.evidence) =
+                        (package.release, package.evidence);
+                    counterpart.closest_versions.clear();
                 }
                 Some(_) => {}
                 None => self.packages.push(DraftPackage {
@@ -40,9 +44,13 @@ impl Draft<'_> {
         self.problems.extend(problems.map(|it| Problem { path: inside(&it.path), ..it }));
     }
 
-    /// A program may keep a package's code inside, and its metadata and libraries in a folder
-    /// beside it. This gives each member's position there.
-    fn other_halves(&self, archive: Node<'_>, members: &[DraftPackage]) -> Vec<Option<usize>> {
+    /// Returns, for each member, the position of the same package beside the archive. A program may
+    /// keep a package's code inside itself, and its metadata and libraries in a folder beside it.
+    fn counterparts_beside(
+        &self,
+        archive: Node<'_>,
+        members: &[DraftPackage],
+    ) -> Vec<Option<usize>> {
         let key = |it: &DraftPackage| {
             (it.release.ecosystem, it.release.ecosystem.normalize(&it.release.name))
         };
@@ -54,7 +62,7 @@ impl Draft<'_> {
         let outer = self.packages.iter().enumerate().filter(|_| !members.is_empty());
         let beside: FxHashMap<_, _> =
             outer.filter(|(_, it)| is_beside(it)).map(|(at, it)| (key(it), at)).collect();
-        let half = |member: &DraftPackage| {
+        let counterpart = |member: &DraftPackage| {
             let position = *beside.get(&key(member))?;
             let other = &self.packages[position].release;
             let agrees = other.version.is_none()
@@ -64,6 +72,6 @@ impl Draft<'_> {
                 matches!(member.evidence, Evidence::Fingerprint | Evidence::Inferred);
             (agrees && is_undeclared && member.parent.is_none()).then_some(position)
         };
-        members.iter().map(half).collect()
+        members.iter().map(counterpart).collect()
     }
 }

@@ -1,4 +1,4 @@
-//! Says what is not known: the files that no package accounts for.
+//! Counts the files that no package accounts for, and names the largest gaps.
 
 use std::cmp::Reverse;
 
@@ -8,9 +8,10 @@ use super::Draft;
 use crate::inventory::{Coverage, Evidence, UnidentifiedProgram, UnrecognizedFolder};
 use crate::layer::{Node, NodeId};
 
-/// Of the unrecognised folders, and of the unidentified programs.
-const NAMED: usize = 10;
+/// A report names at most this many unrecognised folders, and as many unidentified programs.
+const MAX_NAMED_PATHS: usize = 10;
 
+/// The totals for all regular files at or below one node.
 #[derive(Debug, Clone, Copy, Default)]
 struct Counts {
     files: u32,
@@ -37,12 +38,15 @@ impl Draft<'_> {
         });
         unrecognized.sort_by_key(|&(_, files)| Reverse(files));
         let hiding = self.bundles.iter().filter(|(_, hides_packages)| *hides_packages);
-        let named = hiding.map(|&(id, _)| (self.tree.node(id), 0)).chain(unrecognized).take(NAMED);
+        let named = hiding
+            .map(|&(id, _)| (self.tree.node(id), 0))
+            .chain(unrecognized)
+            .take(MAX_NAMED_PATHS);
         let unrecognized =
             named.map(|(folder, files)| UnrecognizedFolder { path: folder.absolute_path(), files });
         let mut unidentified = self.unidentified();
         let unidentified_programs = self.programs.as_ref().and(unidentified.len().try_into().ok());
-        unidentified.truncate(NAMED);
+        unidentified.truncate(MAX_NAMED_PATHS);
         let describe = |(file, bytes): (Node<'_>, _)| UnidentifiedProgram {
             path: file.absolute_path(),
             bytes,
@@ -57,7 +61,7 @@ impl Draft<'_> {
         }
     }
 
-    /// With their sizes, the largest first.
+    /// Returns the programs that no package owns, with their sizes, largest first.
     fn unidentified(&self) -> Vec<(Node<'_>, u64)> {
         let programs = self.programs.iter().flatten().filter(|&&id| self.owner(id).is_none());
         let files = programs.map(|&id| self.tree.node(id));
@@ -66,7 +70,7 @@ impl Draft<'_> {
         sized
     }
 
-    /// Tells `visit` of every folder. The limit on a path's depth bounds the recursion.
+    /// Calls `visit` with every folder's totals. The limit on a path's depth bounds the recursion.
     fn count<'t>(&self, folder: Node<'t>, visit: &mut impl FnMut(Node<'t>, Counts)) -> Counts {
         let mut total = Counts::default();
         for node in folder.children() {

@@ -43,7 +43,8 @@ impl Draft<'_> {
         }
     }
 
-    /// The folder around its install root, or else the file that it is inside.
+    /// Returns the parent of the package's install root, or else the file that contains the
+    /// package.
     fn scope(&self, package: &DraftPackage) -> NodeId {
         let root = package.root.map(|root| self.tree.node(root));
         let around = root.and_then(|root| successors(Some(root), |it| it.parent()).take(2).last());

@@ -15,7 +15,7 @@ use crate::layer::{Budget, Extractors, FileTree, NodeId};
 pub trait Finder: Sync {
     fn phase(&self) -> Phase;
 
-    /// These must see the layers' files, so that the finder has something to go on.
+    /// Returns the extractors that must run on the layers' files to give the finder its input.
     fn extractors(&self) -> Extractors<'static> {
         &[]
     }
@@ -55,11 +55,12 @@ pub struct Discoveries {
     pub(super) added: Vec<DraftPackage>,
     /// These replace the draft's packages. Finders look at different files, so no two revise one.
     pub(super) revised: FxHashMap<usize, DraftPackage>,
+    /// This maps a file to the position of its new innermost owner.
     pub(super) owners: FxHashMap<NodeId, usize>,
     pub problems: Vec<Problem>,
-    /// Every compiled program and library, from the finder that looks for them.
+    /// The finder that looks for compiled programs and libraries lists all of them here.
     pub programs: Option<Vec<NodeId>>,
-    /// The bundles that name only some of their packages, each with whether that is a gap.
+    /// These bundles name only some of their packages. The flag says whether that is a gap.
     pub bundles: Vec<(NodeId, bool)>,
 }
 

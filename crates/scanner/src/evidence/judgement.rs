@@ -1,9 +1,10 @@
-//! Weighs what metadata claims against what the files show, by a table of cases.
+//! Compares what metadata claims with what the files show, by a table of cases.
 
 use crate::declared::Declaration;
 use crate::fingerprint::{Fit, Recognition, Rulebook, files_unlike_record};
 use crate::layer::{FileTree, Node, NodeId};
 
+/// What a declared package's files say about its metadata.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Judgement {
     Verified,
@@ -19,8 +20,8 @@ pub enum Judgement {
     Overwrote,
 }
 
-/// The "claim" is the release that the metadata names. A "rival" is another learned release, with
-/// which the files agree.
+/// The inputs to a judgement. The "claim" is the release that the metadata names. A "rival" is
+/// another learned release, with which the files agree.
 #[expect(clippy::struct_excessive_bools, reason = "they are the columns of a table")]
 #[derive(Clone, Copy, Default)]
 struct Signals {
@@ -40,6 +41,7 @@ struct Signals {
     has_stale_neighbour: bool,
 }
 
+/// How the files compare with the learned release that the metadata names.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 enum ClaimStatus {
     #[default]
@@ -85,7 +87,7 @@ fn judgement(signals: Signals) -> Judgement {
     }
 }
 
-/// The verdict, and the files that differ from the claim.
+/// Returns the judgement, and the files that differ from the claim.
 pub fn judge(
     rules: Rulebook,
     tree: &FileTree<'_>,
@@ -102,9 +104,9 @@ pub fn judge(
     });
     let mut modified = if is_copy { Vec::new() } else { files_unlike_record(rules, package, tree) };
     let is_unlike_record = !modified.is_empty();
-    // Another build of a release generates some sources anew, and its own record vouches for them.
+    // Another build of a release regenerates some sources, and its own record vouches for them.
     if let Some(claimed) = claimed.filter(|fit| is_unlike_record || fit.tally.other_builds == 0) {
-        // Image builders edit a distribution's data files, such as `os-release`, as a matter of course.
+        // Image builders routinely edit a distribution's data files, such as `os-release`.
         let matters = |&&id: &&NodeId| {
             let file = tree.node(id);
             !package.release.ecosystem.is_os()
@@ -135,7 +137,8 @@ pub fn judge(
     (judgement(signals), modified)
 }
 
-/// An unlearned release may have the very files of a learned one, if only its metadata changed.
+/// Whether the files can only be the rival's. An unlearned release may have the same files as a
+/// learned one, if only its metadata changed.
 fn is_unique(rules: Rulebook, tree: &FileTree<'_>, rival: &Fit, package: &Declaration) -> bool {
     let rules = rules.of(package.release.ecosystem);
     let length = |version: &Option<String>| version.as_ref().map_or(0, String::len) as u64;

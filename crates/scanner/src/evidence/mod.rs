@@ -1,4 +1,4 @@
-//! Weighs what metadata declares against what the files show.
+//! Combines what metadata declares with what the files show, into one list of packages.
 
 mod archives;
 mod coverage;
@@ -20,19 +20,19 @@ use crate::fingerprint::{Recognition, Rulebook, is_copy};
 use crate::inventory::{Os, Problem};
 use crate::layer::{FileTree, NodeId};
 
-/// The packages of one tree, while they still know their files.
+/// An inventory in progress: the packages of one tree, each still linked to its files.
 pub struct Draft<'t> {
     rules: Rulebook,
     pub tree: &'t FileTree<'t>,
     /// Whether the tree holds an archive's members.
     pub is_archive: bool,
     pub os: Option<Os>,
-    /// The declared ones first, at their declarations' positions.
+    /// Declared packages come first, at the same positions as their declarations.
     packages: Vec<DraftPackage>,
     problems: Vec<Problem>,
-    /// Every compiled program and library, once a finder has looked for them.
+    /// This lists every compiled program and library, once a finder has looked for them.
     programs: Option<Vec<NodeId>>,
-    /// The bundles that name only some of their packages, each with whether that is a gap.
+    /// These bundles name only some of their packages. The flag says whether that is a gap.
     bundles: Vec<(NodeId, bool)>,
     owners: Owners,
 }
@@ -74,12 +74,12 @@ impl<'t> Draft<'t> {
         draft
     }
 
-    /// The position of the innermost package that has `file`.
+    /// Returns the position of the innermost package that has `file`.
     fn owner(&self, file: NodeId) -> Option<usize> {
         self.owners.of(file)
     }
 
-    /// Enters what a finder has found.
+    /// Adds what a finder has found.
     pub fn apply(&mut self, discoveries: Discoveries) {
         let Discoveries { first_new, added, revised, owners, problems, programs, bundles } =
             discoveries;
@@ -109,6 +109,6 @@ fn is_within_os_package<'p>(
     package: impl Fn(usize) -> &'p DraftPackage,
 ) -> bool {
     let containers = std::iter::successors(position.map(&package), |it| it.parent.map(&package));
-    // No chain is longer than the list, so the bound only ends a circle.
+    // No chain is longer than the list, so the bound only ends a cycle.
     containers.take(count).any(|it| it.release.ecosystem.covers_contents(it.details.third_party))
 }

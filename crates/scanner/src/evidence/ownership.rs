@@ -8,7 +8,8 @@ use crate::layer::{FileTree, Node, NodeId};
 pub struct Owners(Vec<Option<u32>>);
 
 impl Owners {
-    /// Also gives each fingerprinted package its parent: whichever has its files from further up.
+    /// Finds each file's owner. It also sets each fingerprinted package's parent, which is a
+    /// package with an outer install root that owns one of its files.
     pub fn assign(packages: &mut [DraftPackage], tree: &FileTree<'_>) -> Self {
         let depth =
             |root: Option<NodeId>| root.map_or(0, |root| tree.node(root).ancestors().count());

@@ -1,4 +1,4 @@
-//! A package on its way into the inventory, while it still knows its files.
+//! A package of a draft inventory, which is still linked to its files.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -11,8 +11,8 @@ use crate::fingerprint::{Recognition, Rulebook, builds_unlike_record};
 use crate::inventory::{Details, Evidence, Location, Os, Release};
 use crate::layer::{FileTree, Node, NodeId};
 
-const CLOSEST_VERSIONS: usize = 3;
-const NAMED_MODIFIED_FILES: usize = 5;
+const MAX_CLOSEST_VERSIONS: usize = 3;
+const MAX_MODIFIED_FILES: usize = 5;
 
 #[derive(Clone)]
 pub struct DraftPackage {
@@ -23,9 +23,9 @@ pub struct DraftPackage {
     pub layer: usize,
     pub root: Option<NodeId>,
     pub files: Vec<NodeId>,
-    /// A position among all that were found.
+    /// This is the position in the draft of the package that contains this one.
     pub parent: Option<usize>,
-    /// Likewise.
+    /// These are the positions in the draft of the package's dependencies.
     pub depends_on: Vec<usize>,
     pub claimed_version: Option<String>,
     pub closest_versions: Vec<String>,
@@ -71,10 +71,10 @@ impl DraftPackage {
             }
             _ => modified.clear(),
         }
-        let modified = modified.into_iter().sorted().dedup().take(NAMED_MODIFIED_FILES);
+        let modified = modified.into_iter().sorted().dedup().take(MAX_MODIFIED_FILES);
         let recognised = recognition.iter().flat_map(|recognition| &recognition.best().files);
         let recognised = recognised.filter(|file| package.replaced.binary_search(file).is_err());
-        let mut found = Self {
+        let mut draft = Self {
             details: package.details,
             modified_files: modified.map(|id| tree.node(id).absolute_path()).collect(),
             root: package.root,
@@ -83,36 +83,36 @@ impl DraftPackage {
             ..Self::new(package.release, Evidence::Conflict, package.location, package.layer)
         };
         match (judgement, recognition) {
-            (Judgement::Verified, _) => found.evidence = Evidence::Verified,
+            (Judgement::Verified, _) => draft.evidence = Evidence::Verified,
             (Judgement::Declared, _) | (Judgement::Disproved, None) => {
-                found.evidence = Evidence::Declared;
+                draft.evidence = Evidence::Declared;
             }
             (Judgement::Modified, _) => {
-                found.evidence = Evidence::Modified;
-                found.closest_versions = recognition.map(closest_versions).unwrap_or_default();
+                draft.evidence = Evidence::Modified;
+                draft.closest_versions = recognition.map(closest_versions).unwrap_or_default();
             }
-            (Judgement::Overwrote, _) => found.claimed_version = package.stale_version,
+            (Judgement::Overwrote, _) => draft.claimed_version = package.stale_version,
             (Judgement::Relabelled, _) => {
-                found.claimed_version =
-                    std::mem::replace(&mut found.release.version, package.recorded_version);
+                draft.claimed_version =
+                    std::mem::replace(&mut draft.release.version, package.recorded_version);
             }
             (Judgement::Restated, _) => {
-                found.claimed_version = std::mem::replace(&mut found.release.version, stated);
+                draft.claimed_version = std::mem::replace(&mut draft.release.version, stated);
             }
             (Judgement::Disproved, Some(recognition)) => {
                 let actual = &recognition.best().release;
-                found.claimed_version =
-                    std::mem::replace(&mut found.release.version, actual.version.clone());
-                found.release.qualifiers.remove("upstream");
-                found.release.qualifiers.extend(actual.qualifiers.clone());
-                found.release.source.clone_from(&actual.source);
-                found.forget_unsettled_version(recognition, os);
-                if found.release.version.is_none() && stated.is_some() {
-                    (found.release.version, found.closest_versions) = (stated, Vec::new());
+                draft.claimed_version =
+                    std::mem::replace(&mut draft.release.version, actual.version.clone());
+                draft.release.qualifiers.remove("upstream");
+                draft.release.qualifiers.extend(actual.qualifiers.clone());
+                draft.release.source.clone_from(&actual.source);
+                draft.forget_unsettled_version(recognition, os);
+                if draft.release.version.is_none() && stated.is_some() {
+                    (draft.release.version, draft.closest_versions) = (stated, Vec::new());
                 }
             }
         }
-        found
+        draft
     }
 
     pub(super) fn fingerprinted(
@@ -130,15 +130,15 @@ impl DraftPackage {
             main_folder(rules, files(), root)
         };
         let layer = files().map(Node::layer).min().unwrap_or_default();
-        // Without a database, a system package has only the files of its own layer for certain.
+        // Without a database, only the files in a system package's own layer are surely its own.
         let is_own =
             |&file: &NodeId| !best.release.ecosystem.is_os() || tree.node(file).layer() == layer;
-        let mut found = Self {
+        let mut draft = Self {
             root: Some(recognition.root),
             files: best
                 .files
                 .iter()
-                .chain(&recognition.strangers)
+                .chain(&recognition.extra_files)
                 .copied()
                 .filter(is_own)
                 .collect(),
@@ -149,8 +149,8 @@ impl DraftPackage {
                 layer,
             )
         };
-        found.forget_unsettled_version(recognition, os);
-        found
+        draft.forget_unsettled_version(recognition, os);
+        draft
     }
 
     fn forget_unsettled_version(&mut self, recognition: &Recognition, os: Option<&Os>) {
@@ -173,14 +173,15 @@ impl DraftPackage {
 
 fn closest_versions(recognition: &Recognition) -> Vec<String> {
     let versions = recognition.fits.iter().filter_map(|fit| fit.release.version.clone());
-    versions.unique().take(CLOSEST_VERSIONS).collect()
+    versions.unique().take(MAX_CLOSEST_VERSIONS).collect()
 }
 
 fn largest_file<'t>(files: impl Iterator<Item = Node<'t>>) -> Option<Node<'t>> {
     files.min_by_key(|node| Reverse(node.content().map(|content| content.size)))
 }
 
-/// Of the entry of `root` with the most of `files`, the deepest folder or file that has them all.
+/// Picks the child of `root` that holds the most of `files`, and returns the deepest folder in it
+/// that holds all of those. If the child is a file, returns that.
 fn main_folder<'t>(
     rules: Rulebook,
     files: impl Iterator<Item = Node<'t>>,

@@ -1,4 +1,4 @@
-//! Turns weighed packages into the inventory that users see.
+//! Turns a draft into the inventory that users see.
 
 use std::collections::BTreeMap;
 
@@ -9,7 +9,7 @@ use sha2::{Digest, Sha256};
 use super::{Draft, DraftPackage, is_within_os_package};
 use crate::inventory::{ImageSummary, Package, Sbom};
 
-/// Of a hash, which keeps a package's id the same from one scan or model to the next.
+/// A package's id is this many bytes of a hash, so it stays the same across scans and models.
 const ID_BYTES: usize = 6;
 
 /// The paths of each package's files, by the package's id.
@@ -39,7 +39,7 @@ impl Draft<'_> {
 }
 
 /// Gives each package's id and purl.
-fn identify(found: &[DraftPackage]) -> Vec<(String, String)> {
+fn identify(drafts: &[DraftPackage]) -> Vec<(String, String)> {
     let mut uses = FxHashMap::<String, usize>::default();
     let identify = |package: &DraftPackage| {
         let purl = package.release.purl();
@@ -49,19 +49,19 @@ fn identify(found: &[DraftPackage]) -> Vec<(String, String)> {
             uses => (format!("{id}-{uses}"), purl),
         }
     };
-    found.iter().map(identify).collect()
+    drafts.iter().map(identify).collect()
 }
 
 /// Replaces positions with ids, and puts the packages in order.
-fn publish(found: Vec<DraftPackage>) -> Vec<Package> {
-    let (ids, purls): (Vec<_>, Vec<_>) = identify(&found).into_iter().unzip();
+fn publish(drafts: Vec<DraftPackage>) -> Vec<Package> {
+    let (ids, purls): (Vec<_>, Vec<_>) = identify(&drafts).into_iter().unzip();
     let is_owned_by_os = |package: &DraftPackage| {
         !package.release.ecosystem.is_os()
-            && is_within_os_package(package.parent, found.len(), |at| &found[at])
+            && is_within_os_package(package.parent, drafts.len(), |at| &drafts[at])
     };
-    let owned_by_os: Vec<_> = found.iter().map(is_owned_by_os).collect();
+    let owned_by_os: Vec<_> = drafts.iter().map(is_owned_by_os).collect();
 
-    let numbered = found.into_iter().zip(purls).enumerate();
+    let numbered = drafts.into_iter().zip(purls).enumerate();
     let packages = numbered.map(|(position, (package, purl))| Package {
         id: ids[position].clone(),
         name: package.release.name,

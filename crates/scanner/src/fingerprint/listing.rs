@@ -5,20 +5,21 @@ use serde::{Deserialize, Serialize};
 use super::Rulebook;
 use crate::inventory::{Ecosystem, Release};
 
-/// The qualifier that keeps a vendored copy's listing apart from its release's own.
+/// This qualifier keeps a vendored copy's listing apart from its release's own.
 pub const VENDORED: &str = "vendored";
 
+/// One release and the files that it installs.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Listing {
     pub release: Release,
-    /// A path stands more than once where builds of the release differ.
+    /// A path appears more than once where builds of the release differ.
     pub files: Vec<ListedFile>,
 }
 
-/// A symlink or a configuration file is listed by its path alone.
+/// One file of a release. A symlink or a configuration file is listed by its path alone.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct ListedFile {
-    /// Relative to the folder that the release is installed into.
+    /// The path is relative to the folder that the release is installed into.
     pub path: String,
     pub size: Option<u64>,
     pub crc32: Option<u32>,
@@ -32,7 +33,7 @@ pub fn package_key(release: &Release) -> PackageKey {
 }
 
 impl Listing {
-    /// Leaves out what an installer writes anew for each install.
+    /// Leaves out the files that an installer regenerates for each install.
     pub fn new(rules: Rulebook, release: Release, mut files: Vec<ListedFile>) -> Self {
         files.retain(|file| !rules.is_written_at_install(release.ecosystem, &file.path));
         Self { release, files }

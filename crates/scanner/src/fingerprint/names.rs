@@ -1,4 +1,4 @@
-//! What a file's name says of what its contents prove.
+//! Classifies files by name, according to how much their contents prove about a release.
 
 use serde::{Deserialize, Serialize};
 
@@ -8,7 +8,7 @@ use crate::inventory::Ecosystem;
 use crate::layer::split_path;
 
 /// A file this large without an extension is a compiled program.
-const PROGRAM_BYTES: u64 = 100_000;
+const MIN_PROGRAM_BYTES: u64 = 100_000;
 
 const OPTIONAL_FOLDERS: [&str; 12] = [
     "test",
@@ -31,15 +31,15 @@ const BUILT_EXTENSIONS: [&str; 4] = ["a", "o", "dylib", "pc"];
 /// What a file's presence and contents say about its release.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Role {
-    /// The same in every install of the release, so that a difference contradicts it.
+    /// The file is the same in every install of the release, so a difference contradicts it.
     Source,
-    /// Native code and the like, which differs between builds and after stripping.
+    /// The file is native code or similar, which differs between builds and after stripping.
     Built,
-    /// Like `Source`, but often pruned: tests, docs, type stubs.
+    /// The file is as stable as `Source`, but is often pruned, as tests, docs and type stubs are.
     Optional,
-    /// What a package manager reads, which is easy to delete or forge.
+    /// A package manager reads the file, which is easy to delete or forge.
     Metadata,
-    /// Like `Built`, but each build of a package has its own choice of them.
+    /// The file varies as `Built` does, and each build of a package bundles its own set of them.
     BundledLibrary,
 }
 
@@ -51,7 +51,8 @@ impl Role {
         let starts_with = |prefix: &&str| {
             name.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix))
         };
-        let is_program = !ecosystem.is_os() && extension.is_empty() && size >= Some(PROGRAM_BYTES);
+        let is_program =
+            !ecosystem.is_os() && extension.is_empty() && size >= Some(MIN_PROGRAM_BYTES);
 
         if let Some(role) = rules.all().find_map(|it| it.role(path, it.ecosystem() == ecosystem)) {
             role
@@ -75,7 +76,8 @@ impl Role {
         matches!(self, Self::Built | Self::BundledLibrary)
     }
 
-    /// Lower is likelier to survive in an image. A release's lowest tier is its essential files.
+    /// Files of a lower tier are likelier to survive in an image. The files in a release's lowest
+    /// tier are called its essential files.
     pub fn tier(self) -> usize {
         match self {
             Self::Source | Self::Built => 0,
@@ -95,7 +97,7 @@ pub fn is_readme(name: &str) -> bool {
     name.eq_ignore_ascii_case("readme.md")
 }
 
-/// `libz.so.1.3` becomes `libz` and `.1`.
+/// Splits a shared library's name into stem and major version: `libz.so.1.3` gives `libz`, `.1`.
 pub fn split_library(name: &str) -> Option<(&str, &str)> {
     let unversioned = name.trim_end_matches(|c: char| c == '.' || c.is_ascii_digit());
     let stem = unversioned.strip_suffix(".so")?;

@@ -1,11 +1,11 @@
-//! Checks a package against its own record, which needs no model.
+//! Checks a package's files against the sizes that its package manager recorded, without a model.
 
 use super::{Role, Rulebook};
 use crate::declared::{Declaration, Declarations};
 use crate::layer::{FileTree, Node, NodeId};
 
-/// Whether the package may have been patched, being no install but a checkout, or a copy that a
-/// vendor or a distribution ships inside its own.
+/// Whether the package may have been patched, because it is a checkout, or a copy that a vendor or
+/// a distribution ships inside its own package.
 pub fn is_copy(rules: Rulebook, package: &Declaration, declared: &Declarations) -> bool {
     let parent = package.parent.map(|parent| &declared.packages[parent]);
     package.vendored
@@ -13,7 +13,7 @@ pub fn is_copy(rules: Rulebook, package: &Declaration, declared: &Declarations) 
         || parent.is_some_and(|parent| !rules.of(parent.release.ecosystem).nests_installs())
 }
 
-/// The source files whose size is not the one that the package manager recorded.
+/// Returns the source files whose size is not the one that the package manager recorded.
 pub fn files_unlike_record(
     rules: Rulebook,
     package: &Declaration,
@@ -24,7 +24,8 @@ pub fn files_unlike_record(
     misfits(rules, package, tree, is_source)
 }
 
-/// Likewise its native code, which contradicts nothing, since image builders strip it.
+/// Returns the native code whose size is not the recorded one. That contradicts nothing, because
+/// image builders strip it.
 pub fn builds_unlike_record(
     rules: Rulebook,
     package: &Declaration,

@@ -15,18 +15,19 @@ pub enum Place {
     Unusual,
 }
 
-/// An ecosystem that has rules is learned, and recognised by its files.
+/// One ecosystem's rules for recognition. Only an ecosystem that has rules is learned.
 ///
 /// One ecosystem's packages ship another's files, so the methods that take a name, a path or a
 /// file are asked of every ecosystem. `own` then says whether the package is of this one.
 pub trait RecognitionRules: Sync {
     fn ecosystem(&self) -> Ecosystem;
 
-    /// Where an evaluation installs its releases.
+    /// Returns the folder that an evaluation installs releases into.
     fn example_root(&self) -> &'static str {
         ""
     }
 
+    /// Says how likely it is that packages are installed into `root`.
     fn place(&self, root: Node<'_>) -> Place {
         if root.parent().is_none() { Place::Usual } else { Place::Unusual }
     }
@@ -51,7 +52,7 @@ pub trait RecognitionRules: Sync {
         false
     }
 
-    /// Whether a package has every folder of its listing to itself, scopes aside.
+    /// Whether a package is the only user of every folder in its listing, apart from scopes.
     fn has_own_folders(&self) -> bool {
         false
     }
@@ -66,22 +67,22 @@ pub trait RecognitionRules: Sync {
         false
     }
 
-    /// Where a package that was not installed into any root would be found by its files.
+    /// Returns the root at which to look for the files of a package that has no install root.
     fn presumed_root<'t>(&self, _: &Declaration, _: &'t FileTree<'_>) -> Option<Node<'t>> {
         None
     }
 
-    /// The package's folder, if it was installed under another name than its own.
+    /// Returns the package's folder, if it was installed under another name than its own.
     fn alias<'t>(&self, _: &Declaration, _root: Node<'t>) -> Option<Node<'t>> {
         None
     }
 
-    /// The file that declares the package, if its size can show that only the version was edited.
+    /// Returns the package's manifest, if its size can show that only the version was edited.
     fn manifest<'t>(&self, _: &Declaration, _: &'t FileTree<'_>) -> Option<Node<'t>> {
         None
     }
 
-    /// Whether that is this file's name.
+    /// Whether this is the name of the file that `manifest` returns.
     fn is_manifest(&self, _name: &str) -> bool {
         false
     }
@@ -91,27 +92,29 @@ pub trait RecognitionRules: Sync {
         false
     }
 
-    /// A package with this many files makes no release that leaves them all as they were.
+    /// Returns how many confirmed files identify a release. A package with that many changes at
+    /// least one of them in every release.
     fn telling_files(&self) -> usize {
         usize::MAX
     }
 
-    /// The extensions of its source code, and of what that is compiled to.
+    /// Returns the extensions of the ecosystem's source code, and of what that is compiled to.
     fn code_extensions(&self) -> &'static [&'static str] {
         &[]
     }
 
-    /// `None` leaves it to the rules for any file.
+    /// Returns the role of a file, or `None` to leave it to the general rules.
     fn role(&self, _path: &str, _own: bool) -> Option<Role> {
         None
     }
 
-    /// Whether an installer writes the file anew for each install, so that it tells no release.
+    /// Whether an installer regenerates the file for each install, so that it identifies no
+    /// release.
     fn is_written_at_install(&self, _path: &str, _own: bool) -> bool {
         false
     }
 
-    /// A shared library's name without what differs between builds.
+    /// Strips from a shared library's name whatever differs between builds.
     fn without_build<'a>(&self, stem: &'a str) -> &'a str {
         stem
     }
@@ -120,12 +123,12 @@ pub trait RecognitionRules: Sync {
         None
     }
 
-    /// The version that a source file or its bytecode spells out.
+    /// Returns the version that a source file or its bytecode states.
     fn stated_version<'t>(&self, _file: Node<'t>) -> Option<&'t str> {
         None
     }
 
-    /// The version that the package's own code states, if that shows its metadata to be false.
+    /// Returns the version that the package's code states, if that shows its metadata to be false.
     fn version_against(&self, _: &Declaration, _: &FileTree<'_>) -> Option<String> {
         None
     }
@@ -133,15 +136,15 @@ pub trait RecognitionRules: Sync {
 
 /// Compiled files that stand for their sources, and may be all that is left of them.
 pub trait Bytecode: Sync {
-    /// The folder, beside the sources, that it is kept in.
+    /// Returns the name of the folder, beside the sources, that bytecode is kept in.
     fn folder(&self) -> &'static str;
 
-    /// The name of the source, if this is bytecode's.
+    /// Returns the name of the source file, if `name` is that of a bytecode file.
     fn source_name(&self, name: &str) -> Option<String>;
 
     fn source_size(&self, file: Node<'_>) -> Option<u32>;
 
-    /// Where one of several compilers would put a source's bytecode, for evaluations.
+    /// Returns where one of several compilers would put a source's bytecode. Evaluations use this.
     fn example_path(&self, source: &str, compiler: u8) -> Option<String>;
 }
 
@@ -199,14 +202,14 @@ impl Rulebook {
         self.any(|rules| rules.is_written_at_install(path, rules.ecosystem() == ecosystem))
     }
 
-    /// A folder's entries, and those of its folder of bytecode.
+    /// Returns a folder's entries, and those of its bytecode folder.
     pub fn with_bytecode(self, folder: Node<'_>) -> impl Iterator<Item = Node<'_>> {
         let compiled = self.bytecodes().filter_map(move |bytecode| folder.child(bytecode.folder()));
         folder.children().chain(compiled.flat_map(Node::children))
     }
 
-    /// The name that a file or folder has in every build: bytecode stands for its source, and
-    /// builds' tags, minor library versions and architectures are left out.
+    /// Returns the name that a file or folder has in every build. Bytecode gets its source's name,
+    /// and build tags, minor library versions and architectures are left out.
     pub fn canonical_name(self, name: &str) -> Cow<'_, str> {
         if let Some(source) = self.bytecodes().find_map(|bytecode| bytecode.source_name(name)) {
             return source.into();

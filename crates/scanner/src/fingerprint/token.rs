@@ -9,14 +9,15 @@ use serde::{Deserialize, Serialize};
 use super::Rulebook;
 use crate::layer::{FileTree, NodeId};
 
+/// A feature that a submodel counts: the hash of a file's and its folder's names, or of a string.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Token {
     pub hash: u64,
-    /// 1 for a file in the install root itself, or [`Token::ANYWHERE`].
+    /// The depth is 1 for a file in the install root itself. It may also be [`Token::ANYWHERE`].
     pub depth: u8,
 }
 
-/// A token's hash where it turned up.
+/// One occurrence of a token's hash, with the place where it was found.
 #[derive(Debug, Clone, Copy)]
 pub struct Sighting<Place> {
     pub hash: u64,
@@ -25,10 +26,11 @@ pub struct Sighting<Place> {
 }
 
 impl Token {
-    /// The depth of a token that counts for the image as a whole.
+    /// A token of this depth counts for the image as a whole.
     pub const ANYWHERE: u8 = 0;
 
-    /// The token of a path below an install root. With `relocatable` false, that is the image's.
+    /// Returns the token of a path below an install root. If `relocatable` is false, the root is
+    /// always the image's.
     pub fn of_path(rules: Rulebook, path: &str, relocatable: bool) -> Self {
         let mut names = path.rsplit('/').map(|name| name_hash(rules, name));
         let hash = pair(names.next().unwrap_or_default(), names.next().unwrap_or_default());
@@ -37,8 +39,8 @@ impl Token {
     }
 }
 
-/// Every file's tokens with the folder that it is in: one with that folder's name, and one
-/// without, in case the folder is itself the install root.
+/// Returns two tokens for every file, each with the file's folder. One includes the folder's name,
+/// and the other does not, in case the folder is itself the install root.
 pub fn sightings<'t>(
     rules: Rulebook,
     tree: &'t FileTree<'_>,

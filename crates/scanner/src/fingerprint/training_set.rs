@@ -7,11 +7,12 @@ use crate::fingerprint::{Rulebook, files_unlike_record};
 use crate::inventory::Release;
 use crate::layer::{FileTree, Node};
 
+/// What a model can learn from one trusted image.
 #[derive(Debug, Default)]
 pub struct TrainingSet {
     pub listings: Vec<Listing>,
     pub builds: Vec<Build>,
-    /// Releases whose files differ from their own record, and so would teach something false.
+    /// These releases are not learned, because their files differ from their own record.
     pub modified: Vec<Release>,
 }
 

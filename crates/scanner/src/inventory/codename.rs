@@ -43,7 +43,7 @@ const UBUNTU: &[(&str, &str)] = &[
     ("resolute", "26.04"),
 ];
 
-/// The release as `VERSION_ID` in os-release has it, such as `12` for Debian's `bookworm`.
+/// Returns the release as `VERSION_ID` in `os-release` has it, such as `12` for `bookworm`.
 pub fn release_of(distribution_id: &str, codename: &str) -> Option<&'static str> {
     let releases = match distribution_id {
         "debian" => DEBIAN,

@@ -3,7 +3,7 @@
 use super::codename::release_of;
 use super::{Os, Release};
 
-/// Other tools' names and purl namespaces, where `os-release` has another id.
+/// This maps other tools' names and purl namespaces to the `os-release` id, where they differ.
 const IDS: [(&str, &str); 13] = [
     ("alma", "almalinux"),
     ("amazon", "amzn"),
@@ -21,7 +21,8 @@ const IDS: [(&str, &str); 13] = [
 ];
 
 impl Os {
-    /// From another tool's words. `release` may be a code name, as in `forky/sid`.
+    /// Converts another tool's name for a distribution. `release` may be a code name, as in
+    /// `forky/sid`.
     pub fn named(name: &str, release: Option<&str>) -> Self {
         let name = name.to_lowercase();
         let id = IDS.iter().find(|(other, _)| *other == name).map_or(&*name, |(_, id)| id);
@@ -30,8 +31,9 @@ impl Os {
         Self { id: id.to_owned(), version, ..Self::default() }
     }
 
-    /// From `distro`, which is `debian-12`, `debian-bookworm`, `12` or `bookworm`, or from Docker
-    /// Scout's `os_name` and `os_version`. `None` if the purl has none of these.
+    /// Reads the purl's `distro` qualifier, which is `debian-12`, `debian-bookworm`, `12` or
+    /// `bookworm`, or else Docker Scout's `os_name` and `os_version`. Returns `None` if the purl
+    /// has none of these.
     pub fn in_qualifiers(release: &Release) -> Option<Self> {
         let qualifier = |key| release.qualifiers.get(key).map(String::as_str);
         let vendor = release.vendor.as_deref().unwrap_or_default();

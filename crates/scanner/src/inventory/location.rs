@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize, Serializer};
 
-/// This parts an archive's path from its member's, as in `/app.war!/WEB-INF/lib/x.jar`.
+/// This separates an archive's path from its member's, as in `/app.war!/WEB-INF/lib/x.jar`.
 const SEPARATOR: &str = "!/";
 
 /// An absolute path in an image, which may lead on into an archive.
@@ -12,7 +12,7 @@ const SEPARATOR: &str = "!/";
 #[serde(from = "String")]
 pub struct Location {
     text: String,
-    /// The image's own path ends here. The text cannot tell, since a folder's name may end in `!`.
+    /// The path in the image ends here. The text cannot tell, as a folder's name may end in `!`.
     file_end: usize,
 }
 

@@ -25,7 +25,7 @@ pub struct Os {
 }
 
 impl Os {
-    /// As a purl's `distro` qualifier has it, such as `debian-12`.
+    /// Returns the value for a purl's `distro` qualifier, such as `debian-12`.
     pub fn distro(&self) -> Option<String> {
         Some(format!("{}-{}", self.id, self.version.as_ref()?))
     }

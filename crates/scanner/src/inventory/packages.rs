@@ -1,13 +1,14 @@
-//! An image's packages by id, and what to tell people about one.
+//! Looks up an image's packages by id, and describes them for people.
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::{Package, Sbom};
 
-/// Deeper than real packages nest. It also ends a circle in a document from elsewhere.
+/// Real packages never nest this deep. The limit also ends a cycle in an imported SBOM.
 const MAX_NESTING: usize = 8;
 
+/// The packages of one SBOM, indexed by id.
 pub struct Packages<'a>(FxHashMap<&'a str, &'a Package>);
 
 impl<'a> Packages<'a> {
@@ -19,13 +20,13 @@ impl<'a> Packages<'a> {
         self.0.get(id).copied()
     }
 
-    /// The packages that contain `package`, from the innermost outwards.
+    /// Returns the packages that contain `package`, from the innermost outwards.
     pub fn carriers(&self, package: &Package) -> impl Iterator<Item = &'a Package> {
         let parent = |package: &Package| self.get(package.parent.as_deref()?);
         std::iter::successors(parent(package), move |&it| parent(it)).take(MAX_NESTING)
     }
 
-    /// What its name, version and evidence do not say.
+    /// Returns remarks on what the package's name, version and evidence do not say.
     pub fn notes(&self, package: &Package) -> Vec<String> {
         let mut notes = Vec::new();
         notes.extend(package.claimed_version.iter().map(|it| format!("metadata claims {it}")));
@@ -49,7 +50,7 @@ impl<'a> Packages<'a> {
     }
 }
 
-/// Its name, and its version if that is known.
+/// Returns the package's name, followed by its version if that is known.
 pub fn title(package: &Package) -> String {
     std::iter::once(&package.name).chain(&package.version).join(" ")
 }

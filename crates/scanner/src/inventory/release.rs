@@ -9,24 +9,25 @@ use serde::{Deserialize, Serialize};
 
 use super::Ecosystem;
 
-/// The purl qualifier of a package whose name is too unsure for a purl of its registry's type.
-/// The purl is then a generic one, and this holds that type.
+/// A package whose name is too uncertain for a purl of its registry's type gets a generic purl.
+/// This qualifier then holds the registry's type.
 pub const GUESSED_TYPE: &str = "guessed_type";
 
 /// One version of one package. Model files store this type and [`SourcePackage`] as they are.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Release {
     pub ecosystem: Ecosystem,
-    /// As its ecosystem writes it: `@scope/name`, `group:artifact`, a Go module's path.
+    /// The name is in the ecosystem's own form: `@scope/name`, `group:artifact`, a Go module's
+    /// path.
     pub name: String,
-    /// With its epoch, if any. `None` where it is not known.
+    /// The version includes any epoch. It is `None` if it is not known.
     pub version: Option<String>,
-    /// For an operating system's package, the distribution's id, such as `debian`.
+    /// For an operating system's package, this is the distribution's id, such as `debian`.
     pub vendor: Option<String>,
-    /// purl qualifiers, such as `arch`, `distro` and `upstream`.
+    /// These are the purl's qualifiers, such as `arch`, `distro` and `upstream`.
     pub qualifiers: BTreeMap<String, String>,
     pub source: Option<SourcePackage>,
-    /// As SPDX expressions where the metadata allows.
+    /// Licences are SPDX expressions where the metadata allows.
     pub licenses: Vec<String>,
 }
 
@@ -38,14 +39,14 @@ pub struct Details {
     pub cpe: Option<String>,
     pub guessed: bool,
     pub third_party: bool,
-    /// The names of the packages that it needs. Alternatives are separated by `|`.
+    /// These are the names of its dependencies. Alternatives are separated by `|`.
     pub requires: Vec<String>,
-    /// The other names by which packages may require it.
+    /// Other packages may also require it by these names.
     pub provides: Vec<String>,
 }
 
 impl Details {
-    /// What its texts take in memory.
+    /// Returns the memory that its strings take.
     pub fn bytes(&self) -> usize {
         let single = [&self.supplier, &self.checksum, &self.cpe].into_iter().flatten();
         let texts = single.chain(&self.requires).chain(&self.provides);

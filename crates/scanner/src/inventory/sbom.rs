@@ -15,7 +15,7 @@ pub struct Sbom {
     pub image: ImageSummary,
     pub os: Option<Os>,
     pub packages: Vec<Package>,
-    /// Empty if the inventory is complete.
+    /// This is empty if the inventory is complete.
     pub problems: Vec<Problem>,
     pub coverage: Coverage,
 }
@@ -45,21 +45,22 @@ impl Sbom {
     }
 }
 
+/// The name, digest and layers of a scanned image.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct ImageSummary {
     pub name: String,
-    /// The references that a saved image was tagged with.
+    /// A saved image was tagged with these references.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub tags: Vec<String>,
     pub digest: Option<String>,
     pub platform: Option<String>,
-    /// Digests, from the base upwards.
+    /// These are the layers' digests, from the base upwards.
     pub layers: Vec<String>,
-    /// Who supplies the image, where its labels tell.
+    /// The supplier comes from the image's labels, if they name one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub supplier: Option<String>,
-    /// How many of the layers are the base image's, where the image tells.
+    /// This many of the layers are the base image's, if the image says so.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub base_layers: Option<u32>,
 }

@@ -4,7 +4,7 @@ use super::{Error, MODEL_FILE, ModelFile};
 use crate::image::{Pull, Registries, artifact};
 
 pub const ARTIFACT_TYPE: &str = "application/vnd.layerprint.model.v1";
-/// Room for about 100,000 releases.
+/// This allows a model of about 100,000 releases.
 const MAX_BYTES: u64 = 1 << 30;
 
 impl ModelFile {

@@ -9,13 +9,14 @@ use crate::fingerprint::{Role, Rulebook};
 use crate::inventory::{Ecosystem, Release};
 use crate::layer::Content;
 
+/// The learned releases of one package, and which files each of them has.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Catalog<'a> {
     pub releases: Vec<Release>,
-    /// The install root first, and every folder after its parent.
+    /// The install root comes first, and every folder comes after its parent.
     #[serde(borrow)]
     pub folders: Vec<Folder<'a>>,
-    /// By folder and canonical name, so that the variants of a file stand together.
+    /// Files are sorted by folder and canonical name, so that a file's variants are adjacent.
     pub entries: Vec<CatalogFile<'a>>,
 }
 
@@ -27,7 +28,7 @@ pub struct Folder<'a> {
     pub exclusive: bool,
 }
 
-/// One file with one contents.
+/// One variant of a file: a path with one size and checksum.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub struct CatalogFile<'a> {
     pub folder: usize,
@@ -35,7 +36,7 @@ pub struct CatalogFile<'a> {
     pub role: Role,
     pub size: Option<u64>,
     pub crc32: Option<u32>,
-    /// A bit for each of [`Catalog::releases`] that has it.
+    /// A bit is set for each of [`Catalog::releases`] that has the file.
     release_bits: &'a [u8],
 }
 
@@ -103,7 +104,7 @@ impl<'a> Catalog<'a> {
         super::submodel::encode(&Catalog { releases: releases.collect(), folders, entries })
     }
 
-    /// `None` unless every position in it is valid, which the rest of the code then relies on.
+    /// Returns `None` unless every folder position is valid, which the rest of the code relies on.
     pub(super) fn decode(bytes: &'a [u8]) -> Option<Self> {
         let catalog: Self = postcard::from_bytes(bytes).ok()?;
         let mut folders = catalog.folders.iter().enumerate().skip(1);

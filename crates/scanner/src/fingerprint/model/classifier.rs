@@ -10,12 +10,12 @@ use crate::fingerprint::token::Token;
 /// A token-frequency encoder, and a forest for each label that reads its output.
 #[derive(Debug, Default)]
 pub struct Classifier {
-    /// The features, which are only the tokens of non-zero importance.
+    /// These are the features. Only tokens of non-zero importance are kept.
     pub tokens: Vec<Token>,
     pub forests: Vec<Forest>,
 }
 
-/// Trees one after another, each in preorder.
+/// The decision trees for one label, stored one after another, each in preorder.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Forest {
     pub roots: Vec<usize>,
@@ -34,7 +34,7 @@ pub enum TreeNode {
 }
 
 impl Forest {
-    /// Says yes if any of `features` is present: a lookup in the shape of a model.
+    /// Builds a forest that predicts its label if any of `features` is present.
     pub fn any_of(features: impl IntoIterator<Item = u32>) -> Self {
         let stump = |feature| {
             [
@@ -70,7 +70,7 @@ impl Forest {
 }
 
 impl Classifier {
-    /// Adds the next label. Of `tokens`, those that `forest` never reads have no importance, and
+    /// Adds the forest for the next label. Tokens that `forest` never reads have no importance and
     /// are left out, so that they never cause the submodel to run.
     pub fn push(&mut self, mut forest: Forest, tokens: &[Token]) {
         for node in &mut forest.nodes {

@@ -12,7 +12,7 @@ use crate::fingerprint::Listing;
 use crate::fingerprint::strings::{Profile, StoredProfile};
 
 const MAGIC: &[u8] = b"layerprint model\n";
-/// Version 2 added the profiles, after all that version 1 has.
+/// Version 2 appended the profiles to the contents of version 1.
 const VERSION: u32 = 2;
 
 #[derive(Debug, thiserror::Error)]
@@ -27,16 +27,18 @@ pub enum Error {
     Damaged,
 }
 
+/// The contents of one model file.
 #[derive(Debug, Clone, Default)]
 pub struct ModelFile {
     pub settings: Settings,
-    /// The hashes of the tokens that the duplicate limit ruled out, in order.
+    /// These are the sorted hashes of the tokens that the duplicate limit ruled out.
     pub duplicate_tokens: Vec<u64>,
     pub submodels: Vec<Submodel>,
-    /// The submodels that read strings, in order of their projects.
+    /// Profiles are the submodels that read strings. They are sorted by project.
     pub profiles: Vec<Profile>,
 }
 
+/// The encoded part of a model file that every format version has.
 #[derive(Serialize, Deserialize)]
 struct Stored<'a> {
     settings: Settings,
@@ -46,7 +48,7 @@ struct Stored<'a> {
 }
 
 impl ModelFile {
-    /// Everything that the model was learned from.
+    /// Returns every listing that the model was learned from.
     pub fn listings(&self) -> impl Iterator<Item = Listing> {
         self.submodels.iter().flat_map(Submodel::listings).flat_map(|(_, listings)| listings)
     }
@@ -71,7 +73,8 @@ impl ModelFile {
         Self::decode_unchecked(bytes)
     }
 
-    /// Touches only the routing tokens: a submodel's trees and catalogs wait until it is run.
+    /// Skips the checksum, and decodes only the routing tokens. A submodel's trees and catalogs are
+    /// decoded when it runs.
     pub(super) fn decode_unchecked(bytes: &Bytes) -> Result<Self, Error> {
         let Header { version, body, .. } = Header::read(bytes)?;
         let (stored, rest) =

@@ -1,4 +1,4 @@
-//! Changes the model in a folder so that a reader, or a kill, never meets half of one.
+//! Replaces a folder's model atomically, so that no reader or crash sees half of one.
 
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -28,7 +28,7 @@ impl ModelFolder {
         }
     }
 
-    /// An empty model if the folder has none yet.
+    /// Returns an empty model if the folder has none yet.
     pub fn read(&self) -> Result<ModelFile, Error> {
         match ModelFile::read(&self.path) {
             Err(Error::Read { cause, .. }) if cause.kind() == io::ErrorKind::NotFound => {

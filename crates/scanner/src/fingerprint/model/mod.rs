@@ -34,7 +34,7 @@ use super::strings::StringModel;
 use super::token::{Sighting, Token};
 use crate::inventory::{Ecosystem, Release};
 
-/// The one file in a model's folder, and in its OCI artifact.
+/// This is the only file in a model's folder, and in its OCI artifact.
 pub const MODEL_FILE: &str = "packages.model";
 
 static BUILT_IN: &[u8] = include_bytes!("../../../models/packages.model");
@@ -56,7 +56,8 @@ pub struct Model {
     id: String,
     submodels: Vec<Submodel>,
     router: Router,
-    /// Each package's submodels and its position in them: more than one if files overlap.
+    /// This gives a package's submodel and its position there. It has several if model files
+    /// overlap.
     places: FxHashMap<PackageKey, Vec<(usize, usize)>>,
     strings: StringModel,
 }
@@ -88,7 +89,7 @@ impl Model {
         Self { id: format!("{:08x}", id.finalize()), submodels, router, places, strings }
     }
 
-    /// Changes whenever the model would answer differently.
+    /// Returns an id that changes whenever the model would answer differently.
     pub fn id(&self) -> String {
         self.id.clone()
     }
@@ -100,18 +101,18 @@ impl Model {
             .any(|known| known.has_version_of(release) && !known.qualifiers.contains_key(VENDORED))
     }
 
-    /// Whether any release of the package was learned, in either way.
+    /// Whether any release of the package was learned, by its paths or by its strings.
     pub fn has(&self, ecosystem: Ecosystem, name: &str) -> bool {
         let key = (ecosystem, ecosystem.normalize(name));
         self.places.contains_key(&key) || self.strings.profiles().iter().any(|it| *it.key() == key)
     }
 
-    /// The part that recognises code by its strings.
+    /// Returns the part of the model that recognises code by its strings.
     pub fn strings(&self) -> &StringModel {
         &self.strings
     }
 
-    /// The packages that the submodels propose for `paths`, taken as one install.
+    /// Returns the packages that the submodels propose for `paths`, taken as one install.
     pub fn propose_for<'p>(
         &self,
         rules: Rulebook,
@@ -125,7 +126,7 @@ impl Model {
         proposals.into_iter().filter_map(key).unique().collect()
     }
 
-    /// What a package was learned from.
+    /// Returns the listings that a package was learned from.
     pub fn listings_of(&self, key: &PackageKey) -> Vec<Listing> {
         self.catalogs(key).flat_map(Catalog::listings).collect()
     }

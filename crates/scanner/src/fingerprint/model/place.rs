@@ -9,7 +9,7 @@ pub enum ModelPlace {
     Registry(String),
 }
 
-/// A reference starts with a host, as in an image's name. Anything else is a folder.
+/// A registry reference starts with a host, as an image's name does. Anything else is a folder.
 impl From<&str> for ModelPlace {
     fn from(text: &str) -> Self {
         let is_host = |name: &str| {

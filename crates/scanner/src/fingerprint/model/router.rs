@@ -5,15 +5,16 @@ use rustc_hash::FxHashMap;
 use super::Forest;
 use crate::fingerprint::token::{Sighting, Token};
 
+/// An index from a token's hash to the submodels' features that count it.
 #[derive(Debug, Default)]
 pub struct Router {
-    readers: FxHashMap<u64, Vec<Reader>>,
+    slots: FxHashMap<u64, Vec<FeatureSlot>>,
     feature_counts: Vec<usize>,
 }
 
 /// A submodel's feature that counts a token.
 #[derive(Debug, Clone, Copy)]
-struct Reader {
+struct FeatureSlot {
     submodel: u32,
     feature: u32,
     depth: u8,
@@ -28,21 +29,25 @@ pub struct Proposal<Root> {
 }
 
 impl Router {
-    /// Takes each submodel's tokens.
+    /// Builds the index from each submodel's tokens.
     pub fn new<'a>(submodels: impl IntoIterator<Item = &'a [Token]>) -> Self {
         let mut router = Self::default();
         for (submodel, tokens) in (0..).zip(submodels) {
             router.feature_counts.push(tokens.len());
             for (feature, &Token { hash, depth }) in (0..).zip(tokens) {
-                router.readers.entry(hash).or_default().push(Reader { submodel, feature, depth });
+                router.slots.entry(hash).or_default().push(FeatureSlot {
+                    submodel,
+                    feature,
+                    depth,
+                });
             }
         }
         router
     }
 
-    /// How many features count a token with this hash.
-    pub fn readers_of(&self, hash: u64) -> usize {
-        self.readers.get(&hash).map_or(0, Vec::len)
+    /// Returns how many features count a token with this hash.
+    pub fn slot_count(&self, hash: u64) -> usize {
+        self.slots.get(&hash).map_or(0, Vec::len)
     }
 
     /// Returns the proposals, and how many times a submodel ran. `root_of` says which root a
@@ -55,9 +60,9 @@ impl Router {
     ) -> (Vec<Proposal<Root>>, usize) {
         let mut votes = Vec::new();
         sightings.for_each(|Sighting { hash, place, count }| {
-            for reader in self.readers.get(&hash).into_iter().flatten() {
-                if let Some(root) = root_of(place, reader.depth) {
-                    votes.push(((reader.submodel, root), reader.feature, count));
+            for slot in self.slots.get(&hash).into_iter().flatten() {
+                if let Some(root) = root_of(place, slot.depth) {
+                    votes.push(((slot.submodel, root), slot.feature, count));
                 }
             }
         });

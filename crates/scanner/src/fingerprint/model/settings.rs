@@ -1,4 +1,4 @@
-//! How a model spreads packages over submodels: the paper's τ, t and λ.
+//! How a model spreads packages over submodels. The PraxiPaaS paper calls these τ, t and λ.
 
 use std::fmt;
 
@@ -9,19 +9,19 @@ pub struct Settings {
     pub routing: Routing,
     /// Clusters share a submodel while together they have at most this many releases.
     pub labels_per_submodel: usize,
-    /// Tokens that more packages than this have are no features.
+    /// A token is not used as a feature if more packages than this have it.
     pub duplicate_limit: Option<usize>,
 }
 
 /// Which packages form a cluster, and so are always in the same submodel.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub enum Routing {
-    /// The releases of one package.
+    /// A cluster is the releases of one package.
     #[default]
     Package,
-    /// Packages whose tokens have at least this cosine similarity.
+    /// A cluster is the packages whose tokens have at least this cosine similarity.
     Cosine(f64),
-    /// All of them, as in DeltaSherlock.
+    /// All packages form one cluster, as in DeltaSherlock.
     Monolithic,
 }
 

@@ -17,7 +17,7 @@ pub struct Submodel {
     forests: OnceLock<Vec<Forest>>,
 }
 
-/// What routing needs, and so is decoded for every submodel.
+/// The part of a submodel that routing needs, which is therefore always decoded.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 struct Head {
     packages: Vec<PackageKey>,
@@ -26,7 +26,7 @@ struct Head {
     checksum: u32,
 }
 
-/// Each part is encoded on its own, so that it can be decoded on its own.
+/// A submodel's forests and catalogs. Each is encoded separately, so that it can be decoded alone.
 #[derive(Default, Serialize, Deserialize)]
 struct Body<'a> {
     #[serde(serialize_with = "as_bytes")]
@@ -72,12 +72,12 @@ impl Submodel {
         self.head.releases
     }
 
-    /// Of everything that the submodel stores.
+    /// Returns the checksum of the submodel's tokens, forests and catalogs.
     pub fn checksum(&self) -> u32 {
         self.head.checksum
     }
 
-    /// What each package was learned from.
+    /// Returns the listings that each package was learned from.
     pub fn listings(&self) -> impl Iterator<Item = (&PackageKey, Vec<Listing>)> {
         let listings = |position| self.catalog(position).map(Catalog::listings);
         self.packages()
@@ -106,7 +106,7 @@ impl Submodel {
         Self { head: stored.head, body: file.slice_ref(stored.body), forests: OnceLock::new() }
     }
 
-    /// The file's checksum held, so only a forged body fails to decode, and it then knows nothing.
+    /// The file passed its checksum, so only a forged body fails to decode. That is read as empty.
     fn parts(&self) -> Body<'_> {
         postcard::from_bytes(&self.body).unwrap_or_default()
     }
@@ -116,7 +116,7 @@ pub fn encode(value: &impl Serialize) -> Vec<u8> {
     postcard::to_stdvec(value).expect("postcard encodes any sized value into memory")
 }
 
-/// The same encoding as serde's default, without a call for every byte.
+/// Encodes bytes as serde does by default, but without a call for every byte.
 pub fn as_bytes<S: serde::Serializer>(bytes: &[u8], serializer: S) -> Result<S::Ok, S::Error> {
     serializer.serialize_bytes(bytes)
 }

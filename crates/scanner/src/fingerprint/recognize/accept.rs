@@ -19,9 +19,9 @@ pub fn accept(
 ) -> Vec<Recognition> {
     let (mut accepted, mut undeclared): (Vec<_>, Vec<_>) =
         candidates.into_iter().partition(|candidate| candidate.declaration.is_some());
-    drop_second_views(&mut undeclared, &accepted, tree);
+    drop_linked_duplicates(&mut undeclared, &accepted, tree);
     let surroundings = Surroundings::new(rules, tree, declared, &undeclared);
-    undeclared.retain(|candidate| surroundings.bear_out(candidate));
+    undeclared.retain(|candidate| surroundings.supports(candidate));
     undeclared.sort_by_cached_key(|candidate| {
         let (best, essential) = (candidate.best(), candidate.best().tally.essential());
         let is_native = best.is_built_for(declared.os.as_ref());
@@ -41,7 +41,7 @@ pub fn accept(
     for candidate in accepted.iter().filter(|it| contested.contains(&it.root) && !it.is_aliased) {
         taken.extend(claims(candidate));
     }
-    mark_doubles(&mut undeclared);
+    mark_ambiguous(&mut undeclared);
     for candidate in undeclared {
         let is_mostly_in = |files: &FxHashSet<_>| {
             2 * claims(&candidate).filter(|claim| files.contains(claim)).count()
@@ -57,16 +57,17 @@ pub fn accept(
         let root = recognition.root;
         let is_declared_elsewhere =
             |id| recognition.declaration.is_none() && declared_files.contains(&(root, id));
-        let strangers = recognition.strangers.iter().copied();
-        recognition.strangers = strangers
+        let extra_files = recognition.extra_files.iter().copied();
+        recognition.extra_files = extra_files
             .filter(|&id| !taken.contains(&(root, id)) && !is_declared_elsewhere(id))
             .collect();
     }
     accepted
 }
 
-/// One copy of a package may show from many roots, as pnpm links it. It counts once, where it lies.
-fn drop_second_views(
+/// One copy of a package may be visible from many roots, as pnpm links it. It is counted once, at
+/// the root that really holds it.
+fn drop_linked_duplicates(
     undeclared: &mut Vec<Recognition>,
     declared: &[Recognition],
     tree: &FileTree<'_>,
@@ -82,7 +83,7 @@ fn drop_second_views(
 }
 
 /// Two packages may be the same files under different names, and then neither is certain.
-fn mark_doubles(best_first: &mut [Recognition]) {
+fn mark_ambiguous(best_first: &mut [Recognition]) {
     for equals in best_first.chunk_by_mut(|a, b| a.best().rank() == b.best().rank()) {
         let mut owners = FxHashMap::<_, usize>::default();
         for candidate in &*equals {
@@ -90,7 +91,7 @@ fn mark_doubles(best_first: &mut [Recognition]) {
         }
         for candidate in equals {
             let first_file = claims(candidate).next();
-            candidate.has_double = owners[&first_file] > 1;
+            candidate.is_ambiguous = owners[&first_file] > 1;
         }
     }
 }
@@ -100,21 +101,21 @@ fn claims(candidate: &Recognition) -> impl Iterator<Item = (NodeId, NodeId)> {
 }
 
 /// Whether the paths are the package's: enough of its own, and not too many others.
-pub fn has_the_shape(candidate: &Recognition) -> bool {
+pub fn has_matching_paths(candidate: &Recognition) -> bool {
     let best = candidate.best();
     let essential = best.tally.essential();
-    let strangers = candidate.strangers.len();
+    let extra_files = candidate.extra_files.len();
     let is_mostly_there =
-        2 * essential.present >= essential.listed && strangers <= 2 * best.files.len();
-    let is_pruned = best.tally.has_telling_paths() && 4 * strangers <= best.files.len();
-    essential.present > 0 && (is_mostly_there || is_pruned || best.is_whole())
+        2 * essential.present >= essential.listed && extra_files <= 2 * best.files.len();
+    let is_pruned = best.tally.has_many_paths() && 4 * extra_files <= best.files.len();
+    essential.present > 0 && (is_mostly_there || is_pruned || best.is_complete())
 }
 
 fn is_exact(candidate: &Recognition) -> bool {
     let best = candidate.best();
     !best.release.ecosystem.is_os()
-        && best.is_whole()
+        && best.is_complete()
         && best.tally.distinctive > 0
         && best.tally.unconfirmed() == 0
-        && candidate.strangers.is_empty()
+        && candidate.extra_files.is_empty()
 }

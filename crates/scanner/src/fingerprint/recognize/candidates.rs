@@ -6,12 +6,13 @@ use crate::fingerprint::listing::{PackageKey, package_key};
 use crate::fingerprint::model::{Model, Proposal};
 use crate::layer::{FileTree, Node, NodeId};
 
+/// A package to look for at one install root.
 pub struct Candidate {
     pub key: PackageKey,
     pub root: NodeId,
-    /// The package's folder, if it was installed under another name than its own.
+    /// This is the package's folder, if it was installed under another name than its own.
     pub alias: Option<NodeId>,
-    /// The position of the declaration that names the package there.
+    /// This is the position of the declaration that names the package at this root.
     pub declaration: Option<usize>,
 }
 
@@ -21,7 +22,8 @@ impl Candidate {
     }
 }
 
-/// In order. A declared package is compared whatever the submodels say, in order to verify it.
+/// Returns the candidates, sorted by package and root. A declared package is included whatever the
+/// submodels say, in order to verify it.
 pub fn candidates(
     model: &Model,
     rules: Rulebook,

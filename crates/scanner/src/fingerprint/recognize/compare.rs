@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::Recognition;
 use super::candidates::Candidate;
-use super::file::Sighted;
+use super::file::ImageFile;
 use super::fit::{Fit, Tally};
 use super::folders::Folders;
 use crate::fingerprint::Rulebook;
@@ -14,6 +14,7 @@ use crate::fingerprint::names::is_changelog;
 use crate::inventory::Os;
 use crate::layer::{FileTree, Node, NodeId};
 
+/// How each learned release of one package fits the files at one root, before ranking.
 #[derive(Default)]
 pub struct Comparison {
     fits: Vec<Fit>,
@@ -38,7 +39,7 @@ pub fn compare<'t>(
 }
 
 impl Comparison {
-    /// `None` if the package was never learned.
+    /// Sorts the releases, best first. Returns `None` if the package was never learned.
     pub fn rank(
         mut self,
         rules: Rulebook,
@@ -63,20 +64,20 @@ impl Comparison {
                     && !node.is_folder()
             })
             .map(Node::id);
-        let strangers = code.filter(|id| known.binary_search(id).is_err()).collect();
+        let extra_files = code.filter(|id| known.binary_search(id).is_err()).collect();
         Some(Recognition {
             root: candidate.root,
             declaration: candidate.declaration,
             fits: self.fits,
             is_settled: false,
             is_aliased: candidate.alias.is_some(),
-            has_double: false,
-            strangers,
+            is_ambiguous: false,
+            extra_files,
         })
     }
 }
 
-/// Where each of the catalog's folders is in the image. `alias` stands for the package's own.
+/// Finds each of the catalog's folders in the image. `alias` replaces the package's own folder.
 fn locate_folders<'t>(
     catalog: &Catalog<'_>,
     root: Node<'t>,
@@ -135,7 +136,7 @@ fn fit_releases<'t>(
             found.clear();
             if let Some(view) = &place {
                 let files = view.named(&name).filter(|node| !node.is_folder());
-                found.extend(files.map(|file| Sighted::new(rules, file)));
+                found.extend(files.map(|file| ImageFile::new(rules, file)));
             }
             for (release, fit) in fits.iter_mut().enumerate() {
                 builds.clear();

@@ -9,10 +9,11 @@ use crate::inventory::{Ecosystem, Os};
 use crate::layer::{FileTree, NodeId};
 
 /// Between releases, the same files rarely grow or shrink by more than this factor.
-const SIZE_DRIFT: u64 = 4;
+const MAX_SIZE_RATIO: u64 = 4;
 /// A folder in which this many packages are recognised is one that packages are installed into.
-const NEIGHBOURS: usize = 2;
+const MIN_NEIGHBOURS: usize = 2;
 
+/// The inputs that decide whether an undeclared package is believed.
 #[expect(clippy::struct_excessive_bools, reason = "they are the columns of a table")]
 #[derive(Clone, Copy)]
 struct Hints {
@@ -26,8 +27,8 @@ struct Hints {
     has_every_path: bool,
     has_plausible_size: bool,
     has_neighbours: bool,
-    /// It has too many of the paths for chance, and does not lie where a fork would.
-    has_telling_paths: bool,
+    /// It has more of the paths than chance explains, and does not lie where a fork would.
+    has_many_paths: bool,
 }
 
 fn is_credible(hints: Hints) -> bool {
@@ -40,16 +41,16 @@ fn is_credible(hints: Hints) -> bool {
         Hints { has_plausible_size: false, .. } => false,
         Hints { place: Place::Possible, .. } => true,
         Hints { has_neighbours: true, .. } => true,
-        Hints { has_telling_paths, .. } => has_telling_paths,
+        Hints { has_many_paths, .. } => has_many_paths,
     }
 }
 
-/// What the rest of the image says of a package that only its paths speak for.
+/// The facts about an image that help to judge a package known only by its paths.
 pub struct Surroundings<'a> {
     rules: Rulebook,
     tree: &'a FileTree<'a>,
     os: Option<&'a Os>,
-    /// How many packages of an ecosystem are beyond doubt at a root.
+    /// This counts, for each ecosystem and root, the packages that are beyond doubt.
     population: FxHashMap<(Ecosystem, NodeId), usize>,
     has_os_database: bool,
 }
@@ -63,7 +64,7 @@ impl<'a> Surroundings<'a> {
     ) -> Self {
         let recognised = undeclared
             .iter()
-            .filter(|it| it.best().tally.contents_agree() || it.best().tally.has_telling_paths())
+            .filter(|it| it.best().tally.contents_agree() || it.best().tally.has_many_paths())
             .map(|candidate| (candidate.best().release.ecosystem, candidate.root));
         let packages = || declared.packages.iter();
         let recorded = packages().filter_map(|it| Some((it.release.ecosystem, it.root?)));
@@ -76,7 +77,7 @@ impl<'a> Surroundings<'a> {
         Self { rules, tree, os: declared.os.as_ref(), population, has_os_database }
     }
 
-    pub fn bear_out(&self, candidate: &Recognition) -> bool {
+    pub fn supports(&self, candidate: &Recognition) -> bool {
         let (best, root) = (candidate.best(), self.tree.node(candidate.root));
         let (ecosystem, tally) = (best.release.ecosystem, &best.tally);
         let (learned, found) = (tally.learned_bytes, tally.found_bytes);
@@ -88,10 +89,12 @@ impl<'a> Surroundings<'a> {
             is_os_package: ecosystem.is_os(),
             could_be_unlisted: !self.has_os_database && !best.is_foreign_to(self.os),
             place: self.rules.of(ecosystem).place(root),
-            has_every_path: tally.described == 0 && best.is_whole() && best.files.len() > 1,
-            has_plausible_size: learned.max(found) <= learned.min(found).saturating_mul(SIZE_DRIFT),
-            has_neighbours: self.population.get(&(ecosystem, candidate.root)) >= Some(&NEIGHBOURS),
-            has_telling_paths: tally.has_telling_paths() && !may_be_a_fork,
+            has_every_path: tally.described == 0 && best.is_complete() && best.files.len() > 1,
+            has_plausible_size: learned.max(found)
+                <= learned.min(found).saturating_mul(MAX_SIZE_RATIO),
+            has_neighbours: self.population.get(&(ecosystem, candidate.root))
+                >= Some(&MIN_NEIGHBOURS),
+            has_many_paths: tally.has_many_paths() && !may_be_a_fork,
         })
     }
 }
@@ -108,7 +111,7 @@ mod tests {
         has_every_path: false,
         has_plausible_size: true,
         has_neighbours: false,
-        has_telling_paths: false,
+        has_many_paths: false,
     };
     const OS: Hints = Hints { is_os_package: true, place: Place::Usual, ..NONE };
     const RESIZED: Hints = Hints { has_plausible_size: false, ..NONE };
@@ -124,7 +127,7 @@ mod tests {
             ("namesakes of another size", Hints { has_neighbours: true, ..RESIZED }, false),
             ("where packages may be", Hints { place: Place::Possible, ..NONE }, true),
             ("among other packages", Hints { has_neighbours: true, ..NONE }, true),
-            ("too many paths for chance", Hints { has_telling_paths: true, ..NONE }, true),
+            ("too many paths for chance", Hints { has_many_paths: true, ..NONE }, true),
             ("a few paths anywhere", NONE, false),
         ] {
             assert_eq!(is_credible(hints), expected, "{case}");

@@ -6,14 +6,14 @@ use crate::fingerprint::model::CatalogFile;
 use crate::fingerprint::names::{Role, is_changelog, is_readme};
 use crate::layer::{Content, Node, NodeId};
 
-/// A file of the image, with what every release is compared with.
-pub struct Sighted<'t> {
+/// A file of the image, with the properties that are compared with each release.
+pub struct ImageFile<'t> {
     node: Node<'t>,
     content: Option<Content>,
     stated_version: Option<&'t str>,
 }
 
-impl<'t> Sighted<'t> {
+impl<'t> ImageFile<'t> {
     pub fn new(rules: Rulebook, node: Node<'t>) -> Self {
         let stated_version = rules.all().find_map(|rules| rules.stated_version(node));
         Self { node, content: node.follow().and_then(Node::content), stated_version }
@@ -24,22 +24,22 @@ impl<'t> Sighted<'t> {
 #[derive(Clone, Copy)]
 enum Agreement {
     Confirmed,
-    /// Native code that is none of the learned builds.
+    /// The file is native code that matches none of the learned builds.
     OtherBuild,
-    /// Bytecode whose source had the learned size.
+    /// The file is bytecode whose source had the learned size.
     SameSize,
-    /// Bytecode that does not say how large its source was.
+    /// The file is bytecode that does not say how large its source was.
     Unknown,
     Differs(NodeId),
 }
 
 impl Fit {
-    /// `builds` is the file in each learned build of the release.
+    /// Adds one file to the tally. `builds` has that file from each learned build of the release.
     pub(super) fn record(
         &mut self,
         rules: Rulebook,
         builds: &[&CatalogFile<'_>],
-        found: &[Sighted<'_>],
+        found: &[ImageFile<'_>],
     ) {
         let Some(entry) = builds.first() else { return };
         let presence = &mut self.tally.tiers[entry.role.tier()];
@@ -52,7 +52,7 @@ impl Fit {
         }
         self.files.extend(found.iter().map(|file| file.node.id()));
         let is_named =
-            |file: &Sighted<'_>| builds.iter().any(|entry| entry.name == file.node.name());
+            |file: &ImageFile<'_>| builds.iter().any(|entry| entry.name == file.node.name());
         self.tally.same_name +=
             usize::from(entry.role.differs_between_builds() && found.iter().any(is_named));
 
@@ -86,7 +86,7 @@ impl Fit {
         rules: Rulebook,
         learned: &CatalogFile<'_>,
         agreement: Agreement,
-        file: &Sighted<'_>,
+        file: &ImageFile<'_>,
         content: Content,
     ) {
         let tally = &mut self.tally;
@@ -120,12 +120,12 @@ impl Fit {
     }
 }
 
-/// The file itself decides, and its bytecode only where it is gone.
+/// Compares the file itself, or its bytecode if the file is gone.
 fn compare<'a, 't>(
     rules: Rulebook,
     builds: &[&CatalogFile<'_>],
-    found: &'a [Sighted<'t>],
-) -> Option<(Agreement, &'a Sighted<'t>, Content)> {
+    found: &'a [ImageFile<'t>],
+) -> Option<(Agreement, &'a ImageFile<'t>, Content)> {
     let (name, varies) = (builds[0].name, builds[0].role.differs_between_builds());
     let described = || builds.iter().filter(|entry| entry.is_described());
     let files = || found.iter().filter_map(|file| Some((file, file.content?)));

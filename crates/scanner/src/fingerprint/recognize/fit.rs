@@ -6,7 +6,7 @@ use crate::inventory::{Os, Release};
 use crate::layer::NodeId;
 
 /// This many of a package's paths do not come together by chance, even if most are pruned.
-const TELLING_PATHS: usize = 6;
+const MIN_PATHS_BEYOND_CHANCE: usize = 6;
 
 /// The release's files of one tier, and how many of them are present.
 #[derive(Debug, Clone, Copy, Default)]
@@ -15,54 +15,57 @@ pub struct Presence {
     pub present: usize,
 }
 
+/// The result of comparing the files at an install root with one learned release.
 #[derive(Debug, Clone)]
 pub struct Fit {
     pub release: Release,
-    /// Learned from a copy inside another package, which may be rewritten or partial.
+    /// Whether it was learned from a copy inside another package, which may be rewritten or
+    /// partial.
     pub is_vendored: bool,
-    /// What was found under the release's paths, with bytecode.
+    /// These files were found at the release's paths. Bytecode is included.
     pub files: Vec<NodeId>,
-    /// The files whose contents contradict it.
+    /// The contents of these files contradict the release.
     pub differing: Vec<NodeId>,
-    /// The size of the file that declares the release.
+    /// This is the learned size of the file that declares the release.
     pub manifest_size: Option<u64>,
     pub tally: Tally,
 }
 
-/// Counts of files. Metadata is in none but its own.
+/// Counts of a release's files, by how they compare. Metadata files count only in their own tier,
+/// in `confirmed_metadata` and in `confirmed_changelogs`.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Tally {
-    /// By [`Role::tier`](crate::fingerprint::Role).
+    /// The index is the [`Role::tier`](crate::fingerprint::Role).
     pub tiers: [Presence; 3],
-    /// Listed with a size or a checksum.
+    /// These files were learned with a size or a checksum.
     pub described: usize,
-    /// With the learned contents.
+    /// These files have the learned contents.
     pub confirmed: usize,
-    /// Confirmed, essential and not empty, so that they are no coincidence.
+    /// These files are confirmed, essential and not empty, so they are no coincidence.
     pub distinctive: usize,
-    /// Confirmed programs and libraries.
+    /// These are the confirmed programs and libraries.
     pub programs: usize,
-    /// Bytecode of a source of the learned size, which many a changed source keeps.
+    /// These are bytecode whose source had the learned size. An edit often keeps the size.
     pub same_size: usize,
-    /// Bytecode that says nothing of its source.
+    /// These are bytecode that says nothing of its source.
     pub unknown_bytecode: usize,
-    /// Native code that is none of the learned builds.
+    /// These are native code that matches none of the learned builds.
     pub other_builds: usize,
-    /// Present under the very name that was learned, not only the canonical one.
+    /// These built files have the exact name that was learned, not only the canonical one.
     pub same_name: usize,
     pub confirmed_metadata: usize,
     pub confirmed_changelogs: usize,
     pub missing_changelogs: usize,
     pub present_readmes: usize,
-    /// Agree with the release and spell out its version.
+    /// These files state the release's version and do not contradict it.
     pub stating_version: usize,
-    /// The sizes of the essential files that are present, as learned and as found.
+    /// These two are the total size of the source files that are present, as learned and as found.
     pub learned_bytes: u64,
     pub found_bytes: u64,
 }
 
 impl Tally {
-    /// With the learned contents, or compiled from a source of the learned size.
+    /// Counts the files with the learned contents, or compiled from a source of the learned size.
     pub fn agreeing(&self) -> usize {
         self.confirmed + self.same_size
     }
@@ -73,16 +76,16 @@ impl Tally {
         agreeing > 0 && 3 * agreeing >= self.essential().present
     }
 
-    pub(super) fn has_telling_paths(&self) -> bool {
-        self.essential().present >= TELLING_PATHS
+    pub(super) fn has_many_paths(&self) -> bool {
+        self.essential().present >= MIN_PATHS_BEYOND_CHANCE
     }
 
-    /// Present, and neither confirmed nor differing.
+    /// Counts the files that are present, but neither confirmed nor differing.
     pub fn unconfirmed(&self) -> usize {
         self.same_size + self.unknown_bytecode + self.other_builds
     }
 
-    /// The files that the release cannot do without.
+    /// Returns the counts for the essential files, which are those of the release's lowest tier.
     pub fn essential(&self) -> Presence {
         self.tiers.into_iter().find(|tier| tier.listed > 0).unwrap_or_default()
     }
@@ -92,16 +95,16 @@ impl Fit {
     /// Whether something confirms the release, and nothing contradicts it.
     pub fn agrees(&self) -> bool {
         self.differing.is_empty()
-            && (self.tally.agreeing() > 0 || (self.tally.described == 0 && self.is_whole()))
+            && (self.tally.agreeing() > 0 || (self.tally.described == 0 && self.is_complete()))
     }
 
     /// Whether every essential file is there, and none contradicts the release.
-    pub(super) fn is_whole(&self) -> bool {
+    pub(super) fn is_complete(&self) -> bool {
         let essential = self.tally.essential();
         essential.present == essential.listed && self.differing.is_empty()
     }
 
-    /// Higher is better. Two releases of equal rank cannot be told apart by the files.
+    /// A higher rank is a better fit. The files cannot tell two releases of equal rank apart.
     pub(super) fn rank(&self) -> impl Ord + use<> {
         let Tally { tiers: [required, optional, metadata], .. } = self.tally;
         let essential = self.tally.essential();
@@ -116,12 +119,12 @@ impl Fit {
         )
     }
 
-    /// Best first, and among equals the image's own distribution and then the smaller release.
+    /// Sorts the best first. Ties go to the image's own distribution, then to the smaller release.
     pub(super) fn order(&self, os: Option<&Os>) -> impl Ord + use<> {
         (Reverse(self.rank()), !self.is_built_for(os), self.tally.essential().listed)
     }
 
-    /// False only for a package of another distribution or release than the image's.
+    /// Returns false only for a package of another distribution or release than the image's.
     pub(super) fn is_built_for(&self, os: Option<&Os>) -> bool {
         let distro = self.release.qualifiers.get("distro");
         !self.is_foreign_to(os)

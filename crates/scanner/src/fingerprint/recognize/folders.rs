@@ -7,13 +7,14 @@ use rustc_hash::FxHashMap;
 use crate::fingerprint::Rulebook;
 use crate::layer::{Node, NodeId};
 
-/// For each folder asked about, the entries that go by another name than their own, in order.
-/// Hundreds of packages share `usr/bin`, so each folder is gone through once.
+/// A cache of each folder's entries whose canonical name differs from their own, sorted by it.
+/// Hundreds of packages share `usr/bin`, so each folder is read only once.
 pub struct Folders<'t> {
     pub rules: Rulebook,
     renamed: FxHashMap<NodeId, Vec<(String, Node<'t>)>>,
 }
 
+/// One folder, whose entries can be looked up by canonical name.
 pub struct FolderView<'a, 't> {
     folder: Node<'t>,
     renamed: &'a [(String, Node<'t>)],
@@ -42,7 +43,7 @@ impl<'t> Folders<'t> {
 }
 
 impl<'t> FolderView<'_, 't> {
-    /// The entry of exactly that name comes first.
+    /// Returns the entries with this canonical name. The one with exactly that name comes first.
     pub fn named(&self, canonical: &str) -> impl Iterator<Item = Node<'t>> {
         let first = self.renamed.partition_point(|(name, _)| name.as_str() < canonical);
         let renamed = self.renamed[first..].iter().take_while(move |(name, _)| name == canonical);

@@ -22,11 +22,11 @@ use crate::layer::{Budget, FileTree, NodeId, Reservation};
 use crate::threads;
 
 /// Fewer candidates than this are not worth a thread.
-const LEAST_SHARE: usize = 8;
-/// A vote in the router, and the proposal and the candidate that it may become.
+const MIN_CANDIDATES_PER_THREAD: usize = 8;
+/// A vote in the router takes this many bytes, with the proposal and candidate that it may become.
 const VOTE_MEMORY: usize = 192;
 
-/// What the submodels propose for one tree. That needs no metadata, so it can be read meanwhile.
+/// The submodels' proposals for one tree. They need no metadata, which can be read in parallel.
 pub struct Routed<'a> {
     model: &'a Model,
     rules: Rulebook,
@@ -40,18 +40,18 @@ pub struct Routed<'a> {
 #[derive(Debug)]
 pub struct Recognition {
     pub root: NodeId,
-    /// The position of the declaration that names the same package there, if any does.
+    /// This is the position of the declaration that names the same package at this root, if any.
     pub declaration: Option<usize>,
-    /// How each learned release compares, best first. Never empty.
+    /// There is a fit for each learned release, best first. The list is never empty.
     pub fits: Vec<Fit>,
     /// Whether the files alone show that it is the first of `fits`.
     pub is_settled: bool,
     /// Whether it lies in a folder of another name than its own.
     is_aliased: bool,
     /// Whether another package fits the same files as well.
-    has_double: bool,
-    /// Code and changelogs in the package's own folders that the first of `fits` does not have.
-    pub strangers: Vec<NodeId>,
+    is_ambiguous: bool,
+    /// The package's own folders hold these code files and changelogs, which the best fit lacks.
+    pub extra_files: Vec<NodeId>,
 }
 
 impl Recognition {
@@ -63,17 +63,18 @@ impl Recognition {
         self.is_settled.then(|| self.best())
     }
 
-    /// What it takes by the end of a scan, as a package too if no metadata has paid for that.
+    /// Estimates the memory that this takes by the end of a scan. That includes the package, unless
+    /// its declaration was charged already.
     fn memory(&self) -> usize {
         let fit = |fit: &Fit| {
             2 * size_of::<Fit>()
                 + (fit.files.capacity() + fit.differing.capacity()) * size_of::<NodeId>()
         };
         let package = if self.declaration.is_some() { 0 } else { limits::PACKAGE_MEMORY };
-        package + size_of_val(&self.strangers[..]) + self.fits.iter().map(fit).sum::<usize>()
+        package + size_of_val(&self.extra_files[..]) + self.fits.iter().map(fit).sum::<usize>()
     }
 
-    /// The fit of the very release that metadata claims, if that was learned.
+    /// Returns the fit of the exact release that metadata claims, if that was learned.
     pub fn fit_of(&self, package: &Declaration) -> Option<&Fit> {
         let claimed = &package.release;
         self.fits.iter().find(|fit| {
@@ -90,14 +91,15 @@ impl<'a> Routed<'a> {
     pub fn new(model: &'a Model, rules: Rulebook, tree: &'a FileTree<'a>, budget: &Budget) -> Self {
         let mut votes = budget.reservation();
         let sightings = token::sightings(rules, tree).take_while(|sighting| {
-            let count = model.router().readers_of(sighting.hash);
+            let count = model.router().slot_count(sighting.hash);
             count == 0 || votes.grow(count * VOTE_MEMORY).is_ok()
         });
         let (proposals, submodels_run) = propose(model, tree, sightings);
         Self { model, rules, tree, proposals, submodels_run, _votes: votes }
     }
 
-    /// The proposed and the declared packages whose catalogs the files bear out.
+    /// Compares the proposed and the declared packages with their catalogs, and drops the proposals
+    /// that the files do not support.
     pub fn confirm(
         self,
         declared: &Declarations,
@@ -106,15 +108,15 @@ impl<'a> Routed<'a> {
         let Self { model, rules, tree, .. } = self;
         budget.check()?;
         let candidates = candidates(model, rules, &self.proposals, tree, declared);
-        let compared = threads::in_shares(&candidates, LEAST_SHARE, |candidates| {
+        let compared = threads::in_shares(&candidates, MIN_CANDIDATES_PER_THREAD, |candidates| {
             let (mut folders, mut compared) = (folders::Folders::new(rules), Vec::new());
             for places in candidates.chunk_by(|a, b| a.key == b.key) {
                 let catalogs: Vec<_> = model.catalogs(&places[0].key).collect();
                 for candidate in places.iter().filter(|_| !catalogs.is_empty()) {
                     let comparison = compare::compare(&catalogs, candidate, tree, &mut folders);
                     let ranked = comparison.rank(rules, candidate, tree, declared.os.as_ref());
-                    let kept =
-                        ranked.filter(|it| it.declaration.is_some() || accept::has_the_shape(it));
+                    let kept = ranked
+                        .filter(|it| it.declaration.is_some() || accept::has_matching_paths(it));
                     budget.charge(kept.as_ref().map_or(0, Recognition::memory))?;
                     budget.check()?;
                     compared.extend(kept);

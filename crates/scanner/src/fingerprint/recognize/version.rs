@@ -6,7 +6,7 @@ use super::{Fit, Recognition};
 use crate::inventory::Os;
 
 /// With fewer of the essential files than this, the ones that changed may be the missing ones.
-const REQUIRED_PERCENT: usize = 90;
+const MIN_PRESENT_PERCENT: usize = 90;
 
 pub fn settle(packages: &mut [Recognition], os: Option<&Os>) {
     for package in packages.iter_mut() {
@@ -33,17 +33,19 @@ fn is_beyond_doubt(package: &Recognition) -> bool {
     let best = package.best();
     let essential = best.tally.essential();
     let mut rivals = package.fits.iter().filter(|fit| !fit.release.has_version_of(&best.release));
-    let is_uncontradicted = best.differing.is_empty() && package.strangers.is_empty();
-    let is_unique = !package.has_double && rivals.all(|rival| rival.rank() < best.rank());
-    // Pruning takes all documents. A changelog that alone is missing was dropped by a later release.
+    let is_uncontradicted = best.differing.is_empty() && package.extra_files.is_empty();
+    let is_unique = !package.is_ambiguous && rivals.all(|rival| rival.rank() < best.rank());
+    // Pruning removes all documents, so if only the changelog is gone, a later release dropped it.
     let lost_its_changelog = best.tally.missing_changelogs > 0 && best.tally.present_readmes > 0;
     let is_confirmed = best.tally.unconfirmed() == 0
         && !lost_its_changelog
-        && 100 * essential.present >= REQUIRED_PERCENT * essential.listed;
+        && 100 * essential.present >= MIN_PRESENT_PERCENT * essential.listed;
     let is_shown = essential.present > 0 && (is_confirmed || best.tally.stating_version > 0);
     is_uncontradicted && is_unique && is_shown
 }
 
+/// Whether the release is an OS package with learned contents, whose version depends on the other
+/// binary packages of its source package.
 fn is_revised_together(fit: &Fit) -> bool {
     fit.release.ecosystem.is_os() && fit.tally.described > 0
 }

@@ -7,19 +7,20 @@ use super::version::Clues;
 use super::{Sample, Sketch, is_phrase};
 use crate::inventory::Release;
 
-/// Enough to measure a share within a few points.
-const LEARNED_TOKENS: usize = 512;
-/// Fewer could turn up by chance.
-const FEWEST_TOKENS: usize = 5;
-/// A library, and one fork or program with a copy of it.
-const MOST_HOLDERS: usize = 2;
+/// A sample of this size measures a share to within a few percentage points.
+const MAX_LEARNED_TOKENS: usize = 512;
+/// Fewer tokens than this could match by chance.
+const MIN_TOKENS: usize = 5;
+/// A string may belong to this many projects: a library, and one fork or program with a copy of it.
+const MAX_PROJECTS_PER_TOKEN: usize = 2;
 
+/// The sampled strings and version clues of one file of one release.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Build {
     pub release: Release,
-    /// The [`Sketch::kind`] of the file.
+    /// This is the [`Sketch::kind`] of the file.
     pub kind: String,
-    /// Whether other files can have it as a part, as they can a library and not a program.
+    /// Whether it can be linked into other files, as a library can and a program cannot.
     pub is_linkable: bool,
     pub strings: Sample,
     pub(super) clues: Clues,
@@ -29,14 +30,14 @@ impl Build {
     /// With this many phrases, the names beside them only add noise.
     pub const ENOUGH_PHRASES: usize = 24;
 
-    /// `None` if the file has too few strings to be known by.
+    /// Returns `None` if the file has too few strings to be recognised by.
     pub fn of(release: &Release, sketch: &Sketch, is_linkable: bool) -> Option<Self> {
         let mut tokens = sketch.strings.tokens.clone();
         if sketch.phrase_count() >= Self::ENOUGH_PHRASES {
             tokens.retain(|&token| is_phrase(token));
         }
-        let strings = Sample::lowest(tokens, sketch.strings.ceiling, LEARNED_TOKENS);
-        (strings.tokens.len() >= FEWEST_TOKENS).then(|| Self {
+        let strings = Sample::lowest(tokens, sketch.strings.ceiling, MAX_LEARNED_TOKENS);
+        (strings.tokens.len() >= MIN_TOKENS).then(|| Self {
             release: release.clone(),
             kind: sketch.kind.clone(),
             is_linkable,
@@ -45,21 +46,21 @@ impl Build {
         })
     }
 
-    /// The share of its tokens that are no phrases.
+    /// Returns the share of the build's tokens that are names rather than phrases.
     pub fn share_of_names(&self) -> f64 {
         let tokens = &self.strings.tokens;
         tokens.iter().filter(|&&token| !is_phrase(token)).count() as f64 / tokens.len() as f64
     }
 
-    /// Takes out the strings that several projects among `builds` have, as all that use one
-    /// collection of helper code do, and then the builds that have too few left.
+    /// Removes the strings that several projects among `builds` share, such as those of common
+    /// helper code. It then drops the builds that have too few strings left.
     pub fn forget_shared(builds: &mut Vec<Self>) {
         let held = builds.iter().flat_map(|build| {
             build.strings.tokens.iter().map(|&token| (token, &build.release.name))
         });
         let holders = held.unique().map(|(token, _)| token).counts();
         for build in builds.iter_mut() {
-            build.strings.tokens.retain(|token| holders[token] <= MOST_HOLDERS);
+            build.strings.tokens.retain(|token| holders[token] <= MAX_PROJECTS_PER_TOKEN);
         }
         builds.retain(|build| build.strings.tokens.len() >= Self::ENOUGH_PHRASES);
     }

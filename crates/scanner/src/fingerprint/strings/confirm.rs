@@ -1,4 +1,4 @@
-//! From proposed builds to the projects that a file really holds.
+//! Checks proposed builds against a file, to find the projects that it really holds.
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -7,31 +7,32 @@ use super::{Build, Candidate, Profile, Sample, Sketch, version};
 use crate::fingerprint::listing::PackageKey;
 use crate::inventory::Release;
 
-/// The share of a build's strings that a file must have, and a margin for small samples in units
-/// of the root of their size: 31% of 512 strings, 47% of 30 and 63% of 10.
-const LEAST_SHARE: f64 = 0.25;
+/// A file must have this share of a build's strings, plus `MARGIN` times the square root of the
+/// sample's size. That makes 31% of 512 strings, 47% of 30 and 63% of 10.
+const MIN_SHARE: f64 = 0.25;
 const MARGIN: f64 = 1.2;
-/// For a part that is known by mere names, of which whole tables recur in other projects.
-const LEAST_SHARE_OF_NAMES: f64 = 0.6;
-/// Projects that differ more in size are no forks, and the smaller is a part of the larger.
-const FORK_SIZE_RATIO: f64 = 3.0;
+/// A linked-in project that is known only by names needs this higher share, because whole tables of
+/// names recur in other projects.
+const MIN_SHARE_OF_NAMES: f64 = 0.6;
+/// Projects that differ in size by more than this are not forks: the smaller is part of the larger.
+const MAX_FORK_SIZE_RATIO: f64 = 3.0;
 
 /// A project whose code is in a file.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Match {
-    /// With the version that the file states, if it states just one.
+    /// The release has the version that the file states, if it states just one.
     pub release: Release,
     /// Whether the file is this project, as opposed to having it as a part.
     pub is_the_file: bool,
-    /// The [`Sketch::kind`] of the closest learned build.
+    /// This is the [`Sketch::kind`] of the closest learned build.
     pub kind: String,
-    /// Of the strings of the closest learned build.
+    /// The file has this share of the closest learned build's strings.
     pub share: f64,
-    /// Of the file's phrases, by estimate.
+    /// The project accounts for about this share of the file's phrases.
     pub share_of_file: f64,
 }
 
-/// What to make of a project whose strings a much larger one in the file has too.
+/// How to treat a project whose strings also belong to a much larger project in the file.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Excerpt {
     /// It is linked into the larger, as zlib is into Node.js.
@@ -40,6 +41,7 @@ pub enum Excerpt {
     IsNoEvidence,
 }
 
+/// How many of a build's tokens were sought in a file, and how many were present.
 #[derive(Debug, Clone, Copy)]
 struct Tally {
     present: usize,
@@ -59,9 +61,9 @@ impl Tally {
         self.present as f64 / self.sought.max(1) as f64
     }
 
-    fn convinces(self, least_share: f64) -> bool {
+    fn is_significant(self, min_share: f64) -> bool {
         let sought = self.sought as f64;
-        self.present as f64 > least_share * sought + MARGIN * sought.sqrt()
+        self.present as f64 > min_share * sought + MARGIN * sought.sqrt()
     }
 }
 
@@ -71,7 +73,7 @@ struct Confirmed<'m> {
     tally: Tally,
 }
 
-/// The candidates' projects that hold up, the closest first.
+/// Returns the candidates' projects that the file's strings confirm, the closest first.
 pub fn confirm(sketch: &Sketch, candidates: &[Candidate<'_>], excerpt: Excerpt) -> Vec<Match> {
     if candidates.is_empty() {
         return Vec::new();
@@ -85,20 +87,23 @@ pub fn confirm(sketch: &Sketch, candidates: &[Candidate<'_>], excerpt: Excerpt) 
         candidate,
         tally: Tally::of(candidate.build.strings.tokens.iter().copied(), &file),
     });
-    let convinces = |Confirmed { candidate: Candidate { build, .. }, tally }: &Confirmed<'_>| {
-        let names = if build.kind == sketch.kind { 0.0 } else { build.share_of_names() };
-        tally.convinces(LEAST_SHARE + names * (LEAST_SHARE_OF_NAMES - LEAST_SHARE))
-    };
-    let confirmed: Vec<_> = tallied.filter(convinces).collect();
-    let mut standing = unexplained(&confirmed, &file, excerpt);
-    standing.sort_by(|a, b| b.tally.share().total_cmp(&a.tally.share()));
+    let is_significant =
+        |Confirmed { candidate: Candidate { build, .. }, tally }: &Confirmed<'_>| {
+            let names = if build.kind == sketch.kind { 0.0 } else { build.share_of_names() };
+            tally.is_significant(MIN_SHARE + names * (MIN_SHARE_OF_NAMES - MIN_SHARE))
+        };
+    let confirmed: Vec<_> = tallied.filter(is_significant).collect();
+    let mut remaining = unexplained(&confirmed, &file, excerpt);
+    remaining.sort_by(|a, b| b.tally.share().total_cmp(&a.tally.share()));
 
-    let alike = standing.iter().filter(|found| found.candidate.build.kind == sketch.kind);
-    let main = alike.max_by(|a, b| a.bulk().total_cmp(&b.bulk())).map(|found| found.key());
+    let alike = remaining.iter().filter(|found| found.candidate.build.kind == sketch.kind);
+    let main = alike
+        .max_by(|a, b| a.matched_strings().total_cmp(&b.matched_strings()))
+        .map(|found| found.key());
     let phrases = sketch.phrase_count();
-    let projects = standing.iter().unique_by(|found| found.key());
+    let projects = remaining.iter().unique_by(|found| found.key());
     let matches = projects.filter_map(|closest| {
-        let own = standing.iter().filter(|found| found.key() == closest.key());
+        let own = remaining.iter().filter(|found| found.key() == closest.key());
         let builds: Vec<&Build> = own.map(|found| found.candidate.build).collect();
         let is_the_file = main == Some(closest.key());
         if !is_the_file && !builds.iter().any(|build| build.is_linkable) {
@@ -112,13 +117,14 @@ pub fn confirm(sketch: &Sketch, candidates: &[Candidate<'_>], excerpt: Excerpt) 
             is_the_file,
             kind: closest.candidate.build.kind.clone(),
             share: closest.tally.share(),
-            share_of_file: closest.bulk() / phrases.max(1) as f64,
+            share_of_file: closest.matched_strings() / phrases.max(1) as f64,
         })
     });
     matches.collect()
 }
 
-/// Those that no other project explains. Only one with strings in common could.
+/// Returns the candidates that no other project explains. Only projects that share strings with a
+/// candidate are tried, because no other could explain it.
 fn unexplained<'c, 'm>(
     confirmed: &'c [Confirmed<'m>],
     file: &Sample,
@@ -147,9 +153,9 @@ impl<'m> Confirmed<'m> {
         self.candidate.profile.key()
     }
 
-    /// How many of the file's strings it accounts for.
-    fn bulk(&self) -> f64 {
-        self.tally.share() * self.candidate.build.strings.whole()
+    /// Estimates how many of the file's strings the build accounts for.
+    fn matched_strings(&self) -> f64 {
+        self.tally.share() * self.candidate.build.strings.estimated_total()
     }
 
     /// Whether `other` was found only because it shares strings with this project, as a fork
@@ -162,11 +168,12 @@ impl<'m> Confirmed<'m> {
         let comparable = other.comparable_with(self).len();
         // They overlap if a quarter of the other's strings, and two at least, are this one's too.
         let overlaps = 4 * (comparable - others.sought) >= comparable.max(8);
-        if !overlaps || others.convinces(LEAST_SHARE) {
+        if !overlaps || others.is_significant(MIN_SHARE) {
             return false;
         }
-        let [own_size, other_size] = [self, other].map(|it| it.candidate.build.strings.whole());
-        match (own_size > FORK_SIZE_RATIO * other_size, excerpt) {
+        let [own_size, other_size] =
+            [self, other].map(|it| it.candidate.build.strings.estimated_total());
+        match (own_size > MAX_FORK_SIZE_RATIO * other_size, excerpt) {
             (true, Excerpt::IsNoEvidence) => true,
             (true, Excerpt::IsAPart) if 3 * others.sought < comparable => false,
             _ => others.share() < self.apart_from(other, file).share().min(0.5),
@@ -182,7 +189,7 @@ impl<'m> Confirmed<'m> {
         )
     }
 
-    /// Its tokens that the other's sample would have, if the other had the string.
+    /// Returns the tokens up to the other sample's ceiling, which are all that can be compared.
     fn comparable_with(&self, other: &Self) -> &[u32] {
         self.candidate.build.strings.up_to(other.candidate.build.strings.ceiling)
     }

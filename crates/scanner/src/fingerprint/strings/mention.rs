@@ -6,39 +6,41 @@ use super::token;
 
 const BYTES_BEFORE: usize = 32;
 const BYTES_AFTER: usize = 24;
-const MOST_MENTIONS: usize = 4096;
-/// More are an object identifier.
-const MOST_NUMBERS: usize = 4;
-const LONGEST_VERSION: usize = 24;
-/// As in `20914` for 2.9.14.
+const MAX_MENTIONS: usize = 4096;
+/// A string with more dotted numbers than this is an object identifier, not a version.
+const MAX_VERSION_NUMBERS: usize = 4;
+const MAX_VERSION_BYTES: usize = 24;
+/// A version without dots has this many digits, as in `20914` for 2.9.14.
 const PACKED_DIGITS: usize = 5;
 const PRERELEASES: [&[u8]; 7] = [b"alpha", b"beta", b"canary", b"dev", b"pre", b"rc", b"next"];
 
+/// Something that looks like a version, with the text around it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Mention {
     pub before: String,
     pub version: String,
     pub after: String,
-    /// Hashes of the strings on either side, for a version that is a string of its own.
+    /// If the version is a string of its own, these are hashes of the strings on either side.
     pub(super) neighbours: [u32; 2],
 }
 
 impl Mention {
-    /// The part of the string that was kept.
+    /// Returns the part of the string that was kept.
     pub fn text(&self) -> String {
         [&*self.before, &self.version, &self.after].concat()
     }
 
-    /// Whether it stands alone, but for what a distributor adds.
+    /// Whether the version is the whole string, apart from a distributor's suffix.
     pub fn is_bare(&self) -> bool {
         self.before.is_empty() && (self.after.is_empty() || self.after.starts_with(['-', '+']))
     }
 }
 
+/// Collects the mentions in a file's strings, each with its place in the file.
 #[derive(Default)]
 pub(super) struct Mentions {
     kept: Vec<(Mention, u32)>,
-    /// The two ends of the last string.
+    /// These are the first and last four bytes of the previous string.
     previous: [u8; 8],
     awaits_neighbour: bool,
 }
@@ -64,9 +66,9 @@ impl Mentions {
         self.previous = ends;
     }
 
-    /// None at all if some were lost, since a lost one might have contradicted the rest.
+    /// Returns no mentions if there were too many, as a dropped one might contradict the rest.
     pub fn finish(self, set_aside: impl Fn(u32) -> bool) -> Vec<Mention> {
-        if self.kept.len() > MOST_MENTIONS {
+        if self.kept.len() > MAX_MENTIONS {
             return Vec::new();
         }
         let kept = self.kept.into_iter().filter(|&(_, place)| !set_aside(place));
@@ -89,8 +91,8 @@ impl Mentions {
                     || text[searched..].starts_with(b"]"));
             // A linker stores a bare version as the end of any string that ends in it.
             let is_folder = searched < text.len() && *in_path.get_or_insert_with(|| is_path(text));
-            if numbers <= MOST_NUMBERS
-                && length <= LONGEST_VERSION
+            if numbers <= MAX_VERSION_NUMBERS
+                && length <= MAX_VERSION_BYTES
                 && !(is_format || is_listed_number || is_folder)
             {
                 self.keep(text, start, searched, place);
@@ -99,7 +101,7 @@ impl Mentions {
     }
 
     fn keep(&mut self, text: &[u8], start: usize, end: usize, place: u32) {
-        if self.kept.len() > MOST_MENTIONS {
+        if self.kept.len() > MAX_MENTIONS {
             return;
         }
         let string = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
@@ -127,8 +129,8 @@ fn is_path(text: &[u8]) -> bool {
     memchr::memchr_iter(b'/', text).nth(1).is_some() && memchr::memchr(b' ', text).is_none()
 }
 
-/// The length of the version that `text` starts with, and how many numbers it has. A suffix as
-/// in `1.1.1w` or `2.0.0-rc1` is part of it, since without that it would be another release.
+/// Returns the length of the version that `text` starts with, and how many numbers it has. A suffix
+/// as in `1.1.1w` or `2.0.0-rc1` is included, since without it that is another release.
 fn version_at(text: &[u8]) -> (usize, usize) {
     let run = |from: usize, class: fn(&u8) -> bool| {
         from + text[from..].iter().take_while(|byte| class(byte)).count()

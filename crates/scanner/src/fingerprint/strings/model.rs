@@ -6,10 +6,11 @@ use super::{Build, Excerpt, Match, Profile, Sample, Sketch, confirm};
 use crate::fingerprint::model::Router;
 use crate::fingerprint::token::Sighting;
 
+/// The part of a model that recognises code by its strings.
 #[derive(Debug, Default)]
 pub struct StringModel {
     profiles: Vec<Profile>,
-    /// Made for the first file that needs it, so that other scans pay nothing.
+    /// The router is built for the first file that needs it, so that other scans pay nothing.
     router: OnceLock<Router>,
 }
 
@@ -29,7 +30,7 @@ impl StringModel {
         &self.profiles
     }
 
-    /// The projects whose code is in the file.
+    /// Returns the projects whose code is in the file.
     pub fn recognize(&self, sketch: &Sketch, excerpt: Excerpt) -> Vec<Match> {
         confirm(sketch, &self.propose(&sketch.strings), excerpt)
     }

@@ -10,17 +10,18 @@ use crate::fingerprint::listing::PackageKey;
 use crate::fingerprint::model::{Classifier, Forest, as_bytes, encode};
 use crate::fingerprint::token::Token;
 
+/// The learned builds of one project, and the classifier that proposes them.
 #[derive(Debug, Clone)]
 pub struct Profile {
     key: PackageKey,
     checksum: u32,
-    /// Each is decoded when it is first needed, which for most images is never.
+    /// The tokens and the body are decoded only when needed, which for most images is never.
     tokens: Bytes,
     body: Bytes,
     decoded: OnceLock<Body>,
 }
 
-/// A forest for each build.
+/// A project's builds, with one forest for each.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 struct Body {
     builds: Vec<Build>,
@@ -80,7 +81,7 @@ impl Profile {
         }
     }
 
-    /// The file's checksum held, so only a forged body fails to decode, and it then knows nothing.
+    /// The file passed its checksum, so only a forged body fails to decode. That is read as empty.
     fn body(&self) -> &Body {
         self.decoded.get_or_init(|| postcard::from_bytes(&self.body).unwrap_or_default())
     }

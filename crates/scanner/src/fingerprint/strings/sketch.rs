@@ -7,10 +7,11 @@ use serde::{Deserialize, Serialize};
 use super::Mention;
 use super::mention::Mentions;
 
-/// A linker may put anything before a string, but its end is certain.
-const HASHED_BYTES: usize = 64;
-/// Above what Node.js has, since a library linked into it may have only twenty strings.
-const MOST_TOKENS: usize = 1 << 17;
+/// Only a string's last bytes are hashed, because a linker may put anything before it.
+const MAX_HASHED_BYTES: usize = 64;
+/// This is more than Node.js has, because a library linked into it may have only twenty strings and
+/// sampling would lose them.
+const MAX_TOKENS: usize = 1 << 17;
 const GOLDEN_RATIO: u64 = 0x9e37_79b9_7f4a_7c15;
 
 /// All tokens of a file up to a ceiling. Tokens are hashes, so that is a fair sample, and two
@@ -22,7 +23,7 @@ pub struct Sample {
 }
 
 impl Sample {
-    /// The `limit` lowest of `tokens`, in order.
+    /// Keeps the `limit` lowest of `tokens`, sorted.
     pub fn lowest(mut tokens: Vec<u32>, ceiling: u32, limit: usize) -> Self {
         tokens.sort_unstable();
         tokens.dedup();
@@ -31,7 +32,7 @@ impl Sample {
         Self { tokens, ceiling }
     }
 
-    /// Only for a sample that is in order.
+    /// Whether the sample has `token`. The tokens must be sorted.
     pub fn has(&self, token: u32) -> bool {
         self.tokens.binary_search(&token).is_ok()
     }
@@ -40,8 +41,8 @@ impl Sample {
         &self.tokens[..self.tokens.partition_point(|&token| token <= ceiling)]
     }
 
-    /// How many tokens the whole file has, by estimate.
-    pub(super) fn whole(&self) -> f64 {
+    /// Estimates how many tokens the whole file has.
+    pub(super) fn estimated_total(&self) -> f64 {
         self.tokens.len() as f64 * f64::from(u32::MAX) / f64::from(self.ceiling.max(1))
     }
 }
@@ -62,15 +63,15 @@ impl<P: Ord> Sampler<P> {
     pub fn add(&mut self, token: u32, place: P) {
         if token <= self.ceiling {
             self.tokens.push((token, place));
-            if self.tokens.len() == 2 * MOST_TOKENS {
+            if self.tokens.len() == 2 * MAX_TOKENS {
                 self.shrink();
             }
         }
     }
 
-    /// The tokens and their ceiling.
+    /// Returns the tokens and their ceiling.
     pub fn finish(mut self) -> (Vec<(u32, P)>, u32) {
-        if self.tokens.len() > MOST_TOKENS {
+        if self.tokens.len() > MAX_TOKENS {
             self.shrink();
         }
         (self.tokens, self.ceiling)
@@ -79,24 +80,25 @@ impl<P: Ord> Sampler<P> {
     fn shrink(&mut self) {
         self.tokens.sort_unstable();
         self.tokens.dedup_by_key(|&mut (token, _)| token);
-        if let Some(&(first_left, _)) = self.tokens.get(MOST_TOKENS) {
+        if let Some(&(first_left, _)) = self.tokens.get(MAX_TOKENS) {
             self.ceiling = first_left - 1;
-            self.tokens.truncate(MOST_TOKENS);
+            self.tokens.truncate(MAX_TOKENS);
         }
     }
 }
 
+/// A sample of one file's strings, with the versions that it mentions.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Sketch {
-    /// What the file is apart from its contents, such as a library's name for the linker. Code
-    /// that was learned from another kind of file can only be a part of this one.
+    /// The kind says what the file is apart from its contents, such as a library's name for the
+    /// linker. Code that was learned from another kind of file can only be a part of this one.
     pub kind: String,
-    /// The kinds of the files that it loads when it runs, and so has no copy of.
+    /// The file loads files of these kinds when it runs, and so has no copy of them.
     pub needs: Vec<String>,
-    /// In no order, since most files are never looked at again.
+    /// The tokens are not sorted, since most files are never looked at again.
     pub strings: Sample,
     pub mentions: Vec<Mention>,
-    /// The version in the file's name, which is the last resort.
+    /// This is the version in the file's name, which is used only as a last resort.
     pub named_version: Option<String>,
 }
 
@@ -115,7 +117,7 @@ impl Sketch {
 /// Which of a language's strings are tokens.
 #[derive(Debug, Clone, Copy)]
 pub struct Language {
-    /// Each has its own, so that a port does not pass for its original.
+    /// Each language has its own hash seed, so that a port is not mistaken for its original.
     pub seed: u64,
     /// Shorter strings are shared by too much unrelated code.
     pub shortest: usize,
@@ -123,7 +125,7 @@ pub struct Language {
     pub has_build_paths: bool,
 }
 
-/// Takes a file's strings in order, each with a place of the caller's choosing.
+/// Builds a [`Sketch`] from a file's strings in order, each with a place that the caller chooses.
 pub struct Sketcher {
     language: Language,
     sampler: Sampler<u32>,
@@ -147,12 +149,12 @@ impl Sketcher {
         self.sampler.add(token, place);
     }
 
-    /// A string that is no token, and may yet vouch for a version beside it.
+    /// Adds a string that is not a token, but may help to identify a version beside it.
     pub fn add_neighbour(&mut self, text: &[u8]) {
         self.mentions.add(text, false, 0);
     }
 
-    /// The sketch, and apart from it the tokens whose places are `set_aside`.
+    /// Returns the sketch, and separately the tokens whose places are `set_aside`.
     pub fn finish(self, kind: String, set_aside: impl Fn(u32) -> bool) -> (Sketch, Vec<u32>) {
         let (sampled, ceiling) = self.sampler.finish();
         let (mut tokens, mut aside) = (Vec::new(), Vec::new());
@@ -165,18 +167,18 @@ impl Sketcher {
     }
 }
 
-/// Words that someone wrote for people, which tell far more than names do.
+/// Whether the token is of text written for people, which identifies code far better than names do.
 pub fn is_phrase(token: u32) -> bool {
     token & 1 == 1
 }
 
-/// A hash that stays the same from release to release, which no library's hasher promises.
+/// Hashes a string. The result must never change, which no library's hasher promises.
 pub fn token(seed: u64, text: &[u8]) -> u32 {
     let mix = |state: u64, word: u64| {
         let product = (state ^ word).wrapping_mul(GOLDEN_RATIO);
         product ^ product >> 29
     };
-    let text = &text[text.len().saturating_sub(HASHED_BYTES)..];
+    let text = &text[text.len().saturating_sub(MAX_HASHED_BYTES)..];
     let (words, rest) = text.as_chunks();
     let start = mix(seed, text.len() as u64);
     let state = words.iter().fold(start, |state, &word| mix(state, u64::from_le_bytes(word)));
@@ -184,7 +186,7 @@ pub fn token(seed: u64, text: &[u8]) -> u32 {
     (mix(mix(state, last), 0) >> 32) as u32
 }
 
-/// One distributor compiles assertions in, and the next leaves them out.
+/// Whether the text looks like an assertion, which only some distributors compile in.
 fn is_assertion(text: &[u8]) -> bool {
     memchr::memchr3_iter(b'=', b'<', b'>', text).any(|at| {
         matches!(text.get(at.saturating_sub(2)..=at + 1), Some([_, b' ', b'<' | b'>', b' ']))

@@ -10,18 +10,19 @@ use serde::{Deserialize, Serialize};
 
 use super::{Build, Mention, Sketch, token};
 
-const MOST_DECOYS: usize = 64;
+const MAX_DECOYS: usize = 64;
 
 /// Where one build states versions.
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(super) struct Clues {
-    /// Hashes of the texts that precede its own version, such as `nginx/`.
+    /// These are hashes of the texts that precede the build's own version, such as `nginx/`.
     templates: BTreeSet<u32>,
-    /// Hashes of the texts that precede another.
+    /// These are hashes of the texts that precede any other version.
     false_templates: BTreeSet<u32>,
-    /// Of the strings beside its own version, where that is a string of its own.
+    /// If the build's version is a string of its own, these are the side and hash of each
+    /// neighbour.
     neighbours: BTreeSet<(u8, u32)>,
-    /// The other versions that are strings of their own.
+    /// These versions are strings of their own too, but are not the build's.
     decoys: BTreeSet<String>,
     is_in_file_name: bool,
 }
@@ -38,7 +39,7 @@ impl Clues {
                 (Some(template), true) => drop(clues.templates.insert(template)),
                 (Some(template), false) => drop(clues.false_templates.insert(template)),
                 (None, true) if mention.is_bare() => clues.neighbours.extend(neighbours(mention)),
-                (None, false) if mention.is_bare() && clues.decoys.len() < MOST_DECOYS => {
+                (None, false) if mention.is_bare() && clues.decoys.len() < MAX_DECOYS => {
                     clues.decoys.insert(mention.version.clone());
                 }
                 (None, _) => {}
@@ -48,7 +49,8 @@ impl Clues {
     }
 }
 
-/// The version that all of `answers` give: `None` without any, `Some(None)` if they differ.
+/// Returns the version that all of `answers` give, `None` if there are none, or `Some(None)` if
+/// they differ.
 pub fn sole<T: PartialEq + ToString>(
     answers: impl IntoIterator<Item = T>,
 ) -> Option<Option<String>> {
@@ -57,7 +59,8 @@ pub fn sole<T: PartialEq + ToString>(
     Some(answers.all(|other| other == first).then(|| first.to_string()))
 }
 
-/// `found` are those of a project's `learned` builds that the file resembles.
+/// Returns the version that the file states for a project. `found` are those of the project's
+/// `learned` builds that the file resembles.
 pub(super) fn stated(
     sketch: &Sketch,
     found: &[&Build],
@@ -76,8 +79,8 @@ pub(super) fn stated(
         neighbours(mention).any(|side| found.iter().any(|b| b.clues.neighbours.contains(&side)))
     };
     let named_version = || {
-        let is_telling = found.iter().any(|build| build.clues.is_in_file_name);
-        sole(sketch.named_version.iter().filter(|version| is_telling && project.may_be(version)))
+        let is_in_name = found.iter().any(|build| build.clues.is_in_file_name);
+        sole(sketch.named_version.iter().filter(|version| is_in_name && project.may_be(version)))
     };
 
     let vouched = answers(&|mention| has_template(mention) && project.is_named_in(mention))
@@ -85,7 +88,7 @@ pub(super) fn stated(
     if vouched.is_some() || !is_the_file {
         return vouched?;
     }
-    // These could be any part's, so they count only for what the file itself is.
+    // These clues could come from linked-in code, so they count only for the file's own project.
     let stands_alone = found.iter().any(|build| !build.clues.neighbours.is_empty());
     answers(&|mention| has_template(mention) && project.may_be(&mention.version))
         .or_else(named_version)
@@ -118,8 +121,8 @@ impl<'m> Project<'m> {
         mention.before.to_lowercase().contains(self.name.trim_start_matches("lib"))
     }
 
-    /// Whether it has the form of a learned version, is not far from one, and is no constant
-    /// that the project has beside its version.
+    /// Whether `version` has the form of a learned version, is not far from one, and is not one of
+    /// the project's other constants.
     fn may_be(&self, version: &str) -> bool {
         let resembles = |learned: &&str| {
             let distance = major(learned).zip(major(version)).map(|(a, b)| (a, a.abs_diff(b)));
@@ -142,7 +145,8 @@ fn major(version: &str) -> Option<u32> {
     version.split('.').next()?.parse().ok()
 }
 
-/// `Apache/2.4` and `Apache/2.4.68` have different ones.
+/// Hashes the text before the version with the version's number of dots, so that `Apache/2.4` and
+/// `Apache/2.4.68` have different templates.
 fn template(mention: &Mention) -> Option<u32> {
     let dots = mention.version.matches('.').count() as u64;
     (!mention.before.is_empty()).then(|| token(dots, mention.before.as_bytes()))
