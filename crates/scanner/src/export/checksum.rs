@@ -1,13 +1,14 @@
-//! A checksum, in the parts that the standards want.
+//! A checksum, split into the algorithm and the digits as CycloneDX and SPDX want it.
 
 pub struct Checksum<'a> {
-    /// As CycloneDX spells it. SPDX leaves out the hyphen.
+    /// The name is spelt as in CycloneDX. SPDX leaves out the hyphen.
     pub algorithm: &'static str,
     pub digits: &'a str,
 }
 
 impl<'a> Checksum<'a> {
-    /// Reads `ALGORITHM:HEX`. One malformed checksum would have a whole document refused.
+    /// Parses `ALGORITHM:HEX` strictly, because one malformed checksum makes readers refuse the
+    /// whole document.
     pub fn parse(text: Option<&'a str>) -> Option<Self> {
         let (name, digits) = text?.split_once(':')?;
         let algorithm = match (name, digits.len()) {

@@ -1,4 +1,5 @@
-//! What the standards have no field for. CycloneDX carries it as properties, SPDX as annotations.
+//! Data for which the standards have no field. CycloneDX carries it as properties, SPDX as
+//! annotations.
 
 use serde::Serialize;
 
@@ -6,6 +7,7 @@ use super::Document;
 use crate::advisory::Finding;
 use crate::inventory::{Os, Package, Sbom};
 
+/// A name and a value, which become a CycloneDX property or an SPDX annotation.
 #[derive(Debug, Serialize)]
 pub struct Fact {
     pub name: &'static str,
@@ -87,8 +89,9 @@ pub fn of_image(document: &Document<'_>) -> Vec<Fact> {
     facts.0
 }
 
-/// Trivy drops the packages whose purl has another namespace than the distribution's name, so
-/// `rhel` is called `redhat`. The two SUSE namespaces it works out from the id.
+/// Returns the name to export for the distribution. Trivy drops the packages whose purl namespace
+/// differs from it, so `rhel` is called `redhat`. Trivy derives the two SUSE namespaces from the
+/// id.
 pub fn distribution<'a>(os: &'a Os, sbom: &'a Sbom) -> &'a str {
     let package = sbom.packages.iter().find(|package| package.ecosystem.is_os());
     let namespace = package.and_then(|it| it.purl.split_once('/')?.1.split_once('/'));

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use spdx::{Expression, ParseMode};
 
-/// `text` as an expression of listed licences and exceptions, if it is one.
+/// Returns `text` as an SPDX expression, if it is one and has only listed licences and exceptions.
 pub fn expression(text: &str) -> Option<String> {
     let mode =
         ParseMode { allow_deprecated: true, allow_postfix_plus_on_gpl: true, ..ParseMode::STRICT };
@@ -23,7 +23,7 @@ pub fn expression(text: &str) -> Option<String> {
     all_listed.then(|| words.collect::<Vec<_>>().join(" "))
 }
 
-/// One expression that demands all of `expressions`.
+/// Joins `expressions` with `AND`.
 pub fn all_of(expressions: &[String]) -> String {
     let grouped = expressions.iter().map(|expression| {
         if expressions.len() > 1 && expression.contains("OR") {
@@ -35,9 +35,10 @@ pub fn all_of(expressions: &[String]) -> String {
     grouped.collect::<Vec<_>>().join(" AND ")
 }
 
-/// A reader refuses a whole CycloneDX document for one id that its own copy of the list lacks, so
-/// only common licences, which every copy has, are given as ids. Expressions are not checked so.
-pub fn is_established(text: &str) -> bool {
+/// A reader refuses a whole CycloneDX document for one id that its own copy of the SPDX list lacks,
+/// so only common licences, which every copy has, are given as ids. Readers do not check
+/// expressions in that way.
+pub fn is_common_id(text: &str) -> bool {
     const IDS: &str = "0BSD AGPL-3.0-only AGPL-3.0-or-later Apache-1.1 Apache-2.0 Artistic-1.0 \
         Artistic-2.0 BlueOak-1.0.0 BSD-2-Clause BSD-3-Clause BSD-4-Clause BSL-1.0 CC-BY-3.0 \
         CC-BY-4.0 CC0-1.0 CDDL-1.0 CDDL-1.1 EPL-1.0 EPL-2.0 GPL-1.0-or-later GPL-2.0-only \

@@ -35,6 +35,7 @@ pub enum Format {
     Openvex,
 }
 
+/// The results of one scan, ready to be written in any [`Format`].
 #[derive(Debug, Clone, Copy, Serialize)]
 pub struct Document<'a> {
     #[serde(flatten)]
@@ -56,7 +57,7 @@ impl<'a> Document<'a> {
         }
     }
 
-    /// Each finding with its package.
+    /// Returns each finding with its package.
     fn findings(&self) -> impl Iterator<Item = (&'a Finding, &'a Package)> + use<'a> {
         findings_in(self.sbom, self.assessment)
     }
@@ -69,7 +70,7 @@ impl<'a> Document<'a> {
         policy::is_all_clear(self.sbom, self.assessment)
     }
 
-    /// Says why findings may be missing, if they may.
+    /// Returns the reason why findings may be missing, if there is one.
     fn vulnerability_gap(&self) -> Option<String> {
         Need::Advisories.gap(self.sbom, self.assessment).map(|gap| gap.reason)
     }
@@ -87,9 +88,9 @@ impl<'a> Document<'a> {
     }
 }
 
-/// Indented, and with a last newline.
+/// Writes `value` as indented JSON that ends with a newline.
 pub fn write_json(out: &mut dyn Write, value: &impl Serialize) -> io::Result<()> {
-    // JSON is written a few bytes at a time, too few for a call through `dyn` each.
+    // JSON is written a few bytes at a time, so a buffer saves a call through `dyn` for each write.
     let mut out = BufWriter::with_capacity(BUFFER_BYTES, out);
     serde_json::to_writer_pretty(&mut out, value)?;
     writeln!(out)?;
@@ -100,7 +101,8 @@ pub fn write_json(out: &mut dyn Write, value: &impl Serialize) -> io::Result<()>
 #[error("SOURCE_DATE_EPOCH must be a number of seconds since 1970, not {0:?}")]
 pub struct BadEpoch(String);
 
-/// Now, or the time in `SOURCE_DATE_EPOCH`, with which reproducible builds replace the clock.
+/// Returns the time in `SOURCE_DATE_EPOCH`, which reproducible builds set, or else the current
+/// time.
 pub fn creation_time() -> Result<Timestamp, BadEpoch> {
     let Some(text) = std::env::var_os("SOURCE_DATE_EPOCH").filter(|text| !text.is_empty()) else {
         return Ok(Timestamp::now());

@@ -1,4 +1,5 @@
-//! OpenVEX 0.2: a statement for each finding, which for an accepted one is its exception.
+//! OpenVEX 0.2, with one statement for each finding. An accepted finding's statement comes from its
+//! exception.
 
 use itertools::Itertools;
 use packageurl::PackageUrl;
@@ -30,7 +31,7 @@ struct Statement<'a> {
 
 pub fn document(document: &Document<'_>) -> impl Serialize {
     let image = image_purl(&document.sbom.image);
-    // The schema refuses the repeats that copies of a package would give.
+    // Copies of a package would give duplicate statements, which the schema refuses.
     let findings = document.findings().unique_by(|(finding, package)| (&finding.id, &package.purl));
     let mut statements: Vec<_> =
         findings.map(|(finding, package)| statement(finding, package, image.as_deref())).collect();
@@ -106,7 +107,7 @@ fn without_findings(document: &Document<'_>, image: Option<String>) -> Statement
     }
 }
 
-/// `None` for a folder, which has no digest to name it by.
+/// Returns `None` if the image has no digest to name it by, as with a folder.
 fn image_purl(image: &ImageSummary) -> Option<String> {
     let repository = supplier::repository(image);
     let name =

@@ -13,12 +13,12 @@ use crate::advisory::{Finding, Severity, link};
 use crate::inventory::{Evidence, Package, Packages, title};
 use crate::text::printable;
 
-/// Code scanning refuses a whole run with more.
+/// Code scanning refuses a whole run that has more results.
 const MAX_RESULTS: usize = 25_000;
-/// Its limit for a description, in characters.
-const MAX_TEXT: usize = 1024;
+/// Code scanning allows no longer description.
+const MAX_DESCRIPTION_CHARS: usize = 1024;
 
-/// An id, a title, and what to do.
+/// A rule of layerprint's own rather than an advisory's: an id, a title, and advice.
 type OwnRule = [&'static str; 3];
 
 const NOT_CHECKED: OwnRule = [
@@ -90,8 +90,8 @@ impl<'a> Run<'a> {
             format!("{} {} is affected by {}.", finding.package, finding.version, finding.id),
             remedy(finding),
         ];
-        let carrier = packages.carriers(package).last();
-        sentences.extend(carrier.map(|it| format!("It lies inside {}.", title(it))));
+        let outermost = packages.carriers(package).last();
+        sentences.extend(outermost.map(|it| format!("It lies inside {}.", title(it))));
         sentences.extend(finding.possible.then(|| doubt(finding)));
         if finding.exploited == Some(true) {
             sentences.push("It is known to be exploited.".to_owned());
@@ -117,14 +117,15 @@ impl<'a> Run<'a> {
             self.rules.push(rule());
             self.rules.len() - 1
         });
-        // Without a version, an alert stays the same one through an upgrade that does not fix it.
+        // The version is left out, so that an alert keeps its identity through an upgrade that does
+        // not fix it.
         let identity = package.map(|it| format!("{} {}", it.ecosystem, it.name));
         let fingerprint = hex::encode(&Sha256::digest(identity.unwrap_or_default())[..8]);
         self.results.push(json!({
             "ruleId": id,
             "ruleIndex": position,
             "level": level,
-            "message": {"text": plain(text)},
+            "message": {"text": escape_message(text)},
             "locations": [{"physicalLocation": {
                 "artifactLocation": {"uri": relative_uri(package.map_or("", |it| it.location.as_str()))},
                 "region": {"startLine": 1, "startColumn": 1, "endLine": 1, "endColumn": 1},
@@ -136,7 +137,7 @@ impl<'a> Run<'a> {
 
 fn rule(finding: &Finding) -> Value {
     let (link, title) = (link(&finding.id), &finding.title);
-    let title = plain(if title.is_empty() { &finding.id } else { title });
+    let title = escape_message(if title.is_empty() { &finding.id } else { title });
     let mut properties = json!({"tags": ["security", "vulnerability"]});
     if let Some(score) = security_severity(finding) {
         properties["security-severity"] = format!("{score:.1}").into();
@@ -150,7 +151,8 @@ fn own_rule([id, title, advice]: OwnRule) -> Value {
         "help": {"text": advice}, "properties": {"tags": ["security"]}})
 }
 
-/// Code scanning rates by this number alone, so it must lie in the band of the issuer's rating.
+/// Code scanning derives the severity from this score alone, so the score must lie in the range of
+/// the finding's severity.
 fn security_severity(finding: &Finding) -> Option<f64> {
     let (lowest, highest) = match finding.severity {
         Severity::Critical => (9.1, 10.0),
@@ -172,11 +174,12 @@ fn relative_uri(path: &str) -> String {
     }
 }
 
-/// In a SARIF message, brackets make a link and braces a placeholder.
-fn plain(text: &str) -> String {
+/// Escapes and cuts text for a SARIF message, in which brackets make a link and braces a
+/// placeholder.
+fn escape_message(text: &str) -> String {
     let mut escaped = String::new();
     // Escaping at most doubles the length.
-    for character in printable(text).chars().take(MAX_TEXT / 2) {
+    for character in printable(text).chars().take(MAX_DESCRIPTION_CHARS / 2) {
         match character {
             '[' | ']' | '\\' => escaped.push('\\'),
             '{' | '}' => escaped.push(character),

@@ -34,6 +34,7 @@ struct Spdx<'a, Packages, Relationships> {
     relationships: Relationships,
 }
 
+/// An entry of SPDX's `packages`: the image, its distribution or a package.
 #[serde_with::skip_serializing_none]
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -90,7 +91,7 @@ pub struct Builder<'a> {
     document: Document<'a>,
     created: String,
     creator: String,
-    /// Each licence text as a term of an expression. Free text becomes a `LicenseRef`.
+    /// Maps each licence text to a term of an expression. Free text becomes a `LicenseRef`.
     terms: BTreeMap<&'a str, String>,
     extracted: Vec<Value>,
 }
@@ -158,7 +159,7 @@ impl<'a> Builder<'a> {
     }
 
     fn library(&self, package: &'a Package) -> Element<'_> {
-        // Worded as Trivy words it, which reads the source package back from here.
+        // Trivy reads the source package from this field, so the wording is Trivy's.
         let source_info = package.source.as_ref().map(|source| {
             let version = source.version.as_ref().or(package.version.as_ref());
             format!("built package from: {} {}", source.name, version.map_or("", String::as_str))
@@ -194,7 +195,7 @@ impl<'a> Builder<'a> {
     }
 }
 
-/// Metadata does not say whether a supplier is a person.
+/// Every supplier is written as an `Organization`, since metadata does not say which are people.
 fn supplier(supplier: Option<Supplier>) -> String {
     match supplier {
         Some(Supplier { name, email: Some(email) }) => format!("Organization: {name} ({email})"),
@@ -243,7 +244,7 @@ fn relationships(sbom: &Sbom, is_complete: bool) -> impl Iterator<Item = Relatio
             ..contains(&element_id(&package.id), &element_id(required))
         })
     });
-    // SPDX's way to say that the image holds more than is listed.
+    // In SPDX, containing `NOASSERTION` means that the image holds more than is listed.
     let more = (!is_complete).then(|| contains(IMAGE, NOASSERTION));
     let os = sbom.os.as_ref().map(|_| contains(IMAGE, OS));
     let image = Relationship { kind: "DESCRIBES", ..contains(DOCUMENT, IMAGE) };

@@ -1,4 +1,4 @@
-//! Who supplies a component, in the parts that the standards want.
+//! A component's supplier, split into a name and an email address as CycloneDX and SPDX want it.
 
 use crate::image::parse_reference;
 use crate::inventory::{ImageSummary, Os};
@@ -14,7 +14,7 @@ impl Supplier {
     pub fn parse(text: &str) -> Option<Self> {
         let (name, rest) = text.split_once('<').unwrap_or((text, ""));
         let address = rest.split('>').next().unwrap_or_default().trim();
-        // SPDX takes what stands in parentheses for the address.
+        // Parentheses are removed, because SPDX reads their contents as the email address.
         let words =
             name.split(|it: char| it.is_whitespace() || it.is_control() || "()".contains(it));
         let name = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ");
@@ -23,7 +23,7 @@ impl Supplier {
         Some(Self { name, email })
     }
 
-    /// Whom the image names, or else the owner of its repository.
+    /// Returns the supplier that the image names, or else the owner of its repository.
     pub fn of_image(image: &ImageSummary) -> Option<Self> {
         let owner = || Some(repository(image)?.rsplit_once('/')?.0.to_owned());
         Self::parse(&image.supplier.clone().or_else(owner)?)
@@ -41,7 +41,7 @@ fn is_email(text: &str) -> bool {
     text.split_once('@').is_some_and(|(user, host)| is_part(user) && is_part(host))
 }
 
-/// `HOST/PATH`, for an image from a registry.
+/// Returns `HOST/PATH` if the image comes from a registry.
 pub fn repository(image: &ImageSummary) -> Option<String> {
     let reference = parse_reference(&image.name).ok()?;
     let is_remote = !crate::image::is_local(&image.name);

@@ -1,4 +1,4 @@
-//! The sentences that every format says of a finding.
+//! The sentences about a finding that all formats share.
 
 use crate::advisory::Finding;
 use crate::advisory::triage::Exception;

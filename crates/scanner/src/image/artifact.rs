@@ -1,6 +1,6 @@
 //! Named files as an OCI artifact, in the form that ORAS reads and writes.
 //!
-//! [`Registries::check`] tells an artifact's digest without fetching it.
+//! [`Registries::check`] returns an artifact's digest without fetching it.
 
 use std::fs::{self, File};
 use std::io;

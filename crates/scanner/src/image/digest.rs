@@ -1,4 +1,4 @@
-//! Content digests, and a reader that holds a stream to one.
+//! Content digests, and a reader that verifies a stream against one.
 
 use std::io::{self, Read};
 
@@ -20,7 +20,8 @@ pub(super) fn is_valid(digest: &str) -> bool {
     }
 }
 
-/// Fails at the end of `source` unless it had this size and digest, and never reads on past it.
+/// Wraps `source` in a reader that fails at the end unless the size and digest match, and fails as
+/// soon as it gets more than `size` bytes.
 pub(super) fn verified(source: impl Read + Send + 'static, digest: &str, size: u64) -> Stream {
     if digest.starts_with("sha512:") {
         Box::new(Verified { source, hasher: Sha512::new(), digest: digest.into(), size, seen: 0 })
@@ -34,6 +35,7 @@ struct Verified<R, H> {
     hasher: H,
     digest: String,
     size: u64,
+    /// This many bytes have been read so far.
     seen: u64,
 }
 

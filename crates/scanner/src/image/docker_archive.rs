@@ -1,4 +1,4 @@
-//! What `docker save`, `podman save` and `crane pull` write.
+//! The archive that `docker save`, `podman save` and `crane pull` write.
 
 use std::collections::HashMap;
 
@@ -24,7 +24,7 @@ struct Config {
     rootfs: RootFs,
 }
 
-/// Layers by digest.
+/// An archive's layers, keyed by digest.
 #[derive(Debug, Default)]
 struct Archive(HashMap<String, Section>);
 
@@ -52,7 +52,8 @@ pub(super) fn open(
     let mut archive = Archive::default();
     let mut layers = Vec::new();
     for (member, diff_id) in members.iter().zip(diff_ids) {
-        // Tools that compress a layer name it by digest. Others store what the diff ID covers.
+        // Tools that compress a layer name it by digest. Others store it uncompressed, so its
+        // digest is the diff ID.
         let digest = digest_in_name(member).unwrap_or(diff_id);
         let section = files.open(member)?;
         layers.push((digest.clone(), section.size));
@@ -94,7 +95,7 @@ fn choose(
     entries.pop().ok_or_else(|| Error::NotFound(missing()))
 }
 
-/// From `blobs/sha256/HEX`, `sha256:HEX`, `HEX.json`, `HEX.tar` or `HEX.tar.gz`.
+/// Reads the digest from `blobs/sha256/HEX`, `sha256:HEX`, `HEX.json`, `HEX.tar` or `HEX.tar.gz`.
 fn digest_in_name(member: &str) -> Option<String> {
     let stem = member.rsplit(['/', ':']).next()?.split('.').next()?;
     Some(format!("sha256:{stem}")).filter(|digest| digest::is_valid(digest))

@@ -1,7 +1,7 @@
 //! Images that Docker or Podman holds on this machine.
 //!
-//! The engine's own command is asked first, since it knows the user's contexts and needs no daemon
-//! for Podman. Where it is not installed, as in a container, the engine's socket is.
+//! The engine's own command is tried first, since it knows the user's contexts and needs no daemon
+//! for Podman. If it is not installed, as in a container, the engine's socket is used.
 
 use std::env;
 use std::io::{self, Read};
@@ -12,15 +12,16 @@ use super::Error;
 use super::files::Files;
 use crate::http::{self, Http, describe};
 
-const MESSAGE_BYTES: u64 = 400;
+const MAX_MESSAGE_BYTES: u64 = 400;
 
+/// How to reach a container engine: Docker or Podman.
 pub(super) struct Engine {
     program: &'static str,
-    /// Names the socket.
+    /// This environment variable holds the engine's address.
     variable: &'static str,
-    /// Below the user's runtime folder for a rootless engine, and else below `/run`.
+    /// The path is relative to the user's runtime folder if the engine is rootless, else to `/run`.
     socket: &'static str,
-    /// The folder of certificates, if the environment asks for TLS.
+    /// Returns the folder of certificates, if the environment asks for TLS.
     certificates: fn() -> Option<PathBuf>,
 }
 
@@ -38,21 +39,21 @@ pub(super) const PODMAN: Engine = Engine {
 };
 
 impl Engine {
-    /// The archive that `docker save` writes.
+    /// Fetches the image as the archive that `docker save` writes.
     pub fn save(&self, name: &str) -> Result<Files, Error> {
         let name = with_tag(name);
         let mut command = Command::new(self.program);
         command.args(["image", "save", "--", &name]).stdin(Stdio::null()).stdout(Stdio::piped());
-        let mut complaints = tempfile::tempfile()?;
-        let mut child = match command.stderr(complaints.try_clone()?).spawn() {
+        let mut error_output = tempfile::tempfile()?;
+        let mut child = match command.stderr(error_output.try_clone()?).spawn() {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return self.download(&name),
             spawned => spawned.map_err(|error| self.failed(&error.to_string()))?,
         };
         let files = Files::streamed_archive(child.stdout.take().ok_or(Error::Cancelled)?);
-        // Our own failure to read closes the pipe, which would be all that the engine reports.
+        // If our own read failed, the engine reports only a closed pipe, so our error is kept.
         if !child.wait()?.success() && !matches!(files, Err(Error::Io(_))) {
-            io::Seek::rewind(&mut complaints)?;
-            return Err(self.failed(&gist(complaints)));
+            io::Seek::rewind(&mut error_output)?;
+            return Err(self.failed(&read_message(error_output)));
         }
         files
     }
@@ -60,7 +61,7 @@ impl Engine {
     fn download(&self, name: &str) -> Result<Files, Error> {
         let address = env::var(self.variable).ok().filter(|address| !address.is_empty());
         let address =
-            address.unwrap_or_else(|| format!("unix://{}", self.usual_socket().display()));
+            address.unwrap_or_else(|| format!("unix://{}", self.default_socket().display()));
         let unreachable = |why: &str| {
             self.failed(&format!("its command is not installed, and {address} failed: {why}"))
         };
@@ -81,11 +82,11 @@ impl Engine {
             client.build().and_then(|client| client.get(url).query(&[("names", name)]).send());
         match response.map_err(|error| unreachable(&describe(&error)))? {
             response if response.status().is_success() => Files::streamed_archive(response),
-            response => Err(self.failed(&gist(response))),
+            response => Err(self.failed(&read_message(response))),
         }
     }
 
-    fn usual_socket(&self) -> PathBuf {
+    fn default_socket(&self) -> PathBuf {
         let rootless = dirs::runtime_dir().map(|folder| folder.join(self.socket));
         rootless
             .filter(|path| path.exists())
@@ -105,7 +106,7 @@ fn docker_certificates() -> Option<PathBuf> {
     variable("DOCKER_CERT_PATH").or_else(|| variable("DOCKER_TLS_VERIFY").map(|_| usual()))
 }
 
-/// The engine's certificate is always verified. A client's own is optional.
+/// The engine's certificate is always verified. A client certificate is optional.
 fn with_certificates(folder: &Path) -> Result<Http, http::Error> {
     let [authority, certificate, key] = ["ca.pem", "cert.pem", "key.pem"].map(|it| folder.join(it));
     if certificate.exists() {
@@ -122,8 +123,8 @@ fn with_tag(name: &str) -> String {
     if is_id || has_tag { name.into() } else { format!("{name}:latest") }
 }
 
-fn gist(message: impl Read) -> String {
+fn read_message(message: impl Read) -> String {
     let mut bytes = Vec::new();
-    message.take(MESSAGE_BYTES).read_to_end(&mut bytes).ok();
+    message.take(MAX_MESSAGE_BYTES).read_to_end(&mut bytes).ok();
     String::from_utf8_lossy(&bytes).trim().into()
 }

@@ -67,7 +67,7 @@ pub enum Error {
 /// What to do about an error.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Class {
-    /// It may pass, or someone may mend it: try again with backoff.
+    /// The error may be temporary, or someone may fix its cause, so retry with backoff.
     Retry,
     /// The registry is paused for this long.
     Wait(Duration),
@@ -76,7 +76,7 @@ pub enum Class {
 }
 
 impl Error {
-    /// A stable word for conditions and metric labels.
+    /// Returns a stable word for conditions and metric labels.
     pub fn reason(&self) -> &'static str {
         match self {
             Self::InvalidReference { .. } | Self::Ambiguous(_) => "InvalidReference",
@@ -132,21 +132,21 @@ impl Error {
     }
 }
 
-/// Lets an error travel up through the readers that a layer streams through.
+/// Wraps the error so that it can pass through the readers that a layer streams through.
 impl From<Error> for io::Error {
     fn from(error: Error) -> Self {
         Self::other(error)
     }
 }
 
-/// Recovers an error that travelled through readers.
+/// Unwraps an error that passed through readers as an `io::Error`.
 impl From<io::Error> for Error {
     fn from(error: io::Error) -> Self {
         error.downcast().unwrap_or_else(Self::Io)
     }
 }
 
-/// A registry's text, cut to a length and an alphabet that are safe in any message.
+/// Cuts untrusted text to a length and an alphabet that are safe in any message.
 pub(super) fn excerpt(text: &str) -> String {
     text.chars().take(100).map(|c| if c.is_ascii_graphic() { c } else { '?' }).collect()
 }

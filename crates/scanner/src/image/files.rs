@@ -11,15 +11,15 @@ use flate2::bufread::MultiGzDecoder;
 
 use super::Error;
 use super::error::excerpt;
-use super::manifest::DOCUMENT_BYTES;
+use super::manifest::MAX_DOCUMENT_BYTES;
 use crate::layer::clean_path;
 
 /// An archive of images holds a few members for each layer.
 const MAX_MEMBERS: usize = 100_000;
 const MAX_EXTENDED_HEADER_BYTES: u64 = 4096;
-/// Real images shrink less than tenfold, so more is a bomb that would fill the disk.
-const MAX_EXPANSION: u64 = 200;
-const EXPANSION_ALLOWANCE: u64 = 256 << 20;
+/// Real images compress less than tenfold. A higher ratio means a bomb that would fill the disk.
+const MAX_EXPANSION_RATIO: u64 = 200;
+const EXPANSION_ALLOWANCE_BYTES: u64 = 256 << 20;
 const BUFFER_BYTES: usize = 256 << 10;
 
 #[derive(Debug)]
@@ -28,7 +28,7 @@ pub(super) enum Files {
     Archive(HashMap<String, Section>),
 }
 
-/// A stretch of a file, which several threads can read at once.
+/// A byte range of a file. Several threads can read ranges of one file at once.
 #[derive(Debug, Clone)]
 pub(super) struct Section {
     file: Arc<File>,
@@ -75,8 +75,8 @@ impl Files {
     /// Reads a small file whole.
     pub fn read(&self, name: &str) -> Result<Vec<u8>, Error> {
         let mut section = self.open(name)?;
-        if section.size > DOCUMENT_BYTES {
-            return Err(Error::over_bytes(excerpt(name), DOCUMENT_BYTES));
+        if section.size > MAX_DOCUMENT_BYTES {
+            return Err(Error::over_bytes(excerpt(name), MAX_DOCUMENT_BYTES));
         }
         let mut bytes = Vec::new();
         section.read_to_end(&mut bytes)?;
@@ -94,7 +94,7 @@ impl Read for Section {
     }
 }
 
-/// The file itself, or a temporary copy of one that is gzipped or is a pipe.
+/// Opens the file, or a temporary copy of it if it is gzipped or is a pipe.
 fn seekable(path: &Path) -> io::Result<File> {
     let file = File::open(path)?;
     let mut reader = BufReader::with_capacity(BUFFER_BYTES, &file);
@@ -117,7 +117,7 @@ fn unpacked_copy(mut reader: impl BufRead) -> io::Result<File> {
         while let count @ 1.. = io::copy(&mut (&mut decoder).take(1 << 20), &mut copy)? {
             written += count;
             let consumed = u64::MAX - decoder.get_ref().limit();
-            if written > EXPANSION_ALLOWANCE + consumed * MAX_EXPANSION {
+            if written > EXPANSION_ALLOWANCE_BYTES + consumed * MAX_EXPANSION_RATIO {
                 return Err(io::Error::other("it expands like a compression bomb"));
             }
         }

@@ -1,4 +1,4 @@
-//! A folder as an image of one layer, whose tar stream is made up as it is read.
+//! A folder as an image of one layer, whose tar stream is generated as it is read.
 //!
 //! The folder may be in use, and may be an overlay's layer. So its files may change or vanish at
 //! any time, and its whiteouts are written as a tarball has them.
@@ -44,7 +44,8 @@ pub(super) fn open(name: &str, path: &Path) -> Result<Image, Error> {
 }
 
 impl Folder {
-    /// In order of name, following no symlink and staying out of the kernel's file systems.
+    /// Lists the entries in order of name. It follows no symlink and skips `/proc`, `/sys` and
+    /// `/dev`.
     fn entries(&self) -> impl Iterator<Item = Result<(PathBuf, Metadata), Error>> + use<> {
         let walk = WalkDir::new(&self.0).min_depth(1).sort_by_file_name().into_iter();
         let is_kernels = |path: &Path| ["/proc", "/sys", "/dev"].map(Path::new).contains(&path);
@@ -83,7 +84,7 @@ fn has_vanished(error: &io::Error) -> bool {
     error.kind() == io::ErrorKind::NotFound
 }
 
-/// Gives the headers, contents and padding of one entry.
+/// Returns the tar headers, contents and padding of one entry.
 fn member(root: &Path, path: &Path, metadata: Metadata) -> io::Result<Stream> {
     let name = path.strip_prefix(root).map_err(io::Error::other)?;
     let file = (metadata.is_file() && metadata.len() > 0).then(|| open_file(path)).transpose()?;
@@ -121,7 +122,7 @@ fn member(root: &Path, path: &Path, metadata: Metadata) -> io::Result<Stream> {
     Ok(Box::new(headers.chain(padded.take(size.next_multiple_of(BLOCK_BYTES)))))
 }
 
-/// Neither follows a link nor waits for a pipe that has taken the file's place.
+/// Opens a file without following a symlink or waiting on a pipe that has taken the file's place.
 fn open_file(path: &Path) -> io::Result<File> {
     let flags = OFlags::RDONLY | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC;
     Ok(rustix::fs::open(path, flags, Mode::empty())?.into())
@@ -134,6 +135,7 @@ fn is_opaque(folder: &Path) -> bool {
     })
 }
 
+/// A reader that reads several streams, one after the other.
 struct Concatenated<I> {
     parts: I,
     current: Stream,

@@ -39,7 +39,7 @@ pub(super) fn open(
         }
         _ => (String::new(), Document::Index(entries)),
     };
-    let choice = platform.map_or(Choice::Convenient, Choice::For);
+    let choice = platform.map_or(Choice::HostOrOnly, Choice::For);
     let image = resolve(&layout, &digest, document, choice)?.into_image(name, layout)?;
     Ok(image.tagged(tags.iter().map(String::as_str)))
 }
@@ -49,7 +49,8 @@ fn names(entry: &Descriptor) -> impl Iterator<Item = &str> {
     keys.into_iter().filter_map(|key| entry.annotation(key))
 }
 
-/// Tools record a bare tag or a whole reference, and users may give any end of it.
+/// Tools record a bare tag or a whole reference, so a user may give any suffix of the name that
+/// starts after a `:` or a `/`.
 pub(super) fn is_tagged(name: &str, tag: &str) -> bool {
     name.strip_suffix(tag).is_some_and(|start| start.is_empty() || start.ends_with([':', '/']))
 }

@@ -1,4 +1,4 @@
-//! References that name their source, as in `oci:DIR`, and so are no registry's.
+//! References that start with a scheme, as `oci:DIR` does, and so are not pulled from a registry.
 
 use std::io::{self, IsTerminal};
 use std::path::Path;
@@ -11,7 +11,7 @@ use super::{Error, Image, Platform, docker_archive, folder, layout};
 const SOURCES: &str = "a registry's reference, oci:DIR, oci-archive:FILE, docker-archive:FILE, \
     docker-archive:-, docker:NAME, podman:NAME, dir:PATH and, for scan and diff, sbom:FILE";
 
-/// Ours, and those of Syft and skopeo. None of them is an official image, except `docker`.
+/// These are our schemes and those of Syft and skopeo. Only `docker` is also an official image.
 const SCHEMES: [&str; 14] = [
     "oci",
     "oci-archive",
@@ -28,15 +28,16 @@ const SCHEMES: [&str; 14] = [
     "sif",
     "singularity",
 ];
-/// No real tag ends like these.
-const FILE_ENDINGS: [&str; 9] = ["json", "xml", "spdx", "tar", "gz", "tgz", "zst", "zip", "sif"];
+/// No real tag ends in one of these file extensions.
+const FILE_EXTENSIONS: [&str; 9] = ["json", "xml", "spdx", "tar", "gz", "tgz", "zst", "zip", "sif"];
 
-/// Whether `reference` starts with a scheme, known or not, so that no registry may be asked for it.
+/// Returns whether `reference` starts with a scheme, known or not. If it does, no registry may be
+/// asked for it.
 pub fn is_local(reference: &str) -> bool {
     split_scheme(reference).is_some()
 }
 
-/// Opens what [is local](is_local). Anything else is `None`, being a registry's reference.
+/// Opens a [local](is_local) image. Returns `None` if `reference` names an image in a registry.
 pub fn open_local(reference: &str, platform: Option<&Platform>) -> Option<Result<Image, Error>> {
     let (scheme, location) = split_scheme(reference)?;
     let (path, tag) = split_tag(location);
@@ -57,7 +58,8 @@ pub fn open_local(reference: &str, platform: Option<&Platform>) -> Option<Result
     })
 }
 
-/// `nginx:1.27` and `myhost:5000/app` have no scheme. What follows one could be no tag or port.
+/// Splits off the scheme, if there is one. An unknown word is a scheme only if what follows it
+/// cannot be a tag or a port, so `nginx:1.27` and `myhost:5000/app` have none.
 fn split_scheme(reference: &str) -> Option<(&str, &str)> {
     let (word, rest) = reference.split_once(':')?;
     let is_word = word.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
@@ -68,7 +70,7 @@ fn split_scheme(reference: &str) -> Option<(&str, &str)> {
         Some((port, _)) => port.parse::<u16>().is_err(),
         None => {
             let ending = before_digest.rsplit_once('.').map(|(_, ending)| ending);
-            before_digest.contains(':') || ending.is_some_and(|end| FILE_ENDINGS.contains(&end))
+            before_digest.contains(':') || ending.is_some_and(|end| FILE_EXTENSIONS.contains(&end))
         }
     };
     (is_word && is_scheme).then_some((word, rest))

@@ -12,8 +12,8 @@ use super::error::excerpt;
 use super::{Error, Platform, Store, digest};
 use crate::text::without_bom;
 
-/// The most that registries accept for a manifest, and that Podman reads of a config.
-pub(super) const DOCUMENT_BYTES: u64 = 4 << 20;
+/// Registries accept no larger manifest, and Podman reads no larger config.
+pub(super) const MAX_DOCUMENT_BYTES: u64 = 4 << 20;
 
 #[derive(Debug, Clone, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -44,13 +44,14 @@ pub(super) struct Manifest {
     pub layers: Vec<Descriptor>,
 }
 
-/// In a config.
+/// The `rootfs` section of an image's config.
 #[derive(Deserialize)]
 pub(super) struct RootFs {
-    /// The digests of the unpacked layers, from the base upwards.
+    /// These are the digests of the uncompressed layers, from the base upwards.
     pub diff_ids: Option<Vec<String>>,
 }
 
+/// What a registry serves as a manifest: an index of manifests, or a single one.
 #[derive(Debug)]
 pub(super) enum Document {
     Index(Vec<Descriptor>),
@@ -58,7 +59,8 @@ pub(super) enum Document {
 }
 
 impl Document {
-    /// Goes by the fields, since `mediaType` is optional. Every digest in the result is valid.
+    /// Tells an index from a manifest by the fields, since `mediaType` is optional. Every digest in
+    /// the result is valid.
     pub fn parse(bytes: &[u8]) -> Result<Self, Error> {
         #[derive(Deserialize)]
         #[serde(rename_all = "camelCase")]
@@ -92,7 +94,7 @@ impl Document {
 }
 
 impl Manifest {
-    /// The artifact type, which older tools put in the config's media type.
+    /// Returns the artifact type, which older tools put in the config's media type.
     pub fn kind(&self) -> String {
         excerpt(self.artifact_type.as_ref().unwrap_or(&self.config.media_type))
     }
@@ -115,15 +117,15 @@ pub(super) fn read_document(
     digest: &str,
     size: u64,
 ) -> Result<Vec<u8>, Error> {
-    if size > DOCUMENT_BYTES {
-        return Err(Error::over_bytes(format!("the {what}"), DOCUMENT_BYTES));
+    if size > MAX_DOCUMENT_BYTES {
+        return Err(Error::over_bytes(format!("the {what}"), MAX_DOCUMENT_BYTES));
     }
     let mut bytes = Vec::new();
     store.blob(digest, size)?.read_to_end(&mut bytes)?;
     Ok(bytes)
 }
 
-/// serde's own messages quote the input, which must not reach a log.
+/// Parses JSON and replaces serde's error messages, which quote input that must not reach a log.
 pub(super) fn parse_json<T: DeserializeOwned>(
     what: &'static str,
     bytes: &[u8],

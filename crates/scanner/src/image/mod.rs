@@ -1,4 +1,4 @@
-//! A reference becomes a manifest and verified byte streams.
+//! Turns an image reference into a manifest and verified byte streams.
 //!
 //! Every source is a [`Store`] of blobs. Choosing the platform, checking the manifest and
 //! verifying digests are written once above that, so that no source is trusted more than another.
@@ -31,30 +31,30 @@ pub use registry::{Challenge, MirrorRule, Mirrors, Pull, Registries, Settings, p
 #[derive(Debug, Clone)]
 pub struct Layer {
     pub digest: String,
-    /// As stored, which is usually compressed.
+    /// This is the size in bytes as stored, which is usually compressed.
     pub size: u64,
-    /// Equal for two layers only if either may stand in for the other. `None` for a folder.
+    /// Two layers have the same key only if they are interchangeable. A folder has no key.
     pub cache_key: Option<String>,
 }
 
 /// One platform's image. Every method blocks.
 #[derive(Debug)]
 pub struct Image {
-    /// What the user or the Pod called it.
+    /// This is the name that the user or the Pod gave.
     pub name: String,
-    /// The references that a saved image was tagged with.
+    /// A saved image was tagged with these references.
     pub tags: Vec<String>,
-    /// The digest of this platform's manifest. A folder and a Docker archive have none.
+    /// This is the digest of this platform's manifest. A folder and a Docker archive have none.
     pub digest: Option<String>,
-    /// What runtimes call the image's ID. A folder has none.
+    /// Runtimes call this digest the image's ID. A folder has none.
     pub config_digest: Option<String>,
-    /// Such as `linux/amd64`.
+    /// The platform is written like `linux/amd64`.
     pub platform: Option<String>,
-    /// From the base upwards.
+    /// The layers go from the base upwards.
     pub layers: Vec<Layer>,
-    /// How many of them are the base image's, where the config tells.
+    /// This many layers belong to the base image, if the config shows that.
     pub base_layers: Option<u32>,
-    /// Its vendor or maintainer, by its labels.
+    /// The image's labels name this vendor or maintainer.
     pub supplier: Option<String>,
     store: Box<dyn Store>,
 }
@@ -66,29 +66,30 @@ impl Image {
         Self { tags: names.filter(is_whole).take(MAX_TAGS).map(Into::into).collect(), ..self }
     }
 
-    /// Of all layers, as the manifest states them.
+    /// Returns the total size of the layers, as the manifest states it.
     pub fn stored_bytes(&self) -> u64 {
         self.layers.iter().map(|layer| layer.size).fold(0, u64::saturating_add)
     }
 
-    /// The layer as stored. A wrong size or digest is an error from the last read, and
-    /// [`Error::from`] recovers any read's cause.
+    /// Opens the layer as stored. The last read fails if the size or digest is wrong, and
+    /// [`Error::from`] recovers the cause of any failed read.
     pub fn open_layer(&self, layer: &Layer) -> Result<Stream, Error> {
         self.store.blob(&layer.digest, layer.size)
     }
 
-    /// Checks that the caller could pull `layer`, before a cached copy stands in for it.
+    /// Checks that the caller may pull `layer`, before a cached copy is used instead.
     pub fn confirm_access(&self, layer: &Layer) -> Result<(), Error> {
         self.store.confirm_access(&layer.digest, layer.size)
     }
 }
 
-/// An archive chooses its own tags, and every statement is compared with each.
+/// Further tags are dropped, because an archive can list any number of them and every VEX statement
+/// is compared with each.
 const MAX_TAGS: usize = 64;
 
 type Stream = Box<dyn Read + Send>;
 
-/// Where an image's bytes are. Whatever it returns has been checked against the digest.
+/// A source of an image's blobs. Whatever it returns is checked against the digest.
 trait Store: fmt::Debug + Send + Sync {
     fn blob(&self, digest: &str, size: u64) -> Result<Stream, Error>;
 

@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::error::excerpt;
 
-/// `OS/ARCH` or `OS/ARCH/VARIANT`.
+/// An operating system and a processor, written `OS/ARCH` or `OS/ARCH/VARIANT`.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Deserialize)]
 #[serde(default)]
 pub struct Platform {
@@ -17,7 +17,7 @@ pub struct Platform {
 }
 
 impl Platform {
-    /// Linux on this machine's processor, which is what Docker runs on any desktop.
+    /// Returns Linux on this machine's processor, which is what Docker runs on any desktop.
     pub(crate) fn host() -> Self {
         Self { os: "linux".into(), architecture: std::env::consts::ARCH.into(), variant: None }
     }
@@ -26,12 +26,13 @@ impl Platform {
         Self { os: "unknown".into(), architecture: "unknown".into(), variant: None }
     }
 
-    /// Whether a machine of this platform runs `image`.
+    /// Returns whether a machine of this platform can run `image`.
     pub fn runs(&self, image: &Self) -> bool {
         self.distance(image).is_some()
     }
 
-    /// `None` if a machine of this platform cannot run `image`; otherwise less is better.
+    /// Ranks how well `image` fits a machine of this platform: a lower number is better. Returns
+    /// `None` if the machine cannot run it.
     pub(crate) fn distance(&self, image: &Self) -> Option<u32> {
         let ((architecture, level), offered) = (self.processor(), image.processor());
         if !self.os.eq_ignore_ascii_case(&image.os) || architecture != offered.0 {
@@ -49,7 +50,7 @@ impl Platform {
         self.os == "unknown" || self.architecture == "unknown"
     }
 
-    /// The architecture's OCI name, and the variant as a number.
+    /// Returns the architecture's OCI name, and the variant as a number.
     fn processor(&self) -> (&str, u32) {
         let (architecture, baseline) = match self.architecture.as_str() {
             "amd64" | "x86_64" => ("amd64", 1),

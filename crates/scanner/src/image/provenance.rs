@@ -1,4 +1,4 @@
-//! Who made an image and on what base, by what its builder wrote in the config.
+//! An image's supplier and base, read from what its builder wrote in the config.
 //!
 //! The annotations for a base give its name and digest but not its layers, so they do not help.
 
@@ -10,7 +10,7 @@ use super::manifest::{RootFs, parse_json};
 
 const SUPPLIER_LABELS: [&str; 4] =
     ["org.opencontainers.image.vendor", "vendor", "org.opencontainers.image.authors", "maintainer"];
-const SUPPLIER_BYTES: usize = 256;
+const MAX_SUPPLIER_BYTES: usize = 256;
 
 #[derive(Deserialize)]
 struct Config {
@@ -51,20 +51,21 @@ struct Step {
 
 #[derive(Default)]
 pub(super) struct Provenance {
-    /// `None` where the config does not tell, or the image has no base.
+    /// This is `None` if the config does not show the base, or the image has none.
     pub base_layers: Option<u32>,
     pub supplier: Option<String>,
 }
 
 impl Provenance {
-    /// A config that is odd in these parts still runs, so it only tells nothing.
+    /// An image still runs if these parts of its config are malformed, so they give an empty result
+    /// rather than an error.
     pub fn of(config: &[u8], layers: usize) -> Self {
         let Ok(config) = parse_json::<Config>("config", config) else { return Self::default() };
         let base = config.by_buildpacks().or_else(|| by_history(config.history.as_ref()?, layers));
         let supplier = SUPPLIER_LABELS.into_iter().find_map(|name| config.label(name));
         Self {
             base_layers: base.and_then(|base| base.try_into().ok()),
-            supplier: supplier.filter(|it| it.len() <= SUPPLIER_BYTES).map(Into::into),
+            supplier: supplier.filter(|it| it.len() <= MAX_SUPPLIER_BYTES).map(Into::into),
         }
     }
 }
@@ -102,17 +103,17 @@ impl Step {
             || (previous.sets_command() && !is_same_build)
     }
 
-    /// Buildah and Podman do.
+    /// Buildah and Podman name the base image in a step's comment.
     fn names_base(&self) -> bool {
         self.comment.starts_with("FROM ")
     }
 
-    /// Jib, ko and apko sign as the author, and other builders in the comment.
+    /// Jib, ko and apko put their name in `author`, and other builders in `comment`.
     fn builder(&self) -> &str {
         if self.author.is_empty() && !self.names_base() { &self.comment } else { &self.author }
     }
 
-    /// That is how most Dockerfiles end.
+    /// Most Dockerfiles end with `CMD` or `ENTRYPOINT`.
     fn sets_command(&self) -> bool {
         let instruction = self.created_by.trim_start_matches("/bin/sh -c #(nop)").trim_start();
         instruction.starts_with("CMD ") || instruction.starts_with("ENTRYPOINT ")

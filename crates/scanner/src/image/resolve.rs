@@ -1,4 +1,4 @@
-//! From an index or a manifest to the one image that a platform runs.
+//! Resolves an index or a manifest to the one image that a platform runs.
 
 use std::collections::BTreeSet;
 
@@ -7,7 +7,7 @@ use super::manifest::{Descriptor, Document, Manifest, parse_json, read_document}
 use super::provenance::Provenance;
 use super::{Error, Image, Layer, Platform, Store};
 
-/// Runtimes cannot mount more than about 500.
+/// Runtimes cannot mount more than about 500 layers.
 const MAX_LAYERS: usize = 1000;
 /// Real indexes nest two deep, and state platforms so that one entry is fetched.
 const MAX_FETCHES: usize = 16;
@@ -18,7 +18,7 @@ pub(super) struct Resolved {
     pub digest: Option<String>,
     pub config_digest: String,
     pub platform: Platform,
-    /// Digests and sizes.
+    /// Each pair is a layer's digest and size.
     pub layers: Vec<(String, u64)>,
     pub provenance: Provenance,
 }
@@ -56,13 +56,14 @@ impl Resolved {
 #[derive(Clone, Copy)]
 pub(super) enum Choice<'a> {
     For(&'a Platform),
-    /// This machine's, or else the only one.
-    Convenient,
+    /// Takes the image for this machine, or else the only one.
+    HostOrOnly,
     /// The machine is unknown, so there must be only one.
     Only,
 }
 
-/// A lone manifest is taken whatever its platform, as runtimes do.
+/// Chooses an image and reads its config. A manifest outside an index is accepted whatever its
+/// platform, as runtimes do.
 pub(super) fn resolve(
     store: &dyn Store,
     digest: &str,
@@ -75,17 +76,17 @@ pub(super) fn resolve(
     };
     let machine = match choice {
         Choice::For(platform) => platform.clone(),
-        Choice::Convenient => Platform::host(),
+        Choice::HostOrOnly => Platform::host(),
         Choice::Only => Platform::unknown(),
     };
-    let mut search = Search { store, fetches: 0, passed_over: BTreeSet::new() };
-    let mut found = search.among(&entries, &machine)?;
-    if let (None, Choice::Convenient | Choice::Only, 1) = (&found, choice, search.passed_over.len())
-        && let Some(Ok(only)) = search.passed_over.first().map(|platform| platform.parse())
+    let mut search = Search { store, fetches: 0, skipped: BTreeSet::new() };
+    let mut found = search.search_entries(&entries, &machine)?;
+    if let (None, Choice::HostOrOnly | Choice::Only, 1) = (&found, choice, search.skipped.len())
+        && let Some(Ok(only)) = search.skipped.first().map(|platform| platform.parse())
     {
-        found = search.among(&entries, &only)?;
+        found = search.search_entries(&entries, &only)?;
     }
-    found.ok_or_else(|| no_such_platform(&machine, search.passed_over))
+    found.ok_or_else(|| no_such_platform(&machine, search.skipped))
 }
 
 pub(super) fn no_such_platform(wanted: &Platform, available: BTreeSet<String>) -> Error {
@@ -97,14 +98,15 @@ pub(super) fn no_such_platform(wanted: &Platform, available: BTreeSet<String>) -
     Error::NoSuchPlatform { wanted: wanted.to_string(), available }
 }
 
+/// The state of a search for one platform's image through nested indexes.
 struct Search<'a> {
     store: &'a dyn Store,
     fetches: usize,
-    passed_over: BTreeSet<String>,
+    skipped: BTreeSet<String>,
 }
 
 impl Search<'_> {
-    fn among(
+    fn search_entries(
         &mut self,
         entries: &[Descriptor],
         machine: &Platform,
@@ -113,21 +115,21 @@ impl Search<'_> {
         for entry in entries.iter().filter(|entry| !entry.is_attestation()) {
             match entry.platform.as_ref().map(|stated| (stated, machine.distance(stated))) {
                 Some((_, Some(distance))) => candidates.push((distance, entry)),
-                Some((stated, None)) => drop(self.passed_over.insert(stated.to_string())),
+                Some((stated, None)) => drop(self.skipped.insert(stated.to_string())),
                 None => candidates.push((u32::MAX, entry)),
             }
         }
         candidates.sort_by_key(|&(distance, _)| distance);
         candidates.truncate(MAX_FETCHES + 1);
         for (_, entry) in candidates {
-            if let Some(image) = self.behind(entry, machine)? {
+            if let Some(image) = self.search_entry(entry, machine)? {
                 return Ok(Some(image));
             }
         }
         Ok(None)
     }
 
-    fn behind(
+    fn search_entry(
         &mut self,
         entry: &Descriptor,
         machine: &Platform,
@@ -142,21 +144,21 @@ impl Search<'_> {
                 // Each level of nesting stays in memory while the next is read.
                 entries.truncate(256);
                 entries.shrink_to_fit();
-                self.among(&entries, machine)
+                self.search_entries(&entries, machine)
             }
             Document::Manifest(manifest) if !manifest.is_image() => {
-                self.passed_over.insert(manifest.kind());
+                self.skipped.insert(manifest.kind());
                 Ok(None)
             }
             Document::Manifest(manifest) => {
                 let mut image = read_image(self.store, &entry.digest, &manifest)?;
                 // Cross-built images often have the builder's platform in their config.
                 image.platform = entry.platform.clone().unwrap_or(image.platform);
-                let is_silent = image.platform.architecture.is_empty();
-                if is_silent || machine.runs(&image.platform) {
+                let has_no_platform = image.platform.architecture.is_empty();
+                if has_no_platform || machine.runs(&image.platform) {
                     return Ok(Some(image));
                 }
-                self.passed_over.insert(image.platform.to_string());
+                self.skipped.insert(image.platform.to_string());
                 Ok(None)
             }
         }

@@ -1,6 +1,6 @@
-//! The SBOM in what `docker buildx imagetools inspect` prints.
+//! Finds the SBOM in the output of `docker buildx imagetools inspect`.
 //!
-//! It lies under `SPDX`, and for a multi-platform image under its platform first. The
+//! The SBOM is under the key `SPDX`, which for a multi-platform image is under the platform. The
 //! `AdditionalSPDXs` beside it describe build stages, which are not in the image.
 
 use std::fmt;
@@ -12,9 +12,10 @@ use serde_json::value::RawValue;
 use super::Error;
 use crate::image::Platform;
 
-/// No image is built for more platforms.
+/// No image is built for more platforms than this.
 const MAX_FIELDS: usize = 64;
 
+/// A visitor that collects up to `MAX_FIELDS` fields of an object, with their values unparsed.
 struct FirstFields;
 
 pub fn sbom<'a>(text: &'a str, wanted: Option<&Platform>) -> Result<Option<&'a str>, Error> {
@@ -52,7 +53,8 @@ impl<'a> Visitor<'a> for FirstFields {
         formatter.write_str("an object")
     }
 
-    /// A larger object is left unfinished, which is an error.
+    /// An object with more than `MAX_FIELDS` fields is left unfinished, which serde reports as an
+    /// error.
     fn visit_map<A: MapAccess<'a>>(self, mut object: A) -> Result<Self::Value, A::Error> {
         let entries = std::iter::from_fn(|| object.next_entry::<_, &RawValue>().transpose());
         entries.take(MAX_FIELDS).map_ok(|(key, value)| (key, value.get())).collect()

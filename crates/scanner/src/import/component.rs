@@ -1,16 +1,16 @@
-//! What either standard says of one thing, in the same words.
+//! One component of an SBOM, in a form that CycloneDX and SPDX share.
 
 use std::rc::Rc;
 
 use crate::declared::limits::RELATIONS;
 use crate::inventory::SourcePackage;
 
-/// No more are kept of a component's licences or requirements.
+/// At most this many of a component's licences or dependencies are kept.
 pub const MAX_DETAILS: usize = RELATIONS;
 
 #[derive(Debug, Clone, Default)]
 pub struct Component {
-    /// The id by which the document refers to it.
+    /// The document refers to the component by this id.
     pub reference: String,
     pub role: Role,
     pub name: String,
@@ -22,21 +22,23 @@ pub struct Component {
     pub supplier: Option<String>,
     pub cpe: Option<String>,
     pub checksum: Option<String>,
-    /// What each tool adds under names of its own.
+    /// Tools add these names and values for data that the standards have no field for.
     pub properties: Vec<(String, String)>,
-    /// The reference of the component that contains it.
-    pub holder: Option<Rc<str>>,
+    /// This is the `reference` of the component that contains this one.
+    pub parent: Option<Rc<str>>,
     pub requires: Vec<String>,
-    /// The entry that it was generated from, which is how Docker Scout names a source package.
+    /// This is the entry that it was generated from, which is how Docker Scout names a source
+    /// package.
     pub source: Option<Box<SourcePackage>>,
 }
 
+/// What a component becomes in the inventory.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Role {
     Distribution,
     #[default]
     Package,
-    /// A file, or a node that only groups others.
+    /// The component is a file, or only groups others.
     Other,
 }
 
@@ -45,7 +47,7 @@ impl Role {
     pub fn of(kind: &str, purl: Option<&str>, has_version: bool) -> Self {
         match kind.to_lowercase().replace('_', "-").as_str() {
             "operating-system" => Self::Distribution,
-            "container" if purl.is_none_or(names_a_whole) => Self::Other,
+            "container" if purl.is_none_or(is_image_or_repository) => Self::Other,
             "" | "library" | "framework" => Self::Package,
             _ if purl.is_some() || has_version => Self::Package,
             _ => Self::Other,
@@ -54,10 +56,11 @@ impl Role {
 }
 
 impl Component {
-    /// Whether a document's subject, of this `kind`, is itself something that advisories may name.
+    /// Returns whether a document's subject, of this `kind`, is itself something that advisories
+    /// may name.
     pub fn is_software(&self, kind: &str) -> bool {
         let is_library = || ["library", "framework"].iter().any(|it| it.eq_ignore_ascii_case(kind));
-        self.purl.as_deref().map_or_else(is_library, |purl| !names_a_whole(purl))
+        self.purl.as_deref().map_or_else(is_library, |purl| !is_image_or_repository(purl))
     }
 
     /// Syft lists the launchers that pip and setuptools carry, which cannot run in a Linux image.
@@ -71,7 +74,7 @@ impl Component {
         named.map(|(_, value)| value.as_str())
     }
 
-    /// The value of the first of these properties that it has.
+    /// Returns the value of the first of these properties that the component has.
     pub fn get(&self, names: &[&str]) -> Option<String> {
         names.iter().find_map(|name| self.all(name).next()).map(str::to_owned)
     }
@@ -89,14 +92,14 @@ impl Component {
     }
 }
 
-/// Whether `purl` names an image or a repository, which only holds packages.
-fn names_a_whole(purl: &str) -> bool {
+/// Returns whether `purl` names an image or a repository, which only holds packages.
+fn is_image_or_repository(purl: &str) -> bool {
     let kind = purl.trim_start_matches("pkg:").split('/').next().unwrap_or_default();
     matches!(kind, "oci" | "docker" | "github" | "gitlab" | "bitbucket" | "swid")
 }
 
-/// Whether a property is worth its memory. Most of Syft's are CPEs and further locations.
-pub fn is_read(property: &str) -> bool {
+/// Returns whether a property is worth its memory. Most of Syft's are CPEs and further locations.
+pub fn is_wanted_property(property: &str) -> bool {
     let starts = ["layerprint:", "aquasecurity:trivy:", "syft:"];
     let is_bulk = property == "syft:cpe23"
         || property.starts_with("aquasecurity:trivy:Layer")
@@ -104,12 +107,12 @@ pub fn is_read(property: &str) -> bool {
     !is_bulk && starts.iter().any(|start| property.starts_with(start))
 }
 
-/// Each tool has its own word for a value that it does not know.
+/// Returns `None` for the placeholders that tools write for an unknown value.
 pub fn known(text: Option<String>) -> Option<String> {
     text.filter(|text| !matches!(text.trim(), "" | "NOASSERTION" | "NONE" | "UNKNOWN"))
 }
 
-/// As `Package::checksum` has it.
+/// Formats a checksum as in `Package::checksum`: `ALGORITHM:HEX`.
 pub fn checksum(algorithm: &str, digits: &str) -> String {
     format!("{}:{digits}", algorithm.replace('-', "").to_lowercase())
 }

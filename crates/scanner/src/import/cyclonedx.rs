@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::Error;
-use super::component::{Component, MAX_DETAILS, Role, checksum, is_read, known};
+use super::component::{Component, MAX_DETAILS, Role, checksum, is_wanted_property, known};
 use super::json::{Lazy, detail, details, first, for_each, parse};
 use super::listing::Listing;
 use crate::declared::limits::FIELD_BYTES;
@@ -27,12 +27,13 @@ struct Bom<'a> {
 #[derive(Default, Deserialize)]
 struct Metadata<'a> {
     #[serde(borrow)]
-    component: Option<Listed<'a>>,
+    component: Option<RawComponent<'a>>,
     tools: Lazy<'a>,
 }
 
+/// A component as CycloneDX writes it.
 #[derive(Deserialize)]
-struct Listed<'a> {
+struct RawComponent<'a> {
     #[serde(rename = "bom-ref")]
     reference: Option<String>,
     #[serde(rename = "type")]
@@ -129,58 +130,58 @@ pub fn read(text: &str) -> Result<Listing, Error> {
 
 fn add(
     item: &RawValue,
-    holder: Option<&Rc<str>>,
+    parent: Option<&Rc<str>>,
     depth: usize,
     listing: &mut Listing,
 ) -> Result<(), Error> {
-    let listed = parse::<Listed<'_>>(item).ok().filter(|_| depth <= MAX_DEPTH);
-    let Some(listed) = listed else {
-        listing.unread.add("an entry is malformed or nested too deeply");
+    let raw = parse::<RawComponent<'_>>(item).ok().filter(|_| depth <= MAX_DEPTH);
+    let Some(raw) = raw else {
+        listing.unchecked.add("an entry is malformed or nested too deeply");
         return Ok(());
     };
-    let (parts, kind) = (listed.components, listed.kind.clone().unwrap_or_default());
-    let mut component = component(listed, holder);
+    let (parts, kind) = (raw.components, raw.kind.clone().unwrap_or_default());
+    let mut component = component(raw, parent);
     // Trivy groups packages under an application for each lock file or program.
     let is_group = parts.is_some() || component.get(&["aquasecurity:trivy:Type"]).is_some();
     if matches!(&*kind, "application" | "container" | "firmware") && !is_group {
         component.role = Role::Package;
     }
-    // Each part looks its holder up by this, so its length is bounded.
+    // Each nested component looks up its parent by this reference, so its length is limited.
     let reference = Some(&*component.reference).filter(|it| it.len() <= FIELD_BYTES);
     let reference = parts.and(reference).map(Rc::from);
     listing.add(component)?;
     for_each(parts, |part| add(part, reference.as_ref(), depth + 1, listing))
 }
 
-fn component(listed: Listed<'_>, holder: Option<&Rc<str>>) -> Component {
+fn component(raw: RawComponent<'_>, parent: Option<&Rc<str>>) -> Component {
     let license = |choice: Detail<'_>| {
         let license = || detail::<Detail<'_>>(choice.license).and_then(|it| it.id.or(it.name));
         known(choice.expression.or_else(license))
     };
-    let supplier = detail::<Detail<'_>>(listed.supplier).and_then(|supplier| {
+    let supplier = detail::<Detail<'_>>(raw.supplier).and_then(|supplier| {
         let (name, contact) = (supplier.name?, first::<Detail<'_>>(supplier.contact));
         let address = contact.and_then(|contact| contact.email);
         Some(address.map_or_else(|| name.clone(), |address| format!("{name} <{address}>")))
     });
-    let property = |it: Detail<'_>| it.name.filter(|name| is_read(name)).zip(it.value);
-    let occurrences = detail::<Detail<'_>>(listed.evidence).and_then(|it| it.occurrences);
-    let (version, purl) = (known(listed.version), known(listed.purl));
-    let kind = listed.kind.unwrap_or_default();
+    let property = |it: Detail<'_>| it.name.filter(|name| is_wanted_property(name)).zip(it.value);
+    let occurrences = detail::<Detail<'_>>(raw.evidence).and_then(|it| it.occurrences);
+    let (version, purl) = (known(raw.version), known(raw.purl));
+    let kind = raw.kind.unwrap_or_default();
     Component {
-        reference: listed.reference.unwrap_or_default(),
+        reference: raw.reference.unwrap_or_default(),
         role: Role::of(&kind, purl.as_deref(), version.is_some() && kind != "file"),
-        name: listed.name.unwrap_or_default(),
+        name: raw.name.unwrap_or_default(),
         version,
-        description: detail(listed.description.filter(|_| kind == "operating-system")),
+        description: detail(raw.description.filter(|_| kind == "operating-system")),
         purl,
         location: first::<Detail<'_>>(occurrences).and_then(|it| it.location),
-        licenses: details(listed.licenses, MAX_DETAILS, license),
-        supplier: known(supplier.or_else(|| detail(listed.publisher))),
-        cpe: detail(listed.cpe),
-        checksum: first::<Detail<'_>>(listed.hashes)
+        licenses: details(raw.licenses, MAX_DETAILS, license),
+        supplier: known(supplier.or_else(|| detail(raw.publisher))),
+        cpe: detail(raw.cpe),
+        checksum: first::<Detail<'_>>(raw.hashes)
             .and_then(|it| Some(checksum(&it.alg?, &it.content?))),
-        properties: details(listed.properties, usize::MAX, property),
-        holder: holder.cloned(),
+        properties: details(raw.properties, usize::MAX, property),
+        parent: parent.cloned(),
         ..Component::default()
     }
 }

@@ -1,4 +1,4 @@
-//! The distribution, and what its advisories need to know of a package.
+//! Works out a document's distribution, and the source packages that its advisories name.
 
 use std::collections::BTreeSet;
 
@@ -8,31 +8,33 @@ use crate::ecosystem::source_of_rpm;
 use crate::inventory::{Ecosystem, Os, Release, SourcePackage};
 
 /// These tools name a source package wherever it differs from the binary one.
-const NAMING_SOURCES: [&str; 2] = ["syft", "docker-scout"];
+const TOOLS_NAMING_SOURCES: [&str; 2] = ["syft", "docker-scout"];
 /// The advisories of these distributions name binary packages, so no source is needed.
-const BY_BINARY: [&str; 2] = ["rhel", "almalinux"];
+const MATCHED_BY_BINARY_PACKAGE: [&str; 2] = ["rhel", "almalinux"];
 /// Images of these systems have no debs, rpms or apks.
 const WITHOUT_PACKAGES: [&str; 2] = ["busybox", "nixos"];
 
-/// What a document's debs, rpms and apks say as a whole.
+/// A summary of all the debs, rpms and apks in a document.
 #[derive(Default)]
-pub struct Survey {
-    /// From its own component, or else from the packages' purls.
+pub struct OsPackageSummary {
+    /// The distribution comes from its own component, or else from the packages' purls.
     pub os: Option<Os>,
     content_sets: BTreeSet<String>,
     packages: usize,
-    /// How many of them name their source package.
+    /// This many packages name their source package.
     with_source: usize,
-    /// Whether one is named like a library, which nearly always has a source of another name.
+    /// Is true if a package is named like a library, whose source nearly always has another name.
     has_library: bool,
     is_by_tool_naming_sources: bool,
 }
 
-impl Survey {
+impl OsPackageSummary {
     pub fn new(listing: &Listing) -> Self {
         Self {
             os: listing.distribution.as_ref().map(from_component),
-            is_by_tool_naming_sources: NAMING_SOURCES.iter().any(|it| listing.is_written_by(it)),
+            is_by_tool_naming_sources: TOOLS_NAMING_SOURCES
+                .iter()
+                .any(|it| listing.is_written_by(it)),
             ..Self::default()
         }
     }
@@ -64,24 +66,28 @@ impl Survey {
         }
     }
 
-    /// Why the advisories that apply to a package may be missed, once all have been added.
-    pub fn doubt(&self, release: &Release, component: &Component) -> Option<&'static str> {
+    /// Returns why a package's advisories may be missed, if they may. Add all packages first.
+    pub fn unchecked_cause(
+        &self,
+        release: &Release,
+        component: &Component,
+    ) -> Option<&'static str> {
         let os = self.os.as_ref().filter(|_| release.ecosystem.is_os())?;
         let own = Os::in_qualifiers(release).filter(|own| own.version.is_some());
         if os.version.is_some() && own.is_some_and(|own| !own.has_release_of(os)) {
             return Some("they are of another release than the document's distribution");
         }
         // A conversion can strip the sources, and leave the tool's name.
-        let silence_means_same =
+        let no_source_means_same_name =
             self.is_by_tool_naming_sources && (self.with_source > 0 || !self.has_library);
-        let is_known = silence_means_same
-            || BY_BINARY.contains(&os.id.as_str())
+        let is_known = no_source_means_same_name
+            || MATCHED_BY_BINARY_PACKAGE.contains(&os.id.as_str())
             || release.qualifiers.get("arch").is_some_and(|it| it == "source" || it == "src")
             || stated_source(release, component).is_some();
         (!is_known).then_some("no source package is named, and advisories go by that")
     }
 
-    /// The cause, if the document was written with the distribution's packages left out.
+    /// Returns the text of a problem if the document names a distribution but none of its packages.
     pub fn missing_packages(&self) -> Option<String> {
         let os = self.os.as_ref().filter(|os| !WITHOUT_PACKAGES.contains(&os.id.as_str()));
         (os.is_some() && self.packages == 0)
@@ -114,7 +120,8 @@ pub fn normalize(release: &mut Release, component: &Component) {
     }
 }
 
-/// `None` if it has the name and version of `release` itself.
+/// Returns the source package, or `None` if none is stated or it has the name and version of
+/// `release` itself.
 pub fn source(release: &Release, component: &Component) -> Option<SourcePackage> {
     let SourcePackage { name, version } = stated_source(release, component)?;
     let version = version.filter(|version| Some(version) != release.version.as_ref());
@@ -122,17 +129,17 @@ pub fn source(release: &Release, component: &Component) -> Option<SourcePackage>
 }
 
 fn stated_source(release: &Release, component: &Component) -> Option<SourcePackage> {
-    let stated = ours(component).or_else(|| trivys(component));
+    let stated = layerprint_source(component).or_else(|| trivy_source(component));
     let stated = stated.or_else(|| upstream(release, component));
     stated.or_else(|| component.source.as_deref().cloned()).filter(|it| !it.name.is_empty())
 }
 
-pub fn ours(component: &Component) -> Option<SourcePackage> {
+pub fn layerprint_source(component: &Component) -> Option<SourcePackage> {
     let version = component.get(&["layerprint:source:version"]);
     Some(SourcePackage { name: component.get(&["layerprint:source:name"])?, version })
 }
 
-fn trivys(component: &Component) -> Option<SourcePackage> {
+fn trivy_source(component: &Component) -> Option<SourcePackage> {
     let field = |name| component.get(&[&format!("aquasecurity:trivy:Src{name}")]);
     let version = field("Version").map(|version| {
         let release = field("Release").map(|release| format!("-{release}")).unwrap_or_default();
@@ -141,7 +148,8 @@ fn trivys(component: &Component) -> Option<SourcePackage> {
     Some(SourcePackage { name: field("Name")?, version })
 }
 
-/// The purl's `upstream`: `NAME`, `NAME@VERSION`, or a source rpm's file, which omits the epoch.
+/// Reads the purl's `upstream`, or Syft's property for it: `NAME`, `NAME@VERSION`, or a source
+/// rpm's file name, which omits the epoch.
 fn upstream(release: &Release, component: &Component) -> Option<SourcePackage> {
     let syfts = ["syft:metadata:source", "syft:metadata:originPackage", "syft:metadata:sourceRpm"];
     let qualifier = ["upstream", "origin"].iter().find_map(|key| release.qualifiers.get(*key));

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::component::{Component, known};
-use super::distribution::{self, Survey};
+use super::distribution::{self, OsPackageSummary};
 use super::listing::Listing;
 use super::{maven, ownership};
 use crate::inventory::{
@@ -11,24 +11,24 @@ use crate::inventory::{
     UnrecognizedFolder,
 };
 
-/// `name` is the document's own, and stands for the image if the document names none.
+/// `name` is the document's file name, which is used for the image if the document names none.
 pub fn of(mut listing: Listing, name: &str) -> Sbom {
-    // Our own documents state what others leave to be worked out.
+    // Our own documents state what must be inferred for those of other tools.
     let is_ours = listing.subject.get(&["layerprint:complete"]).is_some();
     let is_syfts = listing.is_written_by("syft");
-    let mut survey = Survey::new(&listing);
+    let mut os_packages = OsPackageSummary::new(&listing);
     listing.packages.retain(|component| match release(component) {
         Ok(_) if component.is_windows_program() => false,
         Ok(release) => {
-            survey.add(&release, component);
+            os_packages.add(&release, component);
             true
         }
         Err(cause) => {
-            listing.unread.add(&cause);
+            listing.unchecked.add(&cause);
             false
         }
     });
-    let Listing { subject, packages: components, mut unread, is_incomplete, .. } = listing;
+    let Listing { subject, packages: components, mut unchecked, is_incomplete, .. } = listing;
     let references = components.iter().map(|component| component.reference.clone());
     let ids: HashMap<_, _> = references.zip(0..).filter(|(it, _)| !it.is_empty()).collect();
     let (mut packages, mut unidentified) = (Vec::with_capacity(components.len()), Vec::new());
@@ -41,9 +41,11 @@ pub fn of(mut listing: Listing, name: &str) -> Sbom {
         }
         let is_third_party = release.ecosystem.descriptor().is_third_party;
         let is_foreign = |os| is_third_party(&release, component.supplier.as_deref(), os);
-        let third_party = survey.os.as_ref().is_some_and(is_foreign);
-        if let Some(cause) = survey.doubt(&release, &component).filter(|_| !third_party) {
-            unread.add(cause);
+        let third_party = os_packages.os.as_ref().is_some_and(is_foreign);
+        if let Some(cause) =
+            os_packages.unchecked_cause(&release, &component).filter(|_| !third_party)
+        {
+            unchecked.add(cause);
         }
         let mut guessed = component.purl.is_none();
         unidentified.extend(guessed.then_some(id));
@@ -58,18 +60,19 @@ pub fn of(mut listing: Listing, name: &str) -> Sbom {
 
     let problems = subject.all("layerprint:problem").map(problem).collect();
     let (image, coverage) = (image(&subject, name), coverage(&subject));
-    let mut causes = Vec::from_iter(survey.missing_packages().filter(|_| !is_ours));
-    let mut sbom = Sbom { image, os: survey.os, packages, problems, coverage };
+    let mut causes = Vec::from_iter(os_packages.missing_packages().filter(|_| !is_ours));
+    let mut sbom = Sbom { image, os: os_packages.os, packages, problems, coverage };
     if !is_ours {
         ownership::infer(&mut sbom.packages);
         ownership::mark_owned_by_os(&mut sbom);
     }
     for _ in unidentified.into_iter().filter(|&id| !sbom.packages[id].owned_by_os) {
-        unread.add("no package URL says what they are");
+        unchecked.add("no package URL says what they are");
     }
-    causes
-        .extend(unread.0.iter().map(|(cause, count)| format!("{count} of its packages: {cause}")));
-    // Our own documents have already said why.
+    causes.extend(
+        unchecked.0.iter().map(|(cause, count)| format!("{count} of its packages: {cause}")),
+    );
+    // Our own documents already list the problems that make them incomplete.
     if is_incomplete && (!is_ours || sbom.gaps().is_empty()) {
         causes.push("it says that it is incomplete".into());
     }
@@ -138,7 +141,7 @@ fn package(
         distribution::normalize(&mut release, &component);
         distribution::source(&release, &component)
     } else {
-        distribution::ours(&component)
+        distribution::layerprint_source(&component)
     };
     let id_of = |reference: &str| ids.get(reference).map(ToString::to_string);
     let evidence = component.get(&["layerprint:evidence"]);
@@ -157,7 +160,7 @@ fn package(
         location: format!("/{}", location.trim_start_matches('/')).into(),
         layer: component.number("layerprint:layer:index").unwrap_or_default(),
         source,
-        parent: component.holder.as_deref().into_iter().chain(inside.as_deref()).find_map(id_of),
+        parent: component.parent.as_deref().into_iter().chain(inside.as_deref()).find_map(id_of),
         owned_by_os: component.is("layerprint:ownedByOs"),
         claimed_version: component.get(&["layerprint:claimedVersion"]),
         closest_versions: component.list("layerprint:closestVersion"),
@@ -177,7 +180,7 @@ fn problem(text: &str) -> Problem {
     Problem { path: path.to_owned(), cause: cause.to_owned() }
 }
 
-/// No files are counted where the document is another tool's.
+/// Only our own documents have these properties, so another tool's gives zero files.
 fn coverage(subject: &Component) -> Coverage {
     let folders = subject.all("layerprint:coverage:unrecognized");
     let sizes = subject.all("layerprint:coverage:unrecognizedFiles").map(str::parse);

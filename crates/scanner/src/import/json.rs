@@ -1,4 +1,4 @@
-//! Goes through a document's lists one item at a time, so that none is ever held as a whole.
+//! Visits a document's lists one item at a time, so that no parsed list is ever held whole.
 
 use std::fmt;
 
@@ -10,23 +10,23 @@ use super::Error;
 /// A field that is parsed only when it is needed. It may be absent or `null`.
 pub type Lazy<'a> = Option<&'a RawValue>;
 
-struct Items<'v, F> {
+struct ListVisitor<'v, F> {
     visit: F,
     failure: &'v mut Option<Error>,
 }
 
-/// Fails if `list` is no list, or as soon as `visit` does.
+/// Calls `visit` for each item. Fails if `list` is not a list, or as soon as `visit` fails.
 pub fn for_each<'a>(
     list: Lazy<'a>,
     visit: impl FnMut(&'a RawValue) -> Result<(), Error>,
 ) -> Result<(), Error> {
     let (Some(list), mut failure) = (list, None) else { return Ok(()) };
-    let result = list.deserialize_seq(Items { visit, failure: &mut failure });
+    let result = list.deserialize_seq(ListVisitor { visit, failure: &mut failure });
     failure.map_or(result.map_err(Error::from), Err)
 }
 
-/// The first `limit` values that `pick` gives, for details that no finding depends on. Items of
-/// another shape than `T` are passed over.
+/// Returns the first `limit` values that `pick` gives. Items that do not parse as `T` are skipped,
+/// so this is only for details that no finding depends on.
 pub fn details<'a, T: Deserialize<'a>, U>(
     list: Lazy<'a>,
     limit: usize,
@@ -56,7 +56,7 @@ pub fn parse<'a, T: Deserialize<'a>>(value: &'a RawValue) -> serde_json::Result<
     serde_json::from_str(value.get())
 }
 
-impl<'a, F: FnMut(&'a RawValue) -> Result<(), Error>> Visitor<'a> for Items<'_, F> {
+impl<'a, F: FnMut(&'a RawValue) -> Result<(), Error>> Visitor<'a> for ListVisitor<'_, F> {
     type Value = ();
 
     fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -1,4 +1,4 @@
-//! All that one document says, in the same words for either standard.
+//! The contents of one SBOM, in a form that CycloneDX and SPDX share.
 
 use std::collections::BTreeMap;
 
@@ -6,27 +6,27 @@ use super::Error;
 use super::component::{Component, Role};
 use crate::declared::limits::{FIELD_BYTES, PACKAGES};
 
-/// A document chooses its own purl types, so the causes that name them are bounded.
+/// The number of distinct causes is limited, because they quote purl types that a document chooses.
 const MAX_CAUSES: usize = 100;
 
 #[derive(Debug, Default)]
 pub struct Listing {
-    /// What the document is about. If that is a package, it is also among `packages`.
+    /// The document describes this component. If it is a package, it is also among `packages`.
     pub subject: Component,
     pub distribution: Option<Component>,
     pub packages: Vec<Component>,
-    /// The names of the tools that wrote it, in lower case.
+    /// These tools wrote the document. Their names are in lower case.
     pub tools: Vec<String>,
-    /// Whether it says that there is more than it lists.
+    /// Is true if the document says that there is more than it lists.
     pub is_incomplete: bool,
-    pub unread: Unread,
+    pub unchecked: UncheckedCounts,
 }
 
 /// How many packages cannot be checked, by cause.
 #[derive(Debug, Default)]
-pub struct Unread(pub BTreeMap<String, usize>);
+pub struct UncheckedCounts(pub BTreeMap<String, usize>);
 
-impl Unread {
+impl UncheckedCounts {
     pub fn add(&mut self, cause: &str) {
         if let Some(count) = self.0.get_mut(cause) {
             *count += 1;
@@ -43,7 +43,7 @@ impl Listing {
             || component.purl.as_ref().is_some_and(|purl| purl.len() > 8 * FIELD_BYTES);
         match component.role {
             Role::Other => {}
-            _ if is_too_long => self.unread.add("a name, version or purl is too long"),
+            _ if is_too_long => self.unchecked.add("a name, version or purl is too long"),
             Role::Distribution => drop(self.distribution.get_or_insert(component)),
             Role::Package if self.packages.len() == PACKAGES => return Err(Error::TooManyPackages),
             Role::Package => self.packages.push(component),

@@ -5,13 +5,13 @@
 
 use super::component::Component;
 
-/// The artifacts in OSV's Maven archive whose group really is their own name.
+/// For these artifacts in OSV's Maven database, the group really is the artifact's name.
 const OWN_GROUPS: &str = "axis commons-beanutils commons-collections commons-fileupload \
     commons-httpclient commons-io commons-jelly commons-jxpath commons-net dnsjava dom4j junit \
     log4j ognl org.eclipse.jgit org.eclipse.platform org.eclipse.xtext org.hl7.fhir.publisher \
     org.torpedoquery soap struts wonder xalan";
 
-/// The artifact's name, if the group in `name` is missing or not to be believed.
+/// Returns the artifact's name if the group in `name` is missing or looks like a guess.
 pub fn artifact_without_group<'a>(
     name: &'a str,
     component: &Component,
@@ -31,7 +31,8 @@ pub fn artifact_without_group<'a>(
     is_guess.then_some(artifact)
 }
 
-/// Such as `org.apache.tomcat-embed-core` or `spring.core`, which spell out the whole artifact.
+/// Recognises groups such as `org.apache.tomcat-embed-core` or `spring.core`, which end with the
+/// artifact's whole name.
 fn is_module_name(group: &str, artifact: &str) -> bool {
     artifact.contains('-') && group.replace('-', ".").ends_with(&artifact.replace('-', "."))
 }

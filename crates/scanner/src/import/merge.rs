@@ -6,7 +6,8 @@ use super::{Error, Imported};
 use crate::attestation::Subject;
 use crate::inventory::{ImageSummary, Package, Sbom};
 
-/// A statement gives the digest in the registry, and a name where the document has none.
+/// Takes the image's digest from an attestation's subject, and also its name if the document gave
+/// none.
 pub fn name_after(image: &mut ImageSummary, subject: &Subject, file_name: &str) {
     image.digest = subject.digest().or(image.digest.take());
     if image.name == file_name && !subject.name.is_empty() {
@@ -14,7 +15,7 @@ pub fn name_after(image: &mut ImageSummary, subject: &Subject, file_name: &str) 
     }
 }
 
-/// Lists what any of them lists, so that their order hides nothing.
+/// Returns the union of the documents' packages, so that their order hides nothing.
 pub fn all(mut documents: impl Iterator<Item = Imported>) -> Result<Imported, Error> {
     let mut all = documents.next().ok_or(Error::UnknownFormat)?;
     let mut seen = HashMap::new();

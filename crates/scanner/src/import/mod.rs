@@ -53,7 +53,7 @@ pub enum Error {
     SeveralImages,
     #[error("it has no SBOM for {wanted}; there is: {available}")]
     NoSuchPlatform { wanted: String, available: String },
-    /// The caller may know the custom resources, which this crate does not.
+    /// The caller may be able to parse this custom resource, whose type this crate does not know.
     #[error("it is a ContainerSBOM")]
     Report { json: String },
 }
@@ -61,14 +61,14 @@ pub enum Error {
 #[derive(Debug)]
 pub struct Imported {
     pub sbom: Sbom,
-    /// Only from layerprint's own formats, and as of when they were written.
+    /// Only layerprint's own formats carry an assessment, which dates from when they were written.
     pub assessment: Option<Assessment>,
 }
 
 /// The fields that tell the formats apart.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Probe<'a> {
+struct FormatProbe<'a> {
     bom_format: Option<IgnoredAny>,
     spdx_version: Option<IgnoredAny>,
     coverage: Option<IgnoredAny>,
@@ -83,7 +83,7 @@ enum Document {
     Own(Box<Imported>),
 }
 
-/// `name` stands for the image if the document names none.
+/// Reads an SBOM. `name` is used for the image if the document names none.
 pub fn read(source: impl Read, name: &str) -> Result<Imported, Error> {
     read_for(source, name, None)
 }
@@ -142,9 +142,9 @@ fn documents(
     Ok(documents)
 }
 
-/// `None` for what is no SBOM.
+/// Returns `None` if the JSON is not an SBOM.
 fn parse(text: &str) -> Result<Option<Document>, Error> {
-    let probe: Probe<'_> = serde_json::from_str(text)?;
+    let probe: FormatProbe<'_> = serde_json::from_str(text)?;
     Ok(Some(if probe.bom_format.is_some() {
         Document::Standard(cyclonedx::read(text)?.into())
     } else if probe.spdx_version.is_some() {

@@ -5,13 +5,13 @@ use std::collections::{HashMap, HashSet};
 use serde::Deserialize;
 
 use super::Error;
-use super::component::{Component, MAX_DETAILS, Role, checksum, is_read, known};
+use super::component::{Component, MAX_DETAILS, Role, checksum, is_wanted_property, known};
 use super::json::{Lazy, detail, details, first, for_each, parse};
 use super::listing::Listing;
 use crate::declared::limits::{FIELD_BYTES, PACKAGES};
 use crate::inventory::SourcePackage;
 
-/// A longer path is in no image, and each package that holds the file would repeat it.
+/// No image has a longer path, and each package that holds the file would keep a copy of it.
 const MAX_PATH_BYTES: usize = 4096;
 /// Before SPDX 2.3 there was no purpose, and Trivy put an element's kind in its id.
 const KINDS_IN_IDS: [(&str, &str); 5] = [
@@ -41,6 +41,7 @@ struct Creation<'a> {
     creators: Lazy<'a>,
 }
 
+/// An entry of SPDX's `packages`.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Element<'a> {
@@ -120,7 +121,7 @@ pub fn read(text: &str) -> Result<Listing, Error> {
 
     for_each(document.packages, |item| {
         let Ok(element) = parse::<Element<'_>>(item) else {
-            listing.unread.add("an entry is malformed");
+            listing.unchecked.add("an entry is malformed");
             return Ok(());
         };
         let purpose = purpose(&element);
@@ -152,7 +153,7 @@ fn described(document: &Document<'_>) -> HashSet<String> {
 fn relate(document: &Document<'_>, listing: &mut Listing) -> Result<(), Error> {
     let Listing { packages: all, subject, is_incomplete, .. } = listing;
     let positions: HashMap<_, _> = all.iter().map(|it| it.reference.clone()).zip(0..).collect();
-    // The first file of each package that has no location, by the file's id.
+    // Maps a file's id to the packages that have no location and contain that file first.
     let (mut first_files, mut has_file) = (HashMap::<_, Vec<usize>>::new(), vec![false; all.len()]);
     for_each(document.relationships, |item| {
         let Relationship { from, kind, to, comment } = parse(item)?;
@@ -160,7 +161,7 @@ fn relate(document: &Document<'_>, listing: &mut Listing) -> Result<(), Error> {
             "CONTAINED_BY" => (to, "CONTAINS", from),
             "DEPENDENCY_OF" => (to, "DEPENDS_ON", from),
             "GENERATES" => (to, "GENERATED_FROM", from),
-            // How Syft says that a package's files belong to another.
+            // Syft says in this way that a package's files belong to another package.
             "OTHER" if comment.is_some_and(|it| it.starts_with("ownership-by-file-overlap")) => {
                 (from, "CONTAINS", to)
             }
@@ -177,7 +178,7 @@ fn relate(document: &Document<'_>, listing: &mut Listing) -> Result<(), Error> {
                 all[package].source = Some(SourcePackage { name, version }.into());
             }
             ("CONTAINS", Some(_), Some(held)) if from != subject.reference => {
-                all[held].holder = Some(from.into());
+                all[held].parent = Some(from.into());
             }
             ("CONTAINS", Some(at), None) if all[at].location.is_none() && !has_file[at] => {
                 has_file[at] = true;
@@ -248,16 +249,19 @@ fn component(element: Element<'_>, purpose: &str, licenses: &HashMap<String, Str
     }
 }
 
-/// Ours are `NAME=VALUE`, and Trivy's `Name: VALUE` without the prefix that they have in CycloneDX.
+/// Parses a comment as a property. Ours are `NAME=VALUE`, and Trivy's are `Name: VALUE` without the
+/// prefix that they have in CycloneDX.
 fn property(comment: &str) -> Option<(String, String)> {
     if comment.starts_with("layerprint:") {
         return comment.split_once('=').map(|(name, value)| (name.to_owned(), value.to_owned()));
     }
     let (name, value) = comment.split_once(": ")?;
-    Some((format!("aquasecurity:trivy:{name}"), value.to_owned())).filter(|(it, _)| is_read(it))
+    Some((format!("aquasecurity:trivy:{name}"), value.to_owned()))
+        .filter(|(it, _)| is_wanted_property(it))
 }
 
-/// The licences that an expression demands all of, with free text back in place of its reference.
+/// Splits an expression at `AND` and replaces each `LicenseRef` with its name. An expression with
+/// `OR` or parentheses is kept whole.
 fn terms(expression: &str, licenses: &HashMap<String, String>) -> Vec<String> {
     if expression.contains('(') || expression.contains(" OR ") {
         return vec![expression.to_owned()];
@@ -266,7 +270,7 @@ fn terms(expression: &str, licenses: &HashMap<String, String>) -> Vec<String> {
     expression.split(" AND ").take(MAX_DETAILS).map(term).collect()
 }
 
-/// `Name <address>` of `Organization: Name (address)`.
+/// Turns `Organization: Name (address)` into `Name <address>`.
 fn supplier(actor: &str) -> String {
     let actor = actor.split_once(": ").map_or(actor, |(_, rest)| rest);
     match actor.strip_suffix(')').and_then(|it| it.rsplit_once(" (")) {

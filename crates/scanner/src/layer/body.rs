@@ -13,27 +13,28 @@ use crate::threads;
 
 const HEAD_BYTES: usize = 64 << 10;
 
-/// What stays the same from one file to the next.
+/// The settings of one pass over a layer or an archive, which are the same for every file in it.
 #[derive(Clone, Copy)]
 pub(super) struct Pass<'a> {
     pub extractors: Extractors<'a>,
     pub budget: &'a Budget,
-    /// How many archives the files lie inside.
+    /// The files lie inside this many nested archives.
     pub depth: usize,
 }
 
 /// An extractor, and the path under which it is shown a file.
 pub(super) type View<'a> = (&'a dyn Extractor, &'a str);
 
+/// The result of reading one file: its fingerprint and what the extractors kept.
 #[derive(Default)]
-pub(super) struct Examined {
+pub(super) struct ExaminedFile {
     pub content: Content,
-    /// Each with the position of its view, and its extractor's id.
+    /// Each item is the position of a view, the id of its extractor, and the bytes that it kept.
     pub extracts: Vec<(usize, &'static str, Vec<u8>)>,
     pub members: Option<LayerIndex>,
 }
 
-type Reading = Result<Extraction, NoScratchSpace>;
+type ExtractionResult = Result<Extraction, NoScratchSpace>;
 
 impl Pass<'_> {
     /// Reads a file of `size` bytes to its end.
@@ -43,7 +44,7 @@ impl Pass<'_> {
         path: &str,
         size: u64,
         executable: bool,
-    ) -> io::Result<Examined> {
+    ) -> io::Result<ExaminedFile> {
         let views = self.extractors.iter().map(|&extractor| (extractor, path));
         self.examine_as(views, stream, FileHead { path, size, executable, head: &[] })
     }
@@ -53,7 +54,7 @@ impl Pass<'_> {
         views: impl Iterator<Item = View<'v>>,
         stream: &mut dyn BufRead,
         file: FileHead<'_>,
-    ) -> io::Result<Examined> {
+    ) -> io::Result<ExaminedFile> {
         let mut stream = stream.take(file.size);
         let buffered = stream.fill_buf()?;
         // Most files lie whole in the buffer, and need no copy.
@@ -76,8 +77,8 @@ impl Pass<'_> {
         stream: &mut dyn BufRead,
         file: FileHead<'_>,
         whole: Option<&[u8]>,
-    ) -> io::Result<Examined> {
-        let (mut examined, mut readers, mut watchers) = <(Examined, Vec<_>, Vec<_>)>::default();
+    ) -> io::Result<ExaminedFile> {
+        let (mut examined, mut readers, mut watchers) = <(ExaminedFile, Vec<_>, Vec<_>)>::default();
         for (number, (extractor, path)) in views.enumerate() {
             match extractor.interest(&FileHead { path, ..file }) {
                 Interest::None => {}
@@ -86,19 +87,21 @@ impl Pass<'_> {
                 Interest::Watch(watcher) => watchers.push((number, extractor.id(), watcher)),
             }
         }
-        let mut tee = Tee { stream, watchers, pipes: Vec::new(), sum: Sum::default() };
-        let read = |(extractor, path): View<'_>, content: &mut dyn Read| -> Reading {
+        let mut tee = Tee { stream, watchers, pipes: Vec::new(), sum: RunningChecksum::default() };
+        let read = |(extractor, path): View<'_>, content: &mut dyn Read| -> ExtractionResult {
             extractor.extract(&FileHead { path, ..file }, content, Members::new(self))
         };
 
-        let readings: Vec<Reading> = match (&readers[..], whole) {
+        let readings: Vec<ExtractionResult> = match (&readers[..], whole) {
             ([], _) => Vec::new(),
             ([(_, view)], None) => vec![read(*view, &mut tee)],
             (_, Some(bytes)) => {
                 self.budget.unpack(file.size * (readers.len() as u64 - 1))?;
                 readers.iter().map(|&(_, view)| read(view, &mut { bytes })).collect()
             }
-            _ if readers.len() > limits::READERS_OF_A_FILE => return Err(Exceeded::Readers.into()),
+            _ if readers.len() > limits::MAX_READERS_PER_FILE => {
+                return Err(Exceeded::Readers.into());
+            }
             _ => thread::scope(|scope| {
                 let spawn = |&(_, view)| {
                     let (mut content, pipe) = io::pipe()?;
@@ -124,24 +127,26 @@ impl Pass<'_> {
     }
 }
 
-/// Hands whatever is read from it to the watchers, and to the readers on other threads.
+/// A reader that copies its bytes to the watchers, and to the extractors on other threads.
 struct Tee<'a> {
     stream: &'a mut dyn BufRead,
     watchers: Vec<(usize, &'static str, Box<dyn Watcher>)>,
     pipes: Vec<io::PipeWriter>,
-    sum: Sum,
+    sum: RunningChecksum,
 }
 
+/// The checksum and size of the bytes read so far.
 #[derive(Default)]
-struct Sum {
+struct RunningChecksum {
     crc: crc32fast::Hasher,
     size: u64,
-    /// The stream's error, which an extractor might swallow.
+    /// The stream's error is kept here, because an extractor might swallow it.
     failure: Option<io::Error>,
 }
 
 impl Tee<'_> {
-    /// Passes on at most `limit` bytes, and shows them to `take` too. Zero means the end.
+    /// Passes on at most `limit` bytes, and shows them to `take` too. Returns their number, which
+    /// is zero at the end.
     fn advance(&mut self, limit: usize, take: impl FnOnce(&[u8])) -> usize {
         if self.sum.failure.is_some() {
             return 0;
@@ -176,7 +181,7 @@ impl Read for Tee<'_> {
     }
 }
 
-impl Sum {
+impl RunningChecksum {
     fn finish(self, file: &FileHead<'_>) -> io::Result<Content> {
         if let Some(failure) = self.failure {
             return Err(failure);

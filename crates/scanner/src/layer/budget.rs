@@ -9,12 +9,14 @@ use tokio_util::sync::CancellationToken;
 use super::limits::{self, Exceeded};
 use super::pool::{Loan, MemoryPool};
 
-/// What an entry costs by the end of a scan: in its index, in the tree and in tables beside it.
-const ENTRY_MEMORY: usize = 128;
-/// The zstd library's own default, and the most that its command line writes unasked.
-const ZSTD_WINDOW_BYTES: usize = 128 << 20;
+/// An entry costs this much by the end of a scan: in its index, in the tree and in other tables.
+const BYTES_PER_ENTRY: usize = 128;
+/// This is the zstd library's default limit, and the largest window that its command line writes by
+/// default.
+const MAX_ZSTD_WINDOW_BYTES: usize = 128 << 20;
 
-/// Clones share one account. The default has no limit on memory, and is never cancelled.
+/// The resources that one scan has used, checked against its limits. Clones share the counters. The
+/// default has no limit on memory, and is never cancelled.
 #[derive(Debug, Clone, Default)]
 pub struct Budget(Arc<Account>);
 
@@ -25,12 +27,12 @@ struct Account {
     entries: AtomicUsize,
     index_bytes: AtomicUsize,
     memory: AtomicUsize,
-    /// How much `memory` may be without asking the pool for more.
+    /// `memory` may grow to this without asking the pool for more.
     granted: AtomicUsize,
     loan: Option<Mutex<Loan>>,
     limit: Option<usize>,
     cancel: CancellationToken,
-    /// A spent budget stays spent, so a parser that swallows the error cannot hide it.
+    /// The first failure is kept, so that a parser that swallows the error cannot hide it.
     exceeded: OnceLock<Exceeded>,
 }
 
@@ -47,7 +49,8 @@ impl Budget {
         Self(Arc::new(Account { loan, limit, cancel: cancel.clone(), ..Account::default() }))
     }
 
-    /// Runs `work` until it was not [crowded out](Exceeded::Crowded) of the pool by an earlier scan.
+    /// Runs `work`, and starts it again with a fresh budget whenever an earlier scan
+    /// [crowds it out](Exceeded::Crowded) of the memory pool.
     pub fn run<T>(&self, mut work: impl FnMut(&Self) -> T) -> T {
         let mut budget = self.clone();
         loop {
@@ -63,7 +66,7 @@ impl Budget {
         }
     }
 
-    /// Fails if the scan was cancelled or has passed a limit. Every long loop asks.
+    /// Fails if the scan was cancelled or has exceeded a limit. Every long loop calls this.
     pub fn check(&self) -> Result<(), Exceeded> {
         match self.0.exceeded.get() {
             Some(&exceeded) => Err(exceeded),
@@ -72,7 +75,7 @@ impl Budget {
         }
     }
 
-    /// Pays for memory that is held until the scan ends. It may wait for other scans to free some.
+    /// Counts memory that is held until the scan ends. It may wait for other scans to free some.
     pub fn charge(&self, bytes: usize) -> Result<(), Exceeded> {
         let Some(loan) = &self.0.loan else { return self.failure() };
         let memory = self.0.memory.fetch_add(bytes, Relaxed).saturating_add(bytes);
@@ -83,24 +86,26 @@ impl Budget {
         self.failure()
     }
 
-    /// For memory that is held for a while, such as a file that is being parsed. It starts empty.
+    /// Returns an empty reservation, for memory that is held only for a while, such as a file that
+    /// is being parsed.
     pub fn reservation(&self) -> Reservation {
         Reservation { budget: Some(self.clone()), bytes: 0 }
     }
 
-    pub(super) fn window_is_too_wide(&self) -> Exceeded {
-        Exceeded::Memory(self.0.limit.unwrap_or(ZSTD_WINDOW_BYTES))
+    pub(super) fn zstd_window_error(&self) -> Exceeded {
+        Exceeded::Memory(self.0.limit.unwrap_or(MAX_ZSTD_WINDOW_BYTES))
     }
 
-    /// A few layers' windows exist at once, but are gone before the tree is built.
+    /// Returns the base-2 logarithm of the largest zstd window allowed. A window may take a fifth
+    /// of the memory: a few exist at once, but they are gone before the tree is built.
     pub(super) fn zstd_window_log(&self) -> u32 {
         let share = self.0.limit.map_or(usize::MAX, |limit| limit / 5);
-        share.clamp(1 << 20, ZSTD_WINDOW_BYTES).ilog2()
+        share.clamp(1 << 20, MAX_ZSTD_WINDOW_BYTES).ilog2()
     }
 
     pub(super) fn receive(&self, bytes: usize) {
         self.0.received.fetch_add(bytes as u64, Relaxed);
-        // A slow download may not ask the pool for anything for minutes, so it is asked here.
+        // A slow download may not use the pool for minutes, so check here whether it must give way.
         let loan = self.0.loan.as_ref().and_then(Mutex::try_lock);
         if loan.is_some_and(|loan| loan.must_give_way()) {
             self.fail(Exceeded::Crowded);
@@ -110,7 +115,7 @@ impl Budget {
     pub(super) fn unpack(&self, bytes: u64) -> Result<(), Exceeded> {
         let unpacked = self.0.unpacked.fetch_add(bytes, Relaxed).saturating_add(bytes);
         let received = self.0.received.load(Relaxed);
-        if unpacked > limits::EXPANSION_ALLOWANCE + received * limits::EXPANSION_RATIO {
+        if unpacked > limits::EXPANSION_ALLOWANCE_BYTES + received * limits::MAX_EXPANSION_RATIO {
             return Err(self.fail(Exceeded::Expansion));
         }
         if unpacked > limits::UNPACKED_BYTES {
@@ -120,20 +125,20 @@ impl Budget {
     }
 
     pub(super) fn keep(&self, entries: usize, bytes: usize) -> Result<(), Exceeded> {
-        if self.0.entries.fetch_add(entries, Relaxed) + entries > limits::ENTRIES {
+        if self.0.entries.fetch_add(entries, Relaxed) + entries > limits::MAX_ENTRIES {
             return Err(self.fail(Exceeded::Entries));
         }
-        if self.0.index_bytes.fetch_add(bytes, Relaxed) + bytes > limits::INDEX_BYTES {
+        if self.0.index_bytes.fetch_add(bytes, Relaxed) + bytes > limits::MAX_INDEX_BYTES {
             return Err(self.fail(Exceeded::Index));
         }
-        self.charge(entries * ENTRY_MEMORY + bytes)
+        self.charge(entries * BYTES_PER_ENTRY + bytes)
     }
 
     pub(super) fn fail(&self, exceeded: Exceeded) -> Exceeded {
         *self.0.exceeded.get_or_init(|| exceeded)
     }
 
-    /// Unlike [`check`](Self::check) it takes no lock, and so can be asked for every file.
+    /// Unlike [`check`](Self::check), this takes no lock, and so can be called for every file.
     fn failure(&self) -> Result<(), Exceeded> {
         self.0.exceeded.get().map_or(Ok(()), |&exceeded| Err(exceeded))
     }

@@ -18,8 +18,8 @@ use sha2::{Digest, Sha256};
 
 use super::Budget;
 
-/// Changes with the encoding of what is stored. Files of other versions age out.
-const FORMAT: &str = "7";
+/// Change this whenever the encoding changes. Files of other versions are evicted in time.
+const FORMAT_VERSION: &str = "7";
 const EXTENSION: &str = "index";
 const UNFINISHED_SUFFIX: &str = ".unfinished.index";
 
@@ -27,7 +27,7 @@ const UNFINISHED_SUFFIX: &str = ".unfinished.index";
 pub struct LayerCache {
     folder: PathBuf,
     max_bytes: u64,
-    /// The folder's size as last counted, plus what was written since.
+    /// This is the folder's size as last counted, plus what was written since.
     used_bytes: Mutex<Option<u64>>,
     busy_keys: Mutex<HashSet<String>>,
     key_released: Condvar,
@@ -44,20 +44,21 @@ impl LayerCache {
         }
     }
 
-    /// The bytes that the cache takes on disk.
+    /// Returns the bytes that the cache takes on disk.
     pub fn used_bytes(&self) -> u64 {
         self.files().iter().map(|(_, size, _)| size).sum()
     }
 
-    /// Waits until no other thread holds `key`, so that scans that share a layer pull it once.
-    /// After `patience` it gives up, or one image's slow registry would hold up another's scan.
-    pub fn hold<'a>(&'a self, key: &'a str, patience: Duration) -> Option<impl Drop + 'a> {
+    /// Locks `key`, so that scans that share a layer pull it once. Returns `None` after `timeout`,
+    /// or one image's slow registry would hold up another's scan.
+    pub fn hold<'a>(&'a self, key: &'a str, timeout: Duration) -> Option<impl Drop + 'a> {
         let mut busy = self.busy_keys.lock();
-        self.key_released.wait_while_for(&mut busy, |busy| busy.contains(key), patience);
-        busy.insert(key.to_owned()).then(|| Held { cache: self, key })
+        self.key_released.wait_while_for(&mut busy, |busy| busy.contains(key), timeout);
+        busy.insert(key.to_owned()).then(|| KeyGuard { cache: self, key })
     }
 
-    /// `budget` pays while the file and what it holds are both in memory. It remembers a refusal.
+    /// Charges `budget` while the file and its decoded value are both in memory. If the budget
+    /// refuses, this returns `None` and the budget keeps the error.
     pub fn load<T: DeserializeOwned>(&self, key: &str, budget: &Budget) -> Option<T> {
         let path = self.path(key);
         let size = usize::try_from(fs::metadata(&path).ok()?.len()).ok()?;
@@ -90,7 +91,7 @@ impl LayerCache {
         self.make_room(size);
         let mut file =
             tempfile::Builder::new().suffix(UNFINISHED_SUFFIX).tempfile_in(&self.folder)?;
-        // A copy in memory would double what the scan has paid for.
+        // The index is streamed, because a copy in memory would double what the budget has counted.
         let mut body = BufWriter::new(CrcWriter::new(&mut file));
         postcard::to_io(index, &mut body).map_err(io::Error::other)?;
         let checksum = checksum_of(key, body.into_inner().map_err(io::Error::from)?.crc().sum());
@@ -99,7 +100,8 @@ impl LayerCache {
         Ok(())
     }
 
-    /// Removes the least recently used files, and a tenth more so that this stays rare.
+    /// If `needed` bytes do not fit, removes the least recently used files until a tenth of the
+    /// cache is free, so that eviction stays rare.
     fn make_room(&self, needed: u64) {
         let mut counted = self.used_bytes.lock();
         let mut used = counted.unwrap_or_else(|| self.used_bytes()) + needed;
@@ -127,22 +129,22 @@ impl LayerCache {
     }
 
     fn path(&self, key: &str) -> PathBuf {
-        let name = hex::encode(Sha256::digest(format!("{FORMAT} {key}")));
+        let name = hex::encode(Sha256::digest(format!("{FORMAT_VERSION} {key}")));
         self.folder.join(name).with_extension(EXTENSION)
     }
 }
 
-/// Covers the key too, so that a file under another's name is a miss.
+/// The checksum covers the key too, so that a file stored under another key's name is a miss.
 fn checksum_of(key: &str, of_body: u32) -> [u8; 4] {
     (crc32fast::hash(key.as_bytes()) ^ of_body).to_le_bytes()
 }
 
-struct Held<'a> {
+struct KeyGuard<'a> {
     cache: &'a LayerCache,
     key: &'a str,
 }
 
-impl Drop for Held<'_> {
+impl Drop for KeyGuard<'_> {
     fn drop(&mut self) {
         let mut busy = self.cache.busy_keys.lock();
         busy.remove(self.key);

@@ -8,17 +8,19 @@ use hashbrown::{DefaultHashBuilder, HashTable};
 use super::NodeId;
 use super::tree::{ROOT, Slot};
 
-/// Holds only ids: a node's parent and name, which are its key, stay in its [`Slot`].
+/// The children of every folder. It holds only ids: a node's parent and name, which are its key,
+/// stay in its [`Slot`].
 #[derive(Debug, Default)]
 pub(super) struct Children {
-    /// While layers are being stacked.
+    /// Lookups use this table while layers are being stacked.
     by_name: HashTable<NodeId>,
     hasher: DefaultHashBuilder,
-    /// Afterwards, by parent and then by name. Searching neighbours misses the cache far less.
+    /// After `arrange`, lookups use this list, which is sorted by parent and then by name. A search
+    /// among neighbours misses the processor's cache far less often.
     ordered: Vec<NodeId>,
-    /// Beside each of those, the start of its name, which spares most looks at the name itself.
+    /// Holds the start of each name in `ordered`, so that most comparisons need not read the name.
     initials: Vec<u64>,
-    /// Where each node's children start in `ordered`, and then where the last one's end.
+    /// Holds where each node's children start in `ordered`, and finally where the last ones end.
     starts: Vec<u32>,
 }
 
@@ -46,8 +48,8 @@ impl Children {
     /// Returns the node that `id` replaces.
     pub fn insert(&mut self, slots: &[Slot<'_>], id: NodeId) -> Option<NodeId> {
         let hash_of = |&id: &NodeId| self.hasher.hash_one(key(slots, id));
-        let is_namesake = |&other: &NodeId| key(slots, other) == key(slots, id);
-        let mut entry = self.by_name.entry(hash_of(&id), is_namesake, hash_of).or_insert(id);
+        let has_same_key = |&other: &NodeId| key(slots, other) == key(slots, id);
+        let mut entry = self.by_name.entry(hash_of(&id), has_same_key, hash_of).or_insert(id);
         let old = std::mem::replace(entry.get_mut(), id);
         (old != id && is_visible(slots, old)).then_some(old)
     }
@@ -59,7 +61,7 @@ impl Children {
         }
     }
 
-    /// Prepares [`of`](Self::of), once the tree is whole. A counting sort in order of creation
+    /// Prepares [`of`](Self::of), once the tree is complete. A counting sort in order of creation
     /// keeps the order of the tarball, in which names are usually sorted already.
     pub fn arrange(&mut self, slots: &[Slot<'_>]) {
         let mut is_listed = vec![false; slots.len()];
@@ -91,7 +93,7 @@ impl Children {
         self.initials = self.ordered.iter().map(|id| initials(slots[id.index()].name)).collect();
     }
 
-    /// In order of name.
+    /// Returns the children of `parent` in order of name.
     pub fn of(&self, parent: NodeId) -> &[NodeId] {
         &self.ordered[self.range(parent)]
     }
@@ -101,7 +103,7 @@ impl Children {
     }
 }
 
-/// The first eight bytes, as a number that has the order of the names.
+/// Returns the first eight bytes of `name` as a number that sorts as the names do.
 fn initials(name: &str) -> u64 {
     let padded =
         || name.bytes().zip((0..8).rev()).map(|(byte, at)| u64::from(byte) << (8 * at)).sum();

@@ -1,4 +1,4 @@
-//! From a blob to the tar stream inside it, with download, inflating and parsing overlapped.
+//! Decompresses a blob into a tar stream. Downloading, decompressing and parsing run in parallel.
 
 use std::io::{self, BufRead, Read};
 use std::thread;
@@ -18,11 +18,11 @@ pub(super) fn with_tar_stream<T>(
     budget: &Budget,
     parse: impl FnOnce(&mut ReadAhead) -> io::Result<T>,
 ) -> Result<T, Error> {
-    let mut source = Source { blob, budget, failure: None };
+    let mut source = BlobReader { blob, budget, failure: None };
     let mut window = budget.reservation();
     let parsed = thread::scope(|scope| {
         let decoder = decoder(ReadAhead::spawn(scope, &mut source), budget, &mut window)?;
-        let mut tar = ReadAhead::spawn(scope, Expansion { decoder, budget });
+        let mut tar = ReadAhead::spawn(scope, ExpansionGuard { decoder, budget });
         let parsed = parse(&mut tar)?;
         io::copy(&mut tar, &mut io::sink())?;
         Ok(parsed)
@@ -30,7 +30,7 @@ pub(super) fn with_tar_stream<T>(
     let parsed = match parsed.map_err(io::Error::downcast::<Exceeded>) {
         Ok(parsed) => Ok(parsed),
         Err(Ok(exceeded)) => return Err(exceeded.into()),
-        // An extractor may have passed the budget's refusal off as damage.
+        // An extractor may have reported an exceeded limit as a damaged file.
         Err(Err(_)) if let Err(exceeded) = budget.check() => return Err(exceeded.into()),
         Err(Err(error)) => Err(error.downcast().map_or_else(Error::Damaged, Error::NoScratchSpace)),
     };
@@ -39,7 +39,7 @@ pub(super) fn with_tar_stream<T>(
     parsed
 }
 
-/// Media types are often wrong, so runtimes go by the first bytes, and so does this.
+/// Detects the compression by the first bytes, as runtimes do, because media types are often wrong.
 fn decoder(
     mut blob: ReadAhead,
     budget: &Budget,
@@ -50,7 +50,7 @@ fn decoder(
     Ok(if start.starts_with(&GZIP_MAGIC) {
         Box::new(MultiGzDecoder::new(blob))
     } else if start.starts_with(&ZSTD_MAGIC) || is_skippable_frame {
-        // Only a later frame could state a wider window than the first, and it is refused.
+        // The first frame sets the limit on the window. A later frame that needs more is refused.
         let window_log = stated_window_log(start).min(budget.zstd_window_log());
         let mut decoder = zstd::Decoder::with_buffer(blob)?;
         decoder.window_log_max(window_log)?;
@@ -61,7 +61,8 @@ fn decoder(
     })
 }
 
-/// RFC 8878's window descriptor, rounded up, and at least what every level but `--ultra` uses.
+/// Returns the base-2 logarithm of the frame's window (RFC 8878), rounded up, and at least what
+/// every level but `--ultra` uses. Returns `u32::MAX` if the frame states none.
 fn stated_window_log(frame: &[u8]) -> u32 {
     const USUAL: u32 = 23;
     const SINGLE_SEGMENT: u8 = 1 << 5;
@@ -73,14 +74,15 @@ fn stated_window_log(frame: &[u8]) -> u32 {
     }
 }
 
-/// Keeps the blob's own error, which decoders would pass off as damage to the archive.
-struct Source<'a, R> {
+/// A reader that counts the blob's bytes and keeps its error, which decoders would report as a
+/// damaged archive.
+struct BlobReader<'a, R> {
     blob: R,
     budget: &'a Budget,
     failure: Option<io::Error>,
 }
 
-impl<R: Read> Source<'_, R> {
+impl<R: Read> BlobReader<'_, R> {
     fn finish(mut self) -> io::Result<()> {
         match self.failure {
             Some(failure) => Err(failure),
@@ -89,7 +91,7 @@ impl<R: Read> Source<'_, R> {
     }
 }
 
-impl<R: Read> Read for Source<'_, R> {
+impl<R: Read> Read for BlobReader<'_, R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.blob.read(buffer).map_err(|error| {
             self.failure = Some(error);
@@ -100,18 +102,18 @@ impl<R: Read> Read for Source<'_, R> {
     }
 }
 
-/// Refuses a stream that grows out of proportion to the bytes that it came from.
-struct Expansion<'a> {
+/// A reader that fails if the stream expands out of proportion to the compressed bytes.
+struct ExpansionGuard<'a> {
     decoder: Box<dyn Read + Send>,
     budget: &'a Budget,
 }
 
-impl Read for Expansion<'_> {
+impl Read for ExpansionGuard<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.decoder.read(buffer).map_err(|error| {
             // The zstd crate keeps only the wording of an error.
             let is_window = error.to_string().contains("too much memory");
-            if is_window { self.budget.window_is_too_wide().into() } else { error }
+            if is_window { self.budget.zstd_window_error().into() } else { error }
         })?;
         self.budget.unpack(count as u64)?;
         Ok(count)

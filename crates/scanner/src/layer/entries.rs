@@ -14,19 +14,20 @@ use super::{Budget, Error, FileHead};
 const BLOCK_BYTES: u64 = 512;
 
 pub(super) struct TarEntry<'a, 'b, 'c> {
-    headers: tar::Entry<'a, Headers<'b, 'c>>,
+    headers: tar::Entry<'a, HeaderReader<'b, 'c>>,
     stream: &'b RefCell<Stream<'c>>,
 }
 
-/// Paths are relative to the root, without `.` or `..`.
+/// Calls `visit` for each entry. Paths are relative to the root, without `.` or `..`.
 pub(super) fn for_each_entry(
     blob: impl Read + Send,
     budget: &Budget,
     mut visit: impl FnMut(&str, &mut TarEntry<'_, '_, '_>) -> io::Result<()>,
 ) -> Result<(), Error> {
     with_tar_stream(blob, budget, |bytes| {
-        let stream = &RefCell::new(Stream { bytes, position: 0, header_bytes: 0, passed: 0 });
-        let mut archive = tar::Archive::new(Headers(stream));
+        let stream =
+            &RefCell::new(Stream { bytes, position: 0, header_bytes: 0, already_skipped: 0 });
+        let mut archive = tar::Archive::new(HeaderReader(stream));
         let mut path = String::new();
         for headers in archive.entries_with_seek()? {
             let mut entry = TarEntry { headers: headers?, stream };
@@ -37,7 +38,7 @@ pub(super) fn for_each_entry(
             }
             let kind = entry.kind();
             if is_header_only(kind) {
-                stream.borrow_mut().passed = u64::MAX;
+                stream.borrow_mut().already_skipped = u64::MAX;
             } else if entry.headers.size() > limits::UNPACKED_BYTES && !kind.is_gnu_sparse() {
                 return Err(Exceeded::UnpackedBytes.into());
             }
@@ -78,7 +79,7 @@ impl TarEntry<'_, '_, '_> {
     ) -> T {
         let executable = self.headers.header().mode().is_ok_and(|mode| mode & 0o111 != 0);
         let mut stream = self.stream.borrow_mut();
-        stream.passed = self.headers.size();
+        stream.already_skipped = self.headers.size();
         read(stream.bytes, FileHead { path, size: self.headers.size(), executable, head: &[] })
     }
 
@@ -91,26 +92,27 @@ impl TarEntry<'_, '_, '_> {
     }
 }
 
-/// Runtimes ignore the size of these. Skipping that many bytes would hide the next entries.
+/// Runtimes ignore the size that these entries state. Skipping that many bytes would hide the next
+/// entries.
 fn is_header_only(kind: EntryType) -> bool {
     use EntryType::{Block, Char, Directory, Fifo, Link, Symlink};
     matches!(kind, Link | Symlink | Char | Block | Directory | Fifo)
 }
 
-/// The tar reader reads only headers from this, and seeks past the contents.
+/// The tar stream. The tar reader reads only headers from it, and seeks past the contents.
 struct Stream<'a> {
     bytes: &'a mut ReadAhead,
-    /// Where the tar reader believes it is.
+    /// The tar reader believes that it is at this offset.
     position: u64,
-    /// What it has read for the coming entry, all of which it keeps in memory.
+    /// The tar reader has read this much for the next entry, and keeps all of it in memory.
     header_bytes: u64,
-    /// How much of its next seek is behind us already.
-    passed: u64,
+    /// The next seek skips this many fewer bytes, because they were read already or do not exist.
+    already_skipped: u64,
 }
 
-struct Headers<'a, 'b>(&'a RefCell<Stream<'b>>);
+struct HeaderReader<'a, 'b>(&'a RefCell<Stream<'b>>);
 
-impl Read for Headers<'_, '_> {
+impl Read for HeaderReader<'_, '_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let mut stream = self.0.borrow_mut();
         let count = stream.bytes.read(buffer)?;
@@ -123,14 +125,14 @@ impl Read for Headers<'_, '_> {
     }
 }
 
-impl Seek for Headers<'_, '_> {
+impl Seek for HeaderReader<'_, '_> {
     fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
         let SeekFrom::Current(distance @ 0..) = to else {
             return Err(io::ErrorKind::Unsupported.into());
         };
         let (stream, distance) = (&mut *self.0.borrow_mut(), distance.unsigned_abs());
         let mut skipped =
-            stream.bytes.take(distance.saturating_sub(std::mem::take(&mut stream.passed)));
+            stream.bytes.take(distance.saturating_sub(std::mem::take(&mut stream.already_skipped)));
         while let count @ 1.. = skipped.fill_buf()?.len() {
             skipped.consume(count);
         }

@@ -1,4 +1,4 @@
-//! The seam between the streaming pass and whoever understands the files in it.
+//! The interface between the streaming pass and the extractors, which understand the files in it.
 
 use std::io::{self, Read};
 
@@ -7,11 +7,11 @@ use super::{LayerIndex, Members, Node};
 /// What is known of a regular file before its contents stream past.
 #[derive(Debug, Clone, Copy)]
 pub struct FileHead<'a> {
-    /// Relative to the root of the image or archive, without `.` or `..`.
+    /// The path is relative to the root of the image or archive, without `.` or `..`.
     pub path: &'a str,
     pub size: u64,
     pub executable: bool,
-    /// The first 64 KiB, or the whole file if it is smaller.
+    /// Holds the first 64 KiB, or the whole file if it is smaller.
     pub head: &'a [u8],
 }
 
@@ -19,17 +19,19 @@ pub struct FileHead<'a> {
 ///
 /// What it keeps is cached with the layer, so it must depend on nothing but the file.
 pub trait Extractor: Sync {
-    /// The name under which its extracts are kept.
+    /// Returns the name under which this extractor's results are kept.
     fn id(&self) -> &'static str;
 
-    /// Part of the cache key: it changes whenever it would keep something else of a file.
+    /// The version is part of the cache key, so it must change whenever the results for a file
+    /// would.
     fn version(&self) -> u32;
 
-    /// Asked of every regular file, so it must decline fast.
+    /// This is called for every regular file, so it must decline quickly.
     fn interest(&self, file: &FileHead<'_>) -> Interest;
 
-    /// For a file that it asked to [`Read`](Interest::Read). `content` starts at the first byte and
-    /// need not be drained. Errors of the stream or the budget fail the layer whatever this returns.
+    /// Reads a file for which `interest` returned [`Read`](Interest::Read). `content` starts at the
+    /// first byte and need not be drained. Errors of the stream or the budget fail the layer
+    /// whatever this returns.
     fn extract(
         &self,
         _file: &FileHead<'_>,
@@ -39,7 +41,8 @@ pub trait Extractor: Sync {
         Ok(Extraction::default())
     }
 
-    /// Whether a link at `path` is worth reading its layer again, if its target went unread.
+    /// Returns whether a link at `path` is worth reading the layer again, if its target was not
+    /// read.
     fn follows_link(&self, _path: &str) -> bool {
         false
     }
@@ -47,30 +50,34 @@ pub trait Extractor: Sync {
 
 pub type Extractors<'a> = &'a [&'a dyn Extractor];
 
+/// What an extractor wants to do with a file, judging by its [`FileHead`].
 pub enum Interest {
     None,
-    /// The file's head gave this extract.
+    /// Keeps these bytes, which the extractor took from the file's head alone.
     Keep(Vec<u8>),
-    /// A large file's second reader costs a thread and a copy.
+    /// Asks for a call of [`Extractor::extract`]. If several extractors read one large file, each
+    /// costs a thread and a copy.
     Read,
     Watch(Box<dyn Watcher>),
 }
 
+/// What an extractor kept of a file that it read.
 #[derive(Debug, Default)]
 pub struct Extraction {
     pub extract: Option<Vec<u8>>,
-    /// From [`Members::finish`].
+    /// If the file is an archive, this is the index that [`Members::finish`] returned.
     pub members: Option<LayerIndex>,
 }
 
-/// Is shown all of a file's bytes, in order and without a copy.
+/// An observer that is shown all of a file's bytes, in order and without a copy.
 pub trait Watcher {
     fn see(&mut self, chunk: &[u8]);
 
     fn finish(self: Box<Self>) -> Option<Vec<u8>>;
 }
 
-/// A fault of this machine rather than of the file, so it fails the layer and nothing is cached.
+/// A failure to write a temporary file. The fault is this machine's rather than the image's, so the
+/// layer fails and nothing is cached.
 #[derive(Debug, thiserror::Error)]
 #[error("a temporary file could not be written in TMPDIR: {0}")]
 pub struct NoScratchSpace(pub io::Error);

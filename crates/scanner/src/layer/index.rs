@@ -6,7 +6,7 @@ use std::hash::BuildHasher;
 use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::body::Examined;
+use super::body::ExaminedFile;
 use super::limits::Exceeded;
 use super::{Budget, LinkedExtracts, split_path};
 
@@ -18,7 +18,7 @@ pub struct Content {
     pub executable: bool,
 }
 
-/// A stretch of [`LayerIndex::text`], unless said otherwise.
+/// A byte range of [`LayerIndex::text`], unless a field says otherwise.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Span(u32, u32);
 
@@ -28,9 +28,9 @@ pub(super) enum Kind {
     Directory,
     Symlink(Span),
     HardLink(Span),
-    /// A file with holes. Reading it would write them out, at whatever size it claims.
+    /// The file has holes. It is not read, because that would expand it to whatever size it claims.
     Sparse,
-    /// A device or a pipe.
+    /// The entry is a device or a pipe.
     Special,
     /// Removes the lower layers' entry of this name.
     Whiteout,
@@ -40,7 +40,7 @@ pub(super) enum Kind {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Entry {
-    /// A position in [`LayerIndex::folders`].
+    /// This is a position in [`LayerIndex::folders`].
     pub folder: u32,
     pub name: Span,
     pub kind: Kind,
@@ -50,9 +50,9 @@ pub(super) struct Entry {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 struct Extract {
     entry: u32,
-    /// The extractor's id.
+    /// This span holds the extractor's id.
     extractor: Span,
-    /// A stretch of [`LayerIndex::extracted`].
+    /// This span is a range of [`LayerIndex::extracted`].
     bytes: Span,
 }
 
@@ -61,19 +61,19 @@ pub struct LayerIndex {
     text: String,
     pub(super) folders: Vec<Span>,
     pub(super) entries: Vec<Entry>,
-    /// In order of entry.
+    /// These are sorted by entry.
     extracts: Vec<Extract>,
     #[serde(serialize_with = "write_bytes", deserialize_with = "read_bytes")]
     extracted: Vec<u8>,
-    /// The members of each entry that is an archive.
+    /// Holds the members of each archive, keyed by the position of its entry.
     pub(super) archives: BTreeMap<u32, Self>,
-    /// What one image's links made of the files. It is no part of what is cached for the layer.
+    /// These extracts depend on one image's links, so they are not cached with the layer's index.
     #[serde(skip)]
     pub linked: LinkedExtracts,
 }
 
 impl LayerIndex {
-    /// An index of regular files. Paths are relative to the root, without `.` or `..`.
+    /// Builds an index of regular files. Paths are relative to the root, without `.` or `..`.
     pub fn of_files<'a>(
         files: impl IntoIterator<Item = (&'a str, Content)>,
     ) -> Result<Self, Exceeded> {
@@ -86,7 +86,7 @@ impl LayerIndex {
         Ok(builder.finish())
     }
 
-    /// The sum of the regular files' sizes, which is what the layer takes on a node's disk.
+    /// Returns the sum of the regular files' sizes, which is what the layer takes on a node's disk.
     pub fn unpacked_bytes(&self) -> u64 {
         let sizes = self.entries.iter().map(|entry| match entry.kind {
             Kind::File(content) => content.size,
@@ -95,19 +95,19 @@ impl LayerIndex {
         sizes.fold(0, u64::saturating_add)
     }
 
-    /// Counts an index that was not read under `budget`, such as a cached one.
+    /// Charges `budget` for an index that was not read under it, such as a cached one.
     pub fn charge_to(&self, budget: &Budget) -> Result<(), Exceeded> {
         let extracts = self.extracted.len() + size_of_val(&self.extracts[..]);
         budget.keep(self.entries.len(), self.text.len() + extracts)?;
         self.archives.values().try_for_each(|members| members.charge_to(budget))
     }
 
-    /// Each entry that has an extract, with the extractor's id, in order.
+    /// Returns the entry's position and the extractor's id for each extract, in order of entry.
     pub(super) fn extracted_entries(&self) -> impl Iterator<Item = (u32, &str)> {
         self.extracts.iter().map(|extract| (extract.entry, self.text(extract.extractor)))
     }
 
-    /// By extractor.
+    /// Returns each extract of `entry`, with its extractor's id.
     pub(super) fn extracts_of(&self, entry: u32) -> impl Iterator<Item = (&str, &[u8])> {
         let first = self.extracts.partition_point(|extract| extract.entry < entry);
         let own = self.extracts[first..].iter().take_while(move |extract| extract.entry == entry);
@@ -123,7 +123,7 @@ impl LayerIndex {
 
 pub(super) struct IndexBuilder<'a> {
     index: LayerIndex,
-    /// By hash. A collision only stores a folder's name twice.
+    /// The key is a hash of the folder's path. A collision only stores the path twice.
     folder_ids: HashMap<u64, u32>,
     extractor_ids: Vec<(&'static str, Span)>,
     budget: &'a Budget,
@@ -142,7 +142,7 @@ impl<'a> IndexBuilder<'a> {
         Ok(Span(position(start), position(self.index.text.len())))
     }
 
-    pub fn push_file(&mut self, path: &str, file: Examined) -> Result<(), Exceeded> {
+    pub fn push_file(&mut self, path: &str, file: ExaminedFile) -> Result<(), Exceeded> {
         let entry = position(self.index.entries.len());
         for (_, id, bytes) in file.extracts {
             self.budget.keep(0, size_of::<Extract>() + bytes.len())?;

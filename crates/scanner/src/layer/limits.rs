@@ -1,55 +1,58 @@
-//! Bounds on what an untrusted image may cost. Each sits well above what real images bring.
+//! Limits on what an untrusted image may cost. Each is well above what real images need.
 
 const MIB: u64 = 1 << 20;
 const GIB: u64 = 1 << 30;
 
 pub const UNPACKED_BYTES: u64 = 128 * GIB;
 /// Real images expand less than tenfold. The allowance is for a preallocated file of zeros.
-pub const EXPANSION_RATIO: u64 = 200;
-pub const EXPANSION_ALLOWANCE: u64 = 4 * GIB;
-/// Files, folders and links, which at this limit take about 450 MiB.
-pub const ENTRIES: usize = 4_000_000;
-/// Linux's `PATH_MAX`: a runtime could not unpack a longer one.
+pub const MAX_EXPANSION_RATIO: u64 = 200;
+pub const EXPANSION_ALLOWANCE_BYTES: u64 = 4 * GIB;
+/// Files, folders and links all count. At this limit they take about 450 MiB.
+pub const MAX_ENTRIES: usize = 4_000_000;
+/// This is Linux's `PATH_MAX`: a runtime could not unpack a longer path.
 pub const PATH_BYTES: usize = 4096;
-pub const PATH_DEPTH: usize = 256;
-/// Long names and PAX records of one entry, which the tar reader buffers whole.
+pub const MAX_PATH_DEPTH: usize = 256;
+/// Limits the long names and PAX records of one entry, which the tar reader buffers whole.
 pub const HEADER_BYTES: u64 = MIB;
-/// Names and extracted metadata together.
-pub const INDEX_BYTES: usize = 256 << 20;
-/// Archives inside an archive. A jar in a war in an ear is two deep.
+/// Names and extracted metadata count together.
+pub const MAX_INDEX_BYTES: usize = 256 << 20;
+/// Limits how deeply archives nest. A jar in a war in an ear is two deep.
 pub const ARCHIVE_DEPTH: usize = 5;
-/// Extractors that read one large file, counting each name that links give it.
-pub const READERS_OF_A_FILE: usize = 16;
+/// Limits the extractors that read one large file. Each counts once for each name that links give
+/// the file.
+pub const MAX_READERS_PER_FILE: usize = 16;
 
-/// Large enough to make a hand-over between threads rare, small enough to stay in a core's cache.
+/// A chunk is large enough to make hand-overs between threads rare, and small enough to stay in a
+/// core's cache.
 pub(super) const CHUNK_BYTES: usize = 256 << 10;
 
+/// Why a scan had to stop: it exceeded a limit, must give back its memory, or was cancelled.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
 pub enum Exceeded {
     #[error("it holds more than the limit of {} GiB", UNPACKED_BYTES / GIB)]
     UnpackedBytes,
-    #[error("it expands more than {EXPANSION_RATIO} times, like a compression bomb")]
+    #[error("it expands more than {MAX_EXPANSION_RATIO} times, like a compression bomb")]
     Expansion,
-    #[error("it holds more than the limit of {ENTRIES} entries")]
+    #[error("it holds more than the limit of {MAX_ENTRIES} entries")]
     Entries,
-    #[error("a path is over the limit of {PATH_BYTES} bytes or {PATH_DEPTH} folders")]
+    #[error("a path is over the limit of {PATH_BYTES} bytes or {MAX_PATH_DEPTH} folders")]
     Path,
     #[error("an entry's headers are over the limit of {} MiB", HEADER_BYTES / MIB)]
     Header,
-    #[error("its names and package metadata are over the limit of {} MiB", INDEX_BYTES >> 20)]
+    #[error("its names and package metadata are over the limit of {} MiB", MAX_INDEX_BYTES >> 20)]
     Index,
     #[error("it needs more than the {} MiB of memory that one scan may use", .0 >> 20)]
     Memory(usize),
-    #[error("a file is linked as metadata under more than {READERS_OF_A_FILE} names")]
+    #[error("a file is linked as metadata under more than {MAX_READERS_PER_FILE} names")]
     Readers,
-    /// No failure of a scan: [`Budget::run`](super::Budget::run) starts it again.
+    /// The scan has not failed: [`Budget::run`](super::Budget::run) starts it again.
     #[error("other scans hold the memory that it needs")]
     Crowded,
     #[error("its scan was cancelled")]
     Cancelled,
 }
 
-/// Lets a limit travel up through the readers that a layer streams through.
+/// Wraps the error so that it can pass through the readers that a layer streams through.
 impl From<Exceeded> for std::io::Error {
     fn from(exceeded: Exceeded) -> Self {
         Self::other(exceeded)

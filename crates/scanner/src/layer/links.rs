@@ -1,5 +1,6 @@
-//! Links that give a file the name under which an extractor wants it, as in images made with
-//! ostree. They belong to an image, so what they yield is kept apart from the layer's own index.
+//! Files that an extractor wants only under the name that a link gives them, as in images made with
+//! ostree. Links depend on the whole image, so these extracts are kept apart from the layer's
+//! index.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::Read;
@@ -12,21 +13,21 @@ use super::entries::for_each_entry;
 use super::limits::Exceeded;
 use super::{Budget, Error, Extractors, FileTree, split_path};
 
-/// A wanted link whose target streamed past unread.
+/// A link that an extractor wants, whose target it did not read in the first pass.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct UnreadLink {
-    /// The target's position in its layer.
+    /// This is the target's position in its layer.
     pub(super) entry: u32,
     pub(super) path: String,
     pub(super) extractor: String,
 }
 
-/// What the targets in one layer yielded. It depends only on that layer and on the links.
+/// The extracts of the link targets in one layer. They depend only on that layer and on the links.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct LinkedExtracts(Vec<(UnreadLink, Vec<u8>)>);
 
 impl LinkedExtracts {
-    /// By extractor, for the link at `path`.
+    /// Returns each extract for the link at `path`, with its extractor's id.
     pub(super) fn of(
         &self,
         entry: u32,
@@ -45,7 +46,7 @@ impl LinkedExtracts {
 }
 
 impl FileTree<'_> {
-    /// In order, by the layer that holds the targets.
+    /// Returns the unread links in order, keyed by the layer that holds their targets.
     pub fn unread_links(
         &self,
         extractors: Extractors<'_>,
@@ -77,24 +78,24 @@ pub fn read_linked_files(
 ) -> Result<LinkedExtracts, Error> {
     let (mut links, mut found, mut number) = (links.iter().peekable(), Vec::new(), 0);
     for_each_entry(blob, budget, |_, entry| {
-        // One link stands for all of the same name, of which there may be thousands.
+        // Links with the same file name share one read, because there may be thousands of them.
         let own = links.peeking_take_while(|link| link.entry == number);
-        let namesakes = own.into_group_map_by(|link| (split_path(&link.path).1, &link.extractor));
-        let namesakes = namesakes.into_values().collect_vec();
+        let link_groups = own.into_group_map_by(|link| (split_path(&link.path).1, &link.extractor));
+        let link_groups = link_groups.into_values().collect_vec();
         number += 1;
-        if namesakes.is_empty() {
+        if link_groups.is_empty() {
             return Ok(());
         }
-        let views = namesakes.iter().filter_map(|links| {
+        let views = link_groups.iter().filter_map(|links| {
             let extractor = extractors.iter().find(|it| it.id() == links[0].extractor)?;
             Some((*extractor, links[0].path.as_str()))
         });
         let pass = Pass { extractors, budget, depth: 0 };
-        let path = &namesakes[0][0].path;
+        let path = &link_groups[0][0].path;
         let examined =
             entry.read_file(path, |stream, file| pass.examine_as(views, stream, file))?;
         for (view, _, bytes) in examined.extracts {
-            for &link in &namesakes[view] {
+            for &link in &link_groups[view] {
                 budget.keep(0, bytes.len())?;
                 found.push((link.clone(), bytes.clone()));
             }

@@ -7,7 +7,7 @@ use super::index::{IndexBuilder, Kind};
 use super::path::clean_path;
 use super::{Budget, Content, LayerIndex, limits, split_path};
 
-/// Where an extractor enters the members of the file that it reads.
+/// A builder to which an extractor adds the members of the archive that it reads.
 pub struct Members<'a> {
     pass: Pass<'a>,
     builder: IndexBuilder<'a>,
@@ -24,12 +24,12 @@ impl<'a> Members<'a> {
         self.pass.budget
     }
 
-    /// How many archives the file lies inside.
+    /// Returns how many other archives this archive lies inside.
     pub fn depth(&self) -> usize {
         self.pass.depth - 1
     }
 
-    /// Enters a member as the archive's directory describes it.
+    /// Adds a member as the archive's directory describes it, without reading its contents.
     pub fn list(&mut self, path: &[u8], size: u64, crc32: u32) -> io::Result<()> {
         clean_path(path, &mut self.path)?;
         let (folder, name) = split_path(&self.path);
@@ -43,7 +43,7 @@ impl<'a> Members<'a> {
         Ok(())
     }
 
-    /// Enters a member, and shows its contents to every extractor.
+    /// Adds a member, and shows its contents to every extractor.
     pub fn read(&mut self, path: &[u8], size: u64, content: impl Read) -> io::Result<()> {
         if self.pass.depth > limits::ARCHIVE_DEPTH {
             let limit = limits::ARCHIVE_DEPTH;
@@ -59,13 +59,14 @@ impl<'a> Members<'a> {
         Ok(self.builder.push_file(&self.path, examined)?)
     }
 
-    /// `None` if there are none.
+    /// Returns the index of the members, or `None` if none was added.
     pub fn finish(self) -> Option<LayerIndex> {
         Some(self.builder.finish()).filter(|index| !index.entries.is_empty())
     }
 }
 
-/// Counts what an extractor inflates towards the image's limits, since it may have many archives.
+/// A reader that counts what an extractor decompresses towards the image's limits, since an image
+/// may hold many archives.
 pub struct Inflated<'a, R> {
     pub stream: R,
     pub budget: &'a Budget,

@@ -31,7 +31,7 @@ impl<'t> Node<'t> {
         self.tree.slot(self.id).name
     }
 
-    /// The real path, relative to the image's root.
+    /// Returns the real path, relative to the image's root.
     pub fn path(self) -> String {
         self.path_below(self.tree.root())
     }
@@ -40,12 +40,12 @@ impl<'t> Node<'t> {
         Location::new(&self.path())
     }
 
-    /// The real path, as a container sees it.
+    /// Returns the real path, as a container sees it.
     pub fn absolute_path(self) -> String {
         format!("/{}", self.path())
     }
 
-    /// The path relative to `ancestor`.
+    /// Returns the path relative to `ancestor`.
     pub fn path_below(self, ancestor: Self) -> String {
         let below = self.ancestors().take_while(|node| node.id != ancestor.id && node.id != ROOT);
         let mut names: Vec<_> = below.map(Node::name).collect();
@@ -53,12 +53,12 @@ impl<'t> Node<'t> {
         names.join("/")
     }
 
-    /// The position, from the base, of the layer that put this node here.
+    /// Returns the position, from the base, of the layer that put this node here.
     pub fn layer(self) -> usize {
         self.tree.slot(self.id).layer as usize
     }
 
-    /// This node, the one of a lower layer that it overwrote, and so on.
+    /// Returns this node, then the node of a lower layer that it overwrote, and so on.
     pub fn history(self) -> impl Iterator<Item = Self> {
         let earlier =
             |node: &Self| node.tree.overwritten.get(&node.id).map(|&id| node.tree.node(id));
@@ -69,12 +69,12 @@ impl<'t> Node<'t> {
         (self.id != ROOT).then(|| self.tree.node(self.tree.slot(self.id).parent))
     }
 
-    /// This node, its parent, and so on up to the root.
+    /// Returns this node, its parent, and so on up to the root.
     pub fn ancestors(self) -> impl Iterator<Item = Self> {
         std::iter::successors(Some(self), |node| node.parent())
     }
 
-    /// Whether this is `folder` or lies below it.
+    /// Returns whether this is `folder` or lies below it.
     pub fn is_within(self, folder: NodeId) -> bool {
         self.ancestors().any(|node| node.id == folder)
     }
@@ -83,7 +83,7 @@ impl<'t> Node<'t> {
         self.tree.slot(self.id).origin.is_none()
     }
 
-    /// `None` unless this is a regular file.
+    /// Returns `None` unless this is a regular file.
     pub fn content(self) -> Option<Content> {
         match self.tree.entry(self.tree.slot(self.id).origin?).kind {
             Kind::File(content) => Some(content),
@@ -91,7 +91,7 @@ impl<'t> Node<'t> {
         }
     }
 
-    /// What `extractor` kept of this file, or of the one that this link leads to.
+    /// Returns what `extractor` kept of this file, or of the file that this link leads to.
     pub fn extract(self, extractor: &str) -> Option<&'t [u8]> {
         self.tree.extracts_of(self.id).find(|&(id, _)| id == extractor).map(|(_, bytes)| bytes)
     }
@@ -100,7 +100,7 @@ impl<'t> Node<'t> {
         self.tree.link_target(self.id)
     }
 
-    /// False if a later layer removed or replaced this node or a folder above it.
+    /// Returns false if a later layer removed or replaced this node or a folder above it.
     pub fn is_present(self) -> bool {
         self.ancestors().all(|node| {
             let listed = |parent: Self| parent.child(node.name()).is_some_and(|c| c.id == node.id);
@@ -108,19 +108,19 @@ impl<'t> Node<'t> {
         })
     }
 
-    /// The entry of this folder called `name`, not followed if it is a symlink.
+    /// Returns the entry of this folder called `name`, without following it if it is a symlink.
     pub fn child(self, name: &str) -> Option<Self> {
         let id = self.tree.child(self.id, name)?;
         Some(self.tree.node(id))
     }
 
-    /// In order of name.
+    /// Returns this folder's entries in order of name.
     pub fn children(self) -> impl DoubleEndedIterator<Item = Self> + ExactSizeIterator {
         let ids = self.tree.children.of(self.id).iter();
         ids.map(move |&id| self.tree.node(id))
     }
 
-    /// Everything below this folder, depth first in order of name, following no symlink.
+    /// Returns everything below this folder, depth first in order of name, following no symlink.
     pub fn descendants(self) -> impl Iterator<Item = Self> {
         let mut pending: Vec<_> = self.children().rev().collect();
         std::iter::from_fn(move || {
@@ -130,13 +130,13 @@ impl<'t> Node<'t> {
         })
     }
 
-    /// The node at `path` from this folder, with every symlink followed.
+    /// Returns the node at `path` from this folder, with every symlink followed.
     pub fn resolve(self, path: &str) -> Option<Self> {
         let id = self.tree.walk(self.id, path, &mut { MAX_SYMLINKS })?;
         Some(self.tree.node(id))
     }
 
-    /// Like [`resolve`](Self::resolve), but a symlink at the very end is returned as it is.
+    /// Works like [`resolve`](Self::resolve), but does not follow a symlink at the end of `path`.
     pub fn lookup(self, path: &str) -> Option<Self> {
         let (folder, name) = path.split_at(path.rfind('/').map_or(0, |slash| slash + 1));
         match name {
@@ -145,7 +145,7 @@ impl<'t> Node<'t> {
         }
     }
 
-    /// What a symlink leads to; any other node is itself.
+    /// Returns what a symlink leads to, or the node itself if it is not a symlink.
     pub fn follow(self) -> Option<Self> {
         match self.link_target() {
             Some(target) => self.parent()?.resolve(target),

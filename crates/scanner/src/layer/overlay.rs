@@ -18,19 +18,20 @@ impl<'a> FileTree<'a> {
         Self::overlay_within(layers, &budget)
     }
 
-    /// `budget` has paid for the layers, and pays here for the folders that no entry names.
+    /// The caller has charged `budget` for the layers. This charges it for the parent folders that
+    /// have no entry of their own.
     pub fn overlay_within(layers: &'a [LayerIndex], budget: &Budget) -> Result<Self, Exceeded> {
         let entries: usize = layers.iter().map(|layer| layer.entries.len()).sum();
         let expected = entries + entries / 8 + 1;
         let mut slots = Vec::with_capacity(expected);
         slots.push(Slot { parent: ROOT, name: "", layer: 0, origin: None, oldest_child: ROOT });
         let children = Children::with_capacity(entries);
-        let (links, extracted, unread, archives, overwritten) = Default::default();
+        let (links, extracted, sparse_files, archives, overwritten) = Default::default();
         let mut tree =
-            Self { layers, slots, children, links, extracted, unread, archives, overwritten };
+            Self { layers, slots, children, links, extracted, sparse_files, archives, overwritten };
         for (layer, index) in (0..).zip(layers) {
             let lower_targets = tree.hard_link_targets(index);
-            // Whiteouts hide only what lower layers made, wherever they stand in their own.
+            // Whiteouts hide only what lower layers made, wherever they come in their own layer.
             tree.apply_whiteouts(index);
             tree.add_entries(layer, index, &lower_targets, budget)?;
         }
@@ -39,7 +40,7 @@ impl<'a> FileTree<'a> {
         Ok(tree)
     }
 
-    /// A link has whatever was kept of its target.
+    /// Lists each link under every extractor that kept something of the link's target.
     fn note_linked_extracts(&mut self) {
         for link in self.links.clone() {
             let extracts: Vec<_> = self.extracts_of(link).collect();
@@ -49,7 +50,9 @@ impl<'a> FileTree<'a> {
         }
     }
 
-    /// By entry. A layer may link to a lower layer's file and then remove the old name.
+    /// Finds each hard link's target in the lower layers, keyed by the link's entry. This runs
+    /// before the whiteouts, because a layer may link to a lower layer's file and then remove the
+    /// old name.
     fn hard_link_targets(&self, index: &LayerIndex) -> HashMap<u32, Origin> {
         let targets = (0..).zip(&index.entries).filter_map(|(number, entry)| match entry.kind {
             Kind::HardLink(target) => Some((number, self.origin_at(index.text(target))?)),
@@ -120,14 +123,15 @@ impl<'a> FileTree<'a> {
             }
             let (id, replaced) = self.attach(parent, name, layer, origin);
             if let Some(old) = replaced {
-                // Only lower layers count, so that no history is longer than the stack.
+                // Only nodes of lower layers are recorded, so a history has one node a layer at
+                // most.
                 let is_lower = self.slot(old).layer < layer;
                 let lower = if is_lower { Some(old) } else { self.overwritten.remove(&old) };
                 self.overwritten.extend(lower.map(|lower| (id, lower)));
             }
             match entry.kind {
                 Kind::Symlink(_) | Kind::HardLink(_) => self.links.push(id),
-                Kind::Sparse => self.unread.push(id),
+                Kind::Sparse => self.sparse_files.push(id),
                 _ if index.archives.contains_key(&number) => self.archives.push(id),
                 _ => {}
             }
@@ -146,8 +150,8 @@ impl<'a> FileTree<'a> {
         Ok(())
     }
 
-    /// Like `mkdir -p`, except that a dangling symlink's target is made too, and a file in the way
-    /// is hidden, as overlayfs hides it.
+    /// Works like `mkdir -p`, except that a dangling symlink's target is made too, and a file in
+    /// the way is hidden, as overlayfs hides it.
     fn make_folders(
         &mut self,
         start: NodeId,
@@ -171,11 +175,11 @@ impl<'a> FileTree<'a> {
         Some(current)
     }
 
-    /// Symlinks must not dig deeper than a plain path may.
+    /// The limits on a plain path also apply to the folders that are made through symlinks.
     fn is_too_deep(&self, folder: NodeId) -> bool {
         let lengths = self.node(folder).ancestors().map(|node| node.name().len());
         let (depth, bytes) = lengths.fold((0, 0), |(depth, bytes), name| (depth + 1, bytes + name));
-        depth > limits::PATH_DEPTH || bytes > limits::PATH_BYTES
+        depth > limits::MAX_PATH_DEPTH || bytes > limits::PATH_BYTES
     }
 
     /// Returns the new node and the one that it replaced.

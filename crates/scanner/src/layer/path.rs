@@ -2,10 +2,10 @@
 
 use super::limits::{self, Exceeded};
 
-/// The folder and the name.
+/// Splits `path` into its folder and its file name.
 #[inline]
 pub fn split_path(path: &str) -> (&str, &str) {
-    // Every reader asks this of every file, and names are too short for `rsplit_once` to pay off.
+    // Every reader calls this for every file, and names are too short for `rsplit_once` to pay off.
     let slash = path.bytes().rposition(|byte| byte == b'/');
     slash.map_or(("", path), |slash| (&path[..slash], &path[slash + 1..]))
 }
@@ -19,7 +19,7 @@ pub fn clean_path(raw: &[u8], path: &mut String) -> Result<(), Exceeded> {
     clean.clear();
     for (depth, component) in raw.split(|&byte| byte == b'/').enumerate() {
         match component {
-            _ if depth > limits::PATH_DEPTH => return Err(Exceeded::Path),
+            _ if depth > limits::MAX_PATH_DEPTH => return Err(Exceeded::Path),
             b"" | b"." => {}
             b".." => clean.truncate(memchr::memrchr(b'/', &clean).unwrap_or(0)),
             name => {

@@ -36,7 +36,7 @@ impl ReadAhead {
     }
 }
 
-/// Not `read_to_end`, whose small first reads would keep a decoder off its fast path.
+/// This avoids `read_to_end`, whose small first reads would keep a decoder off its fast path.
 fn fill(source: &mut impl Read, mut chunk: Vec<u8>) -> io::Result<Vec<u8>> {
     chunk.resize(CHUNK_BYTES, 0);
     let mut length = 0;

@@ -11,8 +11,8 @@ use super::{Budget, Extracted, Node, NodeId};
 
 /// Linux gives up on a path after this many symlinks, which is also how a loop ends.
 pub(super) const MAX_SYMLINKS: u32 = 40;
-/// What listing one extract costs beside two copies of its path.
-const LISTED_BYTES: usize = 200;
+/// Listing one extract costs this much memory, plus two copies of its path.
+const BYTES_PER_LISTED_EXTRACT: usize = 200;
 pub(super) const ROOT: NodeId = NodeId(0);
 
 /// The layer entry that a node's contents come from.
@@ -22,31 +22,33 @@ pub(super) struct Origin {
     pub entry: u32,
 }
 
+/// The stored data of one node of a [`FileTree`].
 #[derive(Debug)]
 pub(super) struct Slot<'a> {
     pub parent: NodeId,
     pub name: &'a str,
-    /// The layer that put this name here; a hard link's contents may be older.
+    /// This layer put the name here. A hard link's contents may come from a lower layer.
     pub layer: u32,
-    /// `None` for a folder.
+    /// A folder has no origin.
     pub origin: Option<Origin>,
-    /// Children made before this node were removed by an opaque whiteout.
+    /// Children with a lower id than this were removed by an opaque whiteout.
     pub oldest_child: NodeId,
 }
 
-/// Removed nodes stay in `slots`, detached, so that deleted metadata can still be consulted.
+/// The files of an image's stacked layers. Removed nodes stay in `slots`, detached, so that deleted
+/// metadata can still be consulted.
 #[derive(Debug)]
 pub struct FileTree<'a> {
     pub(super) layers: &'a [LayerIndex],
     pub(super) slots: Vec<Slot<'a>>,
     pub(super) children: Children,
-    /// Every symlink and hard link that any layer placed.
+    /// Lists every symlink and hard link that any layer placed.
     pub(super) links: Vec<NodeId>,
-    /// By extractor, every file and link that has an extract.
+    /// Lists every file and link that has an extract, keyed by the extractor's id.
     pub(super) extracted: FxHashMap<&'a str, Vec<NodeId>>,
-    pub(super) unread: Vec<NodeId>,
+    pub(super) sparse_files: Vec<NodeId>,
     pub(super) archives: Vec<NodeId>,
-    /// For each node that was put over another, that other one.
+    /// Maps a node to the node of a lower layer that it overwrote.
     pub(super) overwritten: FxHashMap<NodeId, NodeId>,
 }
 
@@ -59,22 +61,24 @@ impl<'a> FileTree<'a> {
         Node { tree: self, id }
     }
 
-    /// The node at `path` with every symlink followed; `None` if it is missing or a loop.
+    /// Returns the node at `path` with every symlink followed, or `None` if it is missing or the
+    /// symlinks form a loop.
     pub fn resolve(&self, path: &str) -> Option<Node<'_>> {
         self.root().resolve(path)
     }
 
-    /// From the base upwards.
+    /// Returns the layers from the base upwards.
     pub fn layers(&self) -> &'a [LayerIndex] {
         self.layers
     }
 
-    /// One more than the highest [`NodeId::index`], for sizing tables.
+    /// Returns one more than the highest [`NodeId::index`], for sizing tables.
     pub fn node_count(&self) -> usize {
         self.slots.len()
     }
 
-    /// What one extractor kept, by path, links included. Of several versions, the last one counts.
+    /// Returns what one extractor kept, in order of path and including links. If a path was written
+    /// several times, the last version counts.
     pub fn extracts(
         &self,
         extractor: &str,
@@ -87,7 +91,7 @@ impl<'a> FileTree<'a> {
             let Some(bytes) = node.extract(extractor) else { continue };
             let (path, deleted) = (node.path(), !node.is_present());
             // A short entry can have a long path.
-            budget.keep(0, 2 * path.len() + LISTED_BYTES)?;
+            budget.keep(0, 2 * path.len() + BYTES_PER_LISTED_EXTRACT)?;
             if !deleted || self.resolve(&path).is_none() {
                 by_path.insert(path.clone(), Extracted { path, node, bytes, deleted });
             }
@@ -95,8 +99,8 @@ impl<'a> FileTree<'a> {
         Ok(by_path.into_values().collect())
     }
 
-    /// Each regular file that a layer stores, once however many hard links name it, and whether a
-    /// container sees it.
+    /// Returns each regular file that a layer stores, and whether a container sees it. A file is
+    /// listed once, however many hard links name it.
     pub fn stored_files(&self) -> impl Iterator<Item = (Node<'_>, bool)> {
         let mut seen: Vec<_> = self.layers.iter().map(|it| vec![false; it.entries.len()]).collect();
         let present = self.root().descendants().map(|node| (node, true));
@@ -109,12 +113,12 @@ impl<'a> FileTree<'a> {
         })
     }
 
-    /// The sparse files, whose contents no extractor saw.
+    /// Returns the sparse files, whose contents no extractor saw.
     pub fn unread_files(&self) -> impl Iterator<Item = Node<'_>> {
-        self.unread.iter().map(|&id| self.node(id)).filter(|node| node.is_present())
+        self.sparse_files.iter().map(|&id| self.node(id)).filter(|node| node.is_present())
     }
 
-    /// Each archive, with the index of its members.
+    /// Returns each archive, with the index of its members.
     pub fn archives(&self) -> impl Iterator<Item = (Node<'_>, &'a LayerIndex)> {
         let present = self.archives.iter().map(|&id| self.node(id)).filter(|it| it.is_present());
         present.filter_map(|node| {
@@ -123,7 +127,7 @@ impl<'a> FileTree<'a> {
         })
     }
 
-    /// By extractor.
+    /// Returns each extract of the node or of its link target, with its extractor's id.
     pub(super) fn extracts_of(&self, id: NodeId) -> impl Iterator<Item = (&'a str, &'a [u8])> {
         let (node, layers) = (self.node(id), self.layers);
         self.file_behind(node).into_iter().flat_map(move |Origin { layer, entry }| {
@@ -157,7 +161,7 @@ impl<'a> FileTree<'a> {
         }
     }
 
-    /// Walks `path` from the folder `start`, following every symlink while `hops` last.
+    /// Walks `path` from the folder `start`, following at most `hops` symlinks.
     pub(super) fn walk(&self, start: NodeId, path: &str, hops: &mut u32) -> Option<NodeId> {
         let mut current = if path.starts_with('/') { ROOT } else { start };
         for name in path.split('/') {

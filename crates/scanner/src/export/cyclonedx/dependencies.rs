@@ -1,7 +1,7 @@
 //! CycloneDX's dependency graph.
 //!
 //! A package depends on what it requires and on what it contains. The image and its distribution
-//! depend only on the packages that nothing else leads to, which are those that a team can bump.
+//! depend only on the packages that nothing else leads to, which a team can upgrade directly.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
@@ -31,7 +31,7 @@ pub fn graph(sbom: &Sbom) -> Vec<Dependency> {
     let (mut of_image, mut of_os) = (Vec::new(), Vec::new());
     of_image.extend(sbom.os.as_ref().map(|_| OS.to_owned()));
 
-    // Packages that only require each other are entered by the first of them.
+    // If nothing leads to a cycle of packages, its first package becomes a direct dependency.
     let targets: HashSet<_> = edges.values().flatten().collect();
     let (inner, outer): (Vec<_>, Vec<_>) =
         sbom.packages.iter().partition(|package| targets.contains(&package.id.as_str()));

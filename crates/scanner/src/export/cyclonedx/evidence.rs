@@ -17,7 +17,8 @@ struct Identity {
     methods: &'static [Method],
 }
 
-/// The schema demands a confidence. Ours rank the evidence; they are no probabilities.
+/// One way in which a package was identified. The schema demands a confidence; ours only rank the
+/// evidence and are not probabilities.
 #[derive(Serialize)]
 struct Method {
     technique: &'static str,

@@ -19,8 +19,8 @@ use crate::inventory::{Ecosystem, Os, Package, Sbom};
 
 const IMAGE: &str = "image";
 const OS: &str = "os";
-/// The schema's limit, in characters.
-const MAX_VERSION: usize = 1024;
+/// The schema allows no longer version.
+const MAX_VERSION_CHARS: usize = 1024;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -55,7 +55,7 @@ struct Component<'a> {
     swid: Option<Value>,
     hashes: Option<Value>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    licenses: Vec<Choice<'a>>,
+    licenses: Vec<LicenseChoice<'a>>,
     evidence: Option<Evidence<'a>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     properties: Vec<Fact>,
@@ -63,7 +63,7 @@ struct Component<'a> {
 
 #[derive(Serialize)]
 #[serde(untagged)]
-enum Choice<'a> {
+enum LicenseChoice<'a> {
     Expression { expression: String, acknowledgement: &'static str },
     Single { license: License<'a> },
 }
@@ -71,12 +71,12 @@ enum Choice<'a> {
 #[derive(Serialize)]
 struct License<'a> {
     #[serde(flatten)]
-    name: Name<'a>,
+    name: LicenseName<'a>,
     acknowledgement: &'static str,
 }
 
 #[derive(Serialize)]
-enum Name<'a> {
+enum LicenseName<'a> {
     #[serde(rename = "id")]
     Id(&'a str),
     #[serde(rename = "name")]
@@ -109,7 +109,7 @@ pub fn bom(document: &Document<'_>) -> impl Serialize {
     }
 }
 
-/// The `bom-ref` of the package with this id.
+/// Returns the `bom-ref` of the package with this id.
 fn reference(package_id: &str) -> String {
     format!("package-{package_id}")
 }
@@ -192,20 +192,27 @@ fn trivy_source(package: &Package) -> impl Iterator<Item = Fact> {
 }
 
 fn version(version: Option<&str>) -> Option<&str> {
-    version.filter(|version| version.chars().count() <= MAX_VERSION)
+    version.filter(|version| version.chars().count() <= MAX_VERSION_CHARS)
 }
 
 /// The schema takes either one expression or a list of ids and names.
-fn licenses(texts: &[String]) -> Vec<Choice<'_>> {
+fn licenses(texts: &[String]) -> Vec<LicenseChoice<'_>> {
     let acknowledgement = "declared";
-    if !texts.iter().all(|text| license::is_established(text))
+    if !texts.iter().all(|text| license::is_common_id(text))
         && let Some(all) = texts.iter().map(|t| license::expression(t)).collect::<Option<Vec<_>>>()
     {
-        return vec![Choice::Expression { expression: license::all_of(&all), acknowledgement }];
+        return vec![LicenseChoice::Expression {
+            expression: license::all_of(&all),
+            acknowledgement,
+        }];
     }
     let single = texts.iter().map(|text| {
-        let name = if license::is_established(text) { Name::Id(text) } else { Name::Text(text) };
-        Choice::Single { license: License { name, acknowledgement } }
+        let name = if license::is_common_id(text) {
+            LicenseName::Id(text)
+        } else {
+            LicenseName::Text(text)
+        };
+        LicenseChoice::Single { license: License { name, acknowledgement } }
     });
     single.collect()
 }

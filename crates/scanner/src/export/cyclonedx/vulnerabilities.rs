@@ -38,7 +38,8 @@ struct Rating<'a> {
     vector: Option<&'a str>,
 }
 
-/// An empty list says that there are none, so it is written only for an all-clear.
+/// An empty list claims that there are no vulnerabilities, so it is written only if the assessment
+/// is complete and found none.
 pub fn list<'a>(document: &Document<'a>) -> Option<Vec<Vulnerability<'a>>> {
     let findings = &document.assessment?.findings;
     let is_known = !findings.is_empty() || document.is_all_clear();
@@ -66,7 +67,7 @@ fn vulnerability(finding: &Finding) -> Vulnerability<'_> {
     }
 }
 
-/// An exception in CycloneDX's words for VEX.
+/// Translates an exception into CycloneDX's terms for VEX.
 fn analysis(exception: &Exception) -> Value {
     let mut analysis = match exception.status.as_str() {
         "not_affected" => json!({"state": "not_affected"}),
@@ -74,7 +75,7 @@ fn analysis(exception: &Exception) -> Value {
         _ => json!({"state": "exploitable", "response": ["will_not_fix"]}),
     };
     analysis["detail"] = acceptance(exception).into();
-    // CycloneDX has nothing for code that an adversary cannot control.
+    // CycloneDX has no justification for code that an adversary cannot control.
     analysis["justification"] = match exception.justification.as_deref() {
         Some("component_not_present" | "vulnerable_code_not_present") => "code_not_present",
         Some("vulnerable_code_not_in_execute_path") => "code_not_reachable",
@@ -85,7 +86,7 @@ fn analysis(exception: &Exception) -> Value {
     analysis
 }
 
-/// Named as Dependency-Track names them.
+/// Returns the source of an advisory, under the name that Dependency-Track uses for it.
 fn source(id: &str) -> Value {
     let name = match id.split('-').next() {
         Some("CVE") => "NVD",

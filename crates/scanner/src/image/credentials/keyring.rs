@@ -9,11 +9,12 @@ use super::{Credential, Credentials, pattern};
 use crate::image::Error;
 use crate::image::manifest::parse_json;
 
-/// Credentials by normalised key, in the order that they were added.
+/// Credentials from pull secrets, by normalised key and then in the order that they were added.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub struct Keyring(BTreeMap<String, Vec<Credential>>);
 
-/// Go matches JSON fields in any case, and some tools write them capitalised.
+/// One entry of a Docker config's `auths`. The aliases exist because Go matches JSON fields in any
+/// case, and some tools write them capitalised.
 #[derive(Deserialize)]
 pub(super) struct StoredLogin {
     #[serde(alias = "Username")]
@@ -60,7 +61,7 @@ impl StoredLogin {
                 password: password.unwrap_or_default(),
             });
         };
-        // The `base64` command wraps its lines, and Go's decoder lets that pass.
+        // The `base64` command wraps its lines, and Go's decoder accepts that.
         let decoded = BASE64_STANDARD_NO_PAD.decode(auth.replace(['\r', '\n', '='], "")).ok();
         let text = decoded.and_then(|bytes| String::from_utf8(bytes).ok()).unwrap_or_default();
         let (username, password) = text.split_once(':').ok_or_else(|| Error::Invalid {

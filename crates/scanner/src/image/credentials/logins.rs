@@ -1,4 +1,4 @@
-//! What `docker login` and `podman login` stored for the user.
+//! The credentials that `docker login` and `podman login` stored for the user.
 
 use std::env;
 use std::path::PathBuf;
@@ -8,12 +8,13 @@ use docker_credential::{CredentialRetrievalError as Failure, DockerCredential};
 use super::{Credential, Credentials, Keyring, pattern};
 use crate::text::read_file;
 
-/// What `docker login` calls Docker Hub, and so what its helpers know it by.
+/// `docker login` and its credential helpers know Docker Hub by this name.
 const HUB_SERVER: &str = "https://index.docker.io/v1/";
 /// Azure's registry, the one that issues identity tokens, takes them as this user's password.
 const IDENTITY_TOKEN_USER: &str = "00000000-0000-0000-0000-000000000000";
 
-/// Runs whichever credential helper the files name, so it is for the command line only.
+/// The user's stored logins. A lookup runs whichever credential helper the files name, so only the
+/// command line may use this.
 pub struct Logins;
 
 impl Credentials for Logins {

@@ -1,4 +1,4 @@
-//! Where logins come from: pull secrets, the kubelet's plugins, and the user's own files.
+//! Sources of credentials: pull secrets, the kubelet's plugins, and the user's own files.
 
 mod keyring;
 mod logins;
@@ -25,11 +25,12 @@ impl fmt::Debug for Credential {
 }
 
 pub trait Credentials: Sync {
-    /// What to try for `repository`, such as `docker.io/library/nginx`, in order. May block.
+    /// Returns the credentials to try, in order, for a repository such as
+    /// `docker.io/library/nginx`. It may block.
     fn lookup(&self, repository: &str) -> Vec<Credential>;
 }
 
-/// The first's credentials, then the second's.
+/// A pair returns the first source's credentials, then the second's.
 impl<A: Credentials, B: Credentials> Credentials for (A, B) {
     fn lookup(&self, repository: &str) -> Vec<Credential> {
         [self.0.lookup(repository), self.1.lookup(repository)].concat()

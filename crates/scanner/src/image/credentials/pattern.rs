@@ -11,7 +11,8 @@ pub(super) fn normalise(key: &str) -> String {
     format!("{authority}{}", if path == "/" { "" } else { path })
 }
 
-/// Ports are equal, each label of the host is a glob, and the path is a plain prefix.
+/// A key matches if the ports are equal, each label of its host matches as a glob, and its path is
+/// a plain prefix of the repository's.
 pub(super) fn matches(pattern: &str, repository: &str) -> bool {
     let ((wanted, prefix), (authority, path)) = (split_path(pattern), split_path(repository));
     let ((globs, wanted_port), (host, port)) = (split_port(wanted), split_port(authority));

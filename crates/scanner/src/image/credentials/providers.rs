@@ -14,14 +14,14 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use super::keyring::StoredLogin;
 use super::{Credential, Credentials, Keyring, pattern};
 use crate::image::Error;
-use crate::image::manifest::{DOCUMENT_BYTES, parse_json};
+use crate::image::manifest::{MAX_DOCUMENT_BYTES, parse_json};
 use crate::image::registry::RUNTIME;
 
-/// As long as the kubelet waits.
+/// The kubelet gives a plugin the same time.
 const TIMEOUT: Duration = Duration::from_mins(1);
 const VERSIONS: [&str; 3] = ["v1", "v1beta1", "v1alpha1"];
 
-/// The plugins of one `CredentialProviderConfig`. Their answers are cached as they ask.
+/// The plugins of one `CredentialProviderConfig`. Each response says how it is to be cached.
 #[derive(Debug)]
 pub struct Providers {
     bin_folder: PathBuf,
@@ -46,11 +46,12 @@ struct Plugin {
     args: Vec<String>,
     #[serde(default)]
     env: Vec<Variable>,
-    /// Answers and their expiry, by repository, by host, or under "" for all.
+    /// Holds each response with its expiry. The key is a repository, a host, or "" for all images.
     #[serde(skip)]
     cache: Mutex<HashMap<String, (Instant, Keyring)>>,
 }
 
+/// An environment variable for a plugin. `Debug` leaves out the value, which may be a secret.
 #[derive(Deserialize)]
 struct Variable {
     name: String,
@@ -151,7 +152,7 @@ impl Plugin {
         Ok(found)
     }
 
-    /// Its standard error is dropped, since nothing keeps secrets out of it.
+    /// Runs the plugin. Its standard error is dropped, since it may hold secrets.
     async fn run(&self, bin_folder: &Path, repository: &str) -> Result<Vec<u8>, Error> {
         let program = bin_folder.join(&self.name);
         let mut child = tokio::process::Command::new(&program)
@@ -172,7 +173,7 @@ impl Plugin {
         }
         let mut output = Vec::new();
         if let Some(stdout) = child.stdout.take() {
-            stdout.take(DOCUMENT_BYTES).read_to_end(&mut output).await?;
+            stdout.take(MAX_DOCUMENT_BYTES).read_to_end(&mut output).await?;
         }
         match child.wait().await? {
             status if status.success() => Ok(output),

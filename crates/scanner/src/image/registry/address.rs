@@ -4,7 +4,7 @@
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
-/// The metadata services of Alibaba Cloud, Azure and Oracle, which are not link-local.
+/// These metadata services of Alibaba Cloud, Azure and Oracle are not link-local.
 const METADATA_V4: [[u8; 4]; 3] = [[100, 100, 100, 200], [168, 63, 129, 16], [192, 0, 0, 192]];
 
 pub(super) fn is_reserved(address: IpAddr) -> bool {
@@ -27,17 +27,18 @@ fn is_reserved_v4(address: Ipv4Addr) -> bool {
 fn is_reserved_v6(address: Ipv6Addr) -> bool {
     let embedded = |high: u16, low: u16| Ipv4Addr::from(u32::from(high) << 16 | u32::from(low));
     match address.segments() {
-        // IPv4 in disguise: compatible (which covers `::` and `::1`), mapped, NAT64 and 6to4.
+        // These forms embed an IPv4 address: compatible (which covers `::` and `::1`), mapped,
+        // NAT64 and 6to4.
         [0, 0, 0, 0, 0, 0 | 0xffff, high, low]
         | [0x64, 0xff9b, .., high, low]
         | [0x2002, high, low, ..] => is_reserved_v4(embedded(high, low)),
-        // The metadata services of AWS and Google Cloud.
+        // These are the metadata services of AWS and Google Cloud.
         [0xfd00, 0xec2, ..] | [0xfd20, 0xce, ..] => true,
         _ => address.is_unicast_link_local() || address.is_multicast(),
     }
 }
 
-/// Whether `listed`, a host with or without a port, covers `host` and `port`.
+/// Returns whether `listed`, a host with or without a port, covers `host` and `port`.
 pub(super) fn is_listed(listed: &str, host: &str, port: u16) -> bool {
     listed.eq_ignore_ascii_case(&format!("{host}:{port}"))
         || (listed.eq_ignore_ascii_case(host) && matches!(port, 80 | 443))

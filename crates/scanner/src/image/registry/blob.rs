@@ -12,19 +12,19 @@ use super::session::Session;
 use crate::http::Download;
 use crate::image::Error;
 
-/// This much must arrive within each timeout, so that a trickle cannot hold a worker for ever.
-pub(super) const PACE_BYTES: usize = 256 << 10;
+/// This much must arrive within each timeout, so that a slow sender cannot hold a worker for ever.
+pub(super) const MIN_BYTES_PER_TIMEOUT: usize = 256 << 10;
 
 pub(super) struct Blob {
     session: Session,
     digest: String,
     size: u64,
     body: Option<SizedStream>,
-    /// What has arrived and has not been read yet.
+    /// These bytes have arrived and have not been read yet.
     chunk: Bytes,
-    /// The offset in the blob at which `chunk` ends.
+    /// `chunk` ends at this offset in the blob.
     position: u64,
-    /// The time spent waiting, and the bytes received, since the pace was last met.
+    /// `waited` and `received` start again from zero whenever `MIN_BYTES_PER_TIMEOUT` have arrived.
     waited: Duration,
     received: usize,
 }
@@ -47,7 +47,7 @@ impl Blob {
 
     fn accept(&mut self, chunk: Bytes) {
         self.received += chunk.len();
-        if self.received >= PACE_BYTES {
+        if self.received >= MIN_BYTES_PER_TIMEOUT {
             (self.received, self.waited) = (0, Duration::ZERO);
         }
         self.position += chunk.len() as u64;
@@ -56,7 +56,7 @@ impl Blob {
 }
 
 impl Download for Blob {
-    const PROGRESS_BYTES: u64 = PACE_BYTES as u64;
+    const PROGRESS_BYTES: u64 = MIN_BYTES_PER_TIMEOUT as u64;
 
     fn receive(&mut self, buffer: &mut [u8]) -> io::Result<Option<usize>> {
         while self.chunk.is_empty() && self.position < self.size {
@@ -71,7 +71,7 @@ impl Download for Blob {
             match next? {
                 Some(Ok(chunk)) => self.accept(chunk),
                 Some(Err(error)) if !is_digest_error(&error) => return Ok(None),
-                // The check of the digest, further up, reports a blob that ends early.
+                // The caller's `digest::verified` reports a blob that ends early.
                 _ => self.size = self.position,
             }
         }

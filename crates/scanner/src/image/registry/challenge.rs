@@ -5,13 +5,14 @@ use url::Url;
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Challenge {
-    /// Where to ask for a token, with the service and the scope that the registry named.
+    /// Tokens come from this URL, which includes the service and the scope that the registry named.
     Bearer(Url),
     Basic,
 }
 
 impl Challenge {
-    /// A token server if any of `headers` names one. Any other challenge gets the password.
+    /// Returns `Bearer` if any of `headers` names a token server, and `Basic` for any other
+    /// challenge.
     pub fn choose<'a>(headers: impl Iterator<Item = &'a str>) -> Option<Self> {
         let mut headers = headers.peekable();
         headers.peek()?;

@@ -1,4 +1,4 @@
-//! Why one request failed, and whether to repeat it. No message holds a body or a signed URL.
+//! Why one request failed, and whether to retry it. No message holds a body or a signed URL.
 
 use std::time::Duration;
 
@@ -10,22 +10,22 @@ use crate::image::Error;
 use crate::image::error::excerpt;
 
 pub(super) struct Failure {
-    /// A rate limit comes without its pause, which is for the caller to set.
+    /// If this is `Error::RateLimited`, its pause is zero and the caller must set it.
     pub error: Error,
-    /// The least wait before a repeat. `None` if a repeat is of no use.
-    pub repeat_after: Option<Duration>,
+    /// A retry must wait at least this long. `None` means that a retry would not help.
+    pub min_retry_delay: Option<Duration>,
 }
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
-        Self { error, repeat_after: None }
+        Self { error, min_retry_delay: None }
     }
 }
 
 impl Failure {
     pub fn unavailable(host: &str, cause: impl Into<String>) -> Self {
         let error = Error::Unavailable { host: host.into(), cause: cause.into() };
-        Self { error, repeat_after: Some(Duration::ZERO) }
+        Self { error, min_retry_delay: Some(Duration::ZERO) }
     }
 
     pub fn of_status(host: &str, response: &Response) -> Self {
@@ -35,8 +35,8 @@ impl Failure {
             _ => Error::Unavailable { host, cause: format!("it answered HTTP {status}") },
         };
         let may_pass = crate::http::may_pass(status);
-        let repeat_after = may_pass.then(|| retry_after(response.headers()).unwrap_or_default());
-        Self { error, repeat_after }
+        let min_retry_delay = may_pass.then(|| retry_after(response.headers()).unwrap_or_default());
+        Self { error, min_retry_delay }
     }
 
     pub fn of_transport(url: &Url, error: &reqwest::Error) -> Self {
@@ -54,7 +54,7 @@ impl Failure {
     }
 }
 
-/// The host and any port, fit for a message.
+/// Returns the host and any port, in a form that is safe in a message.
 pub(super) fn authority(url: &Url) -> String {
     excerpt(&url[Position::BeforeHost..Position::AfterPort])
 }

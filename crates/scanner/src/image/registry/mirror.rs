@@ -7,9 +7,9 @@ use oci_client::Reference;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct MirrorRule {
-    /// A host, a host and a path, or `*.domain`.
+    /// The source is a host, a host and a path, or `*.domain`.
     pub source: String,
-    /// What replaces `source`, in order of preference.
+    /// These replace `source`, and are tried in order.
     pub mirrors: Vec<String>,
     pub never_contact_source: bool,
 }
@@ -25,7 +25,7 @@ pub(super) struct MirrorSets {
     pub by_tag: Mirrors,
 }
 
-/// `SOURCE=MIRROR[,MIRROR...]`.
+/// Parses `SOURCE=MIRROR[,MIRROR...]`.
 impl FromStr for MirrorRule {
     type Err = &'static str;
 
@@ -40,7 +40,7 @@ impl FromStr for MirrorRule {
 }
 
 impl MirrorRule {
-    /// The part of `name` that stays when the source is replaced.
+    /// Returns the part of `name` that stays when the source is replaced.
     fn remainder<'a>(&self, name: &'a str) -> Option<&'a str> {
         let source = self.source.trim_end_matches('/');
         if let Some(domain) = source.strip_prefix('*') {
@@ -56,7 +56,8 @@ impl MirrorRule {
 }
 
 impl Mirrors {
-    /// The rules with the most specific source that covers `name`, each with the name's remainder.
+    /// Returns the rules with the most specific source that covers `name`, each with the remainder
+    /// of the name.
     fn covering<'a>(&self, name: &'a str) -> Vec<(&MirrorRule, &'a str)> {
         let covering = self.0.iter().filter_map(|rule| Some((rule, rule.remainder(name)?)));
         covering.max_set_by_key(|(rule, _)| rule.specificity())
@@ -64,7 +65,7 @@ impl Mirrors {
 }
 
 impl MirrorSets {
-    /// What to try, in order. Rules for the same source add up.
+    /// Returns the references to try, in order. Rules for the same source are combined.
     pub fn endpoints(&self, reference: &Reference) -> Vec<Reference> {
         let name = format!("{}/{}", reference.registry(), reference.repository());
         let (by_digest, by_tag) = (self.by_digest.covering(&name), self.by_tag.covering(&name));
@@ -83,7 +84,7 @@ impl MirrorSets {
     }
 }
 
-/// The same digest or tag under `name`, which is a host and a path.
+/// Returns a reference to the same digest or tag under `name`, which is a host and a path.
 pub(super) fn renamed(reference: &Reference, name: &str) -> Option<Reference> {
     let (host, path) = name.split_once('/')?;
     Some(match reference.digest() {

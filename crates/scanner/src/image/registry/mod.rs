@@ -47,7 +47,8 @@ pub(super) static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {
     builder.build().expect("the system can start two threads")
 });
 
-/// Everything that pulls share: settings, idle connections and pauses. Cheap to clone.
+/// A client for registries. Its pulls share settings, idle connections and rate-limit pauses. It is
+/// cheap to clone.
 #[derive(Clone)]
 pub struct Registries(Arc<Shared>);
 
@@ -60,12 +61,14 @@ struct Shared {
 /// One request for an image.
 #[derive(Clone, Copy)]
 pub struct Pull<'a> {
-    /// As in a Pod: `nginx`, `host/app:1.2` or `host/app@sha256:…`. A digest wins over a tag.
+    /// It is written as in a Pod: `nginx`, `host/app:1.2` or `host/app@sha256:…`. A digest wins
+    /// over a tag.
     pub reference: &'a str,
-    /// What to take from an index. Without one, the only one; unguarded, first this machine's.
+    /// Selects the image from an index. With `None`, the index must offer only one platform, except
+    /// that this machine's is tried first if [`Settings::guard`] is off.
     pub platform: Option<&'a Platform>,
     pub credentials: &'a dyn Credentials,
-    /// Whom it is for. A rate limit that it meets pauses no other tenant's pulls.
+    /// The pull is made for this tenant. A rate limit that it meets pauses no other tenant's pulls.
     pub tenant: Option<&'a str>,
     /// Ends the pull, and later reads of its layers, with [`Error::Cancelled`].
     pub cancel: Option<&'a CancellationToken>,
@@ -100,7 +103,7 @@ impl Registries {
     /// Fetches the manifest and the config. Blocks.
     pub fn open(&self, pull: Pull<'_>) -> Result<Image, Error> {
         let otherwise =
-            if self.0.routes.settings.guard { Choice::Only } else { Choice::Convenient };
+            if self.0.routes.settings.guard { Choice::Only } else { Choice::HostOrOnly };
         let choice = pull.platform.map_or(otherwise, Choice::For);
         self.first_to_serve(pull, RegistryOperation::Pull, |session| {
             let (bytes, digest) = session.root_manifest()?;
@@ -109,10 +112,10 @@ impl Registries {
         })
     }
 
-    /// The digest that the reference names now, if these credentials may pull it. Blocks for a
-    /// HEAD request, which Docker Hub does not count against its quota.
+    /// Returns the digest that the reference names now, if these credentials may pull it. Blocks
+    /// for a HEAD request, which Docker Hub does not count against its quota.
     ///
-    /// This is only the registry's word: it says nothing of the same digest in another registry.
+    /// The answer holds for this registry only: it says nothing of the same digest in another.
     pub fn check(&self, pull: Pull<'_>) -> Result<String, Error> {
         self.first_to_serve(pull, RegistryOperation::Pull, |session| session.root_digest())
     }
@@ -132,7 +135,7 @@ impl Registries {
         let mut failures = Vec::new();
         for endpoint in endpoints {
             let repository = format!("{}/{}", endpoint.registry(), endpoint.repository());
-            let served = with_each(pull.credentials.lookup(&repository), |credential| {
+            let served = try_each_credential(pull.credentials.lookup(&repository), |credential| {
                 let remote = Remote::new(&self.0.routes, &endpoint, credential, operation)?;
                 attempt(Session::start(self, remote, pull.tenant, &cancel)?)
             });
@@ -144,17 +147,17 @@ impl Registries {
             }
         }
         // Mirrors come first, and in a disconnected cluster only their failures mean anything.
-        let telling = failures.into_iter().min_by_key(|error| match error {
+        let most_relevant = failures.into_iter().min_by_key(|error| match error {
             Error::RateLimited { .. } => 0,
             Error::NotFound(_) => 2,
             _ => 1,
         });
-        Err(telling.unwrap_or_else(|| Error::SourceBlocked(pull.reference.to_owned())))
+        Err(most_relevant.unwrap_or_else(|| Error::SourceBlocked(pull.reference.to_owned())))
     }
 }
 
 /// Tries each credential once, and then none, since a stale login should not hide a public image.
-fn with_each<T>(
+fn try_each_credential<T>(
     credentials: Vec<Credential>,
     attempt: impl Fn(Option<Credential>) -> Result<T, Error>,
 ) -> Result<T, Error> {
@@ -167,7 +170,7 @@ fn with_each<T>(
             result => return result,
         }
     }
-    // Whichever got as far as "not found" was let in, so the refusals of the others are no cause.
-    let telling = refusals.iter().position(|error| matches!(error, Error::NotFound(_)));
-    Err(refusals.swap_remove(telling.unwrap_or(0)))
+    // A credential that got "not found" was accepted, so that error explains more than a refusal.
+    let most_relevant = refusals.iter().position(|error| matches!(error, Error::NotFound(_)));
+    Err(refusals.swap_remove(most_relevant.unwrap_or(0)))
 }

@@ -1,4 +1,5 @@
-//! Leaves a registry alone for a login that it limits, without holding up other logins or tenants.
+//! Pauses the requests of a login that a registry rate-limits, without delaying other logins or
+//! tenants.
 
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
@@ -7,15 +8,16 @@ use parking_lot::Mutex;
 
 use crate::image::credentials::Credential;
 
-const LONGEST_UNASKED: Duration = Duration::from_mins(15);
-/// The window of Docker Hub's quota.
-const LONGEST_ASKED: Duration = Duration::from_hours(6);
+/// A pause stops doubling at this length.
+const MAX_BACKOFF_PAUSE: Duration = Duration::from_mins(15);
+/// A registry's `Retry-After` is cut to the window of Docker Hub's quota.
+const MAX_REQUESTED_PAUSE: Duration = Duration::from_hours(6);
 
-/// Whom a pause holds up.
+/// The host, credential and tenant that a pause applies to.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub(super) struct Login {
     pub host: String,
-    /// All of it, so that knowing a user's name cannot pause that user.
+    /// The password is included, so that knowing a user's name is not enough to pause that user.
     pub credential: Option<Credential>,
     /// Tenants share anonymous pulls and the administrator's credentials, and a registry may limit
     /// just one repository, which only one of them asked for.
@@ -41,8 +43,8 @@ impl Pauses {
         self.by_login.lock().get(login)?.until.checked_duration_since(Instant::now())
     }
 
-    /// Starts a pause and returns what is left of it. It is twice as long if the last one has only
-    /// just ended, and never shorter than the registry `asked`.
+    /// Starts a pause and returns what is left of it. The length doubles if the last pause has only
+    /// just ended, and is at least what the registry `asked`, up to `MAX_REQUESTED_PAUSE`.
     pub fn start(&self, login: Login, asked: Duration) -> Duration {
         self.start_at(login, asked, Instant::now())
     }
@@ -53,11 +55,12 @@ impl Pauses {
         let length = match by_login.get(&login) {
             // Requests that were already under way count as one refusal.
             Some(pause) if now < pause.until => return pause.until - now,
-            Some(pause) => LONGEST_UNASKED.min(pause.length * 2),
+            Some(pause) => MAX_BACKOFF_PAUSE.min(pause.length * 2),
             None => self.first,
         };
-        // Replicas must not all come back at once.
-        let pause = length.max(asked.min(LONGEST_ASKED)) + length.mul_f64(fastrand::f64() / 4.0);
+        // Jitter keeps replicas from all retrying at once.
+        let pause =
+            length.max(asked.min(MAX_REQUESTED_PAUSE)) + length.mul_f64(fastrand::f64() / 4.0);
         by_login.insert(login, Pause { until: now + pause, length });
         pause
     }

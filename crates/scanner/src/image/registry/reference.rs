@@ -1,7 +1,7 @@
 //! Image references, by the grammar of the distribution specification.
 //!
 //! oci-client's own parser takes 40 ms and 10 MiB to compile its regular expression, which is
-//! more than a whole cached scan. A test holds this one to the same answers.
+//! more than a whole cached scan. A test checks that this parser gives the same answers.
 
 use oci_client::Reference;
 
@@ -9,8 +9,8 @@ use crate::image::error::excerpt;
 use crate::image::{Error, digest};
 
 const HUB: &str = "docker.io";
-const NAME_BYTES: usize = 255;
-const TAG_BYTES: usize = 128;
+const MAX_NAME_BYTES: usize = 255;
+const MAX_TAG_BYTES: usize = 128;
 
 /// Fills in Docker Hub and `latest` as container runtimes do.
 pub fn parse_reference(reference: &str) -> Result<Reference, Error> {
@@ -31,7 +31,7 @@ fn parse(reference: &str) -> Result<Reference, &'static str> {
     if !is_host(host) {
         return Err("the registry must be a host with an optional port");
     }
-    if path.len() > NAME_BYTES || !path.split('/').all(is_path_component) {
+    if path.len() > MAX_NAME_BYTES || !path.split('/').all(is_path_component) {
         return Err("a name is lower-case letters and digits, joined by . _ - or /");
     }
     if !tag.is_none_or(is_tag) {
@@ -79,7 +79,7 @@ fn is_path_component(component: &str) -> bool {
 }
 
 fn is_tag(tag: &str) -> bool {
-    (1..=TAG_BYTES).contains(&tag.len())
+    (1..=MAX_TAG_BYTES).contains(&tag.len())
         && !tag.starts_with(['.', '-'])
         && tag.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte))
 }
@@ -98,7 +98,7 @@ mod tests {
         for _ in 0..20_000 {
             let text: String =
                 (0..random.u8(1..7)).map(|_| pieces[random.usize(..pieces.len())]).collect();
-            // oci-client also takes a host that only a path could be, which no name server knows.
+            // oci-client also accepts `_` in a host, but no name server knows such a host.
             let theirs = text.parse::<Reference>().ok().filter(|r| !r.registry().contains('_'));
             assert_eq!(parse(&text).ok(), theirs, "{text}");
             valid += usize::from(theirs.is_some());

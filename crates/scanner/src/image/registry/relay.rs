@@ -1,8 +1,9 @@
 //! Carries oci-client's requests, through a server on loopback, to a [`Remote`].
 //!
-//! oci-client takes no HTTP client of ours. Its own follows redirects to any address, buffers
+//! oci-client cannot be given our HTTP client. Its own follows redirects to any address, buffers
 //! bodies of any size, refuses self-signed certificates, and drops statuses and `Retry-After`. So
-//! it speaks only to this relay, under a repository name that is a ticket for one call.
+//! it talks only to this relay, under a random repository name (a [`Ticket`]) that is valid for one
+//! call.
 
 use std::collections::HashMap;
 use std::io;
@@ -28,7 +29,7 @@ use super::failure::Failure;
 use super::mirror::renamed;
 use super::remote::{Remote, read_within};
 use crate::image::Error;
-use crate::image::manifest::DOCUMENT_BYTES;
+use crate::image::manifest::MAX_DOCUMENT_BYTES;
 
 /// Starts a path that spells out, in hexadecimal, where the registry wants an upload.
 const UPLOAD: &str = "upload/";
@@ -42,13 +43,15 @@ pub(super) struct Relay {
 
 type Calls = Arc<Mutex<HashMap<String, Call>>>;
 
+/// One call of oci-client that is in progress.
 struct Call {
     remote: Arc<Remote>,
-    /// Why a request failed, which oci-client sees only as a bad gateway.
+    /// The cause of a failed request is kept here, because oci-client sees only a bad gateway.
     failure: Option<Failure>,
 }
 
-/// Lets requests through until it is dropped. Other users of the machine cannot guess it.
+/// A random name under which the relay forwards requests, until this is dropped. Other users of the
+/// machine cannot guess it.
 pub(super) struct Ticket<'a> {
     relay: &'a Relay,
     name: String,
@@ -91,8 +94,8 @@ impl Relay {
 }
 
 impl Ticket<'_> {
-    /// What oci-client must ask for to get `reference`.
-    pub fn stand_in(&self, reference: &Reference) -> Option<Reference> {
+    /// Returns the reference that oci-client must ask the relay for in order to get `reference`.
+    pub fn relay_reference(&self, reference: &Reference) -> Option<Reference> {
         renamed(reference, &format!("{}/{}", self.relay.address, self.name))
     }
 
@@ -134,7 +137,7 @@ async fn forward(
         None => remote.url(path),
     };
     let mut request =
-        reqwest::Request::new(head.method.clone(), url.ok_or_else(|| remote.broken())?);
+        reqwest::Request::new(head.method.clone(), url.ok_or_else(|| remote.protocol_error())?);
     *request.headers_mut() =
         only(&head.headers, &["accept", "range", "content-type", "content-length"]);
     let body = to_bytes(body, usize::MAX).await.map_err(|_| Error::Cancelled)?;
@@ -146,14 +149,14 @@ async fn forward(
     let location = response.headers().get(LOCATION).and_then(|value| value.to_str().ok());
     if let Some(Ok(url)) = location.map(|location| response.url().join(location)) {
         let path = format!("/v2/{ticket}/{UPLOAD}{}", hex::encode(url.as_str()));
-        headers.insert(LOCATION, path.parse().map_err(|_| remote.broken())?);
+        headers.insert(LOCATION, path.parse().map_err(|_| remote.protocol_error())?);
     }
-    // These are the only answers that oci-client does not hold whole.
+    // Only blobs are streamed. oci-client buffers every other response, so their size is limited.
     let is_blob = head.method == Method::GET && path.starts_with("blobs/");
     let body = if is_blob && matches!(status, StatusCode::OK | StatusCode::PARTIAL_CONTENT) {
         streamed(response)
     } else {
-        read_within(response, "the manifest", DOCUMENT_BYTES).await?.into()
+        read_within(response, "the manifest", MAX_DOCUMENT_BYTES).await?.into()
     };
     Ok((status, headers, body).into_response())
 }

@@ -18,20 +18,21 @@ use crate::image::Error;
 use crate::image::credentials::Credential;
 
 /// The largest real tokens are some tens of kilobytes.
-const TOKEN_BYTES: u64 = 1 << 20;
+const MAX_TOKEN_BYTES: u64 = 1 << 20;
 
+/// One repository in a registry, with the credential that is used for it.
 pub(super) struct Remote {
     pub reference: Reference,
     pub credential: Option<Credential>,
     routes: Arc<Routes>,
-    /// The registry's `/v2/`.
+    /// This is the URL of the registry's `/v2/`.
     root: Url,
     scope: String,
     authorization: Mutex<Option<HeaderValue>>,
 }
 
 #[derive(Deserialize)]
-struct Tokens {
+struct TokenResponse {
     token: Option<String>,
     access_token: Option<String>,
 }
@@ -54,13 +55,14 @@ impl Remote {
         })
     }
 
-    /// Of a path below the repository, such as `manifests/latest`.
+    /// Returns the URL of a path below the repository, such as `manifests/latest`.
     pub fn url(&self, path: &str) -> Option<Url> {
         self.root.join(&format!("./{}/{path}", self.reference.repository())).ok()
     }
 
-    /// Logs in if the registry's root asks for it. Some hide a repository instead of challenging.
-    pub async fn greet(&self) -> Result<(), Failure> {
+    /// Logs in if the registry's root asks for it. The root is asked first because some registries
+    /// hide a repository instead of sending a challenge for it.
+    pub async fn log_in(&self) -> Result<(), Failure> {
         let response = self.routes.send(Request::new(Method::GET, self.root.clone())).await?;
         self.answer_challenge(&response).await.map(drop)
     }
@@ -78,7 +80,7 @@ impl Remote {
         }
         match response.status() {
             status if status.is_success() => Ok(response),
-            // Storage that is busy says nothing of this login's quota.
+            // A 429 from the storage behind a redirect says nothing about this login's quota.
             StatusCode::TOO_MANY_REQUESTS if !self.is_registry(response.url()) => Err(
                 Failure::unavailable(self.reference.registry(), "its storage answered HTTP 429"),
             ),
@@ -86,7 +88,7 @@ impl Remote {
         }
     }
 
-    pub fn broken(&self) -> Failure {
+    pub fn protocol_error(&self) -> Failure {
         Failure::unavailable(self.reference.registry(), "its answer breaks the registry protocol")
     }
 
@@ -103,8 +105,8 @@ impl Remote {
         request
     }
 
-    /// Whether there is an authorization to try. Only the registry itself may say where the
-    /// password goes, not a host that it redirects to.
+    /// Returns whether there is now an authorization to try. Only the registry itself may say where
+    /// the password goes, not a host that it redirects to.
     async fn answer_challenge(&self, response: &Response) -> Result<bool, Failure> {
         let headers = response.headers().get_all(WWW_AUTHENTICATE);
         let challenge = Challenge::choose(headers.iter().filter_map(|value| value.to_str().ok()));
@@ -138,9 +140,9 @@ impl Remote {
             }
             _ => return Err(self.refusal(&response)),
         }
-        let body = read_within(response, "the token", TOKEN_BYTES).await?;
+        let body = read_within(response, "the token", MAX_TOKEN_BYTES).await?;
         let token =
-            serde_json::from_slice(&body).ok().and_then(|Tokens { token, access_token }| {
+            serde_json::from_slice(&body).ok().and_then(|TokenResponse { token, access_token }| {
                 token.filter(|token| !token.is_empty()).or(access_token)
             });
         token.and_then(|token| secret("Bearer", &token)).ok_or_else(|| {
@@ -173,9 +175,10 @@ pub(super) async fn read_within(
     what: &str,
     limit: u64,
 ) -> Result<Vec<u8>, Failure> {
-    let (url, most) = (response.url().clone(), usize::try_from(limit + 1).unwrap_or(usize::MAX));
-    match read_at_most(response, most).await {
-        Ok(body) if body.len() < most => Ok(body),
+    let (url, read_limit) =
+        (response.url().clone(), usize::try_from(limit + 1).unwrap_or(usize::MAX));
+    match read_at_most(response, read_limit).await {
+        Ok(body) if body.len() < read_limit => Ok(body),
         Ok(_) => Err(Error::over_bytes(what, limit).into()),
         Err(error) => Err(Failure::of_transport(&url, &error)),
     }

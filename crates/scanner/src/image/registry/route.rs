@@ -22,13 +22,14 @@ use crate::image::Error;
 const MAX_REDIRECTS: usize = 10;
 const IDLE_CONNECTIONS_PER_HOST: usize = 8;
 
+/// The HTTP clients for registries, and the rules that choose one for each URL.
 pub(super) struct Routes {
     pub settings: Settings,
     pub mirrors: RwLock<MirrorSets>,
     proxies: Matcher,
-    /// Dials any address, and the environment's proxy.
+    /// This client connects to any address, and uses the environment's proxy.
     open: Client,
-    /// Dials no proxy, and no reserved address that a name leads to.
+    /// This client uses no proxy, and refuses a name that resolves to a reserved address.
     guarded: Client,
 }
 
@@ -52,7 +53,7 @@ impl Routes {
         })
     }
 
-    /// The URL of the `/v2/` of the registry of `reference`.
+    /// Returns the `/v2/` URL of the registry that `reference` names.
     pub fn root_of(&self, reference: &Reference) -> Result<Url, Error> {
         let mut plain = self.settings.plain_http.iter();
         let is_plain = plain.any(|host| host.eq_ignore_ascii_case(reference.registry()));
@@ -62,7 +63,7 @@ impl Routes {
         })
     }
 
-    /// Follows redirects. The authorization stays behind when one leaves its origin.
+    /// Follows redirects, and drops the `Authorization` header when one leads to another origin.
     pub async fn send(&self, mut request: Request) -> Result<Response, Failure> {
         let host = authority(request.url());
         for _ in 0..=MAX_REDIRECTS {
@@ -89,7 +90,8 @@ impl Routes {
         let is_refused = match url.host() {
             Some(Host::Ipv4(address)) => is_reserved(address.into()),
             Some(Host::Ipv6(address)) => is_reserved(address.into()),
-            // Behind a proxy, outside names often do not resolve. Those are the proxy's to judge.
+            // Behind a proxy, external names often do not resolve here, so the proxy must judge
+            // them.
             Some(Host::Domain(name)) => {
                 is_proxied && matches!(resolve(name).await, Err(Error::ForbiddenAddress(_)))
             }
@@ -101,7 +103,7 @@ impl Routes {
         Ok(if is_proxied { &self.open } else { &self.guarded })
     }
 
-    /// Whether the administrator named this host.
+    /// Returns whether the administrator named this host, which exempts it from the address check.
     fn is_exempt(&self, url: &Url) -> bool {
         let (Some(host), Some(port)) = (url.host_str(), url.port_or_known_default()) else {
             return false;
@@ -134,8 +136,8 @@ fn redirect_target(response: &Response) -> Option<Url> {
     matches!(target.scheme(), "http" | "https").then_some(target)
 }
 
-/// The addresses that are checked are the ones that are dialled, so a name cannot change its
-/// answer in between.
+/// A DNS resolver that refuses reserved addresses. The client connects to the very addresses that
+/// were checked, so DNS rebinding cannot get past it.
 struct GuardedResolver;
 
 impl Resolve for GuardedResolver {

@@ -1,4 +1,4 @@
-//! One repository, reached with one credential: what a pull asks of it, and how patiently.
+//! The requests of a pull to one repository with one credential, and their timeouts and retries.
 
 use std::fmt;
 use std::ops::Range;
@@ -19,7 +19,7 @@ use oci_client::{Client, Reference};
 use reqwest::header::HeaderValue;
 use tokio_util::sync::CancellationToken;
 
-use super::blob::{Blob, PACE_BYTES};
+use super::blob::{Blob, MIN_BYTES_PER_TIMEOUT};
 use super::failure::Failure;
 use super::pause::Login;
 use super::remote::Remote;
@@ -57,7 +57,7 @@ impl Session {
         };
         let (registries, cancel) = (registries.clone(), cancel.clone());
         let session = Self { registries, remote: remote.into(), login, cancel };
-        session.repeat(|| session.wait(session.timeout(), session.remote.greet())?)?;
+        session.with_retries(|| session.wait(session.timeout(), session.remote.log_in())?)?;
         Ok(session)
     }
 
@@ -74,7 +74,7 @@ impl Session {
     }
 
     pub fn push_blob(&self, bytes: &Bytes, digest: &str) -> Result<(), Error> {
-        let pieces = u32::try_from(bytes.len() / PACE_BYTES + 1).unwrap_or(u32::MAX);
+        let pieces = u32::try_from(bytes.len() / MIN_BYTES_PER_TIMEOUT + 1).unwrap_or(u32::MAX);
         self.call(
             &self.remote.reference,
             self.timeout().saturating_mul(pieces),
@@ -99,8 +99,9 @@ impl Session {
         })
     }
 
-    /// Asks for a range even from the start, since oci-client then does not hash what we hash
-    /// again. Not every registry takes one, or takes one without an end.
+    /// Asks for a range even from offset zero, since oci-client then skips hashing the bytes, which
+    /// we do ourselves. Some registries refuse ranges, so the whole blob is the fallback. Some
+    /// refuse a range without an end, so the end is always given.
     pub(super) fn blob_part(&self, digest: &str, part: Range<u64>) -> Result<BlobResponse, Error> {
         let blob = self.remote.reference.clone_with_digest(digest.into());
         // A bare digest, unlike a descriptor, gives oci-client no foreign URLs to follow.
@@ -161,10 +162,11 @@ impl Session {
         ask: impl AsyncFn(&Client, &Reference) -> Result<T, OciError> + Copy,
     ) -> Result<T, Error> {
         let relay = &self.registries.0.relay;
-        let result = self.repeat(|| {
+        let result = self.with_retries(|| {
             let ticket = relay.ticket(&self.remote)?;
-            let name = ticket.stand_in(subject).ok_or_else(|| self.remote.broken())?;
-            // oci-client unwraps some of what registries send.
+            let name =
+                ticket.relay_reference(subject).ok_or_else(|| self.remote.protocol_error())?;
+            // oci-client panics on some responses, so the panic is caught.
             match self.wait(limit, AssertUnwindSafe(ask(&relay.oci, &name)).catch_unwind())? {
                 Ok(Ok(answer)) => Ok(answer),
                 Ok(Err(OciError::DigestError(DigestError::VerificationError {
@@ -174,7 +176,7 @@ impl Session {
                     let (expected, actual) = (excerpt(&expected), excerpt(&actual));
                     Err(Error::DigestMismatch { expected, actual }.into())
                 }
-                _ => Err(ticket.take_failure().unwrap_or_else(|| self.remote.broken())),
+                _ => Err(ticket.take_failure().unwrap_or_else(|| self.remote.protocol_error())),
             }
         });
         result.map_err(|error| match error {
@@ -183,26 +185,28 @@ impl Session {
         })
     }
 
-    /// Waits out what passes soon. A longer rate limit pauses this login.
-    fn repeat<T>(&self, attempt: impl Fn() -> Result<T, Failure>) -> Result<T, Error> {
+    /// Retries while the waits fit in [`Settings::patience`]. A longer rate limit pauses this
+    /// login.
+    fn with_retries<T>(&self, attempt: impl Fn() -> Result<T, Failure>) -> Result<T, Error> {
         let pauses = &self.registries.0.pauses;
         let (mut waits, mut patience) = (backoff(), self.settings().patience);
         loop {
             if let Some(pause) = pauses.left(&self.login) {
                 return Err(Error::RateLimited { host: self.host().into(), pause });
             }
-            let Failure { error, repeat_after } = match attempt() {
+            let Failure { error, min_retry_delay } = match attempt() {
                 Ok(answer) => return Ok(answer),
                 Err(failure) => failure,
             };
-            let wait = repeat_after.zip(waits.next()).map(|(asked, planned)| asked.max(planned));
+            let wait = min_retry_delay.zip(waits.next()).map(|(asked, planned)| asked.max(planned));
             match (wait.filter(|wait| *wait <= patience), error) {
                 (Some(wait), _) => {
                     patience = patience.saturating_sub(wait);
                     self.sleep(wait)?;
                 }
                 (None, Error::RateLimited { host, .. }) => {
-                    let pause = pauses.start(self.login.clone(), repeat_after.unwrap_or_default());
+                    let pause =
+                        pauses.start(self.login.clone(), min_retry_delay.unwrap_or_default());
                     return Err(Error::RateLimited { host, pause });
                 }
                 (None, error) => return Err(error),
@@ -233,8 +237,9 @@ impl Store for Session {
         Ok(self.fetch_manifest(&self.remote.reference.clone_with_digest(digest.into()))?.0)
     }
 
-    /// Anyone can name a private layer in a manifest of their own. The registry's word on this
-    /// repository, with the cache's scope, keeps that from yielding the layer's index.
+    /// Anyone can name a private layer in a manifest of their own. To keep that from yielding the
+    /// cached index, the registry must confirm that this repository has the layer, and the cache is
+    /// scoped to the registry.
     fn confirm_access(&self, digest: &str, _size: u64) -> Result<(), Error> {
         if self.cache_scope().is_none() {
             return Ok(());

@@ -3,23 +3,26 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-/// Hosts are written as in a reference: `registry.example` or `registry.example:5000`.
+/// Settings for registries. Hosts are written as in a reference: `registry.example` or
+/// `registry.example:5000`.
 #[derive(Debug, Clone)]
 pub struct Settings {
-    /// Reached without TLS.
+    /// These hosts are reached without TLS.
     pub plain_http: Vec<String>,
-    /// PEM files, or folders of them, trusted beside the system's authorities.
+    /// These PEM files, or folders of them, are trusted as well as the system's authorities.
     pub ca_bundles: Vec<PathBuf>,
-    /// Whether references come from tenants. If so, reserved addresses are refused, and a cached
-    /// layer serves only a pull that the same registry would let fetch it.
+    /// Set this if references come from tenants. Reserved addresses are then refused, and a cached
+    /// layer is used only if the same registry would let the pull fetch it.
     pub guard: bool,
-    /// Exempt from the guard's address rule, as plain-HTTP hosts and mirrors are.
+    /// These hosts may have reserved addresses despite `guard`, as plain-HTTP hosts and mirrors
+    /// may.
     pub allowed_hosts: Vec<String>,
-    /// The longest wait for an answer, and for each 256 KiB of a layer.
+    /// A response, and each 256 KiB of a layer, must arrive within this time.
     pub timeout: Duration,
-    /// The most that a request waits, in all, for a busy registry before it fails.
+    /// A request waits at most this long in total between retries, and then fails.
     pub patience: Duration,
-    /// How long a login is paused once a 429 outlasts that. It doubles while they keep coming.
+    /// A login is paused for this long when HTTP 429 outlasts `patience`. The pause doubles while
+    /// the 429s continue.
     pub first_pause: Duration,
 }
 
