@@ -4,7 +4,7 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
 
 /// The report holds complete results.
 pub const READY: &str = "Ready";
-/// The last scan failed in a way that trying again cannot mend.
+/// The last scan failed in a way that a retry cannot fix.
 pub const STALLED: &str = "Stalled";
 /// The results are from an earlier model or release, because scanning again failed.
 pub const OUTDATED: &str = "Outdated";

@@ -10,32 +10,32 @@ use layerprint_scanner::advisory::{Assessment, Finding, Summary};
 use layerprint_scanner::inventory::{Coverage, Evidence, ImageSummary, Os, Sbom};
 use layerprint_scanner::text::printable;
 
-use super::fit::{clip, take_escaped, take_room};
+use super::fit::{clip, reserve_bytes, take_escaped};
 use super::stored::{Contents, Details, StoredContents};
 use super::{
     ContainerSBOM, ContainerSBOMChunk, ContainerSBOMStatus, Error, FORMAT_VERSION, Overflow,
     PackageSummary, ScanRecord, checksum, condition, packed,
 };
 
-/// With 64 KiB of usage and 112 KiB of brief, this leaves 32 KiB of an object for the rest.
-const LIST_BYTES: usize = 304 << 10;
-/// The most of it that layers, problems and what was not recognised may take together.
-const COVERAGE_BYTES: usize = 32 << 10;
-/// What packages leave of it, so that the worst findings always show.
-const FINDING_BYTES: usize = 32 << 10;
-const TEXT_BYTES: usize = 256;
-/// Of the short lists in `os` and `vulnerabilities`.
-const NAMES: usize = 16;
+/// With 64 KiB of usage and 112 KiB of brief, this leaves 32 KiB of an object for other fields.
+const MAX_LIST_BYTES: usize = 304 << 10;
+/// Layers, problems and unrecognised files together may take this much of `MAX_LIST_BYTES`.
+const MAX_COVERAGE_BYTES: usize = 32 << 10;
+/// Packages leave this much of `MAX_LIST_BYTES` free, so that the worst findings always show.
+const RESERVED_FINDING_BYTES: usize = 32 << 10;
+const MAX_TEXT_BYTES: usize = 256;
+/// The status lists at most this many of the distribution's package repositories.
+const MAX_REPOSITORIES: usize = 16;
 
 impl ContainerSBOM {
-    /// Changes whenever the inventory does, and not with the findings.
+    /// Returns a checksum that changes with the inventory, but not with the findings.
     pub fn checksum(&self) -> Option<&String> {
         self.status.as_ref()?.scan.as_ref()?.checksum.as_ref()
     }
 
     /// Replaces the results in the status, and returns the chunks that must be stored before it.
     pub fn set_contents(&mut self, contents: &Contents) -> Result<Vec<ContainerSBOMChunk>, Error> {
-        let (sbom, whole) = (&contents.sbom, StoredContents::from(contents));
+        let (sbom, uncut) = (&contents.sbom, StoredContents::from(contents));
         let old = self.status.get_or_insert_default();
         let scan = ScanRecord {
             format_version: FORMAT_VERSION,
@@ -52,32 +52,32 @@ impl ContainerSBOM {
             advisories: old.advisories.clone(),
             scan: Some(scan),
             summary: Some(PackageSummary::of(sbom, system)),
-            ..preview(&whole)
+            ..preview(&uncut)
         };
         let mut chunks = Vec::new();
         if status.details.is_none() {
-            let (overflow, parts) = Overflow::split(&whole, self)?;
+            let (overflow, parts) = Overflow::split(&uncut, self)?;
             (status.overflow, chunks) = (Some(overflow), parts);
         }
-        self.set_brief_rows(status.holds_all_but_rows(&whole).then_some(&whole));
+        self.set_brief_rows(status.holds_all_but_rows(&uncut).then_some(&uncut));
         self.status = Some(status);
         Ok(chunks)
     }
 
-    /// The whole results. `chunks` must hold those that `status.overflow` names, in any order.
+    /// Returns the full results. `chunks` must hold all that `status.overflow` names, in any order.
     pub fn into_contents(self, chunks: &[ContainerSBOMChunk]) -> Result<Contents, Error> {
         let mut status = self.status.unwrap_or_default();
         status.check_results()?;
         match status.overflow.take() {
-            Some(overflow) => overflow.join(chunks).map(|mut whole| {
-                // The operator can withdraw an all-clear without the memory to rewrite the chunks.
+            Some(overflow) => overflow.join(chunks).map(|mut uncut| {
+                // An operator short of memory marks the summary stale but leaves the chunks.
                 let stated = status.vulnerabilities.unwrap_or_default();
-                if stated.state != whole.assessment.summary.state {
-                    whole.assessment.summary = stated;
+                if stated.state != uncut.assessment.summary.state {
+                    uncut.assessment.summary = stated;
                 }
-                whole
+                uncut
             }),
-            None => status.into_whole(self.spec.image.image),
+            None => status.into_stored_contents(self.spec.image.image),
         }
         .map(Contents::from)
     }
@@ -98,7 +98,7 @@ impl ContainerSBOMStatus {
         Ok(())
     }
 
-    pub(super) fn into_whole(self, name: String) -> Result<StoredContents, Error> {
+    pub(super) fn into_stored_contents(self, name: String) -> Result<StoredContents, Error> {
         let unpack = |text: String| -> io::Result<Details> {
             Ok(serde_json::from_slice(&packed::from_text(&text)?)?)
         };
@@ -118,7 +118,7 @@ impl ContainerSBOMStatus {
         Ok(StoredContents { sbom, assessment: Assessment { summary, findings }, details })
     }
 
-    /// Whether nothing was cut or escaped, packages and findings aside.
+    /// Returns whether nothing was cut or escaped, apart from packages and findings.
     fn holds_all_but_rows(&self, StoredContents { sbom, .. }: &StoredContents) -> bool {
         self.layers == sbom.image.layers
             && self.problems == sbom.problems
@@ -129,10 +129,11 @@ impl ContainerSBOMStatus {
     }
 }
 
-/// True totals, and as much of each list as fits. It has `details` only if it is exact.
-fn preview(whole: &StoredContents) -> ContainerSBOMStatus {
-    let StoredContents { sbom, assessment, details } = whole;
-    let mut budget = COVERAGE_BYTES;
+/// Builds a status with the true totals and as much of each list as fits. It has `details` only if
+/// nothing was cut or escaped.
+fn preview(uncut: &StoredContents) -> ContainerSBOMStatus {
+    let StoredContents { sbom, assessment, details } = uncut;
+    let mut budget = MAX_COVERAGE_BYTES;
     let layers = take_escaped(&sbom.image.layers, &mut budget);
     let problems = take_escaped(&sbom.problems, &mut budget);
     let coverage = Coverage {
@@ -141,16 +142,16 @@ fn preview(whole: &StoredContents) -> ContainerSBOMStatus {
         ..sbom.coverage
     };
 
-    let room = budget + LIST_BYTES - COVERAGE_BYTES - FINDING_BYTES;
-    budget = room;
+    let package_budget = budget + MAX_LIST_BYTES - MAX_COVERAGE_BYTES - RESERVED_FINDING_BYTES;
+    budget = package_budget;
     let mut packages = take_escaped(&sbom.packages, &mut budget);
     if packages.len() < sbom.packages.len() {
         let mut notable_first: Vec<_> = sbom.packages.iter().collect();
         notable_first.sort_by_key(|package| Reverse(package.evidence.max(Evidence::Declared)));
-        budget = room;
+        budget = package_budget;
         packages = take_escaped(notable_first, &mut budget);
     }
-    budget += FINDING_BYTES;
+    budget += RESERVED_FINDING_BYTES;
     let findings = assessment.findings.iter().map(printable_finding);
     let mut status = ContainerSBOMStatus {
         vulnerabilities: Some(as_stored(&assessment.summary)),
@@ -161,12 +162,12 @@ fn preview(whole: &StoredContents) -> ContainerSBOMStatus {
         supplier: sbom.image.supplier.as_deref().map(short),
         problems,
         packages,
-        findings: findings.take_while(|finding| take_room(finding, &mut budget)).collect(),
+        findings: findings.take_while(|finding| reserve_bytes(finding, &mut budget)).collect(),
         ..ContainerSBOMStatus::default()
     };
     if status.packages == sbom.packages
         && status.findings == assessment.findings
-        && status.holds_all_but_rows(whole)
+        && status.holds_all_but_rows(uncut)
     {
         let json = serde_json::to_vec(details).ok();
         status.details = json.and_then(|json| packed::to_text(&json, budget));
@@ -174,7 +175,7 @@ fn preview(whole: &StoredContents) -> ContainerSBOMStatus {
     status
 }
 
-/// Only these fields come from the image. An exception's reason may well have several lines.
+/// Escapes only the fields that come from the image. An exception's reason may have several lines.
 fn printable_finding(finding: &Finding) -> Finding {
     let mut finding = finding.clone();
     for text in [&mut finding.package_id, &mut finding.package, &mut finding.version] {
@@ -189,19 +190,24 @@ fn short_os(os: &Os) -> Os {
         version: os.version.as_deref().map(short),
         pretty_name: os.pretty_name.as_deref().map(short),
         support_end: os.support_end.as_deref().map(short),
-        repositories: os.repositories.iter().take(NAMES).map(|name| short(name)).collect(),
+        repositories: os
+            .repositories
+            .iter()
+            .take(MAX_REPOSITORIES)
+            .map(|name| short(name))
+            .collect(),
     }
 }
 
-/// The summary as it comes back from a report without chunks.
+/// Returns the summary as it would be read back from a report without chunks.
 pub fn as_stored(summary: &Summary) -> Summary {
     Summary {
-        message: summary.message.as_ref().map(|text| clip(&printable(text), 8 * TEXT_BYTES)),
+        message: summary.message.as_ref().map(|text| clip(&printable(text), 8 * MAX_TEXT_BYTES)),
         not_covered: summary.not_covered.iter().map(|name| short(name)).collect(),
         ..summary.clone()
     }
 }
 
 fn short(text: &str) -> String {
-    clip(&printable(text), TEXT_BYTES)
+    clip(&printable(text), MAX_TEXT_BYTES)
 }

@@ -8,11 +8,11 @@ use layerprint_scanner::advisory::triage::{self, Exception, Statement};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// Twice what a hundred long references and a hundred purls take.
+/// This is twice the size of a hundred long image references and a hundred purls.
 const MAX_BYTES: usize = 64 << 10;
-/// What an exception counts for beside its patterns, and the least that each of those counts for.
-const OWN_BYTES: usize = 128;
-const PATTERN_BYTES: usize = 32;
+/// Every exception counts for this much in addition to its patterns.
+const OVERHEAD_BYTES: usize = 128;
+const MIN_PATTERN_BYTES: usize = 32;
 
 /// What is accepted, why, and until when.
 #[derive(CustomResource, Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -75,13 +75,13 @@ pub enum InvalidException {
 }
 
 impl VulnerabilityException {
-    /// A measure in bytes of what it costs to hold the exception and to match it.
+    /// Estimates, in bytes, the cost of holding the exception and matching it.
     pub fn size(&self) -> usize {
         let patterns = self.spec.images.iter().chain(&self.spec.packages);
-        OWN_BYTES + patterns.map(|pattern| pattern.len().max(PATTERN_BYTES)).sum::<usize>()
+        OVERHEAD_BYTES + patterns.map(|pattern| pattern.len().max(MIN_PATTERN_BYTES)).sum::<usize>()
     }
 
-    /// With its expiry.
+    /// Converts the exception to a VEX statement, and returns that with its expiry time.
     pub fn statement(&self) -> Result<(Statement, Timestamp), InvalidException> {
         if self.size() > MAX_BYTES {
             return Err(InvalidException::TooLarge);

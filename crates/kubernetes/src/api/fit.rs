@@ -1,4 +1,4 @@
-//! Cuts lists and text to what the API server may store, and escapes what a terminal would obey.
+//! Cuts lists and text to what the API server may store, and escapes terminal control characters.
 
 use std::borrow::Cow;
 
@@ -7,36 +7,36 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-/// The size of `value` as the API server stores it: its JSON writes `<`, `>`, `&` and two line
-/// separators as six-byte escapes, which an image could exploit.
+/// Returns the size of `value` as the API server stores it. The server's JSON writes `<`, `>`, `&`
+/// and two line separators as six-byte escapes, which an image could exploit.
 pub fn stored_bytes(value: &impl Serialize) -> usize {
     serde_json::to_string(value).map_or(0, |json| {
         json.len() + 5 * json.matches(['<', '>', '&', '\u{2028}', '\u{2029}']).count()
     })
 }
 
-/// Copies of the leading `items` that fit in `budget` bytes, which is reduced by what they take.
+/// Copies the leading `items` that fit in `budget` bytes, and subtracts their size from it.
 pub fn take_fitting<'a, T: Serialize + Clone + 'a>(
     items: impl IntoIterator<Item = &'a T>,
     budget: &mut usize,
 ) -> Vec<T> {
-    items.into_iter().take_while(|item| take_room(item, budget)).cloned().collect()
+    items.into_iter().take_while(|item| reserve_bytes(item, budget)).cloned().collect()
 }
 
-/// Like [`take_fitting`], with each item [`escaped`].
+/// Works like [`take_fitting`], but each item is first [`escaped`].
 pub fn take_escaped<'a, T: Serialize + DeserializeOwned + Clone + 'a>(
     items: impl IntoIterator<Item = &'a T>,
     budget: &mut usize,
 ) -> Vec<T> {
-    items.into_iter().map_while(escaped).take_while(|item| take_room(item, budget)).collect()
+    items.into_iter().map_while(escaped).take_while(|item| reserve_bytes(item, budget)).collect()
 }
 
-/// Whether `item` fits in `budget` bytes. If so, the budget is reduced by its size.
-pub fn take_room(item: &impl Serialize, budget: &mut usize) -> bool {
+/// Returns whether `item` fits in `budget` bytes. If so, the budget is reduced by its size.
+pub fn reserve_bytes(item: &impl Serialize, budget: &mut usize) -> bool {
     budget.checked_sub(stored_bytes(item) + 1).map(|rest| *budget = rest).is_some()
 }
 
-/// A copy in which every text is [`printable`]. It goes by the JSON, so that no field is forgotten.
+/// Returns a copy in which every string is [`printable`]. It walks the JSON, so no field is missed.
 pub fn escaped<T: Serialize + DeserializeOwned + Clone>(item: &T) -> Option<T> {
     fn escape(value: &mut Value) {
         match value {
@@ -56,7 +56,7 @@ pub fn escaped<T: Serialize + DeserializeOwned + Clone>(item: &T) -> Option<T> {
     serde_json::from_value(value).ok()
 }
 
-/// At most `bytes` bytes of `text`, with an ellipsis if it was cut.
+/// Cuts `text` to at most `bytes` bytes, ending with an ellipsis if it was cut.
 pub fn clip(text: &str, bytes: usize) -> String {
     const ELLIPSIS: &str = "...";
     if text.len() <= bytes {

@@ -1,16 +1,16 @@
 //! Keys of labels and annotations.
 
 pub const PREFIX: &str = "layerprint.dev/";
-/// On a chunk, the name of its ContainerSBOM.
+/// This label on a chunk holds the name of its ContainerSBOM.
 pub const REPORT: &str = "layerprint.dev/report";
-/// On a chunk, the checksum of the contents that it is part of.
+/// This label on a chunk holds the checksum of the contents that it is part of.
 pub const CONTENTS: &str = "layerprint.dev/contents";
-/// On a ContainerSBOM, an annotation: the checksum of what Dependency-Track last received.
+/// This ContainerSBOM annotation holds the checksum of what Dependency-Track last received.
 pub const UPLOADED: &str = "layerprint.dev/uploaded";
-/// On a ContainerSBOM, an annotation: whether it ran when Dependency-Track was last told.
+/// This ContainerSBOM annotation says whether the image ran when Dependency-Track was last told.
 pub const UPLOADED_RUNNING: &str = "layerprint.dev/uploaded-running";
-/// On a ContainerSBOM, annotations: the two parts of its [brief](crate::api::Brief).
+/// This annotation and the next hold the two parts of a ContainerSBOM's [brief](crate::api::Brief).
 pub const BRIEF: &str = "layerprint.dev/brief";
 pub const BRIEF_ROWS: &str = "layerprint.dev/brief-rows";
-/// On a Lease or a `NamespaceWatch`, the group of replicas that share the same images.
+/// This label on a Lease or a `NamespaceWatch` names the group of replicas that share the images.
 pub const GROUP: &str = "layerprint.dev/group";

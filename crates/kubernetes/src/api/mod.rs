@@ -43,7 +43,7 @@ pub use stored::Contents;
 pub use usage::{Usage, Workload};
 pub use watches::{Watch, WatchState, living_groups, read_watches};
 
-/// The version of a ContainerSBOM's contents, chunks included, that this build reads and writes.
+/// This build reads and writes this version of a ContainerSBOM's contents, chunks included.
 pub const FORMAT_VERSION: u32 = 1;
 
 #[derive(Debug, thiserror::Error)]
@@ -78,7 +78,7 @@ pub fn definitions() -> [CustomResourceDefinition; 5] {
     ]
 }
 
-/// 128 bits in hexadecimal, which fit in a label.
+/// Returns 128 bits of the SHA-256 in hexadecimal, which is short enough for a label.
 pub fn checksum(bytes: &[u8]) -> String {
     hex::encode(&Sha256::digest(bytes)[..16])
 }

@@ -1,6 +1,6 @@
 //! The names that Kubernetes gives its objects.
 
-/// Only such a name is safe in the path of a request.
+/// Returns whether `name` is a valid object name. Only those are safe in a request's path.
 pub fn is_object_name(name: &str) -> bool {
     name.len() <= 253
         && name.starts_with(|c: char| c.is_ascii_alphanumeric())

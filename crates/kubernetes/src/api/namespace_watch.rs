@@ -1,7 +1,7 @@
 //! The `NamespaceWatch` resource, which tells a tenant that no report means no image.
 //!
-//! It changes only when its facts do. That the operator still lives is told by the Leases that it
-//! names, so a quiet cluster costs no write for each namespace.
+//! It changes only when its facts do. The Leases that it names show that the operator is still
+//! alive, so a quiet cluster costs no write for each namespace.
 
 use std::collections::BTreeMap;
 
@@ -61,12 +61,12 @@ pub struct OperatorLeases {
 }
 
 impl OperatorLeases {
-    /// Whether both are one operator's, whatever its targets were.
+    /// Returns whether both belong to the same operator, whatever its targets were.
     pub fn is_same_operator(&self, other: &Self) -> bool {
         self.namespace == other.namespace && self.name == other.name
     }
 
-    /// The name of the group's `NamespaceWatch` objects.
+    /// Returns the name of the group's `NamespaceWatch` objects.
     pub fn watch_name(&self) -> String {
         let id = super::checksum(format!("{} {}", self.namespace, self.group).as_bytes());
         format!("{}-{id:.10}", self.name)

@@ -15,9 +15,9 @@ use super::stored::StoredContents;
 use super::{ContainerSBOM, Error, checksum, label};
 
 pub const MAX_OBJECT_BYTES: usize = 512 << 10;
-/// Base64 makes this 480 KiB.
-const CHUNK_BYTES: usize = 360 << 10;
-/// Several hundred thousand packages. More would let one image fill etcd.
+/// Base64 expands a chunk of this size to 480 KiB.
+const MAX_CHUNK_BYTES: usize = 360 << 10;
+/// This many chunks hold several hundred thousand packages. More would let one image fill etcd.
 const MAX_CHUNKS: usize = 32;
 
 /// One part of the contents.
@@ -53,12 +53,12 @@ pub struct Overflow {
 
 impl Overflow {
     pub(super) fn split(
-        whole: &StoredContents,
+        contents: &StoredContents,
         report: &ContainerSBOM,
     ) -> Result<(Self, Vec<ContainerSBOMChunk>), Error> {
-        let compressed = pack(whole).map_err(Error::damaged)?;
-        if compressed.len() > MAX_CHUNKS * CHUNK_BYTES {
-            return Err(Error::TooLarge((MAX_CHUNKS * CHUNK_BYTES) >> 20));
+        let compressed = pack(contents).map_err(Error::damaged)?;
+        if compressed.len() > MAX_CHUNKS * MAX_CHUNK_BYTES {
+            return Err(Error::TooLarge((MAX_CHUNKS * MAX_CHUNK_BYTES) >> 20));
         }
         let (owner, checksum) = (report.name_any(), checksum(&compressed));
         let chunk = |(position, part): (usize, &[u8])| {
@@ -71,7 +71,7 @@ impl Overflow {
             chunk.labels_mut().insert(label::CONTENTS.to_owned(), checksum.clone());
             chunk
         };
-        let chunks: Vec<_> = compressed.chunks(CHUNK_BYTES).enumerate().map(chunk).collect();
+        let chunks: Vec<_> = compressed.chunks(MAX_CHUNK_BYTES).enumerate().map(chunk).collect();
         Ok((Self { checksum, chunks: chunks.iter().map(ResourceExt::name_any).collect() }, chunks))
     }
 

@@ -1,4 +1,4 @@
-//! Values as JSON compressed with zstd, and bytes as text for a field or an annotation.
+//! Packs values as JSON compressed with zstd, and encodes bytes as text for a field or annotation.
 
 use std::io::{self, BufReader, BufWriter, Read};
 
@@ -8,9 +8,9 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 const MAX_EXPANDED_BYTES: u64 = 1 << 30;
-/// Far more than a text that fits in one object expands to, unless it was crafted.
+/// Only a crafted text can fit in one object and expand to anything near this size.
 const MAX_EXPANDED_TEXT_BYTES: usize = 16 << 20;
-/// Texts are small and stored many times over, so they are worth the effort.
+/// Texts are small and stored many times over, so a high compression level is worth its cost.
 const TEXT_LEVEL: i32 = 9;
 
 pub fn pack(value: &impl Serialize) -> io::Result<Vec<u8>> {
@@ -25,7 +25,7 @@ pub fn unpack<T: DeserializeOwned>(packed: &[u8]) -> io::Result<T> {
     Ok(serde_json::from_reader(BufReader::new(json))?)
 }
 
-/// zstd in Base64. `None` if that is longer than `limit`.
+/// Compresses with zstd and encodes in Base64. Returns `None` if the text is longer than `limit`.
 pub(super) fn to_text(bytes: &[u8], limit: usize) -> Option<String> {
     if bytes.len() > MAX_EXPANDED_TEXT_BYTES {
         return None;

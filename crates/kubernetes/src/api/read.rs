@@ -5,7 +5,7 @@ use kube::{Api, Client, Resource, ResourceExt};
 
 use super::{ContainerSBOM, ContainerSBOMChunk, Contents, Error};
 
-/// The report's whole contents, with its chunks if it has any.
+/// Reads the report's full contents, fetching its chunks if it has any.
 pub async fn read_contents(client: &Client, report: ContainerSBOM) -> Result<Contents, Error> {
     let namespace = report.namespace().unwrap_or_default();
     let api = Api::<ContainerSBOMChunk>::namespaced(client.clone(), &namespace);
@@ -17,7 +17,7 @@ pub async fn read_contents(client: &Client, report: ContainerSBOM) -> Result<Con
     report.into_contents(&chunks)
 }
 
-/// The objects in `namespace`, or in the whole cluster.
+/// Returns the API for the objects in `namespace`, or in the whole cluster if that is `None`.
 pub fn within<K>(client: &Client, namespace: Option<&str>) -> Api<K>
 where
     K: Resource<Scope = NamespaceResourceScope, DynamicType = ()>,

@@ -1,4 +1,4 @@
-//! One interface to both kinds of report, so that the rules of their life are written once.
+//! One interface to both kinds of report, so that their lifecycle is written once.
 
 use std::fmt::Debug;
 
@@ -13,6 +13,7 @@ use super::{
     PopularityReportSpec, Usage,
 };
 
+/// A ContainerSBOM or a PopularityReport.
 pub trait Report:
     Resource<Scope = NamespaceResourceScope, DynamicType = ()>
     + Clone
@@ -31,12 +32,12 @@ pub trait Report:
     fn usage(&self) -> Option<&Usage>;
     fn usage_mut(&mut self) -> &mut Usage;
     fn has_results(&self) -> bool;
-    /// The release of layerprint, and the id of its model or estimators.
+    /// Returns the layerprint release that made the results, and its model's or estimators' id.
     fn made_by(&self) -> Option<(&str, &str)>;
     fn set_made_by(&mut self, release: &str, id: &str);
 }
 
-/// The accessors of the fields that both kinds have under the same names.
+/// Defines the accessors of the fields that both kinds have under the same names.
 macro_rules! shared_fields {
     () => {
         fn image(&self) -> &ImageSpec {

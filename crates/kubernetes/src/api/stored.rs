@@ -22,8 +22,8 @@ pub(super) struct StoredContents {
     pub details: Details,
 }
 
-/// What only exports need of the packages. Each list is in the packages' order, which puts like
-/// values side by side for the compressor.
+/// The package fields that only exports need. Each list is in the packages' order, and keeps
+/// similar values side by side for the compressor.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct Details {
@@ -31,7 +31,7 @@ pub(super) struct Details {
     suppliers: Vec<Option<String>>,
     cpes: Vec<Option<String>>,
     checksums: Vec<Option<String>>,
-    /// Positions in the list of packages.
+    /// Each dependency is stored as its position in the list of packages.
     depends_on: Vec<Vec<usize>>,
 }
 

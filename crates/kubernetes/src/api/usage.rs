@@ -11,8 +11,8 @@ use serde::{Deserialize, Serialize};
 
 use super::fit::clip;
 
-/// What `kubectl get` can spare for a workload on a terminal of 120 columns.
-const HEADLINE_BYTES: usize = 26;
+/// `kubectl get` can spare this much for a workload on a terminal of 120 columns.
+const MAX_HEADLINE_BYTES: usize = 26;
 
 /// Where the image runs in this namespace.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -63,7 +63,7 @@ impl fmt::Display for Workload {
 }
 
 impl Usage {
-    /// The number of workloads that the report had no room to name.
+    /// Returns the number of workloads that the report had no room to name.
     pub fn unnamed_workloads(&self) -> usize {
         (self.workload_count as usize).saturating_sub(self.workloads.len())
     }
@@ -79,7 +79,7 @@ impl Usage {
         self
     }
 
-    /// The workloads whose first and last sightings overlap `period`.
+    /// Returns the workloads whose time from first to last sighting overlaps `period`.
     pub fn workloads_during(
         &self,
         period: RangeInclusive<Timestamp>,
@@ -91,13 +91,13 @@ impl Usage {
         })
     }
 
-    /// Such as `Deployment/web +2`.
+    /// Names the first workload and counts the others, as in `Deployment/web +2`.
     pub fn headline(&self) -> Option<String> {
         let first = self.workloads.first()?.to_string();
         let others = match self.workload_count {
             0 | 1 => String::new(),
             count => format!(" +{}", count - 1),
         };
-        Some(clip(&first, HEADLINE_BYTES - others.len()) + &others)
+        Some(clip(&first, MAX_HEADLINE_BYTES - others.len()) + &others)
     }
 }

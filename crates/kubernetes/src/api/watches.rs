@@ -1,4 +1,4 @@
-//! Finds out which namespaces a living operator watches, with the caller's own rights.
+//! Finds out which namespaces a running operator watches, with the caller's own permissions.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
@@ -11,31 +11,31 @@ use kube::{Api, Client, ResourceExt};
 
 use super::{Error, NamespaceWatch, UnreportedImage, label, within};
 
-/// What is known of one namespace.
+/// What the `NamespaceWatch` objects say about one namespace.
 #[derive(Debug, Clone)]
 pub struct Watch {
     pub state: WatchState,
-    /// The reports' sightings are whole from here on.
+    /// The reports' records of which workloads ran are complete from this time on.
     pub recorded_since: Timestamp,
-    /// The recorded labels of the Namespace itself.
+    /// These are the recorded labels of the Namespace itself.
     pub labels: BTreeMap<String, String>,
     pub unreported: Vec<UnreportedImage>,
     pub unreported_count: u32,
 }
 
-/// The most reassuring first, which counts where several operators have watched a namespace.
+/// Whether an operator watches a namespace. If several have, the state listed first here wins.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum WatchState {
     Live,
     /// The caller may not list the operator's Leases.
     Unverifiable,
     OperatorGone,
-    /// It left the targets or was excluded, and its reports only age.
+    /// The namespace left the operator's targets or was excluded, so its reports only age.
     Left,
 }
 
 impl WatchState {
-    /// Why the namespace's reports may not show what runs there.
+    /// Returns why the namespace's reports may not show what runs there.
     pub fn doubt(self) -> Option<&'static str> {
         match self {
             Self::Live => None,
@@ -48,7 +48,8 @@ impl WatchState {
     }
 }
 
-/// By namespace, for one or for all. One that is absent is misspelt, excluded or never watched.
+/// Reads the state of one namespace or of all, keyed by name. A namespace that is missing from the
+/// result is misspelt, excluded or was never watched.
 pub async fn read_watches(
     client: &Client,
     namespace: Option<&str>,
@@ -87,22 +88,22 @@ pub async fn read_watches(
     Ok(watches)
 }
 
-/// The groups of replicas of which one has renewed its Lease in time.
+/// Returns the groups in which at least one replica has renewed its Lease in time.
 pub fn living_groups<'a>(
     leases: impl IntoIterator<Item = &'a Lease>,
     now: Timestamp,
 ) -> BTreeSet<String> {
     let group_if_alive = |lease: &Lease| {
         let spec = lease.spec.as_ref()?;
-        // Twice its duration, since the holder's clock is another machine's.
-        let patience = SignedDuration::from_secs(2 * i64::from(spec.lease_duration_seconds?));
-        let is_alive = now.duration_since(spec.renew_time.as_ref()?.0) <= patience;
+        // A Lease gets twice its duration, because its holder's clock is another machine's.
+        let max_age = SignedDuration::from_secs(2 * i64::from(spec.lease_duration_seconds?));
+        let is_alive = now.duration_since(spec.renew_time.as_ref()?.0) <= max_age;
         lease.labels().get(label::GROUP).filter(|_| is_alive).cloned()
     };
     leases.into_iter().filter_map(group_if_alive).collect()
 }
 
-/// `None` if the caller may not know.
+/// Returns the living groups, or `None` if the caller may not list the namespace's Leases.
 async fn groups_in(
     client: &Client,
     namespace: &str,
@@ -116,7 +117,8 @@ async fn groups_in(
     }
 }
 
-/// A laptop's clock may be minutes off, which would make a dead operator live or a live one dead.
+/// Reads the API server's clock. A laptop's may be minutes off, which would make a dead operator
+/// look alive or a running one look dead.
 async fn server_time(client: &Client) -> kube::Result<Timestamp> {
     let request = http::Request::get("/version").body(Vec::new().into());
     let response = client.send(request.map_err(kube::Error::HttpError)?).await?;

@@ -8,15 +8,15 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use tokio::task::{block_in_place, spawn_blocking};
 
-use super::assess::{Earlier, reassess};
-use super::index::{Entry, Findings};
+use super::assess::{EarlierResults, reassess};
+use super::index::{Entry, FindingsState};
 use super::store::{Store, editions, packages};
 use super::{Context, Error, Key};
 use crate::api::ContainerSBOM;
 
-const RETRY_REFRESH: Duration = Duration::from_mins(5);
-/// How long reports wait for an archive's first download, before they are matched without it.
-const DOWNLOAD_PATIENCE: Duration = Duration::from_mins(5);
+const REFRESH_RETRY_INTERVAL: Duration = Duration::from_mins(5);
+/// Reports wait this long for an archive's first download, and are then matched without it.
+const MAX_DOWNLOAD_WAIT: Duration = Duration::from_mins(5);
 
 /// Refreshes the feed, and has every report compared with it when it has changed.
 pub async fn follow(context: Arc<Context>) {
@@ -29,7 +29,7 @@ pub async fn follow(context: Arc<Context>) {
         }
     };
     loop {
-        tokio::time::sleep(interval.min(RETRY_REFRESH)).await;
+        tokio::time::sleep(interval.min(REFRESH_RETRY_INTERVAL)).await;
         block_in_place(|| {
             feed.refresh_due(interval, compare);
             // Advisories also grow stale by themselves.
@@ -47,7 +47,7 @@ pub async fn follow(context: Arc<Context>) {
     }
 }
 
-/// The same for KEV and EPSS.
+/// Refreshes KEV and EPSS, and has every report checked again when they have changed.
 pub async fn follow_catalogues(context: Arc<Context>) {
     loop {
         let refresh = block_in_place(|| context.config.catalogues.refresh());
@@ -62,29 +62,29 @@ pub async fn follow_catalogues(context: Arc<Context>) {
         if context.has_catalogues.swap(is_whole, Relaxed) != is_whole || refresh.changed {
             context.recheck_findings(None);
         }
-        tokio::time::sleep(context.config.feed_interval.min(RETRY_REFRESH)).await;
+        tokio::time::sleep(context.config.feed_interval.min(REFRESH_RETRY_INTERVAL)).await;
     }
 }
 
-/// Asks for the archives that one report needs, and tells the index whether its findings must be rewritten.
+/// Fetches the archives that one report needs, and tells the index if its findings are outdated.
 pub async fn compare(context: Arc<Context>, key: Key) -> Result<(), Error> {
     let is_needed =
-        context.index().mine(&key).is_some_and(|entry| entry.findings == Findings::Unchecked);
+        context.index().mine(&key).is_some_and(|entry| entry.findings == FindingsState::Unchecked);
     let Some(store) = Store::open(&context, &key).filter(|_| is_needed) else { return Ok(()) };
-    // Marked first, so that a change of feed or inventory from here on is not overlooked.
+    // The entry is marked first, so that a later change of feed or inventory is not overlooked.
     let mark = |findings| context.change_entry(&key, |entry| entry.findings = findings);
-    mark(Findings::Current);
+    mark(FindingsState::Current);
     let is_outdated = is_outdated(&context, &key, &store).await;
-    if is_outdated.inspect_err(|_| mark(Findings::Unchecked))? {
-        mark(Findings::Outdated);
+    if is_outdated.inspect_err(|_| mark(FindingsState::Unchecked))? {
+        mark(FindingsState::Outdated);
     }
     Ok(())
 }
 
-/// A report that cannot be read is outdated too, and the store then says so in its conditions.
+/// An unreadable report counts as outdated too, and the store then says so in its conditions.
 async fn is_outdated(context: &Arc<Context>, key: &Key, store: &Store<'_>) -> Result<bool, Error> {
     let Some(report) = store.read::<ContainerSBOM>().await? else { return Ok(false) };
-    let (_room, editions) =
+    let (_grant, editions) =
         (store.reserve_memory(&report, packages(&report)).await?, editions(&report));
     let Some(contents) = store.contents(report).await? else { return Ok(true) };
     Ok(block_in_place(|| {
@@ -104,7 +104,8 @@ async fn is_outdated(context: &Arc<Context>, key: &Key, store: &Store<'_>) -> Re
                 return false;
             }
         }
-        reassess(context, key, Earlier { contents: &contents, editions: &editions }).is_some()
+        reassess(context, key, EarlierResults { contents: &contents, editions: &editions })
+            .is_some()
     }))
 }
 
@@ -115,7 +116,7 @@ async fn download(context: Arc<Context>, archive: &'static str) {
         let fetch = move || shared.config.feed.iter().for_each(|feed| feed.fetch_archive(archive));
         if let Err(error) = spawn_blocking(fetch).await {
             context.note_error("download of advisories", &error.into());
-            tokio::time::sleep(RETRY_REFRESH).await;
+            tokio::time::sleep(REFRESH_RETRY_INTERVAL).await;
         }
     };
     let recheck = |keys: Vec<Key>| {
@@ -124,7 +125,7 @@ async fn download(context: Arc<Context>, archive: &'static str) {
         }
     };
     tokio::pin!(fetch);
-    if tokio::time::timeout(DOWNLOAD_PATIENCE, &mut fetch).await.is_err() {
+    if tokio::time::timeout(MAX_DOWNLOAD_WAIT, &mut fetch).await.is_err() {
         recheck(context.downloads.mark_late(archive));
         fetch.await;
     }

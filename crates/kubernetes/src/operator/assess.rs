@@ -1,4 +1,4 @@
-//! Matches an inventory against the advisories at hand, without waiting for a download.
+//! Matches an inventory against the cached advisories, without waiting for a download.
 
 mod earlier;
 
@@ -16,10 +16,10 @@ use layerprint_scanner::inventory::{Package, Sbom};
 use super::key::repository;
 use super::{Context, Key};
 use crate::api::{Editions, as_stored};
-pub use earlier::Earlier;
+pub use earlier::EarlierResults;
 
 /// Feeds change hourly, and a new date alone is not worth rewriting every report that often.
-const FEED_DATE_LAG: Duration = Duration::from_hours(24);
+const MAX_FEED_DATE_LAG: Duration = Duration::from_hours(24);
 
 /// An assessment, with the advisories that it rests on.
 pub struct Assessed {
@@ -27,8 +27,14 @@ pub struct Assessed {
     pub editions: Editions,
 }
 
-/// The findings of `earlier` stay while an archive is missing, or older than it was for them.
-pub fn assess(context: &Context, key: &Key, sbom: &Sbom, earlier: Option<Earlier<'_>>) -> Assessed {
+/// Matches `sbom` against the feed. The findings of `earlier` are kept while an archive is missing,
+/// or older than the one that gave them.
+pub fn assess(
+    context: &Context,
+    key: &Key,
+    sbom: &Sbom,
+    earlier: Option<EarlierResults<'_>>,
+) -> Assessed {
     let Some(feed) = &context.config.feed else {
         let summary = Summary::unknown("the operator has no advisory feed");
         let assessment = Assessment { summary, findings: Vec::new() };
@@ -41,7 +47,7 @@ pub fn assess(context: &Context, key: &Key, sbom: &Sbom, earlier: Option<Earlier
     let as_the_node_knows_it = format!("{}@{}", repository(&sbom.image.name), key.digest);
     let stored = earlier.map(|earlier| &earlier.contents.assessment);
     let fallback = stored.filter(|_| !context.has_catalogues.load(Relaxed));
-    let mut marker = Remembering::new(triage.marker(sbom, &[as_the_node_knows_it]), fallback);
+    let mut marker = FallbackMarker::new(triage.marker(sbom, &[as_the_node_knows_it]), fallback);
     if exploitation.stale_kev.is_some() {
         // What was exploited still is, but what was not may be by now.
         marker.stored.retain(|_, finding| finding.exploited == Some(true));
@@ -50,13 +56,13 @@ pub fn assess(context: &Context, key: &Key, sbom: &Sbom, earlier: Option<Earlier
 
     // The dates are read first, so that a download which ends meanwhile cannot vouch for a match
     // that was made without it.
-    let at_hand =
+    let available =
         feed.archives_for(sbom).into_iter().map(|it| (it, feed.newest_in(it))).collect_vec();
     let mut assessment = feed.assess_with(sbom, &marker);
-    let held = at_hand.iter().filter_map(|&(name, time)| Some((name.to_owned(), Time(time?))));
+    let held = available.iter().filter_map(|&(name, time)| Some((name.to_owned(), Time(time?))));
     let mut editions: Editions = held.collect();
     if let Some(earlier) = earlier {
-        let awaited = earlier.awaited(&at_hand, sbom, &assessment);
+        let awaited = earlier.awaited(&available, sbom, &assessment);
         if !awaited.is_empty() {
             assessment = earlier.added_to(assessment, sbom, &awaited);
             assessment.mark(sbom, &marker);
@@ -71,12 +77,12 @@ pub fn assess(context: &Context, key: &Key, sbom: &Sbom, earlier: Option<Earlier
     Assessed { assessment, editions }
 }
 
-/// What should replace the stored assessment, if anything.
-pub fn reassess(context: &Context, key: &Key, stored: Earlier<'_>) -> Option<Assessed> {
+/// Returns a new assessment if it should replace the stored one.
+pub fn reassess(context: &Context, key: &Key, stored: EarlierResults<'_>) -> Option<Assessed> {
     let assessed = assess(context, key, &stored.contents.sbom, Some(stored));
     let (old, new) = (&stored.contents.assessment, &assessed.assessment);
     let is_recent = match (old.summary.feed_updated, new.summary.feed_updated) {
-        (Some(old), Some(new)) => new.duration_since(old).unsigned_abs() < FEED_DATE_LAG,
+        (Some(old), Some(new)) => new.duration_since(old).unsigned_abs() < MAX_FEED_DATE_LAG,
         (old, new) => old == new,
     };
     let has_same_archives = stored.editions.keys().eq(assessed.editions.keys());
@@ -87,15 +93,15 @@ pub fn reassess(context: &Context, key: &Key, stored: Earlier<'_>) -> Option<Ass
     is_changed.then_some(assessed)
 }
 
-/// Keeps the stored marks of KEV and EPSS where a catalogue is missing, so that no alert ends for
-/// an outage or a restart.
-struct Remembering<'a, M> {
+/// A marker that keeps the stored KEV and EPSS values while a catalogue is missing, so that an
+/// outage or a restart ends no alert.
+struct FallbackMarker<'a, M> {
     triage: M,
     stored: HashMap<&'a str, &'a Finding>,
     knew_exploited: bool,
 }
 
-impl<'a, M> Remembering<'a, M> {
+impl<'a, M> FallbackMarker<'a, M> {
     fn new(triage: M, stored: Option<&'a Assessment>) -> Self {
         let findings = stored.into_iter().flat_map(|stored| &stored.findings);
         Self {
@@ -106,7 +112,7 @@ impl<'a, M> Remembering<'a, M> {
     }
 }
 
-impl<M: Marker> Marker for Remembering<'_, M> {
+impl<M: Marker> Marker for FallbackMarker<'_, M> {
     fn mark(&self, package: &Package, finding: &mut Finding) {
         self.triage.mark(package, finding);
         if let Some(stored) = self.stored.get(finding.id.as_str()) {

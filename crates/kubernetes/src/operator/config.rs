@@ -19,11 +19,11 @@ use layerprint_scanner::layer::{LayerCache, MemoryPool};
 
 pub struct Config {
     pub scope: WatchScope,
-    /// Patterns for namespaces that are no targets, whatever the scope.
+    /// Namespaces that match these patterns are never targets, whatever the scope.
     pub excluded: Vec<String>,
-    /// The keys of the Pod labels that are recorded for each workload.
+    /// The Pod labels with these keys are recorded for each workload.
     pub workload_labels: Vec<String>,
-    /// The most images that metrics name.
+    /// Metrics name at most this many images.
     pub named_images: usize,
     pub listen: SocketAddr,
     pub retention: Duration,
@@ -39,14 +39,14 @@ pub struct Config {
 
     pub cache: LayerCache,
     pub workers: usize,
-    /// Shared by scans, and by the handling of large reports.
+    /// Scans share this pool with the handling of large reports.
     pub memory: Option<MemoryPool>,
-    /// Where the scans under way are noted, in case the operator dies.
+    /// Scans under way are noted in this folder, in case the operator dies.
     pub crash_folder: PathBuf,
     pub scan_timeout: Duration,
     pub model: Option<ModelPlace>,
     pub model_interval: Duration,
-    /// `None` if no PopularityReports are wanted.
+    /// This is `None` if no PopularityReports are wanted.
     pub estimators: Option<Estimators>,
     pub hub: Option<Hub>,
     pub feed: Option<Feed>,
@@ -59,13 +59,13 @@ pub struct Config {
     pub lease_duration: Duration,
 }
 
-/// Whose Pods are reported on.
+/// The namespaces whose Pods the operator reports on.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum WatchScope {
     Cluster,
-    /// Each has watches of its own, so that Roles suffice.
+    /// Each listed namespace has its own watches, so that Roles suffice.
     Listed(BTreeSet<String>),
-    /// A label selector on namespaces.
+    /// The namespaces that match this label selector are targets.
     Selected(String),
 }
 

@@ -21,15 +21,16 @@ use crate::api::{OperatorLeases, checksum};
 
 /// The API server gives up on a request after a minute.
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(70);
-/// More than this may overflow into chunks.
-const MANY_PACKAGES: usize = 1000;
-/// The reserve for reports lies beside the scans' pool, and is this fraction of its size.
-const RESERVES_PER_POOL: usize = 4;
+/// An inventory with this many packages may overflow into chunks.
+const MIN_LARGE_INVENTORY_PACKAGES: usize = 1000;
+/// The memory reserved for reports is the scans' pool divided by this, and is extra to that pool.
+const RESERVE_DIVISOR: usize = 4;
 
+/// The configuration, clients, queues and state that all of the operator's tasks share.
 pub struct Context {
     pub config: Config,
     pub client: Client,
-    /// Without a timeout, since a watch may be silent for long.
+    /// This client has no timeout, because a watch may be silent for a long time.
     pub watch_client: Client,
     pub leases: OperatorLeases,
     pub queues: Queues,
@@ -41,7 +42,7 @@ pub struct Context {
     pub crashes: Crashes,
     pub exceptions: Exceptions,
     pub downloads: Downloads,
-    /// Whether KEV and EPSS, as far as they are wanted, could be read when that was last tried.
+    /// This is true if the last attempt read all of the KEV and EPSS data that is configured.
     pub has_catalogues: AtomicBool,
     pub stopping: CancellationToken,
     large_inventory: tokio::sync::Mutex<()>,
@@ -57,7 +58,7 @@ pub struct MemoryGrant<'a> {
 pub struct Queues {
     pub reports: Queue,
     pub namespaces: Queue,
-    /// Images whose results are at hand, which need only the registry's permission.
+    /// These images are already scanned, and need only the registry's permission.
     pub checks: Queue,
     pub scans: Queue,
     pub advisories: Queue,
@@ -119,12 +120,12 @@ impl Context {
         })
     }
 
-    /// For reading. Changes go through [`change`](Self::change).
+    /// Locks the index for reading. Changes go through [`change`](Self::change).
     pub fn index(&self) -> MutexGuard<'_, Index> {
         self.index.lock()
     }
 
-    /// Changes the index, and queues the images that this bears on.
+    /// Changes the index, and queues the images that the change affects.
     pub fn change<T>(&self, change: impl FnOnce(&mut Index) -> T) -> T {
         let mut index = self.index();
         let (result, changed) = (change(&mut index), index.take_changed());
@@ -158,21 +159,21 @@ impl Context {
         }
     }
 
-    /// Large inventories are handled one at a time, in a reserve that no scan can take, and beyond
-    /// that with what scans leave. This never waits for a scan, since a slow one would hold up
-    /// every write.
+    /// Reserves memory for a large inventory. Those are handled one at a time, in a reserve that no
+    /// scan can take, and beyond that in the memory that scans leave free. This never waits for a
+    /// scan, because a slow one would hold up every write.
     pub async fn reserve_memory(&self, packages: usize) -> Result<Option<MemoryGrant<'_>>, Error> {
-        if packages < MANY_PACKAGES {
+        if packages < MIN_LARGE_INVENTORY_PACKAGES {
             return Ok(None);
         }
         let (turn, pool) = (self.large_inventory.lock().await, self.config.memory.as_ref());
         let impatient = CancellationToken::new();
         impatient.cancel();
         let memory = Budget::new(pool, &impatient);
-        // The old inventory and the new one.
+        // Both the old inventory and the new one are in memory.
         let needed = 2 * packages * PACKAGE_MEMORY;
         let pooled = pool.map_or(0, MemoryPool::bytes);
-        let bytes = needed.saturating_sub(pooled / RESERVES_PER_POOL).min(pooled);
+        let bytes = needed.saturating_sub(pooled / RESERVE_DIVISOR).min(pooled);
         memory.charge(bytes).map_err(|_| Error::NoMemory)?;
         Ok(Some(MemoryGrant { _turn: turn, _memory: memory }))
     }
@@ -184,17 +185,17 @@ impl Context {
         Api::namespaced(self.client.clone(), namespace)
     }
 
-    /// Whether the namespace is gone or going. It is not, as far as the operator may not know.
+    /// Returns whether the namespace is deleted or terminating, and false if it cannot be read.
     pub async fn is_namespace_deleted(&self, name: &str) -> bool {
         let found = Api::<Namespace>::all(self.client.clone()).get_metadata_opt(name).await;
         found.is_ok_and(|found| found.is_none_or(|it| it.metadata.deletion_timestamp.is_some()))
     }
 
-    /// Whether work in `namespace` failed only because something there was changed or deleted.
-    pub async fn is_overtaken(&self, namespace: &str, error: &Error) -> bool {
+    /// Returns whether work failed only because something in `namespace` was changed or deleted.
+    pub async fn has_lost_race(&self, namespace: &str, error: &Error) -> bool {
         // A namespace takes its Roles with it, so work there may also be forbidden.
-        error.is_namespace_going()
-            || error.is_outrun()
+        error.is_namespace_terminating()
+            || error.is_changed_or_deleted()
             || (error.refusal().is_some() && self.is_namespace_deleted(namespace).await)
     }
 

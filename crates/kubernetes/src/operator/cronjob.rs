@@ -1,4 +1,4 @@
-//! The little of a CronJob that the operator reads.
+//! The few fields of a CronJob that the operator reads.
 
 use k8s_openapi::api::batch::v1 as batch;
 use kube::api::ObjectMeta;

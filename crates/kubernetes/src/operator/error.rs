@@ -1,4 +1,4 @@
-//! The operator's own troubles. An image's are a [`Failure`].
+//! The operator's own errors. An error that concerns one image is a [`Failure`].
 
 use layerprint_scanner::image::Class;
 use tokio::task::JoinError;
@@ -41,24 +41,24 @@ impl From<crate::api::Error> for Error {
 }
 
 impl Error {
-    /// Why the API server forbids a write, which its namespace should be told.
+    /// Returns why the API server forbade a write, so that the namespace can be told.
     pub(super) fn refusal(&self) -> Option<Failure> {
         let Self::Kubernetes(kube::Error::Api(status)) = self else { return None };
         let reason = if status.message.contains("quota") { QUOTA_EXCEEDED } else { WRITE_REFUSED };
-        let is_refusal = status.is_forbidden() && !self.is_namespace_going();
+        let is_refusal = status.is_forbidden() && !self.is_namespace_terminating();
         is_refusal.then(|| Failure::new(reason, Class::Retry, &status.message))
     }
 
-    /// Whether the object was changed or deleted after it was read, which is no fault.
-    pub(super) fn is_outrun(&self) -> bool {
+    /// Returns whether the object was changed or deleted after it was read, which is no fault.
+    pub(super) fn is_changed_or_deleted(&self) -> bool {
         let Self::Kubernetes(kube::Error::Api(status)) = self else { return false };
         // An answer that names no object means that the cluster lacks the whole kind.
         let names_object = status.details.as_ref().is_some_and(|it| !it.name.is_empty());
         status.is_conflict() || (status.is_not_found() && names_object)
     }
 
-    /// Whether a write was refused because its namespace is being deleted, which is no fault.
-    pub(super) fn is_namespace_going(&self) -> bool {
+    /// Returns whether a write failed because its namespace is being deleted, which is no fault.
+    pub(super) fn is_namespace_terminating(&self) -> bool {
         let Self::Kubernetes(kube::Error::Api(status)) = self else { return false };
         status.details.as_ref().is_some_and(|details| {
             details.kind == "namespaces"
@@ -67,8 +67,8 @@ impl Error {
     }
 }
 
-/// Takes the deletion of what is already gone for a success.
-pub fn unless_gone<T>(result: kube::Result<T>) -> kube::Result<()> {
+/// Treats the deletion of an object that is already gone as a success.
+pub fn ignore_not_found<T>(result: kube::Result<T>) -> kube::Result<()> {
     match result {
         Err(kube::Error::Api(status)) if status.is_not_found() => Ok(()),
         other => other.map(drop),

@@ -9,19 +9,19 @@ use layerprint_scanner::text::printable;
 
 use crate::api::fit::clip;
 
-/// What an Event's note may hold.
-const MESSAGE_BYTES: usize = 1000;
-const FIRST_WAIT: Duration = Duration::from_secs(1);
+/// A message must fit in an Event's note.
+const MAX_MESSAGE_BYTES: usize = 1000;
+const INITIAL_BACKOFF: Duration = Duration::from_secs(1);
 
-/// The reasons for results that were found, but are not stored whole.
+/// These three reasons mark results that were found, but are not completely stored.
 pub const CHUNKS_LOST: &str = "ChunksLost";
 pub const QUOTA_EXCEEDED: &str = "QuotaExceeded";
 pub const WRITE_REFUSED: &str = "WriteRefused";
 
-/// Tenants read it, so it holds no secret and nothing of another namespace.
+/// Why an image has no results. Tenants read it, so it must not leak secrets or other namespaces.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Failure {
-    /// One stable word, for conditions, Events and metrics.
+    /// The reason is one stable word, used in conditions, Events and metrics.
     pub reason: &'static str,
     pub message: String,
     pub class: Class,
@@ -29,7 +29,7 @@ pub struct Failure {
 
 impl Failure {
     pub fn new(reason: &'static str, class: Class, message: &str) -> Self {
-        Self { reason, class, message: clip(&printable(message), MESSAGE_BYTES) }
+        Self { reason, class, message: clip(&printable(message), MAX_MESSAGE_BYTES) }
     }
 
     #[must_use]
@@ -37,7 +37,7 @@ impl Failure {
         Self::new(self.reason, self.class, &format!("{}; {remark}", self.message))
     }
 
-    /// Whether the registry only said that the image is not there for this caller.
+    /// Returns whether the registry only said that this caller cannot have the image.
     pub fn is_refusal(&self) -> bool {
         matches!(self.reason, "Unauthorized" | "ImageNotFound")
     }
@@ -55,14 +55,15 @@ impl From<scan::Error> for Failure {
         if !matches!(error, scan::Error::TooLarge(Exceeded::Memory(_))) {
             return failure;
         }
-        // Only a restart with other settings mends this, and each attempt costs a large pull.
+        // Only a restart with other settings fixes this, and each attempt costs a large pull.
         Self { class: Class::Wait(Duration::from_hours(24)), ..failure }
             .with_remark("raise the operator's memory limit")
     }
 }
 
-/// Doubles with each failure up to `longest`, less up to a quarter so that retries spread out.
+/// Returns a wait that doubles with each failure, up to `longest`. Up to a quarter is taken off at
+/// random, so that retries spread out.
 pub fn backoff(failures: u32, longest: Duration) -> Duration {
-    let doubled = FIRST_WAIT.saturating_mul(2_u32.saturating_pow(failures));
+    let doubled = INITIAL_BACKOFF.saturating_mul(2_u32.saturating_pow(failures));
     doubled.min(longest).mul_f64(1.0 - fastrand::f64() / 4.0)
 }

@@ -1,4 +1,4 @@
-//! What a pair of reports is about, and what the pair is called.
+//! Identifies one image in one namespace, and names its reports.
 
 use std::fmt;
 use std::sync::Arc;
@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::api::ImageSpec;
 
 /// A report's name is also a label's value on its chunks.
-const NAME_BYTES: usize = 63;
+const MAX_NAME_BYTES: usize = 63;
 const USUAL_PLATFORM: &str = "linux/amd64";
 
 /// One image in one namespace. The order keeps a namespace's keys together.
@@ -26,7 +26,7 @@ impl Key {
         }
     }
 
-    /// Stands for the namespace itself, and no image in it.
+    /// Returns the key that stands for the namespace itself, and for no image in it.
     pub fn of_namespace(namespace: &str) -> Self {
         Self { namespace: namespace.into(), ..Self::default() }
     }
@@ -43,7 +43,7 @@ impl Key {
         }
     }
 
-    /// Such as `shop-3f2a9c1b07de`, with the architecture added unless it is the usual one.
+    /// Returns a name such as `shop-3f2a9c1b07de`. An architecture other than amd64 is added.
     pub fn readable_name(&self, image: &str) -> String {
         let hex = self.digest.rsplit(':').next().unwrap_or_default();
         let unusual = self.platform.as_deref().filter(|&platform| platform != USUAL_PLATFORM);
@@ -52,7 +52,7 @@ impl Key {
         name(image, &suffix)
     }
 
-    /// For when another image has the readable name. Twelve digits can be made to collide.
+    /// Returns the name to use if the readable one is taken. Twelve digits can be made to collide.
     pub fn unique_name(&self, image: &str) -> String {
         let identity = format!("{} {}", self.digest, self.platform.as_deref().unwrap_or_default());
         name(image, &crate::api::checksum(identity.as_bytes()))
@@ -65,7 +65,7 @@ impl fmt::Display for Key {
     }
 }
 
-/// A reference without its tag and digest.
+/// Returns the reference without its tag and digest.
 pub fn repository(reference: &str) -> &str {
     let name = without_digest(reference);
     name.rsplit_once(':').filter(|(_, tag)| !tag.contains('/')).map_or(name, |(name, _)| name)
@@ -78,7 +78,7 @@ fn without_digest(reference: &str) -> &str {
 fn name(image: &str, suffix: &str) -> String {
     let suffix = slug(suffix);
     let stem = slug(repository(image).rsplit('/').next().unwrap_or_default());
-    slug(&format!("{stem:.room$}-{suffix}", room = NAME_BYTES - suffix.len() - 1))
+    slug(&format!("{stem:.room$}-{suffix}", room = MAX_NAME_BYTES - suffix.len() - 1))
 }
 
 fn slug(text: &str) -> String {

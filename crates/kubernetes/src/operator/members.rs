@@ -6,7 +6,7 @@ use sha2::{Digest, Sha256};
 
 use super::key::Key;
 
-/// The living replicas. Empty until the Leases have been read, and nothing is owned until then.
+/// The living replicas. The set is empty, and nothing is owned, until the Leases have been read.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Members {
     me: String,
@@ -22,8 +22,8 @@ impl Members {
         self.all.len()
     }
 
-    /// Rendezvous hashing: a replica that comes or goes moves only its own share. The namespace
-    /// plays no part, so that one replica scans a digest for all.
+    /// Uses rendezvous hashing, so a replica that comes or goes moves only its own share. The
+    /// namespace plays no part, so that one replica scans a digest for all namespaces.
     pub fn is_mine(&self, key: &Key) -> bool {
         let weight = |member: &&String| {
             Sha256::new().chain_update(member).chain_update(&*key.digest).finalize()

@@ -12,7 +12,7 @@ use crate::api::label;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Lean {
+struct MinimalMetadata {
     name: Option<String>,
     namespace: Option<String>,
     resource_version: Option<String>,
@@ -21,10 +21,16 @@ struct Lean {
     owner_references: Option<Vec<OwnerReference>>,
 }
 
-/// For `#[serde(deserialize_with)]`.
+/// Parses the metadata that the operator reads. Name it in `#[serde(deserialize_with)]`.
 pub fn lean<'de, D: Deserializer<'de>>(deserializer: D) -> Result<ObjectMeta, D::Error> {
-    let Lean { name, namespace, resource_version, labels, mut annotations, owner_references } =
-        Lean::deserialize(deserializer)?;
+    let MinimalMetadata {
+        name,
+        namespace,
+        resource_version,
+        labels,
+        mut annotations,
+        owner_references,
+    } = MinimalMetadata::deserialize(deserializer)?;
     if let Some(annotations) = &mut annotations {
         annotations.retain(|key, _| key.starts_with(label::PREFIX));
     }

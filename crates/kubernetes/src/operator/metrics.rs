@@ -14,7 +14,7 @@ use super::NAME;
 
 type Labels = [(&'static str, String); 1];
 
-/// Events, counted as they happen. States are read at each scrape, by the server.
+/// The metrics that count events as they happen. The server reads the gauges at each scrape.
 pub struct Metrics {
     pub registry: Registry,
     inference: Histogram,

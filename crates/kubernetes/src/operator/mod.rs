@@ -49,18 +49,18 @@ use tokio::task::JoinSet;
 pub use config::{Config, SecretName, WatchScope};
 use context::{Context, Queues};
 pub use error::Error;
-// For the benchmark that feeds the index directly.
+// The benchmark needs these, because it feeds the index directly.
 pub use index::{Index, PlanSettings};
 use key::Key;
 pub use members::Members;
 pub use pod::Pod;
-use queue::{Ending, Queue};
+use queue::{Queue, WorkResult};
 use replicas::Membership;
 
 const NAME: &str = "layerprint";
 const RELEASE: &str = env!("CARGO_PKG_VERSION");
-/// Far less than a Pod's grace period. A Lease that stays behind runs out by itself.
-const GOODBYE: Duration = Duration::from_secs(3);
+/// This is far less than a Pod's grace period. A Lease that is left behind expires by itself.
+const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(3);
 
 /// Runs until `shutdown` completes, or a task panics.
 pub async fn run(config: Config, shutdown: impl Future<Output = ()>) -> Result<(), Error> {
@@ -96,14 +96,15 @@ pub async fn run(config: Config, shutdown: impl Future<Output = ()>) -> Result<(
     tracing::info!("stopping");
     context.stopping.cancel();
     // Scans must be dropped, or they would count as having killed the operator.
-    let goodbye = async {
+    let clean_up = async {
         tasks.abort_all();
         tokio::join!(tasks.shutdown(), membership.leave())
     };
-    tokio::time::timeout(GOODBYE, goodbye).await.ok();
+    tokio::time::timeout(SHUTDOWN_TIMEOUT, clean_up).await.ok();
     result
 }
 
+/// Spawns the worker tasks of each queue.
 struct Workers<'a> {
     context: &'a Arc<Context>,
     tasks: &'a mut JoinSet<()>,
@@ -121,13 +122,13 @@ impl Workers<'_> {
                 loop {
                     let key = queue.pop().await;
                     let ending = match work(Arc::clone(&context), key.clone()).await {
-                        Ok(()) => Ending::Done,
-                        Err(Error::Yielded) => Ending::Yielded,
+                        Ok(()) => WorkResult::Done,
+                        Err(Error::Yielded) => WorkResult::Yielded,
                         Err(error) => {
-                            if !context.is_overtaken(&key.namespace, &error).await {
+                            if !context.has_lost_race(&key.namespace, &error).await {
                                 context.note_error(&format!("{} of {key}", queue.name), &error);
                             }
-                            Ending::Failed
+                            WorkResult::Failed
                         }
                     };
                     queue.finish(key, ending);

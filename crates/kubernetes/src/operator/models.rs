@@ -10,7 +10,8 @@ use layerprint_scanner::image::{self, Pull};
 use super::Context;
 use super::scans::own_keyring;
 
-/// Holds back all work, from the call until the first attempt to load is over.
+/// Loads the model and keeps it up to date. All work waits from this call until the first attempt
+/// to load is over.
 pub fn follow(context: &Arc<Context>) -> impl Future<Output = ()> + use<> {
     let (context, listing) = (Arc::clone(context), ("model".to_owned(), None));
     context.change(|index| index.begin_listing(listing.clone()));
@@ -61,7 +62,7 @@ fn renew(context: &Context, place: &ModelPlace, keyring: &Keyring) {
     }
 }
 
-/// The model and its edition, unless that is still `known`.
+/// Returns the model and its edition, or `None` if the edition is still `known`.
 fn load_if_changed(
     context: &Context,
     place: &ModelPlace,

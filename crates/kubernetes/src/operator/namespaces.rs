@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use kube::ResourceExt;
 use kube::api::{DeleteParams, Patch, PatchParams};
 
-use super::error::unless_gone;
+use super::error::ignore_not_found;
 use super::index::NamespacePlan;
 use super::{Context, Error, Key, NAME};
 use crate::api::{NamespaceWatch, label};
@@ -23,7 +23,7 @@ pub async fn reconcile(context: Arc<Context>, key: Key) -> Result<(), Error> {
         context.queues.namespaces.push_after(key.clone(), wait);
     }
     match carry_out(&context, namespace, plan).await {
-        Err(error) if error.is_namespace_going() => {
+        Err(error) if error.is_namespace_terminating() => {
             if context.config.scope.lists(namespace) {
                 context.queues.namespaces.push_after(key, RECHECK_DELETED);
             }
@@ -45,7 +45,7 @@ async fn carry_out(context: &Context, namespace: &str, plan: NamespacePlan) -> R
         context.change(|index| index.apply_watch(&stored));
     }
     for name in plan.delete {
-        unless_gone(api.delete(&name, &DeleteParams::default()).await)?;
+        ignore_not_found(api.delete(&name, &DeleteParams::default()).await)?;
         context.metrics.wrote::<NamespaceWatch>();
         context.change(|index| index.retain_watches(Some(namespace), |_, other| other != name));
     }

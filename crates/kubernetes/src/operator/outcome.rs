@@ -12,10 +12,11 @@ pub struct Scanned {
     pub packed_sbom: Box<[u8]>,
     pub packages: usize,
     pub features: Features,
-    /// The model's id.
+    /// This is the id of the model that was used.
     pub model: String,
-    /// The manifest that was read, by repository and digest.
+    /// This names the manifest that was read, by repository and digest.
     pub manifest: String,
 }
 
+/// The result of a scan, or the reason why it failed.
 pub type Outcome = Result<Arc<Scanned>, Failure>;

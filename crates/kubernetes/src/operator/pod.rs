@@ -1,4 +1,4 @@
-//! The little of a Pod that the operator reads, and what it says about images.
+//! The few fields of a Pod that the operator reads, and what they say about images.
 
 use std::collections::BTreeMap;
 
@@ -11,9 +11,9 @@ use serde::Deserialize;
 use super::metadata;
 use crate::api::{Workload, is_object_name};
 
-const IMAGE_BYTES: usize = 512;
+const MAX_IMAGE_NAME_BYTES: usize = 512;
 
-/// Everything else in a Pod is skipped while parsing.
+/// The fields of a Pod that the operator reads. All others are skipped while parsing.
 #[derive(Debug, Clone, Default, Deserialize, Resource)]
 #[resource(inherit = core::Pod)]
 #[serde(default)]
@@ -56,11 +56,11 @@ struct Container {
 
 /// How a Pod uses an image. The Pods of one workload have equal ones, which the index shares.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Use {
+pub struct ImageUse {
     pub workload: Workload,
-    /// As the Pod's spec has it.
+    /// This is the reference in the Pod's spec.
     pub image: String,
-    /// Where the node says the digest is from. `None` if it is only the configuration's digest.
+    /// The node says that the digest is from here. A configuration's digest has no repository.
     pub repository: Option<String>,
     pub pull_secrets: Vec<String>,
     pub running: bool,
@@ -75,10 +75,10 @@ impl Pod {
         self.status.start_time
     }
 
-    /// As its spec names them.
+    /// Returns the images as the Pod's spec names them.
     pub fn images(&self) -> Vec<String> {
         let containers = self.spec.init_containers.iter().chain(&self.spec.containers);
-        containers.map(|container| plain(&container.image, IMAGE_BYTES)).collect()
+        containers.map(|container| plain(&container.image, MAX_IMAGE_NAME_BYTES)).collect()
     }
 
     pub fn chosen_labels(&self, keys: &[String]) -> BTreeMap<String, String> {
@@ -86,8 +86,8 @@ impl Pod {
         chosen.map(|(key, value)| (key.clone(), value.clone())).collect()
     }
 
-    /// By digest, for each container that a node has created.
-    pub fn uses(&self, label_keys: &[String]) -> BTreeMap<String, Use> {
+    /// Returns a use for each container that a node has created, keyed by the image's digest.
+    pub fn uses(&self, label_keys: &[String]) -> BTreeMap<String, ImageUse> {
         let Self { spec, status, .. } = self;
         let groups = [
             (&spec.init_containers, &status.init_container_statuses),
@@ -109,12 +109,12 @@ impl Pod {
         workload: &Workload,
         spec: &Container,
         image_id: &str,
-    ) -> Option<(String, Use)> {
+    ) -> Option<(String, ImageUse)> {
         let (repository, digest) = parse_image_id(image_id)?;
         let secrets = self.spec.image_pull_secrets.iter().map(|secret| secret.name.clone());
-        let found = Use {
+        let found = ImageUse {
             workload: workload.clone(),
-            image: plain(&spec.image, IMAGE_BYTES),
+            image: plain(&spec.image, MAX_IMAGE_NAME_BYTES),
             repository: repository.map(str::to_owned),
             // The API server does not check these names.
             pull_secrets: secrets.filter(|name| is_object_name(name)).collect(),
@@ -123,7 +123,7 @@ impl Pod {
         Some((digest, found))
     }
 
-    /// Goes by the names that controllers give, which spares watching ReplicaSets and Jobs.
+    /// Infers the workload from the owner's name, which avoids watching ReplicaSets and Jobs.
     fn workload(&self) -> Workload {
         let owner = self.owner_references().iter().find(|owner| owner.controller == Some(true));
         let Some(owner) = owner else {
@@ -141,7 +141,7 @@ impl Pod {
     }
 }
 
-/// The repository, if there is one, and the digest, as containerd, CRI-O and cri-dockerd give them.
+/// Parses an image id of containerd, CRI-O or cri-dockerd into its repository, if any, and digest.
 fn parse_image_id(id: &str) -> Option<(Option<&str>, String)> {
     let id = id.split_once("://").map_or(id, |(_, rest)| rest);
     let (repository, digest) = id.rsplit_once('@').unwrap_or(("", id));
@@ -157,7 +157,7 @@ fn is_schedule_minute(text: &str) -> bool {
     text.parse::<u32>().is_ok_and(|minute| (25_000_000..100_000_000).contains(&minute))
 }
 
-/// A tenant's unchecked text, cut to `length` characters that are each stored as one byte.
+/// Cuts a tenant's unchecked text to `length` characters that are each stored as one byte.
 pub fn plain(text: &str, length: usize) -> String {
     let is_plain = |c: char| c.is_ascii_graphic() && !"<>&\"\\".contains(c);
     text.chars().take(length).map(|c| if is_plain(c) { c } else { '?' }).collect()

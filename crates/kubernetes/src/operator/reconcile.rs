@@ -44,7 +44,7 @@ async fn carry_out(context: &Context, key: &Key) -> Result<(), Error> {
             context.queues.reports.push(key.clone());
             return Ok(());
         }
-        Err(error) if error.is_namespace_going() => context.change_entry(key, Entry::abandon),
+        Err(error) if error.is_namespace_terminating() => context.change_entry(key, Entry::abandon),
         Err(error) => {
             if let Some(refusal) = error.refusal() {
                 store.note_refusal(&refusal).await;

@@ -14,7 +14,7 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::MicroTime;
 use kube::api::{DeleteParams, ListParams, ObjectMeta, Patch, PatchParams};
 use kube::{Api, ResourceExt};
 
-use super::error::unless_gone;
+use super::error::ignore_not_found;
 use super::members::Members;
 use super::{Context, NAME};
 use crate::api::{checksum, label, living_groups};
@@ -24,13 +24,14 @@ const RENEWALS_PER_DURATION: u32 = 5;
 /// Only a Lease that is older than any plausible skew is judged by another machine's clock.
 const CLOCK_SKEW: Duration = Duration::from_mins(1);
 
+/// This replica's Lease, which it renews while it looks for the other replicas.
 pub struct Membership {
     context: Arc<Context>,
     leases: Api<Lease>,
     lease_name: String,
 }
 
-/// For each Lease, its last renewal and when that was first seen here.
+/// Maps each Lease's name to its last renewal time, and to when this replica first saw that.
 type Renewals = HashMap<String, (Option<MicroTime>, Instant)>;
 
 impl Membership {
@@ -55,7 +56,7 @@ impl Membership {
                 }
                 Err(error) => {
                     self.context.note_error("renewal of the Lease", &error.into());
-                    // The others could not renew theirs either, if the API server was away.
+                    // If the API server was down, the others could not renew their Leases either.
                     for (_, since) in renewals.values_mut() {
                         *since = Instant::now();
                     }
@@ -67,7 +68,7 @@ impl Membership {
 
     /// Lets the others take over without waiting for the Lease to run out.
     pub async fn leave(&self) -> kube::Result<()> {
-        unless_gone(self.leases.delete(&self.lease_name, &DeleteParams::default()).await)
+        ignore_not_found(self.leases.delete(&self.lease_name, &DeleteParams::default()).await)
     }
 
     async fn renew(&self, renewals: &mut Renewals) -> kube::Result<Members> {
@@ -93,7 +94,7 @@ impl Membership {
             let is_abandoned = !earlier.contains_key(&name)
                 && spec.renew_time.as_ref().is_none_or(|renewed| renewed.0 < long_ago);
             if is_abandoned || since.elapsed() > config.lease_duration {
-                unless_gone(self.leases.delete(&name, &DeleteParams::default()).await)?;
+                ignore_not_found(self.leases.delete(&name, &DeleteParams::default()).await)?;
             } else {
                 living.extend(spec.holder_identity);
             }

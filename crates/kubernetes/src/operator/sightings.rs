@@ -10,10 +10,10 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use crate::api::fit::take_fitting;
 use crate::api::{Usage, Workload};
 
-/// For the workloads that run, as they are seen.
-pub const WORKLOAD_BYTES: usize = 40 << 10;
-/// For those and the former ones together, as they are stored.
-const USAGE_BYTES: usize = 64 << 10;
+/// The list of current workloads is cut at this size.
+pub const MAX_WORKLOAD_BYTES: usize = 40 << 10;
+/// The stored lists of current and former workloads are together cut at this size.
+const MAX_USAGE_BYTES: usize = 64 << 10;
 
 /// Workloads, once each by kind and name.
 #[derive(Debug, Default)]
@@ -37,7 +37,7 @@ impl Sightings {
         self.0.is_empty()
     }
 
-    /// Keeps what has changed since `written` was taken from here.
+    /// Forgets the `written` workloads, except those that have changed since they were copied.
     pub fn forget(&mut self, written: &[Workload]) {
         for workload in written {
             if self.0.get(&id(workload)) == Some(workload) {
@@ -51,7 +51,7 @@ impl Sightings {
     }
 }
 
-/// What to store. An image that no longer runs keeps the workloads that ran it last.
+/// Returns the usage to store. An image that no longer runs keeps the workloads that ran it last.
 pub fn merge(stored: &Usage, seen: &Usage, now: Timestamp, retention: Duration) -> Usage {
     let mut known = Sightings::default();
     for workload in stored.former_workloads.iter().chain(&stored.workloads) {
@@ -59,12 +59,12 @@ pub fn merge(stored: &Usage, seen: &Usage, now: Timestamp, retention: Duration) 
         let last_seen = (workload.last_seen.as_ref().or(stored.last_seen.as_ref()))
             .or_else(|| left()?.last_seen.as_ref())
             .or(seen.last_seen.as_ref());
-        // One that left unseen counts as seen until the operator looked again.
+        // A workload that stopped unobserved counts as seen until the operator looked again.
         let last_seen = last_seen.cloned().unwrap_or(Time(now));
         known.note(Workload { last_seen: Some(last_seen), ..workload.clone() });
     }
     for workload in &seen.former_workloads {
-        // Of a Pod that had finished when it was first seen, only the start is known.
+        // Only the start is known of a Pod that had finished when it was first seen.
         let last_seen = workload.last_seen.clone().or_else(|| workload.first_seen.clone());
         known.note(Workload { last_seen, ..workload.clone() });
     }
@@ -81,7 +81,7 @@ pub fn merge(stored: &Usage, seen: &Usage, now: Timestamp, retention: Duration) 
     let mut former: Vec<_> = known.0.into_values().collect();
     former.retain(|workload| expiry(workload, retention).is_some_and(|expiry| expiry > now));
     former.sort_by_key(|workload| Reverse(workload.last_seen.clone()));
-    let mut budget = USAGE_BYTES;
+    let mut budget = MAX_USAGE_BYTES;
     Usage {
         running: seen.running,
         last_seen: seen.last_seen.clone(),

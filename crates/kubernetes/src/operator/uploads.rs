@@ -47,14 +47,14 @@ pub async fn upload(context: Arc<Context>, key: Key) -> Result<(), Error> {
     annotate(&context, &key, &store, label::UPLOADED_RUNNING, Some(running.to_string())).await
 }
 
-/// The project's version, and its SBOM. `None` if the report cannot be read.
+/// Returns the project's version and its SBOM, or `None` if the report cannot be read.
 async fn document(
     context: &Context,
     store: &Store<'_>,
     report: ContainerSBOM,
 ) -> Result<Option<(String, Vec<u8>)>, Error> {
     let created = report.creation_timestamp().map_or_else(Timestamp::now, |time| time.0);
-    let (digest, _room) =
+    let (digest, _grant) =
         (report.image().digest.clone(), context.reserve_memory(packages(&report)).await?);
     let Some(contents) = store.contents(report).await? else { return Ok(None) };
     // Dependency-Track finds vulnerabilities by itself.
@@ -67,7 +67,7 @@ async fn document(
 async fn keep_active(server: &Client, project: &str, versions: &[String]) -> Result<(), Error> {
     let versions: Vec<_> = versions.iter().map(String::as_str).collect();
     match server.keep_active(project, &versions).await {
-        // A key that may only upload is enough for the rest.
+        // An API key that may only upload is enough for everything else, so this only warns.
         Err(error) if !error.is_transient() => {
             tracing::warn!(project, %error, "could not mark the versions that no longer run");
             Ok(())

@@ -12,6 +12,7 @@ use super::question::{Matches, Question};
 use super::{Cluster, Detail, Error, Place, Reading, SearchCoverage, Selection, Survey};
 use crate::api::Contents;
 
+/// The packages that match a question, and how much of the cluster could be searched.
 #[derive(Debug, Serialize)]
 pub struct Answer {
     pub matches: Vec<Match>,
@@ -26,13 +27,13 @@ pub struct Match {
     #[serde(flatten)]
     pub place: Place,
     pub package: Package,
-    /// The name of the package that contains it.
+    /// This is the name of the package that contains the matching one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub inside: Option<String>,
-    /// That package and those around it, each with its version.
+    /// This lists every package around the matching one, innermost first, with its version.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub carriers: Vec<String>,
-    /// Whether it matches only if its version, which is not certain, is one of those in question.
+    /// This is true if the match depends on a version that is not certain.
     pub possible: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub finding: Option<Finding>,

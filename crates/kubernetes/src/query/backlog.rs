@@ -28,7 +28,7 @@ impl Filter {
             && (!self.exploited || finding.exploited == Some(true))
     }
 
-    /// `None` if it admits every finding.
+    /// Describes the filter in words, or returns `None` if it admits every finding.
     pub fn describe(self) -> Option<String> {
         let rating = self.at_least.map(|floor| format!("rated {} or above", floor.label()));
         let flags = [(self.fixable, "with a fix"), (self.exploited, "known to be exploited")];
@@ -37,6 +37,7 @@ impl Filter {
     }
 }
 
+/// The ranked findings, with the upgrades that remove the most of them.
 #[derive(Debug, Serialize)]
 pub struct Backlog<'a> {
     pub findings: Vec<Item<'a>>,
@@ -54,7 +55,7 @@ pub struct Item<'a> {
     pub link: String,
     pub ecosystem: Ecosystem,
     pub package: &'a str,
-    /// The worst that any of its advisories gives.
+    /// This is the worst severity that any of its advisories gives.
     pub severity: Severity,
     pub score: Option<f64>,
     pub exploited: Option<bool>,
@@ -66,7 +67,7 @@ pub struct Item<'a> {
     pub affected: Vec<Affected<'a>>,
 }
 
-/// One copy of the package.
+/// One copy of a vulnerable package, in one image.
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Affected<'a> {
@@ -75,7 +76,7 @@ pub struct Affected<'a> {
     pub version: &'a str,
     pub fixed_version: Option<&'a str>,
     pub from: Option<Provenance>,
-    /// The name of the outermost package that contains it.
+    /// This is the name of the outermost package that contains the copy.
     pub inside: Option<&'a str>,
     #[serde(skip)]
     pub(super) package: &'a Package,
@@ -92,7 +93,7 @@ pub enum Provenance {
 }
 
 impl Provenance {
-    /// `None` where the image does not tell where its base ends.
+    /// Returns `None` if the image does not say where its base ends.
     pub fn of(package: &Package, sbom: &Sbom) -> Option<Self> {
         Some(if package.layer < sbom.image.base_layers? { Self::Base } else { Self::Added })
     }
@@ -170,7 +171,7 @@ impl<'a> Item<'a> {
         }
     }
 
-    /// Whether it counts: it is certain, and nobody has accepted it.
+    /// Returns whether the finding counts: it is certain, and nobody has accepted it.
     pub fn is_open(&self) -> bool {
         !self.possible && self.exception.is_none()
     }
@@ -191,13 +192,13 @@ impl<'a> Item<'a> {
         self.affected.iter().filter_map(|it| it.inside).collect()
     }
 
-    /// As `NAMESPACE/KIND/NAME`, each once.
+    /// Lists each affected workload once, as `NAMESPACE/KIND/NAME`.
     pub fn workloads(&self) -> impl Iterator<Item = String> {
         let places = self.affected.iter().map(|it| it.place);
         places.flat_map(|place| place.usage.workloads.iter().map(|it| place.name_of(it))).unique()
     }
 
-    /// As `KEY=VALUE`.
+    /// Lists the workloads' labels as `KEY=VALUE`.
     pub fn label_pairs(&self) -> impl Iterator<Item = String> {
         let labels = self.labels.iter();
         labels.flat_map(|(key, values)| values.iter().map(move |value| format!("{key}={value}")))

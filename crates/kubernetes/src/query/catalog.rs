@@ -1,4 +1,4 @@
-//! Which reports there are, and whether an operator stands behind them.
+//! Lists the reports, and finds out whether a running operator keeps them up to date.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -11,15 +11,16 @@ use super::{Cluster, Error, Gap, Origin, SearchCoverage, Selection, When};
 use crate::api::{self, ContainerSBOM, Usage, Watch, WatchState};
 
 /// The API server encodes each answer on one core. A few at once is well within its fair share.
-pub(super) const REQUESTS_AT_ONCE: usize = 8;
+pub(super) const MAX_CONCURRENT_REQUESTS: usize = 8;
 
 const NOT_WATCHED: &str = "no operator watches a namespace of this name";
 
+/// The metadata of the selected namespaces' reports, and the state of their watches.
 #[derive(Default)]
 pub(super) struct Catalog {
     pub reports: Vec<ObjectMeta>,
     watches: BTreeMap<String, Watch>,
-    /// The namespaces whose watches could not be read, and why. Empty means all of them.
+    /// This says why a namespace's watches could not be read. An empty key means all namespaces.
     unverified: BTreeMap<String, &'static str>,
     limited_to: Option<Vec<String>>,
 }
@@ -36,7 +37,7 @@ impl Catalog {
             selection.namespaces.iter().cloned().collect()
         };
         let one = async |name: &String| (name.clone(), Self::read_one(cluster, Some(name)).await);
-        let mut results = stream::iter(&namespaces).map(one).buffered(REQUESTS_AT_ONCE);
+        let mut results = stream::iter(&namespaces).map(one).buffered(MAX_CONCURRENT_REQUESTS);
         let (mut all, mut readable) = (Self::default(), Vec::new());
         while let Some((namespace, result)) = results.next().await {
             if !(is_guess && matches!(result, Err(Error::Forbidden(_)))) {
@@ -74,52 +75,58 @@ impl Catalog {
         Ok(Self { reports, unverified, ..Self::default() })
     }
 
-    /// The recorded labels of each watched namespace.
+    /// Returns the recorded labels of each watched namespace.
     pub fn labels(&self) -> BTreeMap<String, BTreeMap<String, String>> {
         self.watches.iter().map(|(name, watch)| (name.clone(), watch.labels.clone())).collect()
     }
 
-    /// Where the reports do not tell what runs. `running` are those on images in use.
-    pub fn reach(self, selection: &Selection, running: &[&Origin]) -> SearchCoverage {
+    /// Finds where the reports do not show what runs. `running` lists the reports on images in use.
+    pub fn coverage(self, selection: &Selection, running: &[&Origin]) -> SearchCoverage {
         let in_use = running.iter().map(|origin| origin.namespace.clone());
         let reported =
             running.iter().map(|it| (it.namespace.as_str(), it.digest.as_str())).collect();
         let is_named = !selection.namespaces.is_empty();
-        let mut reach = SearchCoverage { limited_to: self.limited_to, ..SearchCoverage::default() };
+        let mut coverage =
+            SearchCoverage { limited_to: self.limited_to, ..SearchCoverage::default() };
         let gap = |namespace: &str, reason: &str| Gap {
             blame: Blame::Image,
             origin: Origin { namespace: namespace.to_owned(), ..Origin::default() },
             reason: reason.to_owned(),
         };
-        reach.gaps.extend(self.unverified.iter().map(|(namespace, cause)| gap(namespace, cause)));
+        coverage
+            .gaps
+            .extend(self.unverified.iter().map(|(namespace, cause)| gap(namespace, cause)));
         let is_unverified = |it: &str| ["", it].iter().any(|&it| self.unverified.contains_key(it));
         let expected: BTreeSet<_> = selection.namespaces.iter().cloned().chain(in_use).collect();
         let unwatched = expected.iter().filter(|&it| !self.watches.contains_key(it));
-        reach.gaps.extend(unwatched.filter(|it| !is_unverified(it)).map(|it| gap(it, NOT_WATCHED)));
+        coverage
+            .gaps
+            .extend(unwatched.filter(|it| !is_unverified(it)).map(|it| gap(it, NOT_WATCHED)));
 
         for (namespace, watch) in &self.watches {
             // Whoever asks about the whole cluster means the part that is meant to be watched.
             if watch.state == WatchState::Left && !is_named && !expected.contains(namespace) {
                 continue;
             }
-            reach.namespaces += 1;
-            reach.gaps.extend(watch.state.doubt().map(|doubt| gap(namespace, doubt)));
-            reach.gaps.extend(unreported(namespace, watch, selection, &reported));
+            coverage.namespaces += 1;
+            coverage.gaps.extend(watch.state.doubt().map(|doubt| gap(namespace, doubt)));
+            coverage.gaps.extend(unreported(namespace, watch, selection, &reported));
             if let When::During(period) = selection.when
                 && period.start < watch.recorded_since
             {
                 let reason = format!("its records start at {:.0}", watch.recorded_since);
-                reach.gaps.push(gap(namespace, &reason));
+                coverage.gaps.push(gap(namespace, &reason));
             }
         }
-        if reach.namespaces == 0 && reach.gaps.is_empty() {
-            reach.gaps.push(gap("", "no operator watches any namespace that was searched"));
+        if coverage.namespaces == 0 && coverage.gaps.is_empty() {
+            coverage.gaps.push(gap("", "no operator watches any namespace that was searched"));
         }
-        reach
+        coverage
     }
 }
 
-/// The images that are in use and have no report. The watch may lag behind those `reported`.
+/// Returns a gap for each image that is in use and has no report. Those in `reported` are left out,
+/// because the watch may lag behind them.
 fn unreported(
     namespace: &str,
     watch: &Watch,

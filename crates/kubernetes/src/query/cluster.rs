@@ -9,16 +9,16 @@ use kube::{Api, Client, ResourceExt};
 use super::expiry::without_expired_exceptions;
 use crate::api::{self, ContainerSBOM, Contents};
 
-/// Where a caller may be allowed to list namespaces. OpenShift shows each user their projects.
+/// A caller may be allowed to list one of these kinds. OpenShift shows each user their projects.
 const NAMESPACE_KINDS: [(&str, &str); 2] = [("", "Namespace"), ("project.openshift.io", "Project")];
 
 pub struct Cluster {
     pub client: Client,
-    /// The name of the kubeconfig's context.
+    /// This is the name of the kubeconfig's context.
     pub context: Option<String>,
-    /// Those that the caller's kubeconfig names for this cluster.
+    /// The caller's kubeconfig names these namespaces for this cluster.
     pub known_namespaces: BTreeSet<String>,
-    /// Whether the network is slower than compressing.
+    /// This asks for compressed lists, which helps if the network is slower than compressing.
     pub compress: bool,
 }
 
@@ -68,7 +68,7 @@ impl From<api::Error> for Error {
 }
 
 impl Cluster {
-    /// The whole contents of one report.
+    /// Reads the full contents of one report.
     pub async fn contents(&self, namespace: &str, name: &str) -> Result<Contents, Error> {
         self.contents_of(self.report(namespace, name).await?).await.map(without_expired_exceptions)
     }
@@ -93,8 +93,8 @@ impl Cluster {
         }
     }
 
-    /// Kubernetes cannot say in which namespaces a caller may read, so for one who may not read
-    /// them all, these are the candidates: every namespace that they know of.
+    /// Returns every namespace that the caller knows of. These are the candidates for a caller who
+    /// may not read them all, because Kubernetes cannot say in which ones they may read.
     pub(super) async fn known_namespaces(&self) -> Result<BTreeSet<String>, Error> {
         let mut namespaces = self.known_namespaces.clone();
         for (group, kind) in NAMESPACE_KINDS {
@@ -110,7 +110,7 @@ impl Cluster {
     }
 }
 
-/// Whether an object is missing, rather than its whole kind.
+/// Returns whether one object is missing, rather than its whole kind.
 fn names_one(status: &kube::core::Status) -> bool {
     status.details.as_ref().is_some_and(|details| !details.name.is_empty())
 }

@@ -6,7 +6,7 @@ use layerprint_scanner::inventory::Ecosystem;
 
 use super::BadQuestion;
 
-/// A sign comes before those that it starts with.
+/// The first match wins, so `<=` must come before `<`, and likewise for the other prefixes.
 const SIGNS: [(&str, &[Ordering]); 8] = {
     use Ordering::{Equal, Greater, Less};
     [
@@ -25,7 +25,7 @@ const SIGNS: [(&str, &[Ordering]); 8] = {
 pub struct Constraint {
     accepted: &'static [Ordering],
     bound: String,
-    /// Whether the bound was written as `1.26.*`.
+    /// This is true if the bound was written like `1.26.*`.
     is_series: bool,
 }
 
@@ -42,7 +42,7 @@ impl Constraint {
         is_version.then(|| Self { accepted, bound: bound.to_owned(), is_series }).ok_or_else(bad)
     }
 
-    /// `None` if the two versions cannot be compared.
+    /// Returns `None` if the version cannot be compared with the bound.
     pub fn accepts(&self, ecosystem: Ecosystem, version: &str) -> Option<bool> {
         let version = self.as_precise_as_the_bound(ecosystem, version);
         let rest = unprefixed(version).strip_prefix(unprefixed(&self.bound));

@@ -10,7 +10,7 @@ use serde::Serialize;
 #[derive(Debug, Serialize)]
 pub struct Diff<'a> {
     pub packages: Changes<'a, Package>,
-    /// `None` unless both images were matched against advisories.
+    /// This is `None` unless both images were matched against advisories.
     pub findings: Option<Changes<'a, Finding>>,
 }
 
@@ -45,7 +45,7 @@ impl<'a> Diff<'a> {
             changes.changed.sort_by_key(|change| change.new.rank());
             changes
         });
-        // How an honest package was identified says nothing about the image.
+        // How an untampered package was identified says nothing about the image.
         let state = |it: &'a Package| {
             let is_tampered = matches!(it.evidence, Evidence::Modified | Evidence::Conflict);
             (it.version.as_ref(), is_tampered.then_some(it.evidence))

@@ -6,6 +6,7 @@ use layerprint_scanner::inventory::Package;
 
 use crate::api::Contents;
 
+/// A marker that removes expired exceptions from findings.
 struct Expiry {
     now: Timestamp,
     knows_exploited: bool,

@@ -7,11 +7,11 @@ use layerprint_scanner::advisory::Finding;
 use layerprint_scanner::inventory::Packages;
 use layerprint_scanner::policy::Need;
 
-use super::catalog::REQUESTS_AT_ONCE;
+use super::catalog::MAX_CONCURRENT_REQUESTS;
 use super::{Cluster, Detail, Error, Place, Reading, SearchCoverage, Selection, Subject, Survey};
 use crate::api::Contents;
 
-/// How much is wanted. Each takes longer, or more memory, than the one before.
+/// How much of each report is wanted. Each variant costs more time or memory than the one before.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Purpose {
     Findings,
@@ -62,7 +62,7 @@ impl Inventories {
         subjects.collect()
     }
 
-    /// An abridged report has no titles, so one report is read for each vulnerability at most.
+    /// Fetches the titles that abridged reports lack, reading at most one report per vulnerability.
     async fn fill_titles(&mut self, cluster: &Cluster) {
         let mut covered = HashSet::new();
         let sources = self.images.iter().filter(|(_, contents)| {
@@ -73,10 +73,10 @@ impl Inventories {
         });
         let reads =
             sources.map(|(it, _)| cluster.contents(&it.origin.namespace, &it.origin.report));
-        let mut reads = stream::iter(reads.collect::<Vec<_>>()).buffered(REQUESTS_AT_ONCE);
+        let mut reads = stream::iter(reads.collect::<Vec<_>>()).buffered(MAX_CONCURRENT_REQUESTS);
         let mut titles = HashMap::new();
         while let Some(contents) = reads.next().await {
-            // The findings stand without their titles, and a report may have gone meanwhile.
+            // A report may have gone meanwhile, and the findings are valid without their titles.
             let findings = contents.into_iter().flat_map(|it| it.assessment.findings);
             titles.extend(findings.map(|finding| (finding.id, finding.title)));
         }
@@ -88,7 +88,7 @@ impl Inventories {
     }
 }
 
-/// Keeps those with findings, and those that contain them.
+/// Keeps only the packages with findings, and the packages that contain those.
 fn keep_affected_packages(Contents { sbom, assessment }: &mut Contents) {
     let packages = Packages::of(sbom);
     let affected = assessment.findings.iter().filter_map(|it| packages.get(&it.package_id));

@@ -19,7 +19,7 @@ use crate::api::ContainerSBOM;
 
 const BUFFER_BYTES: usize = 64 << 10;
 /// An answer up to this size is parsed from memory, which is twice as fast as from a stream.
-const HELD_BYTES: u64 = 8 << 20;
+const MAX_IN_MEMORY_BYTES: u64 = 8 << 20;
 const GZIP_FIRST_BYTE: u8 = 0x1f;
 
 /// Folds the reports into a `T`, on a thread of its own.
@@ -50,7 +50,8 @@ fn parse(body: impl Read, visit: &mut dyn FnMut(ContainerSBOM)) -> io::Result<()
     let mut json: Box<dyn Read> =
         if is_compressed { Box::new(GzDecoder::new(body)) } else { Box::new(body) };
     let mut start = Vec::new();
-    if (&mut json).take(HELD_BYTES).read_to_end(&mut start)? as u64 == HELD_BYTES {
+    if (&mut json).take(MAX_IN_MEMORY_BYTES).read_to_end(&mut start)? as u64 == MAX_IN_MEMORY_BYTES
+    {
         let all = BufReader::with_capacity(BUFFER_BYTES, Read::chain(start.as_slice(), json));
         Ok(serde_json::Deserializer::from_reader(all).deserialize_map(List(visit))?)
     } else {
@@ -59,6 +60,7 @@ fn parse(body: impl Read, visit: &mut dyn FnMut(ContainerSBOM)) -> io::Result<()
     }
 }
 
+/// Adapts an asynchronous reader to `Read`, by blocking the thread.
 struct Blocking<R>(R);
 
 impl<R: AsyncRead + Unpin> Read for Blocking<R> {
@@ -106,11 +108,11 @@ impl<'de> DeserializeSeed<'de> for List<'_> {
 
 #[cfg(test)]
 mod tests {
-    use super::{HELD_BYTES, parse};
+    use super::{MAX_IN_MEMORY_BYTES, parse};
 
     #[test]
     fn a_list_of_any_length_gives_every_report_or_an_error_if_it_is_cut_short() {
-        for padding in [0, usize::try_from(HELD_BYTES).unwrap() / 2] {
+        for padding in [0, usize::try_from(MAX_IN_MEMORY_BYTES).unwrap() / 2] {
             let report = serde_json::json!({"apiVersion": "layerprint.dev/v1alpha1",
                 "kind": "ContainerSBOM", "metadata": {},
                 "spec": {"image": "x".repeat(padding), "digest": ""}});

@@ -1,5 +1,5 @@
 //! Answers questions about images: those of a cluster's reports, with the caller's own
-//! permissions, or any that are at hand.
+//! permissions, or any that were scanned locally.
 
 mod answer;
 mod backlog;

@@ -31,7 +31,7 @@ impl Place {
         Self { origin, usage: Usage::default() }
     }
 
-    /// As `NAMESPACE/KIND/NAME`.
+    /// Names the workload as `NAMESPACE/KIND/NAME`.
     pub fn name_of(&self, workload: &Workload) -> String {
         format!("{}/{workload}", self.origin.namespace)
     }

@@ -11,7 +11,7 @@ use super::constraint::Constraint;
 #[derive(Debug, Clone)]
 pub struct Question {
     name: String,
-    /// The name as each ecosystem would write it, by the ecosystem's position.
+    /// Each ecosystem's spelling of the name is at that ecosystem's position in `Ecosystem::ALL`.
     patterns: Vec<WildMatch>,
     ecosystem: Option<Ecosystem>,
     constraints: Vec<Constraint>,
@@ -32,7 +32,7 @@ pub enum BadQuestion {
 pub(super) enum Matches {
     Yes,
     No,
-    /// Its version is not certain, so it may be any.
+    /// The package's version is not certain, so it may meet the conditions.
     Possibly,
 }
 
@@ -74,8 +74,8 @@ fn conditions_start(text: &str) -> Option<usize> {
 }
 
 impl Question {
-    /// Whether the answer depends on advisories. Both names and ids are always searched, so a
-    /// package that only looks like an id, such as `iso-8601`, is still found.
+    /// Returns whether the answer depends on advisories. Both names and ids are always searched, so
+    /// a package that only looks like an id, such as `iso-8601`, is still found.
     pub fn looks_like_advisory(&self) -> bool {
         let Some((database, rest)) = self.name.split_once('-') else { return false };
         let is_number = |part: &str| part.bytes().take_while(u8::is_ascii_digit).count() >= 3;

@@ -5,19 +5,19 @@ use serde::Serialize;
 
 use super::Origin;
 
-/// How far a survey could look.
+/// How much of the cluster a survey could search.
 #[derive(Debug, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct SearchCoverage {
-    /// The images and namespaces in which something may have been missed.
+    /// Something may have been missed in these images and namespaces.
     pub gaps: Vec<Gap>,
-    /// The number of reports that were searched.
+    /// This counts the reports that were searched.
     pub searched: usize,
-    /// The number of watched namespaces that they are from.
+    /// This counts the watched namespaces that were searched.
     pub namespaces: usize,
-    /// The number of matching images that were left out because they no longer run.
+    /// This counts the matching images that were left out because they no longer run.
     pub stopped: usize,
-    /// For a caller who may not read every namespace, the ones that were searched.
+    /// If the caller may not read every namespace, this lists the ones that were searched.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub limited_to: Option<Vec<String>>,
 }
@@ -28,7 +28,8 @@ impl SearchCoverage {
     }
 }
 
-/// The fields of `origin` that are narrower than the gap are empty.
+/// An image, a namespace or a cluster that could not be fully searched. The fields of `origin` that
+/// are narrower than the gap are empty.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub struct Gap {
     #[serde(flatten)]
@@ -48,7 +49,7 @@ impl Gap {
         Self { origin, reason, blame: Blame::Image }
     }
 
-    /// `NAMESPACE/REPORT`, `NAMESPACE/IMAGE`, a namespace, or nothing for the whole cluster.
+    /// Returns `NAMESPACE/REPORT`, `NAMESPACE/IMAGE`, a namespace, or nothing for the cluster.
     pub fn place(&self) -> String {
         let Origin { namespace, report, image, .. } = &self.origin;
         let name = if report.is_empty() { image } else { report };

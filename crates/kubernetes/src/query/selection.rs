@@ -10,40 +10,41 @@ use crate::api::{Usage, Workload};
 
 #[derive(Debug, Clone, Default)]
 pub struct Selection {
-    /// Empty for all that the caller may read.
+    /// An empty list selects every namespace that the caller may read.
     pub namespaces: Vec<String>,
     pub labels: Vec<LabelTest>,
     pub when: When,
 }
 
+/// When a workload must have run to be selected.
 #[derive(Debug, Clone, Copy, Default)]
 pub enum When {
     #[default]
     Now,
-    /// Within the reports' retention.
+    /// Any time within the reports' retention counts.
     Ever,
     During(Period),
 }
 
 impl Selection {
-    /// Whether an image that [`Self::narrow`] kept belongs in the answer.
+    /// Returns whether an image that [`Self::narrow`] kept belongs in the answer.
     pub fn includes(&self, usage: &Usage) -> bool {
         usage.running || !matches!(self.when, When::Now)
     }
 
-    /// Whether it names no namespace and no label.
+    /// Returns whether the selection names no namespace and no label.
     pub(super) fn is_everything(&self) -> bool {
         self.namespaces.is_empty() && self.labels.is_empty()
     }
 
-    /// Whether a workload with the labels in question has used the image at any time.
+    /// Returns whether a workload with the selected labels has used the image at any time.
     pub(super) fn has_ever(&self, usage: &Usage) -> bool {
         let mut workloads = usage.workloads.iter().chain(&usage.former_workloads);
         workloads.any(|workload| self.labels.iter().all(|test| test.holds_for(workload)))
     }
 
-    /// `usage` with only the workloads in question, or `None` if there are none. One that no
-    /// longer runs is kept under [`When::Now`], so that a caller can say that it is left out.
+    /// Returns `usage` with only the selected workloads, or `None` if there are none. An image that
+    /// no longer runs is kept under [`When::Now`], so that a caller can say that it is left out.
     pub(super) fn narrow(&self, usage: &Usage) -> Option<Usage> {
         let mut workloads: Vec<_> = match self.when {
             When::Now => usage.workloads.clone(),

@@ -12,14 +12,15 @@ use kube::api::ObjectMeta;
 use layerprint_scanner::policy;
 use rayon::prelude::*;
 
-use super::catalog::{Catalog, REQUESTS_AT_ONCE};
+use super::catalog::{Catalog, MAX_CONCURRENT_REQUESTS};
 use super::expiry::without_expired_exceptions;
 use super::{Cluster, Error, Gap, Origin, Place, SearchCoverage, Selection, When, listing};
 use crate::api::{Brief, ContainerSBOM, Contents, ImageSpec, Usage};
 
-/// Beyond this many in a namespace, listing them all from the server's cache is quicker.
-const SINGLE_READS: usize = 4;
+/// If more reports are wanted from a namespace, listing all from the server's cache is quicker.
+const MAX_SINGLE_READS: usize = 4;
 
+/// Which reports a survey reads in full, rather than from their abridged copies.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Detail {
     Abridged,
@@ -27,12 +28,13 @@ pub enum Detail {
     Whole,
 }
 
-/// What one report says to a question, and why it may have more to say.
+/// What was found in one report, and why something may have been missed there.
 pub struct Reading<T> {
     pub found: Option<T>,
     pub gap: Option<policy::Gap>,
 }
 
+/// A search that calls `examine` on the contents of every selected report.
 pub struct Survey<Examine> {
     pub selection: Selection,
     pub detail: Detail,
@@ -44,18 +46,18 @@ struct Surveyor<Examine> {
     selection: Selection,
     detail: Detail,
     examine: Examine,
-    /// The recorded labels of each namespace.
+    /// This holds the recorded labels of each namespace.
     labels: BTreeMap<String, BTreeMap<String, String>>,
 }
 
-/// A report that has been looked at.
-struct Seen<T> {
-    /// With every workload if none is selected.
+/// What a survey learnt from one report.
+struct ExaminedReport<T> {
+    /// This holds the selected workloads, or every workload if none is selected.
     place: Place,
-    /// The selected labels that any of its workloads has.
+    /// These are the keys of the selected labels that any of the report's workloads has.
     label_keys: Vec<String>,
     is_read: bool,
-    /// `None` if it is not selected.
+    /// This is `None` if the report is not selected.
     reading: Option<Reading<T>>,
 }
 
@@ -64,7 +66,7 @@ where
     T: Send + 'static,
     Examine: Fn(&Place, Contents) -> Reading<T> + Send + Sync + 'static,
 {
-    /// What was found, in order of namespace and report.
+    /// Returns what was found, in order of namespace and report.
     pub async fn run(self, cluster: &Cluster) -> Result<(Vec<(Place, T)>, SearchCoverage), Error> {
         let Self { selection, detail, examine } = self;
         let catalog = Catalog::read(cluster, &selection).await?;
@@ -96,13 +98,13 @@ where
         }
         let survey = Arc::new(self);
         let whole = stream::iter(wanted).map(|(it, names)| survey.namespace(cluster, it, names));
-        seen.extend(whole.buffer_unordered(REQUESTS_AT_ONCE).try_concat().await?);
+        seen.extend(whole.buffer_unordered(MAX_CONCURRENT_REQUESTS).try_concat().await?);
         seen.sort_by(|left, right| left.place.origin.cmp(&right.place.origin));
         Ok(survey.conclude(seen, catalog))
     }
 
-    /// `None` if the report must be read whole.
-    fn abridged(&self, metadata: &ObjectMeta) -> Option<Seen<T>> {
+    /// Examines the report's abridged copy. Returns `None` if the full report must be read.
+    fn abridged(&self, metadata: &ObjectMeta) -> Option<ExaminedReport<T>> {
         let brief = (self.detail != Detail::Whole).then(|| Brief::read(metadata))??;
         let origin = origin(metadata, brief.image);
         let seen = self.see(origin, brief.usage, brief.contents.map_err(Error::from));
@@ -116,10 +118,10 @@ where
         cluster: &Cluster,
         namespace: String,
         names: BTreeSet<String>,
-    ) -> Result<Vec<Seen<T>>, Error> {
+    ) -> Result<Vec<ExaminedReport<T>>, Error> {
         // Reports whose contents are in chunks take further requests.
         let (mut seen, mut pending): (Vec<_>, Vec<ContainerSBOM>) = Default::default();
-        if names.len() > SINGLE_READS {
+        if names.len() > MAX_SINGLE_READS {
             let survey = Arc::clone(self);
             let step = move |(seen, pending): &mut (Vec<_>, Vec<_>), report: ContainerSBOM| {
                 if !names.contains(&report.name_any()) {
@@ -152,7 +154,12 @@ where
         Ok(seen)
     }
 
-    fn see(&self, origin: Origin, usage: Usage, contents: Result<Contents, Error>) -> Seen<T> {
+    fn see(
+        &self,
+        origin: Origin,
+        usage: Usage,
+        contents: Result<Contents, Error>,
+    ) -> ExaminedReport<T> {
         let usage =
             usage.with_labels(self.labels.get(&origin.namespace).unwrap_or(&BTreeMap::new()));
         let workloads = || usage.workloads.iter().chain(&usage.former_workloads);
@@ -160,7 +167,12 @@ where
         let keys = keys.filter(|&key| workloads().any(|it| it.labels.contains_key(key)));
         let (label_keys, is_read) = (keys.cloned().collect(), contents.is_ok());
         let Some(selected) = self.selection.narrow(&usage) else {
-            return Seen { place: Place { origin, usage }, label_keys, is_read, reading: None };
+            return ExaminedReport {
+                place: Place { origin, usage },
+                label_keys,
+                is_read,
+                reading: None,
+            };
         };
         let place = Place { origin, usage: selected };
         let reading = Some(match contents {
@@ -169,42 +181,47 @@ where
                 Reading { found: None, gap: Some(policy::Gap::in_image(error.to_string())) }
             }
         });
-        Seen { place, label_keys, is_read, reading }
+        ExaminedReport { place, label_keys, is_read, reading }
     }
 
-    fn conclude(&self, seen: Vec<Seen<T>>, catalog: Catalog) -> (Vec<(Place, T)>, SearchCoverage) {
+    fn conclude(
+        &self,
+        seen: Vec<ExaminedReport<T>>,
+        catalog: Catalog,
+    ) -> (Vec<(Place, T)>, SearchCoverage) {
         let running = seen.iter().filter(|it| it.place.usage.running);
         let running: Vec<_> = running.map(|it| &it.place.origin).collect();
-        let mut reach = catalog.reach(&self.selection, &running);
+        let mut coverage = catalog.coverage(&self.selection, &running);
         for test in self.selection.labels.iter().filter(|test| !test.is_negated) {
             if !seen.iter().any(|it| it.label_keys.contains(&test.key)) {
                 let reason =
                     format!("the operator recorded the label {} for no workload", test.key);
-                reach.gaps.push(Gap::new(Origin::default(), reason));
+                coverage.gaps.push(Gap::new(Origin::default(), reason));
             }
         }
-        let selects = |it: &Seen<T>| match self.selection.when {
-            // It is an answer that the workloads in question did not run at that time.
+        let selects = |it: &ExaminedReport<T>| match self.selection.when {
+            // That the selected workloads did not run at that time is a valid answer.
             When::During(_) if it.reading.is_none() => self.selection.has_ever(&it.place.usage),
             _ => it.reading.is_some() && self.selection.includes(&it.place.usage),
         };
-        if reach.gaps.is_empty() && !self.selection.is_everything() && !seen.iter().any(selects) {
+        if coverage.gaps.is_empty() && !self.selection.is_everything() && !seen.iter().any(selects)
+        {
             let reason = "the selection matches no workload, so nothing was searched".to_owned();
-            reach.gaps.push(Gap::new(Origin::default(), reason));
+            coverage.gaps.push(Gap::new(Origin::default(), reason));
         }
         let mut all = Vec::new();
-        for Seen { place, is_read, reading, .. } in seen {
+        for ExaminedReport { place, is_read, reading, .. } in seen {
             let Some(Reading { found, gap }) = reading else { continue };
             if !self.selection.includes(&place.usage) {
-                reach.stopped += usize::from(found.is_some());
+                coverage.stopped += usize::from(found.is_some());
                 continue;
             }
-            reach.searched += usize::from(is_read);
-            reach.gaps.extend(gap.map(|gap| Gap::at(place.origin.clone(), gap)));
+            coverage.searched += usize::from(is_read);
+            coverage.gaps.extend(gap.map(|gap| Gap::at(place.origin.clone(), gap)));
             all.extend(found.map(|found| (place, found)));
         }
-        reach.gaps.sort();
-        (all, reach)
+        coverage.gaps.sort();
+        (all, coverage)
     }
 }
 

@@ -11,23 +11,23 @@ use serde::Serialize;
 
 use super::backlog::{Affected, Item, count_workloads};
 
-/// A day's work, and one screen.
-const FEW: usize = 5;
+/// This many upgrades are a day's work, and fit on one screen.
+const MAX_UPGRADES: usize = 5;
 
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Upgrade<'a> {
     pub ecosystem: Ecosystem,
-    /// Several, where they are built from one source package and so are upgraded together.
+    /// Packages that are built from one source package are upgraded together.
     pub packages: BTreeSet<&'a str>,
-    /// The package that must bring the new version, if this one is not installed by itself.
+    /// If the package is not installed by itself, this outer package must bring the new version.
     pub inside: Option<&'a str>,
     pub from: BTreeSet<&'a str>,
     pub to: &'a str,
-    /// The number of open findings that it removes from the copies in `from`.
+    /// This counts the open findings that the upgrade removes from the copies in `from`.
     pub removes: usize,
     pub worst: Severity,
-    /// The number of them that are known to be exploited, if that is known of any.
+    /// This counts the removed findings that are known to be exploited, if that is known of any.
     pub exploited: Option<usize>,
     pub workload_count: usize,
 }
@@ -56,7 +56,7 @@ pub(super) fn best<'a>(items: &[Item<'a>]) -> Vec<Upgrade<'a>> {
         let positions: BTreeSet<_> = fixes.iter().map(|&(position, _)| position).collect();
         ((Reverse(positions.len()), positions.first().copied(), key), positions, fixes)
     });
-    let best = ranked.sorted_by_key(|(order, ..)| *order).take(FEW);
+    let best = ranked.sorted_by_key(|(order, ..)| *order).take(MAX_UPGRADES);
     best.map(|((.., ((ecosystem, _, inside), to)), positions, fixes)| {
         let removed = || positions.iter().map(|&position| &items[position]);
         Upgrade {

@@ -16,18 +16,19 @@ use super::{
     ContainerSBOM, ContainerSBOMStatus, Contents, Error, ImageSpec, Usage, checksum, label, packed,
 };
 
-/// Changes with the layout of [`Rows`], which has no field names.
+/// This number must change with the layout of [`Rows`], which stores no field names.
 const FORMAT: u32 = 1;
-const HEAD_BYTES: usize = 48 << 10;
-/// About 2,500 packages.
-const ROW_BYTES: usize = 64 << 10;
+const MAX_HEAD_BYTES: usize = 48 << 10;
+/// About 2,500 packages fit in this size.
+const MAX_ROW_BYTES: usize = 64 << 10;
 
+/// The abridged copy of a report that is read from its annotations.
 #[derive(Debug)]
 pub struct Brief {
     pub image: ImageSpec,
     pub usage: Usage,
-    /// Abridged: packages have their positions for ids, and no purl, licences, supplier, CPE,
-    /// checksum, dependencies or modified files. Findings have no title or vector.
+    /// The contents are abridged. A package's id is its position, and it has no purl, licences,
+    /// supplier, CPE, checksum, dependencies or modified files. Findings have no title or vector.
     pub contents: Result<Contents, Error>,
 }
 
@@ -40,7 +41,7 @@ struct Head {
 }
 
 impl Brief {
-    /// `None` if the report must be read whole.
+    /// Returns `None` if there is no usable brief, so the full report must be read.
     pub fn read(metadata: &ObjectMeta) -> Option<Self> {
         let bytes = |key| packed::from_text(metadata.annotations.as_ref()?.get(key)?).ok();
         let head = serde_json::from_slice::<Head>(&bytes(label::BRIEF)?).ok();
@@ -52,13 +53,13 @@ impl Brief {
         let encoded = bytes(label::BRIEF_ROWS)?;
         let rows = postcard::from_bytes::<Rows<'_>>(&encoded).ok()?;
         (status.packages, status.findings) = rows.into_records()?;
-        let contents = status.into_whole(image.image.clone()).map(Contents::from);
+        let contents = status.into_stored_contents(image.image.clone()).map(Contents::from);
         Some(Self { image, usage, contents })
     }
 }
 
 impl ContainerSBOM {
-    /// Brings the annotations up to the status. They must be stored before it.
+    /// Updates the brief's annotations from the status. They must be stored before the status.
     pub fn update_brief(&mut self) {
         let status = self.status.get_or_insert_default();
         status.workload = status.usage.headline();
@@ -78,19 +79,19 @@ impl ContainerSBOM {
         };
         let head = Head { format: FORMAT, image: self.spec.image.clone(), status: head };
         let json = serde_json::to_vec(&head).ok();
-        self.annotate(label::BRIEF, json.and_then(|json| packed::to_text(&json, HEAD_BYTES)));
+        self.annotate(label::BRIEF, json.and_then(|json| packed::to_text(&json, MAX_HEAD_BYTES)));
         self.status.get_or_insert_default().brief_checksum = Some(self.brief_checksum());
     }
 
-    /// Whether the annotations are those that were written with the status.
+    /// Returns whether the annotations are those that were written with the status.
     pub fn has_current_brief(&self) -> bool {
         let stated = self.status.as_ref().and_then(|status| status.brief_checksum.as_ref());
         stated == Some(&self.brief_checksum())
     }
 
-    pub(super) fn set_brief_rows(&mut self, whole: Option<&StoredContents>) {
-        let encoded = whole.and_then(|whole| postcard::to_stdvec(&Rows::of(whole)?).ok());
-        let text = encoded.and_then(|encoded| packed::to_text(&encoded, ROW_BYTES));
+    pub(super) fn set_brief_rows(&mut self, stored: Option<&StoredContents>) {
+        let encoded = stored.and_then(|stored| postcard::to_stdvec(&Rows::of(stored)?).ok());
+        let text = encoded.and_then(|encoded| packed::to_text(&encoded, MAX_ROW_BYTES));
         self.annotate(label::BRIEF_ROWS, text);
     }
 

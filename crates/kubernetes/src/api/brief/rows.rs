@@ -42,12 +42,12 @@ struct FindingRow<'a> {
     possible: bool,
     exploited: Option<bool>,
     epss: Option<f64>,
-    /// As JSON, since postcard cannot leave out a field.
+    /// This holds JSON, because postcard cannot leave out a field.
     exception: Option<String>,
 }
 
 impl<'a> Rows<'a> {
-    /// `None` if a finding's package is not listed.
+    /// Returns `None` if a finding's package is not listed.
     pub fn of(StoredContents { sbom, assessment, .. }: &'a StoredContents) -> Option<Self> {
         let positions = positions(sbom.packages.iter().map(|package| &package.id));
         let package = |package: &'a Package| PackageRow {
@@ -85,7 +85,7 @@ impl<'a> Rows<'a> {
         Some(Self { packages: sbom.packages.iter().map(package).collect(), findings })
     }
 
-    /// `None` if the rows do not agree with each other.
+    /// Returns `None` if a finding names no listed package, or its exception cannot be parsed.
     pub fn into_records(self) -> Option<(Vec<Package>, Vec<Finding>)> {
         let package = |(position, row): (usize, PackageRow<'_>)| Package {
             id: position.to_string(),

@@ -1,6 +1,6 @@
-//! Keeps a report's findings while the advisories at hand are behind those that gave them.
+//! Keeps a report's findings while the cached advisories are older than those that gave them.
 //!
-//! That is so after a start with an empty cache, and on a replica whose feed lags.
+//! That happens after a start with an empty cache, and on a replica whose feed lags.
 
 use std::collections::HashMap;
 
@@ -14,16 +14,16 @@ use crate::api::{Contents, Editions};
 
 /// What a report holds before it is assessed again.
 #[derive(Clone, Copy)]
-pub struct Earlier<'a> {
+pub struct EarlierResults<'a> {
     pub contents: &'a Contents,
     pub editions: &'a Editions,
 }
 
-impl Earlier<'_> {
-    /// The archives that are missing or older than the report's, each with the time to reach.
+impl EarlierResults<'_> {
+    /// Returns the archives that are missing or older than the report's, with the time each needs.
     pub fn awaited(
         self,
-        at_hand: &[(&str, Option<Timestamp>)],
+        available: &[(&str, Option<Timestamp>)],
         sbom: &Sbom,
         new: &Assessment,
     ) -> Editions {
@@ -36,14 +36,14 @@ impl Earlier<'_> {
         };
         let oldest = self.contents.assessment.summary.feed_updated;
         let oldest = oldest.filter(|_| self.editions.is_empty() && is_loss());
-        let awaited = at_hand.iter().filter_map(|&(name, held)| {
+        let awaited = available.iter().filter_map(|&(name, held)| {
             let wanted = self.editions.get(name).map(|time| time.0).or(oldest)?;
             (held < Some(wanted)).then(|| (name.to_owned(), Time(wanted)))
         });
         awaited.collect()
     }
 
-    /// `new` with the earlier findings that it lacks or rates lower. It must then be marked again.
+    /// Adds the earlier findings that `new` lacks or rates lower. The result must be marked again.
     pub fn added_to(self, new: Assessment, sbom: &Sbom, awaited: &Editions) -> Assessment {
         let Assessment { mut summary, findings } = new;
         let mut all = by_package_and_id(findings);
@@ -76,7 +76,7 @@ impl Earlier<'_> {
         Assessment { summary: summary.into_stale(Some(message)), findings }
     }
 
-    /// The earlier findings whose packages are in `sbom`, where a new scan may have changed ids.
+    /// Returns the earlier findings whose packages are in `sbom`, with the ids of the new scan.
     fn findings_in(self, sbom: &Sbom) -> impl Iterator<Item = Finding> {
         let release = |it: &Package| (it.ecosystem, it.name.clone(), it.version.clone());
         let (mut by_id, mut by_place, mut by_release) =

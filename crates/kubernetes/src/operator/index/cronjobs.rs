@@ -14,15 +14,16 @@ use crate::api::{Report, Workload};
 use crate::operator::cronjob::{CRONJOB, CronJob};
 use crate::operator::key::Key;
 
-/// By namespace and name.
+/// The CronJobs' templates, keyed by namespace and then by name.
 pub(super) type CronJobs = BTreeMap<Arc<str>, BTreeMap<String, Template>>;
 
+/// What the index keeps of a CronJob's spec.
 #[derive(Debug)]
 pub(super) struct Template {
     pub workload: Workload,
     pub images: Vec<String>,
     pub is_suspended: bool,
-    /// Whether it has dropped an image of its latest run, and so will run one that is not known.
+    /// This is true if it dropped an image of its latest run, and so will run an unknown one.
     pub has_changed: bool,
 }
 
@@ -31,10 +32,10 @@ pub(super) struct Template {
 pub(super) struct Run {
     pub workload: Workload,
     pub image: String,
-    /// The epoch for a run that only a stored report tells of, so that any Pod is later.
+    /// A run known only from a stored report starts at the epoch, so that any Pod is later.
     pub started: Timestamp,
     pub was_in_template: bool,
-    /// Whether the next run is expected to use the same image.
+    /// This is true if the next run is expected to use the same image.
     pub is_scheduled: bool,
 }
 
@@ -51,7 +52,7 @@ impl Index {
         self.schedule(&namespace, &name, now);
     }
 
-    /// `exists` takes a namespace and a name.
+    /// Forgets the CronJobs for which `exists(namespace, name)` is false.
     pub fn retain_cronjobs(
         &mut self,
         namespace: Option<&str>,
@@ -71,7 +72,7 @@ impl Index {
         }
     }
 
-    /// After a restart, a CronJob between its runs may have no Pod to tell what it last ran.
+    /// Restores runs from a report, because after a restart a CronJob may have no Pod to show them.
     pub(super) fn recall_runs(&mut self, key: &Key, report: &impl Report, now: Timestamp) {
         let usage = report.usage().filter(|usage| usage.running);
         let workloads = usage.into_iter().flat_map(|usage| &usage.workloads);

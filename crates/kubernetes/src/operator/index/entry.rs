@@ -12,45 +12,46 @@ use super::facts::{PopularityFacts, ReportFacts, SbomFacts};
 use super::usage::PodGroup;
 use crate::operator::failure::{Failure, QUOTA_EXCEEDED, backoff};
 use crate::operator::outcome::Outcome;
-use crate::operator::pod::Use;
+use crate::operator::pod::ImageUse;
 use crate::operator::sightings::Sightings;
 
-/// Secrets are not watched, so this is how long a mended one can go unnoticed.
-const LONGEST_RETRY: Duration = Duration::from_mins(10);
-/// With backoff, most of an hour.
-const ATTEMPTS_AFTER_LAST_POD: u32 = 12;
-/// How long the results of a departed Pod wait for a quota to have room.
-const QUOTA_PATIENCE: Duration = Duration::from_hours(1);
+/// Secrets are not watched, so a corrected one can go unnoticed for this long.
+const MAX_RETRY_DELAY: Duration = Duration::from_mins(10);
+/// With backoff, these attempts take most of an hour.
+const MAX_ATTEMPTS_AFTER_LAST_POD: u32 = 12;
+/// The results for a departed Pod wait this long for a quota to have room.
+const MAX_QUOTA_WAIT: Duration = Duration::from_hours(1);
 
+/// The index's state for one image in one namespace: its Pods, its reports and its scan.
 #[derive(Debug, Default)]
 pub struct Entry {
-    pub(super) uses: BTreeMap<Arc<Use>, PodGroup>,
-    /// By the CronJob's name.
+    pub(super) uses: BTreeMap<Arc<ImageUse>, PodGroup>,
+    /// The key is the CronJob's name.
     pub(super) runs: BTreeMap<String, Run>,
-    /// The workloads that have stopped since the last write.
+    /// These workloads have stopped since the last write.
     pub(super) unwritten: Sightings,
-    /// Its place in the namespace by running Pods, if it has any.
+    /// Images are ranked within their namespace by running Pods. One without any has no rank.
     pub(super) rank: Option<u32>,
-    /// Why the API server would not create its ContainerSBOM.
+    /// This says why the API server refused to create the image's ContainerSBOM.
     pub refusal: Option<String>,
-    /// From when the `NamespaceWatch` lists it, if it still has no ContainerSBOM.
+    /// The `NamespaceWatch` lists the image from this time, if it still has no ContainerSBOM.
     pub(super) unreported_from: Option<Timestamp>,
-    /// The use that left last, kept until it is reported, so that a short Job is not missed.
-    pub(super) departed: Option<Arc<Use>>,
-    /// When that was.
+    /// The use that ended last is kept until it is reported, so that a short Job is not missed.
+    pub(super) departed: Option<Arc<ImageUse>>,
+    /// This is when the use in `departed` ended.
     pub(super) departed_at: Timestamp,
-    /// When a running Pod last left.
+    /// This is when a running Pod last left, or a CronJob last stopped using the image.
     pub(super) stopped: Option<Timestamp>,
     pub sbom: Option<SbomFacts>,
     pub popularity: Option<PopularityFacts>,
     pub(super) scan: ScanState,
-    /// Scans since the reports were last up to date.
+    /// This counts the scans since the reports were last up to date.
     pub(super) attempts: u32,
     pub(super) next_attempt: Timestamp,
-    /// When a change of usage that has been noticed may be written.
+    /// A pending change of usage may be written from this time.
     pub(super) usage_due: Option<Timestamp>,
     pub(super) usage_written: Timestamp,
-    pub findings: Findings,
+    pub findings: FindingsState,
 }
 
 #[derive(Debug, Default)]
@@ -58,13 +59,13 @@ pub enum ScanState {
     #[default]
     Idle,
     Requested(Timestamp),
-    /// Kept until it is stored, so that an API server's outage costs no second scan.
+    /// The outcome is kept until it is stored, so that an API server outage costs no second scan.
     Finished(Outcome),
 }
 
 /// How the stored findings compare with the advisory feed.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub enum Findings {
+pub enum FindingsState {
     #[default]
     Unchecked,
     Current,
@@ -72,7 +73,7 @@ pub enum Findings {
 }
 
 impl Entry {
-    /// Of the reports that exist.
+    /// Returns the facts of those of the image's two reports that exist.
     pub(super) fn facts(&self) -> impl Iterator<Item = &ReportFacts> {
         let sbom = self.sbom.as_ref().map(|facts| &facts.common);
         sbom.into_iter().chain(self.popularity.as_ref().map(|facts| &facts.common))
@@ -82,16 +83,16 @@ impl Entry {
         self.facts().next().map(|facts| facts.name.as_str())
     }
 
-    /// Takes the outcome of a requested scan, or `None` for one that was not made.
+    /// Records the outcome of a requested scan, which is `None` if the scan was not made.
     pub fn finish_scan(&mut self, outcome: Option<Outcome>, now: Timestamp) {
         let class = outcome.as_ref().and_then(|outcome| Some(outcome.as_ref().err()?.class));
         self.attempts = self.attempts.saturating_add(1);
         self.next_attempt = match class {
             Some(Class::Final) => Timestamp::MAX,
             Some(Class::Wait(pause)) => now + pause,
-            Some(Class::Retry) | None => now + backoff(self.attempts, LONGEST_RETRY),
+            Some(Class::Retry) | None => now + backoff(self.attempts, MAX_RETRY_DELAY),
         };
-        if self.attempts >= ATTEMPTS_AFTER_LAST_POD && self.sbom.is_some() {
+        if self.attempts >= MAX_ATTEMPTS_AFTER_LAST_POD && self.sbom.is_some() {
             self.departed = None;
         }
         self.scan = outcome.map_or(ScanState::Idle, ScanState::Finished);
@@ -99,8 +100,8 @@ impl Entry {
 
     /// Has the stored report compared with the advisories, unless it is to be rewritten anyway.
     pub fn recheck_findings(&mut self) {
-        if self.findings == Findings::Current {
-            self.findings = Findings::Unchecked;
+        if self.findings == FindingsState::Current {
+            self.findings = FindingsState::Unchecked;
         }
     }
 
@@ -109,9 +110,9 @@ impl Entry {
         (self.attempts, self.next_attempt) = (0, Timestamp::UNIX_EPOCH);
     }
 
-    /// Notes that a write was forbidden. Returns whether that newly leaves the image without a report.
+    /// Notes that a write was forbidden. Returns whether the image newly lacks a report for that.
     pub fn refuse(&mut self, refusal: &Failure, now: Timestamp) -> bool {
-        if refusal.reason != QUOTA_EXCEEDED || self.departed_at + QUOTA_PATIENCE <= now {
+        if refusal.reason != QUOTA_EXCEEDED || self.departed_at + MAX_QUOTA_WAIT <= now {
             self.abandon();
         }
         self.sbom.is_none() && self.refusal.replace(refusal.message.clone()).is_none()
@@ -125,7 +126,7 @@ impl Entry {
         }
     }
 
-    /// A verdict that was never stored must not keep the next scan from starting.
+    /// Drops an unstored outcome, which must not keep the next scan from starting.
     pub(super) fn drop_outcome(&mut self) {
         self.scan = ScanState::Idle;
         self.forget_attempts();

@@ -12,24 +12,25 @@ use crate::api::{
 };
 use crate::operator::failure::{CHUNKS_LOST, QUOTA_EXCEEDED, WRITE_REFUSED};
 
-/// What both kinds have.
+/// The facts that both kinds of report have.
 #[derive(Debug, Clone)]
 pub struct ReportFacts {
     pub name: String,
-    /// The resource version, by which a late watch event is told from a write's answer.
+    /// The resource version tells a late watch event from the response to a write.
     pub revision: u64,
     pub health: Health,
     pub running: bool,
     pub last_seen: Option<Timestamp>,
-    /// See [`hash_of_workloads`].
+    /// This is the hash from [`hash_of_workloads`].
     pub workloads: u64,
-    /// When the earliest of its former workloads was last seen.
+    /// This is the earliest time at which one of its former workloads was last seen.
     pub oldest_sighting: Option<Timestamp>,
-    /// The release that made the results, and the id of its model or estimators. `None` if
-    /// there are none, or none that could stand.
+    /// This holds the release that made the results, and the id of its model or estimators. It is
+    /// `None` if there are no results, or they are outdated or not completely stored.
     pub made_by: Option<(String, String)>,
 }
 
+/// A summary of a report's `Ready` condition.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Health {
     Pending,
@@ -44,25 +45,26 @@ pub struct SbomFacts {
     pub common: ReportFacts,
     pub totals: Option<Totals>,
     pub image: Box<str>,
-    /// Its first workload, as `Kind/name`.
+    /// This is the report's first workload, as `Kind/name`.
     pub workload: Box<str>,
     pub manifest_digest: Option<Box<str>>,
     pub has_chunks: bool,
     pub has_lost_chunks: bool,
     pub has_current_brief: bool,
-    /// Whether Dependency-Track has the inventory, and knows if the image runs.
+    /// This is true if Dependency-Track has the inventory, and knows whether the image runs.
     pub is_uploaded: bool,
 }
 
+/// A report's counts of packages, files and findings, which the metrics add up.
 #[derive(Debug, Clone)]
 pub struct Totals {
     pub packages: PackageSummary,
     pub files: u32,
     pub unaccounted_files: u32,
     pub advisories: State,
-    /// Whether an absence of findings proves nothing.
+    /// This is true if the check was incomplete, so an absence of findings proves nothing.
     pub has_gap: bool,
-    /// In the order of [`Severity::ALL`].
+    /// The counts are in the order of [`Severity::ALL`].
     pub findings: [Option<u32>; 5],
     pub possible_findings: Option<u32>,
     pub exploited: Option<u32>,
@@ -79,7 +81,7 @@ pub struct PopularityFacts {
     pub hub_asked: Option<Timestamp>,
 }
 
-/// Stands in for a list of workloads.
+/// Hashes a list of workloads, so that the index can detect a change without keeping the list.
 pub fn hash_of_workloads(usage: &Usage) -> u64 {
     let names: Vec<_> =
         usage.workloads.iter().map(|each| (&each.kind, &each.name, &each.labels)).collect();

@@ -24,7 +24,7 @@ struct Simulation {
     queued: BTreeSet<Key>,
     timers: BTreeMap<Key, Timestamp>,
     scans: BTreeSet<Key>,
-    /// Whether each stored report has results.
+    /// The value says whether the stored report has results.
     stored: BTreeMap<Key, bool>,
 }
 
@@ -83,7 +83,7 @@ impl Simulation {
         }
     }
 
-    /// As a watch that lists again would find it.
+    /// Deletes the reports, and tells the index as a watch that lists again would.
     fn delete(&mut self, key: &Key) {
         let gone = self.stored.remove(key).and_then(|_| self.world.index.report_name(key));
         let exists = |_: &str, name: &str| gone.as_deref() != Some(name);

@@ -1,4 +1,4 @@
-//! Which watches have yet to list. What one has not reached must not be taken for absent.
+//! Tracks the watches that have yet to list. An object not yet listed must not count as absent.
 
 use std::collections::{HashMap, HashSet};
 
@@ -6,16 +6,16 @@ use kube::Resource;
 
 use super::Index;
 
-/// A watch: the plural of its kind, and its namespace unless it bears on all.
+/// Identifies a watch by its kind's plural and its namespace, which is `None` if it affects all.
 pub type ListingId = (String, Option<String>);
 
-/// A watch that has listed has no state here.
+/// The state of a watch that has not finished listing. One that has finished has no entry.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Listing {
     UnderWay,
-    /// The API server forbids it, and the operator cannot do without.
+    /// The API server forbids the watch, and the operator cannot work without it.
     Refused,
-    /// The kind or the namespace is missing or withheld, and the operator does without.
+    /// The kind or the namespace is missing or forbidden, and the operator works without it.
     Absent,
 }
 
@@ -30,8 +30,8 @@ impl Index {
         self.listings.insert(id, Listing::Refused);
     }
 
-    /// Returns whether that is news.
-    pub fn do_without(&mut self, id: &ListingId) -> bool {
+    /// Lets work go on without the watch. Returns whether it was not already marked absent.
+    pub fn mark_absent(&mut self, id: &ListingId) -> bool {
         let is_news = self.listings.insert(id.clone(), Listing::Absent) != Some(Listing::Absent);
         if is_news {
             self.resume(id);
@@ -49,12 +49,12 @@ impl Index {
         self.listings.get(id).is_some_and(|&state| state != Listing::Absent)
     }
 
-    /// Whether every watch that bears on one namespace, or on any, has listed.
+    /// Returns whether every watch that affects `namespace` has listed. `None` means any namespace.
     pub fn is_synced(&self, namespace: Option<&str>) -> bool {
         !self.unlisted().any(|(own, _)| own.zip(namespace).is_none_or(|(own, other)| own == other))
     }
 
-    /// Whether there is work that can be done. A target that has lost its Role stops no other.
+    /// Returns whether any work can be done. A target that has lost its Role stops no other.
     pub fn is_ready(&self) -> bool {
         let refused = self.unlisted().filter(|&(_, state)| state == Listing::Refused);
         let refused: HashSet<_> = refused.filter_map(|(namespace, _)| namespace).collect();

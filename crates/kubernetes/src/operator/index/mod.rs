@@ -1,6 +1,6 @@
 //! The cluster as the operator knows it. Watches write to it, and workers ask it what to do.
 //!
-//! The index does no input or output. Every change notes the images that it bears on, and
+//! The index does no input or output. Every change notes the images that it affects, and
 //! [`Index::take_changed`] hands those to the queue.
 
 mod cronjobs;
@@ -27,12 +27,12 @@ use super::config::WatchScope;
 use super::key::{Key, repository};
 use super::members::Members;
 use crate::api::{ContainerSBOM, PopularityReport, Report};
-pub use entry::{Entry, Findings};
+pub use entry::{Entry, FindingsState};
 pub use facts::{Health, SbomFacts, Totals};
 use facts::{PopularityFacts, ReportFacts};
 pub use listing::ListingId;
 pub use namespaces::NamespacePlan;
-pub use plan::{Action, HUB_COUNTS_LAST, Plan, PlanSettings, Task, Update};
+pub use plan::{Action, HUB_COUNTS_LIFETIME, Plan, PlanSettings, Task, Update};
 
 #[derive(Debug, Default)]
 pub struct Index {
@@ -69,7 +69,8 @@ impl Index {
         std::mem::take(&mut self.changed)
     }
 
-    /// Empty until the watches of the key's namespace have synced, and for other replicas' images.
+    /// Plans the next work for an image. The plan is empty until the watches of its namespace have
+    /// synced, and holds no work for another replica's image.
     pub fn plan(&mut self, key: &Key, settings: &PlanSettings, now: Timestamp) -> Plan {
         if !self.is_synced(Some(&key.namespace)) {
             return Plan::default();
@@ -88,7 +89,7 @@ impl Index {
         plan
     }
 
-    /// The entry, if it is this replica's.
+    /// Returns the entry if it belongs to this replica.
     pub fn mine(&self, key: &Key) -> Option<&Entry> {
         self.entries.get(key).filter(|_| self.members.is_mine(key))
     }
@@ -120,7 +121,7 @@ impl Index {
         }
     }
 
-    /// The name that the key's reports have, or should get.
+    /// Returns the name that the key's reports have, or should get.
     pub fn report_name(&self, key: &Key) -> Option<String> {
         let entry = self.entries.get(key)?;
         if let Some(name) = entry.name() {
@@ -133,7 +134,8 @@ impl Index {
         Some(if is_taken { key.unique_name(image) } else { readable })
     }
 
-    /// Notes a stored report. While a watch lists, its word is final: etcd may have been restored.
+    /// Notes a stored report. While a watch lists, even an older revision is accepted, because etcd
+    /// may have been restored.
     pub fn apply_report<R: Indexed>(&mut self, report: &R, now: Timestamp) {
         let (key, facts) = (key_of(report), R::Facts::from(report));
         let is_listing = !self.is_synced(Some(&key.namespace));
@@ -149,7 +151,7 @@ impl Index {
         }
     }
 
-    /// Has the reports with chunks, and with a name that `is_meant` takes, read again.
+    /// Has the reports that have chunks read again, if `is_meant` accepts their name.
     pub fn recheck_chunks(&mut self, namespace: Option<&str>, is_meant: impl Fn(&str) -> bool) {
         for (key, entry) in self.entries.range_mut(keys_within(namespace)) {
             let facts = entry.sbom.as_ref();
@@ -160,7 +162,7 @@ impl Index {
         }
     }
 
-    /// The manifests of one repository that the namespace's reports say are running.
+    /// Returns the manifests in repository `of` that the namespace's reports say are running.
     pub fn running_manifests(&self, namespace: &str, of: &str) -> Vec<String> {
         let reports = self.entries.range(keys_of(namespace)).filter_map(|(_, it)| it.sbom.as_ref());
         let running =
@@ -168,7 +170,7 @@ impl Index {
         running.filter_map(|facts| facts.manifest_digest.as_deref().map(str::to_owned)).collect()
     }
 
-    /// Places the namespace's images by their running Pods.
+    /// Ranks the namespace's images by their number of running Pods.
     fn rank(&mut self, namespace: &str) {
         let entries = self.entries.range(keys_of(namespace));
         let mut counts: Vec<_> = entries.map(|(_, entry)| entry.running_pods()).collect();
@@ -191,7 +193,7 @@ impl Index {
         });
     }
 
-    /// `exists` takes a namespace and a name.
+    /// Forgets the reports for which `exists(namespace, name)` is false.
     pub fn retain_reports<R: Indexed>(
         &mut self,
         namespace: Option<&str>,
@@ -216,7 +218,7 @@ impl Index {
     }
 }
 
-/// No namespace's name holds a zero byte.
+/// Returns the range of a namespace's keys. This works because no namespace's name has a zero byte.
 fn keys_of(namespace: &str) -> Range<Key> {
     Key::of_namespace(namespace)..Key::of_namespace(&format!("{namespace}\0"))
 }

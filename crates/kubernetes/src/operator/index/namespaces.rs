@@ -13,23 +13,24 @@ use crate::api::fit::take_fitting;
 use crate::api::{NamespaceWatch, NamespaceWatchSpec, OperatorLeases};
 use crate::operator::key::Key;
 
-const UNREPORTED_BYTES: usize = 64 << 10;
+const MAX_UNREPORTED_BYTES: usize = 64 << 10;
 
 #[derive(Debug, Default)]
 pub struct Namespaces {
-    /// Those that exist and are listed or selected, as far as the operator may know.
+    /// These namespaces exist and are listed or selected, as far as the operator may know.
     pub(super) known: HashSet<Arc<str>>,
-    /// The recorded labels of each namespace that has been read.
+    /// This holds the recorded labels of each namespace that has been read.
     pub(super) labels: BTreeMap<String, BTreeMap<String, String>>,
-    /// Whether the others are targets too.
+    /// This is true if namespaces outside `known` are targets too.
     pub(super) is_open: bool,
     pub(super) excluded: Vec<WildMatch>,
-    /// By namespace and name, those of other operators included.
+    /// The keys are namespace and name. Other operators' objects are included.
     watches: BTreeMap<Arc<str>, BTreeMap<String, NamespaceWatchSpec>>,
-    /// The groups of replicas that hold a Lease beside this one's.
+    /// These groups of replicas hold a current Lease in the operator's namespace.
     living_groups: BTreeSet<String>,
 }
 
+/// The `NamespaceWatch` objects to write and delete in one namespace, and when to plan again.
 #[derive(Debug, Default, PartialEq)]
 pub struct NamespacePlan {
     pub write: Vec<(String, NamespaceWatchSpec)>,
@@ -38,14 +39,14 @@ pub struct NamespacePlan {
 }
 
 impl Index {
-    /// Whether its Pods are reported on.
+    /// Returns whether the operator reports on the namespace's Pods.
     pub fn is_target(&self, namespace: &str) -> bool {
         let Namespaces { known, is_open, excluded, .. } = &self.namespaces;
         (*is_open || known.contains(namespace))
             && !excluded.iter().any(|pattern| pattern.matches(namespace))
     }
 
-    /// Whether the reports in a namespace that is no target are another operator's to keep.
+    /// Returns whether the namespace is not a target, and another operator keeps its reports.
     pub(super) fn is_left_to_others(&self, namespace: &str, own: &OperatorLeases) -> bool {
         !self.is_target(namespace)
             && self.watches(namespace).any(|(_, spec)| spec.watched && spec.operator != *own)
@@ -71,7 +72,7 @@ impl Index {
         self.touch_namespace(&namespace);
     }
 
-    /// `exists` takes a namespace and a name.
+    /// Forgets the `NamespaceWatch` objects for which `exists(namespace, name)` is false.
     pub fn retain_watches(&mut self, namespace: Option<&str>, exists: impl Fn(&str, &str) -> bool) {
         let mut changed = Vec::new();
         self.namespaces.watches.retain(|own, watches| {
@@ -107,8 +108,8 @@ impl Index {
         self.changed.extend(all.map(|namespace| Key::of_namespace(namespace)));
     }
 
-    /// Whether this is the replica that speaks for the namespace as a whole.
-    pub fn keeps_watch(&self, namespace: &str) -> bool {
+    /// Returns whether this replica is the one that writes the namespace's `NamespaceWatch`.
+    pub fn owns_namespace_watch(&self, namespace: &str) -> bool {
         self.members.is_mine(&Key { digest: namespace.into(), ..Key::default() })
     }
 
@@ -124,15 +125,15 @@ impl Index {
             return plan;
         }
         self.rank(name);
-        if !self.keeps_watch(name) || self.is_absent::<NamespaceWatch>(name) {
+        if !self.owns_namespace_watch(name) || self.is_absent::<NamespaceWatch>(name) {
             return plan;
         }
         let (own, is_target) = (&settings.operator, self.is_target(name));
-        let kin: Vec<_> =
+        let own_watches: Vec<_> =
             self.watches(name).filter(|(_, spec)| spec.operator.is_same_operator(own)).collect();
         let has_reports =
             self.entries.range(keys_of(name)).any(|(_, entry)| entry.name().is_some());
-        for &(object, spec) in &kin {
+        for &(object, spec) in &own_watches {
             let is_kept =
                 if spec.operator == *own { is_target } else { self.is_alive(&spec.operator.group) };
             if is_kept {
@@ -153,11 +154,13 @@ impl Index {
         }
         let is_inhabited = self.namespaces.known.contains(name)
             || self.entries.range(keys_of(name)).any(|(_, entry)| entry.has_pods());
-        let stored = kin.iter().find(|(_, spec)| spec.operator == *own).map(|&(_, it)| it.clone());
+        let stored =
+            own_watches.iter().find(|(_, spec)| spec.operator == *own).map(|&(_, it)| it.clone());
         if !is_target || !(is_inhabited || stored.is_some()) {
             return plan;
         }
-        let since = kin.iter().filter(|(_, spec)| spec.watched).map(|(_, spec)| spec.since.0).min();
+        let since =
+            own_watches.iter().filter(|(_, spec)| spec.watched).map(|(_, spec)| spec.since.0).min();
         let is_new = stored.as_ref().is_none_or(|stored| !stored.watched);
         let unreported = self.unreported(name, is_new, now, &mut plan.wake);
         let labels = self.namespaces.labels.get(name).or(stored.as_ref().map(|it| &it.labels));
@@ -168,7 +171,7 @@ impl Index {
             since: Time(since.unwrap_or(now)),
             retention_seconds: settings.retention.as_secs(),
             unreported_count: u32::try_from(unreported.len()).unwrap_or(u32::MAX),
-            unreported: take_fitting(&unreported, &mut { UNREPORTED_BYTES }),
+            unreported: take_fitting(&unreported, &mut { MAX_UNREPORTED_BYTES }),
         };
         if stored.as_ref() != Some(&spec) {
             plan.write.push((own.watch_name(), spec));

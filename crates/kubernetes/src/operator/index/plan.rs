@@ -7,7 +7,7 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use layerprint_scanner::advisory::State;
 use layerprint_scanner::image::Class;
 
-use super::entry::{Entry, Findings, ScanState};
+use super::entry::{Entry, FindingsState, ScanState};
 use super::facts::{Health, ReportFacts, hash_of_workloads};
 use crate::api::{OperatorLeases, Usage};
 use crate::operator::RELEASE;
@@ -15,23 +15,23 @@ use crate::operator::failure::Failure;
 use crate::operator::outcome::Outcome;
 use crate::operator::sightings::Sightings;
 
-/// A scan that ends sooner costs no write of an empty report.
+/// An empty report is written after this long, so a quicker scan costs no extra write.
 const ANNOUNCE_SCAN_AFTER: Duration = Duration::from_secs(2);
-/// Lets the Pods that a controller starts together arrive before their number is written.
+/// The delay lets Pods that a controller starts together arrive before their number is written.
 const USAGE_DELAY: Duration = Duration::from_millis(500);
 /// Replicas see a Pod leave at slightly different times.
 const LAST_SEEN_TOLERANCE: Duration = Duration::from_mins(1);
-/// How long a replica remembers a departed Pod that another should report.
+/// A replica remembers for this long a departed Pod that another replica should report.
 const TAKEOVER_WINDOW: Duration = Duration::from_hours(1);
-pub const HUB_COUNTS_LAST: Duration = Duration::from_hours(24);
+pub const HUB_COUNTS_LIFETIME: Duration = Duration::from_hours(24);
 
-/// What reports are held to.
+/// The settings that decide whether a report is up to date, and when it expires.
 #[derive(Debug, Clone, Default)]
 pub struct PlanSettings {
-    /// `None` while the configured model has never loaded: any results are then better than new
-    /// ones from the built-in model alone.
+    /// This is `None` while the configured model has never loaded. Any stored results are then
+    /// better than new ones from the built-in model alone.
     pub model: Option<String>,
-    /// `None` if no PopularityReports are wanted.
+    /// This is `None` if no PopularityReports are wanted.
     pub estimators: Option<String>,
     pub operator: OperatorLeases,
     pub retention: Duration,
@@ -41,12 +41,13 @@ pub struct PlanSettings {
     pub hub_counts: bool,
 }
 
+/// The next work for one image in one namespace.
 #[derive(Debug, Default)]
 pub struct Plan {
     pub action: Option<Action>,
-    /// Work for the other queues.
+    /// These tasks go to the other queues.
     pub tasks: Vec<Task>,
-    /// When to plan again even if nothing happens.
+    /// The image is planned again at this time, even if nothing happens.
     pub wake: Option<Timestamp>,
 }
 
@@ -64,7 +65,7 @@ pub enum Task {
     AskHub,
 }
 
-/// What to bring the stored reports up to.
+/// The changes to write to an image's stored reports.
 #[derive(Debug, Clone)]
 pub struct Update {
     pub usage: Usage,
@@ -72,7 +73,7 @@ pub struct Update {
     pub rank: Option<u32>,
     pub outcome: Option<Outcome>,
     pub reassess: bool,
-    /// Whether the ContainerSBOM, which is large, can be left unread.
+    /// This is true if the ContainerSBOM, which is large, can be left unread.
     pub popularity_only: bool,
 }
 
@@ -94,7 +95,7 @@ impl Entry {
         }
         self.plan_scan(settings, now, &mut plan);
         plan.action = self.plan_write(settings, now, &mut plan).map(Box::new).map(Action::Write);
-        // Even beside a write, since a quota may refuse that for long.
+        // Follow-ups are planned even beside a write, because a quota may refuse that for long.
         self.plan_follow_ups(settings, now, &mut plan);
         plan
     }
@@ -105,7 +106,7 @@ impl Entry {
             self.scan = ScanState::Idle;
         }
         if update.reassess || matches!(update.outcome, Some(Ok(_))) {
-            self.findings = Findings::Unchecked;
+            self.findings = FindingsState::Unchecked;
         }
         if !update.popularity_only {
             self.unwritten.forget(&update.usage.former_workloads);
@@ -116,7 +117,7 @@ impl Entry {
         }
     }
 
-    /// The plan for another replica's image: keep only what a takeover would need.
+    /// Plans for another replica's image, keeping only what a takeover would need.
     pub(super) fn stand_by(&mut self, now: Timestamp) -> Plan {
         if matches!(self.scan, ScanState::Finished(_)) {
             self.drop_outcome();
@@ -139,7 +140,7 @@ impl Entry {
             self.forget_attempts();
             self.departed = None;
         } else if self.uses().next().is_none() {
-            // A report's own spec is never pulled: only the kubelet's word shows that an image ran.
+            // A report's own spec is never pulled: only the kubelet proves that an image ran.
             if self.sbom.as_ref().is_some_and(|facts| facts.common.health == Health::Pending) {
                 let message = "the image's last Pod left before it could be scanned";
                 self.scan =
@@ -166,7 +167,8 @@ impl Entry {
             })
     }
 
-    /// `None` while there is a Pod or a CronJob, or while the reports do not say that there is none.
+    /// Returns when to delete the reports. That is `None` while a Pod or a CronJob uses the image,
+    /// and until the reports record that it has stopped.
     fn expiry(&self, settings: &PlanSettings) -> Option<Timestamp> {
         match &self.sbom {
             _ if self.has_pods() => None,
@@ -223,7 +225,7 @@ impl Entry {
             self.usage_due.unwrap_or(paced)
         });
 
-        let reassess = self.findings == Findings::Outdated;
+        let reassess = self.findings == FindingsState::Outdated;
         let (outcome, whole_due) = match &self.scan {
             ScanState::Finished(outcome) => (Some(outcome.clone()), Some(now)),
             ScanState::Requested(since) if self.sbom.is_none() => {
@@ -247,7 +249,7 @@ impl Entry {
         {
             // Without a feed, findings from a time when there was one must go.
             let may_change = settings.advisories || totals.advisories != State::Unknown;
-            if (may_change || facts.has_chunks) && self.findings == Findings::Unchecked {
+            if (may_change || facts.has_chunks) && self.findings == FindingsState::Unchecked {
                 plan.tasks.push(Task::Assess);
             }
             if settings.uploads && !facts.is_uploaded {
@@ -259,7 +261,7 @@ impl Entry {
             && facts.is_on_hub
             && facts.common.running
         {
-            match facts.hub_asked.map(|asked| asked + HUB_COUNTS_LAST) {
+            match facts.hub_asked.map(|asked| asked + HUB_COUNTS_LIFETIME) {
                 Some(due) if due > now => plan.wake_by(due),
                 _ => plan.tasks.push(Task::AskHub),
             }

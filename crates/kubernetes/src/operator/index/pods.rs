@@ -9,23 +9,24 @@ use kube::ResourceExt;
 use super::Index;
 use crate::operator::cronjob::CRONJOB;
 use crate::operator::key::Key;
-use crate::operator::pod::{Pod, Use};
+use crate::operator::pod::{ImageUse, Pod};
 
 #[derive(Debug, Default)]
 pub(super) struct Pods {
-    /// By namespace and name.
+    /// The keys are the Pod's namespace and name.
     records: HashMap<Arc<str>, HashMap<Box<str>, Record>>,
-    /// By node.
+    /// The key is the node's name.
     platforms: HashMap<String, Arc<str>>,
-    /// Nodes that Pods have named before their own watch did.
+    /// Pods have named these nodes before the watch of Nodes delivered them.
     awaited_nodes: HashSet<Box<str>>,
 }
 
+/// What the index keeps of one Pod.
 #[derive(Debug)]
 struct Record {
     node: Box<str>,
     started: Timestamp,
-    uses: Box<[(Key, Arc<Use>)]>,
+    uses: Box<[(Key, Arc<ImageUse>)]>,
 }
 
 impl Index {
@@ -37,7 +38,7 @@ impl Index {
         let platform = self.pods.platforms.get(pod.node()).cloned();
         let platform = platform.or_else(|| known.and_then(|(key, _)| key.platform.clone()));
 
-        let keyed = |(digest, found): (String, Use)| {
+        let keyed = |(digest, found): (String, ImageUse)| {
             let (namespace, platform) = (namespace.as_str().into(), platform.clone());
             (Key { namespace, digest: digest.into(), platform }, Arc::new(found))
         };
@@ -52,7 +53,7 @@ impl Index {
         if platform.is_none() {
             self.pods.awaited_nodes.insert(pod.node().into());
         }
-        // In whole seconds, as it will be stored.
+        // The start is cut to whole seconds, as it will be stored.
         let started = Timestamp::from_second(pod.start_time().unwrap_or(now).as_second());
         let mut record = Record { node: pod.node().into(), started: started.unwrap_or(now), uses };
         if self.is_target(&namespace) {
@@ -74,7 +75,7 @@ impl Index {
         }
     }
 
-    /// `exists` takes a namespace and a name.
+    /// Forgets the Pods for which `exists(namespace, name)` is false.
     pub fn retain_pods(
         &mut self,
         namespace: Option<&str>,
@@ -123,7 +124,7 @@ impl Index {
         }
     }
 
-    /// The reports in the others then age as if their Pods had left.
+    /// Forgets the unselected namespaces. Their reports then age as if the Pods had left.
     pub fn retain_namespaces(&mut self, is_selected: impl Fn(&str) -> bool, now: Timestamp) {
         let gone = self.namespaces.known.iter().filter(|name| !is_selected(name));
         for namespace in gone.cloned().collect::<Vec<_>>() {
@@ -162,7 +163,7 @@ impl Index {
         }
     }
 
-    /// Stops counting a Pod that should not have been counted there, and so is owed no report.
+    /// Stops counting a Pod that was counted under the wrong key, and so needs no report there.
     fn withdraw(&mut self, record: &Record, now: Timestamp) {
         for (key, old) in &record.uses {
             self.update(key, |entry| {

@@ -1,4 +1,4 @@
-//! The index and its plans, with a clock and a cluster that exist only here.
+//! Tests the index and its plans with a simulated clock and cluster.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -33,6 +33,7 @@ pub fn pod(name: &str, image: u8, secret: &str) -> Pod {
     serde_json::from_value(pod).unwrap()
 }
 
+/// An index with its settings, and the revision that the next stored report gets.
 pub struct World {
     pub index: Index,
     pub settings: PlanSettings,
@@ -54,7 +55,7 @@ impl World {
         Self { index, settings, revision: 0 }
     }
 
-    /// With one Pod of image 1, whose reports are up to date.
+    /// Makes a world with one Pod of image 1, whose reports are up to date.
     fn reported() -> Self {
         let mut world = Self::new();
         world.index.apply_pod(&pod("web", 1, "a"), at(0));

@@ -9,14 +9,14 @@ use super::entry::Entry;
 use super::{Index, keys_of};
 use crate::api::UnreportedImage;
 
-/// A new image has its report by then, or an empty one, so it costs no write here.
+/// A new image normally has at least an empty report by then, so listing it costs no write.
 const UNREPORTED_AFTER: Duration = Duration::from_secs(3);
-const WORKLOADS_NAMED: usize = 5;
+const MAX_NAMED_WORKLOADS: usize = 5;
 const NOT_WRITTEN: &str = "its report has not been written yet; the namespace's Events may say why";
 const NOT_RUN: &str = "its CronJob has not run it yet, so its digest is not known";
 
 impl Index {
-    /// The CronJobs that will run an image on which there is no report.
+    /// Returns the CronJobs that will run an image on which there is no report.
     pub fn cronjobs_without_reports(&self, namespace: &str) -> Vec<UnreportedImage> {
         let Some(templates) = self.cronjobs.get(namespace).filter(|_| self.is_target(namespace))
         else {
@@ -63,7 +63,12 @@ impl Index {
                 images.push(UnreportedImage {
                     image: first.image.clone(),
                     digest: Some(key.digest.to_string()),
-                    workloads: entry.usage().workloads.into_iter().take(WORKLOADS_NAMED).collect(),
+                    workloads: entry
+                        .usage()
+                        .workloads
+                        .into_iter()
+                        .take(MAX_NAMED_WORKLOADS)
+                        .collect(),
                     cause: entry.refusal.as_deref().unwrap_or(NOT_WRITTEN).to_owned(),
                 });
             }

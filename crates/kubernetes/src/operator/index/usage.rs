@@ -11,8 +11,8 @@ use super::entry::Entry;
 use crate::api::fit::take_fitting;
 use crate::api::{Usage, Workload};
 use crate::operator::cronjob::CRONJOB;
-use crate::operator::pod::Use;
-use crate::operator::sightings::{Sightings, WORKLOAD_BYTES};
+use crate::operator::pod::ImageUse;
+use crate::operator::sightings::{MAX_WORKLOAD_BYTES, Sightings};
 
 /// The Pods that have one use in common.
 #[derive(Debug, Clone, Copy)]
@@ -24,7 +24,7 @@ pub(super) struct PodGroup {
 
 impl Entry {
     /// Counts one more Pod, and returns the copy of `new` that equal Pods share.
-    pub(super) fn attach(&mut self, new: Arc<Use>, started: Timestamp) -> Arc<Use> {
+    pub(super) fn attach(&mut self, new: Arc<ImageUse>, started: Timestamp) -> Arc<ImageUse> {
         let shared = self.uses.get_key_value(&new).map(|(shared, _)| Arc::clone(shared));
         if shared.is_none() && self.attempts > 0 && self.uses().all(|old| !old.pulls_like(&new)) {
             // Another secret or repository may succeed where the others failed.
@@ -42,7 +42,7 @@ impl Entry {
         shared
     }
 
-    pub(super) fn detach(&mut self, old: &Arc<Use>, now: Timestamp) {
+    pub(super) fn detach(&mut self, old: &Arc<ImageUse>, now: Timestamp) {
         match self.uses.get_mut(old) {
             Some(pods) if pods.count > 1 => pods.count -= 1,
             _ => {
@@ -57,13 +57,13 @@ impl Entry {
         (self.departed, self.departed_at) = (Some(Arc::clone(old)), now);
     }
 
-    /// Whether a Pod, finished or not, has the image.
+    /// Returns whether any Pod, finished or not, has the image.
     pub(super) fn has_pods(&self) -> bool {
         !self.uses.is_empty()
     }
 
-    /// The present uses, or else the one that left last.
-    pub fn uses(&self) -> impl Iterator<Item = &Use> {
+    /// Returns the current uses, or else the one that ended last.
+    pub fn uses(&self) -> impl Iterator<Item = &ImageUse> {
         let departed = self.departed.as_ref().filter(|_| self.uses.is_empty());
         self.uses.keys().chain(departed).map(AsRef::as_ref)
     }
@@ -76,12 +76,12 @@ impl Entry {
         self.uses.keys().any(|each| each.running) || self.scheduled().next().is_some()
     }
 
-    /// The CronJobs that will run the image again.
+    /// Returns the CronJobs that will run the image again.
     pub(super) fn scheduled(&self) -> impl Iterator<Item = &Workload> {
         self.runs.values().filter(|run| run.is_scheduled).map(|run| &run.workload)
     }
 
-    /// What is seen now. The store weighs it against what is stored, and adds `last_seen`.
+    /// Returns the usage seen now, without `last_seen`. The store merges it with the stored usage.
     pub(super) fn usage(&self) -> Usage {
         let running = self.is_in_use();
         let mut all = Sightings::default();
@@ -96,14 +96,15 @@ impl Entry {
             running,
             last_seen: None,
             workload_count: u32::try_from(all.iter().count()).unwrap_or(u32::MAX),
-            workloads: take_fitting(all.iter(), &mut { WORKLOAD_BYTES }),
+            workloads: take_fitting(all.iter(), &mut { MAX_WORKLOAD_BYTES }),
             former_workloads: self.unwritten.iter().cloned().collect(),
         }
     }
 
-    /// Brings the record of the CronJob's last run up to its Pods, and returns it.
+    /// Updates the record of the CronJob's last run from its Pods, and returns it.
     pub(super) fn note_runs(&mut self, cronjob: &str) -> Option<&Run> {
-        let is_its = |each: &Use| each.workload.kind == CRONJOB && each.workload.name == cronjob;
+        let is_its =
+            |each: &ImageUse| each.workload.kind == CRONJOB && each.workload.name == cronjob;
         for (each, pods) in self.uses.iter().filter(|(each, _)| is_its(each)) {
             let workload = sighted(&each.workload, pods.first_start, None);
             note_run(&mut self.runs, workload, &each.image, pods.last_start);
@@ -111,14 +112,14 @@ impl Entry {
         self.runs.get(cronjob)
     }
 
-    /// Takes up a run that a stored report tells of, since its Pods may be gone.
+    /// Restores a run that a stored report records, because its Pods may be gone.
     pub(super) fn recall_run(&mut self, workload: &Workload, image: &str) {
         if !self.runs.contains_key(&workload.name) {
             note_run(&mut self.runs, workload.clone(), image, Timestamp::UNIX_EPOCH);
         }
     }
 
-    /// Returns whether that is a change.
+    /// Sets whether the CronJob will run the image again. Returns whether that is a change.
     pub(super) fn set_scheduled(&mut self, cronjob: &str, is: bool, now: Timestamp) -> bool {
         let run = self.runs.get_mut(cronjob).filter(|run| run.is_scheduled != is);
         let Some(run) = run else { return false };
@@ -144,7 +145,7 @@ fn sighted(workload: &Workload, first: Timestamp, last: Option<Timestamp>) -> Wo
     Workload { first_seen: Some(Time(first)), last_seen: last.map(Time), ..workload.clone() }
 }
 
-impl Use {
+impl ImageUse {
     fn pulls_like(&self, other: &Self) -> bool {
         (&self.image, &self.repository, &self.pull_secrets)
             == (&other.image, &other.repository, &other.pull_secrets)

@@ -15,19 +15,19 @@ use tokio::sync::Notify;
 use tokio::time::Instant;
 
 use super::key::Key;
-pub use schedule::Ending;
 use schedule::Schedule;
+pub use schedule::WorkResult;
 
 pub struct Queue {
     pub name: &'static str,
     schedule: Mutex<Schedule>,
-    stirred: Notify,
+    wakeup: Notify,
 }
 
 impl Queue {
-    pub fn new(name: &'static str, workers: usize, longest_backoff: Duration) -> Self {
-        let schedule = Mutex::new(Schedule::new(workers, longest_backoff));
-        Self { name, schedule, stirred: Notify::new() }
+    pub fn new(name: &'static str, workers: usize, max_backoff: Duration) -> Self {
+        let schedule = Mutex::new(Schedule::new(workers, max_backoff));
+        Self { name, schedule, wakeup: Notify::new() }
     }
 
     /// Adds a worker for namespaces that would otherwise wait behind the slow work of others.
@@ -37,20 +37,20 @@ impl Queue {
         self
     }
 
-    /// The number of tasks that should call [`pop`](Self::pop).
+    /// Returns the number of tasks that should call [`pop`](Self::pop).
     pub fn capacity(&self) -> usize {
         self.schedule.lock().capacity()
     }
 
-    /// A key whose work failed keeps waiting for its retry.
+    /// Queues the key, unless its work failed and it is waiting for its retry.
     pub fn push(&self, key: Key) {
         self.schedule.lock().push(key);
-        self.stirred.notify_one();
+        self.wakeup.notify_one();
     }
 
     pub fn push_after(&self, key: Key, wait: Duration) {
         self.schedule.lock().push_at(key, Instant::now() + wait);
-        self.stirred.notify_one();
+        self.wakeup.notify_one();
     }
 
     /// Waits for a key, which is the caller's until [`finish`](Self::finish).
@@ -60,29 +60,29 @@ impl Queue {
                 let (mut schedule, now) = (self.schedule.lock(), Instant::now());
                 if let Some(key) = schedule.pop(now) {
                     // Another worker takes over the rest of the line, and the timers.
-                    self.stirred.notify_one();
+                    self.wakeup.notify_one();
                     return key;
                 }
                 schedule.next_chance(now)
             };
             match next_chance {
-                Some(time) => drop(tokio::time::timeout_at(time, self.stirred.notified()).await),
-                None => self.stirred.notified().await,
+                Some(time) => drop(tokio::time::timeout_at(time, self.wakeup.notified()).await),
+                None => self.wakeup.notified().await,
             }
         }
     }
 
-    /// Whether the work on `key` should stop, and end as [`Ending::Yielded`].
+    /// Returns whether the work on `key` should stop, and end as [`WorkResult::Yielded`].
     pub fn must_yield(&self, key: &Key) -> bool {
         self.schedule.lock().must_yield(key, Instant::now())
     }
 
-    pub fn finish(&self, key: Key, ending: Ending) {
+    pub fn finish(&self, key: Key, ending: WorkResult) {
         self.schedule.lock().finish(key, ending, Instant::now());
-        self.stirred.notify_one();
+        self.wakeup.notify_one();
     }
 
-    /// The keys that wait for a worker or a retry, and those that have a worker.
+    /// Counts the keys that wait for a worker or a retry, and those that have a worker.
     pub fn load(&self) -> (usize, usize) {
         self.schedule.lock().load()
     }

@@ -1,4 +1,4 @@
-//! Whose turn it is.
+//! Decides which key a free worker gets next.
 //!
 //! Namespaces take turns, and none may keep every worker busy. Several slow ones together could, so
 //! a namespace with nothing under way then gets the spare worker. If that is taken too, the work
@@ -13,13 +13,14 @@ use tokio::time::Instant;
 use crate::operator::failure::backoff;
 use crate::operator::key::Key;
 
-/// The spare worker is for when no other has become free for this long.
+/// The spare worker is used only when no other has become free for this long.
 pub const SPARE_AFTER: Duration = Duration::from_secs(1);
-/// Long enough for most images, since a scan that yields loses the layers that it has begun.
+/// This is long enough for most images. A scan that yields loses the layers that it has begun.
 pub const TIME_SLICE: Duration = Duration::from_secs(20);
 
+/// How a worker's work on a key ended.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Ending {
+pub enum WorkResult {
     Done,
     /// The key comes back by itself, with backoff.
     Failed,
@@ -31,26 +32,26 @@ pub enum Ending {
 pub struct Schedule {
     workers: usize,
     pub has_spare: bool,
-    longest_backoff: Duration,
-    /// Namespaces with waiting keys, in the order of their turns.
+    max_backoff: Duration,
+    /// These namespaces have waiting keys, and are in the order of their turns.
     turns: VecDeque<Arc<str>>,
     lines: HashMap<Arc<str>, VecDeque<Key>>,
-    /// The keys in `lines`, and the active keys that were pushed again.
+    /// This holds the keys in `lines`, and the active keys that were pushed again.
     waiting: HashSet<Key>,
-    /// With the time of their start, in that order.
+    /// These keys have a worker. Each has its start time, and the earliest comes first.
     active: Vec<(Key, Instant)>,
-    /// The same timers, by time and by key.
+    /// `timers` and `due` hold the same timers, by time and by key.
     timers: BTreeSet<(Instant, Key)>,
     due: HashMap<Key, Instant>,
-    /// The keys whose timer is for a retry, which nothing may bring forward or put off.
+    /// These keys' timers are for retries, which nothing may bring forward or put off.
     backing_off: HashSet<Key>,
     failures: HashMap<Key, u32>,
     yielded: HashSet<Key>,
 }
 
 impl Schedule {
-    pub fn new(workers: usize, longest_backoff: Duration) -> Self {
-        Self { workers, longest_backoff, ..Self::default() }
+    pub fn new(workers: usize, max_backoff: Duration) -> Self {
+        Self { workers, max_backoff, ..Self::default() }
     }
 
     pub fn capacity(&self) -> usize {
@@ -95,7 +96,7 @@ impl Schedule {
         Some(key)
     }
 
-    /// When [`pop`](Self::pop) may give a key although nothing else has happened.
+    /// Returns when [`pop`](Self::pop) may give a key even if nothing else happens.
     pub fn next_chance(&self, now: Instant) -> Option<Instant> {
         let timer = self.timers.first().map(|&(time, _)| time);
         timer.into_iter().chain(self.spare_from().filter(|&time| time > now)).min()
@@ -108,23 +109,23 @@ impl Schedule {
             && self.first_newcomer().is_some()
     }
 
-    pub fn finish(&mut self, key: Key, ending: Ending, now: Instant) {
+    pub fn finish(&mut self, key: Key, ending: WorkResult, now: Instant) {
         self.active.retain(|(other, _)| *other != key);
         let is_pushed_again = self.waiting.remove(&key);
         match ending {
-            Ending::Done => {
+            WorkResult::Done => {
                 self.failures.remove(&key);
                 if is_pushed_again {
                     self.admit(key);
                 }
             }
-            Ending::Yielded => {
+            WorkResult::Yielded => {
                 self.yielded.insert(key.clone());
                 self.admit(key);
             }
-            Ending::Failed => {
+            WorkResult::Failed => {
                 let failures = self.failures.entry(key.clone()).or_default();
-                let wait = backoff(*failures, self.longest_backoff);
+                let wait = backoff(*failures, self.max_backoff);
                 *failures = failures.saturating_add(1);
                 self.set_timer(key.clone(), now + wait);
                 self.backing_off.insert(key);
@@ -146,7 +147,7 @@ impl Schedule {
         self.active.iter().filter(|(key, _)| key.namespace == *namespace).count()
     }
 
-    /// The turn of the first namespace that has no worker, and whose next key has not had one.
+    /// Finds the first namespace in `turns` that has no worker and whose next key has not yielded.
     fn first_newcomer(&self) -> Option<usize> {
         self.turns.iter().position(|namespace| {
             let next = self.lines.get(namespace).and_then(VecDeque::front);
@@ -154,7 +155,7 @@ impl Schedule {
         })
     }
 
-    /// `None` unless the spare worker is the only free one.
+    /// Returns when the spare worker may start, or `None` unless it is the only free one.
     fn spare_from(&self) -> Option<Instant> {
         let is_only_free = self.has_spare && self.active.len() == self.workers;
         self.active.last().filter(|_| is_only_free).map(|&(_, since)| since + SPARE_AFTER)

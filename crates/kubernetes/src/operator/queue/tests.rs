@@ -1,4 +1,4 @@
-//! The schedule, with a clock that exists only here.
+//! Tests the schedule with a simulated clock.
 
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -7,13 +7,13 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use tokio::time::Instant;
 
-use super::schedule::{Ending, SPARE_AFTER, Schedule, TIME_SLICE};
+use super::schedule::{SPARE_AFTER, Schedule, TIME_SLICE, WorkResult};
 use crate::operator::key::Key;
 
 const BACKOFF: Duration = Duration::from_secs(30);
 const HOUR: Duration = Duration::from_hours(1);
 
-/// Its first letter is its namespace.
+/// Makes a key whose namespace is the first letter of `text`.
 fn key(text: &str) -> Key {
     Key { namespace: text[..1].into(), digest: text.into(), platform: None }
 }
@@ -34,9 +34,9 @@ fn take_all(schedule: &mut Schedule, now: Instant) -> Vec<String> {
 fn namespaces_take_turns_and_none_gets_every_worker() {
     let (mut schedule, now) = schedule(3, &["a1", "a2", "a3", "a1", "b1"]);
     assert_eq!(take_all(&mut schedule, now), ["a1", "b1", "a2"]);
-    schedule.finish(key("b1"), Ending::Done, now);
+    schedule.finish(key("b1"), WorkResult::Done, now);
     assert_eq!(schedule.pop(now), None);
-    schedule.finish(key("a1"), Ending::Done, now);
+    schedule.finish(key("a1"), WorkResult::Done, now);
     assert_eq!(take_all(&mut schedule, now), ["a3"]);
 }
 
@@ -46,7 +46,7 @@ fn a_key_pushed_during_its_work_comes_back_once_afterwards() {
     assert_eq!(take_all(&mut schedule, now), ["a1"]);
     (0..100).for_each(|_| schedule.push(key("a1")));
     assert_eq!((schedule.pop(now), schedule.load()), (None, (1, 1)));
-    schedule.finish(key("a1"), Ending::Done, now);
+    schedule.finish(key("a1"), WorkResult::Done, now);
     assert_eq!(take_all(&mut schedule, now), ["a1"]);
 }
 
@@ -54,7 +54,7 @@ fn a_key_pushed_during_its_work_comes_back_once_afterwards() {
 fn a_push_waits_for_a_retry_but_not_for_a_timer_that_the_retry_sets() {
     let (mut schedule, now) = schedule(1, &["a1"]);
     take_all(&mut schedule, now);
-    schedule.finish(key("a1"), Ending::Failed, now);
+    schedule.finish(key("a1"), WorkResult::Failed, now);
     schedule.push(key("a1"));
     assert_eq!(schedule.pop(now), None);
 
@@ -62,7 +62,7 @@ fn a_push_waits_for_a_retry_but_not_for_a_timer_that_the_retry_sets() {
     assert_eq!(take_all(&mut schedule, now), ["a1"]);
     schedule.push_at(key("a1"), now + HOUR);
     schedule.push(key("a1"));
-    schedule.finish(key("a1"), Ending::Done, now);
+    schedule.finish(key("a1"), WorkResult::Done, now);
     assert_eq!(take_all(&mut schedule, now), ["a1"]);
 }
 
@@ -80,7 +80,7 @@ fn slow_work_leaves_the_spare_worker_to_newcomers_and_then_the_latest_yields() {
     assert_eq!(yielding(&schedule, now + SPARE_AFTER), None);
     let now = now + TIME_SLICE;
     assert_eq!(yielding(&schedule, now), Some("c1"));
-    schedule.finish(key("c1"), Ending::Yielded, now);
+    schedule.finish(key("c1"), WorkResult::Yielded, now);
     assert_eq!(take_all(&mut schedule, now), ["d1"]);
     assert_eq!(yielding(&schedule, now + HOUR), None);
 }
@@ -110,19 +110,19 @@ proptest! {
                     prop_assert!(active.insert(key) && active.len() <= workers + 1);
                 },
                 _ => if active.remove(&key) {
-                    let ending = [Ending::Done, Ending::Failed, Ending::Yielded][usize::from(event - 6)];
-                    owed.extend((ending != Ending::Done).then(|| key.clone()));
+                    let ending = [WorkResult::Done, WorkResult::Failed, WorkResult::Yielded][usize::from(event - 6)];
+                    owed.extend((ending != WorkResult::Done).then(|| key.clone()));
                     schedule.finish(key, ending, now);
                 },
             }
         }
         for key in active {
-            schedule.finish(key, Ending::Done, now);
+            schedule.finish(key, WorkResult::Done, now);
         }
         for wait in [BACKOFF, 200 * HOUR] {
             while let Some(key) = schedule.pop(now + wait) {
                 owed.remove(&key);
-                schedule.finish(key, Ending::Done, now + wait);
+                schedule.finish(key, WorkResult::Done, now + wait);
             }
             prop_assert!(owed.is_empty(), "{owed:?}");
         }

@@ -5,16 +5,17 @@ use layerprint_scanner::image::credentials::Keyring;
 
 use crate::operator::{Context, Error, SecretName};
 
-pub struct Logins {
+/// The registry credentials for one scan.
+pub struct PullCredentials {
     pub tenant: Keyring,
-    /// The administrator's, which stand for what the kubelet pulls with.
+    /// These are the administrator's credentials, which stand in for those of the kubelet.
     pub own: Keyring,
-    /// Why some of the tenant's secrets were passed over.
+    /// Each entry says why one of the tenant's secrets was skipped.
     unusable: Vec<String>,
 }
 
-impl Logins {
-    /// Like the kubelet, goes on without a secret that is missing or malformed.
+impl PullCredentials {
+    /// Reads the pull secrets. Like the kubelet, it skips one that is missing or malformed.
     pub async fn gather(
         context: &Context,
         namespace: &str,

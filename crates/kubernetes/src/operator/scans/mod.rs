@@ -17,15 +17,15 @@ use layerprint_scanner::image::Class;
 
 use super::failure::Failure;
 use super::outcome::Outcome;
-use super::state::{Admission, CRASH_PAUSE, CRASHES_ALLOWED};
+use super::state::{Admission, CRASH_PAUSE, MAX_CRASHES};
 use super::{Context, Error, Key};
 pub use credentials::own_keyring;
 use pull_sources::PullSources;
 use supervise::{Conclusion, supervise};
 
-const SUSPECTS_WAIT: Duration = Duration::from_secs(1);
+const SUSPECT_RETRY_DELAY: Duration = Duration::from_secs(1);
 
-/// Queues a known image apart, so that it never waits behind a long scan.
+/// Queues a scan. An image with cached results has its own queue, so no long scan delays it.
 pub fn request(context: &Context, key: Key) {
     let model = context.models.current().id();
     let is_known = pull_sources(context, &key).is_some_and(|pull_sources| {
@@ -55,12 +55,12 @@ pub async fn scan(context: Arc<Context>, key: Key) -> Result<(), Error> {
     if !context.results.begin(&id, &key) {
         return Ok(());
     }
-    let conclusion = scan_unless_deadly(&context, &key, &id, pull_sources, model).await;
+    let conclusion = scan_with_crash_guard(&context, &key, &id, pull_sources, model).await;
     context.results.end(&id).into_iter().for_each(|waiter| request(&context, waiter));
     conclude(&context, key, conclusion?)
 }
 
-async fn scan_unless_deadly(
+async fn scan_with_crash_guard(
     context: &Arc<Context>,
     key: &Key,
     id: &str,
@@ -75,10 +75,10 @@ async fn scan_unless_deadly(
             }
             Ok(conclusion)
         }
-        Admission::Later => Ok(Conclusion::ScanAfter(SUSPECTS_WAIT)),
+        Admission::Later => Ok(Conclusion::ScanAfter(SUSPECT_RETRY_DELAY)),
         Admission::Refused => {
             let message = format!(
-                "the operator died {CRASHES_ALLOWED} times while it scanned this image, so it \
+                "the operator died {MAX_CRASHES} times while it scanned this image, so it \
                  tries only once a day; check its memory limit"
             );
             let failure = Failure::new("OperatorCrashed", Class::Wait(CRASH_PAUSE), &message);

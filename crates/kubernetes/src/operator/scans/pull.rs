@@ -9,7 +9,7 @@ use layerprint_scanner::image::{Class, Image, Platform, Pull};
 use layerprint_scanner::scan::{Scan, Scanner};
 use tokio_util::sync::CancellationToken;
 
-use super::credentials::Logins;
+use super::credentials::PullCredentials;
 use super::pull_sources::Candidate;
 use crate::api::packed::pack;
 use crate::operator::failure::Failure;
@@ -17,17 +17,18 @@ use crate::operator::key::repository;
 use crate::operator::outcome::{Outcome, Scanned};
 use crate::operator::{Context, Key};
 
+/// Everything that the blocking thread needs to get one image's results.
 pub struct Puller {
     pub context: Arc<Context>,
     pub key: Key,
     pub model: Arc<Model>,
-    pub logins: Logins,
+    pub logins: PullCredentials,
     pub cancel: CancellationToken,
     pub may_scan: bool,
 }
 
 impl Puller {
-    /// `None` if a scan is needed and not allowed.
+    /// Tries the candidates in order. Returns `None` if a scan is needed and not allowed.
     pub fn first_to_serve(&self, candidates: &[Candidate]) -> Option<Outcome> {
         let mut failures = Vec::new();
         for candidate in candidates {
@@ -45,10 +46,10 @@ impl Puller {
             }
         }
         // The Pod's own repository comes last, and a refusal says less than any other failure.
-        let telling = failures.into_iter().max_by_key(|failure| !failure.is_refusal())?;
+        let most_useful = failures.into_iter().max_by_key(|failure| !failure.is_refusal())?;
         Some(Err(match self.logins.remark() {
-            Some(remark) if telling.is_refusal() => telling.with_remark(&remark),
-            _ => telling,
+            Some(remark) if most_useful.is_refusal() => most_useful.with_remark(&remark),
+            _ => most_useful,
         }))
     }
 

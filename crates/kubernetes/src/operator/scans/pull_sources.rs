@@ -6,21 +6,22 @@ use crate::operator::Key;
 use crate::operator::index::Entry;
 use crate::operator::key::repository;
 
-/// These bound the requests that one namespace can cause for one image.
+/// These two limits bound the requests that one namespace can cause for one image.
 const MAX_CANDIDATES: usize = 6;
 const MAX_SECRETS: usize = 32;
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct PullSources {
-    /// In the order to try them. Never empty.
+    /// The candidates are in the order in which to try them. There is always at least one.
     pub candidates: Vec<Candidate>,
     pub pull_secrets: Vec<String>,
 }
 
+/// A reference under which a registry may serve the image.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Candidate {
     pub reference: String,
-    /// Whether the key's digest is only that of a configuration, which the image must then have.
+    /// This is true if the key holds a configuration's digest, which the pulled image must match.
     pub by_configuration: bool,
 }
 
@@ -46,13 +47,14 @@ impl PullSources {
 }
 
 impl Candidate {
-    /// Equal only for the same repository, since a registry vouches for no other's digests.
+    /// Returns the key for cached results. It includes the repository, because a registry vouches
+    /// only for its own digests.
     pub fn result_id(&self, key: &Key, model: &str) -> String {
         let platform = key.platform.as_deref().unwrap_or_default();
         format!("{} {} {platform} {model}", repository(&self.reference), key.digest)
     }
 
-    /// `nginx` and `docker.io/library/nginx` are one candidate.
+    /// Expands the reference, so that `nginx` and `docker.io/library/nginx` are one candidate.
     fn canonical(self) -> Self {
         let whole = layerprint_scanner::image::parse_reference(&self.reference)
             .map(|parsed| parsed.whole());

@@ -1,4 +1,4 @@
-//! Runs a pull on a thread of its own, and stops it when it is late, needless or in others' way.
+//! Runs a pull on its own thread, and stops it if it times out, is no longer needed or must yield.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -6,21 +6,22 @@ use std::time::{Duration, Instant};
 use layerprint_scanner::fingerprint::Model;
 use layerprint_scanner::image::Class;
 
-use super::credentials::Logins;
+use super::credentials::PullCredentials;
 use super::pull::Puller;
 use super::pull_sources::PullSources;
 use crate::operator::failure::Failure;
 use crate::operator::outcome::Outcome;
 use crate::operator::{Context, Error, Key};
 
-const LOOK_EVERY: Duration = Duration::from_millis(200);
+const POLL_INTERVAL: Duration = Duration::from_millis(200);
 
+/// How a supervised pull ended.
 pub enum Conclusion {
     Finished(Outcome),
-    /// No Pod or report waits for it any more, or it has become another replica's.
+    /// No Pod or report waits for the scan any more, or the image now belongs to another replica.
     Needless,
     ScanAfter(Duration),
-    /// It stopped for a waiting namespace. The layers that it finished stay cached.
+    /// The scan stopped for a waiting namespace. The layers that it finished stay cached.
     Yielded,
 }
 
@@ -31,7 +32,8 @@ pub async fn supervise(
     model: Arc<Model>,
     may_scan: bool,
 ) -> Result<Conclusion, Error> {
-    let logins = Logins::gather(context, &key.namespace, &pull_sources.pull_secrets).await?;
+    let logins =
+        PullCredentials::gather(context, &key.namespace, &pull_sources.pull_secrets).await?;
     let (cancel, start) = (context.stopping.child_token(), Instant::now());
     let puller = Puller {
         context: Arc::clone(context),
@@ -44,7 +46,7 @@ pub async fn supervise(
     let mut task =
         tokio::task::spawn_blocking(move || puller.first_to_serve(&pull_sources.candidates));
     let (result, interruption) = loop {
-        if let Ok(result) = tokio::time::timeout(LOOK_EVERY, &mut task).await {
+        if let Ok(result) = tokio::time::timeout(POLL_INTERVAL, &mut task).await {
             break (result, None);
         }
         if let Some(interruption) = reason_to_stop(context, key, start) {

@@ -15,7 +15,7 @@ use crate::operator::pod::plain;
 
 /// Prometheus has a `namespace` label of its own, for where the operator runs.
 const NAMESPACE: &str = "target_namespace";
-const LABEL_BYTES: usize = 256;
+const MAX_LABEL_BYTES: usize = 256;
 
 pub fn add_all(into: &mut Registry, index: &Index, named_images: usize) {
     let in_use = index.all_mine().filter(|(_, entry)| entry.is_in_use()).collect_vec();
@@ -48,7 +48,9 @@ fn images(into: &mut Registry, index: &Index, in_use: &[(&Key, &Entry)]) {
             popular.add([namespace, &10_u64.pow(pulls.max(1).ilog10()).to_string()], 1);
         }
     }
-    for namespace in index.namespaces_with_cronjobs().filter(|name| index.keeps_watch(name)) {
+    for namespace in
+        index.namespaces_with_cronjobs().filter(|name| index.owns_namespace_watch(name))
+    {
         for _ in index.cronjobs_without_reports(namespace) {
             images.add([namespace, "pending"], 1);
             checked.add([namespace, &State::Unknown.to_string()], 1);
@@ -123,7 +125,7 @@ fn worst_images(into: &mut Registry, in_use: &[(&Key, &Entry)], limit: usize) {
     for (_, &(namespace, facts)) in placed.into_iter().take(limit) {
         // A report's text need not be the operator's own, and the encoder escapes nothing.
         let [image, workload] =
-            [&facts.image, &facts.workload].map(|text| plain(text, LABEL_BYTES));
+            [&facts.image, &facts.workload].map(|text| plain(text, MAX_LABEL_BYTES));
         let counts = urgency(facts);
         for (gauges, count) in [(&exploited, counts.0), (&critical, counts.1)] {
             if count > 0 {

@@ -52,7 +52,7 @@ async fn metrics(State(context): State<Arc<Context>>) -> impl IntoResponse {
     ([(header::CONTENT_TYPE, OPEN_METRICS)], text)
 }
 
-/// Every metric, in the OpenMetrics text format. Blocks.
+/// Encodes every metric in the OpenMetrics text format. This function blocks.
 fn encode(context: &Context) -> String {
     let mut text = String::new();
     encode_registry(&mut text, &context.metrics.registry)
@@ -62,7 +62,7 @@ fn encode(context: &Context) -> String {
     text
 }
 
-/// Ready from the first sync on: an unready Pod would not be scraped while it has most to tell.
+/// Stays ready after the first sync, because an unready Pod is not scraped when it matters most.
 fn readiness(context: &Context, has_synced: &AtomicBool) -> (StatusCode, &'static str) {
     let is_synced = context.index().is_ready();
     if has_synced.fetch_or(is_synced, Relaxed) || is_synced {

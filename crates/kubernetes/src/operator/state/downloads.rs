@@ -7,8 +7,8 @@ use tokio::sync::{Semaphore, SemaphorePermit};
 
 use crate::operator::Key;
 
-/// Enough that a slow archive holds up no other, and few enough for the operator's memory.
-const AT_ONCE: usize = 3;
+/// This is enough that a slow archive holds up no other, and few enough for the operator's memory.
+const MAX_CONCURRENT_DOWNLOADS: usize = 3;
 
 pub struct Downloads {
     by_archive: Mutex<HashMap<&'static str, Download>>,
@@ -23,7 +23,7 @@ struct Download {
 
 impl Default for Downloads {
     fn default() -> Self {
-        Self { by_archive: Mutex::default(), turns: Semaphore::new(AT_ONCE) }
+        Self { by_archive: Mutex::default(), turns: Semaphore::new(MAX_CONCURRENT_DOWNLOADS) }
     }
 }
 
@@ -44,7 +44,7 @@ impl Downloads {
         self.by_archive.lock().get(archive).is_some_and(|download| download.is_late)
     }
 
-    /// Returns the reports that wait.
+    /// Marks the download as overdue, and returns the reports that wait for it.
     pub fn mark_late(&self, archive: &'static str) -> Vec<Key> {
         let mut all = self.by_archive.lock();
         let download = all.entry(archive).or_default();
@@ -52,7 +52,7 @@ impl Downloads {
         download.waiting.iter().cloned().collect()
     }
 
-    /// Returns the reports that waited.
+    /// Ends the download, and returns the reports that waited for it.
     pub fn end(&self, archive: &str) -> Vec<Key> {
         self.by_archive.lock().remove(archive).into_iter().flat_map(|it| it.waiting).collect()
     }

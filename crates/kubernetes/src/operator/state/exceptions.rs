@@ -16,35 +16,37 @@ use parking_lot::Mutex;
 use crate::api::VulnerabilityException;
 use crate::operator::events::warning;
 
-/// The limit on the sum of a namespace's [sizes](VulnerabilityException::size).
-const NAMESPACE_BYTES: usize = 256 << 10;
+/// This limits the sum of the [sizes](VulnerabilityException::size) of a namespace's exceptions.
+const MAX_NAMESPACE_BYTES: usize = 256 << 10;
 /// Only administrators write in the operator's namespace, and they do so for the whole cluster.
-const HOME_BYTES: usize = 16 * NAMESPACE_BYTES;
+const MAX_OPERATOR_NAMESPACE_BYTES: usize = 16 * MAX_NAMESPACE_BYTES;
 /// More Events than this are dropped, while a namespace's earlier ones wait to be published.
-const QUEUED_EVENTS: usize = 25;
+const MAX_QUEUED_EVENTS: usize = 25;
 
 pub struct Exceptions {
-    /// The operator's own namespace.
+    /// This is the operator's own namespace.
     home: String,
     by_namespace: Mutex<HashMap<String, Namespace>>,
 }
 
-/// An exception's size and name, which is the order in which they get room.
-type Place = (usize, String);
+/// An exception's size and name. Exceptions are admitted in this order until the limit is reached.
+type SortKey = (usize, String);
 
+/// The exceptions of one namespace.
 #[derive(Default)]
 struct Namespace {
     limit: usize,
-    /// The valid exceptions that have not expired, by name.
+    /// This holds the valid exceptions that have not expired, keyed by name.
     records: HashMap<String, Record>,
-    in_force: BTreeMap<Place, Statement>,
-    /// The sum of the sizes in force.
+    in_force: BTreeMap<SortKey, Statement>,
+    /// This is the sum of the sizes of the exceptions in force.
     bytes: usize,
-    /// These come after all that are in force. Their statements are not kept.
-    set_aside: BTreeSet<Place>,
+    /// These exceptions sort after all that are in force. Their statements are not kept.
+    set_aside: BTreeSet<SortKey>,
     events: Vec<(ObjectReference, Event)>,
 }
 
+/// What is kept of every valid exception, whether or not it is in force.
 struct Record {
     size: usize,
     expiry: Timestamp,
@@ -57,7 +59,8 @@ impl Exceptions {
         Self { home: home.to_owned(), by_namespace: Mutex::default() }
     }
 
-    /// Those of the operator's namespace hold everywhere. They come last, and so decide.
+    /// Returns the statements that apply in `namespace`. Those of the operator's namespace apply
+    /// everywhere, and come last so that they win.
     pub fn statements(&self, namespace: &str) -> Vec<Statement> {
         let all = self.by_namespace.lock();
         let spaces = [namespace, &self.home].into_iter().dedup().filter_map(|name| all.get(name));
@@ -66,10 +69,11 @@ impl Exceptions {
         by_name.map(|(_, statement)| statement.clone()).collect()
     }
 
-    /// Returns whether that changes what is in force.
+    /// Adds or replaces an exception. Returns whether that changes what is in force.
     pub fn apply(&self, exception: &VulnerabilityException) -> bool {
         let (name, statement) = (exception.namespace().unwrap_or_default(), exception.statement());
-        let limit = if name == self.home { HOME_BYTES } else { NAMESPACE_BYTES };
+        let limit =
+            if name == self.home { MAX_OPERATOR_NAMESPACE_BYTES } else { MAX_NAMESPACE_BYTES };
         let mut all = self.by_namespace.lock();
         let namespace =
             all.entry(name).or_insert_with(|| Namespace { limit, ..Namespace::default() });
@@ -89,12 +93,13 @@ impl Exceptions {
         }
     }
 
-    /// Returns whether it was in force.
+    /// Removes an exception, and returns whether it was in force.
     pub fn remove(&self, namespace: &str, name: &str) -> bool {
         self.by_namespace.lock().get_mut(namespace).and_then(|it| it.remove(name)).is_some()
     }
 
-    /// `is_gone` takes a namespace, a name and an expiry. Returns the namespaces that lost one.
+    /// Removes the exceptions for which `is_gone(namespace, name, expiry)` is true. Returns the
+    /// namespaces that lost one that was in force.
     pub fn remove_all(&self, is_gone: impl Fn(&str, &str, Timestamp) -> bool) -> BTreeSet<String> {
         let mut changed = BTreeSet::new();
         self.by_namespace.lock().retain(|own, namespace| {
@@ -107,7 +112,7 @@ impl Exceptions {
         changed
     }
 
-    /// For each namespace, the name of the next exception that was set aside and now has room.
+    /// Returns the namespace and name of each namespace's next set-aside exception, if it now fits.
     pub fn with_room(&self) -> Vec<(String, String)> {
         let all = self.by_namespace.lock();
         let next = all.iter().filter_map(|(own, namespace)| {
@@ -138,7 +143,7 @@ impl Exceptions {
 }
 
 impl Namespace {
-    /// Returns whether the exception is in force.
+    /// Adds the exception, and returns whether it is in force.
     fn insert(
         &mut self,
         exception: &VulnerabilityException,
@@ -148,9 +153,9 @@ impl Namespace {
         let (size, uid, revision) =
             (exception.size(), exception.uid(), exception.resource_version());
         self.records.insert(exception.name_any(), Record { size, expiry, uid, revision });
-        let place = (size, exception.name_any());
-        let has_turn = self.set_aside.first().is_none_or(|first| place < *first);
-        self.in_force.insert(place.clone(), statement);
+        let sort_key = (size, exception.name_any());
+        let has_turn = self.set_aside.first().is_none_or(|first| sort_key < *first);
+        self.in_force.insert(sort_key.clone(), statement);
         self.bytes += size;
         let mut must_shrink = !has_turn || self.bytes > self.limit;
         while must_shrink && let Some(((size, name), _)) = self.in_force.pop_last() {
@@ -169,18 +174,18 @@ impl Namespace {
             self.set_aside.insert((size, name));
             must_shrink = self.bytes > self.limit;
         }
-        self.in_force.contains_key(&place)
+        self.in_force.contains_key(&sort_key)
     }
 
-    /// Returns the exception's statement if it was in force.
+    /// Removes the exception, and returns its statement if it was in force.
     fn remove(&mut self, name: &str) -> Option<Statement> {
-        let place = (self.records.remove(name)?.size, name.to_owned());
-        self.set_aside.remove(&place);
-        self.in_force.remove(&place).inspect(|_| self.bytes -= place.0)
+        let sort_key = (self.records.remove(name)?.size, name.to_owned());
+        self.set_aside.remove(&sort_key);
+        self.in_force.remove(&sort_key).inspect(|_| self.bytes -= sort_key.0)
     }
 
     fn announce(&mut self, regarding: ObjectReference, event: Event) {
-        if self.events.len() < QUEUED_EVENTS {
+        if self.events.len() < MAX_QUEUED_EVENTS {
             self.events.push((regarding, event));
         }
     }

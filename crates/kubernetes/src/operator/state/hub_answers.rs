@@ -1,4 +1,4 @@
-//! What Docker Hub has lately said.
+//! A cache of Docker Hub's recent pull and star counts.
 
 use std::collections::HashMap;
 
@@ -8,7 +8,7 @@ use layerprint_popularity::hub::{self, Hub, Repository};
 use parking_lot::Mutex;
 
 use crate::api::HubCounts;
-use crate::operator::index::HUB_COUNTS_LAST;
+use crate::operator::index::HUB_COUNTS_LIFETIME;
 
 /// The last day's answers by repository. They are public, so namespaces can share them.
 #[derive(Default)]
@@ -42,6 +42,6 @@ impl HubAnswers {
 }
 
 pub fn is_fresh(counts: &HubCounts) -> bool {
-    // Half their life, so that a shared answer is not due again as soon as it is stored.
-    counts.asked.0 + HUB_COUNTS_LAST / 2 > Timestamp::now()
+    // Answers are reused for half their lifetime, so that one is not due as soon as it is stored.
+    counts.asked.0 + HUB_COUNTS_LIFETIME / 2 > Timestamp::now()
 }

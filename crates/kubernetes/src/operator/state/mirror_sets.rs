@@ -1,4 +1,4 @@
-//! The mirrors of the cluster's own mirror sets, after those of the operator's flags.
+//! Combines the mirrors from the operator's flags with the cluster's mirror sets, in that order.
 
 use std::collections::BTreeMap;
 
@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 
 use crate::operator::Config;
 
-/// By kind and name.
+/// The cluster's mirror sets, keyed by kind and name.
 pub type Sets = BTreeMap<(&'static str, String), MirrorSet>;
 
 #[derive(Debug, Clone, PartialEq)]
@@ -24,7 +24,7 @@ impl MirrorSets {
         Self(Mutex::default())
     }
 
-    /// Returns whether the rules are now different.
+    /// Changes the sets and applies their rules. Returns whether the sets are now different.
     pub fn change(&self, config: &Config, change: impl FnOnce(&mut Sets)) -> bool {
         let mut sets = self.0.lock();
         let before = sets.clone();

@@ -1,4 +1,4 @@
-//! What the tasks share beside the index. Nothing here knows the tasks, or the context that holds it.
+//! The state that tasks share beside the index. Nothing here knows the tasks or their context.
 
 mod crashes;
 mod downloads;
@@ -8,7 +8,7 @@ mod mirror_sets;
 mod model;
 mod results;
 
-pub use crashes::{Admission, CRASH_PAUSE, CRASHES_ALLOWED, Crashes};
+pub use crashes::{Admission, CRASH_PAUSE, Crashes, MAX_CRASHES};
 pub use downloads::Downloads;
 pub use exceptions::Exceptions;
 pub use hub_answers::{HubAnswers, is_fresh};

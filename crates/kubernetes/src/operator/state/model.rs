@@ -5,14 +5,15 @@ use std::sync::Arc;
 use layerprint_scanner::fingerprint::Model;
 use parking_lot::Mutex;
 
+/// The recognition model in use, which is replaced when a newer one loads.
 pub struct Models(pub Mutex<State>);
 
 pub struct State {
     pub current: Arc<Model>,
-    /// Whether `current` is what the administrator wants, or was when it could last be read.
+    /// This is true if `current` is the configured model, or was when that could last be read.
     pub is_as_configured: bool,
     pub is_healthy: bool,
-    /// What tells the loaded model from the next without reading it.
+    /// The edition, a file's size and time or a digest, shows a new model without reading it.
     pub edition: Option<String>,
 }
 
@@ -31,7 +32,7 @@ impl Models {
         Arc::clone(&self.0.lock().current)
     }
 
-    /// The id that reports must have, unless the right model has yet to be read.
+    /// Returns the model id that reports must have, or `None` until the configured model is read.
     pub fn required_id(&self) -> Option<String> {
         let state = self.0.lock();
         state.is_as_configured.then(|| state.current.id())

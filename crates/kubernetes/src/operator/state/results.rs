@@ -8,11 +8,12 @@ use parking_lot::Mutex;
 use crate::operator::Key;
 use crate::operator::outcome::Scanned;
 
-/// About a thousand typical images. One that has dropped out is scanned again from cached layers.
+/// This holds about a thousand typical images. An evicted one is scanned again from cached layers.
 const MAX_BYTES: usize = 16 << 20;
-/// An allowance for all but the inventory.
+/// Each result counts for this much in addition to its inventory.
 const OVERHEAD_BYTES: usize = 1 << 10;
 
+/// A cache of recent scan results, with the scans under way.
 #[derive(Default)]
 pub struct Results(Mutex<State>);
 
@@ -21,7 +22,7 @@ struct State {
     known: HashMap<String, Arc<Scanned>>,
     oldest_first: VecDeque<String>,
     bytes: usize,
-    /// For each scan under way, the keys that wait for it without holding a worker.
+    /// These keys wait for a scan under way, without holding a worker.
     waiters: HashMap<String, Vec<Key>>,
 }
 
@@ -46,7 +47,7 @@ impl Results {
         state.known.insert(id, Arc::clone(scanned));
     }
 
-    /// Whether the caller is to scan. If not, [`end`](Self::end) returns `key` to the one who is.
+    /// Returns whether the caller must scan. If not, [`end`](Self::end) hands `key` to the scanner.
     pub fn begin(&self, id: &str, key: &Key) -> bool {
         let mut state = self.0.lock();
         match state.waiters.get_mut(id) {

@@ -8,8 +8,8 @@ use crate::api::{ContainerSBOM, ContainerSBOMChunk, label};
 use crate::operator::Error;
 
 impl Store<'_> {
-    /// One that exists is overwritten: it may be damaged, or belong to a deleted report of the same
-    /// name and be about to be collected.
+    /// Writes the chunks. An existing one is overwritten, because it may be damaged, or belong to a
+    /// deleted report of the same name and be about to be garbage-collected.
     pub(super) async fn write_chunks(
         &self,
         owner: &ContainerSBOM,

@@ -26,7 +26,7 @@ pub fn scanned(report: &mut impl Report, gap: Option<Gap>) {
     set(report, READY, "False", reason, &message);
 }
 
-/// The lists and totals stay, since they are still the best that is known.
+/// Marks the chunks as lost. The lists and totals stay, because they are still the best known.
 pub fn lost(report: &mut impl Report) {
     let message = "part of the report is missing or damaged, so it is rebuilt if the image runs";
     set(report, READY, "False", CHUNKS_LOST, message);
@@ -41,7 +41,7 @@ pub fn estimated(report: &mut impl Report) {
     set(report, READY, "True", "Estimated", "the estimate is made from the image's features");
 }
 
-/// Results are never given up for a failure. `id` is that of the model or the estimators in use.
+/// Records a failure, but keeps any results. `id` is that of the model or the estimators in use.
 pub fn failed(report: &mut impl Report, failure: &Failure, id: &str) {
     let Failure { reason, message, class } = failure;
     if report.has_results() {
@@ -80,7 +80,7 @@ fn set(report: &mut impl Report, kind: &str, status: &str, reason: &str, message
     if old.status == new.status {
         new.last_transition_time = old.last_transition_time.clone();
     }
-    // A count of seconds or bytes differs with each attempt, and is no news.
+    // A count of seconds or bytes differs with each attempt, and is not worth a write.
     let wording = |text: &str| text.replace(|c: char| c.is_ascii_digit(), "");
     if old.reason == new.reason && wording(&old.message) == wording(&new.message) {
         new.message.clone_from(&old.message);

@@ -12,7 +12,7 @@ use k8s_openapi::api::core::v1::ObjectReference;
 use kube::api::{DeleteParams, PostParams};
 use kube::{Resource, ResourceExt};
 
-use super::error::unless_gone;
+use super::error::ignore_not_found;
 use super::failure::Failure;
 use super::index::{Indexed, Update, key_of};
 use super::{Context, Error, Key, RELEASE, events, sightings};
@@ -25,12 +25,12 @@ pub struct Store<'a> {
     context: &'a Context,
     key: &'a Key,
     pub name: String,
-    /// What a new report calls the image. `None` once its Pods are gone and reported.
+    /// A new report calls the image this. It is `None` once the Pods are gone and reported.
     image: Option<String>,
 }
 
 impl<'a> Store<'a> {
-    /// `None` if the image is forgotten, or another replica's.
+    /// Returns `None` if the index has forgotten the image, or it belongs to another replica.
     pub fn open(context: &'a Context, key: &'a Key) -> Option<Self> {
         let index = context.index();
         let image = index.mine(key)?.uses().next().map(|first| first.image.clone());
@@ -57,7 +57,7 @@ impl<'a> Store<'a> {
         Ok(())
     }
 
-    /// The stored report, which the index learns of on the way.
+    /// Reads the stored report, and updates the index with it.
     pub async fn read<R: Indexed>(&self) -> Result<Option<R>, Error> {
         let stored = self.context.api::<R>(&self.key.namespace).get_opt(&self.name).await?;
         self.context.change(|index| match &stored {
@@ -123,7 +123,7 @@ impl<'a> Store<'a> {
         *stored = sightings::merge(stored, seen, Timestamp::now(), self.context.config.retention);
     }
 
-    /// `None` if there is no report, and no Pod to make one for.
+    /// Returns `None` if there is no report, and no Pod to make one for.
     async fn read_or_blank<R: Indexed>(&self) -> Result<Option<R>, Error> {
         let blank = |image: &String| {
             let mut blank = R::blank(&self.name, self.key.spec(image));
@@ -157,7 +157,7 @@ impl<'a> Store<'a> {
 
     async fn remove<R: Indexed>(&self) -> Result<(), Error> {
         let api = self.context.api::<R>(&self.key.namespace);
-        unless_gone(api.delete(&self.name, &DeleteParams::default()).await)?;
+        ignore_not_found(api.delete(&self.name, &DeleteParams::default()).await)?;
         self.context.metrics.wrote::<R>();
         self.context.change(|index| index.remove_report::<R>(self.key, &self.name));
         Ok(())

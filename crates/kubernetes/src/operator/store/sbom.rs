@@ -13,7 +13,7 @@ use tokio::task::block_in_place;
 use super::{Store, conditions, news};
 use crate::api::packed::unpack;
 use crate::api::{self, ContainerSBOM, Contents, Editions, Report, label, read_contents};
-use crate::operator::assess::{Assessed, Earlier, assess, reassess};
+use crate::operator::assess::{Assessed, EarlierResults, assess, reassess};
 use crate::operator::context::MemoryGrant;
 use crate::operator::failure::Failure;
 use crate::operator::index::{Entry, Update};
@@ -30,7 +30,7 @@ impl Store<'_> {
         let scanned = update.outcome.as_ref().and_then(|outcome| outcome.as_ref().ok());
         let may_change = update.reassess || scanned.is_some() || !old.has_current_brief();
         let packages = scanned.map_or(0, |scanned| scanned.packages).max(packages(&old));
-        let _room = self.reserve_memory(&old, if may_change { packages } else { 0 }).await?;
+        let _grant = self.reserve_memory(&old, if may_change { packages } else { 0 }).await?;
         let before = if may_change { self.contents(old.clone()).await? } else { None };
         let renewed = block_in_place(|| self.new_contents(&old, before.as_ref(), update))?;
         let (mut after, editions) = renewed.unzip();
@@ -52,14 +52,14 @@ impl Store<'_> {
         }
         self.set_conditions(&mut new, update, contents);
 
-        seal(&mut new);
+        fill_derived_fields(&mut new);
         self.create_if_blank(&mut old, &mut new).await?;
         if let Err(error) = self.write_chunks(&new, chunks).await {
             if let Some(refusal) = error.refusal() {
                 let mut unready =
                     ContainerSBOM { metadata: old.metadata.clone(), ..without_contents };
                 conditions::refused(&mut unready, &refusal);
-                seal(&mut unready);
+                fill_derived_fields(&mut unready);
                 self.save(&old, unready, Vec::new()).await?;
             }
             return Err(error);
@@ -73,15 +73,16 @@ impl Store<'_> {
         Ok(())
     }
 
-    /// A report that must wait for memory may lack new findings, and so stops saying Current.
+    /// Reserves memory for a report. If there is none, the report may lack new findings, and so its
+    /// state changes from `Current` to `Stale`.
     pub async fn reserve_memory(
         &self,
         report: &ContainerSBOM,
         packages: usize,
     ) -> Result<Option<MemoryGrant<'_>>, Error> {
-        let room = self.context.reserve_memory(packages).await;
+        let grant = self.context.reserve_memory(packages).await;
         let summary = report.status.as_ref().and_then(|status| status.vulnerabilities.as_ref());
-        if let Some(summary) = summary.filter(|it| room.is_err() && it.state == State::Current) {
+        if let Some(summary) = summary.filter(|it| grant.is_err() && it.state == State::Current) {
             let cause = "it awaits the latest advisories, since scans hold the operator's memory";
             let stale = summary.clone().into_stale(Some(cause.into()));
             let mut waiting = report.clone();
@@ -89,14 +90,14 @@ impl Store<'_> {
             if !report.has_current_brief() {
                 waiting.annotations_mut().remove(label::BRIEF_ROWS);
             }
-            seal(&mut waiting);
+            fill_derived_fields(&mut waiting);
             self.context.change_entry(self.key, Entry::recheck_findings);
             self.save(report, waiting, Vec::new()).await?;
         }
-        room
+        grant
     }
 
-    /// `None` if the report has no results, or none that can be read.
+    /// Returns `None` if the report has no results, or none that can be read.
     pub async fn contents(&self, report: ContainerSBOM) -> Result<Option<Contents>, Error> {
         match read_contents(&self.context.client, report).await {
             Ok(contents) => Ok(Some(contents)),
@@ -109,7 +110,7 @@ impl Store<'_> {
         }
     }
 
-    /// `None` if what is stored can stay.
+    /// Returns the contents to store, or `None` if the stored ones can stay.
     fn new_contents(
         &self,
         report: &ContainerSBOM,
@@ -117,7 +118,7 @@ impl Store<'_> {
         update: &Update,
     ) -> Result<Option<(Contents, Editions)>, Error> {
         let stored = editions(report);
-        let earlier = before.map(|contents| Earlier { contents, editions: &stored });
+        let earlier = before.map(|contents| EarlierResults { contents, editions: &stored });
         let with =
             |sbom, Assessed { assessment, editions }| (Contents { sbom, assessment }, editions);
         // Another release may have stored the same contents in another way.
@@ -185,8 +186,8 @@ impl Store<'_> {
     }
 }
 
-/// The last step before a report is stored.
-fn seal(report: &mut ContainerSBOM) {
+/// Fills in the derived fields, as the last step before a report is stored.
+fn fill_derived_fields(report: &mut ContainerSBOM) {
     // Without a state, `kubectl get` would show an image that was never checked as blank.
     report.status.get_or_insert_default().vulnerabilities.get_or_insert_with(Summary::default);
     report.update_brief();

@@ -1,4 +1,4 @@
-//! What Kubernetes' own kinds mean to the index.
+//! Applies changes to Pods, CronJobs, Namespaces and Nodes to the index.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -44,7 +44,7 @@ impl Watched for CronJob {
     }
 }
 
-/// With a selector, only those that match it are watched.
+/// With a label selector, only the Namespaces that match it are watched.
 impl Watched for Namespace {
     const IF_ABSENT: Option<&'static str> = Some("one without Pods does not show as watched");
 

@@ -11,7 +11,7 @@ use super::{Exists, Watched};
 use crate::api::VulnerabilityException;
 use crate::operator::{Context, events};
 
-const LOOK_EVERY: Duration = Duration::from_secs(1);
+const POLL_INTERVAL: Duration = Duration::from_secs(1);
 
 impl Watched for VulnerabilityException {
     const IF_ABSENT: Option<&'static str> = Some("no finding is excepted");
@@ -45,7 +45,7 @@ impl Watched for VulnerabilityException {
 
 pub async fn expire(context: Arc<Context>) {
     loop {
-        tokio::time::sleep(LOOK_EVERY).await;
+        tokio::time::sleep(POLL_INTERVAL).await;
         let now = Timestamp::now();
         for namespace in context.exceptions.remove_all(|_, _, expiry| expiry <= now) {
             recheck(&context, &namespace);
@@ -53,10 +53,10 @@ pub async fn expire(context: Arc<Context>) {
     }
 }
 
-/// Tells of the exceptions that accept nothing, one Event at a time.
+/// Publishes the Events about exceptions that accept nothing, one at a time.
 pub async fn announce(context: Arc<Context>) {
     loop {
-        tokio::time::sleep(LOOK_EVERY).await;
+        tokio::time::sleep(POLL_INTERVAL).await;
         for (regarding, event) in context.exceptions.take_events() {
             events::publish(&context, regarding, vec![event]).await;
         }
@@ -81,7 +81,7 @@ pub async fn readmit(context: Arc<Context>) {
             }
         }
         if !has_progressed {
-            tokio::time::sleep(LOOK_EVERY).await;
+            tokio::time::sleep(POLL_INTERVAL).await;
         }
     }
 }

@@ -13,7 +13,7 @@ use tokio::task::JoinSet;
 use super::{RECHECK_ABSENT, watch_results};
 use crate::api::{ContainerSBOM, NamespaceWatch, PopularityReport, label};
 use crate::operator::Context;
-use crate::operator::error::unless_gone;
+use crate::operator::error::ignore_not_found;
 
 pub async fn follow(context: Arc<Context>) {
     let mut watches = HashMap::<String, JoinSet<()>>::new();
@@ -22,7 +22,7 @@ pub async fn follow(context: Arc<Context>) {
         match former_targets(&context).await {
             Ok(namespaces) => {
                 for (namespace, _ending) in watches.extract_if(|it, _| !namespaces.contains(it)) {
-                    // Both at once, or the one that is left would be deleted as an orphan.
+                    // Both kinds go at once, or the remaining one would be deleted as an orphan.
                     context.change(|index| {
                         index.retain_reports::<ContainerSBOM>(Some(&namespace), |_, _| false);
                         index.retain_reports::<PopularityReport>(Some(&namespace), |_, _| false);
@@ -36,7 +36,7 @@ pub async fn follow(context: Arc<Context>) {
                     });
                 }
             }
-            // A Role in each target is all that the operator needs.
+            // A Role in each target is all that the operator needs, so this may be forbidden.
             Err(kube::Error::Api(status)) if matches!(status.code, 403 | 404) => {
                 tokio::time::sleep(RECHECK_ABSENT).await;
             }
@@ -63,7 +63,7 @@ async fn former_targets(context: &Context) -> kube::Result<BTreeSet<String>> {
             Err(kube::Error::Api(status)) if status.is_forbidden() => {
                 tracing::warn!(namespace, "may not retire the reports there, so delete them");
                 let api = context.api::<NamespaceWatch>(&namespace);
-                unless_gone(api.delete(&watch.name_any(), &DeleteParams::default()).await)?;
+                ignore_not_found(api.delete(&watch.name_any(), &DeleteParams::default()).await)?;
             }
             Err(error) => return Err(error),
         }

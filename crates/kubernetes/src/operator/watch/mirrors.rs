@@ -12,7 +12,7 @@ use super::{Exists, Watched};
 use crate::operator::Context;
 use crate::operator::state::{MirrorSet, Sets};
 
-/// Each kind has one of these lists.
+/// The spec of any of the three kinds. Each kind has one of these lists.
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Spec {

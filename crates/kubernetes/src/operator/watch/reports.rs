@@ -1,4 +1,4 @@
-//! What layerprint's own kinds mean to the index.
+//! Applies changes to layerprint's own kinds to the index.
 
 use jiff::Timestamp;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
@@ -59,7 +59,7 @@ impl From<SbomHead> for ContainerSBOM {
 }
 
 impl Watched for SbomHead {
-    /// At most 10 MiB.
+    /// A page takes at most 10 MiB.
     const PAGE_SIZE: u32 = 20;
 
     fn apply(self, context: &Context) {
@@ -91,7 +91,7 @@ impl Watched for PopularityReport {
     }
 }
 
-/// Whatever happens to a chunk has its report read again, which shows any damage.
+/// Any change to a chunk has its report read again, which shows any damage.
 impl Watched for PartialObjectMeta<ContainerSBOMChunk> {
     const IF_ABSENT: Option<&'static str> = Some("a lost one is noticed only at the next start");
 

@@ -16,21 +16,22 @@ use crate::api::within;
 use crate::operator::Context;
 use crate::operator::index::ListingId;
 
-/// How often to look again for a kind or a namespace that the cluster lacks or withholds.
+/// A missing or forbidden kind or namespace is tried again at this interval.
 pub const RECHECK_ABSENT: Duration = Duration::from_mins(1);
 
-/// Soon, since a Role often arrives a moment after its Deployment.
+/// The retry comes soon, because a Role often arrives a moment after its Deployment.
 const RETRY_REFUSED: Duration = Duration::from_secs(5);
 
 /// Tells whether a list held an object, by its namespace and name.
 pub type Exists<'a> = &'a dyn Fn(&str, &str) -> bool;
 
+/// A kind of object that the operator watches, with what its events do.
 pub trait Watched:
     Resource<DynamicType = ()> + Clone + Debug + DeserializeOwned + Send + 'static
 {
-    /// A page is in memory whole, so large objects come in small pages.
+    /// A whole page is held in memory, so large objects come in small pages.
     const PAGE_SIZE: u32 = 200;
-    /// What the operator lacks if it may not list the kind. `None` if it cannot do without.
+    /// This says what is lost if the kind cannot be listed. `None` means that the kind is required.
     const IF_ABSENT: Option<&'static str> = None;
 
     fn apply(self, context: &Context);
@@ -44,7 +45,8 @@ pub trait Watched:
     fn retain(context: &Context, namespace: Option<&str>, exists: Exists<'_>);
 }
 
-pub struct Watch<K: Watched> {
+/// Watches one kind, in one namespace or in all.
+pub struct Watcher<K: Watched> {
     context: Arc<Context>,
     api: Api<K>,
     namespace: Option<String>,
@@ -53,7 +55,7 @@ pub struct Watch<K: Watched> {
     pub listing: ListingId,
 }
 
-impl<K: Watched> Watch<K> {
+impl<K: Watched> Watcher<K> {
     pub fn cluster_wide(context: &Arc<Context>) -> Self {
         Self::new(context, Api::all(context.watch_client.clone()), None, None)
     }
@@ -65,8 +67,8 @@ impl<K: Watched> Watch<K> {
         Self::new(context, within(&context.watch_client, namespace), namespace, namespace)
     }
 
-    /// Within the operator's own namespace, of objects that bear on every other.
-    pub fn at_home(context: &Arc<Context>) -> Self
+    /// Watches the operator's own namespace, for objects that affect every other namespace.
+    pub fn in_operator_namespace(context: &Arc<Context>) -> Self
     where
         K: Resource<Scope = NamespaceResourceScope>,
     {
@@ -74,13 +76,13 @@ impl<K: Watched> Watch<K> {
         Self::new(context, within(&context.watch_client, home), home, None)
     }
 
-    /// The operator cannot do without such a watch.
+    /// Adds a label selector, and makes the watch one that the operator cannot work without.
     pub fn selecting(mut self, labels: &str) -> Self {
         (self.config.label_selector, self.if_absent) = (Some(labels.to_owned()), None);
         self
     }
 
-    /// Until it has listed, work waits in the namespace `holds_back`, or in all.
+    /// Until the watch has listed, work waits in the namespace `holds_back`, or in all if `None`.
     fn new(
         context: &Arc<Context>,
         api: Api<K>,
@@ -141,7 +143,7 @@ impl<K: Watched> Watch<K> {
             if is_deleted {
                 self.retain(&|_, _| false);
             }
-            if context.change(|index| index.do_without(listing)) {
+            if context.change(|index| index.mark_absent(listing)) {
                 let (kind, namespace) = (&listing.0, self.namespace.as_deref());
                 tracing::info!(kind, namespace, code, "cannot be listed, so {loss}");
             }
@@ -168,7 +170,7 @@ impl<K: Watched> Watch<K> {
 }
 
 /// A watch that ends leaves nothing in the index, and holds back no work.
-impl<K: Watched> Drop for Watch<K> {
+impl<K: Watched> Drop for Watcher<K> {
     fn drop(&mut self) {
         if !self.context.stopping.is_cancelled() && !std::thread::panicking() {
             self.retain(&|_, _| false);
@@ -181,7 +183,7 @@ fn path(namespace: &str, name: &str) -> Box<str> {
     format!("{namespace}/{name}").into()
 }
 
-/// `None` for the routine end of a watch, after which it lists again.
+/// Returns `None` for the routine end of a watch, after which it lists again.
 fn cause(error: watcher::Error) -> Option<kube::Error> {
     use watcher::Error::{InitialListFailed, WatchError, WatchFailed, WatchStartFailed};
     match error {
