@@ -14,7 +14,7 @@ use layerprint_kubernetes::query::{Cluster, LabelTest, Selection, When};
 use super::names::object_name;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
-/// For each read, not for a whole answer.
+/// The timeout applies to each read, not to a whole response.
 const READ_TIMEOUT: Duration = Duration::from_mins(1);
 
 #[derive(clap::Args)]
@@ -36,7 +36,7 @@ impl SelectionOptions {
         Selection { namespaces: self.namespace.clone(), labels: self.selector.clone(), when }
     }
 
-    /// `None` if everything is selected.
+    /// Returns `None` if everything is selected.
     pub fn describe(&self) -> Option<String> {
         let namespaces = self.namespace.iter().map(|name| format!("namespace {name}"));
         let terms = namespaces.chain(self.selector.iter().map(ToString::to_string)).join(", ");
@@ -90,7 +90,8 @@ impl ClusterOptions {
         Ok(Cluster { client, context, known_namespaces, compress })
     }
 
-    /// With its context's name, and the namespaces of all contexts for the same cluster.
+    /// Returns the client's configuration, its context's name, and the namespaces of all contexts
+    /// for the same cluster.
     async fn configuration(&self) -> anyhow::Result<(Config, Option<String>, BTreeSet<String>)> {
         let file = self.kubeconfig.as_ref().map_or_else(Kubeconfig::read, Kubeconfig::read_from);
         let is_default = self.kubeconfig.is_none() && self.context.is_none();
@@ -101,7 +102,7 @@ impl ClusterOptions {
         {
             return Ok((config, None, BTreeSet::new()));
         }
-        let file = file.map_err(unusable)?;
+        let file = file.map_err(kubeconfig_error)?;
 
         let context = self.context.clone().or_else(|| file.current_context.clone());
         let chosen = file.contexts.iter().find(|each| Some(&each.name) == context.as_ref());
@@ -111,13 +112,14 @@ impl ClusterOptions {
         let namespaces = same_cluster.filter_map(|each| each.namespace.clone()).collect();
 
         let options = KubeConfigOptions { context, ..KubeConfigOptions::default() };
-        let config = Config::from_custom_kubeconfig(file, &options).await.map_err(unusable)?;
+        let config =
+            Config::from_custom_kubeconfig(file, &options).await.map_err(kubeconfig_error)?;
         Ok((config, options.context, namespaces))
     }
 }
 
 /// kube's messages already hold their causes, which a chain would repeat.
 #[expect(clippy::needless_pass_by_value, reason = "for map_err")]
-fn unusable(error: kube::config::KubeconfigError) -> anyhow::Error {
+fn kubeconfig_error(error: kube::config::KubeconfigError) -> anyhow::Error {
     anyhow::anyhow!("could not use the kubeconfig: {error}")
 }

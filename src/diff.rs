@@ -18,7 +18,7 @@ use super::names::{object_name, report_name};
 use super::scan::inspect::{self, InspectOptions, Inspector};
 use super::{Leniency, Outcome, output};
 
-/// The digits of a digest with which the operator ends a report's name.
+/// The operator ends a report's name with this many digits of the image's digest.
 const NAME_DIGITS: usize = 12;
 
 #[derive(clap::Args)]
@@ -55,6 +55,7 @@ enum Output {
     Json,
 }
 
+/// The document that `-o json` prints.
 #[derive(Serialize)]
 struct Json<'a> {
     old: &'a ImageSummary,
@@ -118,7 +119,7 @@ impl Args {
         Ok((sbom, assessment))
     }
 
-    /// The namespace and name of the report that `operand` stands for, if it does.
+    /// Returns the namespace and name of the report that `operand` names, if it names one.
     fn report(&self, operand: &str) -> Option<(Option<String>, String)> {
         if let ["csbom", namespace, name] = operand.split('/').collect::<Vec<_>>()[..] {
             return Some((Some(object_name(namespace).ok()?), object_name(name).ok()?));

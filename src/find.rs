@@ -66,13 +66,14 @@ impl Args {
             Output::Json => write_json(out, &answer),
         })?;
         output::reach::explain(&answer.reach, answer.matches.is_empty().then_some("No match"));
-        // A match stands whatever else was missed.
+        // A match is a definite answer, even if other reports could not be checked.
         let causes = answer.reach.causes().filter(|_| answer.matches.is_empty());
         Ok(self.leniency.outcome_of_gaps(causes))
     }
 }
 
-/// A row for each workload, where copies of a package that read the same make one.
+/// Writes a row for each workload and package. Copies of a package with identical cells share a
+/// row.
 fn table(out: &mut dyn Write, matches: &[Match]) -> io::Result<()> {
     let mut rows = BTreeSet::new();
     for found in matches {

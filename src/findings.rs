@@ -63,6 +63,7 @@ enum Output {
     Html,
 }
 
+/// The document that `-o json` prints.
 #[derive(Serialize)]
 struct Json<'a> {
     #[serde(flatten)]
@@ -78,7 +79,7 @@ impl Args {
         let (inventories, context) = self.cluster.run(async |cluster| {
             let inventories =
                 Inventories::take(cluster, self.selection.at(When::Now), self.purpose()).await?;
-            Ok((self.with_filters_gaps(inventories), cluster.context.clone()))
+            Ok((self.with_kev_gap(inventories), cluster.context.clone()))
         })?;
         let (subjects, reach) = (inventories.subjects(), &inventories.reach);
         let backlog = Backlog::of(&subjects, filter);
@@ -96,7 +97,7 @@ impl Args {
         output::reach::explain(reach, backlog.findings.is_empty().then_some("No findings"));
         self.warn_of_unrated(&inventories);
         let has_open = backlog.findings.iter().any(Item::is_open);
-        // An open finding stands whatever else was missed.
+        // An open finding is a definite answer, even if other reports could not be checked.
         Ok(self.leniency.outcome_of_gaps(reach.causes().filter(|_| !has_open)))
     }
 
@@ -119,8 +120,9 @@ impl Args {
         purposes.fold(Purpose::Findings, Purpose::max)
     }
 
-    /// `--exploited` finds nothing where the operator has no catalogue, which is no all-clear.
-    fn with_filters_gaps(&self, mut inventories: Inventories) -> Inventories {
+    /// Adds a gap if `--exploited` is given and the operator lacks a current KEV catalogue, because
+    /// an empty list would then look clean.
+    fn with_kev_gap(&self, mut inventories: Inventories) -> Inventories {
         if self.exploited && inventories.findings().any(|finding| finding.exploited.is_none()) {
             let reason = "the operator has not consulted a current KEV for every image".into();
             inventories

@@ -73,7 +73,7 @@ impl ImageOptions {
 }
 
 impl RegistryOptions {
-    /// With the guard on, as the operator needs them.
+    /// Returns settings that refuse reserved addresses, as the operator needs for tenants' images.
     pub fn settings(&self) -> Settings {
         Settings {
             plain_http: self.plain_http.clone(),
@@ -83,7 +83,7 @@ impl RegistryOptions {
         }
     }
 
-    /// For references that the user gives, which may lead wherever the user can go.
+    /// Returns a client without the address guard, because the user chose the references.
     pub fn registries(&self) -> Result<Registries, image::Error> {
         let settings =
             Settings { guard: false, patience: Duration::from_mins(1), ..self.settings() };
@@ -93,12 +93,13 @@ impl RegistryOptions {
     }
 }
 
-/// A pull with the user's Docker and Podman logins.
+/// Returns a pull that uses the user's Docker and Podman credentials.
 pub fn as_user(reference: &str) -> Pull<'_> {
     Pull::new(reference, &Logins)
 }
 
-/// A bare path is never read, since a folder called `nginx` must not stand in for that image.
+/// Returns the scheme to suggest for a path on disk. A bare path is never read, since a folder
+/// called `nginx` must not stand in for that image.
 fn scheme_for(path: &Path) -> Option<&'static str> {
     match path.metadata().ok()? {
         found if !found.is_dir() => Some("docker-archive"),

@@ -109,7 +109,7 @@ impl Args {
 }
 
 impl Target {
-    /// What was learned before `lesson` failed is kept.
+    /// Runs `lesson` on the model. What was learned is saved even if `lesson` then fails.
     fn teach(
         &self,
         registry: &RegistryOptions,

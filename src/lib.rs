@@ -53,11 +53,11 @@ enum Command {
     Completions { shell: clap_complete::Shell },
 }
 
-/// How a command that did its work ends. clap exits with 2 for bad arguments, and errors with 1.
+/// The exit code of a command that did its work. Bad arguments exit with 2, and errors with 1.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Outcome {
     Success = 0,
-    /// A `--fail-on` condition holds.
+    /// A `--fail-on` condition holds, or `model tune` missed its objectives.
     Flagged = 3,
     /// The result was printed, but something could not be read or checked.
     Incomplete = 4,
@@ -86,13 +86,13 @@ impl Leniency {
         }
     }
 
-    /// Ends a command that has no `--fail-on`, by the causes of the gaps in its answer.
+    /// Chooses the exit code of a command without `--fail-on` from the causes of its answer's gaps.
     fn outcome_of_gaps(self, causes: impl IntoIterator<Item = Blame>) -> Outcome {
         self.outcome(self.policy().verdict_on_gaps(causes))
     }
 }
 
-/// Bad arguments that clap cannot tell by itself. They end the program as those that it can.
+/// Makes an error for bad arguments that clap cannot detect. It exits as clap's own errors do.
 fn usage_error(message: &str) -> anyhow::Error {
     clap::Error::raw(clap::error::ErrorKind::ArgumentConflict, format!("{message}\n")).into()
 }
@@ -118,7 +118,8 @@ pub fn main() -> ExitCode {
     }
 }
 
-/// kubectl takes its flags before a command too, so people write `kubectl layerprint -n shop find`.
+/// Moves the command in front of its flags. kubectl accepts flags before a command too, so people
+/// write `kubectl layerprint -n shop find`.
 fn command_first(mut arguments: Vec<OsString>) -> Vec<OsString> {
     const WITH_VALUE: [&str; 10] = [
         "-n",

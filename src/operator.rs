@@ -241,7 +241,8 @@ impl Args {
     }
 }
 
-/// A third is left for each further scan's own allowance, and for the handling of large reports.
+/// The pool leaves a third of the memory for each further scan's own allowance, and for handling
+/// large reports.
 fn memory_pool(limit: usize) -> MemoryPool {
     const WITHOUT_SCANS: usize = 64 << 20;
     MemoryPool::new((limit.saturating_sub(WITHOUT_SCANS) / 3 * 2).max(limit / 8))

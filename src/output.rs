@@ -19,10 +19,10 @@ use layerprint_scanner::export::write_json;
 use layerprint_scanner::inventory::Package;
 use layerprint_scanner::text::printable;
 
-/// One long cell would widen every row.
-const MAX_CELL: usize = 100;
-/// The values that a cell names before it only counts the rest.
-const MAX_VALUES: usize = 3;
+/// Longer cells are cut, because one long cell would widen every row.
+const MAX_CELL_CHARS: usize = 100;
+/// A cell lists this many values, and only counts the rest.
+const MAX_LISTED_VALUES: usize = 3;
 
 /// Writes a result. A reader that has gone away, such as `head`, is no error.
 pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> anyhow::Result<()> {
@@ -37,7 +37,7 @@ pub fn print_json(value: &impl Serialize) -> anyhow::Result<()> {
     print(|out| write_json(out, value))
 }
 
-/// Writes a line to standard error. It may come from an image.
+/// Writes a line to standard error. The text is made printable, since it may come from an image.
 pub fn remark(text: &str) {
     writeln!(io::stderr(), "{}", printable(text)).ok();
 }
@@ -48,7 +48,8 @@ pub fn warn(warnings: impl IntoIterator<Item = String>) {
     }
 }
 
-/// Writes aligned columns as kubectl does. Cells may come from an image.
+/// Writes aligned columns as kubectl does. Cells are made printable, since they may come from an
+/// image.
 pub fn table<const COLUMNS: usize>(
     out: &mut dyn Write,
     header: [&str; COLUMNS],
@@ -57,7 +58,7 @@ pub fn table<const COLUMNS: usize>(
     align(out, header.iter(), rows.into_iter().map(IntoIterator::into_iter))
 }
 
-/// Like [`table`], without the columns that have nothing to say. Without rows, it writes nothing.
+/// Writes a [`table`] without its empty columns. Without rows, it writes nothing.
 pub fn sparse_table<'a>(
     out: &mut dyn Write,
     header: impl AsRef<[&'a str]>,
@@ -95,22 +96,22 @@ pub fn facts(out: &mut dyn Write, facts: &[(&str, String)]) -> io::Result<()> {
     })
 }
 
-/// `1 release`, `2 releases`.
+/// Formats a number with its noun, such as `1 release` or `2 releases`.
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
 pub fn shortened(text: String) -> String {
-    match text.char_indices().nth(MAX_CELL) {
+    match text.char_indices().nth(MAX_CELL_CHARS) {
         Some((end, _)) => format!("{}...", &text[..end]),
         None => text,
     }
 }
 
-/// `a, b, c and 4 more`.
-pub fn some(values: impl IntoIterator<Item: Display>) -> String {
+/// Lists the first few values and counts the rest, as in `a, b, c and 4 more`.
+pub fn first_few(values: impl IntoIterator<Item: Display>) -> String {
     let mut values = values.into_iter().fuse();
-    let first = values.by_ref().take(MAX_VALUES).join(", ");
+    let first = values.by_ref().take(MAX_LISTED_VALUES).join(", ");
     match values.count() {
         0 => first,
         others => format!("{first} and {others} more"),

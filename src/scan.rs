@@ -92,7 +92,7 @@ impl Args {
         Ok(gate.outcome(&sbom, assessment.as_ref()))
     }
 
-    /// Refuses what could only give an empty answer, which would look like a clean one.
+    /// Refuses flags that could only give an empty answer, which would look like a clean one.
     fn check(&self) -> anyhow::Result<()> {
         let is_of_findings = |it: &Destination<_>| {
             matches!(it.format, Output::Findings | Output::Csv | Output::Openvex)
@@ -145,7 +145,7 @@ impl Args {
     }
 }
 
-/// The counts go on covering every finding, and the message says why the list is shorter.
+/// Drops the findings without a fix. The counts still include them, and the message says so.
 fn keep_fixable(Assessment { summary, findings }: &mut Assessment) {
     let all = findings.len();
     findings.retain(|finding| finding.fixed_version.is_some());

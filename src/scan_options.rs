@@ -19,7 +19,7 @@ use layerprint_scanner::scan::{Progress, Scanner};
 use super::image_options::ImageOptions;
 use super::output::progress_bar;
 
-/// Several thousand typical layers.
+/// The cache holds several thousand typical layers.
 const CACHE_BYTES: u64 = 1 << 30;
 
 #[derive(clap::Args)]
@@ -35,7 +35,7 @@ pub struct ScanOptions {
 }
 
 impl ScanOptions {
-    /// The popularity features of an image.
+    /// Scans an image for its popularity features.
     pub fn features(&self, reference: &str, model: &Model) -> anyhow::Result<Features> {
         let image = self.image.open(reference)?;
         let measure = |tree: &FileTree<'_>, os: Option<&Os>| Features::of(&image, tree, os);
@@ -45,7 +45,7 @@ impl ScanOptions {
         Ok(scanned.with_context(|| format!("could not scan {reference}"))?.1)
     }
 
-    /// `None` with `--no-cache`, or for a user without a home.
+    /// Returns `None` with `--no-cache`, or for a user without a home folder.
     pub fn cache_folder(&self) -> Option<PathBuf> {
         let default = || Some(dirs::cache_dir()?.join("layerprint"));
         self.cache_dir.clone().or_else(default).filter(|_| !self.no_cache)

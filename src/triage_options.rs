@@ -32,8 +32,8 @@ pub struct CatalogueOptions {
     epss: Option<Source>,
 }
 
-/// What the flags name, read.
-pub struct Loaded {
+/// The KEV and EPSS data, VEX statements and ignore file that the flags name, once read.
+pub struct TriageData {
     exploitation: Exploitation,
     statements: Vec<Statement>,
 }
@@ -86,7 +86,7 @@ impl TriageOptions {
         http: &Http,
         cache: Option<&Path>,
         max_age: Duration,
-    ) -> anyhow::Result<Loaded> {
+    ) -> anyhow::Result<TriageData> {
         let mut statements = Vec::new();
         for path in &self.vex {
             statements.extend(triage::read_openvex(path)?);
@@ -94,11 +94,11 @@ impl TriageOptions {
         if let Some(path) = &self.ignore_file {
             statements.extend(triage::read_ignore_file(path)?);
         }
-        Ok(Loaded { exploitation: self.catalogues.load(http, cache, max_age)?, statements })
+        Ok(TriageData { exploitation: self.catalogues.load(http, cache, max_age)?, statements })
     }
 }
 
-impl Loaded {
+impl TriageData {
     pub fn has_stale_kev(&self) -> bool {
         self.exploitation.stale_kev.is_some()
     }

@@ -1,4 +1,4 @@
-//! A comparison for people.
+//! The tables that `layerprint diff` prints.
 
 use std::io::{self, Write};
 

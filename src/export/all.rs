@@ -16,6 +16,7 @@ use crate::output::{self, destination};
 
 const INDEX: &str = "index.json";
 
+/// The folder that the documents are written to, with their format and creation time.
 #[derive(Clone)]
 pub struct Archive {
     pub folder: PathBuf,
@@ -23,38 +24,40 @@ pub struct Archive {
     pub created: Timestamp,
 }
 
+/// The contents of `index.json`.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 struct Index<'a> {
     created: String,
-    images: Vec<Listed>,
+    images: Vec<IndexEntry>,
     /// The images that have no document, and the namespaces that may have more of those.
     missing: &'a [Gap],
     #[serde(skip_serializing_if = "Option::is_none")]
     limited_to: Option<&'a [String]>,
 }
 
+/// One image's entry in `index.json`.
 #[derive(Serialize)]
-struct Listed {
+struct IndexEntry {
     #[serde(flatten)]
     place: Place,
-    /// Relative to the index.
+    /// The path is relative to the index.
     file: String,
     packages: usize,
     advisories: State,
-    /// What the document is known to lack.
+    /// These reasons say what the document is known to lack.
     incomplete: Vec<String>,
 }
 
 impl Archive {
-    /// Returns the causes of what the documents lack.
+    /// Writes the documents and the index, and returns the causes of any gaps in them.
     pub async fn write(
         self,
         cluster: &Cluster,
         selection: Selection,
     ) -> anyhow::Result<Vec<Blame>> {
         let (archive, asked) = (self.clone(), selection.clone());
-        // Each is written as it arrives, so that a cluster's reports are never held together.
+        // Each report is written as it arrives, so that they are never all in memory together.
         let examine = move |place: &Place, contents| {
             let is_wanted = asked.includes(&place.usage);
             Reading {
@@ -62,18 +65,18 @@ impl Archive {
                 gap: None,
             }
         };
-        let (written, reach) =
+        let (written, coverage) =
             Survey { selection, detail: Detail::Whole, examine }.run(cluster).await?;
         let images = written.into_iter().filter_map(|(_, listed)| listed);
         let index = Index {
             created: format!("{:.0}", self.created),
             images: images.collect::<anyhow::Result<_>>()?,
-            missing: &reach.gaps,
-            limited_to: reach.limited_to.as_deref(),
+            missing: &coverage.gaps,
+            limited_to: coverage.limited_to.as_deref(),
         };
         self.save(INDEX, |out| write_json(out, &index))?;
 
-        output::reach::explain(&reach, None);
+        output::reach::explain(&coverage, None);
         let incomplete = index.images.iter().filter(|it| !it.incomplete.is_empty()).count();
         let (total, path) =
             (output::count(index.images.len(), "document"), self.folder.join(INDEX));
@@ -81,10 +84,10 @@ impl Archive {
             "Wrote {total} ({incomplete} incomplete), and {}.",
             path.display()
         ));
-        Ok(reach.causes().chain((incomplete > 0).then_some(Blame::Image)).collect())
+        Ok(coverage.causes().chain((incomplete > 0).then_some(Blame::Image)).collect())
     }
 
-    fn write_one(&self, place: &Place, contents: &Contents) -> anyhow::Result<Listed> {
+    fn write_one(&self, place: &Place, contents: &Contents) -> anyhow::Result<IndexEntry> {
         let Contents { sbom, assessment } = contents;
         let extension = match self.format {
             Format::Json => "json",
@@ -97,7 +100,7 @@ impl Archive {
         let file = format!("{}/{}.{extension}", place.origin.namespace, place.origin.report);
         let document = Document { sbom, assessment: Some(assessment), created: self.created };
         self.save(&file, |out| document.write(self.format, out))?;
-        Ok(Listed {
+        Ok(IndexEntry {
             place: place.clone(),
             file,
             packages: sbom.packages.len(),

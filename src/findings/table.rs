@@ -1,13 +1,13 @@
-//! Findings for people, of one image or of a cluster.
+//! The tables of findings and upgrades, for one image or a cluster.
 
 use std::io::{self, Write};
 
 use itertools::Itertools;
 use layerprint_kubernetes::query::{Backlog, Item, Upgrade};
 
-use crate::output::{self, shortened, some};
+use crate::output::{self, first_few, shortened};
 
-/// The ranked findings, and then the upgrades. Nothing if there are no findings.
+/// Writes the ranked findings and then the upgrades. Writes nothing if there are no findings.
 pub fn write(out: &mut dyn Write, backlog: &Backlog<'_>) -> io::Result<()> {
     let header = [
         "VULNERABILITY",
@@ -46,11 +46,11 @@ fn finding(item: &Item<'_>) -> [String; 13] {
         item.exploited.map_or("", |is| if is { "yes" } else { "no" }).to_owned(),
         item.epss.map(|epss| format!("{:.1}%", 100.0 * epss)).unwrap_or_default(),
         item.package.to_owned(),
-        format!("{doubt}{}", some(item.versions())),
-        if fixes.is_empty() { "no fix".to_owned() } else { some(fixes) },
+        format!("{doubt}{}", first_few(item.versions())),
+        if fixes.is_empty() { "no fix".to_owned() } else { first_few(fixes) },
         item.provenances().iter().join(", "),
         workloads,
-        item.labels.iter().map(|(key, values)| format!("{key}={}", some(values))).join("; "),
+        item.labels.iter().map(|(key, values)| format!("{key}={}", first_few(values))).join("; "),
         notes(item),
         item.link.clone(),
         item.title.to_owned(),
@@ -61,7 +61,7 @@ fn finding(item: &Item<'_>) -> [String; 13] {
 fn notes(item: &Item<'_>) -> String {
     let carriers = item.carriers();
     let also = if item.affected.iter().any(|it| it.inside.is_none()) { "also " } else { "" };
-    let inside = (!carriers.is_empty()).then(|| format!("{also}inside {}", some(carriers)));
+    let inside = (!carriers.is_empty()).then(|| format!("{also}inside {}", first_few(carriers)));
     item.exception.map(output::accepted).into_iter().chain(inside).join("; ")
 }
 
@@ -69,8 +69,8 @@ fn upgrade(upgrade: &Upgrade<'_>) -> [String; 6] {
     let inside = upgrade.inside.map(|name| format!(" inside {name}")).unwrap_or_default();
     let exploited = if upgrade.exploited > Some(0) { ", exploited" } else { "" };
     [
-        format!("{}{inside}", some(&upgrade.packages)),
-        some(&upgrade.from),
+        format!("{}{inside}", first_few(&upgrade.packages)),
+        first_few(&upgrade.from),
         upgrade.to.to_owned(),
         output::count(upgrade.removes, "finding"),
         format!("{}{exploited}", upgrade.worst),

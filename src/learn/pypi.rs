@@ -52,31 +52,32 @@ impl Args {
         let mut is_complete = teach(&index, learner, &named, newest)?.is_empty();
         if self.from_cluster {
             let models = [Model::built_in(), learner.model()];
-            let leads = self.cluster.run(async |cluster| {
-                let leads = unverified::leads(cluster, &self.namespace, &models).await;
-                leads.context("could not read the cluster's reports")
+            let unconfirmed = self.cluster.run(async |cluster| {
+                let unconfirmed = unverified::packages(cluster, &self.namespace, &models).await;
+                unconfirmed.context("could not read the cluster's reports")
             })?;
-            let failures = teach(&index, learner, &leads, newest)?;
+            let failures = teach(&index, learner, &unconfirmed, newest)?;
             let before = models[1].id();
             // An index that gives a new model nothing at all is more likely the wrong one.
-            let is_wrong_index = before == Model::new([]).id() && !leads.is_empty();
+            let is_wrong_index = before == Model::new([]).id() && !unconfirmed.is_empty();
             is_complete &= failures.iter().all(|(_, error)| error.is_absence())
                 && (learner.model().id() != before
-                    || (!is_wrong_index && failures.iter().all(|(lead, _)| is_in_house(lead))));
+                    || (!is_wrong_index
+                        && failures.iter().all(|(package, _)| may_be_private(package))));
         }
         Ok(if is_complete { Outcome::Success } else { Outcome::Incomplete })
     }
 }
 
-/// Names what could not be had.
+/// Learns `wanted`, then warns of what could not be fetched and returns it.
 fn teach<'a, W: WantedReleases>(
     index: &Index,
     learner: &mut Learner,
-    wishes: &'a [W],
+    wanted: &'a [W],
     newest: usize,
 ) -> anyhow::Result<Vec<(&'a W, Error)>> {
     let bar = output::progress_bar("Learning", 0, "{pos}/{len}");
-    let failures = index.teach(learner, wishes, newest, |done, total| {
+    let failures = index.teach(learner, wanted, newest, |done, total| {
         bar.set_length(total as u64);
         bar.set_position(done as u64);
     })?;
@@ -87,7 +88,8 @@ fn teach<'a, W: WantedReleases>(
     Ok(failures)
 }
 
-/// A cluster also runs software that no index has, and that nothing casts doubt on.
-fn is_in_house(lead: &UnconfirmedPackage) -> bool {
-    lead.guessed || lead.evidence == Evidence::Declared
+/// Whether it is normal for the index to lack the package: its name or version is a guess, or
+/// nothing casts doubt on its metadata.
+fn may_be_private(package: &UnconfirmedPackage) -> bool {
+    package.guessed || package.evidence == Evidence::Declared
 }

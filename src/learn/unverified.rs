@@ -12,8 +12,9 @@ use layerprint_scanner::inventory::Evidence;
 
 use crate::output;
 
-/// Reads `namespaces`, or with none the whole cluster. `models` are what the operator has.
-pub async fn leads(
+/// Reads the reports in `namespaces`, or in the whole cluster if there are none. `models` are the
+/// models that the operator has.
+pub async fn packages(
     cluster: &Cluster,
     namespaces: &[String],
     models: &[Model],
@@ -21,18 +22,20 @@ pub async fn leads(
     let selection =
         Selection { namespaces: namespaces.into(), labels: Vec::new(), when: When::Ever };
     let examine = |_: &Place, contents: Contents| {
-        let leads: Vec<_> =
+        let unconfirmed: Vec<_> =
             contents.sbom.packages.iter().filter_map(UnconfirmedPackage::of).collect();
-        Reading { found: Some(leads), gap: None }
+        Reading { found: Some(unconfirmed), gap: None }
     };
-    let (found, reach) = Survey { selection, detail: Detail::Whole, examine }.run(cluster).await?;
-    output::reach::explain(&reach, None);
-    let leads: BTreeSet<_> = found.into_iter().flat_map(|(_, leads)| leads).collect();
-    let next_step = |lead: UnconfirmedPackage| match lead.evidence {
-        _ if !models.iter().any(|model| lead.is_known_to(model)) => Some(lead),
+    let (found, coverage) =
+        Survey { selection, detail: Detail::Whole, examine }.run(cluster).await?;
+    output::reach::explain(&coverage, None);
+    let unconfirmed: BTreeSet<_> =
+        found.into_iter().flat_map(|(_, unconfirmed)| unconfirmed).collect();
+    let next_step = |package: UnconfirmedPackage| match package.evidence {
+        _ if !models.iter().any(|model| package.is_known_to(model)) => Some(package),
         Evidence::Declared | Evidence::Conflict => None,
-        // The release that it hints at was learned, and is not the one.
-        _ => Some(lead.without_hint()),
+        // The release of its stated version was learned and did not match, so others are tried.
+        _ => Some(package.without_hint()),
     };
-    Ok(leads.into_iter().filter_map(next_step).collect())
+    Ok(unconfirmed.into_iter().filter_map(next_step).collect())
 }

@@ -14,14 +14,15 @@ use itertools::Itertools;
 
 use crate::usage_error;
 
+/// One `-o` argument: a format and where to write it.
 #[derive(Clone)]
 pub struct Destination<Format> {
     pub format: Format,
-    /// `None` for standard output.
+    /// The result goes to standard output if this is `None`.
     file: Option<PathBuf>,
 }
 
-/// Refuses, before any work is done, what would lose a result.
+/// Refuses two formats with one destination, and a missing folder, before any work is done.
 pub fn check<Format>(destinations: &[Destination<Format>]) -> anyhow::Result<()> {
     let absolute = |file: &PathBuf| std::path::absolute(file).unwrap_or_else(|_| file.clone());
     let files = destinations.iter().map(|it| it.file.as_ref().map(absolute));
@@ -60,6 +61,7 @@ pub fn save(
     save().with_context(|| format!("could not write {}", path.display()))
 }
 
+/// clap's parser for a [`Destination`].
 #[derive(Clone)]
 pub struct Parser<Format>(PhantomData<Format>);
 

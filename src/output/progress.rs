@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-/// It clears itself when dropped. `counter` is an indicatif template, such as `{pos}/{len}`.
+/// The bar clears itself when dropped. `counter` is an indicatif template, such as `{pos}/{len}`.
 pub fn progress_bar(label: &str, length: u64, counter: &str) -> ProgressBar {
     let template = format!("{{prefix}} [{{bar:30}}] {counter} {{wide_msg}}");
     let style = ProgressStyle::with_template(&template).expect("the template is well formed");

@@ -40,7 +40,7 @@ pub fn write(out: &mut dyn Write, backlog: &Backlog<'_>) -> io::Result<()> {
     for item in &backlog.findings {
         writer.write_record(COLUMNS.map(|(_, cell)| as_text(&cell(item))))?;
     }
-    // The library would hide a closed pipe in an error of its own.
+    // The CSV is built in memory, because `csv` would hide a closed pipe in an error of its own.
     out.write_all(&writer.into_inner().map_err(csv::IntoInnerError::into_error)?)
 }
 
@@ -48,7 +48,7 @@ fn list(values: impl IntoIterator<Item: std::fmt::Display>) -> String {
     values.into_iter().join(" ")
 }
 
-/// A spreadsheet runs a cell that starts with one of these signs, unless an apostrophe is first.
+/// Puts an apostrophe before a cell that a spreadsheet would otherwise run as a formula.
 fn as_text(cell: &str) -> String {
     const SIGNS: [char; 8] = ['=', '+', '-', '@', '\u{ff1d}', '\u{ff0b}', '\u{ff0d}', '\u{ff20}'];
     let cell = printable(cell);

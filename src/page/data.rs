@@ -1,4 +1,4 @@
-//! What the page's script is given. Rows name their images by position, which keeps it small.
+//! The JSON that the page's script reads. Rows name their images by position, which keeps it small.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -13,6 +13,7 @@ use serde_json::{Value, json};
 
 use super::Page;
 
+/// One row of the page's table of packages.
 #[derive(Serialize, PartialEq, Eq, PartialOrd, Ord)]
 struct Release<'a> {
     name: &'a str,
@@ -27,7 +28,7 @@ pub fn of(page: &Page<'_>) -> Value {
     let backlog = Backlog::of(subjects, page.filter);
     let positions: HashMap<_, _> = subjects.iter().map(|it| &it.place.origin).zip(0..).collect();
     let summaries = || subjects.iter().filter_map(|it| Some(&it.assessment?.summary));
-    // Images share causes in many combinations, and each cause is to be read once.
+    // Images share causes in many combinations, so reasons are split to show each cause once.
     let causes =
         page.gaps.iter().flat_map(|gap| gap.reason.split("; ").map(|it| (it, gap.place())));
     let by_cause = causes.into_group_map().into_iter().sorted();
@@ -48,7 +49,7 @@ pub fn of(page: &Page<'_>) -> Value {
     })
 }
 
-/// What a reader should know, although it leaves the state alone.
+/// Returns notes that a reader should see, although they do not make the result incomplete.
 fn notes(subjects: &[Subject<'_>]) -> Vec<String> {
     let summaries = subjects.iter().filter_map(|it| Some(&it.assessment?.summary));
     let current = summaries.filter(|summary| summary.gap().is_none());
@@ -96,7 +97,7 @@ fn finding(item: &Item<'_>, positions: &HashMap<&Origin, usize>) -> Value {
     })
 }
 
-/// Each release once, with the images that have it.
+/// Lists each release once, with the positions of the images that have it.
 fn packages<'a>(subjects: &[Subject<'a>]) -> Vec<(Release<'a>, BTreeSet<usize>)> {
     let mut releases = BTreeMap::<_, BTreeSet<_>>::new();
     for (position, subject) in subjects.iter().enumerate() {

@@ -20,7 +20,7 @@ const SCRIPT: &str =
 
 pub struct Page<'a> {
     pub title: &'a str,
-    /// Labels and values, for under the title.
+    /// These labels and values are shown under the title.
     pub facts: &'a [(&'a str, String)],
     pub subjects: &'a [Subject<'a>],
     pub filter: Filter,

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Context, anyhow};
 use indicatif::ProgressBar;
-use layerprint_learning::popularity::crawl::{Journal, PatientHub, Wanted};
+use layerprint_learning::popularity::crawl::{Journal, RetryingHub, WantedRepository};
 use layerprint_popularity::Features;
 use layerprint_popularity::hub::{self, Counts, Hub};
 use layerprint_scanner::fingerprint::Model;
@@ -16,7 +16,7 @@ use super::options::could_not_read;
 use crate::scan_options::ScanOptions;
 use crate::{Outcome, output};
 
-/// How often one image waits out the registry's rate limit.
+/// One image waits out the registry's rate limit at most this often.
 const MAX_WAITS: usize = 10;
 
 #[derive(clap::Args)]
@@ -24,7 +24,7 @@ const MAX_WAITS: usize = 10;
 pub struct Args {
     /// Such as nginx or team/app:1 [default tag: latest, or else the newest]
     #[arg(value_name = "REPOSITORY", group = "input")]
-    repositories: Vec<Wanted>,
+    repositories: Vec<WantedRepository>,
     /// A file with one repository a line
     #[arg(long, value_name = "FILE", group = "input")]
     from: Option<PathBuf>,
@@ -53,9 +53,9 @@ impl Args {
         let unwritable = || format!("could not add to {}", self.out.display());
         let mut journal = Journal::open(&self.out).with_context(unwritable)?;
         let bar = output::progress_bar("Crawling", 0, "{pos}/{len}");
-        let pausing = |cause: &hub::Error, pause| announce_pause(&bar, cause, pause);
+        let on_pause = |cause: &hub::Error, pause| announce_pause(&bar, cause, pause);
         let http = self.scan.image.registry.http.http()?;
-        let hub = PatientHub::new(Hub::connect(self.hub_url.clone(), &http)?, &pausing)?;
+        let hub = RetryingHub::new(Hub::connect(self.hub_url.clone(), &http)?, &on_pause)?;
         let mut is_all_listed = true;
         for namespace in &self.namespace {
             is_all_listed &= list(&hub, namespace, &mut wanted, &bar)?;
@@ -94,13 +94,13 @@ impl Args {
 
 struct Crawler<'a> {
     args: &'a Args,
-    hub: PatientHub<'a>,
+    hub: RetryingHub<'a>,
     model: Model,
     bar: &'a ProgressBar,
 }
 
 impl Crawler<'_> {
-    fn collect(&self, wanted: &Wanted) -> anyhow::Result<(Features, Counts)> {
+    fn collect(&self, wanted: &WantedRepository) -> anyhow::Result<(Features, Counts)> {
         let counts = self.hub.counts(wanted)?;
         let name = format!("{}/{}", self.args.registry, wanted.repository.path());
         let mut features =
@@ -130,11 +130,12 @@ impl Crawler<'_> {
     }
 }
 
-/// Whether the list is whole. One that stops halfway is still worth crawling.
+/// Adds the namespace's repositories to `wanted`, and returns whether the list is complete. A
+/// partial list is still worth crawling.
 fn list(
-    hub: &PatientHub<'_>,
+    hub: &RetryingHub<'_>,
     namespace: &str,
-    wanted: &mut Vec<Wanted>,
+    wanted: &mut Vec<WantedRepository>,
     bar: &ProgressBar,
 ) -> anyhow::Result<bool> {
     let before = wanted.len();
@@ -154,7 +155,7 @@ fn list(
     Ok(false)
 }
 
-fn read_list(path: &Path) -> anyhow::Result<Vec<Wanted>> {
+fn read_list(path: &Path) -> anyhow::Result<Vec<WantedRepository>> {
     let text = layerprint_scanner::text::read_file(path)?;
     let lines = (1..).zip(text.lines().map(str::trim));
     let names = lines.filter(|(_, line)| !line.is_empty() && !line.starts_with('#'));
@@ -168,7 +169,7 @@ fn pull_error(error: &anyhow::Error) -> Option<&image::Error> {
     }
 }
 
-/// Otherwise Docker Hub itself is out of reach, and every further repository would fail too.
+/// Returns false if Docker Hub or the registry is failing, as every further repository would.
 fn concerns_one_repository(error: &anyhow::Error) -> bool {
     use image::Error::{RateLimited, Tls, Unavailable};
     match error.downcast_ref::<hub::Error>() {

@@ -42,7 +42,7 @@ enum Output {
 }
 
 #[derive(serde::Serialize)]
-struct Named<'a> {
+struct NamedReport<'a> {
     name: &'a str,
     #[serde(flatten)]
     report: Report,
@@ -60,7 +60,7 @@ impl Args {
         }
         let constraints = Constraints::default();
         let estimator = |row: &Row| estimators.get(self.estimator.kind(&row.name));
-        let mut reports = table.rows.iter().map(|row| Named {
+        let mut reports = table.rows.iter().map(|row| NamedReport {
             name: &row.name,
             report: estimator(row).report(&row.features, &constraints),
         });
@@ -101,7 +101,7 @@ impl Args {
     }
 }
 
-fn line(Named { name, report }: Named<'_>) -> [String; 6] {
+fn line(NamedReport { name, report }: NamedReport<'_>) -> [String; 6] {
     let Report { context, pulls, stars, .. } = report;
     let count = |count: u64| words::count(count as f64);
     let [name, context] = [name.to_owned(), context.name];

@@ -11,7 +11,7 @@ use layerprint_popularity::words;
 use super::options::{Output, TableOptions, read_table};
 use crate::output;
 
-/// For a method that could not be fitted to so few rows.
+/// This is shown for a method that could not be fitted to so few rows.
 const UNFITTED: &str = "n/a";
 
 #[derive(clap::Args)]

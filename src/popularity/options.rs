@@ -1,4 +1,4 @@
-//! What the popularity commands share.
+//! The flags and helpers that the popularity commands share.
 
 use std::path::{Path, PathBuf};
 

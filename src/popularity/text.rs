@@ -1,4 +1,4 @@
-//! An estimate for people.
+//! The text output of `popularity estimate` and `popularity improve`.
 
 use std::io::{self, Write};
 
@@ -9,10 +9,11 @@ use layerprint_scanner::text::printable;
 
 use super::tree;
 
+/// How much is printed about each estimate.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum View {
     Estimate,
-    /// Also the recommendation, and its path.
+    /// The recommendation and its path through the trees are printed too.
     Improve,
 }
 

@@ -59,7 +59,7 @@ impl Args {
     }
 }
 
-/// Whoever reads `path` meanwhile sees the old file or the new one.
+/// Replaces the file atomically, so that a reader sees either the old file or the new one.
 fn replace(path: &Path, contents: &str) -> std::io::Result<()> {
     let create = |path: &Path| std::fs::File::create_new(path);
     let mut file = tempfile::Builder::new().make_in(path.parent().unwrap_or(path), create)?;

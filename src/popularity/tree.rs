@@ -4,16 +4,17 @@ use layerprint_popularity::darter::{Darter, is_popular};
 use layerprint_popularity::tree::{Step, Tree};
 use layerprint_popularity::{Features, words};
 
-/// An image whose way is drawn, and what to call it.
+/// An image whose path is drawn, and its label.
 type Mark<'a> = (&'a Features, &'a str);
 
-/// Branches that no marked image takes are left folded.
+/// The lines drawn so far. Branches that no marked image takes are left folded.
 struct Drawing<'a> {
     darter: &'a Darter,
     unit: &'static str,
     lines: Vec<String>,
 }
 
+/// Which of DARTER's two levels of trees is being drawn.
 #[derive(Clone, Copy)]
 enum Stage {
     Classifier,

@@ -45,6 +45,7 @@ impl Condition {
     }
 }
 
+/// Decides a scan's exit code from `--fail-on` and `--allow-incomplete`.
 pub struct Gate<'a> {
     pub conditions: &'a [Condition],
     pub leniency: Leniency,

@@ -1,4 +1,4 @@
-//! From what a user names to its inventory and findings, for `scan` and `diff`.
+//! Turns an image reference or an SBOM file into an inventory and findings, for `scan` and `diff`.
 
 use std::fs::File;
 use std::io;
@@ -15,7 +15,7 @@ use tempfile::TempDir;
 
 use crate::model_options::ModelOptions;
 use crate::scan_options::{IndexOptions, ScanOptions};
-use crate::triage_options::{Loaded, TriageOptions};
+use crate::triage_options::{TriageData, TriageOptions};
 use crate::{output, usage_error};
 
 const DAY: u64 = 24 * 60 * 60;
@@ -38,10 +38,11 @@ pub struct InspectOptions {
     options: ScanOptions,
 }
 
+/// Scans images and matches their packages against advisories, as the flags say.
 pub struct Inspector<'a> {
     options: &'a InspectOptions,
     feed: Option<Feed>,
-    pub triage: Loaded,
+    pub triage: TriageData,
     /// Holds the feed's indexes where there is no cache.
     _scratch: Option<TempDir>,
 }
@@ -85,7 +86,7 @@ impl Inspector<'_> {
         Ok(Imported { sbom: index.scan(reference, options, model)?, assessment: None })
     }
 
-    /// `None` without `--advisories`.
+    /// Returns `None` without `--advisories`.
     pub fn assess(&self, sbom: &Sbom) -> Option<Assessment> {
         let feed = self.feed.as_ref()?;
         output::spin("Reading advisories", || feed.fetch_for(sbom));
@@ -93,7 +94,7 @@ impl Inspector<'_> {
     }
 }
 
-/// `-` is standard input.
+/// Reads an SBOM or a saved report. The path `-` is standard input.
 pub fn read_document(path: &str, platform: Option<&Platform>) -> anyhow::Result<Imported> {
     let read = || {
         let document = match path {

@@ -8,9 +8,9 @@ use layerprint_scanner::policy::Need;
 
 use crate::output;
 
-/// With more findings than this, the first ones have left the screen.
-const SCREENFUL: usize = 10;
-const REPEATED: usize = 3;
+/// With more findings than this, the first have left the screen, so the summary repeats them.
+const MAX_FINDINGS_ON_SCREEN: usize = 10;
+const MAX_EXAMPLES: usize = 3;
 
 pub type Line = (&'static str, String);
 
@@ -25,9 +25,9 @@ pub fn lines(subject: &Subject<'_>, backlog: &Backlog<'_>) -> Vec<Line> {
         let label = if summary.gap().is_some() { "Not checked" } else { "Note" };
         lines.extend(summary.message.clone().map(|message| (label, message)));
     }
-    if backlog.findings.len() > SCREENFUL {
+    if backlog.findings.len() > MAX_FINDINGS_ON_SCREEN {
         let open = backlog.findings.iter().filter(|item| item.is_open());
-        lines.extend(open.take(REPEATED).map(|item| ("Most urgent", urgent(item))));
+        lines.extend(open.take(MAX_EXAMPLES).map(|item| ("Most urgent", urgent(item))));
     }
     let problems = sbom.problems.iter();
     lines.extend(problems.map(|it| ("Incomplete", format!("could not read {}", it.path))));
@@ -88,7 +88,7 @@ fn coverage(coverage: &Coverage) -> Vec<Line> {
         lines.push(("Bundles", format!("{bundles} may have more packages than are listed")));
     }
     if let Some(count @ 1..) = coverage.unidentified_programs {
-        let largest = coverage.unidentified.iter().take(REPEATED).map(|it| &it.path).join(", ");
+        let largest = coverage.unidentified.iter().take(MAX_EXAMPLES).map(|it| &it.path).join(", ");
         let examples = if largest.is_empty() { largest } else { format!(", such as {largest}") };
         let programs = output::count(count as usize, "compiled file");
         lines.push(("Unidentified", format!("{programs}{examples}")));

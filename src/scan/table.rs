@@ -1,4 +1,5 @@
-//! A scan for people. What matters most comes last, where a long list leaves it on the screen.
+//! The tables that `layerprint scan` prints. What matters most comes last, where a long list leaves
+//! it on the screen.
 
 use std::io::{self, Write};
 

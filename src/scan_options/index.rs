@@ -15,10 +15,11 @@ use super::{ScanOptions, layer_cache, with_scanner};
 use crate::model_options::ModelOptions;
 use crate::output::progress_bar;
 
-/// How many of a package's newest releases each round tries. Later ones ignore stated versions.
-const ROUNDS: [usize; 2] = [10, 50];
+/// Each round tries this many of a package's newest releases. Rounds after the first ignore the
+/// version that the package states.
+const RELEASES_PER_ROUND: [usize; 2] = [10, 50];
 /// An image names its own packages, so this bounds the requests that it can cause.
-const MOST_LEADS: usize = 2000;
+const MAX_UNCONFIRMED_PACKAGES: usize = 2000;
 
 #[derive(clap::Args)]
 pub struct IndexOptions {
@@ -28,7 +29,8 @@ pub struct IndexOptions {
 }
 
 impl IndexOptions {
-    /// Scans with what was ever learned from an index, and again as long as the index adds to that.
+    /// Scans with everything learned from an index so far, and again after each round that learns
+    /// more.
     pub fn scan(
         &self,
         reference: &str,
@@ -55,8 +57,8 @@ impl IndexOptions {
         if let Some((url, folder)) = self.index_url.clone().zip(learned.as_ref()) {
             let (index, mut absent) =
                 (Index::new(url, &options.image.registry.http.http()?)?, BTreeSet::new());
-            for round in 0..ROUNDS.len() {
-                if ask(&index, &sbom, round, folder, &mut absent)? {
+            for round in 0..RELEASES_PER_ROUND.len() {
+                if learn_from_index(&index, &sbom, round, folder, &mut absent)? {
                     sbom = scan()?;
                 }
             }
@@ -65,8 +67,9 @@ impl IndexOptions {
     }
 }
 
-/// Says whether anything was learned into `folder`, and notes the projects that are `absent`.
-fn ask(
+/// Returns whether anything was learned into `folder`. Projects that the index lacks are added to
+/// `absent`.
+fn learn_from_index(
     index: &Index,
     sbom: &Sbom,
     round: usize,
@@ -75,27 +78,30 @@ fn ask(
 ) -> anyhow::Result<bool> {
     let mut learner = Learner::open(rulebook(), folder)?;
     let known = learner.model();
-    let leads = sbom.packages.iter().filter_map(UnconfirmedPackage::of).filter(|lead| {
-        match lead.evidence {
+    let unconfirmed = sbom.packages.iter().filter_map(UnconfirmedPackage::of).filter(|package| {
+        match package.evidence {
             Evidence::Declared => false,
-            Evidence::Conflict if lead.is_known_to(&known) => false,
-            _ => !absent.contains(lead.project()),
+            Evidence::Conflict if package.is_known_to(&known) => false,
+            _ => !absent.contains(package.project()),
         }
     });
-    let leads = leads.map(|lead| if round == 0 { lead } else { lead.without_hint() });
-    let leads: Vec<_> = leads.collect::<BTreeSet<_>>().into_iter().take(MOST_LEADS).collect();
+    let unconfirmed =
+        unconfirmed.map(|package| if round == 0 { package } else { package.without_hint() });
+    let unconfirmed: Vec<_> =
+        unconfirmed.collect::<BTreeSet<_>>().into_iter().take(MAX_UNCONFIRMED_PACKAGES).collect();
 
     let bar = progress_bar("Asking the index", 0, "{pos}/{len}");
-    let failures = index.teach(&mut learner, &leads, ROUNDS[round], |done, total| {
-        bar.set_length(total as u64);
-        bar.set_position(done as u64);
-    })?;
+    let failures =
+        index.teach(&mut learner, &unconfirmed, RELEASES_PER_ROUND[round], |done, total| {
+            bar.set_length(total as u64);
+            bar.set_position(done as u64);
+        })?;
     let has_learned = learner.finish()?.releases > 0;
-    for (lead, error) in failures {
+    for (package, error) in failures {
         if !error.is_absence() {
             return Err(error.into());
         }
-        absent.insert(lead.project().to_owned());
+        absent.insert(package.project().to_owned());
     }
     Ok(has_learned)
 }

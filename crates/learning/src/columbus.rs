@@ -4,9 +4,9 @@
 use std::collections::BTreeMap;
 
 /// Shorter prefixes are shared by chance.
-const SHORTEST_TAG: usize = 3;
+const MIN_PREFIX_BYTES: usize = 3;
 
-/// Counts by the tag's hash, in order of it.
+/// Pairs of a tag's hash and its count, sorted by hash.
 pub type Tags = Vec<(u64, u16)>;
 
 /// Columbus keeps a trie of names and reads tags off its branching points. In sorted order those
@@ -24,7 +24,7 @@ pub fn tags<'a>(paths: impl IntoIterator<Item = &'a str>) -> Tags {
     let mut previous: &[u8] = &[];
     for same in names.chunk_by(|a, b| a == b) {
         let shared = previous.iter().zip(same[0]).take_while(|(a, b)| a == b).count();
-        if shared >= SHORTEST_TAG {
+        if shared >= MIN_PREFIX_BYTES {
             record(&previous[..shared]);
         }
         previous = same[0];

@@ -1,4 +1,5 @@
-//! CART (Breiman et al., 1984), with scikit-learn's conventions for thresholds and leaf sizes.
+//! Classification and regression trees (CART, Breiman et al., 1984), with scikit-learn's
+//! conventions for thresholds and leaf sizes.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -8,27 +9,29 @@ use super::stats::percentile;
 use super::tree::{Leaf, Tree};
 use super::words::whole;
 
+/// The cost that a split minimises.
 #[derive(Debug, Clone, Copy)]
 pub enum Criterion {
-    /// For targets of 0 and 1. A 1 has this weight, and a 0 what it lacks of one.
+    /// Targets are 0 or 1. A 1 weighs `weight`, and a 0 weighs `1 - weight`.
     Gini { weight: f64 },
     /// Leaves hold the mean.
     Squared,
-    /// For counts. Leaves hold the median.
+    /// Targets are counts, and leaves hold the median.
     Absolute,
 }
 
+/// The training data and the settings for fitting a tree.
 pub struct Cart<'a> {
     pub matrix: &'a Matrix<'a>,
-    /// One for each image of the matrix.
+    /// There is one target for each image of the matrix.
     pub targets: &'a [f64],
     pub criterion: Criterion,
     pub depth: usize,
     pub min_leaf: usize,
 }
 
-/// A column with one node's rows in its order. Sorted once, then only partitioned.
-type Sorted<'a> = (&'a Column, Vec<usize>);
+/// A column, and one node's rows sorted by it. Rows are sorted once and then only partitioned.
+type SortedColumn<'a> = (&'a Column, Vec<usize>);
 
 struct Split<'a> {
     column: &'a Column,
@@ -49,7 +52,7 @@ impl<'a> Cart<'a> {
         self.grow(rows, self.matrix.columns.iter().map(sorted).collect(), self.depth)
     }
 
-    fn grow(&self, rows: &[usize], mut columns: Vec<Sorted<'a>>, depth: usize) -> Tree {
+    fn grow(&self, rows: &[usize], mut columns: Vec<SortedColumn<'a>>, depth: usize) -> Tree {
         let is_pure = rows.iter().all(|&row| self.targets[row].eq(&self.targets[rows[0]]));
         if depth == 0 || is_pure || rows.len() < 2 * self.min_leaf {
             return Tree::Leaf(self.leaf(rows));
@@ -87,12 +90,12 @@ impl<'a> Cart<'a> {
         splits.min_by(|a, b| a.cost.total_cmp(&b.cost))
     }
 
-    /// The cost of a leaf of the first row, of the first two, and so on.
+    /// Returns the cost of a leaf that holds the first row, the first two rows, and so on.
     fn running_costs<'r>(&self, rows: impl Iterator<Item = &'r usize>) -> Vec<f64> {
         let targets = rows.map(|&row| self.targets[row]);
         if let Criterion::Absolute = self.criterion {
-            let mut halves = Halves::default();
-            return targets.map(|target| halves.add(whole(target))).collect();
+            let mut running = RunningMedian::default();
+            return targets.map(|target| running.add(whole(target))).collect();
         }
         // For two classes, Gini impurity is twice the variance of the labels.
         let (mut weights, mut sum, mut squares) = (0.0, 0.0, 0.0);
@@ -126,17 +129,17 @@ impl<'a> Cart<'a> {
     }
 }
 
-/// A growing set of counts, split at its median. The lower half holds the odd one.
+/// A growing set of counts, split at its median. With an odd number, the lower half has one more.
 #[derive(Default)]
-struct Halves {
+struct RunningMedian {
     lower: BinaryHeap<u64>,
     upper: BinaryHeap<Reverse<u64>>,
     /// The upper half's sum less the lower's.
     difference: f64,
 }
 
-impl Halves {
-    /// Returns the sum of all distances from the median.
+impl RunningMedian {
+    /// Adds `count`, and returns the sum of all distances from the median.
     fn add(&mut self, count: u64) -> f64 {
         let mut moved = count;
         if self.lower.len() > self.upper.len() {
@@ -169,8 +172,8 @@ mod tests {
         fn the_running_cost_is_the_distance_from_the_median(
             counts in proptest::collection::vec(0..50u64, 1..30),
         ) {
-            let mut halves = Halves::default();
-            let cost = counts.iter().map(|&count| halves.add(count)).fold(0.0, |_, cost| cost);
+            let mut running = RunningMedian::default();
+            let cost = counts.iter().map(|&count| running.add(count)).fold(0.0, |_, cost| cost);
             let median = percentile(counts.iter().map(|&count| count as f64), 50);
             let expected: f64 = counts.iter().map(|&count| (count as f64 - median).abs()).sum();
             assert!((cost - expected).abs() < 1e-9);

@@ -1,4 +1,4 @@
-//! Which estimator applies to an image.
+//! Chooses the estimator that applies to an image.
 //!
 //! Official images have millions of times the pulls of community ones. That says nothing about
 //! their contents, so each kind has an estimator of its own.
@@ -18,6 +18,7 @@ const COMMUNITY: &[u8] = include_bytes!("../models/community.json");
 /// Where Amazon and Google republish Docker's official images.
 const OFFICIAL_MIRRORS: [&str; 2] = ["public.ecr.aws/docker/library/", "mirror.gcr.io/library/"];
 
+/// The kind of image, which selects a built-in estimator.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
     /// Docker Official Images
@@ -47,13 +48,13 @@ impl Estimators {
         Self::new(read(OFFICIAL), read(COMMUNITY))
     }
 
-    /// A user's estimator, which then applies to every image.
+    /// Reads a user's estimator, which then applies to every image.
     pub fn open(path: &Path) -> Result<Self, Error> {
         let estimator = Estimator::open(path)?;
         Ok(Self::new(estimator.clone(), estimator))
     }
 
-    /// Changes whenever an estimator does.
+    /// Returns a hash that changes whenever an estimator does.
     pub fn id(&self) -> &str {
         &self.id
     }
@@ -65,7 +66,7 @@ impl Estimators {
         }
     }
 
-    /// The report on the image called `reference`, under the default constraints.
+    /// Reports on the image called `reference`, under the default constraints.
     pub fn report(&self, reference: &str, features: &Features) -> Report {
         self.get(Kind::of(reference)).report(features, &Constraints::default())
     }

@@ -11,15 +11,16 @@ use super::matrix::{Matrix, OsDetail};
 use super::stats::mean;
 use super::tree::{Leaf, Step, Tree};
 
-/// A class of this many rows or fewer gets no tree of its own, as in the authors' code.
-const TOO_FEW: usize = 3;
+/// A class with no more rows than this shares one tree with the other, as in the authors' code.
+const MAX_ROWS_WITHOUT_TREE: usize = 3;
 
+/// The variant of DARTER to fit.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Form {
-    /// Small trees on a log scale, shrunk towards the mean
+    /// Small trees are fitted on a log scale and shrunk towards the mean.
     Regularized,
-    /// As in the paper: trees on raw counts, with medians at the leaves
+    /// Trees are fitted to raw counts, with medians at the leaves, as in the paper.
     Published,
 }
 
@@ -38,12 +39,13 @@ pub struct Settings {
     pub form: Form,
     pub depth: usize,
     pub min_leaf: usize,
-    /// The cost of missing a popular image. Missing an uncommon one costs what this lacks of 1.
+    /// Missing a popular image costs this, and missing an uncommon one costs 1 minus this.
     pub popular_weight: f64,
     /// The share that a leaf keeps of its distance from the mean, on the log scale.
     pub trust: f64,
 }
 
+/// A fitted model: the classifier, and a regression tree for each of its two classes.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Darter {
@@ -57,7 +59,7 @@ pub struct Darter {
     pub uncommon: Tree,
 }
 
-/// A way through the classifier and then one regression tree.
+/// A path through the classifier and then one regression tree.
 #[derive(Debug, Clone)]
 pub struct Path<'a> {
     pub steps: Vec<Step<'a>>,
@@ -93,7 +95,7 @@ impl Darter {
         };
         let (popular, uncommon): (Vec<_>, Vec<_>) =
             rows.iter().partition(|&&row| is_popular(classifier.leaf(matrix.images[row])));
-        let (popular, uncommon) = if popular.len().min(uncommon.len()) <= TOO_FEW {
+        let (popular, uncommon) = if popular.len().min(uncommon.len()) <= MAX_ROWS_WITHOUT_TREE {
             let shared = regress(rows);
             (shared.clone(), shared)
         } else {
@@ -113,7 +115,8 @@ impl Darter {
         Path { steps, popular: is_popular(class), leaf }
     }
 
-    /// Every pair of a class leaf and a regression leaf, even those that no image can reach.
+    /// Returns every pair of a class leaf and a regression leaf, even those that no image can
+    /// reach.
     pub fn paths(&self) -> impl Iterator<Item = Path<'_>> {
         self.classifier.paths().into_iter().flat_map(|(first, class)| {
             self.regressor(class).paths().into_iter().map(move |(second, leaf)| Path {
@@ -124,7 +127,7 @@ impl Darter {
         })
     }
 
-    /// The tree that follows a leaf of the classifier.
+    /// Returns the regression tree that follows a leaf of the classifier.
     pub fn regressor(&self, class: Leaf) -> &Tree {
         if is_popular(class) { &self.popular } else { &self.uncommon }
     }
@@ -134,7 +137,7 @@ pub fn is_popular(class: Leaf) -> bool {
     class.value > 0.5
 }
 
-/// The row whose value lies farthest from the chord of the sorted values.
+/// Returns the row whose value lies farthest from the chord of the sorted values.
 fn knee(values: &[f64], rows: &[usize]) -> usize {
     let mut sorted = rows.to_vec();
     sorted.sort_by(|&a, &b| values[a].total_cmp(&values[b]));

@@ -1,4 +1,5 @@
-//! DARTER for pulls and for stars in one context, with its measured error, and its file.
+//! An estimator and its file format: one DARTER model for pulls and one for stars, each with its
+//! measured error.
 
 use std::io::{self, Read};
 use std::path::Path;
@@ -14,11 +15,12 @@ use super::table::{self, Table};
 use super::words::{self, whole};
 use super::{Accuracy, Context, Estimate, Features, Recommendation, Report, Saving};
 
-/// Raised only when an older reader would misread a file. Older formats stay readable.
+/// The format is raised only when an older reader would misread a file. Older formats stay
+/// readable.
 const FORMAT: u32 = 1;
-/// What a `ConfigMap` holds, and twenty times the largest file that training writes.
+/// A `ConfigMap` holds this much, which is twenty times the largest file that training writes.
 const MAX_BYTES: u64 = 1 << 20;
-/// DIM pairs the leaves of two trees. Training makes 64 at most.
+/// Leaves are limited because advice (DIM) pairs those of two trees. Training makes 64 at most.
 const MAX_LEAVES: usize = 256;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -29,6 +31,7 @@ pub struct Estimator {
     stars: Fitted,
 }
 
+/// The model for either pulls or stars, with its cross-validated error.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Fitted {
     pub error: Accuracy,
@@ -48,8 +51,8 @@ pub enum Error {
 }
 
 impl Estimator {
-    /// Measures the error by five-fold cross-validation, `repeats` times over, telling
-    /// `fold_done` of each fold of each target.
+    /// Measures the error by five-fold cross-validation, repeated `repeats` times. Calls
+    /// `fold_done` after each fold of each target.
     pub fn train(
         table: &Table,
         mut context: Context,

@@ -1,4 +1,5 @@
-//! The paper's description of an image, read from its files instead of a running container.
+//! The features that describe an image, read from its files. Guidotti et al. read them from a
+//! running container.
 
 use layerprint_scanner::image::Image;
 use layerprint_scanner::inventory::Os;
@@ -8,8 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Waste, software, words};
 
-/// Longer than any distribution's id or release.
-const MAX_WORD: usize = 32;
+/// This is longer than any distribution's id or release.
+const MAX_OS_WORD_BYTES: usize = 32;
 
 /// What an image's popularity is estimated from.
 #[serde_with::skip_serializing_none]
@@ -43,7 +44,7 @@ impl Features {
         }
     }
 
-    /// The waste is taken to compress as well as the rest.
+    /// Removes the waste from both sizes, assuming that it compresses as well as the rest.
     #[must_use]
     pub fn without_waste(mut self) -> Self {
         let kept = 1.0 - self.wasted_share();
@@ -53,13 +54,13 @@ impl Features {
         self
     }
 
-    /// Of the unpacked size, from 0 to 1.
+    /// Returns the share of the unpacked size that is waste, from 0 to 1.
     pub fn wasted_share(&self) -> f64 {
         let sizes = self.waste.as_ref().zip(self.actual_bytes.filter(|&all| all > 0));
         sizes.map_or(0.0, |(waste, all)| waste.bytes.min(all) as f64 / all as f64)
     }
 
-    /// The distribution without its release.
+    /// Returns the distribution without its release.
     pub fn family(&self) -> Option<&str> {
         self.os.as_deref()?.split(':').next()
     }
@@ -69,11 +70,11 @@ impl Features {
     }
 }
 
-/// Spelled as the published tables spell it. The label ends up in spreadsheets, so anything but
-/// a plain word is dropped.
+/// Names the OS as the published tables do. The label ends up in spreadsheets, so anything but a
+/// plain word is dropped.
 fn os_label(os: &Os) -> Option<String> {
     let is_plain = |word: &&str| {
-        word.len() <= MAX_WORD
+        word.len() <= MAX_OS_WORD_BYTES
             && word.starts_with(|c: char| c.is_ascii_alphanumeric())
             && word.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c))
     };

@@ -15,13 +15,13 @@ use url::Url;
 pub const DEFAULT_URL: &str = "https://hub.docker.com";
 
 const HOSTS: [&str; 3] = ["docker.io", "index.docker.io", "registry-1.docker.io"];
-const OFFICIAL: &str = "library";
+const OFFICIAL_NAMESPACE: &str = "library";
 const TIMEOUT: Duration = Duration::from_secs(30);
 /// A full page of repositories is about 100 kB.
-const MAX_REPLY: usize = 8 << 20;
-/// Hub's limits are by the minute.
-const USUAL_WAIT: Duration = Duration::from_mins(1);
-const LONGEST_WAIT: Duration = Duration::from_hours(6);
+const MAX_REPLY_BYTES: usize = 8 << 20;
+/// Docker Hub's rate limits are per minute.
+const DEFAULT_WAIT: Duration = Duration::from_mins(1);
+const MAX_WAIT: Duration = Duration::from_hours(6);
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Repository {
@@ -40,6 +40,7 @@ pub struct Counts {
     pub stars: Option<u64>,
 }
 
+/// One page of a list of repositories or tags.
 #[derive(Debug, Deserialize)]
 pub struct Page {
     pub results: Vec<Listed>,
@@ -87,32 +88,33 @@ impl Error {
 }
 
 impl Repository {
-    /// `None` unless `reference` names an image on Docker Hub.
+    /// Returns `None` unless `reference` names an image on Docker Hub.
     pub fn of(reference: &str) -> Option<Self> {
         let parsed = parse_reference(reference).ok().filter(|_| !is_local(reference))?;
         let path = parsed.repository();
-        let (namespace, name) = path.split_once('/').unwrap_or((OFFICIAL, path));
+        let (namespace, name) = path.split_once('/').unwrap_or((OFFICIAL_NAMESPACE, path));
         (HOSTS.contains(&parsed.registry()) && !name.contains('/'))
             .then(|| Self { namespace: namespace.to_owned(), name: name.to_owned() })
     }
 
     pub fn is_official(&self) -> bool {
-        self.namespace == OFFICIAL
+        self.namespace == OFFICIAL_NAMESPACE
     }
 
-    /// As a registry knows it: `library/nginx`.
+    /// Returns the path in the registry, such as `library/nginx`.
     pub fn path(&self) -> String {
         format!("{}/{}", self.namespace, self.name)
     }
 }
 
-/// As people know it: `nginx`.
+/// Leaves out the namespace of an official image, as in `nginx`.
 impl fmt::Display for Repository {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.is_official() { out.write_str(&self.name) } else { out.write_str(&self.path()) }
     }
 }
 
+/// A client for Docker Hub's API.
 #[derive(Debug, Clone)]
 pub struct Hub {
     client: reqwest::Client,
@@ -134,7 +136,7 @@ impl Hub {
         self.get(&[namespace, "repositories"], Some(&query)).await
     }
 
-    /// The tag that was pushed last.
+    /// Returns the tag that was pushed last.
     pub async fn newest_tag(&self, repository: &Repository) -> Result<Option<String>, Error> {
         let path = [&repository.namespace, "repositories", &repository.name, "tags"];
         let page: Page = self.get(&path, Some("page_size=1&ordering=last_updated")).await?;
@@ -162,7 +164,7 @@ impl Hub {
             }
             other => return Err(Error::Status(other)),
         }
-        let body = read_at_most(response, MAX_REPLY).await?;
+        let body = read_at_most(response, MAX_REPLY_BYTES).await?;
         serde_json::from_slice(&body).map_err(|error| Error::Malformed(error.to_string()))
     }
 }
@@ -173,8 +175,8 @@ fn wait(headers: &HeaderMap, now: Timestamp) -> Duration {
     let left =
         until.map(|it| Duration::from_secs(it.saturating_sub(now.as_second().unsigned_abs())));
     left.or_else(|| retry_after(headers))
-        .unwrap_or(USUAL_WAIT)
-        .clamp(Duration::from_secs(1), LONGEST_WAIT)
+        .unwrap_or(DEFAULT_WAIT)
+        .clamp(Duration::from_secs(1), MAX_WAIT)
 }
 
 #[cfg(test)]

@@ -4,7 +4,7 @@
 //! A [`table`] of images gives a [`sample`], to which [`darter`] fits three [`cart`] trees. An
 //! [`Estimator`] keeps them with their measured error, and turns an image's [`Features`] into a
 //! [`Report`], whose advice comes from [`dim`]. Contents say little about popularity, so every
-//! estimate goes with its interval and with the error of a constant.
+//! estimate comes with its interval and with the error of guessing one count for every image.
 
 pub mod cart;
 mod contexts;

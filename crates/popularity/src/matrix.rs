@@ -8,9 +8,9 @@ use super::tree::{Measure, Question};
 /// How finely operating systems are told apart.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum OsDetail {
-    /// `debian`, which still means something once the table's releases have been superseded.
+    /// Only the distribution counts, such as `debian`. It outlasts the releases in the table.
     Family,
-    /// `debian:10`, as in the paper.
+    /// The release counts too, such as `debian:10`, as in the paper.
     Release,
 }
 
@@ -21,16 +21,16 @@ pub struct Matrix<'a> {
 
 pub struct Column {
     attribute: Attribute,
-    /// One for each image.
+    /// There is one value for each image.
     pub values: Vec<u64>,
-    /// The images' positions, by rising value.
+    /// The images' positions are sorted by rising value.
     pub order: Vec<usize>,
 }
 
 enum Attribute {
     /// The median stands in for an unknown value.
     Measure { measure: Measure, median: u64 },
-    /// 0 for yes, so that yes is the lower side of every split.
+    /// The value is 0 for yes, so that yes is the lower side of every split.
     Flag(Question),
 }
 
@@ -66,12 +66,12 @@ impl<'a> Matrix<'a> {
 }
 
 impl Column {
-    /// For any image, in the matrix or not.
+    /// Returns the column's value for any image, in the matrix or not.
     pub fn value(&self, image: &Features) -> u64 {
         self.attribute.value(image)
     }
 
-    /// The question to which the values up to `limit` answer yes.
+    /// Returns the question to which the values up to `limit` answer yes.
     pub fn question(&self, limit: u64) -> Question {
         match self.attribute {
             Attribute::Measure { measure, median } => {

@@ -1,12 +1,13 @@
 //! Counts and sizes as spreadsheets write them.
 
-/// Far above any count or size, and still exact in a float.
-const MAX: f64 = 1e15;
+/// This is far above any count or size, and still exact in a float.
+const MAX_VALUE: f64 = 1e15;
 
-/// `None` for an empty cell. The error completes a sentence that starts with the cell.
+/// Returns `None` for an empty cell. The error completes a sentence that starts with the cell.
 ///
 /// Spreadsheets separate cells with semicolons where the decimal mark is a comma, so `separator`
-/// tells which mark groups thousands. The other before exactly three digits could be either.
+/// tells which mark groups thousands. The other mark is ambiguous before exactly three digits, and
+/// is refused there.
 pub fn parse(cell: &str, separator: u8) -> Result<Option<f64>, &'static str> {
     const NOT_A_NUMBER: &str = "is not a number of zero or more; leave it empty if it is unknown";
     if cell.is_empty() {
@@ -30,11 +31,11 @@ pub fn parse(cell: &str, separator: u8) -> Result<Option<f64>, &'static str> {
     if !fraction.is_empty() {
         digits = format!("{digits}.{fraction}");
     }
-    let value = digits.parse().ok().filter(|value: &f64| (0.0..=MAX).contains(value));
+    let value = digits.parse().ok().filter(|value: &f64| (0.0..=MAX_VALUE).contains(value));
     value.map(|value| Some(value.abs())).ok_or(NOT_A_NUMBER)
 }
 
-/// Whether one mark parts the digits into threes.
+/// Whether one mark separates the digits into groups of three.
 fn is_grouped(text: &str) -> bool {
     [',', '.', '\'', '’', ' ', '\u{a0}', '\u{202f}'].into_iter().any(|mark| {
         let is_digits = |group: &str| group.bytes().all(|byte| byte.is_ascii_digit());

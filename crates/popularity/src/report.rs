@@ -1,4 +1,4 @@
-//! What is said about one image.
+//! The popularity report on one image.
 //!
 //! Comments on the types that derive `JsonSchema` are what `kubectl explain` prints.
 
@@ -104,7 +104,7 @@ pub struct Recommendation {
 }
 
 impl Accuracy {
-    /// Smaller differences come and go with the choice of folds.
+    /// Smaller differences are noise from the choice of folds.
     const NOISE: f64 = 0.02;
 
     pub fn beats_constant(self) -> bool {

@@ -5,6 +5,7 @@ use super::darter::{Darter, Form, Settings};
 use super::matrix::Matrix;
 use super::stats::{Fold, folds, mean};
 
+/// The count that is estimated.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Target {
@@ -23,7 +24,7 @@ impl Target {
     }
 }
 
-/// At least one image for each fold.
+/// Images and their real counts. Cross-validation needs at least one image for each fold.
 #[derive(Debug, Clone)]
 pub struct Sample<'a> {
     pub images: Vec<&'a Features>,
@@ -39,17 +40,18 @@ impl Sample<'_> {
         }
     }
 
-    /// The one count that gives the least logarithmic error.
+    /// Returns the single count that gives the least logarithmic error over all images.
     pub fn best_constant(&self) -> f64 {
         mean(self.counts.iter().map(|count| count.ln_1p())).exp_m1()
     }
 
-    /// Each image's estimate, with its real count.
+    /// Pairs each image's estimate with its real count.
     pub fn pairs(&self, estimate: impl Fn(&Features) -> f64) -> Vec<(f64, f64)> {
         self.images.iter().map(|image| estimate(image)).zip(self.counts.iter().copied()).collect()
     }
 
-    /// Looks at nothing but this sample, so an error measured on other images is a fair one.
+    /// Chooses settings and fits on this sample alone, so an error measured on other images is
+    /// fair.
     pub fn fit(&self, form: Form) -> Darter {
         let matrix = Matrix::new(self.images.clone(), form.os_detail());
         let repeats = if form == Form::Regularized { 2 } else { 1 };
@@ -62,7 +64,8 @@ impl Sample<'_> {
         Darter::fit(&matrix, &self.counts, &rows, settings)
     }
 
-    /// The cross-validated error of `settings` at their best `trust`, which needs no refitting.
+    /// Returns the cross-validated error of `settings` at their best `trust`, which is found
+    /// without refitting.
     fn score(&self, matrix: &Matrix<'_>, folds: &[Fold], settings: Settings) -> (f64, Settings) {
         let mut deviations = Vec::new();
         for Fold { train, test } in folds {
@@ -83,8 +86,8 @@ impl Sample<'_> {
     }
 }
 
-/// The slope of real deviations from the mean on estimated ones. The best of several candidates
-/// looks better than it is, so half a standard error is taken off.
+/// Returns the slope of real deviations from the mean on estimated ones. The best of several
+/// candidates looks better than it is, so half a standard error is taken off.
 fn trust(deviations: &[(f64, f64)], images: usize) -> f64 {
     let variance = mean(deviations.iter().map(|(estimated, _)| estimated * estimated));
     let slope = mean(deviations.iter().map(|(estimated, real)| estimated * real)) / variance;

@@ -8,10 +8,11 @@ pub const NAMES: [&str; 28] = [
     "tar", "unzip", "wget", "zip", "zsh",
 ];
 
-/// Conveniences that an image seldom exists for. The rest are runtimes, servers and base system.
+/// An image seldom exists for these tools. The other programs are runtimes, servers and the base
+/// system.
 pub const TOOLS: [&str; 8] = ["curl", "git", "nano", "ping", "unzip", "wget", "zip", "zsh"];
 
-/// What `program` cannot run without.
+/// Returns the runtime that `program` depends on.
 pub fn prerequisite(program: &str) -> Option<&'static str> {
     match program {
         "pip" | "gunicorn" => Some("python"),
@@ -21,10 +22,10 @@ pub fn prerequisite(program: &str) -> Option<&'static str> {
     }
 }
 
-/// Deep enough for `/usr/lib/jvm/JDK/jre/bin`.
+/// This is deep enough for `/usr/lib/jvm/JDK/jre/bin`.
 const MAX_DEPTH: usize = 6;
 
-/// The programs in any `bin` or `sbin` folder, since images add their own to `PATH`.
+/// Finds the programs in any `bin` or `sbin` folder, since images add their own folders to `PATH`.
 pub fn installed(tree: &FileTree<'_>) -> Vec<String> {
     let mut found = Vec::new();
     let mut pending = vec![(tree.root(), 0)];

@@ -1,10 +1,10 @@
-//! The little statistics that fitting and evaluating share.
+//! The statistics that fitting and evaluation share.
 
 pub const FOLDS: usize = 5;
-/// Shared by training and evaluation, so that both report the same error.
+/// Training and evaluation share this seed, so that both report the same error.
 pub const SEED: u64 = 1;
 
-/// NaN if there are no values.
+/// Returns NaN if there are no values.
 pub fn mean(values: impl IntoIterator<Item = f64>) -> f64 {
     let (sum, count) = values.into_iter().fold((0.0, 0.0), |(sum, n), it| (sum + it, n + 1.0));
     sum / count
@@ -19,6 +19,7 @@ pub fn percentile(values: impl IntoIterator<Item = f64>, percent: usize) -> f64 
     below + (above - below) * (position % 100) as f64 / 100.0
 }
 
+/// A mean and a standard deviation.
 #[derive(Debug, Clone, Copy, PartialEq, serde::Serialize)]
 pub struct Spread {
     pub mean: f64,
@@ -32,7 +33,7 @@ impl Spread {
     }
 }
 
-/// Mean squared logarithmic error, of pairs of an estimate and the real count.
+/// Returns the mean squared logarithmic error of pairs of an estimate and the real count.
 pub fn msle(pairs: &[(f64, f64)]) -> f64 {
     mean(pairs.iter().map(|(estimate, count)| (estimate.ln_1p() - count.ln_1p()).powi(2)))
 }
@@ -43,7 +44,7 @@ pub struct Fold {
     pub test: Vec<usize>,
 }
 
-/// Five-fold cross-validation, `repeats` times over. The same arguments give the same folds.
+/// Splits the rows into five folds, `repeats` times. The same arguments give the same folds.
 pub fn folds(rows: usize, repeats: usize, seed: u64) -> Vec<Fold> {
     let mut random = fastrand::Rng::with_seed(seed);
     let mut order: Vec<_> = (0..rows).collect();

@@ -10,13 +10,13 @@ use super::{Features, number, words};
 
 pub const COLUMNS: [&str; 8] =
     ["name", "os", "layers", "download_bytes", "actual_bytes", "software", "pulls", "stars"];
-/// The columns before `pulls`, which are all that an estimate needs.
+/// An estimate needs only the columns before `pulls`.
 const FEATURE_COLUMNS: usize = 6;
 const SEPARATORS: [u8; 4] = *b",;\t|";
 const TOTALS: [&str; 4] = ["total", "totals", "grand total", "sum"];
-/// How far down the header may stand, below titles and notes.
+/// The header is looked for in this many rows, since titles and notes may come before it.
 const MAX_TITLE_ROWS: usize = 50;
-/// Fewer leave nothing to cross-validate.
+/// Fewer images are too few to cross-validate.
 pub const MIN_IMAGES: usize = 20;
 
 #[derive(Debug, Clone, PartialEq)]
@@ -80,7 +80,7 @@ impl Table {
         Ok(Self { rows })
     }
 
-    /// The rows whose count is known.
+    /// Returns the rows whose count of `target` is known.
     pub fn sample(&self, target: Target) -> Result<Sample<'_>, Error> {
         let known = self.rows.iter().filter_map(|row| match target {
             Target::Pulls => Some((&row.features, row.pulls?)),
@@ -100,7 +100,7 @@ impl Table {
 }
 
 impl Row {
-    /// One line, with its ending.
+    /// Returns one CSV line, with its line ending.
     pub fn to_csv(&self) -> Vec<u8> {
         fn cell(value: Option<impl ToString>) -> String {
             value.map(|value| value.to_string()).unwrap_or_default()
@@ -122,7 +122,7 @@ impl Row {
     }
 }
 
-/// Each record with its row number as an editor or a spreadsheet shows it.
+/// Returns each record with its row number as an editor or a spreadsheet shows it.
 fn records(text: &str, separator: u8) -> impl Iterator<Item = csv::Result<(usize, StringRecord)>> {
     let mut builder = ReaderBuilder::new();
     builder.delimiter(separator).has_headers(false).flexible(true).trim(Trim::All);
@@ -143,7 +143,7 @@ struct Header {
     row: usize,
     separator: u8,
     width: usize,
-    /// Where each of the columns that are read stands, in the order of [`COLUMNS`].
+    /// The positions of the columns that are read, in the order of [`COLUMNS`].
     positions: Vec<usize>,
 }
 
@@ -176,7 +176,7 @@ impl Header {
         Ok(header)
     }
 
-    /// False for an empty row, and for a spreadsheet's totals, which would pass for a huge image.
+    /// Returns false for an empty row, and for a row of totals, which would pass for a huge image.
     fn is_image(&self, cells: &StringRecord) -> bool {
         let text = |column: usize| cells.get(self.positions[column]).unwrap_or_default();
         let is_total = TOTALS.contains(&text(0).trim_end_matches(':').to_lowercase().as_str());

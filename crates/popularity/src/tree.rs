@@ -18,6 +18,7 @@ pub struct Leaf {
     pub images: u32,
 }
 
+/// The yes-or-no test of an image at a split.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
 pub enum Question {
@@ -32,6 +33,7 @@ pub enum Question {
     Has(String),
 }
 
+/// A numeric feature of an image.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Measure {
@@ -53,7 +55,7 @@ impl Tree {
         self.descend(image, |_| ())
     }
 
-    /// Tells `visit` of each step on the way to the image's leaf.
+    /// Calls `visit` with each step on the way to the image's leaf.
     pub fn descend<'a>(&'a self, image: &Features, mut visit: impl FnMut(Step<'a>)) -> Leaf {
         let mut node = self;
         loop {
@@ -68,7 +70,7 @@ impl Tree {
         }
     }
 
-    /// Every leaf, with the steps that lead to it.
+    /// Returns every leaf, with the steps that lead to it.
     pub fn paths(&self) -> Vec<(Vec<Step<'_>>, Leaf)> {
         match self {
             Self::Leaf(leaf) => vec![(Vec::new(), *leaf)],
@@ -132,7 +134,8 @@ impl Step<'_> {
         self.question.answer(image) == self.answer
     }
 
-    /// Such as "download size at most 60 MB". Says so if that is only assumed of `image`.
+    /// Returns text such as "download size at most 60 MB", marked as assumed if `image` lacks the
+    /// value.
     pub fn describe(self, image: &Features) -> String {
         match (self.question, self.answer) {
             (Question::AtMost { measure, limit, .. }, answer) => {

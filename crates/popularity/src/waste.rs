@@ -9,10 +9,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 const MAX_PLACES: usize = 10;
-/// Deep enough for `/usr/local/lib/python3.12`, and shallow enough to gather many files.
+/// Waste is grouped by folders this deep, which reaches `/usr/local/lib/python3.12` and still
+/// gathers many files.
 const PLACE_DEPTH: usize = 4;
 /// Smaller copies, such as licences, are many and save next to nothing.
-const SMALLEST_DUPLICATE: u64 = 4096;
+const MIN_DUPLICATE_BYTES: u64 = 4096;
 
 const SYSTEM_CACHES: [&str; 8] = [
     "var/cache/apk",
@@ -24,8 +25,8 @@ const SYSTEM_CACHES: [&str; 8] = [
     "var/cache/zypp",
     "var/lib/apt/lists",
 ];
-/// Those of uv, conda and pnpm are left out: what is installed is often a hard link to them, and
-/// where it is a copy, that is found as a duplicate.
+/// The caches of uv, conda and pnpm are left out: what is installed is often a hard link to them,
+/// and where it is a copy, that is found as a duplicate.
 const CACHES_AT_HOME: [&str; 9] = [
     ".cache/composer",
     ".cache/go-build",
@@ -37,7 +38,7 @@ const CACHES_AT_HOME: [&str; 9] = [
     ".composer/cache",
     ".npm/_cacache",
 ];
-/// Besides the folders in `/home`.
+/// These are home folders too, besides those in `/home`.
 const HOMES: [&str; 4] = ["", "root", "opt/app-root/src", "usr/local/share"];
 
 /// All sizes are unpacked ones, and no byte is counted twice.
@@ -90,7 +91,8 @@ impl fmt::Display for WasteKind {
     }
 }
 
-/// By kind, layer and folder: the bytes, and the one file or else the folder.
+/// Waste grouped by kind, layer and folder. Each value is the bytes and the node to report: the
+/// file if it is alone and outside a cache, and otherwise the folder.
 #[derive(Default)]
 struct Places(FxHashMap<(WasteKind, usize, NodeId), (u64, NodeId)>);
 
@@ -109,7 +111,7 @@ impl Waste {
             } else if is_cached[file.id().index()] {
                 let cache = file.ancestors().find(|it| caches.binary_search(&it.id()).is_ok());
                 places.add(WasteKind::Cache, file, cache);
-            } else if content.size >= SMALLEST_DUPLICATE {
+            } else if content.size >= MIN_DUPLICATE_BYTES {
                 kept.push(((content.size, content.crc32), file.id()));
             }
         }
@@ -118,11 +120,11 @@ impl Waste {
         for pair in kept.windows(2).filter(|pair| pair[0].0 == pair[1].0) {
             places.add(WasteKind::Duplicate, tree.node(pair[1].1), None);
         }
-        places.conclude(tree)
+        places.into_waste(tree)
     }
 }
 
-/// Sorted, and none within another.
+/// Returns the package managers' cache folders, sorted, leaving out any that lies inside another.
 fn cache_folders(tree: &FileTree<'_>) -> Vec<NodeId> {
     let users = tree.resolve("home").into_iter().flat_map(Node::children);
     let homes = HOMES.into_iter().filter_map(|home| tree.resolve(home)).chain(users);
@@ -152,7 +154,7 @@ impl Places {
             .or_insert((size, cache.unwrap_or(file).id()));
     }
 
-    fn conclude(self, tree: &FileTree<'_>) -> Waste {
+    fn into_waste(self, tree: &FileTree<'_>) -> Waste {
         let mut places: Vec<_> = self.0.into_iter().filter(|(_, (bytes, _))| *bytes > 0).collect();
         places.sort_unstable_by_key(|&(key, (bytes, _))| (Reverse(bytes), key));
         let sum = |wanted: Option<WasteKind>| {

@@ -1,18 +1,18 @@
-//! Numbers as people say them.
+//! Formats and parses counts and sizes with units, such as `1.2k` and `60 MB`.
 
-/// Three significant digits at most: `0.4`, `57`, `1.2k`, `340M`.
+/// Formats a count with at most three significant digits: `0.4`, `57`, `1.2k`, `340M`.
 pub fn count(value: f64) -> String {
     let (number, unit) = scaled(value, ["", "k", "M", "B", "T"]);
     format!("{number}{unit}")
 }
 
-/// In the decimal units that registries show.
+/// Formats a size in the decimal units that registries show.
 pub fn size(bytes: u64) -> String {
     let (number, unit) = scaled(bytes as f64, ["B", "kB", "MB", "GB", "TB"]);
     format!("{number} {unit}")
 }
 
-/// A count or a size with an optional unit.
+/// Parses a count or a size with an optional unit.
 pub fn parse(text: &str) -> Result<u64, &'static str> {
     let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
     let factor = match unit.to_lowercase().as_str() {
@@ -31,7 +31,7 @@ pub fn parse(text: &str) -> Result<u64, &'static str> {
     value.ok_or("expected a number such as 500, 50k, 1.5M or 60MB")
 }
 
-/// The nearest count.
+/// Rounds to the nearest whole count.
 #[expect(clippy::cast_possible_truncation, clippy::cast_sign_loss, reason = "the cast saturates")]
 pub fn whole(value: f64) -> u64 {
     value.round() as u64

@@ -8,17 +8,17 @@ use layerprint_scanner::layer::Content;
 use super::{Corpus, LAYERS_PER_TIMED_IMAGE, Protocol, TIMED_IMAGES, role};
 
 impl Corpus {
-    /// The labels in each layer under test.
+    /// Returns the labels in each test layer.
     pub(super) fn test_layers(&self, protocol: &Protocol) -> Vec<Vec<usize>> {
         self.draw(protocol.layers, protocol.packages_per_layer, protocol.seed)
     }
 
-    /// The labels in each timed image, whose layers install two packages each.
+    /// Returns the labels in each timed image, whose layers install two packages each.
     pub(super) fn timed_images(&self, protocol: &Protocol) -> Vec<Vec<usize>> {
         self.draw(TIMED_IMAGES, 2 * LAYERS_PER_TIMED_IMAGE, protocol.seed)
     }
 
-    /// No draw has two releases of one package.
+    /// Draws `count` random sets of `size` labels. No set has two releases of one package.
     fn draw(&self, count: usize, size: usize, seed: u64) -> Vec<Vec<usize>> {
         let mut random = fastrand::Rng::with_seed(seed);
         let mut draw = || {

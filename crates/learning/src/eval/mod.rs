@@ -1,4 +1,4 @@
-//! The paper's evaluation protocol, for the paper's model and for ours.
+//! The PraxiPaaS paper's evaluation protocol, for the paper's model and for ours.
 
 mod layers;
 mod paper;
@@ -22,6 +22,7 @@ use crate::learn::{self, Packages, Proposer};
 pub const TIMED_IMAGES: usize = 192;
 const LAYERS_PER_TIMED_IMAGE: usize = 7;
 
+/// The way of recognising packages that is evaluated.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Method {
     Layerprint,
@@ -29,6 +30,7 @@ pub enum Method {
     Paper,
 }
 
+/// The parameters of one evaluation.
 #[derive(Debug, Clone, Copy)]
 pub struct Protocol {
     pub method: Method,
@@ -37,9 +39,9 @@ pub struct Protocol {
     pub layers: usize,
     /// How many of the four cross-validation folds the paper's method runs.
     pub folds: usize,
-    /// Remove metadata from the layers under test.
+    /// Whether package metadata is removed from the test layers.
     pub strip_metadata: bool,
-    /// Learn without sizes and checksums.
+    /// Whether the model learns without sizes and checksums.
     pub paths_only: bool,
     pub seed: u64,
 }
@@ -49,21 +51,21 @@ pub struct Protocol {
 pub struct Evaluation {
     pub labels: usize,
     pub submodels: usize,
-    /// Of all submodels, once.
+    /// The time to train every submodel once.
     #[serde(serialize_with = "as_seconds")]
     pub training: Duration,
-    /// What adding a release can cost.
+    /// The slowest submodel's training time, which is what adding a release can cost.
     #[serde(serialize_with = "as_seconds")]
     pub slowest_training: Duration,
-    /// On held-out fingerprints of one release each. Only the paper's method trains on any.
+    /// The score on held-out fingerprints of one release each. Only the paper's method has any.
     pub single_releases: Option<Score>,
-    /// By name and version, on the layers.
+    /// The score on the test layers, where both name and version must be right.
     pub releases: Score,
     pub names: Score,
-    /// Routing, encoding and prediction for [`TIMED_IMAGES`] tokenised images.
+    /// The time to route, encode and predict [`TIMED_IMAGES`] tokenised images.
     #[serde(serialize_with = "as_seconds")]
     pub inference: Duration,
-    /// The same images from file tree to result.
+    /// The time for the same images from file tree to result.
     #[serde(serialize_with = "as_seconds")]
     pub recognition: Duration,
 }
@@ -72,7 +74,7 @@ pub struct Evaluation {
 pub struct Corpus {
     rules: Rulebook,
     packages: Packages,
-    /// Each release, with the position of its package.
+    /// Each release is paired with the position of its package in `packages`.
     releases: Vec<(usize, Listing)>,
 }
 

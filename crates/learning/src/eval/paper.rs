@@ -1,5 +1,5 @@
-//! The structured model as the paper describes it: Columbus tags summed over a layer, and one
-//! label for each release. With monolithic routing it is the paper's DeltaSherlock baseline.
+//! The structured model as the PraxiPaaS paper describes it: Columbus tags summed over a layer, and
+//! one label for each release. With monolithic routing it is the paper's DeltaSherlock baseline.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::hint::black_box;
@@ -22,7 +22,8 @@ const ROUNDS: usize = 20;
 /// lightgbm3 takes only dense rows, so each label reads a bounded choice of its package's tags.
 const FEATURES_PER_LABEL: usize = 64;
 
-struct Trained {
+/// The paper's model, trained for one cross-validation fold.
+struct PaperModel {
     /// Each submodel's labels and classifier.
     submodels: Vec<(Vec<usize>, Classifier)>,
     router: Router,
@@ -136,7 +137,7 @@ fn train(
     fingerprints: &[Vec<Tags>],
     protocol: &Protocol,
     fold: usize,
-) -> Result<Trained, learn::Error> {
+) -> Result<PaperModel, learn::Error> {
     let rows = |label: usize| {
         let numbered = fingerprints[label].iter().enumerate();
         numbered.filter(move |(number, _)| number % FOLDS != fold).map(|(_, tags)| tags)
@@ -196,23 +197,23 @@ fn train(
     let (submodels, times): (Vec<_>, Vec<_>) =
         groups.map(train_submodel).collect::<Result<_, learn::Error>>()?;
     let router = Router::new(submodels.iter().map(|(_, classifier)| classifier.tokens.as_slice()));
-    Ok(Trained { submodels, router, slowest: times.into_iter().max().unwrap_or_default() })
+    Ok(PaperModel { submodels, router, slowest: times.into_iter().max().unwrap_or_default() })
 }
 
-/// The tags that the fewest of the submodel's packages hold: half of them those that every
-/// release of the package has, and half those that tell its releases apart.
+/// Chooses the tags that the fewest of the submodel's packages have. Half are tags that every
+/// release of the package has, and half are tags that tell its releases apart.
 fn choose_features(
     usable: impl Iterator<Item = u64>,
     releases: &[Vec<&Tags>],
     holders: &BTreeMap<u64, usize>,
 ) -> Vec<Token> {
     let always_has = |rows: &Vec<&Tags>, tag| rows.iter().all(|tags| count(tags, tag) > 0);
-    let mut steady: Vec<_> =
+    let mut stable: Vec<_> =
         usable.filter(|&tag| releases.iter().any(|rows| always_has(rows, tag))).collect();
-    steady.sort_by_key(|tag| holders[tag]);
-    let (shared, telling): (Vec<_>, Vec<_>) =
-        steady.into_iter().partition(|&tag| releases.iter().all(|rows| always_has(rows, tag)));
-    let chosen = [telling, shared]
+    stable.sort_by_key(|tag| holders[tag]);
+    let (shared, distinguishing): (Vec<_>, Vec<_>) =
+        stable.into_iter().partition(|&tag| releases.iter().all(|rows| always_has(rows, tag)));
+    let chosen = [distinguishing, shared]
         .into_iter()
         .flat_map(|tags| tags.into_iter().take(FEATURES_PER_LABEL / 2));
     chosen.map(|hash| Token { hash, depth: Token::ANYWHERE }).collect()
@@ -222,7 +223,7 @@ fn count(tags: &Tags, tag: u64) -> u16 {
     tags.binary_search_by_key(&tag, |&(tag, _)| tag).map_or(0, |position| tags[position].1)
 }
 
-impl Trained {
+impl PaperModel {
     fn predict(&self, tags: &Tags) -> Vec<usize> {
         let sightings = tags.iter().map(|&(hash, count)| Sighting { hash, place: (), count });
         let (proposals, _) = self.router.propose(

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 pub struct Score {
     pub precision: f64,
     pub recall: f64,
-    /// Over all predictions.
+    /// This F1 is computed over all predictions together (the micro average).
     pub f1: f64,
     /// The mean of each label's F1, weighted by how often it is true, as the paper reports it.
     pub weighted_f1: f64,

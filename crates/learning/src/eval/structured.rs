@@ -52,7 +52,7 @@ pub fn evaluate(
         let layer = index(corpus, &actual, protocol)?;
         let tree = FileTree::overlay(&layer)?;
         let mut found = recognize(&tree)?;
-        // The copies that a release vendors are no labels of the layer.
+        // Packages that a release vendors are not among the layer's labels.
         found.retain(|package| {
             tree.node(package.root).path()
                 == rules.of(package.best().release.ecosystem).example_root()

@@ -1,4 +1,5 @@
-//! The paper's Algorithm 1: the size of submodels, then τ, then λ.
+//! The PraxiPaaS paper's Algorithm 1. It tunes the size of submodels, then the similarity threshold
+//! τ, then the limit λ on how many packages may share a token.
 
 use std::time::Duration;
 
@@ -8,9 +9,10 @@ use super::paper::FINGERPRINTS_PER_LABEL;
 use super::{Corpus, Evaluation, Protocol};
 use crate::{columbus, learn};
 
-/// The size of the submodels whose training is timed, and so the largest that is chosen.
+/// Training is timed on submodels of this size, so no larger size is chosen.
 const PROFILED_LABELS: usize = 60;
 
+/// The training time and the precision that tuning tries to meet.
 #[derive(Debug, Clone, Copy)]
 pub struct Objectives {
     /// The longest that retraining one submodel may take.
@@ -18,6 +20,7 @@ pub struct Objectives {
     pub precision: f64,
 }
 
+/// Settings that tuning tried, and their results.
 #[derive(Debug, Clone)]
 pub struct Trial {
     pub settings: Settings,
@@ -26,10 +29,10 @@ pub struct Trial {
 
 impl Trial {
     pub fn meets(&self, objectives: Objectives) -> bool {
-        self.is_quick(objectives) && self.precision() >= objectives.precision
+        self.meets_training_time(objectives) && self.precision() >= objectives.precision
     }
 
-    fn is_quick(&self, objectives: Objectives) -> bool {
+    fn meets_training_time(&self, objectives: Objectives) -> bool {
         self.evaluation.slowest_training <= objectives.training_time
     }
 
@@ -38,7 +41,7 @@ impl Trial {
     }
 }
 
-/// Returns the best trial, which may fall short of the objectives, and tells `report` of each.
+/// Returns the best trial, which may fall short of the objectives. Calls `report` with each trial.
 pub fn tune(
     corpus: &Corpus,
     protocol: Protocol,
@@ -67,7 +70,7 @@ pub fn tune(
             break;
         }
         let trial = try_out(Settings { routing: Routing::Cosine(tau), ..best.settings })?;
-        if trial.precision() <= best.precision() || !trial.is_quick(objectives) {
+        if trial.precision() <= best.precision() || !trial.meets_training_time(objectives) {
             break;
         }
         best = trial;
@@ -88,11 +91,11 @@ pub fn tune(
     Ok(best)
 }
 
-/// A smaller drop in recall comes and goes with the choice of features.
+/// A smaller drop in recall is noise from the choice of features.
 const RECALL_NOISE: f64 = 0.01;
 
-/// The most labels whose training fits the objective, by the paper's count of split operations
-/// for the largest samples: (n log n + n) d t.
+/// Returns the most labels whose training fits the objective, by the paper's count of split
+/// operations for the largest samples: (n log n + n) d t.
 fn affordable_labels(
     corpus: &Corpus,
     profiled: usize,

@@ -11,9 +11,9 @@ use super::Error;
 
 /// lightgbm3 builds datasets with LightGBM's defaults, which silently drop a feature unless it
 /// splits the rows with this many on each side.
-const ROWS_PER_LEAF: usize = 20;
-/// Rows of a small class are repeated up to this number, so that the above leaves them a say.
-const SMALLEST_CLASS: usize = 3 * ROWS_PER_LEAF;
+const MIN_ROWS_PER_LEAF: usize = 20;
+/// Rows of a small class are repeated up to this number, so that its features are not dropped.
+const MIN_CLASS_ROWS: usize = 3 * MIN_ROWS_PER_LEAF;
 
 /// Token counts of installs that have a label, and of ones that do not.
 #[derive(Debug, Default)]
@@ -21,7 +21,7 @@ pub struct Samples {
     pub tokens: Vec<Token>,
     pub positives: Vec<Vec<u16>>,
     pub negatives: Vec<Vec<u16>>,
-    /// More of a token never speaks against the label.
+    /// Whether a higher count of a token may never lower the label's score.
     pub monotone: bool,
 }
 
@@ -45,12 +45,13 @@ pub fn grow_forest(samples: &Samples, rounds: usize) -> Result<Forest, Error> {
     Ok(forest)
 }
 
-/// `None` if no feature could split the rows, which LightGBM would report on standard output.
+/// Returns `None` if no feature can split the rows, because LightGBM would complain of that on
+/// standard output.
 fn boost(samples: &Samples, rounds: usize) -> Result<Option<Booster>, Error> {
     let (rows, width) = (padded_rows(samples), samples.tokens.len());
     let splits = |feature: usize| {
         let present = rows.iter().filter(|(row, _)| row[feature] > 0).count();
-        present.min(rows.len() - present) >= ROWS_PER_LEAF
+        present.min(rows.len() - present) >= MIN_ROWS_PER_LEAF
     };
     if !(0..width).any(splits) {
         return Ok(None);
@@ -80,17 +81,21 @@ fn boost(samples: &Samples, rounds: usize) -> Result<Option<Booster>, Error> {
     Ok(Some(Booster::train(dataset, &parameters)?))
 }
 
-/// The labelled rows, repeated until no class and no token is too rare to count.
+/// Returns the labelled rows, repeated until no class and no token is too rare for LightGBM.
 fn padded_rows(samples: &Samples) -> Vec<(&[u16], f32)> {
     let mut rows = Vec::new();
     for (class, label) in [(&samples.positives, 1.0), (&samples.negatives, 0.0)] {
-        let count = class.len() * SMALLEST_CLASS.div_ceil(class.len().max(1));
+        let count = class.len() * MIN_CLASS_ROWS.div_ceil(class.len().max(1));
         rows.extend(class.iter().cycle().take(count).map(|row| (row.as_slice(), label)));
     }
     for feature in 0..samples.tokens.len() {
-        let holders: Vec<_> =
-            rows.iter().filter(|(row, _)| row[feature] > 0).take(ROWS_PER_LEAF).copied().collect();
-        rows.extend(holders.iter().cycle().take(ROWS_PER_LEAF - holders.len()));
+        let holders: Vec<_> = rows
+            .iter()
+            .filter(|(row, _)| row[feature] > 0)
+            .take(MIN_ROWS_PER_LEAF)
+            .copied()
+            .collect();
+        rows.extend(holders.iter().cycle().take(MIN_ROWS_PER_LEAF - holders.len()));
     }
     rows
 }

@@ -9,7 +9,8 @@ use crate::columbus;
 
 type Package<'a> = (&'a PackageKey, &'a Vec<Listing>);
 
-/// The packages of each submodel: whole clusters, as many as its number of labels allows.
+/// Returns the packages of each submodel. Whole clusters share a submodel as long as it stays
+/// within `labels_per_submodel`.
 pub fn assign<'a>(packages: &[Package<'a>], settings: Settings) -> Vec<Vec<Package<'a>>> {
     let labels = |packages: &[Package<'_>]| {
         packages.iter().map(|(_, listings)| listings.len()).sum::<usize>()
@@ -41,7 +42,8 @@ pub fn clusters<'a>(packages: &[Package<'a>], routing: Routing) -> Vec<Vec<Packa
     }
 }
 
-/// The hashes, in order, that more than `limit` packages have. A package gives each hash once.
+/// Returns, sorted, the hashes that more than `limit` packages have. `hashes` must hold each
+/// package's hashes once.
 pub fn duplicate_tokens(hashes: impl Iterator<Item = u64>, limit: Option<usize>) -> Vec<u64> {
     let Some(limit) = limit else { return Vec::new() };
     let mut hashes: Vec<_> = hashes.collect();
@@ -49,7 +51,7 @@ pub fn duplicate_tokens(hashes: impl Iterator<Item = u64>, limit: Option<usize>)
     hashes.chunk_by(|a, b| a == b).filter(|same| same.len() > limit).map(|same| same[0]).collect()
 }
 
-/// For each package, those whose token frequencies have a cosine similarity of at least `tau`.
+/// Lists for each package those whose token frequencies have a cosine similarity of at least `tau`.
 fn similar_packages(packages: &[Package<'_>], tau: f64) -> Vec<Vec<usize>> {
     let unit_vector = |(_, listings): &Package<'_>| {
         let tags = columbus::tags(

@@ -54,7 +54,7 @@ pub fn read(rules: Rulebook, path: &Path) -> Result<Vec<Listing>, Error> {
     let parse = |&(line, text): &(usize, &str)| {
         parse(rules, text).map_err(|cause| Error::Line { path: path.to_owned(), line, cause })
     };
-    // Collected twice, so that the error reported is the first one.
+    // The results are collected in order first, so that the earliest error is the one reported.
     lines.par_iter().map(parse).collect::<Vec<_>>().into_iter().collect()
 }
 

@@ -1,4 +1,4 @@
-//! Teaches a model releases, retraining only the submodels that they belong to.
+//! Adds releases to a model, retraining only the submodels that they belong to.
 
 mod boost;
 mod clusters;
@@ -23,11 +23,11 @@ use layerprint_scanner::fingerprint::model::{
 };
 use layerprint_scanner::fingerprint::strings::Build;
 
-/// How much work a kill can lose.
+/// The model is saved this often, which limits the work lost if the process is killed.
 const SAVE_INTERVAL: Duration = Duration::from_secs(3);
 const PACKAGES_BETWEEN_SAVES: usize = 64;
 
-/// Listings by package, each package's in order.
+/// Listings grouped by package, and sorted within each package.
 pub(crate) type Packages = BTreeMap<PackageKey, Vec<Listing>>;
 
 #[derive(Debug, thiserror::Error)]
@@ -46,15 +46,16 @@ pub enum Error {
     TooLarge(#[from] layerprint_scanner::layer::limits::Exceeded),
 }
 
+/// Counts of what a [`Learner`] has done.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Learned {
-    /// Releases that are new, or of which a new build was learned.
+    /// This counts releases that are new, or of which a new build was learned.
     pub releases: usize,
     pub already_known: usize,
     pub submodels_trained: usize,
 }
 
-/// The model in a folder, held for learning. The folder has a whole model at every moment.
+/// Adds releases to the model in a locked folder. The folder holds a valid model at every moment.
 pub struct Learner {
     pub rules: Rulebook,
     folder: ModelFolder,
@@ -70,7 +71,7 @@ impl Learner {
         Ok(Self { rules, model: folder.read()?, folder, learned, saved: (Instant::now(), learned) })
     }
 
-    /// Tells `progress` how many listings each step dealt with.
+    /// Calls `progress` after each step with the number of listings in that step.
     pub fn learn(
         &mut self,
         mut listings: Vec<Listing>,
@@ -97,7 +98,7 @@ impl Learner {
         Ok(())
     }
 
-    /// Teaches it files by their strings.
+    /// Learns to recognise programs, libraries and scripts by their strings.
     pub fn learn_builds(&mut self, builds: Vec<Build>) -> Result<(), Error> {
         let learned = strings::teach(&mut self.model.profiles, builds)?;
         self.learned.releases += learned.releases;
@@ -106,12 +107,12 @@ impl Learner {
         Ok(())
     }
 
-    /// As it stands.
+    /// Returns a copy of the model with everything learned so far.
     pub fn model(&self) -> Model {
         Model::new([self.model.clone()])
     }
 
-    /// For releases whose listings were not fetched, since the model has them.
+    /// Counts releases whose listings were not fetched, because the model already has them.
     pub fn count_as_known(&mut self, releases: usize) {
         self.learned.already_known += releases;
     }
@@ -138,10 +139,10 @@ impl Learner {
 
     fn add(&mut self, listings: impl Iterator<Item = Listing>) -> Result<(), Error> {
         let new = group(listings);
-        let homes = self.homes(&new);
+        let by_submodel = self.by_submodel(&new);
         let (submodels, duplicates) = (&self.model.submodels, &self.model.duplicate_tokens);
-        let retrain = |(home, keys): &(Option<usize>, Vec<&PackageKey>)| {
-            let known = home.iter().flat_map(|&number| submodels[number].listings());
+        let retrain = |(existing, keys): &(Option<usize>, Vec<&PackageKey>)| {
+            let known = existing.iter().flat_map(|&number| submodels[number].listings());
             let mut packages: Packages =
                 known.map(|(key, listings)| (key.clone(), listings)).collect();
             let mut changed = 0;
@@ -154,17 +155,17 @@ impl Learner {
                 packages.iter().map(|(key, listings)| (key, listings.as_slice())).collect();
             let submodel =
                 (changed > 0).then(|| train(self.rules, &packages, duplicates, Proposer::Trained));
-            Ok((*home, changed, submodel.transpose()?))
+            Ok((*existing, changed, submodel.transpose()?))
         };
-        let results = homes.par_iter().map(retrain).collect::<Result<Vec<_>, Error>>()?;
+        let results = by_submodel.par_iter().map(retrain).collect::<Result<Vec<_>, Error>>()?;
 
         self.learned.already_known += new.values().map(Vec::len).sum::<usize>();
-        for (home, changed, submodel) in results {
+        for (existing, changed, submodel) in results {
             let Some(submodel) = submodel else { continue };
             self.learned.releases += changed;
             self.learned.already_known -= changed;
             self.learned.submodels_trained += 1;
-            match home {
+            match existing {
                 Some(number) => self.model.submodels[number] = submodel,
                 None => self.model.submodels.push(submodel),
             }
@@ -173,36 +174,38 @@ impl Learner {
         Ok(())
     }
 
-    /// Groups `new` by the submodel that each package joins, or `None` for a submodel to be made.
-    fn homes<'a>(&self, new: &'a Packages) -> Vec<(Option<usize>, Vec<&'a PackageKey>)> {
+    /// Groups `new` by the submodel that each package joins. `None` stands for a new submodel.
+    fn by_submodel<'a>(&self, new: &'a Packages) -> Vec<(Option<usize>, Vec<&'a PackageKey>)> {
         let submodels = self.model.submodels.iter().enumerate();
-        let mut home_of: BTreeMap<_, _> = submodels
+        let mut submodel_of: BTreeMap<_, _> = submodels
             .flat_map(|(number, submodel)| submodel.packages().iter().map(move |key| (key, number)))
             .collect();
         let settings = self.model.settings;
-        if settings.routing != Routing::Package && new.keys().any(|key| !home_of.contains_key(key))
+        if settings.routing != Routing::Package
+            && new.keys().any(|key| !submodel_of.contains_key(key))
         {
             let all = group(self.model.listings().chain(new.values().flatten().cloned()));
             for cluster in clusters::clusters(&all.iter().collect::<Vec<_>>(), settings.routing) {
-                let Some(number) = cluster.iter().find_map(|&(key, _)| home_of.get(key).copied())
+                let Some(number) =
+                    cluster.iter().find_map(|&(key, _)| submodel_of.get(key).copied())
                 else {
                     continue;
                 };
                 for (key, _) in cluster.iter().filter_map(|&(key, _)| new.get_key_value(key)) {
-                    home_of.entry(key).or_insert(number);
+                    submodel_of.entry(key).or_insert(number);
                 }
             }
         }
-        let (joining, homeless): (Vec<_>, Vec<_>) =
-            new.iter().partition(|(key, _)| home_of.contains_key(key));
-        let numbers: BTreeSet<_> = joining.iter().map(|(key, _)| home_of[key]).collect();
+        let (joining, unassigned): (Vec<_>, Vec<_>) =
+            new.iter().partition(|(key, _)| submodel_of.contains_key(key));
+        let numbers: BTreeSet<_> = joining.iter().map(|(key, _)| submodel_of[key]).collect();
         let joiners = |number| {
-            joining.iter().map(|&(key, _)| key).filter(|key| home_of[key] == number).collect()
+            joining.iter().map(|&(key, _)| key).filter(|key| submodel_of[key] == number).collect()
         };
-        let founded = assign(&homeless, settings).into_iter();
-        let founded =
-            founded.map(|packages| (None, packages.into_iter().map(|(key, _)| key).collect()));
-        numbers.into_iter().map(|number| (Some(number), joiners(number))).chain(founded).collect()
+        let created = assign(&unassigned, settings).into_iter();
+        let created =
+            created.map(|packages| (None, packages.into_iter().map(|(key, _)| key).collect()));
+        numbers.into_iter().map(|number| (Some(number), joiners(number))).chain(created).collect()
     }
 }
 

@@ -1,4 +1,4 @@
-//! Trains the submodels of the projects that gained a build.
+//! Trains the submodels that recognise projects by their strings.
 
 use itertools::Itertools;
 use layerprint_scanner::fingerprint::listing::{PackageKey, package_key};
@@ -13,7 +13,7 @@ use super::{Error, Learned, Samples, separate};
 const FEATURES_PER_BUILD: usize = 32;
 const ROWS_PER_CLASS: usize = 128;
 
-/// Adds `builds` to `profiles`, which stay in order. The order of learning does not matter.
+/// Adds `builds` to `profiles`, which stay sorted. The order of learning does not matter.
 pub fn teach(profiles: &mut Vec<Profile>, builds: Vec<Build>) -> Result<Learned, Error> {
     let place = |profiles: &[Profile], key: &PackageKey| {
         profiles.binary_search_by(|profile| profile.key().cmp(key))

@@ -12,23 +12,23 @@ use rayon::prelude::*;
 use super::boost::{Samples, grow_forest};
 use super::{Error, Packages, clusters};
 
-/// Enough that half of them still tell a package, few enough to keep the routing table small.
+/// Half of this many tokens still identify a package, and the routing table stays small.
 const TOKENS_PER_RELEASE: usize = 16;
 const FINGERPRINTS_PER_RELEASE: usize = 24;
-/// Tried in turn until the training rows are separated.
+/// These numbers of boosting rounds are tried in turn until the training rows are separated.
 const ROUNDS: [usize; 5] = [8, 24, 24, 64, 256];
-/// Log-odds nearer to zero than this are no firm answer.
-const DOUBT: f32 = 1.0;
+/// Log-odds nearer to zero than this count as undecided.
+const MIN_CONFIDENT_LOG_ODDS: f32 = 1.0;
 
-/// What proposes a package.
+/// How a submodel decides that a package may be installed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Proposer {
     Trained,
-    /// Any one of its paths, for measuring what LightGBM adds.
+    /// Any one of the package's paths is enough. This baseline measures what LightGBM adds.
     Lookup,
 }
 
-/// Returns the model, and the longest that one submodel took.
+/// Returns the model, and the training time of its slowest submodel.
 pub fn train_all(
     rules: Rulebook,
     packages: &Packages,
@@ -87,24 +87,28 @@ pub fn train(
     Ok(Submodel::new(rules, packages, classifier))
 }
 
-/// A forest that answers every training row rightly, since LightGBM can silently learn nothing.
+/// Returns a forest that classifies every training row correctly, or `None`. The check is needed
+/// because LightGBM can silently learn nothing.
 pub fn separate(samples: &mut Samples) -> Result<Option<Forest>, Error> {
     for rounds in ROUNDS {
         let forest = grow_forest(samples, rounds)?;
         if samples.are_separated_by(&forest) {
             return Ok(Some(forest));
         }
-        // A needless proposal only costs a comparison, so the hardest negatives are given up.
+        // A false positive only costs a comparison, so the hardest negatives are dropped.
         if rounds > ROUNDS[0] {
-            let hardest = samples.negatives.iter_mut().filter(|row| forest.log_odds(row) > -DOUBT);
+            let hardest = samples
+                .negatives
+                .iter_mut()
+                .filter(|row| forest.log_odds(row) > -MIN_CONFIDENT_LOG_ODDS);
             hardest.for_each(|row| row.fill(0));
         }
     }
     Ok(None)
 }
 
-/// The tokens of the files that no pruning removes, each with its path's depth. Bytecode and
-/// other builds have the same tokens, and a token does not depend on where the root is.
+/// Returns the tokens of the files that no pruning removes, each with its path's depth. Bytecode
+/// and other builds have the same tokens, and a token does not depend on where the root is.
 fn essential_tokens(rules: Rulebook, listing: &Listing) -> impl Iterator<Item = (usize, Token)> {
     let ecosystem = listing.release.ecosystem;
     let tiers: Vec<_> = listing
@@ -119,7 +123,7 @@ fn essential_tokens(rules: Rulebook, listing: &Listing) -> impl Iterator<Item = 
     })
 }
 
-/// The shallowest tokens, since those carry the package's name and outlast its releases.
+/// Chooses the shallowest tokens, since those carry the package's name and outlast its releases.
 fn chosen_tokens(
     rules: Rulebook,
     listing: &Listing,
@@ -132,7 +136,8 @@ fn chosen_tokens(
 }
 
 /// Positives keep at least half of a release's tokens, as a pruned install or another release
-/// would. Negatives are the few that other software has by chance, and the submodel's other packages.
+/// would. Negatives have the few tokens that other software has by chance, or are the submodel's
+/// other packages.
 fn samples<'a>(
     tokens: Vec<Token>,
     own: &BTreeSet<BTreeSet<Token>>,
@@ -156,7 +161,8 @@ fn samples<'a>(
     let rivals = rivals.map(|set| row(&set.iter().copied().collect::<Vec<_>>()));
     negatives.extend(rivals.filter(|row| row.contains(&1)));
 
-    // Where paths cannot tell the two apart, propose, and leave it to the catalog.
+    // A negative that has every token of a positive is dropped. The package is then proposed, and
+    // the comparison with its listings decides.
     let covers =
         |negative: &[u16], positive: &[u16]| negative.iter().zip(positive).all(|(n, p)| n >= p);
     for negative in &mut negatives {

@@ -1,4 +1,5 @@
-//! Collects the tables that popularity estimators learn from, and compares estimators with baselines.
+//! Collects the tables that popularity estimators learn from, and compares the estimators with
+//! baselines.
 
 pub mod crawl;
 pub mod eval;

@@ -6,62 +6,65 @@ use std::fmt::Display;
 use rayon::ThreadPoolBuilder;
 use rayon::prelude::*;
 
-use super::{Error, Index, Offer};
+use super::{Error, Index, IndexRelease};
 use crate::learn::{self, Learner};
 
-/// As many as pip and uv make at once.
+/// pip and uv make this many requests at once.
 const PARALLEL_REQUESTS: usize = 8;
 const RELEASES_PER_STEP: usize = 4 * PARALLEL_REQUESTS;
 
-/// Something to learn from an index.
+/// A request to learn some releases of one project from an index.
 pub trait WantedReleases: Display + Sync {
-    /// Normalised.
+    /// Returns the project's normalised name.
     fn project(&self) -> &str;
 
-    /// Which of the project's `releases`, newest first, to learn: at most `newest` of an open range.
-    fn choose(&self, releases: Vec<Offer>, newest: usize) -> Vec<Offer>;
+    /// Chooses which of `releases`, given newest first, to learn. Of an open range of versions, it
+    /// takes at most `newest`.
+    fn choose(&self, releases: Vec<IndexRelease>, newest: usize) -> Vec<IndexRelease>;
 }
 
 impl Index {
-    /// Returns what could not be had. Known releases are not fetched, so a run that was interrupted
-    /// goes on where it was. `progress` hears how many are done, and of how many.
+    /// Learns `wanted` and returns what could not be fetched. Known releases are skipped, so an
+    /// interrupted run resumes. `progress` is called with the number done and the total.
     pub fn teach<'a, W: WantedReleases>(
         &self,
         learner: &mut Learner,
-        wishes: &'a [W],
+        wanted: &'a [W],
         newest: usize,
         progress: impl Fn(usize, usize),
     ) -> Result<Vec<(&'a W, Error)>, learn::Error> {
-        let requests = ThreadPoolBuilder::new().num_threads(PARALLEL_REQUESTS).build()?;
-        let choose = |wish: &W| match wish.choose(self.releases(wish.project())?, newest) {
-            chosen if chosen.is_empty() => Err(Error::NoWheel(wish.to_string())),
+        let pool = ThreadPoolBuilder::new().num_threads(PARALLEL_REQUESTS).build()?;
+        let choose = |request: &W| match request.choose(self.releases(request.project())?, newest) {
+            chosen if chosen.is_empty() => Err(Error::NoWheel(request.to_string())),
             chosen => Ok(chosen),
         };
-        let pages: Vec<_> = requests.install(|| wishes.par_iter().map(choose).collect());
-        let (mut wanted, mut failures) = (BTreeMap::new(), Vec::new());
-        for (wish, page) in wishes.iter().zip(pages) {
+        let pages: Vec<_> = pool.install(|| wanted.par_iter().map(choose).collect());
+        let (mut by_release, mut failures) = (BTreeMap::new(), Vec::new());
+        for (request, page) in wanted.iter().zip(pages) {
             match page {
                 Ok(chosen) => {
-                    wanted.extend(chosen.into_iter().map(|it| (it.release.clone(), (wish, it))));
+                    by_release
+                        .extend(chosen.into_iter().map(|it| (it.release.clone(), (request, it))));
                 }
-                Err(error) => failures.push((wish, error)),
+                Err(error) => failures.push((request, error)),
             }
         }
 
         let model = learner.model();
         let (known, unknown): (Vec<_>, Vec<_>) =
-            wanted.into_values().partition(|(_, offer)| model.knows(&offer.release));
+            by_release.into_values().partition(|(_, indexed)| model.knows(&indexed.release));
         learner.count_as_known(known.len());
-        for (step, offers) in unknown.chunks(RELEASES_PER_STEP).enumerate() {
+        for (step, batch) in unknown.chunks(RELEASES_PER_STEP).enumerate() {
             progress(step * RELEASES_PER_STEP, unknown.len());
-            let fetch = |&(wish, ref offer): &(&'a W, Offer)| (wish, self.listing(offer));
+            let fetch =
+                |&(request, ref indexed): &(&'a W, IndexRelease)| (request, self.listing(indexed));
             let mut listings = Vec::new();
-            for (wish, listing) in
-                requests.install(|| offers.par_iter().map(fetch).collect::<Vec<_>>())
+            for (request, listing) in
+                pool.install(|| batch.par_iter().map(fetch).collect::<Vec<_>>())
             {
                 match listing {
                     Ok(listing) => listings.push(listing),
-                    Err(error) => failures.push((wish, error)),
+                    Err(error) => failures.push((request, error)),
                 }
             }
             learner.learn(listings, |_| {})?;

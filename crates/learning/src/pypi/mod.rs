@@ -48,7 +48,7 @@ impl Error {
 
 /// One release on the index.
 #[derive(Debug)]
-pub struct Offer {
+pub struct IndexRelease {
     pub release: Release,
     version: Version,
     is_yanked: bool,
@@ -56,27 +56,28 @@ pub struct Offer {
 }
 
 impl Index {
-    /// The project's releases that have a wheel for Linux, newest first.
-    fn releases(&self, project: &str) -> Result<Vec<Offer>, Error> {
+    /// Returns the project's releases that have a wheel for Linux, newest first.
+    fn releases(&self, project: &str) -> Result<Vec<IndexRelease>, Error> {
         let mut by_version = BTreeMap::new();
         for link in self.links(project)? {
             let Some(wheel) = Wheel::for_linux(link.url) else { continue };
-            let offer = by_version.entry(wheel.version.clone()).or_insert_with(|| Offer {
+            let indexed = by_version.entry(wheel.version.clone()).or_insert_with(|| IndexRelease {
                 release: Release::new(Ecosystem::Pypi, project, Some(wheel.version.to_string())),
                 version: wheel.version.clone(),
                 is_yanked: true,
                 wheels: Vec::new(),
             });
-            offer.is_yanked &= link.yanked;
-            offer.wheels.push(wheel);
+            indexed.is_yanked &= link.yanked;
+            indexed.wheels.push(wheel);
         }
         Ok(by_version.into_values().rev().collect())
     }
 
-    /// One listing for all of the release's builds, or for its first if wheels only come whole.
-    fn listing(&self, offer: &Offer) -> Result<Listing, Error> {
+    /// Merges all of the release's wheels into one listing. Only the first wheel is read if the
+    /// server does not support range requests.
+    fn listing(&self, indexed: &IndexRelease) -> Result<Listing, Error> {
         let mut files = Vec::new();
-        for wheel in &offer.wheels {
+        for wheel in &indexed.wheels {
             let failed = |cause| Error::Fetch { what: wheel.file_name.clone(), cause };
             let mut remote = ranged::RemoteFile::open(self, &wheel.url)
                 .map_err(|error| failed(error.to_string()))?;
@@ -87,6 +88,6 @@ impl Index {
                 break;
             }
         }
-        Ok(Listing::new(rulebook(), offer.release.clone(), files))
+        Ok(Listing::new(rulebook(), indexed.release.clone(), files))
     }
 }

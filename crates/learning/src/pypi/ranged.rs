@@ -1,4 +1,4 @@
-//! A file on a server, of which only the end is fetched where the server offers ranges.
+//! A file on a server, of which only the end is fetched if the server supports range requests.
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
@@ -10,7 +10,7 @@ use url::Url;
 
 use super::Index;
 
-/// Holds the directory of a wheel with about 1,500 files, so most take one request.
+/// This fits the zip directory of a wheel with about 1,500 files, so most wheels take one request.
 const TAIL_BYTES: u64 = 128 << 10;
 /// The largest wheels, with CUDA in them, are under 3 GiB.
 const MAX_FILE_BYTES: u64 = 8 << 30;
@@ -18,7 +18,7 @@ const MAX_FILE_BYTES: u64 = 8 << 30;
 pub struct RemoteFile<'a> {
     index: &'a Index,
     url: &'a Url,
-    /// A sparse copy, filled from `fetched_from` to its end.
+    /// The local copy is sparse: it is filled from `fetched_from` to its end.
     copy: File,
     fetched_from: u64,
     is_ranged: bool,

@@ -1,4 +1,4 @@
-//! What to learn, in pip's notation.
+//! Parses pip's requirements, which say what to learn.
 
 use std::fmt;
 use std::path::Path;
@@ -7,20 +7,21 @@ use std::str::FromStr;
 use layerprint_scanner::inventory::{Ecosystem, Release};
 use pep440_rs::{Operator, VersionSpecifiers};
 
-use super::{Error, Offer, WantedReleases};
+use super::{Error, IndexRelease, WantedReleases};
 use crate::learn::listings::read_text;
 
 const MAX_INCLUDE_DEPTH: usize = 16;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Requirement {
-    /// Normalised.
+    /// The project's name is normalised.
     pub name: String,
     pub versions: VersionSpecifiers,
 }
 
 impl Requirement {
-    /// `None` if the name or version, which may come from an image, is not one that an index has.
+    /// Returns `None` if the name or version, which may come from an image, is not valid on an
+    /// index.
     pub fn for_release(release: &Release) -> Option<Self> {
         let pin =
             release.version.as_ref().map(|version| format!("=={version}")).unwrap_or_default();
@@ -32,7 +33,7 @@ impl Requirement {
         self.versions.iter().any(|specifier| *specifier.operator() == Operator::Equal)
     }
 
-    /// The requirements in a file and in those that it includes.
+    /// Reads the requirements in a file and in those that it includes.
     pub fn read_file(path: &Path) -> Result<Vec<Self>, Error> {
         read_file(path, 0)
     }
@@ -44,7 +45,7 @@ impl WantedReleases for Requirement {
     }
 
     /// As with pip, pre-releases count only if nothing else does, and yanked ones only if pinned.
-    fn choose(&self, mut releases: Vec<Offer>, newest: usize) -> Vec<Offer> {
+    fn choose(&self, mut releases: Vec<IndexRelease>, newest: usize) -> Vec<IndexRelease> {
         releases.retain(|it| {
             self.versions.contains(&it.version) && (!it.is_yanked || self.is_pinned())
         });
@@ -56,7 +57,7 @@ impl WantedReleases for Requirement {
     }
 }
 
-/// Extras, markers and hashes choose what to install and where, and change no release's files.
+/// Extras, markers and hashes are ignored, because they do not change a release's files.
 impl FromStr for Requirement {
     type Err = Error;
 

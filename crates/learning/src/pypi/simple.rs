@@ -17,18 +17,21 @@ const TIMEOUT: Duration = Duration::from_mins(1);
 /// The largest projects' pages are about a tenth of this.
 const MAX_PAGE_BYTES: u64 = 64 << 20;
 
+/// A client for a Python package index.
 pub struct Index {
     client: Client,
-    /// Without credentials, and with a final slash.
+    /// The URL has no credentials, and ends with a slash.
     base: Url,
     credentials: Option<(String, String)>,
 }
 
+/// A file that a project's page links to.
 pub(super) struct Link {
     pub url: Url,
     pub yanked: bool,
 }
 
+/// A project's page on the index.
 #[derive(Deserialize)]
 struct Page {
     files: Vec<PageFile>,
@@ -37,7 +40,7 @@ struct Page {
 #[derive(Deserialize)]
 struct PageFile {
     url: String,
-    /// `false`, `true` or the reason.
+    /// The index gives `false`, `true` or the reason for yanking.
     #[serde(default)]
     yanked: serde_json::Value,
 }
@@ -83,7 +86,7 @@ impl Index {
         Ok(files.into_iter().filter_map(link).collect())
     }
 
-    /// Retries what may pass, and makes any other status an error.
+    /// Retries transient failures, and turns an error status into an error.
     pub(super) fn get(&self, url: &Url, (name, value): (HeaderName, &str)) -> io::Result<Response> {
         let request = || {
             let mut request = self.client.get(url.clone()).header(&name, value);

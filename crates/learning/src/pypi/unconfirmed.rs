@@ -6,19 +6,22 @@ use layerprint_scanner::fingerprint::Model;
 use layerprint_scanner::inventory::{Ecosystem, Evidence, Package, Release};
 use pep440_rs::Version;
 
-use super::{Offer, Requirement, WantedReleases};
+use super::{IndexRelease, Requirement, WantedReleases};
 
-/// The version that code states may be out of date, or lack a suffix such as `.post1`.
-const RELEASES_FROM_A_HINT: usize = 3;
-const WHEELS_OF_A_RELEASE: usize = 16;
-/// Each takes one request, and a few more if it has thousands of files.
-const WHEELS_OF_A_LEAD: usize = 100;
+/// Several releases are tried, because the version that code states may be out of date, or lack a
+/// suffix such as `.post1`.
+const MAX_RELEASES_FROM_HINT: usize = 3;
+const MAX_WHEELS_PER_RELEASE: usize = 16;
+/// Each wheel takes one request, and a few more if it has thousands of files.
+const MAX_WHEELS_PER_PACKAGE: usize = 100;
 
+/// A Python package in an image whose files have not yet confirmed which release it is.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct UnconfirmedPackage {
-    /// Normalised.
+    /// The project's name is normalised.
     name: String,
-    /// What its code states, or else what its metadata claims.
+    /// The likely version is the one that its code states, or else the one that its metadata
+    /// claims.
     hint: Option<String>,
     /// The minor version of the Python that it is installed for.
     python: Option<u8>,
@@ -27,7 +30,8 @@ pub struct UnconfirmedPackage {
 }
 
 impl UnconfirmedPackage {
-    /// `None` if its files have already settled what it is, or no index could have it.
+    /// Returns `None` if the package's files already confirm its release, or no index could have
+    /// it.
     pub fn of(package: &Package) -> Option<Self> {
         // Native code that its record does not list may be all that tells two releases apart.
         let evidence =
@@ -50,7 +54,7 @@ impl UnconfirmedPackage {
         Some(Self { name, hint: version.clone(), python, evidence, guessed: *guessed })
     }
 
-    /// Whether `model` has learned the release that it hints at.
+    /// Whether `model` has learned the release that `hint` names.
     pub fn is_known_to(&self, model: &Model) -> bool {
         model.knows(&Release::new(Ecosystem::Pypi, &self.name, self.hint.clone()))
     }
@@ -59,12 +63,12 @@ impl UnconfirmedPackage {
         Self { hint: None, ..self }
     }
 
-    fn keep_its_builds(&self, mut releases: Vec<Offer>) -> Vec<Offer> {
-        let mut room = WHEELS_OF_A_LEAD;
+    fn keep_compatible_wheels(&self, mut releases: Vec<IndexRelease>) -> Vec<IndexRelease> {
+        let mut remaining = MAX_WHEELS_PER_PACKAGE;
         releases.retain_mut(|release| {
             release.wheels.retain(|wheel| self.python.is_none_or(|minor| wheel.runs_on(minor)));
-            release.wheels.truncate(room.min(WHEELS_OF_A_RELEASE));
-            room -= release.wheels.len();
+            release.wheels.truncate(remaining.min(MAX_WHEELS_PER_RELEASE));
+            remaining -= release.wheels.len();
             !release.wheels.is_empty()
         });
         releases
@@ -76,7 +80,7 @@ impl WantedReleases for UnconfirmedPackage {
         &self.name
     }
 
-    fn choose(&self, mut releases: Vec<Offer>, newest: usize) -> Vec<Offer> {
+    fn choose(&self, mut releases: Vec<IndexRelease>, newest: usize) -> Vec<IndexRelease> {
         let hint =
             self.hint.as_ref().and_then(|hint| hint.parse().ok()).map(Version::without_local);
         let end =
@@ -88,13 +92,13 @@ impl WantedReleases for UnconfirmedPackage {
             _ if !is_offered => (0, newest),
             // Its files may well be those of any other release.
             Evidence::Modified => (1, newest),
-            _ => (RELEASES_FROM_A_HINT, 0),
+            _ => (MAX_RELEASES_FROM_HINT, 0),
         };
         let mut likely: Vec<_> = releases.drain(end.saturating_sub(from_hint)..end).rev().collect();
         likely.extend(
             releases.into_iter().filter(|it| !it.version.any_prerelease()).take(from_newest),
         );
-        self.keep_its_builds(likely)
+        self.keep_compatible_wheels(likely)
     }
 }
 

@@ -1,4 +1,4 @@
-//! What a wheel's name and zip directory say.
+//! Parses a wheel's file name and zip directory.
 
 use std::io::{Read, Seek};
 
@@ -18,7 +18,7 @@ pub struct Wheel {
 }
 
 impl Wheel {
-    /// `None` unless `url` is a wheel that an amd64 or arm64 image could hold.
+    /// Returns `None` unless `url` is a wheel that an amd64 or arm64 image could hold.
     pub fn for_linux(url: Url) -> Option<Self> {
         let file_name =
             percent_decode_str(url.path_segments()?.next_back()?).decode_utf8().ok()?.into_owned();
@@ -39,7 +39,7 @@ impl Wheel {
     }
 }
 
-/// The files that installing the wheel puts into `site-packages`.
+/// Lists the files that installing the wheel puts into `site-packages`.
 pub fn installed_files(wheel: impl Read + Seek) -> Result<Vec<ListedFile>, rawzip::Error> {
     let mut buffer = vec![0; rawzip::RECOMMENDED_BUFFER_SIZE];
     let archive = ZipArchive::from_seekable(wheel, &mut buffer)?;

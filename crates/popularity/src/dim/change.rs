@@ -1,4 +1,4 @@
-//! What can be done to an image.
+//! The changes to an image that can be advised.
 
 use std::fmt;
 
@@ -6,7 +6,7 @@ use crate::{Features, words};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Change {
-    /// Onto this release, such as `debian:13`.
+    /// Moves the image onto this release, such as `debian:13`.
     Rebase(&'static str),
     Merge {
         from: u64,
@@ -17,7 +17,7 @@ pub enum Change {
         bytes: u64,
         place: String,
     },
-    /// Both sizes by the same share, since neither can change alone.
+    /// Cuts the download size and the unpacked size by one share, since neither can change alone.
     Cut {
         percent: u64,
         download_bytes: Option<u64>,

@@ -1,4 +1,4 @@
-//! Which changes may be advised.
+//! The limits on which changes may be advised.
 
 use jiff::Timestamp;
 use jiff::civil::{Date, date};
@@ -8,9 +8,9 @@ use super::change::{Change, cut};
 use crate::sample::Target;
 use crate::{Features, software};
 
-/// The releases that may be advised, each until a day on which its makers still support it.
-/// When this list ages, advice to rebase stops; it never turns to a dead release.
-const SUPPORTED: [(&str, Date); 7] = [
+/// Each release may be advised until its date, on which its makers still support it. When this list
+/// ages, advice to rebase stops, so it never names a release past its end of life.
+const SUPPORTED_RELEASES: [(&str, Date); 7] = [
     ("debian:13", date(2028, 8, 1)),
     ("alpine:3.23", date(2027, 11, 1)),
     ("ubuntu:26.04", date(2031, 4, 1)),
@@ -21,12 +21,12 @@ const SUPPORTED: [(&str, Date); 7] = [
 ];
 
 /// Few images can lose more than half of their size and do the same job.
-const DEEPEST_USUAL_CUT: u64 = 50;
+const DEFAULT_MAX_CUT_PERCENT: u64 = 50;
 
 /// By default no program is added, and only tools such as `curl` are removed.
 #[derive(Debug, Clone)]
 pub struct Constraints {
-    /// The estimates to reach. Without one, any gain of a tenth will do.
+    /// `pulls` and `stars` are the estimates to reach. Without a goal, any gain of a tenth will do.
     pub pulls: Option<u64>,
     pub stars: Option<u64>,
     pub keep: Vec<String>,
@@ -62,24 +62,25 @@ impl Constraints {
         }
     }
 
-    /// Within the same distribution first. Giving a base to an image without one is padding.
+    /// Lists the supported releases, those of the image's own distribution first. An image without
+    /// a distribution gets none, because a base would only add bulk.
     pub(super) fn rebases(&self, image: &Features) -> Vec<Change> {
         let Some(family) = image.family().filter(|_| !self.keep_os) else { return Vec::new() };
-        let supported = SUPPORTED.into_iter().filter(|&(_, until)| self.today <= until);
+        let supported = SUPPORTED_RELEASES.into_iter().filter(|&(_, until)| self.today <= until);
         let mut releases: Vec<_> = supported.map(|(release, _)| release).collect();
         releases.sort_by_key(|release| !release.starts_with(family));
         releases.into_iter().map(Change::Rebase).collect()
     }
 
-    /// The waste first, which is known to be needless, and then the smallest cut. An image is never
-    /// made larger.
+    /// Lists ways to shrink the image: first removing its waste, which is known to be needless, and
+    /// then cuts from the smallest up. An image is never made larger.
     pub(super) fn cuts(&self, image: &Features) -> Vec<Change> {
         let download_bytes = image.download_bytes;
         let is_allowed = |&percent: &u64| match (download_bytes, self.min_download_bytes) {
             (Some(bytes), Some(least)) => cut(bytes, percent) >= least,
-            // Whoever demands a size takes the cut that it needs to be possible.
+            // A user who sets a maximum size is assumed to be able to make the cut that it needs.
             (Some(bytes), None) if self.is_too_large(cut(bytes, percent - 1)) => true,
-            _ => percent <= DEEPEST_USUAL_CUT,
+            _ => percent <= DEFAULT_MAX_CUT_PERCENT,
         };
         let cuts =
             (1..100).filter(is_allowed).map(|percent| Change::Cut { percent, download_bytes });

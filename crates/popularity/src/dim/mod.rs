@@ -20,20 +20,21 @@ use super::sample::Target;
 use super::tree::{Measure, Question, Step};
 use super::words::whole;
 
-/// The least gain that is worth a mention. The estimates' own error is far larger.
+/// An estimate must rise by this factor to be worth advice. Its own error is far larger.
 const MIN_GAIN: f64 = 1.1;
 
+/// Changes that raise an image's estimate, and their result.
 #[derive(Debug, Clone)]
 pub struct Plan<'a> {
     pub changes: Vec<Change>,
     /// The image with the changes made.
     pub image: Features,
-    /// The way that it then takes.
+    /// The path that the changed image takes through the trees.
     pub path: Path<'a>,
 }
 
-/// Among equally few changes, prefers the path that shares most with the present one, and then
-/// the highest estimate.
+/// Finds the fewest changes that raise the estimate. Among equally few, it prefers the path that
+/// shares most with the present one, and then the highest estimate.
 pub fn improve<'a>(
     darter: &'a Darter,
     image: &Features,
@@ -61,7 +62,7 @@ fn is_better(estimate: f64, present: f64, goal: Option<u64>) -> bool {
     }
 }
 
-/// The fewest allowed changes after which `image` takes all of `steps`.
+/// Returns the fewest allowed changes after which `image` takes all of `steps`.
 fn changes_for(steps: &[Step<'_>], image: &Features, allowed: &Constraints) -> Option<Vec<Change>> {
     let (mut base, mut size, mut layers, mut software) = (vec![], vec![], vec![], vec![]);
     for &step in steps {
@@ -87,7 +88,7 @@ fn changes_for(steps: &[Step<'_>], image: &Features, allowed: &Constraints) -> O
     Some(changes)
 }
 
-/// Layers are only ever merged, since adding one to please a tree is padding.
+/// Layers are only ever merged, since adding one just to satisfy a tree would be useless.
 fn merges(steps: &[Step<'_>], image: &Features) -> Vec<Change> {
     let merge = |step: &Step<'_>| match (step.question, image.layers) {
         (&Question::AtMost { limit: to, .. }, Some(from)) if (1..from).contains(&to) => {

@@ -1,20 +1,21 @@
-//! The fewest programs to add and remove, leaving none without what it runs on.
+//! Finds the fewest programs to add and remove, leaving no program without its runtime.
 
 use super::{Change, Constraints};
 use crate::Features;
 use crate::software::prerequisite;
 use crate::tree::{Question, Step};
 
-struct Editor<'a> {
+/// Adds and removes programs in a copy of an image's features, and records each change.
+struct ProgramEditor<'a> {
     steps: &'a [Step<'a>],
     allowed: &'a Constraints,
     image: Features,
     changes: Vec<Change>,
 }
 
-/// `steps` ask for programs by name or by number.
+/// Each of `steps` must ask whether a program is present, or how many programs there are.
 pub fn changes(steps: &[Step<'_>], image: &Features, allowed: &Constraints) -> Option<Vec<Change>> {
-    let mut editor = Editor { steps, allowed, image: image.clone(), changes: Vec::new() };
+    let mut editor = ProgramEditor { steps, allowed, image: image.clone(), changes: Vec::new() };
     for step in steps {
         match (step.question, step.answer) {
             (Question::Has(program), true) => editor.add(program)?,
@@ -31,7 +32,7 @@ pub fn changes(steps: &[Step<'_>], image: &Features, allowed: &Constraints) -> O
     steps.iter().all(|step| step.fits(&editor.image)).then_some(editor.changes)
 }
 
-impl Editor<'_> {
+impl ProgramEditor<'_> {
     fn add(&mut self, program: &str) -> Option<()> {
         if !self.image.has(program) {
             self.may_add(program).then_some(())?;

@@ -19,6 +19,7 @@ pub enum Error {
     Io(#[from] io::Error),
 }
 
+/// A crawl's CSV table, open for appending, and the repositories that it already has.
 pub struct Journal {
     file: File,
     names: HashSet<String>,
@@ -48,7 +49,7 @@ impl Journal {
         self.names.contains(&repository.to_string())
     }
 
-    /// In one write, so that an interruption leaves no half row.
+    /// Appends the row in one write, so that an interruption leaves no half row.
     pub fn add(
         &mut self,
         repository: &Repository,

@@ -1,5 +1,5 @@
-//! DockerFinder's job: a table of repositories, with counts from Docker Hub and features from a
-//! scan. Each row is saved as soon as it is known, so a crawl can be stopped and run again.
+//! Collects a table of repositories as DockerFinder does, with counts from Docker Hub and features
+//! from a scan. Each row is saved as soon as it is known, so a crawl can be stopped and run again.
 
 mod journal;
 
@@ -11,19 +11,19 @@ pub use journal::Journal;
 use layerprint_popularity::hub::{self, Counts, Hub, Repository};
 use tokio::runtime::Runtime;
 
-/// At a hundred a page, more repositories than any namespace has.
+/// At a hundred repositories a page, this is more than any namespace has.
 const MAX_PAGES: u32 = 1000;
 const MAX_FAILURES: u32 = 3;
-/// A limit that is still there after this many waits will not go by waiting.
+/// A rate limit that outlasts this many waits is treated as permanent.
 const MAX_WAITS: u32 = 10;
 
 /// A repository to collect.
 #[derive(Debug, Clone)]
-pub struct Wanted {
+pub struct WantedRepository {
     pub repository: Repository,
-    /// `:TAG` or `@DIGEST`, if the user chose which image stands for the repository.
+    /// This is `:TAG` or `@DIGEST` if the user chose which image stands for the repository.
     pub version: Option<String>,
-    /// Known already if the repository came from a namespace's list.
+    /// The counts are already known if the repository came from a namespace's list.
     pub counts: Option<Counts>,
 }
 
@@ -31,7 +31,7 @@ pub struct Wanted {
 #[error("{0:?} is not a repository on Docker Hub, such as nginx or team/app")]
 pub struct NotOnHub(String);
 
-impl FromStr for Wanted {
+impl FromStr for WantedRepository {
     type Err = NotOnHub;
 
     fn from_str(text: &str) -> Result<Self, NotOnHub> {
@@ -41,22 +41,22 @@ impl FromStr for Wanted {
     }
 }
 
-/// Docker Hub for a caller that has time: it sits out rate limits and passing failures.
-pub struct PatientHub<'a> {
+/// A blocking Docker Hub client that waits out rate limits and retries transient failures.
+pub struct RetryingHub<'a> {
     hub: Hub,
     runtime: Runtime,
-    /// Told why, and for how long, before each pause.
-    pausing: &'a dyn Fn(&hub::Error, Duration),
+    /// This is called before each pause with its cause and its length.
+    on_pause: &'a dyn Fn(&hub::Error, Duration),
 }
 
-impl<'a> PatientHub<'a> {
-    pub fn new(hub: Hub, pausing: &'a dyn Fn(&hub::Error, Duration)) -> io::Result<Self> {
+impl<'a> RetryingHub<'a> {
+    pub fn new(hub: Hub, on_pause: &'a dyn Fn(&hub::Error, Duration)) -> io::Result<Self> {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        Ok(Self { hub, runtime, pausing })
+        Ok(Self { hub, runtime, on_pause })
     }
 
     /// Adds a namespace's repositories to `all`, which after an error keeps those listed so far.
-    pub fn list(&self, namespace: &str, all: &mut Vec<Wanted>) -> Result<(), hub::Error> {
+    pub fn list(&self, namespace: &str, all: &mut Vec<WantedRepository>) -> Result<(), hub::Error> {
         for number in 1..=MAX_PAGES {
             let page = self.ask(async || self.hub.repositories(namespace, number).await)?;
             let is_last = page.next.is_none_or(|next| next.is_empty()) || page.results.is_empty();
@@ -64,7 +64,11 @@ impl<'a> PatientHub<'a> {
                 let repository = Repository::of(&format!("docker.io/{namespace}/{}", listed.name));
                 let malformed = || hub::Error::Malformed(format!("{:?} is no name", listed.name));
                 let repository = repository.ok_or_else(malformed)?;
-                all.push(Wanted { repository, version: None, counts: Some(listed.counts) });
+                all.push(WantedRepository {
+                    repository,
+                    version: None,
+                    counts: Some(listed.counts),
+                });
             }
             if is_last {
                 return Ok(());
@@ -73,7 +77,7 @@ impl<'a> PatientHub<'a> {
         Err(hub::Error::Malformed(format!("the list has over {MAX_PAGES} pages")))
     }
 
-    pub fn counts(&self, wanted: &Wanted) -> Result<Counts, hub::Error> {
+    pub fn counts(&self, wanted: &WantedRepository) -> Result<Counts, hub::Error> {
         let ask = || self.ask(async || self.hub.counts(&wanted.repository).await);
         wanted.counts.map_or_else(ask, Ok)
     }
@@ -100,7 +104,7 @@ impl<'a> PatientHub<'a> {
                 }
                 _ => return Err(error),
             };
-            (self.pausing)(&error, pause);
+            (self.on_pause)(&error, pause);
             std::thread::sleep(pause);
         }
     }

@@ -1,4 +1,4 @@
-//! DIM against the paper's null model, which changes each feature at random.
+//! Compares the advice of DIM with the paper's null model, which changes each feature at random.
 //!
 //! As in the paper, gains are those that DARTER estimates. Nobody has measured real ones.
 
@@ -11,18 +11,20 @@ use layerprint_popularity::{Features, software};
 use rayon::prelude::*;
 use serde::Serialize;
 
+/// How many changes one way of advising makes, and what they gain.
 #[derive(Debug, Serialize)]
 pub struct AdviceScore {
     pub name: String,
-    /// For each held-out image, changed or not, as is `gain`.
+    /// This and `gain` are taken over all held-out images, changed or not.
     pub changes: Spread,
     pub gain: Spread,
-    /// The shares of images whose estimate rose, and fell.
+    /// This and `lowered` are the shares of images whose estimate rose and fell.
     pub raised: f64,
     pub lowered: f64,
 }
 
-struct Trial<'a> {
+/// One cross-validation fold, with DARTER fitted to its training images.
+struct FittedFold<'a> {
     darter: Darter,
     train: Sample<'a>,
     test: Sample<'a>,
@@ -31,7 +33,7 @@ struct Trial<'a> {
 pub fn compare(sample: &Sample<'_>, target: Target, folds: &[Fold]) -> Vec<AdviceScore> {
     let trials = folds.par_iter().map(|fold| {
         let (train, test) = (sample.select(&fold.train), sample.select(&fold.test));
-        Trial { darter: train.fit(Form::Regularized), train, test }
+        FittedFold { darter: train.fit(Form::Regularized), train, test }
     });
     let trials: Vec<_> = trials.collect();
     let all = Vec::from(software::NAMES.map(str::to_owned));
@@ -56,8 +58,8 @@ pub fn compare(sample: &Sample<'_>, target: Target, folds: &[Fold]) -> Vec<Advic
 /// `edit` returns the new image and the number of changes.
 fn score(
     name: String,
-    trials: &[Trial<'_>],
-    mut edit: impl FnMut(&Trial<'_>, &Features) -> (Features, usize),
+    trials: &[FittedFold<'_>],
+    mut edit: impl FnMut(&FittedFold<'_>, &Features) -> (Features, usize),
 ) -> AdviceScore {
     let mut results = Vec::new();
     for trial in trials {

@@ -1,4 +1,4 @@
-//! The paper's competitors, with scikit-learn's default settings, on raw counts.
+//! The models that DARTER is compared with, using scikit-learn's default settings on raw counts.
 
 use layerprint_popularity::Features;
 use layerprint_popularity::matrix::{Matrix, OsDetail};
@@ -25,7 +25,7 @@ pub enum Baseline {
 }
 
 impl Baseline {
-    /// An estimate for each of `images`. The linear models fail with more columns than rows.
+    /// Estimates a count for each of `images`. The linear models fail with more columns than rows.
     pub fn estimate(self, train: &Sample<'_>, images: &[&Features]) -> Result<Vec<f64>, Failed> {
         let (x, unseen) = standardized(train, images)?;
         let y = &train.counts;
@@ -57,7 +57,8 @@ impl Baseline {
     }
 }
 
-/// Both sets of images on the training set's scale, lest sizes in bytes drown every flag.
+/// Puts both sets of images on the training set's scale, so that sizes in bytes do not outweigh
+/// every flag.
 fn standardized(
     train: &Sample<'_>,
     images: &[&Features],

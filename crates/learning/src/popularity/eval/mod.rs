@@ -1,4 +1,5 @@
-//! The paper's experiments: Table 1, the cold start of Figure 7, and DIM as in Figure 8.
+//! The experiments of Guidotti et al. (2018): the errors of Table 1, the cold start of Figure 7,
+//! and the advice (DIM) of Figure 8.
 
 mod advice;
 mod baselines;
@@ -15,7 +16,7 @@ use self::baselines::Baseline;
 
 /// The shares of the training rows on the cold-start curve, in percent.
 pub const SHARES: [usize; 5] = [10, 25, 50, 75, 100];
-/// Fewer rows cannot be cross-validated in turn.
+/// Fitting cross-validates its own settings, which fewer rows do not allow.
 const MIN_TRAINING_ROWS: usize = 2 * FOLDS;
 /// The curve costs several fits a fold, so it takes only the first folds.
 const COLD_START_FOLDS: usize = 2 * FOLDS;
@@ -52,19 +53,20 @@ pub struct Evaluation {
 #[serde(rename_all = "camelCase")]
 pub struct MethodScore {
     pub name: &'static str,
-    /// `None` if the method could not be fitted to every fold.
+    /// This is `None` if the method could not be fitted to every fold.
     pub errors: Option<Errors>,
-    /// One for each of [`SHARES`].
+    /// There is one entry for each of [`SHARES`].
     pub cold_start: Vec<ColdStart>,
 }
 
+/// A method's errors when it is trained on only `percent` of the training rows.
 #[derive(Debug, Serialize)]
 pub struct ColdStart {
     pub percent: usize,
     pub errors: Option<Errors>,
 }
 
-/// Over the folds.
+/// The mean and standard deviation of each error measure over the folds.
 #[derive(Debug, Clone, Copy, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Errors {
@@ -75,7 +77,7 @@ pub struct Errors {
 /// How often [`evaluate`] calls `step_done`.
 pub const STEPS: usize = METHODS.len() + 1;
 
-/// Five-fold cross-validation, `repeats` times over. Every method gets the same folds.
+/// Runs five-fold cross-validation `repeats` times. Every method gets the same folds.
 pub fn evaluate(
     sample: &Sample<'_>,
     target: Target,
