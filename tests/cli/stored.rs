@@ -12,6 +12,13 @@ fn a_stored_result_is_written_again_with_every_field() {
     let stored = include_str!("stored-result.json");
     let imported = import::read(stored.as_bytes(), "").unwrap();
     let written = render(&imported.sbom, imported.assessment.as_ref(), Format::Json);
-    let [stored, written] = [stored, &written].map(|it| it.parse::<Value>().unwrap());
+    let [mut stored, written] = [stored, &written].map(|it| it.parse::<Value>().unwrap());
+    stored["formatVersion"] = 1.into();
     assert_eq!(written, stored);
+}
+
+#[test]
+fn a_result_of_a_later_format_is_refused() {
+    let later = include_str!("stored-result.json").replacen('{', r#"{"formatVersion": 2,"#, 1);
+    assert!(import::read(later.as_bytes(), "").unwrap_err().to_string().contains("upgrade"));
 }

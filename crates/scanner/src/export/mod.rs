@@ -46,10 +46,23 @@ pub struct Document<'a> {
     pub created: Timestamp,
 }
 
+/// The version of layerprint's own JSON. A result that states none has version 1.
+pub const JSON_FORMAT_VERSION: u32 = 1;
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Versioned<'a> {
+    format_version: u32,
+    #[serde(flatten)]
+    document: &'a Document<'a>,
+}
+
 impl<'a> Document<'a> {
     pub fn write(&self, format: Format, out: &mut dyn Write) -> io::Result<()> {
         match format {
-            Format::Json => write_json(out, self),
+            Format::Json => {
+                write_json(out, &Versioned { format_version: JSON_FORMAT_VERSION, document: self })
+            }
             Format::CyclonedxJson => write_json(out, &cyclonedx::bom(self)),
             Format::SpdxJson => write_json(out, &spdx::Builder::new(*self).document()),
             Format::Sarif => write_json(out, &sarif::log(self)),

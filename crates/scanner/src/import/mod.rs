@@ -26,6 +26,7 @@ use self::listing::Listing;
 use crate::advisory::Assessment;
 use crate::attestation::{Subject, for_each_document};
 use crate::declared::limits::PACKAGES;
+use crate::export::JSON_FORMAT_VERSION;
 use crate::image::Platform;
 use crate::inventory::Sbom;
 use crate::text::{NotText, decode};
@@ -49,6 +50,8 @@ pub enum Error {
     Malformed(#[from] serde_json::Error),
     #[error("it is not CycloneDX, SPDX 2, a ContainerSBOM or layerprint's own JSON")]
     UnknownFormat,
+    #[error("it has format {0}, but this layerprint reads {JSON_FORMAT_VERSION}; upgrade it")]
+    NewerFormat(u32),
     #[error("its documents are about different images; give one image's at a time")]
     SeveralImages,
     #[error("it has no SBOM for {wanted}; there is: {available}")]
@@ -72,6 +75,7 @@ struct FormatProbe<'a> {
     bom_format: Option<IgnoredAny>,
     spdx_version: Option<IgnoredAny>,
     coverage: Option<IgnoredAny>,
+    format_version: Lazy<'a>,
     #[serde(borrow)]
     kind: Lazy<'a>,
     packages: Lazy<'a>,
@@ -150,6 +154,11 @@ fn parse(text: &str) -> Result<Option<Document>, Error> {
     } else if probe.spdx_version.is_some() {
         Document::Standard(spdx::read(text)?.into())
     } else if probe.coverage.is_some() {
+        if let Some(version) =
+            json::detail(probe.format_version).filter(|&it| it > JSON_FORMAT_VERSION)
+        {
+            return Err(Error::NewerFormat(version));
+        }
         let mut allowed = 0..PACKAGES;
         json::for_each(probe.packages, |_| allowed.next().map(drop).ok_or(Error::TooManyPackages))?;
         let assessment = probe.vulnerabilities.map(json::parse).transpose()?;
