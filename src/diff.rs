@@ -78,7 +78,7 @@ impl Args {
         let sides = [(&self.old, &old), (&self.new, &new)];
         let gaps = sides.into_iter().flat_map(|(name, (sbom, assessment))| {
             let assessment = assessment.as_ref();
-            Need::most_of(assessment)
+            Need::highest_for(assessment)
                 .reasons(sbom, assessment)
                 .into_iter()
                 .map(move |gap| format!("{name}: {gap}"))

@@ -86,7 +86,7 @@ impl RegistryOptions {
     /// Returns a client without the address guard, because the user chose the references.
     pub fn registries(&self) -> Result<Registries, image::Error> {
         let settings =
-            Settings { guard: false, patience: Duration::from_mins(1), ..self.settings() };
+            Settings { guard: false, max_retry_wait: Duration::from_mins(1), ..self.settings() };
         let registries = Registries::new(settings)?;
         registries.set_mirrors(Mirrors(self.mirror.clone()));
         Ok(registries)

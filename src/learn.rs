@@ -10,7 +10,7 @@ use anyhow::{Context, ensure};
 use layerprint_learning::learn::{Learned, Learner, listings};
 use layerprint_scanner::ecosystem::rulebook;
 use layerprint_scanner::fingerprint::{
-    self, Listing, ModelFile, ModelFolder, ModelPlace, TrainingSet,
+    self, Listing, ModelFile, ModelFolder, ModelLocation, TrainingSet,
 };
 use layerprint_scanner::text::printable;
 use layerprint_scanner::{image, scan};
@@ -74,7 +74,7 @@ enum Material {
 struct Target {
     /// The model to add to, made if it is missing: a folder or a registry reference
     #[arg(long, value_name = "DIR|REF", env = "LAYERPRINT_MODEL")]
-    model: ModelPlace,
+    model: ModelLocation,
 }
 
 impl Args {
@@ -121,8 +121,8 @@ impl Target {
             anyhow::Ok((learner.finish()?, outcome))
         };
         let (learned, outcome) = match &self.model {
-            ModelPlace::Folder(folder) => in_folder(folder)?,
-            ModelPlace::Registry(reference) => {
+            ModelLocation::Folder(folder) => in_folder(folder)?,
+            ModelLocation::Registry(reference) => {
                 let (registries, scratch) = (registry.registries()?, tempfile::tempdir()?);
                 match ModelFile::pull(&registries, as_user(reference)) {
                     Ok((model, _)) => ModelFolder::lock(scratch.path())?.write(&model)?,

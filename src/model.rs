@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use anyhow::Context;
 use indicatif::DecimalBytes;
 use itertools::Itertools;
-use layerprint_scanner::fingerprint::{Model, ModelFile, ModelFolder, ModelPlace, Submodel};
+use layerprint_scanner::fingerprint::{Model, ModelFile, ModelFolder, ModelLocation, Submodel};
 
 use super::image_options::{RegistryOptions, as_user};
 use super::model_options::read_model;
@@ -26,7 +26,7 @@ enum Action {
     Info {
         /// A folder or a registry reference [default: the built-in model]
         #[arg(long, value_name = "DIR|REF")]
-        model: Option<ModelPlace>,
+        model: Option<ModelLocation>,
         /// List every package, with its releases and its submodel's checksum
         #[arg(long)]
         packages: bool,

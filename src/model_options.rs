@@ -1,7 +1,7 @@
 //! The flags that choose a model.
 
 use anyhow::Context;
-use layerprint_scanner::fingerprint::{ModelFile, ModelPlace};
+use layerprint_scanner::fingerprint::{ModelFile, ModelLocation};
 
 use super::image_options::{RegistryOptions, as_user};
 
@@ -9,7 +9,7 @@ use super::image_options::{RegistryOptions, as_user};
 pub struct ModelOptions {
     /// Use this model too, beside the built-in one: a folder or a registry reference
     #[arg(long, value_name = "DIR|REF", env = "LAYERPRINT_MODEL")]
-    model: Option<ModelPlace>,
+    model: Option<ModelLocation>,
     /// Use only the model that --model names
     #[arg(long, requires = "model")]
     no_built_in_model: bool,
@@ -27,10 +27,10 @@ impl ModelOptions {
     }
 }
 
-pub fn read_model(place: &ModelPlace, registry: &RegistryOptions) -> anyhow::Result<ModelFile> {
+pub fn read_model(place: &ModelLocation, registry: &RegistryOptions) -> anyhow::Result<ModelFile> {
     match place {
-        ModelPlace::Folder(folder) => Ok(ModelFile::read(folder)?),
-        ModelPlace::Registry(reference) => {
+        ModelLocation::Folder(folder) => Ok(ModelFile::read(folder)?),
+        ModelLocation::Registry(reference) => {
             let pulled = ModelFile::pull(&registry.registries()?, as_user(reference));
             Ok(pulled.with_context(|| format!("could not pull the model {reference}"))?.0)
         }

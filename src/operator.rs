@@ -13,7 +13,7 @@ use layerprint_popularity::hub::{self, Hub};
 use layerprint_scanner::advisory::{Feed, FeedSettings, Source};
 use layerprint_scanner::dependency_track;
 use layerprint_scanner::ecosystem::ADVISORY_RULES;
-use layerprint_scanner::fingerprint::ModelPlace;
+use layerprint_scanner::fingerprint::ModelLocation;
 use layerprint_scanner::http::Http;
 use layerprint_scanner::image::credentials::{Keyring, Providers};
 use layerprint_scanner::image::{Registries, Settings};
@@ -106,7 +106,7 @@ struct Scanning {
     cache_size: u32,
     /// Use this model too, beside the built-in one: a folder or a registry reference
     #[arg(long, value_name = "DIR|REF")]
-    model: Option<ModelPlace>,
+    model: Option<ModelLocation>,
     /// Look for a new model this often
     #[arg(long, value_name = "TIME", default_value = "1m", value_parser = interval)]
     model_interval: Duration,
@@ -227,7 +227,7 @@ impl Args {
             catalogues: vulnerabilities
                 .catalogues
                 .catalogues(http.clone(), Some(cache.join("exploitation")))
-                .accepting_age(max_age),
+                .with_max_age(max_age),
             feed_interval: vulnerabilities.advisory_interval,
             dependency_track: vulnerabilities
                 .dependency_track

@@ -52,7 +52,7 @@ impl CatalogueOptions {
     ) -> Result<Exploitation, triage::Error> {
         let catalogues = self
             .catalogues(http.clone(), cache.map(|it| it.join("exploitation")))
-            .accepting_age(max_age);
+            .with_max_age(max_age);
         let (errors, exploitation) = (catalogues.refresh().errors, catalogues.current());
         for error in errors {
             if exploitation.has_kev() != self.kev.is_some()

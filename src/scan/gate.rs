@@ -55,7 +55,7 @@ pub struct Gate<'a> {
 impl Gate<'_> {
     /// Asks the policy how the scan ends, and explains that on standard error.
     pub fn outcome(&self, sbom: &Sbom, assessment: Option<&Assessment>) -> Outcome {
-        output::warn(Need::most_of(assessment).reasons(sbom, assessment));
+        output::warn(Need::highest_for(assessment).reasons(sbom, assessment));
         self.warn_of_unrated(sbom, assessment);
         for condition in self.conditions {
             if let count @ 1.. = condition.forbidden().count(sbom, assessment)

@@ -66,7 +66,7 @@ fn a_damaged_entry_marks_the_scan_incomplete_and_the_entries_around_it_count() {
 
 #[test]
 fn metadata_over_a_limit_is_refused_by_name() {
-    let huge = vec![b' '; usize::try_from(limits::METADATA_BYTES).unwrap() + 1];
+    let huge = vec![b' '; usize::try_from(limits::MAX_METADATA_BYTES).unwrap() + 1];
     let image = layer()
         .file(STATUS, huge)
         .file("node_modules/a/package.json", manifest(&"a".repeat(2000), "1"));

@@ -1,6 +1,6 @@
 //! Java archives.
 
-use layerprint_scanner::declared::limits::ARCHIVE_DEPTH;
+use layerprint_scanner::declared::limits::MAX_ARCHIVE_DEPTH;
 
 use crate::support::contents::{complete, jar, layer, parent, purls, releases, scan_layers, zip};
 use crate::support::package;
@@ -67,8 +67,8 @@ fn a_damaged_inner_archive_is_named_and_loses_no_other() {
 fn nesting_is_read_to_its_limit_and_reported_beyond() {
     let nested =
         |depth| (0..depth).fold(jar(&["core"], &[]), |inner, _| zip(&[("inner.jar", &inner)]));
-    package(&complete([layer().file("a.jar", nested(ARCHIVE_DEPTH))]), "org.acme:core");
-    let sbom = scan_layers([layer().file("a.jar", nested(ARCHIVE_DEPTH + 1))]);
+    package(&complete([layer().file("a.jar", nested(MAX_ARCHIVE_DEPTH))]), "org.acme:core");
+    let sbom = scan_layers([layer().file("a.jar", nested(MAX_ARCHIVE_DEPTH + 1))]);
     assert!(sbom.problems[0].cause.contains("limit of 5 nested archives"), "{:?}", sbom.problems);
 }
 

@@ -61,7 +61,7 @@ fn a_busy_token_server_is_not_taken_to_refuse_the_login() {
             }
         });
         let registries =
-            registries(Settings { patience: Duration::ZERO, ..settings(&[&front.host]) });
+            registries(Settings { max_retry_wait: Duration::ZERO, ..settings(&[&front.host]) });
         assert_eq!(open(&registries, &format!("{}/app", front.host)).unwrap_err().reason(), reason);
     }
 }

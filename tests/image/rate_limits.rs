@@ -78,8 +78,9 @@ fn a_limit_on_one_tenants_repository_holds_up_no_other_tenant_with_the_same_logi
 fn a_paused_registry_is_asked_again_afterwards() {
     let (_registry, front, reference) =
         behind(|nth| if nth == 0 { Action::status(429) } else { Action::Forward });
-    let (patience, first_pause) = (Duration::ZERO, Duration::from_millis(100));
-    let registries = registries(Settings { patience, first_pause, ..settings(&[&front.host]) });
+    let (max_retry_wait, first_pause) = (Duration::ZERO, Duration::from_millis(100));
+    let registries =
+        registries(Settings { max_retry_wait, first_pause, ..settings(&[&front.host]) });
     let Class::Wait(pause) = pull(&registries, &reference).unwrap_err().class() else {
         panic!("a 429 means waiting");
     };

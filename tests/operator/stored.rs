@@ -5,6 +5,7 @@ use layerprint_kubernetes::api::{
     Brief, ContainerSBOM, ContainerSBOMChunk, NamespaceWatch, PopularityReport,
     VulnerabilityException,
 };
+use reqwest::Method;
 use serde_json::{Value, json};
 
 use super::tenant::Tenant;
@@ -30,7 +31,8 @@ fn the_api_server_keeps_every_field_of_stored_reports() {
                 tenant.path(plural),
                 object["metadata"]["name"].as_str().unwrap()
             );
-            accepted = tenant.cluster.patch(&path, &json!({"status": status}));
+            accepted["status"] = status.clone();
+            accepted = tenant.cluster.request(Method::PUT, &path, &accepted).unwrap();
         }
         assert_eq!((&accepted["spec"], &accepted["status"]), (&object["spec"], &object["status"]));
     }

@@ -72,7 +72,7 @@ fn a_malformed_question_is_refused_with_its_cause() {
         ("urllib3<two", "no condition"),
         ("urllib3>1 <2", "no condition"),
         ("lodash^4", "no condition"),
-        ("pkg:hex/plug", "not supported"),
+        ("pkg:swift/example.com/a/b", "not supported"),
     ] {
         let result = run(layerprint().env("KUBECONFIG", "/none").args(["find", question]));
         assert_eq!(result.code, Some(2), "{question}: {}", result.stderr);

@@ -4,7 +4,7 @@ use std::fmt;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use layerprint_scanner::http::{Http, describe, may_pass, read_at_most, retry_after};
+use layerprint_scanner::http::{Http, describe, is_transient, read_at_most, retry_after};
 use layerprint_scanner::image::{is_local, parse_reference};
 use reqwest::StatusCode;
 use reqwest::header::HeaderMap;
@@ -78,9 +78,9 @@ impl From<reqwest::Error> for Error {
 
 impl Error {
     /// Whether the same request may succeed in a moment.
-    pub fn may_pass(&self) -> bool {
+    pub fn is_transient(&self) -> bool {
         match self {
-            Self::Status(status) => may_pass(*status),
+            Self::Status(status) => is_transient(*status),
             Self::Unreachable(_) => true,
             Self::NotFound | Self::RateLimited { .. } | Self::Malformed(_) => false,
         }

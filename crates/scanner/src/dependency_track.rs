@@ -13,7 +13,7 @@ use serde::Deserialize;
 use serde_json::json;
 use url::Url;
 
-use crate::http::{Http, describe, may_pass, read_at_most, retry_after};
+use crate::http::{Http, describe, is_transient, read_at_most, retry_after};
 use crate::text::printable;
 
 const MAX_RETRIES: usize = 4;
@@ -48,7 +48,7 @@ impl Error {
     pub fn is_transient(&self) -> bool {
         match self {
             Self::Connection(_) => true,
-            Self::Refused { status, .. } => may_pass(*status),
+            Self::Refused { status, .. } => is_transient(*status),
             Self::Address | Self::Key | Self::NotTheApi => false,
         }
     }

@@ -14,7 +14,7 @@ pub fn join<A, B: Send>(first: impl FnOnce() -> A, second: impl FnOnce() -> B + 
 
 /// Runs `work` in parallel on consecutive shares of `items`, and returns the results in order.
 /// Fewer than `min_items` items are not worth a thread.
-pub fn in_shares<T: Sync, U: Send, E: Send>(
+pub fn map_chunks<T: Sync, U: Send, E: Send>(
     items: &[T],
     min_items: usize,
     work: impl Fn(&[T]) -> Result<Vec<U>, E> + Sync,

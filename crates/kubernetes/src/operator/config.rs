@@ -12,7 +12,7 @@ use layerprint_popularity::hub::Hub;
 use layerprint_scanner::advisory::Feed;
 use layerprint_scanner::advisory::triage::Catalogues;
 use layerprint_scanner::dependency_track;
-use layerprint_scanner::fingerprint::ModelPlace;
+use layerprint_scanner::fingerprint::ModelLocation;
 use layerprint_scanner::image::credentials::Providers;
 use layerprint_scanner::image::{MirrorRule, Registries};
 use layerprint_scanner::layer::{LayerCache, MemoryPool};
@@ -44,7 +44,7 @@ pub struct Config {
     /// Scans under way are noted in this folder, in case the operator dies.
     pub crash_folder: PathBuf,
     pub scan_timeout: Duration,
-    pub model: Option<ModelPlace>,
+    pub model: Option<ModelLocation>,
     pub model_interval: Duration,
     /// This is `None` if no PopularityReports are wanted.
     pub estimators: Option<Estimators>,

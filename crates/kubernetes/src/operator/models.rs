@@ -3,7 +3,7 @@
 use std::io::ErrorKind;
 use std::sync::Arc;
 
-use layerprint_scanner::fingerprint::{self, MODEL_FILE, Model, ModelFile, ModelPlace};
+use layerprint_scanner::fingerprint::{self, MODEL_FILE, Model, ModelFile, ModelLocation};
 use layerprint_scanner::image::credentials::Keyring;
 use layerprint_scanner::image::{self, Pull};
 
@@ -31,7 +31,7 @@ pub fn follow(context: &Arc<Context>) -> impl Future<Output = ()> + use<> {
     }
 }
 
-fn renew(context: &Context, place: &ModelPlace, keyring: &Keyring) {
+fn renew(context: &Context, place: &ModelLocation, keyring: &Keyring) {
     let (before, edition) = (context.models.required_id(), context.models.0.lock().edition.clone());
     let newer = load_if_changed(context, place, keyring, edition.as_deref());
     let mut state = context.models.0.lock();
@@ -65,12 +65,12 @@ fn renew(context: &Context, place: &ModelPlace, keyring: &Keyring) {
 /// Returns the model and its edition, or `None` if the edition is still `known`.
 fn load_if_changed(
     context: &Context,
-    place: &ModelPlace,
+    place: &ModelLocation,
     keyring: &Keyring,
     known: Option<&str>,
 ) -> Result<Option<(Model, String)>, fingerprint::Error> {
     let (file, edition) = match place {
-        ModelPlace::Folder(folder) => {
+        ModelLocation::Folder(folder) => {
             let metadata = folder.join(MODEL_FILE).metadata();
             let edition = format!("{:?}", metadata.map(|file| (file.len(), file.modified().ok())));
             if known == Some(&edition) {
@@ -78,7 +78,7 @@ fn load_if_changed(
             }
             (ModelFile::read(folder)?, edition)
         }
-        ModelPlace::Registry(reference) => {
+        ModelLocation::Registry(reference) => {
             let (registries, credentials) =
                 (&context.config.registries, (keyring, &context.config.providers));
             let pull =

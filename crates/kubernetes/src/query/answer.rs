@@ -70,8 +70,8 @@ impl Question {
             Some(Match {
                 place: place.clone(),
                 package: package.clone(),
-                inside: packages.carriers(package).next().map(|parent| parent.name.clone()),
-                carriers: packages.carriers(package).map(title).collect(),
+                inside: packages.ancestors(package).next().map(|parent| parent.name.clone()),
+                carriers: packages.ancestors(package).map(title).collect(),
                 possible,
                 finding: finding.cloned(),
                 notes: packages.notes(package),

@@ -138,7 +138,7 @@ fn affected<'a>(subject: &Subject<'a>, filter: Filter) -> impl Iterator<Item = A
             version: &finding.version,
             fixed_version: finding.fixed_version.as_deref(),
             from: Provenance::of(package, sbom),
-            inside: packages.carriers(package).last().map(|carrier| carrier.name.as_str()),
+            inside: packages.ancestors(package).last().map(|carrier| carrier.name.as_str()),
             package,
             finding,
         })

@@ -92,7 +92,7 @@ impl Inventories {
 fn keep_affected_packages(Contents { sbom, assessment }: &mut Contents) {
     let packages = Packages::of(sbom);
     let affected = assessment.findings.iter().filter_map(|it| packages.get(&it.package_id));
-    let wanted = affected.flat_map(|it| std::iter::once(it).chain(packages.carriers(it)));
+    let wanted = affected.flat_map(|it| std::iter::once(it).chain(packages.ancestors(it)));
     let wanted: HashSet<_> = wanted.map(|package| package.id.clone()).collect();
     sbom.packages.retain(|package| wanted.contains(&package.id));
     sbom.packages.shrink_to_fit();

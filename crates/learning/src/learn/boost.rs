@@ -27,8 +27,8 @@ pub struct Samples {
 
 impl Samples {
     pub fn are_separated_by(&self, forest: &Forest) -> bool {
-        self.positives.iter().all(|row| forest.says_yes(row))
-            && !self.negatives.iter().any(|row| forest.says_yes(row))
+        self.positives.iter().all(|row| forest.predicts(row))
+            && !self.negatives.iter().any(|row| forest.predicts(row))
     }
 }
 

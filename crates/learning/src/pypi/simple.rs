@@ -97,7 +97,7 @@ impl Index {
             }
             request
         };
-        let answer = http::send_patiently(request).and_then(Response::error_for_status);
+        let answer = http::send_with_retries(request).and_then(Response::error_for_status);
         answer.map_err(|error| match error.status() {
             Some(StatusCode::NOT_FOUND) => io::ErrorKind::NotFound.into(),
             Some(status) => io::Error::other(format!("it answered {status}")),

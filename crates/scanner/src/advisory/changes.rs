@@ -8,7 +8,7 @@ use reqwest::header::RANGE;
 use super::index::Index;
 use super::remote::Remote;
 use super::source::Error;
-use crate::http::may_pass;
+use crate::http::is_transient;
 
 const LIST_FILE: &str = "modified_id.csv";
 
@@ -44,7 +44,7 @@ pub fn fetch(remote: &Remote, index: &Index) -> Result<Option<Vec<Change>>, Erro
     for (headers, limit) in [(&head[..], HEAD_BYTES), (&[], MAX_LIST_BYTES)] {
         let mut list = match remote.get(LIST_FILE, headers) {
             Ok(response) => BufReader::new(response).take(limit),
-            Err(Error::Status(status)) if !may_pass(status) => break,
+            Err(Error::Status(status)) if !is_transient(status) => break,
             Err(error) => return Err(error),
         };
         let changes = missing(&mut list, index);

@@ -202,7 +202,10 @@ fn is_certain(lookup: &Lookup, hit: &Hit) -> bool {
 /// Returns the start of a range that contains `version` only because the range has no end. This
 /// applies only to a database that often omits fixes.
 fn doubtful_range_start<'h>(lookup: &Lookup, version: &str, hit: &'h Hit) -> Option<&'h str> {
-    lookup.database.loses_ends().then(|| hit.affected.versions.open_start(lookup.order, version))?
+    lookup
+        .database
+        .omits_fixes()
+        .then(|| hit.affected.versions.open_start(lookup.order, version))?
 }
 
 /// Whether the version comes after a fix, and is not merely missing from a list of tags.

@@ -6,10 +6,7 @@ use std::path::Path;
 use itertools::Itertools;
 
 use super::rules::{AdvisoryRules, Route, Subject};
-use crate::inventory::{Package, Sbom};
-
-/// Real packages do not nest this deep. The limit also ends a cycle of parents.
-const MAX_NESTING: usize = 16;
+use crate::inventory::{MAX_NESTING, Package, Sbom};
 
 /// The advisory lookups that an inventory needs.
 pub struct Plan<'a> {

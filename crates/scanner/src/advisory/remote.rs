@@ -12,7 +12,7 @@ use reqwest::header::{
 use url::Url;
 
 use super::source::{ARCHIVE, Download, Edition, Error};
-use crate::http::{self, Http, Resuming, send_patiently};
+use crate::http::{self, Http, Resuming, send_with_retries};
 
 /// This timeout applies to each read, not to the whole download.
 const STALL_TIMEOUT: Duration = Duration::from_secs(30);
@@ -55,7 +55,7 @@ impl Remote {
             headers.iter().fold(plain, |request, (name, value)| request.header(name, value))
         };
         let response =
-            send_patiently(request).map_err(|error| Error::Connection(error.without_url()))?;
+            send_with_retries(request).map_err(|error| Error::Connection(error.without_url()))?;
         match response.status() {
             StatusCode::OK => Ok(response),
             StatusCode::NOT_MODIFIED | StatusCode::PARTIAL_CONTENT if !headers.is_empty() => {

@@ -43,7 +43,7 @@ pub trait Database: Sync {
     }
 
     /// Whether the database often leaves a range open although the vulnerability has been fixed.
-    fn loses_ends(&self) -> bool {
+    fn omits_fixes(&self) -> bool {
         false
     }
 

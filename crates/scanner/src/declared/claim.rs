@@ -62,7 +62,7 @@ impl Claim {
     /// Sets the supplier, which is a name with an optional email address.
     pub fn supplied_by(mut self, supplier: Option<&str>) -> Self {
         let is_plain = |text: &&str| {
-            (1..=limits::FIELD_BYTES).contains(&text.len()) && !text.contains(char::is_control)
+            (1..=limits::MAX_FIELD_BYTES).contains(&text.len()) && !text.contains(char::is_control)
         };
         self.details.supplier = supplier.map(str::trim).filter(is_plain).map(str::to_owned);
         self
@@ -103,5 +103,5 @@ impl Claim {
 
 fn relations(names: impl IntoIterator<Item = impl Into<String>>) -> Vec<String> {
     let names = names.into_iter().map(Into::into).filter(|name: &String| !name.is_empty());
-    names.take(limits::RELATIONS).collect()
+    names.take(limits::MAX_RELATIONS).collect()
 }

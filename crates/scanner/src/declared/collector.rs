@@ -251,9 +251,10 @@ impl<'t> Collector<'t> {
         let folder = self.database_layers.entry(file.node.parent().map(Node::id));
         let database_layers = folder.or_insert_with(|| layers_of(file.node));
         let install = Install { usual_layer, list_layer, database_layers };
-        let has_lost = |it: &OwnedFile| !it.editable && install.has_lost(self.tree.node(it.node));
+        let was_replaced =
+            |it: &OwnedFile| !it.editable && install.was_replaced(self.tree.node(it.node));
         let mut replaced: Vec<_> =
-            files.extract_if(.., |it| has_lost(it)).map(|it| it.node).collect();
+            files.extract_if(.., |it| was_replaced(it)).map(|it| it.node).collect();
         replaced.sort_unstable();
 
         let claim = claim.qualified("distro", distro.as_deref());
@@ -266,13 +267,13 @@ impl<'t> Collector<'t> {
         if self.is_over_limits {
             return false;
         }
-        if self.entries.len() > limits::PACKAGES || !self.can_spend(0) {
+        if self.entries.len() > limits::MAX_PACKAGES || !self.can_spend(0) {
             self.is_over_limits = true;
             let cause = format!(
                 "the image is over the limit of {} packages or {} MiB of metadata; \
                  this file and later ones were not read",
-                limits::PACKAGES,
-                limits::IMAGE_BYTES >> 20
+                limits::MAX_PACKAGES,
+                limits::MAX_IMAGE_BYTES >> 20
             );
             self.report(path, cause);
             return false;
@@ -304,7 +305,7 @@ impl<'t> Collector<'t> {
 
     fn can_spend(&mut self, bytes: usize) -> bool {
         self.work += bytes as u64;
-        self.work <= limits::IMAGE_BYTES && !self.is_over_limits
+        self.work <= limits::MAX_IMAGE_BYTES && !self.is_over_limits
     }
 }
 

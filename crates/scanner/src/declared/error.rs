@@ -12,10 +12,13 @@ pub enum ParseError {
     Malformed(&'static str),
     #[error("it is over the limit of {0} {1}")]
     TooLarge(u64, &'static str),
-    #[error("it expands more than {} times, like a compression bomb", limits::ARCHIVE_EXPANSION)]
+    #[error(
+        "it expands more than {} times, like a compression bomb",
+        limits::MAX_ARCHIVE_EXPANSION
+    )]
     Bomb,
-    #[error("it is over the limit of {} MiB of paths and licences", limits::FACT_BYTES >> 20)]
-    TooManyFacts,
+    #[error("it is over the limit of {} MiB of paths and licences", limits::MAX_PARSED_FILE_BYTES >> 20)]
+    TooManyPaths,
     #[error("it holds packages of {0}, which layerprint does not read")]
     Unread(&'static str),
     /// The file is not at fault, but the error has to leave the parser in the same way.
@@ -36,23 +39,25 @@ pub enum ParseError {
     Io(#[from] io::Error),
 }
 
+pub type ParseResult<T = ()> = Result<T, ParseError>;
+
 impl ParseError {
     /// Whether reading stopped at a resource limit, rather than at something malformed.
     pub fn is_limit(&self) -> bool {
-        use ParseError::{Bomb, NoScratchSpace, OverBudget, TooLarge, TooManyFacts};
-        matches!(self, TooLarge(..) | Bomb | TooManyFacts | NoScratchSpace(_) | OverBudget(_))
+        use ParseError::{Bomb, NoScratchSpace, OverBudget, TooLarge, TooManyPaths};
+        matches!(self, TooLarge(..) | Bomb | TooManyPaths | NoScratchSpace(_) | OverBudget(_))
     }
 
     pub fn check_entry_size(bytes: u64) -> Result<(), Self> {
-        if bytes > limits::METADATA_BYTES {
-            return Err(Self::TooLarge(limits::METADATA_BYTES >> 20, "MiB"));
+        if bytes > limits::MAX_METADATA_BYTES {
+            return Err(Self::TooLarge(limits::MAX_METADATA_BYTES >> 20, "MiB"));
         }
         Ok(())
     }
 
-    pub fn check_fact_size(bytes: usize) -> Result<(), Self> {
-        if bytes as u64 > limits::FACT_BYTES {
-            return Err(Self::TooManyFacts);
+    pub fn check_parsed_size(bytes: usize) -> Result<(), Self> {
+        if bytes as u64 > limits::MAX_PARSED_FILE_BYTES {
+            return Err(Self::TooManyPaths);
         }
         Ok(())
     }

@@ -5,32 +5,32 @@ use serde::de::{Deserialize, Deserializer, Error};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::error::ParseError;
-use super::limits::{JSON_FIELD_BYTES, JSON_OBJECTS, JSON_VALUES};
+use super::error::{ParseError, ParseResult};
+use super::limits::{MAX_JSON_FIELD_BYTES, MAX_JSON_OBJECTS, MAX_JSON_VALUES};
 
 /// Even a small object allocates this much, for the first node of its map.
 const OBJECT_BYTES: usize = 640;
 
-pub fn parse_json<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T, ParseError> {
+pub fn parse_json<'a, T: Deserialize<'a>>(text: &'a str) -> ParseResult<T> {
     check_json_size(text)?;
     Ok(serde_json::from_str(text)?)
 }
 
 /// Refuses text that would not fit in memory once it is parsed.
-pub fn check_json_size(text: &str) -> Result<(), ParseError> {
-    if memchr2_iter(b',', b'[', text.as_bytes()).nth(JSON_VALUES).is_some() {
-        return Err(ParseError::TooLarge(JSON_VALUES as u64, "JSON values"));
+pub fn check_json_size(text: &str) -> ParseResult {
+    if memchr2_iter(b',', b'[', text.as_bytes()).nth(MAX_JSON_VALUES).is_some() {
+        return Err(ParseError::TooLarge(MAX_JSON_VALUES as u64, "JSON values"));
     }
-    if memchr_iter(b'{', text.as_bytes()).nth(JSON_OBJECTS).is_some() {
-        return Err(ParseError::TooLarge(JSON_OBJECTS as u64, "JSON objects"));
+    if memchr_iter(b'{', text.as_bytes()).nth(MAX_JSON_OBJECTS).is_some() {
+        return Err(ParseError::TooLarge(MAX_JSON_OBJECTS as u64, "JSON objects"));
     }
     Ok(())
 }
 
 /// Estimates the most memory that `text` takes as a tree of values, within the limits.
 pub fn parsed_bytes(text: &str) -> usize {
-    let values = memchr2_iter(b',', b'[', text.as_bytes()).count().min(JSON_VALUES);
-    let objects = memchr_iter(b'{', text.as_bytes()).count().min(JSON_OBJECTS);
+    let values = memchr2_iter(b',', b'[', text.as_bytes()).count().min(MAX_JSON_VALUES);
+    let objects = memchr_iter(b'{', text.as_bytes()).count().min(MAX_JSON_OBJECTS);
     values * 2 * size_of::<Value>() + objects * OBJECT_BYTES
 }
 
@@ -38,8 +38,8 @@ pub fn parsed_bytes(text: &str) -> usize {
 /// for `deserialize_with`.
 pub fn any_value<'de, D: Deserializer<'de>>(json: D) -> Result<Value, D::Error> {
     let text = <&RawValue>::deserialize(json)?.get();
-    if text.len() > JSON_FIELD_BYTES {
-        let limit = JSON_FIELD_BYTES >> 10;
+    if text.len() > MAX_JSON_FIELD_BYTES {
+        let limit = MAX_JSON_FIELD_BYTES >> 10;
         return Err(Error::custom(format_args!("a field is over the limit of {limit} KiB")));
     }
     serde_json::from_str(text).map_err(Error::custom)

@@ -38,7 +38,7 @@ const SPELLINGS: &[(&str, &[&str])] = &[
 pub fn normalize_all<'a>(names: impl IntoIterator<Item = &'a str>) -> Vec<String> {
     let is_name = |name: &&str| {
         !matches!(*name, "" | "UNKNOWN")
-            && name.len() <= limits::FIELD_BYTES
+            && name.len() <= limits::MAX_FIELD_BYTES
             && !name.contains('\n')
     };
     let written = names.into_iter().map(str::trim).filter(is_name).unique().take(MAX_LICENSES);

@@ -31,7 +31,7 @@ use crate::layer::limits::Exceeded;
 use crate::layer::{Budget, FileTree, Node, NodeId};
 pub use claim::Claim;
 pub use collector::{Collector, MetadataFile, location};
-pub use error::ParseError;
+pub use error::{ParseError, ParseResult};
 pub use integers::{Endian, slice};
 pub use json::{any_value, check_json_size, keys, one_or_many, parse_json, person};
 pub use not_installed::{is_cached, is_download_cache, is_sample_name};
@@ -125,7 +125,7 @@ pub fn read(
             }
             budget.check()?;
         }
-        reader.survey(&mut collector);
+        reader.finish(&mut collector);
     }
     for path in tree.unread_files().map(Node::path) {
         if readers.iter().any(|registered| registered.reader.wants(&path)) {

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::claim::Claim;
-use super::error::ParseError;
+use super::error::{ParseError, ParseResult};
 use super::limits;
 use super::path_list::PathList;
 use crate::inventory::{Os, Release};
@@ -34,20 +34,20 @@ impl ParsedFile {
     }
 
     /// Adds a package and returns its position.
-    pub fn claim(&mut self, claim: Claim) -> Result<usize, ParseError> {
+    pub fn claim(&mut self, claim: Claim) -> ParseResult<usize> {
         let Release { name, version, qualifiers, .. } = &claim.release;
         let fields = [name].into_iter().chain(version).chain(qualifiers.values());
-        if fields.map(String::len).max() > Some(limits::FIELD_BYTES) {
+        if fields.map(String::len).max() > Some(limits::MAX_FIELD_BYTES) {
             return Err(ParseError::TooLarge(
-                limits::FIELD_BYTES as u64,
+                limits::MAX_FIELD_BYTES as u64,
                 "bytes in a name or version",
             ));
         }
         if name.is_empty() || name.contains(char::is_control) {
             return Err(ParseError::Malformed("a package has no valid name"));
         }
-        if self.claims.len() >= limits::PACKAGES_IN_FILE {
-            return Err(ParseError::TooLarge(limits::PACKAGES_IN_FILE as u64, "packages"));
+        if self.claims.len() >= limits::MAX_PACKAGES_IN_FILE {
+            return Err(ParseError::TooLarge(limits::MAX_PACKAGES_IN_FILE as u64, "packages"));
         }
         let texts = claim.release.licenses.iter().chain(&claim.member).map(String::len);
         self.spend(
@@ -62,11 +62,11 @@ impl ParsedFile {
     }
 
     /// Adds one entry of a database, or notes its error, so that a bad entry loses no other.
-    pub fn claim_or_note(&mut self, entry: impl FnOnce() -> Result<Claim, ParseError>) {
+    pub fn claim_or_note(&mut self, entry: impl FnOnce() -> ParseResult<Claim>) {
         if let Err(error) = self.spend(0).and_then(|()| entry()).and_then(|claim| self.claim(claim))
         {
             // An oversized entry has used up the whole file's limit, so later ones are skipped.
-            if matches!(error, ParseError::TooManyFacts) {
+            if matches!(error, ParseError::TooManyPaths) {
                 self.weight = usize::MAX;
             }
             self.note(&error);
@@ -75,9 +75,9 @@ impl ParsedFile {
 
     /// Counts `bytes` against the limit on parsed data. The file's own size is no bound, because a
     /// short file can name a long folder again and again.
-    pub fn spend(&mut self, bytes: usize) -> Result<(), ParseError> {
+    pub fn spend(&mut self, bytes: usize) -> ParseResult {
         self.weight = self.weight.saturating_add(bytes);
-        ParseError::check_fact_size(self.weight)?;
+        ParseError::check_parsed_size(self.weight)?;
         Ok(self.memory.grow(bytes)?)
     }
 

@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::error::ParseError;
-use crate::layer::limits::PATH_BYTES;
+use super::error::{ParseError, ParseResult};
+use crate::layer::limits::MAX_PATH_BYTES;
 
 /// A list of paths, in which each omits the prefix that it shares with the one before.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -32,17 +32,12 @@ impl PartialEq for PathList {
 }
 
 impl PathList {
-    pub fn push(
-        &mut self,
-        path: &str,
-        size: Option<u64>,
-        editable: bool,
-    ) -> Result<(), ParseError> {
-        if path.len() > PATH_BYTES {
+    pub fn push(&mut self, path: &str, size: Option<u64>, editable: bool) -> ParseResult {
+        if path.len() > MAX_PATH_BYTES {
             return Err(ParseError::Malformed("it lists a path that is too long to exist"));
         }
         self.weight += path.len() + size_of::<ListedPath>();
-        ParseError::check_fact_size(self.weight)?;
+        ParseError::check_parsed_size(self.weight)?;
         let common = path.bytes().zip(self.last.bytes()).take_while(|(a, b)| a == b).count();
         let (start, ending) = path.split_at(path.floor_char_boundary(common));
         let [shared, added] = [start, ending].map(|part| part.len().try_into().unwrap_or(u16::MAX));

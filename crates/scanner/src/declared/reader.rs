@@ -3,7 +3,7 @@
 use std::io::Read;
 
 use super::collector::{Collector, MetadataFile};
-use super::error::ParseError;
+use super::error::{ParseError, ParseResult};
 use super::parsed::ParsedFile;
 use super::source::SourceFile;
 use crate::layer::{
@@ -13,7 +13,9 @@ use crate::layer::{
 /// Parses one ecosystem's metadata files, and declares the packages in them.
 pub trait Reader: Sync {
     /// Whether the reader parses files at this path. It runs for every file, so it must be quick.
-    fn wants(&self, path: &str) -> bool;
+    fn wants(&self, _path: &str) -> bool {
+        false
+    }
 
     /// Whether to parse this file.
     fn recognizes(&self, file: &FileHead<'_>) -> bool {
@@ -26,8 +28,9 @@ pub trait Reader: Sync {
     }
 
     /// Runs while the layer streams past. What it put in `parsed` before an error is kept.
-    fn parse(&self, source: &mut SourceFile<'_>, parsed: &mut ParsedFile)
-    -> Result<(), ParseError>;
+    fn parse(&self, _: &mut SourceFile<'_>, _: &mut ParsedFile) -> ParseResult {
+        Ok(())
+    }
 
     /// Whether a parsed file, at its final path in the image, describes installed software.
     fn counts(&self, file: &Extracted<'_>) -> bool {
@@ -45,7 +48,7 @@ pub trait Reader: Sync {
     }
 
     /// Runs after the reader's files are declared, to add what only folder names reveal.
-    fn survey(&self, _: &mut Collector<'_>) {}
+    fn finish(&self, _: &mut Collector<'_>) {}
 }
 
 /// The nesting level of a reader's packages. They can contain those of this and later levels.

@@ -19,7 +19,7 @@ pub(super) struct Install<'a> {
 
 impl Install<'_> {
     /// Whether `file` was replaced after the package was installed.
-    pub fn has_lost(&self, file: Node<'_>) -> bool {
+    pub fn was_replaced(&self, file: Node<'_>) -> bool {
         // A layer that only changes a file's owner or mode repeats its contents.
         let is_same = |old: &Node<'_>| {
             old.content() == file.content() && old.link_target() == file.link_target()

@@ -5,7 +5,7 @@ use std::io::Read;
 use serde::de::DeserializeOwned;
 use tempfile::NamedTempFile;
 
-use super::error::ParseError;
+use super::error::{ParseError, ParseResult};
 use super::json::{parse_json, parsed_bytes};
 use super::limits;
 use super::spool::{self, Spool};
@@ -32,44 +32,44 @@ impl<'a> SourceFile<'a> {
         Self { file, stream, memory: members.budget().reservation(), members }
     }
 
-    pub fn text(&mut self) -> Result<String, ParseError> {
+    pub fn text(&mut self) -> ParseResult<String> {
         ParseError::check_entry_size(self.file.size)?;
-        self.reserve((TEXT_COPIES * self.file.size).min(limits::FACT_BYTES))?;
-        Ok(decode(&read_bytes(&mut self.stream, limits::METADATA_BYTES)?))
+        self.reserve((TEXT_COPIES * self.file.size).min(limits::MAX_PARSED_FILE_BYTES))?;
+        Ok(decode(&read_bytes(&mut self.stream, limits::MAX_METADATA_BYTES)?))
     }
 
-    pub fn json<T: DeserializeOwned>(&mut self) -> Result<T, ParseError> {
+    pub fn json<T: DeserializeOwned>(&mut self) -> ParseResult<T> {
         let text = self.text()?;
         self.memory.grow(parsed_bytes(&text))?;
         parse_json(&text)
     }
 
     /// Reads a compressed file, and reserves the most memory that it may expand to.
-    pub fn compressed(&mut self) -> Result<Vec<u8>, ParseError> {
-        let bytes = read_bytes(&mut self.stream, limits::METADATA_BYTES)?;
-        self.reserve(2 * limits::METADATA_BYTES)?;
+    pub fn compressed(&mut self) -> ParseResult<Vec<u8>> {
+        let bytes = read_bytes(&mut self.stream, limits::MAX_METADATA_BYTES)?;
+        self.reserve(2 * limits::MAX_METADATA_BYTES)?;
         Ok(bytes)
     }
 
-    pub fn spool(&mut self) -> Result<Spool, ParseError> {
+    pub fn spool(&mut self) -> ParseResult<Spool> {
         self.reserve_for_archive()?;
         Spool::new(&mut self.stream, self.file.size)
     }
 
     /// Reserves memory for a reader that itself spools the file, or the archives inside it.
-    pub fn reserve_for_archive(&mut self) -> Result<(), ParseError> {
+    pub fn reserve_for_archive(&mut self) -> ParseResult {
         self.reserve(self.file.size.saturating_mul(2).min(SPOOL_MEMORY))
     }
 
     /// Copies the file to a temporary one, for a library that opens files by name.
-    pub fn named_copy(&mut self) -> Result<NamedTempFile, ParseError> {
+    pub fn named_copy(&mut self) -> ParseResult<NamedTempFile> {
         let copy = NamedTempFile::new().map_err(ParseError::NoScratchSpace)?;
         spool::copy(&mut self.stream, self.file.size, copy.as_file())?;
-        self.reserve(self.file.size.min(limits::METADATA_BYTES))?;
+        self.reserve(self.file.size.min(limits::MAX_METADATA_BYTES))?;
         Ok(copy)
     }
 
-    fn reserve(&mut self, bytes: u64) -> Result<(), ParseError> {
+    fn reserve(&mut self, bytes: u64) -> ParseResult {
         Ok(self.memory.grow(bytes.try_into().unwrap_or(usize::MAX))?)
     }
 }

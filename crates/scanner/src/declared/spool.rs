@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader, Read, Write};
 
 use rawzip::{FileReader, ReaderAt};
 
-use super::error::ParseError;
+use super::error::{ParseError, ParseResult};
 use super::limits;
 
 const MAX_IN_MEMORY_BYTES: u64 = 2 << 20;
@@ -18,7 +18,7 @@ pub struct Spool {
 
 impl Spool {
     /// Copies the first `size` bytes of `content`.
-    pub fn new(content: impl Read, size: u64) -> Result<Self, ParseError> {
+    pub fn new(content: impl Read, size: u64) -> ParseResult<Self> {
         if size <= MAX_IN_MEMORY_BYTES {
             let mut bytes = Vec::with_capacity(size.try_into().unwrap_or_default());
             let size = content.take(size).read_to_end(&mut bytes)? as u64;
@@ -29,7 +29,7 @@ impl Spool {
         Ok(Self { bytes: Box::new(FileReader::from(file)), size })
     }
 
-    pub fn read(&self, offset: u64, length: u64) -> Result<Vec<u8>, ParseError> {
+    pub fn read(&self, offset: u64, length: u64) -> ParseResult<Vec<u8>> {
         ParseError::check_entry_size(length)?;
         if offset.saturating_add(length) > self.size {
             return Err(ParseError::Malformed("it is truncated"));
@@ -41,9 +41,9 @@ impl Spool {
 }
 
 /// Writes the first `size` bytes of `content` to a temporary file, unless `size` is over the limit.
-pub fn copy(content: impl Read, size: u64, mut file: impl Write) -> Result<u64, ParseError> {
-    if size > limits::SPOOL_BYTES {
-        return Err(ParseError::TooLarge(limits::SPOOL_BYTES >> 30, "GiB"));
+pub fn copy(content: impl Read, size: u64, mut file: impl Write) -> ParseResult<u64> {
+    if size > limits::MAX_SPOOL_BYTES {
+        return Err(ParseError::TooLarge(limits::MAX_SPOOL_BYTES >> 30, "GiB"));
     }
     let mut source = BufReader::with_capacity(WRITE_BYTES, content.take(size));
     let mut copied = 0;

@@ -2,12 +2,12 @@
 
 use std::io::Read;
 
-use super::error::ParseError;
+use super::error::{ParseError, ParseResult};
 use crate::text::without_bom;
 
 /// Reads all of `content`, or fails if it is over `limit` bytes, which must be a whole number of
 /// MiB.
-pub fn read_bytes(content: impl Read, limit: u64) -> Result<Vec<u8>, ParseError> {
+pub fn read_bytes(content: impl Read, limit: u64) -> ParseResult<Vec<u8>> {
     let mut bytes = Vec::new();
     if content.take(limit + 1).read_to_end(&mut bytes)? as u64 > limit {
         return Err(ParseError::TooLarge(limit >> 20, "MiB"));
@@ -15,7 +15,7 @@ pub fn read_bytes(content: impl Read, limit: u64) -> Result<Vec<u8>, ParseError>
     Ok(bytes)
 }
 
-pub fn read_text(content: impl Read, limit: u64) -> Result<String, ParseError> {
+pub fn read_text(content: impl Read, limit: u64) -> ParseResult<String> {
     Ok(decode(&read_bytes(content, limit)?))
 }
 

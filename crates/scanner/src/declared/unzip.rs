@@ -5,7 +5,7 @@ use std::io::Read;
 use flate2::read::DeflateDecoder;
 use rawzip::{CompressionMethod, ReaderAt, ZipArchive, ZipArchiveEntryWayfinder, ZipLocator};
 
-use super::error::ParseError;
+use super::error::{ParseError, ParseResult};
 use super::limits;
 use super::spool::Spool;
 use super::text::read_text;
@@ -42,7 +42,7 @@ impl Member {
         &self,
         archive: &'a Archive<'_>,
         stored_bytes: u64,
-    ) -> Result<impl Read + use<'a>, ParseError> {
+    ) -> ParseResult<impl Read + use<'a>> {
         let stored = archive.get_entry(self.place)?.reader().take(stored_bytes);
         let content: Box<dyn Read + 'a> = match self.method {
             CompressionMethod::STORE => Box::new(stored),
@@ -67,7 +67,7 @@ impl Unzipper {
 
     pub fn for_size(outermost: u64) -> Self {
         Self {
-            allowance: limits::ARCHIVE_ALLOWANCE + outermost * limits::ARCHIVE_EXPANSION,
+            allowance: limits::ARCHIVE_ALLOWANCE + outermost * limits::MAX_ARCHIVE_EXPANSION,
             buffer: vec![0; rawzip::RECOMMENDED_BUFFER_SIZE],
         }
     }
@@ -78,7 +78,7 @@ impl Unzipper {
         &mut self,
         spool: &'a Spool,
         mut is_wanted: impl FnMut(&str, u64, u32) -> bool,
-    ) -> Result<(Archive<'a>, Vec<Member>), ParseError> {
+    ) -> ParseResult<(Archive<'a>, Vec<Member>)> {
         let located =
             ZipLocator::new().locate_in_reader(&*spool.bytes, &mut self.buffer, spool.size);
         let archive = located.map_err(|(_, error)| error)?;
@@ -87,30 +87,30 @@ impl Unzipper {
             let path = entry.file_path().as_bytes();
             let path =
                 str::from_utf8(path).map_or_else(|_| String::from_utf8_lossy(path), Into::into);
-            if path.len() <= limits::FIELD_BYTES
+            if path.len() <= limits::MAX_FIELD_BYTES
                 && is_wanted(&path, entry.uncompressed_size_hint(), entry.crc32())
             {
                 let path = path.into_owned();
                 let (method, place) = (entry.compression_method(), entry.wayfinder());
                 members.push(Member { path, method, place });
             }
-            if members.len() > limits::PACKAGES_IN_FILE {
-                return Err(ParseError::TooLarge(limits::PACKAGES_IN_FILE as u64, "packages"));
+            if members.len() > limits::MAX_PACKAGES_IN_FILE {
+                return Err(ParseError::TooLarge(limits::MAX_PACKAGES_IN_FILE as u64, "packages"));
             }
         }
         members.sort_by(|a, b| a.path.cmp(&b.path));
         Ok((archive, members))
     }
 
-    pub fn text(&mut self, archive: &Archive<'_>, member: &Member) -> Result<String, ParseError> {
-        read_text(self.open(archive, member)?, limits::METADATA_BYTES)
+    pub fn text(&mut self, archive: &Archive<'_>, member: &Member) -> ParseResult<String> {
+        read_text(self.open(archive, member)?, limits::MAX_METADATA_BYTES)
     }
 
     pub fn open<'a>(
         &mut self,
         archive: &'a Archive<'_>,
         member: &Member,
-    ) -> Result<impl Read + use<'a>, ParseError> {
+    ) -> ParseResult<impl Read + use<'a>> {
         // Entries may overlap, so reading one costs even if it inflates to nothing.
         let cost = member.size().max(member.place.compressed_size_hint());
         self.allowance = self.allowance.checked_sub(cost).ok_or(ParseError::Bomb)?;

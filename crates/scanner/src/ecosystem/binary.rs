@@ -8,7 +8,7 @@ use super::dotnet::bundle;
 use super::go::build_info as go;
 use super::native::elf::{self, Elf};
 use super::rust::auditable;
-use crate::declared::{ParseError, ParsedFile, Reader, SourceFile, Window};
+use crate::declared::{ParseResult, ParsedFile, Reader, SourceFile, Window};
 use crate::layer::{Extracted, FileHead};
 
 /// How much of a writable segment's end is held at once. Initialised variables come last in it,
@@ -18,19 +18,11 @@ const VARIABLES_BYTES: u64 = 6 << 20;
 pub struct Binary;
 
 impl Reader for Binary {
-    fn wants(&self, _: &str) -> bool {
-        false
-    }
-
     fn recognizes(&self, file: &FileHead<'_>) -> bool {
         file.head.starts_with(elf::MAGIC)
     }
 
-    fn parse(
-        &self,
-        source: &mut SourceFile<'_>,
-        parsed: &mut ParsedFile,
-    ) -> Result<(), ParseError> {
+    fn parse(&self, source: &mut SourceFile<'_>, parsed: &mut ParsedFile) -> ParseResult {
         let Some(elf) = Elf::parse(source.file.head) else { return Ok(()) };
         let mut window = Window::new(source.stream);
         let is_program = source.file.executable && !is_library(source.file.path);

@@ -1,5 +1,6 @@
 //! What an ecosystem tells the rest of the scanner about itself.
 
+use std::borrow::Cow;
 use std::cmp::Ordering;
 
 use super::Ecosystem;
@@ -21,6 +22,8 @@ pub struct Descriptor {
     pub normalize: fn(&str) -> String,
     /// Orders two versions, or gives `None` if either is malformed.
     pub compare_versions: fn(&str, &str) -> Option<Ordering>,
+    /// Removes from a version what only tells builds of one release apart, which advisories ignore.
+    pub without_build: fn(&str) -> Cow<'_, str>,
     /// Tells from a package's supplier that the image's distribution did not build it. Imported
     /// SBOMs need this; a reader knows more, and decides by itself.
     pub is_third_party: fn(&Release, Option<&str>, &Os) -> bool,
@@ -43,6 +46,7 @@ impl Descriptor {
         namespace_separator: None,
         normalize: str::to_owned,
         compare_versions: upstream::compare,
+        without_build: |version| version.into(),
         is_third_party: |_, _, _| false,
         readers: &[],
         recognition: None,

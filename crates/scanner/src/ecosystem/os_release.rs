@@ -1,8 +1,8 @@
 //! The distribution, from `os-release`.
 
 use crate::declared::{
-    Collector, MetadataFile, ParseError, ParsedFile, Reader, SourceFile, assignment, limits,
-    prefix_before,
+    Collector, MetadataFile, ParseError, ParseResult, ParsedFile, Reader, SourceFile, assignment,
+    limits, prefix_before,
 };
 use crate::inventory::Os;
 use crate::inventory::codename::release_of;
@@ -17,13 +17,10 @@ impl Reader for OsRelease {
         root_prefix(path).is_some()
     }
 
-    fn parse(
-        &self,
-        source: &mut SourceFile<'_>,
-        parsed: &mut ParsedFile,
-    ) -> Result<(), ParseError> {
+    fn parse(&self, source: &mut SourceFile<'_>, parsed: &mut ParsedFile) -> ParseResult {
         let text = source.text()?;
-        let field = |key| assignment(&text, key).filter(|value| value.len() <= limits::FIELD_BYTES);
+        let field =
+            |key| assignment(&text, key).filter(|value| value.len() <= limits::MAX_FIELD_BYTES);
         let id = field("ID").or_else(|| field("NAME").map(|_| "linux"));
         // Debian's testing has no number yet, only a code name such as `forky/sid`.
         let codename = field("VERSION_CODENAME")

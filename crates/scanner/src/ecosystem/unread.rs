@@ -1,6 +1,6 @@
 //! Package stores that no reader understands. An image with one has an incomplete inventory.
 
-use crate::declared::{Collector, ParseError, ParsedFile, Reader, SourceFile};
+use crate::declared::{Collector, ParseError, Reader};
 use crate::layer::Node;
 
 /// Each store's path below a system's root, and whose it is.
@@ -22,15 +22,7 @@ const STORES: &[(&str, &str)] = &[
 pub struct UnreadStores;
 
 impl Reader for UnreadStores {
-    fn wants(&self, _: &str) -> bool {
-        false
-    }
-
-    fn parse(&self, _: &mut SourceFile<'_>, _: &mut ParsedFile) -> Result<(), ParseError> {
-        Ok(())
-    }
-
-    fn survey(&self, collector: &mut Collector<'_>) {
+    fn finish(&self, collector: &mut Collector<'_>) {
         let inner = collector.systems.keys().copied().filter(|prefix| !prefix.is_empty());
         for prefix in inner.chain([""]).collect::<Vec<_>>() {
             for &(path, manager) in STORES {

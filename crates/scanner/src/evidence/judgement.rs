@@ -150,7 +150,7 @@ fn is_unique(rules: Rulebook, tree: &FileTree<'_>, rival: &Fit, package: &Declar
         });
     rival.tally.stating_version > 0
         || rival.tally.confirmed_changelogs > 0
-        || rival.tally.distinctive >= rules.telling_files()
+        || rival.tally.distinctive >= rules.min_distinctive_files()
         || only_the_version_was_edited
 }
 

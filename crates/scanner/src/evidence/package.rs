@@ -59,7 +59,7 @@ impl DraftPackage {
         os: Option<&Os>,
     ) -> Self {
         let own_rules = rules.of(package.release.ecosystem);
-        let stated = (!is_copy).then(|| own_rules.version_against(&package, tree)).flatten();
+        let stated = (!is_copy).then(|| own_rules.contradicting_version(&package, tree)).flatten();
         let (judgement, mut modified) =
             judge(rules, tree, &package, recognition, is_copy, stated.is_some());
         match judgement {

@@ -90,7 +90,7 @@ impl<'a> Run<'a> {
             format!("{} {} is affected by {}.", finding.package, finding.version, finding.id),
             remedy(finding),
         ];
-        let outermost = packages.carriers(package).last();
+        let outermost = packages.ancestors(package).last();
         sentences.extend(outermost.map(|it| format!("It lies inside {}.", title(it))));
         sentences.extend(finding.possible.then(|| doubt(finding)));
         if finding.exploited == Some(true) {

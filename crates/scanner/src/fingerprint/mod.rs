@@ -23,11 +23,11 @@ mod training_set;
 
 pub use listing::{ListedFile, Listing, PackageKey, package_key};
 pub use model::{
-    ARTIFACT_TYPE, Error, MODEL_FILE, Model, ModelFile, ModelFolder, ModelPlace, Routing, Settings,
-    Submodel,
+    ARTIFACT_TYPE, Error, MODEL_FILE, Model, ModelFile, ModelFolder, ModelLocation, Routing,
+    Settings, Submodel,
 };
 pub use names::{Role, split_library};
 pub use recognize::{Fit, Recognition, Routed};
 pub use record::{builds_unlike_record, files_unlike_record, is_copy};
-pub use rules::{Bytecode, DefaultRules, Place, RecognitionRules, Rulebook};
+pub use rules::{Bytecode, DefaultRules, RecognitionRules, RootLikelihood, Rulebook};
 pub use training_set::TrainingSet;

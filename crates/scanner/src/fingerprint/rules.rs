@@ -9,7 +9,7 @@ use crate::layer::{FileTree, Node};
 
 /// How likely a folder is to be one that packages are installed into.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Place {
+pub enum RootLikelihood {
     Usual,
     Possible,
     Unusual,
@@ -28,8 +28,8 @@ pub trait RecognitionRules: Sync {
     }
 
     /// Says how likely it is that packages are installed into `root`.
-    fn place(&self, root: Node<'_>) -> Place {
-        if root.parent().is_none() { Place::Usual } else { Place::Unusual }
+    fn place(&self, root: Node<'_>) -> RootLikelihood {
+        if root.parent().is_none() { RootLikelihood::Usual } else { RootLikelihood::Unusual }
     }
 
     /// Whether its package manager installs many packages into folders of this name.
@@ -94,7 +94,7 @@ pub trait RecognitionRules: Sync {
 
     /// Returns how many confirmed files identify a release. A package with that many changes at
     /// least one of them in every release.
-    fn telling_files(&self) -> usize {
+    fn min_distinctive_files(&self) -> usize {
         usize::MAX
     }
 
@@ -129,7 +129,7 @@ pub trait RecognitionRules: Sync {
     }
 
     /// Returns the version that the package's code states, if that shows its metadata to be false.
-    fn version_against(&self, _: &Declaration, _: &FileTree<'_>) -> Option<String> {
+    fn contradicting_version(&self, _: &Declaration, _: &FileTree<'_>) -> Option<String> {
         None
     }
 }

@@ -15,7 +15,7 @@ use rustls::CertificateError;
 
 use crate::text::printable;
 pub use resume::{Download, Resuming, backoff};
-pub use retry::{may_pass, retry_after, send_patiently};
+pub use retry::{is_transient, retry_after, send_with_retries};
 pub use trust::Error;
 use trust::Trust;
 

@@ -14,12 +14,14 @@ const MAX_WAIT: Duration = Duration::from_secs(30);
 const MAX_RETRIES: usize = 3;
 
 /// Retries transient failures, and returns the last response, whatever its status.
-pub fn send_patiently(request: impl Fn() -> RequestBuilder) -> reqwest::Result<Response> {
+pub fn send_with_retries(request: impl Fn() -> RequestBuilder) -> reqwest::Result<Response> {
     let waits = ExponentialBuilder::new().with_min_delay(FIRST_WAIT).with_max_times(MAX_RETRIES);
     for planned in waits.with_jitter().build() {
         let answer = request().send();
         let asked = match &answer {
-            Ok(it) => may_pass(it.status()).then(|| retry_after(it.headers()).unwrap_or_default()),
+            Ok(it) => {
+                is_transient(it.status()).then(|| retry_after(it.headers()).unwrap_or_default())
+            }
             Err(error) => (!error.is_timeout()).then_some(Duration::ZERO),
         };
         let Some(asked) = asked.filter(|&asked| asked <= MAX_WAIT) else { return answer };
@@ -29,7 +31,7 @@ pub fn send_patiently(request: impl Fn() -> RequestBuilder) -> reqwest::Result<R
 }
 
 /// Whether the status is transient, so that a retry may succeed.
-pub fn may_pass(status: StatusCode) -> bool {
+pub fn is_transient(status: StatusCode) -> bool {
     status.is_server_error()
         || matches!(status, StatusCode::REQUEST_TIMEOUT | StatusCode::TOO_MANY_REQUESTS)
 }

@@ -2,11 +2,11 @@
 
 use std::rc::Rc;
 
-use crate::declared::limits::RELATIONS;
+use crate::declared::limits::MAX_RELATIONS;
 use crate::inventory::SourcePackage;
 
 /// At most this many of a component's licences or dependencies are kept.
-pub const MAX_DETAILS: usize = RELATIONS;
+pub const MAX_DETAILS: usize = MAX_RELATIONS;
 
 #[derive(Debug, Clone, Default)]
 pub struct Component {

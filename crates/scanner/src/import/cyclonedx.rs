@@ -10,7 +10,7 @@ use super::Error;
 use super::component::{Component, MAX_DETAILS, Role, checksum, is_wanted_property, known};
 use super::json::{Lazy, detail, details, first, for_each, parse};
 use super::listing::Listing;
-use crate::declared::limits::FIELD_BYTES;
+use crate::declared::limits::MAX_FIELD_BYTES;
 
 /// Real components nest a few deep, and each level is one more pass over the text inside it.
 const MAX_DEPTH: usize = 16;
@@ -147,7 +147,7 @@ fn add(
         component.role = Role::Package;
     }
     // Each nested component looks up its parent by this reference, so its length is limited.
-    let reference = Some(&*component.reference).filter(|it| it.len() <= FIELD_BYTES);
+    let reference = Some(&*component.reference).filter(|it| it.len() <= MAX_FIELD_BYTES);
     let reference = parts.and(reference).map(Rc::from);
     listing.add(component)?;
     for_each(parts, |part| add(part, reference.as_ref(), depth + 1, listing))

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::Error;
 use super::component::{Component, Role};
-use crate::declared::limits::{FIELD_BYTES, PACKAGES};
+use crate::declared::limits::{MAX_FIELD_BYTES, MAX_PACKAGES};
 
 /// The number of distinct causes is limited, because they quote purl types that a document chooses.
 const MAX_CAUSES: usize = 100;
@@ -38,14 +38,16 @@ impl UncheckedCounts {
 
 impl Listing {
     pub fn add(&mut self, component: Component) -> Result<(), Error> {
-        let is_too_long = component.name.len() > FIELD_BYTES
-            || component.version.as_ref().is_some_and(|version| version.len() > FIELD_BYTES)
-            || component.purl.as_ref().is_some_and(|purl| purl.len() > 8 * FIELD_BYTES);
+        let is_too_long = component.name.len() > MAX_FIELD_BYTES
+            || component.version.as_ref().is_some_and(|version| version.len() > MAX_FIELD_BYTES)
+            || component.purl.as_ref().is_some_and(|purl| purl.len() > 8 * MAX_FIELD_BYTES);
         match component.role {
             Role::Other => {}
             _ if is_too_long => self.unchecked.add("a name, version or purl is too long"),
             Role::Distribution => drop(self.distribution.get_or_insert(component)),
-            Role::Package if self.packages.len() == PACKAGES => return Err(Error::TooManyPackages),
+            Role::Package if self.packages.len() == MAX_PACKAGES => {
+                return Err(Error::TooManyPackages);
+            }
             Role::Package => self.packages.push(component),
         }
         Ok(())

@@ -25,7 +25,7 @@ use self::json::Lazy;
 use self::listing::Listing;
 use crate::advisory::Assessment;
 use crate::attestation::{Subject, for_each_document};
-use crate::declared::limits::PACKAGES;
+use crate::declared::limits::MAX_PACKAGES;
 use crate::export::JSON_FORMAT_VERSION;
 use crate::image::Platform;
 use crate::inventory::Sbom;
@@ -40,7 +40,7 @@ pub enum Error {
     Read(#[from] io::Error),
     #[error("it is over the limit of {} MiB", MAX_BYTES >> 20)]
     TooLarge,
-    #[error("it is over the limit of {PACKAGES} packages in one image")]
+    #[error("it is over the limit of {MAX_PACKAGES} packages in one image")]
     TooManyPackages,
     #[error(transparent)]
     Encoding(#[from] NotText),
@@ -141,7 +141,7 @@ fn documents(
             None => return Err(Error::UnknownFormat),
         };
         documents.extend(document.map(|document| (document, subject.cloned())));
-        if packages > PACKAGES { Err(Error::TooManyPackages) } else { Ok(()) }
+        if packages > MAX_PACKAGES { Err(Error::TooManyPackages) } else { Ok(()) }
     })?;
     Ok(documents)
 }
@@ -159,7 +159,7 @@ fn parse(text: &str) -> Result<Option<Document>, Error> {
         {
             return Err(Error::NewerFormat(version));
         }
-        let mut allowed = 0..PACKAGES;
+        let mut allowed = 0..MAX_PACKAGES;
         json::for_each(probe.packages, |_| allowed.next().map(drop).ok_or(Error::TooManyPackages))?;
         let assessment = probe.vulnerabilities.map(json::parse).transpose()?;
         Document::Own(Imported { sbom: serde_json::from_str(text)?, assessment }.into())

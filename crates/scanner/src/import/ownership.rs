@@ -52,7 +52,7 @@ pub fn infer(packages: &mut [Package]) {
 pub fn mark_owned_by_os(sbom: &mut Sbom) {
     let packages = Packages::of(sbom);
     let is_owned = |package: &Package| {
-        let mut carriers = packages.carriers(package);
+        let mut carriers = packages.ancestors(package);
         !package.ecosystem.is_os()
             && carriers.any(|it| it.ecosystem.covers_contents(it.third_party))
     };

@@ -8,7 +8,7 @@ use super::Error;
 use super::component::{Component, MAX_DETAILS, Role, checksum, is_wanted_property, known};
 use super::json::{Lazy, detail, details, first, for_each, parse};
 use super::listing::Listing;
-use crate::declared::limits::{FIELD_BYTES, PACKAGES};
+use crate::declared::limits::{MAX_FIELD_BYTES, MAX_PACKAGES};
 use crate::inventory::SourcePackage;
 
 /// No image has a longer path, and each package that holds the file would keep a copy of it.
@@ -114,8 +114,8 @@ pub fn read(text: &str) -> Result<Listing, Error> {
     let tool = |creator: String| Some(creator.strip_prefix("Tool:")?.trim().to_lowercase());
     let mut listing = Listing { tools: details(creators, MAX_DETAILS, tool), ..Listing::default() };
     let license =
-        |it: License| Some((it.id, known(it.name).filter(|name| name.len() <= FIELD_BYTES)?));
-    let licenses = details(document.has_extracted_licensing_infos, PACKAGES, license);
+        |it: License| Some((it.id, known(it.name).filter(|name| name.len() <= MAX_FIELD_BYTES)?));
+    let licenses = details(document.has_extracted_licensing_infos, MAX_PACKAGES, license);
     let licenses = licenses.into_iter().collect();
     let described = described(&document);
 
@@ -142,12 +142,13 @@ pub fn read(text: &str) -> Result<Listing, Error> {
 }
 
 fn described(document: &Document<'_>) -> HashSet<String> {
-    let related = details(document.relationships, PACKAGES, |it: Relationship| match &*it.kind {
-        "DESCRIBES" => Some(it.to),
-        "DESCRIBED_BY" => Some(it.from),
-        _ => None,
-    });
-    details(document.describes, PACKAGES, Some).into_iter().chain(related).collect()
+    let related =
+        details(document.relationships, MAX_PACKAGES, |it: Relationship| match &*it.kind {
+            "DESCRIBES" => Some(it.to),
+            "DESCRIBED_BY" => Some(it.from),
+            _ => None,
+        });
+    details(document.describes, MAX_PACKAGES, Some).into_iter().chain(related).collect()
 }
 
 fn relate(document: &Document<'_>, listing: &mut Listing) -> Result<(), Error> {

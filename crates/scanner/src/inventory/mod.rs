@@ -11,7 +11,7 @@ mod sbom;
 pub use crate::ecosystem::Ecosystem;
 pub use location::Location;
 pub use os::Os;
-pub use packages::{Packages, title};
+pub use packages::{MAX_NESTING, Packages, title};
 pub use release::{Details, GUESSED_TYPE, PurlError, Release, SourcePackage};
 pub use sbom::{
     Coverage, Evidence, ImageSummary, Package, Problem, Sbom, UnidentifiedProgram,

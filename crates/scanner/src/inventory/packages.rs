@@ -6,14 +6,18 @@ use rustc_hash::FxHashMap;
 use super::{Package, Sbom};
 
 /// Real packages never nest this deep. The limit also ends a cycle in an imported SBOM.
-const MAX_NESTING: usize = 8;
+pub const MAX_NESTING: usize = 16;
 
 /// The packages of one SBOM, indexed by id.
 pub struct Packages<'a>(FxHashMap<&'a str, &'a Package>);
 
 impl<'a> Packages<'a> {
     pub fn of(sbom: &'a Sbom) -> Self {
-        Self(sbom.packages.iter().map(|package| (package.id.as_str(), package)).collect())
+        Self::new(&sbom.packages)
+    }
+
+    pub fn new(packages: &'a [Package]) -> Self {
+        Self(packages.iter().map(|package| (package.id.as_str(), package)).collect())
     }
 
     pub fn get(&self, id: &str) -> Option<&'a Package> {
@@ -21,7 +25,7 @@ impl<'a> Packages<'a> {
     }
 
     /// Returns the packages that contain `package`, from the innermost outwards.
-    pub fn carriers(&self, package: &Package) -> impl Iterator<Item = &'a Package> {
+    pub fn ancestors(&self, package: &Package) -> impl Iterator<Item = &'a Package> {
         let parent = |package: &Package| self.get(package.parent.as_deref()?);
         std::iter::successors(parent(package), move |&it| parent(it)).take(MAX_NESTING)
     }
@@ -44,7 +48,7 @@ impl<'a> Packages<'a> {
                 let is_owner = package.owned_by_os && carrier.ecosystem.is_os();
                 format!("{} {}", if is_owner { "owned by" } else { "inside" }, title(carrier))
             };
-            notes.push(self.carriers(package).map(place).join(", "));
+            notes.push(self.ancestors(package).map(place).join(", "));
         }
         notes
     }

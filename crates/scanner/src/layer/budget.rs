@@ -118,7 +118,7 @@ impl Budget {
         if unpacked > limits::EXPANSION_ALLOWANCE_BYTES + received * limits::MAX_EXPANSION_RATIO {
             return Err(self.fail(Exceeded::Expansion));
         }
-        if unpacked > limits::UNPACKED_BYTES {
+        if unpacked > limits::MAX_UNPACKED_BYTES {
             return Err(self.fail(Exceeded::UnpackedBytes));
         }
         self.check()

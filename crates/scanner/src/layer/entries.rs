@@ -39,7 +39,7 @@ pub(super) fn for_each_entry(
             let kind = entry.kind();
             if is_header_only(kind) {
                 stream.borrow_mut().already_skipped = u64::MAX;
-            } else if entry.headers.size() > limits::UNPACKED_BYTES && !kind.is_gnu_sparse() {
+            } else if entry.headers.size() > limits::MAX_UNPACKED_BYTES && !kind.is_gnu_sparse() {
                 return Err(Exceeded::UnpackedBytes.into());
             }
             if !path.is_empty() && !kind.is_pax_global_extensions() {
@@ -65,7 +65,7 @@ impl TarEntry<'_, '_, '_> {
 
     pub fn link_target(&self) -> Result<String, Exceeded> {
         let target = self.headers.link_name_bytes().unwrap_or_default();
-        if target.len() > limits::PATH_BYTES {
+        if target.len() > limits::MAX_PATH_BYTES {
             return Err(Exceeded::Path);
         }
         Ok(String::from_utf8_lossy(&target).into_owned())
@@ -118,7 +118,7 @@ impl Read for HeaderReader<'_, '_> {
         let count = stream.bytes.read(buffer)?;
         stream.position += count as u64;
         stream.header_bytes += count as u64;
-        if stream.header_bytes > limits::HEADER_BYTES {
+        if stream.header_bytes > limits::MAX_TAR_HEADER_BYTES {
             return Err(Exceeded::Header.into());
         }
         Ok(count)

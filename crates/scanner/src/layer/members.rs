@@ -45,8 +45,8 @@ impl<'a> Members<'a> {
 
     /// Adds a member, and shows its contents to every extractor.
     pub fn read(&mut self, path: &[u8], size: u64, content: impl Read) -> io::Result<()> {
-        if self.pass.depth > limits::ARCHIVE_DEPTH {
-            let limit = limits::ARCHIVE_DEPTH;
+        if self.pass.depth > limits::MAX_ARCHIVE_DEPTH {
+            let limit = limits::MAX_ARCHIVE_DEPTH;
             return Err(io::Error::other(format!(
                 "it is over the limit of {limit} nested archives"
             )));

@@ -179,7 +179,7 @@ impl<'a> FileTree<'a> {
     fn is_too_deep(&self, folder: NodeId) -> bool {
         let lengths = self.node(folder).ancestors().map(|node| node.name().len());
         let (depth, bytes) = lengths.fold((0, 0), |(depth, bytes), name| (depth + 1, bytes + name));
-        depth > limits::MAX_PATH_DEPTH || bytes > limits::PATH_BYTES
+        depth > limits::MAX_PATH_DEPTH || bytes > limits::MAX_PATH_BYTES
     }
 
     /// Returns the new node and the one that it replaced.

@@ -12,7 +12,7 @@ pub fn split_path(path: &str) -> (&str, &str) {
 
 /// Resolves `.` and `..` as runtimes do: by the name alone, and never above the root.
 pub fn clean_path(raw: &[u8], path: &mut String) -> Result<(), Exceeded> {
-    if raw.len() > limits::PATH_BYTES {
+    if raw.len() > limits::MAX_PATH_BYTES {
         return Err(Exceeded::Path);
     }
     let mut clean = std::mem::take(path).into_bytes();

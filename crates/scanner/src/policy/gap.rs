@@ -68,7 +68,7 @@ impl Need {
     }
 
     /// Returns the highest level that a result can meet, given whether it was matched to a feed.
-    pub fn most_of(assessment: Option<&Assessment>) -> Self {
+    pub fn highest_for(assessment: Option<&Assessment>) -> Self {
         if assessment.is_some() { Self::Advisories } else { Self::Packages }
     }
 }

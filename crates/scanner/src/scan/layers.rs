@@ -89,7 +89,7 @@ pub fn with_file_tree<T>(
     budget: &Budget,
     examine: impl FnOnce(&FileTree<'_>) -> T,
 ) -> Result<T, Error> {
-    if image.stored_bytes() > limits::UNPACKED_BYTES {
+    if image.stored_bytes() > limits::MAX_UNPACKED_BYTES {
         return Err(Exceeded::UnpackedBytes.into());
     }
     let mut reader = LayerReader { image, cache, progress, budget, failure: OnceLock::new() };

@@ -7,9 +7,10 @@ use std::io;
 use std::str::FromStr;
 use std::time::Duration;
 
-pub use journal::Journal;
 use layerprint_popularity::hub::{self, Counts, Hub, Repository};
 use tokio::runtime::Runtime;
+
+pub use journal::Journal;
 
 /// At a hundred repositories a page, this is more than any namespace has.
 const MAX_PAGES: u32 = 1000;
@@ -98,7 +99,7 @@ impl<'a> RetryingHub<'a> {
                     waits += 1;
                     wait
                 }
-                _ if error.may_pass() && failures < MAX_FAILURES => {
+                _ if error.is_transient() && failures < MAX_FAILURES => {
                     failures += 1;
                     Duration::from_millis(250 << failures)
                 }

@@ -17,7 +17,7 @@ use super::error::{Error, Malformed};
 use super::exploitation::{Epss, Exploitation, Kev};
 use super::input::{parse_bytes, parse_file, read_bounded};
 use crate::advisory::Source;
-use crate::http::{Http, describe, send_patiently};
+use crate::http::{Http, describe, send_with_retries};
 
 /// KEV and EPSS both change about once a day.
 const FETCH_INTERVAL: Duration = Duration::from_hours(6);
@@ -91,7 +91,7 @@ impl Catalogues {
     }
 
     /// Raises KEV's age limit to `age`, so that it is no stricter than the limit for advisories.
-    pub fn accepting_age(self, age: Duration) -> Self {
+    pub fn with_max_age(self, age: Duration) -> Self {
         Self { kev_max_age: self.kev_max_age.max(age), ..self }
     }
 
@@ -204,7 +204,7 @@ impl<T: PartialEq> Catalogue<T> {
         let url = in_folder.as_ref().unwrap_or(url);
         let client = http.blocking_client().timeout(TIMEOUT).build();
         let response =
-            client.and_then(|it| send_patiently(|| it.get(url.clone()))?.error_for_status());
+            client.and_then(|it| send_with_retries(|| it.get(url.clone()))?.error_for_status());
         read_bounded(response.map_err(|error| Malformed(describe(&error)))?)
     }
 }

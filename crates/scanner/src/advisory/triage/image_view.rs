@@ -7,10 +7,7 @@ use itertools::Itertools;
 
 use super::image_pattern::ImageNames;
 use super::package_pattern::{Candidate, PackagePattern};
-use crate::inventory::{Os, Package, Sbom};
-
-/// Archives are not opened this deep. The limit also ends a cycle of parents in an imported SBOM.
-const MAX_NESTING: usize = 16;
+use crate::inventory::{Os, Package, Packages, Sbom};
 
 /// An image's names and packages. The maps are built lazily, because most images match no
 /// statement.
@@ -18,7 +15,7 @@ pub(super) struct ImageView<'a> {
     pub names: ImageNames,
     os: Option<&'a Os>,
     packages: &'a [Package],
-    by_id: OnceCell<HashMap<&'a str, &'a Package>>,
+    by_id: OnceCell<Packages<'a>>,
     /// The key is a package's location and its name in lower case.
     by_place: OnceCell<HashMap<(&'a str, String), Vec<&'a Package>>>,
 }
@@ -37,11 +34,8 @@ impl<'a> ImageView<'a> {
 
     /// Returns the package, followed by each package that contains it.
     pub fn lineage<'b>(&'b self, package: &'b Package) -> Vec<Candidate<'b>> {
-        let index = || self.packages.iter().map(|it| (it.id.as_str(), it)).collect();
-        let parent = move |child: &&Package| {
-            self.by_id.get_or_init(index).get(child.parent.as_deref()?).copied()
-        };
-        let lineage = std::iter::successors(Some(package), parent).take(MAX_NESTING);
+        let by_id = self.by_id.get_or_init(|| Packages::new(self.packages));
+        let lineage = std::iter::once(package).chain(by_id.ancestors(package));
         lineage.map(|package| Candidate::new(package, self.os)).collect()
     }
 

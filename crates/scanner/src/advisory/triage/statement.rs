@@ -9,7 +9,7 @@ use super::package_pattern::{Candidate, PackagePattern};
 use super::path_pattern::PathPattern;
 use super::{Error, Exception};
 use crate::advisory::Finding;
-use crate::declared::limits::FIELD_BYTES;
+use crate::declared::limits::MAX_FIELD_BYTES;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Statement {
@@ -129,8 +129,8 @@ fn parse_all<T, E: ToString>(
         cause: cause.to_string(),
     };
     // Tenants write patterns, and each is compared with every package that has a finding.
-    if let Some(text) = texts.iter().find(|text| text.len() > FIELD_BYTES) {
-        let cause = format!("it is over the limit of {FIELD_BYTES} bytes");
+    if let Some(text) = texts.iter().find(|text| text.len() > MAX_FIELD_BYTES) {
+        let cause = format!("it is over the limit of {MAX_FIELD_BYTES} bytes");
         return Err(Error::Pattern { text: text.chars().take(40).collect(), what, cause });
     }
     texts.iter().map(|text| parse(text.trim()).map_err(|cause| invalid(text, cause))).collect()

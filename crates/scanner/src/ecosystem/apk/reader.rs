@@ -1,8 +1,8 @@
 //! Alpine and Wolfi packages, from apk's database.
 
 use crate::declared::{
-    Claim, Collector, MetadataFile, ParseError, ParsedFile, Reader, SourceFile, Stanza,
-    prefix_before, stanzas,
+    Claim, Collector, MetadataFile, ParseError, ParseResult, ParsedFile, Reader, SourceFile,
+    Stanza, prefix_before, stanzas,
 };
 use crate::ecosystem::maintainer::Maintainer;
 use crate::inventory::{Details, Ecosystem};
@@ -14,11 +14,7 @@ impl Reader for Apk {
         root_prefix(path).is_some()
     }
 
-    fn parse(
-        &self,
-        source: &mut SourceFile<'_>,
-        parsed: &mut ParsedFile,
-    ) -> Result<(), ParseError> {
+    fn parse(&self, source: &mut SourceFile<'_>, parsed: &mut ParsedFile) -> ParseResult {
         let text = source.text()?;
         let commits = stanzas(&text).filter(|&stanza| field(stanza, "c").is_some()).count();
         let records_commits = 2 * commits >= stanzas(&text).count();
@@ -86,7 +82,7 @@ fn related<'a>(stanza: Stanza<'a>, key: &str) -> impl Iterator<Item = &'a str> {
     names.filter(|name| !name.starts_with('!'))
 }
 
-fn claim(stanza: Stanza<'_>) -> Result<Claim, ParseError> {
+fn claim(stanza: Stanza<'_>) -> ParseResult<Claim> {
     let field = |key| field(stanza, key);
     let (Some(name), Some(version)) = (field("P"), field("V")) else {
         return Err(ParseError::Malformed("an entry has no name or no version"));

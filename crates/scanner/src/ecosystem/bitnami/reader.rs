@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use crate::declared::{
-    Claim, Collector, MetadataFile, ParseError, ParsedFile, Reader, SourceFile, extension,
+    Claim, Collector, MetadataFile, ParseResult, ParsedFile, Reader, SourceFile, extension,
     prefix_before,
 };
 use crate::ecosystem::version::without_revision;
@@ -54,11 +54,7 @@ impl Reader for Bitnami {
         documented_name(name).is_some() && folder.contains(HOME)
     }
 
-    fn parse(
-        &self,
-        source: &mut SourceFile<'_>,
-        parsed: &mut ParsedFile,
-    ) -> Result<(), ParseError> {
+    fn parse(&self, source: &mut SourceFile<'_>, parsed: &mut ParsedFile) -> ParseResult {
         let Some(subject) = documented_name(split_path(source.file.path).1) else {
             for (name, component) in source.json::<BTreeMap<String, Component>>()? {
                 let claim = claim(&name, &component.version)

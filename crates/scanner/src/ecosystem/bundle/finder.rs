@@ -45,7 +45,7 @@ impl Finder for Bundles {
         if scripts.is_empty() {
             return Ok(search.discoveries);
         }
-        let examined = threads::in_shares(&scripts, LEAST_SHARE, |share| {
+        let examined = threads::map_chunks(&scripts, LEAST_SHARE, |share| {
             let examine = |&file| {
                 budget.check()?;
                 let examined = examine(model, file);

@@ -41,7 +41,7 @@ impl Statements<'_> {
     pub fn admit(&self, build: &Build, script: &Script) -> bool {
         let is_a_stray_table = self.names_every_module
             && build.share_of_names() >= WORDS_OF_A_TABLE
-            && build.strings.tokens.len() < Build::ENOUGH_PHRASES
+            && build.strings.tokens.len() < Build::MIN_PHRASES
             && !self.has(Trace::Module, &build.release.name);
         !is_a_stray_table && !rests_on_scattered_tags(build, script)
     }
@@ -88,5 +88,5 @@ fn rests_on_scattered_tags(build: &Build, script: &Script) -> bool {
     }
     let literals = script.sketch.strings.tokens.iter();
     let present: FxHashSet<_> = literals.filter(|&&token| build.strings.has(token)).collect();
-    2 * tags > present.len() && present.len().saturating_sub(tags) < Build::ENOUGH_PHRASES / 2
+    2 * tags > present.len() && present.len().saturating_sub(tags) < Build::MIN_PHRASES / 2
 }

@@ -12,7 +12,7 @@ use super::namesakes::FORKS;
 use super::runtime::Runtime;
 use super::{banner, module_path};
 use crate::declared::extension;
-use crate::fingerprint::strings::{Build, Language, Sample, Sketch, Sketcher, token};
+use crate::fingerprint::strings::{Build, Sample, Sketch, Sketcher, StringRules, token};
 use crate::inventory::Release;
 use crate::layer::{Extractor, FileHead, Interest, Watcher};
 
@@ -20,7 +20,7 @@ pub const ID: &str = "script";
 /// What bundlers write beside `NAME.js`, after that name.
 pub const COMPANIONS: [&str; 2] = [".map", ".LICENSE.txt"];
 const EXTENSIONS: [&str; 3] = ["js", "cjs", "mjs"];
-const JAVASCRIPT: Language = Language { seed: 1, shortest: 8, has_build_paths: false };
+const JAVASCRIPT: StringRules = StringRules { seed: 1, shortest: 8, has_build_paths: false };
 /// What precedes the name of a module, which a bundler replaces with the module.
 const IMPORTS: [&[u8]; 4] = [b"require(", b"import(", b"import", b"from"];
 /// Smaller scripts are an application's own, and most of its files.

@@ -6,7 +6,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use crate::declared::{
-    Claim, Collector, MetadataFile, Origin, ParseError, ParsedFile, Reader, SourceFile, any_value,
+    Claim, Collector, MetadataFile, Origin, ParseResult, ParsedFile, Reader, SourceFile, any_value,
     keys, one_or_many, parse_json, person, prefix_before,
 };
 use crate::inventory::Ecosystem;
@@ -47,11 +47,7 @@ impl Reader for Composer {
         vendor_folder(path).is_some()
     }
 
-    fn parse(
-        &self,
-        source: &mut SourceFile<'_>,
-        parsed: &mut ParsedFile,
-    ) -> Result<(), ParseError> {
+    fn parse(&self, source: &mut SourceFile<'_>, parsed: &mut ParsedFile) -> ParseResult {
         let text = source.text()?;
         // Composer 1 wrote the bare list.
         let packages = if text.trim_start().starts_with('[') {

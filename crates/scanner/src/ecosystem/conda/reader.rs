@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use crate::declared::{
-    Claim, Collector, MetadataFile, ParseError, ParsedFile, Reader, SourceFile, extension,
+    Claim, Collector, MetadataFile, ParseResult, ParsedFile, Reader, SourceFile, extension,
     prefix_before,
 };
 use crate::inventory::Ecosystem;
@@ -29,11 +29,7 @@ impl Reader for Conda {
         environment(path).is_some()
     }
 
-    fn parse(
-        &self,
-        source: &mut SourceFile<'_>,
-        parsed: &mut ParsedFile,
-    ) -> Result<(), ParseError> {
+    fn parse(&self, source: &mut SourceFile<'_>, parsed: &mut ParsedFile) -> ParseResult {
         let record: Record = source.json()?;
         let subdir = record.subdir.as_deref();
         let channel = record.channel.as_deref().and_then(|url| channel_name(url, subdir));

@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use super::dpkg::copyright_licenses;
 use crate::declared::{
-    Claim, Collector, MetadataFile, ParseError, ParsedFile, Reader, SourceFile, check_json_size,
+    Claim, Collector, MetadataFile, ParseResult, ParsedFile, Reader, SourceFile, check_json_size,
     limits, prefix_before, read_text,
 };
 use crate::inventory::Ecosystem;
@@ -35,15 +35,11 @@ impl Reader for Chisel {
         root_prefix(path).is_some()
     }
 
-    fn parse(
-        &self,
-        source: &mut SourceFile<'_>,
-        parsed: &mut ParsedFile,
-    ) -> Result<(), ParseError> {
+    fn parse(&self, source: &mut SourceFile<'_>, parsed: &mut ParsedFile) -> ParseResult {
         let compressed = source.compressed()?;
         let mut decoder = zstd::Decoder::with_buffer(&compressed[..])?;
         decoder.window_log_max(LARGEST_WINDOW)?;
-        let text = read_text(decoder, limits::METADATA_BYTES)?;
+        let text = read_text(decoder, limits::MAX_METADATA_BYTES)?;
         check_json_size(&text)?;
         let mut positions = HashMap::new();
         for line in serde_json::Deserializer::from_str(&text).into_iter() {

@@ -4,8 +4,8 @@ use itertools::Itertools;
 
 use super::origin;
 use crate::declared::{
-    Claim, Collector, MetadataFile, ParseError, ParsedFile, Reader, SourceFile, Stanza, extension,
-    license, prefix_before, stanzas,
+    Claim, Collector, MetadataFile, ParseError, ParseResult, ParsedFile, Reader, SourceFile,
+    Stanza, extension, license, prefix_before, stanzas,
 };
 use crate::inventory::Ecosystem;
 use crate::layer::split_path;
@@ -52,11 +52,7 @@ impl Reader for Dpkg {
         role(path).is_some_and(|role| role != Role::Copyright)
     }
 
-    fn parse(
-        &self,
-        source: &mut SourceFile<'_>,
-        parsed: &mut ParsedFile,
-    ) -> Result<(), ParseError> {
+    fn parse(&self, source: &mut SourceFile<'_>, parsed: &mut ParsedFile) -> ParseResult {
         let text = source.text()?;
         match role(source.file.path) {
             Some(Role::Status(_)) => {
@@ -127,7 +123,7 @@ fn is_installed(stanza: Stanza<'_>) -> bool {
     !matches!(state, Some("not-installed" | "config-files")) && !stanza.0.trim().is_empty()
 }
 
-fn claim(stanza: Stanza<'_>) -> Result<Claim, ParseError> {
+fn claim(stanza: Stanza<'_>) -> ParseResult<Claim> {
     let (Some(name), Some(version)) = (stanza.get("Package"), stanza.get("Version")) else {
         return Err(ParseError::Malformed("an entry has no Package or no Version field"));
     };

@@ -5,7 +5,7 @@ use std::io::Read;
 use memchr::memmem;
 
 use super::reader::claim_all;
-use crate::declared::{Endian, ParseError, ParsedFile, Spool, Window, parse_json};
+use crate::declared::{Endian, ParseError, ParseResult, ParsedFile, Spool, Window, parse_json};
 
 /// In every host's variables, after the offset of the list, which is 0 if nothing is bundled.
 const SIGNATURE: &[u8] = b"\x8b\x12\x02\xb9\x6a\x61\x20\x38\x72\x7b\x93\x02\x14\xd7\xa0\x32\
@@ -20,12 +20,7 @@ pub fn list_offset(variables: &[u8]) -> Option<u64> {
 }
 
 /// Reads the bundled `deps.json`, which is never compressed. `size` is the whole file's.
-pub fn read(
-    window: &mut Window<'_>,
-    list: u64,
-    size: u64,
-    parsed: &mut ParsedFile,
-) -> Result<(), ParseError> {
+pub fn read(window: &mut Window<'_>, list: u64, size: u64, parsed: &mut ParsedFile) -> ParseResult {
     let start = window.position();
     let rest = Spool::new(window.by_ref(), size.saturating_sub(start))?;
     let bytes = |offset: u64, length| {

@@ -7,7 +7,7 @@ use serde::de::IgnoredAny;
 
 use super::advisories::runtime_project;
 use crate::declared::{
-    Claim, Collector, MetadataFile, Origin, ParseError, ParsedFile, Reader, SourceFile,
+    Claim, Collector, MetadataFile, Origin, ParseResult, ParsedFile, Reader, SourceFile,
 };
 use crate::inventory::Ecosystem;
 
@@ -45,11 +45,7 @@ impl Reader for Dotnet {
         path.ends_with(".deps.json")
     }
 
-    fn parse(
-        &self,
-        source: &mut SourceFile<'_>,
-        parsed: &mut ParsedFile,
-    ) -> Result<(), ParseError> {
+    fn parse(&self, source: &mut SourceFile<'_>, parsed: &mut ParsedFile) -> ParseResult {
         claim_all(source.json()?, parsed);
         Ok(())
     }

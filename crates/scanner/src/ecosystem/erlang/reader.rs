@@ -2,8 +2,8 @@
 
 use super::terms::property;
 use crate::declared::{
-    Claim, Collector, MetadataFile, Origin, ParseError, ParsedFile, Reader, SourceFile, is_cached,
-    is_sample_name, prefix_before,
+    Claim, Collector, MetadataFile, Origin, ParseError, ParseResult, ParsedFile, Reader,
+    SourceFile, is_cached, is_sample_name, prefix_before,
 };
 use crate::inventory::Ecosystem;
 use crate::layer::{Extracted, Node, split_path};
@@ -38,11 +38,7 @@ impl Reader for Applications {
         application_name(path).is_some() || prefix_before(path, OTP_VERSION).is_some()
     }
 
-    fn parse(
-        &self,
-        source: &mut SourceFile<'_>,
-        parsed: &mut ParsedFile,
-    ) -> Result<(), ParseError> {
+    fn parse(&self, source: &mut SourceFile<'_>, parsed: &mut ParsedFile) -> ParseResult {
         let text = source.text()?;
         let Some(name) = application_name(source.file.path) else {
             // Stars after the version mark an install that was patched.

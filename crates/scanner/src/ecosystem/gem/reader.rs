@@ -1,8 +1,8 @@
 //! Ruby gems, from the specifications that RubyGems and Bundler write when they install them.
 
 use crate::declared::{
-    Claim, Collector, MetadataFile, Origin, ParseError, ParsedFile, Reader, SourceFile,
-    prefix_before,
+    Claim, Collector, MetadataFile, Origin, ParseError, ParseResult, ParsedFile, Reader,
+    SourceFile, prefix_before,
 };
 use crate::inventory::Ecosystem;
 use crate::layer::split_path;
@@ -14,11 +14,7 @@ impl Reader for Gem {
         gem_folder(path).is_some() || is_in_checkout(path)
     }
 
-    fn parse(
-        &self,
-        source: &mut SourceFile<'_>,
-        parsed: &mut ParsedFile,
-    ) -> Result<(), ParseError> {
+    fn parse(&self, source: &mut SourceFile<'_>, parsed: &mut ParsedFile) -> ParseResult {
         let text = source.text()?;
         let first = |attribute| strings(&text, attribute).next();
         let is_checkout = is_in_checkout(source.file.path);

@@ -1,7 +1,7 @@
 //! How gems are recognised by their files. Each gem's own folder is its install root.
 
 use crate::declared::extension;
-use crate::fingerprint::{Place, RecognitionRules, Role};
+use crate::fingerprint::{RecognitionRules, Role, RootLikelihood};
 use crate::inventory::Ecosystem;
 use crate::layer::{Node, split_path};
 
@@ -19,8 +19,12 @@ impl RecognitionRules for Gems {
         "usr/local/bundle/gems/example-1"
     }
 
-    fn place(&self, root: Node<'_>) -> Place {
-        if self.is_package_folder(root) { Place::Possible } else { Place::Unusual }
+    fn place(&self, root: Node<'_>) -> RootLikelihood {
+        if self.is_package_folder(root) {
+            RootLikelihood::Possible
+        } else {
+            RootLikelihood::Unusual
+        }
     }
 
     /// `gems/NAME-VERSION`.

@@ -9,7 +9,7 @@ use memchr::memmem;
 
 use super::stamps::{Constants, Stamps};
 use super::{main_version, modules};
-use crate::declared::{ParseError, ParsedFile, Window};
+use crate::declared::{ParseError, ParseResult, ParsedFile, Window};
 use crate::ecosystem::native::elf::Elf;
 
 const MARKER: &[u8] = b"\xff Go buildinf:";
@@ -92,7 +92,7 @@ impl<'a> Search<'a> {
     }
 
     /// Looks for the marker up to `end`, and moves there.
-    pub fn read_record(&mut self, window: &mut Window<'_>, end: u64) -> Result<(), ParseError> {
+    pub fn read_record(&mut self, window: &mut Window<'_>, end: u64) -> ParseResult {
         while !self.is_found() && window.find(&[MARKER], end)?.is_some() {
             let header = window.peek(HEADER_BYTES)?.to_vec();
             let is_aligned = window.position().is_multiple_of(MARKER_ALIGNMENT);
@@ -114,11 +114,7 @@ impl<'a> Search<'a> {
     }
 
     /// Reads on only if the main module's version is still in doubt.
-    pub fn claim_all(
-        self,
-        window: &mut Window<'_>,
-        parsed: &mut ParsedFile,
-    ) -> Result<(), ParseError> {
+    pub fn claim_all(self, window: &mut Window<'_>, parsed: &mut ParsedFile) -> ParseResult {
         let (toolchain, modules) = self.record.unwrap_or_default();
         let has_main = modules::claim_all(&toolchain, &modules, parsed)?;
         if let [main, others @ ..] = &mut parsed.claims[..]
@@ -146,7 +142,7 @@ impl<'a> Search<'a> {
 }
 
 /// A string after its length, which is a varint.
-fn inline_string(window: &mut Window<'_>) -> Result<Vec<u8>, ParseError> {
+fn inline_string(window: &mut Window<'_>) -> ParseResult<Vec<u8>> {
     let damaged = || ParseError::Malformed("its Go build information is damaged");
     let prefix = window.peek(4)?;
     let digits = prefix.iter().position(|&byte| byte < 0x80).ok_or_else(damaged)? + 1;

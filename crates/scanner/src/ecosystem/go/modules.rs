@@ -1,15 +1,11 @@
 //! The list of modules that `go version -m` prints.
 
-use crate::declared::{Claim, Origin, ParseError, ParsedFile};
+use crate::declared::{Claim, Origin, ParseResult, ParsedFile};
 use crate::inventory::Ecosystem;
 
 /// Claims the main module, and within it the standard library and each dependency. Says
 /// whether there is a main module, which is then the first claim.
-pub fn claim_all(
-    toolchain: &str,
-    modules: &str,
-    parsed: &mut ParsedFile,
-) -> Result<bool, ParseError> {
+pub fn claim_all(toolchain: &str, modules: &str, parsed: &mut ParsedFile) -> ParseResult<bool> {
     let mut main = None;
     for line in modules.lines() {
         let mut columns = line.split('\t');

@@ -12,7 +12,7 @@ use super::manifest::Manifest;
 use super::reader::is_pom;
 use super::tarball;
 use crate::declared::{
-    Archive, Member, ParseError, ParsedFile, Spool, Unzipper, extension, limits,
+    Archive, Member, ParseError, ParseResult, ParsedFile, Spool, Unzipper, extension, limits,
 };
 use crate::layer::{Budget, FileHead, split_path};
 
@@ -72,9 +72,9 @@ impl<'a> ArchiveWalker<'a> {
         content: &mut dyn Read,
         size: u64,
         place: ArchivePosition<'_>,
-    ) -> Result<(), ParseError> {
+    ) -> ParseResult {
         self.ignoring_non_java_errors(format, |walk| match format {
-            Format::Zip if size > limits::PLAIN_ZIP_BYTES => check_tail(content, size),
+            Format::Zip if size > limits::MAX_PLAIN_ZIP_BYTES => check_tail(content, size),
             Format::Java | Format::Zip => walk.zip(&Spool::new(content, size)?, place),
             _ => tarball::for_each_file(format, content, size, walk.budget, |file, content| {
                 let Some(format) = Format::of(file) else { return Ok(()) };
@@ -91,15 +91,15 @@ impl<'a> ArchiveWalker<'a> {
         format: Format,
         spool: &Spool,
         place: ArchivePosition<'_>,
-    ) -> Result<(), ParseError> {
+    ) -> ParseResult {
         self.ignoring_non_java_errors(format, |walk| walk.zip(spool, place))
     }
 
     fn ignoring_non_java_errors(
         &mut self,
         format: Format,
-        read: impl FnOnce(&mut Self) -> Result<(), ParseError>,
-    ) -> Result<(), ParseError> {
+        read: impl FnOnce(&mut Self) -> ParseResult,
+    ) -> ParseResult {
         let before = self.parsed.claims.len();
         let result = read(self);
         let is_java = format == Format::Java || self.parsed.claims.len() > before;
@@ -111,10 +111,10 @@ impl<'a> ArchiveWalker<'a> {
         &mut self,
         path: &str,
         around: ArchivePosition<'_>,
-        read: impl FnOnce(&mut Self, ArchivePosition<'_>) -> Result<(), ParseError>,
-    ) -> Result<(), ParseError> {
-        if around.trail.len() >= limits::ARCHIVE_DEPTH {
-            return Err(ParseError::TooLarge(limits::ARCHIVE_DEPTH as u64, "nested archives"));
+        read: impl FnOnce(&mut Self, ArchivePosition<'_>) -> ParseResult,
+    ) -> ParseResult {
+        if around.trail.len() >= limits::MAX_ARCHIVE_DEPTH {
+            return Err(ParseError::TooLarge(limits::MAX_ARCHIVE_DEPTH as u64, "nested archives"));
         }
         let trail = &[around.trail, &[path]].concat();
         match read(self, ArchivePosition { name: split_path(path).1, trail, ..around }) {
@@ -126,7 +126,7 @@ impl<'a> ArchiveWalker<'a> {
         }
     }
 
-    fn zip(&mut self, spool: &Spool, place: ArchivePosition<'_>) -> Result<(), ParseError> {
+    fn zip(&mut self, spool: &Spool, place: ArchivePosition<'_>) -> ParseResult {
         let mut directory = self.list(spool)?;
         let outer = self.claim_artifacts(&mut directory, place)?.or(place.outer);
         let Directory { archive, members, .. } = directory;
@@ -140,9 +140,9 @@ impl<'a> ArchiveWalker<'a> {
         Ok(())
     }
 
-    fn list<'s>(&mut self, spool: &'s Spool) -> Result<Directory<'s>, ParseError> {
+    fn list<'s>(&mut self, spool: &'s Spool) -> ParseResult<Directory<'s>> {
         let (mut classes, mut has_sources) = (DigestBuilder::default(), false);
-        let mut probes = 0..limits::PROBED_MEMBERS;
+        let mut probes = 0..limits::MAX_PROBED_MEMBERS;
         let (archive, members) = self.unzipper.list(spool, |path, size, crc32| {
             // Nearly every entry is a class.
             if path.ends_with(classes::EXTENSION) {
@@ -170,7 +170,7 @@ impl<'a> ArchiveWalker<'a> {
         &mut self,
         Directory { archive, members, classes, has_sources }: &mut Directory<'_>,
         ArchivePosition { name, trail, outer }: ArchivePosition<'_>,
-    ) -> Result<Option<usize>, ParseError> {
+    ) -> ParseResult<Option<usize>> {
         let stem = stem(name);
         let is_companion = ["-sources", "-javadoc"].iter().any(|ending| stem.ends_with(ending));
         if classes.is_empty() && (*has_sources || is_companion) {
@@ -226,13 +226,13 @@ fn format_of(archive: &Archive<'_>, member: &Member) -> Option<Format> {
 
 /// Fails if the directory of a very large zip archive lists classes or jars. Models and data sets
 /// come as zip archives of gigabytes, which are not worth a temporary copy.
-fn check_tail(content: &mut dyn Read, size: u64) -> Result<(), ParseError> {
+fn check_tail(content: &mut dyn Read, size: u64) -> ParseResult {
     io::copy(&mut content.take(size.saturating_sub(TAIL_BYTES)), &mut io::sink())?;
     let mut tail = Vec::new();
     content.take(TAIL_BYTES).read_to_end(&mut tail)?;
     if lists_java(&tail) {
         let unit = "MiB for a zip archive that holds jars or classes, but does not start with any";
-        return Err(ParseError::TooLarge(limits::PLAIN_ZIP_BYTES >> 20, unit));
+        return Err(ParseError::TooLarge(limits::MAX_PLAIN_ZIP_BYTES >> 20, unit));
     }
     Ok(())
 }

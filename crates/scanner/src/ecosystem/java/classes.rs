@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::declared::ParseError;
+use crate::declared::{ParseError, ParseResult};
 use crate::layer::split_path;
 
 pub const EXTENSION: &str = ".class";
@@ -98,7 +98,7 @@ impl DigestBuilder {
     }
 
     /// Fails if the digest is over its limit, after which `add` skips every class.
-    pub fn check_size(&self) -> Result<(), ParseError> {
+    pub fn check_size(&self) -> ParseResult {
         if self.bytes > MAX_DIGEST_BYTES {
             return Err(ParseError::TooLarge(
                 MAX_DIGEST_BYTES as u64 >> 20,

@@ -21,10 +21,8 @@ use crate::declared::{Level, RegisteredReader};
 
 pub static DESCRIPTOR: Descriptor = Descriptor {
     namespace_separator: Some(':'),
-    compare_versions: |left, right| {
-        let [left, right] = [left, right].map(|it| Version::parse(&without_runtime(it)));
-        Some(left.compare(&right))
-    },
+    compare_versions: |left, right| Some(Version::parse(left).compare(&Version::parse(right))),
+    without_build: without_runtime,
     readers: &[RegisteredReader::new(reader::ID, 5, Level::Archive, &reader::Java)],
     finders: &[&recognition::Classes],
     databases: || vec![&advisories::Maven],

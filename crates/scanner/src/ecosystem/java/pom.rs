@@ -56,7 +56,7 @@ impl Pom {
     }
 
     fn keep(&mut self, path: &[String], text: &str) {
-        if text.is_empty() || text.len() > limits::FIELD_BYTES {
+        if text.is_empty() || text.len() > limits::MAX_FIELD_BYTES {
             return;
         }
         let key = match path.iter().map(String::as_str).collect::<Vec<_>>()[..] {

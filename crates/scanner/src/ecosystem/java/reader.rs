@@ -5,7 +5,7 @@ use super::file_name::is_archive_name;
 use super::format::Format;
 use super::identity::Artifact;
 use crate::declared::{
-    Collector, MetadataFile, ParseError, ParsedFile, Reader, SourceFile, extension, is_cached,
+    Collector, MetadataFile, ParseResult, ParsedFile, Reader, SourceFile, extension, is_cached,
     limits,
 };
 use crate::ecosystem::python::egg;
@@ -35,16 +35,12 @@ impl Reader for Java {
         false
     }
 
-    fn parse(
-        &self,
-        source: &mut SourceFile<'_>,
-        parsed: &mut ParsedFile,
-    ) -> Result<(), ParseError> {
+    fn parse(&self, source: &mut SourceFile<'_>, parsed: &mut ParsedFile) -> ParseResult {
         let file = source.file;
         let Some(format) = Format::of(&file) else { return parse_pom(source, parsed) };
         let (place, budget) = (ArchivePosition::outermost(file.path), source.members.budget());
         let is_zip = matches!(format, Format::Java | Format::Zip);
-        if !is_zip || is_archive_name(file.path) || file.size > limits::PLAIN_ZIP_BYTES {
+        if !is_zip || is_archive_name(file.path) || file.size > limits::MAX_PLAIN_ZIP_BYTES {
             source.reserve_for_archive()?;
             return ArchiveWalker::new(parsed, budget, file.size).visit(
                 format,
@@ -88,7 +84,7 @@ impl Reader for Java {
     }
 }
 
-fn parse_pom(source: &mut SourceFile<'_>, parsed: &mut ParsedFile) -> Result<(), ParseError> {
+fn parse_pom(source: &mut SourceFile<'_>, parsed: &mut ParsedFile) -> ParseResult {
     let ((folder, name), text) = (split_path(source.file.path), source.text()?);
     let (properties, xml) = if name == XML { ("", &*text) } else { (&*text, "") };
     let artifact = Artifact::from_pom(folder, properties, xml);

@@ -5,8 +5,8 @@ use std::io::Read;
 use flate2::read::MultiGzDecoder;
 
 use super::format::Format;
-use crate::declared::{ParseError, limits};
-use crate::layer::limits::HEADER_BYTES;
+use crate::declared::{ParseError, ParseResult, limits};
+use crate::layer::limits::MAX_TAR_HEADER_BYTES;
 use crate::layer::{Budget, FileHead, Inflated, clean_path, split_path};
 
 /// This is enough for a launch script and the first zip entries after it.
@@ -19,8 +19,8 @@ pub fn for_each_file(
     content: &mut dyn Read,
     size: u64,
     budget: &Budget,
-    mut visit: impl FnMut(&FileHead<'_>, &mut dyn Read) -> Result<(), ParseError>,
-) -> Result<(), ParseError> {
+    mut visit: impl FnMut(&FileHead<'_>, &mut dyn Read) -> ParseResult,
+) -> ParseResult {
     let mut window = budget.reservation();
     let stream: Box<dyn Read + '_> = match format {
         Format::GzippedTar => Box::new(MultiGzDecoder::new(content)),
@@ -32,12 +32,12 @@ pub fn for_each_file(
         }
         _ => Box::new(content),
     };
-    let max_bytes = limits::TARBALL_ALLOWANCE + size.saturating_mul(limits::TARBALL_EXPANSION);
+    let max_bytes = limits::TARBALL_ALLOWANCE + size.saturating_mul(limits::MAX_TARBALL_EXPANSION);
     let mut archive = tar::Archive::new(Inflated { stream, budget }.take(max_bytes));
     let result = visit_entries(&mut archive, &mut visit);
     if archive.into_inner().limit() == 0 {
         return Err(ParseError::TooLarge(
-            limits::TARBALL_EXPANSION,
+            limits::MAX_TARBALL_EXPANSION,
             "times its size when unpacked",
         ));
     }
@@ -47,8 +47,8 @@ pub fn for_each_file(
 /// The entries are read raw, because the tar reader would buffer a long name of any size.
 fn visit_entries(
     archive: &mut tar::Archive<impl Read>,
-    visit: &mut impl FnMut(&FileHead<'_>, &mut dyn Read) -> Result<(), ParseError>,
-) -> Result<(), ParseError> {
+    visit: &mut impl FnMut(&FileHead<'_>, &mut dyn Read) -> ParseResult,
+) -> ParseResult {
     let (mut long_name, mut path, mut head) = (None, String::new(), Vec::new());
     for entry in archive.entries()?.raw(true) {
         let mut entry = entry?;
@@ -56,7 +56,7 @@ fn visit_entries(
         let is_name = kind.is_gnu_longname() || kind.is_pax_local_extensions();
         head.clear();
         (&mut entry)
-            .take(if is_name { HEADER_BYTES } else { HEAD_BYTES })
+            .take(if is_name { MAX_TAR_HEADER_BYTES } else { HEAD_BYTES })
             .read_to_end(&mut head)?;
         if kind.is_gnu_longname() {
             long_name = head.split(|&byte| byte == 0).next().map(<[u8]>::to_vec);

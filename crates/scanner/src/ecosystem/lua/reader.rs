@@ -3,7 +3,7 @@
 //! A rockspec is a program that may compute its name and version, so the folders give those.
 
 use crate::declared::{
-    Claim, Collector, MetadataFile, ParseError, ParsedFile, Reader, SourceFile, extension,
+    Claim, Collector, MetadataFile, ParseResult, ParsedFile, Reader, SourceFile, extension,
     prefix_before,
 };
 use crate::inventory::Ecosystem;
@@ -43,11 +43,7 @@ impl Reader for Rocks {
             && Rock::around(path).is_some()
     }
 
-    fn parse(
-        &self,
-        source: &mut SourceFile<'_>,
-        parsed: &mut ParsedFile,
-    ) -> Result<(), ParseError> {
+    fn parse(&self, source: &mut SourceFile<'_>, parsed: &mut ParsedFile) -> ParseResult {
         let Some(rock) = Rock::around(source.file.path) else { return Ok(()) };
         let text = source.text()?;
         if split_path(source.file.path).1 == MANIFEST {
@@ -84,7 +80,7 @@ impl Reader for Rocks {
 }
 
 /// Reads the manifest's nested tables of folders, which LuaRocks writes one entry to a line.
-fn list_files(text: &str, lua: &str, parsed: &mut ParsedFile) -> Result<(), ParseError> {
+fn list_files(text: &str, lua: &str, parsed: &mut ParsedFile) -> ParseResult {
     let (mut path, mut folder_ends) = (String::new(), Vec::new());
     for line in text.lines().skip(1).map(str::trim) {
         let Some((key, value)) = line.rsplit_once(" = ") else {

@@ -62,7 +62,7 @@ impl Finder for Programs {
         let mut contents = Contents::of(&mut search, budget);
         for ExaminedProgram { files, matches, crates } in examined {
             let (own, linked): (Vec<_>, Vec<_>) =
-                matches.into_iter().partition(|it| it.is_the_file);
+                matches.into_iter().partition(|it| it.is_main_project);
             let own = own.into_iter().next().map(|own| (own.release, Evidence::Fingerprint));
             let own = own.or_else(|| Some((bundled_library(files[0])?, Evidence::Declared)));
             if let Some((release, evidence)) = own {
@@ -94,7 +94,7 @@ impl Finder for Programs {
             let files = package.files.iter().map(|file| tree.node(file.node));
             let programs = files.filter(|file| file.content().is_some()).filter_map(Program::of);
             let counted = programs.map(|program| (program.sketch.phrase_count(), program));
-            let distinctive = counted.filter(|(phrases, _)| *phrases >= Build::ENOUGH_PHRASES);
+            let distinctive = counted.filter(|(phrases, _)| *phrases >= Build::MIN_PHRASES);
             let release = upstream::release(&package.release);
             // A C library's own static programs look like every other static program.
             let is_c_library = C_LIBRARIES.contains(&&*release.name);
@@ -113,7 +113,7 @@ impl Finder for Programs {
 
 impl ExaminedProgram<'_> {
     fn identity(&self) -> Option<&Match> {
-        self.matches.iter().find(|found| found.is_the_file)
+        self.matches.iter().find(|found| found.is_main_project)
     }
 }
 
@@ -134,7 +134,7 @@ fn examine<'t>(
         linked.resize_with(linked.len().max(position + 1), Vec::new);
         linked[position].push(file);
     }
-    threads::in_shares(&linked, MIN_FILES_PER_THREAD, |share| {
+    threads::map_chunks(&linked, MIN_FILES_PER_THREAD, |share| {
         let mut examined = Vec::new();
         for files in share {
             budget.check()?;

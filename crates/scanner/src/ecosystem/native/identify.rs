@@ -6,7 +6,7 @@ use regex_lite::Regex;
 
 use super::program::Program;
 use crate::ecosystem::data;
-use crate::fingerprint::strings::{Excerpt, Match, Sketch, StringModel, sole};
+use crate::fingerprint::strings::{Excerpt, Match, Sketch, StringModel, sole_version};
 
 /// These runtimes are learned as shared libraries, but are just as often built as one program.
 const RUNTIMES: [&str; 5] = ["lua", "node", "perl", "python", "ruby"];
@@ -25,15 +25,15 @@ pub fn identify(model: &StringModel, program: &Program) -> Vec<Match> {
     let recognize = |sketch: &Sketch| {
         let mut matches = model.recognize(sketch, Excerpt::IsAPart);
         matches.retain_mut(|found| apply_corrections(found, program));
-        if !matches.iter().any(|found| found.is_the_file)
+        if !matches.iter().any(|found| found.is_main_project)
             && let Some(next) = matches.iter_mut().find(|found| found.kind == sketch.kind)
         {
-            next.is_the_file = true;
+            next.is_main_project = true;
         }
         matches
     };
     let mut matches = recognize(&sketch);
-    if !program.is_library() && !matches.iter().any(|found| found.is_the_file) {
+    if !program.is_library() && !matches.iter().any(|found| found.is_main_project) {
         let is_runtime = |found: &&Match| {
             RUNTIMES.contains(&&*found.release.name) && found.share_of_file > MIN_RUNTIME_SHARE
         };
@@ -59,13 +59,13 @@ fn apply_corrections(found: &mut Match, program: &Program) -> bool {
         }
         (release.name, release.version) = (fork.to_owned(), version);
         // A fork's library may have its own soname, which the model has not learned.
-        found.is_the_file |= program.sketch.kind.to_lowercase().ends_with(fork);
+        found.is_main_project |= program.sketch.kind.to_lowercase().ends_with(fork);
     } else if let Some([_, rule]) = VERSION_PATTERNS.iter().find(|[name, _]| *name == release.name)
-        && let Some(version) = sole(versions(rule, program))
+        && let Some(version) = sole_version(versions(rule, program))
     {
         release.version = version;
     } else if release.name == "redis" && release.version.is_none() {
-        release.version = sole(redis_versions_in_build_id(program)).flatten();
+        release.version = sole_version(redis_versions_in_build_id(program)).flatten();
     }
     true
 }
@@ -78,7 +78,7 @@ fn find_mark(mark: &str, program: &Program) -> Option<Option<String>> {
         ("crate", name) => program.crates.iter().any(|found| found.name == name).then_some(None),
         (_, pattern) => {
             let versions = versions(pattern, program);
-            let stated = sole(versions.iter().filter(|version| !version.is_empty()));
+            let stated = sole_version(versions.iter().filter(|version| !version.is_empty()));
             (!versions.is_empty()).then(|| stated.flatten())
         }
     }

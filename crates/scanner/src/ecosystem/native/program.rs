@@ -9,14 +9,14 @@ use serde::{Deserialize, Serialize};
 use super::c_strings::CStrings;
 use super::elf::{self, Elf};
 use crate::ecosystem::rust::panics::{Crate, PanicPaths};
-use crate::fingerprint::strings::{Build, Language, Sample, Sketch, Sketcher, token};
+use crate::fingerprint::strings::{Build, Sample, Sketch, Sketcher, StringRules, token};
 use crate::inventory::Release;
 use crate::layer::{Extractor, FileHead, Interest, Node, Watcher};
 
 pub const ID: &str = "program";
 /// This is the [`Sketch::kind`] of a file that can be started. A library's kind is its soname.
 pub const PROGRAM: &str = "program";
-const COMPILED: Language = Language { seed: 0, shortest: 12, has_build_paths: true };
+const COMPILED: StringRules = StringRules { seed: 0, shortest: 12, has_build_paths: true };
 
 const MAX_DYNAMIC_BYTES: u64 = 16 << 10;
 const MAX_LIBRARY_NAMES: usize = 1024;
@@ -78,7 +78,7 @@ impl Program {
     pub fn builds(&self, release: &Release) -> impl Iterator<Item = Build> + use<> {
         let by_strings = Build::of(release, &self.sketch, self.is_library());
         let symbols = Sample::lowest(self.symbols.clone(), u32::MAX, MAX_LEARNED_SYMBOLS);
-        let by_symbols = (self.sketch.phrase_count() < Build::ENOUGH_PHRASES).then(|| {
+        let by_symbols = (self.sketch.phrase_count() < Build::MIN_PHRASES).then(|| {
             Build::of(release, &Sketch { strings: symbols, ..self.sketch.clone() }, false)
         });
         by_strings.into_iter().chain(by_symbols.flatten())

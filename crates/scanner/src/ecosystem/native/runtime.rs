@@ -6,7 +6,7 @@ use super::advisories::javafx::{self, JAVAFX};
 use super::elf;
 use super::program::Program;
 use crate::declared::{
-    Claim, Collector, MetadataFile, ParseError, ParsedFile, Reader, SourceFile, assignment,
+    Claim, Collector, MetadataFile, ParseResult, ParsedFile, Reader, SourceFile, assignment,
     is_cached,
 };
 use crate::fingerprint::strings::Mention;
@@ -59,11 +59,7 @@ impl Reader for Runtimes {
         false
     }
 
-    fn parse(
-        &self,
-        source: &mut SourceFile<'_>,
-        parsed: &mut ParsedFile,
-    ) -> Result<(), ParseError> {
+    fn parse(&self, source: &mut SourceFile<'_>, parsed: &mut ParsedFile) -> ParseResult {
         let (name, version) = match runtime(source.file.path) {
             // A program's version is taken later from its sketch, to spare a second reading.
             Some(Runtime::Python(_)) => ("python", Some(String::new())),

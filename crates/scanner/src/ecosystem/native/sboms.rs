@@ -6,7 +6,7 @@ use std::io::Read;
 use serde::Deserialize;
 
 use super::{program, upstream};
-use crate::declared::{ParseError, SourceFile};
+use crate::declared::{ParseResult, SourceFile};
 use crate::inventory::{Ecosystem, Release};
 use crate::layer::{
     Extracted, Extraction, Extractor, FileHead, Interest, Members, NoScratchSpace, Node,
@@ -72,7 +72,7 @@ pub fn subject<'t>(sbom: &Extracted<'t>) -> Option<Node<'t>> {
     program.extract(program::ID).map(|_| program)
 }
 
-fn read(mut source: SourceFile<'_>) -> Result<Vec<Release>, ParseError> {
+fn read(mut source: SourceFile<'_>) -> ParseResult<Vec<Release>> {
     let document: Document = source.json()?;
     Ok(document.components.iter().filter_map(Component::release).collect())
 }

@@ -1,6 +1,6 @@
 //! The Nix store, whose folders are named `HASH-NAME-VERSION[-OUTPUT]`.
 
-use crate::declared::{Claim, Collector, ParseError, ParsedFile, Reader, SourceFile};
+use crate::declared::{Claim, Collector, Reader};
 use crate::inventory::Ecosystem;
 
 const HASH_LENGTH: usize = 32;
@@ -10,16 +10,8 @@ const OUTPUTS_WITHOUT_CODE: [&str; 5] = ["man", "doc", "devdoc", "info", "debug"
 pub struct Nix;
 
 impl Reader for Nix {
-    /// Images that Nix builds have no database.
-    fn wants(&self, _: &str) -> bool {
-        false
-    }
-
-    fn parse(&self, _: &mut SourceFile<'_>, _: &mut ParsedFile) -> Result<(), ParseError> {
-        Ok(())
-    }
-
-    fn survey(&self, collector: &mut Collector<'_>) {
+    /// Images that Nix builds have no database, so the names of folders are all there is.
+    fn finish(&self, collector: &mut Collector<'_>) {
         let Some(store) = collector.tree.resolve("nix/store") else { return };
         for folder in store.children().filter(|node| node.is_folder()) {
             if let Some(claim) = claim(folder.name()) {

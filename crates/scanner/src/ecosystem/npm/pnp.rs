@@ -4,8 +4,8 @@ use percent_encoding::percent_decode_str;
 use serde::Deserialize;
 
 use crate::declared::{
-    Claim, Collector, MetadataFile, Origin, ParseError, ParsedFile, Reader, SourceFile,
-    check_json_size,
+    Claim, Collector, MetadataFile, Origin, ParseError, ParseResult, ParsedFile, Reader,
+    SourceFile, check_json_size,
 };
 use crate::inventory::Ecosystem;
 use crate::layer::split_path;
@@ -33,11 +33,7 @@ impl Reader for PlugNPlay {
         NAMES.contains(&split_path(path).1) && !path.contains("node_modules/")
     }
 
-    fn parse(
-        &self,
-        source: &mut SourceFile<'_>,
-        parsed: &mut ParsedFile,
-    ) -> Result<(), ParseError> {
+    fn parse(&self, source: &mut SourceFile<'_>, parsed: &mut ParsedFile) -> ParseResult {
         let text = source.text()?;
         let Some((_, list)) = text.split_once(LIST_KEY) else {
             return match &text {

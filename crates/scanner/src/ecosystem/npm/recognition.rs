@@ -1,7 +1,7 @@
 //! How npm packages are recognised by their files.
 
 use crate::declared::{Declaration, extension};
-use crate::fingerprint::{Place, RecognitionRules, Role};
+use crate::fingerprint::{RecognitionRules, Role, RootLikelihood};
 use crate::inventory::Ecosystem;
 use crate::layer::{FileTree, Node, split_path};
 
@@ -16,8 +16,12 @@ impl RecognitionRules for Npm {
         "app/node_modules"
     }
 
-    fn place(&self, root: Node<'_>) -> Place {
-        if self.is_install_folder(root.name()) { Place::Usual } else { Place::Unusual }
+    fn place(&self, root: Node<'_>) -> RootLikelihood {
+        if self.is_install_folder(root.name()) {
+            RootLikelihood::Usual
+        } else {
+            RootLikelihood::Unusual
+        }
     }
 
     fn shares_root(&self) -> bool {

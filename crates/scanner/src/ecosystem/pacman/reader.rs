@@ -1,8 +1,8 @@
 //! pacman's database, which has a folder for each package, with its `desc` and its `files`.
 
 use crate::declared::{
-    Claim, Collector, MetadataFile, ParseError, ParsedFile, Reader, SourceFile, prefix_before,
-    stanzas,
+    Claim, Collector, MetadataFile, ParseError, ParseResult, ParsedFile, Reader, SourceFile,
+    prefix_before, stanzas,
 };
 use crate::inventory::Ecosystem;
 use crate::layer::split_path;
@@ -14,11 +14,7 @@ impl Reader for Pacman {
         matches!(split_path(path).1, "desc" | "files") && root_prefix(path).is_some()
     }
 
-    fn parse(
-        &self,
-        source: &mut SourceFile<'_>,
-        parsed: &mut ParsedFile,
-    ) -> Result<(), ParseError> {
+    fn parse(&self, source: &mut SourceFile<'_>, parsed: &mut ParsedFile) -> ParseResult {
         let text = source.text()?;
         if split_path(source.file.path).1 == "files" {
             let mut files = values(&text, "%FILES%").filter(|path| !path.ends_with('/'));

@@ -8,7 +8,7 @@ use std::collections::HashMap;
 use serde::Deserialize;
 
 use crate::declared::{
-    Claim, Collector, MetadataFile, ParseError, ParsedFile, Reader, SourceFile, is_cached,
+    Claim, Collector, MetadataFile, ParseResult, ParsedFile, Reader, SourceFile, is_cached,
 };
 use crate::inventory::{Ecosystem, Release, SourcePackage};
 use crate::layer::{Extracted, Node, split_path};
@@ -39,11 +39,7 @@ impl Reader for Distributions {
             || packlist(path).is_some()
     }
 
-    fn parse(
-        &self,
-        source: &mut SourceFile<'_>,
-        parsed: &mut ParsedFile,
-    ) -> Result<(), ParseError> {
+    fn parse(&self, source: &mut SourceFile<'_>, parsed: &mut ParsedFile) -> ParseResult {
         if let Some((_, module)) = packlist(source.file.path) {
             let mut claim = Claim::new(Ecosystem::Cpan, &module.replace('/', "-"), "");
             // A path may be followed by attributes, such as `type=file`.
@@ -81,7 +77,7 @@ impl Reader for Distributions {
         }
     }
 
-    fn survey(&self, collector: &mut Collector<'_>) {
+    fn finish(&self, collector: &mut Collector<'_>) {
         let mut libraries = HashMap::new();
         for position in 0..collector.entries.len() {
             let package = &collector.entries[position].package;

@@ -4,7 +4,7 @@ use super::frozen::zipapp;
 pub use super::frozen::zipapp::recognizes as is_zipapp;
 use super::reader;
 use crate::declared::{
-    Claim, ParseError, ParsedFile, Reader, SourceFile, Spool, Unzipper, extension,
+    Claim, ParseError, ParseResult, ParsedFile, Reader, SourceFile, Spool, Unzipper, extension,
 };
 use crate::layer::{Members, split_path};
 
@@ -16,11 +16,7 @@ impl Reader for Egg {
         extension(path) == "egg" && is_in_site_packages(path)
     }
 
-    fn parse(
-        &self,
-        source: &mut SourceFile<'_>,
-        parsed: &mut ParsedFile,
-    ) -> Result<(), ParseError> {
+    fn parse(&self, source: &mut SourceFile<'_>, parsed: &mut ParsedFile) -> ParseResult {
         parsed.claim(claim(&source.spool()?)?).map(drop)
     }
 }
@@ -36,7 +32,7 @@ pub fn read_renamed(
     spool: &Spool,
     members: &mut Members<'_>,
     parsed: &mut ParsedFile,
-) -> Result<bool, ParseError> {
+) -> ParseResult<bool> {
     if zipapp::is_importable(spool) {
         return zipapp::read(spool, members).map(|()| true);
     }
@@ -48,7 +44,7 @@ pub fn read_renamed(
     Ok(false)
 }
 
-fn claim(spool: &Spool) -> Result<Claim, ParseError> {
+fn claim(spool: &Spool) -> ParseResult<Claim> {
     let mut unzipper = Unzipper::new(spool);
     let (archive, members) = unzipper.list(spool, |path, _, _| path == "EGG-INFO/PKG-INFO")?;
     let metadata = members.first().ok_or(ParseError::Malformed("it has no EGG-INFO/PKG-INFO"))?;

@@ -112,8 +112,8 @@ impl Extractor for Modules {
         members: Members<'_>,
     ) -> Result<Extraction, NoScratchSpace> {
         let mut memory = members.budget().reservation();
-        let fits = memory.grow(3 * file.size.min(limits::METADATA_BYTES) as usize).is_ok();
-        let text = fits.then(|| read_text(record, limits::METADATA_BYTES).ok()).flatten();
+        let fits = memory.grow(3 * file.size.min(limits::MAX_METADATA_BYTES) as usize).is_ok();
+        let text = fits.then(|| read_text(record, limits::MAX_METADATA_BYTES).ok()).flatten();
         let rows = text.iter().flat_map(|text| text.lines());
         let hashes = rows.filter_map(|row| {
             let (path, hash) = row.split_at(memchr::memchr(b',', row.as_bytes())?);

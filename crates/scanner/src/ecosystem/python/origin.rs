@@ -5,7 +5,7 @@ use serde::de::IgnoredAny;
 
 use super::reader::listing;
 use super::recognition::Python;
-use crate::declared::{Collector, Origin, ParseError, ParsedFile, parse_json};
+use crate::declared::{Collector, Origin, ParseResult, ParsedFile, parse_json};
 use crate::fingerprint::RecognitionRules;
 use crate::layer::split_path;
 
@@ -21,7 +21,7 @@ struct DirectUrl {
 
 /// Stores the origin's name as the file's only line. A malformed file hides no package, so it is
 /// not an error.
-pub fn parse(text: &str, parsed: &mut ParsedFile) -> Result<(), ParseError> {
+pub fn parse(text: &str, parsed: &mut ParsedFile) -> ParseResult {
     let origin = parse_json::<DirectUrl>(text).ok().and_then(|direct| match direct {
         DirectUrl { vcs_info: Some(_), .. } => Some(Origin::Git),
         DirectUrl { dir_info: Some(_), .. } => Some(Origin::Folder),

@@ -3,8 +3,8 @@
 use super::recognition::BYTECODE_FOLDER;
 use super::{origin, vendored};
 use crate::declared::{
-    Claim, Collector, MetadataFile, OwnedFile, ParseError, ParsedFile, PathList, Reader,
-    SourceFile, Stanza, extension, is_cached, is_sample_name, limits, stanzas,
+    Claim, Collector, MetadataFile, OwnedFile, ParseError, ParseResult, ParsedFile, PathList,
+    Reader, SourceFile, Stanza, extension, is_cached, is_sample_name, limits, stanzas,
 };
 use crate::inventory::{Ecosystem, Release};
 use crate::layer::{Extracted, Node, split_path};
@@ -59,11 +59,7 @@ impl Reader for Python {
         info_file(path).is_some()
     }
 
-    fn parse(
-        &self,
-        source: &mut SourceFile<'_>,
-        parsed: &mut ParsedFile,
-    ) -> Result<(), ParseError> {
+    fn parse(&self, source: &mut SourceFile<'_>, parsed: &mut ParsedFile) -> ParseResult {
         let text = source.text()?;
         match info_file(source.file.path) {
             Some(InfoFile::Metadata | InfoFile::LoneMetadata) => {
@@ -123,7 +119,7 @@ impl Reader for Python {
     }
 }
 
-pub fn claim(text: &str) -> Result<Claim, ParseError> {
+pub fn claim(text: &str) -> ParseResult<Claim> {
     let headers = stanzas(text).next().unwrap_or(Stanza(""));
     let (Some(name), Some(version)) = (headers.get("Name"), headers.get("Version")) else {
         return Err(ParseError::Malformed("it has no Name or no Version field"));
@@ -142,8 +138,9 @@ pub fn claim(text: &str) -> Result<Claim, ParseError> {
 
 /// An address field usually holds the name too.
 fn supplier(headers: Stanza<'_>) -> Option<String> {
-    let field =
-        |name| headers.get(name).filter(|it| *it != "UNKNOWN" && it.len() <= limits::FIELD_BYTES);
+    let field = |name| {
+        headers.get(name).filter(|it| *it != "UNKNOWN" && it.len() <= limits::MAX_FIELD_BYTES)
+    };
     let party =
         |(name, address)| match (field(name), field(address).and_then(|it| it.split(',').next())) {
             (Some(name), Some(address)) if !address.contains('<') => {
@@ -192,7 +189,7 @@ fn is_present(root: Node<'_>, path: &str) -> bool {
 }
 
 /// Rows are `PATH,HASH,SIZE`. A CSV reader would buffer every field of a row, however many.
-fn parse_record(text: &str, parsed: &mut ParsedFile) -> Result<(), ParseError> {
+fn parse_record(text: &str, parsed: &mut ParsedFile) -> ParseResult {
     for row in text.lines().filter(|row| !row.is_empty()) {
         let mut fields = row.rsplitn(3, ',');
         let last = fields.next().unwrap_or_default();
@@ -209,7 +206,7 @@ fn parse_record(text: &str, parsed: &mut ParsedFile) -> Result<(), ParseError> {
 fn pinned(line: &str) -> Option<Claim> {
     let (name, version) = line.split(['#', ';']).next()?.split_once("==")?;
     let name = name.split('[').next()?.trim();
-    let is_name = name.len() <= limits::FIELD_BYTES && name.starts_with(char::is_alphanumeric);
+    let is_name = name.len() <= limits::MAX_FIELD_BYTES && name.starts_with(char::is_alphanumeric);
     is_name.then_some(Claim::new(Ecosystem::Pypi, name, version.split_whitespace().next()?))
 }
 

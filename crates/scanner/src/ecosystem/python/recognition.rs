@@ -3,7 +3,7 @@
 use super::module::{Module, is_bytecode, may_hold_version};
 use super::statement;
 use crate::declared::{Declaration, extension};
-use crate::fingerprint::{Bytecode, Place, RecognitionRules, Role, split_library};
+use crate::fingerprint::{Bytecode, RecognitionRules, Role, RootLikelihood, split_library};
 use crate::inventory::Ecosystem;
 use crate::layer::{FileTree, Node, split_path};
 
@@ -26,12 +26,12 @@ impl RecognitionRules for Python {
         "usr/local/lib/python3/site-packages"
     }
 
-    fn place(&self, root: Node<'_>) -> Place {
+    fn place(&self, root: Node<'_>) -> RootLikelihood {
         match root.name() {
-            "_vendor" | "vendor" | "vendored" | "extern" => Place::Usual,
-            "packages" => Place::Possible,
-            name if self.is_install_folder(name) => Place::Usual,
-            _ => Place::Unusual,
+            "_vendor" | "vendor" | "vendored" | "extern" => RootLikelihood::Usual,
+            "packages" => RootLikelihood::Possible,
+            name if self.is_install_folder(name) => RootLikelihood::Usual,
+            _ => RootLikelihood::Unusual,
         }
     }
 
@@ -55,7 +55,7 @@ impl RecognitionRules for Python {
         name == MANIFEST
     }
 
-    fn telling_files(&self) -> usize {
+    fn min_distinctive_files(&self) -> usize {
         20
     }
 
@@ -104,8 +104,8 @@ impl RecognitionRules for Python {
         may_hold_version(file.name()).then(|| Module::of(file).version)?
     }
 
-    fn version_against(&self, package: &Declaration, tree: &FileTree<'_>) -> Option<String> {
-        statement::version_against(package, tree)
+    fn contradicting_version(&self, package: &Declaration, tree: &FileTree<'_>) -> Option<String> {
+        statement::contradicting_version(package, tree)
     }
 }
 

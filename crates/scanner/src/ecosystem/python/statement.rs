@@ -18,7 +18,7 @@ pub fn stated_version<'t>(files: impl Iterator<Item = Node<'t>>, root: NodeId) -
 ///
 /// A mismatch is not enough: about one wheel in sixty misstates its version. Its `RECORD` then has
 /// the hashes of both files.
-pub fn version_against(package: &Declaration, tree: &FileTree<'_>) -> Option<String> {
+pub fn contradicting_version(package: &Declaration, tree: &FileTree<'_>) -> Option<String> {
     let files = package.files.iter().map(|file| tree.node(file.node));
     let statements = statements(files, package.root?).collect_vec();
     let stated = statements.iter().map(|&(_, version)| version).all_equal_value().ok()?;

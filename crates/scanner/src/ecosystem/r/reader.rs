@@ -2,8 +2,8 @@
 
 use super::REPOSITORY;
 use crate::declared::{
-    Claim, Collector, MetadataFile, Origin, ParseError, ParsedFile, Reader, SourceFile, Stanza,
-    is_cached, prefix_before,
+    Claim, Collector, MetadataFile, Origin, ParseError, ParseResult, ParsedFile, Reader,
+    SourceFile, Stanza, is_cached, prefix_before,
 };
 use crate::inventory::Ecosystem;
 use crate::layer::{Extracted, Node, split_path};
@@ -18,11 +18,7 @@ impl Reader for Descriptions {
         prefix_before(path, "DESCRIPTION").is_some()
     }
 
-    fn parse(
-        &self,
-        source: &mut SourceFile<'_>,
-        parsed: &mut ParsedFile,
-    ) -> Result<(), ParseError> {
+    fn parse(&self, source: &mut SourceFile<'_>, parsed: &mut ParsedFile) -> ParseResult {
         let text = source.text()?;
         let fields = Stanza(&text);
         // Only an installed package has this field. A source tree's file and other tools' lack it.

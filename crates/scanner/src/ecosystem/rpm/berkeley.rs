@@ -1,6 +1,6 @@
 //! The Berkeley DB hash table of RHEL 8 and earlier.
 
-use crate::declared::{Endian, ParseError, Spool, slice};
+use crate::declared::{Endian, ParseError, ParseResult, Spool, slice};
 
 const HASH_MAGIC: u64 = 0x0006_1561;
 const PAGE_HEADER_BYTES: u64 = 26;
@@ -19,10 +19,7 @@ struct Database<'a> {
     overflow_pages_left: u64,
 }
 
-pub fn for_each_header(
-    spool: &Spool,
-    visit: &mut impl FnMut(Result<&[u8], ParseError>),
-) -> Result<(), ParseError> {
+pub fn for_each_header(spool: &Spool, visit: &mut impl FnMut(ParseResult<&[u8]>)) -> ParseResult {
     let head = spool.read(0, 36)?;
     let has_magic =
         |endian: &Endian| endian.read(&head, 12, 4).is_ok_and(|magic| magic == HASH_MAGIC);
@@ -58,11 +55,11 @@ pub fn for_each_header(
 }
 
 impl Database<'_> {
-    fn page(&self, number: u64) -> Result<Vec<u8>, ParseError> {
+    fn page(&self, number: u64) -> ParseResult<Vec<u8>> {
         self.spool.read(number * self.page_bytes, self.page_bytes)
     }
 
-    fn value(&mut self, item: &[u8]) -> Result<Vec<u8>, ParseError> {
+    fn value(&mut self, item: &[u8]) -> ParseResult<Vec<u8>> {
         match self.endian.read(item, 0, 1)? {
             INLINE_ITEM => Ok(item[1..].to_vec()),
             OVERFLOW_ITEM => self.overflow(self.endian.read(item, 4, 4)?),
@@ -70,7 +67,7 @@ impl Database<'_> {
         }
     }
 
-    fn overflow(&mut self, mut next: u64) -> Result<Vec<u8>, ParseError> {
+    fn overflow(&mut self, mut next: u64) -> ParseResult<Vec<u8>> {
         let mut value = Vec::new();
         while next != 0 {
             let page = self.page(next)?;

@@ -87,7 +87,7 @@ impl Cell<'_> {
     /// The package's header, if `page` gives all of its pages. They are deducted from `unread`.
     pub fn blob(&self, page: impl Fn(u64) -> Option<Vec<u8>>, unread: &mut u64) -> Option<Vec<u8>> {
         let size =
-            usize::try_from(self.size).ok().filter(|_| self.size <= limits::METADATA_BYTES)?;
+            usize::try_from(self.size).ok().filter(|_| self.size <= limits::MAX_METADATA_BYTES)?;
         let (mut record, mut next) = (self.local.to_vec(), self.overflow);
         while record.len() < size {
             let bytes = (*unread > 0).then(|| page(next))??;

@@ -3,8 +3,8 @@
 use serde::Deserialize;
 
 use crate::declared::{
-    Collector, MetadataFile, ParseError, ParsedFile, Reader, SourceFile, extension, limits,
-    prefix_before,
+    Collector, MetadataFile, ParseError, ParseResult, ParsedFile, Reader, SourceFile, extension,
+    limits, prefix_before,
 };
 use crate::inventory::Os;
 use crate::layer::split_path;
@@ -28,15 +28,11 @@ impl Reader for BuildInfo {
         root_prefix(path).is_some()
     }
 
-    fn parse(
-        &self,
-        source: &mut SourceFile<'_>,
-        parsed: &mut ParsedFile,
-    ) -> Result<(), ParseError> {
+    fn parse(&self, source: &mut SourceFile<'_>, parsed: &mut ParsedFile) -> ParseResult {
         let Record { content_sets, cpe } = source.json()?;
         let repositories: Vec<_> = content_sets.into_iter().flatten().chain(cpe).collect();
-        if repositories.iter().any(|name| name.len() > limits::FIELD_BYTES) {
-            return Err(ParseError::TooLarge(limits::FIELD_BYTES as u64, "bytes in a name"));
+        if repositories.iter().any(|name| name.len() > limits::MAX_FIELD_BYTES) {
+            return Err(ParseError::TooLarge(limits::MAX_FIELD_BYTES as u64, "bytes in a name"));
         }
         parsed.os = Some(Os { repositories, ..Os::default() });
         Ok(())

@@ -1,6 +1,6 @@
 //! One package's header: an index of tags, and the store that they point into.
 
-use crate::declared::{Claim, Endian, ParseError, PathList, slice};
+use crate::declared::{Claim, Endian, ParseError, ParseResult, PathList, slice};
 use crate::inventory::Ecosystem;
 
 const NAME: u64 = 1000;
@@ -32,7 +32,7 @@ struct Header<'a> {
 }
 
 impl<'a> Header<'a> {
-    fn new(bytes: &'a [u8]) -> Result<Self, ParseError> {
+    fn new(bytes: &'a [u8]) -> ParseResult<Self> {
         let index_bytes = Endian::Big.read(bytes, 0, 4)? * INDEX_ENTRY_BYTES;
         let store_bytes = Endian::Big.read(bytes, 4, 4)?;
         Ok(Self {
@@ -70,7 +70,7 @@ impl<'a> Header<'a> {
         numbers.filter_map(move |number| Endian::Big.read(number, 0, width.into()).ok())
     }
 
-    fn files(&self) -> Result<PathList, ParseError> {
+    fn files(&self) -> ParseResult<PathList> {
         let folders: Vec<_> = self.strings(FOLDER_NAMES).take(MOST_FOLDERS).collect();
         let (mut states, mut flags) = (self.numbers(FILE_STATES, 1), self.numbers(FILE_FLAGS, 4));
         let mut files = PathList::default();
@@ -87,7 +87,7 @@ impl<'a> Header<'a> {
     }
 }
 
-pub fn claim(bytes: &[u8]) -> Result<Claim, ParseError> {
+pub fn claim(bytes: &[u8]) -> ParseResult<Claim> {
     let header = Header::new(bytes)?;
     let [Some(name), Some(version), Some(release)] =
         [NAME, VERSION, RELEASE].map(|tag| header.string(tag))

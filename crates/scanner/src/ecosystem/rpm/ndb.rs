@@ -1,7 +1,7 @@
 //! rpm's native database, which SUSE uses: a table of slots that point to blobs.
 
 use crate::declared::Endian::Little;
-use crate::declared::{ParseError, Spool, slice};
+use crate::declared::{ParseError, ParseResult, Spool, slice};
 
 const PAGE_BYTES: u64 = 4096;
 const BLOCK_BYTES: u64 = 16;
@@ -9,10 +9,7 @@ const SLOT_BYTES: usize = 16;
 /// The file's header takes the place of this many slots.
 const HEADER_SLOTS: usize = 2;
 
-pub fn for_each_header(
-    spool: &Spool,
-    visit: &mut impl FnMut(Result<&[u8], ParseError>),
-) -> Result<(), ParseError> {
+pub fn for_each_header(spool: &Spool, visit: &mut impl FnMut(ParseResult<&[u8]>)) -> ParseResult {
     let head = spool.read(0, 16)?;
     if !head.starts_with(b"RpmP\0\0\0\0") {
         return Err(ParseError::Malformed("it is not an NDB database of version 0"));
@@ -37,7 +34,7 @@ pub fn for_each_header(
     Ok(())
 }
 
-fn header_in(blob: &[u8]) -> Result<&[u8], ParseError> {
+fn header_in(blob: &[u8]) -> ParseResult<&[u8]> {
     if !blob.starts_with(b"BlbS") {
         return Err(ParseError::Malformed("a slot points to no blob"));
     }

@@ -4,7 +4,8 @@ use std::collections::HashSet;
 
 use super::{berkeley, header, ndb, origin, sqlite, wal};
 use crate::declared::{
-    Claim, Collector, MetadataFile, ParseError, ParsedFile, Reader, SourceFile, prefix_before,
+    Claim, Collector, MetadataFile, ParseError, ParseResult, ParsedFile, Reader, SourceFile,
+    prefix_before,
 };
 use crate::layer::{Extracted, split_path};
 
@@ -24,12 +25,8 @@ impl Reader for Rpm {
         root_prefix(path).is_some()
     }
 
-    fn parse(
-        &self,
-        source: &mut SourceFile<'_>,
-        parsed: &mut ParsedFile,
-    ) -> Result<(), ParseError> {
-        let mut add = |header: Result<&[u8], ParseError>| {
+    fn parse(&self, source: &mut SourceFile<'_>, parsed: &mut ParsedFile) -> ParseResult {
+        let mut add = |header: ParseResult<&[u8]>| {
             parsed.claim_or_note(|| header.and_then(header::claim));
         };
         match split_path(source.file.path).1 {
@@ -119,7 +116,7 @@ fn provide_required_files(claims: &mut [Claim]) {
     }
 }
 
-fn manifest_claim(line: &str) -> Result<Claim, ParseError> {
+fn manifest_claim(line: &str) -> ParseResult<Claim> {
     let columns: Vec<_> = line.splitn(11, '\t').collect();
     let [name, version, _, _, vendor, epoch, _, arch, _, source_rpm] = columns[..] else {
         return Err(ParseError::Malformed("a line does not have ten columns"));

@@ -11,10 +11,10 @@ use tempfile::NamedTempFile;
 
 use super::btree::{self, Outline};
 use super::header;
-use crate::declared::{ParseError, ParsedFile, limits};
+use crate::declared::{ParseError, ParseResult, ParsedFile, limits};
 
 /// A database without the table has no outline. Its log may still create the table.
-pub fn read(copy: &NamedTempFile, size: u64, parsed: &mut ParsedFile) -> Result<(), ParseError> {
+pub fn read(copy: &NamedTempFile, size: u64, parsed: &mut ParsedFile) -> ParseResult {
     let database = open_untrusted(copy.path())?;
     let schema = "SELECT rootpage FROM sqlite_master WHERE name = 'Packages'";
     let Some(root) = database.query_row(schema, [], |row| row.get::<_, u32>(0)).optional()? else {
@@ -65,7 +65,7 @@ fn open_untrusted(file: &Path) -> rusqlite::Result<Connection> {
     database.set_db_config(DbConfig::SQLITE_DBCONFIG_DEFENSIVE, true)?;
     database.set_db_config(DbConfig::SQLITE_DBCONFIG_TRUSTED_SCHEMA, false)?;
     database.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_VIEW, false)?;
-    let longest_value = limits::METADATA_BYTES.try_into().unwrap_or(i32::MAX);
+    let longest_value = limits::MAX_METADATA_BYTES.try_into().unwrap_or(i32::MAX);
     database.set_limit(Limit::SQLITE_LIMIT_LENGTH, longest_value)?;
     database.set_limit(Limit::SQLITE_LIMIT_SQL_LENGTH, 10_000)?;
     database.set_limit(Limit::SQLITE_LIMIT_FUNCTION_ARG, 0)?;

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::btree::{self, Outline, Page, Row};
 use super::header;
-use crate::declared::{Claim, Endian, ParseError, ParsedFile, Spool};
+use crate::declared::{Claim, Endian, ParseError, ParseResult, ParsedFile, Spool};
 
 const HEADER_BYTES: u64 = 32;
 const FRAME_HEADER_BYTES: u64 = 24;
@@ -19,7 +19,7 @@ const PAGE_MEMORY: usize = 96;
 const COPIES_OF_A_ROW: u64 = 4;
 const MISFIT: ParseError = ParseError::Malformed("it does not fit the database beside it");
 
-pub fn read(log: &Spool, parsed: &mut ParsedFile) -> Result<(), ParseError> {
+pub fn read(log: &Spool, parsed: &mut ParsedFile) -> ParseResult {
     if log.size <= HEADER_BYTES {
         return Ok(());
     }
@@ -48,10 +48,7 @@ pub fn read(log: &Spool, parsed: &mut ParsedFile) -> Result<(), ParseError> {
 
 /// The size of a page, and where the last committed copy of each starts. As in SQLite, the log
 /// ends at the first frame that is cut short, has a wrong checksum, or has an earlier log's salt.
-fn committed_pages(
-    log: &Spool,
-    parsed: &mut ParsedFile,
-) -> Result<(u64, BTreeMap<u64, u64>), ParseError> {
+fn committed_pages(log: &Spool, parsed: &mut ParsedFile) -> ParseResult<(u64, BTreeMap<u64, u64>)> {
     let header = log.read(0, HEADER_BYTES)?;
     let (magic, page_size) = (Endian::Big.read(&header, 0, 4)?, Endian::Big.read(&header, 8, 4)?);
     if magic & !1 != MAGIC || !btree::is_page_size(page_size) {
@@ -104,7 +101,7 @@ impl Checksum {
 }
 
 /// The packages that rpm sees: the rows of the table, with the log's pages over the database's.
-pub fn apply(database: &ParsedFile, log: &ParsedFile) -> Result<Vec<Claim>, ParseError> {
+pub fn apply(database: &ParsedFile, log: &ParsedFile) -> ParseResult<Vec<Claim>> {
     let old = Outline::decode(&database.outline).unwrap_or_default();
     let new = Outline::decode(&log.outline).ok_or(MISFIT)?;
     if old.root.is_some() && old.page_size != new.page_size {

@@ -6,7 +6,7 @@ use auditable_serde::{DependencyKind, Package, Source, VersionInfo};
 use flate2::bufread::ZlibDecoder;
 
 use crate::declared::{
-    Claim, Origin, ParseError, ParsedFile, Window, limits, parse_json, read_text,
+    Claim, Origin, ParseResult, ParsedFile, Window, limits, parse_json, read_text,
 };
 use crate::inventory::Ecosystem;
 
@@ -30,7 +30,7 @@ impl Search {
         window: &mut Window<'_>,
         end: u64,
         parsed: &mut ParsedFile,
-    ) -> Result<bool, ParseError> {
+    ) -> ParseResult<bool> {
         while self.probes <= window.position() / BYTES_PER_PROBE
             && window.find(&ZLIB_HEADERS, end)?.is_some()
         {
@@ -39,8 +39,10 @@ impl Search {
             let inflates =
                 ZlibDecoder::new(window.peek(PROBE_BYTES)?).read_exact(&mut opening).is_ok();
             if inflates && OPENINGS.iter().any(|expected| opening.starts_with(expected)) {
-                let list =
-                    read_text(flate2::read::ZlibDecoder::new(window), limits::CRATE_LIST_BYTES)?;
+                let list = read_text(
+                    flate2::read::ZlibDecoder::new(window),
+                    limits::MAX_CRATE_LIST_BYTES,
+                )?;
                 return claim_all(parse_json(&list)?, parsed).map(|()| true);
             }
             window.skip(2)?;
@@ -50,7 +52,7 @@ impl Search {
 }
 
 /// Crates that only ran during the build are not in the program.
-fn claim_all(mut info: VersionInfo, parsed: &mut ParsedFile) -> Result<(), ParseError> {
+fn claim_all(mut info: VersionInfo, parsed: &mut ParsedFile) -> ParseResult {
     let id = |package: &Package| format!("{} {}", package.name, package.version);
     let ids: Vec<_> = info.packages.iter().map(id).collect();
     info.packages.sort_by_key(|package| !package.root);

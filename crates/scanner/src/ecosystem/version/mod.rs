@@ -28,7 +28,9 @@ impl Ecosystem {
 /// Advisories are never compared with a placeholder such as `${revision}`.
 impl Order for Ecosystem {
     fn compare(&self, left: &str, right: &str) -> Option<Ordering> {
-        (is_version(left) && is_version(right)).then(|| self.compare_versions(left, right))?
+        let release =
+            |version| is_version(version).then(|| (self.descriptor().without_build)(version));
+        self.compare_versions(&release(left)?, &release(right)?)
     }
 }
 

@@ -3,8 +3,8 @@
 use std::io::Read;
 
 use crate::declared::{
-    Claim, Collector, MetadataFile, ParseError, ParsedFile, Reader, SourceFile, assignment,
-    prefix_before, read_text,
+    Claim, Collector, MetadataFile, ParseError, ParseResult, ParsedFile, Reader, SourceFile,
+    assignment, prefix_before, read_text,
 };
 use crate::inventory::Ecosystem;
 use crate::layer::split_path;
@@ -51,11 +51,7 @@ impl Reader for WordPress {
         described(path).is_some()
     }
 
-    fn parse(
-        &self,
-        source: &mut SourceFile<'_>,
-        parsed: &mut ParsedFile,
-    ) -> Result<(), ParseError> {
+    fn parse(&self, source: &mut SourceFile<'_>, parsed: &mut ParsedFile) -> ParseResult {
         let Some((kind, home)) = described(source.file.path) else { return Ok(()) };
         let text = read_text(source.stream.take(HEADER_BYTES), HEADER_BYTES)?;
         let mut claim = if kind == Kind::Core {

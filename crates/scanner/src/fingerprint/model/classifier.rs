@@ -47,7 +47,7 @@ impl Forest {
         Self { roots: (0..nodes.len()).step_by(3).collect(), nodes }
     }
 
-    pub fn says_yes(&self, counts: &[u16]) -> bool {
+    pub fn predicts(&self, counts: &[u16]) -> bool {
         self.log_odds(counts) > 0.0
     }
 

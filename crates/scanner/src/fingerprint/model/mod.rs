@@ -17,22 +17,20 @@ use bytes::Bytes;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-pub use artifact::ARTIFACT_TYPE;
-pub use catalog::{Catalog, CatalogFile};
-pub use classifier::{Classifier, Forest, TreeNode};
-pub use file::ModelFile;
-pub use folder::ModelFolder;
-pub use place::ModelPlace;
-pub use router::{Proposal, Router};
-pub use settings::{Routing, Settings};
-pub use submodel::Submodel;
-pub use submodel::{as_bytes, encode};
-
 use super::Rulebook;
 use super::listing::{Listing, PackageKey, VENDORED, package_key};
 use super::strings::StringModel;
 use super::token::{Sighting, Token};
 use crate::inventory::{Ecosystem, Release};
+pub use artifact::ARTIFACT_TYPE;
+pub use catalog::{Catalog, CatalogFile};
+pub use classifier::{Classifier, Forest, TreeNode};
+pub use file::ModelFile;
+pub use folder::ModelFolder;
+pub use place::ModelLocation;
+pub use router::{Proposal, Router};
+pub use settings::{Routing, Settings};
+pub use submodel::{Submodel, as_bytes, encode};
 
 /// This is the only file in a model's folder, and in its OCI artifact.
 pub const MODEL_FILE: &str = "packages.model";

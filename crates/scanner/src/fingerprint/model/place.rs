@@ -4,13 +4,13 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum ModelPlace {
+pub enum ModelLocation {
     Folder(PathBuf),
     Registry(String),
 }
 
 /// A registry reference starts with a host, as an image's name does. Anything else is a folder.
-impl From<&str> for ModelPlace {
+impl From<&str> for ModelLocation {
     fn from(text: &str) -> Self {
         let is_host = |name: &str| {
             name == "localhost" || (name.contains(['.', ':']) && !name.starts_with('.'))
@@ -24,7 +24,7 @@ impl From<&str> for ModelPlace {
     }
 }
 
-impl fmt::Display for ModelPlace {
+impl fmt::Display for ModelLocation {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Folder(folder) => folder.display().fmt(formatter),
@@ -35,15 +35,15 @@ impl fmt::Display for ModelPlace {
 
 #[cfg(test)]
 mod tests {
-    use super::ModelPlace;
+    use super::ModelLocation;
 
     #[test]
     fn only_a_name_that_starts_with_a_host_is_a_reference() {
         for folder in ["model", "models/ours", "./a.b/c", "../model", "/srv/model:1", "model.v2"] {
-            assert_eq!(ModelPlace::from(folder), ModelPlace::Folder(folder.into()));
+            assert_eq!(ModelLocation::from(folder), ModelLocation::Folder(folder.into()));
         }
         for reference in ["registry.example/models:1", "localhost:5000/model", "localhost/model"] {
-            assert_eq!(ModelPlace::from(reference), ModelPlace::Registry(reference.into()));
+            assert_eq!(ModelLocation::from(reference), ModelLocation::Registry(reference.into()));
         }
     }
 }

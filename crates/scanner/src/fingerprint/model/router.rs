@@ -77,7 +77,7 @@ impl Router {
                 counts[feature as usize] = counts[feature as usize].saturating_add(count);
             }
             let forests = forests_of(submodel).iter().enumerate();
-            let labels = forests.filter(|(_, forest)| forest.says_yes(&counts));
+            let labels = forests.filter(|(_, forest)| forest.predicts(&counts));
             proposals.extend(labels.map(|(label, _)| Proposal { submodel, label, root }));
             runs += 1;
         }

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::Recognition;
 use crate::declared::Declarations;
-use crate::fingerprint::{Place, Rulebook};
+use crate::fingerprint::{RootLikelihood, Rulebook};
 use crate::inventory::{Ecosystem, Os};
 use crate::layer::{FileTree, NodeId};
 
@@ -22,7 +22,7 @@ struct Hints {
     is_os_package: bool,
     /// The image is of the package's distribution, and has no database that would list it.
     could_be_unlisted: bool,
-    place: Place,
+    place: RootLikelihood,
     /// It was learned by its paths alone, and they are all there.
     has_every_path: bool,
     has_plausible_size: bool,
@@ -36,10 +36,10 @@ fn is_credible(hints: Hints) -> bool {
     match hints {
         Hints { contents_agree: true, .. } => true,
         Hints { is_os_package: true, could_be_unlisted, .. } => could_be_unlisted,
-        Hints { place: Place::Usual, .. } => true,
+        Hints { place: RootLikelihood::Usual, .. } => true,
         Hints { has_every_path: true, .. } => true,
         Hints { has_plausible_size: false, .. } => false,
-        Hints { place: Place::Possible, .. } => true,
+        Hints { place: RootLikelihood::Possible, .. } => true,
         Hints { has_neighbours: true, .. } => true,
         Hints { has_many_paths, .. } => has_many_paths,
     }
@@ -107,13 +107,13 @@ mod tests {
         contents_agree: false,
         is_os_package: false,
         could_be_unlisted: false,
-        place: Place::Unusual,
+        place: RootLikelihood::Unusual,
         has_every_path: false,
         has_plausible_size: true,
         has_neighbours: false,
         has_many_paths: false,
     };
-    const OS: Hints = Hints { is_os_package: true, place: Place::Usual, ..NONE };
+    const OS: Hints = Hints { is_os_package: true, place: RootLikelihood::Usual, ..NONE };
     const RESIZED: Hints = Hints { has_plausible_size: false, ..NONE };
 
     #[test]
@@ -122,10 +122,14 @@ mod tests {
             ("the learned contents", Hints { contents_agree: true, ..OS }, true),
             ("a program that the database does not list", OS, false),
             ("the same without a database", Hints { could_be_unlisted: true, ..OS }, true),
-            ("where packages are installed", Hints { place: Place::Usual, ..RESIZED }, true),
+            (
+                "where packages are installed",
+                Hints { place: RootLikelihood::Usual, ..RESIZED },
+                true,
+            ),
             ("every path of a bare listing", Hints { has_every_path: true, ..RESIZED }, true),
             ("namesakes of another size", Hints { has_neighbours: true, ..RESIZED }, false),
-            ("where packages may be", Hints { place: Place::Possible, ..NONE }, true),
+            ("where packages may be", Hints { place: RootLikelihood::Possible, ..NONE }, true),
             ("among other packages", Hints { has_neighbours: true, ..NONE }, true),
             ("too many paths for chance", Hints { has_many_paths: true, ..NONE }, true),
             ("a few paths anywhere", NONE, false),

@@ -9,8 +9,6 @@ mod fit;
 mod folders;
 mod version;
 
-pub use fit::Fit;
-
 use self::candidates::candidates;
 use super::Rulebook;
 use super::model::{Model, Proposal};
@@ -20,6 +18,7 @@ use crate::inventory::Release;
 use crate::layer::limits::Exceeded;
 use crate::layer::{Budget, FileTree, NodeId, Reservation};
 use crate::threads;
+pub use fit::Fit;
 
 /// Fewer candidates than this are not worth a thread.
 const MIN_CANDIDATES_PER_THREAD: usize = 8;
@@ -108,7 +107,7 @@ impl<'a> Routed<'a> {
         let Self { model, rules, tree, .. } = self;
         budget.check()?;
         let candidates = candidates(model, rules, &self.proposals, tree, declared);
-        let compared = threads::in_shares(&candidates, MIN_CANDIDATES_PER_THREAD, |candidates| {
+        let compared = threads::map_chunks(&candidates, MIN_CANDIDATES_PER_THREAD, |candidates| {
             let (mut folders, mut compared) = (folders::Folders::new(rules), Vec::new());
             for places in candidates.chunk_by(|a, b| a.key == b.key) {
                 let catalogs: Vec<_> = model.catalogs(&places[0].key).collect();

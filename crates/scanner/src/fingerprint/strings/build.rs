@@ -28,12 +28,12 @@ pub struct Build {
 
 impl Build {
     /// With this many phrases, the names beside them only add noise.
-    pub const ENOUGH_PHRASES: usize = 24;
+    pub const MIN_PHRASES: usize = 24;
 
     /// Returns `None` if the file has too few strings to be recognised by.
     pub fn of(release: &Release, sketch: &Sketch, is_linkable: bool) -> Option<Self> {
         let mut tokens = sketch.strings.tokens.clone();
-        if sketch.phrase_count() >= Self::ENOUGH_PHRASES {
+        if sketch.phrase_count() >= Self::MIN_PHRASES {
             tokens.retain(|&token| is_phrase(token));
         }
         let strings = Sample::lowest(tokens, sketch.strings.ceiling, MAX_LEARNED_TOKENS);
@@ -62,6 +62,6 @@ impl Build {
         for build in builds.iter_mut() {
             build.strings.tokens.retain(|token| holders[token] <= MAX_PROJECTS_PER_TOKEN);
         }
-        builds.retain(|build| build.strings.tokens.len() >= Self::ENOUGH_PHRASES);
+        builds.retain(|build| build.strings.tokens.len() >= Self::MIN_PHRASES);
     }
 }

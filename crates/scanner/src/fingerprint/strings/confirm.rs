@@ -23,7 +23,7 @@ pub struct Match {
     /// The release has the version that the file states, if it states just one.
     pub release: Release,
     /// Whether the file is this project, as opposed to having it as a part.
-    pub is_the_file: bool,
+    pub is_main_project: bool,
     /// This is the [`Sketch::kind`] of the closest learned build.
     pub kind: String,
     /// The file has this share of the closest learned build's strings.
@@ -105,16 +105,16 @@ pub fn confirm(sketch: &Sketch, candidates: &[Candidate<'_>], excerpt: Excerpt) 
     let matches = projects.filter_map(|closest| {
         let own = remaining.iter().filter(|found| found.key() == closest.key());
         let builds: Vec<&Build> = own.map(|found| found.candidate.build).collect();
-        let is_the_file = main == Some(closest.key());
-        if !is_the_file && !builds.iter().any(|build| build.is_linkable) {
+        let is_main_project = main == Some(closest.key());
+        if !is_main_project && !builds.iter().any(|build| build.is_linkable) {
             return None;
         }
         let learned = closest.candidate.profile.builds();
-        let version = version::stated(sketch, &builds, learned, is_the_file);
+        let version = version::stated(sketch, &builds, learned, is_main_project);
         let release = Release { version, ..closest.candidate.build.release.clone() };
         Some(Match {
             release,
-            is_the_file,
+            is_main_project,
             kind: closest.candidate.build.kind.clone(),
             share: closest.tally.share(),
             share_of_file: closest.matched_strings() / phrases.max(1) as f64,

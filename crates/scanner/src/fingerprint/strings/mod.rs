@@ -23,5 +23,5 @@ pub use mention::Mention;
 pub use model::{Candidate, StringModel};
 pub use profile::Profile;
 pub(super) use profile::StoredProfile;
-pub use sketch::{Language, Sample, Sampler, Sketch, Sketcher, is_phrase, token};
-pub use version::sole;
+pub use sketch::{Sample, Sampler, Sketch, Sketcher, StringRules, is_phrase, token};
+pub use version::sole_version;

@@ -104,7 +104,7 @@ pub struct Sketch {
 
 impl Sketch {
     /// Whether the file has this very string, as far as its sample tells.
-    pub fn has(&self, language: Language, text: &str) -> bool {
+    pub fn has(&self, language: StringRules, text: &str) -> bool {
         let wanted = token(language.seed, text.as_bytes());
         self.strings.tokens.iter().any(|&token| token | 1 == wanted | 1)
     }
@@ -116,7 +116,7 @@ impl Sketch {
 
 /// Which of a language's strings are tokens.
 #[derive(Debug, Clone, Copy)]
-pub struct Language {
+pub struct StringRules {
     /// Each language has its own hash seed, so that a port is not mistaken for its original.
     pub seed: u64,
     /// Shorter strings are shared by too much unrelated code.
@@ -127,18 +127,18 @@ pub struct Language {
 
 /// Builds a [`Sketch`] from a file's strings in order, each with a place that the caller chooses.
 pub struct Sketcher {
-    language: Language,
+    language: StringRules,
     sampler: Sampler<u32>,
     mentions: Mentions,
 }
 
 impl Sketcher {
-    pub fn new(language: Language) -> Self {
+    pub fn new(language: StringRules) -> Self {
         Self { language, sampler: Sampler::default(), mentions: Mentions::default() }
     }
 
     pub fn add(&mut self, text: &[u8], place: u32) {
-        let Language { seed, shortest, has_build_paths } = self.language;
+        let StringRules { seed, shortest, has_build_paths } = self.language;
         let has_dot = memchr::memchr(b'.', text).is_some();
         let has_space = text.len() >= shortest && memchr::memchr(b' ', text).is_some();
         self.mentions.add(text, has_dot, place);

@@ -51,7 +51,7 @@ impl Clues {
 
 /// Returns the version that all of `answers` give, `None` if there are none, or `Some(None)` if
 /// they differ.
-pub fn sole<T: PartialEq + ToString>(
+pub fn sole_version<T: PartialEq + ToString>(
     answers: impl IntoIterator<Item = T>,
 ) -> Option<Option<String>> {
     let mut answers = answers.into_iter();
@@ -65,11 +65,11 @@ pub(super) fn stated(
     sketch: &Sketch,
     found: &[&Build],
     learned: &[Build],
-    is_the_file: bool,
+    is_main_project: bool,
 ) -> Option<String> {
     let project = Project::of(learned)?;
     let answers = |fits: &dyn Fn(&Mention) -> bool| {
-        sole(sketch.mentions.iter().filter(|mention| fits(mention)).map(|m| &m.version))
+        sole_version(sketch.mentions.iter().filter(|mention| fits(mention)).map(|m| &m.version))
     };
     let has_template = |mention: &Mention| {
         template(mention).is_some_and(|template| project.templates.contains(&template))
@@ -80,12 +80,14 @@ pub(super) fn stated(
     };
     let named_version = || {
         let is_in_name = found.iter().any(|build| build.clues.is_in_file_name);
-        sole(sketch.named_version.iter().filter(|version| is_in_name && project.may_be(version)))
+        sole_version(
+            sketch.named_version.iter().filter(|version| is_in_name && project.may_be(version)),
+        )
     };
 
     let vouched = answers(&|mention| has_template(mention) && project.is_named_in(mention))
         .or_else(|| answers(&|mention| may_be_bare(mention) && has_neighbour(mention)));
-    if vouched.is_some() || !is_the_file {
+    if vouched.is_some() || !is_main_project {
         return vouched?;
     }
     // These clues could come from linked-in code, so they count only for the file's own project.

@@ -34,8 +34,9 @@ impl Failure {
             StatusCode::TOO_MANY_REQUESTS => Error::RateLimited { host, pause: Duration::ZERO },
             _ => Error::Unavailable { host, cause: format!("it answered HTTP {status}") },
         };
-        let may_pass = crate::http::may_pass(status);
-        let min_retry_delay = may_pass.then(|| retry_after(response.headers()).unwrap_or_default());
+        let is_transient = crate::http::is_transient(status);
+        let min_retry_delay =
+            is_transient.then(|| retry_after(response.headers()).unwrap_or_default());
         Self { error, min_retry_delay }
     }
 

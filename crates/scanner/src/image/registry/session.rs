@@ -185,11 +185,11 @@ impl Session {
         })
     }
 
-    /// Retries while the waits fit in [`Settings::patience`]. A longer rate limit pauses this
+    /// Retries while the waits fit in [`Settings::max_retry_wait`]. A longer rate limit pauses this
     /// login.
     fn with_retries<T>(&self, attempt: impl Fn() -> Result<T, Failure>) -> Result<T, Error> {
         let pauses = &self.registries.0.pauses;
-        let (mut waits, mut patience) = (backoff(), self.settings().patience);
+        let (mut waits, mut max_retry_wait) = (backoff(), self.settings().max_retry_wait);
         loop {
             if let Some(pause) = pauses.left(&self.login) {
                 return Err(Error::RateLimited { host: self.host().into(), pause });
@@ -199,9 +199,9 @@ impl Session {
                 Err(failure) => failure,
             };
             let wait = min_retry_delay.zip(waits.next()).map(|(asked, planned)| asked.max(planned));
-            match (wait.filter(|wait| *wait <= patience), error) {
+            match (wait.filter(|wait| *wait <= max_retry_wait), error) {
                 (Some(wait), _) => {
-                    patience = patience.saturating_sub(wait);
+                    max_retry_wait = max_retry_wait.saturating_sub(wait);
                     self.sleep(wait)?;
                 }
                 (None, Error::RateLimited { host, .. }) => {

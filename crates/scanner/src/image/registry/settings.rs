@@ -20,8 +20,8 @@ pub struct Settings {
     /// A response, and each 256 KiB of a layer, must arrive within this time.
     pub timeout: Duration,
     /// A request waits at most this long in total between retries, and then fails.
-    pub patience: Duration,
-    /// A login is paused for this long when HTTP 429 outlasts `patience`. The pause doubles while
+    pub max_retry_wait: Duration,
+    /// A login is paused for this long when HTTP 429 outlasts `max_retry_wait`. The pause doubles while
     /// the 429s continue.
     pub first_pause: Duration,
 }
@@ -35,7 +35,7 @@ impl Default for Settings {
             allowed_hosts: Vec::new(),
             timeout: Duration::from_secs(30),
             // A waiting pull holds one of the operator's workers.
-            patience: Duration::from_secs(5),
+            max_retry_wait: Duration::from_secs(5),
             first_pause: Duration::from_secs(10),
         }
     }

@@ -33,7 +33,7 @@ impl Database for Bitnami {
         UPSTREAM_RATINGS
     }
 
-    fn loses_ends(&self) -> bool {
+    fn omits_fixes(&self) -> bool {
         true
     }
 

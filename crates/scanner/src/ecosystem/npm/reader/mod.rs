@@ -9,7 +9,7 @@ use serde::de::IgnoredAny;
 use serde_json::Value;
 
 use crate::declared::{
-    Claim, Collector, MetadataFile, Origin, ParseError, ParsedFile, Reader, SourceFile, any_value,
+    Claim, Collector, MetadataFile, Origin, ParseResult, ParsedFile, Reader, SourceFile, any_value,
     is_cached, is_sample_name, keys, one_or_many, person, prefix_before,
 };
 use crate::inventory::Ecosystem;
@@ -79,11 +79,7 @@ impl Reader for Npm {
         prefix_before(path, MANIFEST).is_some() || records::is_record(path)
     }
 
-    fn parse(
-        &self,
-        source: &mut SourceFile<'_>,
-        parsed: &mut ParsedFile,
-    ) -> Result<(), ParseError> {
+    fn parse(&self, source: &mut SourceFile<'_>, parsed: &mut ParsedFile) -> ParseResult {
         if records::is_record(source.file.path) {
             // A malformed record hides no package. Those that it misses count as from a registry.
             return records::parse(source, parsed).or(Ok(()));
@@ -156,7 +152,7 @@ impl Reader for Npm {
         entry.anchor = anchor.map_or(entry.anchor, crate::layer::Node::id);
     }
 
-    fn survey(&self, collector: &mut Collector<'_>) {
+    fn finish(&self, collector: &mut Collector<'_>) {
         origins::mark(collector);
     }
 }

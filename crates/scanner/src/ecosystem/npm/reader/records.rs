@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use crate::declared::{Claim, Origin, ParseError, ParsedFile, SourceFile};
+use crate::declared::{Claim, Origin, ParseResult, ParsedFile, SourceFile};
 use crate::inventory::Ecosystem;
 use crate::layer::split_path;
 
@@ -41,7 +41,7 @@ pub fn is_record(path: &str) -> bool {
     NAMES.contains(&name) && split_path(folder).1 == super::MODULES
 }
 
-pub fn parse(source: &mut SourceFile<'_>, parsed: &mut ParsedFile) -> Result<(), ParseError> {
+pub fn parse(source: &mut SourceFile<'_>, parsed: &mut ParsedFile) -> ParseResult {
     match split_path(source.file.path).1 {
         NPM => parse_npm(source.json()?, parsed),
         YARN_CLASSIC => parse_yarn_classic(&source.json()?, parsed),
@@ -54,11 +54,11 @@ fn claim_origin(
     key: &str,
     version: &str,
     origin: Option<Origin>,
-) -> Result<(), ParseError> {
+) -> ParseResult {
     parsed.claim(Claim::new(Ecosystem::Npm, key, version).installed_from(origin)).map(drop)
 }
 
-fn parse_npm(lockfile: HiddenLockfile, parsed: &mut ParsedFile) -> Result<(), ParseError> {
+fn parse_npm(lockfile: HiddenLockfile, parsed: &mut ParsedFile) -> ParseResult {
     for (folder, LockedPackage { version, resolved }) in lockfile.packages {
         // A link has no version, and its target lies outside `node_modules`.
         if let Some(origin) = Origin::of_address(&resolved).filter(|_| !version.is_empty()) {
@@ -69,10 +69,7 @@ fn parse_npm(lockfile: HiddenLockfile, parsed: &mut ParsedFile) -> Result<(), Pa
 }
 
 /// This record has no folders, so a name's releases from a registry are noted as exceptions.
-fn parse_yarn_classic(
-    integrity: &YarnIntegrity,
-    parsed: &mut ParsedFile,
-) -> Result<(), ParseError> {
+fn parse_yarn_classic(integrity: &YarnIntegrity, parsed: &mut ParsedFile) -> ParseResult {
     let mut names = BTreeMap::<_, (Option<Origin>, Vec<_>)>::new();
     for (pattern, resolved) in &integrity.lockfile_entries {
         let Some((name, range)) = split_name(pattern) else { continue };
@@ -100,7 +97,7 @@ fn tarball_version<'a>(name: &str, url: &'a str) -> Option<&'a str> {
 }
 
 /// Each `"NAME@ADDRESS":` is followed by lists, one of which holds the package's folders.
-fn parse_yarn(text: &str, parsed: &mut ParsedFile) -> Result<(), ParseError> {
+fn parse_yarn(text: &str, parsed: &mut ParsedFile) -> ParseResult {
     let (mut origin, mut list) = (None, "");
     for line in text.lines() {
         if let Some(locator) = line.strip_prefix('"').and_then(|it| it.strip_suffix("\":")) {

@@ -5,7 +5,7 @@ pub(super) mod zipapp;
 
 use super::module::may_hold_version;
 use crate::declared::{
-    Level, ParseError, ParsedFile, Reader, RegisteredReader, SourceFile, extension,
+    Level, ParseResult, ParsedFile, Reader, RegisteredReader, SourceFile, extension,
 };
 use crate::evidence::Search;
 use crate::inventory::Problem;
@@ -19,15 +19,11 @@ pub const PROGRAMS: RegisteredReader =
 struct Frozen;
 
 impl Reader for Frozen {
-    fn wants(&self, _: &str) -> bool {
-        false
-    }
-
     fn recognizes(&self, file: &FileHead<'_>) -> bool {
         zipapp::recognizes(file) || pyinstaller::recognizes(file)
     }
 
-    fn parse(&self, source: &mut SourceFile<'_>, _: &mut ParsedFile) -> Result<(), ParseError> {
+    fn parse(&self, source: &mut SourceFile<'_>, _: &mut ParsedFile) -> ParseResult {
         let spool = source.spool()?;
         let read = if zipapp::recognizes(&source.file) { zipapp::read } else { pyinstaller::read };
         read(&spool, &mut source.members)

@@ -7,7 +7,7 @@ use memchr::memmem;
 
 use super::is_worth_reading;
 use crate::declared::Endian::Big;
-use crate::declared::{ParseError, Spool, slice};
+use crate::declared::{ParseError, ParseResult, Spool, slice};
 use crate::ecosystem::native::elf;
 use crate::ecosystem::python::marshal::{self, Value};
 use crate::layer::{FileHead, Members};
@@ -28,7 +28,7 @@ pub fn recognizes(file: &FileHead<'_>) -> bool {
     file.head.starts_with(elf::MAGIC) && memmem::find(file.head, b"_MEIPASS").is_some()
 }
 
-pub fn read(spool: &Spool, members: &mut Members<'_>) -> Result<(), ParseError> {
+pub fn read(spool: &Spool, members: &mut Members<'_>) -> ParseResult {
     let tail_start = spool.size.saturating_sub(TAIL_BYTES);
     let tail = spool.read(tail_start, spool.size - tail_start)?;
     let cookies = memmem::rfind_iter(&tail, COOKIE).filter_map(|at| {
@@ -60,7 +60,7 @@ pub fn read(spool: &Spool, members: &mut Members<'_>) -> Result<(), ParseError> 
 }
 
 /// After `PYZ\0` come Python's magic number and the offset of a marshalled list of the modules.
-fn read_modules(archive: &Section<'_>, members: &mut Members<'_>) -> Result<(), ParseError> {
+fn read_modules(archive: &Section<'_>, members: &mut Members<'_>) -> ParseResult {
     let Section { spool, start, end } = *archive;
     let header = spool.read(start, 12)?;
     let (magic, table_start) = (&header[4..8], start + Big.read(&header, 8, 4)?);
@@ -109,12 +109,7 @@ struct Section<'a> {
 impl<'a> Section<'a> {
     /// Sections that add up to more than `unread` must overlap. They are refused, because the same
     /// bytes could be read without end.
-    fn new(
-        spool: &'a Spool,
-        start: u64,
-        length: u64,
-        unread: &mut u64,
-    ) -> Result<Self, ParseError> {
+    fn new(spool: &'a Spool, start: u64, length: u64, unread: &mut u64) -> ParseResult<Self> {
         *unread = unread.checked_sub(length).ok_or(ParseError::Malformed("its entries overlap"))?;
         Ok(Self { spool, start, end: start + length })
     }

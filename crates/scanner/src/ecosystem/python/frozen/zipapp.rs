@@ -3,7 +3,7 @@
 use memchr::memmem;
 
 use super::is_worth_reading;
-use crate::declared::{ParseError, Spool, Unzipper, extension};
+use crate::declared::{ParseResult, Spool, Unzipper, extension};
 use crate::layer::{FileHead, Members, split_path};
 
 const ZIP_MAGIC: &[u8] = b"PK\x03\x04";
@@ -41,7 +41,7 @@ pub fn is_importable(spool: &Spool) -> bool {
     listed.is_ok() && is_python
 }
 
-pub fn read(spool: &Spool, members: &mut Members<'_>) -> Result<(), ParseError> {
+pub fn read(spool: &Spool, members: &mut Members<'_>) -> ParseResult {
     let (mut unzipper, mut listed) = (Unzipper::new(spool), Ok(()));
     let (archive, wanted) = unzipper.list(spool, |path, size, crc32| {
         let is_wanted = is_worth_reading(path);
