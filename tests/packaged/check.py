@@ -6,6 +6,7 @@ Each install compiles our crates again, so this is `make test-install` and no pa
 """
 
 import json
+import os
 import shutil
 import subprocess
 import tempfile
@@ -18,6 +19,7 @@ from scripts.paths import ROOT
 from scripts.servers import run
 
 TARGET = ROOT / "target"
+CRATES = [f"layerprint-{folder.name}" for folder in (ROOT / "crates").iterdir()]
 # The most that can be published.
 CRATE_SIZE_LIMIT = 10 << 20
 
@@ -57,7 +59,22 @@ class Installed(unittest.TestCase):
     def install_and_scan(self, *origin: str) -> None:
         # Sharing the tests' target folder and profile spares the dependencies a second build.
         places = (f"--root={self.scratch}", f"--target-dir={TARGET}")
-        subprocess.run(("cargo", "install", "--locked", "--debug", *places, *origin), check=True)
+        quick = [f"--config=profile.dev.package.{name}.opt-level=0" for name in CRATES]
+        # Cargo takes files under its home for unchanged, and would reuse the checkout's build. The
+        # path of a wrapper is a part of a build's identity, so a new one forces a compilation.
+        wrapper = self.scratch / "env"
+        wrapper.symlink_to("/usr/bin/env")
+        environment = os.environ | {
+            "RUSTC_WORKSPACE_WRAPPER": str(wrapper),
+            "CARGO_INCREMENTAL": "0",
+        }
+        install = ("cargo", "install", "--locked", "--debug", *places, *quick, *origin)
+        result = subprocess.run(
+            install, check=False, env=environment, capture_output=True, text=True
+        )
+        self.assertEqual(result.returncode, 0, result.stderr)
+        for name in CRATES:
+            self.assertIn(f"Compiling {name} ", result.stderr)
         shutil.rmtree(self.sources)
         oci.write_image(self.scratch / "image", samples.application_layers()["shop-stripped"])
 
