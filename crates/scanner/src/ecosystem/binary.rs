@@ -1,8 +1,8 @@
-//! What Go, Rust and .NET programs record of their own dependencies.
+//! Reads the lists of dependencies that Go, Rust and .NET programs embed.
 //!
-//! An ELF file's table of sections is at its end, too late for a stream. Its segments are listed
-//! at the start, and are enough: Go's record and .NET's mark are in a writable one, and
-//! cargo-auditable's lies outside all of them, after the first writable one.
+//! An ELF file's section table is at its end, too late for a stream. Its segments are listed at the
+//! start, and are enough: Go's build information and .NET's bundle signature are in a writable
+//! segment, and cargo-auditable's list lies outside all segments, after the first writable one.
 
 use super::dotnet::bundle;
 use super::go::build_info as go;
@@ -11,10 +11,11 @@ use super::rust::auditable;
 use crate::declared::{ParseResult, ParsedFile, Reader, SourceFile, Window};
 use crate::layer::{Extracted, FileHead};
 
-/// How much of a writable segment's end is held at once. Initialised variables come last in it,
-/// and the largest programs have 4 MiB with all that precedes them.
-const VARIABLES_BYTES: u64 = 6 << 20;
+/// At most this much of a writable segment's end is held in memory. Initialised variables come last
+/// in it, and in the largest programs they take 4 MiB with all that precedes them.
+const MAX_VARIABLES_BYTES: u64 = 6 << 20;
 
+/// The reader of the dependency lists in ELF files.
 pub struct Binary;
 
 impl Reader for Binary {
@@ -38,7 +39,7 @@ impl Reader for Binary {
             window.skip_to(segment.offset)?;
             let mut bundle = None;
             if segment.writable {
-                go.read_record(&mut window, segment.end().saturating_sub(VARIABLES_BYTES))?;
+                go.read_record(&mut window, segment.end().saturating_sub(MAX_VARIABLES_BYTES))?;
                 if is_program {
                     let rest = segment.end().saturating_sub(window.position());
                     let start = window.position();

@@ -1,36 +1,39 @@
-//! The licence comments that minifiers leave in, as far as they name a package.
+//! Reads package names and versions from banners, the licence comments that minifiers keep.
 
 use super::module_path::{in_package, is_name};
-use super::script::{Named, Trace};
+use super::script::{NamedPackage, Trace};
 
-/// esbuild gathers them at the end, each after the path of its module.
-const GATHERED: &str = "! Bundled license information:";
-const FILLER: [&str; 8] =
+/// esbuild gathers all banners under this heading, each after the path of its module.
+const ESBUILD_HEADING: &str = "! Bundled license information:";
+const IGNORED_WORDS: [&str; 8] =
     ["@license", "@preserve", "javascript", "library", "version", ":", "-", "|"];
-const OPENING_BYTES: usize = 400;
+const MAX_BANNER_BYTES: usize = 400;
 
-/// Tells `found` of each package that `comment` names, and how.
-pub fn read(comment: &str, mut found: impl FnMut(Trace, Named)) {
-    let Some(gathered) = comment.strip_prefix(GATHERED) else {
-        return opening(comment).into_iter().for_each(|named| found(Trace::Banner, named));
+/// Calls `found` with each package that `comment` names, and the kind of trace that names it.
+pub fn read(comment: &str, mut found: impl FnMut(Trace, NamedPackage)) {
+    let Some(gathered) = comment.strip_prefix(ESBUILD_HEADING) else {
+        return parse_banner(comment).into_iter().for_each(|named| found(Trace::Banner, named));
     };
     for entry in gathered.split("\n\n") {
         let (paths, banner) = entry.split_once("(*").unwrap_or((entry, ""));
-        let stated = opening(banner);
+        let stated = parse_banner(banner);
         for path in paths.lines().filter_map(|line| line.strip_suffix(':')) {
             let Some(named) = in_package(path) else { continue };
             let own = stated.clone().filter(|stated| stated.is_called(&named.name));
             if let Some(origin) = stated.clone().filter(|_| own.is_none()) {
                 found(Trace::Origin, origin);
             }
-            found(Trace::Module, Named { version: own.and_then(|own| own.version), ..named });
+            found(
+                Trace::Module,
+                NamedPackage { version: own.and_then(|own| own.version), ..named },
+            );
         }
     }
 }
 
-/// A name with a version after it, or on a line of its own.
-fn opening(comment: &str) -> Option<Named> {
-    let comment = &comment[..comment.floor_char_boundary(OPENING_BYTES)];
+/// Parses a banner that starts with a name, either before a version or on a line of its own.
+fn parse_banner(comment: &str) -> Option<NamedPackage> {
+    let comment = &comment[..comment.floor_char_boundary(MAX_BANNER_BYTES)];
     if !(comment.starts_with('!') || comment.contains("@license") || comment.contains("@preserve"))
     {
         return None;
@@ -38,14 +41,14 @@ fn opening(comment: &str) -> Option<Named> {
     let lowercase = comment.to_lowercase();
     let lines = lowercase.lines().map(|line| {
         let words = line.trim_start_matches(['!', '*', ' ', '\t']).split_whitespace();
-        words.filter(|word| !FILLER.contains(word)).collect::<Vec<_>>()
+        words.filter(|word| !IGNORED_WORDS.contains(word)).collect::<Vec<_>>()
     });
     let mut lines = lines.filter(|words| !words.is_empty());
     let (first, second) = (lines.next()?, lines.next().unwrap_or_default());
-    let name = second.first().and_then(|file| of_react(file)).unwrap_or(first[0]);
+    let name = second.first().and_then(|file| react_package(file)).unwrap_or(first[0]);
     let version = first.get(1).or(second.first()).and_then(|word| version(word));
     let stands_alone = first.get(1).is_none_or(|word| word.starts_with("<http"));
-    (is_name(name) && (version.is_some() || stands_alone)).then(|| Named::new(name, version))
+    (is_name(name) && (version.is_some() || stands_alone)).then(|| NamedPackage::new(name, version))
 }
 
 fn version(word: &str) -> Option<&str> {
@@ -53,8 +56,9 @@ fn version(word: &str) -> Option<&str> {
     semver::Version::parse(version).is_ok().then_some(version)
 }
 
-/// All of React's packages say `React`, and then the name of their file.
-fn of_react(file: &str) -> Option<&str> {
+/// Returns the React package that a file belongs to. The banners of all React's packages say
+/// `React`, so only the file name on the next line tells them apart.
+fn react_package(file: &str) -> Option<&str> {
     let (stem, _) = file.split_once(".production.").or_else(|| file.split_once(".development."))?;
     let packages =
         [("react-dom", "react-dom"), ("react-jsx", "react"), ("react-compiler", "react")];
@@ -82,7 +86,10 @@ mod tests {
             ("! Based on lodash 4.17.21", None),
             (" lodash 4.17.21", None),
         ] {
-            assert_eq!(opening(comment), expected.map(|(name, version)| Named::new(name, version)));
+            assert_eq!(
+                parse_banner(comment),
+                expected.map(|(name, version)| NamedPackage::new(name, version))
+            );
         }
     }
 }

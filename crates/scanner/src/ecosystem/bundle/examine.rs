@@ -2,34 +2,37 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::namesakes::Statements;
-use super::script::{self, COMPANIONS, Named, Script, Trace};
+use super::namesakes::ExplicitEvidence;
+use super::script::{self, COMPANIONS, NamedPackage, Script, Trace};
 use crate::fingerprint::Model;
 use crate::fingerprint::strings::{Excerpt, Sketch, confirm};
 use crate::inventory::{Ecosystem, Release};
 use crate::layer::Node;
 
 /// A smaller script in which no package is found is taken for the application's own code.
-const SMALLEST_BUNDLE_BYTES: u64 = 16 << 10;
+const MIN_BUNDLE_BYTES: u64 = 16 << 10;
 
+/// The packages that were found in one script, and what kind of script it is.
 #[derive(Default)]
-pub struct Examined {
-    pub packages: BTreeMap<String, Bundled>,
-    /// Whether it is a bundle that does not say what went into it.
+pub struct ExaminedScript {
+    pub packages: BTreeMap<String, BundledPackage>,
+    /// Whether the script is a bundle that does not name all its modules.
     pub is_partly_named: bool,
     pub is_a_server: bool,
 }
 
 /// What a script shows of one package.
 #[derive(Default)]
-pub struct Bundled {
+pub struct BundledPackage {
     /// A bundle can have several releases.
     pub versions: BTreeSet<String>,
+    /// Whether a fingerprint matched the package's code.
     pub is_recognized: bool,
+    /// Whether the name comes only from a banner, and the model does not know it.
     pub is_guessed: bool,
 }
 
-pub fn examine(model: &Model, file: Node<'_>) -> Examined {
+pub fn examine(model: &Model, file: Node<'_>) -> ExaminedScript {
     let read = |file: Node<'_>| postcard::from_bytes::<Script>(file.extract(script::ID)?).ok();
     let beside = |suffix: &&str| read(file.parent()?.child(&format!("{}{suffix}", file.name()))?);
     let script = read(file);
@@ -39,61 +42,66 @@ pub fn examine(model: &Model, file: Node<'_>) -> Examined {
     let traces = all().flat_map(|it| it.traces.iter().cloned()).collect();
     let names_every_module = all().any(|it| it.names_every_module);
     let Some(script) = &script else {
-        return Examined { packages: name(model, Vec::new(), traces), ..Examined::default() };
+        return ExaminedScript {
+            packages: combine(model, Vec::new(), traces),
+            ..ExaminedScript::default()
+        };
     };
-    let recognized = recognize(model, script, &Statements { traces: &traces, names_every_module });
-    let packages = name(model, recognized, traces);
-    let is_large = file.content().is_some_and(|it| it.size >= SMALLEST_BUNDLE_BYTES);
+    let recognized =
+        recognize(model, script, &ExplicitEvidence { traces: &traces, names_every_module });
+    let packages = combine(model, recognized, traces);
+    let is_large = file.content().is_some_and(|it| it.size >= MIN_BUNDLE_BYTES);
     let is_a_bundle = if script.is_minified || script.has_module_cache {
         is_large || !packages.is_empty()
     } else {
         packages.len() > 1
     };
-    Examined {
+    ExaminedScript {
         is_partly_named: is_a_bundle && !names_every_module,
         is_a_server: script.runtime.is_a_server(file, !packages.is_empty()),
         packages,
     }
 }
 
-/// The releases whose literals or lines the script has.
-fn recognize(model: &Model, script: &Script, statements: &Statements<'_>) -> Vec<Release> {
+/// Returns the releases whose fingerprints match the script's literals or lines.
+fn recognize(model: &Model, script: &Script, explicit: &ExplicitEvidence<'_>) -> Vec<Release> {
     let matches = |sketch: &Sketch| {
         let mut candidates = model.strings().propose(&sketch.strings);
-        candidates.retain(|candidate| statements.admit(candidate.build, script));
+        candidates.retain(|candidate| explicit.is_worth_confirming(candidate.build, script));
         confirm(sketch, &candidates, Excerpt::IsNoEvidence)
     };
     let found: Vec<_> =
         [&script.sketch].into_iter().chain(&script.lines).flat_map(matches).collect();
     let names = found.iter().map(|it| &*it.release.name).collect();
     let owned = found.iter().map(|it| &it.release).filter_map(|release| {
-        let owner = statements.owner(&release.name, &names)?;
+        let owner = explicit.owner(&release.name, &names)?;
         let version = release.version.clone().filter(|_| owner == release.name);
         Some(Release::new(Ecosystem::Npm, owner, version))
     });
     owned.collect()
 }
 
-fn name(
+/// Combines the fingerprint matches and the traces into one entry for each package.
+fn combine(
     model: &Model,
     recognized: Vec<Release>,
-    traces: BTreeSet<(Trace, Named)>,
-) -> BTreeMap<String, Bundled> {
-    let mut packages = BTreeMap::<String, Bundled>::new();
+    traces: BTreeSet<(Trace, NamedPackage)>,
+) -> BTreeMap<String, BundledPackage> {
+    let mut packages = BTreeMap::<String, BundledPackage>::new();
     for release in &recognized {
         packages.entry(release.name.clone()).or_default().is_recognized = true;
     }
-    // The surest traces come first.
-    for (trace, Named { name, version }) in traces {
+    // Traces are sorted with the most reliable kind first.
+    for (trace, NamedPackage { name, version }) in traces {
         let is_known =
             |name: &&str| packages.contains_key(*name) || model.has(Ecosystem::Npm, name);
         let known = [Some(&*name), name.strip_suffix(".js")].into_iter().flatten().find(is_known);
         let package = match (trace, known.map(str::to_owned)) {
             (Trace::Module, _) => packages.entry(name).or_default(),
             (Trace::Banner, Some(known)) => packages.entry(known).or_default(),
-            (Trace::Banner, None) if version.is_some() => {
-                packages.entry(name).or_insert(Bundled { is_guessed: true, ..Bundled::default() })
-            }
+            (Trace::Banner, None) if version.is_some() => packages
+                .entry(name)
+                .or_insert(BundledPackage { is_guessed: true, ..BundledPackage::default() }),
             (Trace::Manifest, _) => match packages.get_mut(&name) {
                 Some(package) if package.versions.is_empty() => package,
                 _ => continue,

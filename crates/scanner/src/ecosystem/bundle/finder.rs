@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::examine::{Bundled, Examined, examine};
+use super::examine::{BundledPackage, ExaminedScript, examine};
 use super::installed::Installed;
 use super::script::{self, COMPANIONS, Scripts};
 use crate::declared::is_cached;
@@ -15,10 +15,11 @@ use crate::layer::{Budget, Extractors, Node};
 use crate::threads;
 
 /// Fewer scripts than this are not worth a thread.
-const LEAST_SHARE: usize = 4;
-/// A package of a script, until it is entered.
-const NAME_MEMORY: usize = 512;
+const MIN_SCRIPTS_PER_THREAD: usize = 4;
+/// The budget is charged this much for each package in a script, as it waits to be listed.
+const BYTES_PER_PACKAGE: usize = 512;
 
+/// The finder of npm packages in JavaScript bundles.
 pub struct Bundles;
 
 impl Finder for Bundles {
@@ -40,45 +41,45 @@ impl Finder for Bundles {
         let present = extracts.iter().filter(|file| !file.deleted && file.node.content().is_some());
         let scripts: BTreeMap<_, _> =
             present.filter_map(|file| script_of(file.node)).map(|it| (it.id(), it)).collect();
-        let is_open = |file: &Node<'_>| !search.is_owned_by_os(file.id()) && !is_cached(*file);
-        let scripts: Vec<_> = scripts.into_values().filter(is_open).collect();
+        let is_candidate = |file: &Node<'_>| !search.is_owned_by_os(file.id()) && !is_cached(*file);
+        let scripts: Vec<_> = scripts.into_values().filter(is_candidate).collect();
         if scripts.is_empty() {
             return Ok(search.discoveries);
         }
-        let examined = threads::map_chunks(&scripts, LEAST_SHARE, |share| {
+        let examined = threads::map_chunks(&scripts, MIN_SCRIPTS_PER_THREAD, |share| {
             let examine = |&file| {
                 budget.check()?;
                 let examined = examine(model, file);
-                budget.charge(examined.packages.len() * NAME_MEMORY).map(|()| examined)
+                budget.charge(examined.packages.len() * BYTES_PER_PACKAGE).map(|()| examined)
             };
             share.iter().map(examine).collect()
         })?;
         let installed = Installed::of(&search);
         let mut contents = Contents::of(&mut search, budget);
         for (file, examined) in scripts.into_iter().zip(examined) {
-            let Examined { packages, is_partly_named, is_a_server } = examined;
-            let is_the_applications =
+            let ExaminedScript { packages, is_partly_named, is_a_server } = examined;
+            let is_application_code =
                 !contents.is_owned(file) && !installed.is_package_manager(file);
-            let beside = is_the_applications.then(|| installed.beside(file));
+            let nearby = is_application_code.then(|| installed.nearby(file));
             if is_partly_named {
                 let hides_packages = is_a_server
-                    && beside.as_ref().is_some_and(|it| !it.has_dependencies(packages.keys()));
+                    && nearby.as_ref().is_some_and(|it| !it.has_dependencies(packages.keys()));
                 contents.search.discoveries.bundles.push((file.id(), hides_packages));
             }
             let is_explained = |name: &str, version: Option<&String>| {
-                beside.as_ref().is_some_and(|it| it.explains(name, version))
+                nearby.as_ref().is_some_and(|it| it.explains(name, version))
             };
-            enter(&mut contents, file, &packages, is_explained)?;
+            add_packages(&mut contents, file, &packages, is_explained)?;
         }
         Ok(search.discoveries)
     }
 }
 
-/// Lists the packages of `file` that no installed one stands for.
-fn enter(
+/// Lists the packages in `file`, except those that an installed package accounts for.
+fn add_packages(
     contents: &mut Contents<'_, '_>,
     file: Node<'_>,
-    packages: &BTreeMap<String, Bundled>,
+    packages: &BTreeMap<String, BundledPackage>,
     is_explained: impl Fn(&str, Option<&String>) -> bool,
 ) -> Result<(), Exceeded> {
     let releases = packages.iter().flat_map(|(name, package)| {
@@ -95,16 +96,17 @@ fn enter(
     for (name, version, bundled) in releases {
         let evidence =
             if bundled.is_recognized { Evidence::Fingerprint } else { Evidence::Inferred };
-        let entered = contents.search.package_count();
+        let position = contents.search.package_count();
         contents.add_part(Release::new(Ecosystem::Npm, name, version.cloned()), evidence, file)?;
-        if entered < contents.search.package_count() {
-            contents.search.package_mut(entered).details.guessed = bundled.is_guessed;
+        if position < contents.search.package_count() {
+            contents.search.package_mut(position).details.guessed = bundled.is_guessed;
         }
     }
     Ok(())
 }
 
-/// A source map without its script is of code that is not there.
+/// Returns the script that `file` is or accompanies. A source map or licence file without its
+/// script gives `None`, because the code that it describes is not in the image.
 fn script_of(file: Node<'_>) -> Option<Node<'_>> {
     match COMPANIONS.iter().find_map(|suffix| file.name().strip_suffix(suffix)) {
         Some(name) => file.parent()?.child(name),

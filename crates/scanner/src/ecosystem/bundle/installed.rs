@@ -1,4 +1,4 @@
-//! The installed npm packages that a script lies beside, from which it was presumably built.
+//! The npm packages that are installed near a script, from which it was presumably built.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -6,27 +6,28 @@ use crate::evidence::Search;
 use crate::inventory::Ecosystem;
 use crate::layer::{Node, NodeId};
 
-/// The folders that frameworks write their builds to.
+/// Frameworks write their builds to these folders.
 const FRAMEWORK_OUTPUTS: [&str; 5] = [".next", ".nuxt", ".output", ".svelte-kit", "chunks"];
 /// Next.js has its own copies of these, mostly without a version, and puts them into its chunks.
 const VENDORED_BY_NEXT: [&str; 7] =
     ["react", "react-dom", "react-is", "scheduler", "cookie", "path-to-regexp", "bytes"];
-/// Each is published as one bundle, and installed outside `node_modules`.
+/// These package managers are published as one bundle, and installed outside `node_modules`.
 const PACKAGE_MANAGERS: [&str; 2] = ["yarn", "pnpm"];
 const PACKAGE_MANAGER_FOLDERS: [&str; 2] = [".yarn", "corepack"];
 
-/// The versions of each name.
+/// The installed versions of each package, by its name.
 type Releases = FxHashMap<String, FxHashSet<Option<String>>>;
 
+/// An index of the image's installed npm packages and package managers.
 #[derive(Default)]
 pub struct Installed {
-    /// The releases anywhere in a `node_modules`, by the folder that has it.
+    /// The key is the folder that has a `node_modules`. Nested packages count as that folder's.
     projects: FxHashMap<NodeId, Releases>,
     package_managers: FxHashSet<NodeId>,
 }
 
-/// What is installed in the folders above one script.
-pub struct Beside<'i> {
+/// The packages that are installed in the folders above one script.
+pub struct NearbyPackages<'i> {
     projects: Vec<&'i Releases>,
     is_framework_output: bool,
 }
@@ -58,16 +59,17 @@ impl Installed {
         })
     }
 
-    pub fn beside(&self, file: Node<'_>) -> Beside<'_> {
-        Beside {
+    pub fn nearby(&self, file: Node<'_>) -> NearbyPackages<'_> {
+        NearbyPackages {
             projects: file.ancestors().filter_map(|it| self.projects.get(&it.id())).collect(),
             is_framework_output: file.ancestors().any(|it| FRAMEWORK_OUTPUTS.contains(&it.name())),
         }
     }
 }
 
-impl Beside<'_> {
-    /// Whether an installed package stands for this copy. A copy of another version is listed.
+impl NearbyPackages<'_> {
+    /// Whether a bundled package is also installed, so that it need not be listed again. A known
+    /// version must match.
     pub fn explains(&self, name: &str, version: Option<&String>) -> bool {
         let mut versions = self.projects.iter().filter_map(|releases| releases.get(name));
         match version {

@@ -1,25 +1,28 @@
 //! Finds the string literals and comments of JavaScript, or of JSON, as it streams past.
 //!
-//! It knows only enough of the grammar not to take the quotes in a pattern for a string's.
+//! It knows just enough grammar not to mistake a quote in a regular expression for a string's.
 
 use wide::u8x16;
 
-/// Of a literal the end is kept, as it is of a C string, and of a comment the start.
-const LITERAL_BYTES: usize = 1024;
-const COMMENT_BYTES: usize = 256 << 10;
+/// A longer literal keeps only its end, as a C string does.
+const MAX_LITERAL_BYTES: usize = 1024;
+/// A longer comment keeps only its start.
+const MAX_COMMENT_BYTES: usize = 256 << 10;
+/// This many bytes of recent code fit in `Lexer::code`.
 const CODE_BYTES: usize = 16;
 /// This much code is enough to tell whether a script is minified.
-const MEASURED_BYTES: usize = 64 << 10;
-const DEEPEST_TEMPLATE: usize = 64;
-/// After these a slash starts a pattern, and after any other word it divides.
+const MAX_MEASURED_BYTES: usize = 64 << 10;
+const MAX_TEMPLATE_DEPTH: usize = 64;
+/// A slash starts a regular expression after these words, and divides after any other.
 const KEYWORDS: [&[u8]; 5] = [b"return", b"typeof", b"case", b"in", b"of"];
 
+/// A receiver of the literals and comments that a [`Lexer`] finds.
 pub trait Listener {
     /// `before` is the end of the code since the last literal or comment, and `after` the first
     /// byte that follows. Neither has white space. Literals that `+` joins come as one.
     fn literal(&mut self, before: &[u8], text: &[u8], after: u8);
 
-    /// Without its delimiters.
+    /// Receives a comment's text without its delimiters.
     fn comment(&mut self, text: &[u8]);
 }
 
@@ -27,17 +30,17 @@ pub trait Listener {
 enum State {
     #[default]
     Code,
-    /// With its quote.
+    /// The byte is the quote that opened the literal.
     Literal(u8),
     Escape(u8),
     Dollar,
     AfterLiteral,
     AfterPlus,
     Slash,
-    Pattern {
+    Regex {
         in_class: bool,
     },
-    PatternEscape {
+    RegexEscape {
         in_class: bool,
     },
     LineComment,
@@ -48,14 +51,14 @@ enum State {
 #[derive(Default)]
 pub struct Lexer {
     state: State,
-    /// The last bytes of code, the latest lowest.
+    /// This holds the last bytes of code, with the latest in the lowest byte.
     code: u128,
     /// Whether a value was the last thing before a comment, or before any code.
     follows_value: bool,
     text: Vec<u8>,
-    /// For each `${` that is open, the braces opened since.
+    /// Each open `${` has an entry, which counts the braces that are open inside it.
     templates: Vec<u32>,
-    /// The bytes of code that were measured, and the white space among them.
+    /// `measured` counts the bytes of code sampled, and `spaces` the white space among them.
     measured: usize,
     spaces: usize,
 }
@@ -86,7 +89,7 @@ impl Lexer {
             (State::Dollar, b'{') => {
                 self.end_literal(b'$', listener);
                 self.code = b'{'.into();
-                self.templates.extend((self.templates.len() < DEEPEST_TEMPLATE).then_some(0));
+                self.templates.extend((self.templates.len() < MAX_TEMPLATE_DEPTH).then_some(0));
                 (State::Code, 1)
             }
             (State::Dollar, _) => {
@@ -111,17 +114,17 @@ impl Lexer {
                 self.code = self.code << 8 | u128::from(b'/');
                 (State::Code, 0)
             }
-            (State::Slash, _) => (State::Pattern { in_class: false }, 0),
-            (State::Pattern { in_class }, b'\\') => (State::PatternEscape { in_class }, 1),
-            (State::Pattern { .. }, b'[') => (State::Pattern { in_class: true }, 1),
-            (State::Pattern { in_class: false }, b'/') | (State::Pattern { .. }, b'\n') => {
+            (State::Slash, _) => (State::Regex { in_class: false }, 0),
+            (State::Regex { in_class }, b'\\') => (State::RegexEscape { in_class }, 1),
+            (State::Regex { .. }, b'[') => (State::Regex { in_class: true }, 1),
+            (State::Regex { in_class: false }, b'/') | (State::Regex { .. }, b'\n') => {
                 (self.code, self.follows_value) = (0, true);
                 (State::Code, 1)
             }
-            (State::Pattern { in_class }, byte) => {
-                (State::Pattern { in_class: in_class && byte != b']' }, 1)
+            (State::Regex { in_class }, byte) => {
+                (State::Regex { in_class: in_class && byte != b']' }, 1)
             }
-            (State::PatternEscape { in_class }, _) => (State::Pattern { in_class }, 1),
+            (State::RegexEscape { in_class }, _) => (State::Regex { in_class }, 1),
             (State::LineComment, b'\n') | (State::Star, b'/') => {
                 listener.comment(&self.text);
                 self.text.clear();
@@ -144,7 +147,7 @@ impl Lexer {
             length_before(*b"\"'`/{}", bytes)
         };
         self.note_code(&bytes[..length]);
-        let measured = &bytes[..length.min(MEASURED_BYTES - self.measured)];
+        let measured = &bytes[..length.min(MAX_MEASURED_BYTES - self.measured)];
         self.measured += measured.len();
         self.spaces += measured.iter().filter(|&&byte| byte <= b' ').count();
         let Some(&byte) = bytes.get(length) else { return (State::Code, length) };
@@ -172,13 +175,13 @@ impl Lexer {
     }
 
     fn in_literal(&mut self, quote: u8, bytes: &[u8]) -> (State, usize) {
-        // No other literal spans lines, so a quote that was mistaken for one costs only a line.
+        // Only a template spans lines, so a misread quote costs at most one line.
         let other = if quote == b'`' { b'$' } else { b'\n' };
         let length = length_before([quote, b'\\', other], bytes);
-        self.text.extend_from_slice(&bytes[length.saturating_sub(LITERAL_BYTES)..length]);
-        if self.text.len() > 2 * LITERAL_BYTES {
-            self.text.drain(..self.text.len() - LITERAL_BYTES);
-            let unseen = if quote == b'`' { 0 } else { far_from_the_end(quote, bytes) };
+        self.text.extend_from_slice(&bytes[length.saturating_sub(MAX_LITERAL_BYTES)..length]);
+        if self.text.len() > 2 * MAX_LITERAL_BYTES {
+            self.text.drain(..self.text.len() - MAX_LITERAL_BYTES);
+            let unseen = if quote == b'`' { 0 } else { skippable_bytes(quote, bytes) };
             if unseen > length {
                 self.text.clear();
                 return (State::Literal(quote), unseen);
@@ -197,7 +200,7 @@ impl Lexer {
         let before = &before[self.code.leading_zeros() as usize / 8..];
         listener.literal(
             before,
-            &self.text[self.text.len().saturating_sub(LITERAL_BYTES)..],
+            &self.text[self.text.len().saturating_sub(MAX_LITERAL_BYTES)..],
             after,
         );
         self.text.clear();
@@ -206,7 +209,7 @@ impl Lexer {
 
     fn in_comment(&mut self, end: u8, bytes: &[u8]) -> usize {
         let length = memchr::memchr(end, bytes).unwrap_or(bytes.len());
-        self.text.extend_from_slice(&bytes[..length.min(COMMENT_BYTES - self.text.len())]);
+        self.text.extend_from_slice(&bytes[..length.min(MAX_COMMENT_BYTES - self.text.len())]);
         length
     }
 
@@ -223,7 +226,7 @@ impl Lexer {
     }
 }
 
-/// How many of `bytes` precede the first of `ends`. They are too close for memchr's calls to pay.
+/// Counts the bytes before the first of `ends`. Matches are too frequent for `memchr` to be faster.
 fn length_before<const N: usize>(ends: [u8; N], bytes: &[u8]) -> usize {
     let (blocks, rest) = bytes.as_chunks::<16>();
     let in_blocks = blocks.iter().enumerate().find_map(|(number, &block)| {
@@ -235,12 +238,12 @@ fn length_before<const N: usize>(ends: [u8; N], bytes: &[u8]) -> usize {
     in_blocks.unwrap_or_else(|| 16 * blocks.len() + in_rest())
 }
 
-/// How much of a long literal can be skipped, as most of a source map is. It leaves twice what is
-/// kept, since escapes shrink, and cuts no escape in two.
-fn far_from_the_end(quote: u8, bytes: &[u8]) -> usize {
+/// Returns how many bytes of a long literal can be skipped, as most of a source map can. It leaves
+/// twice `MAX_LITERAL_BYTES`, because escapes shrink, and it never splits an escape.
+fn skippable_bytes(quote: u8, bytes: &[u8]) -> usize {
     let slashes = |end: usize| bytes[..end].iter().rev().take_while(|&&byte| byte == b'\\').count();
     let end = memchr::memchr2_iter(quote, b'\n', bytes).find(|&at| slashes(at) % 2 == 0);
-    let far = end.unwrap_or(bytes.len()).saturating_sub(2 * LITERAL_BYTES);
+    let far = end.unwrap_or(bytes.len()).saturating_sub(2 * MAX_LITERAL_BYTES);
     far - slashes(far) % 2
 }
 

@@ -1,19 +1,20 @@
-//! The lines of a script's code, which a bundler copies as they are unless it minifies them.
+//! Samples the lines of a script, which a bundler copies unchanged unless it minifies them.
 //!
-//! They name the packages that have too few literals, where the bundler left no paths.
+//! Lines identify the packages that have too few literals, where the bundler left no paths.
 
 use crate::fingerprint::strings::{Sample, Sampler, Sketch, token};
 
-/// The [`Sketch::kind`] of lines, and the seed of their tokens.
+/// This pair is the [`Sketch::kind`] of a sample of lines, and the seed of its tokens.
 const KIND: (&str, u64) = ("lines", 2);
 /// Shorter lines are in every script, and longer ones are minified or data.
-const LENGTHS: std::ops::RangeInclusive<usize> = 16..=256;
-/// Bundlers rewrite the lines that join modules.
-const JOINTS: [&str; 4] = ["require(", "exports", "import ", "export "];
+const LINE_BYTES: std::ops::RangeInclusive<usize> = 16..=256;
+/// Bundlers rewrite the lines that import or export, so those are not learned.
+const MODULE_SYNTAX: [&str; 4] = ["require(", "exports", "import ", "export "];
 
+/// A sampler of the lines of a script that arrives in chunks.
 pub struct Lines {
     sampler: Sampler<()>,
-    /// The start of the line that the last chunk ended in.
+    /// This is the start of the line that the last chunk ended in.
     unfinished: Vec<u8>,
 }
 
@@ -22,11 +23,12 @@ impl Lines {
         Self { sampler: Sampler::default(), unfinished: Vec::new() }
     }
 
-    /// Those of a package's modules that would be in a bundle.
+    /// Samples the lines of a package's modules that a bundler would copy unchanged.
     pub fn of_modules(code: &[u8]) -> Sample {
         let mut lines = Self::new();
         let code = String::from_utf8_lossy(code);
-        let kept = code.lines().filter(|line| !JOINTS.iter().any(|joint| line.contains(joint)));
+        let kept =
+            code.lines().filter(|line| !MODULE_SYNTAX.iter().any(|syntax| line.contains(syntax)));
         kept.for_each(|line| lines.add(line.as_bytes()));
         lines.finish()
     }
@@ -52,7 +54,7 @@ impl Lines {
     }
 
     fn keep(&mut self, text: &[u8]) {
-        let room = LENGTHS.end() + 1 - self.unfinished.len();
+        let room = LINE_BYTES.end() + 1 - self.unfinished.len();
         self.unfinished.extend_from_slice(&text[..text.len().min(room)]);
     }
 
@@ -61,7 +63,7 @@ impl Lines {
         let code = line.trim_ascii();
         let code = code.strip_suffix(b";").unwrap_or(code);
         let is_comment = code.starts_with(b"*") || code.starts_with(b"//");
-        if is_comment || code.len() < *LENGTHS.start() || line.len() > *LENGTHS.end() {
+        if is_comment || code.len() < *LINE_BYTES.start() || line.len() > *LINE_BYTES.end() {
             return;
         }
         self.sampler.add(token(KIND.1, code) | 1, ());

@@ -1,4 +1,5 @@
-//! JavaScript bundles: what the bundler left of its inputs, and the literals and lines of the rest.
+//! Finds the npm packages in JavaScript bundles, from the module paths and licence comments that
+//! the bundler left, and from fingerprints of string literals and lines.
 
 mod banner;
 mod examine;

@@ -1,41 +1,42 @@
-//! The package that a module came from, by its path on the machine that bundled it.
+//! Finds the package that a module came from, by its path on the machine that bundled it.
 
-use super::script::Named;
+use super::script::NamedPackage;
 use crate::declared::extension;
 
-const MODULES: &str = "node_modules/";
+const NODE_MODULES: &str = "node_modules/";
 const MODULE_EXTENSIONS: [&str; 9] = ["js", "cjs", "mjs", "json", "jsx", "ts", "tsx", "vue", "css"];
-/// What webpack and Rolldown put before the path. esbuild puts nothing.
+/// webpack and Rolldown put one of these before a path in a comment. esbuild puts nothing.
 const COMMENT_LABELS: [&str; 3] = ["CONCATENATED MODULE:", "EXTERNAL MODULE:", "#region"];
 
-/// For a path that leads through `node_modules` to a module.
-pub fn package_of(path: &str) -> Option<Named> {
-    let (store, inside) = path.split(' ').next()?.rsplit_once(MODULES)?;
+/// Returns the innermost package in a path that leads through `node_modules` to a module.
+pub fn package_of(path: &str) -> Option<NamedPackage> {
+    let (store, inside) = path.split(' ').next()?.rsplit_once(NODE_MODULES)?;
     let mut named = in_package(inside)?;
     named.version = stored_version(store, &named.name);
     Some(named)
 }
 
-/// For a comment that is nothing but a module's path.
-pub fn in_comment(text: &str) -> Option<Named> {
+/// Returns the package of a comment that holds nothing but a module's path.
+pub fn in_comment(text: &str) -> Option<NamedPackage> {
     let text = text.trim();
     let labelled = COMMENT_LABELS.iter().find_map(|label| text.strip_prefix(label));
     let path = labelled.map(str::trim_start).or(Some(text).filter(|it| !it.contains([' ', ':'])))?;
     package_of(path)
 }
 
-/// Where webpack numbers its modules, as in ncc, it names only those that it joins into one.
-pub fn is_of_a_few(comment: &str) -> bool {
+/// Whether `comment` has one of webpack's labels. Such a comment does not show that every module is
+/// named: where webpack numbers its modules, as in ncc, it names only those that it concatenates.
+pub fn has_webpack_label(comment: &str) -> bool {
     comment.contains(" MODULE:")
 }
 
-/// For a path that starts with the package's name.
-pub fn in_package(path: &str) -> Option<Named> {
+/// Returns the package of a module's path that starts with the package's name.
+pub fn in_package(path: &str) -> Option<NamedPackage> {
     let slashes = path.match_indices('/').nth(path.starts_with('@').into());
     let (name, module) = path.split_at(slashes?.0);
     let module = module.split('?').next()?;
     (is_name(name) && MODULE_EXTENSIONS.contains(&extension(module)))
-        .then(|| Named::new(name, None))
+        .then(|| NamedPackage::new(name, None))
 }
 
 pub fn is_name(name: &str) -> bool {
@@ -78,7 +79,7 @@ mod tests {
                 Some("6.11.0"),
             ),
         ] {
-            assert_eq!(package_of(path), Some(Named::new(name, version)));
+            assert_eq!(package_of(path), Some(NamedPackage::new(name, version)));
         }
     }
 

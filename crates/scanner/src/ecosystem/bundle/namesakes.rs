@@ -1,18 +1,18 @@
-//! Keeps a package from being listed for strings that are not its own.
+//! Prevents false positives from strings that a package shares with forks or with common code.
 
 use std::collections::BTreeSet;
 
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use super::script::{Named, Script, Trace};
+use super::script::{NamedPackage, Script, Trace};
 use crate::fingerprint::strings::Build;
 
-/// A learned fork of a package that is not learned, with which it shares all its longer literals.
+/// A fork that the model knows, which shares all its longer literals with an unknown original.
 pub struct Fork {
     pub name: &'static str,
     original: &'static str,
-    /// The end of the code before a literal that only the fork has, and that literal.
+    /// The second item is a literal that only the fork has, and the first is the code before it.
     pub mark: (&'static [u8], &'static [u8]),
 }
 
@@ -25,28 +25,29 @@ pub const FORKS: [Fork; 2] = [
         mark: (b"", b"Section offset line must not exceed "),
     },
 ];
-/// What forks and other editions add to their original's name.
-const EDITIONS: [&str; 5] = ["-js", "-es", "-esm", "-cjs", "-ts"];
-/// A build with this share of single words is a table, such as of the methods of HTTP.
-const WORDS_OF_A_TABLE: f64 = 0.8;
+/// Forks and other editions add these suffixes to their original's name.
+const EDITION_SUFFIXES: [&str; 5] = ["-js", "-es", "-esm", "-cjs", "-ts"];
+/// A build with this share of single words is a lookup table, such as a list of HTTP methods.
+const MIN_TABLE_WORD_SHARE: f64 = 0.8;
 
-/// What a script and its companions say outright, against which its fingerprints are weighed.
-pub struct Statements<'s> {
-    pub traces: &'s BTreeSet<(Trace, Named)>,
+/// What a script and its companion files name explicitly. Fingerprints are checked against it.
+pub struct ExplicitEvidence<'s> {
+    pub traces: &'s BTreeSet<(Trace, NamedPackage)>,
     pub names_every_module: bool,
 }
 
-impl Statements<'_> {
-    /// Whether `build` is worth confirming, or has only what common code shares.
-    pub fn admit(&self, build: &Build, script: &Script) -> bool {
+impl ExplicitEvidence<'_> {
+    /// Returns `false` if `build` would match only by strings that much other code has too.
+    pub fn is_worth_confirming(&self, build: &Build, script: &Script) -> bool {
         let is_a_stray_table = self.names_every_module
-            && build.share_of_names() >= WORDS_OF_A_TABLE
+            && build.share_of_names() >= MIN_TABLE_WORD_SHARE
             && build.strings.tokens.len() < Build::MIN_PHRASES
             && !self.has(Trace::Module, &build.release.name);
         !is_a_stray_table && !rests_on_scattered_tags(build, script)
     }
 
-    /// The package whose code was recognised as `name`'s, unless a named one accounts for it.
+    /// Returns the package to list for a fingerprint match on `name`, which may be a fork's
+    /// original. Returns `None` if another edition, named by a module path, explains the match.
     pub fn owner<'n>(&self, name: &'n str, recognized: &BTreeSet<&str>) -> Option<&'n str> {
         if self.has(Trace::Module, name) || self.has(Trace::Mark, name) {
             return Some(name);
@@ -65,15 +66,15 @@ impl Statements<'_> {
     }
 
     fn has(&self, trace: Trace, name: &str) -> bool {
-        let next = self.traces.range((trace, Named::new(name, None))..).next();
+        let next = self.traces.range((trace, NamedPackage::new(name, None))..).next();
         next.is_some_and(|(found, named)| *found == trace && named.name == name)
     }
 }
 
-/// It is `lodash` for `lodash-es` and for `lodash.includes`.
+/// Strips an edition's suffix, so that `lodash-es` and `lodash.includes` both give `lodash`.
 fn stem(name: &str) -> &str {
     let name = name.split_once('.').map_or(name, |(stem, _)| stem);
-    EDITIONS.iter().find_map(|edition| name.strip_suffix(edition)).unwrap_or(name)
+    EDITION_SUFFIXES.iter().find_map(|edition| name.strip_suffix(edition)).unwrap_or(name)
 }
 
 /// Any code that checks types has tags such as `[object String]`. A package that has little else

@@ -1,4 +1,4 @@
-//! What is kept of a script, a source map or a file of licences as it streams past.
+//! Extracts evidence of packages from a script, a source map or a licence file as it streams past.
 
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
@@ -17,84 +17,87 @@ use crate::inventory::Release;
 use crate::layer::{Extractor, FileHead, Interest, Watcher};
 
 pub const ID: &str = "script";
-/// What bundlers write beside `NAME.js`, after that name.
+/// Bundlers write companion files beside `NAME.js`, with these suffixes after that name.
 pub const COMPANIONS: [&str; 2] = [".map", ".LICENSE.txt"];
 const EXTENSIONS: [&str; 3] = ["js", "cjs", "mjs"];
 const JAVASCRIPT: StringRules = StringRules { seed: 1, shortest: 8, has_build_paths: false };
-/// What precedes the name of a module, which a bundler replaces with the module.
+/// A literal after one of these is a module's name, which a bundler replaces with the module.
 const IMPORTS: [&[u8]; 4] = [b"require(", b"import(", b"import", b"from"];
 /// Smaller scripts are an application's own, and most of its files.
-const SMALLEST_BYTES: u64 = 2 << 10;
-/// So many that a library's lines tell its own excerpts, published apart, from itself.
-const LEARNED_LINES: usize = 4096;
-const MOST_NAMES: usize = 16 << 10;
-const MOST_TAGS: usize = 4096;
-static MODULES: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("node_modules/"));
+const MIN_SCRIPT_BYTES: u64 = 2 << 10;
+/// This many lines are enough to tell a library from parts of it that are published separately.
+const MAX_LEARNED_LINES: usize = 4096;
+const MAX_TRACES: usize = 16 << 10;
+const MAX_TAGS: usize = 4096;
+static NODE_MODULES: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("node_modules/"));
 
+/// A package as a script names it, with its version if the script gives one.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Named {
+pub struct NamedPackage {
     pub name: String,
     pub version: Option<String>,
 }
 
-impl Named {
+impl NamedPackage {
     pub fn new(name: &str, version: Option<&str>) -> Self {
         Self { name: name.to_owned(), version: version.map(str::to_owned) }
     }
 
-    /// Projects like to add `.js` to their packages' names.
+    /// Whether this names `package`. Projects often add `.js` to their package's name.
     pub fn is_called(&self, package: &str) -> bool {
         self.name == package || self.name.strip_suffix(".js") == Some(package)
     }
 }
 
-/// How a script names a package.
+/// The way in which a script names a package. The most reliable comes first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Trace {
-    /// The bundler says that it put a module of it in.
+    /// The bundler recorded the path of one of the package's modules.
     Module,
-    /// A licence comment, whose author chose the name.
+    /// A licence comment names the package, in whatever way its author chose.
     Banner,
-    /// An object with a name and a version, which may only speak of the package.
+    /// An object has the package's name and version, which may be only a mention of it.
     Manifest,
-    /// The licence comment of another package, which was forked from it or has a copy of it.
+    /// The package's licence comment is in another package, which forked it or has a copy of it.
     Origin,
-    /// Code that tells a fork from its original.
+    /// The script has code that tells this fork from its original.
     Mark,
 }
 
+/// The evidence that is extracted from one script or companion file.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Script {
     pub sketch: Sketch,
-    /// Absent where the bundler named all its modules.
+    /// Lines are not sampled if the bundler named all its modules.
     pub lines: Option<Sketch>,
-    pub traces: BTreeSet<(Trace, Named)>,
-    /// The path that it gives for its source map.
+    pub traces: BTreeSet<(Trace, NamedPackage)>,
+    /// This is the path that the script gives for its source map.
     pub map: Option<String>,
     pub names_every_module: bool,
-    /// Whether it has the runtime that webpack and ncc add to the modules that they bundle.
+    /// Whether the script has the module loader that webpack and ncc add to a bundle.
     pub has_module_cache: bool,
     pub is_minified: bool,
     pub runtime: Runtime,
-    /// The tokens of literals such as `[object String]`, in order, with `None` for others between.
+    /// Type tags such as `[object String]` are listed in order, as tokens. `None` stands for other
+    /// literals between them.
     pub tags: Vec<Option<u32>>,
 }
 
 impl Script {
-    /// For a file that is in no image.
+    /// Parses a script that is in memory rather than in an image's layer.
     pub fn read(content: &[u8]) -> Self {
-        let mut reading = Reading::new(false);
-        reading.see(content);
-        reading.into_script()
+        let mut parser = ScriptParser::new(false);
+        parser.see(content);
+        parser.into_script()
     }
 
-    /// What `content`, the code of `release` alone, can teach.
+    /// Returns the fingerprints to learn from `content`, which must hold only `release`'s code.
     pub fn builds(content: &[u8], release: &Release) -> impl Iterator<Item = Build> + use<> {
-        let mut reading = Reading { lines: None, ..Reading::new(false) };
-        reading.see(content);
-        let literals = Sketch { kind: release.name.clone(), ..reading.into_script().sketch };
+        let mut parser = ScriptParser { lines: None, ..ScriptParser::new(false) };
+        parser.see(content);
+        let literals = Sketch { kind: release.name.clone(), ..parser.into_script().sketch };
         let Sample { tokens, ceiling } = Lines::of_modules(content);
-        let lines = lines::sketch(Sample::lowest(tokens, ceiling, LEARNED_LINES));
+        let lines = lines::sketch(Sample::lowest(tokens, ceiling, MAX_LEARNED_LINES));
         let by_lines = Build::of(release, &lines, true).map(|mut build| {
             build.strings = lines.strings;
             build
@@ -107,6 +110,7 @@ pub fn is_script(name: &str) -> bool {
     EXTENSIONS.contains(&extension(name))
 }
 
+/// The extractor that stores a [`Script`] for each script and companion file in a layer.
 pub struct Scripts;
 
 impl Extractor for Scripts {
@@ -127,44 +131,46 @@ impl Extractor for Scripts {
         let companion = COMPANIONS.iter().find_map(|suffix| file.path.strip_suffix(suffix));
         let is_wanted = match companion {
             Some(script) => is_script(script),
-            None => file.size >= SMALLEST_BYTES && (is_script(file.path) || is_command()),
+            None => file.size >= MIN_SCRIPT_BYTES && (is_script(file.path) || is_command()),
         };
-        // An installed package stands for its own files, which are far too many to read.
-        if !is_wanted || MODULES.find(file.path.as_bytes()).is_some() {
+        // An installed package accounts for its own files, which are far too many to read.
+        if !is_wanted || NODE_MODULES.find(file.path.as_bytes()).is_some() {
             return Interest::None;
         }
-        let mut reading = Reading::new(file.path.ends_with(COMPANIONS[0]));
-        reading.notes.runtime.is_stated = file.head.starts_with(b"#!");
-        Interest::Watch(Box::new(reading))
+        let mut parser = ScriptParser::new(file.path.ends_with(COMPANIONS[0]));
+        parser.notes.runtime.is_stated = file.head.starts_with(b"#!");
+        Interest::Watch(Box::new(parser))
     }
 }
 
-struct Reading {
+/// The state of one file while it streams past.
+struct ScriptParser {
     lexer: Lexer,
     lines: Option<Lines>,
     notes: Notes,
 }
 
+/// The evidence collected so far from a file's literals and comments.
 struct Notes {
     is_map: bool,
     names_every_module: bool,
     has_module_cache: bool,
-    /// How many sources a map lists.
+    /// This counts the entries in a source map's `sources`.
     sources: usize,
     runtime: Runtime,
     tags: Vec<Option<u32>>,
     sketcher: Sketcher,
-    traces: BTreeSet<(Trace, Named)>,
+    traces: BTreeSet<(Trace, NamedPackage)>,
     map: Option<String>,
-    /// The last literal, if it was a key.
+    /// This is the last literal that was an object's key.
     key: Vec<u8>,
-    /// The value of `name`, if that was the last.
+    /// This holds the value of a `name` property until the next value is read.
     name: Option<String>,
-    /// The `//!` lines that came last, which are one banner.
+    /// This holds the latest `//!` lines, which together form one banner.
     banner: String,
 }
 
-impl Reading {
+impl ScriptParser {
     fn new(is_map: bool) -> Self {
         let (names_every_module, traces, map, key, name, banner) = Default::default();
         let notes = Notes {
@@ -210,7 +216,7 @@ impl Reading {
     }
 }
 
-impl Watcher for Reading {
+impl Watcher for ScriptParser {
     fn see(&mut self, chunk: &[u8]) {
         self.lexer.feed(chunk, &mut self.notes);
         if self.notes.names_every_module {
@@ -231,16 +237,16 @@ impl Watcher for Reading {
 }
 
 impl Notes {
-    fn add(&mut self, trace: Trace, named: Option<Named>) {
-        if self.traces.len() < MOST_NAMES {
+    fn add(&mut self, trace: Trace, named: Option<NamedPackage>) {
+        if self.traces.len() < MAX_TRACES {
             self.traces.extend(named.map(|named| (trace, named)));
         }
     }
 
-    fn add_path(&mut self, text: &[u8], parse: fn(&str) -> Option<Named>) {
-        if let Some(path) = MODULES.find(text).and_then(|_| str::from_utf8(text).ok()) {
+    fn add_path(&mut self, text: &[u8], parse: fn(&str) -> Option<NamedPackage>) {
+        if let Some(path) = NODE_MODULES.find(text).and_then(|_| str::from_utf8(text).ok()) {
             let named = parse(path);
-            self.names_every_module |= named.is_some() && !module_path::is_of_a_few(path);
+            self.names_every_module |= named.is_some() && !module_path::has_webpack_label(path);
             self.add(Trace::Module, named);
         }
     }
@@ -249,14 +255,14 @@ impl Notes {
         let tag = text.starts_with(b"[object ").then(|| token(JAVASCRIPT.seed, text) | 1);
         let ends_a_row =
             text.len() >= JAVASCRIPT.shortest && matches!(self.tags[..], [.., Some(_)]);
-        if (tag.is_some() || ends_a_row) && self.tags.len() < MOST_TAGS {
+        if (tag.is_some() || ends_a_row) && self.tags.len() < MAX_TAGS {
             self.tags.push(tag);
         }
     }
 
     fn add_manifest(&mut self, name: &str, version: &str) {
         let is_valid = module_path::is_name(name) && semver::Version::parse(version).is_ok();
-        self.add(Trace::Manifest, is_valid.then(|| Named::new(name, Some(version))));
+        self.add(Trace::Manifest, is_valid.then(|| NamedPackage::new(name, Some(version))));
     }
 
     /// Follows `name: "a", version: "1.0.0"`, with or without quotes around the keys.
@@ -286,10 +292,10 @@ impl Listener for Notes {
             return;
         }
         let is_import = IMPORTS.iter().any(|import| before.ends_with(import));
-        self.runtime.see(before, text, is_import);
+        self.runtime.note_literal(before, text, is_import);
         if let Some(fork) = FORKS.iter().find(|it| text == it.mark.1 && before.ends_with(it.mark.0))
         {
-            self.add(Trace::Mark, Some(Named::new(fork.name, None)));
+            self.add(Trace::Mark, Some(NamedPackage::new(fork.name, None)));
         }
         if is_import {
             self.sketcher.add_neighbour(text);
@@ -297,7 +303,8 @@ impl Listener for Notes {
             self.sketcher.add(text, 0);
             self.add_tag(text);
         }
-        // Modules are kept in an object under their paths, perhaps with a comment, and Turbopack's in a list.
+        // Bundlers keep modules in an object under their paths, perhaps with a comment. Turbopack
+        // keeps them in a list.
         if matches!(after, b':' | b'(' | b'/') || text.starts_with(b"[project]/") {
             self.add_path(text, module_path::package_of);
             text.clone_into(&mut self.key);

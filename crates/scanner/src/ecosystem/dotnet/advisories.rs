@@ -8,13 +8,13 @@ use crate::inventory::Package;
 
 pub static DATABASE: Language = Language { name: "NuGet", ecosystem: Nuget, order: &Nuget };
 
-/// How the runtimes' packages begin, and the projects that they are.
+/// Each row has the prefix of a runtime's package names, and the name of its upstream project.
 const RUNTIMES: [(&str, &str); 2] = [
     ("microsoft.netcore.app.runtime.", "dotnet"),
     ("microsoft.aspnetcore.app.runtime.", "aspnet-core"),
 ];
 
-/// The project that a package is, if it is one of the runtimes.
+/// Returns the upstream project's name if the package is one of the runtimes.
 pub(super) fn runtime_project(name: &str) -> Option<&'static str> {
     let name = name.to_lowercase();
     RUNTIMES.iter().find(|(prefix, _)| name.starts_with(prefix)).map(|&(_, project)| project)

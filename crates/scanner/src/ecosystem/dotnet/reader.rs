@@ -11,14 +11,15 @@ use crate::declared::{
 };
 use crate::inventory::Ecosystem;
 
+/// The reader of `deps.json` files.
 pub struct Dotnet;
 
-/// Libraries are named `NAME/VERSION`.
+/// The contents of a `deps.json`, in which libraries are named `NAME/VERSION`.
 #[derive(Deserialize, Default)]
 #[serde(default)]
 pub struct Dependencies {
     libraries: BTreeMap<String, Library>,
-    /// For each platform, what its libraries bring.
+    /// The outer key is a platform, and the inner key is a library.
     targets: BTreeMap<String, BTreeMap<String, Assets>>,
 }
 
@@ -28,9 +29,10 @@ struct Library {
     kind: String,
 }
 
-/// Only the keys matter.
+/// A JSON object of which only the keys matter.
 type Names = BTreeMap<String, Option<IgnoredAny>>;
 
+/// The dependencies and files that a library has on one platform.
 #[derive(Deserialize, Default)]
 #[serde(default, rename_all = "camelCase")]
 struct Assets {
@@ -76,14 +78,14 @@ pub fn claim_all(Dependencies { libraries, targets }: Dependencies, parsed: &mut
     }
     for (key, library) in libraries {
         let assets = assets.remove(&key).unwrap_or_default();
-        let is_there = match library.kind.as_str() {
+        let is_present = match library.kind.as_str() {
             "project" | "runtimepack" => true,
             // Analysers, and packages that the runtime has superseded, bring no code.
             "package" => assets.is_empty() || assets.iter().any(Assets::has_code),
-            // The other kinds are bare assemblies that the compiler was shown.
+            // The other kinds are bare assemblies that were only referenced at compile time.
             _ => false,
         };
-        if is_there {
+        if is_present {
             let (name, version) = key.split_once('/').unwrap_or((&key, ""));
             let name = name.strip_prefix("runtimepack.").unwrap_or(name);
             let required = assets.iter().flat_map(|assets| assets.dependencies.keys());

@@ -1,8 +1,9 @@
 //! The advisories on Go modules.
 //!
-//! Many programs number their releases in a way that Go's module system rejects. The database
-//! moves such bounds to `custom_ranges`. A stretch may then begin in one list and end in the other,
-//! or in another item on the same module, and a list may begin at zero only for lack of its start.
+//! Many programs number their releases in a way that Go's module system rejects. The database moves
+//! such bounds to `custom_ranges`. An affected range may then begin in one list and end in the
+//! other, or in another item on the same module. A list may also begin at zero only because its
+//! real start is missing.
 
 use itertools::Itertools;
 use serde::Deserialize;
@@ -17,10 +18,11 @@ use crate::inventory::{Ecosystem, Package};
 /// Commits without a release have versions just below this, such as `0.0.0-20240403-0e7f2b5b`.
 const FIRST_RELEASE: &str = "0.0.0";
 
+/// OSV's database of advisories on Go modules.
 pub struct Go;
 
 #[derive(Deserialize)]
-struct Custom {
+struct EcosystemSpecific {
     custom_ranges: Vec<CustomRange>,
 }
 
@@ -57,16 +59,18 @@ impl Database for Go {
     }
 }
 
-/// Without the ends that are no versions at all, such as `edge-24.6.2`.
+/// Returns the events in `custom_ranges`, except upper bounds such as `edge-24.6.2` that are not
+/// versions.
 fn custom_events(item: &osv::Item<'_>) -> Vec<Event> {
-    let ranges = item.ecosystem_specific.read().map(|it: Custom| it.custom_ranges);
+    let ranges = item.ecosystem_specific.read().map(|it: EcosystemSpecific| it.custom_ranges);
     let events = ranges.into_iter().flatten().flat_map(|range| range.events);
     events
         .filter(|it| it.opens() || Ecosystem::Golang.is_same(it.version(), it.version()))
         .collect()
 }
 
-/// `ends` are all that the record gives for the module.
+/// Completes the standard and the custom range from each other. `ends` holds every upper bound that
+/// the record gives for the module.
 fn reconcile(mut standard: Vec<Event>, mut custom: Vec<Event>, ends: &[Event]) -> Vec<Vec<Event>> {
     let is_commit =
         |event: &Event| event.version() != "0" && is_below(event.version(), FIRST_RELEASE);
@@ -82,14 +86,15 @@ fn reconcile(mut standard: Vec<Event>, mut custom: Vec<Event>, ends: &[Event]) -
         start.clone_into(zero);
     }
     if !custom.is_empty() && matches!(&standard[..], [Event::Introduced(zero)] if zero == "0") {
-        // Bounds on releases say nothing of a commit, which stays affected unless one is named.
+        // Bounds on releases say nothing about untagged commits, so those stay affected unless an
+        // upper bound is a commit.
         let commits = [standard.remove(0), Event::Limit(FIRST_RELEASE.into())];
         standard.extend(commits.into_iter().filter(|_| !ends.iter().any(is_commit)));
     }
     vec![closed(standard, ends), closed(custom, ends)]
 }
 
-/// Ends an open stretch at the nearest of `ends` above its start.
+/// Ends an open range at the nearest of `ends` above its start.
 fn closed(mut events: Vec<Event>, ends: &[Event]) -> Vec<Event> {
     if let Some(Event::Introduced(start)) = events.last() {
         let later = ends.iter().filter(|end| is_below(start, end.version()));

@@ -1,7 +1,8 @@
 //! Finds the build information that Go's linker writes.
 //!
-//! Since Go 1.18 the compiler's version and the list of modules follow a marker directly. Before,
-//! the marker held pointers to strings that stream past earlier, so likely ones are kept in case.
+//! Since Go 1.18 the compiler's version and the list of modules follow a marker directly. In older
+//! programs the marker holds pointers to strings that have already streamed past, so likely strings
+//! are kept until the marker is found.
 
 use std::io;
 
@@ -15,25 +16,25 @@ use crate::ecosystem::native::elf::Elf;
 const MARKER: &[u8] = b"\xff Go buildinf:";
 const MARKER_ALIGNMENT: u64 = 16;
 const HEADER_BYTES: usize = 32;
-const INLINE_STRINGS: u8 = 2;
+const INLINE_STRINGS_FLAG: u8 = 2;
 const VERSION_START: &[u8] = b"go1.";
 const MODULES_START: &[u8] =
     b"\x30\x77\xaf\x0c\x92\x74\x08\x02\x41\xe1\xc1\x07\xe6\xd6\x18\xe6path\t";
 const MODULES_END: &[u8] = b"\xf9\x32\x43\x31\x86\x18\x20\x72\x00\x82\x42\x10\x41\x16\xd8\xf2";
 /// The largest programs list about 2,000 modules in 200 KiB.
-const MODULES_BYTES: usize = 1 << 20;
-const VERSION_BYTES: usize = 64;
-const MOST_VERSIONS: usize = 4096;
+const MAX_MODULE_LIST_BYTES: usize = 1 << 20;
+const MAX_VERSION_BYTES: usize = 64;
+const MAX_VERSION_CANDIDATES: usize = 4096;
 
-/// What has been seen of a program that may be Go's. Its steps follow the file's order.
+/// The state of a search for Go's build information. Call its methods in the file's order.
 pub struct Search<'a> {
     elf: &'a Elf,
-    /// What an old program's pointers may lead to, by offset in the file.
+    /// An old program's marker may point to these strings, each kept with its offset in the file.
     versions: Vec<(u64, Vec<u8>)>,
     list: Option<(u64, Vec<u8>)>,
     constants: Constants,
     stamps: Stamps,
-    /// The toolchain's name and the modules, once the marker has been found.
+    /// This holds the toolchain's name and the list of modules, once the marker has been found.
     record: Option<(String, String)>,
 }
 
@@ -59,30 +60,31 @@ impl<'a> Search<'a> {
         window.skip_to(constants.offset)?;
         window.for_each_chunk(constants.end(), Constants::OVERLAP, |offset, chunk| {
             self.constants.search(offset, chunk);
-            let room = MOST_VERSIONS - self.versions.len();
+            let room = MAX_VERSION_CANDIDATES - self.versions.len();
             for start in memmem::find_iter(chunk, VERSION_START).take(room) {
-                let text = &chunk[start..chunk.len().min(start + VERSION_BYTES)];
+                let text = &chunk[start..chunk.len().min(start + MAX_VERSION_BYTES)];
                 self.versions.push((offset + start as u64, text.to_vec()));
             }
             self.collect_modules(offset, chunk);
         })
     }
 
-    /// The list may be longer than a chunk.
+    /// Collects the list of modules, which may span several chunks.
     fn collect_modules(&mut self, offset: u64, chunk: &[u8]) {
         if self.list.is_none() {
             self.list =
                 memmem::find(chunk, MODULES_START).map(|at| (offset + at as u64, Vec::new()));
         }
         if let Some((start, list)) =
-            self.list.as_mut().filter(|(_, list)| list.len() < MODULES_BYTES)
+            self.list.as_mut().filter(|(_, list)| list.len() < MAX_MODULE_LIST_BYTES)
         {
             let known = usize::try_from(*start + list.len() as u64 - offset).unwrap_or(usize::MAX);
             list.extend_from_slice(chunk.get(known..).unwrap_or_default());
         }
     }
 
-    /// Takes the end of a writable segment, which is at `offset` in the file.
+    /// Finds the strings set by `-X` in `variables`, the end of a writable segment. `offset` is its
+    /// position in the file.
     pub fn read_variables(&mut self, offset: u64, variables: &[u8]) {
         if self.is_found() || memmem::find(variables, MARKER).is_some() {
             let padding = offset.wrapping_neg() % self.elf.word;
@@ -91,7 +93,7 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// Looks for the marker up to `end`, and moves there.
+    /// Reads the build information if its marker comes before `end`, and then skips to `end`.
     pub fn read_record(&mut self, window: &mut Window<'_>, end: u64) -> ParseResult {
         while !self.is_found() && window.find(&[MARKER], end)?.is_some() {
             let header = window.peek(HEADER_BYTES)?.to_vec();
@@ -99,9 +101,9 @@ impl<'a> Search<'a> {
             if !is_aligned || header.len() < HEADER_BYTES || u64::from(header[14]) != self.elf.word
             {
                 window.skip(MARKER.len())?;
-            } else if header[15] & INLINE_STRINGS == 0 {
+            } else if header[15] & INLINE_STRINGS_FLAG == 0 {
                 let list = self.list.as_ref().and_then(|(_, list)| modules(list));
-                let toolchain = self.follow(&header, window);
+                let toolchain = self.follow_version_pointer(&header, window);
                 self.record = Some((toolchain.unwrap_or_default(), list.unwrap_or_default()));
             } else {
                 window.skip(HEADER_BYTES)?;
@@ -113,7 +115,8 @@ impl<'a> Search<'a> {
         Ok(window.skip_to(end)?)
     }
 
-    /// Reads on only if the main module's version is still in doubt.
+    /// Claims every module. It reads more of the file only if the main module's version is in
+    /// doubt.
     pub fn claim_all(self, window: &mut Window<'_>, parsed: &mut ParsedFile) -> ParseResult {
         let (toolchain, modules) = self.record.unwrap_or_default();
         let has_main = modules::claim_all(&toolchain, &modules, parsed)?;
@@ -129,7 +132,7 @@ impl<'a> Search<'a> {
     }
 
     /// Follows the pointer in `header` to an address and a length, and those to the version.
-    fn follow(&self, header: &[u8], window: &mut Window<'_>) -> Option<String> {
+    fn follow_version_pointer(&self, header: &[u8], window: &mut Window<'_>) -> Option<String> {
         let elf = self.elf;
         let word = |bytes: &[u8], offset| elf.endian.read(bytes, offset, elf.word).ok();
         window.skip_to(elf.offset_of(word(header, 16)?)?).ok()?;
@@ -141,22 +144,22 @@ impl<'a> Search<'a> {
     }
 }
 
-/// A string after its length, which is a varint.
+/// Reads a string that is prefixed with its length as a varint.
 fn inline_string(window: &mut Window<'_>) -> ParseResult<Vec<u8>> {
-    let damaged = || ParseError::Malformed("its Go build information is damaged");
+    let malformed = || ParseError::Malformed("its Go build information is damaged");
     let prefix = window.peek(4)?;
-    let digits = prefix.iter().position(|&byte| byte < 0x80).ok_or_else(damaged)? + 1;
+    let digits = prefix.iter().position(|&byte| byte < 0x80).ok_or_else(malformed)? + 1;
     let length = prefix[..digits]
         .iter()
         .rev()
         .fold(0, |length, byte| length << 7 | usize::from(byte & 0x7f));
     window.skip(digits)?;
-    let string = window.peek(length.min(MODULES_BYTES))?.to_vec();
+    let string = window.peek(length.min(MAX_MODULE_LIST_BYTES))?.to_vec();
     window.skip(string.len())?;
-    if string.len() == length { Ok(string) } else { Err(damaged()) }
+    if string.len() == length { Ok(string) } else { Err(malformed()) }
 }
 
-/// The text between the two 16-byte sentinels.
+/// Returns the list of modules, which is the text between two 16-byte sentinels.
 fn modules(bytes: &[u8]) -> Option<String> {
     let text = bytes.get(MODULES_END.len()..memmem::find(bytes, MODULES_END)?)?;
     Some(String::from_utf8_lossy(text).into_owned())

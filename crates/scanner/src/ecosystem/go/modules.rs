@@ -1,9 +1,9 @@
-//! The list of modules that `go version -m` prints.
+//! Parses the list of modules in a Go program, which `go version -m` prints.
 
 use crate::declared::{Claim, Origin, ParseResult, ParsedFile};
 use crate::inventory::Ecosystem;
 
-/// Claims the main module, and within it the standard library and each dependency. Says
+/// Claims the main module, and within it the standard library and each dependency. Returns
 /// whether there is a main module, which is then the first claim.
 pub fn claim_all(toolchain: &str, modules: &str, parsed: &mut ParsedFile) -> ParseResult<bool> {
     let mut main = None;
@@ -38,7 +38,7 @@ pub fn claim_all(toolchain: &str, modules: &str, parsed: &mut ParsedFile) -> Par
     Ok(main == Some(0))
 }
 
-/// The Go release of a toolchain, without what experiments and vendors add to its name.
+/// Returns a toolchain's Go release, without what experiments and vendors add to its name.
 fn release(toolchain: &str) -> &str {
     let name = toolchain.strip_prefix("go").unwrap_or_default();
     let rest = name.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.');

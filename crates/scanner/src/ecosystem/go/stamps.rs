@@ -1,8 +1,8 @@
-//! Finds the strings that the linker's `-X` put into a program, when the flag was not recorded.
+//! Finds stamps, the strings set with the linker's `-X`, when the build did not record the flag.
 //!
-//! The compiler packs strings end to end, but the linker ends each of its own with a zero byte.
-//! So a stamp is a constant that ends in one, and that a variable points to. The table of symbols,
-//! unless it was stripped, then gives the variable's name.
+//! The compiler packs strings end to end, but the linker ends each of its own with a zero byte. So
+//! a stamp is a constant that ends in one, and that a variable points to. The symbol table, unless
+//! it was stripped, then gives the variable's name.
 
 use std::collections::BTreeMap;
 use std::io;
@@ -12,20 +12,20 @@ use memchr::{memchr, memchr_iter, memmem, memrchr};
 use crate::declared::Window;
 use crate::ecosystem::native::elf::Elf;
 
-/// How far before its first dot a version may start, and how far after it it may end.
-const BEFORE_DOT: usize = 8;
-const AFTER_DOT: usize = 64;
-const MOST_CONSTANTS: usize = 1 << 15;
-const MOST_STAMPS: usize = 8;
-const MOST_NAMES: usize = 4096;
-const NAME_BYTES: usize = 256;
+/// A version may start this far before its first dot, and end `MAX_BYTES_AFTER_DOT` after it.
+const MAX_BYTES_BEFORE_DOT: usize = 8;
+const MAX_BYTES_AFTER_DOT: usize = 64;
+const MAX_CONSTANTS: usize = 1 << 15;
+const MAX_STAMPS: usize = 8;
+const MAX_NAMES: usize = 4096;
+const MAX_NAME_BYTES: usize = 256;
 const NAME_ENDING: &[u8] = b".str\0";
-/// Every program has this stamp, which shows where the table of names starts.
+/// Every program has this stamp, which shows where the string table of symbol names starts.
 const TOOLCHAIN_VARIABLE: &str = "runtime.buildVersion";
 
 /// A variable that was set to something like a version.
 pub struct Stamp {
-    /// Such as `main.version`, where it is known.
+    /// This is the variable's name, such as `main.version`, if it is known.
     pub variable: Option<String>,
     pub value: String,
 }
@@ -39,23 +39,23 @@ pub struct Constants(BTreeMap<u64, Vec<u8>>);
 pub struct Stamps(Vec<(u64, String)>);
 
 impl Constants {
-    /// How much consecutive chunks must overlap.
-    pub const OVERLAP: usize = BEFORE_DOT + AFTER_DOT;
+    /// Consecutive chunks must overlap by this many bytes, so that no version is split.
+    pub const OVERLAP: usize = MAX_BYTES_BEFORE_DOT + MAX_BYTES_AFTER_DOT;
 
     pub fn search(&mut self, offset: u64, chunk: &[u8]) {
         let is_digit = |at: usize| chunk.get(at).is_some_and(u8::is_ascii_digit);
-        let dots = memchr_iter(b'.', chunk).filter(|&dot| dot >= BEFORE_DOT);
+        let dots = memchr_iter(b'.', chunk).filter(|&dot| dot >= MAX_BYTES_BEFORE_DOT);
         for dot in dots.filter(|&dot| is_digit(dot + 1) && is_digit(dot - 1)) {
-            let rest = &chunk[dot..chunk.len().min(dot + AFTER_DOT)];
-            if let Some(length) = memchr(0, rest).filter(|_| self.0.len() < MOST_CONSTANTS) {
+            let rest = &chunk[dot..chunk.len().min(dot + MAX_BYTES_AFTER_DOT)];
+            if let Some(length) = memchr(0, rest).filter(|_| self.0.len() < MAX_CONSTANTS) {
                 let end = dot + length;
-                let text = || chunk[dot - BEFORE_DOT..end].to_vec();
+                let text = || chunk[dot - MAX_BYTES_BEFORE_DOT..end].to_vec();
                 self.0.entry(offset + end as u64).or_insert_with(text);
             }
         }
     }
 
-    /// Takes the program's variables, in which a string is an address and a length.
+    /// Returns the constants that `variables` point to. A Go string is an address and a length.
     pub fn stamps(&self, elf: &Elf, variables: &[u8]) -> Stamps {
         let word = |offset| elf.endian.read(variables, offset, elf.word).ok();
         let stamp_at = |offset| {
@@ -66,7 +66,7 @@ impl Constants {
             Some((address, str::from_utf8(text).ok()?.to_owned()))
         };
         let offsets = (0..variables.len() as u64 / elf.word).map(|number| number * elf.word);
-        Stamps(offsets.filter_map(stamp_at).take(MOST_STAMPS).collect())
+        Stamps(offsets.filter_map(stamp_at).take(MAX_STAMPS).collect())
     }
 }
 
@@ -80,43 +80,44 @@ impl Stamps {
         let symbols = Symbols::read(&self.0, elf, window)?;
         let table = self.0.iter().find_map(|(address, value)| {
             let (start, _) = symbols.names.iter().find(|(_, name)| *name == TOOLCHAIN_VARIABLE)?;
-            start.checked_sub(*symbols.places.get(address).filter(|_| is_toolchain(value))?)
+            start.checked_sub(*symbols.name_offsets.get(address).filter(|_| is_toolchain(value))?)
         });
-        let name_of = |address| symbols.names.get(&(table? + symbols.places.get(&address)?));
+        let name_of = |address| symbols.names.get(&(table? + symbols.name_offsets.get(&address)?));
         let own = self.0.into_iter().filter(|(_, value)| !is_toolchain(value));
         Ok(own.map(|(at, value)| Stamp { variable: name_of(at).cloned(), value }).collect())
     }
 }
 
-/// The table of sections may come after those of symbols and names, so both are searched for.
+/// The symbols of the stamps. They are found by searching, because the section table may come after
+/// the symbol and string tables.
 #[derive(Default)]
 struct Symbols {
-    /// For a stamp's address, where its name is in the table of names.
-    places: BTreeMap<u64, u64>,
-    /// The stamped variables, by their names' offsets in the file.
+    /// This maps a stamp's address to the offset of its name in the string table.
+    name_offsets: BTreeMap<u64, u64>,
+    /// This maps offsets in the file to the names of stamped variables that start there.
     names: BTreeMap<u64, String>,
 }
 
 impl Symbols {
     fn read(stamps: &[(u64, String)], elf: &Elf, window: &mut Window<'_>) -> io::Result<Self> {
         let mut symbols = Self::default();
-        // A symbol is its name's place, then after one word its address and its size.
+        // A symbol starts with its name's offset. Its address and size follow after one word.
         let needle = |(address, value): &(u64, String)| {
             let words = [*address, value.len() as u64 + 1];
             (*address, words.map(|word| elf.endian.write(word, elf.word)).concat())
         };
         let needles: Vec<_> = stamps.iter().map(needle).collect();
-        window.for_each_chunk(u64::MAX, NAME_BYTES, |offset, chunk| {
+        window.for_each_chunk(u64::MAX, MAX_NAME_BYTES, |offset, chunk| {
             for (address, needle) in &needles {
                 let starts = memmem::find_iter(chunk, needle).map(|at| at as u64);
                 let start = starts.filter_map(|at| at.checked_sub(elf.word)).last();
-                let place = start.and_then(|start| elf.endian.read(chunk, start, 4).ok());
-                symbols.places.extend(place.map(|place| (*address, place)));
+                let name_offset = start.and_then(|start| elf.endian.read(chunk, start, 4).ok());
+                symbols.name_offsets.extend(name_offset.map(|name_offset| (*address, name_offset)));
             }
             for end in memmem::find_iter(chunk, NAME_ENDING) {
-                let from = end.saturating_sub(NAME_BYTES);
+                let from = end.saturating_sub(MAX_NAME_BYTES);
                 let start = memrchr(0, &chunk[from..end]).map(|zero| from + zero + 1);
-                if let Some(start) = start.filter(|_| symbols.names.len() < MOST_NAMES) {
+                if let Some(start) = start.filter(|_| symbols.names.len() < MAX_NAMES) {
                     let name = String::from_utf8_lossy(&chunk[start..end]).into_owned();
                     symbols.names.insert(offset + start as u64, name);
                 }

@@ -8,8 +8,10 @@ use crate::ecosystem::advisories::UPSTREAM_RATINGS;
 use crate::ecosystem::advisories::language::{identity, member};
 use crate::inventory::{Ecosystem, Package};
 
+/// OSV's database of advisories on crates.io.
 pub struct Crates;
 
+/// The part of `database_specific` that marks an advisory as informational.
 #[derive(Deserialize)]
 struct Notice {
     informational: String,
@@ -24,7 +26,8 @@ impl Database for Crates {
         UPSTREAM_RATINGS
     }
 
-    /// That a crate is unmaintained or renamed is no vulnerability. That it is unsound is one.
+    /// Skips notices that a crate is unmaintained or renamed. Unsoundness counts as a
+    /// vulnerability.
     fn entries(&self, _: &osv::Record<'_>, item: &osv::Item<'_>) -> Vec<Entry> {
         let is_notice =
             item.database_specific.read().is_some_and(|it: Notice| it.informational != "unsound");

@@ -10,35 +10,36 @@ use crate::declared::{
 };
 use crate::inventory::Ecosystem;
 
-/// The headers of a zlib stream at the default level and at the best.
+/// A zlib stream starts with one of these, at the default compression level or at the best.
 const ZLIB_HEADERS: [&[u8]; 2] = [b"\x78\x9c", b"\x78\xda"];
-/// Enough for a block's Huffman tables and the first bytes after them.
+/// This many bytes hold a block's Huffman tables and the first data after them.
 const PROBE_BYTES: usize = 512;
-const OPENINGS: [&[u8]; 2] = [br#"{"packages":"#, br#"{"format":"#];
-/// Chance puts a header in every 32 KiB. Anything far denser is not worth probing.
-const BYTES_PER_PROBE: u64 = 1024;
+const JSON_PREFIXES: [&[u8]; 2] = [br#"{"packages":"#, br#"{"format":"#];
+/// Random data has a zlib header every 32 KiB. Far denser headers are not worth probing.
+const MIN_BYTES_PER_PROBE: u64 = 1024;
 
+/// A search for the list of crates, which limits how many zlib headers it tries.
 #[derive(Default)]
 pub struct Search {
     probes: u64,
 }
 
 impl Search {
-    /// Looks for the list up to `end`, and says whether it was there.
+    /// Claims the crates if their list starts before `end`, and returns whether it did.
     pub fn read(
         &mut self,
         window: &mut Window<'_>,
         end: u64,
         parsed: &mut ParsedFile,
     ) -> ParseResult<bool> {
-        while self.probes <= window.position() / BYTES_PER_PROBE
+        while self.probes <= window.position() / MIN_BYTES_PER_PROBE
             && window.find(&ZLIB_HEADERS, end)?.is_some()
         {
             self.probes += 1;
-            let mut opening = [0; 12];
+            let mut prefix = [0; 12];
             let inflates =
-                ZlibDecoder::new(window.peek(PROBE_BYTES)?).read_exact(&mut opening).is_ok();
-            if inflates && OPENINGS.iter().any(|expected| opening.starts_with(expected)) {
+                ZlibDecoder::new(window.peek(PROBE_BYTES)?).read_exact(&mut prefix).is_ok();
+            if inflates && JSON_PREFIXES.iter().any(|expected| prefix.starts_with(expected)) {
                 let list = read_text(
                     flate2::read::ZlibDecoder::new(window),
                     limits::MAX_CRATE_LIST_BYTES,

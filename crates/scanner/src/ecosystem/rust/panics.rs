@@ -1,4 +1,4 @@
-//! The crates that a program names in the paths that its panics would print.
+//! Finds a Rust program's crates from the source paths in its panic messages.
 
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 
 /// Cargo unpacks each crate to `registry/src/REGISTRY/NAME-VERSION/`.
 static SOURCES: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("/registry/src/"));
-const LONGEST_PATH: usize = 256;
-const MOST_CRATES: usize = 4096;
+const MAX_PATH_BYTES: usize = 256;
+const MAX_CRATES: usize = 4096;
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Crate {
@@ -17,25 +17,26 @@ pub struct Crate {
     pub version: String,
 }
 
+/// A collector of the crates' source paths in a program that arrives in chunks.
 #[derive(Default)]
 pub struct PanicPaths {
-    /// As `NAME-VERSION`.
+    /// Each folder is named `NAME-VERSION`.
     folders: BTreeSet<Vec<u8>>,
-    /// The end of the stream so far, for a path that goes on in the next chunk.
-    seam: Vec<u8>,
+    /// The end of the last chunk is kept, because a path may continue in the next one.
+    overlap: Vec<u8>,
 }
 
 impl PanicPaths {
     pub fn feed(&mut self, chunk: &[u8]) {
-        let mut seam = std::mem::take(&mut self.seam);
-        seam.extend_from_slice(&chunk[..chunk.len().min(LONGEST_PATH)]);
-        self.search(&seam);
-        if chunk.len() > LONGEST_PATH {
+        let mut overlap = std::mem::take(&mut self.overlap);
+        overlap.extend_from_slice(&chunk[..chunk.len().min(MAX_PATH_BYTES)]);
+        self.search(&overlap);
+        if chunk.len() > MAX_PATH_BYTES {
             self.search(chunk);
-            seam.extend_from_slice(&chunk[chunk.len() - LONGEST_PATH..]);
+            overlap.extend_from_slice(&chunk[chunk.len() - MAX_PATH_BYTES..]);
         }
-        seam.drain(..seam.len().saturating_sub(LONGEST_PATH));
-        self.seam = seam;
+        overlap.drain(..overlap.len().saturating_sub(MAX_PATH_BYTES));
+        self.overlap = overlap;
     }
 
     pub fn finish(self) -> Vec<Crate> {
@@ -44,10 +45,10 @@ impl PanicPaths {
 
     fn search(&mut self, bytes: &[u8]) {
         for at in SOURCES.find_iter(bytes) {
-            let path = &bytes[at..bytes.len().min(at + LONGEST_PATH)][SOURCES.needle().len()..];
+            let path = &bytes[at..bytes.len().min(at + MAX_PATH_BYTES)][SOURCES.needle().len()..];
             let mut names = path.splitn(3, |&byte| byte == b'/').skip(1);
             if let (Some(folder), Some(_)) = (names.next(), names.next())
-                && self.folders.len() < MOST_CRATES
+                && self.folders.len() < MAX_CRATES
                 && !self.folders.contains(folder)
             {
                 self.folders.insert(folder.to_vec());
@@ -56,7 +57,8 @@ impl PanicPaths {
     }
 }
 
-/// Both may have dashes, as in `md-5-0.10.6` and `wasi-0.11.0+wasi-snapshot-preview1`.
+/// Splits a folder's name into a crate's name and version. Both may have dashes, as in
+/// `md-5-0.10.6` and `wasi-0.11.0+wasi-snapshot-preview1`.
 fn parse(folder: &str) -> Option<Crate> {
     folder.match_indices('-').find_map(|(dash, _)| {
         let (name, version) = (&folder[..dash], &folder[dash + 1..]);

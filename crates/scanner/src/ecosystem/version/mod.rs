@@ -1,4 +1,4 @@
-//! What the ecosystems' orders of versions share.
+//! Version comparison that several ecosystems share.
 
 pub(super) mod pieces;
 mod placeholder;
@@ -15,7 +15,7 @@ use crate::advisory::rules::Order;
 const MAX_VERSION_BYTES: usize = 256;
 
 impl Ecosystem {
-    /// Gives `None` for text that has no place in the order, such as Go's `(devel)`.
+    /// Returns `None` for text that cannot be compared, such as Go's `(devel)`.
     ///
     /// Maven's and Composer's orders are not transitive for odd versions, so never sort by this.
     pub fn compare_versions(self, left: &str, right: &str) -> Option<Ordering> {
@@ -34,7 +34,7 @@ impl Order for Ecosystem {
     }
 }
 
-/// Bitnami counts its builds of a release after a hyphen.
+/// Strips the build number that Bitnami adds to a release after a hyphen.
 pub(super) fn without_revision(version: &str) -> &str {
     let revised = version.rsplit_once('-').filter(|(_, it)| pieces::Number::parse(it).is_some());
     revised.map_or(version, |(release, _)| release)

@@ -1,4 +1,4 @@
-//! What the version orders are built from.
+//! Helpers for parsing and comparing the parts of a version.
 
 use std::cmp::Ordering;
 
@@ -15,7 +15,7 @@ impl Number {
         Self { length: digits.len(), digits: digits.to_owned() }
     }
 
-    /// `None` unless `text` is all digits.
+    /// Returns `None` unless `text` is all digits.
     pub fn parse(text: &str) -> Option<Self> {
         let (digits, rest) = split_digits(text);
         (!digits.is_empty() && rest.is_empty()).then(|| Self::new(digits))
@@ -30,7 +30,7 @@ impl Number {
     }
 }
 
-/// The leading digits, and the rest.
+/// Splits `text` into its leading digits and the rest.
 pub fn split_digits(text: &str) -> (&str, &str) {
     text.split_at(text.bytes().take_while(u8::is_ascii_digit).count())
 }
@@ -46,7 +46,7 @@ pub fn runs(mut text: &str) -> impl Iterator<Item = &str> {
     })
 }
 
-/// Compares item by item, and the longer side's further items with nothing.
+/// Compares item by item. The longer side's extra items are judged by `with_nothing`.
 pub fn compare_padded<T>(
     left: &[T],
     right: &[T],
@@ -62,7 +62,7 @@ pub fn compare_padded<T>(
         .unwrap_or(Ordering::Equal)
 }
 
-/// Removes the last items for as long as they say nothing, such as the zeros of `1.0.0`.
-pub fn trim_end<T>(items: &mut Vec<T>, is_void: impl Fn(&T) -> bool) {
-    while items.pop_if(|item| is_void(item)).is_some() {}
+/// Removes trailing items that do not affect the order, such as the zeros of `1.0.0`.
+pub fn trim_end<T>(items: &mut Vec<T>, is_redundant: impl Fn(&T) -> bool) {
+    while items.pop_if(|item| is_redundant(item)).is_some() {}
 }

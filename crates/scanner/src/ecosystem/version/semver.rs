@@ -1,4 +1,5 @@
-//! Semantic versions, with any number of components (NuGet) and Go's prefixes and `1.21rc2`.
+//! Compares semantic versions. It also accepts any number of components, as NuGet has, and Go's
+//! prefixes and pre-releases such as `go1.21rc2`.
 
 use std::cmp::Ordering;
 
@@ -10,6 +11,7 @@ pub struct Version {
     stage: Stage,
 }
 
+/// Whether a version is a pre-release, which sorts before the release.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 enum Stage {
     Preview(Vec<Identifier>),

@@ -8,20 +8,20 @@ use itertools::Itertools;
 
 use super::pieces::{Number, runs};
 
-/// In their order.
+/// These words mark pre-releases, and are listed from earliest to latest.
 const PREVIEWS: [&str; 5] = ["dev", "alpha", "beta", "pre", "rc"];
-/// These mark a plain release.
-const VOID: [&str; 4] = ["final", "stable", "release", "ga"];
+/// These words mark a plain release, and are ignored.
+const RELEASE_WORDS: [&str; 4] = ["final", "stable", "release", "ga"];
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Version(Vec<Token>);
 
-/// Declared in the order in which they compare.
+/// One part of a version. The variants are declared in the order in which they compare.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 enum Token {
     Preview(usize),
     End,
-    /// Letters after a release, which count its patches.
+    /// Letters after a release count its patches, as in `1.1.1w`.
     Patch(String),
     Number(Number),
 }
@@ -34,7 +34,7 @@ impl Version {
     pub fn parse(text: &str) -> Option<Self> {
         let text = text.strip_prefix('v').unwrap_or(text).split(['+', ' ']).next()?.to_lowercase();
         let pieces = text.split(|c: char| !c.is_alphanumeric()).flat_map(runs);
-        let mut pieces = pieces.filter(|piece| !VOID.contains(piece)).peekable();
+        let mut pieces = pieces.filter(|piece| !RELEASE_WORDS.contains(piece)).peekable();
         let mut tokens = vec![Token::Number(Number::parse(pieces.next()?)?)];
         while let Some(piece) = pieces.next() {
             let word = match (piece, pieces.peek().and_then(|next| Number::parse(next))) {
@@ -52,7 +52,7 @@ impl Version {
     }
 }
 
-/// Zeros at the end of a run of numbers say nothing: `3.0` is `3.0.0`.
+/// Appends `token`. Zeros that end a run of numbers are dropped, so that `3.0` equals `3.0.0`.
 fn push(tokens: &mut Vec<Token>, token: Token) {
     let is_number = |token: &Token| matches!(token, Token::Number(_));
     while !is_number(&token)
@@ -63,7 +63,7 @@ fn push(tokens: &mut Vec<Token>, token: Token) {
     tokens.push(token);
 }
 
-/// One spelling for all that are equal.
+/// Writes a canonical form, so that equal versions are spelt alike.
 impl fmt::Display for Version {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let pieces = self.0.iter().filter_map(|token| match token {
