@@ -7,7 +7,7 @@ pub(super) mod system;
 
 use crate::inventory::Package;
 
-/// One of the qualifiers in a package's purl.
+/// Returns the decoded value of the qualifier `key` in a package's purl.
 pub(super) fn qualifier(package: &Package, key: &str) -> Option<String> {
     let (_, qualifiers) = package.purl.split_once('?')?;
     let value =
@@ -15,5 +15,5 @@ pub(super) fn qualifier(package: &Package, key: &str) -> Option<String> {
     Some(percent_encoding::percent_decode_str(value).decode_utf8_lossy().into_owned())
 }
 
-/// The databases that give most CVEs a score, the smallest first.
+/// These databases give most CVEs a score. The smallest comes first.
 pub const UPSTREAM_RATINGS: &[&str] = &["Bitnami", "GIT", "Debian"];

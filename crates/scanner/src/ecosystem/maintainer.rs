@@ -1,9 +1,9 @@
-//! What the `Name <address>` of a package's maintainer says of who built it.
+//! Tells who built a package from its maintainer's `Name <address>`.
 //!
-//! A distribution's own packages are maintained by people and teams with addresses of every kind,
-//! so only a company, or a team that is reached at a domain of its own, points elsewhere.
+//! A distribution's own packages are maintained by people and teams with addresses of every kind.
+//! So only a company, or a team with a domain of its own, suggests a third party.
 
-/// Derived distributions take over most of these ones' packages.
+/// Derived distributions take most of their packages from these distributions.
 const DISTRIBUTIONS: [&str; 6] = ["debian", "ubuntu", "canonical", "alpine", "wolfi", "chainguard"];
 const COMPANY_WORDS: [&str; 8] =
     ["inc", "llc", "ltd", "gmbh", "corp", "corporation", "limited", "company"];
@@ -23,10 +23,11 @@ const TEAM_WORDS: [&str; 14] = [
     "packages",
     "vendor",
 ];
-/// Where the volunteers of a distribution keep their mailing lists.
+/// A distribution's volunteers keep their mailing lists at these hosts.
 const LIST_HOSTS: [&str; 6] =
     ["lists.", "groups.io", "googlegroups.", "gmail.", "kernel.org", "gnu.org"];
 
+/// A package's maintainer field, in lower case and split into its parts.
 pub struct Maintainer {
     name: String,
     mailbox: String,
@@ -41,8 +42,8 @@ impl Maintainer {
         Self { name: name.trim().into(), mailbox: mailbox.into(), domain: domain.into() }
     }
 
-    /// Whether it mentions the image's `own` distribution, or one that others are derived from.
-    pub fn is_of(&self, own: &str) -> bool {
+    /// Whether the field mentions the image's `own` distribution, or one that others derive from.
+    pub fn mentions_distribution(&self, own: &str) -> bool {
         let mut names = DISTRIBUTIONS.into_iter().chain([own]).filter(|name| !name.is_empty());
         names.any(|name| {
             [&self.name, &self.mailbox, &self.domain].iter().any(|part| part.contains(name))
@@ -53,7 +54,7 @@ impl Maintainer {
         let has = |text: &str, known: &[&str]| {
             text.split(|c: char| !c.is_alphanumeric()).any(|word| known.contains(&word))
         };
-        // As in `Docker <support@docker.com>`.
+        // A brand's name matches its domain, as in `Docker <support@docker.com>`.
         let is_brand = self.domain.strip_suffix(".com") == Some(&self.name);
         let is_team = has(&self.name, &TEAM_WORDS) || has(&self.mailbox, &TEAM_WORDS);
         let is_list = LIST_HOSTS.iter().any(|host| self.domain.contains(host));

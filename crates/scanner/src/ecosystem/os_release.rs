@@ -1,4 +1,4 @@
-//! The distribution, from `os-release`.
+//! Reads the distribution's name and version from `os-release`.
 
 use crate::declared::{
     Collector, MetadataFile, ParseError, ParseResult, ParsedFile, Reader, SourceFile, assignment,
@@ -7,7 +7,7 @@ use crate::declared::{
 use crate::inventory::Os;
 use crate::inventory::codename::release_of;
 
-/// In order of precedence.
+/// The first of these files takes precedence.
 const PATHS: [&str; 2] = ["etc/os-release", "usr/lib/os-release"];
 
 pub struct OsRelease;

@@ -3,7 +3,7 @@
 use crate::declared::{Collector, ParseError, Reader};
 use crate::layer::Node;
 
-/// Each store's path below a system's root, and whose it is.
+/// Each row holds a store's path below a system's root, and the name of its package manager.
 const STORES: &[(&str, &str)] = &[
     ("var/db/pkg", "Portage"),
     ("var/db/xbps", "XBPS"),
@@ -19,6 +19,7 @@ const STORES: &[(&str, &str)] = &[
     ("opt/spack/opt/spack", "Spack"),
 ];
 
+/// A reader that reports each unsupported package store in an image.
 pub struct UnreadStores;
 
 impl Reader for UnreadStores {
@@ -27,7 +28,7 @@ impl Reader for UnreadStores {
         for prefix in inner.chain([""]).collect::<Vec<_>>() {
             for &(path, manager) in STORES {
                 let path = format!("{prefix}{path}");
-                if collector.tree.resolve(&path).is_some_and(holds_something) {
+                if collector.tree.resolve(&path).is_some_and(has_non_empty_file) {
                     collector.report(&path, ParseError::Unread(manager));
                 }
             }
@@ -36,7 +37,7 @@ impl Reader for UnreadStores {
 }
 
 /// A package manager that was installed and never used leaves empty folders.
-fn holds_something(store: Node<'_>) -> bool {
+fn has_non_empty_file(store: Node<'_>) -> bool {
     let mut nodes = std::iter::once(store).chain(store.descendants());
     nodes.any(|node| node.content().is_some_and(|content| content.size > 0))
 }

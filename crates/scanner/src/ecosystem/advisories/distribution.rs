@@ -1,4 +1,4 @@
-//! The database of a distribution's packages.
+//! The advisory databases of Linux distributions.
 
 use serde::Deserialize;
 
@@ -10,17 +10,18 @@ use crate::advisory::rating::severity_named;
 use crate::advisory::rules::{Affected, Completeness, Database, Entry, Lookup, Order, Role};
 use crate::inventory::{Os, Package};
 
+/// A distribution's advisory database, and the rules for finding a package in it.
 pub struct Distribution {
     pub name: &'static str,
-    /// The `ID`s in os-release of the systems that it covers.
+    /// The database covers the systems that have one of these `ID`s in os-release.
     pub systems: &'static [&'static str],
     pub order: &'static dyn Order,
     pub names: Names,
     pub releases: Releases,
-    /// Whether it publishes an advisory only when it has shipped the fix.
+    /// Whether the distribution publishes an advisory only when it has shipped the fix.
     pub only_fixes: bool,
     pub variants: Option<Variants>,
-    /// Whether OSV publishes it. Otherwise it is read only from a feed that has a copy.
+    /// Whether OSV publishes the database. If not, it is read only from a feed that has a copy.
     pub is_in_osv: bool,
     pub rating_sources: &'static [&'static str],
     pub base: Option<Base>,
@@ -30,11 +31,11 @@ pub struct Distribution {
 #[derive(Clone, Copy)]
 pub struct Base {
     pub distribution: &'static Distribution,
-    /// A word in the version or the maintainer of every package that was built for the image.
+    /// Every package built for the hardened image has this word in its version or maintainer.
     pub mark: &'static str,
 }
 
-/// Which packages a database's advisories name.
+/// Whether a database's advisories name binary packages, source packages or both.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Names {
     Binary,
@@ -42,19 +43,20 @@ pub enum Names {
     Both,
 }
 
-/// Lines of releases, in order of precedence.
+/// Release lines, in order of precedence. A line is one release, or one stream of updates to it.
 pub type Lines = Vec<(String, Role)>;
 
-/// How a distribution's lines of releases are told apart.
+/// The functions that find the release line of a package and of an advisory.
 #[derive(Clone, Copy)]
 pub struct Releases {
-    /// The lines that apply to a package of some version on a system.
+    /// Returns the lines that apply to a package, given its system and its version.
     pub of_package: fn(&Os, &str) -> Option<Lines>,
-    /// The line that follows the colon in a record's ecosystem. `None` for another product.
+    /// Returns the line for the text after the colon in a record's ecosystem, or `None` if the
+    /// record is about another product.
     pub of_record: fn(&str) -> Option<String>,
 }
 
-/// How the variants of a package within one line are told apart.
+/// The functions that tell apart a package's variants, such as architectures, in one release line.
 #[derive(Clone, Copy)]
 pub struct Variants {
     pub of_package: fn(&Package) -> Option<String>,
@@ -67,7 +69,7 @@ pub const ROLLING: Releases =
 pub const MAJOR: Releases =
     Releases { of_package: |os, _| only(major(os)), of_record: |it| components(it, 1) };
 
-/// For a distribution whose records may each be about one processor architecture.
+/// These variants suit a distribution whose records may each be about one processor architecture.
 pub const ARCHITECTURES: Variants = Variants {
     of_package: |package| processor(&qualifier(package, "arch")?),
     of_record: |_, item| item.architecture().and_then(processor).into_iter().collect(),
@@ -75,10 +77,10 @@ pub const ARCHITECTURES: Variants = Variants {
         own.is_none_or(|own| affected.variants.iter().all(|stated| stated == own))
     },
 };
-/// A distribution that copies the NVD's scores lacks only those that it has not caught up with.
+/// A distribution that copies the NVD's scores lacks only the newest, which these databases supply.
 pub const RECENT_RATINGS: &[&str] = &["Bitnami"];
 
-/// Where distributions put their own ratings.
+/// The fields of a record in which distributions put their own severity.
 #[derive(Deserialize)]
 struct Urgency {
     urgency: Option<String>,
@@ -139,19 +141,19 @@ impl Database for Distribution {
     }
 }
 
-/// What any distribution's record says of a package.
+/// Builds an entry from the parts of a record that all distributions write alike.
 pub fn entry(name: &str, record: &osv::Record<'_>, item: &osv::Item<'_>) -> Entry {
     let mut ranges = item.version_ranges();
     // Installed packages leave out an epoch of zero.
     for version in ranges.iter_mut().flatten().map(Event::version_mut) {
         *version = version.strip_prefix("0:").unwrap_or(version).to_owned();
     }
-    // A distribution's lists only spell out its ranges, and are most of its database.
+    // A distribution's version lists only repeat its ranges, and make up most of its database.
     let listed = if ranges.is_empty() { item.versions.join("\n") } else { String::new() };
     let mut entry = Entry::new(name, Versions { ranges, listed });
     let urgency =
         item.ecosystem_specific.read().and_then(|it: Urgency| it.urgency.or(it.ubuntu_priority));
-    // Red Hat's rebuilders rate in the summary: "Important: openssl security update".
+    // Red Hat's rebuilders put the severity in the summary: "Important: openssl security update".
     let heading = record.summary.as_ref().and_then(|it| Some(it.split_once(':')?.0));
     entry.affected.rating.stated =
         urgency.as_deref().into_iter().chain(heading).find_map(severity_named);
@@ -159,7 +161,7 @@ pub fn entry(name: &str, record: &osv::Record<'_>, item: &osv::Item<'_>) -> Entr
 }
 
 impl Names {
-    /// The names under which advisories may list `package`, each with the version to compare.
+    /// Returns the names under which advisories may list `package`, with the version to compare.
     pub fn of(self, package: &Package, version: &str) -> Vec<(String, String)> {
         let named =
             |name: &str, version: &str| (original_name(name).to_owned(), version.to_owned());
@@ -178,7 +180,8 @@ impl Names {
     }
 }
 
-/// One spelling of an architecture. `None` for a source package, and one that runs anywhere.
+/// Returns the canonical name of an architecture, or `None` for a source package and for one that
+/// runs anywhere.
 fn processor(architecture: &str) -> Option<String> {
     match architecture {
         "source" | "src" | "all" | "any" | "noarch" => None,
@@ -188,7 +191,7 @@ fn processor(architecture: &str) -> Option<String> {
     }
 }
 
-/// For a system with one line of updates.
+/// Returns the lines of a system that has only one release line.
 pub fn only(line: Option<String>) -> Option<Lines> {
     line.map(|line| vec![(line, Role::Adds)])
 }
@@ -201,7 +204,7 @@ pub fn minor(os: &Os) -> Option<String> {
     components(os.version.as_ref()?, 2)
 }
 
-/// The first `count` components of a release, such as `3.18` of `3.18.4`.
+/// Returns the first `count` components of a release, such as `3.18` for `3.18.4`.
 pub fn components(release: &str, count: usize) -> Option<String> {
     let release = release.split(':').next().filter(|release| !release.is_empty())?;
     Some(release.split('.').take(count).collect::<Vec<_>>().join("."))

@@ -1,4 +1,4 @@
-//! The database of a registry whose records need no rule of their own.
+//! The advisory database of a language's registry, where records need no special rules.
 
 use super::qualifier;
 use crate::advisory::osv;
@@ -7,13 +7,14 @@ use crate::declared::Origin;
 use crate::ecosystem::advisories::UPSTREAM_RATINGS;
 use crate::inventory::{Ecosystem, GUESSED_TYPE, Package};
 
-/// The purl qualifier of a copy that holds only a part of its release.
+/// This purl qualifier marks a copy that holds only a part of its release.
 pub const PARTIAL: &str = "partial";
-/// The purl qualifier that lists, with commas, the other projects that a guessed name may be.
+/// This purl qualifier lists, with commas, the other projects that a guessed name may refer to.
 pub const MAY_BE: &str = "may_be";
 /// An imported purl can list any number of projects, and each costs a lookup.
 const MAX_OTHER_PROJECTS: usize = 32;
 
+/// The advisory database of one language's package registry.
 pub struct Language {
     pub name: &'static str,
     pub ecosystem: Ecosystem,
@@ -48,7 +49,7 @@ impl Database for Language {
     }
 }
 
-/// How surely a package is the release that its registry has under that name.
+/// Returns how sure it is that a package is the registry's release of that name.
 pub fn identity(package: &Package) -> Identity {
     let has = |key| qualifier(package, key).is_some();
     if has(Origin::QUALIFIER) || has(GUESSED_TYPE) {
@@ -60,7 +61,7 @@ pub fn identity(package: &Package) -> Identity {
     }
 }
 
-/// The route of a package that is listed in one place.
+/// Returns the route of a registry's package that needs only one lookup.
 pub fn member(lookup: Lookup) -> Route {
     Route { lookups: vec![lookup], subject: Subject::Member }
 }

@@ -18,13 +18,15 @@ pub static DATABASES: [Rebuilder; 2] = [
     Rebuilder { name: "TuxCare", has_built: |_, version| version.contains("tuxcare") },
 ];
 
+/// The advisory database of one vendor that rebuilds packages.
 pub struct Rebuilder {
     name: &'static str,
-    /// By a package's name and version.
+    /// Tells from a package's name and version whether this vendor built it.
     has_built: fn(&str, &str) -> bool,
 }
 
-/// What a rebuilder calls fixed is fixed. For the rest, the distribution's advisories still apply.
+/// Returns the lookups for a rebuilt package. A vulnerability that the rebuilder lists as fixed
+/// counts as fixed. For the rest, the distribution's advisories still apply.
 pub fn lookups(package: &Package, version: &str, os: &Os) -> Vec<Lookup> {
     let Some(database) = DATABASES.iter().find(|it| (it.has_built)(&package.name, version)) else {
         return Vec::new();
@@ -43,7 +45,7 @@ pub fn lookups(package: &Package, version: &str, os: &Os) -> Vec<Lookup> {
     [minor(os), major(os)].into_iter().flatten().dedup().map(lookup).collect()
 }
 
-/// The name of the distribution's package that a rebuilt one stands for.
+/// Returns the name of the distribution's package that a rebuilt one replaces.
 pub fn original_name(name: &str) -> &str {
     name.strip_prefix(ROOT_PREFIX).unwrap_or(name)
 }
@@ -61,7 +63,7 @@ impl Database for Rebuilder {
         Completeness::Distribution { only_fixes: true }
     }
 
-    /// The line is the distribution and its release, as in `Root:Debian:12`.
+    /// The release line is the distribution and its release: `debian:12` for `Root:Debian:12`.
     fn entries(&self, record: &osv::Record<'_>, item: &osv::Item<'_>) -> Vec<Entry> {
         let package = item.package_in(self.name).filter(|(_, suffix)| suffix.contains(':'));
         let entry = |(name, suffix): (&str, &str)| Entry {

@@ -1,16 +1,16 @@
-//! Whose package a deb, an rpm or an apk is, and so whose advisories apply.
+//! Decides whose advisories apply to a deb, an rpm or an apk, by who built it.
 
 use super::distribution::Distribution;
 use super::{qualifier, rebuilder};
 use crate::advisory::rules::{Route, Subject};
 use crate::inventory::{Os, Package};
 
-/// How the names of the kernel's packages start.
+/// The names of the kernel's packages start with one of these words.
 const KERNEL_NAMES: [&str; 2] = ["linux", "kernel"];
-/// Words in the names of those that hold no kernel, whichever flavour they were built with.
+/// A package with one of these words in its name holds no kernel, whatever its flavour.
 const KERNEL_ACCESSORIES: [&str; 7] =
     ["headers", "libc", "devel", "tools", "kbuild", "compiler", "source"];
-/// Words in the names of those that do, such as `linux-image-amd64` and `kernel-core`.
+/// These words mark a package that holds the kernel, such as `linux-image-amd64` or `kernel-core`.
 const KERNEL_PARTS: [&str; 4] = ["image", "modules", "core", "uki"];
 
 pub fn route(
@@ -24,7 +24,7 @@ pub fn route(
     }
     let mut lookups = os.map(|os| rebuilder::lookups(package, version, os)).unwrap_or_default();
     if package.third_party && lookups.is_empty() {
-        return Some(Route { lookups, subject: vendors_subject(package) });
+        return Some(Route { lookups, subject: third_party_subject(package) });
     }
     if let Some(os) = os
         && let Some(distribution) = distributions.iter().find(|it| it.covers(os))
@@ -34,8 +34,8 @@ pub fn route(
     Some(Route { lookups, subject: Subject::Member })
 }
 
-/// Whether it is built from the kernel's source, and holds none of the kernel: headers, build
-/// tools, `perf`. It would inherit thousands of advisories on code that is not there.
+/// Whether a package is built from the kernel's source but holds no kernel, like headers, build
+/// tools and `perf`. It would otherwise match thousands of advisories on code that it lacks.
 fn is_kernel_accessory(package: &Package) -> bool {
     let words: Vec<_> = package.name.split('-').collect();
     let has_any = |known: &[&str]| words.iter().any(|word| known.contains(word));
@@ -50,7 +50,7 @@ fn is_kernel_accessory(package: &Package) -> bool {
 }
 
 /// A vendor splits one product into packages such as `nginx` and `nginx-module-xslt`.
-fn vendors_subject(package: &Package) -> Subject {
+fn third_party_subject(package: &Package) -> Subject {
     if qualifier(package, "arch").is_some_and(|arch| arch == "all" || arch == "noarch") {
         return Subject::Data;
     }

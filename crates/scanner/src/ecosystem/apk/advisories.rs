@@ -37,7 +37,7 @@ const BRANCHES: Releases = Releases {
     of_package: |os, _| only(minor(os)),
     of_record: |it| components(it.trim_start_matches('v'), 2),
 };
-/// One database holds these and the images that are based on Debian, so its lines keep their names.
+/// Docker's database covers both Alpine and Debian images, so a line includes the distribution.
 const DOCKER: Releases = Releases {
     of_package: |os, _| only(minor(os).map(|it| format!("Alpine:{it}"))),
     of_record: |it| Some(it.into()),

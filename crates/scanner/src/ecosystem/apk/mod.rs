@@ -15,7 +15,7 @@ pub static DESCRIPTOR: Descriptor = Descriptor {
     is_os: true,
     compare_versions: |left, right| Some(Version::parse(left).cmp(&Version::parse(right))),
     is_third_party: |_, supplier, os| {
-        supplier.is_some_and(|it| reader::is_a_vendors(it, false, &os.id))
+        supplier.is_some_and(|it| reader::is_third_party(it, false, &os.id))
     },
     readers: &[RegisteredReader::new("apk", 3, Level::Distribution, &reader::Apk)],
     recognition: Some(&DefaultRules(Ecosystem::Apk)),

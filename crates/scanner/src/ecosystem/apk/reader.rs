@@ -21,7 +21,7 @@ impl Reader for Apk {
         for stanza in stanzas(&text) {
             parsed.claim_or_note(|| {
                 let mut claim = claim(stanza)?;
-                // Only a suspicion, until the distribution is known.
+                // This is provisional. `declare` decides once the distribution is known.
                 claim.details.third_party = records_commits && lacks_commit(stanza);
                 Ok(claim)
             });
@@ -42,7 +42,7 @@ impl Reader for Apk {
             let maintainer = supplier.as_deref().unwrap_or_default();
             // `apk add --virtual` makes up a package that has no files.
             *third_party =
-                !claim.files.is_empty() && is_a_vendors(maintainer, *third_party, &distribution);
+                !claim.files.is_empty() && is_third_party(maintainer, *third_party, &distribution);
             collector.install_in_system(file, prefix, claim, None);
         }
     }
@@ -53,7 +53,7 @@ fn root_prefix(path: &str) -> Option<&str> {
     Some(prefix_before(prefix, "usr/").unwrap_or(prefix))
 }
 
-/// Keys are single letters, and their case matters.
+/// Returns a stanza's keys and values. Keys are single letters, and their case matters.
 fn fields(stanza: Stanza<'_>) -> impl Iterator<Item = (&str, &str)> {
     stanza.0.lines().filter_map(|line| line.split_once(':'))
 }
@@ -70,12 +70,13 @@ fn lacks_commit(stanza: Stanza<'_>) -> bool {
     !has("c") && (has("m") || !has("o"))
 }
 
-pub fn is_a_vendors(maintainer: &str, lacks_commit: bool, distribution: &str) -> bool {
+pub fn is_third_party(maintainer: &str, lacks_commit: bool, distribution: &str) -> bool {
     let maintainer = Maintainer::new(maintainer);
-    !maintainer.is_of(distribution) && (lacks_commit || maintainer.is_organisation())
+    !maintainer.mentions_distribution(distribution)
+        && (lacks_commit || maintainer.is_organisation())
 }
 
-/// The names in a field such as `so:libc.musl-x86_64.so.1 musl>=1.2 !conflict`.
+/// Returns the names in a field such as `so:libc.musl-x86_64.so.1 musl>=1.2`, without conflicts.
 fn related<'a>(stanza: Stanza<'a>, key: &str) -> impl Iterator<Item = &'a str> {
     let relations = field(stanza, key).unwrap_or_default().split(' ');
     let names = relations.filter_map(|relation| relation.split(['<', '=', '>', '~']).next());

@@ -1,26 +1,26 @@
-//! apk's order: `1.2.3a_rc1_p2~hash-r4`.
+//! The order of apk versions, such as `1.2.3a_rc1_p2~hash-r4`.
 
 use crate::ecosystem::version::pieces::{Number, split_digits};
 
-const PREVIEWS: [&str; 4] = ["alpha", "beta", "pre", "rc"];
-const PATCHES: [&str; 5] = ["cvs", "svn", "git", "hg", "p"];
+const PRERELEASE_SUFFIXES: [&str; 4] = ["alpha", "beta", "pre", "rc"];
+const PATCH_SUFFIXES: [&str; 5] = ["cvs", "svn", "git", "hg", "p"];
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Version(Vec<Token>);
 
-/// Declared in the order in which they compare.
+/// One part of a version. The variants are declared in ascending order.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 enum Token {
-    /// apk reads no further than the first thing that it does not know.
+    /// apk stops parsing at the first text that it does not recognise.
     Malformed,
-    Preview(usize, Number),
+    Prerelease(usize, Number),
     End,
     Revision(Number),
     Hash(String),
     Patch(usize, Number),
     StrayDot,
     Letter(char),
-    /// A component with a leading zero, which compares as the decimals of a fraction do.
+    /// A component with a leading zero compares like the digits after a decimal point.
     Fraction(String),
     Number(Number),
 }
@@ -57,9 +57,9 @@ fn next_token(text: &str) -> Option<(Token, &str)> {
             let (digits, rest) = split_digits(rest);
             let number = Number::new(digits);
             let rank = |words: &[&str]| words.iter().position(|known| *known == word);
-            match (first, rank(&PREVIEWS), rank(&PATCHES)) {
+            match (first, rank(&PRERELEASE_SUFFIXES), rank(&PATCH_SUFFIXES)) {
                 ('-', ..) if word == "r" => Some((Token::Revision(number), rest)),
-                ('_', Some(rank), _) => Some((Token::Preview(rank, number), rest)),
+                ('_', Some(rank), _) => Some((Token::Prerelease(rank, number), rest)),
                 ('_', _, Some(rank)) => Some((Token::Patch(rank, number), rest)),
                 _ => None,
             }

@@ -1,4 +1,4 @@
-//! What Bitnami's images record of the servers and runtimes under `/opt/bitnami`.
+//! Reads the servers and runtimes that Bitnami's images record under `/opt/bitnami`.
 
 use std::collections::BTreeMap;
 
@@ -13,12 +13,13 @@ use crate::inventory::{Ecosystem, Release};
 use crate::layer::{Node, split_path};
 
 const HOME: &str = "opt/bitnami";
-/// The one list of older images. Newer ones have an SPDX document for each component.
+/// Older images list all components in this file. Newer ones have an SPDX document for each.
 const COMPONENTS: &str = ".bitnami_components.json";
 const DOCUMENT_PREFIX: &str = ".spdx-";
 
 pub struct Bitnami;
 
+/// One entry of `.bitnami_components.json`.
 #[derive(Deserialize)]
 struct Component {
     version: String,
@@ -26,6 +27,7 @@ struct Component {
     distro: Option<String>,
 }
 
+/// One component's SPDX document.
 #[derive(Deserialize)]
 struct Document {
     packages: Vec<Package>,
@@ -39,6 +41,7 @@ struct Package {
     external_refs: Vec<Reference>,
 }
 
+/// An SPDX package's external reference, such as a purl or a CPE.
 #[derive(Deserialize)]
 struct Reference {
     #[serde(rename = "referenceLocator")]
@@ -111,7 +114,7 @@ fn claim(name: &str, recorded: &str) -> Claim {
         .supplied_by(Some("Bitnami"))
 }
 
-/// `redis` of `.spdx-redis.spdx`.
+/// Returns the component that an SPDX file describes, such as `redis` for `.spdx-redis.spdx`.
 fn documented_name(file_name: &str) -> Option<&str> {
     let (name, _) = file_name.strip_prefix(DOCUMENT_PREFIX)?.rsplit_once('.')?;
     matches!(extension(file_name), "spdx" | "json").then_some(name)

@@ -13,6 +13,7 @@ use crate::inventory::Ecosystem;
 
 pub struct Composer;
 
+/// The `installed.json` that Composer 2 writes.
 #[derive(Deserialize)]
 struct Installed<'a> {
     #[serde(borrow)]
@@ -58,7 +59,7 @@ impl Reader for Composer {
         let names_registries = text.contains("\"notification-url\"");
         for package in packages {
             match serde_json::from_str::<Package>(package.get()) {
-                // It only requires others, and has no code.
+                // A metapackage only requires other packages, and has no code.
                 Ok(package) if package.kind.as_deref() == Some("metapackage") => {}
                 package => parsed.claim_or_note(|| Ok(package?.claim(names_registries))),
             }
@@ -86,8 +87,8 @@ impl Reader for Composer {
 }
 
 impl Package {
-    /// A registry leaves its address on each of its packages, but some mirrors do not. So the
-    /// lack of one counts only if the list `names_registries` for other packages.
+    /// A registry sets `notification-url` on its packages, but some mirrors do not. So a missing
+    /// URL counts only if other packages have one (`names_registries`) or there is no `dist`.
     fn origin(&self, names_registries: bool) -> Option<Origin> {
         if self.dist["type"] == "path" {
             return Some(Origin::Folder);

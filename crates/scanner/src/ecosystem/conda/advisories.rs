@@ -4,7 +4,7 @@ use crate::advisory::rules::Route;
 use crate::ecosystem::native::advisories::wrapper_route;
 use crate::inventory::Package;
 
-/// Python's bindings, which have taken these projects' names.
+/// In conda, these names belong to Python bindings and not to the upstream projects.
 const BINDINGS: [&str; 4] = ["lz4", "protobuf", "redis", "valkey"];
 
 pub fn route(package: &Package, version: &str) -> Route {

@@ -11,6 +11,7 @@ use crate::layer::split_path;
 
 pub struct Conda;
 
+/// One package's JSON file in `conda-meta`.
 #[derive(Deserialize)]
 struct Record {
     name: String,
@@ -33,7 +34,7 @@ impl Reader for Conda {
         let record: Record = source.json()?;
         let subdir = record.subdir.as_deref();
         let channel = record.channel.as_deref().and_then(|url| channel_name(url, subdir));
-        // Each is a name, and then perhaps a version and a build.
+        // Each dependency is a name, which a version and a build may follow.
         let required = record.depends.iter().flatten();
         let required = required.filter_map(|it| it.split([' ', '<', '=', '>', '!', '[']).next());
         let mut claim = Claim::new(Ecosystem::Conda, &record.name, &record.version)
@@ -67,13 +68,13 @@ impl Reader for Conda {
     }
 }
 
-/// Records are named `NAME-VERSION-BUILD.json`.
+/// Returns the environment's path prefix if `path` is a `conda-meta/NAME-VERSION-BUILD.json`.
 fn environment(path: &str) -> Option<&str> {
     let (folder, name) = split_path(path);
     prefix_before(folder, "conda-meta").filter(|_| extension(name) == "json" && name.contains('-'))
 }
 
-/// The last part of a channel's URL. The rest may hold a password or a token.
+/// Returns only the last part of a channel's URL, because the rest may hold credentials.
 fn channel_name<'a>(url: &'a str, subdir: Option<&str>) -> Option<&'a str> {
     let mut parts = url.rsplit('/').filter(|&part| !part.is_empty() && Some(part) != subdir);
     let is_plain = |name: &&str| !name.contains(['@', ':', '?', '<']);

@@ -42,8 +42,8 @@ pub static DATABASES: &[Distribution] = &[
     },
 ];
 
-/// What only Ubuntu Pro fixes is open in the plain release. A build's version tells which line it
-/// is from, and that line has the last word on it.
+/// A vulnerability that only Ubuntu Pro fixes stays open in the plain release. A package's version
+/// shows which release line it came from, and that line takes precedence.
 fn ubuntu_lines(os: &Os, version: &str) -> Option<Lines> {
     let (release, version) = (minor(os)?, version.to_lowercase());
     let prefixes: &[&str] = if version.contains("fips") {

@@ -11,9 +11,10 @@ use crate::declared::{
 };
 use crate::inventory::Ecosystem;
 
-/// A frame may ask for a window of up to 2^25 bytes, which is the limit on metadata.
-const LARGEST_WINDOW: u32 = 25;
+/// A zstd frame may ask for a window of up to 2^25 bytes, which is the size limit on metadata.
+const MAX_WINDOW_LOG2: u32 = 25;
 
+/// The reader of the manifest that Ubuntu's `chisel` tool writes.
 pub struct Chisel;
 
 /// One line of the manifest. Lines are sorted, so packages come before paths.
@@ -26,7 +27,7 @@ struct Line {
     arch: String,
     sha256: String,
     path: String,
-    /// Each is `PACKAGE_SLICE`.
+    /// Each slice is named `PACKAGE_SLICE`.
     slices: Vec<String>,
 }
 
@@ -38,7 +39,7 @@ impl Reader for Chisel {
     fn parse(&self, source: &mut SourceFile<'_>, parsed: &mut ParsedFile) -> ParseResult {
         let compressed = source.compressed()?;
         let mut decoder = zstd::Decoder::with_buffer(&compressed[..])?;
-        decoder.window_log_max(LARGEST_WINDOW)?;
+        decoder.window_log_max(MAX_WINDOW_LOG2)?;
         let text = read_text(decoder, limits::MAX_METADATA_BYTES)?;
         check_json_size(&text)?;
         let mut positions = HashMap::new();

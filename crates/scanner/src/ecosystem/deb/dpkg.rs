@@ -12,32 +12,33 @@ use crate::layer::split_path;
 
 pub struct Dpkg;
 
+/// The kinds of file that dpkg keeps about its packages.
 #[derive(Clone, Copy, PartialEq)]
-enum Role<'a> {
-    /// With the prefix of the root that it describes.
+enum FileKind<'a> {
+    /// A status file lists packages. The value is the path prefix of the root that it describes.
     Status(&'a str),
     List,
     Checksums,
     Copyright,
 }
 
-fn role(path: &str) -> Option<Role<'_>> {
+fn file_kind(path: &str) -> Option<FileKind<'_>> {
     let (folder, name) = split_path(path);
     if let Some(prefix) = prefix_before(folder, "var/lib/dpkg/status.d") {
         return Some(if extension(name) == "md5sums" {
-            Role::Checksums
+            FileKind::Checksums
         } else {
-            Role::Status(prefix)
+            FileKind::Status(prefix)
         });
     }
     match name {
-        "status" => prefix_before(folder, "var/lib/dpkg").map(Role::Status),
+        "status" => prefix_before(folder, "var/lib/dpkg").map(FileKind::Status),
         "copyright" => {
-            prefix_before(split_path(folder).0, "usr/share/doc").map(|_| Role::Copyright)
+            prefix_before(split_path(folder).0, "usr/share/doc").map(|_| FileKind::Copyright)
         }
         _ => prefix_before(folder, "var/lib/dpkg/info").and_then(|_| match extension(name) {
-            "list" => Some(Role::List),
-            "md5sums" => Some(Role::Checksums),
+            "list" => Some(FileKind::List),
+            "md5sums" => Some(FileKind::Checksums),
             _ => None,
         }),
     }
@@ -45,30 +46,30 @@ fn role(path: &str) -> Option<Role<'_>> {
 
 impl Reader for Dpkg {
     fn wants(&self, path: &str) -> bool {
-        role(path).is_some()
+        file_kind(path).is_some()
     }
 
     fn follows_link(&self, path: &str) -> bool {
-        role(path).is_some_and(|role| role != Role::Copyright)
+        file_kind(path).is_some_and(|kind| kind != FileKind::Copyright)
     }
 
     fn parse(&self, source: &mut SourceFile<'_>, parsed: &mut ParsedFile) -> ParseResult {
         let text = source.text()?;
-        match role(source.file.path) {
-            Some(Role::Status(_)) => {
+        match file_kind(source.file.path) {
+            Some(FileKind::Status(_)) => {
                 for stanza in stanzas(&text).filter(|&stanza| is_installed(stanza)) {
                     parsed.claim_or_note(|| claim(stanza));
                 }
             }
-            Some(Role::List) => {
+            Some(FileKind::List) => {
                 text.lines().try_for_each(|path| parsed.files.push(path, None, false))?;
             }
-            Some(Role::Checksums) => {
+            Some(FileKind::Checksums) => {
                 for (_, path) in text.lines().filter_map(|line| line.split_once(' ')) {
                     parsed.files.push(path.trim_start(), None, false)?;
                 }
             }
-            Some(Role::Copyright) => parsed.licenses = licenses(&text),
+            Some(FileKind::Copyright) => parsed.licenses = licenses(&text),
             None => {}
         }
         Ok(())
@@ -80,7 +81,7 @@ impl Reader for Dpkg {
         parsed: ParsedFile,
         collector: &mut Collector<'t>,
     ) {
-        let Some(Role::Status(prefix)) = role(file.path) else { return };
+        let Some(FileKind::Status(prefix)) = file_kind(file.path) else { return };
         for mut claim in parsed.claims {
             let name = &claim.release.name;
             let arch = claim.release.qualifiers.get("arch").map_or("", String::as_str);
@@ -88,18 +89,18 @@ impl Reader for Dpkg {
             let mut first_of =
                 |paths: &[String]| paths.iter().find_map(|it| collector.companion(it));
             let list = first_of(&[format!("{info}:{arch}.list"), format!("{info}.list")]);
-            let is_whole = list.is_some();
+            let has_full_list = list.is_some();
             let checksums = [format!("{info}:{arch}"), info, file.path.to_owned()];
             let list = list.or_else(|| first_of(&checksums.map(|stem| stem + ".md5sums")));
             let (list, layer) = list.unzip();
             let list = list.unwrap_or_default();
             let distribution = collector.system(prefix).map_or("", |os| &os.id);
-            let (maintainer, whole) =
-                (claim.details.supplier.as_deref(), is_whole.then_some(&list.files));
+            let (maintainer, full_list) =
+                (claim.details.supplier.as_deref(), has_full_list.then_some(&list.files));
             claim.details.third_party |=
-                origin::is_a_vendors(&claim.release, maintainer, whole, distribution);
+                origin::is_third_party(&claim.release, maintainer, full_list, distribution);
             let conffiles = std::mem::replace(&mut claim.files, list.files);
-            // At the limit on paths the package is still entered, only without these.
+            // If the limit on paths is reached, the package is still listed, without its conffiles.
             conffiles.for_each(|path, _, _| drop(claim.files.push(path, None, true)));
             claim.release.licenses = copyright_licenses(collector, prefix, &claim.release.name);
             collector.install_in_system(file, prefix, claim, layer);
@@ -107,7 +108,7 @@ impl Reader for Dpkg {
     }
 }
 
-/// The licences in the copyright file that every Debian package has.
+/// Returns the licences in the copyright file that every Debian package has.
 pub fn copyright_licenses(
     collector: &mut Collector<'_>,
     prefix: &str,
@@ -117,7 +118,7 @@ pub fn copyright_licenses(
     copyright.map(|(parsed, _)| parsed.licenses).unwrap_or_default()
 }
 
-/// Every state but these two has the package's files on disk. Distroless gives no state.
+/// A package's files are on disk in all but two states. Distroless images record no state.
 fn is_installed(stanza: Stanza<'_>) -> bool {
     let state = stanza.get("Status").and_then(|status| status.split_whitespace().next_back());
     !matches!(state, Some("not-installed" | "config-files")) && !stanza.0.trim().is_empty()
@@ -147,7 +148,7 @@ fn claim(stanza: Stanza<'_>) -> ParseResult<Claim> {
     Ok(claim)
 }
 
-/// The names in a field such as `libc6 (>= 2.34), awk | mawk:any`.
+/// Returns the package names in a field such as `libc6 (>= 2.34), awk | mawk:any`.
 fn related(stanza: Stanza<'_>, field: &str) -> impl Iterator<Item = String> {
     stanza.get(field).unwrap_or_default().split(',').map(|alternatives| {
         let relations = alternatives.split('|').map(str::trim);
@@ -155,7 +156,7 @@ fn related(stanza: Stanza<'_>, field: &str) -> impl Iterator<Item = String> {
     })
 }
 
-/// The `License` fields of a machine-readable file, or else the common licences it points to.
+/// Returns a copyright file's `License` fields, or else the common licences that it refers to.
 fn licenses(text: &str) -> Vec<String> {
     let fields = text.lines().filter_map(|line| line.strip_prefix("License:"));
     let named = license::normalize_all(fields);

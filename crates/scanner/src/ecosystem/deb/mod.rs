@@ -16,7 +16,7 @@ pub static DESCRIPTOR: Descriptor = Descriptor {
     compare_versions: |left, right| {
         Some(left.parse::<debversion::Version>().ok()?.cmp(&right.parse().ok()?))
     },
-    is_third_party: |release, supplier, os| origin::is_a_vendors(release, supplier, None, &os.id),
+    is_third_party: |release, supplier, os| origin::is_third_party(release, supplier, None, &os.id),
     readers: &[
         RegisteredReader::new("dpkg", 3, Level::Distribution, &dpkg::Dpkg),
         RegisteredReader::new("chisel", 3, Level::Distribution, &chisel::Chisel),

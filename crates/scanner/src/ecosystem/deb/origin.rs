@@ -9,7 +9,7 @@ use crate::inventory::Release;
 
 /// Vendors build one version for many releases, and tell the builds apart by such words.
 /// Debian and Ubuntu use numbers.
-const VENDOR_MARKS: [&str; 16] = [
+const VENDOR_VERSION_WORDS: [&str; 16] = [
     "stretch",
     "buster",
     "bullseye",
@@ -28,16 +28,17 @@ const VENDOR_MARKS: [&str; 16] = [
     "sury",
 ];
 
-/// Whether it names a maker. fpm and its kin write `Vendor`, which Debian's tools do not know.
+/// Whether the stanza names a vendor that is not a distribution. Tools such as fpm write a `Vendor`
+/// field, which Debian's tools do not know.
 pub fn names_a_vendor(stanza: Stanza<'_>) -> bool {
     let mut makers = ["Vendor", "Origin"].into_iter().filter_map(|field| stanza.get(field));
-    makers.any(|maker| !Maintainer::new(maker).is_of(""))
+    makers.any(|maker| !Maintainer::new(maker).mentions_distribution(""))
 }
 
-/// Whether its version gives it away, or its maintainer is an outsider that either is an
-/// organisation or breaks Debian's policy. `list` is dpkg's own, which also names the files that a
-/// slim image left out.
-pub fn is_a_vendors(
+/// Whether a package has a vendor's word in its version, or has a maintainer outside the
+/// distribution who is an organisation or breaks Debian's policy. `list` is dpkg's own file list,
+/// which also names the files that a slim image left out.
+pub fn is_third_party(
     release: &Release,
     maintainer: Option<&str>,
     list: Option<&PathList>,
@@ -45,14 +46,15 @@ pub fn is_a_vendors(
 ) -> bool {
     let version = release.version.as_deref().unwrap_or_default();
     let mut words = version.split(|c: char| !c.is_ascii_alphabetic());
-    let outsider = maintainer.map(Maintainer::new).filter(|it| !it.is_of(distribution));
-    words.any(|word| VENDOR_MARKS.contains(&word))
+    let outsider =
+        maintainer.map(Maintainer::new).filter(|it| !it.mentions_distribution(distribution));
+    words.any(|word| VENDOR_VERSION_WORDS.contains(&word))
         || outsider.is_some_and(|outsider| {
             outsider.is_organisation() || list.is_some_and(|it| breaks_policy(&release.name, it))
         })
 }
 
-/// Every package has a folder of documents, and none installs where local software goes.
+/// Debian's policy requires a documentation folder, and forbids files in `/opt` and `/usr/local`.
 fn breaks_policy(name: &str, list: &PathList) -> bool {
     let (mut has_documents, mut is_local) = (false, false);
     list.for_each(|path, _, _| {

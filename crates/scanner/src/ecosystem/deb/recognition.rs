@@ -3,6 +3,7 @@
 use crate::fingerprint::{RecognitionRules, Role};
 use crate::inventory::Ecosystem;
 
+/// The rules for recognising Debian packages.
 pub struct Debs;
 
 impl RecognitionRules for Debs {

@@ -20,7 +20,8 @@ impl Reader for Gem {
         let is_checkout = is_in_checkout(source.file.path);
         let (name, version) = match (first("name"), first("version")) {
             (Some(name), Some(version)) if !is_checkout => (name, version),
-            // Unless Bundler has rewritten a repository's specification, it may compute both.
+            // A gemspec in a Git checkout may compute its name and version, unless Bundler has
+            // rewritten it.
             (name, version) if is_checkout => {
                 let stem = split_path(source.file.path).1.trim_end_matches(".gemspec");
                 let is_literal = |it: &&str| it.starts_with(|c: char| c.is_ascii_digit());
@@ -66,7 +67,7 @@ impl Reader for Gem {
     }
 }
 
-/// The gem home's prefix, and the name of the gem's folder in it.
+/// Returns the path prefix of the gem home, and the name of the gem's folder in it.
 fn gem_folder(path: &str) -> Option<(&str, &str)> {
     let (folder, name) = split_path(path.strip_suffix(".gemspec")?);
     let folder = folder.strip_suffix("/default").unwrap_or(folder);
@@ -82,7 +83,7 @@ fn is_in_checkout(path: &str) -> bool {
     (home.is_empty() || home.ends_with('/')) && matches!(below.matches('/').count(), 1 | 2)
 }
 
-/// The string literals on the line that sets `attribute`, such as `s.name = "rake".freeze`.
+/// Returns the string literals on the line that sets `attribute`, such as `s.name = "rake".freeze`.
 fn strings<'a>(text: &'a str, attribute: &str) -> impl Iterator<Item = &'a str> {
     let mut assignments = text.lines().filter_map(|line| line.split_once('='));
     let sets_it =

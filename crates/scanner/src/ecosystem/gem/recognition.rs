@@ -5,9 +5,10 @@ use crate::fingerprint::{RecognitionRules, Role, RootLikelihood};
 use crate::inventory::Ecosystem;
 use crate::layer::{Node, split_path};
 
-/// What compiling an extension leaves beside its sources.
+/// Compiling a native extension leaves these files beside its sources.
 const BUILD_FILES: [&str; 4] = ["Makefile", "mkmf.log", "gem_make.out", "extconf.h"];
 
+/// The rules for recognising gems.
 pub struct Gems;
 
 impl RecognitionRules for Gems {
@@ -27,7 +28,7 @@ impl RecognitionRules for Gems {
         }
     }
 
-    /// `gems/NAME-VERSION`.
+    /// A gem's folder is `gems/NAME-VERSION`.
     fn is_package_folder(&self, folder: Node<'_>) -> bool {
         let mut words = folder.name().split('-').skip(1);
         folder.parent().is_some_and(|parent| parent.name() == "gems")
@@ -44,11 +45,11 @@ impl RecognitionRules for Gems {
     }
 
     fn role(&self, path: &str, own: bool) -> Option<Role> {
-        let is_aside =
+        let is_auxiliary =
             ["test/", "spec/", "sig/", "doc/", "bin/"].iter().any(|top| path.starts_with(top));
         match extension(path) {
             "gemspec" if own => Some(Role::Metadata),
-            _ if own && (is_aside || !path.contains('/')) => Some(Role::Optional),
+            _ if own && (is_auxiliary || !path.contains('/')) => Some(Role::Optional),
             _ => None,
         }
     }

@@ -1,4 +1,4 @@
-//! RubyGems' order, in which any letter makes a preview.
+//! RubyGems' version order, in which any letter marks a pre-release.
 
 use std::cmp::Ordering;
 
@@ -20,7 +20,7 @@ impl Version {
         for run in text.replace('-', ".pre.").split('.').flat_map(runs) {
             let number = Number::parse(run);
             if number.is_none() && std::mem::take(&mut in_release) {
-                trim_end(&mut segments, |segment| against_zero(segment).is_eq());
+                trim_end(&mut segments, |segment| compare_with_zero(segment).is_eq());
             }
             segments.push(number.map_or_else(|| Segment::Word(run.into()), Segment::Number));
         }
@@ -28,10 +28,10 @@ impl Version {
     }
 
     pub fn compare(&self, other: &Self) -> Ordering {
-        compare_padded(&self.0, &other.0, Segment::cmp, against_zero)
+        compare_padded(&self.0, &other.0, Segment::cmp, compare_with_zero)
     }
 }
 
-fn against_zero(segment: &Segment) -> Ordering {
+fn compare_with_zero(segment: &Segment) -> Ordering {
     segment.cmp(&Segment::Number(Number::default()))
 }

@@ -21,7 +21,8 @@ impl Reader for Nix {
     }
 }
 
-/// `None` for what has no version, such as a profile or a folder of configuration.
+/// Parses a store folder's name. Returns `None` if it has no version, like a profile, or is an
+/// output without code.
 fn claim(folder: &str) -> Option<Claim> {
     let (_, rest) = folder.split_once('-').filter(|(hash, _)| hash.len() == HASH_LENGTH)?;
     let (rest, output) = match rest.rsplit_once('-')? {

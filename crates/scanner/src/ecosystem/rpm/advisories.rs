@@ -12,7 +12,7 @@ use crate::ecosystem::advisories::distribution::{
 };
 use crate::inventory::{Ecosystem, Os};
 
-/// Red Hat and its rebuilders write whole versions, and have module streams.
+/// Red Hat and its rebuilders write versions in full, and have module streams.
 const ALMALINUX: Distribution = Distribution {
     name: "AlmaLinux",
     systems: &["almalinux"],
@@ -28,7 +28,7 @@ const ALMALINUX: Distribution = Distribution {
 const MAGEIA: Distribution = Distribution {
     name: "Mageia",
     systems: &["mageia"],
-    order: &Abridged,
+    order: &LenientOrder,
     names: Names::Both,
     variants: None,
     ..ALMALINUX
@@ -66,11 +66,11 @@ pub static DATABASES: &[Distribution] = &[
     Distribution { name: "openEuler", systems: &["openeuler"], releases: OPENEULER, ..MAGEIA },
 ];
 
-/// rpm's order for feeds that leave out the epoch, the release, or its suffix such as `.azl3`. A
-/// part counts only if both versions have it.
-struct Abridged;
+/// rpm's version order, for databases that leave out the epoch, the release, or a release's suffix
+/// such as `.azl3`. A part is compared only if both versions have it.
+struct LenientOrder;
 
-impl Order for Abridged {
+impl Order for LenientOrder {
     fn compare(&self, left: &str, right: &str) -> Option<Ordering> {
         let parts: [fn(&str) -> Option<&str>; 3] = [without_epoch, without_suffix, without_release];
         let (left, right) = parts.iter().fold((left, right), |(left, right), without| {
@@ -98,13 +98,13 @@ fn without_release(version: &str) -> Option<&str> {
     Some(version.rsplit_once('-')?.0)
 }
 
-/// `22.03-LTS-SP3` of "openEuler 22.03 (LTS-SP3)".
+/// Returns `22.03-LTS-SP3` for "openEuler 22.03 (LTS-SP3)".
 fn openeuler_release(os: &Os) -> Option<String> {
     let words = os.pretty_name.as_deref()?.split([' ', '(', ')']).skip(1);
     Some(words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-"))
 }
 
-/// `15.5` of "Linux Enterprise Server 15 SP5-LTSS" and of the modules that make up that server.
+/// Returns `15.5` for "Linux Enterprise Server 15 SP5-LTSS" and for that server's modules.
 fn suse_release(product: &str) -> Option<String> {
     let product = product.strip_prefix("Linux Enterprise ")?.trim_end_matches("-LTSS");
     let (product, service_pack) = match product.rsplit_once(" SP") {

@@ -11,7 +11,7 @@ const OVERFLOW_ITEM: u64 = 3;
 /// Package 0 is a counter, and shorter than any header.
 const COUNTER_BYTES: u64 = 4;
 
-struct Database<'a> {
+struct HashTable<'a> {
     spool: &'a Spool,
     endian: Endian,
     page_bytes: u64,
@@ -29,10 +29,10 @@ pub fn for_each_header(spool: &Spool, visit: &mut impl FnMut(ParseResult<&[u8]>)
     if !(512..=65536).contains(&page_bytes) {
         return Err(ParseError::Malformed("its page size is invalid"));
     }
-    let mut database =
-        Database { spool, endian, page_bytes, overflow_pages_left: spool.size / page_bytes };
+    let mut table =
+        HashTable { spool, endian, page_bytes, overflow_pages_left: spool.size / page_bytes };
     for number in 1..=last_page {
-        let page = database.page(number)?;
+        let page = table.page(number)?;
         if !HASH_PAGE_TYPES.contains(&page[25]) {
             continue;
         }
@@ -44,17 +44,17 @@ pub fn for_each_header(spool: &Spool, visit: &mut impl FnMut(ParseResult<&[u8]>)
             if start >= end || end > std::mem::replace(&mut free_end, start) {
                 return Err(ParseError::Malformed("the items of a page overlap"));
             }
-            match database.value(slice(&page, start, end - start)?) {
+            match table.value(slice(&page, start, end - start)?) {
                 Ok(value) if value.len() as u64 <= COUNTER_BYTES => {}
                 Ok(value) => visit(Ok(&value)),
-                Err(damage) => visit(Err(damage)),
+                Err(error) => visit(Err(error)),
             }
         }
     }
     Ok(())
 }
 
-impl Database<'_> {
+impl HashTable<'_> {
     fn page(&self, number: u64) -> ParseResult<Vec<u8>> {
         self.spool.read(number * self.page_bytes, self.page_bytes)
     }

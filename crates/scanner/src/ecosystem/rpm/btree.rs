@@ -10,41 +10,41 @@ const INTERIOR: u8 = 5;
 const LEAF: u8 = 13;
 /// The first page starts with the database's header.
 const FILE_HEADER_BYTES: u64 = 100;
-/// The types of a record's columns from this one up are blobs if even, and texts if odd.
+/// Column types from this number up are blobs if even, and text if odd.
 const FIRST_BLOB_TYPE: u64 = 12;
 
-/// Which rows each page of a database or a log holds.
+/// A summary of which rows each page of a database or a write-ahead log holds.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Outline {
     pub page_size: u64,
-    /// The table's first page, if this file says which it is.
+    /// This is the number of the table's root page, if the file holds the table's definition.
     pub root: Option<u64>,
     pub pages: BTreeMap<u64, Page>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Page {
-    /// With the numbers of its children.
+    /// An interior page holds the numbers of its child pages.
     Interior(Vec<u64>),
     Leaf(Vec<Row>),
-    /// It cannot be a page of the table's tree.
+    /// The page cannot belong to the table's B-tree.
     Other,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Row {
     pub id: u64,
-    /// Covers the part of the row that is on the leaf itself.
+    /// The checksum covers only the part of the row that is on the leaf page.
     pub checksum: u32,
-    /// The position of its package among the same file's claims.
+    /// This is the index of the row's package in the same file's claims.
     pub claim: Option<usize>,
 }
 
-/// A row as a leaf stores it.
+/// A row as it is stored on a leaf page.
 pub struct Cell<'a> {
     pub id: u64,
     size: u64,
-    /// The start of its record. The rest is on a chain of overflow pages.
+    /// The leaf holds this first part of the record. The rest is on a chain of overflow pages.
     local: &'a [u8],
     overflow: u64,
 }
@@ -68,14 +68,14 @@ impl Page {
         if let Self::Interior(children) = self { children } else { &[] }
     }
 
-    /// What it takes in memory.
+    /// Returns the page's size in memory.
     pub fn bytes(&self) -> usize {
         size_of::<Self>() + size_of_val(self.rows()) + size_of_val(self.children())
     }
 }
 
 impl Cell<'_> {
-    /// Where the header starts, if the record is a key and a blob, as those of `Packages` are.
+    /// Returns the offset of the rpm header, if the record is a key and a blob, as in `Packages`.
     fn blob_start(&self) -> Option<usize> {
         let mut rest = self.local;
         let (start, key, blob) = (varint(&mut rest)?, varint(&mut rest)?, varint(&mut rest)?);
@@ -84,14 +84,19 @@ impl Cell<'_> {
         (start == length as u64 && key == 0 && is_blob).then_some(length)
     }
 
-    /// The package's header, if `page` gives all of its pages. They are deducted from `unread`.
-    pub fn blob(&self, page: impl Fn(u64) -> Option<Vec<u8>>, unread: &mut u64) -> Option<Vec<u8>> {
+    /// Returns the rpm header, if `page` supplies all of its overflow pages. Their size is deducted
+    /// from `bytes_left`.
+    pub fn blob(
+        &self,
+        page: impl Fn(u64) -> Option<Vec<u8>>,
+        bytes_left: &mut u64,
+    ) -> Option<Vec<u8>> {
         let size =
             usize::try_from(self.size).ok().filter(|_| self.size <= limits::MAX_METADATA_BYTES)?;
         let (mut record, mut next) = (self.local.to_vec(), self.overflow);
         while record.len() < size {
-            let bytes = (*unread > 0).then(|| page(next))??;
-            *unread = unread.saturating_sub(bytes.len() as u64);
+            let bytes = (*bytes_left > 0).then(|| page(next))??;
+            *bytes_left = bytes_left.saturating_sub(bytes.len() as u64);
             next = Endian::Big.read(&bytes, 0, 4).ok()?;
             record.extend(&bytes[4..]);
         }
@@ -104,7 +109,7 @@ pub fn is_page_size(size: u64) -> bool {
     size.is_power_of_two() && (512..=65_536).contains(&size)
 }
 
-/// `claim` gives the position of a row's package.
+/// Summarises one page. `claim` returns the index of a row's package.
 pub fn outline(
     page: &[u8],
     number: u64,
@@ -122,7 +127,7 @@ pub fn outline(
     cells.map_or(Page::Other, |cells| Page::Leaf(cells.iter().map(row).collect()))
 }
 
-/// The table's first page, if this is the page of the schema that defines it.
+/// Returns the number of the table's root page, if `page` is the schema page that defines it.
 pub fn packages_root(page: &[u8], number: u64) -> Option<u64> {
     cells(page, number)?.iter().find_map(|cell| {
         // The columns are the kind of object, its name, its table's name, its root and its SQL.
@@ -142,21 +147,21 @@ fn children(page: &[u8], number: u64) -> Option<Vec<u64>> {
 }
 
 fn cells(page: &[u8], number: u64) -> Option<Vec<Cell<'_>>> {
-    let (page_size, mut room) = (page.len() as u64, page.len());
+    let (page_size, mut free_bytes) = (page.len() as u64, page.len());
     let cell = |start: u64| {
         let mut rest = page.get(usize::try_from(start).ok()?..)?;
         let (size, id) = (varint(&mut rest)?, varint(&mut rest)?);
         let length = local_length(size, page_size);
         let local = slice(rest, 0, length).ok()?;
         // Cells that overlap would make a page cost more than its size.
-        room = room.checked_sub(local.len())?;
+        free_bytes = free_bytes.checked_sub(local.len())?;
         let overflow = if length < size { Endian::Big.read(rest, length, 4).ok()? } else { 0 };
         Some(Cell { id, size, local, overflow })
     };
     cell_starts(page, number, LEAF)?.1.into_iter().map(cell).collect()
 }
 
-/// Where the header and each cell start, if the page is of this kind.
+/// Returns the offsets of the page's header and of each cell, if the page is of this `kind`.
 fn cell_starts(page: &[u8], number: u64, kind: u8) -> Option<(u64, Vec<u64>)> {
     let header = if number == 1 { FILE_HEADER_BYTES } else { 0 };
     let read = |offset, width| Endian::Big.read(page, header + offset, width).ok();
@@ -165,7 +170,7 @@ fn cell_starts(page: &[u8], number: u64, kind: u8) -> Option<(u64, Vec<u64>)> {
     Some((header, (0..count).map(|cell| read(first + 2 * cell, 2)).collect::<Option<_>>()?))
 }
 
-/// How much of a record stays on its leaf, by the format's own formula.
+/// Returns how many bytes of a record stay on its leaf page, by SQLite's formula.
 fn local_length(size: u64, page_size: u64) -> u64 {
     let (most, least) = (page_size - 35, (page_size - 12) * 32 / 255 - 23);
     if size <= most {

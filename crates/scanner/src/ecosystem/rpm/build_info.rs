@@ -11,9 +11,10 @@ use crate::layer::split_path;
 
 const FOLDERS: [&str; 3] =
     ["root/buildinfo/content_manifests", "root/buildinfo", "usr/share/buildinfo"];
-/// The largest products name a few dozen.
-const MOST_REPOSITORIES: usize = 256;
+/// Even the largest products name only a few dozen repositories.
+const MAX_REPOSITORIES: usize = 256;
 
+/// The reader of the files that Red Hat's build system leaves in `buildinfo` folders.
 pub struct BuildInfo;
 
 /// A content manifest, or the image's labels.
@@ -49,10 +50,10 @@ impl Reader for BuildInfo {
         repositories.extend(named.repositories);
         repositories.sort();
         repositories.dedup();
-        if repositories.len() > MOST_REPOSITORIES {
-            repositories.truncate(MOST_REPOSITORIES);
+        if repositories.len() > MAX_REPOSITORIES {
+            repositories.truncate(MAX_REPOSITORIES);
             collector
-                .report(file.path, ParseError::TooLarge(MOST_REPOSITORIES as u64, "repositories"));
+                .report(file.path, ParseError::TooLarge(MAX_REPOSITORIES as u64, "repositories"));
         }
     }
 }

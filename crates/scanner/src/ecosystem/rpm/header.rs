@@ -21,10 +21,10 @@ const FOLDER_NAMES: u64 = 1118;
 const MODULE_LABEL: u64 = 5096;
 
 const INDEX_ENTRY_BYTES: u64 = 16;
-const MOST_FOLDERS: usize = 1 << 20;
+const MAX_FOLDERS: usize = 1 << 20;
 const CONFIG_OR_GHOST: u64 = 1 | 1 << 6;
-/// Any other state means that the file was left out, or that another package's is there.
-const INSTALLED: u64 = 0;
+/// Any other state means that the file was left out, or that another package's file replaced it.
+const FILE_STATE_INSTALLED: u64 = 0;
 
 struct Header<'a> {
     index: &'a [u8],
@@ -41,7 +41,7 @@ impl<'a> Header<'a> {
         })
     }
 
-    /// The store from a tag's first value onwards, and the number of values.
+    /// Returns the store from a tag's first value onwards, and the number of values.
     fn values(&self, tag: u64) -> Option<(&'a [u8], usize)> {
         let field = |entry, offset| Endian::Big.read(entry, offset, 4).ok();
         let entry = self.index.chunks_exact(16).find(|entry| field(entry, 0) == Some(tag))?;
@@ -58,7 +58,7 @@ impl<'a> Header<'a> {
         str::from_utf8(self.strings(tag).next()?).ok()
     }
 
-    /// Capabilities, without conditions in brackets and what rpm asks of itself.
+    /// Returns a tag's capabilities, without boolean dependencies and `rpmlib(...)` features.
     fn capabilities(&self, tag: u64) -> impl Iterator<Item = &'a str> + use<'a> {
         let names = self.strings(tag).filter_map(|name| str::from_utf8(name).ok());
         names.filter(|name| !name.starts_with('(') && !name.starts_with("rpmlib("))
@@ -71,7 +71,7 @@ impl<'a> Header<'a> {
     }
 
     fn files(&self) -> ParseResult<PathList> {
-        let folders: Vec<_> = self.strings(FOLDER_NAMES).take(MOST_FOLDERS).collect();
+        let folders: Vec<_> = self.strings(FOLDER_NAMES).take(MAX_FOLDERS).collect();
         let (mut states, mut flags) = (self.numbers(FILE_STATES, 1), self.numbers(FILE_FLAGS, 4));
         let mut files = PathList::default();
         for (name, folder) in self.strings(BASE_NAMES).zip(self.numbers(FOLDER_INDEXES, 4)) {
@@ -79,7 +79,7 @@ impl<'a> Header<'a> {
             let folder =
                 folder.ok_or(ParseError::Malformed("a package's list of files is damaged"))?;
             let editable = flags.next().is_some_and(|flags| flags & CONFIG_OR_GHOST != 0);
-            if states.next().is_none_or(|state| state == INSTALLED) {
+            if states.next().is_none_or(|state| state == FILE_STATE_INSTALLED) {
                 files.push(&String::from_utf8_lossy(&[*folder, name].concat()), None, editable)?;
             }
         }
@@ -123,7 +123,7 @@ pub fn package(
     claim.built_from(source, Some(&format!("{epoch}{version}"))).qualified("upstream", source_rpm)
 }
 
-/// The name and the `VERSION-RELEASE` of a source package, from its file's name.
+/// Parses a source rpm's file name into its name and its `VERSION-RELEASE`.
 pub fn source_of_rpm(file: &str) -> Option<(&str, &str)> {
     let stem = file.strip_suffix(".src.rpm").or_else(|| file.strip_suffix(".nosrc.rpm"))?;
     let (dash, _) = stem.rmatch_indices('-').nth(1)?;

@@ -34,7 +34,7 @@ pub static DESCRIPTOR: Descriptor = Descriptor {
     ..Descriptor::DEFAULT
 };
 
-/// To rpm, even an empty release is more than none.
+/// rpm sorts a version with an empty release above one with no release.
 pub(super) fn compare_versions(left: &str, right: &str) -> Ordering {
     rpm_version::rpm_evr_compare(left, right).then(left.contains('-').cmp(&right.contains('-')))
 }

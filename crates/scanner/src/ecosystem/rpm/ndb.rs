@@ -15,7 +15,7 @@ pub fn for_each_header(spool: &Spool, visit: &mut impl FnMut(ParseResult<&[u8]>)
         return Err(ParseError::Malformed("it is not an NDB database of version 0"));
     }
     let slots = spool.read(0, Little.read(&head, 12, 4)? * PAGE_BYTES)?;
-    let mut unread = spool.size;
+    let mut bytes_left = spool.size;
     for slot in slots.chunks_exact(SLOT_BYTES).skip(HEADER_SLOTS) {
         if !slot.starts_with(b"Slot") {
             visit(Err(ParseError::Malformed("a slot is damaged")));
@@ -23,11 +23,11 @@ pub fn for_each_header(spool: &Spool, visit: &mut impl FnMut(ParseResult<&[u8]>)
             let (offset, length) = (Little.read(slot, 8, 4)?, Little.read(slot, 12, 4)?);
             match spool.read(offset * BLOCK_BYTES, length * BLOCK_BYTES) {
                 Ok(blob) => {
-                    let left = unread.checked_sub(blob.len() as u64);
-                    unread = left.ok_or(ParseError::Malformed("its blobs overlap"))?;
+                    let left = bytes_left.checked_sub(blob.len() as u64);
+                    bytes_left = left.ok_or(ParseError::Malformed("its blobs overlap"))?;
                     visit(header_in(&blob));
                 }
-                Err(damage) => visit(Err(damage)),
+                Err(error) => visit(Err(error)),
             }
         }
     }

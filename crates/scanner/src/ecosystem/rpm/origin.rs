@@ -3,7 +3,7 @@
 use crate::declared::Claim;
 use crate::inventory::Os;
 
-/// How the vendor of each distribution's packages starts, by how its `ID` does.
+/// Each row pairs the prefix of a distribution's `ID` with the prefixes of its own vendor names.
 const VENDORS: [(&str, &[&str]); 13] = [
     ("rhel", &["red hat"]),
     ("centos", &["centos"]),
@@ -20,30 +20,31 @@ const VENDORS: [(&str, &[&str]); 13] = [
     ("photon", &["vmware", "broadcom"]),
     ("mageia", &["mageia"]),
 ];
-/// Only a distribution builds these, so they show the vendor of one that is not listed above.
+/// Only a distribution builds these packages, so they show its vendor name even if it is unlisted.
 const CORE_PACKAGES: [&str; 3] = ["filesystem", "glibc", "setup"];
 /// rpm lists the keys that it trusts as packages of this name.
-const KEY: &str = "gpg-pubkey";
+const PUBLIC_KEY_PACKAGE: &str = "gpg-pubkey";
 
-/// Marks the packages of one database.
+/// Sets `third_party` on the packages of one rpm database.
 pub fn mark_third_parties(claims: &mut [Claim], os: Option<&Os>) {
     let vendor = |claim: &Claim| claim.details.supplier.clone().unwrap_or_default();
     let core = claims.iter().filter(|claim| CORE_PACKAGES.contains(&&*claim.release.name));
     let core: Vec<_> = core.take(CORE_PACKAGES.len()).map(vendor).collect();
     let is_own = |vendor: &String| core.contains(vendor) || is_listed(vendor, os) == Some(true);
-    // Where the distribution leaves the field empty, an empty one tells nothing.
+    // An empty vendor suggests a third party only if the distribution fills in the field itself.
     let names_itself = claims.iter().map(vendor).any(|it| !it.is_empty() && is_own(&it));
-    for claim in claims.iter_mut().filter(|claim| claim.release.name != KEY) {
+    for claim in claims.iter_mut().filter(|claim| claim.release.name != PUBLIC_KEY_PACKAGE) {
         let vendor = vendor(claim);
         claim.details.third_party = !is_own(&vendor) && (names_itself || is_foreign(&vendor, os));
     }
 }
 
+/// Whether `vendor` is known not to be the distribution's own.
 pub fn is_foreign(vendor: &str, os: Option<&Os>) -> bool {
     !vendor.is_empty() && is_listed(vendor, os) == Some(false)
 }
 
-/// Whether `vendor` is listed for `os`, if any is.
+/// Whether `VENDORS` lists `vendor` for `os`. Returns `None` if the distribution is unknown.
 fn is_listed(vendor: &str, os: Option<&Os>) -> Option<bool> {
     let (id, vendor) = (&os?.id, vendor.to_lowercase());
     let (_, vendors) = VENDORS.iter().find(|(start, _)| id.starts_with(start))?;

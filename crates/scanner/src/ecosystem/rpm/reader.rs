@@ -12,10 +12,10 @@ use crate::layer::{Extracted, split_path};
 const FOLDERS: [&str; 4] =
     ["var/lib/rpm", "usr/lib/sysimage/rpm", "usr/share/rpm", "var/lib/rpmmanifest"];
 const SQLITE: &str = "rpmdb.sqlite";
-const SQLITE_LOG: &str = "rpmdb.sqlite-wal";
+const SQLITE_WAL: &str = "rpmdb.sqlite-wal";
 const NDB: &str = "Packages.db";
 const BERKELEY: &str = "Packages";
-/// What distroless Azure Linux has in place of a database.
+/// Distroless Azure Linux has this file in place of a database.
 const MANIFEST: &str = "container-manifest-2";
 
 pub struct Rpm;
@@ -33,7 +33,7 @@ impl Reader for Rpm {
             SQLITE => sqlite::read(&source.named_copy()?, source.file.size, parsed),
             NDB => ndb::for_each_header(&source.spool()?, &mut add),
             BERKELEY => berkeley::for_each_header(&source.spool()?, &mut add),
-            SQLITE_LOG => wal::read(&source.spool()?, parsed),
+            SQLITE_WAL => wal::read(&source.spool()?, parsed),
             _ => {
                 for line in source.text()?.lines().filter(|line| !line.trim().is_empty()) {
                     parsed.claim_or_note(|| manifest_claim(line));
@@ -58,10 +58,10 @@ impl Reader for Rpm {
         let Some(prefix) = root_prefix(file.path) else { return };
         match split_path(file.path) {
             (folder, SQLITE) => {
-                apply_log(file, &format!("{folder}/{SQLITE_LOG}"), &mut parsed, collector);
+                apply_log(file, &format!("{folder}/{SQLITE_WAL}"), &mut parsed, collector);
             }
             // A log's packages count only through its database.
-            (folder, SQLITE_LOG) => {
+            (folder, SQLITE_WAL) => {
                 let is_alone = collector.tree.resolve(&format!("{folder}/{SQLITE}")).is_none();
                 if is_alone && !file.deleted && !parsed.outline.is_empty() {
                     collector.report(file.path, "it holds changes to a database that is missing");
@@ -78,7 +78,7 @@ impl Reader for Rpm {
     }
 }
 
-/// If the log at `path` does not fit the database, the database's own packages stand.
+/// Applies the write-ahead log at `path`. If that fails, the database's own packages are kept.
 fn apply_log(
     database: &MetadataFile<'_>,
     path: &str,
@@ -91,7 +91,7 @@ fn apply_log(
     match log.map(|log| wal::apply(parsed, &log)) {
         Some(Ok(claims)) => parsed.claims = claims,
         _ if database.deleted => {}
-        Some(Err(damage)) => collector.report(path, damage),
+        Some(Err(error)) => collector.report(path, error),
         None if parsed.outline.is_empty() && !collector.has_reported(database.path) => {
             collector.report(database.path, "invalid database: it has no table of packages");
         }
@@ -101,7 +101,7 @@ fn apply_log(
 
 fn root_prefix(path: &str) -> Option<&str> {
     let (folder, name) = split_path(path);
-    if !matches!(name, SQLITE | SQLITE_LOG | NDB | BERKELEY | MANIFEST) {
+    if !matches!(name, SQLITE | SQLITE_WAL | NDB | BERKELEY | MANIFEST) {
         return None;
     }
     FOLDERS.iter().find_map(|tail| prefix_before(folder, tail))

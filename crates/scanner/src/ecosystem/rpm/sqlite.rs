@@ -1,4 +1,4 @@
-//! The SQLite database of RHEL 9, Fedora and their kin.
+//! The SQLite database of RHEL 9, Fedora and related distributions.
 
 use std::collections::HashMap;
 use std::os::unix::fs::FileExt;
@@ -13,7 +13,8 @@ use super::btree::{self, Outline};
 use super::header;
 use crate::declared::{ParseError, ParseResult, ParsedFile, limits};
 
-/// A database without the table has no outline. Its log may still create the table.
+/// Reads the packages and an outline of their pages. A database without the `Packages` table gets
+/// no outline and is not an error, because its write-ahead log may still create the table.
 pub fn read(copy: &NamedTempFile, size: u64, parsed: &mut ParsedFile) -> ParseResult {
     let database = open_untrusted(copy.path())?;
     let schema = "SELECT rootpage FROM sqlite_master WHERE name = 'Packages'";
@@ -22,13 +23,14 @@ pub fn read(copy: &NamedTempFile, size: u64, parsed: &mut ParsedFile) -> ParseRe
     };
     let mut query = database.prepare("SELECT rowid, blob FROM Packages")?;
     let mut rows = query.query([])?;
-    let (mut unread, mut claims) = (size, HashMap::new());
+    let (mut bytes_left, mut claims) = (size, HashMap::new());
     while let Some(row) = rows.next()? {
         let header =
             row.get_ref(1)?.as_blob().map_err(|_| ParseError::Malformed("a row holds no header"));
-        // A row takes up room in the file, unless its pages form a loop.
+        // The rows cannot add up to more than the file's size, unless their pages form a loop.
         let stored = header.as_ref().map_or(0, |header| header.len() as u64).max(64);
-        unread = unread.checked_sub(stored).ok_or(ParseError::Malformed("its rows overlap"))?;
+        bytes_left =
+            bytes_left.checked_sub(stored).ok_or(ParseError::Malformed("its rows overlap"))?;
         let position = parsed.claims.len();
         parsed.claim_or_note(|| header.and_then(header::claim));
         if parsed.claims.len() > position {
@@ -65,8 +67,8 @@ fn open_untrusted(file: &Path) -> rusqlite::Result<Connection> {
     database.set_db_config(DbConfig::SQLITE_DBCONFIG_DEFENSIVE, true)?;
     database.set_db_config(DbConfig::SQLITE_DBCONFIG_TRUSTED_SCHEMA, false)?;
     database.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_VIEW, false)?;
-    let longest_value = limits::MAX_METADATA_BYTES.try_into().unwrap_or(i32::MAX);
-    database.set_limit(Limit::SQLITE_LIMIT_LENGTH, longest_value)?;
+    let max_value_bytes = limits::MAX_METADATA_BYTES.try_into().unwrap_or(i32::MAX);
+    database.set_limit(Limit::SQLITE_LIMIT_LENGTH, max_value_bytes)?;
     database.set_limit(Limit::SQLITE_LIMIT_SQL_LENGTH, 10_000)?;
     database.set_limit(Limit::SQLITE_LIMIT_FUNCTION_ARG, 0)?;
     database.set_limit(Limit::SQLITE_LIMIT_EXPR_DEPTH, 10)?;

@@ -11,13 +11,13 @@ use crate::declared::{Claim, Endian, ParseError, ParseResult, ParsedFile, Spool}
 
 const HEADER_BYTES: u64 = 32;
 const FRAME_HEADER_BYTES: u64 = 24;
-/// Its lowest bit is set if the checksums read words as big-endian.
+/// A log's magic number also has the lowest bit set if its checksums read words as big-endian.
 const MAGIC: u64 = 0x377f_0682;
-/// What keeping one page's place and outline costs.
-const PAGE_MEMORY: usize = 96;
+/// Keeping one page's offset and outline takes this much memory.
+const MEMORY_BYTES_PER_PAGE: usize = 96;
 /// A freed page may still hold copies of rows, so a header may be read more than once.
-const COPIES_OF_A_ROW: u64 = 4;
-const MISFIT: ParseError = ParseError::Malformed("it does not fit the database beside it");
+const MAX_READS_PER_ROW: u64 = 4;
+const LOG_MISMATCH: ParseError = ParseError::Malformed("it does not fit the database beside it");
 
 pub fn read(log: &Spool, parsed: &mut ParsedFile) -> ParseResult {
     if log.size <= HEADER_BYTES {
@@ -26,18 +26,18 @@ pub fn read(log: &Spool, parsed: &mut ParsedFile) -> ParseResult {
     let (page_size, offsets) = committed_pages(log, parsed)?;
     let page = |number: u64| log.read(*offsets.get(&number)?, page_size).ok();
     let mut outline = Outline { page_size, ..Outline::default() };
-    let mut unread = COPIES_OF_A_ROW * log.size;
+    let mut bytes_left = MAX_READS_PER_ROW * log.size;
     for &number in offsets.keys() {
         let bytes = page(number).ok_or(ParseError::Malformed("it is truncated"))?;
         outline.root = outline.root.or_else(|| btree::packages_root(&bytes, number));
         let summary = btree::outline(&bytes, number, |cell| {
-            let blob = cell.blob(page, &mut unread)?;
+            let blob = cell.blob(page, &mut bytes_left)?;
             parsed.claim(header::claim(&blob).ok()?).ok()
         });
         parsed.spend(summary.bytes())?;
         outline.pages.insert(number, summary);
     }
-    if unread == 0 {
+    if bytes_left == 0 {
         return Err(ParseError::Malformed("its rows overlap"));
     }
     if !outline.pages.is_empty() {
@@ -46,8 +46,8 @@ pub fn read(log: &Spool, parsed: &mut ParsedFile) -> ParseResult {
     Ok(())
 }
 
-/// The size of a page, and where the last committed copy of each starts. As in SQLite, the log
-/// ends at the first frame that is cut short, has a wrong checksum, or has an earlier log's salt.
+/// Returns the page size, and the offset of each page's last committed copy. As in SQLite, the log
+/// ends at the first frame that is truncated, has a wrong checksum, or has an earlier log's salt.
 fn committed_pages(log: &Spool, parsed: &mut ParsedFile) -> ParseResult<(u64, BTreeMap<u64, u64>)> {
     let header = log.read(0, HEADER_BYTES)?;
     let (magic, page_size) = (Endian::Big.read(&header, 0, 4)?, Endian::Big.read(&header, 8, 4)?);
@@ -70,7 +70,7 @@ fn committed_pages(log: &Spool, parsed: &mut ParsedFile) -> ParseResult<(u64, BT
         if number == 0 || frame[8..16] != header[16..24] || !checksum.equals(&frame[16..24]) {
             break;
         }
-        parsed.spend(PAGE_MEMORY)?;
+        parsed.spend(MEMORY_BYTES_PER_PAGE)?;
         pending.push((number, start + FRAME_HEADER_BYTES));
         // Only a transaction's last frame states the size of the database.
         if frame[4..8] != [0; 4] {
@@ -100,23 +100,23 @@ impl Checksum {
     }
 }
 
-/// The packages that rpm sees: the rows of the table, with the log's pages over the database's.
+/// Returns the packages that rpm sees: the table's rows once the log's pages replace the old ones.
 pub fn apply(database: &ParsedFile, log: &ParsedFile) -> ParseResult<Vec<Claim>> {
     let old = Outline::decode(&database.outline).unwrap_or_default();
-    let new = Outline::decode(&log.outline).ok_or(MISFIT)?;
+    let new = Outline::decode(&log.outline).ok_or(LOG_MISMATCH)?;
     if old.root.is_some() && old.page_size != new.page_size {
-        return Err(MISFIT);
+        return Err(LOG_MISMATCH);
     }
     let old_rows: BTreeMap<_, _> =
         old.pages.values().flat_map(Page::rows).map(|row| (row.id, row)).collect();
-    // A row whose header the log does not hold whole has only moved, or its neighbours changed.
+    // If the log lacks part of a row's header, the row has only moved or its neighbours changed.
     let unchanged = |row: &Row| {
         let old = old_rows.get(&row.id).filter(|old| old.checksum == row.checksum)?;
         database.claims.get(old.claim?)
     };
 
     let (mut claims, mut seen_pages, mut seen_rows) = (Vec::new(), HashSet::new(), HashSet::new());
-    let mut pending = vec![new.root.or(old.root).ok_or(MISFIT)?];
+    let mut pending = vec![new.root.or(old.root).ok_or(LOG_MISMATCH)?];
     while let Some(number) = pending.pop() {
         let logged = new.pages.get(&number);
         match logged.or_else(|| old.pages.get(&number)).filter(|_| seen_pages.insert(number)) {
@@ -124,10 +124,10 @@ pub fn apply(database: &ParsedFile, log: &ParsedFile) -> ParseResult<Vec<Claim>>
             Some(Page::Leaf(rows)) => {
                 for row in rows.iter().filter(|row| seen_rows.insert(row.id)) {
                     let written = logged.and(row.claim).and_then(|at| log.claims.get(at));
-                    claims.push(written.or_else(|| unchanged(row)).ok_or(MISFIT)?.clone());
+                    claims.push(written.or_else(|| unchanged(row)).ok_or(LOG_MISMATCH)?.clone());
                 }
             }
-            Some(Page::Other) | None => return Err(MISFIT),
+            Some(Page::Other) | None => return Err(LOG_MISMATCH),
         }
     }
     Ok(claims)

@@ -1,7 +1,7 @@
-//! Red Hat's main line, and the lines that go on updating one minor release.
+//! Red Hat's main release line, and the extended support lines that keep updating one release.
 //!
-//! An extended line fixes a flaw in a build that sorts below the main line's fix, so it has the
-//! last word on its builds.
+//! An extended line fixes a vulnerability in a build that sorts below the main line's fix, so it
+//! takes precedence for its own builds.
 
 use itertools::Itertools;
 
@@ -12,23 +12,23 @@ use crate::inventory::Os;
 
 pub const RELEASES: Releases = Releases { of_package: lines, of_record: line_of_product };
 
-/// The kinds of extended support that belong to a minor release.
+/// These kinds of extended support apply to one minor release.
 const EXTENDED: [&str; 4] = ["eus", "e4s", "aus", "tus"];
-/// The one that follows the end of a major release.
-const AFTERLIFE: &str = "els";
-/// Far more than a system subscribes to. The image says what it does.
-const MOST_REPOSITORIES: usize = 64;
+/// This kind of extended support follows the end of a major release.
+const EXTENDED_LIFECYCLE: &str = "els";
+/// The image supplies the list, so it needs a limit. A real system subscribes to far fewer.
+const MAX_REPOSITORIES: usize = 64;
 
 fn lines(os: &Os, version: &str) -> Option<Lines> {
     let built_for = built_for(version);
-    // A build from a later minor release came by the main line.
+    // A build for a later minor release must have come from the main line.
     let may_hold_build = |line: &String| {
         let own = line.rsplit_once('.').and_then(|(_, minor)| minor.parse::<u32>().ok());
         own.zip(built_for).is_none_or(|(own, (_, minor))| minor <= own)
     };
-    let repositories = os.repositories.iter().take(MOST_REPOSITORIES);
+    let repositories = os.repositories.iter().take(MAX_REPOSITORIES);
     let subscribed = repositories.filter_map(|it| extended_line(it, os)).filter(may_hold_build);
-    // An image need not say where its packages came from, but a build says what it was made for.
+    // An image may not list its repositories, but a version shows which release it was built for.
     let implied = built_for.into_iter().flat_map(|(major, minor)| {
         EXTENDED.map(|kind| (format!("{kind}:{major}.{minor}"), Role::Clears))
     });
@@ -36,7 +36,7 @@ fn lines(os: &Os, version: &str) -> Option<Lines> {
     Some(lines.unique_by(|(line, _)| line.clone()).chain([(major(os)?, Role::Adds)]).collect())
 }
 
-/// `8` of `enterprise_linux:8::baseos`, and `eus:8.4` of `rhel_eus:8.4::baseos`.
+/// Returns `8` for `enterprise_linux:8::baseos`, and `eus:8.4` for `rhel_eus:8.4::baseos`.
 fn line_of_product(product: &str) -> Option<String> {
     let (name, release) = product.split_once(':')?;
     if name == "enterprise_linux" {
@@ -47,14 +47,15 @@ fn line_of_product(product: &str) -> Option<String> {
     is_extended(kind).then(|| Some(format!("{kind}:{}", components(release, 2)?)))?
 }
 
-/// Of a CPE, or of a content set such as `rhel-8-for-x86_64-baseos-eus-rpms__8_DOT_4`.
+/// Returns the extended support line of a CPE, or of a content set such as
+/// `rhel-8-for-x86_64-baseos-eus-rpms__8_DOT_4`.
 fn extended_line(repository: &str, os: &Os) -> Option<String> {
     if let Some((_, product)) = repository.split_once(":redhat:") {
         return line_of_product(product).filter(|line| line.contains(':'));
     }
     let kind = repository.split('-').find(|word| is_extended(word))?;
     let release = match repository.split_once("__") {
-        _ if kind == AFTERLIFE => major(os)?,
+        _ if kind == EXTENDED_LIFECYCLE => major(os)?,
         Some((_, release)) => release.replace("_DOT_", "."),
         None => minor(os)?,
     };
@@ -62,10 +63,11 @@ fn extended_line(repository: &str, os: &Os) -> Option<String> {
 }
 
 fn is_extended(kind: &str) -> bool {
-    kind == AFTERLIFE || EXTENDED.contains(&kind)
+    kind == EXTENDED_LIFECYCLE || EXTENDED.contains(&kind)
 }
 
-/// The major and minor release in `18.el8_4` or `1.module+el8.4.0+10613`.
+/// Returns the major and minor release in a version that ends like `-18.el8_4` or
+/// `-1.module+el8.4.0+10613`.
 fn built_for(version: &str) -> Option<(u32, u32)> {
     let (_, release) = version.rsplit_once('-')?;
     let (_, tag) = release.split_once(".el").or_else(|| release.split_once("+el"))?;

@@ -18,7 +18,7 @@ fn of_package(package: &Package) -> Option<String> {
     Some(qualifier(package, "rpmmod")?.split(':').take(2).join(":"))
 }
 
-/// Of "Important: idm:DL1 and idm:client security update".
+/// Returns the streams in a summary such as "Important: idm:DL1 and idm:client security update".
 fn of_record(record: &osv::Record<'_>, _: &osv::Item<'_>) -> Vec<String> {
     let words = record.summary.iter().flat_map(|summary| summary.split([' ', ',']));
     words.filter(|word| word.trim_matches(':').contains(':')).map(str::to_owned).collect()
@@ -28,22 +28,24 @@ fn concerns(stream: Option<&str>, version: &str, affected: &Affected) -> bool {
     let is_modular = stream.is_some() || version.contains(".module");
     affected.versions.fixes().all(|fix| {
         is_modular == fix.contains(".module")
-            && (!is_modular || is_one_stream(stream, version, &affected.variants, fix))
+            && (!is_modular || is_same_stream(stream, version, &affected.variants, fix))
     })
 }
 
-fn is_one_stream(own: Option<&str>, version: &str, named: &[String], fix: &str) -> bool {
+/// Whether `fix` belongs to the installed package's stream. The streams `named` in the advisory
+/// decide if they can, and otherwise the upstream versions do.
+fn is_same_stream(own: Option<&str>, version: &str, named: &[String], fix: &str) -> bool {
     let named = || named.iter().filter_map(|stream| stream.split_once(':'));
     let own = own.and_then(|stream| stream.split_once(':'));
-    let rivals: Vec<_> = named().filter(|it| own.is_some_and(|own| own.0 == it.0)).collect();
-    if own.is_some_and(|own| !rivals.is_empty() && !rivals.contains(&own)) {
+    let same_module: Vec<_> = named().filter(|it| own.is_some_and(|own| own.0 == it.0)).collect();
+    if own.is_some_and(|own| !same_module.is_empty() && !same_module.contains(&own)) {
         return false;
     }
-    if rivals.len() == 1 {
+    if same_module.len() == 1 {
         return true;
     }
     let (version, fix) = (upstream(version), upstream(fix));
-    let follows = |series| (is_in(series, version), is_in(series, fix));
+    let follows = |series| (is_in_series(series, version), is_in_series(series, fix));
     match own.into_iter().chain(named()).map(|it| follows(it.1)).find(|it| it.0 || it.1) {
         Some((installed, fixed)) => installed && fixed,
         None => version.split('.').next() == fix.split('.').next(),
@@ -55,6 +57,6 @@ fn upstream(version: &str) -> &str {
     without_release(version).unwrap_or(version)
 }
 
-fn is_in(series: &str, version: &str) -> bool {
+fn is_in_series(series: &str, version: &str) -> bool {
     version.strip_prefix(series).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
 }
