@@ -1,4 +1,4 @@
-"""What hidden packages do to findings, and the cost of a large feed."""
+"""Measures how hiding packages changes the findings, and what a large feed costs."""
 
 import json
 import re
@@ -15,7 +15,7 @@ from scripts import stacks
 from scripts.paths import BINARY, CACHE
 from scripts.servers import run
 
-# The one date that the PyPI advisories are recent enough for.
+# The PyPI advisories are recent enough only for the stacks of this date.
 DATE = stacks.DATES[0]
 RUNS = 9
 
@@ -50,7 +50,7 @@ def _syfts(image: Path, scratch: str) -> Findings:
     path.write_text(json.dumps({**sbom, "components": python, "dependencies": []}))
     command = ("env", f"OSV_SCANNER_LOCAL_DB_CACHE_DIRECTORY={scratch}", "osv-scanner", "scan")
     flags = ("source", "--offline", "--all-vulns", "--format=json", f"--lockfile={path}")
-    # It exits with 1 if it finds any.
+    # osv-scanner exits with 1 if it finds a vulnerability.
     report = subprocess.run((*command, *flags), capture_output=True, check=False).stdout
     return {
         (disguises.normalize("pypi", it["package"]["name"]), it["package"]["version"], record["id"])

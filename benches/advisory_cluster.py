@@ -49,7 +49,7 @@ def child(program: str) -> Path:
 
 
 def measure(feed: Path) -> str:
-    """The result as a table."""
+    """Measures the operator's memory with `feed`, and returns a table."""
     with servers() as running:
         scanned_report(running, feed)
         status = (child(BINARY.name) / "status").read_text()

@@ -19,7 +19,7 @@ from scripts import bundles, models, stacks
 
 PAGE = "bundles"
 LARGE_BYTES = 10_000
-# In bundles, but in no list of modules: vue only passes others on, and ncc adds a stub of its own.
+# Bundlers never list these: vue only re-exports other packages, and ncc adds a stub of its own.
 UNLISTED = {"vue", "@vercel/ncc"}
 COLUMNS = ("Packages", "Named", "Learned, over 10 kB", "Named", "Versions", "Wrong", "False")
 PEERS = {"Retire.js": native_peers.retire, "Syft": native_peers.syft, "Trivy": native_peers.trivy}
@@ -28,7 +28,7 @@ FORMS = (("unminified", False, False), ("minified", True, False), ("with maps", 
 
 
 def _made(bundler: str, date: str, *, minify: bool) -> Iterator[Path]:
-    """ncc writes only programs for Node.js, and Next.js only minified scripts."""
+    """Yields the bundles. ncc builds only for Node.js, and Next.js only minified scripts."""
     names = {"ncc": ["site"], "next": ["front"] * minify}.get(bundler, list(bundles.TARGETS))
     return (bundles.bundle(bundler, stack, date, minify=minify) for stack in names)
 
@@ -72,7 +72,7 @@ def _layerprint(model: Path) -> Callable[[Path], list[Sighting]]:
 
 
 def main() -> None:
-    """Rewrites the page only from all bundlers, on the last date, with the peers."""
+    """Measures. Only a run with all bundlers, the last date and the peers rewrites the page."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("bundlers", nargs="*", default=bundles.BUNDLERS)
     parser.add_argument("--without-peers", action="store_true")

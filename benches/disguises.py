@@ -21,7 +21,7 @@ Installs = dict[str, Path]
 
 
 def normalize(ecosystem: str, name: str) -> str:
-    """The name in the form that any scanner's spelling of it has."""
+    """Normalises a package name, so that every scanner's spelling of it compares equal."""
     return re.sub(r"[-_.]+", "-", name).lower() if ecosystem == "pypi" else name
 
 
@@ -91,17 +91,17 @@ def _layer(contents: Installs, keep: Callable[[str], bool] = lambda _: True) -> 
 
 
 def intact(date: str) -> list[oci.Layer]:
-    """As installed."""
+    """Leaves the stacks as they were installed."""
     return [_layer(installs(date))]
 
 
 def deleted(date: str) -> list[oci.Layer]:
-    """Metadata deleted in the layer that installs."""
+    """Leaves the metadata out of the layer that installs the stacks."""
     return [_layer(installs(date), is_not_metadata)]
 
 
 def deleted_later(date: str) -> list[oci.Layer]:
-    """Metadata deleted by a layer of its own."""
+    """Deletes the metadata in a later layer."""
 
     def write_whiteouts(folder: Path) -> None:
         for target, source in installs(date).items():
@@ -115,14 +115,14 @@ def deleted_later(date: str) -> list[oci.Layer]:
 
 
 def relocated(date: str) -> list[oci.Layer]:
-    """As a serverless function is packed: under /var/task, without tests or metadata."""
+    """Packs the stacks like a serverless function: in /var/task, without tests or metadata."""
     contents = installs(date, "var/task/{}")
     contents["var/task/site/modules"] = contents.pop(NPM_FOLDER)
     return [_layer(contents, lambda path: is_not_metadata(path) and not TESTS.search(path))]
 
 
 def forged(date: str) -> list[oci.Layer]:
-    """The metadata of the next date, or for the last one of the first, over these files."""
+    """Gives the files the next date's metadata. The last date gets the first date's."""
     other = stacks.DATES[(stacks.DATES.index(date) + 1) % len(stacks.DATES)]
 
     def forge(folder: Path) -> None:
@@ -160,7 +160,7 @@ def _metadata_pairs(own: Path, donor: Path) -> Iterator[tuple[Path, Path]]:
 
 
 def bytecode_only(date: str) -> list[oci.Layer]:
-    """Python's sources compiled and deleted, and no metadata."""
+    """Replaces Python's sources with bytecode, and deletes the metadata."""
     contents = installs(date)
     del contents[NPM_FOLDER]
     compiled = {

@@ -24,9 +24,9 @@ from scripts.paths import BINARY, CACHE, DATA
 RECORDS = 1_370_000
 PACKAGES = 20_000
 REFRESHES = 24
-# The share of the records that change between two refreshes, which is an assumption.
+# This share of the records is assumed to change between two refreshes.
 CHURN = 1 / 7000
-# The copies are dated a minute apart, back from this.
+# The copied records are dated a minute apart, counting back from this time.
 NEWEST = datetime(2026, 1, 1, tzinfo=UTC)
 MEMORY_LIMIT_MIB = 128
 CHUNK_BYTES = 64 << 10
@@ -49,7 +49,7 @@ class Copies:
         )
 
     def record(self, number: int, modified: datetime) -> bytes:
-        """Ids run in the archive's order, and packages in none, as in a real feed."""
+        """Makes one record. As in a real feed, ids are in order and packages are not."""
         package = f"package-{number * 7919 % PACKAGES}"
         cve, fix = f"CVE-2099-{number % 30_011}", f"2.{number % 97}.0-r{modified.minute}"
         values = (_id(number), _stamp(modified), package, cve, fix)
@@ -105,7 +105,7 @@ class Bucket(ThreadingHTTPServer):
 
 
 class Handler(BaseHTTPRequestHandler):
-    """Answers for a `Bucket`."""
+    """Handles the HTTP requests to a `Bucket`."""
 
     server: Bucket
 
@@ -147,7 +147,7 @@ def _write_image(root: Path) -> None:
 def _scan(scratch: Path, bucket: Bucket) -> tuple[float, int]:
     """The seconds and the peak memory, in MiB, of a scan that brings the index up to date."""
     flags = (f"--advisories=http://127.0.0.1:{bucket.server_port}", f"--cache-dir={scratch}/cache")
-    # Through GNU time, because a child of this process would inherit its peak of memory.
+    # GNU time measures the memory, because a direct child would inherit this process's peak.
     timed = ("time", "-f%M", "-o", scratch / "memory")
     start = time.perf_counter()
     command = (*timed, BINARY, "scan", f"dir:{scratch}/root", "--output=json", *flags)

@@ -1,4 +1,4 @@
-"""Findings beside osv-scanner's, and the state of intact images."""
+"""Compares our findings with osv-scanner's, and reports the state of intact images."""
 
 import json
 import os
@@ -26,7 +26,7 @@ from scripts.servers import run
 DATE = stacks.DATES[0]
 REAL = ("osv/PyPI", "osv/Go", "osv/crates.io", "osv-samples/Maven", "osv-samples/npm")
 NATIVE = ("osv-samples/Bitnami", "osv-samples/GIT")
-# With `REAL` and `NATIVE`, all that the intact images need.
+# The intact images need these ecosystems, besides `REAL` and `NATIVE`.
 OTHERS = (
     *("Debian:12", "Ubuntu:24.04:LTS", "Alpine:v3.18", "AlmaLinux:9", "Azure Linux:2"),
     *("RubyGems", "Packagist", "NuGet"),
@@ -72,7 +72,7 @@ def _records(dump: str) -> Iterator[Any]:
 
 
 def _release(name: str, version: str) -> tuple[str, str]:
-    """The two tools spell Python's names and Go's versions differently."""
+    """Normalises a release, since the tools spell Python names and Go versions differently."""
     is_plain = "/" not in name and ":" not in name
     name = disguises.normalize("pypi", name) if is_plain else name
     return name, version.removeprefix("go").removeprefix("v")
@@ -86,7 +86,7 @@ def _scan(image: str, feed: Path) -> Any:
 
 
 def _ours(report: Any, records: Mapping[str, Any]) -> Result:
-    """A finding is a vulnerability, and stands for those of its ids that are on its package."""
+    """Reads our report. A certain finding counts once for each record that names its package."""
     pairs = set()
     for finding in report["vulnerabilities"]["findings"]:
         name, version = _release(finding["package"], finding["version"])
@@ -100,7 +100,7 @@ def _theirs(image: Path, feed: Path) -> Result:
     flags = ("--offline", "--all-vulns", "--all-packages", "--format=json")
     env = {**os.environ, "OSV_SCANNER_LOCAL_DB_CACHE_DIRECTORY": str(feed.parent)}
     command = ("osv-scanner", "scan", "image", "--archive", image, *flags)
-    # It exits with 1 if it finds any.
+    # osv-scanner exits with 1 if it finds a vulnerability.
     report = json.loads(subprocess.run(command, capture_output=True, env=env, check=False).stdout)
     result = Result(set(), set())
     for found in (it for source in report["results"] for it in source["packages"]):
@@ -174,7 +174,7 @@ def _compare(scratch: Path) -> None:
 
 
 def _write_fresh_feed(feed: Path) -> None:
-    """The real records, and in each archive a new one on an invented package."""
+    """Copies the real archives, and adds a new record on an invented package to each."""
     real = {Path(dump).name: DATA / dump / "all.zip" for dump in (*REAL, *NATIVE)}
     for ecosystem in (*real, *OTHERS):
         name = ecosystem.split(":")[0]

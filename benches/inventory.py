@@ -19,13 +19,13 @@ from scripts.paths import BINARY, CACHE
 
 IMAGE = CACHE / "inventory/image"
 SCANNERS = ("layerprint", "Syft", "Trivy")
-# Where a purl's namespace is a distribution or a vendor, and no part of the name.
+# In these purl types, the namespace is a distribution or a vendor, and not part of the name.
 WITHOUT_NAMESPACE = {"deb", "apk", "rpm", "generic"}
 Releases = set[tuple[str, str]]
 
 
 def _comparable(name: str, version: str) -> tuple[str, str]:
-    """Sets aside how tools spell one release: letter case, separators, `v`, `go`, epoch 0."""
+    """Removes differences in spelling: letter case, separators, `v`, `go` and epoch 0."""
     return re.sub(r"[-_.]+", "-", name.lower()), re.sub(r"^(v|go|0:)", "", version)
 
 
@@ -61,7 +61,7 @@ def _compare(case: Case) -> tuple[Releases, list[Releases]]:
 
 
 def _gaps() -> list[str]:
-    """What makes the inventory of the image last compared incomplete."""
+    """Returns the paths that make the last compared image's inventory incomplete."""
     command = (BINARY, "scan", f"oci:{IMAGE}", "--no-cache", "--output", "json")
     sbom = json.loads(subprocess.run(command, check=False, stdout=subprocess.PIPE).stdout)
     return [gap["path"] for gap in (*sbom["problems"], *sbom["coverage"].get("unrecognized", ()))]

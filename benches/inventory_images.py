@@ -52,7 +52,7 @@ def _program(name: str) -> Path:
 
 
 def _with_release(distribution: str, version: str, contents: Mapping[str, Path]) -> oci.Layer:
-    """Trivy lists no system package without one of these files."""
+    """Builds a layer with release files, without which Trivy lists no system package."""
     text = f"ID={distribution}\nVERSION_ID={version}\n"
     legacy = {
         "alpine": ("alpine-release", version),

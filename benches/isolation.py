@@ -67,7 +67,7 @@ class Bench:
         return f"{repository}@{digest}"
 
     def run(self, hostile: Sequence[str]) -> tuple[float, str, str]:
-        """The ordinary image's seconds, what became of the others, and the peak memory."""
+        """Returns the ordinary image's time, the hostile images' outcome and the peak memory."""
         self.api.hang_up()
         own, *others = namespaces = [next(self._names) for _ in range(len(hostile) + 1)]
         for namespace in namespaces:
@@ -91,7 +91,7 @@ class Bench:
 
 
 def main() -> None:
-    """With a factor on the command line, it scales the hostile images and publishes nothing."""
+    """Measures. A numeric argument scales the hostile images, and then nothing is published."""
     with servers() as rig:
         bench = Bench(rig)
         alone, _, peak = bench.run([])

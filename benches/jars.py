@@ -22,9 +22,9 @@ from scripts.paths import BINARY, CACHE
 
 UNLEARNED_SPARK = "pyspark==3.3.4"
 LOG4J = "org.apache.logging.log4j:log4j-core"
-# The libraries in one fat jar, and in the one that is relocated.
+# The fat jar and the relocated jar each hold this many libraries.
 MERGED = 25
-# Spark's own really shaded jars: Maven's shade plugin moved their libraries, and kept the POMs.
+# Spark ships these shaded: Maven's shade plugin moved their libraries, and kept the POMs.
 SHADED = ("hadoop-client-runtime", "hadoop-shaded-guava", "parquet-jackson", "spark-core")
 
 
@@ -67,7 +67,7 @@ def _unpacked(libraries: Sequence[Library], folder: Path) -> None:
 
 
 def _relocated(libraries: Sequence[Library], folder: Path) -> None:
-    """Every other owner's folders are renamed, and the rest are put below a prefix."""
+    """Writes a fat jar in which half of the Java packages are renamed and half get a prefix."""
     paths = {path for library in libraries for path in _classes(library.jar)}
     owners = sorted({".".join(path.split("/")[:-1][:2]) for path in paths} - {""})
     moves = {old: f"com.acme.lib{n}" if n % 2 else f"shaded.{old}" for n, old in enumerate(owners)}
@@ -77,14 +77,14 @@ def _relocated(libraries: Sequence[Library], folder: Path) -> None:
 
 
 def _sample(libraries: Sequence[Library]) -> list[Library]:
-    """Log4j, and others at random among those that a relocation rewrites within seconds."""
+    """Picks Log4j, and random libraries that are small enough to relocate within seconds."""
     small = [it for it in libraries if it.jar.stat().st_size < 1 << 20]
     log4j = [library for library in libraries if library.name == LOG4J]
     return log4j + random.Random(0).sample(small, MERGED - 1)
 
 
 def _cases() -> Iterator[tuple[str, str, Path, set[tuple[str, str]]]]:
-    """Each one's disguise, release, folder and the learned libraries in it."""
+    """Yields each case's disguise, release, folder and the learned libraries in it."""
     learned = _libraries(jars.spark_jars())
     names = {library.name for library in learned}
     other = [it for it in _libraries(jars.spark_jars(UNLEARNED_SPARK)) if it.name in names]

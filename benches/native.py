@@ -29,7 +29,7 @@ IN_NODE = {"ares": "c-ares", "uv": "libuv"} | {
 }
 
 Scanners = Mapping[str, Callable[[Path], Answer]]
-# For each top folder of a scanned one, the projects in it with their versions, where known.
+# Maps each top-level folder of a scan to the projects in it, with their versions where known.
 Truth = dict[str, dict[str, str | None]]
 
 
@@ -38,7 +38,7 @@ def _top(sighting: Sighting) -> str:
 
 
 def _is_version(reported: str, true: str) -> bool:
-    """A distributor may add to it, as in `3.0.19+quic`."""
+    """Whether the versions match, ignoring a distributor's suffix as in `3.0.19+quic`."""
     return true == reported or true.startswith((f"{reported}+", f"{reported}-"))
 
 
@@ -180,7 +180,7 @@ def _ablation(builds: Sequence[native.Build]) -> str:
 
 
 def main() -> None:
-    """Rewrites the page only from the evaluation set, with the peers."""
+    """Measures. Only a run on the evaluation set with the peers rewrites the page."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--without-peers", action="store_true")
     parser.add_argument("--set", choices=("tuning", "evaluation"), default="evaluation")

@@ -49,7 +49,7 @@ def sbom(reference: str, *flags: str) -> Any:
 
 
 def layerprint(folder: Path) -> Answer:
-    """Only what the strings gave, and no library that is known by its file's name alone."""
+    """Returns what layerprint finds, except libraries that are known only by their file name."""
     start = time.perf_counter()
     packages = sbom(f"dir:{folder}")["packages"]
     sightings = [
@@ -87,12 +87,12 @@ def _cyclonedx(folder: Path, command: Callable[[Path], list[str]]) -> list[Sight
 
 
 def syft(folder: Path) -> Answer:
-    """Syft's answer."""
+    """Returns what Syft finds in `folder`."""
     return _kept("syft", folder, lambda: _cyclonedx(folder, peers.syft))
 
 
 def retire(folder: Path) -> Answer:
-    """Retire.js's answer, with its deeper search of the syntax."""
+    """Returns what Retire.js finds in `folder`, with its deeper search of the syntax."""
     modules = stacks.npm_stack(stacks.DATES[-1], "retire") / "node_modules"
     signatures = next(modules.glob("@salesforce/*/vulnerabilities/RetireJsVulns.json"))
     options = ("--deep", "--outputformat=cyclonedxJSON", "--exitwith=0", f"--jsrepo={signatures}")
@@ -107,7 +107,7 @@ def retire(folder: Path) -> Answer:
 
 
 def trivy(folder: Path) -> Answer:
-    """Trivy's answer."""
+    """Returns what Trivy finds in `folder`."""
     return _kept(
         "trivy", folder, lambda: _cyclonedx(folder, lambda it: peers.trivy(it, CACHE / "trivy"))
     )

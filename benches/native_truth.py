@@ -34,7 +34,7 @@ def _first(text: str | bytes) -> str:
 
 
 def _bundled(folder: str, **calls: str) -> Libraries:
-    """Those of a wheel's shared libraries that it has, each by `FILE:FUNCTION`."""
+    """Asks a wheel's shared libraries for their versions. Each call is `FILE:FUNCTION`."""
     found: Libraries = {}
     for name, call in calls.items():
         file, _, function = call.partition(":")

@@ -9,7 +9,7 @@ Row = dict[str, str]
 
 
 def _table(page: str, section: str) -> list[Row]:
-    """The rows by column. Of two columns with one title, the first counts."""
+    """Parses a page's table into rows. If two columns have the same title, the first wins."""
     text = (ROOT / "docs/benchmarks" / f"{page}.md").read_text()
     lines = text.split(f"<!-- {section} -->")[1].split(f"<!-- /{section} -->")[0].strip()
     header, _, *rows = ([cell.strip() for cell in it.split("|")[1:-1]] for it in lines.splitlines())
@@ -47,7 +47,7 @@ def _jars() -> dict[str, chart.Bar]:
 
 
 def main() -> None:
-    """Each title says what the model had learned."""
+    """Draws the chart. Each group's title says what the model had learned."""
     groups = {
         "Programs: unlearned builds": _by_count("native", "programs", "Present"),
         "Linked in: unlearned builds": _by_count("native", "linked", "Present"),

@@ -20,7 +20,7 @@ from scripts.paths import BINARY, CACHE, DATA
 LISTINGS = CACHE / "listings.jsonl"
 CROWDED = ("--packages-per-layer", "100", "--layers", "1000")
 LITERAL = ("--method", "paper", "--folds", "1", "--layers", "5000")
-# Similarity can chain most packages into one submodel, whose time grows with its square.
+# Labels are limited, since similarity can chain most into one submodel, which takes quadratic time.
 COSINE_LABELS = "600"
 PROPOSERS = {"lookup": "listing lookup", "paper": "the paper's method, unconfirmed"}
 RUNS = 5

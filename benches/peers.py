@@ -22,7 +22,7 @@ def syft(image: Path | str) -> list[str]:
 
 
 def trivy(image: Path | str, cache: Path, *, warm: bool = False) -> list[str]:
-    """Like `syft`. Only if `warm` does it keep what it learns of layers in `cache`."""
+    """Like `syft`, for Trivy. It caches layers in `cache` only if `warm` is set."""
     _write_empty_java_database(cache / "java-db")
     source = ("--input",) if isinstance(image, Path) else ("--insecure", "--image-src", "remote")
     storage = ("--cache-dir", str(cache), "--cache-backend", "fs" if warm else "memory")
@@ -31,7 +31,7 @@ def trivy(image: Path | str, cache: Path, *, warm: bool = False) -> list[str]:
 
 
 def _write_empty_java_database(folder: Path) -> None:
-    """Trivy stops at the first jar without one. Empty, it names only jars that name themselves."""
+    """Trivy stops at a jar without this database. With it empty, only metadata names a jar."""
     if folder.exists():
         return
     folder.mkdir(parents=True)

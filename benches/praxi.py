@@ -17,7 +17,7 @@ WEIGHT_BITS = 28
 
 @dataclass(frozen=True)
 class Result:
-    """Of training on three folds and testing on the fourth."""
+    """The result of training on three folds and testing on the fourth."""
 
     training_seconds: float
     weighted_f1: float
@@ -32,7 +32,7 @@ def _weighted_f1(pairs: list[tuple[int, int]]) -> float:
 
 
 def evaluate(fingerprints: Iterable[str]) -> Result:
-    """Takes the lines of `layerprint model eval -o fingerprints`."""
+    """Trains and tests Praxi on the lines of `layerprint model eval -o fingerprints`."""
     python = f"{sys.version_info.major}.{sys.version_info.minor}"
     sys.path.insert(0, str(stacks.python_install("vowpalwabbit", ["vowpalwabbit==9.11.9"], python)))
     workspace = importlib.import_module("vowpalwabbit").Workspace

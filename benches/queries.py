@@ -38,7 +38,7 @@ def _copy(original: Any, name: str) -> Any:
 
 
 def _store_copies(report: Any, namespaces: int) -> None:
-    """Fills namespaces that the operator leaves alone, and says that it watches them."""
+    """Copies the report into namespaces that the operator ignores, and marks them as watched."""
     api, watch = Api(), cluster.get("namespacewatches")["items"][0]
 
     def fill(namespace: str) -> None:
@@ -57,7 +57,7 @@ def _store_copies(report: Any, namespaces: int) -> None:
 
 
 def _processor_seconds() -> tuple[float, float]:
-    """Those of the commands that have ended, and of the API server."""
+    """Returns the processor time of the finished commands, and that of the API server."""
     user, system = (child("kube-apiserver") / "stat").read_text().split()[13:15]
     own = os.times()
     server = (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
@@ -76,7 +76,7 @@ def _time(command: str) -> tuple[str, ...]:
 
 
 def main() -> None:
-    """Publishes the results, unless the cluster is of another size."""
+    """Measures, and publishes the results if the cluster has the default size."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--namespaces", type=int, default=NAMESPACES)
     namespaces = parser.parse_args().namespaces

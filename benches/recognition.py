@@ -21,7 +21,7 @@ Row = tuple[list[str], Tally]
 
 
 def _image(name: str, layers: Callable[[], Sequence[oci.Layer]]) -> Path:
-    """A layout that is kept until the disguises change."""
+    """Builds an OCI layout, which is cached until disguises.py changes."""
     recipe = Path(disguises.__file__).read_text()
     return stacks.cached(f"image-{name}", recipe, lambda folder: oci.write_image(folder, layers()))
 

@@ -39,7 +39,7 @@ class Operator:
         self._process, self._address, self._started = process, address, time.monotonic()
 
     def metrics(self) -> Callable[[str], float]:
-        """One scrape, as the sum of the series that match a pattern."""
+        """Scrapes once, and returns a function that sums the series that match a pattern."""
         opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         with opener.open(f"http://{self._address}/metrics") as response:
             lines = response.read().decode().splitlines()
@@ -73,7 +73,7 @@ class Operator:
 
 @contextmanager
 def start_operator(registry: str, cache: Path, *flags: str) -> Iterator[Operator]:
-    """With default settings but for `flags`."""
+    """Runs the operator with `flags`, and otherwise with its default settings."""
     address = f"127.0.0.1:{free_port()}"
     command = [str(BINARY), "operator", f"--listen={address}", f"--plain-http={registry}"]
     # The allocator is set as in the operator's image.
@@ -86,7 +86,7 @@ def start_operator(registry: str, cache: Path, *flags: str) -> Iterator[Operator
 
 
 class Bench:
-    """A cluster, a registry, and what they have seen."""
+    """A cluster and a registry, with the measurements taken so far."""
 
     def __init__(self, rig: Servers) -> None:
         cluster.start_without_node(rig)
@@ -97,7 +97,7 @@ class Bench:
         self._guests = itertools.count()
 
     def populate(self) -> None:
-        """Every image runs in the same number of namespaces."""
+        """Fills the cluster, so that every image runs in the same number of namespaces."""
         for node in range(NODES):
             self.api.add("nodes", f"node-{node}", {"kubernetes.io/arch": "amd64"})
 
@@ -124,7 +124,7 @@ class Bench:
         return sum(float(line.rsplit(" ", 1)[1]) for line in lines if re.match(pattern, line))
 
     def writes(self) -> float:
-        """Requests that changed or tried to change a report."""
+        """Counts the requests that changed or tried to change a report."""
         verbs = 'verb="(POST|PUT|PATCH|APPLY|DELETE)"'
         return self.server_metric(f'apiserver_request_total.*group="layerprint.dev".*{verbs}')
 
@@ -141,7 +141,7 @@ class Bench:
             yield operator
 
     def report_size(self) -> list[object]:
-        """Of the first image, which is a web application on Debian. etcd holds the same JSON."""
+        """Measures the report on a web application on Debian. etcd holds the same JSON."""
         self.api.hang_up()
         listed = self.api.send("GET", f"{API}/namespaces/team-0/containersboms")["items"]
         (report,) = (each for each in listed if each["metadata"]["name"].startswith("app-0-"))
@@ -152,7 +152,7 @@ class Bench:
         return [f"A ContainerSBOM of {packages} packages, with its brief", f"{size / 1000:.0f} kB"]
 
     def latency(self) -> list[str]:
-        """From creating a Pod in a new namespace until both of its reports are ready."""
+        """Times how long a Pod in a new namespace waits until both of its reports are ready."""
         self.api.hang_up()
         times = []
         for guest in itertools.islice(self._guests, LATENCY_SAMPLES):
@@ -167,7 +167,7 @@ class Bench:
 
 
 def index_alone() -> str:
-    """The index, fed without an API server, as a table."""
+    """Measures the index without an API server, and returns a table."""
     rows = []
     for pods in (REPORTS * REPLICAS, MOST_PODS):
         result = json.loads(run(BINARY.parent / "examples/scale_index", str(pods)))

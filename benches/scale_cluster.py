@@ -16,7 +16,7 @@ REPORTS = "/apis/layerprint.dev/v1alpha1"
 
 
 class Api:
-    """The API server that was started last, over one connection a thread. kubectl is too slow."""
+    """A client for the latest API server, with one connection a thread. kubectl is too slow."""
 
     def __init__(self) -> None:
         config = json.loads(cluster.kubectl("config", "view", "--flatten", "--output=json"))
@@ -28,7 +28,7 @@ class Api:
         self._local = threading.local()
 
     def send(self, method: str, path: str, body: object = None) -> Any:
-        """The parsed answer."""
+        """Sends a request, and returns the parsed response."""
         if not hasattr(self._local, "connection"):
             self._local.connection = http.client.HTTPSConnection(self._host, context=self._tls)
         kind = "merge-patch+json" if method == "PATCH" else "json"
@@ -41,7 +41,7 @@ class Api:
         return answer
 
     def hang_up(self) -> None:
-        """Closes this thread's connection, which the server would if it lay idle."""
+        """Closes this thread's connection, before the server closes it for being idle."""
         if hasattr(self._local, "connection"):
             self._local.connection.close()
 

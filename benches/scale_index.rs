@@ -10,7 +10,7 @@ use layerprint_kubernetes::api::{ContainerSBOM, ImageSpec, PopularityReport, Rep
 use layerprint_kubernetes::operator::{Index, Members, PlanSettings, Pod, WatchScope};
 use serde_json::json;
 
-/// The proportions of `benches/scale.py`.
+/// The cluster has the same proportions as the one in `benches/scale.py`.
 const REPLICAS: usize = 5;
 const DEPLOYMENTS_PER_NAMESPACE: usize = 10;
 const NAMESPACES_PER_IMAGE: usize = 4;

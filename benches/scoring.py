@@ -39,13 +39,13 @@ class Tally:
     unversioned: list[Release] = field(default_factory=list)
     invented: list[Release] = field(default_factory=list)
     wrong: list[Release] = field(default_factory=list)
-    # Those of `wrong` that have the very files of the installed release.
+    # These are the releases in `wrong` whose files are identical to the installed release's.
     twins: list[Release] = field(default_factory=list)
 
     def add(
         self, truth: set[Release], found: set[Release], known: Iterable[Release] | None = None
     ) -> None:
-        """With `known`, only packages of those names need to be found."""
+        """Scores one image. With `known`, only packages of those names need to be found."""
         true_names, found_names = {each[:2] for each in truth}, {each[:2] for each in found}
         expected = true_names if known is None else {each[:2] for each in known}
         wanted = {each for each in truth if each[:2] in expected}
@@ -101,7 +101,7 @@ def layerprint(
     kinds: Sequence[str] = ("pypi", "npm"),
     flags: Sequence[str] = (),
 ) -> set[Release]:
-    """The releases among `packages`."""
+    """Returns the releases that layerprint lists, without vendored copies."""
     return {
         (each["ecosystem"], normalize(each["ecosystem"], each["name"]), each.get("version", ""))
         for each in packages(image, model, flags)

@@ -25,7 +25,7 @@ FLOOR = BINARY.parent / "examples/floor"
 TYPICAL = ("debian", "python", "node")
 CHARTED = ("debian", "python", "science", "node", "java", "go")
 ROUNDS = 7
-# A contestant that has taken this long on one image sits out the remaining rounds.
+# A scanner that has taken this long on one image skips the remaining rounds.
 ENOUGH_SECONDS = 3
 GIVE_UP_SECONDS = 100
 TIMED_OUT = 124
@@ -42,7 +42,7 @@ class Result:
 
     @property
     def finished(self) -> bool:
-        """Whether it ended before it was given up on."""
+        """Whether the scanner finished within the time limit."""
         return self.seconds < GIVE_UP_SECONDS
 
     def packages(self) -> int:
@@ -54,7 +54,7 @@ Race = dict[str, Result]
 
 
 def _run(command: Sequence[str | Path]) -> Result:
-    # Through GNU time, because a child of this process would inherit its peak of memory.
+    # GNU time measures the memory, because a direct child would inherit this process's peak.
     with tempfile.TemporaryDirectory() as scratch:
         usage, output = Path(scratch, "usage"), Path(scratch, "output")
         timed = ("time", "-q", "-f%M", "-o", usage, "timeout", str(GIVE_UP_SECONDS), *command)
@@ -95,7 +95,7 @@ def _blobs(image: Path) -> list[Path]:
 
 def _from_disk(image: Path, scratch: Path) -> Race:
     floor = [FLOOR, *_blobs(image)]
-    # Brings the blobs into the page cache for all alike.
+    # This run warms the page cache, so that every scanner starts alike.
     _run(floor)
     return _race(
         {
@@ -130,7 +130,7 @@ def _warm(image: Path, scratch: Path) -> Race:
 
 
 def _commands(small: Path, large: Path, scratch: Path) -> str:
-    """The other commands, with the layers of both images cached."""
+    """Times layerprint's other commands, with the layers of both images cached."""
 
     def commands(image: Path) -> dict[str, Sequence[str | Path]]:
         cache, model = f"--cache-dir={scratch / 'layerprint'}", scratch / f"model-{image.name}"
@@ -214,7 +214,7 @@ def _bars(race: Race) -> dict[str, chart.Bar]:
 
 
 def main() -> None:
-    """Runs the races and publishes their tables."""
+    """Times the scanners and publishes the tables."""
     if not FLOOR.exists():
         raise SystemExit("run `cargo build --release --bins --examples` first")
     images = {name: layout(name).resolve() for name in sys.argv[1:] or RECIPES}

@@ -22,7 +22,7 @@ DATE = "2025-06-15"
 SUITE = "bookworm"
 SERVER_PROGRAMS = ("kube-apiserver", "etcd", "helm", "kubectl")
 OTHER_PROGRAMS = ("kube-controller-manager", "kubelet", "prometheus", "syft", "trivy", "uv")
-# Small files make the count the cost, and the bytes are the business of another image.
+# The files are small, so that their number is the cost. Another image measures bytes.
 SMALL_FILE_BYTES = 2048
 
 

@@ -64,12 +64,12 @@ def _forged(name: str) -> Path:
 
 
 def _frozen_truth(name: str, form: str) -> set[Release]:
-    """PyInstaller takes only what is imported, and its notes say from where."""
+    """Returns the frozen releases. PyInstaller takes only what is imported, and logs from where."""
     notes = list(applications.frozen(name, form).parent.glob("build/*/PYZ-00.toc"))
     if not notes:
         return _truth(name)
     sites = (applications.installed(name), applications.freezers())
-    # By the install's name, since the cache may have moved.
+    # Paths are matched by the install's folder name, since the cache may have moved.
     taken = {
         (site, path.partition(f"/{site.name}/")[2])
         for _, path, _ in ast.literal_eval(notes[0].read_text())[1]
@@ -88,7 +88,7 @@ def _frozen_truth(name: str, form: str) -> set[Release]:
 
 
 def _plainly(releases: set[Release]) -> set[Release]:
-    """3.9.0 is 3.9."""
+    """Drops trailing zeros from versions, so that 3.9.0 equals 3.9."""
     return {(kind, name, re.sub(r"(\.0+)+$", "", version)) for kind, name, version in releases}
 
 

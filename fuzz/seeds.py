@@ -94,7 +94,7 @@ def _jar(inner: bytes, method: int) -> bytes:
 
 
 def _elf(constants: bytes, data: bytes, tail: bytes = b"") -> bytes:
-    """Code at 240, constants at 256 and writable data at 512, each loaded at its own offset."""
+    """Builds an ELF file: code at 240, constants at 256, data at 512, each loaded at its offset."""
     header = b"\x7fELF\x02\x01".ljust(32, b"\0") + struct.pack("<Q16xH6x", 64, 3)
     for flags, offset, size in ((5, 240, 16), (4, 256, 256), (6, 512, 256)):
         header += struct.pack("<II6Q", 1, flags, offset, offset, offset, size, size, 16)
@@ -160,7 +160,7 @@ def _described_image() -> bytes:
 
 
 def _models() -> list[bytes]:
-    """A program, followed by a model of paths in the first format, or by one of its strings."""
+    """Each seed is a program, then a model of paths in format 1 or of the program's strings."""
     things = ("amount", "currency", "customer", "invoice", "payment", "refund", "tax")
     strings = ["billing 1.2.3 is ready", *(f"billing knows no such {it}" for it in things)]
     program = _elf("\0".join(strings).encode(), b"")
@@ -191,7 +191,7 @@ def _sboms() -> list[bytes]:
 CHISEL = b'{"kind":"package","name":"a","version":"1"}\n{"path":"/a","slices":["a_b"]}'
 ZIPAPP = {"__main__.py": b"\n", "b/__init__.py": MODULE, "a-1.dist-info/METADATA": METADATA}
 METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
-# Each is made only if its target runs.
+# The values are functions, so that a target's seeds are built only if it runs.
 SEEDS: dict[str, Callable[[], list[bytes]]] = {
     "binary": _programs,
     "challenge": lambda: [b'Basic realm="a", Bearer realm="https://a.test/t",scope="a:b:\\"c"'],

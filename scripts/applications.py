@@ -17,10 +17,10 @@ from scripts.paths import ROOT, TOOLS
 
 LOCKS = ROOT / "tests/applications"
 DATE = "2025-10-15"
-# An older date, whose metadata is the forgery.
+# Forged installs take their metadata from this older date.
 DONOR_DATE = "2024-07-15"
-# Each has what it installs and what its program imports. The rules were written against those
-# that are not EVALUATED.
+# Each application lists what it installs and what its program imports. The recognition rules were
+# written against the applications that are not in EVALUATED.
 APPLICATIONS = {
     "trial": (
         "flask python-dotenv pyserial protobuf",
@@ -65,7 +65,7 @@ def pins(name: str, date: str = DATE) -> list[str]:
 
 
 def installed(name: str, date: str = DATE) -> Path:
-    """Its site-packages folder."""
+    """Returns the application's site-packages folder."""
     return stacks.python_install(f"{name}-{date}", pins(name, date))
 
 
@@ -94,7 +94,7 @@ def freezers() -> Path:
 
 
 def _freezer(*arguments: str | Path, cwd: Path) -> None:
-    """In an environment of its own, or it would also freeze what this machine has installed."""
+    """Runs a freezer in an empty environment, so that it takes none of this machine's packages."""
     _run(sys.executable, "-m", "venv", "--without-pip", cwd / "python")
     _run("env", f"PYTHONPATH={freezers()}", cwd / "python/bin/python", "-m", *arguments, cwd=cwd)
 

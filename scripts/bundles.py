@@ -23,7 +23,7 @@ from scripts import stacks
 DRIVER = Path(__file__).with_suffix(".cjs")
 BUNDLERS = ("esbuild", "webpack", "rollup", "ncc", "next")
 TARGETS = {"site": "node", "front": "browser"}
-# Its files are mostly Babel and PostCSS, so it would be found wherever those are.
+# This package's files are mostly Babel and PostCSS, so it would be found wherever those are.
 PREBUNDLED = {"@vue/compiler-sfc"}
 ENTRIES = {
     "site": """
@@ -59,7 +59,7 @@ def _drive(bundler: str, stack: str, project: Path, out: Path, *flags: str) -> N
 
 
 def _build_with_next(project: Path, out: Path) -> list[str]:
-    """The scripts that it serves to browsers, and their sources."""
+    """Builds with Next.js, copies the browser's scripts to `out`, and returns their sources."""
     for tool in _tools("next").iterdir():
         if not (project / "node_modules" / tool.name).exists():
             shutil.copytree(tool, project / "node_modules" / tool.name, copy_function=os.link)
@@ -86,7 +86,7 @@ def _packages(project: Path, modules: Iterable[str]) -> list[tuple[str, str, int
 
 
 def bundle(bundler: str, stack: str, date: str, *, minify: bool, esm: bool = False) -> Path:
-    """The folder that the module's description speaks of."""
+    """Bundles a stack, and returns the folder that holds `out` and `packages.json`."""
     install = stacks.npm_stack(date, stack)
 
     def build(folder: Path) -> None:

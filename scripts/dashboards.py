@@ -44,7 +44,7 @@ class Panel:
     description: str
     queries: Mapping[str, str]
     unit: str = "short"
-    # What to show without data, which is never a zero.
+    # The panel shows this text when it has no data, and never a zero.
     absent: str = field(default="Unknown", kw_only=True)
 
 

@@ -38,7 +38,7 @@ def _show(program: str, *arguments: str) -> None:
 
 
 def _write_feed(folder: Path) -> None:
-    """The records keep their real dates, so that the feed is stale and clears nothing."""
+    """Writes a feed. Its records keep their real dates, so it is stale and gives no all-clear."""
     (folder / "PyPI").mkdir(parents=True)
     with zipfile.ZipFile(folder / "PyPI/all.zip", "w") as archive:
         for name, day, rating, summary, fixes in VULNERABILITIES:
@@ -89,7 +89,7 @@ def _affected_workloads() -> int:
 
 
 def demonstrate(running: Servers) -> None:
-    """The demo itself."""
+    """Builds the images, runs the operator on them, and prints the reports."""
     _say("Building three images of one Django application:")
     _say("  shop           as installed")
     _say("  shop-stripped  with every dist-info folder deleted")

@@ -17,13 +17,14 @@ from scripts.paths import BINARY, ROOT, TOOLS
 LAYOUT = ROOT / "target/image"
 _WORKSPACE = tomllib.loads((ROOT / "Cargo.toml").read_text())["workspace"]
 VERSION: str = _WORKSPACE["package"]["version"]
-# Mozilla's authorities, not whichever ones the building machine happens to trust.
+# The image gets Mozilla's authorities, not whichever ones the building machine trusts.
 CERTIFICATES = TOOLS / "build/ssl/cacert.pem"
 # Any other user works as well: nothing in the image is writable, or readable only by its owner.
 USER = "65532:65532"
 # Before 2.34, glibc loads these at run time, so ldd does not list them.
 RESOLVERS = ("libnss_dns.so.2", "libnss_files.so.2", "libresolv.so.2")
-# What these crates compile into the binary: the project, and the file and pattern of its version.
+# These crates compile a project into the binary. Each has its name, and its version's file and
+# pattern.
 BUNDLED = {
     "lightgbm3-sys": ("lightgbm", "lightgbm/VERSION.txt", r"^(\S+)"),
     "libsqlite3-sys": ("sqlite", "sqlite3/sqlite3.h", r'#define SQLITE_VERSION +"(.*)"'),

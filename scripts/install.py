@@ -24,7 +24,7 @@ def _run(action: str, *command: str) -> None:
 
 
 def main() -> None:
-    """Uses the registry login of Docker or crane, and kubectl's current context."""
+    """Pushes and installs, with Docker's or crane's credentials and kubectl's current context."""
     parser = argparse.ArgumentParser(prog="make install", description=__doc__)
     parser.add_argument("--namespace", default="layerprint")
     parser.add_argument("--plain-http", action="store_true")

@@ -17,7 +17,7 @@ from scripts.paths import BINARY, ROOT
 BUILT_IN = ROOT / "crates/scanner/models/packages.model"
 # The PraxiPaaS paper's own examples.
 PAPER_RELEASES = ("vine==1.3.0", "vine==5.0.0", "fiona==1.9.4", "fiona==1.9.5")
-# Their sources spell out no version, so only their native code tells their releases apart.
+# These packages' sources state no version, so only their native code tells releases apart.
 TOLD_BY_NATIVE_CODE = (
     "google-crc32c",
     "kiwisolver",
@@ -53,7 +53,7 @@ def learn_files(purl: str, files: Sequence[Path], model: Path) -> None:
 
 
 def _other_builds() -> Iterator[str]:
-    """Never one that the benchmarks install."""
+    """Yields installs for other Pythons and platforms, except those that the benchmarks use."""
     locks = list(product(stacks.PYTHON_STACKS, stacks.DATES))
     evaluated = {
         (pin, (stacks.EVALUATED_PYTHONS[date], USUAL_PLATFORM))
@@ -85,7 +85,7 @@ def _native(model: Path) -> None:
 
 
 def learn_scripts(model: Path, dates: Sequence[str] = stacks.DATES) -> None:
-    """Adds the npm stacks' packages by their literals and lines. Some have too few."""
+    """Learns the npm stacks' packages by their literals and lines, unless they have too few."""
     for date in dates:
         for purl, script in bundles.packages_alone(date):
             command = (BINARY, "learn", "program", "--purl", purl, "--model", model, script)
@@ -104,7 +104,7 @@ PARTS: dict[str, Callable[[Path], None]] = {
 
 
 def main() -> None:
-    """Replaces the built-in model only once all is learned."""
+    """Learns the parts, and replaces the built-in model only after all have succeeded."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
     parts = parser.parse_args().parts

@@ -31,7 +31,7 @@ DEBIAN_BUILDS = {
     "tuning": (("trixie", "arm64"),),
     "evaluation": (("bullseye", "arm64"),),
 }
-# It makes no releases, and Debian numbers it after Android.
+# BoringSSL makes no releases, and Debian gives it Android's version numbers.
 UNVERSIONED = ("boringssl",)
 # Debian's numbers for these are not the ones that the programs print.
 MISNUMBERED = {("bash", "5.1"): "5.1.4", ("openssh", "10.0p1"): "10.0p2"}
@@ -152,7 +152,7 @@ def builds(name: str, projects: Sequence[str] = ()) -> list[Build]:
     held_out = name != "learned"
     projects = projects or [key for key, row in PROJECTS.items() if held_out or not row.unlearned]
     if name == "tuning":
-        # Debian's are the learned releases again, so they only stand in for conda-forge's.
+        # Debian has the releases that were learned, so it is used only where conda-forge has none.
         from_debian = [key for key in projects if not PROJECTS[key].conda]
     else:
         from_debian = list(projects)

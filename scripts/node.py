@@ -27,7 +27,7 @@ KERNEL_SETTINGS = ("vm/overcommit_memory", "vm/panic_on_oom", "kernel/panic*", "
 
 
 def isolate() -> None:
-    """Starts this program again as the first process of new namespaces, unless it is that."""
+    """Restarts this program as the first process of new namespaces, unless it already is."""
     if os.environ.get("LAYERPRINT_ISOLATED") and os.getpid() == 1:
         return
     os.environ["LAYERPRINT_ISOLATED"] = "1"
@@ -42,7 +42,7 @@ def _program(name: str) -> Path:
 
 
 def busybox_layer() -> oci.Layer:
-    """Gives an image something to run."""
+    """A layer with BusyBox, which gives an image something to run."""
     return image.layer_of({"bin/busybox": _program("busybox").read_bytes()})
 
 
@@ -108,10 +108,10 @@ def _start_kubelet(servers: Servers, kubeconfig: str) -> None:
     config = {
         "apiVersion": "kubelet.config.k8s.io/v1beta1",
         "kind": "KubeletConfiguration",
-        # Nothing outside these namespaces can reach it.
+        # Anonymous access is safe, because nothing outside these namespaces can reach the kubelet.
         "authentication": {"anonymous": {"enabled": True}, "webhook": {"enabled": False}},
         "authorization": {"mode": "AlwaysAllow"},
-        # It shares the machine, which may itself be a container, and manages none of it.
+        # The kubelet shares the machine, which may itself be a container, and manages none of it.
         "featureGates": {"KubeletInUserNamespace": True},
         "cgroupsPerQOS": False,
         "enforceNodeAllocatable": [],
@@ -136,7 +136,7 @@ def start(servers: Servers) -> None:
     cluster.start_api_server(
         servers,
         "--kubelet-preferred-address-types=InternalIP",
-        # On by default in OpenShift, where it asks more of the operator's role.
+        # OpenShift enables this plugin by default, and it needs more rights in the operator's role.
         "--enable-admission-plugins=OwnerReferencesPermissionEnforcement",
         address=API_ADDRESS,
         port=443,

@@ -33,7 +33,7 @@ def _sha256(path: Path) -> str:
 
 
 def layer_from_tar(tar: Path, level: int = DOCKER_GZIP_LEVEL) -> Layer:
-    """Compresses `tar` as Docker would, once for the same contents."""
+    """Compresses `tar` as Docker would, and caches the result by its contents."""
     diff_id = _sha256(tar)
     suffix = "" if level == DOCKER_GZIP_LEVEL else f"-{level}"
     blob = CACHE / "layers" / f"{diff_id}{suffix}.tar.gz"

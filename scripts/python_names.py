@@ -22,7 +22,7 @@ from scripts.paths import DATA, ROOT
 PIGAR = "pigar==2.2.0"
 FILTER_BYTES = 5 << 18
 FILTER_PROBES = 8
-# So many unrelated projects ship a module by accident only if it is called `tests` or `utils`.
+# Only a generic name such as `tests` or `utils` is shipped by this many unrelated projects.
 GENERIC_PROVIDERS = 30
 NAMESPACE_MEMBERS = 5
 HOST_MODULES = 6
@@ -44,7 +44,7 @@ class Project:
     is_dotted: bool
 
     def major(self) -> int:
-        """Forks keep their original's version, and fall behind it."""
+        """The major version, which exposes forks: they keep the original's, and fall behind."""
         number = re.match(r"\d{1,2}(?!\d)", self.version)
         return int(number[0]) if number else 0
 
@@ -54,7 +54,7 @@ class Project:
 
 
 def spell(module: str) -> str:
-    """The form in which modules are looked up. Imports tell capitals apart."""
+    """The form in which modules are looked up. It keeps case, as imports do."""
     return re.sub(r"[-_.]", "-", module)
 
 
@@ -134,7 +134,7 @@ def _choose(module: str, providers: list[Project]) -> tuple[str, str]:
     is_reserved = any(each.name == module for each in providers)
     is_namesake = best.name.replace("-", "") == bare.replace("-", "")
     if 4 * imitators(best) < len(providers) - 1 and not (is_namesake or is_reserved):
-        # Nothing sets one apart, and in-house code has such names too.
+        # No project stands out, and in-house code has such names too.
         return AMBIGUOUS, module
     if is_namesake and len(providers) == 1:
         return KNOWN, best.name
@@ -152,9 +152,9 @@ def _hosts(project: str, own: list[Project], providers: dict[str, list[Project]]
     real = (each for each in own if not each.is_placeholder())
     hosts = (each for each in real if each.name != project and each.modules <= HOST_MODULES)
     if project == "pkg-resources":
-        # Its host publishes no list of its modules.
+        # setuptools ships pkg_resources, but publishes no list of its modules.
         return ["setuptools"]
-    # What others have copied into their own wheels is in wide use.
+    # A project that others have copied into their own wheels is in wide use.
     copied = {each.name: len(providers.get(each.name, ())) for each in hosts}
     return sorted((name for name in copied if copied[name] > 1), key=lambda it: -copied[it])[:3]
 
@@ -209,7 +209,7 @@ def _namesakes(providers: dict[str, list[Project]], projects: set[str]) -> set[s
 
 
 def _filter(keys: set[str]) -> bytes:
-    """A Bloom filter."""
+    """Builds a Bloom filter of `keys`."""
     bits = bytearray(FILTER_BYTES)
     for key in keys:
         digest = hashlib.sha256(key.encode()).digest()

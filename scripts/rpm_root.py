@@ -65,7 +65,7 @@ def _tool(name: str, *arguments: str | Path, stdin: str | None = None) -> str:
 
 
 def _packages() -> Path:
-    """`contents`, and its files as `rpms`: one for each distribution of a Python stack."""
+    """Builds an rpm for each package of a Python stack. The folder holds `contents` and `rpms`."""
     site = stacks.python_stack(*STACK)
 
     def build(folder: Path) -> None:
@@ -88,7 +88,7 @@ def _packages() -> Path:
 
 
 def _copy_to_berkeley(source: Path, target: Path) -> None:
-    """Today's rpm cannot write Berkeley DB, so its own loader is given rpm's headers."""
+    """Copies rpm's headers with Berkeley DB's loader, since rpm can no longer write that format."""
     with closing(sqlite3.connect(source)) as database:
         rows = database.execute("SELECT hnum, blob FROM Packages").fetchall()
     counter = (0, len(rows).to_bytes(4, "little"))

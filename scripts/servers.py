@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TypeVar
 
 Result = TypeVar("Result")
-# Generous, for a loaded machine. Nothing waits this long when all is well.
+# The timeout is generous, for a loaded machine. Nothing waits this long when all is well.
 PATIENCE_SECONDS = 240
 LOG_TAIL_LINES = 20
 

@@ -32,7 +32,7 @@ NPM_STACKS = {
     NPM_STACK: "express lodash axios jsonwebtoken",
     "front": "react react-dom vue jquery moment dompurify",
 }
-# What makes or scans bundles of the stacks, as it resolved on the last date.
+# These tools make or scan bundles of the stacks. They are locked at the last date.
 NPM_TOOLS = {
     "esbuild": "esbuild",
     "bundlers": "webpack rollup @rollup/plugin-commonjs @rollup/plugin-json "

@@ -79,14 +79,14 @@ def conda(name: str, specs: Sequence[str]) -> None:
 
 
 def checks() -> None:
-    """The programs that tests compare with, and npm where the machine has none."""
+    """Installs the programs that tests compare with, and npm if the machine has none."""
     conda("checks", CHECKS)
     if not shutil.which("npm"):
         conda("nodejs", NODEJS)
 
 
 def python() -> None:
-    """The linters and test libraries that pyproject.toml lists."""
+    """Installs the linters and test libraries that pyproject.toml lists."""
     prefix, uv = TOOLS.resolve() / "python", TOOLS / "cluster/bin/uv"
     wanted = tomllib.loads((ROOT / "pyproject.toml").read_text())["dependency-groups"]["dev"]
     record = prefix / "installed.json"
@@ -142,7 +142,7 @@ def _programs() -> None:
 
 
 def _browser() -> None:
-    """Chromium where the machine has none, with the libraries and the font that it lacks."""
+    """Installs Chromium if the machine has none, with the libraries and the font that it needs."""
     launcher, root = DEBIAN_LINKS / "chromium", TOOLS.resolve() / "debian/browser"
     if launcher.exists() or shutil.which("chromium"):
         return

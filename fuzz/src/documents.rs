@@ -13,7 +13,7 @@ use layerprint_scanner::image::{Challenge, is_local, parse_reference};
 use layerprint_scanner::inventory::{Coverage, Ecosystem, Sbom};
 use serde_json::{from_value, json};
 
-/// The one thing that a registry says about where a login goes.
+/// A registry's challenge says where credentials are sent, so it must give an HTTP or HTTPS URL.
 pub fn challenge(data: &[u8]) {
     if let Some(Challenge::Bearer(url)) = Challenge::choose(String::from_utf8_lossy(data).lines()) {
         assert!(matches!(url.scheme(), "http" | "https") && url.has_host());

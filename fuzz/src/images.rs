@@ -15,7 +15,7 @@ use tokio_util::sync::CancellationToken;
 const CHECKSUM_OFFSET: usize = "layerprint model\n".len() + 4;
 /// The size of the program in a model's seeds.
 const PROGRAM_BYTES: usize = 768;
-/// What those models have learned.
+/// The models in the seeds have learned these paths.
 const LEARNED_PATHS: [&str; 5] = [
     "bin/billing",
     "site-packages/billing/__init__.py",
@@ -49,7 +49,7 @@ pub fn described_image(data: &[u8]) {
     scan(&BUILT_IN, &layers.collect::<Vec<_>>());
 }
 
-/// Takes `data` as a program and then a model, whose checksum it mends as an author could.
+/// Splits `data` into a program and a model, and corrects the model's checksum as its author could.
 pub fn model(data: &[u8]) {
     let Some((program, data)) = data.split_at_checked(PROGRAM_BYTES) else { return };
     let Some(body) = data.get(CHECKSUM_OFFSET + 4..) else { return };

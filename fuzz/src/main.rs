@@ -77,7 +77,7 @@ static TARGETS: &[(&str, Target)] = &[
     ("zipapp", File(&["app.pyz"])),
 ];
 
-/// Without a name that it knows, the program lists them all.
+/// The target that `FUZZ_TARGET` names. If it names none, the program lists them all and exits.
 static CHOSEN: LazyLock<&Target> = LazyLock::new(|| {
     let wanted = std::env::var("FUZZ_TARGET").unwrap_or_default();
     let Some((_, target)) = TARGETS.iter().find(|(name, _)| *name == wanted) else {

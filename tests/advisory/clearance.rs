@@ -1,4 +1,4 @@
-//! An all-clear is earned: each kind of gap denies it, and what is no gap does not.
+//! Each kind of gap in coverage prevents an all-clear, and nothing else does.
 
 use layerprint_scanner::advisory::{Assessment, State};
 use layerprint_scanner::inventory::{

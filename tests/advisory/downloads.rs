@@ -1,4 +1,4 @@
-//! Large feeds over an unreliable network: changes by themselves, retries and resumed downloads.
+//! Large feeds over an unreliable network: incremental updates, retries and resumed downloads.
 
 use std::collections::BTreeMap;
 use std::io;
@@ -49,7 +49,7 @@ struct Bucket {
 }
 
 impl Bucket {
-    /// With a hundred records on other packages, which are this many days old.
+    /// Starts a server with a hundred records on other packages, which are `age` days old.
     fn start(age: i64) -> Self {
         let files = Arc::<Mutex<BTreeMap<String, Vec<u8>>>>::default();
         let shared = Arc::clone(&files);

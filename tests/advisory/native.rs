@@ -1,4 +1,4 @@
-//! Runtimes, programs and linked libraries, against Bitnami's database and the one by repository.
+//! Runtimes, programs and linked libraries, against the Bitnami and GIT databases.
 
 use layerprint_scanner::advisory::State;
 use layerprint_scanner::ecosystem::native::advisories::cpe;
@@ -216,7 +216,7 @@ fn a_linked_library_is_checked_if_it_has_a_version_and_needs_its_dump_then() {
     assert_clear(&assessment);
     assert_eq!(assessment.findings[0].package_id, packages[1].id);
 
-    // That database's silence does not clear a program by itself.
+    // A program is not cleared merely because the GIT database has no record of it.
     assert_gap(
         &feed.assess_one("pkg:generic/busybox@1.36.1"),
         State::Unknown,

@@ -1,4 +1,4 @@
-//! Each CVE's own rating, the order of findings, and what marks do to the counts.
+//! Each CVE's own severity, the order of findings, and how marking a finding changes the counts.
 
 use layerprint_scanner::advisory::triage::Exception;
 use layerprint_scanner::advisory::{Assessment, Finding, Marker, Severity, Source};

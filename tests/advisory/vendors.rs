@@ -1,4 +1,4 @@
-//! Whose package it is decides whose advisories apply.
+//! A package's vendor decides which advisories apply to it.
 
 use layerprint_scanner::advisory::{Assessment, State};
 use layerprint_scanner::inventory::Package;

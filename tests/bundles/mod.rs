@@ -31,7 +31,7 @@ impl Bundle {
         fs::read(self.0.join("out").join(name)).unwrap()
     }
 
-    /// As esbuild lists them.
+    /// Returns the name, version and bytes of each package that esbuild says it bundled.
     fn releases(&self) -> Vec<(String, String, u64)> {
         serde_json::from_slice(&fs::read(self.0.join("packages.json")).unwrap()).unwrap()
     }
@@ -51,7 +51,7 @@ fn inside(sbom: &Sbom, bundle: &str) -> BTreeSet<String> {
     sbom.packages.iter().filter(|it| it.parent.as_ref() == id).map(|it| it.name.clone()).collect()
 }
 
-/// Large enough to be read.
+/// Pads `code`, so that the script is large enough for the scanner to read.
 fn script(code: &str) -> Vec<u8> {
     format!("{code}\n{:4096}", "").into_bytes()
 }
@@ -166,7 +166,7 @@ fn unminified_code_without_paths_is_known_by_its_lines() {
         packages.map(|it| it.name).filter(|name| name != "main.js").collect::<Vec<_>>()
     };
     assert_eq!(named(&["unpipe/index.js", "ee-first/index.js"]), ["ee-first", "unpipe"]);
-    // Each of its functions is published apart too, with the same lines.
+    // Each of lodash's functions is also published as a package, with the same lines.
     assert_eq!(named(&["lodash/lodash.js"]), ["lodash"]);
     assert_eq!(named(&["lodash.once/index.js"]), ["lodash.once"]);
 }

@@ -142,7 +142,7 @@ class Objects(unittest.TestCase):
         self.assertEqual(get("crds")["items"], [])
 
     def chart_without(self, field: str) -> Path:
-        """Stands in for an earlier release, whose ContainerSBOM lacked a field."""
+        """Copies the chart without a ContainerSBOM field, to stand in for an earlier release."""
         chart = Path(self.enterContext(tempfile.TemporaryDirectory()), "layerprint")
         shutil.copytree(CHART, chart)
         file = chart / f"definitions/{DEFINITION}.yaml"

@@ -1,4 +1,4 @@
-//! What the standard documents say.
+//! The contents of the documents that layerprint writes in standard formats.
 
 use std::collections::HashSet;
 

@@ -1,4 +1,4 @@
-//! What another tool's SBOM does not say is a gap, and its wrappers are taken off.
+//! Other tools' SBOMs: missing information counts as a gap, and wrappers are removed.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use layerprint_scanner::import;
@@ -23,7 +23,7 @@ fn feed() -> Folder {
     feed
 }
 
-/// The findings and the state, in order of their text.
+/// Scans an SBOM, and returns its findings and its state, sorted as text.
 fn verdict(feed: &Folder, contents: impl AsRef<[u8]>) -> String {
     let path = feed.path().join("sbom");
     std::fs::write(&path, contents).unwrap();

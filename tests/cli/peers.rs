@@ -24,7 +24,7 @@ fn read_with(tool: &str, sbom: &Sbom, format: Format) -> Value {
     run(command.env("SYFT_CHECK_FOR_APP_UPDATE", "false")).success().parse().unwrap()
 }
 
-/// The same release however its purl is escaped.
+/// Parses the purls, so that differences in escaping do not matter.
 fn releases<'a>(purls: impl Iterator<Item = Option<&'a str>>) -> BTreeSet<Release> {
     purls.flatten().filter(|purl| !purl.is_empty()).map(|purl| purl.parse().unwrap()).collect()
 }
@@ -74,7 +74,7 @@ fn peers_list_the_packages_of_a_distribution_however_they_spell_it() {
     }
 }
 
-/// Distributions' advisories name source packages, so without these Trivy would miss them.
+/// Distributions' advisories name source packages, so Trivy needs both fields to match them.
 #[test]
 fn trivy_reads_the_distribution_and_the_source_package() {
     for format in [Format::CyclonedxJson, Format::SpdxJson] {

@@ -19,7 +19,7 @@ var version, apiVersion string
 var fallback = "9.9.9"
 func main() { println(version, apiVersion, fallback) }
 """
-# Each program's flags. It is built from a checkout without tags, of github.com/acme/vault.
+# Each program has its flags, and is built from an untagged checkout of github.com/acme/vault.
 GO_BUILDS = {
     "unstamped": (),
     "stamped": ("-ldflags=-X main.version=1.22.5",),

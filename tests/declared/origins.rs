@@ -1,4 +1,4 @@
-//! Whose package it is: the distribution's, which shelters what it contains, or a vendor's.
+//! Whether a package is the distribution's, and so covers its contents, or a vendor's.
 
 use layerprint_scanner::inventory::Sbom;
 
@@ -16,7 +16,8 @@ fn third_parties(sbom: &Sbom) -> Vec<String> {
     sorted(packages.map(|package| package.name.clone()))
 }
 
-/// Whether `searchd` is a vendor's, after checking what follows for its jar.
+/// Returns whether `searchd` is third-party, and asserts that the OS owns its jar only if it is
+/// not.
 #[track_caller]
 fn is_a_vendors(sbom: &Sbom) -> bool {
     let (searchd, logger) = (package(sbom, "searchd"), package(sbom, "org.acme:logger"));

@@ -115,7 +115,8 @@ fn what_a_reader_keeps_changes_only_with_its_version() {
     let tree = FileTree::overlay(&layers).unwrap();
     let current = EXTRACTORS.iter().map(|reader| {
         let extracts = tree.extracts(reader.id(), &budget).unwrap();
-        // These readers look only at the names of folders.
+        // The `nix` and `unread` readers keep nothing, since they look only at the names of
+        // folders.
         assert_eq!(
             extracts.is_empty(),
             ["nix", "unread"].contains(&reader.id()),

@@ -12,7 +12,8 @@ use super::{image_of, keyring, registries, scan_command, settings};
 use crate::support::registry::{PASSWORD, Registry, USER, docker_config};
 use crate::support::run;
 
-/// Written by another process: a descriptor that a forked test inherited would make it busy.
+/// Writes the script from another process. If a forked test inherited an open descriptor, running
+/// the script would fail with "text file busy".
 fn write_script(path: &Path, body: &str) {
     let write = r#"printf '#!/bin/sh\n%s\n' "$1" > "$0" && chmod +x "$0""#;
     run(Command::new("sh").args(["-c", write]).arg(path).arg(body)).success();

@@ -22,7 +22,7 @@ fn saved() -> (Vec<u8>, String) {
     (docker_save(&layer, &sha256(&layer)), sha256(&layer))
 }
 
-/// Finds programs and sockets only in `folder`.
+/// Returns a scan command that can find programs and sockets only in `folder`.
 fn scan_within(folder: &TempDir, reference: &str) -> Command {
     let socket = format!("unix://{}/engine.sock", folder.path().display());
     let mut command = scan_command(&[reference]);

@@ -55,7 +55,7 @@ fn endless_manifests_tokens_and_error_bodies_are_refused() {
     }
 }
 
-/// Serves `image` as `app`, but with an edited manifest and `layer` for whatever else is asked.
+/// Serves `image` as `app`, with an edited manifest. `layer` answers every other request.
 fn impostor(image: &TestImage, edit: impl Fn(&mut Value), layer: fn() -> Action) -> Front {
     let read = |digest: &str| fs::read(image.blob_path(digest)).expect("the layout is whole");
     let mut manifest: Value =

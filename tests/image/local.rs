@@ -19,7 +19,8 @@ fn open(scheme: &str, location: &Path) -> Image {
     opened.expect("a local scheme").expect("a whole image")
 }
 
-/// As Docker wrote them before version 25: plain layers under arbitrary names, repeats as links.
+/// Builds an archive as Docker did before version 25: plain layers under arbitrary names, and
+/// repeated layers as links.
 pub fn docker_save(layer: &[u8], diff_id: &str) -> Vec<u8> {
     let config =
         json!({"os": "linux", "architecture": "amd64", "rootfs": {"diff_ids": [diff_id, diff_id]}});

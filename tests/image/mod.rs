@@ -20,19 +20,19 @@ use layerprint_scanner::scan::{self, Silent, with_file_tree};
 
 use crate::support::{LayerBuilder, Run, TestImage, layerprint, run};
 
-/// One layer, with one file of this name.
+/// Builds an image of one layer, with one file called `file`.
 fn image_of(file: &str) -> TestImage {
     TestImage::new([LayerBuilder::default().file(file, "contents")])
 }
 
-/// One layer, with a file `noise` that does not compress.
+/// Builds an image of one layer, with a file `noise` that does not compress.
 fn noisy_image(bytes: usize) -> TestImage {
     let mut noise = vec![0; bytes];
     fastrand::Rng::with_seed(7).fill(&mut noise);
     TestImage::from_blobs([LayerBuilder::default().file("noise", noise).tar()])
 }
 
-/// Guarded as in the operator, with `hosts` listed for plain HTTP.
+/// Returns settings with the operator's guards, which allow plain HTTP to `hosts`.
 fn settings(hosts: &[&str]) -> Settings {
     Settings { plain_http: hosts.iter().map(|&host| host.into()).collect(), ..Settings::default() }
 }

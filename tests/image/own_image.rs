@@ -1,4 +1,4 @@
-//! layerprint's own image hides nothing from it.
+//! A scan of layerprint's own image finds everything in it.
 
 use std::process::Command;
 use std::sync::LazyLock;

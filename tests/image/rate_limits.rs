@@ -41,7 +41,7 @@ fn one_logins_limit_holds_up_no_other_even_of_the_same_name() {
     let registry = Registry::private();
     registry.push(&image_of("hello"), "app");
     let front = Front::start(&registry.host, |request| match request.header("authorization") {
-        // tenant:over-quota
+        // This is `tenant:over-quota` in base64.
         Some("Basic dGVuYW50Om92ZXItcXVvdGE=") => Action::header(429, "Retry-After", "600"),
         _ => Action::Forward,
     });

@@ -22,7 +22,7 @@ enum Change {
     Opaque,
 }
 
-/// From so few names that changes collide all the time.
+/// Generates paths from so few names that changes collide all the time.
 fn path() -> impl Strategy<Value = String> {
     vec(prop::sample::select(&["a", "b", "c"][..]), 1..=3).prop_map(|names| names.join("/"))
 }

@@ -136,7 +136,8 @@ proptest! {
 proptest! {
     #![proptest_config(seeded(300))]
 
-    /// The trailer vouches for what `miniz_oxide` makes of the stream, so no checksum hides a difference.
+    /// The trailer matches what `miniz_oxide` decodes, so that a checksum error cannot hide a
+    /// difference.
     #[test]
     fn a_damaged_stream_is_refused_or_read_as_miniz_oxide_reads_it(
         seed: u64, at: prop::sample::Index, bit in 0..8_u8,

@@ -29,13 +29,13 @@ fn zstd(bytes: &[u8]) -> Vec<u8> {
     zstd::encode_all(bytes, 1).expect("memory is writable")
 }
 
-/// One entry of `mebibytes` of zeros. Repeating a member spares compressing them all.
+/// Builds an entry of `mebibytes` of zeros. It repeats one compressed mebibyte, to save time.
 fn zeros(name: &str, kind: EntryType, mebibytes: usize, pack: fn(&[u8]) -> Vec<u8>) -> Vec<u8> {
     let header = header(name, kind, (mebibytes * MIB) as u64);
     [pack(&header), pack(&vec![0; MIB]).repeat(mebibytes)].concat()
 }
 
-/// `thousands` of empty files, with enough noise among them to pass for no bomb.
+/// Builds `thousands` of empty files, with enough noise not to count as a decompression bomb.
 fn empty_files(name: &str, thousands: usize) -> Vec<u8> {
     let mut noise = [0; 4096];
     fastrand::Rng::with_seed(1).fill(&mut noise);

@@ -9,7 +9,7 @@ fn layer() -> LayerBuilder {
     LayerBuilder::default()
 }
 
-/// The targets are in the lowest layer, whose blob is `tar`.
+/// Reads the links' targets, which must be in the lowest layer. `tar` is that layer's blob.
 fn follow_links(tar: &[u8], layers: &mut [LayerIndex]) {
     let (tree, budget) = (FileTree::overlay(layers).expect("small layers"), Budget::default());
     let unread = tree.unread_links(&[&Wanted], &budget).expect("few links");

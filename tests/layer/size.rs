@@ -1,4 +1,4 @@
-//! Large honest images, which must fit and must hold nobody up.
+//! Large legitimate images, which must fit in memory and must not delay other scans.
 
 use std::fmt::Write;
 use std::io::{self, Read};
@@ -15,10 +15,10 @@ use tokio_util::sync::CancellationToken;
 
 use crate::support::{LayerBuilder, TestImage, gzip, run};
 
-/// What scans share under the chart's limit of 1 GiB.
+/// Scans share this much memory under the chart's limit of 1 GiB.
 const DEFAULT_POOL: usize = 640 << 20;
 
-/// A hundred files, which its `RECORD` and conda both list.
+/// Adds a library of a hundred files, which its `RECORD` and conda both list.
 fn with_library(mut layer: LayerBuilder, number: usize) -> LayerBuilder {
     let (site, name) = ("lib/python3.11/site-packages", format!("library_{number}"));
     let (mut record, mut listed) = (String::new(), Vec::new());
@@ -57,7 +57,7 @@ fn a_million_files_fit_the_default_limit_and_are_estimated_within_a_factor_of_tw
     assert_eq!(scan(peak / 2), Err("MemoryLimit"), "{peak}");
 }
 
-/// Says that it was reached, and ends only when it is told to.
+/// A reader that signals when it is reached, and then blocks until it is told to end.
 struct Stall(Sender<()>, Receiver<()>);
 
 impl Read for Stall {

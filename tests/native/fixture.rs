@@ -42,13 +42,13 @@ pub fn scan_layer(layer: LayerBuilder, flags: &[&str]) -> Sbom {
     scan(&TestImage::new([layer]).reference(), flags)
 }
 
-/// The native packages' URLs, without their common start.
+/// Returns the native packages' purls, without their common prefix.
 pub fn native(sbom: &Sbom) -> Vec<&str> {
     let native = sbom.packages.iter().filter(|package| package.ecosystem == Ecosystem::Generic);
     native.map(|package| package.purl.trim_start_matches("pkg:generic/")).collect()
 }
 
-/// C that holds the messages with these numbers, in a function called `name`.
+/// Returns C source that holds the messages with these numbers, in a function called `name`.
 pub fn source(name: &str, banner: &str, messages: std::ops::Range<usize>) -> String {
     let mut text = format!("#include <stdio.h>\nint {name}(void) {{ puts(\"{banner}\");\n");
     for number in messages {
@@ -57,7 +57,7 @@ pub fn source(name: &str, banner: &str, messages: std::ops::Range<usize>) -> Str
     text + "return 0; }\n"
 }
 
-/// Optimised and stripped.
+/// Compiles `source` into an optimised, stripped binary.
 pub fn compile(source: &str, flags: &[&str]) -> Vec<u8> {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("a.c"), source).unwrap();

@@ -98,8 +98,8 @@ fn a_new_model_needs_no_layer_again() {
     assert_eq!(registry.gets(&before.image.layers[0]), 1);
 }
 
-/// It is the stored example of format 1, taught `billing("2.4.1", 0)` and a script with the same
-/// messages.
+/// The stored model is the example of format 1, after it learned `billing("2.4.1", 0)` and a script
+/// with the same messages.
 #[test]
 fn a_model_stored_in_format_2_still_opens_whole() {
     let stored = Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/native/model-v2"));

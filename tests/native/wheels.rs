@@ -17,7 +17,7 @@ fn parts<'s>(sbom: &'s Sbom, carrier: &str) -> Vec<&'s str> {
 fn a_static_openssl_and_crates_are_parts_of_their_wheel() {
     let sbom = scan_stack("api", "2024-01-15");
     let parts = parts(&sbom, "cryptography");
-    // As cryptography 41.0.7 itself says, and its lock file.
+    // The expected versions come from cryptography 41.0.7 itself and from its lock file.
     assert!(parts.contains(&"pkg:generic/openssl@3.1.4"), "{parts:?}");
     assert!(parts.contains(&"pkg:cargo/pyo3@0.18.3"), "{parts:?}");
     assert!(!parts.iter().any(|purl| purl.contains("boringssl")), "{parts:?}");

@@ -24,7 +24,7 @@ def layers(name: str) -> list[oci.Layer]:
 
 
 def start_cronjob() -> None:
-    """Early, so that its first run, within a minute, overlaps with other tests."""
+    """Starts the CronJob early, so that other tests run during the minute before its first Job."""
     reference = rig.push("nightly", layers("nightly"))
     container = {"name": "main", "image": reference, "command": ["/bin/busybox", "sleep", "2"]}
     pod = {
@@ -56,7 +56,7 @@ def as_tenant(*arguments: str) -> subprocess.CompletedProcess[str]:
 
 
 def firing() -> set[tuple[str, str]]:
-    """The alerts that name this chapter's workloads."""
+    """Returns the firing alerts that name this module's workloads."""
     return {
         (alert, workload)
         for alert in ALERTS

@@ -19,7 +19,7 @@ FLAW = "CVE-2026-0003"
 
 @cache
 def server() -> Path:
-    """conda-forge's build. Downloaded once."""
+    """Returns conda-forge's build of the Valkey server, which is downloaded once."""
     tools.conda("valkey", VALKEY)
     return TOOLS / "valkey/bin/valkey-server"
 

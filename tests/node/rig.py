@@ -1,4 +1,4 @@
-"""The cluster that the chapters share, and what they do to it."""
+"""The cluster that the node tests share, and their helpers."""
 
 import json
 import os
@@ -43,12 +43,12 @@ def start(running: Servers) -> None:
 
 @cache
 def old_advisory() -> Object:
-    """The one that the feed has from the start."""
+    """The advisory that the feed has from the start."""
     return advisory(ADVISORY, "PyPI", "django", fixed="99.0")
 
 
 def _start_prometheus() -> str:
-    """It finds the operator through the chart's Service, as the ServiceMonitor would have it."""
+    """Starts a Prometheus that scrapes the chart's Service, as the ServiceMonitor would have it."""
     discovery = {"role": "endpoints", "kubeconfig_file": os.environ["KUBECONFIG"]}
     labels = ("service_label_app_kubernetes_io_name", "endpoint_port_name")
     keep = {
@@ -84,7 +84,7 @@ def query(promql: str) -> list[float]:
 
 
 def make_install(**values: object) -> None:
-    """What `make install` runs. Values of earlier calls stay."""
+    """Runs what `make install` runs. The values of earlier calls stay."""
     file = servers.write("values.json", json.dumps(values))
     repository = f"{node.REGISTRY}/layerprint"
     run(sys.executable, "-m", "scripts.install", "--plain-http", "--", repository, f"-f={file}")
@@ -137,7 +137,7 @@ def operator_pods() -> list[Object]:
 
 
 def operator_processes() -> list[Path]:
-    """Their folders in /proc, which shows the node's containers too."""
+    """Returns the operator's folders in /proc, which shows the node's containers too."""
     names = Path("/proc").glob("[0-9]*/comm")
     found = []
     for name in names:

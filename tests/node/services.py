@@ -10,7 +10,7 @@ from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 ADVISORY = "TEST-2026-0001"
-# The stand-ins for KEV and EPSS list it from the start.
+# The stand-ins for KEV and EPSS list this CVE from the start.
 EXPLOITED = "CVE-2026-0002"
 CRITICAL = "CVSS:3.1/AV:N/AC:L/PR:N/UI:N/S:U/C:H/I:H/A:H"
 
@@ -24,7 +24,7 @@ def zipped(files: Mapping[str, bytes]) -> bytes:
 
 
 def advisory(name: str, ecosystem: str, package: str, fixed: str) -> dict[str, object]:
-    """A made-up critical one."""
+    """Makes up a critical advisory."""
     events = [{"introduced": "0"}, {"fixed": fixed}]
     affected = {"package": {"ecosystem": ecosystem, "name": package}}
     return {

@@ -1,4 +1,4 @@
-"""The end of the release."""
+"""Uninstalling the Helm release."""
 
 import unittest
 

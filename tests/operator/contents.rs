@@ -1,4 +1,4 @@
-//! What goes into a report comes out again: whole from its status, and abridged from its brief.
+//! A report's contents can be read back: in full from its status, and abridged from its brief.
 
 use layerprint_kubernetes::api::fit::stored_bytes;
 use layerprint_kubernetes::api::{
@@ -7,7 +7,7 @@ use layerprint_kubernetes::api::{
 use layerprint_scanner::advisory::State;
 use serde_json::json;
 
-/// Every field is set, so that one which a conversion forgets is missed.
+/// Sets every field, so that a test fails if a conversion drops one.
 fn contents(packages: usize, id: fn(usize) -> String) -> Contents {
     let package = |n: usize| {
         json!({"id": id(n), "name": format!("p{n}"), "version": "1.0", "ecosystem": "pypi",

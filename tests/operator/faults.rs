@@ -125,7 +125,7 @@ fn scans_that_end_while_the_api_server_restarts_are_written_afterwards() {
 #[test]
 fn a_registry_that_drops_connections_only_delays_the_reports() {
     let (tenant, registry, requests) = (Tenant::new(), Registry::start(), AtomicUsize::new(0));
-    // First for longer than one scan persists, and then every third answer midway.
+    // The front drops more requests than one scan retries, and then every third answer midway.
     let front = Front::start(&registry.host, move |_| match requests.fetch_add(1, Relaxed) {
         0..12 => Action::DropAfter(0),
         n if n % 3 == 0 => Action::DropAfter(500),

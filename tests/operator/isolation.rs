@@ -36,7 +36,7 @@ fn a_scan_is_cancelled_when_its_namespace_is_deleted() {
     run_endless(&doomed, &front);
     let report: ContainerSBOM = doomed.report("endless", |it: &ContainerSBOM| it.usage().is_some());
     assert_eq!(operator.metric(ACTIVE_SCANS), 1);
-    // What the namespace's controller would do.
+    // The test does what the namespace controller would, since none runs here.
     doomed.cluster.delete(&format!("/api/v1/namespaces/{}", doomed.name));
     doomed.delete("pods", "endless");
     doomed.delete("containersboms", report.metadata.name.as_ref().unwrap());
@@ -167,7 +167,7 @@ fn three_hostile_images_at_once_stay_within_the_limit_and_an_ordinary_one_finish
     const LIMIT_KIB: u64 = 160 << 10;
     let (tenant, hostile, registry) =
         (Tenant::new(), [(); 3].map(|()| Tenant::new()), Registry::start());
-    // Each ends in a layer that is held back, so that all three are under way together.
+    // Each image ends in a layer that is held back, so that all three scans run at the same time.
     let last = image("last==1");
     let (held, is_open) = (last.layer_digests[0].clone(), Arc::new(AtomicBool::new(false)));
     let gate = Arc::clone(&is_open);

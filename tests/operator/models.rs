@@ -31,7 +31,7 @@ fn install(version: &str, claimed: Option<&str>) -> TestImage {
     TestImage::new([sources(version).into_iter().fold(layer(metadata.as_deref()), add)])
 }
 
-/// Has billing 1.0 and 2.0.
+/// Starts a package index that serves billing 1.0 and 2.0.
 fn package_index() -> Server {
     Server::start(|request, _| match request.uri().path().split('-').collect::<Vec<_>>()[..] {
         ["/simple/billing/"] => {

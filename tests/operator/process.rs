@@ -18,7 +18,7 @@ pub struct Operator {
     _cache: TempDir,
 }
 
-/// Watches nothing in particular yet. `flags` are split at spaces.
+/// Builds the operator's command, without choosing namespaces. `flags` are split at spaces.
 pub fn command(kubeconfig: &Path, flags: &str) -> Command {
     let mut command = layerprint();
     command.env("KUBECONFIG", kubeconfig).env_remove("RUST_LOG");
@@ -30,7 +30,8 @@ pub fn command(kubeconfig: &Path, flags: &str) -> Command {
 }
 
 impl Operator {
-    /// Returns when it is ready. Its cache is new, unless `--cache-dir` is given.
+    /// Starts the operator and waits until it is ready. Its cache is new, unless `--cache-dir` is
+    /// given.
     pub fn start(command: &mut Command) -> Self {
         let operator = Self::start_unready(command);
         eventually("readiness", || operator.get("/readyz"));
@@ -61,7 +62,7 @@ impl Operator {
         self.process.id()
     }
 
-    /// The body, if the status is a success.
+    /// Returns the response's body, or `None` if the request did not succeed.
     pub fn get(&self, path: &str) -> Option<String> {
         let client = reqwest::blocking::Client::builder().no_proxy().tls_certs_only([]).build();
         let response = client.unwrap().get(format!("http://{}{path}", self.address)).send().ok()?;
@@ -97,7 +98,7 @@ impl Operator {
         });
     }
 
-    /// As the kubelet would. Dropping it is `kill -9`.
+    /// Stops the operator with SIGTERM, as the kubelet would. Dropping it sends SIGKILL instead.
     pub fn stop(mut self) {
         run(Command::new("sh").args(["-c", &format!("kill {}", self.pid())])).success();
         assert_eq!(self.process.wait().unwrap().code(), Some(0));

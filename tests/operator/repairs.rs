@@ -30,7 +30,7 @@ fn a_damaged_a_deleted_and_an_orphaned_chunk_each_cost_one_scan() {
     let harms: [&dyn Fn(); 3] = [
         &|| drop(tenant.cluster.patch(&path, &json!({"spec": {"data": "AAAA"}}))),
         &|| tenant.delete("containersbomchunks", &chunk),
-        // No collector runs here, so the chunk stays behind with an owner that is gone.
+        // No garbage collector runs here, so the chunk stays behind with an owner that is gone.
         &|| tenant.delete("containersboms", &name),
     ];
     for (harm, scans) in harms.into_iter().zip(2..) {

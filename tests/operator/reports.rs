@@ -80,7 +80,7 @@ fn a_missing_image_a_wrong_digest_and_a_truncated_layer_are_named_and_list_nothi
     let reference = registry.push(&altered, "altered:1");
     let blob = registry.blob_path(&altered.layer_digests[0]);
     let mut bytes = fs::read(&blob).unwrap();
-    // The gzip header's time, which nothing but the digest covers.
+    // This byte is in the gzip header's timestamp, so only the digest can reveal the change.
     bytes[4] ^= 1;
     fs::write(&blob, bytes).unwrap();
     tenant.run("altered", &reference);

@@ -14,7 +14,7 @@ fn stored() -> Value {
     serde_json::from_str(include_str!("stored-v1alpha1.json")).unwrap()
 }
 
-/// These have an exception, a watch and packed details.
+/// Returns stored resources that include an exception, a watch and packed details.
 fn stored_with_details() -> Value {
     serde_json::from_str(include_str!("stored-v1alpha1-details.json")).unwrap()
 }
@@ -48,7 +48,7 @@ fn stored_reports_open_whole_with_their_chunk() {
     let purls: Vec<_> = contents.sbom.packages.iter().map(|package| &package.purl).collect();
     assert_eq!(purls, ["pkg:pypi/alpha@1.0", "pkg:pypi/beta@2.0"]);
     assert_eq!(contents.assessment.findings[0].id, "TEST-1");
-    // This is what did not fit in the report itself.
+    // This value did not fit in the report itself.
     assert_eq!(contents.sbom.os.unwrap().pretty_name.unwrap(), "Debian".repeat(50));
 
     let popularity: PopularityReport =

@@ -22,7 +22,7 @@ pub fn image(package: &str) -> TestImage {
     TestImage::new([layer([package])])
 }
 
-/// As [`layer`] takes them.
+/// Returns the report's packages as `NAME==VERSION`, the form that [`layer`] takes.
 pub fn packages(report: &ContainerSBOM) -> Vec<String> {
     let all = report.status.iter().flat_map(|status| &status.packages);
     all.map(|each| format!("{}=={}", each.name, each.version.as_deref().unwrap_or("?"))).collect()
@@ -62,7 +62,7 @@ impl<'a> Tenant<'a> {
         format!("{}/namespaces/{}/{plural}", if is_core { "/api/v1" } else { REPORTS }, self.name)
     }
 
-    /// `reference` has a digest.
+    /// Creates a running Pod. `reference` must include a digest.
     pub fn run(&self, pod: &str, reference: &str) {
         self.run_as(pod, reference, reference, &json!({}));
     }
@@ -72,7 +72,7 @@ impl<'a> Tenant<'a> {
         self.run_as(pod, reference, reference, &json!({"spec": {"imagePullSecrets": names}}));
     }
 
-    /// `particulars` holds more of the Pod's metadata and spec.
+    /// Creates a running Pod. `particulars` holds more of its metadata and spec.
     pub fn run_as(&self, pod: &str, image: &str, image_id: &str, particulars: &Value) {
         let mut object = particulars.clone();
         object["metadata"]["name"] = pod.into();
@@ -129,7 +129,7 @@ impl<'a> Tenant<'a> {
         })
     }
 
-    /// Changes with any write to any report.
+    /// Returns values that change whenever any report is written.
     pub fn revisions(&self) -> Vec<Value> {
         let kinds = ["containersboms", "containersbomchunks", "popularityreports"];
         let all = kinds.into_iter().flat_map(|plural| self.list::<Value>(plural));
@@ -152,7 +152,7 @@ pub fn container_status(name: &str, image_id: &str) -> Value {
     json!({"name": name, "image": image_id, "imageID": image_id, "ready": true, "restartCount": 0})
 }
 
-/// The particulars of a Pod of this Deployment.
+/// Returns the metadata that makes a Pod belong to the Deployment `name`.
 pub fn of_deployment(name: &str) -> Value {
     let owner = json!({"apiVersion": "apps/v1", "kind": "ReplicaSet", "name": format!("{name}-5d8f"),
         "uid": "1", "controller": true});

@@ -38,7 +38,7 @@ fn a_registry_that_claims_anothers_image_gets_nothing_from_the_caches() {
     let (registry, built) = (Registry::private(), image("secret==1"));
     let layout = built.path().join("blobs/sha256");
     let (digest, layer) = (built.digest.clone(), built.layer_digests[0].clone());
-    // It knows the manifest and the configuration, and says that it has everything.
+    // This registry serves the manifest and the configuration, and only claims to have the layer.
     let pretender =
         Front::start(&registry.host, move |request| match request.path.rsplit_once("sha256:") {
             _ if request.method == "HEAD" => Action::header(200, "Docker-Content-Digest", &digest),

@@ -11,7 +11,7 @@ use crate::support::TestImage;
 use crate::support::cluster::{Cluster, eventually};
 use crate::support::registry::Registry;
 
-/// As `find` reads it.
+/// Reads the namespace's watch in the same way as `find`.
 pub fn watch(tenant: &Tenant<'_>) -> Option<Watch> {
     let file = kube::config::Kubeconfig::read_from(tenant.cluster.kubeconfig("default")).unwrap();
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
@@ -111,7 +111,7 @@ fn a_target_that_was_deleted_with_its_role_leaves_the_operator_ready_and_synced(
         Operator::start(&mut process::command(&cluster.kubeconfig_as(&user, &tenant.name), &flags))
     };
     start("deleted").wait_for("synced", 1);
-    // One that was made again has no Role. That needs mending, and stops no other.
+    // A recreated namespace has no Role. It shows as not synced, and stops no other namespace.
     assert_eq!(start(&cluster.namespace()).metric("synced"), 0);
 }
 

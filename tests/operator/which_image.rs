@@ -15,7 +15,7 @@ fn manifest(image: &TestImage) -> Value {
     serde_json::from_slice(&fs::read(image.blob_path(&image.digest)).unwrap()).unwrap()
 }
 
-/// Adds a Node, and returns the particulars of a Pod on it.
+/// Adds a Node, and returns the fields that put a Pod on it.
 fn on_node(tenant: &Tenant<'_>, architecture: &str) -> Value {
     let name = format!("{}-{architecture}", tenant.name);
     let labels = json!({"kubernetes.io/os": "linux", "kubernetes.io/arch": architecture});

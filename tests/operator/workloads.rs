@@ -1,4 +1,4 @@
-//! Who runs an image, who ran it, and CronJobs between their runs.
+//! The workloads that run or ran an image, including CronJobs between their runs.
 
 use jiff::Timestamp;
 use layerprint_kubernetes::api::{ContainerSBOM, Report, Usage};

@@ -6,7 +6,7 @@ use std::process::{Child, ChildStdout, Command, Stdio};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-/// It reads commands from descriptor 3, and answers on 4. Its sandbox refuses to run as root.
+/// Chromium reads commands from descriptor 3, and answers on 4. Its sandbox refuses to run as root.
 const START: &str = "exec chromium --headless --remote-debugging-pipe --user-data-dir=profile \
     --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-sync \
     --disable-component-update '--host-resolver-rules=MAP * ~NOTFOUND' --window-size=1280,900 \
@@ -20,7 +20,7 @@ pub struct Browser {
 }
 
 impl Browser {
-    /// Returns once the page has loaded.
+    /// Opens `html` in a new browser, and returns once the page has loaded.
     pub fn showing(html: &[u8]) -> Self {
         let folder = TempDir::new().unwrap();
         std::fs::write(folder.path().join("page.html"), html).unwrap();
@@ -90,7 +90,7 @@ impl Browser {
 
 impl Drop for Browser {
     fn drop(&mut self) {
-        // Waiting closes the pipe, at which it ends.
+        // Waiting closes the pipe, which makes Chromium exit.
         self.process.wait().ok();
     }
 }

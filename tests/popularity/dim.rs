@@ -10,7 +10,8 @@ use layerprint_popularity::tree::{Leaf, Measure, Question, Tree};
 
 const PROGRAMS: [&str; 5] = ["curl", "git", "nginx", "pip", "python"];
 const SYSTEMS: [&str; 4] = ["alpine:3.4", "centos:7", "debian:8", "debian:13"];
-/// As far as the trees can tell, every release with support at the start of 2027.
+/// These stand for every release that is supported at the start of 2027: the trees cannot tell the
+/// others from them.
 const SUPPORTED: [&str; 3] = ["alpine:3.23", "debian:13", "ubuntu:26.04"];
 
 fn leaf(value: f64) -> Tree {

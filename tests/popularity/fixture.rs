@@ -1,4 +1,4 @@
-//! An invented world with a known rule, and images to ask about.
+//! An invented training table that follows a known rule, and images to estimate.
 
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
@@ -8,7 +8,7 @@ use tempfile::TempDir;
 
 use crate::support::{LayerBuilder, Run, TestImage, layerprint, run};
 
-/// Trained on [`table`] when format 1 was new. Never regenerate it.
+/// This estimator was trained on [`table`] when format 1 was new. Never regenerate it.
 pub const STORED: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/popularity/estimator-v1.json");
 
 /// Images without curl get a hundred times the pulls, and those on Alpine ten times the stars.
@@ -54,7 +54,7 @@ impl Folder {
         self.0.path().join(name)
     }
 
-    /// Runs `layerprint popularity` here.
+    /// Runs `layerprint popularity` in this folder.
     pub fn run(&self, arguments: &[&str]) -> Run {
         run(layerprint().current_dir(self.0.path()).arg("popularity").args(arguments))
     }

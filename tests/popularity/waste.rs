@@ -1,4 +1,4 @@
-//! The bytes that could go, against what umoci extracts, and what they do to the advice.
+//! Wasted bytes, checked against what umoci extracts, and their effect on the advice.
 
 use std::collections::HashSet;
 use std::fs;
@@ -19,8 +19,8 @@ fn report(folder: &Folder, image: &TestImage, flags: &[&str]) -> Report {
     serde_json::from_str(&folder.run(&[&arguments, flags].concat()).success()).unwrap()
 }
 
-/// Few names and contents, so that layers overwrite, delete and copy each other's files. Also
-/// returns the bytes of all its files.
+/// Builds an image from few names and contents, so that layers overwrite, delete and copy each
+/// other's files. Also returns the total size of its files.
 fn random_image(seed: u64) -> (TestImage, u64) {
     let (mut random, mut stored) = (fastrand::Rng::with_seed(seed), 0);
     let mut random_layer = |is_base: bool| {

@@ -40,7 +40,7 @@ pub fn affected(findings: &[(&str, Value)]) -> Contents {
     contents
 }
 
-/// A new namespace that a living operator watches.
+/// Creates a namespace that is marked as watched by a running operator.
 pub fn watched() -> String {
     let namespace = Cluster::shared().namespace();
     Cluster::shared().mark_watched(&namespace);
@@ -59,7 +59,7 @@ pub fn store_with(namespace: &str, name: &str, contents: &Contents, edit: impl F
     patch(namespace, name, &changes);
 }
 
-/// As releases before the brief stored it.
+/// Stores a report without the brief annotations, as older releases did.
 pub fn store_without_brief(
     namespace: &str,
     name: &str,

@@ -1,4 +1,4 @@
-//! Where a question has not looked, it never answers that there is nothing.
+//! A query never answers "nothing found" for something that it did not check.
 
 use layerprint_scanner::inventory::{Problem, UnrecognizedFolder};
 use serde_json::{Value, json};

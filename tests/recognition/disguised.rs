@@ -8,7 +8,8 @@ use layerprint_scanner::inventory::{Ecosystem, Evidence, Sbom};
 use super::fixture::{NEW, OLD, SITE_PACKAGES, Tampered, Workshop, pins, top_level};
 use crate::support::{self, package, run};
 
-/// Every package is named and nothing else is. Returns the share that has a version, all right.
+/// Asserts that exactly the pinned packages are found, and that no version is wrong. Returns the
+/// share of them that have a version.
 #[track_caller]
 fn share_with_versions(sbom: &Sbom, stack: &str, date: &str) -> f64 {
     let (pins, found) = (pins(stack, date), top_level(sbom));

@@ -36,7 +36,7 @@ impl Tampered {
         run(Command::new("cp").arg("-a").arg(install).arg(&folder)).success();
     }
 
-    /// For another Python than the built-in model learned from.
+    /// Copies a stack that was installed for another Python than the built-in model learned from.
     pub fn stack(name: &str, date: &str) -> Self {
         Self::new(&support::install(&[name, date, "--python", "3.12"]), SITE_PACKAGES)
     }

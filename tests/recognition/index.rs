@@ -20,7 +20,7 @@ const VERSIONS: [&str; 4] = ["1.0", "1.1", "2.0", "2.1rc1"];
 const PADDING_BYTES: usize = 2 << 20;
 
 struct Index {
-    /// With JSON pages and ranges, or else with HTML pages and whole files.
+    /// A modern index serves JSON pages and ranges. Any other serves HTML pages and whole files.
     is_modern: bool,
     wheel_bytes_sent: AtomicUsize,
 }

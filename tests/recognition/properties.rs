@@ -11,7 +11,7 @@ use layerprint_scanner::layer::{Budget, Content, FileTree, LayerIndex};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-/// Contents by module, from so few of each that releases overlap.
+/// Maps each module to its contents. Both have so few values that releases overlap.
 type Modules = BTreeMap<u8, u8>;
 
 fn modules() -> impl Strategy<Value = Modules> {

@@ -20,7 +20,7 @@ use crate::support::run;
 
 /// Where the custom resources are served.
 pub const REPORTS: &str = "/apis/layerprint.dev/v1alpha1";
-/// Generous, since only a failing test waits this long.
+/// The timeout is generous, since only a failing test waits this long.
 const PATIENCE: Duration = Duration::from_mins(2);
 
 /// Polls until `probe` gives a value.
@@ -47,7 +47,7 @@ pub struct Cluster {
 }
 
 impl Cluster {
-    /// One for the whole test binary. Its servers end with the process.
+    /// Returns the cluster that the whole test binary shares. Its servers end with the process.
     pub fn shared() -> &'static Self {
         static SHARED: LazyLock<Cluster> = LazyLock::new(Cluster::start);
         &SHARED
@@ -116,7 +116,7 @@ impl Cluster {
         self.write_kubeconfig(namespace, &json!({"token": self.token}))
     }
 
-    /// The same for `user`, who may do only what a test binds to that name.
+    /// Returns a kubeconfig file for `user`, who may do only what a test binds to that name.
     pub fn kubeconfig_as(&self, user: &str, namespace: &str) -> PathBuf {
         self.write_kubeconfig(namespace, &json!({"token": self.token, "as": user}))
     }
@@ -128,7 +128,8 @@ impl Cluster {
         name
     }
 
-    /// Says that a living operator watches `namespace`. Returns the path of its `NamespaceWatch`.
+    /// Marks `namespace` as watched by a running operator. Returns the path of its
+    /// `NamespaceWatch`.
     pub fn mark_watched(&self, namespace: &str) -> String {
         let (name, now) = (format!("watch-{}", serial_number()), jiff::Timestamp::now());
         let lease = json!({"metadata": {"name": name, "labels": {"layerprint.dev/group": name}},
@@ -166,7 +167,7 @@ impl Cluster {
         serde_json::from_value(list["items"].take()).expect("a list has items")
     }
 
-    /// The answer, which is null unless it is JSON, or what went wrong.
+    /// Sends a request, and returns the response's JSON, or null if the response is not JSON.
     pub fn request(&self, method: Method, path: &str, body: &Value) -> Result<Value, String> {
         let format = if method == Method::PATCH { "merge-patch+json" } else { "json" };
         let request = self.client.request(method, format!("{}{path}", self.origin()));
@@ -237,7 +238,7 @@ impl Drop for Server {
     }
 }
 
-/// From below the range that the kernel hands out, so that no socket takes them during a restart.
+/// Picks ports below the kernel's ephemeral range, so that no socket takes them during a restart.
 fn unused_ports() -> [u16; 3] {
     let bind = || TcpListener::bind(("127.0.0.1", fastrand::u16(10_000..30_000))).ok();
     let listeners = [(); 3].map(|()| eventually("a free port", bind));

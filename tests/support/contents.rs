@@ -25,7 +25,7 @@ pub fn scan_layers(layers: impl IntoIterator<Item = LayerBuilder>) -> Sbom {
     scan(&TestImage::new(layers).reference(), &[])
 }
 
-/// Like [`scan_layers`], after asserting that nothing was damaged.
+/// Like [`scan_layers`], but asserts that the scan had no problems.
 #[track_caller]
 pub fn complete(layers: impl IntoIterator<Item = LayerBuilder>) -> Sbom {
     let sbom = scan_layers(layers);
@@ -164,7 +164,7 @@ pub fn output(program: impl AsRef<Path>, arguments: &[&str]) -> String {
     run(Command::new(program.as_ref()).args(arguments)).success()
 }
 
-/// The layer is left uncompressed, since these files are large.
+/// Scans an image with `program` at `path`. The layer is not compressed, since programs are large.
 pub fn scan_program(path: &str, program: impl AsRef<Path>) -> Sbom {
     let layer = layer().executable(path, fs::read(program).expect("the program is readable"));
     scan(&TestImage::from_blobs([layer.tar()]).reference(), &[])
@@ -192,7 +192,7 @@ impl Rpm<'_> {
             (1011, &[self.vendor]),
             (1047, self.provides),
             (1049, self.requires),
-            // With the zero that ends it, the number of the file's folder.
+            // With the terminating zero, these bytes are the 32-bit index of the file's folder.
             (1116, &["\0\0\0"]),
             (1117, &[file]),
             (1118, &[&folder]),

@@ -19,7 +19,7 @@ pub struct Server {
 }
 
 impl Server {
-    /// `answer` is also told how many requests came before.
+    /// Starts the server. `answer` gets each request and the number of earlier requests.
     pub fn start(
         answer: impl Fn(&Request, usize) -> Response + Clone + Send + Sync + 'static,
     ) -> Self {

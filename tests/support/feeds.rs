@@ -27,7 +27,7 @@ pub fn with(mut record: Value, field: &str, value: Value) -> Value {
     record
 }
 
-/// The record as the advisory on one CVE.
+/// Makes `record` an advisory on `cve`.
 pub fn on_cve(cve: &str, record: Value) -> Value {
     with(record, "aliases", json!([cve]))
 }

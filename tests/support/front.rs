@@ -15,7 +15,7 @@ pub struct Request {
 }
 
 impl Request {
-    /// `name` is in lower case.
+    /// Returns a header's value. `name` must be in lower case.
     pub fn header(&self, name: &str) -> Option<&str> {
         self.headers.iter().find(|(key, _)| key == name).map(|(_, value)| value.as_str())
     }
@@ -56,14 +56,14 @@ impl Action {
 }
 
 pub struct Front {
-    /// Such as `127.0.0.1:40123`.
+    /// The server's address, such as `127.0.0.1:40123`.
     pub host: String,
     requests: Arc<Mutex<Vec<Request>>>,
     closed: Arc<AtomicBool>,
 }
 
 impl Front {
-    /// `registry` is the host that requests are forwarded to, without their bodies.
+    /// Starts a server that forwards requests, without their bodies, to the host `registry`.
     pub fn start(
         registry: &str,
         script: impl Fn(&Request) -> Action + Send + Sync + 'static,

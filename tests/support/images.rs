@@ -114,7 +114,7 @@ impl TestImage {
         Self::build(tars.into_iter().map(|tar| (gzip(&tar), sha256(&tar))).collect())
     }
 
-    /// From layers exactly as they are to be stored, whole or not.
+    /// Builds an image from layer blobs exactly as given, even if they are corrupt.
     pub fn from_blobs(blobs: impl IntoIterator<Item = Vec<u8>>) -> Self {
         let with_digest = |blob: Vec<u8>| {
             let digest = sha256(&blob);

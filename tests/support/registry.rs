@@ -29,7 +29,7 @@ const SELF_SIGNED: &str = "-subj /CN=registry -keyout server.key -out ca.pem \
     -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=critical,CA:TRUE";
 
 pub struct Registry {
-    /// Such as `127.0.0.1:40123`.
+    /// The registry's address, such as `127.0.0.1:40123`.
     pub host: String,
     server: Child,
     folder: TempDir,
@@ -38,23 +38,24 @@ pub struct Registry {
 }
 
 impl Registry {
-    /// Plain HTTP, open to all.
+    /// Starts a plain HTTP registry that is open to all.
     pub fn start() -> Self {
         Self::launch(&[], false)
     }
 
-    /// Plain HTTP, for [`USER`] only.
+    /// Starts a plain HTTP registry that admits only [`USER`].
     pub fn private() -> Self {
         Self::launch(&[], true)
     }
 
-    /// TLS from the authority in [`ca_file`](Self::ca_file), for [`USER`] only.
+    /// Starts a TLS registry that admits only [`USER`]. Its authority is in
+    /// [`ca_file`](Self::ca_file).
     pub fn secure() -> Self {
         Self::launch(&[AUTHORITY, ISSUED], true)
     }
 
-    /// TLS with what `openssl req -x509` makes by default, which is [`ca_file`](Self::ca_file).
-    /// It is open to all.
+    /// Starts a TLS registry that is open to all. Its certificate, in [`ca_file`](Self::ca_file),
+    /// is what `openssl req -x509` makes by default.
     pub fn self_signed() -> Self {
         Self::launch(&[SELF_SIGNED], false)
     }
@@ -106,7 +107,7 @@ impl Registry {
         format!("{}/{}@{}", self.host, repository(name), pushed["digest"].as_str().unwrap_or(""))
     }
 
-    /// Returns a descriptor without a media type.
+    /// Pushes a blob, and returns its descriptor without a media type.
     pub fn push_blob(&self, repository: &str, bytes: impl Into<Vec<u8>>) -> Value {
         let bytes = bytes.into();
         let (digest, size) = (sha256(&bytes), bytes.len());

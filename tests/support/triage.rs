@@ -64,7 +64,7 @@ pub fn write(folder: &TempDir, name: &str, contents: impl AsRef<[u8]>) -> PathBu
     path
 }
 
-/// As Windows PowerShell's `>` saves text.
+/// Encodes `text` as UTF-16, as Windows PowerShell's `>` does.
 pub fn utf16(text: &str) -> Vec<u8> {
     format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect()
 }

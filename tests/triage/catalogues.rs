@@ -24,7 +24,7 @@ fn catalogues(kev: &str, epss: &str, cache: Option<&Path>) -> Catalogues {
     Catalogues::new(kev.parse().ok(), epss.parse().ok(), Http::default(), cache.map(Into::into))
 }
 
-/// In the order of urgency, and the count of the exploited.
+/// Returns the findings' marks in order of urgency, and the number of exploited findings.
 fn marks(exploitation: &Exploitation) -> (Vec<Mark>, Option<u32>) {
     let rows = [
         "pkg:npm/a@1 CVE-2030-0001",

@@ -16,9 +16,9 @@ use super::{data, records};
 use crate::support::feeds::feed_from;
 
 struct Case {
-    /// As the records name it.
+    /// The ecosystem's name in OSV's records.
     name: &'static str,
-    /// As osv-scanner is told.
+    /// The ecosystem's name that osv-scanner is given.
     peer_name: &'static str,
     ecosystem: Ecosystem,
     id_prefixes: &'static [&'static str],
@@ -46,8 +46,8 @@ impl Case {
         assert_same(&ours(&self.findings(&releases, folder.path()), self.id_prefixes), &theirs);
     }
 
-    /// The records as osv-scanner gets them. It gives up on a package's ranges at the first one
-    /// of commits, and so misses releases in the later ones, unless those of commits are removed.
+    /// Returns the records for osv-scanner, without their ranges of commits. It stops reading a
+    /// package's ranges at the first such range, and would miss releases in the later ones.
     fn records(&self) -> Vec<Value> {
         let record = |mut record: Value| {
             let affected =
@@ -66,7 +66,7 @@ impl Case {
             .collect()
     }
 
-    /// From the data as it is.
+    /// Returns our findings, from the unedited records.
     fn findings(&self, releases: &[(&str, &str)], cache: &Path) -> Vec<Finding> {
         let package = |&(name, version): &(&str, &str)| {
             json!({"id": "", "name": name, "version": version, "purl": "",
@@ -81,7 +81,8 @@ impl Case {
             feed.fetch_for(&sbom);
             feed.assess(&sbom).findings
         };
-        // All those kernels in one image would pass the limit on its listed findings.
+        // Releases go ten at a time, since all the kernels at once would exceed the limit on
+        // findings.
         releases.chunks(10).flat_map(findings).collect()
     }
 }
@@ -97,7 +98,8 @@ fn edges(records: &[Value]) -> BTreeSet<(&str, &str)> {
         name.starts_with("kernel")
             && ["-headers", "-devel", "-tools"].iter().any(|it| name.contains(it))
     };
-    // The kernel's headers and tools are left unmatched on purpose, and osv-scanner knows no module streams.
+    // The kernel's headers and tools are left unmatched on purpose, and osv-scanner knows no module
+    // streams.
     let releases = releases.filter(|(_, version)| !version.contains(".module"));
     releases.filter(|&(name, version)| version != "0" && !holds_no_kernel(name)).collect()
 }

@@ -16,7 +16,8 @@ use crate::support::run;
 /// A package's name and version, and an advisory's id.
 pub type Pair = (String, String, String);
 
-/// osv-scanner ignores `custom_ranges`, and takes a notice for a vulnerability.
+/// The ids of the records that osv-scanner reads differently: it ignores `custom_ranges`, and takes
+/// a notice for a vulnerability.
 static READ_DIFFERENTLY: LazyLock<BTreeSet<String>> = LazyLock::new(|| {
     let differs = |item: &Value| {
         let notice = item["database_specific"]["informational"].as_str();
@@ -35,7 +36,7 @@ pub fn text<'a>(value: &'a Value, key: &str) -> &'a str {
     value[key].as_str().unwrap()
 }
 
-/// The two tools spell Python's names and Go's versions differently.
+/// Normalises a finding, since the two tools spell Python's names and Go's versions differently.
 fn pair(name: &str, version: &str, id: &str) -> Pair {
     let version = version.trim_start_matches("go").trim_start_matches('v');
     (Ecosystem::Pypi.normalize(name), version.into(), id.into())
@@ -59,7 +60,8 @@ pub fn theirs(feed: &Path, arguments: &[&str]) -> BTreeSet<Pair> {
     pairs.collect()
 }
 
-/// Our findings are vulnerabilities, so each stands for the database's records among its ids.
+/// One of our findings can merge several records, so it gives a pair for each id with one of
+/// `prefixes`.
 pub fn ours(findings: &[Finding], prefixes: &[&str]) -> BTreeSet<Pair> {
     let pairs = findings.iter().flat_map(|finding| {
         let ids = std::iter::once(&finding.id).chain(&finding.aliases);

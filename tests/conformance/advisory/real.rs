@@ -1,4 +1,4 @@
-//! What osv-scanner cannot referee, against real records.
+//! Checks against real records, for cases in which osv-scanner cannot serve as a reference.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -139,11 +139,11 @@ fn a_future_release_has_only_the_bitnami_flaws_that_have_no_fix_as_certain_findi
     let found = findings("osv-samples", None, &packages.into_values().collect_vec());
     let certain = found.iter().filter(|it| !it.possible).flat_map(|it| &it.aliases);
     let certain = certain.map(String::as_str).filter(|id| id.starts_with("BIT-"));
-    // Their descriptions give the fix.
+    // These records give the fixed version in their descriptions.
     for id in ["BIT-pillow-2024-28219", "BIT-sqlite-2025-6965", "BIT-varnish-2025-30346"] {
         assert!(from_zero.remove(id));
     }
-    // These have shown no fix for over 90 days, so they are only possible.
+    // These records have shown no fix for over 90 days, so their findings are only possible.
     for id in ["BIT-fluent-bit-2025-29477", "BIT-fluent-bit-2025-29478"] {
         assert!(from_zero.remove(id));
     }

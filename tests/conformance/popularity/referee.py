@@ -27,7 +27,7 @@ def stump(case: Json, features: Any, targets: Any) -> Any:
 
 
 def impurity(model: Any) -> float:
-    """What is left after the split."""
+    """Returns the impurity that is left after the split."""
     tree = model.tree_
     return float((tree.impurity * tree.weighted_n_node_samples)[tree.children_left < 0].sum())
 
@@ -56,7 +56,7 @@ def check(case: Json, features: Any, node: Json, depth: int) -> Counter[str]:
 def main() -> None:
     total: Counter[str] = Counter()
     for case in json.loads(Path(sys.argv[1]).read_text()):
-        # Ranks, since scikit-learn's 32-bit floats cannot tell near sizes apart.
+        # Values become ranks, since scikit-learn's 32-bit floats cannot tell close sizes apart.
         ranks = [np.unique(column, return_inverse=True)[1] for column in case["columns"]]
         total += check(case, np.column_stack(ranks), case["tree"], 0)
     print(dict(total))
