@@ -198,7 +198,7 @@ fn another_projects_tags_and_a_forks_records_do_not_apply() {
 }
 
 #[test]
-fn a_linked_library_is_checked_if_it_has_a_version_and_needs_its_dump_then() {
+fn a_linked_library_is_checked_if_it_has_a_version_and_needs_its_archive_then() {
     let wheel = package("pkg:pypi/demo@1");
     let [openssl, zlib] =
         ["pkg:generic/openssl@3.0.5", "pkg:generic/zlib@1.3"].map(|it| inside(&wheel, it));

@@ -83,7 +83,7 @@ impl<'t> Collector<'t> {
             return None;
         }
         let mut parsed = self.decode(extract)?;
-        if let Some(cause) = parsed.damage.take().filter(|_| !deleted) {
+        if let Some(cause) = parsed.error.take().filter(|_| !deleted) {
             self.report(path, cause);
         }
         Some((MetadataFile { path, node: *node, deleted: *deleted }, parsed))

@@ -21,7 +21,7 @@ pub struct ParsedFile {
     /// A reader keeps here, in its own encoding, what it needs to join a database with its log.
     pub outline: Vec<u8>,
     /// This is the first parse error. Whatever else could be read still counts.
-    pub damage: Option<String>,
+    pub error: Option<String>,
     #[serde(skip)]
     weight: usize,
     #[serde(skip)]
@@ -83,13 +83,13 @@ impl ParsedFile {
 
     /// Keeps the start of the error's message, unless an earlier error was noted.
     pub fn note(&mut self, error: &ParseError) {
-        self.damage.get_or_insert_with(|| error.to_string().chars().take(300).collect());
+        self.error.get_or_insert_with(|| error.to_string().chars().take(300).collect());
     }
 
     pub fn is_empty(&self) -> bool {
         let has_lists =
             !(self.claims.is_empty() && self.files.is_empty() && self.licenses.is_empty());
-        !has_lists && self.outline.is_empty() && self.os.is_none() && self.damage.is_none()
+        !has_lists && self.outline.is_empty() && self.os.is_none() && self.error.is_none()
     }
 
     pub fn encode(&self) -> Vec<u8> {

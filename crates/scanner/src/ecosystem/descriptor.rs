@@ -13,10 +13,10 @@ use crate::inventory::{Os, Package, Release};
 
 /// All that the scanner knows about one ecosystem. Each starts from [`Descriptor::DEFAULT`].
 pub struct Descriptor {
-    /// Whether its packages come from a distribution that backports fixes. What such a package
+    /// Whether the packages come from a distribution that backports fixes. What such a package
     /// contains is matched only against the distribution's advisories.
     pub is_os: bool,
-    /// The character that parts a purl's namespace from its name, if names include one.
+    /// This character separates a purl's namespace from its name, if package names include both.
     pub namespace_separator: Option<char>,
     /// Gives the form in which two spellings of one package's name are equal.
     pub normalize: fn(&str) -> String,
@@ -27,13 +27,13 @@ pub struct Descriptor {
     /// Tells from a package's supplier that the image's distribution did not build it. Imported
     /// SBOMs need this; a reader knows more, and decides by itself.
     pub is_third_party: fn(&Release, Option<&str>, &Os) -> bool,
-    /// These list its packages from their metadata.
+    /// These readers list the ecosystem's packages from their metadata.
     pub readers: &'static [RegisteredReader],
     /// An ecosystem that has these rules can be learned, and recognised by its files.
     pub recognition: Option<&'static dyn RecognitionRules>,
-    /// These find the packages that neither metadata nor learned paths reveal.
+    /// These finders look for packages that neither metadata nor learned paths reveal.
     pub finders: &'static [&'static dyn Finder],
-    /// Lists the advisory databases that cover it.
+    /// Lists the advisory databases that cover the ecosystem.
     pub databases: fn() -> Vec<&'static dyn Database>,
     /// Says where to look up a package at a version, or `None` if no advisory can apply to it.
     pub route: fn(&Package, &str, Option<&Os>) -> Option<Route>,

@@ -16,8 +16,8 @@ pub struct Distribution {
     /// The database covers the systems that have one of these `ID`s in os-release.
     pub systems: &'static [&'static str],
     pub order: &'static dyn Order,
-    pub names: Names,
-    pub releases: Releases,
+    pub names: PackageNaming,
+    pub releases: ReleaseScheme,
     /// Whether the distribution publishes an advisory only when it has shipped the fix.
     pub only_fixes: bool,
     pub variants: Option<Variants>,
@@ -37,20 +37,20 @@ pub struct Base {
 
 /// Whether a database's advisories name binary packages, source packages or both.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Names {
+pub enum PackageNaming {
     Binary,
     Source,
     Both,
 }
 
 /// Release lines, in order of precedence. A line is one release, or one stream of updates to it.
-pub type Lines = Vec<(String, Role)>;
+pub type ReleaseLines = Vec<(String, Role)>;
 
 /// The functions that find the release line of a package and of an advisory.
 #[derive(Clone, Copy)]
-pub struct Releases {
+pub struct ReleaseScheme {
     /// Returns the lines that apply to a package, given its system and its version.
-    pub of_package: fn(&Os, &str) -> Option<Lines>,
+    pub of_package: fn(&Os, &str) -> Option<ReleaseLines>,
     /// Returns the line for the text after the colon in a record's ecosystem, or `None` if the
     /// record is about another product.
     pub of_record: fn(&str) -> Option<String>,
@@ -64,10 +64,12 @@ pub struct Variants {
     pub concerns: fn(Option<&str>, &str, &Affected) -> bool,
 }
 
-pub const ROLLING: Releases =
-    Releases { of_package: |_, _| only(Some(String::new())), of_record: |_| Some(String::new()) };
-pub const MAJOR: Releases =
-    Releases { of_package: |os, _| only(major(os)), of_record: |it| components(it, 1) };
+pub const ROLLING: ReleaseScheme = ReleaseScheme {
+    of_package: |_, _| single_line(Some(String::new())),
+    of_record: |_| Some(String::new()),
+};
+pub const MAJOR: ReleaseScheme =
+    ReleaseScheme { of_package: |os, _| single_line(major(os)), of_record: |it| components(it, 1) };
 
 /// These variants suit a distribution whose records may each be about one processor architecture.
 pub const ARCHITECTURES: Variants = Variants {
@@ -160,7 +162,7 @@ pub fn entry(name: &str, record: &osv::Record<'_>, item: &osv::Item<'_>) -> Entr
     entry
 }
 
-impl Names {
+impl PackageNaming {
     /// Returns the names under which advisories may list `package`, with the version to compare.
     pub fn of(self, package: &Package, version: &str) -> Vec<(String, String)> {
         let named =
@@ -192,7 +194,7 @@ fn processor(architecture: &str) -> Option<String> {
 }
 
 /// Returns the lines of a system that has only one release line.
-pub fn only(line: Option<String>) -> Option<Lines> {
+pub fn single_line(line: Option<String>) -> Option<ReleaseLines> {
     line.map(|line| vec![(line, Role::Adds)])
 }
 

@@ -29,7 +29,7 @@ impl Language {
             let others = others.split(',').take(MAX_OTHER_PROJECTS);
             lookup.names.extend(others.map(|it| (self.ecosystem.normalize(it), version.into())));
         }
-        member(Lookup { identity: identity(package), ..lookup })
+        single_lookup_route(Lookup { identity: identity(package), ..lookup })
     }
 }
 
@@ -62,6 +62,6 @@ pub fn identity(package: &Package) -> Identity {
 }
 
 /// Returns the route of a registry's package that needs only one lookup.
-pub fn member(lookup: Lookup) -> Route {
+pub fn single_lookup_route(lookup: Lookup) -> Route {
     Route { lookups: vec![lookup], subject: Subject::Member }
 }

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::distribution::{self, Names, major, minor};
+use super::distribution::{self, PackageNaming, major, minor};
 use crate::advisory::osv;
 use crate::advisory::rules::{Completeness, Database, Entry, Lookup, Order, Role};
 use crate::ecosystem::advisories::UPSTREAM_RATINGS;
@@ -38,7 +38,7 @@ pub fn lookups(package: &Package, version: &str, os: &Os) -> Vec<Lookup> {
     };
     let lookup = |release| Lookup {
         line: format!("{}:{release}", os.id.to_lowercase()),
-        names: Names::Both.of(package, version),
+        names: PackageNaming::Both.of(package, version),
         role: Role::Decides,
         ..Lookup::new(database, order, "", "")
     };

@@ -1,8 +1,8 @@
 //! The advisories of distributions that use apk.
 
 use crate::ecosystem::advisories::distribution::{
-    ARCHITECTURES, Base, Distribution, MAJOR, Names, RECENT_RATINGS, ROLLING, Releases, components,
-    minor, only,
+    ARCHITECTURES, Base, Distribution, MAJOR, PackageNaming, RECENT_RATINGS, ROLLING,
+    ReleaseScheme, components, minor, single_line,
 };
 use crate::inventory::Ecosystem;
 
@@ -10,7 +10,7 @@ const WOLFI: Distribution = Distribution {
     name: "Wolfi",
     systems: &["wolfi"],
     order: &Ecosystem::Apk,
-    names: Names::Both,
+    names: PackageNaming::Both,
     releases: ROLLING,
     only_fixes: false,
     variants: Some(ARCHITECTURES),
@@ -21,7 +21,7 @@ const WOLFI: Distribution = Distribution {
 const ALPAQUITA: Distribution = Distribution {
     name: "Alpaquita",
     systems: &["alpaquita"],
-    names: Names::Source,
+    names: PackageNaming::Source,
     releases: MAJOR,
     ..WOLFI
 };
@@ -33,13 +33,13 @@ const ALPINE: Distribution = Distribution {
     ..ALPAQUITA
 };
 
-const BRANCHES: Releases = Releases {
-    of_package: |os, _| only(minor(os)),
+const BRANCHES: ReleaseScheme = ReleaseScheme {
+    of_package: |os, _| single_line(minor(os)),
     of_record: |it| components(it.trim_start_matches('v'), 2),
 };
 /// Docker's database covers both Alpine and Debian images, so a line includes the distribution.
-const DOCKER: Releases = Releases {
-    of_package: |os, _| only(minor(os).map(|it| format!("Alpine:{it}"))),
+const DOCKER: ReleaseScheme = ReleaseScheme {
+    of_package: |os, _| single_line(minor(os).map(|it| format!("Alpine:{it}"))),
     of_record: |it| Some(it.into()),
 };
 

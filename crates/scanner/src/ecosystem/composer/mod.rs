@@ -1,11 +1,11 @@
 //! PHP's Composer packages.
 
-pub mod advisories;
 pub mod reader;
 pub mod version;
 
 use self::version::Version;
-use super::Descriptor;
+use super::advisories::language::Language;
+use super::{Descriptor, Ecosystem};
 use crate::declared::{Level, RegisteredReader};
 
 pub static DESCRIPTOR: Descriptor = Descriptor {
@@ -13,7 +13,10 @@ pub static DESCRIPTOR: Descriptor = Descriptor {
     normalize: str::to_lowercase,
     compare_versions: |left, right| Some(Version::parse(left).compare(&Version::parse(right))),
     readers: &[RegisteredReader::new("composer", 3, Level::Library, &reader::Composer)],
-    databases: || vec![&advisories::DATABASE],
-    route: |package, version, _| Some(advisories::DATABASE.route(package, version)),
+    databases: || vec![&ADVISORIES],
+    route: |package, version, _| Some(ADVISORIES.route(package, version)),
     ..Descriptor::DEFAULT
 };
+
+static ADVISORIES: Language =
+    Language { name: "Packagist", ecosystem: Ecosystem::Composer, order: &Ecosystem::Composer };

@@ -2,8 +2,8 @@
 
 use crate::advisory::rules::Role;
 use crate::ecosystem::advisories::distribution::{
-    ARCHITECTURES, Base, Distribution, Lines, MAJOR, Names, RECENT_RATINGS, ROLLING, Releases,
-    major, minor, only,
+    ARCHITECTURES, Base, Distribution, MAJOR, PackageNaming, RECENT_RATINGS, ROLLING, ReleaseLines,
+    ReleaseScheme, major, minor, single_line,
 };
 use crate::inventory::{Ecosystem, Os};
 
@@ -11,7 +11,7 @@ const DEBIAN: Distribution = Distribution {
     name: "Debian",
     systems: &["debian"],
     order: &Ecosystem::Deb,
-    names: Names::Source,
+    names: PackageNaming::Source,
     releases: MAJOR,
     only_fixes: false,
     variants: Some(ARCHITECTURES),
@@ -20,10 +20,12 @@ const DEBIAN: Distribution = Distribution {
     base: None,
 };
 
-const UBUNTU: Releases =
-    Releases { of_package: ubuntu_lines, of_record: |it| Some(it.trim_end_matches(":LTS").into()) };
-const DOCKER: Releases = Releases {
-    of_package: |os, _| only(major(os).map(|it| format!("Debian:{it}"))),
+const UBUNTU: ReleaseScheme = ReleaseScheme {
+    of_package: ubuntu_lines,
+    of_record: |it| Some(it.trim_end_matches(":LTS").into()),
+};
+const DOCKER: ReleaseScheme = ReleaseScheme {
+    of_package: |os, _| single_line(major(os).map(|it| format!("Debian:{it}"))),
     of_record: |it| Some(it.into()),
 };
 
@@ -34,7 +36,7 @@ pub static DATABASES: &[Distribution] = &[
     Distribution {
         name: "Docker Hardened Images",
         systems: &["dhi"],
-        names: Names::Both,
+        names: PackageNaming::Both,
         releases: DOCKER,
         is_in_osv: false,
         base: Some(Base { distribution: &DEBIAN, mark: "dhi" }),
@@ -44,7 +46,7 @@ pub static DATABASES: &[Distribution] = &[
 
 /// A vulnerability that only Ubuntu Pro fixes stays open in the plain release. A package's version
 /// shows which release line it came from, and that line takes precedence.
-fn ubuntu_lines(os: &Os, version: &str) -> Option<Lines> {
+fn ubuntu_lines(os: &Os, version: &str) -> Option<ReleaseLines> {
     let (release, version) = (minor(os)?, version.to_lowercase());
     let prefixes: &[&str] = if version.contains("fips") {
         &["Pro:FIPS-updates:", "Pro:FIPS:", "Pro:FIPS-preview:"]

@@ -12,7 +12,7 @@ use crate::advisory::osv;
 use crate::advisory::range::Event;
 use crate::advisory::rules::{Database, Entry, Lookup, Order, Route};
 use crate::ecosystem::advisories::UPSTREAM_RATINGS;
-use crate::ecosystem::advisories::language::{identity, member};
+use crate::ecosystem::advisories::language::{identity, single_lookup_route};
 use crate::inventory::{Ecosystem, Package};
 
 /// Commits without a release have versions just below this, such as `0.0.0-20240403-0e7f2b5b`.
@@ -110,5 +110,5 @@ fn is_below(left: &str, right: &str) -> bool {
 
 pub fn route(package: &Package, version: &str) -> Route {
     let lookup = Lookup::new(&Go, &Ecosystem::Golang, &package.name, version);
-    member(Lookup { identity: identity(package), ..lookup })
+    single_lookup_route(Lookup { identity: identity(package), ..lookup })
 }

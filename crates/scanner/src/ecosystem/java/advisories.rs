@@ -3,7 +3,7 @@
 use super::file_name::is_archive_name;
 use crate::advisory::osv;
 use crate::advisory::rules::{Database, Entry, Identity, Lookup, Route};
-use crate::ecosystem::advisories::language::member;
+use crate::ecosystem::advisories::language::single_lookup_route;
 use crate::ecosystem::advisories::{UPSTREAM_RATINGS, qualifier};
 use crate::inventory::{Ecosystem, Package};
 
@@ -33,7 +33,10 @@ impl Database for Maven {
 pub fn route(package: &Package, version: &str) -> Route {
     let is_guess = package.guessed || package.ecosystem != Ecosystem::Maven;
     let identity = if is_guess { Identity::Guessed } else { Identity::Certain };
-    member(Lookup { identity, ..Lookup::new(&Maven, &Ecosystem::Maven, &package.name, version) })
+    single_lookup_route(Lookup {
+        identity,
+        ..Lookup::new(&Maven, &Ecosystem::Maven, &package.name, version)
+    })
 }
 
 /// Returns whether a generic package is a jar. Jars often state their name but not their group.

@@ -11,7 +11,7 @@ pub use self::bitnami::Bitnami;
 pub use self::git::Git;
 use self::projects::Project;
 use crate::advisory::rules::{Lookup, Route, Subject};
-use crate::ecosystem::advisories::language::member;
+use crate::ecosystem::advisories::language::single_lookup_route;
 use crate::ecosystem::version::without_revision;
 use crate::inventory::Package;
 
@@ -44,7 +44,10 @@ pub fn wrapper_route(package: &Package, project: &str, version: &str) -> Route {
 
 /// Bitnami's records are about its own builds, so all of them apply to those.
 pub fn bitnami_route(package: &Package, version: &str) -> Route {
-    member(with_javafx(bitnami::lookup(&package.name.to_lowercase(), without_revision(version))))
+    single_lookup_route(with_javafx(bitnami::lookup(
+        &package.name.to_lowercase(),
+        without_revision(version),
+    )))
 }
 
 fn with_javafx(lookup: Lookup) -> Lookup {

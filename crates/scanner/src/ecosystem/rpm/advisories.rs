@@ -8,7 +8,7 @@ use std::cmp::Ordering;
 use crate::advisory::rules::Order;
 use crate::ecosystem::advisories::UPSTREAM_RATINGS;
 use crate::ecosystem::advisories::distribution::{
-    Distribution, MAJOR, Names, Releases, minor, only,
+    Distribution, MAJOR, PackageNaming, ReleaseScheme, minor, single_line,
 };
 use crate::inventory::{Ecosystem, Os};
 
@@ -17,7 +17,7 @@ const ALMALINUX: Distribution = Distribution {
     name: "AlmaLinux",
     systems: &["almalinux"],
     order: &Ecosystem::Rpm,
-    names: Names::Binary,
+    names: PackageNaming::Binary,
     releases: MAJOR,
     only_fixes: true,
     variants: Some(streams::STREAMS),
@@ -29,25 +29,37 @@ const MAGEIA: Distribution = Distribution {
     name: "Mageia",
     systems: &["mageia"],
     order: &LenientOrder,
-    names: Names::Both,
+    names: PackageNaming::Both,
     variants: None,
     ..ALMALINUX
 };
 
-const SUSE: Releases = Releases { of_package: |os, _| only(minor(os)), of_record: suse_release };
-const OPENSUSE: Releases = Releases {
+const SUSE: ReleaseScheme =
+    ReleaseScheme { of_package: |os, _| single_line(minor(os)), of_record: suse_release };
+const OPENSUSE: ReleaseScheme = ReleaseScheme {
     of_package: |os, _| {
-        only(if os.id.ends_with("tumbleweed") { Some("Tumbleweed".into()) } else { minor(os) })
+        single_line(if os.id.ends_with("tumbleweed") {
+            Some("Tumbleweed".into())
+        } else {
+            minor(os)
+        })
     },
     of_record: |it| Some(it.trim_start_matches("Leap ").into()),
 };
-const OPENEULER: Releases =
-    Releases { of_package: |os, _| only(openeuler_release(os)), of_record: |it| Some(it.into()) };
+const OPENEULER: ReleaseScheme = ReleaseScheme {
+    of_package: |os, _| single_line(openeuler_release(os)),
+    of_record: |it| Some(it.into()),
+};
 
 pub static DATABASES: &[Distribution] = &[
     Distribution { name: "Red Hat", systems: &["rhel"], releases: red_hat::RELEASES, ..ALMALINUX },
     ALMALINUX,
-    Distribution { name: "Rocky Linux", systems: &["rocky"], names: Names::Both, ..ALMALINUX },
+    Distribution {
+        name: "Rocky Linux",
+        systems: &["rocky"],
+        names: PackageNaming::Both,
+        ..ALMALINUX
+    },
     MAGEIA,
     Distribution {
         name: "Azure Linux",

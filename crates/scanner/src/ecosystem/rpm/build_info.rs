@@ -12,7 +12,7 @@ use crate::layer::split_path;
 const FOLDERS: [&str; 3] =
     ["root/buildinfo/content_manifests", "root/buildinfo", "usr/share/buildinfo"];
 /// Even the largest products name only a few dozen repositories.
-const MAX_REPOSITORIES: usize = 256;
+pub const MAX_REPOSITORIES: usize = 256;
 
 /// The reader of the files that Red Hat's build system leaves in `buildinfo` folders.
 pub struct BuildInfo;

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use crate::advisory::osv;
 use crate::advisory::rules::{Database, Entry, Lookup, Route};
 use crate::ecosystem::advisories::UPSTREAM_RATINGS;
-use crate::ecosystem::advisories::language::{identity, member};
+use crate::ecosystem::advisories::language::{identity, single_lookup_route};
 use crate::inventory::{Ecosystem, Package};
 
 /// OSV's database of advisories on crates.io.
@@ -38,5 +38,5 @@ impl Database for Crates {
 
 pub fn route(package: &Package, version: &str) -> Route {
     let lookup = Lookup::new(&Crates, &Ecosystem::Cargo, &package.name, version);
-    member(Lookup { identity: identity(package), ..lookup })
+    single_lookup_route(Lookup { identity: identity(package), ..lookup })
 }

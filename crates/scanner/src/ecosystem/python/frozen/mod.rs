@@ -33,7 +33,7 @@ impl Reader for Frozen {
 /// A program that could not be unpacked makes the inventory incomplete.
 pub fn report_parse_errors(search: &mut Search<'_>, budget: &Budget) -> Result<(), Exceeded> {
     for program in search.tree.extracts(PROGRAMS.id, budget)?.iter().filter(|it| !it.deleted) {
-        let cause = ParsedFile::decode(program.bytes).and_then(|parsed| parsed.damage);
+        let cause = ParsedFile::decode(program.bytes).and_then(|parsed| parsed.error);
         let path = program.node.absolute_path();
         search.discoveries.problems.extend(cause.map(|cause| Problem { path, cause }));
     }

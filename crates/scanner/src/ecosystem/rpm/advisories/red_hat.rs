@@ -6,20 +6,21 @@
 use itertools::Itertools;
 
 use crate::advisory::rules::Role;
-use crate::ecosystem::advisories::distribution::{Lines, Releases, components, major, minor};
+use crate::ecosystem::advisories::distribution::{
+    ReleaseLines, ReleaseScheme, components, major, minor,
+};
+use crate::ecosystem::rpm::build_info::MAX_REPOSITORIES;
 use crate::ecosystem::version::pieces::split_digits;
 use crate::inventory::Os;
 
-pub const RELEASES: Releases = Releases { of_package: lines, of_record: line_of_product };
+pub const RELEASES: ReleaseScheme = ReleaseScheme { of_package: lines, of_record: line_of_product };
 
 /// These kinds of extended support apply to one minor release.
 const EXTENDED: [&str; 4] = ["eus", "e4s", "aus", "tus"];
 /// This kind of extended support follows the end of a major release.
 const EXTENDED_LIFECYCLE: &str = "els";
-/// The image supplies the list, so it needs a limit. A real system subscribes to far fewer.
-const MAX_REPOSITORIES: usize = 64;
 
-fn lines(os: &Os, version: &str) -> Option<Lines> {
+fn lines(os: &Os, version: &str) -> Option<ReleaseLines> {
     let built_for = built_for(version);
     // A build for a later minor release must have come from the main line.
     let may_hold_build = |line: &String| {
