@@ -303,7 +303,8 @@ impl<'t> Collector<'t> {
         self.can_spend(extract.bytes.len()).then(|| ParsedFile::decode(extract.bytes))?
     }
 
-    fn can_spend(&mut self, bytes: usize) -> bool {
+    /// Counts `bytes` of work towards the image's limit, and returns whether that still holds.
+    pub fn can_spend(&mut self, bytes: usize) -> bool {
         self.work += bytes as u64;
         self.work <= limits::MAX_IMAGE_BYTES && !self.is_over_limits
     }

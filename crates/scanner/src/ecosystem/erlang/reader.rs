@@ -99,6 +99,10 @@ impl Runtime {
         collector: &mut Collector<'t>,
     ) {
         let top = libraries.parent().unwrap_or(libraries);
+        // An image could put thousands of runtimes side by side, each of which searches these
+        // folders. So the search counts towards the limit that ends the reading of further files.
+        let entries = top.children().len() + libraries.children().len();
+        collector.can_spend(entries * self.applications.len());
         let (version, root) = if self.name == self.main {
             (main.release.version, libraries)
         } else {
@@ -106,13 +110,8 @@ impl Runtime {
             // gets it from the emulator, which is recognised as a part of the package rooted here.
             let emulator = top.children().rfind(|it| it.name().starts_with("erts-"));
             let stated = releases(top).find_map(|release| {
-                collector
-                    .companion(&release.child(OTP_VERSION)?.path())?
-                    .0
-                    .claims
-                    .pop()?
-                    .release
-                    .version
+                let (mut parsed, _) = collector.companion(&release.child(OTP_VERSION)?.path())?;
+                parsed.claims.pop()?.release.version
             });
             (stated, emulator.unwrap_or(libraries))
         };
