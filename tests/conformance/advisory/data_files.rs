@@ -86,9 +86,15 @@ fn repositories_and_tags_are_those_of_the_git_archive() {
         let namesakes = tags.keys().map(String::as_str).filter(is_namesake);
         unlisted.extend(namesakes.filter(|it| !own.contains(it)));
     }
-    // These are forks with versions of their own, and a PHP library.
-    let others =
-        ["openela-main/openssh", "git-for-windows/git", "php-mod/curl", "golang-fips/openssl"];
+    // These are forks with versions of their own, a PHP library, and an address whose one record
+    // xz's authors dispute.
+    let others = [
+        "openela-main/openssh",
+        "git-for-windows/git",
+        "php-mod/curl",
+        "golang-fips/openssl",
+        "git.tukaani.org/xz",
+    ];
     assert_eq!(unlisted, others);
 }
 

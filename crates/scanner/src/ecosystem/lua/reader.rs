@@ -3,8 +3,7 @@
 //! A rockspec is a program that may compute its name and version, so the folders give those.
 
 use crate::declared::{
-    Claim, Collector, MetadataFile, ParseResult, ParsedFile, Reader, SourceFile, extension,
-    prefix_before,
+    Claim, Collector, MetadataFile, ParseResult, ParsedFile, Reader, SourceFile, prefix_before,
 };
 use crate::inventory::Ecosystem;
 use crate::layer::split_path;
@@ -39,7 +38,7 @@ impl<'a> Rock<'a> {
 
 impl Reader for Rocks {
     fn wants(&self, path: &str) -> bool {
-        (split_path(path).1 == MANIFEST || extension(path) == "rockspec")
+        (prefix_before(path, MANIFEST).is_some() || path.ends_with(".rockspec"))
             && Rock::around(path).is_some()
     }
 

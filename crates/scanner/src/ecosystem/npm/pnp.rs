@@ -5,10 +5,9 @@ use serde::Deserialize;
 
 use crate::declared::{
     Claim, Collector, MetadataFile, Origin, ParseError, ParseResult, ParsedFile, Reader,
-    SourceFile, check_json_size,
+    SourceFile, check_json_size, prefix_before,
 };
 use crate::inventory::Ecosystem;
-use crate::layer::split_path;
 
 /// The loader holds the list of packages, unless Yarn was told to write that as JSON beside it.
 const NAMES: [&str; 3] = [".pnp.cjs", ".pnp.js", ".pnp.data.json"];
@@ -30,7 +29,8 @@ struct Instance {
 
 impl Reader for PlugNPlay {
     fn wants(&self, path: &str) -> bool {
-        NAMES.contains(&split_path(path).1) && !path.contains("node_modules/")
+        NAMES.iter().any(|name| prefix_before(path, name).is_some())
+            && !path.contains("node_modules/")
     }
 
     fn parse(&self, source: &mut SourceFile<'_>, parsed: &mut ParsedFile) -> ParseResult {

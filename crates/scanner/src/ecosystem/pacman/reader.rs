@@ -11,7 +11,7 @@ pub struct Pacman;
 
 impl Reader for Pacman {
     fn wants(&self, path: &str) -> bool {
-        matches!(split_path(path).1, "desc" | "files") && root_prefix(path).is_some()
+        (path.ends_with("/desc") || path.ends_with("/files")) && root_prefix(path).is_some()
     }
 
     fn parse(&self, source: &mut SourceFile<'_>, parsed: &mut ParsedFile) -> ParseResult {

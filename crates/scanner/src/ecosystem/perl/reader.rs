@@ -9,6 +9,7 @@ use serde::Deserialize;
 
 use crate::declared::{
     Claim, Collector, MetadataFile, ParseResult, ParsedFile, Reader, SourceFile, is_cached,
+    prefix_before,
 };
 use crate::inventory::{Ecosystem, Release, SourcePackage};
 use crate::layer::{Extracted, Node, split_path};
@@ -33,9 +34,9 @@ struct Record {
 
 impl Reader for Distributions {
     fn wants(&self, path: &str) -> bool {
-        let (folder, name) = split_path(path);
-        name == LOG
-            || (name == RECORD && split_path(split_path(folder).0).1 == RECORDS)
+        let is_record = |folder: &str| folder.rsplit('/').nth(2) == Some(RECORDS);
+        prefix_before(path, LOG).is_some()
+            || prefix_before(path, RECORD).is_some_and(is_record)
             || packlist(path).is_some()
     }
 

@@ -48,7 +48,9 @@ fn described(path: &str) -> Option<(Kind, &str)> {
 
 impl Reader for WordPress {
     fn wants(&self, path: &str) -> bool {
-        described(path).is_some()
+        // Most files are ruled out by their endings, which is quicker than splitting their paths.
+        [".php", "style.css"].iter().any(|ending| path.ends_with(ending))
+            && described(path).is_some()
     }
 
     fn parse(&self, source: &mut SourceFile<'_>, parsed: &mut ParsedFile) -> ParseResult {
