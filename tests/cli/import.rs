@@ -230,10 +230,10 @@ fn a_document_is_read_however_it_was_saved_or_its_fault_is_named() {
 
 #[test]
 fn packages_of_a_kind_that_cannot_be_checked_make_the_result_incomplete() {
-    let inner = json!({"type": "library", "name": "plug", "purl": "pkg:hex/plug@1.0.0"});
+    let inner = json!({"type": "library", "name": "plug", "purl": "pkg:pub/plug@1.0.0"});
     let outer =
         json!({"type": "library", "name": "a", "purl": "pkg:npm/a@1.0.0", "components": [inner]});
     let document = json!({"bomFormat": "CycloneDX", "components": [outer]});
     let result = scan_file(TempDir::new().unwrap().path(), document.to_string());
-    assert!(result.code == Some(4) && result.stderr.contains("\"hex\""), "{result:?}");
+    assert!(result.code == Some(4) && result.stderr.contains("\"pub\""), "{result:?}");
 }
