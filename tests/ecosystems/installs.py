@@ -1,9 +1,9 @@
-"""Real installs, made once by Debian's own package managers, without a network or root.
+"""Real installs, made once with each ecosystem's own tools, which are fetched from Debian.
 
 python3 -m tests.ecosystems.installs NAME    prints the folder that NAME.sh has filled
 
 The script's second line names the Debian packages that it needs. It runs in a root of those
-packages, and writes its result to /out.
+packages, without a network, and writes its result to /out.
 """
 
 import shutil

@@ -5,7 +5,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use futures::{StreamExt, stream};
 use kube::Api;
 use kube::api::{ListParams, ObjectMeta};
-use layerprint_scanner::policy::Blame;
 
 use super::{Cluster, Error, Gap, Origin, SearchCoverage, Selection, When};
 use crate::api::{self, ContainerSBOM, Usage, Watch, WatchState};
@@ -88,10 +87,11 @@ impl Catalog {
         let is_named = !selection.namespaces.is_empty();
         let mut coverage =
             SearchCoverage { limited_to: self.limited_to, ..SearchCoverage::default() };
-        let gap = |namespace: &str, reason: &str| Gap {
-            blame: Blame::Image,
-            origin: Origin { namespace: namespace.to_owned(), ..Origin::default() },
-            reason: reason.to_owned(),
+        let gap = |namespace: &str, reason: &str| {
+            Gap::new(
+                Origin { namespace: namespace.to_owned(), ..Origin::default() },
+                reason.to_owned(),
+            )
         };
         coverage
             .gaps
@@ -140,14 +140,15 @@ fn unreported(
             && selection.narrow(&usage.with_labels(&watch.labels)).is_some()
     });
     let mut gaps: Vec<_> = selected
-        .map(|image| Gap {
-            blame: Blame::Image,
-            origin: Origin {
-                image: image.image.clone(),
-                digest: image.digest.clone().unwrap_or_default(),
-                ..in_namespace.clone()
-            },
-            reason: format!("it is in use and has no report: {}", image.cause),
+        .map(|image| {
+            Gap::new(
+                Origin {
+                    image: image.image.clone(),
+                    digest: image.digest.clone().unwrap_or_default(),
+                    ..in_namespace.clone()
+                },
+                format!("it is in use and has no report: {}", image.cause),
+            )
         })
         .collect();
     if let others @ 1.. = (watch.unreported_count as usize).saturating_sub(watch.unreported.len()) {
