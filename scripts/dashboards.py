@@ -92,6 +92,8 @@ INVENTORY = [
               _total("exploited_vulnerabilities")),
         Panel("stat", "Critical", "Certain findings that no exception accepts.",
               _total("vulnerabilities", 'severity="critical"')),
+        Panel("stat", "Critical with a fix", "Those that an upgrade removes.",
+              _total("fixable_vulnerabilities", 'severity="critical"')),
         Panel("stat", "Images not wholly checked", "They may have more findings than are shown.",
               {"": _sum("images_by_advisory_state", 'state!="Current"')
                    + f" or 0 * {_sum('images_by_advisory_state')}"}),

@@ -124,7 +124,7 @@ fn notes(found: &Match, workload: Option<&Workload>) -> String {
         let exploited = if finding.exploited == Some(true) { ", exploited" } else { "" };
         notes.push(match &finding.fixed_version {
             Some(version) => format!("{}{exploited}, fixed in {version}", finding.severity),
-            None => format!("{}{exploited}, no fix", finding.severity),
+            None => format!("{}{exploited}, {}", finding.severity, finding.fix_state().in_words()),
         });
         notes.extend(finding.exception.as_ref().map(output::accepted));
     }

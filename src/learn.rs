@@ -196,7 +196,7 @@ fn learn_images(
 fn training_set(reference: &str, options: &ScanOptions) -> anyhow::Result<TrainingSet> {
     let image = options.image.open(reference)?;
     let training_set =
-        scan::training_set(&image, options.layer_cache().as_ref(), &layer_progress(&image));
+        scan::training_set(&image, options.cache.layers().as_ref(), &layer_progress(&image));
     let training_set = training_set.with_context(|| format!("could not read {reference}"))?;
     for release in &training_set.modified {
         tracing::warn!(

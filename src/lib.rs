@@ -1,9 +1,11 @@
 //! The command line: arguments and presentation. Results go to standard output, and everything
 //! else to standard error.
 
+mod cache_options;
 mod cluster_options;
 mod diff;
 mod export;
+mod feed;
 mod find;
 mod findings;
 mod image_options;
@@ -35,6 +37,8 @@ enum Command {
     Scan(Box<scan::Args>),
     /// List what changed between two images or reports
     Diff(Box<diff::Args>),
+    /// Build and share a compact copy of the advisories
+    Feed(feed::Args),
     /// Teach a model new releases
     Learn(learn::Args),
     /// Inspect, evaluate, tune and share models
@@ -152,6 +156,7 @@ fn run(command: Command) -> anyhow::Result<Outcome> {
     match command {
         Command::Scan(args) => args.run(),
         Command::Diff(args) => args.run(),
+        Command::Feed(args) => args.run(),
         Command::Learn(args) => args.run(),
         Command::Model(args) => args.run(),
         Command::Popularity(args) => args.run(),

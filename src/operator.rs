@@ -3,6 +3,7 @@
 use std::net::SocketAddr;
 use std::num::NonZeroU8;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Context;
@@ -126,8 +127,8 @@ struct Scanning {
 
 #[derive(clap::Args)]
 struct Vulnerabilities {
-    /// Match packages against the OSV databases here [default: none]
-    #[arg(long, value_name = "DIR|URL")]
+    /// Match packages against the feed in this folder, at this URL or in this registry [default: none]
+    #[arg(long, value_name = "DIR|URL|REF")]
     advisories: Option<Source>,
     /// Look for new advisories this often
     #[arg(long, value_name = "TIME", default_value = "6h", value_parser = interval)]
@@ -210,7 +211,10 @@ impl Args {
             read_pull_secrets: !self.no_pull_secrets,
             own_secrets: self.pull_secret,
             own_secret_files: self.pull_secret_file,
-            providers: plugins.map(|(file, folder)| Providers::load(&file, &folder)).transpose()?,
+            providers: plugins
+                .map(|(file, folder)| Providers::load(&file, &folder))
+                .transpose()?
+                .map(Arc::new),
             cache: LayerCache::new(cache.join("layers"), u64::from(scanning.cache_size) << 20),
             workers,
             memory: scanning.memory_limit.map(memory_pool),

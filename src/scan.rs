@@ -75,6 +75,11 @@ impl Args {
         self.check()?;
         let created = creation_time()?;
         let inspector = self.inspect.open()?;
+        if self.fail_on.contains(&Condition::Exploited) && !inspector.triage.has_kev() {
+            return Err(usage_error(
+                "--fail-on exploited needs CISA's catalogue; give it with --kev",
+            ));
+        }
         let mut sbom = inspector.inventory(&self.image)?.sbom;
         sbom.image.supplier = self.supplier.clone().or(sbom.image.supplier);
         let mut assessment = inspector.assess(&sbom);
@@ -107,11 +112,6 @@ impl Args {
             if self.output.iter().any(is_of_findings) {
                 return Err(usage_error("a format that has only findings needs --advisories"));
             }
-        }
-        if self.fail_on.contains(&Condition::Exploited) && !self.inspect.triage.has_kev() {
-            return Err(usage_error(
-                "--fail-on exploited needs CISA's catalogue; give it with --kev",
-            ));
         }
         destination::check(&self.output)
     }

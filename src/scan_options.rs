@@ -2,8 +2,6 @@
 
 mod index;
 
-use std::path::{Path, PathBuf};
-
 use anyhow::Context;
 use indicatif::ProgressBar;
 use tokio_util::sync::CancellationToken;
@@ -16,22 +14,16 @@ use layerprint_scanner::inventory::Os;
 use layerprint_scanner::layer::{FileTree, LayerCache};
 use layerprint_scanner::scan::{Progress, Scanner};
 
+use super::cache_options::CacheOptions;
 use super::image_options::ImageOptions;
 use super::output::progress_bar;
-
-/// The cache holds several thousand typical layers.
-const CACHE_BYTES: u64 = 1 << 30;
 
 #[derive(clap::Args)]
 pub struct ScanOptions {
     #[command(flatten)]
     pub image: ImageOptions,
-    /// Read every layer, and cache none
-    #[arg(long)]
-    no_cache: bool,
-    /// Where to cache [default: layerprint in the user's cache folder]
-    #[arg(long, value_name = "DIR", env = "LAYERPRINT_CACHE_DIR")]
-    cache_dir: Option<PathBuf>,
+    #[command(flatten)]
+    pub cache: CacheOptions,
 }
 
 impl ScanOptions {
@@ -39,25 +31,11 @@ impl ScanOptions {
     pub fn features(&self, reference: &str, model: &Model) -> anyhow::Result<Features> {
         let image = self.image.open(reference)?;
         let measure = |tree: &FileTree<'_>, os: Option<&Os>| Features::of(&image, tree, os);
-        let scanned = with_scanner(&image, model, self.layer_cache().as_ref(), |scanner| {
+        let scanned = with_scanner(&image, model, self.cache.layers().as_ref(), |scanner| {
             scanner.scan_and(&image, measure)
         });
         Ok(scanned.with_context(|| format!("could not scan {reference}"))?.1)
     }
-
-    /// Returns `None` with `--no-cache`, or for a user without a home folder.
-    pub fn cache_folder(&self) -> Option<PathBuf> {
-        let default = || Some(dirs::cache_dir()?.join("layerprint"));
-        self.cache_dir.clone().or_else(default).filter(|_| !self.no_cache)
-    }
-
-    pub fn layer_cache(&self) -> Option<LayerCache> {
-        self.cache_folder().as_deref().map(layer_cache)
-    }
-}
-
-fn layer_cache(folder: &Path) -> LayerCache {
-    LayerCache::new(folder.join("layers"), CACHE_BYTES)
 }
 
 fn with_scanner<T>(

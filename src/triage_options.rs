@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use jiff::Timestamp;
-use layerprint_scanner::advisory::Source;
 use layerprint_scanner::advisory::triage::{self, Catalogues, Exploitation, Statement, Triage};
+use layerprint_scanner::advisory::{Feed, Source};
 use layerprint_scanner::http::Http;
 
 use super::output;
@@ -24,10 +24,10 @@ pub struct TriageOptions {
 
 #[derive(clap::Args)]
 pub struct CatalogueOptions {
-    /// CISA's catalogue of known exploited vulnerabilities: a file, a folder or a URL
+    /// CISA's catalogue of known exploited vulnerabilities: a file, a folder or a URL [default: the built feed's]
     #[arg(long, value_name = "SOURCE")]
     kev: Option<Source>,
-    /// FIRST's EPSS scores: a file, a folder or a URL
+    /// FIRST's EPSS scores: a file, a folder or a URL [default: the built feed's]
     #[arg(long, value_name = "SOURCE")]
     epss: Option<Source>,
 }
@@ -46,6 +46,7 @@ impl CatalogueOptions {
     /// A download that fails is only a warning while the cache has a recent copy.
     fn load(
         &self,
+        feed: Option<&Feed>,
         http: &Http,
         cache: Option<&Path>,
         max_age: Duration,
@@ -53,14 +54,12 @@ impl CatalogueOptions {
         let catalogues = self
             .catalogues(http.clone(), cache.map(|it| it.join("exploitation")))
             .with_max_age(max_age);
-        let (errors, exploitation) = (catalogues.refresh().errors, catalogues.current());
+        let (errors, exploitation) = (catalogues.refresh(feed).errors, catalogues.current());
         for error in errors {
-            if exploitation.has_kev() != self.kev.is_some()
-                || exploitation.has_epss() != self.epss.is_some()
-            {
+            if !catalogues.has_all_named() {
                 return Err(error);
             }
-            output::warn([format!("{error}; the copy in the cache is used")]);
+            output::warn([format!("{error}; any copy in the cache is used")]);
         }
         output::warn(exploitation.stale_kev.map(|date| {
             format!("the KEV of {date} is stale, so what it does not list may be exploited too")
@@ -70,12 +69,8 @@ impl CatalogueOptions {
 }
 
 impl TriageOptions {
-    pub fn has_kev(&self) -> bool {
-        self.catalogues.kev.is_some()
-    }
-
     pub fn is_set(&self) -> bool {
-        self.has_kev()
+        self.catalogues.kev.is_some()
             || self.catalogues.epss.is_some()
             || self.ignore_file.is_some()
             || !self.vex.is_empty()
@@ -83,6 +78,7 @@ impl TriageOptions {
 
     pub fn load(
         &self,
+        feed: Option<&Feed>,
         http: &Http,
         cache: Option<&Path>,
         max_age: Duration,
@@ -94,11 +90,18 @@ impl TriageOptions {
         if let Some(path) = &self.ignore_file {
             statements.extend(triage::read_ignore_file(path)?);
         }
-        Ok(TriageData { exploitation: self.catalogues.load(http, cache, max_age)?, statements })
+        Ok(TriageData {
+            exploitation: self.catalogues.load(feed, http, cache, max_age)?,
+            statements,
+        })
     }
 }
 
 impl TriageData {
+    pub fn has_kev(&self) -> bool {
+        self.exploitation.has_kev()
+    }
+
     pub fn has_stale_kev(&self) -> bool {
         self.exploitation.stale_kev.is_some()
     }

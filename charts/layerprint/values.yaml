@@ -110,14 +110,16 @@ popularity:
 
 advisories:
   enabled: true
-  # A server with OSV's ECOSYSTEM/all.zip layout.
+  # A built feed on a server or in a registry (oci://REFERENCE), or a mirror of the publishers' files.
+  # The default, OSV's address, stands for every publisher's own.
   url: https://storage.googleapis.com/osv-vulnerabilities
-  # A volume source with that layout, in place of the URL.
+  # A volume source with a built feed or a mirror, in place of the URL.
   volume: {}
   interval: 6h
   # Older advisories count as stale.
   maxAge: 14d
   # CISA's known exploited vulnerabilities and FIRST's EPSS scores, by which findings are ranked.
+  # A built feed's own copies are used in place of these defaults.
   exploitation:
     enabled: true
     kevUrl: https://www.cisa.gov/sites/default/files/feeds/known_exploited_vulnerabilities.json

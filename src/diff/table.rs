@@ -60,7 +60,7 @@ fn finding(finding: &Finding) -> [String; 6] {
         finding.severity.to_string(),
         finding.package.clone(),
         finding.version.clone(),
-        finding.fixed_version.clone().unwrap_or_else(|| "no fix".to_owned()),
+        finding.fixed_version.clone().unwrap_or_else(|| finding.fix_state().in_words().to_owned()),
         standing.to_owned(),
     ]
 }

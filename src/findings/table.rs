@@ -47,7 +47,7 @@ fn finding(item: &Item<'_>) -> [String; 13] {
         item.epss.map(|epss| format!("{:.1}%", 100.0 * epss)).unwrap_or_default(),
         item.package.to_owned(),
         format!("{doubt}{}", first_few(item.versions())),
-        if fixes.is_empty() { "no fix".to_owned() } else { first_few(fixes) },
+        if fixes.is_empty() { item.fix_state.in_words().to_owned() } else { first_few(fixes) },
         item.provenances().iter().join(", "),
         workloads,
         item.labels.iter().map(|(key, values)| format!("{key}={}", first_few(values))).join("; "),

@@ -8,7 +8,7 @@ use layerprint_scanner::text::printable;
 
 type Column = (&'static str, fn(&Item<'_>) -> String);
 
-const COLUMNS: [Column; 21] = [
+const COLUMNS: [Column; 22] = [
     ("vulnerability", |item| item.id.to_owned()),
     ("severity", |item| item.severity.to_string()),
     ("score", |item| list(item.score)),
@@ -30,6 +30,7 @@ const COLUMNS: [Column; 21] = [
     ("images", |item| list(item.affected.iter().map(|it| &it.place.origin.image).unique())),
     ("title", |item| item.title.to_owned()),
     ("link", |item| item.link.clone()),
+    ("fix_state", |item| item.fix_state.to_string()),
 ];
 
 pub fn write(out: &mut dyn Write, backlog: &Backlog<'_>) -> io::Result<()> {

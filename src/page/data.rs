@@ -87,6 +87,7 @@ fn finding(item: &Item<'_>, positions: &HashMap<&Origin, usize>) -> Value {
         "package": item.package,
         "versions": item.versions(),
         "fixes": item.fixed_versions(),
+        "fixState": item.fix_state.in_words(),
         "from": item.provenances(),
         "inside": item.carriers(),
         "possible": item.possible,

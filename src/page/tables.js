@@ -87,7 +87,7 @@ function showFindings() {
     rows.some(percent) && ["EPSS", (it) => -(it.epss ?? -1), percent],
     ["Package", (it) => it.package, (it) => [it.package, quiet(some(origin(it)))]],
     ["Version", (it) => it.versions[0], (it) => element("span.code", some(it.versions))],
-    ["Fixed in", (it) => it.fixes[0] ?? "", (it) => element("span.code", some(it.fixes) || "no fix")],
+    ["Fixed in", (it) => it.fixes[0] ?? "", (it) => element("span.code", some(it.fixes) || it.fixState)],
     isCluster && [
       "Workloads",
       (it) => -it.workloads,

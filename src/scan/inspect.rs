@@ -2,17 +2,18 @@
 
 use std::fs::File;
 use std::io;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, bail};
 use layerprint_kubernetes::api::{self, ContainerSBOM, Contents};
-use layerprint_scanner::advisory::{Assessment, DEFAULT_MAX_AGE, Feed, FeedSettings, Source};
-use layerprint_scanner::ecosystem::ADVISORY_RULES;
+use layerprint_scanner::advisory::{Assessment, DEFAULT_MAX_AGE, RegistryAccess, Source};
 use layerprint_scanner::image::Platform;
+use layerprint_scanner::image::credentials::Logins;
 use layerprint_scanner::import::{self, Imported};
 use layerprint_scanner::inventory::Sbom;
-use tempfile::TempDir;
 
+use crate::cache_options::OpenFeed;
 use crate::model_options::ModelOptions;
 use crate::scan_options::{IndexOptions, ScanOptions};
 use crate::triage_options::{TriageData, TriageOptions};
@@ -22,8 +23,8 @@ const DAY: u64 = 24 * 60 * 60;
 
 #[derive(clap::Args)]
 pub struct InspectOptions {
-    /// Match the packages against OSV advisories from this folder or address
-    #[arg(long, value_name = "DIR|URL", env = "LAYERPRINT_ADVISORIES")]
+    /// Match the packages against the feed in this folder, at this URL or in this registry
+    #[arg(long, value_name = "DIR|URL|REF", env = "LAYERPRINT_ADVISORIES")]
     pub advisories: Option<Source>,
     /// The age at which advisories count as stale
     #[arg(long, value_name = "DAYS", default_value_t = DEFAULT_MAX_AGE.as_secs() / DAY)]
@@ -41,10 +42,8 @@ pub struct InspectOptions {
 /// Scans images and matches their packages against advisories, as the flags say.
 pub struct Inspector<'a> {
     options: &'a InspectOptions,
-    feed: Option<Feed>,
+    advisories: Option<OpenFeed>,
     pub triage: TriageData,
-    /// Holds the feed's indexes where there is no cache.
-    _scratch: Option<TempDir>,
 }
 
 impl InspectOptions {
@@ -52,27 +51,18 @@ impl InspectOptions {
         if self.triage.is_set() && self.advisories.is_none() {
             return Err(usage_error("--vex, --ignore-file, --kev and --epss need --advisories"));
         }
-        let (http, cache) = (self.options.image.registry.http.http()?, self.options.cache_folder());
+        let (registry, cache) = (&self.options.image.registry, &self.options.cache);
+        let http = registry.http.http()?;
         let max_age = Duration::from_secs(self.advisories_max_age.saturating_mul(DAY));
-        let triage = self.triage.load(&http, cache.as_deref(), max_age)?;
-        let (mut feed, mut scratch) = (None, None);
-        if let Some(source) = self.advisories.clone() {
-            let cache = if let Some(folder) = cache {
-                folder.join("advisories")
-            } else {
-                let folder =
-                    TempDir::new().context("could not make a folder for the advisories")?;
-                scratch.insert(folder).path().to_owned()
-            };
-            feed = Some(Feed::open(FeedSettings {
-                source,
-                cache,
-                max_age,
-                rules: &ADVISORY_RULES,
-                http,
-            }));
+        let open = |source| cache.open_feed(source, max_age, &http);
+        let advisories = self.advisories.clone().map(open).transpose()?;
+        let feed = advisories.as_ref().map(|it| &it.feed);
+        if let Some(feed) = feed.filter(|it| it.is_in_registry()) {
+            let (registries, credentials) = (registry.registries()?, Arc::new(Logins));
+            feed.use_registry(RegistryAccess { registries, credentials });
         }
-        Ok(Inspector { options: self, feed, triage, _scratch: scratch })
+        let triage = self.triage.load(feed, &http, cache.folder().as_deref(), max_age)?;
+        Ok(Inspector { options: self, advisories, triage })
     }
 }
 
@@ -88,7 +78,7 @@ impl Inspector<'_> {
 
     /// Returns `None` without `--advisories`.
     pub fn assess(&self, sbom: &Sbom) -> Option<Assessment> {
-        let feed = self.feed.as_ref()?;
+        let feed = &self.advisories.as_ref()?.feed;
         output::spin("Reading advisories", || feed.fetch_for(sbom));
         Some(feed.assess_with(sbom, &self.triage.triage().marker(sbom, &[])))
     }

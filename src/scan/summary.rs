@@ -22,6 +22,7 @@ pub fn lines(subject: &Subject<'_>, backlog: &Backlog<'_>) -> Vec<Line> {
     lines.extend(coverage(&sbom.coverage));
     if let Some(Assessment { summary, .. }) = assessment {
         lines.push(("Vulnerabilities", vulnerability_counts(summary)));
+        lines.extend(unfixed_counts(summary).map(|counts| ("Without a fix", counts)));
         let label = if summary.gap().is_some() { "Not checked" } else { "Note" };
         lines.extend(summary.message.clone().map(|message| (label, message)));
     }
@@ -38,16 +39,10 @@ pub fn identity(Sbom { image, os, .. }: &Sbom, assessment: Option<&Assessment>) 
     let mut lines = Vec::new();
     lines.extend(image.digest.clone().map(|digest| ("Digest", digest)));
     lines.extend(image.platform.clone().map(|platform| ("Platform", platform)));
-    lines.push((
-        "OS",
-        match os {
-            None => "none found".to_owned(),
-            Some(os) if assessment.is_some_and(|it| it.summary.end_of_life) => {
-                format!("{os} (past its end of life)")
-            }
-            Some(os) => os.to_string(),
-        },
-    ));
+    lines.push(("OS", os.as_ref().map_or("none found".to_owned(), ToString::to_string)));
+    if assessment.is_some_and(|it| it.summary.end_of_life) {
+        lines.push(("Support", "the OS or a runtime is past its end of life".to_owned()));
+    }
     lines
 }
 
@@ -116,6 +111,13 @@ fn vulnerability_counts(summary: &Summary) -> String {
     } else {
         format!("at least {counts} ({gap})")
     }
+}
+
+fn unfixed_counts(summary: &Summary) -> Option<String> {
+    let counts = Severity::ALL.map(|severity| (summary.unfixed_count(severity), severity.label()));
+    let counts = counts.into_iter().filter(|&(count, _)| count > 0);
+    Some(counts.map(|(count, label)| format!("{count} {label}")).join(", "))
+        .filter(|it| !it.is_empty())
 }
 
 fn urgent(item: &Item<'_>) -> String {

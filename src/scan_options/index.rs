@@ -39,9 +39,9 @@ impl IndexOptions {
     ) -> anyhow::Result<Sbom> {
         let files = model.files(&options.image.registry)?;
         let image = options.image.open(reference)?;
-        let needs_scratch = self.index_url.is_some() && options.cache_folder().is_none();
+        let needs_scratch = self.index_url.is_some() && options.cache.folder().is_none();
         let scratch = needs_scratch.then(tempfile::tempdir).transpose()?;
-        let cache = options.cache_folder().or_else(|| Some(scratch.as_ref()?.path().into()));
+        let cache = options.cache.folder().or_else(|| Some(scratch.as_ref()?.path().into()));
         let learned = cache.as_ref().map(|cache| cache.join("index"));
         let learned = learned.filter(|_| self.index_url.is_some() || !model.is_exclusive());
         let layers = cache.as_deref().map(layer_cache);

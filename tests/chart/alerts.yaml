@@ -6,10 +6,10 @@ tests:
   - name: findings and conflicts are summed over replicas, for each namespace
     interval: 1m
     input_series:
-      - {series: 'layerprint_vulnerabilities{pod="a",target_namespace="shop",severity="critical"}', values: 1x10}
-      - {series: 'layerprint_vulnerabilities{pod="b",target_namespace="shop",severity="critical"}', values: 2x10}
-      - {series: 'layerprint_vulnerabilities{pod="a",target_namespace="bank",severity="critical"}', values: 0x10}
-      - {series: 'layerprint_vulnerabilities{pod="a",target_namespace="bank",severity="high"}', values: 9x10}
+      - {series: 'layerprint_fixable_vulnerabilities{pod="a",target_namespace="shop",severity="critical"}', values: 1x10}
+      - {series: 'layerprint_fixable_vulnerabilities{pod="b",target_namespace="shop",severity="critical"}', values: 2x10}
+      - {series: 'layerprint_fixable_vulnerabilities{pod="a",target_namespace="bank",severity="critical"}', values: 0x10}
+      - {series: 'layerprint_fixable_vulnerabilities{pod="a",target_namespace="bank",severity="high"}', values: 9x10}
       - {series: 'layerprint_packages{target_namespace="shop",evidence="Conflict"}', values: 2x10}
       - {series: 'layerprint_packages{target_namespace="bank",evidence="Fingerprint"}', values: 5x10}
     alert_rule_test:
@@ -18,8 +18,8 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, target_namespace: shop}
             exp_annotations:
-              summary: What runs in shop has 3 critical findings.
-              description: See layerprint findings --namespace shop.
+              summary: What runs in shop has 3 critical findings that have a fix.
+              description: See layerprint findings --fixable --namespace shop.
     promql_expr_test:
       - eval_time: 10m
         expr: count by (target_namespace) (ALERTS{alertname="LayerprintMetadataConflict",alertstate="firing"})
@@ -28,10 +28,10 @@ tests:
   - name: an image that the metrics name alerts in place of its namespace
     interval: 1m
     input_series:
-      - {series: 'layerprint_vulnerabilities{target_namespace="shop",severity="critical"}', values: 2x10}
+      - {series: 'layerprint_fixable_vulnerabilities{target_namespace="shop",severity="critical"}', values: 2x10}
       - {series: 'layerprint_exploited_vulnerabilities{target_namespace="shop"}', values: 1x10}
       - {series: 'layerprint_exploited_vulnerabilities{target_namespace="bank"}', values: 0x10}
-      - {series: 'layerprint_image_critical_vulnerabilities{pod="a",target_namespace="shop",image="app:1",workload="Pod/web",report="app-1"}', values: 2x10}
+      - {series: 'layerprint_image_fixable_critical_vulnerabilities{pod="a",target_namespace="shop",image="app:1",workload="Pod/web",report="app-1"}', values: 2x10}
       - {series: 'layerprint_image_exploited_vulnerabilities{pod="a",target_namespace="shop",image="app:1",workload="Pod/web",report="app-1"}', values: 1x10}
     alert_rule_test:
       - eval_time: 10m
@@ -39,12 +39,29 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, target_namespace: shop, image: "app:1", workload: Pod/web, report: app-1}
             exp_annotations:
-              summary: app:1 of Pod/web in shop has 2 critical findings.
-              description: See layerprint findings --namespace shop.
+              summary: app:1 of Pod/web in shop has 2 critical findings that have a fix.
+              description: See layerprint findings --fixable --namespace shop.
     promql_expr_test:
       - eval_time: 10m
         expr: count by (workload) (ALERTS{alertname="LayerprintExploitedVulnerability",alertstate="firing"})
         exp_samples: [{labels: '{workload="Pod/web"}', value: 1}]
+
+  - name: a critical finding without a fix only informs
+    interval: 1m
+    input_series:
+      - {series: 'layerprint_vulnerabilities{target_namespace="shop",severity="critical"}', values: 2x10}
+      - {series: 'layerprint_fixable_vulnerabilities{target_namespace="shop",severity="critical"}', values: 0x10}
+      - {series: 'layerprint_unfixed_vulnerabilities{target_namespace="shop",severity="critical",fix_state="WontFix"}', values: 2x10}
+      - {series: 'layerprint_unfixed_vulnerabilities{target_namespace="bank",severity="low",fix_state="WontFix"}', values: 9x10}
+    alert_rule_test:
+      - {eval_time: 10m, alertname: LayerprintCriticalVulnerability, exp_alerts: []}
+      - eval_time: 10m
+        alertname: LayerprintUnfixedCriticalVulnerability
+        exp_alerts:
+          - exp_labels: {severity: info, target_namespace: shop, fix_state: WontFix}
+            exp_annotations:
+              summary: What runs in shop has 2 critical findings without a fix.
+              description: See layerprint findings --severity critical --namespace shop.
 
   - name: an image that is not wholly checked alerts, but only where there is a feed
     interval: 1m

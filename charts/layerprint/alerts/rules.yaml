@@ -15,15 +15,22 @@ groups:
           description: "See layerprint findings --exploited --namespace {{ $labels.target_namespace }}."
       - alert: LayerprintCriticalVulnerability
         expr: >-
-          max by (target_namespace, image, workload, report) (layerprint_image_critical_vulnerabilities)
-          or on (target_namespace) sum by (target_namespace) (layerprint_vulnerabilities{severity="critical"}) > 0
+          max by (target_namespace, image, workload, report) (layerprint_image_fixable_critical_vulnerabilities)
+          or on (target_namespace) sum by (target_namespace) (layerprint_fixable_vulnerabilities{severity="critical"}) > 0
         for: 5m
         labels: {severity: warning}
         annotations:
           summary: >-
             {{ with $labels.image }}{{ . }} of {{ $labels.workload }}{{ else }}What runs{{ end }}
-            in {{ $labels.target_namespace }} has {{ $value }} critical findings.
-          description: "See layerprint findings --namespace {{ $labels.target_namespace }}."
+            in {{ $labels.target_namespace }} has {{ $value }} critical findings that have a fix.
+          description: "See layerprint findings --fixable --namespace {{ $labels.target_namespace }}."
+      - alert: LayerprintUnfixedCriticalVulnerability
+        expr: sum by (target_namespace, fix_state) (layerprint_unfixed_vulnerabilities{severity="critical"}) > 0
+        for: 5m
+        labels: {severity: info}
+        annotations:
+          summary: What runs in {{ $labels.target_namespace }} has {{ $value }} critical findings without a fix.
+          description: "See layerprint findings --severity critical --namespace {{ $labels.target_namespace }}."
       - alert: LayerprintMetadataConflict
         expr: sum by (target_namespace) (layerprint_packages{evidence="Conflict"}) > 0
         for: 5m

@@ -5,11 +5,14 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
+use layerprint_scanner::advisory::{ArchiveId, RegistryAccess};
+use layerprint_scanner::image::credentials::Keyring;
 use parking_lot::Mutex;
 use tokio::task::{block_in_place, spawn_blocking};
 
 use super::assess::{EarlierResults, reassess};
 use super::index::{Entry, FindingsState};
+use super::scans::own_keyring;
 use super::store::{Store, editions, packages};
 use super::{Context, Error, Key};
 use crate::api::ContainerSBOM;
@@ -29,7 +32,7 @@ pub async fn follow(context: Arc<Context>) {
         }
     };
     loop {
-        tokio::time::sleep(interval.min(REFRESH_RETRY_INTERVAL)).await;
+        renew_credentials(&context).await;
         block_in_place(|| {
             feed.refresh_due(interval, compare);
             // Advisories also grow stale by themselves.
@@ -44,13 +47,16 @@ pub async fn follow(context: Arc<Context>) {
                 );
             }
         }
+        tokio::time::sleep(interval.min(REFRESH_RETRY_INTERVAL)).await;
     }
 }
 
 /// Refreshes KEV and EPSS, and has every report checked again when they have changed.
 pub async fn follow_catalogues(context: Arc<Context>) {
     loop {
-        let refresh = block_in_place(|| context.config.catalogues.refresh());
+        renew_credentials(&context).await;
+        let feed = context.config.feed.as_ref();
+        let refresh = block_in_place(|| context.config.catalogues.refresh(feed));
         for error in &refresh.errors {
             tracing::warn!(%error, "could not refresh what is known of exploitation");
         }
@@ -89,15 +95,11 @@ async fn is_outdated(context: &Arc<Context>, key: &Key, store: &Store<'_>) -> Re
     let Some(contents) = store.contents(report).await? else { return Ok(true) };
     Ok(block_in_place(|| {
         if let Some(feed) = &context.config.feed {
-            let mut untried = feed.archives_for(&contents.sbom);
-            untried.retain(|archive| feed.is_untried(archive));
-            if untried.is_empty() {
-                feed.fetch_for(&contents.sbom);
-            }
+            let untried = feed.untried_for(&contents.sbom);
             // A download may take minutes, so it holds neither a worker nor the inventory.
-            for &archive in &untried {
+            for archive in &untried {
                 if context.downloads.wait_for(archive, key) {
-                    tokio::spawn(download(Arc::clone(context), archive));
+                    tokio::spawn(download(Arc::clone(context), archive.clone()));
                 }
             }
             if untried.iter().any(|archive| !context.downloads.is_late(archive)) {
@@ -110,10 +112,12 @@ async fn is_outdated(context: &Arc<Context>, key: &Key, store: &Store<'_>) -> Re
 }
 
 /// Fetches an archive for the first time, and has the reports that wait for it compared again.
-async fn download(context: Arc<Context>, archive: &'static str) {
+async fn download(context: Arc<Context>, archive: ArchiveId) {
     let fetch = async {
         let (_turn, shared) = (context.downloads.turn().await, Arc::clone(&context));
-        let fetch = move || shared.config.feed.iter().for_each(|feed| feed.fetch_archive(archive));
+        renew_credentials(&context).await;
+        let wanted = archive.clone();
+        let fetch = move || shared.config.feed.iter().for_each(|feed| feed.fetch_archive(&wanted));
         if let Err(error) = spawn_blocking(fetch).await {
             context.note_error("download of advisories", &error.into());
             tokio::time::sleep(REFRESH_RETRY_INTERVAL).await;
@@ -126,8 +130,22 @@ async fn download(context: Arc<Context>, archive: &'static str) {
     };
     tokio::pin!(fetch);
     if tokio::time::timeout(MAX_DOWNLOAD_WAIT, &mut fetch).await.is_err() {
-        recheck(context.downloads.mark_late(archive));
+        recheck(context.downloads.mark_late(&archive));
         fetch.await;
     }
-    recheck(context.downloads.end(archive));
+    recheck(context.downloads.end(&archive));
+}
+
+/// Gives a feed in a registry the administrator's pull secrets, which may have been rotated.
+async fn renew_credentials(context: &Context) {
+    let Some(feed) = context.config.feed.as_ref().filter(|it| it.is_in_registry()) else { return };
+    let keyring = own_keyring(context).await.unwrap_or_else(|error| {
+        context.note_error("reading of the feed's pull secrets", &error);
+        Keyring::default()
+    });
+    let credentials = Arc::new((keyring, context.config.providers.clone()));
+    feed.use_registry(RegistryAccess {
+        registries: context.config.registries.clone(),
+        credentials,
+    });
 }

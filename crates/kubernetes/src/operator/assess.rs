@@ -6,7 +6,6 @@ use std::collections::HashMap;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
-use itertools::Itertools;
 use jiff::Timestamp;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use layerprint_scanner::advisory::triage::Triage;
@@ -56,10 +55,9 @@ pub fn assess(
 
     // The dates are read first, so that a download which ends meanwhile cannot vouch for a match
     // that was made without it.
-    let available =
-        feed.archives_for(sbom).into_iter().map(|it| (it, feed.newest_in(it))).collect_vec();
+    let available = feed.editions_for(sbom);
     let mut assessment = feed.assess_with(sbom, &marker);
-    let held = available.iter().filter_map(|&(name, time)| Some((name.to_owned(), Time(time?))));
+    let held = available.iter().filter_map(|(&name, &time)| Some((name.to_owned(), Time(time?))));
     let mut editions: Editions = held.collect();
     if let Some(earlier) = earlier {
         let awaited = earlier.awaited(&available, sbom, &assessment);

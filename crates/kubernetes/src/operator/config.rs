@@ -5,6 +5,7 @@ use std::fmt;
 use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::str::FromStr;
+use std::sync::Arc;
 use std::time::Duration;
 
 use layerprint_popularity::Estimators;
@@ -35,7 +36,7 @@ pub struct Config {
     pub read_pull_secrets: bool,
     pub own_secrets: Vec<SecretName>,
     pub own_secret_files: Vec<PathBuf>,
-    pub providers: Option<Providers>,
+    pub providers: Option<Arc<Providers>>,
 
     pub cache: LayerCache,
     pub workers: usize,

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 use layerprint_scanner::advisory::triage::Exception;
-use layerprint_scanner::advisory::{Finding, Severity, link};
+use layerprint_scanner::advisory::{Finding, FixState, Severity, link, sort_by_urgency};
 use layerprint_scanner::inventory::{Ecosystem, Package, Packages, Sbom};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
@@ -60,6 +60,8 @@ pub struct Item<'a> {
     pub score: Option<f64>,
     pub exploited: Option<bool>,
     pub epss: Option<f64>,
+    /// This is the most hopeful state among the copies.
+    pub fix_state: FixState,
     pub possible: bool,
     pub exception: Option<&'a Exception>,
     pub workload_count: usize,
@@ -75,6 +77,7 @@ pub struct Affected<'a> {
     pub place: &'a Place,
     pub version: &'a str,
     pub fixed_version: Option<&'a str>,
+    pub fix_state: FixState,
     pub from: Option<Provenance>,
     /// This is the name of the outermost package that contains the copy.
     pub inside: Option<&'a str>,
@@ -119,10 +122,11 @@ impl<'a> Backlog<'a> {
         let items = groups.into_iter().filter_map(|(key, copies)| {
             let worst = copies.iter().map(|it| it.finding).min_by_key(|it| it.rank())?;
             let item = Item::of(worst, key.2, copies);
-            Some(((worst.rank(), Reverse(item.workload_count), key), item))
+            Some((worst.rank(), (Reverse(item.workload_count), key), item))
         });
-        let sorted = items.sorted_by(|(left, _), (right, _)| left.cmp(right));
-        let findings: Vec<_> = sorted.map(|(_, item)| item).collect();
+        let mut ranked = items.collect_vec();
+        sort_by_urgency(&mut ranked, |&(rank, ..)| rank, |left, right| left.1.cmp(&right.1));
+        let findings = ranked.into_iter().map(|(.., item)| item).collect_vec();
         Self { upgrades: upgrades::best(&findings), findings }
     }
 }
@@ -137,6 +141,7 @@ fn affected<'a>(subject: &Subject<'a>, filter: Filter) -> impl Iterator<Item = A
             place,
             version: &finding.version,
             fixed_version: finding.fixed_version.as_deref(),
+            fix_state: finding.fix_state(),
             from: Provenance::of(package, sbom),
             inside: packages.ancestors(package).last().map(|carrier| carrier.name.as_str()),
             package,
@@ -163,6 +168,7 @@ impl<'a> Item<'a> {
             score: worst.score,
             exploited: worst.exploited,
             epss: worst.epss,
+            fix_state: affected.iter().map(|it| it.fix_state).min().unwrap_or(worst.fix_state()),
             possible: worst.possible,
             exception: worst.exception.as_ref(),
             workload_count: count_workloads(affected.iter().map(|it| it.place)),

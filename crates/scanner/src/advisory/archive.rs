@@ -31,7 +31,6 @@ pub struct Archive<R> {
 pub struct Member<'a> {
     pub name: String,
     pub contents: &'a [u8],
-    pub crc32: u32,
 }
 
 impl<R: BufRead> Archive<R> {
@@ -85,11 +84,10 @@ impl<R: BufRead> Archive<R> {
         } else {
             number(&header[10..14])
         };
-        let crc32 = crc32fast::hash(&self.contents);
-        if u64::from(crc32) != expected {
+        if u64::from(crc32fast::hash(&self.contents)) != expected {
             return Err(invalid(format!("{name} does not match its checksum")));
         }
-        Ok(Member { name, contents: &self.contents, crc32 })
+        Ok(Member { name, contents: &self.contents })
     }
 
     /// Reads the checksum and sizes that follow a member, and returns the checksum.

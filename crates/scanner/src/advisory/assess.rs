@@ -4,23 +4,24 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use itertools::Itertools;
 use jiff::Timestamp;
-use jiff::civil::Date;
-use jiff::tz::TimeZone;
 
 use super::clearance::{Doubt, Gaps, has_uncertain_version};
 use super::counts::{MAX_FINDINGS, Marker, Tally, Unmarked};
+use super::coverage::Coverage;
 use super::index::Error;
 use super::matcher::Matcher;
 use super::plan::{Plan, Task};
 use super::record::is_malware;
-use super::rules::{AdvisoryRules, Completeness, Database, Identity, Role, Subject};
-use super::snapshot::{Freshness, Snapshots};
+use super::rules::{AdvisoryRules, Completeness, Identity, Subject};
+use super::snapshot::{Freshness, Snapshot};
+use super::snapshots::{ArchiveId, Snapshots};
+use super::support::Support;
 use super::{Assessment, Finding};
 use crate::inventory::{Evidence, Os, Package, Sbom};
 use crate::text::{examples, shortened};
 
-/// A longer operating system name is cut, because an image can make it any length.
-const MAX_OS_NAME_CHARS: usize = 100;
+/// A longer name of a system or a runtime is cut, because an image can make it any length.
+const MAX_NAME_CHARS: usize = 100;
 
 struct Assessor<'a> {
     plan: &'a Plan<'a>,
@@ -28,11 +29,13 @@ struct Assessor<'a> {
     marker: &'a dyn Marker,
     /// Messages use this name for the distribution's release.
     system: Option<String>,
+    /// This is the support of the distribution's release.
+    support: Support,
     matcher: Matcher<'a>,
     tally: Tally,
     gaps: Gaps<'a>,
-    /// These databases have an index and were searched. The key is the database's name.
-    consulted: BTreeMap<&'static str, &'static dyn Database>,
+    /// These archives have an index and were searched.
+    consulted: BTreeMap<&'a ArchiveId, &'a Snapshot>,
     not_covered: BTreeSet<String>,
     total: usize,
     checked: usize,
@@ -46,7 +49,7 @@ pub fn assess(
     snapshots: &Snapshots,
     marker: &dyn Marker,
 ) -> Assessment {
-    Assessor::run(sbom, &Plan::new(sbom, rules), snapshots, marker).conclude(sbom)
+    Assessor::run(sbom, rules, &Plan::new(sbom, rules, snapshots), snapshots, marker).conclude(sbom)
 }
 
 /// Returns the databases that an assessment would ask for the severities that its findings lack.
@@ -55,12 +58,14 @@ pub fn rating_sources(
     rules: &AdvisoryRules,
     snapshots: &Snapshots,
 ) -> BTreeSet<&'static str> {
-    Assessor::run(sbom, &Plan::new(sbom, rules), snapshots, &Unmarked).matcher.rating_sources
+    let plan = Plan::new(sbom, rules, snapshots);
+    Assessor::run(sbom, rules, &plan, snapshots, &Unmarked).matcher.rating_sources
 }
 
 impl<'a> Assessor<'a> {
     fn run(
         sbom: &Sbom,
+        rules: &AdvisoryRules,
         plan: &'a Plan<'a>,
         snapshots: &'a Snapshots,
         marker: &'a dyn Marker,
@@ -69,7 +74,8 @@ impl<'a> Assessor<'a> {
             plan,
             snapshots,
             marker,
-            system: sbom.os.as_ref().map(|os| shortened(&os.to_string(), MAX_OS_NAME_CHARS)),
+            system: sbom.os.as_ref().map(|os| shortened(&os.to_string(), MAX_NAME_CHARS)),
+            support: sbom.os.as_ref().map_or(Support::Unknown, |os| support(os, rules, snapshots)),
             matcher: Matcher::new(snapshots),
             tally: Tally::default(),
             gaps: Gaps::default(),
@@ -99,7 +105,12 @@ impl<'a> Assessor<'a> {
         if !task.needs_advisories() {
             return Ok(());
         }
-        let (freshness, database) = self.freshness(task)?;
+        let Coverage { freshness, database, consulted, lacking } =
+            Coverage::of(&task.route.lookups, self.snapshots, &self.matcher, self.support)?;
+        self.consulted.extend(consulted.into_iter().map(|it| (&it.id, it)));
+        let lacking =
+            examples(lacking.iter().map(|it| it.id.to_string()).unique().collect_vec().iter());
+        self.check_runtime(task);
         let found = self.add_findings(task)?;
         if task.is_unversioned_part() {
             return Ok(());
@@ -127,11 +138,17 @@ impl<'a> Assessor<'a> {
             }
             Freshness::Unlisted => {
                 if !task.may_be_unlisted {
-                    self.record_unchecked(task, "OSV does not cover it");
+                    let cause = lacking.map(|names| format!("the feed lacks {names}"));
+                    self.record_unchecked(
+                        task,
+                        cause.as_deref().unwrap_or("OSV does not cover it"),
+                    );
                 }
                 return Ok(());
             }
         }
+        let note = |names| format!("the feed lacks {names}, which may show more flaws");
+        self.gaps.notes.extend(lacking.map(note));
         self.checked += usize::from(found.is_some());
         if let Some(doubt) = self.doubt(task, found)? {
             self.gaps.doubts.entry(doubt).or_default().insert(&task.package.name);
@@ -139,33 +156,23 @@ impl<'a> Assessor<'a> {
         Ok(())
     }
 
-    /// Returns the best freshness among a package's lookups, and that lookup's database. An outage
-    /// of any database takes precedence, because the others may lack its vulnerabilities.
-    fn freshness(&mut self, task: &Task<'_>) -> Result<(Freshness, &'static str), Error> {
-        let (mut best, mut outage) = ((Freshness::Unlisted, ""), None);
-        let last = task.route.lookups.last().map(|lookup| lookup.database.name());
-        for lookup in task.route.lookups.iter().filter(|lookup| lookup.role != Role::Clears) {
-            let (name, snapshot) =
-                (lookup.database.name(), &self.snapshots[lookup.database.name()]);
-            let freshness = snapshot.freshness(lookup.database, &lookup.line);
-            if snapshot.index.is_some() {
-                self.consulted.insert(name, lookup.database);
-            }
-            if snapshot.outage().is_some() {
-                outage = Some((freshness, name));
-                continue;
-            }
-            // A vendor that rebuilds a distribution's packages lists only its own patches, and
-            // leaves the other vulnerabilities to the distribution.
-            let only_amends = lookup.role == Role::Decides && Some(name) != last;
-            let is_silent = freshness == Freshness::Current
-                && lookup.database.completeness() == Completeness::Named
-                && !self.matcher.is_named(lookup)?;
-            if !is_silent && !only_amends && freshness < best.0 {
-                best = (freshness, name);
-            }
+    /// Records a gap if the package is a runtime whose support has ended.
+    fn check_runtime(&mut self, task: &Task<'_>) {
+        let Package { name, version: Some(version), guessed: false, .. } = task.package else {
+            return;
+        };
+        let runtime = task.route.lookups.iter().find_map(|it| it.runtime.as_ref());
+        let support = runtime.map_or(Support::Unknown, |it| self.snapshots.calendar.support(it));
+        if let Support::Ended(_) = support {
+            self.record_end(support, &shortened(&format!("{name} {version}"), MAX_NAME_CHARS));
         }
-        Ok(outage.unwrap_or(best))
+    }
+
+    fn record_end(&mut self, support: Support, software: &str) {
+        if let Some(gap) = support.gap(software) {
+            self.gaps.outdated.insert(gap);
+            self.end_of_life = true;
+        }
     }
 
     /// Returns the number of findings, or `None` if no version of the package can be compared.
@@ -240,7 +247,7 @@ impl<'a> Assessor<'a> {
 
     fn conclude(mut self, sbom: &Sbom) -> Assessment {
         let outages = self.matcher.rating_sources.iter().filter_map(|name| {
-            let cause = self.snapshots[name].outage()?;
+            let cause = self.snapshots.at(name, "").outage()?;
             Some(format!("some findings lack the ratings of the {name} advisories: {cause}"))
         });
         let unreadable = examples(self.matcher.unreadable.iter())
@@ -249,22 +256,15 @@ impl<'a> Assessor<'a> {
             self.feed_incomplete = true;
             self.gaps.incomplete.insert(gap);
         }
-        if let Some((end, system)) = sbom.os.as_ref().and_then(past_support_end).zip(self.system) {
-            self.gaps
-                .outdated
-                .insert(format!("{system} is past its end of life: support ended on {end}"));
-            self.end_of_life = true;
+        if let Some(system) = self.system.take() {
+            self.record_end(self.support, &system);
         }
         if !self.tally.lists_all() {
             self.gaps
                 .incomplete
                 .insert(format!("only the worst {MAX_FINDINGS} findings are listed"));
         }
-        let consulted =
-            || self.consulted.iter().map(|(name, &database)| (&self.snapshots[name], database));
-        self.gaps
-            .notes
-            .extend(consulted().flat_map(|(snapshot, database)| snapshot.notes(database)));
+        self.gaps.notes.extend(notes(&self.consulted, self.snapshots));
 
         let mut assessment = self.tally.into_assessment();
         let summary = &mut assessment.summary;
@@ -274,7 +274,7 @@ impl<'a> Assessor<'a> {
         summary.feed_incomplete = self.feed_incomplete;
         summary.not_covered = self.not_covered.into_iter().collect();
         summary.unchecked_packages = u32::try_from(self.total - self.checked).ok();
-        let indexes = consulted().filter_map(|(snapshot, _)| snapshot.index.as_ref());
+        let indexes = self.consulted.values().filter_map(|snapshot| snapshot.index.as_ref());
         summary.feed_updated = indexes.map(|index| index.about.updated).min();
         assessment
     }
@@ -284,8 +284,26 @@ fn is_about_malware(finding: &Finding) -> bool {
     is_malware(&finding.id) || finding.aliases.iter().any(|id| is_malware(id))
 }
 
-/// Returns the day on which the operating system's support ended, if it has ended.
-fn past_support_end(os: &Os) -> Option<Date> {
-    let end = os.support_end.as_ref()?.parse().ok()?;
-    (end <= Timestamp::now().to_zoned(TimeZone::UTC).date()).then_some(end)
+/// A system that states its own end is believed, and the calendar decides otherwise.
+fn support(os: &Os, rules: &AdvisoryRules, snapshots: &Snapshots) -> Support {
+    let stated = os.support_end.as_ref().and_then(|end| end.parse().ok()).map(Support::until);
+    let listed = (rules.product_of)(os).map(|it| snapshots.calendar.support(&it));
+    match (stated, listed) {
+        (Some(ended @ Support::Ended(_)), _) => ended,
+        (_, listed) => listed.unwrap_or(Support::Unknown),
+    }
+}
+
+/// Returns what users should know about the feed, although it leaves a result complete.
+fn notes(consulted: &BTreeMap<&ArchiveId, &Snapshot>, snapshots: &Snapshots) -> Vec<String> {
+    let with = |only_fixes| {
+        let databases = consulted.values().map(|snapshot| snapshot.database);
+        databases.filter(move |it| it.completeness() == Completeness::Distribution { only_fixes })
+    };
+    let only_fixes = with(true).filter(|_| with(false).next().is_none()).map(|database| {
+        format!("{} publishes only shipped fixes, so unfixed flaws may be missing", database.name())
+    });
+    let dates = snapshots.calendar.error.iter();
+    let dates = dates.map(|cause| format!("the dates of end of life were not renewed: {cause}"));
+    consulted.values().flat_map(|it| it.notes()).chain(only_fixes).chain(dates).collect()
 }

@@ -1,9 +1,10 @@
 //! Counts every finding, and keeps only the most urgent if an image has too many to hold.
 
+use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use super::rank::{self, Rank};
-use super::{Assessment, Finding, Severity, Summary};
+use super::{Assessment, Finding, FixState, Severity, Summary, UnfixedCount};
 use crate::inventory::{Package, Sbom};
 
 /// This is ten times what a neglected image has, and takes about 30 MB. Without a limit, a small
@@ -30,6 +31,17 @@ impl Marker for Unmarked {
 }
 
 impl Assessment {
+    /// Replaces the summary's counts with those of the listed findings.
+    pub fn recount(&mut self) {
+        let Summary { critical, high, medium, low, unrated, possible, exploited, excepted, .. } =
+            &mut self.summary;
+        for count in [critical, high, medium, low, unrated, possible, exploited, excepted] {
+            *count = Some(0);
+        }
+        self.summary.unfixed.clear();
+        self.findings.iter().for_each(|finding| self.summary.count_in(finding, 1));
+    }
+
     /// Marks, counts and sorts the listed findings again.
     pub fn mark(&mut self, sbom: &Sbom, marker: &dyn Marker) {
         let packages: HashMap<_, _> = sbom.packages.iter().map(|it| (&it.id, it)).collect();
@@ -59,6 +71,9 @@ impl Summary {
         if finding.exploited == Some(true) {
             add(&mut self.exploited);
         }
+        if finding.fix_state() != FixState::Fixed {
+            self.count_unfixed(finding.severity, finding.fix_state(), change);
+        }
         add(match finding.severity {
             Severity::Critical => &mut self.critical,
             Severity::High => &mut self.high,
@@ -66,6 +81,17 @@ impl Summary {
             Severity::Low => &mut self.low,
             Severity::Unrated => &mut self.unrated,
         });
+    }
+
+    fn count_unfixed(&mut self, severity: Severity, fix_state: FixState, change: i32) {
+        let key = |it: &UnfixedCount| (Reverse(it.severity), it.fix_state);
+        let new = UnfixedCount { severity, fix_state, count: 0 };
+        let place = self.unfixed.binary_search_by_key(&key(&new), key).unwrap_or_else(|place| {
+            self.unfixed.insert(place, new);
+            place
+        });
+        self.unfixed[place].count = self.unfixed[place].count.saturating_add_signed(change);
+        self.unfixed.retain(|it| it.count > 0);
     }
 }
 
@@ -106,6 +132,6 @@ impl Tally {
     fn prune(&mut self) {
         rank::sort(&mut self.kept);
         self.kept.truncate(MAX_FINDINGS);
-        self.cutoff = self.kept.last().map(Finding::rank);
+        self.cutoff = self.kept.iter().map(Finding::rank).max();
     }
 }

@@ -43,11 +43,15 @@ pub struct Finding {
     pub vector: Option<String>,
     /// The first later version without the vulnerability. Absent if there is no fix.
     pub fixed_version: Option<String>,
+    /// Fixed: there is a fixed version. NotFixed: there is none yet. Deferred: the distribution has
+    /// put off a fix. WontFix: it plans none. Absent in results of earlier releases.
+    pub fix_state: Option<FixState>,
     /// The vulnerability in one line.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub title: String,
     /// Whether the match is uncertain: the package's version is not known and a release close to
-    /// it is affected, its name or version is a guess, or the advisory's range has lost its end.
+    /// it is affected, its name or version is a guess, the advisory's range has lost its end, or
+    /// the distribution is silent and the advisory is on another build.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub possible: bool,
     /// Whether CISA lists it as exploited. Absent if that catalogue was not consulted.
@@ -62,6 +66,13 @@ impl Finding {
     /// Whether the finding counts: it is certain, and nobody has accepted it.
     pub fn is_open(&self) -> bool {
         !self.possible && self.exception.is_none()
+    }
+
+    /// Returns the stated fix state, or for a result of an earlier release, what its fix implies.
+    pub fn fix_state(&self) -> FixState {
+        let implied =
+            if self.fixed_version.is_some() { FixState::Fixed } else { FixState::NotFixed };
+        self.fix_state.unwrap_or(implied)
     }
 
     /// Whether `id` is the finding's id or one of its aliases, in any letter case.
@@ -90,6 +101,52 @@ pub enum Severity {
     Medium,
     High,
     Critical,
+}
+
+// The most hopeful comes first. Built feeds store a state by its position.
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    strum_macros::Display,
+)]
+pub enum FixState {
+    Fixed,
+    NotFixed,
+    Deferred,
+    WontFix,
+}
+
+/// How many findings of one severity have no fix, for one reason.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct UnfixedCount {
+    /// The findings' severity.
+    pub severity: Severity,
+    /// Why they have no fix.
+    pub fix_state: FixState,
+    /// The number of findings.
+    pub count: u32,
+}
+
+impl FixState {
+    /// Returns what a table shows in place of a fixed version.
+    pub fn in_words(self) -> &'static str {
+        match self {
+            Self::Fixed => "fixed",
+            Self::NotFixed => "no fix",
+            Self::Deferred => "fix deferred",
+            Self::WontFix => "won't fix",
+        }
+    }
 }
 
 impl Severity {
@@ -156,7 +213,10 @@ pub struct Summary {
     pub exploited: Option<u32>,
     /// The number of excepted findings, which the other counts leave out.
     pub excepted: Option<u32>,
-    /// Whether the distribution's release is past its end of life.
+    /// The certain findings that have no fix. The counts by severity include them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unfixed: Vec<UnfixedCount>,
+    /// Whether the distribution's release, or a runtime, is past its end of life.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub end_of_life: bool,
     /// Whether the feed is to blame for a gap: advisories that the image needs are missing,
@@ -190,6 +250,11 @@ impl Summary {
             Severity::Unrated => self.unrated,
         }
     }
+
+    /// Returns how many of those have no fix.
+    pub fn unfixed_count(&self, severity: Severity) -> u32 {
+        self.unfixed.iter().filter(|it| it.severity == severity).map(|it| it.count).sum()
+    }
 }
 
 /// Pairs each finding with its package.
@@ -209,6 +274,7 @@ pub fn link(id: &str) -> String {
     let site = match id.split('-').next() {
         Some("CVE") => "https://nvd.nist.gov/vuln/detail",
         Some("GHSA") => "https://github.com/advisories",
+        Some("FEDORA") => "https://bodhi.fedoraproject.org/updates",
         _ => "https://osv.dev/vulnerability",
     };
     format!("{site}/{}", utf8_percent_encode(id, ESCAPED))

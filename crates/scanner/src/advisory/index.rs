@@ -6,7 +6,7 @@
 
 use std::collections::BTreeMap;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use jiff::Timestamp;
@@ -21,7 +21,9 @@ use super::rules::Affected;
 use super::source::Edition;
 
 /// This is part of an index's path. Raise it whenever what is stored changes, to force a rebuild.
-pub const FORMAT: u32 = 7;
+/// Users' built feeds hold these tables too, so a change to a row also needs a new format of those,
+/// and a migration.
+pub const FORMAT: u32 = 8;
 
 /// A record is replaced by deleting its row in `advisory`, which every query joins, so row numbers
 /// must never be reused. The SQL index is created first, because creating it later would sort in a
@@ -84,18 +86,27 @@ pub struct IndexMetadata {
     pub skipped: Option<(u64, String)>,
     /// This is the time of the newest record, so copying an archive does not change it.
     pub updated: Timestamp,
-    pub lines: BTreeMap<String, NewestDates>,
+    /// This is the day of the newest advisory on any line.
+    pub published: Option<Timestamp>,
+    pub lines: BTreeMap<String, LineActivity>,
+    /// Whether other databases' ratings have been copied in, so that none need be asked.
+    pub has_all_ratings: bool,
 }
 
-/// The newest dates among the advisories on one release line, such as a distribution's release.
+/// How many advisories one release line has, and the newest dates among them.
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
-pub struct NewestDates {
+#[serde(rename_all = "camelCase")]
+pub struct LineActivity {
     pub modified: Option<Timestamp>,
     pub published: Option<Timestamp>,
+    pub entries: u64,
+    /// This many entries come from records that are named after a CVE, and not after an update.
+    pub entries_by_cve: u64,
 }
 
 pub struct Index {
     pub about: IndexMetadata,
+    pub(super) path: PathBuf,
     connection: Mutex<Connection>,
 }
 
@@ -105,6 +116,17 @@ pub struct Hit {
     pub affected: Rc<Affected>,
 }
 
+impl IndexMetadata {
+    /// Returns the oldest line that is still tracked CVE by CVE, if `line` is older than that. A
+    /// dropped line is left with little but its updates.
+    pub(super) fn stand_in(&self, line: &str) -> Option<&str> {
+        let tracked = self.lines.iter().filter(|(_, it)| 2 * it.entries_by_cve > it.entries);
+        let numbered = tracked.filter_map(|(name, _)| Some((name.parse::<u32>().ok()?, name)));
+        let (oldest, name) = numbered.min()?;
+        (line.parse::<u32>().ok()? < oldest).then_some(name)
+    }
+}
+
 impl Index {
     pub fn open(path: &Path) -> Result<Self, Error> {
         let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX;
@@ -112,7 +134,7 @@ impl Index {
         // The file never changes, so it need not be locked and checked for every query.
         connection.execute_batch("BEGIN")?;
         let about = connection.query_row_and_then("SELECT body FROM about", [], body)?;
-        Ok(Self { about, connection: Mutex::new(connection) })
+        Ok(Self { about, path: path.into(), connection: Mutex::new(connection) })
     }
 
     /// Whether any advisory names this package.
@@ -126,6 +148,12 @@ impl Index {
     pub fn has(&self, id: &str, modified: Timestamp) -> Result<bool, Error> {
         let query = "SELECT 1 FROM advisory WHERE id = ? AND modified >= ?";
         Ok(self.connection.lock().prepare_cached(query)?.exists((id, modified.as_microsecond()))?)
+    }
+
+    /// Whether the index has any version of the record `id`.
+    pub fn has_any(&self, id: &str) -> Result<bool, Error> {
+        let query = "SELECT 1 FROM advisory WHERE id = ?";
+        Ok(self.connection.lock().prepare_cached(query)?.exists([id])?)
     }
 
     /// Returns the worst rating among the records that are about this CVE alone.

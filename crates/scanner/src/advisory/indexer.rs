@@ -1,7 +1,8 @@
 //! Writes an index beside the one in use, and puts it in place only when it is complete.
 
+use std::fmt::Display;
 use std::fs::{self, File};
-use std::io::{self, BufReader};
+use std::io;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -10,11 +11,9 @@ use rusqlite::Connection;
 use sha2::{Digest, Sha256};
 use tempfile::TempPath;
 
-use super::archive::Archive;
 use super::index::{Error, Index, IndexMetadata, SCHEMA};
 use super::record::Record;
-use super::rules::Database;
-use super::source::Download;
+use super::source::Edition;
 use crate::text::shortened;
 
 /// The journal is off, because an unfinished index is thrown away.
@@ -25,11 +24,15 @@ const PRAGMAS: &str =
 const MAX_MALFORMED: u64 = 10;
 const MAX_CAUSE_CHARS: usize = 200;
 
-pub struct Indexer<'a> {
+/// An index that is not in place yet.
+pub(super) struct Draft {
     connection: Connection,
     unfinished: TempPath,
     path: PathBuf,
-    database: &'a dyn Database,
+}
+
+pub struct Indexer {
+    draft: Draft,
     about: IndexMetadata,
     digest: Sha256,
     newest: Option<Timestamp>,
@@ -38,58 +41,87 @@ pub struct Indexer<'a> {
     plausible: Range<Timestamp>,
 }
 
-impl<'a> Indexer<'a> {
-    /// Builds an index from a whole archive, and replaces the one at `path`.
-    pub fn build(
-        path: &Path,
-        database: &'a dyn Database,
-        download: Download,
-    ) -> Result<Index, Error> {
-        let mut indexer = Self::start(path, database, |file| File::create(file).map(drop))?;
-        indexer.connection.execute_batch(SCHEMA)?;
-        (indexer.about.edition, indexer.about.downloaded) = (download.edition, Timestamp::now());
-        let mut archive = Archive::new(BufReader::with_capacity(64 << 10, download.bytes));
-        while let Some(member) = archive.next_member().map_err(unreadable)? {
-            if is_record(&member.name)
-                && let Some(record) = indexer.parse(&member.name, member.contents, member.crc32)
-            {
-                indexer.add(record)?;
-            }
-        }
-        indexer.finish()
+impl Draft {
+    /// Starts the index that will replace the one at `path`, from the file that `create` writes.
+    pub fn start(path: &Path, create: impl FnOnce(&Path) -> io::Result<()>) -> Result<Self, Error> {
+        // The name is fixed, so that a file left by a killed process is overwritten.
+        let unfinished = TempPath::try_from_path(path.with_added_extension("unfinished"))?;
+        create(&unfinished)?;
+        let connection = Connection::open(&unfinished)?;
+        connection.execute_batch(PRAGMAS)?;
+        Ok(Self { connection, unfinished, path: path.to_owned() })
+    }
+
+    pub fn publish(self, about: &IndexMetadata) -> Result<Index, Error> {
+        let Self { connection, unfinished, path } = self;
+        connection.execute("DELETE FROM about", [])?;
+        connection.execute("INSERT INTO about VALUES (?)", [postcard::to_stdvec(about)?])?;
+        connection.execute_batch("COMMIT")?;
+        File::open(&unfinished)?.sync_all()?;
+        unfinished.persist(&path).map_err(io::Error::from)?;
+        Index::open(&path)
+    }
+}
+
+impl Indexer {
+    /// Starts an empty index, which will replace the one at `path`.
+    pub(super) fn create(path: &Path, edition: Edition) -> Result<Self, Error> {
+        let draft = Draft::start(path, |file| File::create(file).map(drop))?;
+        draft.connection.execute_batch(SCHEMA)?;
+        let about = IndexMetadata { edition, downloaded: Timestamp::now(), ..Default::default() };
+        Ok(Self::new(draft, about, None))
     }
 
     /// Starts from a copy of the index at `path`, which `about` describes.
-    pub fn amend(
-        path: &Path,
-        database: &'a dyn Database,
-        about: &IndexMetadata,
-    ) -> Result<Self, Error> {
-        let mut indexer = Self::start(path, database, |file| fs::copy(path, file).map(drop))?;
-        indexer.digest.update(about.digest);
-        (indexer.about, indexer.newest) = (about.clone(), Some(about.updated));
-        Ok(indexer)
+    pub(super) fn amend(path: &Path, about: &IndexMetadata) -> Result<Self, Error> {
+        let draft = Draft::start(path, |file| fs::copy(path, file).map(drop))?;
+        Ok(Self::new(draft, about.clone(), Some(about.updated)))
+    }
+
+    fn new(draft: Draft, about: IndexMetadata, newest: Option<Timestamp>) -> Self {
+        let plausible = Timestamp::UNIX_EPOCH..Timestamp::now() + SignedDuration::from_hours(24);
+        Self { draft, digest: Sha256::new_with_prefix(about.digest), about, newest, plausible }
+    }
+
+    /// Adds a record, or counts it as skipped if it is malformed. `name` is for messages.
+    pub fn add(&mut self, name: &str, record: Result<Record, impl Display>) -> Result<(), Error> {
+        match record {
+            Ok(record) => return self.insert(record),
+            Err(error) => self.skip(&format!("{name} is malformed: {error}")),
+        }
+        Ok(())
     }
 
     /// Replaces the stored version of a record. The old one stays if the new one is malformed.
-    pub fn replace(&mut self, id: &str, listed: Timestamp, json: &[u8]) -> Result<(), Error> {
-        let Some(mut record) = self.parse(id, json, crc32fast::hash(json)) else {
+    pub fn replace(
+        &mut self,
+        id: &str,
+        listed: Timestamp,
+        mut record: Result<Record, impl Display>,
+    ) -> Result<(), Error> {
+        if let Ok(record) = &mut record {
+            record.modified = record.modified.max(Some(listed));
+            self.remove(id)?;
+        } else {
             // The id is stored, so that the record is not fetched and counted at every refresh.
             let note = "INSERT INTO advisory (id, modified) VALUES (?, ?)";
-            return Ok(self.connection.execute(note, (id, listed.as_microsecond())).map(drop)?);
-        };
-        record.modified = record.modified.max(Some(listed));
+            self.draft.connection.execute(note, (id, listed.as_microsecond()))?;
+        }
+        self.add(id, record)
+    }
+
+    pub fn remove(&mut self, id: &str) -> Result<(), Error> {
+        self.digest.update(id);
         let delete = "DELETE FROM advisory WHERE id = ? RETURNING body IS NOT NULL";
-        for was_counted in
-            self.connection.prepare_cached(delete)?.query_map([id], |row| row.get::<_, bool>(0))?
-        {
+        let mut delete = self.draft.connection.prepare_cached(delete)?;
+        for was_counted in delete.query_map([id], |row| row.get::<_, bool>(0))? {
             self.about.advisories -= u64::from(was_counted?);
         }
-        self.add(record)
+        Ok(())
     }
 
     pub fn finish(self) -> Result<Index, Error> {
-        let Self { connection, unfinished, path, mut about, digest, newest, .. } = self;
+        let Self { draft, mut about, digest, newest, .. } = self;
         match about.skipped {
             Some((count, cause))
                 if about.advisories == 0
@@ -100,52 +132,19 @@ impl<'a> Indexer<'a> {
             _ if about.advisories == 0 => return Err(Error::Empty),
             _ => {}
         }
-        about.digest = digest.finalize().into();
         let updated = newest.or(about.edition.written).unwrap_or(about.downloaded);
         about.updated = Timestamp::from_second(updated.as_second()).unwrap_or(updated);
-        connection.execute("DELETE FROM about", [])?;
-        connection.execute("INSERT INTO about VALUES (?)", [postcard::to_stdvec(&about)?])?;
-        connection.execute_batch("COMMIT")?;
-        File::open(&unfinished)?.sync_all()?;
-        unfinished.persist(&path).map_err(io::Error::from)?;
-        Index::open(&path)
-    }
-
-    fn start(
-        path: &Path,
-        database: &'a dyn Database,
-        create: impl FnOnce(&Path) -> io::Result<()>,
-    ) -> Result<Self, Error> {
-        // The name is fixed, so that a file left by a killed process is overwritten.
-        let unfinished = TempPath::try_from_path(path.with_added_extension("unfinished"))?;
-        create(&unfinished)?;
-        let connection = Connection::open(&unfinished)?;
-        connection.execute_batch(PRAGMAS)?;
-        Ok(Self {
-            connection,
-            unfinished,
-            path: path.to_owned(),
-            database,
-            about: IndexMetadata::default(),
-            digest: Sha256::new(),
-            newest: None,
-            plausible: Timestamp::UNIX_EPOCH..Timestamp::now() + SignedDuration::from_hours(24),
-        })
-    }
-
-    /// Parses a record, or counts it as skipped if it is malformed.
-    fn parse(&mut self, name: &str, json: &[u8], crc32: u32) -> Option<Record> {
-        self.digest.update(crc32.to_le_bytes());
-        let record = Record::parse(json, self.database);
-        record.inspect_err(|error| self.skip(&format!("{name} is malformed: {error}"))).ok()
+        about.digest = digest.chain_update(about.updated.to_string()).finalize().into();
+        draft.publish(&about)
     }
 
     fn skip(&mut self, cause: &str) {
+        self.digest.update(cause);
         self.about.skipped.get_or_insert_with(|| (0, shortened(cause, MAX_CAUSE_CHARS))).0 += 1;
     }
 
-    fn add(&mut self, record: Record) -> Result<(), Error> {
-        let Record { advisory, modified, entries, cve_rating } = record;
+    fn insert(&mut self, record: Record) -> Result<(), Error> {
+        let Record { advisory, modified, entries, cve_ratings } = record;
         if entries.iter().any(|entry| entry.affected.is_unreadable) {
             self.skip(&format!("{} gives its versions in an unknown shape", advisory.id));
         }
@@ -155,39 +154,34 @@ impl<'a> Indexer<'a> {
         self.newest = self.newest.max(modified);
         self.about.advisories += u64::from(!entries.is_empty());
 
-        let prepare = |statement| self.connection.prepare_cached(statement);
+        let prepare = |statement| self.draft.connection.prepare_cached(statement);
         let body = (!entries.is_empty()).then(|| postcard::to_stdvec(&advisory)).transpose()?;
+        self.digest.update(body.as_deref().unwrap_or_default());
         let number = prepare("INSERT INTO advisory (id, modified, body) VALUES (?, ?, ?)")?
             .insert((&advisory.id, stamp, body))?;
-        if let Some((cve, rating)) = cve_rating {
-            let row = (cve, number, postcard::to_stdvec(&rating)?);
-            prepare("INSERT INTO rating VALUES (?, ?, ?)")?.execute(row)?;
+        for (cve, rating) in cve_ratings {
+            let body = postcard::to_stdvec(&rating)?;
+            self.digest.update(&body);
+            prepare("INSERT OR IGNORE INTO rating VALUES (?, ?, ?)")?
+                .execute((cve, number, body))?;
         }
         let mut add_affected = prepare("INSERT OR IGNORE INTO affected VALUES (?, ?, ?, ?)")?;
         let mut add_stated = prepare("INSERT OR IGNORE INTO stated VALUES (?, ?, ?, ?)")?;
         for entry in entries {
             let body = postcard::to_stdvec(&entry.affected)?;
             let hash = &Sha256::digest(&body)[..8];
+            for piece in [entry.name.as_bytes(), entry.line.as_bytes(), hash] {
+                self.digest.update(piece);
+            }
             add_affected.execute((&entry.name, &entry.line, hash, &body))?;
             add_stated.execute((&entry.name, &entry.line, hash, number))?;
+            self.about.published = self.about.published.max(published);
             let activity = self.about.lines.entry(entry.line).or_default();
             activity.modified = activity.modified.max(modified);
             activity.published = activity.published.max(published);
+            activity.entries += 1;
+            activity.entries_by_cve += u64::from(advisory.id.contains("CVE-"));
         }
         Ok(())
-    }
-}
-
-/// Rejects folders, licences, and the files that macOS adds to the archives that it makes.
-fn is_record(name: &str) -> bool {
-    let is_json = Path::new(name).extension().is_some_and(|it| it.eq_ignore_ascii_case("json"));
-    is_json && !name.starts_with("__MACOSX/")
-}
-
-fn unreadable(error: io::Error) -> Error {
-    if error.kind() == io::ErrorKind::UnexpectedEof {
-        Error::Truncated
-    } else {
-        Error::Archive(error)
     }
 }

@@ -6,10 +6,9 @@ use itertools::Itertools;
 use jiff::SignedDuration;
 
 use super::index::{Error, Hit, Index};
-use super::rating::Rating;
 use super::rules::{Affected, Lookup, Role};
-use super::snapshot::Snapshots;
-use super::{Finding, Severity, merge};
+use super::snapshots::Snapshots;
+use super::{Finding, FixState, Severity, merge};
 
 const MAX_CACHED_ITEMS: usize = 10_000;
 /// A step is one entry tested or one finding made, and this many take a few seconds. A neglected
@@ -82,9 +81,10 @@ impl<'a> Matcher<'a> {
             let Some(version) = comparable(lookup).last().map(|(_, version)| version) else {
                 continue;
             };
-            if lookup.role == Role::Clears || self.index(lookup).is_none() {
+            let Some(index) = self.index(lookup).filter(|_| lookup.role != Role::Clears) else {
                 continue;
-            }
+            };
+            let is_borrowed = lookup.role == Role::Borrows;
             let all = all.get_or_insert_default();
             let mut hits = self.hits(lookup, true)?;
             let is_open = |hit: &Hit| doubtful_range_start(lookup, version, hit).is_some();
@@ -97,25 +97,32 @@ impl<'a> Matcher<'a> {
             if hits.is_empty() {
                 continue;
             }
-            let unreadable = hits.iter().filter(|hit| hit.affected.is_unreadable);
+            let unreadable = hits.iter().filter(|hit| hit.affected.is_unreadable && !is_borrowed);
             self.unreadable.extend(unreadable.map(|hit| hit.advisory.id.clone()));
-            let updated = self.index(lookup).map(|index| index.about.updated);
             let is_doubtful = |hit: &Hit| {
-                let age = updated.zip(hit.advisory.published).map(|it| it.0.duration_since(it.1));
+                let age = hit.advisory.published.map(|it| index.about.updated.duration_since(it));
                 let may_lack_fix =
                     doubtful_range_start(lookup, version, hit).is_some_and(|start| match start {
                         "0" => age > Some(FIX_EXPECTED_WITHIN),
                         start => lookup.order.is_below(start, version),
                     });
-                may_lack_fix || !is_certain(lookup, hit)
+                let is_indirect = is_borrowed || lookup.role == Role::Suggests;
+                is_indirect || may_lack_fix || !is_certain(lookup, hit)
             };
-            let rate_cve = |cve: &str| self.rating(lookup, cve);
+            let rate_cve = |cve: &str| {
+                self.steps += 1;
+                self.snapshots.rating(lookup.database, index, cve, &mut self.rating_sources)
+            };
             let found = merge::findings(lookup.order, version, &hits, is_doubtful, rate_cve)?;
-            let deciding = lookups[..position].iter().filter(|it| it.role != Role::Adds);
+            let deciding = lookups[..position].iter().filter(|it| it.role.overrules());
             let fixed = self.fixed_ids(deciding, |_, _| true)?;
             let earlier: HashMap<_, _> = all.iter().map(|it| it.id.clone()).zip(0..).collect();
-            for finding in found {
+            for mut finding in found {
+                if is_borrowed {
+                    (finding.fixed_version, finding.fix_state) = (None, Some(FixState::NotFixed));
+                }
                 match earlier.get(&finding.id) {
+                    Some(&place) if is_borrowed && !all[place].possible => {}
                     Some(&place) => merge_into(&mut all[place], finding),
                     None if fixed.contains(&finding.id) => {}
                     None => all.push(finding),
@@ -160,30 +167,8 @@ impl<'a> Matcher<'a> {
         Ok(fixed)
     }
 
-    /// Returns a CVE's rating from the package's own database, or else from the first of its rating
-    /// sources that has one.
-    fn rating(&mut self, lookup: &Lookup, cve: &str) -> Result<Rating, Error> {
-        let own = lookup.database.name();
-        for &name in std::iter::once(&own).chain(lookup.database.rating_sources()) {
-            let snapshot = &self.snapshots[name];
-            if name != own {
-                self.rating_sources.insert(name);
-                if snapshot.is_absent {
-                    continue;
-                }
-            }
-            let Some(index) = &snapshot.index else { break };
-            let rating = index.rating(cve)?;
-            self.steps += 1;
-            if rating.severity().is_some() {
-                return Ok(rating);
-            }
-        }
-        Ok(Rating::default())
-    }
-
     fn index(&self, lookup: &Lookup) -> Option<&'a Index> {
-        self.snapshots.get(lookup.database.name())?.index.as_deref()
+        self.snapshots.index(lookup)
     }
 }
 
@@ -218,6 +203,10 @@ fn names_earlier_fix(lookup: &Lookup, hit: &Hit) -> bool {
 fn merge_into(finding: &mut Finding, later: Finding) {
     finding.aliases = finding.aliases.drain(..).merge(later.aliases).dedup().collect();
     finding.fixed_version = finding.fixed_version.take().or(later.fixed_version);
+    finding.fix_state = match finding.fixed_version {
+        Some(_) => Some(FixState::Fixed),
+        None => finding.fix_state.max(later.fix_state),
+    };
     finding.possible &= later.possible;
     if finding.severity == Severity::Unrated {
         (finding.severity, finding.score, finding.vector) =

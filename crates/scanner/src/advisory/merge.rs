@@ -13,7 +13,7 @@ use super::range::Versions;
 use super::rating::Rating;
 use super::record::is_cve;
 use super::rules::Order;
-use super::{Finding, Severity};
+use super::{Finding, FixState, Severity};
 
 #[derive(Default)]
 struct Vulnerability<'a> {
@@ -65,9 +65,8 @@ fn vulnerabilities(hit: &Hit) -> Vec<Vulnerability<'_>> {
     vec![known_as(advisory.ids().collect())]
 }
 
-/// Whether the advisory covers several CVEs, as a distribution's update often does.
 fn is_bundle(hit: &Hit) -> bool {
-    hit.advisory.cves.len() > 1
+    hit.advisory.is_bundle()
 }
 
 impl Vulnerability<'_> {
@@ -83,6 +82,7 @@ impl Vulnerability<'_> {
         let id = cve.unwrap_or(&self.hits[0].advisory.id);
         let mut aliases = self.names.clone();
         aliases.extend(self.hits.iter().map(|hit| hit.advisory.id.as_str()));
+        aliases.extend(self.hits.iter().flat_map(|hit| &hit.affected.updates).map(String::as_str));
         aliases.remove(id);
 
         let (own, bundles) = self.hits.split_at(self.hits.partition_point(|hit| !is_bundle(hit)));
@@ -94,6 +94,9 @@ impl Vulnerability<'_> {
         let severity = rating.severity().or_else(|| worst(bundles).severity());
         let (score, vector) = rating.cvss.map(|cvss| (cvss.score, cvss.vector)).unzip();
         let mut titles = self.hits.iter().map(|hit| &hit.advisory.title);
+        let fixed_version = self.first_fix(order, installed);
+        let stated = self.hits.iter().filter_map(|hit| hit.affected.fix_state).min();
+        let fix_state = fixed_version.as_ref().map(|_| FixState::Fixed).or(stated);
         Ok(Finding {
             id: id.to_owned(),
             aliases: aliases.into_iter().map(str::to_owned).collect(),
@@ -103,7 +106,8 @@ impl Vulnerability<'_> {
             severity: severity.unwrap_or(Severity::Unrated),
             score,
             vector,
-            fixed_version: self.first_fix(order, installed),
+            fixed_version,
+            fix_state: fix_state.or(Some(FixState::NotFixed)),
             title: titles.find(|title| !title.is_empty()).cloned().unwrap_or_default(),
             possible: false,
             exploited: None,

@@ -6,12 +6,14 @@ use std::path::Path;
 use itertools::Itertools;
 
 use super::rules::{AdvisoryRules, Route, Subject};
+use super::snapshots::Snapshots;
 use crate::inventory::{MAX_NESTING, Package, Sbom};
 
 /// The advisory lookups that an inventory needs.
 pub struct Plan<'a> {
     sbom: &'a Sbom,
     rules: &'a AdvisoryRules,
+    snapshots: &'a Snapshots,
     /// This maps the id of each parent package to the package and whether advisories cover it.
     containers: HashMap<&'a str, (&'a Package, bool)>,
     /// These families of wrapper packages contain a package that advisories cover.
@@ -43,9 +45,9 @@ impl Task<'_> {
 }
 
 impl<'a> Plan<'a> {
-    pub fn new(sbom: &'a Sbom, rules: &'a AdvisoryRules) -> Self {
-        let mut plan =
-            Self { sbom, rules, containers: HashMap::new(), covered_families: HashSet::new() };
+    pub fn new(sbom: &'a Sbom, rules: &'a AdvisoryRules, snapshots: &'a Snapshots) -> Self {
+        let (containers, covered_families) = Default::default();
+        let mut plan = Self { sbom, rules, snapshots, containers, covered_families };
         let parents: HashSet<_> =
             sbom.packages.iter().filter_map(|it| it.parent.as_deref()).collect();
         for package in sbom.packages.iter().filter(|it| parents.contains(&*it.id)) {
@@ -85,7 +87,9 @@ impl<'a> Plan<'a> {
     }
 
     pub fn route(&self, package: &Package, version: &str) -> Option<Route> {
-        (self.rules.route)(package, version, self.sbom.os.as_ref())
+        let mut route = (self.rules.route)(package, version, self.sbom.os.as_ref())?;
+        self.snapshots.resolve(&mut route.lookups);
+        Some(route)
     }
 
     fn own_route(&self, package: &Package) -> Option<Route> {

@@ -54,6 +54,12 @@ impl Versions {
         Self { ranges: vec![vec![Event::Introduced("0".into())]], listed: String::new() }
     }
 
+    /// Returns the versions from `start` on, up to but without `fix`.
+    pub fn between(start: &str, fix: &str) -> Self {
+        let events = vec![Event::Introduced(start.into()), Event::Fixed(fix.into())];
+        Self { ranges: vec![events], listed: String::new() }
+    }
+
     /// Removes the versions that backports to older release lines have fixed. Each of `backports`
     /// holds up to the first line that has a later fix of its own: 1.2.5 until 1.3 if 1.4.1 is a
     /// fix, and until 2 if the next one is 2.0.3.

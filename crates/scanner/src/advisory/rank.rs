@@ -1,6 +1,7 @@
 //! Orders findings by urgency.
 
-use std::cmp::Reverse;
+use std::cmp::{Ordering, Reverse};
+use std::collections::BTreeMap;
 
 use super::{Finding, Severity};
 
@@ -42,10 +43,31 @@ fn assumed_likelihood(severity: Severity) -> f64 {
     }
 }
 
+/// Sorts the most urgent first. A finding without a fix moves down behind the last fixable one of
+/// its severity. `ties` orders the items of one rank.
+pub fn sort_by_urgency<T>(
+    items: &mut [T],
+    rank: impl Fn(&T) -> Rank,
+    ties: impl Fn(&T, &T) -> Ordering,
+) {
+    let peers = |it: Rank| (it.is_excepted, it.is_possible, it.is_exploited, it.severity);
+    let mut last_fixable = BTreeMap::new();
+    for fixable in items.iter().map(&rank).filter(|it| it.has_fix.0) {
+        let last = last_fixable.entry(peers(fixable)).or_insert(fixable);
+        *last = fixable.max(*last);
+    }
+    let place = |item: &T| {
+        let own = rank(item);
+        let last = (!own.has_fix.0).then(|| last_fixable.get(&peers(own))).flatten();
+        (last.map_or(own, |&last| own.max(last)), own.has_fix, own)
+    };
+    items.sort_by(|left, right| place(left).cmp(&place(right)).then_with(|| ties(left, right)));
+}
+
 /// Sorts the most urgent first, in the same order on every run.
 pub fn sort(findings: &mut [Finding]) {
-    fn key(finding: &Finding) -> impl Ord {
-        (finding.rank(), &finding.package, &finding.id, &finding.package_id)
+    fn names(finding: &Finding) -> impl Ord {
+        (&finding.package, &finding.id, &finding.package_id)
     }
-    findings.sort_by(|left, right| key(left).cmp(&key(right)));
+    sort_by_urgency(findings, Finding::rank, |left, right| names(left).cmp(&names(right)));
 }

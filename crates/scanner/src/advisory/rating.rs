@@ -27,11 +27,11 @@ impl Rating {
     pub(super) fn read(specific: &Specific<'_>, scores: &[Score]) -> Self {
         let stated = specific.read().and_then(|it: SeverityField| severity_named(&it.severity));
         let stated = stated.or_else(|| scores.iter().find_map(|it| severity_named(&it.score)));
-        Self { stated, cvss: highest_cvss(scores) }
+        Self { stated, cvss: Cvss::highest(scores.iter().map(|it| it.score.as_str())) }
     }
 
     /// Fills in from `other` what this rating lacks.
-    pub(super) fn or(self, other: &Self) -> Self {
+    pub fn or(self, other: &Self) -> Self {
         Self {
             stated: self.stated.or(other.stated),
             cvss: self.cvss.or_else(|| other.cvss.clone()),
@@ -45,13 +45,28 @@ impl Rating {
         Self { stated: ratings.filter_map(|rating| rating.stated).max(), cvss }
     }
 
-    pub(super) fn severity(&self) -> Option<Severity> {
-        self.stated.or(self.cvss.as_ref().map(|cvss| match cvss.score {
-            9.0.. => Severity::Critical,
-            7.0.. => Severity::High,
-            4.0.. => Severity::Medium,
-            _ => Severity::Low,
-        }))
+    pub fn severity(&self) -> Option<Severity> {
+        self.stated.or(self.cvss.as_ref().map(|cvss| severity_scored(cvss.score)))
+    }
+}
+
+impl Cvss {
+    /// Returns the highest score. Scores of the obsolete CVSS version 2 are a last resort.
+    pub fn highest<'a>(vectors: impl IntoIterator<Item = &'a str>) -> Option<Self> {
+        let parsed = vectors.into_iter().filter_map(|vector| {
+            Some(Self { score: vector.parse::<cvss::Cvss>().ok()?.score(), vector: vector.into() })
+        });
+        let is_recent = |cvss: &Self| cvss.vector.starts_with("CVSS:");
+        parsed.max_by(|a, b| is_recent(a).cmp(&is_recent(b)).then(a.score.total_cmp(&b.score)))
+    }
+}
+
+pub fn severity_scored(score: f64) -> Severity {
+    match score {
+        9.0.. => Severity::Critical,
+        7.0.. => Severity::High,
+        4.0.. => Severity::Medium,
+        _ => Severity::Low,
     }
 }
 
@@ -63,13 +78,4 @@ pub fn severity_named(word: &str) -> Option<Severity> {
         "low" | "negligible" | "unimportant" => Some(Severity::Low),
         _ => None,
     }
-}
-
-/// Returns the highest score. Scores of the obsolete CVSS version 2 are a last resort.
-fn highest_cvss(scores: &[Score]) -> Option<Cvss> {
-    let parsed = scores.iter().filter_map(|Score { score: vector }| {
-        Some(Cvss { score: vector.parse::<cvss::Cvss>().ok()?.score(), vector: vector.clone() })
-    });
-    let is_recent = |cvss: &Cvss| cvss.vector.starts_with("CVSS:");
-    parsed.max_by(|a, b| is_recent(a).cmp(&is_recent(b)).then(a.score.total_cmp(&b.score)))
 }

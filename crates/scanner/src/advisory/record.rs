@@ -1,4 +1,4 @@
-//! Reads an OSV record, and keeps what matching needs.
+//! The one kind of record that every publisher's format becomes, and how OSV's does.
 
 use itertools::Itertools;
 use jiff::Timestamp;
@@ -22,14 +22,14 @@ pub struct Advisory {
     pub published: Option<Timestamp>,
 }
 
-/// The parts of an OSV record that are indexed.
+/// What is indexed of one advisory.
 pub struct Record {
     pub advisory: Advisory,
     pub modified: Option<Timestamp>,
     /// This is empty if the record is withdrawn.
     pub entries: Vec<Entry>,
-    /// This holds the CVE and its rating, if the record is about one CVE and rates it.
-    pub cve_rating: Option<(String, Rating)>,
+    /// These are the CVEs that the record rates one by one.
+    pub cve_ratings: Vec<(String, Rating)>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -44,10 +44,27 @@ impl Advisory {
     pub fn ids(&self) -> impl Iterator<Item = &str> {
         std::iter::once(&self.id).chain(&self.aliases).chain(&self.cves).map(String::as_str)
     }
+
+    /// Whether the advisory covers several CVEs, as a distribution's update often does.
+    pub fn is_bundle(&self) -> bool {
+        self.cves.len() > 1
+    }
 }
 
 impl Record {
-    pub fn parse(json: &[u8], database: &dyn Database) -> Result<Self, Error> {
+    /// If the advisory is about one CVE, `rating` is taken as that CVE's.
+    pub fn new(
+        advisory: Advisory,
+        modified: Option<Timestamp>,
+        entries: Vec<Entry>,
+        rating: Rating,
+    ) -> Self {
+        let cve = advisory.ids().filter(|id| is_cve(id)).all_equal_value().ok().map(str::to_owned);
+        let cve_ratings = Vec::from_iter(cve.zip(rating.severity().map(|_| rating)));
+        Self { advisory, modified, entries, cve_ratings }
+    }
+
+    pub(super) fn parse(json: &[u8], database: &dyn Database) -> Result<Self, Error> {
         let mut json: osv::Record<'_> = serde_json::from_slice(without_bom(json))?;
         if let Some(version) = json.schema_version.take()
             && !matches!(version.split('.').next(), Some("0" | "1"))
@@ -66,7 +83,7 @@ impl Record {
         let time = |text: Option<String>| text?.parse().ok();
         let advisory = Advisory {
             cves: if is_distribution { cves(&json) } else { Vec::new() },
-            title: title(&json),
+            title: title([&json.summary, &json.details].into_iter().flatten().map(String::as_str)),
             published: time(json.published),
             id: json.id,
             aliases: json.aliases,
@@ -75,13 +92,7 @@ impl Record {
         let ratings = entries.iter().map(|entry| &entry.affected.rating);
         let rating =
             if shared.cvss.is_some() { shared } else { shared.or(&Rating::worst(ratings)) };
-        let cve = advisory.ids().filter(|id| is_cve(id)).all_equal_value().ok().map(str::to_owned);
-        Ok(Self {
-            advisory,
-            modified: time(json.modified),
-            entries,
-            cve_rating: cve.zip(rating.severity().map(|_| rating)),
-        })
+        Ok(Self::new(advisory, time(json.modified), entries, rating))
     }
 }
 
@@ -115,8 +126,8 @@ fn cves(json: &osv::Record<'_>) -> Vec<String> {
     lists.into_iter().find(|cves: &Vec<_>| !cves.is_empty()).unwrap_or_default()
 }
 
-fn title(json: &osv::Record<'_>) -> String {
-    let texts = [&json.summary, &json.details].into_iter().flatten();
-    let line = texts.flat_map(|text| text.lines()).map(str::trim).find(|line| !line.is_empty());
+/// Returns the first line of these texts that is not blank, cut to a title's length.
+pub fn title<'a>(texts: impl IntoIterator<Item = &'a str>) -> String {
+    let line = texts.into_iter().flat_map(str::lines).map(str::trim).find(|line| !line.is_empty());
     shortened(line.unwrap_or_default(), MAX_TITLE_CHARS)
 }

@@ -1,4 +1,4 @@
-//! One database's folder on a web server. Requests are retried, and broken downloads are resumed.
+//! A folder on a web server. Requests are retried, and broken downloads are resumed.
 
 use std::io::{self, ErrorKind, Read};
 use std::time::Duration;
@@ -11,7 +11,7 @@ use reqwest::header::{
 };
 use url::Url;
 
-use super::source::{ARCHIVE, Download, Edition, Error};
+use super::source::{Download, Edition, Error};
 use crate::http::{self, Http, Resuming, send_with_retries};
 
 /// This timeout applies to each read, not to the whole download.
@@ -27,28 +27,45 @@ pub struct Remote {
 }
 
 impl Remote {
-    pub fn new(http: &Http, feed: &Url, database: &str) -> Result<Self, Error> {
+    pub(super) fn new(http: &Http, folder: &Url) -> Result<Self, Error> {
         let client = http.blocking_client().timeout(STALL_TIMEOUT).build();
-        Ok(Self { client: client.map_err(Error::Connection)?, folder: child_url(feed, database)? })
+        Ok(Self { client: client.map_err(Error::Connection)?, folder: folder.clone() })
     }
 
-    /// Starts to download the archive. Returns `None` if it is still the `cached` edition.
-    pub fn archive(&self, cached: Option<&Edition>) -> Result<Option<Download>, Error> {
+    /// Returns another folder, which shares this one's client.
+    pub(super) fn at(&self, folder: Url) -> Self {
+        Self { client: self.client.clone(), folder }
+    }
+
+    pub(super) fn join(&self, path: &str) -> Result<Self, Error> {
+        Ok(self.at(child_url(&self.folder, path)?))
+    }
+
+    /// Starts to download a file. Returns `None` if it is still the `cached` edition.
+    pub(super) fn download(
+        &self,
+        file: &str,
+        cached: Option<&Edition>,
+    ) -> Result<Option<Download>, Error> {
         let condition = cached.and_then(|cached| {
             let name = if cached.tag.is_some() { IF_NONE_MATCH } else { IF_MODIFIED_SINCE };
             Some((name, validator(cached)?))
         });
-        let response = self.get(ARCHIVE, condition.as_slice())?;
+        let response = self.get(file, condition.as_slice())?;
         if response.status() == StatusCode::NOT_MODIFIED {
             return Ok(None);
         }
-        let edition = edition(&response);
+        let edition = edition(file, &response);
         let bytes =
             Resuming::new(Connection { remote: self.clone(), edition: edition.clone(), response });
         Ok(Some(Download { edition, bytes: Box::new(bytes) }))
     }
 
-    pub fn get(&self, file: &str, headers: &[(HeaderName, String)]) -> Result<Response, Error> {
+    pub(super) fn get(
+        &self,
+        file: &str,
+        headers: &[(HeaderName, String)],
+    ) -> Result<Response, Error> {
         let url = child_url(&self.folder, file)?;
         let request = || {
             let plain = self.client.get(url.clone());
@@ -86,7 +103,7 @@ impl http::Download for Connection {
         let range = format!("bytes={offset}-");
         let headers =
             [(RANGE, range), (IF_RANGE, validator(&self.edition).ok_or_else(start_over)?)];
-        self.response = self.remote.get(ARCHIVE, &headers).map_err(io::Error::other)?;
+        self.response = self.remote.get(&self.edition.file, &headers).map_err(io::Error::other)?;
         let is_rest = self.response.status() == StatusCode::PARTIAL_CONTENT
             && header(&self.response, &CONTENT_RANGE)
                 .is_some_and(|range| range.starts_with(&format!("bytes {offset}-")));
@@ -99,9 +116,9 @@ impl http::Download for Connection {
     }
 }
 
-fn child_url(folder: &Url, name: &str) -> Result<Url, Error> {
-    let mut url = folder.clone();
-    url.path_segments_mut().map_err(|()| Error::Address)?.pop_if_empty().push(name);
+fn child_url(folder: &Url, path: &str) -> Result<Url, Error> {
+    let (mut url, names) = (folder.clone(), path.split('/').filter(|name| !name.is_empty()));
+    url.path_segments_mut().map_err(|()| Error::Address)?.pop_if_empty().extend(names);
     Ok(url)
 }
 
@@ -109,11 +126,11 @@ fn header<'a>(response: &'a Response, name: &HeaderName) -> Option<&'a str> {
     response.headers().get(name)?.to_str().ok()
 }
 
-fn edition(response: &Response) -> Edition {
+fn edition(file: &str, response: &Response) -> Edition {
     let written =
         header(response, &LAST_MODIFIED).and_then(|it| jiff::fmt::rfc2822::parse(it).ok());
     let tag = header(response, &ETAG).map(str::to_owned);
-    Edition { tag, written: written.map(|time| time.timestamp()) }
+    Edition { file: file.into(), tag, written: written.map(|time| time.timestamp()) }
 }
 
 /// Returns the `ETag` or the date that identifies an edition in a conditional request.

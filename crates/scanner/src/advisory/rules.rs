@@ -7,9 +7,13 @@ use std::cmp::Ordering;
 
 use serde::{Deserialize, Serialize};
 
-use super::osv;
+use super::built::Credit;
+use super::osv_export::OsvExport;
+use super::publisher::Publisher;
 use super::range::Versions;
 use super::rating::Rating;
+use super::support::{ProductVersion, SupportDates};
+use super::{FixState, osv};
 use crate::inventory::{Os, Package};
 
 /// The advisory databases of all ecosystems, and how to find a package in them.
@@ -17,6 +21,12 @@ pub struct AdvisoryRules {
     pub databases: fn() -> Vec<&'static dyn Database>,
     /// Returns the route of a package at a version, or `None` if no advisory is meant to apply.
     pub route: fn(&Package, &str, Option<&Os>) -> Option<Route>,
+    /// Returns the built-in dates of end of life.
+    pub support_dates: fn() -> &'static SupportDates,
+    /// Returns a distribution's release under the name that those dates know it by.
+    pub product_of: fn(&Os) -> Option<ProductVersion>,
+    /// Returns the licence and the owner of a database or a catalogue, given its name.
+    pub credit: fn(&str) -> Credit,
 }
 
 /// An order of versions.
@@ -33,10 +43,24 @@ pub trait Order: Sync {
     }
 }
 
-/// An advisory database, which is one of OSV's ecosystems.
+/// An advisory database: one of OSV's ecosystems, or a distribution's own data.
 pub trait Database: Sync {
-    /// The name is also the database's folder in a feed.
     fn name(&self) -> &'static str;
+
+    fn publisher(&self) -> &'static dyn Publisher {
+        &OsvExport
+    }
+
+    /// Names a database that says all that this one does and more, and so replaces it in a feed that
+    /// has both.
+    fn successor(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// Whether the database drops its records on a release when the release's support ends.
+    fn drops_releases(&self) -> bool {
+        false
+    }
 
     fn completeness(&self) -> Completeness {
         Completeness::AllPackages
@@ -56,8 +80,10 @@ pub trait Database: Sync {
     /// The list is fixed, so that a rating does not depend on what happens to be indexed.
     fn rating_sources(&self) -> &'static [&'static str];
 
-    /// Returns the entries to index for one item of a record's `affected` list.
-    fn entries(&self, record: &osv::Record<'_>, item: &osv::Item<'_>) -> Vec<Entry>;
+    /// Returns the entries to index for one item of an OSV record's `affected` list.
+    fn entries(&self, _record: &osv::Record<'_>, _item: &osv::Item<'_>) -> Vec<Entry> {
+        Vec::new()
+    }
 
     /// Whether an entry is about this variant of the package, whichever versions it affects.
     fn concerns(&self, _variant: Option<&str>, _version: &str, _affected: &Affected) -> bool {
@@ -99,6 +125,10 @@ pub struct Affected {
     /// An ecosystem sets only a rating that its database gives in a special way. The rest is filled
     /// in from the record.
     pub rating: Rating,
+    /// This says what the publisher means to do about a vulnerability that it has not fixed.
+    pub fix_state: Option<FixState>,
+    /// These are further ids of the update that fixes the package. They may fix other CVEs too.
+    pub updates: Vec<String>,
 }
 
 impl Affected {
@@ -146,6 +176,10 @@ pub struct Lookup {
     pub variant: Option<String>,
     pub role: Role,
     pub identity: Identity,
+    /// The lookup stands in for this line, which the database has dropped.
+    pub borrower: Option<String>,
+    /// This is set if the package is a runtime whose support ends.
+    pub runtime: Option<ProductVersion>,
 }
 
 /// How surely a package is the software that advisories mean by its name.
@@ -169,6 +203,25 @@ pub enum Role {
     Decides,
     /// The lookup gives no findings, and only says what is fixed.
     Clears,
+    /// The lookup decides, but has only a rebuilder's own patches, and leaves the rest to later ones.
+    Amends,
+    /// The lookup gives possible findings, since it is about a whole that the package is part of.
+    Suggests,
+    /// The lookup gives possible findings without a fix, since it is about another build of the
+    /// software.
+    Borrows,
+}
+
+impl Role {
+    /// Whether a package counts as checked by such a lookup alone.
+    pub(super) fn covers(self) -> bool {
+        matches!(self, Self::Adds | Self::Decides)
+    }
+
+    /// Whether what the lookup calls fixed is fixed whatever later lookups say.
+    pub(super) fn overrules(self) -> bool {
+        matches!(self, Self::Decides | Self::Clears | Self::Amends)
+    }
 }
 
 impl Lookup {
@@ -187,6 +240,8 @@ impl Lookup {
             variant: None,
             role: Role::Adds,
             identity: Identity::Certain,
+            borrower: None,
+            runtime: None,
         }
     }
 }

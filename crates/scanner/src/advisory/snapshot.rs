@@ -1,27 +1,29 @@
-//! What a feed holds of one database, and whether that is recent enough to rely on.
+//! What a feed holds of one archive, and whether that is recent enough to rely on.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 
 use super::index::Index;
 use super::rules::{Completeness, Database};
+use super::snapshots::ArchiveId;
+use super::support::Support;
 
-/// A release has ended if its distribution went on publishing this long without it. Edits to old
-/// records do not count, since OSV rewrites those all the time.
+/// Where no date is known, a release has ended if its distribution went on publishing this long
+/// without it. Edits to old records do not count, since OSV rewrites those all the time.
 const ENDED_AFTER: SignedDuration = SignedDuration::from_hours(90 * 24);
-
-/// The snapshot of each database, keyed by the database's name.
-pub type Snapshots = BTreeMap<&'static str, Snapshot>;
 
 #[derive(Clone)]
 pub struct Snapshot {
+    pub id: ArchiveId,
+    pub database: &'static dyn Database,
     pub index: Option<Arc<Index>>,
-    /// This says why the last attempt to fetch the database failed.
+    /// This says why the last attempt to fetch the archive failed.
     pub error: Option<String>,
-    /// Whether the source works, and has no such database.
+    pub is_tried: bool,
+    /// Whether the source works, and has no such archive.
     pub is_absent: bool,
     pub max_age: Duration,
 }
@@ -45,7 +47,7 @@ impl Snapshot {
         self.index.as_ref().is_some_and(|index| self.is_too_old(index.about.updated))
     }
 
-    /// Says why the database has no index, unless the source is known not to have the database.
+    /// Says why the archive has no index, unless the source is known not to have it.
     pub fn outage(&self) -> Option<&str> {
         (self.index.is_none() && !self.is_absent).then(|| self.cause())
     }
@@ -54,7 +56,9 @@ impl Snapshot {
         self.error.as_deref().unwrap_or("its advisories are not fetched yet")
     }
 
-    pub fn freshness(&self, database: &dyn Database, line: &str) -> Freshness {
+    /// `support` is that of the distribution's release, where the database is a distribution's.
+    pub fn freshness(&self, line: &str, support: Support) -> Freshness {
+        let database = self.database;
         let Some(about) = self.index.as_ref().map(|index| &index.about) else {
             if self.is_absent && !database.is_in_osv() {
                 return Freshness::Unlisted;
@@ -66,21 +70,29 @@ impl Snapshot {
             let Some(activity) = about.lines.get(line) else {
                 return Freshness::Missing("the feed has no advisories for this release".into());
             };
-            let newest = about.lines.values().filter_map(|other| other.published).max();
-            if let Some((own, newest)) = activity.published.zip(newest)
-                && newest.duration_since(own) > ENDED_AFTER
-            {
-                return Freshness::Ended(own);
+            match (support, activity.published.zip(about.published)) {
+                (Support::Unknown, Some((own, newest)))
+                    if newest.duration_since(own) > ENDED_AFTER =>
+                {
+                    return Freshness::Ended(own);
+                }
+                // Silence is expected after the end, so the feed need only reach about that far.
+                (Support::Ended(end), _) => {
+                    let reached = (updated + ENDED_AFTER).to_zoned(TimeZone::UTC).date();
+                    if end.is_none_or(|end| end <= reached) {
+                        return Freshness::Current;
+                    }
+                }
+                _ => updated = activity.modified.unwrap_or(updated),
             }
-            updated = activity.modified.unwrap_or(updated);
         }
         if self.is_too_old(updated) { Freshness::Stale(updated) } else { Freshness::Current }
     }
 
     /// Returns what users should know about the database, although it leaves a result complete.
-    pub fn notes(&self, database: &dyn Database) -> Vec<String> {
+    pub fn notes(&self) -> Vec<String> {
         let Some(about) = self.index.as_ref().map(|index| &index.about) else { return Vec::new() };
-        let name = database.name();
+        let name = self.id.database;
         let failed = self.error.as_ref().map(|error| {
             let date = about.updated.strftime("%F");
             format!(
@@ -91,10 +103,7 @@ impl Snapshot {
             .skipped
             .as_ref()
             .map(|(count, cause)| format!("skipped {count} of the {name} records: {cause}"));
-        let only_fixes = (database.completeness()
-            == Completeness::Distribution { only_fixes: true })
-        .then(|| format!("{name} publishes only shipped fixes, so unfixed flaws are not shown"));
-        [failed, skipped, only_fixes].into_iter().flatten().collect()
+        failed.into_iter().chain(skipped).collect()
     }
 
     fn is_too_old(&self, time: Timestamp) -> bool {

@@ -1,4 +1,4 @@
-//! Where databases come from: a folder or a web server in the layout `ECOSYSTEM/all.zip`.
+//! Where advisories come from: a folder, a web server or a registry.
 
 use std::fs::File;
 use std::io::{self, Read};
@@ -11,19 +11,24 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use url::Url;
 
-pub const ARCHIVE: &str = "all.zip";
+use crate::image;
+
+/// This is OSV's own server. As a feed, it stands for every publisher's public address.
+pub const PUBLIC_FEED: &str = "https://storage.googleapis.com/osv-vulnerabilities";
 
 /// The location of a feed or a catalogue.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Source {
     Folder(PathBuf),
     Server(Url),
+    /// This holds the reference of a built feed.
+    Registry(String),
 }
 
 /// Tenants read these messages, so they leave out the URL, which may hold a password.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("a feed is a folder, or a URL that starts with http:// or https://")]
+    #[error("a feed is a folder, or an address that starts with http://, https:// or oci://")]
     Address,
     #[error("could not open {}", .0.display())]
     File(PathBuf, #[source] io::Error),
@@ -31,6 +36,16 @@ pub enum Error {
     Connection(reqwest::Error),
     #[error("the feed answered {0}")]
     Status(StatusCode),
+    #[error("could not pull the feed")]
+    Registry(#[source] image::Error),
+    /// The source is known to lack an archive, for this reason.
+    #[error("{0}")]
+    Absent(String),
+    /// The manifest cannot be used, for this reason.
+    #[error("{0}")]
+    Manifest(String),
+    #[error("the built feed is damaged: {0}")]
+    Damaged(String),
 }
 
 impl Error {
@@ -39,8 +54,12 @@ impl Error {
         match self {
             Self::File(_, error) => error.kind() == io::ErrorKind::NotFound,
             Self::Status(status) => *status == StatusCode::NOT_FOUND,
-            Self::Address | Self::Connection(_) => false,
+            other => matches!(other, Self::Absent(_)),
         }
+    }
+
+    pub(super) fn is_refusal(&self) -> bool {
+        matches!(self, Self::Status(StatusCode::FORBIDDEN))
     }
 }
 
@@ -48,6 +67,8 @@ impl Error {
 /// changed.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Edition {
+    /// This is the archive's name in its folder.
+    pub file: String,
     pub tag: Option<String>,
     pub written: Option<Timestamp>,
 }
@@ -62,7 +83,13 @@ impl FromStr for Source {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
+        if let Some(reference) = text.strip_prefix("oci://") {
+            return Ok(Self::Registry(reference.into()));
+        }
         if !text.contains("://") {
+            if image::names_a_registry(text) {
+                return Ok(Self::Registry(text.into()));
+            }
             return std::path::absolute(text).map(Self::Folder).map_err(|_| Error::Address);
         }
         let url = Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
@@ -71,23 +98,30 @@ impl FromStr for Source {
 }
 
 impl Source {
+    pub fn is_public(&self) -> bool {
+        matches!(self, Self::Server(url) if url.as_str().trim_end_matches('/') == PUBLIC_FEED)
+    }
+
     /// Returns a file name that differs between sources.
     pub(super) fn key(&self) -> String {
         let address = match self {
             Self::Folder(folder) => folder.to_string_lossy(),
             Self::Server(url) => url.as_str().into(),
+            Self::Registry(reference) => reference.into(),
         };
         hex::encode(&Sha256::digest(address.trim_end_matches('/'))[..8])
     }
 }
 
 impl Download {
-    pub fn of_file(path: &Path) -> Result<Self, Error> {
+    pub fn of_file(folder: &Path, name: &str) -> Result<Self, Error> {
+        let path = &folder.join(name);
         let open = || {
             let file = File::open(path)?;
             let metadata = file.metadata()?;
             let written = Timestamp::try_from(metadata.modified()?).ok();
-            let edition = Edition { tag: Some(metadata.len().to_string()), written };
+            let edition =
+                Edition { file: name.into(), tag: Some(metadata.len().to_string()), written };
             Ok(Self { edition, bytes: Box::new(file) })
         };
         open().map_err(|error| Error::File(path.to_owned(), error))

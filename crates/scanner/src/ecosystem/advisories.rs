@@ -1,8 +1,10 @@
 //! Rules for advisories that several ecosystems share.
 
+pub(super) mod credits;
 pub(super) mod distribution;
 pub(super) mod language;
 pub(super) mod rebuilder;
+pub(super) mod support;
 pub(super) mod system;
 
 use crate::inventory::Package;

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use itertools::Itertools;
 
-use super::advisories::rebuilder;
+use super::advisories::{credits, rebuilder, support};
 use super::{Descriptor, Ecosystem, binary, os_release, unread};
 use crate::advisory::rules::{self, Database, Route};
 use crate::declared::{Level, RegisteredReader};
@@ -32,7 +32,13 @@ pub static EXTRACTORS: LazyLock<Vec<&dyn Extractor>> = LazyLock::new(|| {
     READERS.iter().map(|reader| reader as _).chain(others).collect()
 });
 
-pub static ADVISORY_RULES: rules::AdvisoryRules = rules::AdvisoryRules { databases, route };
+pub static ADVISORY_RULES: rules::AdvisoryRules = rules::AdvisoryRules {
+    databases,
+    route,
+    support_dates: support::built_in,
+    product_of: support::system,
+    credit: credits::credit,
+};
 
 pub fn finders() -> impl Iterator<Item = &'static dyn Finder> {
     descriptors().flat_map(|it| it.finders).copied()

@@ -1,12 +1,14 @@
 //! The sentences about a finding that all formats share.
 
-use crate::advisory::Finding;
 use crate::advisory::triage::Exception;
+use crate::advisory::{Finding, FixState};
 
 pub fn remedy(finding: &Finding) -> String {
-    match &finding.fixed_version {
-        Some(version) => format!("Upgrade {} to {version}.", finding.package),
-        None => "No fix is known.".to_owned(),
+    match (&finding.fixed_version, finding.fix_state()) {
+        (Some(version), _) => format!("Upgrade {} to {version}.", finding.package),
+        (None, FixState::Deferred) => "The distribution has deferred a fix.".to_owned(),
+        (None, FixState::WontFix) => "The distribution plans no fix.".to_owned(),
+        (None, _) => "No fix is known.".to_owned(),
     }
 }
 

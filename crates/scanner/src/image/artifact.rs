@@ -3,7 +3,7 @@
 //! [`Registries::check`] returns an artifact's digest without fetching it.
 
 use std::fs::{self, File};
-use std::io;
+use std::io::{self, Read};
 use std::path::{Component, Path};
 
 use bytes::Bytes;
@@ -13,10 +13,39 @@ use serde_json::{Value, json};
 
 use super::error::excerpt;
 use super::manifest::{Descriptor, Document, Manifest};
+use super::registry::Session;
 use super::{Error, Pull, Registries, Store, digest};
 
 const TITLE: &str = "org.opencontainers.image.title";
 const MAX_FILES: usize = 10_000;
+
+/// An artifact whose files are fetched one by one.
+pub struct Artifact {
+    session: Session,
+    manifest: Box<Manifest>,
+}
+
+impl Artifact {
+    /// Fetches the manifest.
+    pub fn open(
+        registries: &Registries,
+        from: Pull<'_>,
+        artifact_type: &str,
+    ) -> Result<Self, Error> {
+        registries.first_to_serve(from, RegistryOperation::Pull, |session| {
+            let manifest = of_type(Document::parse(&session.root_manifest()?.0)?, artifact_type)?;
+            Ok(Self { session, manifest })
+        })
+    }
+
+    /// Starts to fetch a file, which is verified as it is read.
+    pub fn file(&self, name: &str) -> Result<Box<dyn Read>, Error> {
+        let layer = self.manifest.layers.iter().find(|it| it.annotation(TITLE) == Some(name));
+        let cause = format!("it lacks {:?}", excerpt(name));
+        let layer = layer.ok_or(Error::Invalid { what: "artifact", cause })?;
+        Ok(self.session.blob(&layer.digest, layer.size)?)
+    }
+}
 
 /// Pushes `files`, each a relative path and contents that are not empty, and returns the
 /// artifact's digest. The same files give the same digest.

@@ -25,7 +25,9 @@ use std::io::Read;
 pub use error::{Class, Error};
 pub use local::{is_local, open_local};
 pub use platform::Platform;
-pub use registry::{Challenge, MirrorRule, Mirrors, Pull, Registries, Settings, parse_reference};
+pub use registry::{
+    Challenge, MirrorRule, Mirrors, Pull, Registries, Settings, names_a_registry, parse_reference,
+};
 
 /// One layer of a manifest.
 #[derive(Debug, Clone)]

@@ -1,6 +1,6 @@
 //! A brief's packages and findings, in postcard, which decodes several times as fast as JSON.
 
-use layerprint_scanner::advisory::{Finding, Severity};
+use layerprint_scanner::advisory::{Finding, FixState, Severity};
 use layerprint_scanner::inventory::{Ecosystem, Evidence, Package, SourcePackage};
 use serde::{Deserialize, Serialize};
 
@@ -39,6 +39,7 @@ struct FindingRow<'a> {
     severity: Severity,
     score: Option<f64>,
     fixed_version: Option<&'a str>,
+    fix_state: Option<FixState>,
     possible: bool,
     exploited: Option<bool>,
     epss: Option<f64>,
@@ -75,6 +76,7 @@ impl<'a> Rows<'a> {
                 severity: finding.severity,
                 score: finding.score,
                 fixed_version: finding.fixed_version.as_deref(),
+                fix_state: finding.fix_state,
                 possible: finding.possible,
                 exploited: finding.exploited,
                 epss: finding.epss,
@@ -122,6 +124,7 @@ impl<'a> Rows<'a> {
                 score: row.score,
                 vector: None,
                 fixed_version: row.fixed_version.map(str::to_owned),
+                fix_state: row.fix_state,
                 title: String::new(),
                 possible: row.possible,
                 exploited: row.exploited,

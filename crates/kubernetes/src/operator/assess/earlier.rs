@@ -2,12 +2,12 @@
 //!
 //! That happens after a start with an empty cache, and on a replica whose feed lags.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use itertools::Itertools;
 use jiff::Timestamp;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
-use layerprint_scanner::advisory::{Assessment, Finding, Severity, findings_in};
+use layerprint_scanner::advisory::{Assessment, Finding, findings_in};
 use layerprint_scanner::inventory::{Package, Sbom};
 
 use crate::api::{Contents, Editions};
@@ -23,7 +23,7 @@ impl EarlierResults<'_> {
     /// Returns the archives that are missing or older than the report's, with the time each needs.
     pub fn awaited(
         self,
-        available: &[(&str, Option<Timestamp>)],
+        available: &BTreeMap<&str, Option<Timestamp>>,
         sbom: &Sbom,
         new: &Assessment,
     ) -> Editions {
@@ -36,7 +36,7 @@ impl EarlierResults<'_> {
         };
         let oldest = self.contents.assessment.summary.feed_updated;
         let oldest = oldest.filter(|_| self.editions.is_empty() && is_loss());
-        let awaited = available.iter().filter_map(|&(name, held)| {
+        let awaited = available.iter().filter_map(|(&name, &held)| {
             let wanted = self.editions.get(name).map(|time| time.0).or(oldest)?;
             (held < Some(wanted)).then(|| (name.to_owned(), Time(wanted)))
         });
@@ -54,15 +54,6 @@ impl EarlierResults<'_> {
                 all.insert(key, old);
             }
         }
-        let findings = all.into_values().collect_vec();
-        let count = |is_counted: &dyn Fn(&Finding) -> bool| {
-            u32::try_from(findings.iter().filter(|finding| is_counted(finding)).count()).ok()
-        };
-        [summary.critical, summary.high, summary.medium, summary.low, summary.unrated] =
-            Severity::ALL.map(|severity| count(&|it| it.is_open() && it.severity == severity));
-        summary.possible = count(&|it| it.possible && it.exception.is_none());
-        summary.exploited = count(&|it| it.is_open() && it.exploited == Some(true));
-        summary.excepted = count(&|it| it.exception.is_some());
 
         let stored = &self.contents.assessment.summary;
         summary.feed_updated = stored.feed_updated;
@@ -73,7 +64,9 @@ impl EarlierResults<'_> {
             awaited.keys().join(", ")
         );
         let message = std::iter::once(cause).chain(summary.message.take()).join("; ");
-        Assessment { summary: summary.into_stale(Some(message)), findings }
+        let mut merged = Assessment { summary, findings: all.into_values().collect() };
+        merged.recount();
+        Assessment { summary: merged.summary.into_stale(Some(message)), ..merged }
     }
 
     /// Returns the earlier findings whose packages are in `sbom`, with the ids of the new scan.

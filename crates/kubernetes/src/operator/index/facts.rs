@@ -5,7 +5,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use jiff::Timestamp;
 use kube::ResourceExt;
 use layerprint_popularity::hub::Repository;
-use layerprint_scanner::advisory::{Severity, State};
+use layerprint_scanner::advisory::{Severity, State, UnfixedCount};
 
 use crate::api::{
     ContainerSBOM, PackageSummary, PopularityReport, Report, Usage, condition, label,
@@ -66,9 +66,21 @@ pub struct Totals {
     pub has_gap: bool,
     /// The counts are in the order of [`Severity::ALL`].
     pub findings: [Option<u32>; 5],
+    /// These are among the findings above.
+    pub unfixed: Box<[UnfixedCount]>,
     pub possible_findings: Option<u32>,
     pub exploited: Option<u32>,
     pub excepted: Option<u32>,
+}
+
+impl Totals {
+    /// Returns the numbers of findings that have a fix, in the order of [`Severity::ALL`].
+    pub fn fixable(&self) -> [Option<u32>; 5] {
+        std::array::from_fn(|position| {
+            let unfixed = self.unfixed.iter().filter(|it| it.severity == Severity::ALL[position]);
+            Some(unfixed.fold(self.findings[position]?, |rest, it| rest.saturating_sub(it.count)))
+        })
+    }
 }
 
 #[derive(Debug, Clone)]
@@ -133,6 +145,7 @@ impl From<&ContainerSBOM> for SbomFacts {
                 exploited: findings.exploited,
                 excepted: findings.excepted,
                 has_gap: findings.gap().is_some(),
+                unfixed: findings.unfixed.into(),
             })
         });
         let (common, annotations) = (ReportFacts::of(report), report.annotations());

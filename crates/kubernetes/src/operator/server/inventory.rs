@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::HashSet;
 
 use itertools::Itertools;
-use layerprint_scanner::advisory::{Severity, State};
+use layerprint_scanner::advisory::{Severity, State, UnfixedCount};
 use layerprint_scanner::inventory::Evidence;
 use prometheus_client::registry::Registry;
 
@@ -83,6 +83,10 @@ fn findings(into: &mut Registry, index: &Index, in_use: &[(&Key, &Entry)]) {
 
     let help = "Findings in images in use, where known";
     let findings = Gauges::new(into, "vulnerabilities", help, [NAMESPACE, "severity"]);
+    let help = "Those that have a fix";
+    let fixable = Gauges::new(into, "fixable_vulnerabilities", help, [NAMESPACE, "severity"]);
+    let labels = [NAMESPACE, "severity", "fix_state"];
+    let unfixed = Gauges::new(into, "unfixed_vulnerabilities", "Those that have none", labels);
     let mut total = |name, help| Gauges::new(into, name, help, [NAMESPACE]);
     let exploited = total("exploited_vulnerabilities", "Those that CISA lists as exploited");
     let excepted = total("excepted_vulnerabilities", "Findings that exceptions accept");
@@ -94,6 +98,14 @@ fn findings(into: &mut Registry, index: &Index, in_use: &[(&Key, &Entry)]) {
             if let Some(count) = known(count) {
                 findings.add([namespace, severity], count);
             }
+        }
+        for (severity, count) in Severity::ALL.into_iter().zip(totals.fixable()) {
+            if let Some(count) = known(count) {
+                fixable.add([namespace, severity.label()], count);
+            }
+        }
+        for UnfixedCount { severity, fix_state, count } in &totals.unfixed {
+            unfixed.add([namespace, severity.label(), &fix_state.to_string()], *count);
         }
         for (gauges, count) in [(&exploited, totals.exploited), (&excepted, totals.excepted)] {
             if let Some(count) = known(count) {
@@ -107,11 +119,12 @@ fn findings(into: &mut Registry, index: &Index, in_use: &[(&Key, &Entry)]) {
 fn worst_images(into: &mut Registry, in_use: &[(&Key, &Entry)], limit: usize) {
     let urgency = |facts: &SbomFacts| {
         let totals = facts.totals.as_ref();
-        totals.map_or((0, 0), |it| (it.exploited.unwrap_or(0), it.findings[0].unwrap_or(0)))
+        let counts = totals.map(|it| [it.exploited, it.fixable()[0], it.findings[0]]);
+        counts.unwrap_or_default().map(|count| count.unwrap_or(0))
     };
     let reports =
         in_use.iter().filter_map(|(key, entry)| Some((&*key.namespace, entry.sbom.as_ref()?)));
-    let urgent = reports.filter(|(_, facts)| urgency(facts) > (0, 0)).collect_vec();
+    let urgent = reports.filter(|(_, facts)| urgency(facts) > [0; 3]).collect_vec();
     let mut placed = Vec::new();
     for namespace in urgent.chunk_by(|left, right| left.0 == right.0) {
         placed.extend(namespace.iter().sorted_by_key(|it| Reverse(urgency(it.1))).enumerate());
@@ -122,12 +135,12 @@ fn worst_images(into: &mut Registry, in_use: &[(&Key, &Entry)], limit: usize) {
     let mut named = |name, help| Gauges::new(into, name, help, labels);
     let exploited = named("image_exploited_vulnerabilities", "Exploited findings in one image");
     let critical = named("image_critical_vulnerabilities", "Critical findings in one image");
+    let fixable = named("image_fixable_critical_vulnerabilities", "Those of them that have a fix");
     for (_, &(namespace, facts)) in placed.into_iter().take(limit) {
         // A report's text need not be the operator's own, and the encoder escapes nothing.
         let [image, workload] =
             [&facts.image, &facts.workload].map(|text| plain(text, MAX_LABEL_BYTES));
-        let counts = urgency(facts);
-        for (gauges, count) in [(&exploited, counts.0), (&critical, counts.1)] {
+        for (gauges, count) in [&exploited, &fixable, &critical].into_iter().zip(urgency(facts)) {
             if count > 0 {
                 gauges.add([namespace, &image, &workload, &facts.common.name], count);
             }

@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use layerprint_scanner::advisory::ArchiveId;
 use parking_lot::Mutex;
 use tokio::sync::{Semaphore, SemaphorePermit};
 
@@ -11,7 +12,7 @@ use crate::operator::Key;
 const MAX_CONCURRENT_DOWNLOADS: usize = 3;
 
 pub struct Downloads {
-    by_archive: Mutex<HashMap<&'static str, Download>>,
+    by_archive: Mutex<HashMap<ArchiveId, Download>>,
     turns: Semaphore,
 }
 
@@ -29,10 +30,10 @@ impl Default for Downloads {
 
 impl Downloads {
     /// Returns whether the caller is the first to wait, and so must start the download.
-    pub fn wait_for(&self, archive: &'static str, key: &Key) -> bool {
+    pub fn wait_for(&self, archive: &ArchiveId, key: &Key) -> bool {
         let mut all = self.by_archive.lock();
         let is_first = !all.contains_key(archive);
-        all.entry(archive).or_default().waiting.insert(key.clone());
+        all.entry(archive.clone()).or_default().waiting.insert(key.clone());
         is_first
     }
 
@@ -40,20 +41,20 @@ impl Downloads {
         self.turns.acquire().await.ok()
     }
 
-    pub fn is_late(&self, archive: &str) -> bool {
+    pub fn is_late(&self, archive: &ArchiveId) -> bool {
         self.by_archive.lock().get(archive).is_some_and(|download| download.is_late)
     }
 
     /// Marks the download as overdue, and returns the reports that wait for it.
-    pub fn mark_late(&self, archive: &'static str) -> Vec<Key> {
+    pub fn mark_late(&self, archive: &ArchiveId) -> Vec<Key> {
         let mut all = self.by_archive.lock();
-        let download = all.entry(archive).or_default();
+        let download = all.entry(archive.clone()).or_default();
         download.is_late = true;
         download.waiting.iter().cloned().collect()
     }
 
     /// Ends the download, and returns the reports that waited for it.
-    pub fn end(&self, archive: &str) -> Vec<Key> {
+    pub fn end(&self, archive: &ArchiveId) -> Vec<Key> {
         self.by_archive.lock().remove(archive).into_iter().flat_map(|it| it.waiting).collect()
     }
 }

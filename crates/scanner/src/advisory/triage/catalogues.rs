@@ -1,60 +1,42 @@
 //! Keeps CISA's Known Exploited Vulnerabilities (KEV) and the scores of the Exploit Prediction
-//! Scoring System (EPSS) up to date, each from a file, a folder or a URL.
+//! Scoring System (EPSS) up to date, each from a file, a folder, a URL or a built feed.
 
-use std::fs;
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::time::{Duration, SystemTime};
+use std::path::PathBuf;
+use std::time::Duration;
 
 use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
-use parking_lot::Mutex;
-use url::Url;
 
-use super::error::{Error, Malformed};
+use super::error::Error;
 use super::exploitation::{Epss, Exploitation, Kev};
-use super::input::{parse_bytes, parse_file, read_bounded};
-use crate::advisory::Source;
-use crate::http::{Http, describe, send_with_retries};
+use crate::advisory::catalogue::{Catalogue, Format};
+use crate::advisory::{Feed, Source};
+use crate::http::Http;
 
-/// KEV and EPSS both change about once a day.
-const FETCH_INTERVAL: Duration = Duration::from_hours(6);
-/// An older cached copy is not used, because it would miss what has been exploited since.
-const MAX_CACHE_AGE: Duration = Duration::from_hours(7 * 24);
 /// CISA adds entries every week or two, so an older KEV has missed some.
 const MAX_KEV_AGE: Duration = Duration::from_hours(30 * 24);
-const TIMEOUT: Duration = Duration::from_secs(30);
-
-/// How to find and parse one catalogue.
-struct Format<T> {
-    name: &'static str,
-    /// The catalogue is published under this file name.
-    file: &'static str,
-    /// In a folder, the catalogue's file name starts with one of these.
-    prefixes: &'static [&'static str],
-    parse: fn(&str) -> Result<T, Malformed>,
-}
 
 const KEV: Format<Kev> = Format {
     name: "KEV",
     file: "known_exploited_vulnerabilities.json",
     prefixes: &["known_exploited_vulnerabilities.", "kev."],
+    public_address: "https://www.cisa.gov/sites/default/files/feeds/known_exploited_vulnerabilities.json",
     parse: Kev::parse,
+    write: Kev::to_json,
 };
 const EPSS: Format<Epss> = Format {
     name: "EPSS",
     file: "epss_scores-current.csv.gz",
     prefixes: &["epss"],
+    public_address: "https://epss.empiricalsecurity.com/epss_scores-current.csv.gz",
     parse: Epss::parse,
+    write: Epss::to_csv,
 };
 
 pub struct Catalogues {
-    kev: Option<Catalogue<Kev>>,
-    epss: Option<Catalogue<Epss>>,
-    http: Http,
-    cache: Option<PathBuf>,
+    kev: Sourced<Kev>,
+    epss: Sourced<Epss>,
     kev_max_age: Duration,
 }
 
@@ -66,11 +48,10 @@ pub struct Refresh {
     pub errors: Vec<Error>,
 }
 
-struct Catalogue<T> {
-    format: Format<T>,
-    source: Source,
-    /// This holds the contents, and the time when they were fetched or their file was written.
-    loaded: Mutex<Option<(Arc<T>, SystemTime)>>,
+/// A catalogue, and the source that the user gave for it.
+struct Sourced<T> {
+    catalogue: Catalogue<T>,
+    source: Option<Source>,
 }
 
 impl Catalogues {
@@ -82,10 +63,11 @@ impl Catalogues {
         cache: Option<PathBuf>,
     ) -> Self {
         Self {
-            kev: kev.map(|source| Catalogue { format: KEV, source, loaded: Mutex::default() }),
-            epss: epss.map(|source| Catalogue { format: EPSS, source, loaded: Mutex::default() }),
-            http,
-            cache,
+            kev: Sourced {
+                catalogue: Catalogue::new(KEV, http.clone(), cache.clone()),
+                source: kev,
+            },
+            epss: Sourced { catalogue: Catalogue::new(EPSS, http, cache), source: epss },
             kev_max_age: MAX_KEV_AGE,
         }
     }
@@ -96,21 +78,22 @@ impl Catalogues {
     }
 
     /// Reloads the catalogues. It blocks only if a file has changed or a download is due.
-    pub fn refresh(&self) -> Refresh {
+    pub fn refresh(&self, feed: Option<&Feed>) -> Refresh {
         let mut outcome = Refresh::default();
-        if let Some(kev) = &self.kev {
-            kev.refresh(self, &mut outcome);
-        }
-        if let Some(epss) = &self.epss {
-            epss.refresh(self, &mut outcome);
-        }
+        self.kev.refresh(feed, &mut outcome);
+        self.epss.refresh(feed, &mut outcome);
         outcome
+    }
+
+    /// Whether each catalogue that the user gave a source for has been loaded.
+    pub fn has_all_named(&self) -> bool {
+        self.kev.is_satisfied() && self.epss.is_satisfied()
     }
 
     pub fn current(&self) -> Exploitation {
         Exploitation {
-            kev: self.kev.as_ref().and_then(Catalogue::contents),
-            epss: self.epss.as_ref().and_then(Catalogue::contents),
+            kev: self.kev.catalogue.contents(),
+            epss: self.epss.catalogue.contents(),
             stale_kev: self.kev_date().filter(|date| {
                 let age = Timestamp::now().to_zoned(TimeZone::UTC).date().duration_since(*date);
                 age.is_positive() && age.unsigned_abs() > self.kev_max_age
@@ -118,109 +101,54 @@ impl Catalogues {
         }
     }
 
+    /// Returns the name and the text of each catalogue for a built feed. One without a source is
+    /// looked for beside the archives of `feed`.
+    pub(in crate::advisory) fn export(
+        &self,
+        feed: &Source,
+    ) -> Result<Vec<(&'static str, String)>, Error> {
+        self.kev.load_or_find(feed)?;
+        self.epss.load_or_find(feed)?;
+        // A copy would otherwise be as new as the file that it is written to.
+        let kev = self.kev.catalogue.contents().map(|it| it.dated(self.kev_date()));
+        let kev = kev.map(|it| (KEV.name, (KEV.write)(&it)));
+        let epss = self.epss.catalogue.contents().map(|it| (EPSS.name, (EPSS.write)(&it)));
+        Ok(kev.into_iter().chain(epss).collect())
+    }
+
     /// A KEV that states no date is as old as its file.
     fn kev_date(&self) -> Option<Date> {
-        let kev = self.kev.as_ref()?;
+        let kev = &self.kev.catalogue;
         let written =
             || Some(Timestamp::try_from(kev.time()?).ok()?.to_zoned(TimeZone::UTC).date());
         kev.contents()?.date.or_else(written)
     }
 }
 
-impl<T: PartialEq> Catalogue<T> {
-    fn contents(&self) -> Option<Arc<T>> {
-        self.loaded.lock().as_ref().map(|(contents, _)| Arc::clone(contents))
+impl<T: PartialEq> Sourced<T> {
+    fn is_satisfied(&self) -> bool {
+        self.source.is_none() || self.catalogue.contents().is_some()
     }
 
-    fn time(&self) -> Option<SystemTime> {
-        self.loaded.lock().as_ref().map(|&(_, time)| time)
-    }
-
-    fn refresh(&self, shared: &Catalogues, outcome: &mut Refresh) {
-        let before = self.contents();
-        let result = match &self.source {
-            Source::Folder(path) => self.file_at(path).and_then(|file| self.read(&file)),
-            Source::Server(url) => {
-                let name = format!("{}-{}", self.source.key(), self.format.file);
-                self.fetch(
-                    url,
-                    &shared.http,
-                    shared.cache.as_ref().map(|at| at.join(name)).as_deref(),
-                )
-            }
+    fn refresh(&self, feed: Option<&Feed>, outcome: &mut Refresh) {
+        let Self { catalogue, source } = self;
+        let before = catalogue.contents();
+        // The chart names the public address or the feed's own volume by default. A built feed's
+        // copy replaces those, so that it is all that an air gap needs.
+        let is_default = |feed: &&Feed| {
+            let public = catalogue.format.public_address.parse().ok();
+            source.is_none() || *source == public || source.as_ref() == Some(feed.source())
         };
-        outcome.errors.extend(result.err());
-        outcome.changed |= before != self.contents();
+        let attached = feed.filter(is_default).and_then(|feed| catalogue.load_attached(feed));
+        let result = attached.or_else(|| Some(catalogue.load(source.as_ref()?)));
+        outcome.errors.extend(result.and_then(Result::err));
+        outcome.changed |= before != catalogue.contents();
     }
 
-    /// Returns `path` if it is a file. In a folder, it picks the matching file that sorts last,
-    /// which is the newest if the names hold dates.
-    fn file_at(&self, path: &Path) -> Result<PathBuf, Error> {
-        let Ok(entries) = fs::read_dir(path) else { return Ok(path.to_owned()) };
-        let Format { prefixes, file, .. } = &self.format;
-        let names = entries.flatten().filter_map(|entry| entry.file_name().into_string().ok());
-        let candidates = names.filter(|name| {
-            prefixes.iter().any(|prefix| name.starts_with(prefix))
-                && [".json", ".csv", ".gz"].iter().any(|ending| name.ends_with(ending))
-        });
-        candidates.max().map(|name| path.join(name)).ok_or_else(|| Error::File {
-            path: path.to_owned(),
-            cause: Malformed(format!("it holds no file such as {file}")),
-        })
-    }
-
-    fn read(&self, file: &Path) -> Result<(), Error> {
-        let written = written(file)
-            .map_err(|cause| Error::File { path: file.into(), cause: cause.into() })?;
-        if self.time() != Some(written) {
-            let contents = parse_file(file, self.format.parse)?;
-            *self.loaded.lock() = Some((contents.into(), written));
+    fn load_or_find(&self, feed: &Source) -> Result<(), Error> {
+        match &self.source {
+            Some(source) => self.catalogue.load(source),
+            None => self.catalogue.load_beside(feed, ""),
         }
-        Ok(())
     }
-
-    fn fetch(&self, url: &Url, http: &Http, copy: Option<&Path>) -> Result<(), Error> {
-        if let Some(copy) = copy
-            && self.time().is_none()
-            && written(copy).is_ok_and(|time| is_within(time, MAX_CACHE_AGE))
-        {
-            // A damaged copy only costs a download.
-            self.read(copy).ok();
-        }
-        if self.time().is_some_and(|time| is_within(time, FETCH_INTERVAL)) {
-            return Ok(());
-        }
-        let failed = |cause| Error::Download { what: self.format.name, cause };
-        let bytes = self.download(url, http).map_err(failed)?;
-        let contents = parse_bytes(&bytes, self.format.parse).map_err(failed)?;
-        *self.loaded.lock() = Some((contents.into(), SystemTime::now()));
-        // A full disk only costs the next run a download.
-        copy.and_then(|copy| store(copy, &bytes).ok());
-        Ok(())
-    }
-
-    fn download(&self, url: &Url, http: &Http) -> Result<Vec<u8>, Malformed> {
-        let in_folder = url.join(self.format.file).ok().filter(|_| url.path().ends_with('/'));
-        let url = in_folder.as_ref().unwrap_or(url);
-        let client = http.blocking_client().timeout(TIMEOUT).build();
-        let response =
-            client.and_then(|it| send_with_retries(|| it.get(url.clone()))?.error_for_status());
-        read_bounded(response.map_err(|error| Malformed(describe(&error)))?)
-    }
-}
-
-fn written(file: &Path) -> io::Result<SystemTime> {
-    file.metadata()?.modified()
-}
-
-fn is_within(time: SystemTime, age: Duration) -> bool {
-    time.elapsed().is_ok_and(|elapsed| elapsed < age)
-}
-
-fn store(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let folder = path.parent().unwrap_or(path);
-    fs::create_dir_all(folder)?;
-    let mut file = tempfile::NamedTempFile::new_in(folder)?;
-    file.write_all(bytes)?;
-    Ok(file.persist(path).map(drop)?)
 }

@@ -10,6 +10,9 @@ pub enum Error {
     /// The message leaves out the URL, which may hold a password.
     #[error("could not fetch {what}: {cause}")]
     Download { what: &'static str, cause: Malformed },
+    /// The server has no such file, or will not say.
+    #[error("could not fetch {what}: {cause}")]
+    Absent { what: &'static str, cause: Malformed },
     #[error("{text:?} names no {what}: {cause}")]
     Pattern { text: String, what: &'static str, cause: String },
 }

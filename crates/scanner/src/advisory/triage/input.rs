@@ -16,7 +16,7 @@ use crate::text::decode;
 /// This is six times the size of EPSS, the largest input.
 const MAX_BYTES: usize = 64 << 20;
 
-pub(super) fn parse_file<T>(
+pub fn parse_file<T>(
     path: &Path,
     parse: impl FnOnce(&str) -> Result<T, Malformed>,
 ) -> Result<T, Error> {
@@ -27,7 +27,7 @@ pub(super) fn parse_file<T>(
 }
 
 /// `bytes` may be gzipped.
-pub(super) fn parse_bytes<T>(
+pub fn parse_bytes<T>(
     bytes: &[u8],
     parse: impl FnOnce(&str) -> Result<T, Malformed>,
 ) -> Result<T, Malformed> {
@@ -36,7 +36,7 @@ pub(super) fn parse_bytes<T>(
     parse(&decode(bytes).map_err(|error| Malformed(error.to_string()))?)
 }
 
-pub(super) fn read_bounded(source: impl Read) -> Result<Vec<u8>, Malformed> {
+pub fn read_bounded(source: impl Read) -> Result<Vec<u8>, Malformed> {
     let mut bytes = Vec::new();
     source.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
     if bytes.len() > MAX_BYTES {

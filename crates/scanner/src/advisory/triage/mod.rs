@@ -11,7 +11,7 @@ mod exploitation;
 mod ignore_file;
 mod image_pattern;
 mod image_view;
-mod input;
+pub(super) mod input;
 mod openvex;
 mod package_pattern;
 mod path_pattern;

@@ -5,6 +5,7 @@ use serde::Deserialize;
 use super::qualifier;
 use super::rebuilder::original_name;
 use crate::advisory::osv;
+use crate::advisory::publisher::{OsvExport, Publisher};
 use crate::advisory::range::{Event, Versions};
 use crate::advisory::rating::severity_named;
 use crate::advisory::rules::{Affected, Completeness, Database, Entry, Lookup, Order, Role};
@@ -21,8 +22,12 @@ pub struct Distribution {
     /// Whether the distribution publishes an advisory only when it has shipped the fix.
     pub only_fixes: bool,
     pub variants: Option<Variants>,
-    /// Whether OSV publishes the database. If not, it is read only from a feed that has a copy.
+    /// This is set if the distribution publishes in a format of its own, and not in OSV's.
+    pub publisher: Option<&'static dyn Publisher>,
+    /// Whether OSV publishes the database. If not, a feed need not have it.
     pub is_in_osv: bool,
+    pub successor: Option<&'static str>,
+    pub drops_releases: bool,
     pub rating_sources: &'static [&'static str],
     pub base: Option<Base>,
 }
@@ -107,7 +112,7 @@ impl Distribution {
         let Some(base) = self.base.filter(|base| !has_mark(base.mark)) else {
             return own.collect();
         };
-        let amendments = own.map(|lookup| Lookup { role: Role::Decides, ..lookup });
+        let amendments = own.map(|lookup| Lookup { role: Role::Amends, ..lookup });
         amendments.chain(base.distribution.lookups(package, version, os)).collect()
     }
 }
@@ -115,6 +120,18 @@ impl Distribution {
 impl Database for Distribution {
     fn name(&self) -> &'static str {
         self.name
+    }
+
+    fn publisher(&self) -> &'static dyn Publisher {
+        self.publisher.unwrap_or(&OsvExport)
+    }
+
+    fn successor(&self) -> Option<&'static str> {
+        self.successor
+    }
+
+    fn drops_releases(&self) -> bool {
+        self.drops_releases
     }
 
     fn completeness(&self) -> Completeness {

@@ -39,7 +39,7 @@ pub fn lookups(package: &Package, version: &str, os: &Os) -> Vec<Lookup> {
     let lookup = |release| Lookup {
         line: format!("{}:{release}", os.id.to_lowercase()),
         names: PackageNaming::Both.of(package, version),
-        role: Role::Decides,
+        role: Role::Amends,
         ..Lookup::new(database, order, "", "")
     };
     [minor(os), major(os)].into_iter().flatten().dedup().map(lookup).collect()

@@ -26,10 +26,9 @@ pub fn route(
     if package.third_party && lookups.is_empty() {
         return Some(Route { lookups, subject: third_party_subject(package) });
     }
-    if let Some(os) = os
-        && let Some(distribution) = distributions.iter().find(|it| it.covers(os))
-    {
-        lookups.extend(distribution.lookups(package, version, os));
+    if let Some(os) = os {
+        let covering = distributions.iter().filter(|it| it.covers(os));
+        lookups.extend(covering.flat_map(|it| it.lookups(package, version, os)));
     }
     Some(Route { lookups, subject: Subject::Member })
 }

@@ -1,10 +1,13 @@
 //! The advisories of distributions that use apk.
 
+use crate::advisory::rules::{Lookup, Role, Route, Subject};
 use crate::ecosystem::advisories::distribution::{
     ARCHITECTURES, Base, Distribution, MAJOR, PackageNaming, RECENT_RATINGS, ROLLING,
     ReleaseScheme, components, minor, single_line,
 };
-use crate::inventory::Ecosystem;
+use crate::ecosystem::advisories::system;
+use crate::ecosystem::native;
+use crate::inventory::{Ecosystem, Os, Package};
 
 const WOLFI: Distribution = Distribution {
     name: "Wolfi",
@@ -14,7 +17,10 @@ const WOLFI: Distribution = Distribution {
     releases: ROLLING,
     only_fixes: false,
     variants: Some(ARCHITECTURES),
+    publisher: None,
     is_in_osv: true,
+    successor: None,
+    drops_releases: false,
     rating_sources: RECENT_RATINGS,
     base: None,
 };
@@ -64,3 +70,21 @@ pub static DATABASES: &[Distribution] = &[
         ..ALPAQUITA
     },
 ];
+
+/// Alpine lists only what it has fixed, so upstream's ranges stand in for the rest.
+pub fn route(package: &Package, version: &str, os: Option<&Os>) -> Option<Route> {
+    let mut route = system::route(DATABASES, package, version, os)?;
+    let own = route.lookups.last_mut().filter(|it| it.database.name() == ALPINE.name);
+    if let Some(own) = own.filter(|_| route.subject == Subject::Member) {
+        own.role = Role::Decides;
+        let upstream = own.names.iter().flat_map(|(source, version)| {
+            let release = version.rsplit_once("-r").map_or(&**version, |(release, _)| release);
+            // Alpine writes OpenSSH's 9.3p2 as 9.3_p2.
+            native::advisories::lookups(source, &release.replace("_p", "p"))
+        });
+        let borrowed = upstream.map(|it| Lookup { role: Role::Borrows, runtime: None, ..it });
+        let borrowed: Vec<_> = borrowed.collect();
+        route.lookups.extend(borrowed);
+    }
+    Some(route)
+}

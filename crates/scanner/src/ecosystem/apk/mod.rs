@@ -5,7 +5,6 @@ pub mod reader;
 pub mod version;
 
 use self::version::Version;
-use super::advisories::system;
 use super::{Descriptor, Ecosystem};
 use crate::advisory::rules::databases;
 use crate::declared::{Level, RegisteredReader};
@@ -20,6 +19,6 @@ pub static DESCRIPTOR: Descriptor = Descriptor {
     readers: &[RegisteredReader::new("apk", 3, Level::Distribution, &reader::Apk)],
     recognition: Some(&DefaultRules(Ecosystem::Apk)),
     databases: || databases(advisories::DATABASES),
-    route: |package, version, os| system::route(advisories::DATABASES, package, version, os),
+    route: advisories::route,
     ..Descriptor::DEFAULT
 };

@@ -15,7 +15,10 @@ const DEBIAN: Distribution = Distribution {
     releases: MAJOR,
     only_fixes: false,
     variants: Some(ARCHITECTURES),
+    publisher: None,
     is_in_osv: true,
+    successor: None,
+    drops_releases: false,
     rating_sources: RECENT_RATINGS,
     base: None,
 };
@@ -30,7 +33,7 @@ const DOCKER: ReleaseScheme = ReleaseScheme {
 };
 
 pub static DATABASES: &[Distribution] = &[
-    DEBIAN,
+    Distribution { drops_releases: true, ..DEBIAN },
     Distribution { name: "Ubuntu", systems: &["ubuntu"], releases: UBUNTU, ..DEBIAN },
     Distribution { name: "Echo", systems: &["echo"], releases: ROLLING, ..DEBIAN },
     Distribution {

@@ -1,29 +1,65 @@
 //! The advisories of distributions that use rpm.
 
+mod oracle;
+mod packed;
+mod photon;
 mod red_hat;
+mod repository;
 mod streams;
+mod updateinfo;
+mod vex;
+mod xml;
 
 use std::cmp::Ordering;
 
-use crate::advisory::rules::Order;
-use crate::ecosystem::advisories::UPSTREAM_RATINGS;
+use crate::advisory::rules::{self, Database, Order, Role, Route, Subject};
 use crate::ecosystem::advisories::distribution::{
-    Distribution, MAJOR, PackageNaming, ReleaseScheme, minor, single_line,
+    Distribution, MAJOR, PackageNaming, ReleaseScheme, major, minor, single_line,
 };
-use crate::inventory::{Ecosystem, Os};
+use crate::ecosystem::advisories::{UPSTREAM_RATINGS, system};
+use crate::inventory::{Ecosystem, Os, Package};
 
 /// Red Hat and its rebuilders write versions in full, and have module streams.
-const ALMALINUX: Distribution = Distribution {
-    name: "AlmaLinux",
-    systems: &["almalinux"],
+const RED_HAT: Distribution = Distribution {
+    name: "Red Hat",
+    systems: &["rhel"],
     order: &Ecosystem::Rpm,
     names: PackageNaming::Binary,
     releases: MAJOR,
     only_fixes: true,
     variants: Some(streams::STREAMS),
+    publisher: None,
     is_in_osv: true,
+    successor: None,
+    drops_releases: false,
     rating_sources: UPSTREAM_RATINGS,
     base: None,
+};
+/// A rebuild's own errata decide what it has fixed, and Red Hat's VEX supplies the rest.
+const ALMALINUX: Distribution = Distribution {
+    name: "AlmaLinux",
+    systems: &["almalinux"],
+    releases: ReleaseScheme {
+        of_package: |os, _| Some(vec![(major(os)?, Role::Decides)]),
+        ..MAJOR
+    },
+    rating_sources: &[vex::NAME, "Bitnami", "GIT", "Debian"],
+    ..RED_HAT
+};
+const FEDORA: Distribution = Distribution {
+    name: "Fedora",
+    systems: &["fedora"],
+    variants: None,
+    publisher: Some(&repository::Fedora),
+    is_in_osv: false,
+    ..RED_HAT
+};
+const PHOTON: Distribution = Distribution {
+    name: "Photon CVE metadata",
+    systems: &["photon"],
+    publisher: Some(&photon::Photon),
+    is_in_osv: false,
+    ..MAGEIA
 };
 const MAGEIA: Distribution = Distribution {
     name: "Mageia",
@@ -31,7 +67,7 @@ const MAGEIA: Distribution = Distribution {
     order: &LenientOrder,
     names: PackageNaming::Both,
     variants: None,
-    ..ALMALINUX
+    ..RED_HAT
 };
 
 const SUSE: ReleaseScheme =
@@ -51,14 +87,28 @@ const OPENEULER: ReleaseScheme = ReleaseScheme {
     of_record: |it| Some(it.into()),
 };
 
-pub static DATABASES: &[Distribution] = &[
-    Distribution { name: "Red Hat", systems: &["rhel"], releases: red_hat::RELEASES, ..ALMALINUX },
+static DATABASES: &[Distribution] = &[
+    Distribution { releases: red_hat::RELEASES, successor: Some(vex::NAME), ..RED_HAT },
     ALMALINUX,
     Distribution {
         name: "Rocky Linux",
         systems: &["rocky"],
         names: PackageNaming::Both,
         ..ALMALINUX
+    },
+    Distribution {
+        name: "Oracle Linux",
+        systems: &["ol"],
+        variants: Some(oracle::VARIANTS),
+        publisher: Some(&oracle::Oracle),
+        ..FEDORA
+    },
+    FEDORA,
+    Distribution {
+        name: "Amazon Linux",
+        systems: &["amzn"],
+        publisher: Some(&repository::AmazonLinux),
+        ..FEDORA
     },
     MAGEIA,
     Distribution {
@@ -67,7 +117,8 @@ pub static DATABASES: &[Distribution] = &[
         only_fixes: false,
         ..MAGEIA
     },
-    Distribution { name: "Photon OS", systems: &["photon"], is_in_osv: false, ..MAGEIA },
+    PHOTON,
+    Distribution { name: "Photon OS", publisher: None, successor: Some(PHOTON.name), ..PHOTON },
     Distribution { name: "SUSE", systems: &["sles"], releases: SUSE, ..MAGEIA },
     Distribution {
         name: "openSUSE",
@@ -77,6 +128,18 @@ pub static DATABASES: &[Distribution] = &[
     },
     Distribution { name: "openEuler", systems: &["openeuler"], releases: OPENEULER, ..MAGEIA },
 ];
+
+pub fn databases() -> Vec<&'static dyn Database> {
+    rules::databases(DATABASES).into_iter().chain([&vex::Vex as _]).collect()
+}
+
+pub fn route(package: &Package, version: &str, os: Option<&Os>) -> Option<Route> {
+    let mut route = system::route(DATABASES, package, version, os)?;
+    if let Some(os) = os.filter(|_| route.subject == Subject::Member) {
+        route.lookups.extend(vex::lookups(package, version, os));
+    }
+    Some(route)
+}
 
 /// rpm's version order, for databases that leave out the epoch, the release, or a release's suffix
 /// such as `.azl3`. A part is compared only if both versions have it.
@@ -99,6 +162,11 @@ impl Order for LenientOrder {
 
 fn without_epoch(version: &str) -> Option<&str> {
     Some(version.split_once(':')?.1)
+}
+
+/// Installed packages leave out an epoch of zero.
+fn without_zero_epoch(version: &str) -> &str {
+    version.strip_prefix("0:").unwrap_or(version)
 }
 
 fn without_suffix(version: &str) -> Option<&str> {

@@ -13,9 +13,7 @@ mod wal;
 
 use std::cmp::Ordering;
 
-use super::advisories::system;
 use super::{Descriptor, Ecosystem};
-use crate::advisory::rules::databases;
 use crate::declared::{Level, RegisteredReader};
 use crate::fingerprint::DefaultRules;
 pub use header::source_of_rpm;
@@ -29,8 +27,8 @@ pub static DESCRIPTOR: Descriptor = Descriptor {
         RegisteredReader::new("build-info", 2, Level::Distribution, &build_info::BuildInfo),
     ],
     recognition: Some(&DefaultRules(Ecosystem::Rpm)),
-    databases: || databases(advisories::DATABASES),
-    route: |package, version, os| system::route(advisories::DATABASES, package, version, os),
+    databases: advisories::databases,
+    route: advisories::route,
     ..Descriptor::DEFAULT
 };
 

@@ -1,7 +1,9 @@
 //! Where a model is kept: in a folder or in a registry.
 
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+
+use crate::image::names_a_registry;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum ModelLocation {
@@ -9,18 +11,9 @@ pub enum ModelLocation {
     Registry(String),
 }
 
-/// A registry reference starts with a host, as an image's name does. Anything else is a folder.
 impl From<&str> for ModelLocation {
     fn from(text: &str) -> Self {
-        let is_host = |name: &str| {
-            name == "localhost" || (name.contains(['.', ':']) && !name.starts_with('.'))
-        };
-        match text.split_once('/') {
-            Some((first, _)) if is_host(first) && !Path::new(first).exists() => {
-                Self::Registry(text.to_owned())
-            }
-            _ => Self::Folder(text.into()),
-        }
+        if names_a_registry(text) { Self::Registry(text.into()) } else { Self::Folder(text.into()) }
     }
 }
 

@@ -30,7 +30,7 @@ use super::{Class, Error, Image, Platform};
 pub use challenge::Challenge;
 pub use mirror::{MirrorRule, Mirrors};
 use pause::Pauses;
-pub use reference::parse_reference;
+pub use reference::{names_a_registry, parse_reference};
 use relay::Relay;
 use remote::Remote;
 use route::Routes;

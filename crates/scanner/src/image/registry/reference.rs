@@ -3,6 +3,8 @@
 //! oci-client's own parser takes 40 ms and 10 MiB to compile its regular expression, which is
 //! more than a whole cached scan. A test checks that this parser gives the same answers.
 
+use std::path::Path;
+
 use oci_client::Reference;
 
 use crate::image::error::excerpt;
@@ -82,6 +84,13 @@ fn is_tag(tag: &str) -> bool {
     (1..=MAX_TAG_BYTES).contains(&tag.len())
         && !tag.starts_with(['.', '-'])
         && tag.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte))
+}
+
+/// Whether text that may also be a folder is a registry reference, which starts with a host.
+pub fn names_a_registry(text: &str) -> bool {
+    let is_host =
+        |name: &str| name == "localhost" || (name.contains(['.', ':']) && !name.starts_with('.'));
+    text.split_once('/').is_some_and(|(first, _)| is_host(first) && !Path::new(first).exists())
 }
 
 #[cfg(test)]

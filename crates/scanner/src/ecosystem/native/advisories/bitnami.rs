@@ -7,7 +7,7 @@ use super::javafx::{self, JAVAFX};
 use crate::advisory::osv;
 use crate::advisory::range::Event;
 use crate::advisory::rules::{Affected, Database, Entry, Lookup, Order};
-use crate::ecosystem::advisories::UPSTREAM_RATINGS;
+use crate::ecosystem::advisories::{UPSTREAM_RATINGS, support};
 use crate::ecosystem::data;
 use crate::inventory::Ecosystem;
 
@@ -21,7 +21,11 @@ pub struct Bitnami;
 
 pub fn lookup(name: &str, version: &str) -> Lookup {
     let modern = JAVA_NAMES.contains(&name).then(|| modern_java(version)).flatten();
-    Lookup::new(&Bitnami, ORDER, name, modern.as_deref().unwrap_or(version))
+    let version = modern.as_deref().unwrap_or(version);
+    Lookup {
+        runtime: support::runtime(name, version),
+        ..Lookup::new(&Bitnami, ORDER, name, version)
+    }
 }
 
 impl Database for Bitnami {

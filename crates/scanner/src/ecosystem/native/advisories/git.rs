@@ -12,7 +12,7 @@ use super::projects::Project;
 use crate::advisory::osv;
 use crate::advisory::range::{Event, Versions};
 use crate::advisory::rules::{Completeness, Database, Entry, Lookup, Order};
-use crate::ecosystem::advisories::UPSTREAM_RATINGS;
+use crate::ecosystem::advisories::{UPSTREAM_RATINGS, support};
 use crate::ecosystem::version::upstream::Version;
 use crate::inventory::Ecosystem;
 
@@ -22,11 +22,11 @@ const FUZZER_PREFIX: &str = "OSV-";
 pub struct Git;
 
 pub fn lookup(project: &Project, version: &str) -> Option<Lookup> {
+    let runtime = support::runtime(project.name(), version);
     let version =
         Some(version).filter(|it| Git.compare(it, it).is_some()).and_then(canonical_version);
-    project
-        .has_repository()
-        .then(|| Lookup::new(&Git, &Git, project.name(), version.unwrap_or_default()))
+    let lookup = Lookup::new(&Git, &Git, project.name(), version.unwrap_or_default());
+    project.has_repository().then_some(Lookup { runtime, ..lookup })
 }
 
 impl Order for Git {
@@ -63,10 +63,10 @@ impl Database for Git {
         let entries: Vec<_> =
             projects.filter_map(|it| entry(it, record, item, is_shared)).collect();
         // A record on no known project is still stored, under a name that is never looked up.
-        match repositories.first() {
-            Some(&url) if entries.is_empty() => vec![Entry::new(url, Versions::default())],
-            _ => entries,
+        if entries.is_empty() && !repositories.is_empty() {
+            return vec![Entry::new("", Versions::default())];
         }
+        entries
     }
 }
 

@@ -20,7 +20,7 @@ const EXTENDED: [&str; 4] = ["eus", "e4s", "aus", "tus"];
 /// This kind of extended support follows the end of a major release.
 const EXTENDED_LIFECYCLE: &str = "els";
 
-fn lines(os: &Os, version: &str) -> Option<ReleaseLines> {
+pub fn lines(os: &Os, version: &str) -> Option<ReleaseLines> {
     let built_for = built_for(version);
     // A build for a later minor release must have come from the main line.
     let may_hold_build = |line: &String| {
@@ -48,11 +48,21 @@ fn line_of_product(product: &str) -> Option<String> {
     is_extended(kind).then(|| Some(format!("{kind}:{}", components(release, 2)?)))?
 }
 
+/// Returns the line of a CPE such as `cpe:/o:redhat:enterprise_linux:8::baseos`.
+pub fn line_of_cpe(cpe: &str) -> Option<String> {
+    line_of_product(cpe.split_once(":redhat:")?.1)
+}
+
+/// Returns the main line that an extended lifecycle continues, such as `7` for `els:7`.
+pub fn main_line_before(line: &str) -> Option<&str> {
+    line.strip_prefix(EXTENDED_LIFECYCLE)?.strip_prefix(':')?.split('.').next()
+}
+
 /// Returns the extended support line of a CPE, or of a content set such as
 /// `rhel-8-for-x86_64-baseos-eus-rpms__8_DOT_4`.
 fn extended_line(repository: &str, os: &Os) -> Option<String> {
-    if let Some((_, product)) = repository.split_once(":redhat:") {
-        return line_of_product(product).filter(|line| line.contains(':'));
+    if repository.starts_with("cpe:") {
+        return line_of_cpe(repository).filter(|line| line.contains(':'));
     }
     let kind = repository.split('-').find(|word| is_extended(word))?;
     let release = match repository.split_once("__") {
@@ -69,10 +79,10 @@ fn is_extended(kind: &str) -> bool {
 
 /// Returns the major and minor release in a version that ends like `-18.el8_4` or
 /// `-1.module+el8.4.0+10613`.
-fn built_for(version: &str) -> Option<(u32, u32)> {
+pub fn built_for(version: &str) -> Option<(u32, u32)> {
     let (_, release) = version.rsplit_once('-')?;
-    let (_, tag) = release.split_once(".el").or_else(|| release.split_once("+el"))?;
+    let (_, tag) = [".el", "+el", "_el"].into_iter().find_map(|start| release.split_once(start))?;
     let (major, rest) = split_digits(tag);
-    let separator = if release.contains("+el") { '.' } else { '_' };
+    let separator = if release.contains(".module") { '.' } else { '_' };
     Some((major.parse().ok()?, split_digits(rest.strip_prefix(separator)?).0.parse().ok()?))
 }

@@ -52,11 +52,11 @@ fn is_same_stream(own: Option<&str>, version: &str, named: &[String], fix: &str)
     }
 }
 
-fn upstream(version: &str) -> &str {
+pub fn upstream(version: &str) -> &str {
     let version = without_epoch(version).unwrap_or(version);
     without_release(version).unwrap_or(version)
 }
 
-fn is_in_series(series: &str, version: &str) -> bool {
+pub fn is_in_series(series: &str, version: &str) -> bool {
     version.strip_prefix(series).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
 }
