@@ -1,4 +1,7 @@
-"""Writes the built-in dates of end of life from a folder of endoflife.date's product files."""
+"""Prints the built-in dates of end of life, from a folder of endoflife.date's product files.
+
+python3 scripts/support_dates.py FOLDER > crates/scanner/src/ecosystem/advisories/support.tsv
+"""
 
 import sys
 from datetime import date
@@ -6,9 +9,6 @@ from pathlib import Path
 
 import yaml
 
-from scripts.paths import ROOT
-
-TABLE = ROOT / "crates/scanner/src/ecosystem/advisories/support.tsv"
 PRODUCTS = """almalinux alpine-linux amazon-linux centos centos-stream debian dotnet eclipse-temurin
 erlang fedora mageia nodejs opensuse oracle-linux perl php python rhel rocky-linux ruby sles
 ubuntu""".split()  # noqa: SIM905
@@ -37,4 +37,4 @@ def table(folder: Path) -> str:
 
 
 if __name__ == "__main__":
-    TABLE.write_text(table(Path(sys.argv[1])))
+    sys.stdout.write(table(Path(sys.argv[1])))

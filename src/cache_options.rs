@@ -1,6 +1,6 @@
 //! The flags that say where downloads and the indexes of layers are kept.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Context;
@@ -37,7 +37,7 @@ impl CacheOptions {
     }
 
     pub fn layers(&self) -> Option<LayerCache> {
-        self.folder().map(|folder| LayerCache::new(folder.join("layers"), LAYER_CACHE_BYTES))
+        self.folder().as_deref().map(layer_cache)
     }
 
     pub fn open_feed(
@@ -57,4 +57,8 @@ impl CacheOptions {
             FeedSettings { source, cache, max_age, rules: &ADVISORY_RULES, http: http.clone() };
         Ok(OpenFeed { feed: Feed::open(settings), _scratch: scratch })
     }
+}
+
+pub fn layer_cache(folder: &Path) -> LayerCache {
+    LayerCache::new(folder.join("layers"), LAYER_CACHE_BYTES)
 }

@@ -11,7 +11,8 @@ use layerprint_scanner::fingerprint::{Model, ModelFile};
 use layerprint_scanner::inventory::{Evidence, Sbom};
 use url::Url;
 
-use super::{ScanOptions, layer_cache, with_scanner};
+use super::{ScanOptions, with_scanner};
+use crate::cache_options::layer_cache;
 use crate::model_options::ModelOptions;
 use crate::output::progress_bar;
 

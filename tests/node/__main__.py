@@ -7,14 +7,19 @@ import sys
 import unittest
 
 from scripts import image, node, samples
+from scripts.rpm_root import rpm_root
 from scripts.servers import servers
 from tests.node import programs, rig
 
-CHAPTERS = ("install", "morning", "programs", "monitoring", "upgrade", "learning", "uninstall")
+CHAPTERS = (
+    *("install", "morning", "programs", "monitoring", "upgrade", "learning"),
+    *("built_feed", "uninstall"),
+)
 
 # Downloads happen here, while there is a network. The second start finds them cached.
 samples.installs()
 programs.server()
+rpm_root("sqlite")
 node.isolate()
 image.build()
 

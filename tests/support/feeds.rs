@@ -76,6 +76,19 @@ pub fn ids(assessment: &Assessment) -> Vec<&str> {
     assessment.findings.iter().map(|finding| finding.id.as_str()).collect()
 }
 
+/// Describes each finding as `ID SEVERITY FIX`, with a `?` after the id of a possible one.
+pub fn described(assessment: &Assessment) -> Vec<String> {
+    let findings = assessment.findings.iter().map(|it| {
+        let fix = it.fixed_version.clone().unwrap_or_else(|| it.fix_state().to_string());
+        format!("{}{} {} {fix}", it.id, if it.possible { "?" } else { "" }, it.severity)
+    });
+    findings.collect()
+}
+
+pub fn message(assessment: &Assessment) -> &str {
+    assessment.summary.message.as_deref().unwrap_or_default()
+}
+
 pub fn feed_from(source: Source, cache: &Path) -> Feed {
     let (cache, http) = (cache.to_owned(), Http::default());
     Feed::open(FeedSettings {
@@ -91,10 +104,12 @@ pub fn feed_from(source: Source, cache: &Path) -> Feed {
 pub struct Folder(TempDir);
 
 impl Folder {
+    pub fn empty() -> Self {
+        Self(TempDir::new().unwrap())
+    }
+
     pub fn of(database: &str, records: &[Value]) -> Self {
-        let folder = Self(TempDir::new().unwrap());
-        folder.put(database, &archive(records));
-        folder
+        Self::empty().and(database, records)
     }
 
     #[must_use]
@@ -104,8 +119,13 @@ impl Folder {
     }
 
     pub fn put(&self, database: &str, archive: &[u8]) {
-        fs::create_dir_all(self.path().join(database)).unwrap();
-        fs::write(self.path().join(database).join("all.zip"), archive).unwrap();
+        self.write(&format!("{database}/all.zip"), archive);
+    }
+
+    pub fn write(&self, path: &str, contents: impl AsRef<[u8]>) {
+        let path = self.path().join(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, contents).unwrap();
     }
 
     pub fn path(&self) -> &Path {

@@ -8,6 +8,7 @@ pub mod feed_server;
 pub mod feeds;
 pub mod front;
 mod images;
+pub mod publishers;
 mod referees;
 pub mod registry;
 mod stacks;

@@ -68,15 +68,15 @@ fn a_folder_gives_its_newest_files_and_is_read_again_when_they_change() {
     age(&kev, 2);
     let path = folder.path().to_str().unwrap();
     let catalogues = catalogues(path, path, None);
-    assert_eq!([(); 2].map(|()| catalogues.refresh().changed), [true, false]);
+    assert_eq!([(); 2].map(|()| catalogues.refresh(None).changed), [true, false]);
     assert_eq!(marks(&catalogues.current()), expected());
 
     fs::write(&kev, &KEV[..30]).unwrap();
-    assert_eq!(catalogues.refresh().errors.len(), 1);
+    assert_eq!(catalogues.refresh(None).errors.len(), 1);
     assert_eq!(marks(&catalogues.current()), expected());
 
     fs::write(&kev, KEV.replace("0003", "0001")).unwrap();
-    assert!(catalogues.refresh().changed);
+    assert!(catalogues.refresh(None).changed);
     assert_eq!(marks(&catalogues.current()).0[0].0, "a");
 }
 
@@ -86,7 +86,7 @@ fn files_as_spreadsheets_save_them_give_the_same_or_name_the_cause() {
     let load = |kev: &str, epss: &str| {
         let [kev, epss] = [write(&folder, "k", kev), write(&folder, "e", epss)];
         let catalogues = catalogues(kev.to_str().unwrap(), epss.to_str().unwrap(), None);
-        let error = catalogues.refresh().errors.pop();
+        let error = catalogues.refresh(None).errors.pop();
         error.map_or_else(|| Ok(marks(&catalogues.current())), |error| Err(error.to_string()))
     };
     let saved = "\u{feff}Scores,\r\n,\r\nEPSS, CVE\r\n7.5E-01,cve-2030-0002\r\n,\r\n0.02,\"CVE-2030-0003\"\r\n";
@@ -110,14 +110,14 @@ fn a_busy_server_is_asked_again() {
         if is_ready.swap(true, Relaxed) { Action::body(200, KEV) } else { Action::status(503) }
     });
     let kev = format!("http://{}", server.host).parse().ok();
-    assert!(Catalogues::new(kev, None, Http::default(), None).refresh().changed);
+    assert!(Catalogues::new(kev, None, Http::default(), None).refresh(None).changed);
 }
 
 #[test]
 fn a_server_that_wants_a_long_rest_is_not_asked_again() {
     let server = Front::start("", |_| Action::header(429, "Retry-After", "3600"));
     let kev = format!("http://{}", server.host).parse().ok();
-    let errors = Catalogues::new(kev, None, Http::default(), None).refresh().errors;
+    let errors = Catalogues::new(kev, None, Http::default(), None).refresh(None).errors;
     assert!(errors[0].to_string().contains("429"), "{errors:?}");
     assert_eq!(server.requests("").len(), 1);
 }
@@ -139,7 +139,7 @@ fn a_download_is_cached_and_serves_for_a_week_while_the_server_fails() {
         }
         let catalogues =
             catalogues(&format!("{url}/kev.json?key=SECRET"), &url, Some(cache.path()));
-        let errors = catalogues.refresh().errors;
+        let errors = catalogues.refresh(None).errors;
         assert!(!format!("{errors:?}").contains("SECRET"));
         (marks(&catalogues.current()) == expected(), errors.len(), server.requests("/kev").len())
     };

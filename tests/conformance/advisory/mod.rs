@@ -4,17 +4,34 @@ mod data_files;
 mod edges;
 mod images;
 mod peer;
+mod publishers;
 mod real;
+mod red_hat;
 mod versions;
 
 use std::fs::File;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::LazyLock;
 
 use serde_json::Value;
+
+use crate::support::run;
 
 fn data(path: &str) -> PathBuf {
     let folder = std::env::var_os("LAYERPRINT_DATA").expect("LAYERPRINT_DATA names the data");
     PathBuf::from(folder).join(path)
+}
+
+/// Returns the folder of real files in their publishers' formats.
+fn samples() -> &'static Path {
+    static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
+        let mut tar = Command::new("tar");
+        tar.arg("xf").arg(data("feed-samples.tar.xz")).args(["-C", env!("CARGO_TARGET_TMPDIR")]);
+        run(&mut tar).success();
+        Path::new(env!("CARGO_TARGET_TMPDIR")).join("feeds")
+    });
+    &FOLDER
 }
 
 fn records(database: &str) -> Vec<Value> {

@@ -100,7 +100,7 @@ fn cisas_catalogue_and_every_form_of_epss_are_read() {
     ] {
         let [kev, epss] = ["", file].map(|it| Some(Source::Folder(data("exploitation").join(it))));
         let catalogues = Catalogues::new(kev, epss, Http::default(), None);
-        assert!(catalogues.refresh().errors.is_empty(), "{file}");
+        assert!(catalogues.refresh(None).errors.is_empty(), "{file}");
         let mut image = Scanned::new("app", &[&format!("pkg:generic/a@1 {id}")]);
         image.triage(&catalogues.current(), &[], "2030-01-01");
         let finding = &image.assessment.findings[0];

@@ -1,0 +1,53 @@
+//! Flaws that a distribution is silent about.
+
+use crate::support::feeds::{Folder, advisory, built_from, described, on_cve, os, package};
+
+#[test]
+fn a_dropped_debian_release_possibly_has_the_flaws_of_the_oldest_kept_one() {
+    let record = |id: &str, cve, release, events| {
+        on_cve(cve, advisory(id, &format!("Debian:{release}"), "zlib", events))
+    };
+    let feed = Folder::of(
+        "Debian",
+        &[
+            record("DEBIAN-CVE-2099-1", "CVE-2099-1", 12, "introduced=0 fixed=1.3-1"),
+            record("DEBIAN-CVE-2099-2", "CVE-2099-2", 12, "introduced=0 fixed=1.3-1"),
+            record("DEBIAN-CVE-2099-3", "CVE-2099-3", 12, "introduced=0 fixed=1.3-1"),
+            record("DEBIAN-CVE-2099-4", "CVE-2099-4", 12, "introduced=0 fixed=1.0-1"),
+            record("DEBIAN-CVE-2099-5", "CVE-2099-5", 13, "introduced=0"),
+            record("DLA-1", "CVE-2099-2", 10, "introduced=0 fixed=1.2-1+deb10u1"),
+            record("DLA-2", "CVE-2099-3", 10, "introduced=0 fixed=1.2-1+deb10u2"),
+        ],
+    );
+    let on = |release, version: &str| {
+        let zlib = package(&format!("pkg:deb/debian/zlib@{version}"));
+        described(&feed.assess(Some(&os("debian", release)), &[zlib]))
+    };
+    let expected = ["CVE-2099-3 Unrated 1.2-1+deb10u2", "CVE-2099-1? Unrated NotFixed"];
+    assert_eq!(on("10", "1.2-1%2Bdeb10u1"), expected);
+    assert_eq!(on("12", "1.3-1"), [""; 0]);
+}
+
+#[test]
+fn alpine_possibly_has_the_upstream_flaws_that_it_does_not_list() {
+    let own = |cve: &str, events| on_cve(cve, advisory(&format!("ALPINE-{cve}"), "Alpine:v3.99", "redis", events));
+    let upstream = |cve: &str, events| on_cve(cve, advisory(&format!("BIT-{cve}"), "Bitnami", "redis", events));
+    let feed = Folder::of(
+        "Alpine",
+        &[own("CVE-2099-1", "introduced=0 fixed=7.2.1-r1"), own("CVE-2099-2", "introduced=0 fixed=7.2.1-r2")],
+    )
+    .and(
+        "Bitnami",
+        &[
+            upstream("CVE-2099-1", "introduced=7.0.0 fixed=7.2.5"),
+            upstream("CVE-2099-2", "introduced=7.0.0 fixed=7.2.5"),
+            upstream("CVE-2099-3", "introduced=7.0.0 fixed=7.2.5"),
+            upstream("CVE-2099-4", "introduced=7.0.0 fixed=7.2.1"),
+        ],
+    );
+    let on = |package| described(&feed.assess(Some(&os("alpine", "3.99.0")), &[package]));
+    let expected = ["CVE-2099-2 Unrated 7.2.1-r2", "CVE-2099-3? Unrated NotFixed"];
+    assert_eq!(on(package("pkg:apk/alpine/redis@7.2.1-r1")), expected);
+    let namesake = built_from("pkg:apk/alpine/py3-redis@7.2.1-r1", "py3-redis", None);
+    assert_eq!(on(namesake), [""; 0]);
+}
