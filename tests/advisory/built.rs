@@ -12,7 +12,8 @@ use tempfile::TempDir;
 
 use crate::support::feed_server::Server;
 use crate::support::feeds::{
-    Folder, advisory, archive, described, feed_from, ids, inventory, message, on_cve, os, package, with,
+    Folder, advisory, archive, described, feed_from, ids, inventory, message, on_cve, os, package,
+    with,
 };
 use crate::support::publishers::{Vex, erratum, update};
 use crate::support::registry::{PASSWORD, Registry, docker_config};
@@ -27,16 +28,26 @@ fn flaw(cve: &str, ecosystem: &str, fix: &str) -> Value {
 }
 
 fn sources() -> Folder {
-    let rated = with(flaw("CVE-2099-1", "Bitnami", "2.0.0"), "database_specific", json!({"severity": "HIGH"}));
+    let rated = with(
+        flaw("CVE-2099-1", "Bitnami", "2.0.0"),
+        "database_specific",
+        json!({"severity": "HIGH"}),
+    );
     let unfixed = Vex::of("CVE-2099-4", "Low").with("known_affected", "enterprise_linux:9", "a");
-    let folder = Folder::of("Debian", &[flaw("CVE-2099-1", "Debian:12", "2"), flaw("CVE-2099-2", "Debian:13", "3")])
-        .and("PyPI", &[flaw("CVE-2099-3", "PyPI", "2")])
-        .and("Bitnami", &[rated])
-        .and("Wolfi", &[flaw("CVE-2099-7", "Wolfi", "2-r0")])
-        .with_vex(&[unfixed.remark("no_fix_planned", "Will not fix")])
-        .with_updates("Fedora/90", &[update("FEDORA-2099-a", "security", "", "a 2 1")])
-        .with_oval(&[erratum("ELSA-2099-1", "CVE-2099-6", &["x86_64 a 0:2-1"])]);
-    folder.write("known_exploited_vulnerabilities.json", json!({"vulnerabilities": [{"cveID": "CVE-2099-3"}]}).to_string());
+    let folder = Folder::of(
+        "Debian",
+        &[flaw("CVE-2099-1", "Debian:12", "2"), flaw("CVE-2099-2", "Debian:13", "3")],
+    )
+    .and("PyPI", &[flaw("CVE-2099-3", "PyPI", "2")])
+    .and("Bitnami", &[rated])
+    .and("Wolfi", &[flaw("CVE-2099-7", "Wolfi", "2-r0")])
+    .with_vex(&[unfixed.remark("no_fix_planned", "Will not fix")])
+    .with_updates("Fedora/90", &[update("FEDORA-2099-a", "security", "", "a 2 1")])
+    .with_oval(&[erratum("ELSA-2099-1", "CVE-2099-6", &["x86_64 a 0:2-1"])]);
+    folder.write(
+        "known_exploited_vulnerabilities.json",
+        json!({"vulnerabilities": [{"cveID": "CVE-2099-3"}]}).to_string(),
+    );
     folder.write("epss.csv", "cve,epss,percentile\nCVE-2099-3,0.5,0.9\n");
     folder
 }
@@ -92,7 +103,13 @@ fn scan(feed: &str, home: &Path, flags: &[&str]) -> Run {
 fn a_built_feed_gives_the_findings_and_the_state_of_its_sources() {
     let sources = sources();
     let out = built(&sources);
-    let releases = [("debian", "12", "deb"), ("debian", "10", "deb"), ("rhel", "9.4", "rpm"), ("fedora", "90", "rpm"), ("ol", "9", "rpm")];
+    let releases = [
+        ("debian", "12", "deb"),
+        ("debian", "10", "deb"),
+        ("rhel", "9.4", "rpm"),
+        ("fedora", "90", "rpm"),
+        ("ol", "9", "rpm"),
+    ];
     for (system, release, kind) in releases {
         let sbom = image(system, release, kind);
         let (expected, found) = (sources.assess_image(&sbom), assess_afresh(&out, &sbom));
@@ -110,7 +127,10 @@ fn only_the_parts_that_are_needed_and_have_changed_are_fetched() {
         assess(Source::Server(server.url.clone()), &sources.cache(), &debian());
         let new = server.requests().split_off(seen);
         seen += new.len();
-        new.iter().map(|it| it.uri().path()[1..].split('.').next().unwrap().to_owned()).sorted().join(" ")
+        new.iter()
+            .map(|it| it.uri().path()[1..].split('.').next().unwrap().to_owned())
+            .sorted()
+            .join(" ")
     };
     assert_eq!(fetched_by_a_scan(), "debian-12 end-of-life layerprint-feed pypi");
     assert_eq!(fetched_by_a_scan(), "layerprint-feed");
@@ -127,11 +147,14 @@ fn a_damaged_truncated_or_half_replaced_feed_is_refused_and_the_last_good_one_st
     let damages: [(&str, Damage); 6] = [
         ("does not match its checksum", |out| {
             let file = part(out, "pypi.");
-            fs::write(&file, fs::read(&file).unwrap().iter().map(|byte| !byte).collect_vec()).unwrap();
+            fs::write(&file, fs::read(&file).unwrap().iter().map(|byte| !byte).collect_vec())
+                .unwrap();
         }),
         ("is truncated", |out| fs::write(part(out, "pypi."), "x").unwrap()),
         ("is missing", |out| fs::remove_file(part(out, "pypi.")).unwrap()),
-        ("is malformed", |out| fs::write(out.join(MANIFEST_FILE), r#"{"format": 1, "parts": ["#).unwrap()),
+        ("is malformed", |out| {
+            fs::write(out.join(MANIFEST_FILE), r#"{"format": 1, "parts": ["#).unwrap()
+        }),
         ("has format 2", |out| fs::write(out.join(MANIFEST_FILE), r#"{"format": 2}"#).unwrap()),
         ("is gone", |out| fs::remove_file(out.join(MANIFEST_FILE)).unwrap()),
     ];
@@ -144,7 +167,10 @@ fn a_damaged_truncated_or_half_replaced_feed_is_refused_and_the_last_good_one_st
         damage(&built(&sources));
         let kept = with_cache();
         assert_eq!(kept.findings, good.findings, "{cause}");
-        assert!(message(&kept).contains("stay in use") && message(&kept).contains(cause), "{kept:?}");
+        assert!(
+            message(&kept).contains("stay in use") && message(&kept).contains(cause),
+            "{kept:?}"
+        );
         assert!(assess_afresh(&out, &debian()).summary.feed_incomplete, "{cause}");
     }
 }
@@ -170,7 +196,10 @@ fn sources_are_credited_and_restricted_ones_are_left_out_unless_asked_for() {
     let credit = json!({"name": "Red Hat VEX", "license": "CC-BY-4.0", "credit": "Red Hat Product Security"});
     assert!(manifest["sources"].as_array().unwrap().contains(&credit));
     let without = assess_afresh(&out, &wolfi);
-    assert!(without.summary.feed_incomplete && message(&without).contains("CC-BY-NC-ND"), "{without:?}");
+    assert!(
+        without.summary.feed_incomplete && message(&without).contains("CC-BY-NC-ND"),
+        "{without:?}"
+    );
     build(&sources, &["--include-restricted"]).0.success();
     assert!(ids(&assess_afresh(&out, &wolfi)).contains(&"CVE-2099-7"));
 }
@@ -188,11 +217,17 @@ fn a_feed_in_a_private_registry_brings_its_kev_and_epss() {
     for name in [reference.clone(), format!("oci://{reference}")] {
         let result = scan(&name, home, &[&plain]);
         assert_eq!(result.code, Some(3), "{result:?}");
-        assert!(result.stdout.contains("50.0%") && result.stdout.contains("CVE-2099-1"), "{result:?}");
+        assert!(
+            result.stdout.contains("50.0%") && result.stdout.contains("CVE-2099-1"),
+            "{result:?}"
+        );
     }
     fs::remove_file(home.join("config.json")).unwrap();
     let refused = scan(&reference, home, &[&plain]);
-    assert!(refused.code == Some(4) && refused.stderr.contains("could not pull the feed"), "{refused:?}");
+    assert!(
+        refused.code == Some(4) && refused.stderr.contains("could not pull the feed"),
+        "{refused:?}"
+    );
 }
 
 #[test]

@@ -13,7 +13,11 @@ fn feed() -> Folder {
         "Debian",
         &[
             with(silent, "published", days_ago(400)),
-            with(advisory("NEW-1", "Debian:91", "a", "introduced=0 fixed=0.1"), "published", days_ago(0)),
+            with(
+                advisory("NEW-1", "Debian:91", "a", "introduced=0 fixed=0.1"),
+                "published",
+                days_ago(0),
+            ),
         ],
     )
     .and("Bitnami", &[advisory("BIT-1", "Bitnami", "python", "introduced=0 fixed=1.0.0")])
@@ -30,7 +34,8 @@ fn feed() -> Folder {
 
 #[test]
 fn a_date_comes_before_the_guess_from_silence_and_free_long_term_support_counts() {
-    let on = |release| feed().assess(Some(&os("debian", release)), &[package("pkg:deb/debian/a@1")]);
+    let on =
+        |release| feed().assess(Some(&os("debian", release)), &[package("pkg:deb/debian/a@1")]);
     assert_eq!((on("90").summary.state, on("90").summary.end_of_life), (State::Current, false));
     let ended = on("91");
     assert_eq!((ended.summary.state, ended.summary.end_of_life), (State::Stale, true));
@@ -48,7 +53,10 @@ fn a_runtime_past_its_end_is_a_gap_unless_its_distribution_patches_it() {
 
     let owner = package("pkg:deb/debian/python3.6@3.6.15-1");
     let patched = Package { owned_by_os: true, ..inside(&owner, "pkg:generic/python@3.6.15") };
-    assert_eq!(feed.assess(Some(&os("debian", "90")), &[owner, patched]).summary.state, State::Current);
+    assert_eq!(
+        feed.assess(Some(&os("debian", "90")), &[owner, patched]).summary.state,
+        State::Current
+    );
 }
 
 #[test]

@@ -18,15 +18,33 @@ fn cve(number: u32) -> String {
 #[test]
 fn amazons_updates_apply_to_their_release_and_an_extra_to_its_series() {
     let feed = Folder::empty()
-        .with_updates("Amazon Linux/2", &[update("ALAS2-2099-1", "security", &(cve(1) + &cve(2)), "php 5.4.16 46.amzn2")])
-        .with_updates("Amazon Linux/2/extras/php8.1", &[update("ALAS2PHP8.1-2099-1", "security", &cve(3), "php 8.1.29 1.amzn2")])
-        .with_updates("Amazon Linux/2023", &[update("ALAS2023-2099-1", "security", &cve(4), "php 8.2.1 1.amzn2023")]);
-    feed.write("Amazon Linux/2/extras-catalog.json", json!({"topics": [{"n": "php8.1"}, {"n": "absent"}]}).to_string());
+        .with_updates(
+            "Amazon Linux/2",
+            &[update("ALAS2-2099-1", "security", &(cve(1) + &cve(2)), "php 5.4.16 46.amzn2")],
+        )
+        .with_updates(
+            "Amazon Linux/2/extras/php8.1",
+            &[update("ALAS2PHP8.1-2099-1", "security", &cve(3), "php 8.1.29 1.amzn2")],
+        )
+        .with_updates(
+            "Amazon Linux/2023",
+            &[update("ALAS2023-2099-1", "security", &cve(4), "php 8.2.1 1.amzn2023")],
+        );
+    feed.write(
+        "Amazon Linux/2/extras-catalog.json",
+        json!({"topics": [{"n": "php8.1"}, {"n": "absent"}]}).to_string(),
+    );
     let core = ["CVE-2099-0001 High 5.4.16-46.amzn2", "CVE-2099-0002 High 5.4.16-46.amzn2"];
     assert_eq!(found(&feed, ("amzn", "2"), "php@5.4.16-45.amzn2"), core);
     assert_eq!(found(&feed, ("amzn", "2"), "php@5.4.16-46.amzn2"), [""; 0]);
-    assert_eq!(found(&feed, ("amzn", "2"), "php@8.1.2-1.amzn2"), ["CVE-2099-0003 High 8.1.29-1.amzn2"]);
-    assert_eq!(found(&feed, ("amzn", "2023"), "php@8.2.0-1.amzn2023"), ["CVE-2099-0004 High 8.2.1-1.amzn2023"]);
+    assert_eq!(
+        found(&feed, ("amzn", "2"), "php@8.1.2-1.amzn2"),
+        ["CVE-2099-0003 High 8.1.29-1.amzn2"]
+    );
+    assert_eq!(
+        found(&feed, ("amzn", "2023"), "php@8.2.0-1.amzn2023"),
+        ["CVE-2099-0004 High 8.2.1-1.amzn2023"]
+    );
 }
 
 #[test]
@@ -45,7 +63,11 @@ fn fedoras_cves_are_read_from_free_text_and_other_updates_are_no_findings() {
 #[test]
 fn oracles_fixes_are_compared_only_with_builds_of_their_kind_and_architecture() {
     let feed = Folder::empty().with_oval(&[
-        erratum("ELSA-2099-1", "CVE-2099-1", &["x86_64 glibc 0:2.34-9.el9", "aarch64 glibc 0:2.34-9.0.1.el9"]),
+        erratum(
+            "ELSA-2099-1",
+            "CVE-2099-1",
+            &["x86_64 glibc 0:2.34-9.el9", "aarch64 glibc 0:2.34-9.0.1.el9"],
+        ),
         erratum("ELSA-2099-2", "CVE-2099-2", &["x86_64 glibc 2:2.34-9.ksplice1.el9"]),
     ]);
     for (purl, expected) in [
@@ -81,15 +103,23 @@ fn a_report_names_the_source_that_its_feed_lacks() {
         ("ol", "9.4", "Oracle Linux"),
         ("centos", "9", "Red Hat VEX"),
     ] {
-        let assessment = Folder::empty().assess(Some(&os(system, version)), &[package("pkg:rpm/x/a@1-1")]);
-        assert_eq!((assessment.summary.state, assessment.summary.feed_incomplete), (State::Unknown, false));
-        assert!(message(&assessment).contains(&format!("the feed lacks {source}")), "{assessment:?}");
+        let assessment =
+            Folder::empty().assess(Some(&os(system, version)), &[package("pkg:rpm/x/a@1-1")]);
+        assert_eq!(
+            (assessment.summary.state, assessment.summary.feed_incomplete),
+            (State::Unknown, false)
+        );
+        assert!(
+            message(&assessment).contains(&format!("the feed lacks {source}")),
+            "{assessment:?}"
+        );
     }
 }
 
 #[test]
 fn a_mirror_is_asked_for_one_release_and_again_only_for_its_metadata() {
-    let folder = Folder::empty().with_updates("Fedora/90", &[update("FEDORA-2099-a", "security", &cve(1), "a 2 1")]);
+    let folder = Folder::empty()
+        .with_updates("Fedora/90", &[update("FEDORA-2099-a", "security", &cve(1), "a 2 1")]);
     let server = Server::of(folder.path());
     let feed = feed_from(Source::Server(server.url.clone()), &folder.cache());
     let sbom = inventory(Some(&os("fedora", "90")), &[package("pkg:rpm/x/a@1-1")]);
@@ -98,7 +128,8 @@ fn a_mirror_is_asked_for_one_release_and_again_only_for_its_metadata() {
     assert_eq!(ids(&feed.assess(&sbom)), ["CVE-2099-0001"]);
     let paths = server.requests().into_iter().map(|it| it.uri().path().to_owned());
     let files = paths.filter_map(|it| Some(it.strip_prefix("/Fedora/")?.to_owned()));
-    let expected = ["repomd.xml", "updateinfo.xml.gz", "repomd.xml"].map(|it| format!("90/repodata/{it}"));
+    let expected =
+        ["repomd.xml", "updateinfo.xml.gz", "repomd.xml"].map(|it| format!("90/repodata/{it}"));
     assert_eq!(files.collect::<Vec<_>>(), expected);
 }
 
@@ -112,6 +143,9 @@ fn a_damaged_repository_is_blamed_on_the_feed() {
             None => std::fs::remove_file(file).unwrap(),
         }
         let assessment = feed.assess(Some(&os("fedora", "90")), &[package("pkg:rpm/x/a@1-1")]);
-        assert!(assessment.summary.feed_incomplete && message(&assessment).contains(cause), "{assessment:?}");
+        assert!(
+            assessment.summary.feed_incomplete && message(&assessment).contains(cause),
+            "{assessment:?}"
+        );
     }
 }

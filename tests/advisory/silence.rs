@@ -1,6 +1,8 @@
 //! Flaws that a distribution is silent about.
 
-use crate::support::feeds::{Folder, advisory, built_from, described, on_cve, os, package};
+use crate::support::feeds::{
+    Folder, advisory, built_from, days_ago, described, on_cve, os, package, with,
+};
 
 #[test]
 fn a_dropped_debian_release_possibly_has_the_flaws_of_the_oldest_kept_one() {
@@ -29,12 +31,38 @@ fn a_dropped_debian_release_possibly_has_the_flaws_of_the_oldest_kept_one() {
 }
 
 #[test]
+fn a_silent_alpine_branch_possibly_has_the_flaws_that_the_oldest_active_one_fixed() {
+    let record = |cve: &str, branch, age| {
+        let record = advisory(cve, &format!("Alpine:v{branch}"), "a", "introduced=0 fixed=2-r0");
+        with(record, "published", days_ago(age))
+    };
+    let records = [
+        record("CVE-2099-1", "3.9", 400),
+        record("CVE-2099-2", "3.10", 9),
+        record("CVE-2099-3", "3.11", 0),
+    ];
+    let feed = Folder::of("Alpine", &records);
+    let on = |release| {
+        described(&feed.assess(Some(&os("alpine", release)), &[package("pkg:apk/alpine/a@1-r0")]))
+    };
+    assert_eq!(on("3.9.1"), ["CVE-2099-1 Unrated 2-r0", "CVE-2099-2? Unrated NotFixed"]);
+    assert_eq!(on("3.10.1"), ["CVE-2099-2 Unrated 2-r0"]);
+}
+
+#[test]
 fn alpine_possibly_has_the_upstream_flaws_that_it_does_not_list() {
-    let own = |cve: &str, events| on_cve(cve, advisory(&format!("ALPINE-{cve}"), "Alpine:v3.99", "redis", events));
-    let upstream = |cve: &str, events| on_cve(cve, advisory(&format!("BIT-{cve}"), "Bitnami", "redis", events));
+    let own = |cve: &str, events| {
+        on_cve(cve, advisory(&format!("ALPINE-{cve}"), "Alpine:v3.99", "redis", events))
+    };
+    let upstream = |cve: &str, events| {
+        on_cve(cve, advisory(&format!("BIT-{cve}"), "Bitnami", "redis", events))
+    };
     let feed = Folder::of(
         "Alpine",
-        &[own("CVE-2099-1", "introduced=0 fixed=7.2.1-r1"), own("CVE-2099-2", "introduced=0 fixed=7.2.1-r2")],
+        &[
+            own("CVE-2099-1", "introduced=0 fixed=7.2.1-r1"),
+            own("CVE-2099-2", "introduced=0 fixed=7.2.1-r2"),
+        ],
     )
     .and(
         "Bitnami",

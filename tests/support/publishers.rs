@@ -50,7 +50,8 @@ impl Vex {
         let id = pairs.last().unwrap()["full_product_name"]["product_id"].clone();
         let list = if category == "impact" { "threats" } else { "remediations" };
         let url = format!("https://access.redhat.com/errata/{details}");
-        let remark = json!({"category": category, "details": details, "url": url, "product_ids": [id]});
+        let remark =
+            json!({"category": category, "details": details, "url": url, "product_ids": [id]});
         push(&mut self.0["vulnerabilities"][0][list], remark);
         self
     }
@@ -80,7 +81,9 @@ pub fn vex_archive(documents: &[Vex]) -> Vec<u8> {
 
 /// One important update of today. `references` is XML, and `build` reads like `zlib 1.2 3.fc43`.
 pub fn update(id: &str, kind: &str, references: &str, build: &str) -> String {
-    let [name, version, release] = build.split(' ').collect::<Vec<_>>()[..] else { panic!("{build}") };
+    let [name, version, release] = build.split(' ').collect::<Vec<_>>()[..] else {
+        panic!("{build}")
+    };
     format!(
         r#"<update type="{kind}"><id>{id}</id><issued date="{}"/><severity>important</severity>
         <references>{references}</references><pkglist><collection>
@@ -94,7 +97,9 @@ pub fn update(id: &str, kind: &str, references: &str, build: &str) -> String {
 pub fn erratum(id: &str, cve: &str, fixes: &[&str]) -> String {
     let mut criteria = String::new();
     for fix in fixes {
-        let [architecture, name, version] = fix.split(' ').collect::<Vec<_>>()[..] else { panic!("{fix}") };
+        let [architecture, name, version] = fix.split(' ').collect::<Vec<_>>()[..] else {
+            panic!("{fix}")
+        };
         write!(
             criteria,
             r#"<criteria operator="AND"><criterion comment="Oracle Linux arch is {architecture}"/>
@@ -135,7 +140,10 @@ impl Folder {
 
     #[must_use]
     pub fn with_oval(self, errata: &[String]) -> Self {
-        let xml = format!("<oval_definitions><definitions>{}</definitions></oval_definitions>", errata.concat());
+        let xml = format!(
+            "<oval_definitions><definitions>{}</definitions></oval_definitions>",
+            errata.concat()
+        );
         let mut packed = Vec::new();
         let mut encoder = bzip2::read::BzEncoder::new(xml.as_bytes(), bzip2::Compression::fast());
         std::io::copy(&mut encoder, &mut packed).unwrap();

@@ -14,14 +14,19 @@ fn sample(path: &str) -> Vec<u8> {
 }
 
 fn assess(feed: &Folder, system: &str, release: &str, purl: &str) -> Assessment {
-    let assessment = feed.assess(Some(&os(system, release)), &[package(&format!("pkg:rpm/x/{purl}"))]);
-    assert!(assessment.summary.feed_updated.is_some() && !message(&assessment).contains("skipped"), "{assessment:?}");
+    let assessment =
+        feed.assess(Some(&os(system, release)), &[package(&format!("pkg:rpm/x/{purl}"))]);
+    assert!(
+        assessment.summary.feed_updated.is_some() && !message(&assessment).contains("skipped"),
+        "{assessment:?}"
+    );
     assessment
 }
 
 fn repository(path: &str, file: &str) -> Folder {
     let (feed, name) = (Folder::empty(), file.rsplit('/').next().unwrap());
-    let metadata = format!(r#"<repomd><data type="updateinfo"><location href="{name}"/></data></repomd>"#);
+    let metadata =
+        format!(r#"<repomd><data type="updateinfo"><location href="{name}"/></data></repomd>"#);
     feed.write(&format!("{path}/repodata/repomd.xml"), metadata);
     feed.write(&format!("{path}/{name}"), sample(file));
     feed
@@ -31,7 +36,8 @@ fn repository(path: &str, file: &str) -> Folder {
 fn amazons_updateinfo_is_read() {
     let feed = repository("Amazon Linux/2", "amazon/updateinfo_2.xml.gz");
     let found = assess(&feed, "amzn", "2", "kernel@4.9.70-1.amzn2");
-    let expected = ["CVE-2017-5715", "CVE-2017-5754"].map(|it| format!("{it} Critical 4.9.76-38.79.amzn2"));
+    let expected =
+        ["CVE-2017-5715", "CVE-2017-5754"].map(|it| format!("{it} Critical 4.9.76-38.79.amzn2"));
     assert_eq!(described(&found), expected);
     assert_eq!(found.findings[0].aliases, ["ALAS-2018-939", "ALAS2-2018-939"]);
 }
@@ -39,7 +45,8 @@ fn amazons_updateinfo_is_read() {
 #[test]
 fn fedoras_updateinfo_is_read_and_a_bugfix_is_no_finding() {
     let feed = repository("Fedora/43", "fedora/updateinfo.xml.zst");
-    let found = feed.assess(Some(&os("fedora", "43")), &[package("pkg:rpm/x/python3-boto3@1-1.fc43")]);
+    let found =
+        feed.assess(Some(&os("fedora", "43")), &[package("pkg:rpm/x/python3-boto3@1-1.fc43")]);
     assert!(found.findings.is_empty() && !message(&found).contains("skipped"), "{found:?}");
 }
 
@@ -48,8 +55,13 @@ fn oracles_oval_is_read() {
     for file in ["oracle/com.oracle.elsa-all.xml.bz2", "oracle/several.xml.bz2"] {
         let feed = Folder::empty();
         feed.write("Oracle Linux/com.oracle.elsa-all.xml.bz2", sample(file));
-        let on = |build| assess(&feed, "ol", "5.1", &format!("bind-libs@30:9.3.3-{build}.el5?arch=x86_64"));
-        assert_eq!(ids(&on(7)).into_iter().sorted().collect_vec(), ["CVE-2007-0493", "CVE-2007-0494"]);
+        let on = |build| {
+            assess(&feed, "ol", "5.1", &format!("bind-libs@30:9.3.3-{build}.el5?arch=x86_64"))
+        };
+        assert_eq!(
+            ids(&on(7)).into_iter().sorted().collect_vec(),
+            ["CVE-2007-0493", "CVE-2007-0494"]
+        );
         assert_eq!(ids(&on(8)), [""; 0]);
     }
 }

@@ -35,7 +35,8 @@ fn packages(list: &str) -> Vec<Package> {
     let built = items(&manifest, "rpms").filter(|rpm| rpm["srpm_nevra"].is_string()).map(|rpm| {
         let (start, source_version) = text(rpm, "srpm_nevra").split_once(':').unwrap();
         let epoch = start.rsplit('-').next().unwrap();
-        let purl = format!("pkg:rpm/redhat/{}?arch={}", text(rpm, "name"), text(rpm, "architecture"));
+        let purl =
+            format!("pkg:rpm/redhat/{}?arch={}", text(rpm, "name"), text(rpm, "architecture"));
         let source_version = Some(source_version.trim_end_matches(".src"));
         let version = format!("{epoch}:{}-{}", text(rpm, "version"), text(rpm, "release"));
         let version = Some(version.trim_start_matches("0:").to_owned());
@@ -60,28 +61,47 @@ fn statements(documents: impl Iterator<Item = Value>) -> HashMap<String, Vec<Sta
         for pair in items(&document["product_tree"], "relationships") {
             let helper = |role, kind| known.get(text(pair, role))?[kind].as_str();
             let cpe = helper("relates_to_product_reference", "cpe").unwrap_or_default();
-            let purl = helper("product_reference", "purl").and_then(|it| it.strip_prefix("pkg:rpm/redhat/"));
-            let Some(purl) = purl.filter(|_| cpe.contains(":redhat:enterprise_linux:9")) else { continue };
+            let purl = helper("product_reference", "purl")
+                .and_then(|it| it.strip_prefix("pkg:rpm/redhat/"));
+            let Some(purl) = purl.filter(|_| cpe.contains(":redhat:enterprise_linux:9")) else {
+                continue;
+            };
             let id = &pair["full_product_name"]["product_id"];
             let lists_it = |owner: &Value, list| items(owner, list).any(|it| it == id);
             let statuses = ["fixed", "known_affected", "under_investigation", "known_not_affected"];
-            let status = statuses.into_iter().find(|it| lists_it(&flaw["product_status"], it)).unwrap();
-            let impact = items(flaw, "threats").find(|it| it["category"] == "impact" && lists_it(it, "product_ids"));
+            let status =
+                statuses.into_iter().find(|it| lists_it(&flaw["product_status"], it)).unwrap();
+            let impact = items(flaw, "threats")
+                .find(|it| it["category"] == "impact" && lists_it(it, "product_ids"));
             let overall = || text(&document["document"]["aggregate_severity"], "text");
-            let severity = match &*impact.map_or_else(overall, |it| text(it, "details")).to_lowercase() {
-                "critical" => Severity::Critical,
-                "important" => Severity::High,
-                "moderate" => Severity::Medium,
-                "low" => Severity::Low,
-                _ => Severity::Unrated,
-            };
+            let severity =
+                match &*impact.map_or_else(overall, |it| text(it, "details")).to_lowercase() {
+                    "critical" => Severity::Critical,
+                    "important" => Severity::High,
+                    "moderate" => Severity::Medium,
+                    "low" => Severity::Low,
+                    _ => Severity::Unrated,
+                };
             let (release, qualifiers) = purl.split_once('?').unwrap_or((purl, ""));
             let qualifier = |key| qualifiers.split('&').find_map(|it| it.strip_prefix(key));
-            let (name, version) = release.split_once('@').map_or((release, None), |it| (it.0, Some(it.1)));
-            let version = version.map(|it| format!("{}:{}", qualifier("epoch=").unwrap_or("0"), it.replace("%2B", "+")));
-            let key = if qualifier("arch=").is_none_or(|it| it == "src") { format!("{name}.src") } else { name.into() };
+            let (name, version) =
+                release.split_once('@').map_or((release, None), |it| (it.0, Some(it.1)));
+            let version = version.map(|it| {
+                format!("{}:{}", qualifier("epoch=").unwrap_or("0"), it.replace("%2B", "+"))
+            });
+            let key = if qualifier("arch=").is_none_or(|it| it == "src") {
+                format!("{name}.src")
+            } else {
+                name.into()
+            };
             let (cve, is_modular) = (text(flaw, "cve").into(), qualifier("rpmmod=").is_some());
-            all.entry(key).or_default().push(Statement { cve, status, version, is_modular, severity });
+            all.entry(key).or_default().push(Statement {
+                cve,
+                status,
+                version,
+                is_modular,
+                severity,
+            });
         }
     }
     all
@@ -91,16 +111,24 @@ fn stated(all: &HashMap<String, Vec<Statement>>, packages: &[Package]) -> Findin
     let order = |left: &str, right: &str| Ecosystem::Rpm.compare_versions(left, right).unwrap();
     let mut findings = Findings::new();
     for package in packages {
-        let (source, installed) = (&package.source.as_ref().unwrap().name, package.version.as_ref().unwrap());
+        let (source, installed) =
+            (&package.source.as_ref().unwrap().name, package.version.as_ref().unwrap());
         let about = |key: String| all.get(&key).into_iter().flatten().filter(|it| !it.is_modular);
-        let on_source = about(format!("{source}.src")).chain(about(format!("{}.src", package.name)));
-        let (on_source, on_binary): (Vec<_>, Vec<_>) = (on_source.collect(), about(package.name.clone()).collect());
+        let on_source =
+            about(format!("{source}.src")).chain(about(format!("{}.src", package.name)));
+        let (on_source, on_binary): (Vec<_>, Vec<_>) =
+            (on_source.collect(), about(package.name.clone()).collect());
         for cve in on_source.iter().chain(&on_binary).map(|it| &it.cve).collect::<BTreeSet<_>>() {
-            let own = if on_binary.iter().any(|it| it.cve == *cve) { &on_binary } else { &on_source };
-            let own = || own.iter().filter(|it| it.cve == *cve && it.status != "known_not_affected");
-            let fixes = own().filter_map(|it| Some((it.version.as_ref().filter(|_| it.status == "fixed")?, it)));
+            let own =
+                if on_binary.iter().any(|it| it.cve == *cve) { &on_binary } else { &on_source };
+            let own =
+                || own.iter().filter(|it| it.cve == *cve && it.status != "known_not_affected");
+            let fixes = own()
+                .filter_map(|it| Some((it.version.as_ref().filter(|_| it.status == "fixed")?, it)));
             let found = match fixes.max_by(|left, right| order(left.0, right.0)) {
-                Some((fix, it)) => (order(installed, fix) == Ordering::Less).then_some((it.severity, true)),
+                Some((fix, it)) => {
+                    (order(installed, fix) == Ordering::Less).then_some((it.severity, true))
+                }
                 None => own().next().map(|it| (it.severity, false)),
             };
             findings.extend(found.map(|it| ((package.id.clone(), cve.clone()), it)));
@@ -120,9 +148,13 @@ fn compare(feed: &Path, documents: impl Iterator<Item = Value>) -> usize {
         let sbom = inventory(Some(&os("rhel", "9")), &packages);
         feed.fetch_for(&sbom);
         let findings = feed.assess(&sbom).findings.into_iter();
-        let found: Findings = findings.map(|it| ((it.package_id, it.id), (it.severity, it.fixed_version.is_some()))).collect();
-        let (found, stated) = (BTreeSet::from_iter(found), BTreeSet::from_iter(stated(&all, &packages)));
-        let only = |one: &BTreeSet<_>, other| one.difference(other).take(10).cloned().collect::<Vec<_>>();
+        let found: Findings = findings
+            .map(|it| ((it.package_id, it.id), (it.severity, it.fixed_version.is_some())))
+            .collect();
+        let (found, stated) =
+            (BTreeSet::from_iter(found), BTreeSet::from_iter(stated(&all, &packages)));
+        let only =
+            |one: &BTreeSet<_>, other| one.difference(other).take(10).cloned().collect::<Vec<_>>();
         assert_eq!((only(&found, &stated), only(&stated, &found)), (vec![], vec![]), "{list}");
         println!("{list}: {} packages, {} findings", packages.len(), found.len());
         found.len()
@@ -143,11 +175,14 @@ fn ubi_has_the_findings_and_ratings_that_the_whole_feed_states() {
 #[test]
 fn ubi_has_the_findings_and_ratings_that_red_hats_own_documents_state() {
     for folders in [&["vex", "claircore"][..], &["vex-feed"]] {
-        let files = folders.iter().flat_map(|it| walkdir::WalkDir::new(samples().join("redhat").join(it)));
+        let files =
+            folders.iter().flat_map(|it| walkdir::WalkDir::new(samples().join("redhat").join(it)));
         let files = files.map(Result::unwrap).filter(|file| {
-            file.file_name().to_string_lossy().starts_with("cve-") && file.path().extension().unwrap() == "json"
+            file.file_name().to_string_lossy().starts_with("cve-")
+                && file.path().extension().unwrap() == "json"
         });
-        let documents: Vec<_> = files.map(|it| Vex(fs::read_to_string(it.path()).unwrap().parse().unwrap())).collect();
+        let documents: Vec<_> =
+            files.map(|it| Vex(fs::read_to_string(it.path()).unwrap().parse().unwrap())).collect();
         let feed = Folder::empty().with_vex(&documents);
         assert!(compare(feed.path(), documents.into_iter().map(|it| it.0)) > 0);
     }

@@ -9,7 +9,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use parking_lot::Mutex;
 use rusqlite::{Connection, OpenFlags, Row};
 use serde::de::DeserializeOwned;
@@ -24,6 +24,10 @@ use super::source::Edition;
 /// Users' built feeds hold these tables too, so a change to a row also needs a new format of those,
 /// and a migration.
 pub const FORMAT: u32 = 8;
+
+/// Where no date is known, a release has ended if its distribution went on publishing this long
+/// without it. Edits to old records do not count, since OSV rewrites those all the time.
+pub const ENDED_AFTER: SignedDuration = SignedDuration::from_hours(90 * 24);
 
 /// A record is replaced by deleting its row in `advisory`, which every query joins, so row numbers
 /// must never be reused. The SQL index is created first, because creating it later would sort in a
@@ -118,12 +122,21 @@ pub struct Hit {
 
 impl IndexMetadata {
     /// Returns the oldest line that is still tracked CVE by CVE, if `line` is older than that. A
-    /// dropped line is left with little but its updates.
+    /// dropped line gets nothing new, and may be left with little but its updates.
     pub(super) fn stand_in(&self, line: &str) -> Option<&str> {
-        let tracked = self.lines.iter().filter(|(_, it)| 2 * it.entries_by_cve > it.entries);
-        let numbered = tracked.filter_map(|(name, _)| Some((name.parse::<u32>().ok()?, name)));
-        let (oldest, name) = numbered.min()?;
-        (line.parse::<u32>().ok()? < oldest).then_some(name)
+        let numbers =
+            |line: &str| line.split('.').map(|it| it.parse().ok()).collect::<Option<Vec<u32>>>();
+        let tracked = (self.lines.iter()).filter(|(_, it)| {
+            2 * it.entries_by_cve > it.entries && self.silent_since(it).is_none()
+        });
+        let (oldest, name) = tracked.filter_map(|(name, _)| Some((numbers(name)?, name))).min()?;
+        (numbers(line)? < oldest).then_some(name)
+    }
+
+    /// Returns the day of a line's last advisory, if the others have long gone on without it.
+    pub(super) fn silent_since(&self, line: &LineActivity) -> Option<Timestamp> {
+        let newest = self.published?;
+        line.published.filter(|&own| newest.duration_since(own) > ENDED_AFTER)
     }
 }
 

@@ -57,7 +57,7 @@ pub trait Database: Sync {
         None
     }
 
-    /// Whether the database drops its records on a release when the release's support ends.
+    /// Whether the database stops tracking a release when its support ends, and goes on with later ones.
     fn drops_releases(&self) -> bool {
         false
     }

@@ -3,17 +3,13 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use jiff::{SignedDuration, Timestamp};
 
-use super::index::Index;
+use super::index::{ENDED_AFTER, Index};
 use super::rules::{Completeness, Database};
 use super::snapshots::ArchiveId;
 use super::support::Support;
-
-/// Where no date is known, a release has ended if its distribution went on publishing this long
-/// without it. Edits to old records do not count, since OSV rewrites those all the time.
-const ENDED_AFTER: SignedDuration = SignedDuration::from_hours(90 * 24);
 
 #[derive(Clone)]
 pub struct Snapshot {
@@ -70,12 +66,8 @@ impl Snapshot {
             let Some(activity) = about.lines.get(line) else {
                 return Freshness::Missing("the feed has no advisories for this release".into());
             };
-            match (support, activity.published.zip(about.published)) {
-                (Support::Unknown, Some((own, newest)))
-                    if newest.duration_since(own) > ENDED_AFTER =>
-                {
-                    return Freshness::Ended(own);
-                }
+            match (support, about.silent_since(activity)) {
+                (Support::Unknown, Some(last)) => return Freshness::Ended(last),
                 // Silence is expected after the end, so the feed need only reach about that far.
                 (Support::Ended(end), _) => {
                     let reached = (updated + ENDED_AFTER).to_zoned(TimeZone::UTC).date();

@@ -78,7 +78,7 @@ impl Snapshots {
             lookups.iter().filter(has_line).map(|it| it.database.name()).collect();
         lookups.retain(|it| it.database.successor().is_none_or(|next| !answering.contains(&next)));
 
-        let Some(own) = lookups.last_mut().filter(|it| it.database.drops_releases()) else {
+        let Some(own) = lookups.iter_mut().find(|it| it.database.drops_releases()) else {
             return;
         };
         if let Some(kept) = self.index(own).and_then(|index| index.about.stand_in(&own.line)) {

@@ -50,7 +50,7 @@ const DOCKER: ReleaseScheme = ReleaseScheme {
 };
 
 pub static DATABASES: &[Distribution] = &[
-    ALPINE,
+    Distribution { drops_releases: true, ..ALPINE },
     WOLFI,
     Distribution { name: "Chainguard", systems: &["chainguard"], ..WOLFI },
     Distribution { name: "MinimOS", systems: &["minimos"], ..WOLFI },

@@ -99,6 +99,7 @@ static DATABASES: &[Distribution] = &[
     Distribution {
         name: "Oracle Linux",
         systems: &["ol"],
+        releases: ALMALINUX.releases,
         variants: Some(oracle::VARIANTS),
         publisher: Some(&oracle::Oracle),
         ..FEDORA

@@ -9,7 +9,9 @@ mod order;
 mod products;
 mod statements;
 
-use self::order::{BuildOrder, ModuleOrder, UNKNOWN_EPOCH, module_version};
+use itertools::Itertools;
+
+use self::order::{BuildOrder, ModuleOrder, UNKNOWN_EPOCH, is_latest_guess, module_versions};
 use super::streams::{is_in_series, upstream};
 use super::{red_hat, streams};
 use crate::advisory::publisher::Publisher;
@@ -20,32 +22,44 @@ use crate::inventory::{Os, Package};
 pub const NAME: &str = "Red Hat VEX";
 /// These systems are built from RHEL's sources, and inherit its flaws.
 const REBUILDS: [&str; 3] = ["almalinux", "centos", "rocky"];
+/// Oracle patches and numbers its builds of those sources in its own way, so it may inherit them.
+const DERIVATIVE: &str = "ol";
 
 pub struct Vex;
 
-/// Returns no lookups for a system that is neither RHEL nor a rebuild of it.
+/// Returns no lookups for a system that is not built from RHEL's sources.
 pub fn lookups(package: &Package, version: &str, os: &Os) -> Vec<Lookup> {
-    let order: &dyn Order = match &*os.id.to_lowercase() {
+    let system = &*os.id.to_lowercase();
+    let order: &dyn Order = match system {
         "rhel" => &BuildOrder { is_rebuild: false },
-        id if REBUILDS.contains(&id) => &BuildOrder { is_rebuild: true },
+        _ if REBUILDS.contains(&system) || system == DERIVATIVE => &BuildOrder { is_rebuild: true },
         _ => return Vec::new(),
     };
     let variant = (streams::STREAMS.of_package)(package);
     let by_binary = Lookup { variant, ..Lookup::new(&Vex, order, &package.name, version) };
-    let by_source = Lookup { names: source_names(package, version), ..by_binary.clone() };
-    let by_module = module_lookup(package, version, &by_binary);
-    let mut lookups = Vec::new();
-    for (line, role) in red_hat::lines(os, version).unwrap_or_default() {
-        let on_line = |lookup: &Lookup| {
-            let role =
-                if role == Role::Clears || lookup.role == Role::Adds { role } else { lookup.role };
-            Lookup { line: line.clone(), role, ..lookup.clone() }
+    let names = source_names(package, version, by_binary.variant.as_deref());
+    let mut all = vec![
+        Lookup { role: Role::Decides, ..by_binary.clone() },
+        Lookup { names, ..by_binary.clone() },
+    ];
+    all.extend(module_lookups(package, version, &by_binary));
+
+    let lines = red_hat::lines(os, version).unwrap_or_default();
+    let on_lines = lines.iter().cartesian_product(&all).filter_map(|((line, on_line), lookup)| {
+        let role = match (on_line, lookup.role) {
+            // A line clears a module only if even the earliest that it may be has the fix.
+            (Role::Clears, _) if is_latest_guess(&lookup.names[0].1) => return None,
+            (Role::Clears, _) | (_, Role::Adds) => *on_line,
+            (_, own) => own,
         };
-        lookups.push(on_line(&Lookup { role: Role::Decides, ..by_binary.clone() }));
-        lookups.push(on_line(&by_source));
-        lookups.extend(by_module.as_ref().map(on_line));
-    }
-    lookups
+        let role = match role {
+            Role::Adds | Role::Suggests if system == DERIVATIVE => Role::Borrows,
+            _ if system == DERIVATIVE => Role::Clears,
+            _ => role,
+        };
+        Some(Lookup { line: line.clone(), role, ..lookup.clone() })
+    });
+    on_lines.collect()
 }
 
 fn source_key(name: &str) -> String {
@@ -53,37 +67,50 @@ fn source_key(name: &str) -> String {
 }
 
 /// Documents do not always say whether a name is a source's, so the binary's own is tried too.
-fn source_names(package: &Package, version: &str) -> Vec<(String, String)> {
+fn source_names(package: &Package, version: &str, stream: Option<&str>) -> Vec<(String, String)> {
     let own = (source_key(&package.name), version.to_owned());
-    let source = package.source.as_ref().filter(|source| source.name != package.name);
-    let source = source.map(|source| {
-        // A source rpm's name omits its epoch, which is the binary's only if the versions agree.
-        let bare = |version: &'_ str| version.rsplit(':').next().map(str::to_owned);
-        let other = source
-            .version
-            .as_deref()
-            .and_then(bare)
-            .filter(|it| Some(it) != bare(version).as_ref());
-        let version = other.map_or(version.into(), |it| format!("{UNKNOWN_EPOCH}{it}"));
-        (source_key(&source.name), version)
-    });
-    std::iter::once(own).chain(source).collect()
+    let Some(source) = package.source.as_ref().filter(|source| source.name != package.name) else {
+        let module = module_built_with(&package.name, version, stream);
+        return [own]
+            .into_iter()
+            .chain(module.map(|it| (source_key(it), version.into())))
+            .collect();
+    };
+    // A source rpm's name omits its epoch, which is the binary's only if the versions agree.
+    let bare = |version: &'_ str| version.rsplit(':').next().map(str::to_owned);
+    let other =
+        source.version.as_deref().and_then(bare).filter(|it| Some(it) != bare(version).as_ref());
+    let version = other.map_or(version.into(), |it| format!("{UNKNOWN_EPOCH}{it}"));
+    vec![own, (source_key(&source.name), version)]
+}
+
+/// Another tool's SBOM may not give a package's source. One that has its module's name and series,
+/// as `ruby-libs` 2.5.9 has in `ruby:2.5`, is built with the module's main package.
+fn module_built_with<'a>(name: &str, version: &str, stream: Option<&'a str>) -> Option<&'a str> {
+    let (module, series) = stream?.split_once(':')?;
+    (name.strip_prefix(module)?.starts_with('-') && is_in_series(series, upstream(version)))
+        .then_some(module)
 }
 
 /// A module's fix may be given as the version of the whole module, which names none of its packages.
-fn module_lookup(package: &Package, version: &str, template: &Lookup) -> Option<Lookup> {
+fn module_lookups(package: &Package, version: &str, template: &Lookup) -> Vec<Lookup> {
     let label = qualifier(package, "rpmmod");
     let source = package.source.as_ref().map_or(&package.name, |source| &source.name);
+    let source = module_built_with(source, version, template.variant.as_deref()).unwrap_or(source);
     let module = label.as_deref().and_then(|it| it.split(':').next()).unwrap_or(source);
     // The flaw is taken to be in the package that the module is named after. The others are its
     // add-ons if their names say so, and may otherwise be what a module of tools consists of.
     let role = match source.strip_prefix(module) {
         Some("") => Role::Adds,
-        Some(_) => return None,
+        Some(_) => return Vec::new(),
         None => Role::Suggests,
     };
-    let names = vec![(source_key(module), module_version(label.as_deref(), version)?)];
-    Some(Lookup { names, order: &ModuleOrder, role, ..template.clone() })
+    let versions = module_versions(label.as_deref(), version).into_iter();
+    let lookups = versions.zip([role, Role::Suggests]).map(|(version, role)| {
+        let names = vec![(source_key(module), version)];
+        Lookup { names, order: &ModuleOrder, role, ..template.clone() }
+    });
+    lookups.collect()
 }
 
 impl Database for Vex {

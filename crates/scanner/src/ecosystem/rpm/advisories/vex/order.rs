@@ -12,8 +12,9 @@ use crate::ecosystem::rpm::compare_versions;
 
 /// A version with this prefix is compared without any epoch.
 pub const UNKNOWN_EPOCH: &str = "?:";
-/// A module's version is a release of RHEL, followed by a time of this many digits.
-const TIME_DIGITS: usize = 14;
+/// A module's version is a release of RHEL, followed by a time between these two.
+const EARLIEST_TIME: &str = "00000000000000";
+const LATEST_TIME: &str = "99999999999999";
 
 /// rpm's order. A rebuild tags its builds in its own way, so its tags are not compared.
 pub struct BuildOrder {
@@ -47,23 +48,28 @@ pub fn is_module_version(version: &str) -> bool {
     number(version).is_some()
 }
 
-/// Returns the version of the module that a package came in, from its label or else its release.
-pub fn module_version(label: Option<&str>, version: &str) -> Option<String> {
-    let stated = label.and_then(|label| label.split(':').nth(2));
-    // Without the time, a fix for the same release of RHEL is taken to be installed.
-    let implied = || {
-        let (major, minor) = built_for(version).filter(|_| version.contains(".module"))?;
-        Some(format!("{major}{minor:02}00{}", "9".repeat(TIME_DIGITS)))
-    };
-    let numbers = stated.map(str::to_owned).into_iter().chain(implied());
-    numbers.map(|it| format!("{}-{it}.0", upstream(version))).find(|it| is_module_version(it))
+/// Returns the version of the module that a package came in. If its label does not state that, it
+/// returns the latest and the earliest that a module for the package's release of RHEL may have.
+pub fn module_versions(label: Option<&str>, version: &str) -> Vec<String> {
+    let written = |number: &str| format!("{}-{number}.0", upstream(version));
+    let stated = label.and_then(|label| label.split(':').nth(2)).map(written);
+    if let Some(stated) = stated.filter(|it| is_module_version(it)) {
+        return vec![stated];
+    }
+    let release = built_for(version).filter(|_| version.contains(".module"));
+    let guesses = release.into_iter().cartesian_product([LATEST_TIME, EARLIEST_TIME]);
+    guesses.map(|((major, minor), time)| written(&format!("{major}{minor:02}00{time}"))).collect()
+}
+
+pub fn is_latest_guess(version: &str) -> bool {
+    version.contains(LATEST_TIME)
 }
 
 /// A package's release may be a time too, but then it ends with a tag such as `el9`.
 fn number(version: &str) -> Option<u128> {
     let (digits, context) = version.rsplit_once('-')?.1.split_once('.')?;
     let is_hash = context.bytes().all(|it| it.is_ascii_hexdigit());
-    (digits.len() > TIME_DIGITS && is_hash).then(|| digits.parse().ok())?
+    (digits.len() > LATEST_TIME.len() && is_hash).then(|| digits.parse().ok())?
 }
 
 /// Turns `7.29.0-59.el7_9.1` and `7.29.0-59.el7.centos.1` into `7.29.0-59.1`. What follows
