@@ -47,6 +47,7 @@ test-install: tools-build tools-cluster ## Scan with a binary from cargo package
 
 conformance: tools-all ## Check against the public data sets in LAYERPRINT_DATA
 	$(QUICK) cargo test --locked --test conformance
+	$(QUICK) python3 -m benches.labels --check
 
 lint: tools-all ## Check formatting, lints, types and generated files
 	cargo fmt --all --check

@@ -113,6 +113,9 @@ class Handler(BaseHTTPRequestHandler):
         """Honours a range from a file's start, which is the only kind that is asked for here."""
         name, wanted = self.path.rsplit("/", 1)[1], self.headers.get("Range")
         self.server.requests.append(name)
+        if name not in self.server.changed and not (self.server.export / name).is_file():
+            self.send_error(404)
+            return
         self.send_response(206 if wanted else 200)
         self.end_headers()
         left = int(wanted.removeprefix("bytes=0-")) + 1 if wanted else sys.maxsize
@@ -173,7 +176,7 @@ def _measure(records: int, scratch: Path, bucket: Bucket) -> str:
     _write_image(scratch / "root")
     seconds, memory = _scan(scratch, bucket)
     archive, bucket.sent = bucket.sent, 0
-    index = sum(path.stat().st_size for path in scratch.rglob("*.sqlite"))
+    index = sum(path.stat().st_size for path in scratch.rglob("*.index"))
 
     changes, chance, refreshes = max(1, round(records * CHURN)), random.Random(1), []
     for _ in range(REFRESHES):

@@ -187,7 +187,8 @@ def _write_fresh_feed(feed: Path) -> None:
             archive.writestr("NEW-1.json", json.dumps(record))
 
 
-def _intact_images(scratch: Path) -> Iterator[tuple[str, Path]]:
+def intact_images(scratch: Path) -> Iterator[tuple[str, Path]]:
+    """The images of the speed and inventory benchmarks, each with its title."""
     yield from ((f"speed: {name}", speed_images.layout(name)) for name in SPEED_IMAGES)
     for title, case in inventory_images.CASES.items():
         oci.write_image(scratch / "image", [case().layer])
@@ -197,7 +198,7 @@ def _intact_images(scratch: Path) -> Iterator[tuple[str, Path]]:
 def _states(scratch: Path) -> None:
     feed, current, others = scratch / "fresh", [], []
     _write_fresh_feed(feed)
-    for title, image in _intact_images(scratch):
+    for title, image in intact_images(scratch):
         summary = _scan(f"oci:{image}", feed)["vulnerabilities"]["summary"]
         if summary["state"] == "Current":
             current.append(title)

@@ -71,6 +71,19 @@ OPENVEX = b"""{"timestamp": "2030-01-01T00:00:00Z", "statements": [{"status": "n
 "vulnerability": {"name": "CVE-2030-1", "aliases": ["A-1"]}, "products": ["pkg:npm/a@1.0.0",
 {"@id": "pkg:oci/app?repository_url=a.test&tag=1", "subcomponents": [{"@id": "pkg:npm/a"}]}]}]}"""
 
+RED_HAT_VEX = b"""{"document": {"aggregate_severity": {"text": "Low"}, "tracking": {"id": "CVE-2030-1",
+"initial_release_date": "2030-01-01T00:00:00Z", "current_release_date": "2030-01-01T00:00:00Z"}},
+"product_tree": {"branches": [{"branches": [{"product": {"product_id": "r",
+"product_identification_helper": {"cpe": "cpe:/o:redhat:enterprise_linux:9"}}}, {"product":
+{"product_id": "a", "product_identification_helper": {"purl": "pkg:rpm/redhat/a@2-1?arch=src"}}}]}],
+"relationships": [{"full_product_name": {"product_id": "r:a"}, "product_reference": "a",
+"relates_to_product_reference": "r"}]}, "vulnerabilities": [{"cve": "CVE-2030-1",
+"product_status": {"fixed": ["r:a"]}}]}"""
+UPDATEINFO = b"""<updates><update type="security"><id>A-1</id><issued date="2030-01-01 00:00"/>
+<references><reference type="cve" id="CVE-2030-1"/></references><pkglist><collection>
+<package name="a" version="2" release="1" epoch="0"/></collection></pkglist></update></updates>"""
+PHOTON = b'[{"cve_id": "CVE-2030-1", "pkg": "a", "cve_score": 7.5, "res_ver": "2-1.ph5"}]'
+
 
 def _zip(members: dict[str, bytes], method: int = zipfile.ZIP_STORED) -> bytes:
     buffer = io.BytesIO()
@@ -133,10 +146,10 @@ def _pyinstaller() -> bytes:
     return _elf(b"_MEIPASS\0", b"", body + table + cookie)
 
 
-def _tar() -> bytes:
+def _tar(files: dict[str, bytes] = FILES) -> bytes:
     buffer = io.BytesIO()
     with tarfile.open(fileobj=buffer, mode="w") as tar:
-        for path, content in FILES.items():
+        for path, content in files.items():
             entry = tarfile.TarInfo(path)
             entry.size = len(content)
             tar.addfile(entry, io.BytesIO(content))
@@ -196,19 +209,23 @@ SEEDS: dict[str, Callable[[], list[bytes]]] = {
     "binary": _programs,
     "challenge": lambda: [b'Basic realm="a", Bearer realm="https://a.test/t",scope="a:b:\\"c"'],
     "chisel": lambda: [_raw_zstd(CHISEL)],
+    "feed_manifest": lambda: [(ROOT / "tests/advisory/feed-v1/layerprint-feed.json").read_bytes()],
     "image": lambda: [_described_image()],
     "java": lambda: [_jar(_jar(b"", zipfile.ZIP_DEFLATED), zipfile.ZIP_STORED)],
     "javascript": lambda: [SCRIPT.read_bytes()],
     "layer": lambda: [_tar(), gzip.compress(_tar())],
     "model": _models,
     "osv_archive": lambda: [_zip({"A-1.json": RECORD}, method) for method in METHODS],
+    "photon": lambda: [PHOTON],
     "pyinstaller": lambda: [_pyinstaller()],
     "python": lambda: [*FILES.values(), _jar(b"", METHODS[0]), MAGIC_NUMBER + bytes(12) + BYTECODE],
+    "red_hat_vex": lambda: [_tar({"2030/cve-2030-1.json": RED_HAT_VEX})],
     "reference": lambda: [b"[fd12::1]:5000/a/b_c:v1@sha256:" + b"0" * 64, b"docker:app"],
     "rpm_berkeley": lambda: _database("bdb", "Packages"),
     "rpm_ndb": lambda: _database("ndb", "Packages.db"),
     "rpm_sqlite": lambda: _database("sqlite", "rpmdb.sqlite"),
     "sbom": _sboms,
+    "updateinfo": lambda: [UPDATEINFO],
     "version": lambda: [
         b"1:2.0~rc1-3\n1.02a_p1~f-r4",
         b"v1.2.0-beta.1+x\n1!2.post3.dev4",

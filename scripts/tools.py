@@ -39,6 +39,7 @@ DEBIAN = {
     "usr/bin/mmdebstrap": ("mmdebstrap",),
     "usr/bin/hyperfine": ("hyperfine",),
     "usr/bin/time": ("time",),
+    "usr/bin/zstd": ("zstd",),
     "usr/bin/umoci": ("umoci",),
     "usr/bin/containerd": ("containerd",),
     "usr/bin/containerd-shim-runc-v2": ("containerd",),

@@ -75,9 +75,9 @@ impl Args {
         self.check()?;
         let created = creation_time()?;
         let inspector = self.inspect.open()?;
-        if self.fail_on.contains(&Condition::Exploited) && !inspector.triage.has_kev() {
+        if self.fail_on.contains(&Condition::Exploited) && inspector.lacks_kev() {
             return Err(usage_error(
-                "--fail-on exploited needs CISA's catalogue; give it with --kev",
+                "--fail-on exploited needs CISA's catalogue; give it with --kev, or in a built feed",
             ));
         }
         let mut sbom = inspector.inventory(&self.image)?.sbom;
@@ -92,7 +92,7 @@ impl Args {
         let gate = Gate {
             conditions: &self.fail_on,
             leniency: self.leniency,
-            has_stale_kev: inspector.triage.has_stale_kev(),
+            lacks_current_kev: !inspector.triage.has_current_kev(),
         };
         Ok(gate.outcome(&sbom, assessment.as_ref()))
     }

@@ -102,8 +102,8 @@ impl TriageData {
         self.exploitation.has_kev()
     }
 
-    pub fn has_stale_kev(&self) -> bool {
-        self.exploitation.stale_kev.is_some()
+    pub fn has_current_kev(&self) -> bool {
+        self.has_kev() && self.exploitation.stale_kev.is_none()
     }
 
     pub fn triage(&self) -> Triage<'_> {

@@ -11,7 +11,7 @@ use layerprint_scanner::ecosystem::ADVISORY_RULES;
 use layerprint_scanner::http::Http;
 use layerprint_scanner::image::{Challenge, is_local, parse_reference};
 use layerprint_scanner::inventory::{Coverage, Ecosystem, Sbom};
-use serde_json::{from_value, json};
+use serde_json::{Value, from_value, json};
 
 /// A registry's challenge says where credentials are sent, so it must give an HTTP or HTTPS URL.
 pub fn challenge(data: &[u8]) {
@@ -49,11 +49,36 @@ pub fn sbom(data: &[u8]) {
 }
 
 pub fn osv_archive(data: &[u8]) {
+    assess(&[("npm/all.zip", data)], &one_package());
+}
+
+pub fn red_hat_vex(data: &[u8]) {
+    let latest = ("Red Hat VEX/archive_latest.txt", &b"vex.tar"[..]);
+    assess(&[latest, ("Red Hat VEX/vex.tar", data)], &one_rpm("rhel", "9"));
+}
+
+pub fn updateinfo(data: &[u8]) {
+    let listing = br#"<repomd><data type="updateinfo"><location href="u.xml"/></data></repomd>"#;
+    let files = [("Fedora/43/repodata/repomd.xml", &listing[..]), ("Fedora/43/u.xml", data)];
+    assess(&files, &one_rpm("fedora", "43"));
+}
+
+pub fn photon(data: &[u8]) {
+    assess(&[("Photon OS/cve_data_photon5.0.json", data)], &one_rpm("photon", "5.0"));
+}
+
+pub fn feed_manifest(data: &[u8]) {
+    assess(&[("layerprint-feed.json", data)], &one_rpm("rhel", "9"));
+}
+
+fn assess(files: &[(&str, &[u8])], sbom: &Sbom) {
     let folder = tempfile::tempdir().expect("TMPDIR is writable");
-    let database = folder.path().join("npm");
-    fs::create_dir(&database)
-        .and_then(|()| fs::write(database.join("all.zip"), data))
-        .expect("there is room");
+    for (name, contents) in files {
+        let path = folder.path().join(name);
+        fs::create_dir_all(path.parent().expect("it lies in the folder"))
+            .and_then(|()| fs::write(&path, contents))
+            .expect("there is room");
+    }
     let feed = Feed::open(FeedSettings {
         source: Source::Folder(folder.path().into()),
         cache: folder.path().join("cache"),
@@ -61,9 +86,8 @@ pub fn osv_archive(data: &[u8]) {
         rules: &ADVISORY_RULES,
         http: Http::default(),
     });
-    let sbom = one_package();
-    feed.fetch_for(&sbom);
-    feed.assess(&sbom);
+    feed.fetch_for(sbom);
+    feed.assess(sbom);
 }
 
 /// Whatever the statements say, a finding is counted once.
@@ -85,9 +109,18 @@ pub fn vex(data: &[u8]) {
 }
 
 fn one_package() -> Sbom {
-    let package = json!({"id": "a", "name": "a", "version": "1.0.0", "purl": "pkg:npm/a@1.0.0",
-        "ecosystem": "npm", "evidence": "Declared", "location": "/a", "layer": 0});
+    inventory("npm", &Value::Null)
+}
+
+fn one_rpm(system: &str, release: &str) -> Sbom {
+    inventory("rpm", &json!({"id": system, "version": release}))
+}
+
+fn inventory(ecosystem: &str, os: &Value) -> Sbom {
+    let purl = format!("pkg:{ecosystem}/a@1.0.0");
+    let package = json!({"id": "a", "name": "a", "version": "1.0.0", "purl": purl,
+        "ecosystem": ecosystem, "evidence": "Declared", "location": "/a", "layer": 0});
     let sbom = json!({"image": {"name": "a.test/app:1", "layers": []}, "packages": [package],
-        "problems": [], "coverage": Coverage::default()});
+        "os": os, "problems": [], "coverage": Coverage::default()});
     from_value(sbom).expect("it has these fields")
 }

@@ -49,7 +49,7 @@ impl Condition {
 pub struct Gate<'a> {
     pub conditions: &'a [Condition],
     pub leniency: Leniency,
-    pub has_stale_kev: bool,
+    pub lacks_current_kev: bool,
 }
 
 impl Gate<'_> {
@@ -66,7 +66,7 @@ impl Gate<'_> {
         }
         let policy = Policy {
             forbidden: self.conditions.iter().map(|it| it.forbidden()).collect(),
-            has_stale_kev: self.has_stale_kev,
+            lacks_current_kev: self.lacks_current_kev,
             ..self.leniency.policy()
         };
         self.leniency.outcome(policy.verdict(sbom, assessment))

@@ -76,6 +76,11 @@ impl Inspector<'_> {
         Ok(Imported { sbom: index.scan(reference, options, model)?, assessment: None })
     }
 
+    /// Whether KEV is known to be missing. A feed that cannot be read may have it.
+    pub fn lacks_kev(&self) -> bool {
+        !self.triage.has_kev() && !self.advisories.as_ref().is_some_and(|it| it.feed.is_unreadable())
+    }
+
     /// Returns `None` without `--advisories`.
     pub fn assess(&self, sbom: &Sbom) -> Option<Assessment> {
         let feed = &self.advisories.as_ref()?.feed;

@@ -185,6 +185,6 @@ fn a_distribution_that_publishes_only_fixes_is_current_and_says_what_is_not_show
             feed.assess(Some(&os(id, release)), &[package(&format!("pkg:{kind}/{id}/zlib@1-1"))]);
         assert_clear(&assessment);
         let message = assessment.summary.message.unwrap_or_default();
-        assert_eq!(message.contains("unfixed flaws are not shown"), is_noted, "{id}");
+        assert_eq!(message.contains("unfixed flaws may be missing"), is_noted, "{id}");
     }
 }

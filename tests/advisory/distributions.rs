@@ -83,8 +83,8 @@ fn a_release_or_a_distribution_that_the_feed_lacks_is_unknown() {
 
     let feed = Folder::of("AlmaLinux", &[advisory("A-1", "AlmaLinux:9", "bash", "introduced=0")]);
     let summary =
-        feed.assess(Some(&os("fedora", "9")), &[package("pkg:rpm/fedora/bash@5-1")]).summary;
-    assert_eq!(summary.message.unwrap(), "fedora 9 was not checked: OSV does not cover it");
+        feed.assess(Some(&os("unheard", "9")), &[package("pkg:rpm/fedora/bash@5-1")]).summary;
+    assert_eq!(summary.message.unwrap(), "unheard 9 was not checked: OSV does not cover it");
 }
 
 #[test]

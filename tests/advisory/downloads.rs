@@ -53,7 +53,7 @@ impl Bucket {
     fn start(age: i64) -> Self {
         let files = Arc::<Mutex<BTreeMap<String, Vec<u8>>>>::default();
         let shared = Arc::clone(&files);
-        let server = Server::start(move |request, _| {
+        let server = Server::of_archives(move |request, _| {
             let file =
                 shared.lock().get(request.uri().path().trim_start_matches("/PyPI/")).cloned();
             file.map_or(StatusCode::NOT_FOUND.into_response(), |body| {
@@ -187,7 +187,7 @@ fn a_malformed_change_is_counted_once_and_leaves_the_earlier_record() {
 #[test]
 fn a_busy_server_is_asked_again_unless_it_wants_a_long_rest() {
     let database = archive(&[record("A-1")]);
-    let server = Server::start(move |_, earlier| match earlier {
+    let server = Server::of_archives(move |_, earlier| match earlier {
         0 => StatusCode::SERVICE_UNAVAILABLE.into_response(),
         1 => (StatusCode::TOO_MANY_REQUESTS, [("retry-after", "0")]).into_response(),
         2 => database.clone().into_response(),
@@ -203,7 +203,7 @@ fn a_busy_server_is_asked_again_unless_it_wants_a_long_rest() {
 #[test]
 fn a_server_that_wants_a_long_rest_from_the_list_is_not_asked_for_the_archive_instead() {
     let database = archive(&(0..20).map(|it| record(&format!("A-{it}"))).collect_vec());
-    let server = Server::start(move |_, earlier| match earlier {
+    let server = Server::of_archives(move |_, earlier| match earlier {
         0 => database.clone().into_response(),
         _ => (StatusCode::TOO_MANY_REQUESTS, [("retry-after", "3600")]).into_response(),
     });
@@ -231,7 +231,7 @@ fn part(body: &[u8], start: usize, length: usize) -> Response {
 fn a_download_that_breaks_off_goes_on_from_where_it_stopped() {
     let database = archive(&(0..10).map(|it| record(&format!("A-{it}"))).collect_vec());
     let (fifth, tag) = (database.len() / 5 + 1, sha256(&database));
-    let server = Server::start(move |request, _| {
+    let server = Server::of_archives(move |request, _| {
         let start =
             header(request, "range").map(|it| it["bytes=".len()..it.len() - 1].parse().unwrap());
         part(&database, start.unwrap_or(0), fifth)
@@ -245,7 +245,7 @@ fn a_download_that_breaks_off_goes_on_from_where_it_stopped() {
 fn a_download_starts_over_if_the_archive_changed_meanwhile() {
     let [old, new] = ["OLD", "NEW"].map(|id| archive(&[record(id)]));
     let server =
-        Server::start(
+        Server::of_archives(
             move |_, earlier| {
                 if earlier == 0 { part(&old, 0, 99) } else { part(&new, 0, usize::MAX) }
             },
@@ -257,7 +257,7 @@ fn a_download_starts_over_if_the_archive_changed_meanwhile() {
 fn a_dump_that_is_slow_holds_up_no_other() {
     let (release, released) = futures::channel::oneshot::channel::<()>();
     let released = futures::FutureExt::shared(released);
-    let server = Server::start(move |request, earlier| {
+    let server = Server::of_archives(move |request, earlier| {
         let database = request.uri().path().split('/').nth(1).unwrap();
         let body =
             archive(&[advisory(&format!("A-{}", earlier / 2), database, "demo", "introduced=0")]);

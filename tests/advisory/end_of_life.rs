@@ -20,8 +20,7 @@ fn feed() -> Folder {
             ),
         ],
     )
-    .and("Bitnami", &[advisory("BIT-1", "Bitnami", "python", "introduced=0 fixed=1.0.0")])
-    .and("GIT", &[advisory("GIT-1", "GIT", "x", "introduced=0 fixed=1")]);
+    .and("Bitnami", &[advisory("BIT-1", "Bitnami", "python", "introduced=0 fixed=1.0.0")]);
     let debian = [
         json!({"name": "90", "eolFrom": "2020-01-01", "eoesFrom": "2999-01-01"}),
         json!({"name": "91", "eolFrom": "2020-01-01", "eoesFrom": "2021-01-01"}),

@@ -216,7 +216,7 @@ fn an_archive_that_osv_does_not_publish_is_not_missed() {
     {
         let feed = Folder::of("npm", &[old_flaw("npm", "demo")]);
         let assessment = feed.assess(Some(&os(system, "5")), &[package(purl)]);
-        assert_gap(&assessment, State::Unknown, "OSV does not cover it");
+        assert_gap(&assessment, State::Unknown, "the feed lacks");
         assert!(!assessment.summary.feed_incomplete);
     }
 }

@@ -38,7 +38,7 @@ fn feed_at(url: &str, cache: &TempDir) -> Feed {
 fn a_dump_is_downloaded_only_if_needed_and_again_only_if_it_changed() {
     let published = Arc::new(Mutex::new(archive(&[record("A-1")])));
     let current = Arc::clone(&published);
-    let server = Server::start(move |request, _| {
+    let server = Server::of_archives(move |request, _| {
         let body = current.lock().unwrap().clone();
         let tag = format!("\"{}\"", sha256(&body));
         if request.headers().get("if-none-match").is_some_and(|held| *held == tag) {
@@ -81,7 +81,7 @@ fn a_server_without_tags_is_asked_by_date_and_a_space_in_a_name_is_escaped() {
     const DATE: &str = "Wed, 01 Jan 2025 08:05:09 GMT";
     let body = archive(&[advisory("A-1", "Rocky Linux:9", "bash", "introduced=0")]);
     let server =
-        Server::start(move |_, _| ([("last-modified", DATE)], body.clone()).into_response());
+        Server::of_archives(move |_, _| ([("last-modified", DATE)], body.clone()).into_response());
     let cache = TempDir::new().unwrap();
     let feed = feed_at(server.url.as_str(), &cache);
     feed.fetch_for(&inventory(Some(&os("rocky", "9")), &[package("pkg:rpm/rocky/bash@5-1")]));
@@ -93,7 +93,7 @@ fn a_server_without_tags_is_asked_by_date_and_a_space_in_a_name_is_escaped() {
 
 #[test]
 fn a_refusal_is_reported_without_the_feeds_password() {
-    let server = Server::start(|_, _| StatusCode::FORBIDDEN.into_response());
+    let server = Server::of_archives(|_, _| StatusCode::FORBIDDEN.into_response());
     let cache = TempDir::new().unwrap();
     let feed = feed_at(&server.url.as_str().replace("//", "//reader:secret@"), &cache);
     feed.fetch_for(&image());

@@ -1,7 +1,7 @@
 //! Flaws that a distribution is silent about.
 
 use crate::support::feeds::{
-    Folder, advisory, built_from, days_ago, described, on_cve, os, package, with,
+    Folder, advisory, archive, built_from, days_ago, described, on_cve, os, package, with,
 };
 
 #[test]
@@ -31,7 +31,7 @@ fn a_dropped_debian_release_possibly_has_the_flaws_of_the_oldest_kept_one() {
 }
 
 #[test]
-fn a_silent_alpine_branch_possibly_has_the_flaws_that_the_oldest_active_one_fixed() {
+fn a_silent_alpine_branch_possibly_has_what_later_ones_fixed_up_to_the_oldest_active() {
     let record = |cve: &str, branch, age| {
         let record = advisory(cve, &format!("Alpine:v{branch}"), "a", "introduced=0 fixed=2-r0");
         with(record, "published", days_ago(age))
@@ -46,6 +46,7 @@ fn a_silent_alpine_branch_possibly_has_the_flaws_that_the_oldest_active_one_fixe
         described(&feed.assess(Some(&os("alpine", release)), &[package("pkg:apk/alpine/a@1-r0")]))
     };
     assert_eq!(on("3.9.1"), ["CVE-2099-1 Unrated 2-r0", "CVE-2099-2? Unrated NotFixed"]);
+    assert_eq!(on("3.8.1"), ["CVE-2099-1? Unrated NotFixed", "CVE-2099-2? Unrated NotFixed"]);
     assert_eq!(on("3.10.1"), ["CVE-2099-2 Unrated 2-r0"]);
 }
 
@@ -76,6 +77,8 @@ fn alpine_possibly_has_the_upstream_flaws_that_it_does_not_list() {
     let on = |package| described(&feed.assess(Some(&os("alpine", "3.99.0")), &[package]));
     let expected = ["CVE-2099-2 Unrated 7.2.1-r2", "CVE-2099-3? Unrated NotFixed"];
     assert_eq!(on(package("pkg:apk/alpine/redis@7.2.1-r1")), expected);
+    feed.put("Go", &archive(&[advisory("GO-1", "Go", "stdlib", "introduced=0 fixed=1.21.9")]));
+    assert_eq!(on(package("pkg:apk/alpine/go@1.21.8-r0")), ["GO-1? Unrated NotFixed"]);
     let namesake = built_from("pkg:apk/alpine/py3-redis@7.2.1-r1", "py3-redis", None);
     assert_eq!(on(namesake), [""; 0]);
 }

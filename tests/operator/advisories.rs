@@ -64,7 +64,7 @@ fn a_new_advisory_reaches_the_report_an_event_and_the_metrics_without_a_pull() {
 fn a_restart_keeps_findings_even_with_the_feed_down_and_drops_them_with_the_feed_off() {
     let (tenant, registry) = (Tenant::new(), Registry::start());
     let database = archive(&[rated("TEST-1", "HIGH")]);
-    let feed = Server::start(move |_, _| database.clone().into_response());
+    let feed = Server::of_archives(move |_, _| database.clone().into_response());
     let flags = format!("--plain-http={} --advisories={}", registry.host, feed.url);
     tenant.run("web", &registry.push(&image("alpha==1.0"), "app"));
     let operator = tenant.operator(&flags);

@@ -5,8 +5,11 @@ use std::sync::{Arc, Mutex};
 
 use axum::extract::DefaultBodyLimit;
 use axum::response::{IntoResponse, Response};
+use axum::routing::get;
 use bytes::Bytes;
 use http::request::Parts;
+use itertools::Itertools;
+use layerprint_scanner::advisory::built::MANIFEST_FILE;
 use tokio::runtime::Runtime;
 use url::Url;
 
@@ -23,6 +26,25 @@ impl Server {
     pub fn start(
         answer: impl Fn(&Request, usize) -> Response + Clone + Send + Sync + 'static,
     ) -> Self {
+        Self::with_routes(axum::Router::new(), answer)
+    }
+
+    /// Starts a mirror that has only archives. It answers 404 when asked for a manifest or for the
+    /// dates of end of life, and does not count those requests.
+    pub fn of_archives(
+        answer: impl Fn(&Request, usize) -> Response + Clone + Send + Sync + 'static,
+    ) -> Self {
+        let mut routes = axum::Router::new();
+        for (root, file) in ["", "/osv"].into_iter().cartesian_product([MANIFEST_FILE, "End%20of%20life/products.json"]) {
+            routes = routes.route(&format!("{root}/{file}"), get(http::StatusCode::NOT_FOUND));
+        }
+        Self::with_routes(routes, answer)
+    }
+
+    fn with_routes(
+        routes: axum::Router,
+        answer: impl Fn(&Request, usize) -> Response + Clone + Send + Sync + 'static,
+    ) -> Self {
         let requests = Arc::<Mutex<Vec<Request>>>::default();
         let log = Arc::clone(&requests);
         let handler = move |parts: Parts, body: Bytes| async move {
@@ -32,7 +54,7 @@ impl Server {
             log.push(request);
             response
         };
-        let router = axum::Router::new().fallback(handler).layer(DefaultBodyLimit::disable());
+        let router = routes.fallback(handler).layer(DefaultBodyLimit::disable());
         let runtime = Runtime::new().unwrap();
         let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap()).parse().unwrap();

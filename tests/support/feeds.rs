@@ -104,8 +104,15 @@ pub fn feed_from(source: Source, cache: &Path) -> Feed {
 pub struct Folder(TempDir);
 
 impl Folder {
+    /// The feed postpones every end of life from 2025 on, so that no test fails as a date passes.
     pub fn empty() -> Self {
-        Self(TempDir::new().unwrap())
+        let products = (ADVISORY_RULES.support_dates)().0.iter().map(|(name, cycles)| {
+            let recent = cycles.iter().filter(|it| it.eol_from.max(it.eoes_from).is_some_and(|end| end.year() >= 2025));
+            json!({"name": name, "releases": recent.map(|it| json!({"name": it.name})).collect::<Vec<_>>()})
+        });
+        let folder = Self(TempDir::new().unwrap());
+        folder.write("End of life/products.json", json!({"result": products.collect::<Vec<_>>()}).to_string());
+        folder
     }
 
     pub fn of(database: &str, records: &[Value]) -> Self {

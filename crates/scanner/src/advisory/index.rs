@@ -121,16 +121,17 @@ pub struct Hit {
 }
 
 impl IndexMetadata {
-    /// Returns the oldest line that is still tracked CVE by CVE, if `line` is older than that. A
-    /// dropped line gets nothing new, and may be left with little but its updates.
-    pub(super) fn stand_in(&self, line: &str) -> Option<&str> {
-        let numbers =
-            |line: &str| line.split('.').map(|it| it.parse().ok()).collect::<Option<Vec<u32>>>();
-        let tracked = (self.lines.iter()).filter(|(_, it)| {
-            2 * it.entries_by_cve > it.entries && self.silent_since(it).is_none()
-        });
-        let (oldest, name) = tracked.filter_map(|(name, _)| Some((numbers(name)?, name))).min()?;
-        (numbers(line)? < oldest).then_some(name)
+    /// Returns the lines after `line`, up to the oldest that is still tracked CVE by CVE. A dropped
+    /// line gets nothing new, and may be left with little but its updates.
+    pub(super) fn stand_ins(&self, line: &str) -> Vec<&str> {
+        let numbers = |line: &str| line.split('.').map(|it| it.parse().ok()).collect::<Option<Vec<u32>>>();
+        let numbered = || self.lines.iter().filter_map(|(name, it)| Some((numbers(name)?, name, it)));
+        let tracked = numbered()
+            .filter(|(.., it)| 2 * it.entries_by_cve > it.entries && self.silent_since(it).is_none());
+        let Some((own, oldest)) = numbers(line).zip(tracked.map(|(it, ..)| it).min()) else {
+            return Vec::new();
+        };
+        numbered().filter(|(it, ..)| own < *it && *it <= oldest).map(|(_, name, _)| &**name).collect()
     }
 
     /// Returns the day of a line's last advisory, if the others have long gone on without it.

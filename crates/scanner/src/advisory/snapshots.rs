@@ -68,7 +68,7 @@ impl Snapshots {
     }
 
     /// Fits a package's lookups to what the feed holds. A database gives way to its successor, and
-    /// a release that its database has dropped borrows from the oldest kept one.
+    /// a release that its database has dropped borrows from the later ones, up to the oldest kept.
     pub fn resolve(&self, lookups: &mut Vec<Lookup>) {
         let has_line = |lookup: &&Lookup| {
             lookup.role != Role::Clears
@@ -81,11 +81,15 @@ impl Snapshots {
         let Some(own) = lookups.iter_mut().find(|it| it.database.drops_releases()) else {
             return;
         };
-        if let Some(kept) = self.index(own).and_then(|index| index.about.stand_in(&own.line)) {
+        let later = self.index(own).map(|it| it.about.stand_ins(&own.line)).unwrap_or_default();
+        let borrow = |line: &&str| {
+            let (line, borrower) = ((*line).to_owned(), Some(own.line.clone()));
+            Lookup { line, borrower, role: Role::Borrows, ..own.clone() }
+        };
+        let borrowed: Vec<_> = later.iter().map(borrow).collect();
+        if !borrowed.is_empty() {
             own.role = Role::Decides;
-            let (line, borrower) = (kept.to_owned(), Some(own.line.clone()));
-            let borrowed = Lookup { line, borrower, role: Role::Borrows, ..own.clone() };
-            lookups.push(borrowed);
+            lookups.extend(borrowed);
         }
     }
 

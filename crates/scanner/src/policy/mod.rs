@@ -41,7 +41,7 @@ pub struct Policy {
     /// Whether a gap is excused if its cause lies in the image.
     pub allows_incomplete: bool,
     /// Whether the catalogue of exploited vulnerabilities is too old to rely on.
-    pub has_stale_kev: bool,
+    pub lacks_current_kev: bool,
 }
 
 impl Policy {
@@ -50,7 +50,7 @@ impl Policy {
             return Verdict::Fail;
         }
         let need = self.forbidden.iter().map(|it| it.need()).fold(Need::Metadata, Need::max);
-        let lacks_kev = self.has_stale_kev && self.forbidden.contains(&Forbidden::Exploited);
+        let lacks_kev = self.lacks_current_kev && self.forbidden.contains(&Forbidden::Exploited);
         let blame = need.gap(sbom, assessment).map(|gap| gap.blame);
         self.verdict_on_gaps(blame.into_iter().chain(lacks_kev.then_some(Blame::Feed)))
     }

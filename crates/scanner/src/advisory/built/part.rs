@@ -36,10 +36,10 @@ pub fn lines(
     release: &str,
 ) -> BTreeMap<String, LineActivity> {
     // The part with an empty release answers for releases that are older than all others too.
-    let stand_in = about.stand_in(if release.is_empty() { "0" } else { release });
-    let stand_in = stand_in.filter(|_| database.drops_releases());
+    let mut stand_ins = about.stand_ins(if release.is_empty() { "0" } else { release });
+    stand_ins.retain(|_| database.drops_releases());
     let mut lines = about.lines.clone();
-    lines.retain(|line, _| release_of(line) == release || stand_in == Some(line));
+    lines.retain(|line, _| release_of(line) == release || stand_ins.contains(&&**line));
     lines
 }
 

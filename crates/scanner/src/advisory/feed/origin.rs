@@ -46,6 +46,11 @@ impl Feed {
         matches!(self.source(), Source::Registry(_))
     }
 
+    /// Whether it is unknown what the source holds, because it cannot be read.
+    pub fn is_unreadable(&self) -> bool {
+        self.built(MANIFEST_LIFETIME).is_err()
+    }
+
     /// Sets or renews the client and the credentials for a feed in a registry.
     pub fn use_registry(&self, access: RegistryAccess) {
         *self.origin.registry.lock() = Some(access);

@@ -6,7 +6,7 @@ use crate::ecosystem::advisories::distribution::{
     ReleaseScheme, components, minor, single_line,
 };
 use crate::ecosystem::advisories::system;
-use crate::ecosystem::native;
+use crate::ecosystem::{go, native};
 use crate::inventory::{Ecosystem, Os, Package};
 
 const WOLFI: Distribution = Distribution {
@@ -79,8 +79,11 @@ pub fn route(package: &Package, version: &str, os: Option<&Os>) -> Option<Route>
         own.role = Role::Decides;
         let upstream = own.names.iter().flat_map(|(source, version)| {
             let release = version.rsplit_once("-r").map_or(&**version, |(release, _)| release);
-            // Alpine writes OpenSSH's 9.3p2 as 9.3_p2.
-            native::advisories::lookups(source, &release.replace("_p", "p"))
+            match &**source {
+                "go" => vec![go::advisories::standard_library(release)],
+                // Alpine writes OpenSSH's 9.3p2 as 9.3_p2.
+                _ => native::advisories::lookups(source, &release.replace("_p", "p")),
+            }
         });
         let borrowed = upstream.map(|it| Lookup { role: Role::Borrows, runtime: None, ..it });
         let borrowed: Vec<_> = borrowed.collect();

@@ -108,6 +108,10 @@ fn is_below(left: &str, right: &str) -> bool {
     left == "0" || Ecosystem::Golang.is_below(left, right)
 }
 
+pub fn standard_library(version: &str) -> Lookup {
+    Lookup::new(&Go, &Ecosystem::Golang, "stdlib", version)
+}
+
 pub fn route(package: &Package, version: &str) -> Route {
     let lookup = Lookup::new(&Go, &Ecosystem::Golang, &package.name, version);
     single_lookup_route(Lookup { identity: identity(package), ..lookup })
