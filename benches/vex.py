@@ -22,7 +22,9 @@ MEMORY_LIMIT_MIB = 128
 ROUNDS_PER_LARGE = 150
 COPIES_IN_LARGE = 40
 CVE = re.compile(rb"CVE-\d{4}-\d+")
-PACKAGE = "pkg:rpm/redhat/python3@3.9.1-1.el9?distro=rhel-9.4&upstream=python3.9-3.9.1-1.el9.src.rpm"
+PACKAGE = (
+    "pkg:rpm/redhat/python3@3.9.1-1.el9?distro=rhel-9.4&upstream=python3.9-3.9.1-1.el9.src.rpm"
+)
 
 
 def _real_documents() -> list[bytes]:
@@ -86,11 +88,16 @@ def main() -> None:
         command = ("time", "-qf%M", "-o", f"{scratch}/memory", BINARY, "scan", "sbom:-", *flags)
         start = time.perf_counter()
         report = subprocess.run(command, input=json.dumps(document).encode(), capture_output=True)
-        seconds, memory = time.perf_counter() - start, int(Path(scratch, "memory").read_text()) >> 10
+        seconds, memory = (
+            time.perf_counter() - start,
+            int(Path(scratch, "memory").read_text()) >> 10,
+        )
     result = json.loads(report.stdout)["vulnerabilities"]
     is_whole = result["findings"] and "skipped" not in result["summary"].get("message", "")
     if not is_whole or memory >= MEMORY_LIMIT_MIB:
-        raise SystemExit(f"the archive was not read within the limit: {memory} MiB, {result['summary']}")
+        raise SystemExit(
+            f"the archive was not read within the limit: {memory} MiB, {result['summary']}"
+        )
     large = sum(size > 32 << 20 for size in sizes)
     rows = (
         ("The archive", f"{len(sizes):,} documents, {sum(sizes) / 1e9:.1f} GB unpacked"),

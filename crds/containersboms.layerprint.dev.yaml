@@ -319,6 +319,18 @@ spec:
                       description: Whether CISA lists it as exploited. Absent if that catalogue was not consulted.
                       nullable: true
                       type: boolean
+                    fixState:
+                      description: |-
+                        Fixed: there is a fixed version. NotFixed: there is none yet. Deferred: the distribution has
+                        put off a fix. WontFix: it plans none. Absent in results of earlier releases.
+                      enum:
+                      - Fixed
+                      - NotFixed
+                      - Deferred
+                      - WontFix
+                      - null
+                      nullable: true
+                      type: string
                     fixedVersion:
                       description: The first later version without the vulnerability. Absent if there is no fix.
                       nullable: true
@@ -335,7 +347,8 @@ spec:
                     possible:
                       description: |-
                         Whether the match is uncertain: the package's version is not known and a release close to
-                        it is affected, its name or version is a guess, or the advisory's range has lost its end.
+                        it is affected, its name or version is a guess, the advisory's range has lost its end, or
+                        the distribution is silent and the advisory is on another build.
                       type: boolean
                     score:
                       description: The CVSS score, from 0 to 10.
@@ -754,7 +767,7 @@ spec:
                     nullable: true
                     type: integer
                   endOfLife:
-                    description: Whether the distribution's release is past its end of life.
+                    description: Whether the distribution's release, or a runtime, is past its end of life.
                     type: boolean
                   excepted:
                     description: The number of excepted findings, which the other counts leave out.
@@ -835,6 +848,39 @@ spec:
                     minimum: 0.0
                     nullable: true
                     type: integer
+                  unfixed:
+                    description: The certain findings that have no fix. The counts by severity include them.
+                    items:
+                      description: How many findings of one severity have no fix, for one reason.
+                      properties:
+                        count:
+                          description: The number of findings.
+                          format: uint32
+                          minimum: 0.0
+                          type: integer
+                        fixState:
+                          description: Why they have no fix.
+                          enum:
+                          - Fixed
+                          - NotFixed
+                          - Deferred
+                          - WontFix
+                          type: string
+                        severity:
+                          description: The findings' severity.
+                          enum:
+                          - Unrated
+                          - Low
+                          - Medium
+                          - High
+                          - Critical
+                          type: string
+                      required:
+                      - count
+                      - fixState
+                      - severity
+                      type: object
+                    type: array
                   unrated:
                     description: The number of findings whose advisories give no severity. Absent means unknown.
                     format: uint32

@@ -78,7 +78,8 @@ impl Inspector<'_> {
 
     /// Whether KEV is known to be missing. A feed that cannot be read may have it.
     pub fn lacks_kev(&self) -> bool {
-        !self.triage.has_kev() && !self.advisories.as_ref().is_some_and(|it| it.feed.is_unreadable())
+        !self.triage.has_kev()
+            && !self.advisories.as_ref().is_some_and(|it| it.feed.is_unreadable())
     }
 
     /// Returns `None` without `--advisories`.

@@ -231,8 +231,6 @@ fn a_feed_in_a_private_registry_brings_its_kev_and_epss() {
 }
 
 #[test]
-fn zzdump() { let s = sources(); let o = built(&s); std::process::Command::new("cp").arg("-rT").arg(o).arg(STORED).status().unwrap(); }
-#[test]
 fn the_stored_feed_of_format_1_opens_whole() {
     for (system, release, kind, own) in [
         ("debian", "12", "deb", "CVE-2099-1 High 2"),

@@ -244,12 +244,9 @@ fn a_download_that_breaks_off_goes_on_from_where_it_stopped() {
 #[test]
 fn a_download_starts_over_if_the_archive_changed_meanwhile() {
     let [old, new] = ["OLD", "NEW"].map(|id| archive(&[record(id)]));
-    let server =
-        Server::of_archives(
-            move |_, earlier| {
-                if earlier == 0 { part(&old, 0, 99) } else { part(&new, 0, usize::MAX) }
-            },
-        );
+    let server = Server::of_archives(move |_, earlier| {
+        if earlier == 0 { part(&old, 0, 99) } else { part(&new, 0, usize::MAX) }
+    });
     assert_eq!(ids(&fetched(&server).0.assess(&image())), ["NEW"]);
 }
 

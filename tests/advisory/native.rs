@@ -191,8 +191,13 @@ fn another_projects_tags_and_a_forks_records_do_not_apply() {
     let ranges = [commits(OPENSSL, ""), commits("https://github.com/nodejs/node", "")];
     let fork =
         by_repository("CVE-2099-2", &[commits("https://github.com/ruby/openssl", "")], "v3.0.0");
-    let feed =
-        Folder::of("GIT", &[by_repository("CVE-2099-1", &ranges, "OpenSSL_1_0_2 OpenSSL_22_0_2 v3.0.0 v22.0.0"), fork]);
+    let feed = Folder::of(
+        "GIT",
+        &[
+            by_repository("CVE-2099-1", &ranges, "OpenSSL_1_0_2 OpenSSL_22_0_2 v3.0.0 v22.0.0"),
+            fork,
+        ],
+    );
     assert_affects(&feed, "generic/openssl", "1.0.2", "3.0.0");
     assert_affects(&feed, "generic/node", "22.0.0", "22.0.2");
 }

@@ -35,7 +35,10 @@ impl Server {
         answer: impl Fn(&Request, usize) -> Response + Clone + Send + Sync + 'static,
     ) -> Self {
         let mut routes = axum::Router::new();
-        for (root, file) in ["", "/osv"].into_iter().cartesian_product([MANIFEST_FILE, "End%20of%20life/products.json"]) {
+        for (root, file) in ["", "/osv"]
+            .into_iter()
+            .cartesian_product([MANIFEST_FILE, "End%20of%20life/products.json"])
+        {
             routes = routes.route(&format!("{root}/{file}"), get(http::StatusCode::NOT_FOUND));
         }
         Self::with_routes(routes, answer)

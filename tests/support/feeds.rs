@@ -111,7 +111,10 @@ impl Folder {
             json!({"name": name, "releases": recent.map(|it| json!({"name": it.name})).collect::<Vec<_>>()})
         });
         let folder = Self(TempDir::new().unwrap());
-        folder.write("End of life/products.json", json!({"result": products.collect::<Vec<_>>()}).to_string());
+        folder.write(
+            "End of life/products.json",
+            json!({"result": products.collect::<Vec<_>>()}).to_string(),
+        );
         folder
     }
 

@@ -124,14 +124,20 @@ impl IndexMetadata {
     /// Returns the lines after `line`, up to the oldest that is still tracked CVE by CVE. A dropped
     /// line gets nothing new, and may be left with little but its updates.
     pub(super) fn stand_ins(&self, line: &str) -> Vec<&str> {
-        let numbers = |line: &str| line.split('.').map(|it| it.parse().ok()).collect::<Option<Vec<u32>>>();
-        let numbered = || self.lines.iter().filter_map(|(name, it)| Some((numbers(name)?, name, it)));
-        let tracked = numbered()
-            .filter(|(.., it)| 2 * it.entries_by_cve > it.entries && self.silent_since(it).is_none());
+        let numbers =
+            |line: &str| line.split('.').map(|it| it.parse().ok()).collect::<Option<Vec<u32>>>();
+        let numbered =
+            || self.lines.iter().filter_map(|(name, it)| Some((numbers(name)?, name, it)));
+        let tracked = numbered().filter(|(.., it)| {
+            2 * it.entries_by_cve > it.entries && self.silent_since(it).is_none()
+        });
         let Some((own, oldest)) = numbers(line).zip(tracked.map(|(it, ..)| it).min()) else {
             return Vec::new();
         };
-        numbered().filter(|(it, ..)| own < *it && *it <= oldest).map(|(_, name, _)| &**name).collect()
+        numbered()
+            .filter(|(it, ..)| own < *it && *it <= oldest)
+            .map(|(_, name, _)| &**name)
+            .collect()
     }
 
     /// Returns the day of a line's last advisory, if the others have long gone on without it.
