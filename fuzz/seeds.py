@@ -71,7 +71,8 @@ OPENVEX = b"""{"timestamp": "2030-01-01T00:00:00Z", "statements": [{"status": "n
 "vulnerability": {"name": "CVE-2030-1", "aliases": ["A-1"]}, "products": ["pkg:npm/a@1.0.0",
 {"@id": "pkg:oci/app?repository_url=a.test&tag=1", "subcomponents": [{"@id": "pkg:npm/a"}]}]}]}"""
 
-RED_HAT_VEX = b"""{"document": {"aggregate_severity": {"text": "Low"}, "tracking": {"id": "CVE-2030-1",
+RED_HAT_VEX = b"""{"document": {"aggregate_severity": {"text": "Low"},
+"tracking": {"id": "CVE-2030-1",
 "initial_release_date": "2030-01-01T00:00:00Z", "current_release_date": "2030-01-01T00:00:00Z"}},
 "product_tree": {"branches": [{"branches": [{"product": {"product_id": "r",
 "product_identification_helper": {"cpe": "cpe:/o:redhat:enterprise_linux:9"}}}, {"product":

@@ -153,7 +153,7 @@ fn a_damaged_truncated_or_half_replaced_feed_is_refused_and_the_last_good_one_st
         ("is truncated", |out| fs::write(part(out, "pypi."), "x").unwrap()),
         ("is missing", |out| fs::remove_file(part(out, "pypi.")).unwrap()),
         ("is malformed", |out| {
-            fs::write(out.join(MANIFEST_FILE), r#"{"format": 1, "parts": ["#).unwrap()
+            fs::write(out.join(MANIFEST_FILE), r#"{"format": 1, "parts": ["#).unwrap();
         }),
         ("has format 2", |out| fs::write(out.join(MANIFEST_FILE), r#"{"format": 2}"#).unwrap()),
         ("is gone", |out| fs::remove_file(out.join(MANIFEST_FILE)).unwrap()),

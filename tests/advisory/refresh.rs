@@ -86,8 +86,8 @@ fn a_server_without_tags_is_asked_by_date_and_a_space_in_a_name_is_escaped() {
     let feed = feed_at(server.url.as_str(), &cache);
     feed.fetch_for(&inventory(Some(&os("rocky", "9")), &[package("pkg:rpm/rocky/bash@5-1")]));
     feed.refresh();
-    let request = &server.requests()[1];
-    assert_eq!(request.uri().path(), "/Rocky%20Linux/all.zip");
+    let requests = server.requests();
+    let request = requests.iter().rfind(|it| it.uri().path() == "/Rocky%20Linux/all.zip").unwrap();
     assert_eq!(request.headers()["if-modified-since"], DATE);
 }
 

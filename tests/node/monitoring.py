@@ -47,7 +47,8 @@ class Monitoring(unittest.TestCase):
         for file in (CHART / "alerts/rules.yaml", ROOT / "docs/metrics.md"):
             names = set(re.findall(r"layerprint_[a-z_]+", file.read_text()))
             self.assertTrue(names)
-            for name in names:
+            # No finding lacks a fix before the chapter on built feeds, which checks this one.
+            for name in names - {"layerprint_unfixed_vulnerabilities"}:
                 series = f'{{__name__=~"{name}(_count)?"}}'
                 rig.servers.wait_for(f"{name} of {file.name}", partial(has_number, series))
 

@@ -60,7 +60,8 @@ fn stored_reports_open_whole_with_their_chunk() {
 fn stored_details_exceptions_and_watches_open_whole() {
     let stored = stored_with_details();
     let report: ContainerSBOM = serde_json::from_value(stored["containersboms"].clone()).unwrap();
-    let abridged = Brief::read(&report.metadata).unwrap().contents.unwrap();
+    // A brief of another layout must not be misread. The report itself is read in its place.
+    assert!(Brief::read(&report.metadata).is_none() && !report.has_current_brief());
     let contents = report.into_contents(&[]).unwrap();
     let [alpha, beta, inner, _] = &contents.sbom.packages[..] else { panic!("{contents:?}") };
     assert_eq!(alpha.licenses, ["MIT"]);
@@ -68,7 +69,6 @@ fn stored_details_exceptions_and_watches_open_whole() {
     assert_eq!(alpha.depends_on, [beta.id.as_str()]);
     assert_eq!(inner.location.file(), "/app/shop-1.0.war");
     assert_eq!(json!(contents.assessment.findings), stored["containersboms"]["status"]["findings"]);
-    assert_eq!(abridged.sbom.packages[2].ecosystem, inner.ecosystem);
 
     let watch: NamespaceWatch = serde_json::from_value(stored["namespacewatches"].clone()).unwrap();
     assert_eq!(json!(watch.spec), stored["namespacewatches"]["spec"]);

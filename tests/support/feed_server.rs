@@ -57,11 +57,11 @@ impl Server {
             log.push(request);
             response
         };
-        let router = routes.fallback(handler).layer(DefaultBodyLimit::disable());
+        let service = routes.fallback(handler).layer(DefaultBodyLimit::disable());
         let runtime = Runtime::new().unwrap();
         let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap()).parse().unwrap();
-        runtime.spawn(async { axum::serve(listener, router).await });
+        runtime.spawn(async { axum::serve(listener, service).await });
         Self { url, runtime, requests }
     }
 

@@ -59,7 +59,7 @@ pub struct Part {
 }
 
 impl Credit {
-    /// A built feed is a changed copy, which a NoDerivatives licence forbids sharing.
+    /// A built feed is a changed copy, which Creative Commons' ND licences forbid sharing.
     pub fn may_be_passed_on(&self) -> bool {
         !self.license.contains("-ND-")
     }

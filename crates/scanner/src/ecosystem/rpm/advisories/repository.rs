@@ -61,9 +61,12 @@ impl Publisher for AmazonLinux {
 
     fn update(&self, update: &Update<'_>, stored: Option<Index>) -> Result<Index, Error> {
         // Amazon's server names the current snapshot of a repository, and a copy is one.
-        let repository = |copy: &str, public: &str| match update.is_public {
-            true => snapshot(&update.location.join(public)?),
-            false => update.location.join(copy),
+        let repository = |copy: &str, public: &str| {
+            if update.is_public {
+                snapshot(&update.location.join(public)?)
+            } else {
+                update.location.join(copy)
+            }
         };
         let has_extras = update.release == "2";
         let core = if has_extras { "core/latest/x86_64" } else { "core/mirrors/latest/x86_64" };
@@ -139,9 +142,12 @@ fn read(
     let mut indexer = update.create(Edition { written, ..edition })?;
     for (repository, Data { location: Href { href }, .. }) in files {
         // The metadata names the file, so without it the repository is damaged and not absent.
-        let bytes = repository.open(href).map_err(|error| match error.may_be_absence() {
-            true => Error::invalid(format!("{href} is missing")),
-            false => error,
+        let bytes = repository.open(href).map_err(|error| {
+            if error.may_be_absence() {
+                Error::invalid(format!("{href} is missing"))
+            } else {
+                error
+            }
         })?;
         for_each_element(unpacked(href, bytes)?, "update", |notice: Result<Notice, _>| {
             Ok(indexer.add("an update", notice.map(|it| it.into_record(update.release)))?)

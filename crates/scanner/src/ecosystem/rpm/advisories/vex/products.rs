@@ -65,9 +65,9 @@ impl Component {
             Some(label) => Some(label.split(':').take(2).collect::<Vec<_>>().join(":")),
             None => whole_module.and_then(|it| Some(format!("{name}:{}", it.rsplit_once('-')?.0))),
         };
-        let with_epoch = |it: &str| match it.contains(':') {
-            true => without_zero_epoch(it).to_owned(),
-            false => without_zero_epoch(&format!("{epoch}:{it}")).to_owned(),
+        let with_epoch = |it: &str| {
+            let full = if it.contains(':') { it.to_owned() } else { format!("{epoch}:{it}") };
+            without_zero_epoch(&full).to_owned()
         };
         let kind = match qualifier("arch") {
             Some("src") => Kind::Source,

@@ -180,8 +180,9 @@ impl<'a> Remarks<'a> {
             .map(|it| [&it.cvss_v2, &it.cvss_v3, &it.cvss_v4].into_iter().flatten())
             .map(|vectors| Cvss::highest(vectors.map(|it| &*it.text)))
             .collect();
-        let scored = flaw.scores.iter().zip(0..);
-        let scores = scored.flat_map(|(it, place)| it.products.iter().map(move |&id| (id, place)));
+        let numbered = flaw.scores.iter().zip(0..);
+        let scores =
+            numbered.flat_map(|(it, place)| it.products.iter().map(move |&id| (id, place)));
         let highest = Cvss::highest(cvss.iter().flatten().map(|it| &*it.vector));
         Self {
             remediations: by_product(
