@@ -6,7 +6,7 @@ use std::fs::{self, File};
 use std::path::Path;
 
 use layerprint_scanner::advisory::{Severity, Source};
-use layerprint_scanner::inventory::{Ecosystem, Package};
+use layerprint_scanner::inventory::{Ecosystem, Package, SourcePackage};
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -33,14 +33,15 @@ fn packages(list: &str) -> Vec<Package> {
     let file = samples().join(format!("redhat/claircore/{list}.rpm-manifest.json"));
     let manifest: Value = fs::read_to_string(file).unwrap().parse().unwrap();
     let built = items(&manifest, "rpms").filter(|rpm| rpm["srpm_nevra"].is_string()).map(|rpm| {
-        let (start, source_version) = text(rpm, "srpm_nevra").split_once(':').unwrap();
-        let epoch = start.rsplit('-').next().unwrap();
+        let source = text(rpm, "srpm_name");
+        let build = text(rpm, "srpm_nevra")[source.len() + 1..].trim_end_matches(".src");
+        // One list gives the epoch with the source, and the other with the version.
+        let (epoch, source_version) = build.split_at(build.find(':').map_or(0, |it| it + 1));
         let purl =
             format!("pkg:rpm/redhat/{}?arch={}", text(rpm, "name"), text(rpm, "architecture"));
-        let source_version = Some(source_version.trim_end_matches(".src"));
-        let version = format!("{epoch}:{}-{}", text(rpm, "version"), text(rpm, "release"));
+        let version = format!("{epoch}{}-{}", text(rpm, "version"), text(rpm, "release"));
         let version = Some(version.trim_start_matches("0:").to_owned());
-        Package { version, ..built_from(&purl, text(rpm, "srpm_name"), source_version) }
+        Package { version, ..built_from(&purl, source, Some(source_version)) }
     });
     built.collect()
 }
@@ -73,7 +74,8 @@ fn statements(documents: impl Iterator<Item = Value>) -> HashMap<String, Vec<Sta
                 statuses.into_iter().find(|it| lists_it(&flaw["product_status"], it)).unwrap();
             let impact = items(flaw, "threats")
                 .find(|it| it["category"] == "impact" && lists_it(it, "product_ids"));
-            let overall = || text(&document["document"]["aggregate_severity"], "text");
+            let overall =
+                || document["document"]["aggregate_severity"]["text"].as_str().unwrap_or("");
             let severity =
                 match &*impact.map_or_else(overall, |it| text(it, "details")).to_lowercase() {
                     "critical" => Severity::Critical,
@@ -111,23 +113,30 @@ fn stated(all: &HashMap<String, Vec<Statement>>, packages: &[Package]) -> Findin
     let order = |left: &str, right: &str| Ecosystem::Rpm.compare_versions(left, right).unwrap();
     let mut findings = Findings::new();
     for package in packages {
-        let (source, installed) =
-            (&package.source.as_ref().unwrap().name, package.version.as_ref().unwrap());
+        let SourcePackage { name: source, version: source_version } =
+            package.source.as_ref().unwrap();
         let about = |key: String| all.get(&key).into_iter().flatten().filter(|it| !it.is_modular);
         let on_source =
             about(format!("{source}.src")).chain(about(format!("{}.src", package.name)));
         let (on_source, on_binary): (Vec<_>, Vec<_>) =
             (on_source.collect(), about(package.name.clone()).collect());
         for cve in on_source.iter().chain(&on_binary).map(|it| &it.cve).collect::<BTreeSet<_>>() {
-            let own =
-                if on_binary.iter().any(|it| it.cve == *cve) { &on_binary } else { &on_source };
+            let is_on_binary = on_binary.iter().any(|it| it.cve == *cve);
+            let own = if is_on_binary { &on_binary } else { &on_source };
             let own =
                 || own.iter().filter(|it| it.cve == *cve && it.status != "known_not_affected");
             let fixes = own()
                 .filter_map(|it| Some((it.version.as_ref().filter(|_| it.status == "fixed")?, it)));
             let found = match fixes.max_by(|left, right| order(left.0, right.0)) {
                 Some((fix, it)) => {
-                    (order(installed, fix) == Ordering::Less).then_some((it.severity, true))
+                    // A source rpm's name has no epoch.
+                    let (installed, fix) = if is_on_binary {
+                        (&package.version, &**fix)
+                    } else {
+                        (source_version, fix.split_once(':').unwrap().1)
+                    };
+                    (order(installed.as_ref().unwrap(), fix) == Ordering::Less)
+                        .then_some((it.severity, true))
                 }
                 None => own().next().map(|it| (it.severity, false)),
             };
@@ -145,6 +154,8 @@ fn compare(feed: &Path, documents: impl Iterator<Item = Value>) -> usize {
         // The lists do not say which module a package came in, so the referee could not decide it.
         let mut packages = packages(list);
         packages.retain(|it| !it.version.as_ref().unwrap().contains(".module"));
+        // The kernel's flaws are not reported on its headers.
+        packages.retain(|it| it.name != "kernel-headers");
         let sbom = inventory(Some(&os("rhel", "9")), &packages);
         feed.fetch_for(&sbom);
         let findings = feed.assess(&sbom).findings.into_iter();
