@@ -29,17 +29,23 @@ struct Statement {
     severity: Severity,
 }
 
-fn packages(list: &str) -> Vec<Package> {
+fn packages(list: &str, all: &HashMap<String, Vec<Statement>>) -> Vec<Package> {
     let file = samples().join(format!("redhat/claircore/{list}.rpm-manifest.json"));
     let manifest: Value = fs::read_to_string(file).unwrap().parse().unwrap();
     let built = items(&manifest, "rpms").filter(|rpm| rpm["srpm_nevra"].is_string()).map(|rpm| {
         let source = text(rpm, "srpm_name");
         let build = text(rpm, "srpm_nevra")[source.len() + 1..].trim_end_matches(".src");
-        // One list gives the epoch with the source, and the other with the version.
-        let (epoch, source_version) = build.split_at(build.find(':').map_or(0, |it| it + 1));
+        // An epoch stands with the version or with the source. A few entries have lost theirs,
+        // which is then that of their fixes.
+        let fixes = all.get(&format!("{source}.src")).into_iter().flatten();
+        let fix = fixes.filter(|it| !it.is_modular).find_map(|it| it.version.as_deref());
+        let mut places = [text(rpm, "version"), build].into_iter().chain(fix);
+        let epoch = places.find_map(|it| it.split_once(':')).map_or("0", |it| it.0);
+        let [own, source_version] =
+            [text(rpm, "version"), build].map(|it| it.rsplit(':').next().unwrap());
         let purl =
             format!("pkg:rpm/redhat/{}?arch={}", text(rpm, "name"), text(rpm, "architecture"));
-        let version = format!("{epoch}{}-{}", text(rpm, "version"), text(rpm, "release"));
+        let version = format!("{epoch}:{own}-{}", text(rpm, "release"));
         let version = Some(version.trim_start_matches("0:").to_owned());
         Package { version, ..built_from(&purl, source, Some(source_version)) }
     });
@@ -152,7 +158,7 @@ fn compare(feed: &Path, documents: impl Iterator<Item = Value>) -> usize {
     let feed = feed_from(Source::Folder(feed.into()), cache.path());
     let counts = LISTS.map(|list| {
         // The lists do not say which module a package came in, so the referee could not decide it.
-        let mut packages = packages(list);
+        let mut packages = packages(list, &all);
         packages.retain(|it| !it.version.as_ref().unwrap().contains(".module"));
         // The kernel's flaws are not reported on its headers.
         packages.retain(|it| it.name != "kernel-headers");
