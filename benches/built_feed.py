@@ -67,7 +67,7 @@ def _cold(command: Sequence[str | Path], scratch: Path, runs: int) -> tuple[floa
         start = time.perf_counter()
         result = subprocess.run(command, capture_output=True, env=environment)
         seconds.append(time.perf_counter() - start)
-        if b"django" not in result.stdout.lower():
+        if b"glibc" not in result.stdout:
             raise SystemExit(f"{command} failed: {result.stderr!r}")
     return statistics.median(seconds), Counting.sent / runs / 1e6
 

@@ -78,7 +78,8 @@ class BuiltFeed(unittest.TestCase):
         rig.run_pod("ubi", [packages, rhel])
 
         def findings() -> list[tuple[object, ...]] | None:
-            found = rig.report("containersboms", "ubi").get("findings", [])
+            listed = rig.report("containersboms", "ubi").get("findings", [])
+            found = (it for it in listed if it["package"] == "greeter")
             fields = ("id", "severity", "fixState", "fixedVersion", "exploited")
             return [tuple(map(it.get, fields)) for it in found if "exploited" in it] or None
 
