@@ -69,6 +69,10 @@ def _top(query: str) -> dict[str, str]:
     return _each("target_namespace", f"sort_desc(topk(10, {query}))")
 
 
+def _teams(query: str) -> dict[str, str]:
+    return _each("team", f'topk(10, label_replace({query}, "team", "(none)", "team", ""))')
+
+
 def _images(kind: str) -> dict[str, str]:
     query = _sum(f"image_{kind}_vulnerabilities", by="target_namespace, workload, image")
     return {"": f"sort_desc({query})"}
@@ -83,6 +87,8 @@ def _quantile(quantile: float, histogram: str, by: str = "le") -> str:
 
 
 BY_NAMESPACE = "target_namespace"
+FIXABLE = "team_fixable_vulnerabilities"
+URGENT = 'severity=~"critical|high"'
 INFERENCE = "inference_duration_seconds"
 
 # fmt: off
@@ -104,11 +110,22 @@ INVENTORY = [
         Panel("table", "Images with critical findings", "`layerprint findings` gives the fixes.",
               _images("critical"), absent="None known"),
     ]),
+    ("Teams", [
+        Panel("timeseries", "Fixable findings by team", "Critical and high; the ten with the most.",
+              _teams(_sum(FIXABLE, URGENT, "team")), absent="None known"),
+        Panel("bargauge", "Fixable findings by age", "Critical and high, since first seen.",
+              _each("age", _sum(FIXABLE, URGENT, "age")), absent="None known"),
+        Panel("bargauge", "Overdue findings", "Fixable, and older than `metrics.overdueAfter`.",
+              _teams(_sum("team_overdue_vulnerabilities", by="team")), absent="None known"),
+        Panel("bargauge", "Oldest fixable finding", "Critical and high, for each team.",
+              _teams("max by (team) (layerprint_team_oldest_fixable_vulnerability_age_seconds"
+                     f"{{{NAMESPACES}, {URGENT}}})"), "s", absent="None known"),
+    ]),
     ("Findings and advisories", [
         Panel("timeseries", "Findings by severity", "`possible` means an uncertain match.",
               _split("vulnerabilities", "severity")),
         Panel("bargauge", "Critical and high findings", "The ten namespaces with the most.",
-              _top(_sum("vulnerabilities", 'severity=~"critical|high"', BY_NAMESPACE))),
+              _top(_sum("vulnerabilities", URGENT, BY_NAMESPACE))),
         Panel("bargauge", "Images by advisory state", "Only Current has every finding counted.",
               _split("images_by_advisory_state", "state")),
         Panel("bargauge", "Age of the advisories", "Since each ecosystem's last change.",

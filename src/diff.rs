@@ -2,24 +2,18 @@
 
 mod table;
 
-use std::path::Path;
-
-use layerprint_kubernetes::api::Contents;
 use layerprint_kubernetes::query::Diff;
 use layerprint_scanner::advisory::{Assessment, State};
 use layerprint_scanner::export::write_json;
-use layerprint_scanner::import::Imported;
-use layerprint_scanner::inventory::{ImageSummary, Sbom};
+use layerprint_scanner::inventory::ImageSummary;
 use layerprint_scanner::policy::Need;
 use serde::Serialize;
 
 use super::cluster_options::ClusterOptions;
-use super::names::{object_name, report_name};
-use super::scan::inspect::{self, InspectOptions, Inspector};
+use super::names::object_name;
+use super::scan::inspect::InspectOptions;
+use super::scan::operand::Operands;
 use super::{Leniency, Outcome, output};
-
-/// The operator ends a report's name with this many digits of the image's digest.
-const NAME_DIGITS: usize = 12;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -67,8 +61,11 @@ struct Json<'a> {
 
 impl Args {
     pub fn run(self) -> anyhow::Result<Outcome> {
-        let inspector = self.inspect.open()?;
-        let (old, new) = (self.read(&self.old, &inspector)?, self.read(&self.new, &inspector)?);
+        let inspector = &self.inspect.open()?;
+        let operands =
+            Operands { inspector, cluster: &self.cluster, namespace: self.namespace.as_deref() };
+        let read = |operand| operands.read(operand).map(|it| (it.sbom, it.assessment));
+        let (old, new) = (read(&self.old)?, read(&self.new)?);
         let assessments = old.1.as_ref().zip(new.1.as_ref()).map(<[_; 2]>::from);
         let is_checked = |it: &Assessment| it.summary.state != State::Unknown;
         let assessments = assessments.filter(|both| both.iter().all(|it| is_checked(it)));
@@ -95,39 +92,5 @@ impl Args {
         let unread =
             [&old, &new].into_iter().filter_map(|(sbom, _)| Need::Metadata.gap(sbom, None));
         Ok(self.leniency.outcome_of_gaps(unread.map(|gap| gap.blame)))
-    }
-
-    /// Stored findings are used only if no advisories are given.
-    fn read(
-        &self,
-        operand: &str,
-        inspector: &Inspector<'_>,
-    ) -> anyhow::Result<(Sbom, Option<Assessment>)> {
-        let path = Path::new(operand);
-        let Imported { sbom, assessment } = if let Some((namespace, name)) = self.report(operand) {
-            let Contents { sbom, assessment } = self.cluster.run(async |cluster| {
-                let namespace = namespace.as_deref().unwrap_or(cluster.client.default_namespace());
-                Ok(cluster.contents(namespace, &name).await?)
-            })?;
-            Imported { sbom, assessment: Some(assessment) }
-        } else if path.extension().is_some_and(|it| it == "json") && !operand.contains(':') {
-            inspect::read_document(operand, None)?
-        } else {
-            inspector.inventory(operand)?
-        };
-        let assessment = inspector.assess(&sbom).or(assessment);
-        Ok((sbom, assessment))
-    }
-
-    /// Returns the namespace and name of the report that `operand` names, if it names one.
-    fn report(&self, operand: &str) -> Option<(Option<String>, String)> {
-        if let ["csbom", namespace, name] = operand.split('/').collect::<Vec<_>>()[..] {
-            return Some((Some(object_name(namespace).ok()?), object_name(name).ok()?));
-        }
-        let name = report_name(operand).ok()?;
-        let is_digest = |it: &str| it.len() == NAME_DIGITS && hex::decode(it).is_ok();
-        let is_report = operand.contains('/') || name.split('-').any(is_digest);
-        let is_bare = self.namespace.is_some() && !name.contains('.');
-        (is_report || is_bare).then(|| (self.namespace.clone(), name))
     }
 }

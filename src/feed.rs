@@ -1,5 +1,6 @@
 //! `layerprint feed`.
 
+use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::Context;

@@ -1,7 +1,7 @@
 //! `layerprint find`.
 
 use std::collections::BTreeSet;
-use std::io::{self, Write};
+use std::io;
 
 use itertools::Itertools;
 use layerprint_kubernetes::api::Workload;
@@ -17,11 +17,12 @@ use super::{Leniency, Outcome, output};
   layerprint find 'log4j-*>=2,<2.17.1' -l team=shop
   layerprint find pkg:npm/lodash@4.17.20 --at 2026-03-03
   layerprint find CVE-2023-37920
+  layerprint find 'license:AGPL*'
 
 Exit codes: 0 done, 1 error, 2 bad arguments, 4 no match, but not everything was checked")]
 pub struct Args {
-    /// A package's name or purl, perhaps with conditions on its version, or an advisory's id
-    #[arg(value_name = "PACKAGE|ADVISORY")]
+    /// A package's name or purl, perhaps with conditions on its version; an advisory's id; or license:PATTERN
+    #[arg(value_name = "PACKAGE|ADVISORY|LICENCE")]
     question: Question,
     /// Also list what no longer runs, while its reports are kept
     #[arg(long)]
@@ -59,6 +60,7 @@ impl Args {
             Output::Table => Detail::Abridged,
             Output::Json => Detail::WholeWhereFound,
         };
+        let is_about_licenses = self.question.is_about_licenses();
         let answer =
             self.cluster.run(async |it| Ok(self.question.ask(it, selection, detail).await?))?;
         output::print(|out| match self.output {
@@ -66,6 +68,9 @@ impl Args {
             Output::Json => write_json(out, &answer),
         })?;
         output::reach::explain(&answer.reach, answer.matches.is_empty().then_some("No match"));
+        if is_about_licenses {
+            output::remark("Only packages whose metadata states a licence were searched.");
+        }
         // A match is a definite answer, even if other reports could not be checked.
         let causes = answer.reach.causes().filter(|_| answer.matches.is_empty());
         Ok(self.leniency.outcome_of_gaps(causes))
@@ -74,7 +79,7 @@ impl Args {
 
 /// Writes a row for each workload and package. Copies of a package with identical cells share a
 /// row.
-fn table(out: &mut dyn Write, matches: &[Match]) -> io::Result<()> {
+fn table(out: &mut output::Screen<'_>, matches: &[Match]) -> io::Result<()> {
     let mut rows = BTreeSet::new();
     for found in matches {
         let (Match { place, package, .. }, origin) = (found, &found.place.origin);
@@ -114,7 +119,7 @@ fn table(out: &mut dyn Write, matches: &[Match]) -> io::Result<()> {
         "REPORT",
         "NOTES",
     ];
-    output::sparse_table(out, header, rows)
+    output::sparse_table(out, header, &["REPORT", "TYPE", "IMAGE", "EVIDENCE", "LABELS"], rows)
 }
 
 fn notes(found: &Match, workload: Option<&Workload>) -> String {

@@ -3,9 +3,9 @@
 pub mod table;
 
 use layerprint_kubernetes::query::{
-    Backlog, Filter, Gap, Inventories, Item, Origin, Purpose, SearchCoverage, When,
+    Backlog, Filter, Gap, Grouping, Inventories, Origin, Period, Purpose, SearchCoverage, When,
 };
-use layerprint_scanner::advisory::Severity;
+use layerprint_scanner::advisory::{Finding, Severity};
 use layerprint_scanner::export::{creation_time, write_json};
 use layerprint_scanner::policy;
 use serde::Serialize;
@@ -15,10 +15,13 @@ use super::output::destination::{self, Destination};
 use super::{Leniency, Outcome, output};
 use crate::output::spreadsheet;
 use crate::page::Page;
+use crate::rating::Rating;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   layerprint findings --severity high --fixable
+  layerprint findings --since 7d
+  layerprint findings --fixable --older-than 30d
   layerprint findings -l team=shop -o html=findings.html
 
 Exit codes: 0 done, 1 error, 2 bad arguments, 4 no open finding, but not everything was checked")]
@@ -32,6 +35,12 @@ pub struct Args {
     /// List only findings that CISA knows to be exploited
     #[arg(long)]
     exploited: bool,
+    /// List only findings first seen since then: a day, a time, or such as 7d
+    #[arg(long, value_name = "WHEN")]
+    since: Option<Period>,
+    /// List only findings first seen longer ago than this, such as 30d
+    #[arg(long, value_name = "AGE")]
+    older_than: Option<Period>,
     /// How to write the result, and where if not to standard output; may be repeated
     #[arg(short, long, value_name = "FORMAT[=FILE]", default_value = "table")]
     output: Vec<Destination<Output>>,
@@ -41,14 +50,6 @@ pub struct Args {
     selection: SelectionOptions,
     #[command(flatten)]
     cluster: ClusterOptions,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Rating {
-    Critical,
-    High,
-    Medium,
-    Low,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -79,14 +80,16 @@ impl Args {
         let (inventories, context) = self.cluster.run(async |cluster| {
             let inventories =
                 Inventories::take(cluster, self.selection.at(When::Now), self.purpose()).await?;
-            Ok((self.with_kev_gap(inventories), cluster.context.clone()))
+            Ok((self.with_gaps_for_flags(inventories), cluster.context.clone()))
         })?;
         let (subjects, reach) = (inventories.subjects(), &inventories.reach);
-        let backlog = Backlog::of(&subjects, filter);
+        let backlog = |grouping| Backlog::of(&subjects, filter, grouping);
         destination::write_all(&self.output, |format, out| match format {
-            Output::Table => table::write(out, &backlog),
-            Output::Json => write_json(out, &Json { backlog: &backlog, reach }),
-            Output::Csv => spreadsheet::write(out, &backlog),
+            Output::Table => table::write(out, &backlog(Grouping::BySource)),
+            Output::Json => {
+                write_json(out, &Json { backlog: &backlog(Grouping::ByPackage), reach })
+            }
+            Output::Csv => spreadsheet::write(out, &backlog(Grouping::ByPackage)),
             Output::Html => {
                 let title = format!("Cluster {}", context.as_deref().unwrap_or("report"));
                 let (facts, gaps) = (&self.facts(reach), &reach.gaps);
@@ -94,21 +97,23 @@ impl Args {
             }
         })?;
 
-        output::reach::explain(reach, backlog.findings.is_empty().then_some("No findings"));
+        let listed = || inventories.findings().filter(|it| filter.admits(it));
+        output::reach::explain(reach, listed().next().is_none().then_some("No findings"));
         self.warn_of_unrated(&inventories);
-        let has_open = backlog.findings.iter().any(Item::is_open);
+        let has_open = listed().any(Finding::is_open);
         // An open finding is a definite answer, even if other reports could not be checked.
         Ok(self.leniency.outcome_of_gaps(reach.causes().filter(|_| !has_open)))
     }
 
     fn filter(&self) -> Filter {
-        let at_least = self.severity.map(|rating| match rating {
-            Rating::Critical => Severity::Critical,
-            Rating::High => Severity::High,
-            Rating::Medium => Severity::Medium,
-            Rating::Low => Severity::Low,
-        });
-        Filter { at_least, fixable: self.fixable, exploited: self.exploited }
+        Filter {
+            at_least: self.severity.map(Severity::from),
+            fixable: self.fixable,
+            exploited: self.exploited,
+            since: self.since.map(|period| period.start),
+            before: self.older_than.map(|period| period.start),
+            ..Filter::default()
+        }
     }
 
     fn purpose(&self) -> Purpose {
@@ -120,15 +125,19 @@ impl Args {
         purposes.fold(Purpose::Findings, Purpose::max)
     }
 
-    /// Adds a gap if `--exploited` is given and the operator lacks a current KEV catalogue, because
-    /// an empty list would then look clean.
-    fn with_kev_gap(&self, mut inventories: Inventories) -> Inventories {
-        if self.exploited && inventories.findings().any(|finding| finding.exploited.is_none()) {
-            let reason = "the operator has not consulted a current KEV for every image".into();
-            inventories
-                .reach
-                .gaps
-                .insert(0, Gap::at(Origin::default(), policy::Gap::in_feed(reason)));
+    /// Adds a gap for each flag that asks for what some reports do not say, because an empty list
+    /// would then look clean.
+    fn with_gaps_for_flags(&self, mut inventories: Inventories) -> Inventories {
+        let lacks_kev = self.exploited && inventories.findings().any(|it| it.exploited.is_none());
+        let lacks_dates = self.since.or(self.older_than).is_some()
+            && inventories.findings().any(|it| it.first_seen.is_none());
+        let reasons = [
+            (lacks_kev, "the operator has not consulted a current KEV for every image"),
+            (lacks_dates, "some findings have no age; upgrade the operator"),
+        ];
+        for (_, reason) in reasons.into_iter().filter(|&(holds, _)| holds) {
+            let gap = policy::Gap::in_feed(reason.into());
+            inventories.reach.gaps.insert(0, Gap::at(Origin::default(), gap));
         }
         inventories
     }

@@ -4,6 +4,7 @@ mod program;
 mod pypi;
 mod unverified;
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};

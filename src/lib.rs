@@ -17,23 +17,35 @@ mod operator;
 mod output;
 pub mod page;
 mod popularity;
+mod rating;
 mod scan;
 mod scan_options;
+mod settings;
 mod triage_options;
 
 use std::ffi::OsString;
-use std::io::{self, IsTerminal};
+use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser};
+use clap::{CommandFactory, FromArgMatches, Parser};
+use layerprint_scanner::advisory::PUBLIC_FEED;
 use layerprint_scanner::policy::{Blame, Policy, Verdict};
+use layerprint_scanner::text::printable;
 use tracing_subscriber::EnvFilter;
 
 /// Tells what software really runs in container images, even without package metadata.
 #[derive(Parser)]
 #[command(name = "layerprint", version, max_term_width = 100)]
 enum Command {
-    /// List an image's packages and vulnerabilities
+    /// Rank an image's vulnerabilities by the public advisories, and fail on high ones
+    #[command(
+        mut_arg("advisories", |flag| flag.default_value(PUBLIC_FEED)),
+        mut_arg("output", |flag| flag.default_value("findings")),
+        mut_arg("fail_on", |flag| flag.default_value("high")),
+        after_help = scan::CHECK_HELP,
+    )]
+    Check(Box<scan::Args>),
+    /// List an image's packages, and with --advisories its vulnerabilities
     Scan(Box<scan::Args>),
     /// List what changed between two images or reports
     Diff(Box<diff::Args>),
@@ -98,11 +110,15 @@ impl Leniency {
 
 /// Makes an error for bad arguments that clap cannot detect. It exits as clap's own errors do.
 fn usage_error(message: &str) -> anyhow::Error {
-    clap::Error::raw(clap::error::ErrorKind::ArgumentConflict, format!("{message}\n")).into()
+    bad_arguments(message).into()
+}
+
+fn bad_arguments(message: &str) -> clap::Error {
+    clap::Error::raw(clap::error::ErrorKind::ArgumentConflict, format!("{message}\n"))
 }
 
 pub fn main() -> ExitCode {
-    let command = Command::parse_from(command_first(std::env::args_os().collect()));
+    let command = parse(command_first(std::env::args_os().collect()));
     // kube logs the errors that a command goes on to report itself.
     start_logging(if matches!(command, Command::Operator(_)) {
         "info"
@@ -120,6 +136,26 @@ pub fn main() -> ExitCode {
             ExitCode::FAILURE
         }
     }
+}
+
+/// Parses the arguments together with the command's file of settings, or exits.
+fn parse(mut arguments: Vec<OsString>) -> Command {
+    let mut definition = Command::command();
+    let matches = definition.try_get_matches_from_mut(&arguments).unwrap_or_else(|it| it.exit());
+    let settings = matches.subcommand().and_then(|(name, given)| {
+        Some((settings::file(name, given)?, definition.find_subcommand(name)?, given))
+    });
+    let Some((file, command, given)) = settings else {
+        return Command::from_arg_matches(&matches).unwrap_or_else(|it| it.exit());
+    };
+    output::remark(&format!("Using the settings in {}", file.display()));
+    let further = settings::arguments(&file, command, given).unwrap_or_else(|error| {
+        // A YAML error goes on to quote the file.
+        let cause = error.to_string().lines().next().unwrap_or_default().to_owned();
+        bad_arguments(&format!("could not use {}: {}", file.display(), printable(&cause))).exit()
+    });
+    arguments.splice(2..2, further);
+    Command::parse_from(arguments)
 }
 
 /// Moves the command in front of its flags. kubectl accepts flags before a command too, so people
@@ -154,6 +190,7 @@ fn command_first(mut arguments: Vec<OsString>) -> Vec<OsString> {
 
 fn run(command: Command) -> anyhow::Result<Outcome> {
     match command {
+        Command::Check(args) => args.with_public_catalogues().run(),
         Command::Scan(args) => args.run(),
         Command::Diff(args) => args.run(),
         Command::Feed(args) => args.run(),

@@ -3,6 +3,7 @@
 mod eval;
 
 use std::collections::BTreeSet;
+use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::Context;

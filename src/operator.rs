@@ -7,11 +7,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Context;
+use clap::ValueEnum;
 use jiff::{Span, SpanRelativeTo};
-use layerprint_kubernetes::operator::{self, Config, SecretName, WatchScope};
+use layerprint_kubernetes::operator::{self, Config, SecretName, WatchScope, Webhook};
 use layerprint_popularity::Estimators;
 use layerprint_popularity::hub::{self, Hub};
-use layerprint_scanner::advisory::{Feed, FeedSettings, Source};
+use layerprint_scanner::advisory::{Feed, FeedSettings, Severity, Source};
 use layerprint_scanner::dependency_track;
 use layerprint_scanner::ecosystem::ADVISORY_RULES;
 use layerprint_scanner::fingerprint::ModelLocation;
@@ -25,6 +26,7 @@ use url::Url;
 use super::Outcome;
 use super::image_options::RegistryOptions;
 use super::names::{dns_label, namespace_pattern};
+use super::rating::Rating;
 use super::triage_options::CatalogueOptions;
 
 /// A key on the command line would show in every process list.
@@ -84,6 +86,8 @@ pub struct Args {
     scanning: Scanning,
     #[command(flatten, next_help_heading = "Vulnerabilities")]
     vulnerabilities: Vulnerabilities,
+    #[command(flatten, next_help_heading = "Notifications")]
+    notifications: Notifications,
     #[command(flatten, next_help_heading = "Replicas")]
     replicas: Replicas,
 }
@@ -138,9 +142,29 @@ struct Vulnerabilities {
     advisory_max_age: Duration,
     #[command(flatten)]
     catalogues: CatalogueOptions,
+    /// Accept what this OpenVEX document, or each in a folder, calls not affected or fixed; repeatable
+    #[arg(long, value_name = "PATH")]
+    vex: Vec<PathBuf>,
+    /// The ages at which the metrics call findings that have a fix overdue
+    #[arg(long, value_name = "RATING=TIME", value_delimiter = ',', value_parser = allowed_age,
+        default_value = "critical=7d,high=30d,medium=90d")]
+    overdue_after: Vec<(Severity, Duration)>,
     #[arg(long, value_name = "URL",
         help = format!("Upload SBOMs to this Dependency-Track, with the key in {DEPENDENCY_TRACK_KEY}"))]
     dependency_track: Option<Url>,
+}
+
+#[derive(clap::Args)]
+struct Notifications {
+    /// Post new findings to this address, such as one of Slack's incoming webhooks
+    #[arg(long, value_name = "URL", env = "LAYERPRINT_WEBHOOK", hide_env_values = true)]
+    webhook: Option<String>,
+    /// Post only findings rated so or above
+    #[arg(long, value_name = "RATING", default_value = "high", ignore_case = true)]
+    webhook_severity: Rating,
+    /// Gather findings for this long, and try a failed call again after it
+    #[arg(long, value_name = "TIME", default_value = "30s", value_parser = interval)]
+    webhook_interval: Duration,
 }
 
 #[derive(clap::Args)]
@@ -175,7 +199,7 @@ impl Args {
     }
 
     fn into_config(self) -> anyhow::Result<Config> {
-        let Self { scanning, vulnerabilities, replicas, .. } = self;
+        let Self { scanning, vulnerabilities, notifications, replicas, .. } = self;
         let cache = scanning.cache_dir.unwrap_or_else(|| {
             dirs::cache_dir().unwrap_or_else(std::env::temp_dir).join("layerprint")
         });
@@ -233,6 +257,9 @@ impl Args {
                 .catalogues(http.clone(), Some(cache.join("exploitation")))
                 .with_max_age(max_age),
             feed_interval: vulnerabilities.advisory_interval,
+            vex: vulnerabilities.vex,
+            overdue_after: vulnerabilities.overdue_after,
+            webhook: notifications.connect(&http)?,
             dependency_track: vulnerabilities
                 .dependency_track
                 .as_ref()
@@ -242,6 +269,15 @@ impl Args {
             lease_name: replicas.lease_name,
             lease_duration: replicas.lease_duration,
         })
+    }
+}
+
+impl Notifications {
+    fn connect(self, http: &Http) -> Result<Option<Webhook>, operator::Error> {
+        let connect = |url: String| {
+            Webhook::new(&url, self.webhook_severity.into(), self.webhook_interval, http)
+        };
+        self.webhook.map(connect).transpose()
     }
 }
 
@@ -271,6 +307,14 @@ fn duration(text: &str) -> Result<Duration, &'static str> {
         text.parse::<Span>().and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours()));
     let length = signed.and_then(Duration::try_from).ok().filter(|&length| length <= CENTURY);
     length.ok_or("expected a time such as 90s, 30m, 12h or 7d")
+}
+
+fn allowed_age(text: &str) -> Result<(Severity, Duration), &'static str> {
+    let pair = text
+        .split_once('=')
+        .and_then(|(rating, age)| Some((Rating::from_str(rating, true).ok()?, age)));
+    let (rating, age) = pair.ok_or("expected a rating and a time, such as high=30d")?;
+    Ok((rating.into(), duration(age)?))
 }
 
 fn interval(text: &str) -> Result<Duration, &'static str> {

@@ -1,5 +1,7 @@
 //! The flags that say what to fix first, and what was accepted.
 
+mod exceptions;
+
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -12,14 +14,17 @@ use super::output;
 
 #[derive(clap::Args)]
 pub struct TriageOptions {
-    /// Accept the findings that this OpenVEX document calls not affected or fixed; repeatable
+    /// Accept the findings that this OpenVEX document, or a folder of them, calls not affected or fixed; repeatable
     #[arg(long, value_name = "FILE")]
     vex: Vec<PathBuf>,
     /// Accept the findings that this .trivyignore or .trivyignore.yaml lists
     #[arg(long, value_name = "FILE")]
     ignore_file: Option<PathBuf>,
+    /// Accept the findings and gaps that the VulnerabilityExceptions in this file name; repeatable
+    #[arg(long, value_name = "FILE")]
+    exceptions: Vec<PathBuf>,
     #[command(flatten)]
-    catalogues: CatalogueOptions,
+    pub catalogues: CatalogueOptions,
 }
 
 #[derive(clap::Args)]
@@ -30,6 +35,9 @@ pub struct CatalogueOptions {
     /// FIRST's EPSS scores: a file, a folder or a URL [default: the built feed's]
     #[arg(long, value_name = "SOURCE")]
     epss: Option<Source>,
+    /// Whether a catalogue without a source comes from its publisher, as far as that can be reached.
+    #[arg(skip)]
+    pub are_public_by_default: bool,
 }
 
 /// The KEV and EPSS data, VEX statements and ignore file that the flags name, once read.
@@ -54,7 +62,10 @@ impl CatalogueOptions {
         let catalogues = self
             .catalogues(http.clone(), cache.map(|it| it.join("exploitation")))
             .with_max_age(max_age);
-        let (errors, exploitation) = (catalogues.refresh(feed).errors, catalogues.current());
+        let catalogues =
+            if self.are_public_by_default { catalogues.or_public() } else { catalogues };
+        let errors = output::spin("Reading KEV and EPSS", || catalogues.refresh(feed).errors);
+        let exploitation = catalogues.current();
         for error in errors {
             if !catalogues.has_all_named() {
                 return Err(error);
@@ -74,6 +85,7 @@ impl TriageOptions {
             || self.catalogues.epss.is_some()
             || self.ignore_file.is_some()
             || !self.vex.is_empty()
+            || !self.exceptions.is_empty()
     }
 
     pub fn load(
@@ -89,6 +101,9 @@ impl TriageOptions {
         }
         if let Some(path) = &self.ignore_file {
             statements.extend(triage::read_ignore_file(path)?);
+        }
+        for path in &self.exceptions {
+            statements.extend(exceptions::read(path)?);
         }
         Ok(TriageData {
             exploitation: self.catalogues.load(feed, http, cache, max_age)?,

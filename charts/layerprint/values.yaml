@@ -126,6 +126,21 @@ advisories:
     epssUrl: https://epss.empiricalsecurity.com/epss_scores-current.csv.gz
     # A volume source with both files at its root, in place of the URLs. Default: advisories.volume.
     volume: {}
+  # A volume source, such as `configMap: {name: vendors}`, with OpenVEX documents at its root. What
+  # they call not affected or fixed is accepted in every namespace.
+  vexVolume: {}
+
+notifications:
+  # An address that is told of new findings, such as one of Slack's incoming webhooks.
+  webhook: ""
+  # A Secret that holds the address, in place of `webhook`.
+  webhookSecret:
+    name: ""
+    key: url
+  # critical, high, medium or low. Findings rated so or above are announced.
+  severity: high
+  # There is at most one call in this time. A call that failed is repeated after it.
+  interval: 30s
 
 dependencyTrack:
   # The API server to upload SBOMs to.
@@ -138,6 +153,8 @@ metrics:
   port: 8080
   # The most images with critical or exploited findings that a replica names in labels, for alerts.
   namedImages: 200
+  # The ages at which findings that have a fix count as overdue. `low` may be added.
+  overdueAfter: {critical: 7d, high: 30d, medium: 90d}
   # `auto` creates these two where the Prometheus Operator is installed.
   serviceMonitor:
     enabled: auto

@@ -8,7 +8,7 @@ use layerprint_scanner::inventory::Package;
 
 use crate::output::{self, shortened};
 
-pub fn write(out: &mut dyn Write, diff: &Diff<'_>) -> io::Result<()> {
+pub fn write(out: &mut output::Screen<'_>, diff: &Diff<'_>) -> io::Result<()> {
     section(out, ["PACKAGE", "TYPE", "VERSION", "EVIDENCE"], &diff.packages, package)?;
     if let Some(findings) = &diff.findings {
         let header = ["VULNERABILITY", "SEVERITY", "PACKAGE", "VERSION", "FIXED IN", "STANDING"];
@@ -21,7 +21,7 @@ pub fn write(out: &mut dyn Write, diff: &Diff<'_>) -> io::Result<()> {
 
 /// A changed cell reads `OLD -> NEW`.
 fn section<T, const COLUMNS: usize>(
-    out: &mut dyn Write,
+    out: &mut output::Screen<'_>,
     header: [&str; COLUMNS],
     changes: &Changes<'_, T>,
     cells: fn(&T) -> [String; COLUMNS],
@@ -39,6 +39,7 @@ fn section<T, const COLUMNS: usize>(
     output::sparse_table(
         out,
         [&["CHANGE"], &header[..]].concat(),
+        &["TYPE"],
         added.chain(removed).chain(altered),
     )?;
     if changes.is_empty() { Ok(()) } else { writeln!(out) }

@@ -93,6 +93,7 @@ impl Archive {
             Format::Json => "json",
             Format::CyclonedxJson => "cdx.json",
             Format::SpdxJson => "spdx.json",
+            Format::Gitlab => "gitlab.json",
             Format::Sarif => "sarif",
             Format::Openvex => "openvex.json",
         };
@@ -112,7 +113,7 @@ impl Archive {
     fn save(
         &self,
         file: &str,
-        write: impl FnOnce(&mut dyn std::io::Write) -> std::io::Result<()>,
+        write: impl FnOnce(&mut crate::output::Screen<'_>) -> std::io::Result<()>,
     ) -> anyhow::Result<()> {
         let path = self.folder.join(file);
         let folder = path.parent().unwrap_or(&self.folder);

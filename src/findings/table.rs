@@ -3,12 +3,13 @@
 use std::io::{self, Write};
 
 use itertools::Itertools;
+use jiff::Timestamp;
 use layerprint_kubernetes::query::{Backlog, Item, Upgrade};
 
 use crate::output::{self, first_few, shortened};
 
 /// Writes the ranked findings and then the upgrades. Writes nothing if there are no findings.
-pub fn write(out: &mut dyn Write, backlog: &Backlog<'_>) -> io::Result<()> {
+pub fn write(out: &mut output::Screen<'_>, backlog: &Backlog<'_>) -> io::Result<()> {
     let header = [
         "VULNERABILITY",
         "SEVERITY",
@@ -17,24 +18,24 @@ pub fn write(out: &mut dyn Write, backlog: &Backlog<'_>) -> io::Result<()> {
         "PACKAGE",
         "VERSION",
         "FIXED IN",
+        "AGE",
         "FROM",
         "WORKLOADS",
         "LABELS",
         "NOTES",
-        "LINK",
         "TITLE",
     ];
-    output::sparse_table(out, header, backlog.findings.iter().map(finding))?;
+    let rows = backlog.findings.iter().map(finding);
+    output::sparse_table(out, header, &["TITLE", "FROM", "EPSS"], rows)?;
     if !backlog.upgrades.is_empty() {
         writeln!(out)?;
     }
-    let header = ["UPGRADE", "VERSION", "TO", "REMOVES", "WORST", "WORKLOADS"];
-    output::sparse_table(out, header, backlog.upgrades.iter().map(upgrade))
+    let header = ["UPGRADE", "VERSION", "TO", "REMOVES", "WORST", "FOR ALL FIXES", "WORKLOADS"];
+    output::sparse_table(out, header, &[], backlog.upgrades.iter().map(upgrade))
 }
 
 fn finding(item: &Item<'_>) -> [String; 13] {
     let doubt = if item.possible { "possibly " } else { "" };
-    let fixes = item.fixed_versions();
     let workloads = match (item.workloads().next(), item.workload_count) {
         (None, _) => String::new(),
         (Some(only), 0 | 1) => only,
@@ -43,37 +44,59 @@ fn finding(item: &Item<'_>) -> [String; 13] {
     [
         item.id.to_owned(),
         item.severity.to_string(),
-        item.exploited.map_or("", |is| if is { "yes" } else { "no" }).to_owned(),
+        if item.exploited == Some(true) { "yes" } else { "" }.to_owned(),
         item.epss.map(|epss| format!("{:.1}%", 100.0 * epss)).unwrap_or_default(),
-        item.package.to_owned(),
+        package(item),
         format!("{doubt}{}", first_few(item.versions())),
-        if fixes.is_empty() { item.fix_state.in_words().to_owned() } else { first_few(fixes) },
+        fix(item),
+        item.first_seen.map(age).unwrap_or_default(),
         item.provenances().iter().join(", "),
         workloads,
         item.labels.iter().map(|(key, values)| format!("{key}={}", first_few(values))).join("; "),
         notes(item),
-        item.link.clone(),
         item.title.to_owned(),
     ]
     .map(shortened)
 }
 
-fn notes(item: &Item<'_>) -> String {
+/// Names the package, or a source package with the number of its packages.
+pub fn package(item: &Item<'_>) -> String {
+    match item.packages().len() {
+        1 => item.package.to_owned(),
+        count => format!("{} ({count})", item.package),
+    }
+}
+
+pub fn fix(item: &Item<'_>) -> String {
+    let fixes = item.fixed_versions();
+    if fixes.is_empty() { item.fix_state.in_words().to_owned() } else { first_few(fixes) }
+}
+
+fn age(since: Timestamp) -> String {
+    match Timestamp::now().duration_since(since).as_mins().max(0) {
+        minutes @ ..60 => format!("{minutes}m"),
+        minutes @ ..2880 => format!("{}h", minutes / 60),
+        minutes => format!("{}d", minutes / 1440),
+    }
+}
+
+pub fn notes(item: &Item<'_>) -> String {
     let carriers = item.carriers();
     let also = if item.affected.iter().any(|it| it.inside.is_none()) { "also " } else { "" };
     let inside = (!carriers.is_empty()).then(|| format!("{also}inside {}", first_few(carriers)));
     item.exception.map(output::accepted).into_iter().chain(inside).join("; ")
 }
 
-fn upgrade(upgrade: &Upgrade<'_>) -> [String; 6] {
-    let inside = upgrade.inside.map(|name| format!(" inside {name}")).unwrap_or_default();
+fn upgrade(upgrade: &Upgrade<'_>) -> [String; 7] {
     let exploited = if upgrade.exploited > Some(0) { ", exploited" } else { "" };
+    let further = upgrade.further.as_ref().map(|it| format!("{} removes {}", it.to, it.removes));
     [
-        format!("{}{inside}", first_few(&upgrade.packages)),
+        first_few(&upgrade.packages),
         first_few(&upgrade.from),
-        upgrade.to.to_owned(),
+        upgrade.target(),
         output::count(upgrade.removes, "finding"),
         format!("{}{exploited}", upgrade.worst),
+        further.unwrap_or_default(),
         Some(upgrade.workload_count).filter(|&count| count > 0).iter().join(""),
     ]
     .map(shortened)

@@ -213,7 +213,7 @@ impl TuneArgs {
     }
 }
 
-fn write_evaluation(out: &mut dyn Write, evaluation: &Evaluation) -> io::Result<()> {
+fn write_evaluation(out: &mut output::Screen<'_>, evaluation: &Evaluation) -> io::Result<()> {
     let row = |(name, score): (&str, Score)| {
         let [precision, recall, f1, weighted] =
             [score.precision, score.recall, score.f1, score.weighted_f1]

@@ -12,6 +12,7 @@ use clap::error::ErrorKind;
 use clap::{Arg, Command, ValueEnum};
 use itertools::Itertools;
 
+use super::Screen;
 use crate::usage_error;
 
 /// One `-o` argument: a format and where to write it.
@@ -20,6 +21,12 @@ pub struct Destination<Format> {
     pub format: Format,
     /// The result goes to standard output if this is `None`.
     file: Option<PathBuf>,
+}
+
+impl<Format> Destination<Format> {
+    pub fn is_standard_output(&self) -> bool {
+        self.file.is_none()
+    }
 }
 
 /// Refuses two formats with one destination, and a missing folder, before any work is done.
@@ -41,7 +48,7 @@ pub fn check<Format>(destinations: &[Destination<Format>]) -> anyhow::Result<()>
 /// Writes each destination. One that fails does not keep the others from being written.
 pub fn write_all<Format: Copy>(
     destinations: &[Destination<Format>],
-    write: impl Fn(Format, &mut dyn Write) -> io::Result<()>,
+    write: impl Fn(Format, &mut Screen<'_>) -> io::Result<()>,
 ) -> anyhow::Result<()> {
     let results = destinations.iter().map(|Destination { format, file }| match file {
         Some(file) => save(file, |out| write(*format, out)),
@@ -52,11 +59,11 @@ pub fn write_all<Format: Copy>(
 
 pub fn save(
     path: &Path,
-    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    write: impl FnOnce(&mut Screen<'_>) -> io::Result<()>,
 ) -> anyhow::Result<()> {
     let save = || {
         let mut out = BufWriter::new(File::create(path)?);
-        write(&mut out).and_then(|()| out.flush())
+        write(&mut Screen::file(&mut out)).and_then(|()| out.flush())
     };
     save().with_context(|| format!("could not write {}", path.display()))
 }

@@ -8,7 +8,7 @@ use layerprint_scanner::text::printable;
 
 type Column = (&'static str, fn(&Item<'_>) -> String);
 
-const COLUMNS: [Column; 22] = [
+const COLUMNS: [Column; 24] = [
     ("vulnerability", |item| item.id.to_owned()),
     ("severity", |item| item.severity.to_string()),
     ("score", |item| list(item.score)),
@@ -31,6 +31,8 @@ const COLUMNS: [Column; 22] = [
     ("title", |item| item.title.to_owned()),
     ("link", |item| item.link.clone()),
     ("fix_state", |item| item.fix_state.to_string()),
+    ("published", |item| list(item.published)),
+    ("first_seen", |item| list(item.first_seen)),
 ];
 
 pub fn write(out: &mut dyn Write, backlog: &Backlog<'_>) -> io::Result<()> {

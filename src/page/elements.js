@@ -44,14 +44,19 @@ function some(values, shown = 3) {
   return values.slice(0, shown).join(", ") + (rest > 0 ? ` and ${number(rest)} more` : "");
 }
 
+// Paper cannot be unfolded or paged through, so while this is true everything is shown.
+let isPrinting = false;
+
 // The first few, and all of them on request.
 function expandable(values, shown) {
-  if (values.length <= shown) return values.join(", ");
+  if (isPrinting || values.length <= shown) return values.join(", ");
   const details = element("details", element("summary", some(values, shown)));
   const complete = () => fill(details, values.slice(shown).join(", "));
   details.addEventListener("toggle", complete, { once: true });
   return details;
 }
+
+const unique = (values) => [...new Set(values)].filter((value) => value);
 
 function groupBy(items, keysOf) {
   const groups = new Map();

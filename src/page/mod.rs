@@ -15,8 +15,14 @@ use sha2::{Digest, Sha256};
 
 const BODY: &str = include_str!("body.html");
 const STYLE: &str = include_str!("style.css");
-const SCRIPT: &str =
-    concat!(include_str!("elements.js"), include_str!("summary.js"), include_str!("tables.js"),);
+const SCRIPT: &str = concat!(
+    include_str!("elements.js"),
+    include_str!("address.js"),
+    include_str!("view.js"),
+    include_str!("summary.js"),
+    include_str!("tables.js"),
+    include_str!("main.js"),
+);
 
 pub struct Page<'a> {
     pub title: &'a str,

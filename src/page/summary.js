@@ -1,64 +1,82 @@
-const open = data.findings.filter((it) => !it.possible && !it.accepted);
-const isWhole = data.gaps.length === 0;
 const BARS = 6;
+const UPGRADES = 5;
+const GAPS = 5;
 
-function showHeading() {
+function showHeading(view) {
   document.title = `${visible(data.title)} · layerprint`;
-  byId("title").replaceChildren(visible(data.title));
+  fill(byId("title"), data.title);
   fill(byId("made"), data.made);
-  for (const [label, value] of data.facts) {
+  const scope = view.scope && `${view.scope}, which selects ${count(view.images.length, "image")}`;
+  for (const [label, value] of [...data.facts, ...(scope ? [["Filter", scope]] : [])]) {
     fill(byId("facts"), element("div", element("dt", label), element("dd", value)));
   }
-  fill(byId("verdict"), verdict(), data.filter && ` Only these are listed: ${data.filter}.`);
+  const listed = data.filter && ` Only these are listed: ${data.filter}.`;
+  fill(byId("verdict"), unscanned(view), verdict(view), listed);
 }
 
-function verdict() {
+function unscanned({ gaps, images }) {
+  const missing = unique(gaps.filter((gap) => gap.isUnscanned).map((gap) => gap.place)).length;
+  const all = count(images.length + missing, "image");
+  const verb = missing === 1 ? "was" : "were";
+  return missing > 0 && element("strong", `${number(missing)} of ${all} ${verb} not scanned. `);
+}
+
+function verdict({ open, images, isWhole, scope }) {
   if (open.length > 0) {
     const fixable = open.filter((it) => it.fixes.length > 0).length;
     const total = `${isWhole ? "" : "At least "}${count(open.length, "open finding")}`;
     return `${total}, of which an upgrade fixes ${number(fixable)}.`;
   }
-  if (!data.isAssessed) return "Vulnerabilities were not checked.";
+  if (scope && images.length === 0) return "No scanned workload matches this filter.";
+  if (!images.some((image) => image.isAssessed)) return "Vulnerabilities were not checked.";
   if (!isWhole) return "Not everything was checked, so this is no all-clear.";
   return "No open findings, and everything was checked.";
 }
 
 // Where not everything was checked or listed, a count is a lower bound, and zero means nothing.
-function bounded(value, isKnown = true) {
+function bounded({ isWhole }, value, isKnown = true) {
   if (value > 0) return `${isWhole ? "" : "≥ "}${number(value)}`;
   return isKnown && isWhole && !data.filter ? "0" : "?";
 }
 
-function showTiles() {
+function showTiles(view) {
   const tile = (kind, label, value, detail) =>
     element(`div.tile.${kind}`, element("h2", label), element("strong", value), element("p", detail));
   const findings = (kind, label, test, isKnown = true) => {
-    const found = open.filter(test);
-    const value = bounded(found.length, isKnown);
+    const found = view.open.filter(test);
+    const value = bounded(view, found.length, isKnown);
     const fixable = found.filter((it) => it.fixes.length > 0).length;
     const none = value === "?" ? "unknown" : "none found";
     return tile(kind, label, value, found.length > 0 ? `${number(fixable)} with a fix` : none);
   };
-  const possible = data.findings.filter((it) => it.possible && !it.accepted).length;
-  const accepted = data.findings.filter((it) => it.accepted).length;
-  const hidden = data.packages.filter(([it]) => !["Verified", "Declared"].includes(it.evidence));
+  const knowsExploited = view.images.every((image) => image.knowsExploited);
+  const possible = view.findings.filter((it) => it.possible && !it.accepted).length;
+  const accepted = view.findings.filter((it) => it.accepted).length;
+  const hidden = view.packages.filter((it) => !["Verified", "Declared"].includes(it.evidence));
   fill(
     byId("tiles"),
-    findings("Exploited", "Known exploited", (it) => it.exploited, data.knowsExploited),
+    findings("Exploited", "Known exploited", (it) => it.exploited, knowsExploited),
     findings("Critical", "Critical", (it) => it.severity === "Critical"),
     findings("High", "High", (it) => it.severity === "High"),
-    tile("Unrated", "Possible", bounded(possible), `and ${number(accepted)} accepted`),
-    tile("Declared", "Packages", number(data.packages.length),
+    tile("Unrated", "Possible", bounded(view, possible), `and ${number(accepted)} accepted`),
+    tile("Declared", "Packages", number(view.packages.length),
       `${number(hidden.length)} undeclared or altered`),
   );
 }
 
-function showGaps() {
-  const line = ({ reason, places }) => {
-    const named = places.filter((place) => place);
-    return element("li", reason, isCluster && element("div.quiet", expandable(named, 2)));
-  };
-  fill(byId("gaps"), element("ul", data.gaps.map(line))).hidden = isWhole;
+// What hides a whole image or namespace comes first, and then what concerns the most images.
+function showGaps({ gaps }) {
+  const isWide = (its) => its.some((gap) => gap.image === null);
+  const causes = [...groupBy(gaps, (gap) => gap.causes)];
+  causes.sort(([, a], [, b]) => isWide(b) - isWide(a) || b.length - a.length);
+  const lines = causes.map(([cause, its]) => {
+    const places = unique(its.map((gap) => gap.place));
+    return element("li", cause, isCluster && element("div.quiet", expandable(places, 2)));
+  });
+  const rest = isPrinting ? [] : lines.splice(GAPS);
+  const more = element("summary", count(rest.length, "more cause"));
+  const folded = rest.length > 0 && element("details", more, element("ul", rest));
+  fill(byId("gaps"), element("ul", lines), folded).hidden = gaps.length === 0;
   const notes = data.notes.map((note) => element("li", note));
   fill(byId("notes"), element("ul", notes)).hidden = notes.length === 0;
 }
@@ -86,15 +104,15 @@ function ring(parts, noun, hint = () => "") {
 }
 
 // By the first recorded label if there is one, since that tells whose the findings are.
-function owners() {
+function owners({ images }) {
   if (!isCluster) return ["package", (it) => [it.package]];
-  const [key] = open.find((it) => it.labels.length > 0)?.labels[0].split("=") ?? [];
-  if (!key) return ["namespace", (it) => it.images.map((image) => data.images[image].namespace)];
-  const values = (it) => it.labels.filter((label) => label.startsWith(`${key}=`));
+  const [key] = (chosen("label") || labelsOf(images)[0])?.split("=") ?? [];
+  if (!key) return ["namespace", (it) => it.images.map((image) => image.namespace)];
+  const values = (it) => labelsOf(it.images).filter((label) => label.startsWith(`${key}=`));
   return [key, (it) => values(it).map((label) => label.slice(key.length + 1))];
 }
 
-function bars(keysOf) {
+function bars(open, keysOf) {
   const groups = [...groupBy(open, keysOf)].sort(([, a], [, b]) => b.length - a.length);
   const row = ([name, findings]) => {
     const pieces = bySeverity(findings).filter(([, amount]) => amount > 0);
@@ -108,34 +126,42 @@ function bars(keysOf) {
   return element("div.bars", groups.slice(0, BARS).flatMap(row));
 }
 
-function showCharts() {
-  const nothing = () => element("p.quiet", bounded(0) === "0" ? "None." : "None known.");
-  const [noun, keysOf] = owners();
+function showCharts(view) {
+  const { open } = view;
+  const nothing = () => element("p.quiet", bounded(view, 0) === "0" ? "None." : "None known.");
+  const [noun, keysOf] = owners(view);
   fill(byId("severities"), open.length > 0 ? ring(bySeverity(open), "open") : nothing());
   fill(byId("owners").firstChild, `Open findings by ${noun}`);
-  fill(byId("owners"), open.length > 0 ? bars(keysOf) : nothing());
-  const kinds = groupBy(data.packages, ([it]) => [it.evidence]);
+  fill(byId("owners"), open.length > 0 ? bars(open, keysOf) : nothing());
+  const kinds = groupBy(view.packages, (it) => [it.evidence]);
   const parts = Object.keys(EVIDENCE).map((kind) => [kind, kinds.get(kind)?.length ?? 0]);
   fill(byId("evidence"), ring(parts, "packages", (kind) => EVIDENCE[kind]));
 }
 
-function showUpgrades() {
-  const step = (it) =>
-    element(
+function showUpgrades({ open }) {
+  const removals = open.flatMap((finding) =>
+    finding.copies.filter((copy) => copy.upgrade).map((copy) => ({ finding, copy })),
+  );
+  const findingsOf = (its) => unique(its.map((it) => it.finding));
+  const groups = [...groupBy(removals, ({ copy }) => [copy.upgrade[0]])];
+  const ranked = groups.map(([position, its]) => [data.upgrades[position], its, findingsOf(its)]);
+  ranked.sort(([, , a], [, , b]) => b.length - a.length);
+  const step = ([upgrade, its, all]) => {
+    const near = findingsOf(its.filter(({ copy }) => !copy.upgrade[1]));
+    const worst = SEVERITIES.find((kind) => near.some((it) => it.severity === kind));
+    const workloads = workloadsOf(unique(its.flatMap(({ copy }) => copy.images))).length;
+    const from = its[0].copy.inside ? upgrade.from : unique(its.map(({ copy }) => copy.version));
+    return element(
       "li",
-      element("strong", some(it.packages, 2)),
-      it.inside && element("span.quiet", `inside ${it.inside}`),
-      element("span.code", `${some(it.from, 2)} → ${it.to}`),
-      element("span.quiet", count(it.removes, "finding"),
-        isCluster && `, ${count(it.workloadCount, "workload")}`),
-      element("span", badge(it.worst), it.exploited > 0 && badge("Exploited")),
+      element("strong", some(upgrade.packages, 2)),
+      element("span.code", `${some(from, 2)} → ${upgrade.to}`),
+      element("span.quiet", count(near.length, "finding"),
+        isCluster && `, ${count(workloads, "workload")}`),
+      all.length > near.length && element("span.quiet", `${upgrade.further} removes ${all.length}`),
+      element("span", worst && badge(worst), near.some((it) => it.exploited) && badge("Exploited")),
     );
-  fill(byId("upgrades"), element("ol", data.upgrades.map(step))).hidden = !data.upgrades.length;
+  };
+  const steps = ranked.slice(0, UPGRADES).map(step);
+  fill(byId("upgrades"), element("ol", steps)).hidden = steps.length === 0;
 }
-
-showHeading();
-showTiles();
-showGaps();
-showCharts();
-showUpgrades();
 

@@ -45,7 +45,7 @@ impl Args {
 }
 
 fn errors(
-    out: &mut dyn Write,
+    out: &mut output::Screen<'_>,
     pulls: &Evaluation,
     stars: &Evaluation,
     repeats: usize,
@@ -65,7 +65,7 @@ fn errors(
     output::table(out, ["MODEL", "PULLS MAE", "PULLS MSLE", "STARS MAE", "STARS MSLE"], rows)
 }
 
-fn cold_start(out: &mut dyn Write, evaluation: &Evaluation) -> io::Result<()> {
+fn cold_start(out: &mut output::Screen<'_>, evaluation: &Evaluation) -> io::Result<()> {
     let target = evaluation.target.name();
     writeln!(out, "\nCold start, {target}: MAE / MSLE by the share of the training rows used\n")?;
     let cell =
@@ -83,7 +83,7 @@ fn labelled(label: &str, points: impl Iterator<Item = String>) -> [String; 1 + e
     std::array::from_fn(|_| cells.next().unwrap_or_default())
 }
 
-fn advice(out: &mut dyn Write, evaluation: &Evaluation) -> io::Result<()> {
+fn advice(out: &mut output::Screen<'_>, evaluation: &Evaluation) -> io::Result<()> {
     let target = evaluation.target.name();
     writeln!(
         out,

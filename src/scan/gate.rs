@@ -1,13 +1,14 @@
 //! `--fail-on`, and the exit code of a scan.
 
 use clap::ValueEnum;
-use layerprint_scanner::advisory::{Assessment, Severity};
-use layerprint_scanner::inventory::Sbom;
-use layerprint_scanner::policy::{Forbidden, Need, Policy};
+use itertools::Itertools;
+use layerprint_scanner::advisory::{Assessment, Finding, Severity};
+use layerprint_scanner::inventory::{Sbom, title};
+use layerprint_scanner::policy::{Forbidden, Policy, Verdict, Violation};
 
-use crate::{Leniency, Outcome, output};
+use crate::output;
 
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, ValueEnum)]
 pub enum Condition {
     /// A package whose files are another release than its metadata claims
     Conflict,
@@ -27,6 +28,8 @@ pub enum Condition {
     Vulnerability,
     /// A vulnerability that CISA knows to be exploited
     Exploited,
+    /// A package under a licence that --deny-license names
+    License,
 }
 
 impl Condition {
@@ -41,48 +44,110 @@ impl Condition {
             Self::Low => Forbidden::Severity(Severity::Low),
             Self::Vulnerability => Forbidden::Severity(Severity::Unrated),
             Self::Exploited => Forbidden::Exploited,
+            Self::License => Forbidden::License,
         }
     }
 }
 
-/// Decides a scan's exit code from `--fail-on` and `--allow-incomplete`.
-pub struct Gate<'a> {
-    pub conditions: &'a [Condition],
-    pub leniency: Leniency,
-    pub lacks_current_kev: bool,
+/// What a policy makes of one image.
+pub struct Judgement<'a> {
+    pub policy: &'a Policy,
+    pub verdict: Verdict,
+    pub violations: Vec<Violation<'a>>,
 }
 
-impl Gate<'_> {
-    /// Asks the policy how the scan ends, and explains that on standard error.
-    pub fn outcome(&self, sbom: &Sbom, assessment: Option<&Assessment>) -> Outcome {
-        output::warn(Need::highest_for(assessment).reasons(sbom, assessment));
-        self.warn_of_unrated(sbom, assessment);
-        for condition in self.conditions {
-            if let count @ 1.. = condition.forbidden().count(sbom, assessment)
-                && let Some(value) = condition.to_possible_value()
-            {
+impl<'a> Judgement<'a> {
+    pub fn of(policy: &'a Policy, sbom: &'a Sbom, assessment: Option<&'a Assessment>) -> Self {
+        let (verdict, violations) =
+            (policy.verdict(sbom, assessment), policy.violations(sbom, assessment));
+        Self { policy, verdict, violations }
+    }
+
+    pub fn forbids(&self, finding: &Finding) -> bool {
+        self.policy.forbidden.iter().any(|it| it.covers(finding))
+    }
+
+    /// Gives the verdict in a sentence, or `None` if nothing is forbidden.
+    pub fn sentence(&self, has_baseline: bool) -> Option<String> {
+        let forbidden = || self.policy.forbidden.iter().copied();
+        forbidden().next()?;
+        let new = if has_baseline { "new " } else { "" };
+        let counted = |forbidden| {
+            let (noun, which) = words(forbidden);
+            let own = self.violations.iter().filter(|it| it.forbidden == forbidden);
+            // One flaw in one source package is one row of the table.
+            match own.unique_by(|it| (it.finding.map(|it| &it.id), it.package.project())).count() {
+                0 if self.verdict == Verdict::Fail => None,
+                0 => Some(format!("no {new}{noun}{which}")),
+                count => Some(output::count(count, &format!("{new}{noun}")) + &which),
+            }
+        };
+        let counts = forbidden().filter_map(counted).join("; ");
+        Some(match self.verdict {
+            Verdict::Fail => format!("FAILED: {counts}"),
+            Verdict::Incomplete(_) => "INCOMPLETE: not everything was checked".to_owned(),
+            Verdict::Pass => format!("PASSED: {counts}"),
+        })
+    }
+
+    /// Describes each package that is forbidden in itself.
+    pub fn packages(&self) -> impl Iterator<Item = String> {
+        let packages = self.violations.iter().filter(|it| it.finding.is_none());
+        let described = packages.map(|&Violation { forbidden, package, .. }| match forbidden {
+            Forbidden::License => {
+                format!("{} is under {}", title(package), package.licenses.join(", "))
+            }
+            _ => format!("{} is a package{}", title(package), words(forbidden).1),
+        });
+        described.unique()
+    }
+
+    /// Says on standard error which conditions hold.
+    pub fn remark(&self, conditions: &[Condition]) {
+        for condition in conditions {
+            let own = self.violations.iter().filter(|it| it.forbidden == condition.forbidden());
+            if let (count @ 1.., Some(value)) = (own.count(), condition.to_possible_value()) {
                 output::remark(&format!("--fail-on {}: found {count}", value.get_name()));
             }
         }
-        let policy = Policy {
-            forbidden: self.conditions.iter().map(|it| it.forbidden()).collect(),
-            lacks_current_kev: self.lacks_current_kev,
-            ..self.leniency.policy()
-        };
-        self.leniency.outcome(policy.verdict(sbom, assessment))
     }
 
-    fn warn_of_unrated(&self, sbom: &Sbom, assessment: Option<&Assessment>) {
-        let thresholds = self.conditions.iter().filter_map(|it| match it.forbidden() {
-            Forbidden::Severity(lowest) => Some(lowest),
+    /// Says what the gate could not judge, although it passes that.
+    pub fn caveats(&self, sbom: &Sbom, assessment: Option<&Assessment>) -> Vec<String> {
+        let thresholds = self.policy.forbidden.iter().filter_map(|it| match it {
+            Forbidden::Severity(lowest) => Some(*lowest),
             _ => None,
         });
-        let at_least = |severity| Forbidden::Severity(severity).count(sbom, assessment);
+        let mut caveats = Vec::new();
+        let findings = assessment.into_iter().flat_map(|it| &it.findings);
+        let unrated = findings
+            .filter(|it| it.is_open() && !it.in_baseline && it.severity == Severity::Unrated);
         if thresholds.min() > Some(Severity::Unrated)
-            && let unrated @ 1.. = at_least(Severity::Unrated) - at_least(Severity::Low)
+            && let count @ 1.. = unrated.count()
         {
             let hint = "which only --fail-on vulnerability counts";
-            output::warn([format!("findings without a rating, {hint}: {unrated}")]);
+            caveats.push(format!("findings without a rating, {hint}: {count}"));
         }
+        let unlicensed = sbom.packages.iter().filter(|it| it.licenses.is_empty());
+        if !self.policy.denied_licenses.is_empty()
+            && let count @ 1.. = unlicensed.count()
+        {
+            caveats.push(format!("packages that state no licence, and so are not denied: {count}"));
+        }
+        caveats
+    }
+}
+
+/// Returns a noun, and the words that follow it.
+fn words(forbidden: Forbidden) -> (&'static str, String) {
+    match forbidden {
+        Forbidden::Conflict => ("package", " whose metadata claims another release".into()),
+        Forbidden::Modified => ("package", " with modified files".into()),
+        Forbidden::Undeclared => ("package", " without metadata".into()),
+        Forbidden::License => ("package", " under a denied licence".into()),
+        Forbidden::Exploited => ("finding", " known to be exploited".into()),
+        Forbidden::Severity(Severity::Unrated) => ("finding", String::new()),
+        Forbidden::Severity(Severity::Critical) => ("finding", " rated critical".into()),
+        Forbidden::Severity(lowest) => ("finding", format!(" rated {} or above", lowest.label())),
     }
 }

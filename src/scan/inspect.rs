@@ -49,7 +49,9 @@ pub struct Inspector<'a> {
 impl InspectOptions {
     pub fn open(&self) -> anyhow::Result<Inspector<'_>> {
         if self.triage.is_set() && self.advisories.is_none() {
-            return Err(usage_error("--vex, --ignore-file, --kev and --epss need --advisories"));
+            return Err(usage_error(
+                "--vex, --ignore-file, --exceptions, --kev and --epss need --advisories",
+            ));
         }
         let (registry, cache) = (&self.options.image.registry, &self.options.cache);
         let http = registry.http.http()?;
@@ -76,9 +78,10 @@ impl Inspector<'_> {
         Ok(Imported { sbom: index.scan(reference, options, model)?, assessment: None })
     }
 
-    /// Whether KEV is known to be missing. A feed that cannot be read may have it.
+    /// Whether KEV was not asked for. A feed that cannot be read may have it.
     pub fn lacks_kev(&self) -> bool {
         !self.triage.has_kev()
+            && !self.options.triage.catalogues.are_public_by_default
             && !self.advisories.as_ref().is_some_and(|it| it.feed.is_unreadable())
     }
 

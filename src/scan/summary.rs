@@ -17,33 +17,63 @@ pub type Line = (&'static str, String);
 pub fn lines(subject: &Subject<'_>, backlog: &Backlog<'_>) -> Vec<Line> {
     let Subject { sbom, assessment, .. } = *subject;
     let mut lines = vec![("Image", sbom.image.name.clone())];
-    lines.extend(identity(sbom, assessment));
+    lines.extend(identity(sbom));
     lines.push(("Packages", package_counts(sbom)));
     lines.extend(coverage(&sbom.coverage));
-    if let Some(Assessment { summary, .. }) = assessment {
-        lines.push(("Vulnerabilities", vulnerability_counts(summary)));
-        lines.extend(unfixed_counts(summary).map(|counts| ("Without a fix", counts)));
-        let label = if summary.gap().is_some() { "Not checked" } else { "Note" };
-        lines.extend(summary.message.clone().map(|message| (label, message)));
-    }
+    let Some(assessment) = assessment else {
+        lines.extend(unread(sbom));
+        let advice = "not checked; for those, run `layerprint check`, or add --advisories";
+        lines.push(("Vulnerabilities", advice.to_owned()));
+        return lines;
+    };
+    lines.extend(vulnerabilities(assessment));
     if backlog.findings.len() > MAX_FINDINGS_ON_SCREEN {
         let open = backlog.findings.iter().filter(|item| item.is_open());
         lines.extend(open.take(MAX_EXAMPLES).map(|item| ("Most urgent", urgent(item))));
     }
-    let problems = sbom.problems.iter();
-    lines.extend(problems.map(|it| ("Incomplete", format!("could not read {}", it.path))));
     lines
 }
 
-pub fn identity(Sbom { image, os, .. }: &Sbom, assessment: Option<&Assessment>) -> Vec<Line> {
+pub fn identity(Sbom { image, os, .. }: &Sbom) -> Vec<Line> {
     let mut lines = Vec::new();
     lines.extend(image.digest.clone().map(|digest| ("Digest", digest)));
     lines.extend(image.platform.clone().map(|platform| ("Platform", platform)));
     lines.push(("OS", os.as_ref().map_or("none found".to_owned(), ToString::to_string)));
-    if assessment.is_some_and(|it| it.summary.end_of_life) {
-        lines.push(("Support", "the OS or a runtime is past its end of life".to_owned()));
-    }
     lines
+}
+
+fn vulnerabilities(Assessment { summary, findings }: &Assessment) -> Vec<Line> {
+    let mut lines = vec![("Vulnerabilities", vulnerability_counts(summary))];
+    lines.extend(unfixed_counts(summary).map(|counts| ("Without a fix", counts)));
+    if let count @ 1.. = findings.iter().filter(|it| it.in_baseline).count() {
+        lines.push(("In the baseline", format!("{count} of them, which are not listed")));
+    }
+    let label = if summary.gap().is_some() { "Not checked" } else { "Note" };
+    let causes = summary.message.iter().flat_map(|message| message.split("; "));
+    lines.extend(causes.map(|cause| (label, cause.to_owned())));
+    let accepted = summary.accepted_gaps.iter();
+    lines.extend(accepted.map(|it| {
+        ("Accepted gap", format!("{}, {}", it.unchecked, output::accepted(&it.exception)))
+    }));
+    lines
+}
+
+/// An assessment's message names these too, so they are listed only without one.
+fn unread(sbom: &Sbom) -> Vec<Line> {
+    let folders = sbom.coverage.unrecognized.iter().map(|folder| {
+        let detail = if folder.is_bundle() {
+            "a server's bundle that names only some of its packages: ship its source map".to_owned()
+        } else {
+            format!("files: {}", folder.files)
+        };
+        ("Unrecognised", format!("{} ({detail})", folder.path))
+    });
+    let problems = sbom.problems.iter();
+    folders
+        .chain(
+            problems.map(|it| ("Incomplete", format!("could not read {}: {}", it.path, it.cause))),
+        )
+        .collect()
 }
 
 fn package_counts(sbom: &Sbom) -> String {
@@ -70,14 +100,6 @@ fn coverage(coverage: &Coverage) -> Vec<Line> {
         let unaccounted = format!("{unaccounted_files} ({share:.1}%)");
         lines.push(("Files", format!("{files}, of which no package accounts for {unaccounted}")));
     }
-    for folder in &coverage.unrecognized {
-        let detail = if folder.is_bundle() {
-            "a server's bundle that names only some of its packages: ship its source map".to_owned()
-        } else {
-            format!("files: {}", folder.files)
-        };
-        lines.push(("Unrecognised", format!("{} ({detail})", folder.path)));
-    }
     if let Some(count) = coverage.partly_named_bundles {
         let bundles = output::count(count as usize, "script");
         lines.push(("Bundles", format!("{bundles} may have more packages than are listed")));
@@ -103,6 +125,7 @@ fn vulnerability_counts(summary: &Summary) -> String {
     let gap = match summary.state {
         State::Current => return counts,
         State::Partial => "not everything was checked",
+        State::Stale if !summary.feed_incomplete && summary.end_of_life => "support has ended",
         State::Stale => "the advisories are stale",
         State::Unknown => "nothing was checked",
     };

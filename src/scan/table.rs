@@ -4,14 +4,14 @@
 use std::io::{self, Write};
 
 use itertools::Itertools;
-use layerprint_kubernetes::query::{Backlog, Subject};
+use layerprint_kubernetes::query::Backlog;
 use layerprint_scanner::inventory::{Ecosystem, Evidence, Package, Packages, Sbom};
 
-use super::summary;
+use super::summary::Line;
 use crate::findings;
 use crate::output::{self, shortened};
 
-pub fn packages(out: &mut dyn Write, sbom: &Sbom) -> io::Result<()> {
+pub fn packages(out: &mut output::Screen<'_>, sbom: &Sbom) -> io::Result<()> {
     if sbom.packages.is_empty() {
         return Ok(());
     }
@@ -37,7 +37,12 @@ pub fn packages(out: &mut dyn Write, sbom: &Sbom) -> io::Result<()> {
             notes.join("; "),
         ]
     });
-    output::sparse_table(out, ["NAME", "VERSION", "TYPE", "EVIDENCE", "LAYER", "NOTES"], rows)?;
+    output::sparse_table(
+        out,
+        ["NAME", "VERSION", "TYPE", "EVIDENCE", "LAYER", "NOTES"],
+        &["LAYER"],
+        rows,
+    )?;
     writeln!(out)
 }
 
@@ -47,13 +52,13 @@ fn identity(package: &Package) -> (Ecosystem, &str, Option<&str>) {
 }
 
 pub fn findings_and_summary(
-    out: &mut dyn Write,
-    subject: &Subject<'_>,
+    out: &mut output::Screen<'_>,
     backlog: &Backlog<'_>,
+    summary: &[Line],
 ) -> io::Result<()> {
     if !backlog.findings.is_empty() {
         findings::table::write(out, backlog)?;
         writeln!(out)?;
     }
-    output::facts(out, &summary::lines(subject, backlog))
+    output::facts(out, summary)
 }

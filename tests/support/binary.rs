@@ -9,6 +9,8 @@ pub fn layerprint() -> Command {
     let scratch = env!("CARGO_TARGET_TMPDIR");
     let mut command = Command::new(env!("CARGO_BIN_EXE_layerprint"));
     command.env("HOME", scratch).env("XDG_RUNTIME_DIR", scratch);
+    // Most tests look for a row in one line.
+    command.env("COLUMNS", "1000");
     for variable in ["XDG_CACHE_HOME", "XDG_CONFIG_HOME", "DOCKER_CONFIG", "REGISTRY_AUTH_FILE"] {
         command.env_remove(variable);
     }

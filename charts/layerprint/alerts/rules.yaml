@@ -31,6 +31,15 @@ groups:
         annotations:
           summary: What runs in {{ $labels.target_namespace }} has {{ $value }} critical findings without a fix.
           description: "See layerprint findings --severity critical --namespace {{ $labels.target_namespace }}."
+      - alert: LayerprintOverdueVulnerability
+        expr: sum by (target_namespace, team) (layerprint_team_overdue_vulnerabilities) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: >-
+            What {{ with $labels.team }}{{ . }} {{ end }}runs in {{ $labels.target_namespace }}
+            has {{ $value }} findings that have a fix and are older than allowed.
+          description: "See layerprint findings --fixable --older-than 7d --namespace {{ $labels.target_namespace }}."
       - alert: LayerprintMetadataConflict
         expr: sum by (target_namespace) (layerprint_packages{evidence="Conflict"}) > 0
         for: 5m

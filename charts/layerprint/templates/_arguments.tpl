@@ -18,6 +18,9 @@
 {{- end }}
 - --workload-label={{ join "," .Values.workloadLabels }}
 - --named-images={{ int .Values.metrics.namedImages }}
+{{- range $rating, $age := .Values.metrics.overdueAfter }}
+- --overdue-after={{ $rating }}={{ $age }}
+{{- end }}
 
 {{- include "layerprint.registryArgs" . }}
 {{- range .Values.registries.allowed }}
@@ -57,6 +60,9 @@
 - {{ printf "--advisories=%s" (ternary .url "/etc/layerprint/advisories" (empty .volume)) | quote }}
 - --advisory-interval={{ .interval }}
 - --advisory-max-age={{ .maxAge }}
+{{- if .vexVolume }}
+- --vex=/etc/layerprint/vex
+{{- end }}
 {{- if .exploitation.enabled }}
 {{- $folder := "" }}
 {{- if .exploitation.volume }}{{ $folder = "/etc/layerprint/exploitation" }}{{ else if .volume }}{{ $folder = "/etc/layerprint/advisories" }}{{ end }}
@@ -66,6 +72,12 @@
 {{- end }}
 {{- end }}
 {{- end }}
+{{- end }}
+{{- end }}
+{{- with .Values.notifications }}
+{{- if or .webhook .webhookSecret.name }}
+- --webhook-severity={{ .severity }}
+- --webhook-interval={{ .interval }}
 {{- end }}
 {{- end }}
 {{- with .Values.dependencyTrack.url }}

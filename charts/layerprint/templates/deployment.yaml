@@ -1,6 +1,10 @@
 {{- $name := include "layerprint.name" . }}
 {{- $providers := .Values.registries.credentialProviders }}
-{{- $sources := dict "model" .Values.model.volume "advisories" .Values.advisories.volume "exploitation" .Values.advisories.exploitation.volume "providers" $providers.volume }}
+{{- $sources := dict "model" .Values.model.volume "advisories" .Values.advisories.volume "exploitation" .Values.advisories.exploitation.volume "vex" .Values.advisories.vexVolume "providers" $providers.volume }}
+{{- $webhook := .Values.notifications.webhookSecret }}
+{{- if .Values.notifications.webhook }}
+{{- $webhook = dict "name" (print $name "-webhook") "key" "url" }}
+{{- end }}
 {{- if $providers.providers }}
 {{- $_ := set $sources "provider-config" (dict "configMap" (dict "name" (print $name "-providers"))) }}
 {{- end }}
@@ -31,6 +35,9 @@ spec:
         {{- with $providers.providers }}
         {{- $_ := set $annotations "checksum/providers" (toJson . | sha256sum) }}
         {{- end }}
+        {{- with .Values.notifications.webhook }}
+        {{- $_ := set $annotations "checksum/webhook" (sha256sum .) }}
+        {{- end }}
         {{- merge dict .Values.podAnnotations $annotations | toYaml | nindent 8 }}
     spec:
       serviceAccountName: {{ $name }}
@@ -50,6 +57,11 @@ spec:
             - name: LAYERPRINT_DEPENDENCY_TRACK_KEY
               valueFrom:
                 secretKeyRef: {{ toJson .Values.dependencyTrack.apiKeySecret }}
+            {{- end }}
+            {{- if $webhook.name }}
+            - name: LAYERPRINT_WEBHOOK
+              valueFrom:
+                secretKeyRef: {{ toJson $webhook }}
             {{- end }}
             {{- include "layerprint.env" . | nindent 12 }}
           ports:
@@ -83,4 +95,16 @@ data:
     apiVersion: kubelet.config.k8s.io/v1
     kind: CredentialProviderConfig
     providers: {{- toYaml . | nindent 6 }}
+{{- end }}
+{{- with .Values.notifications.webhook }}
+---
+# The address is usually the webhook's only secret, so it stays out of the Pod's spec.
+apiVersion: v1
+kind: Secret
+metadata:
+  name: {{ $webhook.name }}
+  namespace: {{ $.Release.Namespace | quote }}
+  labels: {{- include "layerprint.labels" $ | nindent 4 }}
+data:
+  url: {{ b64enc . }}
 {{- end }}

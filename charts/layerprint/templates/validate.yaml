@@ -18,6 +18,9 @@
 {{- if and .dependencyTrack.url (not .dependencyTrack.apiKeySecret.name) }}
 {{- fail "dependencyTrack.url needs dependencyTrack.apiKeySecret.name" }}
 {{- end }}
+{{- if and .notifications.webhook .notifications.webhookSecret.name }}
+{{- fail "set notifications.webhook or notifications.webhookSecret, not both" }}
+{{- end }}
 {{- with .registries.credentialProviders }}
 {{- if and .providers (not .volume) }}
 {{- fail "registries.credentialProviders.providers need their executables in registries.credentialProviders.volume" }}

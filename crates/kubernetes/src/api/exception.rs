@@ -13,6 +13,11 @@ const MAX_BYTES: usize = 64 << 10;
 /// Every exception counts for this much in addition to its patterns.
 const OVERHEAD_BYTES: usize = 128;
 const MIN_PATTERN_BYTES: usize = 32;
+/// A path is compiled, so it counts for this many times its length.
+const PATH_WEIGHT: usize = 16;
+
+const ONE_SUBJECT: &str = "set either vulnerability or unchecked: true";
+const NAMED_GAP: &str = "name the packages or paths that may go unchecked";
 
 /// What is accepted, why, and until when.
 #[derive(CustomResource, Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -22,16 +27,25 @@ const MIN_PATTERN_BYTES: usize = 32;
     kind = "VulnerabilityException",
     shortname = "vex",
     namespaced,
-    doc = "Accepts a vulnerability in this namespace. In the operator's own, it holds for all.",
+    doc = "Accepts a vulnerability or a gap in this namespace. In the operator's own, it holds for all.",
     printcolumn(name = "Vulnerability", type_ = "string", json_path = ".spec.vulnerability"),
     printcolumn(name = "Status", type_ = "string", json_path = ".spec.status"),
     printcolumn(name = "Expires", type_ = "string", json_path = ".spec.expires"),
     printcolumn(name = "Reason", type_ = "string", json_path = ".spec.reason")
 )]
+#[schemars(extend("x-kubernetes-validations" = [
+    {"rule": "has(self.vulnerability) != (has(self.unchecked) && self.unchecked)", "message": ONE_SUBJECT},
+    {"rule": "has(self.vulnerability) || has(self.packages) || has(self.paths)", "message": NAMED_GAP},
+]))]
 pub struct VulnerabilityExceptionSpec {
     /// One of the vulnerability's ids, such as CVE-2024-3651.
     #[schemars(length(max = 128), regex(pattern = r"^[A-Za-z][A-Za-z0-9:._-]+$"))]
-    pub vulnerability: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub vulnerability: Option<String>,
+    /// In place of a vulnerability, accepts that `packages`, and whatever lies at `paths`, could not
+    /// be checked. Their findings still count, and so does a feed that is missing or stale.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unchecked: bool,
     /// Only in these images: references, digests or purls, in which a name or a tag may hold `*`.
     /// They are compared with a report's `spec.image` and its digests. Absent means all.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -41,6 +55,10 @@ pub struct VulnerabilityExceptionSpec {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(length(max = 100))]
     pub packages: Vec<String>,
+    /// Only at these paths, in which `*` stays within a folder and `**` does not. Absent means all.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = 100))]
+    pub paths: Vec<String>,
     /// Its VEX status: `affected` for a risk that is accepted, `not_affected` or `fixed`.
     #[serde(default = "accepted_risk")]
     #[schemars(extend("enum" = ["affected", "not_affected", "fixed"]))]
@@ -70,15 +88,19 @@ pub enum InvalidException {
     Expiry(#[from] triage::Malformed),
     #[error(transparent)]
     Pattern(#[from] triage::Error),
-    #[error("its images and packages are over the limit of {} KiB", MAX_BYTES >> 10)]
+    #[error("its images, packages and paths are over the limit of {} KiB", MAX_BYTES >> 10)]
     TooLarge,
+    #[error("{0}")]
+    Subject(&'static str),
 }
 
 impl VulnerabilityException {
     /// Estimates, in bytes, the cost of holding the exception and matching it.
     pub fn size(&self) -> usize {
         let patterns = self.spec.images.iter().chain(&self.spec.packages);
-        OVERHEAD_BYTES + patterns.map(|pattern| pattern.len().max(MIN_PATTERN_BYTES)).sum::<usize>()
+        let size = |pattern: &String| pattern.len().max(MIN_PATTERN_BYTES);
+        let paths: usize = self.spec.paths.iter().map(size).sum();
+        OVERHEAD_BYTES + patterns.map(size).sum::<usize>() + PATH_WEIGHT * paths
     }
 
     /// Converts the exception to a VEX statement, and returns that with its expiry time.
@@ -88,16 +110,26 @@ impl VulnerabilityException {
         }
         let spec = &self.spec;
         let expires = triage::parse_time(&spec.expires)?;
-        let namespace = self.namespace().unwrap_or_default();
+        let namespace = self.namespace().map(|it| it + "/").unwrap_or_default();
         let exception = Exception {
             status: spec.status.clone(),
             justification: spec.justification.clone(),
             reason: spec.reason.clone(),
-            source: format!("VulnerabilityException {namespace}/{}", self.name_any()),
+            source: format!("VulnerabilityException {namespace}{}", self.name_any()),
             expires: Some(expires),
         };
-        let statement = Statement::accepting(&spec.vulnerability, exception);
-        Ok((statement.for_images(&spec.images)?.for_packages(&spec.packages)?, expires))
+        let (packages, paths) = (&spec.packages, &spec.paths);
+        let statement = match (&spec.vulnerability, spec.unchecked) {
+            (Some(id), false) => {
+                Statement::accepting(id, exception).for_packages(packages)?.for_paths(paths)?
+            }
+            (None, true) if packages.is_empty() && paths.is_empty() => {
+                return Err(InvalidException::Subject(NAMED_GAP));
+            }
+            (None, true) => Statement::accepting_gaps(packages, paths, exception)?,
+            _ => return Err(InvalidException::Subject(ONE_SUBJECT)),
+        };
+        Ok((statement.for_images(&spec.images)?, expires))
     }
 }
 

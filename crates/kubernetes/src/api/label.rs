@@ -9,6 +9,8 @@ pub const CONTENTS: &str = "layerprint.dev/contents";
 pub const UPLOADED: &str = "layerprint.dev/uploaded";
 /// This ContainerSBOM annotation says whether the image ran when Dependency-Track was last told.
 pub const UPLOADED_RUNNING: &str = "layerprint.dev/uploaded-running";
+/// This ContainerSBOM annotation holds a hash of each finding that the webhook has been told of.
+pub const ANNOUNCED: &str = "layerprint.dev/announced";
 /// This annotation and the next hold the two parts of a ContainerSBOM's [brief](crate::api::Brief).
 pub const BRIEF: &str = "layerprint.dev/brief";
 pub const BRIEF_ROWS: &str = "layerprint.dev/brief-rows";

@@ -51,7 +51,7 @@ pub async fn follow(context: Arc<Context>) {
     }
 }
 
-/// Refreshes KEV and EPSS, and has every report checked again when they have changed.
+/// Refreshes KEV, EPSS and the VEX documents, and has every report checked again when they have changed.
 pub async fn follow_catalogues(context: Arc<Context>) {
     loop {
         renew_credentials(&context).await;
@@ -64,8 +64,14 @@ pub async fn follow_catalogues(context: Arc<Context>) {
         if let Some(date) = stale_kev {
             tracing::warn!(%date, "the KEV is stale, so it cannot say what is not exploited");
         }
+        let has_new_vex = block_in_place(|| context.exceptions.read_documents(&context.config.vex))
+            .inspect_err(|error| tracing::warn!(%error, "the earlier VEX documents stay in force"))
+            .unwrap_or(false);
         let is_whole = refresh.errors.is_empty() && stale_kev.is_none();
-        if context.has_catalogues.swap(is_whole, Relaxed) != is_whole || refresh.changed {
+        if context.has_catalogues.swap(is_whole, Relaxed) != is_whole
+            || refresh.changed
+            || has_new_vex
+        {
             context.recheck_findings(None);
         }
         tokio::time::sleep(context.config.feed_interval.min(REFRESH_RETRY_INTERVAL)).await;

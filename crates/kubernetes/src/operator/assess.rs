@@ -8,8 +8,8 @@ use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
-use layerprint_scanner::advisory::triage::Triage;
-use layerprint_scanner::advisory::{Assessment, Finding, Marker, Summary};
+use layerprint_scanner::advisory::triage::{Exception, Triage};
+use layerprint_scanner::advisory::{Assessment, Counterparts, Finding, Marker, Summary, Unchecked};
 use layerprint_scanner::inventory::{Package, Sbom};
 
 use super::key::repository;
@@ -60,6 +60,9 @@ pub fn assess(
     let held = available.iter().filter_map(|(&name, &time)| Some((name.to_owned(), Time(time?))));
     let mut editions: Editions = held.collect();
     if let Some(earlier) = earlier {
+        let mut known = Counterparts::default();
+        known.add(&earlier.contents.sbom, stored);
+        known.for_each(sbom, &mut assessment.findings, |new, old| new.first_seen = old.first_seen);
         let awaited = earlier.awaited(&available, sbom, &assessment);
         if !awaited.is_empty() {
             assessment = earlier.added_to(assessment, sbom, &awaited);
@@ -121,5 +124,9 @@ impl<M: Marker> Marker for FallbackMarker<'_, M> {
 
     fn knows_exploited(&self) -> bool {
         self.triage.knows_exploited() || self.knew_exploited
+    }
+
+    fn accept(&self, unchecked: Unchecked<'_>) -> Option<&Exception> {
+        self.triage.accept(unchecked)
     }
 }

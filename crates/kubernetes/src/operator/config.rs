@@ -10,13 +10,15 @@ use std::time::Duration;
 
 use layerprint_popularity::Estimators;
 use layerprint_popularity::hub::Hub;
-use layerprint_scanner::advisory::Feed;
 use layerprint_scanner::advisory::triage::Catalogues;
+use layerprint_scanner::advisory::{Feed, Severity};
 use layerprint_scanner::dependency_track;
 use layerprint_scanner::fingerprint::ModelLocation;
 use layerprint_scanner::image::credentials::Providers;
 use layerprint_scanner::image::{MirrorRule, Registries};
 use layerprint_scanner::layer::{LayerCache, MemoryPool};
+
+use super::Webhook;
 
 pub struct Config {
     pub scope: WatchScope,
@@ -53,6 +55,11 @@ pub struct Config {
     pub feed: Option<Feed>,
     pub catalogues: Catalogues,
     pub feed_interval: Duration,
+    /// These are OpenVEX documents, or folders of them.
+    pub vex: Vec<PathBuf>,
+    /// A finding that has a fix is overdue once it is this old.
+    pub overdue_after: Vec<(Severity, Duration)>,
+    pub webhook: Option<Webhook>,
     pub dependency_track: Option<dependency_track::Client>,
 
     pub identity: String,

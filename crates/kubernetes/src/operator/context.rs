@@ -3,6 +3,7 @@
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
+use jiff::Timestamp;
 use k8s_openapi::NamespaceResourceScope;
 use k8s_openapi::api::core::v1::Namespace;
 use kube::{Api, Client, Resource};
@@ -11,7 +12,7 @@ use layerprint_scanner::layer::{Budget, MemoryPool};
 use parking_lot::{Mutex, MutexGuard};
 use tokio_util::sync::CancellationToken;
 
-use super::index::{Entry, Index, PlanSettings};
+use super::index::{Entry, Index, Indexed, PlanSettings};
 use super::key::Key;
 use super::metrics::Metrics;
 use super::queue::Queue;
@@ -135,6 +136,12 @@ impl Context {
                 .push(key);
         }
         result
+    }
+
+    /// Tells the index of a write, since the watch may lag.
+    pub fn stored<R: Indexed>(&self, report: &R) {
+        self.metrics.wrote::<R>();
+        self.change(|index| index.apply_report(report, Timestamp::now()));
     }
 
     pub fn change_entry(&self, key: &Key, change: impl FnOnce(&mut Entry)) {

@@ -24,6 +24,10 @@ pub enum Error {
     #[error(transparent)]
     Upload(#[from] layerprint_scanner::dependency_track::Error),
     #[error(transparent)]
+    Vex(#[from] layerprint_scanner::advisory::triage::Error),
+    #[error("could not call the webhook: {0}")]
+    Webhook(String),
+    #[error(transparent)]
     Hub(#[from] layerprint_popularity::hub::Error),
     #[error(transparent)]
     Io(#[from] std::io::Error),

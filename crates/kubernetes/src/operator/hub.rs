@@ -21,7 +21,7 @@ pub async fn ask(context: Arc<Context>, key: Key) -> Result<(), Error> {
     if !report.status.and_then(|status| status.hub).is_some_and(|counts| is_fresh(&counts)) {
         let counts = context.hub_answers.get_or_ask(hub, &repository).await?;
         let patch = Patch::Merge(json!({"status": {"hub": counts}}));
-        store.stored(&api.patch_status(&store.name, &PatchParams::default(), &patch).await?);
+        context.stored(&api.patch_status(&store.name, &PatchParams::default(), &patch).await?);
     }
     Ok(())
 }

@@ -28,6 +28,7 @@ pub struct Metrics {
     pub api_errors: Counter,
     model_loads: Counters,
     uploads: Counters,
+    notifications: Counters,
 }
 
 /// Counters that differ in one label.
@@ -130,6 +131,13 @@ impl Metrics {
                 "result",
                 &["uploaded", "failed"],
             ),
+            notifications: Counters::new(
+                into,
+                "notifications",
+                "Calls of the webhook",
+                "result",
+                &["delivered", "failed"],
+            ),
             registry,
         }
     }
@@ -161,6 +169,10 @@ impl Metrics {
 
     pub fn model_load(&self, result: &str) {
         self.model_loads.of(result).inc();
+    }
+
+    pub fn notification(&self, result: &str) {
+        self.notifications.of(result).inc();
     }
 
     pub fn upload(&self, result: &str) {

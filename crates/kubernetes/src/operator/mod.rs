@@ -27,6 +27,7 @@ mod metadata;
 mod metrics;
 mod models;
 mod namespaces;
+mod notifications;
 mod outcome;
 mod pod;
 mod queue;
@@ -53,6 +54,7 @@ pub use error::Error;
 pub use index::{Index, PlanSettings};
 use key::Key;
 pub use members::Members;
+pub use notifications::Webhook;
 pub use pod::Pod;
 use queue::{Queue, WorkResult};
 use replicas::Membership;
@@ -66,6 +68,7 @@ const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(3);
 pub async fn run(config: Config, shutdown: impl Future<Output = ()>) -> Result<(), Error> {
     let listener = server::listen(config.listen).await?;
     let context = Arc::new(Context::connect(config).await?);
+    context.exceptions.read_documents(&context.config.vex)?;
     tracing::info!(release = RELEASE, scope = %context.config.scope, "starting");
 
     let mut tasks = JoinSet::new();
@@ -78,6 +81,7 @@ pub async fn run(config: Config, shutdown: impl Future<Output = ()>) -> Result<(
     tasks.spawn(server::serve(listener, Arc::clone(&context)));
     tasks.spawn(advisories::follow(Arc::clone(&context)));
     tasks.spawn(advisories::follow_catalogues(Arc::clone(&context)));
+    tasks.spawn(notifications::follow(Arc::clone(&context)));
     let mut workers = Workers { context: &context, tasks: &mut tasks };
     workers.start(|queues| &queues.reports, reconcile::reconcile);
     workers.start(|queues| &queues.namespaces, namespaces::reconcile);

@@ -85,6 +85,6 @@ async fn annotate(
 ) -> Result<(), Error> {
     let note = Patch::Merge(json!({"metadata": {"annotations": {annotation: value}}}));
     let api = context.api::<ContainerSBOM>(&key.namespace);
-    store.stored(&api.patch(&store.name, &PatchParams::default(), &note).await?);
+    context.stored(&api.patch(&store.name, &PatchParams::default(), &note).await?);
     Ok(())
 }

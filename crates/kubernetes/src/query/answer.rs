@@ -48,6 +48,8 @@ impl Question {
         selection: Selection,
         detail: Detail,
     ) -> Result<Answer, Error> {
+        // An abridged report has no licences.
+        let detail = if self.is_about_licenses() { Detail::Whole } else { detail };
         let examine = move |place: &Place, contents| self.examine(place, &contents);
         let (found, reach) = Survey { selection, detail, examine }.run(cluster).await?;
         Ok(Answer { matches: found.into_iter().flat_map(|(_, matches)| matches).collect(), reach })
@@ -67,6 +69,7 @@ impl Question {
                 (None, Matches::Possibly) => true,
                 (None, Matches::No) => return None,
             };
+            let licenses = self.is_about_licenses().then(|| package.licenses.join(", "));
             Some(Match {
                 place: place.clone(),
                 package: package.clone(),
@@ -74,14 +77,18 @@ impl Question {
                 carriers: packages.ancestors(package).map(title).collect(),
                 possible,
                 finding: finding.cloned(),
-                notes: packages.notes(package),
+                notes: licenses.into_iter().chain(packages.notes(package)).collect(),
             })
         });
         let matches: Vec<_> = matches.collect();
 
         let needs_advisories = matches.is_empty() && self.looks_like_advisory();
-        let need = if needs_advisories { Need::Advisories } else { Need::Packages };
-        let gap = need.gap(sbom, Some(assessment));
+        // An accepted gap may still hide the package that is asked for.
+        let gap = if needs_advisories {
+            Need::Advisories.gap(sbom, Some(assessment))
+        } else {
+            Need::Packages.gap(sbom, None)
+        };
         Reading { found: Some(matches).filter(|matches| !matches.is_empty()), gap }
     }
 }

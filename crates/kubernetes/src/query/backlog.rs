@@ -4,14 +4,17 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
+use jiff::Timestamp;
 use layerprint_scanner::advisory::triage::Exception;
 use layerprint_scanner::advisory::{Finding, FixState, Severity, link, sort_by_urgency};
 use layerprint_scanner::inventory::{Ecosystem, Package, Packages, Sbom};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
-use super::upgrades::{self, Upgrade};
-use super::{Place, Subject};
+use super::{Place, Subject, Upgrade};
+
+/// This many upgrades are a day's work, and fit on one screen.
+const MAX_UPGRADES: usize = 5;
 
 /// Which findings to list.
 #[derive(Debug, Clone, Copy, Default)]
@@ -19,6 +22,19 @@ pub struct Filter {
     pub at_least: Option<Severity>,
     pub fixable: bool,
     pub exploited: bool,
+    /// Only findings that were first seen at this time or later are listed.
+    pub since: Option<Timestamp>,
+    /// Only findings that were first seen before this time are listed.
+    pub before: Option<Timestamp>,
+    pub not_in_baseline: bool,
+}
+
+/// What one item of a backlog stands for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Grouping {
+    ByPackage,
+    /// The packages that are built from one source package share an item.
+    BySource,
 }
 
 impl Filter {
@@ -26,14 +42,25 @@ impl Filter {
         self.at_least.is_none_or(|floor| finding.severity >= floor)
             && (!self.fixable || finding.fixed_version.is_some())
             && (!self.exploited || finding.exploited == Some(true))
+            && self.since.is_none_or(|since| finding.first_seen >= Some(since))
+            && self.before.is_none_or(|before| finding.first_seen.is_some_and(|it| it < before))
+            && !(self.not_in_baseline && finding.in_baseline)
     }
 
     /// Describes the filter in words, or returns `None` if it admits every finding.
     pub fn describe(self) -> Option<String> {
         let rating = self.at_least.map(|floor| format!("rated {} or above", floor.label()));
-        let flags = [(self.fixable, "with a fix"), (self.exploited, "known to be exploited")];
+        let times = [("since", self.since), ("before", self.before)].into_iter();
+        let times = times.filter_map(|(word, time)| {
+            Some(format!("first seen {word} {}", time?.strftime("%F %R UTC")))
+        });
+        let flags = [
+            (self.fixable, "with a fix"),
+            (self.exploited, "known to be exploited"),
+            (self.not_in_baseline, "not in the baseline"),
+        ];
         let flags = flags.into_iter().filter(|&(is_set, _)| is_set).map(|(_, it)| it.to_owned());
-        rating.into_iter().chain(flags).reduce(|all, next| format!("{all}, {next}"))
+        rating.into_iter().chain(flags).chain(times).reduce(|all, next| format!("{all}, {next}"))
     }
 }
 
@@ -62,6 +89,9 @@ pub struct Item<'a> {
     pub epss: Option<f64>,
     /// This is the most hopeful state among the copies.
     pub fix_state: FixState,
+    pub published: Option<Timestamp>,
+    /// This is the earliest among the copies.
+    pub first_seen: Option<Timestamp>,
     pub possible: bool,
     pub exception: Option<&'a Exception>,
     pub workload_count: usize,
@@ -81,8 +111,11 @@ pub struct Affected<'a> {
     pub from: Option<Provenance>,
     /// This is the name of the outermost package that contains the copy.
     pub inside: Option<&'a str>,
+    pub first_seen: Option<Timestamp>,
     #[serde(skip)]
-    pub(super) package: &'a Package,
+    pub package: &'a Package,
+    #[serde(skip)]
+    pub(super) carrier: Option<&'a Package>,
     #[serde(skip)]
     finding: &'a Finding,
 }
@@ -110,12 +143,15 @@ impl Provenance {
 }
 
 impl<'a> Backlog<'a> {
-    pub fn of(subjects: &[Subject<'a>], filter: Filter) -> Self {
+    pub fn of(subjects: &[Subject<'a>], filter: Filter, grouping: Grouping) -> Self {
         let mut groups = FxHashMap::<_, Vec<_>>::default();
         for copy in subjects.iter().flat_map(|subject| affected(subject, filter)) {
             let Affected { finding, package, .. } = copy;
             let accepted = finding.exception.as_ref().map(|it| (&it.source, &it.reason));
-            let name = package.ecosystem.normalize(&package.name);
+            let name = match grouping {
+                Grouping::ByPackage => package.ecosystem.normalize(&package.name),
+                Grouping::BySource => package.project().1,
+            };
             let key = (&finding.id, name, package.ecosystem, finding.possible, accepted);
             groups.entry(key).or_default().push(copy);
         }
@@ -127,7 +163,7 @@ impl<'a> Backlog<'a> {
         let mut ranked = items.collect_vec();
         sort_by_urgency(&mut ranked, |&(rank, ..)| rank, |left, right| left.1.cmp(&right.1));
         let findings = ranked.into_iter().map(|(.., item)| item).collect_vec();
-        Self { upgrades: upgrades::best(&findings), findings }
+        Self { upgrades: Upgrade::all(&findings).take(MAX_UPGRADES).collect(), findings }
     }
 }
 
@@ -137,13 +173,16 @@ fn affected<'a>(subject: &Subject<'a>, filter: Filter) -> impl Iterator<Item = A
     let findings = assessment.into_iter().flat_map(|assessment| &assessment.findings);
     findings.filter(move |finding| filter.admits(finding)).filter_map(move |finding| {
         let package = packages.get(&finding.package_id)?;
+        let carrier = packages.ancestors(package).last();
         Some(Affected {
             place,
             version: &finding.version,
             fixed_version: finding.fixed_version.as_deref(),
             fix_state: finding.fix_state(),
             from: Provenance::of(package, sbom),
-            inside: packages.ancestors(package).last().map(|carrier| carrier.name.as_str()),
+            inside: carrier.map(|carrier| carrier.name.as_str()),
+            first_seen: finding.first_seen,
+            carrier,
             package,
             finding,
         })
@@ -157,18 +196,22 @@ impl<'a> Item<'a> {
         for (key, value) in workloads.flat_map(|workload| &workload.labels) {
             labels.entry(key.as_str()).or_default().insert(value.as_str());
         }
+        let has_one_name = affected.iter().all(|it| it.package.name == worst.package);
+        let source = affected[0].package.source.as_ref().filter(|_| !has_one_name);
         Self {
             id: &worst.id,
             aliases: &worst.aliases,
             title: &worst.title,
             link: link(&worst.id),
             ecosystem,
-            package: &worst.package,
+            package: source.map_or(&worst.package, |source| &source.name),
             severity: worst.severity,
             score: worst.score,
             exploited: worst.exploited,
             epss: worst.epss,
             fix_state: affected.iter().map(|it| it.fix_state).min().unwrap_or(worst.fix_state()),
+            published: worst.published,
+            first_seen: affected.iter().filter_map(|it| it.first_seen).min(),
             possible: worst.possible,
             exception: worst.exception.as_ref(),
             workload_count: count_workloads(affected.iter().map(|it| it.place)),
@@ -180,6 +223,10 @@ impl<'a> Item<'a> {
     /// Returns whether the finding counts: it is certain, and nobody has accepted it.
     pub fn is_open(&self) -> bool {
         !self.possible && self.exception.is_none()
+    }
+
+    pub fn packages(&self) -> BTreeSet<&'a str> {
+        self.affected.iter().map(|it| it.package.name.as_str()).collect()
     }
 
     pub fn versions(&self) -> BTreeSet<&'a str> {

@@ -1,6 +1,7 @@
 //! Ends the exceptions that have expired. The operator does so too, but it may be gone.
 
 use jiff::Timestamp;
+use layerprint_scanner::advisory::triage::Exception;
 use layerprint_scanner::advisory::{Finding, Marker};
 use layerprint_scanner::inventory::Package;
 
@@ -17,6 +18,7 @@ pub fn without_expired_exceptions(mut contents: Contents) -> Contents {
     let knows_exploited = assessment.summary.exploited.is_some()
         || assessment.findings.iter().any(|finding| finding.exploited.is_some());
     let expiry = Expiry { now: Timestamp::now(), knows_exploited };
+    assessment.summary.reopen_gaps(|exception| expiry.ends(exception));
     if assessment.findings.iter().any(|finding| expiry.has_passed(finding)) {
         assessment.mark(sbom, &expiry);
     }
@@ -25,7 +27,11 @@ pub fn without_expired_exceptions(mut contents: Contents) -> Contents {
 
 impl Expiry {
     fn has_passed(&self, finding: &Finding) -> bool {
-        finding.exception.as_ref().and_then(|it| it.expires).is_some_and(|time| time <= self.now)
+        finding.exception.as_ref().is_some_and(|it| self.ends(it))
+    }
+
+    fn ends(&self, exception: &Exception) -> bool {
+        exception.expires.is_some_and(|time| time <= self.now)
     }
 }
 

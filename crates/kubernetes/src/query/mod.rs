@@ -18,7 +18,7 @@ mod survey;
 mod upgrades;
 
 pub use answer::{Answer, Match};
-pub use backlog::{Affected, Backlog, Filter, Item, Provenance};
+pub use backlog::{Affected, Backlog, Filter, Grouping, Item, Provenance};
 pub use cluster::{Cluster, Error};
 pub use diff::{Change, Changes, Diff};
 pub use inventories::{Inventories, Purpose};
@@ -27,4 +27,4 @@ pub use question::{BadQuestion, Question};
 pub use reach::{Gap, SearchCoverage};
 pub use selection::{LabelTest, Period, Selection, When};
 pub use survey::{Detail, Reading, Survey};
-pub use upgrades::Upgrade;
+pub use upgrades::{Further, Removal, Upgrade};

@@ -1,9 +1,10 @@
-//! What `find` is asked: a package, perhaps with conditions on its version, or an advisory.
+//! What `find` is asked: a package, perhaps with conditions on its version, an advisory or a licence.
 
 use std::str::FromStr;
 
 use layerprint_scanner::advisory::{Finding, has_uncertain_version};
 use layerprint_scanner::inventory::{Ecosystem, Package, PurlError, Release};
+use layerprint_scanner::policy::LicensePattern;
 use wildmatch::WildMatch;
 
 use super::constraint::Constraint;
@@ -15,6 +16,8 @@ pub struct Question {
     patterns: Vec<WildMatch>,
     ecosystem: Option<Ecosystem>,
     constraints: Vec<Constraint>,
+    /// If there are any, the question is about these, and has no name.
+    licenses: Vec<LicensePattern>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -23,6 +26,8 @@ pub enum BadQuestion {
     Name,
     #[error("{0:?} is no condition on a version; write one like <2, >=1.26,<1.26.18 or ==1.26.*")]
     Constraint(String),
+    #[error("{0}")]
+    License(&'static str),
     #[error(transparent)]
     Purl(#[from] PurlError),
 }
@@ -41,6 +46,17 @@ impl FromStr for Question {
 
     fn from_str(text: &str) -> Result<Self, BadQuestion> {
         let text = text.trim();
+        if let Some(("license" | "licence", patterns)) = text.split_once(':') {
+            let licenses = patterns.split(',').map(str::parse).collect::<Result<_, _>>();
+            let (name, patterns, ecosystem, constraints) = Default::default();
+            return Ok(Self {
+                name,
+                patterns,
+                ecosystem,
+                constraints,
+                licenses: licenses.map_err(BadQuestion::License)?,
+            });
+        }
         let (name, conditions) = text.split_at(conditions_start(text).unwrap_or(text.len()));
         let conditions = conditions.split_terminator(',').map(Constraint::parse);
         let mut constraints = conditions.collect::<Result<Vec<_>, _>>()?;
@@ -57,7 +73,7 @@ impl FromStr for Question {
         }
         let patterns =
             Ecosystem::ALL.map(|each| WildMatch::new_case_insensitive(&each.normalize(&name)));
-        Ok(Self { name, patterns: patterns.into(), ecosystem, constraints })
+        Ok(Self { name, patterns: patterns.into(), ecosystem, constraints, licenses: Vec::new() })
     }
 }
 
@@ -84,11 +100,19 @@ impl Question {
         self.is_plain() && (is_id || rest.split('-').any(is_number))
     }
 
+    pub fn is_about_licenses(&self) -> bool {
+        !self.licenses.is_empty()
+    }
+
     pub(super) fn is_about(&self, finding: &Finding) -> bool {
         self.is_plain() && finding.is_called(&self.name)
     }
 
     pub(super) fn matches(&self, package: &Package) -> Matches {
+        if self.is_about_licenses() {
+            let is_bound = LicensePattern::binds(&self.licenses, package);
+            return if is_bound { Matches::Yes } else { Matches::No };
+        }
         let ecosystem = package.ecosystem;
         if self.ecosystem.is_some_and(|wanted| wanted != ecosystem) {
             return Matches::No;
@@ -121,6 +145,6 @@ impl Question {
     }
 
     fn is_plain(&self) -> bool {
-        self.constraints.is_empty() && self.ecosystem.is_none()
+        self.constraints.is_empty() && self.ecosystem.is_none() && !self.is_about_licenses()
     }
 }

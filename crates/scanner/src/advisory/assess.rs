@@ -6,7 +6,7 @@ use itertools::Itertools;
 use jiff::Timestamp;
 
 use super::clearance::{Doubt, Gaps, has_uncertain_version};
-use super::counts::{MAX_FINDINGS, Marker, Tally, Unmarked};
+use super::counts::{MAX_FINDINGS, Marker, Tally, Unchecked, Unmarked};
 use super::coverage::Coverage;
 use super::index::Error;
 use super::matcher::Matcher;
@@ -22,6 +22,8 @@ use crate::text::{examples, shortened};
 
 /// A longer name of a system or a runtime is cut, because an image can make it any length.
 const MAX_NAME_CHARS: usize = 100;
+/// An exception on this path accepts that the distribution's release is past its end of life.
+const SYSTEM: Unchecked<'_> = Unchecked::Path("/etc/os-release");
 
 struct Assessor<'a> {
     plan: &'a Plan<'a>,
@@ -116,6 +118,7 @@ impl<'a> Assessor<'a> {
             return Ok(());
         }
         self.feed_incomplete |= matches!(freshness, Freshness::Stale(_) | Freshness::Missing(_));
+        let unchecked = Unchecked::Package(task.package);
         let date = |time: Timestamp| time.strftime("%F");
         let group = || self.group(task);
         match freshness {
@@ -129,15 +132,14 @@ impl<'a> Assessor<'a> {
             }
             Freshness::Ended(time) => {
                 let cause = format!("its advisories stopped on {}", date(time));
-                self.gaps.outdated.insert(format!("{} is past its end of life: {cause}", group()));
-                self.end_of_life = true;
+                self.record_end(SYSTEM, format!("{} is past its end of life: {cause}", group()));
             }
             Freshness::Missing(cause) => {
                 self.record_unchecked(task, &cause);
                 return Ok(());
             }
             Freshness::Unlisted => {
-                if !task.may_be_unlisted {
+                if !task.may_be_unlisted && !self.gaps.accept(self.marker, unchecked) {
                     let cause = lacking.map(|names| format!("the feed lacks {names}"));
                     self.record_unchecked(
                         task,
@@ -150,28 +152,30 @@ impl<'a> Assessor<'a> {
         let note = |names| format!("the feed lacks {names}, which may show more flaws");
         self.gaps.notes.extend(lacking.map(note));
         self.checked += usize::from(found.is_some());
-        if let Some(doubt) = self.doubt(task, found)? {
+        if let Some(doubt) = self.doubt(task, found)?
+            && !self.gaps.accept(self.marker, unchecked)
+        {
             self.gaps.doubts.entry(doubt).or_default().insert(&task.package.name);
         }
         Ok(())
     }
 
     /// Records a gap if the package is a runtime whose support has ended.
-    fn check_runtime(&mut self, task: &Task<'_>) {
+    fn check_runtime(&mut self, task: &Task<'a>) {
         let Package { name, version: Some(version), guessed: false, .. } = task.package else {
             return;
         };
         let runtime = task.route.lookups.iter().find_map(|it| it.runtime.as_ref());
         let support = runtime.map_or(Support::Unknown, |it| self.snapshots.calendar.support(it));
-        if let Support::Ended(_) = support {
-            self.record_end(support, &shortened(&format!("{name} {version}"), MAX_NAME_CHARS));
+        if let Some(gap) = support.gap(shortened(&format!("{name} {version}"), MAX_NAME_CHARS)) {
+            self.record_end(Unchecked::Package(task.package), gap);
         }
     }
 
-    fn record_end(&mut self, support: Support, software: &str) {
-        if let Some(gap) = support.gap(software) {
+    fn record_end(&mut self, software: Unchecked<'a>, gap: String) {
+        self.end_of_life = true;
+        if !self.gaps.accept(self.marker, software) {
             self.gaps.outdated.insert(gap);
-            self.end_of_life = true;
         }
     }
 
@@ -245,7 +249,7 @@ impl<'a> Assessor<'a> {
         self.system.clone().filter(|_| is_os_package).unwrap_or_else(|| ecosystem.to_string())
     }
 
-    fn conclude(mut self, sbom: &Sbom) -> Assessment {
+    fn conclude(mut self, sbom: &'a Sbom) -> Assessment {
         let outages = self.matcher.rating_sources.iter().filter_map(|name| {
             let cause = self.snapshots.at(name, "").outage()?;
             Some(format!("some findings lack the ratings of the {name} advisories: {cause}"))
@@ -256,8 +260,8 @@ impl<'a> Assessor<'a> {
             self.feed_incomplete = true;
             self.gaps.incomplete.insert(gap);
         }
-        if let Some(system) = self.system.take() {
-            self.record_end(self.support, &system);
+        if let Some(gap) = self.system.take().and_then(|system| self.support.gap(system)) {
+            self.record_end(SYSTEM, gap);
         }
         if !self.tally.lists_all() {
             self.gaps
@@ -268,7 +272,7 @@ impl<'a> Assessor<'a> {
 
         let mut assessment = self.tally.into_assessment();
         let summary = &mut assessment.summary;
-        (summary.state, summary.message) = self.gaps.conclude(sbom, self.checked);
+        self.gaps.conclude(sbom, self.marker, self.checked, summary);
         summary.hide_unproven_zeros(self.marker.knows_exploited());
         summary.end_of_life = self.end_of_life;
         summary.feed_incomplete = self.feed_incomplete;

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use super::rank::{self, Rank};
+use super::triage::Exception;
 use super::{Assessment, Finding, FixState, Severity, Summary, UnfixedCount};
 use crate::inventory::{Package, Sbom};
 
@@ -17,6 +18,17 @@ pub trait Marker {
     fn mark(&self, package: &Package, finding: &mut Finding);
     /// Whether findings that are not marked as exploited are known not to be.
     fn knows_exploited(&self) -> bool;
+    /// Returns the exception which accepts that something could not be checked.
+    fn accept(&self, _: Unchecked<'_>) -> Option<&Exception> {
+        None
+    }
+}
+
+/// Something in an image that could not be checked.
+#[derive(Debug, Clone, Copy)]
+pub enum Unchecked<'a> {
+    Package(&'a Package),
+    Path(&'a str),
 }
 
 /// A [`Marker`] that leaves every finding as it is.

@@ -60,6 +60,16 @@ pub struct Finding {
     pub epss: Option<f64>,
     /// Why it was accepted. An excepted finding is in no count, gate or alert.
     pub exception: Option<Exception>,
+    /// When the earliest of its advisories appeared. Absent if they do not say.
+    #[schemars(with = "Option<String>", extend("format" = "date-time"))]
+    pub published: Option<Timestamp>,
+    /// Since when a workload of this image has had the finding, in this image or an earlier one.
+    #[schemars(with = "Option<String>", extend("format" = "date-time"))]
+    pub first_seen: Option<Timestamp>,
+    /// Whether the image that `--baseline` names has it too, so that it fails no gate.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    #[schemars(skip)]
+    pub in_baseline: bool,
 }
 
 impl Finding {
@@ -135,6 +145,15 @@ pub struct UnfixedCount {
     pub fix_state: FixState,
     /// The number of findings.
     pub count: u32,
+}
+
+/// Packages or paths that could not be checked, with the exception that accepts that.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct AcceptedGap {
+    /// The first few of the packages and paths.
+    pub unchecked: String,
+    /// Why that is accepted, and until when.
+    pub exception: Exception,
 }
 
 impl FixState {
@@ -216,6 +235,10 @@ pub struct Summary {
     /// The certain findings that have no fix. The counts by severity include them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unfixed: Vec<UnfixedCount>,
+    /// What could not be checked, and leaves the state alone because an exception accepts that.
+    /// The list is cut at eight exceptions, and those that expire first are kept.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub accepted_gaps: Vec<AcceptedGap>,
     /// Whether the distribution's release, or a runtime, is past its end of life.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub end_of_life: bool,

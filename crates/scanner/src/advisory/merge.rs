@@ -7,6 +7,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 
 use itertools::Itertools;
+use jiff::Timestamp;
 
 use super::index::{Error, Hit};
 use super::range::Versions;
@@ -113,7 +114,16 @@ impl Vulnerability<'_> {
             exploited: None,
             epss: None,
             exception: None,
+            published: self.published(),
+            first_seen: None,
+            in_baseline: false,
         })
+    }
+
+    /// Some databases write the year 1 for a date that they lack.
+    fn published(&self) -> Option<Timestamp> {
+        let seconds = self.hits.iter().filter_map(|hit| Some(hit.advisory.published?.as_second()));
+        Timestamp::from_second(seconds.filter(|&it| it > 0).min()?).ok()
     }
 
     /// Returns the lowest later version that none of the advisories applies to.

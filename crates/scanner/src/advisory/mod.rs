@@ -11,6 +11,7 @@ pub mod built;
 mod catalogue;
 mod changes;
 mod clearance;
+mod counterparts;
 mod counts;
 mod coverage;
 mod feed;
@@ -37,10 +38,12 @@ pub mod support;
 pub mod triage;
 
 pub use clearance::has_uncertain_version;
-pub use counts::Marker;
+pub use counterparts::{Counterpart, Counterparts};
+pub use counts::{Marker, Unchecked};
 pub use feed::{DEFAULT_MAX_AGE, DatabaseStatus, Feed, FeedSettings, RegistryAccess};
 pub use finding::{
-    Assessment, Finding, FixState, Severity, State, Summary, UnfixedCount, findings_in, link,
+    AcceptedGap, Assessment, Finding, FixState, Severity, State, Summary, UnfixedCount,
+    findings_in, link,
 };
 pub use rank::{Rank, sort_by_urgency};
 pub use snapshots::ArchiveId;

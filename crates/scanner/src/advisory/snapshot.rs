@@ -11,6 +11,8 @@ use super::rules::{Completeness, Database};
 use super::snapshots::ArchiveId;
 use super::support::Support;
 
+pub const NOT_FETCHED: &str = "its advisories are not fetched yet";
+
 #[derive(Clone)]
 pub struct Snapshot {
     pub id: ArchiveId,
@@ -49,7 +51,7 @@ impl Snapshot {
     }
 
     fn cause(&self) -> &str {
-        self.error.as_deref().unwrap_or("its advisories are not fetched yet")
+        self.error.as_deref().unwrap_or(NOT_FETCHED)
     }
 
     /// `support` is that of the distribution's release, where the database is a distribution's.

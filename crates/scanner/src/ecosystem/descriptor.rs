@@ -16,6 +16,8 @@ pub struct Descriptor {
     /// Whether the packages come from a distribution that backports fixes. What such a package
     /// contains is matched only against the distribution's advisories.
     pub is_os: bool,
+    /// Whether a package that lists several licences lets its user choose one of them.
+    pub lists_alternative_licenses: bool,
     /// This character separates a purl's namespace from its name, if package names include both.
     pub namespace_separator: Option<char>,
     /// Gives the form in which two spellings of one package's name are equal.
@@ -43,6 +45,7 @@ impl Descriptor {
     /// An ecosystem that no feed covers. Its packages are listed, and prevent an all-clear.
     pub const DEFAULT: Self = Self {
         is_os: false,
+        lists_alternative_licenses: false,
         namespace_separator: None,
         normalize: str::to_owned,
         compare_versions: upstream::compare,
@@ -85,6 +88,10 @@ pub(super) use table;
 impl Ecosystem {
     pub fn purl_type(self) -> &'static str {
         self.into()
+    }
+
+    pub fn lists_alternative_licenses(self) -> bool {
+        self.descriptor().lists_alternative_licenses
     }
 
     pub fn is_os(self) -> bool {

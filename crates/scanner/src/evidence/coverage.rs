@@ -8,9 +8,6 @@ use super::Draft;
 use crate::inventory::{Coverage, Evidence, UnidentifiedProgram, UnrecognizedFolder};
 use crate::layer::{Node, NodeId};
 
-/// A report names at most this many unrecognised folders, and as many unidentified programs.
-const MAX_NAMED_PATHS: usize = 10;
-
 /// The totals for all regular files at or below one node.
 #[derive(Debug, Clone, Copy, Default)]
 struct Counts {
@@ -41,12 +38,12 @@ impl Draft<'_> {
         let named = hiding
             .map(|&(id, _)| (self.tree.node(id), 0))
             .chain(unrecognized)
-            .take(MAX_NAMED_PATHS);
+            .take(Coverage::MAX_NAMED_PATHS);
         let unrecognized =
             named.map(|(folder, files)| UnrecognizedFolder { path: folder.absolute_path(), files });
         let mut unidentified = self.unidentified();
         let unidentified_programs = self.programs.as_ref().and(unidentified.len().try_into().ok());
-        unidentified.truncate(MAX_NAMED_PATHS);
+        unidentified.truncate(Coverage::MAX_NAMED_PATHS);
         let describe = |(file, bytes): (Node<'_>, _)| UnidentifiedProgram {
             path: file.absolute_path(),
             bytes,

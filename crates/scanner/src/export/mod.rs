@@ -3,6 +3,7 @@
 mod checksum;
 mod cyclonedx;
 mod facts;
+mod gitlab;
 mod lazy;
 mod license;
 mod openvex;
@@ -33,6 +34,7 @@ pub enum Format {
     SpdxJson,
     Sarif,
     Openvex,
+    Gitlab,
 }
 
 /// The results of one scan, ready to be written in any [`Format`].
@@ -67,6 +69,7 @@ impl<'a> Document<'a> {
             Format::SpdxJson => write_json(out, &spdx::Builder::new(*self).document()),
             Format::Sarif => write_json(out, &sarif::log(self)),
             Format::Openvex => write_json(out, &openvex::document(self)),
+            Format::Gitlab => write_json(out, &gitlab::report(self)),
         }
     }
 

@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use super::wording::{acceptance, doubt, remedy};
 use super::{Document, TOOL, TOOL_VERSION, supplier};
 use crate::advisory::Finding;
+use crate::inventory::Packages;
 use crate::inventory::{Ecosystem, ImageSummary, Package, Release};
 
 /// The schema demands a statement, so a document without findings has one under this name.
@@ -33,8 +34,10 @@ pub fn document(document: &Document<'_>) -> impl Serialize {
     let image = image_purl(&document.sbom.image);
     // Copies of a package would give duplicate statements, which the schema refuses.
     let findings = document.findings().unique_by(|(finding, package)| (&finding.id, &package.purl));
-    let mut statements: Vec<_> =
-        findings.map(|(finding, package)| statement(finding, package, image.as_deref())).collect();
+    let packages = Packages::of(document.sbom);
+    let mut statements: Vec<_> = findings
+        .map(|(finding, package)| statement(finding, package, &packages, image.as_deref()))
+        .collect();
     if statements.is_empty() {
         statements.push(without_findings(document, image));
     }
@@ -49,7 +52,12 @@ pub fn document(document: &Document<'_>) -> impl Serialize {
     })
 }
 
-fn statement<'a>(finding: &'a Finding, package: &Package, image: Option<&str>) -> Statement<'a> {
+fn statement<'a>(
+    finding: &'a Finding,
+    package: &Package,
+    packages: &Packages<'_>,
+    image: Option<&str>,
+) -> Statement<'a> {
     let purls = std::iter::once(package.purl.clone()).chain(portable_purl(package)).dedup();
     let package: Vec<_> = purls.map(|purl| json!({"@id": purl})).collect();
     // Tools spell a repository differently, and the digest alone already names the image.
@@ -66,7 +74,7 @@ fn statement<'a>(finding: &'a Finding, package: &Package, image: Option<&str>) -
         return if finding.possible {
             Statement { status: "under_investigation", notes: Some(doubt(finding)), ..subject }
         } else {
-            Statement { status: "affected", action: Some(remedy(finding)), ..subject }
+            Statement { status: "affected", action: Some(remedy(finding, packages)), ..subject }
         };
     };
     let is_unaffected = exception.status == "not_affected";

@@ -88,7 +88,7 @@ impl<'a> Run<'a> {
     fn add_finding(&mut self, finding: &'a Finding, package: &Package, packages: &Packages<'_>) {
         let mut sentences = vec![
             format!("{} {} is affected by {}.", finding.package, finding.version, finding.id),
-            remedy(finding),
+            remedy(finding, packages),
         ];
         let outermost = packages.ancestors(package).last();
         sentences.extend(outermost.map(|it| format!("It lies inside {}.", title(it))));

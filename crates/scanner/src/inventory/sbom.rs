@@ -23,26 +23,41 @@ pub struct Sbom {
 impl Sbom {
     /// Names the metadata that could not be read, if there is any.
     pub fn unread_metadata(&self) -> Option<String> {
-        let unread = self.problems.iter().map(|it| format!("{}: {}", it.path, it.cause));
-        examples(unread).map(|files| format!("could not read {files}"))
+        unread(self.problems.iter().collect())
     }
 
     /// Says what was seen in the image and not read or named.
     pub fn gaps(&self) -> Vec<String> {
+        self.gaps_at(|_| true)
+    }
+
+    /// Works like [`Self::gaps`], for the paths that `counts` is true of.
+    pub fn gaps_at<'a>(&'a self, mut counts: impl FnMut(&'a str) -> bool) -> Vec<String> {
+        let problems = unread(self.problems.iter().filter(|it| counts(&it.path)).collect());
+        let named = &self.coverage.unrecognized;
         let (bundles, folders): (Vec<_>, Vec<_>) =
-            self.coverage.unrecognized.iter().partition(|it| it.is_bundle());
+            named.iter().filter(|it| counts(&it.path)).partition(|it| it.is_bundle());
+        let may_hide_more =
+            named.len() >= Coverage::MAX_NAMED_PATHS && bundles.is_empty() && folders.is_empty();
+        let unnamed = may_hide_more
+            .then(|| format!("more folders may be unrecognised than the {} named", named.len()));
         let [bundles, folders] =
             [bundles, folders].map(|all| examples(all.iter().map(|it| &it.path)));
         let folders = folders.map(|paths| format!("no package was recognised in {paths}"));
         let bundles = bundles.map(|paths| {
             format!("without a source map, only some packages could be named in the bundle {paths}")
         });
-        [self.unread_metadata(), folders, bundles].into_iter().flatten().collect()
+        [problems, folders, bundles, unnamed].into_iter().flatten().collect()
     }
 
     pub fn count(&self, evidence: Evidence) -> usize {
         self.packages.iter().filter(|package| package.evidence == evidence).count()
     }
+}
+
+fn unread(problems: Vec<&Problem>) -> Option<String> {
+    let files = problems.into_iter().map(|it| format!("{}: {}", it.path, it.cause));
+    examples(files).map(|files| format!("could not read {files}"))
 }
 
 /// The name, digest and layers of a scanned image.
@@ -204,6 +219,19 @@ pub struct UnrecognizedFolder {
     pub path: String,
     /// The number of files in it that no package accounts for. It is 0 for a bundle.
     pub files: u32,
+}
+
+impl Package {
+    /// Identifies the package across versions. Packages from one source package are one project.
+    pub fn project(&self) -> (Ecosystem, String) {
+        let name = self.source.as_ref().map_or(&self.name, |source| &source.name);
+        (self.ecosystem, self.ecosystem.normalize(name))
+    }
+}
+
+impl Coverage {
+    /// A report names at most this many unrecognised folders, and as many unidentified programs.
+    pub const MAX_NAMED_PATHS: usize = 10;
 }
 
 impl UnrecognizedFolder {

@@ -42,6 +42,7 @@ impl Need {
     /// Returns the first gap, or `None` if the result has everything that is needed.
     pub fn gap(self, sbom: &Sbom, assessment: Option<&Assessment>) -> Option<Gap> {
         match (self, assessment) {
+            _ if has_only_accepted_gaps(assessment) => None,
             (Self::Metadata, _) => sbom.unread_metadata().map(Gap::in_image),
             (Self::Packages, _) => sbom.gaps().into_iter().next().map(Gap::in_image),
             (Self::Advisories, None) => Some(Gap::in_feed(
@@ -62,7 +63,9 @@ impl Need {
     /// Lists every gap once, for warnings: the first gap, then the inventory's other gaps.
     pub fn reasons(self, sbom: &Sbom, assessment: Option<&Assessment>) -> Vec<String> {
         let first = self.gap(sbom, assessment).map(|gap| gap.reason);
-        let mut reasons = sbom.gaps();
+        // The summary has those of the inventory's gaps that are not accepted.
+        let has_accepted = assessment.is_some_and(|it| !it.summary.accepted_gaps.is_empty());
+        let mut reasons = if has_accepted { Vec::new() } else { sbom.gaps() };
         reasons.retain(|other| !first.as_ref().is_some_and(|first| first.contains(other)));
         first.into_iter().chain(reasons).collect()
     }
@@ -73,13 +76,19 @@ impl Need {
     }
 }
 
+fn has_only_accepted_gaps(assessment: Option<&Assessment>) -> bool {
+    assessment.is_some_and(|it| it.summary.gap().is_none() && !it.summary.accepted_gaps.is_empty())
+}
+
 /// Whether everything was checked and nothing was found.
 pub fn is_all_clear(sbom: &Sbom, assessment: Option<&Assessment>) -> bool {
     let is_empty = |Assessment { summary, findings }: &Assessment| {
         // The counts matter too, since `--fixable` counts findings that it does not list.
         let counts = Severity::ALL.map(|severity| summary.count(severity));
         let mut counts = counts.into_iter().chain([summary.possible, summary.excepted]);
-        findings.is_empty() && counts.all(|count| count <= Some(0))
+        findings.is_empty()
+            && summary.accepted_gaps.is_empty()
+            && counts.all(|count| count <= Some(0))
     };
     Need::Advisories.is_met(sbom, assessment) && assessment.is_some_and(is_empty)
 }

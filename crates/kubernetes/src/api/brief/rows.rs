@@ -1,5 +1,6 @@
 //! A brief's packages and findings, in postcard, which decodes several times as fast as JSON.
 
+use jiff::Timestamp;
 use layerprint_scanner::advisory::{Finding, FixState, Severity};
 use layerprint_scanner::inventory::{Ecosystem, Evidence, Package, SourcePackage};
 use serde::{Deserialize, Serialize};
@@ -45,6 +46,9 @@ struct FindingRow<'a> {
     epss: Option<f64>,
     /// This holds JSON, because postcard cannot leave out a field.
     exception: Option<String>,
+    /// This time and the next are in seconds since 1970.
+    published: Option<i64>,
+    first_seen: Option<i64>,
 }
 
 impl<'a> Rows<'a> {
@@ -81,6 +85,8 @@ impl<'a> Rows<'a> {
                 exploited: finding.exploited,
                 epss: finding.epss,
                 exception: exception.transpose().ok()?,
+                published: finding.published.map(Timestamp::as_second),
+                first_seen: finding.first_seen.map(Timestamp::as_second),
             })
         };
         let findings = assessment.findings.iter().map(finding).collect::<Option<_>>()?;
@@ -130,6 +136,9 @@ impl<'a> Rows<'a> {
                 exploited: row.exploited,
                 epss: row.epss,
                 exception: row.exception.as_deref().map(serde_json::from_str).transpose().ok()?,
+                published: row.published.map(Timestamp::from_second).transpose().ok()?,
+                first_seen: row.first_seen.map(Timestamp::from_second).transpose().ok()?,
+                in_baseline: false,
             })
         };
         let findings = self.findings.into_iter().map(finding).collect::<Option<_>>()?;

@@ -2,13 +2,15 @@
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
+use itertools::Itertools;
 use jiff::Timestamp;
 use kube::ResourceExt;
 use layerprint_popularity::hub::Repository;
 use layerprint_scanner::advisory::{Severity, State, UnfixedCount};
 
 use crate::api::{
-    ContainerSBOM, PackageSummary, PopularityReport, Report, Usage, condition, label,
+    Brief, ContainerSBOM, ContainerSBOMStatus, PackageSummary, PopularityReport, Report, Usage,
+    Workload, condition, label,
 };
 use crate::operator::failure::{CHUNKS_LOST, QUOTA_EXCEEDED, WRITE_REFUSED};
 
@@ -53,6 +55,53 @@ pub struct SbomFacts {
     pub has_current_brief: bool,
     /// This is true if Dependency-Track has the inventory, and knows whether the image runs.
     pub is_uploaded: bool,
+    /// This is true if the report records which of its findings the webhook has been told of.
+    pub is_announced: bool,
+    /// These are the report's current and former workloads.
+    pub sightings: Box<[Sighting]>,
+}
+
+/// When one workload ran an image.
+#[derive(Debug, Clone, Copy)]
+pub struct Sighting {
+    /// This is a hash of the workload's kind and name.
+    pub workload: u64,
+    pub first: Option<Timestamp>,
+    /// This is [`Timestamp::MAX`] while the workload runs the image.
+    pub last: Timestamp,
+}
+
+impl Sighting {
+    pub fn of(workload: &Workload, usage: &Usage) -> Self {
+        let last = workload.last_seen.as_ref().or(usage.last_seen.as_ref());
+        Self {
+            workload: BuildHasherDefault::<DefaultHasher>::new()
+                .hash_one((&workload.kind, &workload.name)),
+            first: workload.first_seen.as_ref().map(|time| time.0),
+            last: last.map_or(Timestamp::MAX, |time| time.0),
+        }
+    }
+}
+
+/// The open findings with a fix that have one severity and one age.
+#[derive(Debug, Clone, Copy)]
+pub struct FixableSince {
+    pub severity: Severity,
+    pub first_seen: Timestamp,
+    pub count: usize,
+}
+
+impl FixableSince {
+    fn all_in(report: &ContainerSBOM, status: &ContainerSBOMStatus) -> Box<[Self]> {
+        // The brief has the findings that were cut from the list, unless there are very many.
+        let brief =
+            status.overflow.as_ref().and_then(|_| Brief::read(&report.metadata)?.contents.ok());
+        let findings = brief.as_ref().map_or(&status.findings, |it| &it.assessment.findings);
+        let fixable = findings.iter().filter(|it| it.is_open() && it.fixed_version.is_some());
+        let counts =
+            fixable.filter_map(|it| Some((it.severity, it.first_seen?))).counts().into_iter();
+        counts.map(|((severity, first_seen), count)| Self { severity, first_seen, count }).collect()
+    }
 }
 
 /// A report's counts of packages, files and findings, which the metrics add up.
@@ -68,6 +117,9 @@ pub struct Totals {
     pub findings: [Option<u32>; 5],
     /// These are among the findings above.
     pub unfixed: Box<[UnfixedCount]>,
+    pub fixable_since: Box<[FixableSince]>,
+    /// This is true while an archive that the image needs has never been downloaded.
+    pub awaits_download: bool,
     pub possible_findings: Option<u32>,
     pub exploited: Option<u32>,
     pub excepted: Option<u32>,
@@ -145,6 +197,8 @@ impl From<&ContainerSBOM> for SbomFacts {
                 exploited: findings.exploited,
                 excepted: findings.excepted,
                 has_gap: findings.gap().is_some(),
+                awaits_download: findings.awaits_download(),
+                fixable_since: FixableSince::all_in(report, status),
                 unfixed: findings.unfixed.into(),
             })
         });
@@ -152,6 +206,9 @@ impl From<&ContainerSBOM> for SbomFacts {
         let is_uploaded = annotations.get(label::UPLOADED) == report.checksum()
             && annotations.get(label::UPLOADED_RUNNING) == Some(&common.running.to_string());
         let workload = report.usage().and_then(|usage| usage.workloads.first());
+        let sightings = report.usage().into_iter().flat_map(|usage| {
+            usage.workloads.iter().chain(&usage.former_workloads).map(|it| Sighting::of(it, usage))
+        });
         let scan = status.and_then(|status| status.scan.as_ref());
         let ready = condition::find(report.conditions(), condition::READY);
         Self {
@@ -164,6 +221,8 @@ impl From<&ContainerSBOM> for SbomFacts {
             has_lost_chunks: ready.is_some_and(|ready| ready.reason == CHUNKS_LOST),
             has_current_brief: report.has_current_brief(),
             is_uploaded,
+            is_announced: annotations.contains_key(label::ANNOUNCED),
+            sightings: sightings.collect(),
         }
     }
 }

@@ -8,7 +8,7 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use kube::ResourceExt;
 use wildmatch::WildMatch;
 
-use super::{Index, PlanSettings, keys_of};
+use super::{Entry, Index, PlanSettings, keys_of};
 use crate::api::fit::take_fitting;
 use crate::api::{NamespaceWatch, NamespaceWatchSpec, OperatorLeases};
 use crate::operator::key::Key;
@@ -60,6 +60,18 @@ impl Index {
             self.namespaces.labels.insert(namespace.to_owned(), labels);
             self.touch_namespace(namespace);
         }
+    }
+
+    /// Returns whose the image's workloads are: for each, the first recorded label that it or its
+    /// namespace has, or else an empty name.
+    pub fn teams<'a>(&'a self, key: &Key, entry: &'a Entry) -> BTreeSet<&'a str> {
+        let of_namespace = self.namespaces.labels.get(&*key.namespace);
+        let running = entry.uses().filter(|it| it.running).map(|it| &it.workload);
+        let teams = running.chain(entry.scheduled()).map(|workload| {
+            let value = |key| workload.labels.get(key).or_else(|| of_namespace?.get(key));
+            self.workload_labels.iter().find_map(value).map_or("", String::as_str)
+        });
+        teams.collect()
     }
 
     pub fn apply_watch(&mut self, watch: &NamespaceWatch) {

@@ -36,6 +36,7 @@ pub fn take(context: &Context) -> Registry {
     let mut registry = Registry::with_prefix(NAME);
     process(&mut registry, context);
     super::inventory::add_all(&mut registry, &context.index(), context.config.named_images);
+    super::teams::add_all(&mut registry, &context.index(), &context.config.overdue_after);
     if let Some(feed) = &context.config.feed {
         advisories(&mut registry, feed);
     }

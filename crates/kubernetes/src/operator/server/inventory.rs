@@ -14,7 +14,7 @@ use crate::operator::key::Key;
 use crate::operator::pod::plain;
 
 /// Prometheus has a `namespace` label of its own, for where the operator runs.
-const NAMESPACE: &str = "target_namespace";
+pub const NAMESPACE: &str = "target_namespace";
 const MAX_LABEL_BYTES: usize = 256;
 
 pub fn add_all(into: &mut Registry, index: &Index, named_images: usize) {

@@ -2,6 +2,7 @@
 
 mod gauges;
 mod inventory;
+mod teams;
 
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::sync::Arc;

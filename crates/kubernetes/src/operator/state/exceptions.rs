@@ -1,16 +1,17 @@
-//! The VulnerabilityExceptions in force.
+//! The VulnerabilityExceptions and VEX documents in force.
 //!
 //! Each namespace has a limit, so that none can take the operator's memory or time. Over it, the
 //! largest exceptions are set aside. That depends on no order of arrival, so all replicas agree.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::PathBuf;
 
 use itertools::Itertools;
 use jiff::Timestamp;
 use k8s_openapi::api::core::v1::ObjectReference;
 use kube::runtime::events::Event;
 use kube::{Resource, ResourceExt};
-use layerprint_scanner::advisory::triage::Statement;
+use layerprint_scanner::advisory::triage::{self, Statement};
 use parking_lot::Mutex;
 
 use crate::api::VulnerabilityException;
@@ -27,6 +28,8 @@ pub struct Exceptions {
     /// This is the operator's own namespace.
     home: String,
     by_namespace: Mutex<HashMap<String, Namespace>>,
+    /// These come from the administrator's VEX documents, and apply everywhere.
+    of_documents: Mutex<Vec<Statement>>,
 }
 
 /// An exception's size and name. Exceptions are admitted in this order until the limit is reached.
@@ -56,7 +59,20 @@ struct Record {
 
 impl Exceptions {
     pub fn new(home: &str) -> Self {
-        Self { home: home.to_owned(), by_namespace: Mutex::default() }
+        Self {
+            home: home.to_owned(),
+            by_namespace: Mutex::default(),
+            of_documents: Mutex::default(),
+        }
+    }
+
+    /// Reads the VEX documents, and returns whether they have changed. If any cannot be read, the
+    /// earlier statements stay in force.
+    pub fn read_documents(&self, paths: &[PathBuf]) -> Result<bool, triage::Error> {
+        let new: Vec<_> =
+            paths.iter().map(|it| triage::read_openvex(it)).flatten_ok().try_collect()?;
+        let mut held = self.of_documents.lock();
+        Ok(std::mem::replace(&mut *held, new) != *held)
     }
 
     /// Returns the statements that apply in `namespace`. Those of the operator's namespace apply
@@ -66,7 +82,8 @@ impl Exceptions {
         let spaces = [namespace, &self.home].into_iter().dedup().filter_map(|name| all.get(name));
         let by_name =
             spaces.flat_map(|it| it.in_force.iter().sorted_by_key(|&((_, name), _)| name));
-        by_name.map(|(_, statement)| statement.clone()).collect()
+        let resources = by_name.map(|(_, statement)| statement);
+        self.of_documents.lock().iter().chain(resources).cloned().collect()
     }
 
     /// Adds or replaces an exception. Returns whether that changes what is in force.

@@ -1,5 +1,6 @@
 //! Writes an image's reports. Each is read, changed and compared, and written only if it differs.
 
+mod ages;
 mod chunks;
 mod conditions;
 mod news;
@@ -141,7 +142,7 @@ impl<'a> Store<'a> {
             let api = self.context.api::<R>(&self.key.namespace);
             *old = api.create(&PostParams::default(), old).await?;
             new.meta_mut().clone_from(old.meta());
-            self.stored(old);
+            self.context.stored(old);
         }
         Ok(())
     }
@@ -150,7 +151,8 @@ impl<'a> Store<'a> {
     async fn replace<R: Indexed>(&self, old: &R, new: &R) -> Result<(), Error> {
         if new != old {
             let api = self.context.api::<R>(&self.key.namespace);
-            self.stored(&api.replace_status(&new.name_any(), &PostParams::default(), new).await?);
+            self.context
+                .stored(&api.replace_status(&new.name_any(), &PostParams::default(), new).await?);
         }
         Ok(())
     }
@@ -161,11 +163,5 @@ impl<'a> Store<'a> {
         self.context.metrics.wrote::<R>();
         self.context.change(|index| index.remove_report::<R>(self.key, &self.name));
         Ok(())
-    }
-
-    /// Tells the index of a write, since the watch may lag.
-    pub fn stored<R: Indexed>(&self, report: &R) {
-        self.context.metrics.wrote::<R>();
-        self.context.change(|index| index.apply_report(report, Timestamp::now()));
     }
 }

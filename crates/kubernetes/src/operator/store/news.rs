@@ -6,20 +6,33 @@ use kube::runtime::events::Event;
 use layerprint_scanner::advisory::{Finding, Severity};
 use layerprint_scanner::inventory::Evidence;
 
+use super::ages::Inherited;
 use crate::api::{ContainerSBOM, Contents, Report, condition};
 use crate::operator::events::warning;
 
-pub fn discoveries(before: Option<&Contents>, after: &Contents) -> Vec<Event> {
-    let news = |reason: &str, noun: &str, list: fn(&Contents) -> BTreeSet<String>| {
+/// The `inherited` findings are no news, because the workload had them in an earlier image.
+pub fn discoveries(
+    before: Option<&Contents>,
+    after: &Contents,
+    inherited: &Inherited,
+) -> Vec<Event> {
+    let news = |reason: &str, noun: &str, list: &dyn Fn(&Contents) -> BTreeSet<String>| {
         let known = before.map(list).unwrap_or_default();
         let new: Vec<_> = list(after).into_iter().filter(|item| !known.contains(item)).collect();
         let plural = if new.len() == 1 { "" } else { "s" };
         let note = format!("{} new {noun}{plural}: {}", new.len(), new.join(", "));
         (!new.is_empty()).then(|| warning(reason, &note))
     };
-    let critical = news("CriticalVulnerability", "critical finding", critical_findings);
-    let exploited = news("ExploitedVulnerability", "exploited finding", exploited_findings);
-    [exploited, critical, news("VersionConflict", "conflict", conflicts)]
+    let findings = |reason, noun, is_wanted: fn(&Finding) -> bool| {
+        let is_new = |it: &Finding| !inherited.contains(&(it.package_id.clone(), it.id.clone()));
+        news(reason, noun, &|contents| described(contents, |it| is_wanted(it) && is_new(it)))
+    };
+    let critical = findings("CriticalVulnerability", "critical finding", |it| {
+        it.severity == Severity::Critical
+    });
+    let exploited =
+        findings("ExploitedVulnerability", "exploited finding", |it| it.exploited == Some(true));
+    [exploited, critical, news("VersionConflict", "conflict", &conflicts)]
         .into_iter()
         .flatten()
         .collect()
@@ -32,15 +45,7 @@ pub fn failure(old: &ContainerSBOM, new: &ContainerSBOM) -> Option<Event> {
     (ready.status == "False" && is_new).then(|| warning(&ready.reason, &ready.message))
 }
 
-fn critical_findings(contents: &Contents) -> BTreeSet<String> {
-    described(contents, |finding| finding.severity == Severity::Critical)
-}
-
-fn exploited_findings(contents: &Contents) -> BTreeSet<String> {
-    described(contents, |finding| finding.exploited == Some(true))
-}
-
-fn described(contents: &Contents, is_wanted: fn(&Finding) -> bool) -> BTreeSet<String> {
+fn described(contents: &Contents, is_wanted: impl Fn(&Finding) -> bool) -> BTreeSet<String> {
     let findings = contents.assessment.findings.iter();
     findings
         .filter(|finding| is_wanted(finding) && finding.is_open())

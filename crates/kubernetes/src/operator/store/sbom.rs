@@ -10,7 +10,7 @@ use layerprint_scanner::policy::Need;
 use serde_json::json;
 use tokio::task::block_in_place;
 
-use super::{Store, conditions, news};
+use super::{Store, ages, conditions, news};
 use crate::api::packed::unpack;
 use crate::api::{self, ContainerSBOM, Contents, Editions, Report, label, read_contents};
 use crate::operator::assess::{Assessed, EarlierResults, assess, reassess};
@@ -28,12 +28,19 @@ impl Store<'_> {
         let without_contents = new.clone();
 
         let scanned = update.outcome.as_ref().and_then(|outcome| outcome.as_ref().ok());
-        let may_change = update.reassess || scanned.is_some() || !old.has_current_brief();
+        let has_newcomer = self.has_newcomer(&old, &new);
+        let may_change =
+            has_newcomer || update.reassess || scanned.is_some() || !old.has_current_brief();
         let packages = scanned.map_or(0, |scanned| scanned.packages).max(packages(&old));
         let _grant = self.reserve_memory(&old, if may_change { packages } else { 0 }).await?;
         let before = if may_change { self.contents(old.clone()).await? } else { None };
         let renewed = block_in_place(|| self.new_contents(&old, before.as_ref(), update))?;
-        let (mut after, editions) = renewed.unzip();
+        let unchanged = || Some((before.clone()?, editions(&old)));
+        let (mut after, editions) = renewed.or_else(|| has_newcomer.then(unchanged)?).unzip();
+        let inherited = match &mut after {
+            Some(contents) => self.date_findings(&new, contents, has_newcomer).await?,
+            None => ages::Inherited::new(),
+        };
         let mut chunks = Vec::new();
         match after.as_ref().map(|contents| block_in_place(|| new.set_contents(contents))) {
             Some(Ok(parts)) => {
@@ -65,7 +72,8 @@ impl Store<'_> {
             return Err(error);
         }
         let (kept, had_chunks) = (overflow_checksum(&new), overflow_checksum(&old).is_some());
-        let news = after.as_ref().map(|after| news::discoveries(before.as_ref(), after));
+        let news =
+            after.as_ref().map(|after| news::discoveries(before.as_ref(), after, &inherited));
         self.save(&old, new, news.unwrap_or_default()).await?;
         if after.is_some() && (had_chunks || kept.is_some()) {
             self.remove_chunks(kept.as_deref()).await?;
@@ -99,8 +107,12 @@ impl Store<'_> {
 
     /// Returns `None` if the report has no results, or none that can be read.
     pub async fn contents(&self, report: ContainerSBOM) -> Result<Option<Contents>, Error> {
+        let created = report.creation_timestamp().map(|time| time.0);
         match read_contents(&self.context.client, report).await {
-            Ok(contents) => Ok(Some(contents)),
+            Ok(mut contents) => {
+                ages::estimate_missing(&mut contents.assessment.findings, created);
+                Ok(Some(contents))
+            }
             Err(api::Error::Kubernetes(error)) => Err(error.into()),
             Err(api::Error::NotScanned(_)) => Ok(None),
             Err(error) => {

@@ -52,6 +52,8 @@ pub struct Refresh {
 struct Sourced<T> {
     catalogue: Catalogue<T>,
     source: Option<Source>,
+    /// Whether the source is only a default, so that work can go on without it.
+    is_optional: bool,
 }
 
 impl Catalogues {
@@ -66,10 +68,22 @@ impl Catalogues {
             kev: Sourced {
                 catalogue: Catalogue::new(KEV, http.clone(), cache.clone()),
                 source: kev,
+                is_optional: false,
             },
-            epss: Sourced { catalogue: Catalogue::new(EPSS, http, cache), source: epss },
+            epss: Sourced {
+                catalogue: Catalogue::new(EPSS, http, cache),
+                source: epss,
+                is_optional: false,
+            },
             kev_max_age: MAX_KEV_AGE,
         }
+    }
+
+    /// Takes each catalogue that has no source from its publisher.
+    pub fn or_public(mut self) -> Self {
+        self.kev.default_to_public();
+        self.epss.default_to_public();
+        self
     }
 
     /// Raises KEV's age limit to `age`, so that it is no stricter than the limit for advisories.
@@ -126,12 +140,19 @@ impl Catalogues {
 }
 
 impl<T: PartialEq> Sourced<T> {
+    fn default_to_public(&mut self) {
+        if self.source.is_none() {
+            (self.source, self.is_optional) =
+                (self.catalogue.format.public_address.parse().ok(), true);
+        }
+    }
+
     fn is_satisfied(&self) -> bool {
-        self.source.is_none() || self.catalogue.contents().is_some()
+        self.source.is_none() || self.is_optional || self.catalogue.contents().is_some()
     }
 
     fn refresh(&self, feed: Option<&Feed>, outcome: &mut Refresh) {
-        let Self { catalogue, source } = self;
+        let Self { catalogue, source, .. } = self;
         let before = catalogue.contents();
         // The chart names the public address or the feed's own volume by default. A built feed's
         // copy replaces those, so that it is all that an air gap needs.

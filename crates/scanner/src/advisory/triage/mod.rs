@@ -25,18 +25,18 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Assessment, Finding, Marker};
-use crate::inventory::{Package, Sbom};
+use super::{Assessment, Finding, Marker, Unchecked};
+use crate::inventory::{Location, Package, Sbom};
 pub use catalogues::{Catalogues, Refresh};
 pub use error::{Error, Malformed};
 pub use exploitation::Exploitation;
 pub use ignore_file::{parse_ignore_list, read_ignore_file};
 use image_view::ImageView;
-pub use input::parse_time;
+pub use input::{parse_file, parse_time};
 pub use openvex::{parse_openvex, read_openvex};
 pub use statement::Statement;
 
-/// The statement that accepts a finding.
+/// The statement that accepts a finding or a gap.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Exception {
@@ -49,7 +49,7 @@ pub struct Exception {
     pub reason: String,
     /// The file or resource that it comes from.
     pub source: String,
-    /// When the finding counts again.
+    /// When the finding, or the gap, counts again.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(with = "Option<String>", extend("format" = "date-time"))]
     pub expires: Option<Timestamp>,
@@ -70,6 +70,8 @@ struct ImageTriage<'a> {
     /// This maps each vulnerability id, in upper case, to the positions of its unexpired
     /// statements.
     by_id: HashMap<String, Vec<usize>>,
+    /// These are the positions of the unexpired statements that accept gaps.
+    on_gaps: Vec<usize>,
     image: ImageView<'a>,
     /// This caches, for each statement, which of its targets name the image.
     names_image: Vec<OnceCell<Vec<bool>>>,
@@ -80,11 +82,14 @@ impl<'a> Triage<'a> {
     pub fn marker(&self, sbom: &'a Sbom, other_names: &[String]) -> impl Marker + use<'a> {
         let in_force =
             self.statements.iter().enumerate().filter(|(_, it)| !it.has_expired(self.now));
+        let on_gaps =
+            in_force.clone().filter(|(_, it)| it.ids.is_empty()).map(|(at, _)| at).collect();
         let ids =
             in_force.flat_map(|(at, it)| it.ids.iter().map(move |id| (id.to_uppercase(), at)));
         ImageTriage {
             triage: *self,
             by_id: ids.into_group_map(),
+            on_gaps,
             image: ImageView::new(sbom, other_names),
             names_image: vec![OnceCell::new(); self.statements.len()],
         }
@@ -96,6 +101,12 @@ impl<'a> Triage<'a> {
     }
 }
 
+impl ImageTriage<'_> {
+    fn names_image(&self, at: usize) -> &[bool] {
+        self.names_image[at].get_or_init(|| self.triage.statements[at].names_image(&self.image))
+    }
+}
+
 impl Marker for ImageTriage<'_> {
     fn mark(&self, package: &Package, finding: &mut Finding) {
         let Triage { exploitation, statements, .. } = self.triage;
@@ -103,9 +114,7 @@ impl Marker for ImageTriage<'_> {
         let named = ids.filter_map(|id| self.by_id.get(&id.to_uppercase())).flatten();
         let lineage = LazyCell::new(|| self.image.lineage(package));
         let is_about = |&&at: &&usize| {
-            let (statement, image) = (&statements[at], &self.image);
-            let names_image = self.names_image[at].get_or_init(|| statement.names_image(image));
-            statement.is_about(finding, &lineage, image, names_image)
+            statements[at].is_about(finding, &lineage, &self.image, self.names_image(at))
         };
         let deciding = named
             .filter(is_about)
@@ -117,6 +126,21 @@ impl Marker for ImageTriage<'_> {
 
     fn knows_exploited(&self) -> bool {
         self.triage.exploitation.has_kev() && self.triage.exploitation.stale_kev.is_none()
+    }
+
+    fn accept(&self, unchecked: Unchecked<'_>) -> Option<&Exception> {
+        let statements = self.triage.statements;
+        let covers = |&&at: &&usize| match unchecked {
+            Unchecked::Package(package) => statements[at].covers(
+                &self.image.lineage(package),
+                &self.image,
+                self.names_image(at),
+            ),
+            Unchecked::Path(path) => {
+                statements[at].covers_path(&Location::from(path.to_owned()), self.names_image(at))
+            }
+        };
+        statements[*self.on_gaps.iter().rfind(covers)?].exception.as_ref()
     }
 }
 

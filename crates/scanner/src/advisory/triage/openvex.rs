@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use itertools::Itertools;
 use serde::Deserialize;
 
 use super::error::{Error, Malformed};
@@ -64,8 +65,21 @@ struct Component {
     subcomponents: Option<Vec<Named<Component>>>,
 }
 
+/// Reads a document, or each one in a folder.
 pub fn read_openvex(path: &Path) -> Result<Vec<Statement>, Error> {
-    parse_file(path, |text| parse_openvex(text, &path.display().to_string()))
+    let read =
+        |file: &Path| parse_file(file, |text| parse_openvex(text, &file.display().to_string()));
+    if !path.is_dir() {
+        return read(path);
+    }
+    let listed = path.read_dir().and_then(|entries| entries.map_ok(|it| it.path()).try_collect());
+    let mut files: Vec<_> =
+        listed.map_err(|it| Error::File { path: path.into(), cause: it.into() })?;
+    // A mounted ConfigMap keeps its own bookkeeping in hidden entries.
+    files.retain(|it| {
+        it.is_file() && it.file_name().is_some_and(|it| !it.to_string_lossy().starts_with('.'))
+    });
+    files.iter().sorted().map(|file| read(file)).flatten_ok().collect()
 }
 
 /// Parses the OpenVEX documents in `text`. Each exception records `source` as its origin.
@@ -159,7 +173,7 @@ fn target(
     }
     let is_findable =
         !products.is_empty() && (!packages.is_empty() || own.len() + shared.len() == 0);
-    Ok(is_findable.then_some(Target { products, packages }))
+    Ok(is_findable.then_some(Target { products, packages, paths: Vec::new() }))
 }
 
 impl Named<Component> {

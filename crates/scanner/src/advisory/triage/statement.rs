@@ -10,10 +10,11 @@ use super::path_pattern::PathPattern;
 use super::{Error, Exception};
 use crate::advisory::Finding;
 use crate::declared::limits::MAX_FIELD_BYTES;
+use crate::inventory::Location;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Statement {
-    /// This lists the vulnerability's id and aliases.
+    /// This lists the vulnerability's id and aliases. A statement without any accepts gaps.
     pub(super) ids: Vec<String>,
     /// The statement applies to whatever any of these targets covers.
     pub(super) targets: Vec<Target>,
@@ -24,18 +25,19 @@ pub struct Statement {
     pub(super) exception: Option<Exception>,
 }
 
-/// What a statement covers: any of `packages` within any of `products`. An empty list matches all.
+/// What a statement covers: any of `packages`, at any of `paths`, within any of `products`. An
+/// empty list matches all.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(super) struct Target {
     pub products: Vec<Product>,
     pub packages: Vec<PackagePattern>,
+    pub paths: Vec<PathPattern>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
 pub(super) enum Product {
     Image(ImagePattern),
     Package(PackagePattern),
-    Path(Box<PathPattern>),
 }
 
 impl Statement {
@@ -43,6 +45,20 @@ impl Statement {
     pub fn accepting(vulnerability: &str, exception: Exception) -> Self {
         let (ids, targets) = (vec![vulnerability.trim().into()], vec![Target::default()]);
         Self { ids, targets, time: None, exception: Some(exception) }
+    }
+
+    /// Accepts that these packages, and whatever lies at these paths, could not be checked.
+    pub fn accepting_gaps(
+        packages: &[String],
+        paths: &[String],
+        exception: Exception,
+    ) -> Result<Self, Error> {
+        let packages = parse_all(packages, "package", PackagePattern::parse)?;
+        let paths = parse_all(paths, "path", PathPattern::parse)?;
+        let mut targets =
+            vec![Target { packages, ..Target::default() }, Target { paths, ..Target::default() }];
+        targets.retain(|target| *target != Target::default());
+        Ok(Self { ids: Vec::new(), targets, time: None, exception: Some(exception) })
     }
 
     /// Narrows the statement to these references, digests or purls. A name or a tag may hold `*`.
@@ -61,10 +77,9 @@ impl Statement {
     }
 
     /// Narrows the statement to the packages at these paths, which may be globs.
-    pub(super) fn for_paths(mut self, paths: &[String]) -> Result<Self, Error> {
-        let parse = |text: &str| PathPattern::parse(text).map(|it| Product::Path(it.into()));
-        let products = parse_all(paths, "path", parse)?;
-        self.targets.iter_mut().for_each(|target| target.products.clone_from(&products));
+    pub fn for_paths(mut self, paths: &[String]) -> Result<Self, Error> {
+        let paths = parse_all(paths, "path", PathPattern::parse)?;
+        self.targets.iter_mut().for_each(|target| target.paths.clone_from(&paths));
         Ok(self)
     }
 
@@ -93,11 +108,26 @@ impl Statement {
         let own: Vec<_> = self.ids.iter().filter_map(|id| Cve::parse(id)).collect();
         let mut found = cves_of(finding).peekable();
         (own.is_empty() || found.peek().is_none() || found.any(|cve| own.contains(&cve)))
-            && self
-                .targets
-                .iter()
-                .zip(names_image)
-                .any(|(target, &is_named)| target.covers(lineage, image, is_named))
+            && self.covers(lineage, image, names_image)
+    }
+
+    /// `lineage` starts with the package in question.
+    pub(super) fn covers(
+        &self,
+        lineage: &[Candidate<'_>],
+        image: &ImageView<'_>,
+        names_image: &[bool],
+    ) -> bool {
+        let mut targets = self.targets.iter().zip(names_image);
+        targets.any(|(target, &is_named)| target.covers(lineage, image, is_named))
+    }
+
+    /// Whether the statement names a path at which no package is known.
+    pub(super) fn covers_path(&self, path: &Location, names_image: &[bool]) -> bool {
+        self.targets.iter().zip(names_image).any(|(target, &is_named)| {
+            (is_named || target.products.is_empty())
+                && target.paths.iter().any(|it| it.matches(path))
+        })
     }
 }
 
@@ -107,7 +137,6 @@ impl Target {
         let is_within = |pattern: &PackagePattern| lineage.iter().any(|it| pattern.matches(it));
         let holds = |product: &Product| match product {
             Product::Image(_) => false,
-            Product::Path(pattern) => pattern.matches(&package.location),
             Product::Package(pattern) => {
                 is_within(pattern)
                     || (!self.packages.is_empty() && image.is_linked_into(package, pattern))
@@ -115,6 +144,7 @@ impl Target {
         };
         (names_image || self.products.is_empty() || self.products.iter().any(holds))
             && (self.packages.is_empty() || self.packages.iter().any(is_within))
+            && (self.paths.is_empty() || self.paths.iter().any(|it| it.matches(&package.location)))
     }
 }
 

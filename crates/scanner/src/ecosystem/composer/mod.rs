@@ -15,6 +15,7 @@ pub static DESCRIPTOR: Descriptor = Descriptor {
     readers: &[RegisteredReader::new("composer", 3, Level::Library, &reader::Composer)],
     databases: || vec![&ADVISORIES],
     route: |package, version, _| Some(ADVISORIES.route(package, version)),
+    lists_alternative_licenses: true,
     ..Descriptor::DEFAULT
 };
 

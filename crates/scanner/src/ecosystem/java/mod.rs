@@ -27,5 +27,6 @@ pub static DESCRIPTOR: Descriptor = Descriptor {
     finders: &[&recognition::Classes],
     databases: || vec![&advisories::Maven],
     route: |package, version, _| Some(advisories::route(package, version)),
+    lists_alternative_licenses: true,
     ..Descriptor::DEFAULT
 };

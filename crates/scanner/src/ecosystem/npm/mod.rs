@@ -22,5 +22,6 @@ pub static DESCRIPTOR: Descriptor = Descriptor {
     finders: &[&inferred::Inference, &Bundles],
     databases: || vec![&advisories::DATABASE],
     route: |package, version, _| advisories::route(package, version),
+    lists_alternative_licenses: true,
     ..Descriptor::DEFAULT
 };

@@ -18,6 +18,7 @@ pub static DESCRIPTOR: Descriptor = Descriptor {
         // CRAN's advisories say nothing of such a package, so their silence is no all-clear.
         Some(_) => (Descriptor::DEFAULT.route)(package, version, os),
     },
+    lists_alternative_licenses: true,
     ..Descriptor::DEFAULT
 };
 

@@ -9,6 +9,7 @@ use crate::advisory::{Finding, Severity, link};
 use crate::export::Document;
 use crate::export::facts::{self, Fact};
 use crate::export::wording::{acceptance, doubt, remedy};
+use crate::inventory::Packages;
 
 #[derive(Serialize)]
 pub struct Vulnerability<'a> {
@@ -43,10 +44,11 @@ struct Rating<'a> {
 pub fn list<'a>(document: &Document<'a>) -> Option<Vec<Vulnerability<'a>>> {
     let findings = &document.assessment?.findings;
     let is_known = !findings.is_empty() || document.is_all_clear();
-    is_known.then(|| findings.iter().map(vulnerability).collect())
+    let packages = Packages::of(document.sbom);
+    is_known.then(|| findings.iter().map(|it| vulnerability(it, &packages)).collect())
 }
 
-fn vulnerability(finding: &Finding) -> Vulnerability<'_> {
+fn vulnerability<'a>(finding: &'a Finding, packages: &Packages<'_>) -> Vulnerability<'a> {
     let alias = |id: &String| json!({"id": id, "source": source(id)});
     let in_doubt = || json!({"state": "in_triage", "detail": doubt(finding)});
     Vulnerability {
@@ -55,7 +57,7 @@ fn vulnerability(finding: &Finding) -> Vulnerability<'_> {
         references: finding.aliases.iter().map(alias).collect(),
         ratings: [rating(finding)],
         description: &finding.title,
-        recommendation: finding.fixed_version.as_ref().map(|_| remedy(finding)),
+        recommendation: finding.fixed_version.as_ref().map(|_| remedy(finding, packages)),
         analysis: finding
             .exception
             .as_ref()
