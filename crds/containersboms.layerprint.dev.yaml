@@ -293,7 +293,7 @@ spec:
                       nullable: true
                       properties:
                         expires:
-                          description: When the finding counts again.
+                          description: When the finding, or the gap, counts again.
                           format: date-time
                           nullable: true
                           type: string
@@ -319,6 +319,13 @@ spec:
                       description: Whether CISA lists it as exploited. Absent if that catalogue was not consulted.
                       nullable: true
                       type: boolean
+                    firstSeen:
+                      description: >-
+                        Since when a workload of this image has had the finding, in this image or an
+                        earlier one.
+                      format: date-time
+                      nullable: true
+                      type: string
                     fixState:
                       description: |-
                         Fixed: there is a fixed version. NotFixed: there is none yet. Deferred: the distribution has
@@ -350,6 +357,11 @@ spec:
                         it is affected, its name or version is a guess, the advisory's range has lost its end, or
                         the distribution is silent and the advisory is on another build.
                       type: boolean
+                    published:
+                      description: When the earliest of its advisories appeared. Absent if they do not say.
+                      format: date-time
+                      nullable: true
+                      type: string
                     score:
                       description: The CVSS score, from 0 to 10.
                       format: double
@@ -760,6 +772,49 @@ spec:
                 description: The findings in numbers, overflow included, and how far they can be trusted.
                 nullable: true
                 properties:
+                  acceptedGaps:
+                    description: |-
+                      What could not be checked, and leaves the state alone because an exception accepts that.
+                      The list is cut at eight exceptions, and those that expire first are kept.
+                    items:
+                      description: >-
+                        Packages or paths that could not be checked, with the exception that accepts
+                        that.
+                      properties:
+                        exception:
+                          description: Why that is accepted, and until when.
+                          properties:
+                            expires:
+                              description: When the finding, or the gap, counts again.
+                              format: date-time
+                              nullable: true
+                              type: string
+                            justification:
+                              description: For `not_affected`, one of OpenVEX's justifications.
+                              nullable: true
+                              type: string
+                            reason:
+                              description: Why, in its author's words.
+                              type: string
+                            source:
+                              description: The file or resource that it comes from.
+                              type: string
+                            status:
+                              description: "Its VEX status: `not_affected`, `fixed`, or `affected` for a risk that is accepted."
+                              type: string
+                          required:
+                          - reason
+                          - source
+                          - status
+                          type: object
+                        unchecked:
+                          description: The first few of the packages and paths.
+                          type: string
+                      required:
+                      - exception
+                      - unchecked
+                      type: object
+                    type: array
                   critical:
                     description: The number of critical findings. Absent means unknown.
                     format: uint32

@@ -327,6 +327,9 @@ spec:
             - --cache-size=1024
             - --workload-label=team,owner,app.kubernetes.io/part-of
             - --named-images=200
+            - --overdue-after=critical=7d
+            - --overdue-after=high=30d
+            - --overdue-after=medium=90d
             - "--advisories=https://storage.googleapis.com/osv-vulnerabilities"
             - --advisory-interval=6h
             - --advisory-max-age=14d

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use comfy_table::presets::NOTHING;
-use comfy_table::{Attribute, Cell, Color, ColumnConstraint, ContentArrangement, Table};
+use comfy_table::{Attribute, Cell, Color, ColumnConstraint, ContentArrangement, Table, Width};
 use console::{measure_text_width, truncate_str};
 use itertools::Itertools;
 use layerprint_scanner::text::printable;
@@ -17,11 +17,24 @@ const NARROW_GAP: u16 = 2;
 const MIN_CUT_WIDTH: usize = 24;
 /// A first column up to this width is never wrapped, since it holds the ids that people copy.
 const MAX_ID_WIDTH: usize = 24;
+/// Text still reads well when it is wrapped at this width.
+const WRAPPED_WIDTH: usize = 20;
 
 struct Column {
     heading: String,
     cells: Vec<String>,
     width: usize,
+}
+
+impl Column {
+    fn longest_word(&self) -> usize {
+        let words = self.cells.iter().chain([&self.heading]).flat_map(|cell| cell.split(' '));
+        words.map(text_width).max().unwrap_or_default()
+    }
+
+    fn wrapped_width(&self) -> usize {
+        self.width.min(WRAPPED_WIDTH).max(self.longest_word())
+    }
 }
 
 /// Writes every column, and wraps the cells that do not fit.
@@ -44,9 +57,13 @@ pub fn sparse_table<'a>(
     let mut columns = columns(header.as_ref(), rows);
     columns.retain(|column| column.cells.iter().any(|cell| !cell.is_empty()));
     for name in optional {
-        let excess = width(&columns, NARROW_GAP).saturating_sub(out.width.into());
+        let excess = width(&columns, NARROW_GAP, |it| it.width).saturating_sub(out.width.into());
+        let fits_wrapped =
+            || width(&columns, NARROW_GAP, Column::wrapped_width) <= out.width.into();
+        if excess == 0 || (columns.last().is_some_and(|it| it.heading != *name) && fits_wrapped()) {
+            break;
+        }
         match columns.last_mut() {
-            _ if excess == 0 => break,
             Some(last) if last.heading == *name && last.width >= excess + MIN_CUT_WIDTH => {
                 last.width -= excess;
                 for cell in &mut last.cells {
@@ -82,17 +99,20 @@ fn columns(header: &[&str], rows: impl IntoIterator<Item: AsRef<[String]>>) -> V
     for row in rows {
         for (column, cell) in columns.iter_mut().zip(row.as_ref()) {
             let cell = printable(cell).into_owned();
-            let width = if cell.is_ascii() { cell.len() } else { measure_text_width(&cell) };
-            column.width = column.width.max(width);
+            column.width = column.width.max(text_width(&cell));
             column.cells.push(cell);
         }
     }
     columns
 }
 
-fn width(columns: &[Column], gap: u16) -> usize {
+fn text_width(text: &str) -> usize {
+    if text.is_ascii() { text.len() } else { measure_text_width(text) }
+}
+
+fn width(columns: &[Column], gap: u16, of_column: impl Fn(&Column) -> usize) -> usize {
     let gaps = usize::from(gap) * columns.len().saturating_sub(1);
-    gaps + columns.iter().map(|column| column.width).sum::<usize>()
+    gaps + columns.iter().map(of_column).sum::<usize>()
 }
 
 fn write(out: &mut Screen<'_>, columns: &[Column]) -> io::Result<()> {
@@ -102,11 +122,33 @@ fn write(out: &mut Screen<'_>, columns: &[Column]) -> io::Result<()> {
     for row in 0..columns[0].cells.len() {
         table.add_row(columns.iter().map(|it| coloured(&it.heading, &it.cells[row])));
     }
-    table.set_constraints(
-        (columns[0].width <= MAX_ID_WIDTH).then_some(ColumnConstraint::ContentWidth),
-    );
-    let has_room = width(columns, GAP) <= out.width.into();
-    finish(out, table, if has_room { GAP } else { NARROW_GAP })
+    if width(columns, GAP, |it| it.width) <= out.width.into() {
+        table.set_content_arrangement(ContentArrangement::Disabled);
+        return finish(out, table, GAP);
+    }
+    if width(columns, NARROW_GAP, Column::longest_word) <= out.width.into() {
+        table.set_constraints(without_broken_words(columns, out.width.into()));
+    } else if columns[0].width <= MAX_ID_WIDTH {
+        table.set_constraints([ColumnConstraint::ContentWidth]);
+    }
+    finish(out, table, NARROW_GAP)
+}
+
+/// Gives each column room for its longest word, and what remains first to those that need least.
+fn without_broken_words(columns: &[Column], screen: usize) -> Vec<ColumnConstraint> {
+    let mut widths = columns.iter().map(Column::longest_word).collect_vec();
+    let mut spare = screen - width(columns, NARROW_GAP, Column::longest_word);
+    let by_need =
+        (0..columns.len()).sorted_by_key(|&it| columns[it].width - widths[it]).collect_vec();
+    for (served, position) in by_need.into_iter().enumerate() {
+        let more =
+            (columns[position].width - widths[position]).min(spare / (columns.len() - served));
+        (widths[position], spare) = (widths[position] + more, spare - more);
+    }
+    let gaps = std::iter::once(0).chain(std::iter::repeat(NARROW_GAP));
+    let fixed =
+        |(width, gap): (usize, u16)| Width::Fixed(gap + u16::try_from(width).unwrap_or_default());
+    widths.into_iter().zip(gaps).map(fixed).map(ColumnConstraint::Absolute).collect()
 }
 
 fn blank(out: &Screen<'_>) -> Table {

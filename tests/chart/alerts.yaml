@@ -161,3 +161,30 @@ tests:
       - eval_time: 160m
         expr: count(ALERTS{alertname="LayerprintUploadsFailing",alertstate="firing"})
         exp_samples: [{value: 1}]
+
+  - name: a webhook alerts while it takes no call
+    interval: 1m
+    input_series:
+      - {series: 'layerprint_notifications_total{result="failed"}', values: 0+2x60}
+      - {series: 'layerprint_notifications_total{result="delivered"}', values: 0x45 1x15}
+    alert_rule_test:
+      - {eval_time: 50m, alertname: LayerprintWebhookFailing, exp_alerts: []}
+    promql_expr_test:
+      - eval_time: 40m
+        expr: count(ALERTS{alertname="LayerprintWebhookFailing",alertstate="firing"})
+        exp_samples: [{value: 1}]
+
+  - name: overdue findings alert for their team, summed over replicas
+    interval: 1m
+    input_series:
+      - {series: 'layerprint_team_overdue_vulnerabilities{pod="a",target_namespace="shop",team="cart",severity="high"}', values: 2x10}
+      - {series: 'layerprint_team_overdue_vulnerabilities{pod="b",target_namespace="shop",team="cart",severity="critical"}', values: 1x10}
+      - {series: 'layerprint_team_overdue_vulnerabilities{pod="a",target_namespace="shop",team="search",severity="high"}', values: 0x10}
+    alert_rule_test:
+      - eval_time: 10m
+        alertname: LayerprintOverdueVulnerability
+        exp_alerts:
+          - exp_labels: {severity: warning, target_namespace: shop, team: cart}
+            exp_annotations:
+              summary: What cart runs in shop has 3 findings that have a fix and are older than allowed.
+              description: See layerprint findings --fixable --older-than 7d --namespace shop.

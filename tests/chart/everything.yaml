@@ -29,7 +29,9 @@ cache: {sizeMiB: 2000000, volume: {persistentVolumeClaim: {claimName: cache}}}
 model: {reference: "registry.example/models/site:latest"}
 learning: {enabled: true, indexUrlSecret: index, pushSecret: push}
 popularity: {estimator: {configMap: estimator}, hubCounts: true}
-advisories: {volume: {persistentVolumeClaim: {claimName: osv}}}
+advisories: {volume: {persistentVolumeClaim: {claimName: osv}}, vexVolume: {configMap: {name: vex}}}
+notifications: {webhook: "https://chat.example/hook", severity: critical}
+metrics: {overdueAfter: {low: 365d}}
 dependencyTrack: {url: "https://track.example", apiKeySecret: {name: track}}
 networkPolicy:
   egress: [{ports: [{port: 443}]}]

@@ -13,7 +13,7 @@ from tests.node import programs, rig
 
 CHAPTERS = (
     *("install", "morning", "programs", "monitoring", "upgrade", "learning"),
-    *("built_feed", "uninstall"),
+    *("week", "built_feed", "uninstall"),
 )
 
 # Downloads happen here, while there is a network. The second start finds them cached.

@@ -88,6 +88,10 @@ def make_install(**values: object) -> None:
     file = servers.write("values.json", json.dumps(values))
     repository = f"{node.REGISTRY}/layerprint"
     run(sys.executable, "-m", "scripts.install", "--plain-http", "--", repository, f"-f={file}")
+    wait_for_rollout()
+
+
+def wait_for_rollout() -> None:
     kubectl("rollout", "status", "deployment/layerprint", *OWN)
     servers.wait_for("old Pods to end", lambda: len(operator_processes()) == len(operator_pods()))
 

@@ -8,10 +8,12 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import Any
 
 ADVISORY = "TEST-2026-0001"
 # The stand-ins for KEV and EPSS list this CVE from the start.
 EXPLOITED = "CVE-2026-0002"
+WEBHOOK = "/webhook"
 CRITICAL = "CVSS:3.1/AV:N/AC:L/PR:N/UI:N/S:U/C:H/I:H/A:H"
 
 
@@ -40,7 +42,7 @@ def osv_dump(*records: Mapping[str, object]) -> bytes:
 
 
 class Services(ThreadingHTTPServer):
-    """Serves `files`, and takes any POST as Dependency-Track takes an SBOM."""
+    """Serves `files`, is a webhook, and takes any other POST as Dependency-Track takes an SBOM."""
 
     def __init__(self, address: str) -> None:
         super().__init__((address, 0), _Handler)
@@ -50,6 +52,9 @@ class Services(ThreadingHTTPServer):
             "/epss.csv": f"cve,epss,percentile\n{EXPLOITED},0.9,0.99\n".encode(),
         }
         self.upload_keys: list[str] = []
+        self.is_webhook_down = False
+        self.refused_calls = 0
+        self.messages: list[Any] = []
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
 
@@ -63,8 +68,15 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_error(HTTPStatus.NOT_FOUND)
 
     def do_POST(self) -> None:
-        self.rfile.read(int(self.headers["Content-Length"]))
-        self.server.upload_keys.append(self.headers["X-Api-Key"])
+        body = self.rfile.read(int(self.headers["Content-Length"]))
+        if self.path != WEBHOOK:
+            self.server.upload_keys.append(self.headers["X-Api-Key"])
+        elif self.server.is_webhook_down:
+            self.server.refused_calls += 1
+            self.send_error(HTTPStatus.SERVICE_UNAVAILABLE)
+            return
+        else:
+            self.server.messages.append(json.loads(body))
         self.answer(b'{"token": "received"}', "application/json")
 
     def answer(self, body: bytes, content_type: str) -> None:

@@ -195,3 +195,62 @@ fn what_is_refused_in_a_namespace_that_is_being_deleted_is_no_api_error() {
     operator.wait_for("scans_total", 2);
     assert_eq!(operator.metric("api_errors_total"), 0, "{}", operator.log());
 }
+
+#[test]
+fn an_exception_accepts_a_gap_until_it_is_deleted_and_must_name_what_it_accepts() {
+    let (tenant, registry, feed) =
+        (Tenant::new(), Registry::start(), Folder::of("PyPI", &[rated(ID, "LOW")]));
+    let damaged = super::tenant::layer(["alpha==2.0"]).file("app/node_modules/a/package.json", "{");
+    tenant.run("web", &registry.push(&crate::support::TestImage::new([damaged]), "app:1"));
+    let _operator = tenant.operator(&flags(&registry, &feed));
+    assessed(&tenant, |summary| summary.gap().is_some_and(|it| it.contains("node_modules")));
+
+    let refused = |spec| except(&tenant, "bad", &spec).unwrap_err();
+    assert!(
+        refused(json!({"unchecked": true, "paths": ["/app/**"]}))
+            .contains("either vulnerability or")
+    );
+    assert!(
+        refused(json!({"vulnerability": null, "unchecked": true}))
+            .contains("name the packages or paths")
+    );
+    except(
+        &tenant,
+        "gap",
+        &json!({"vulnerability": null, "unchecked": true, "paths": ["/app/**"]}),
+    )
+    .unwrap();
+    let (summary, _) = assessed(&tenant, |summary| summary.gap().is_none());
+    assert_eq!(summary.accepted_gaps[0].unchecked, "/app/node_modules/a/package.json");
+    tenant.delete("vulnerabilityexceptions", "gap");
+    assessed(&tenant, |summary| summary.gap().is_some() && summary.accepted_gaps.is_empty());
+}
+
+#[test]
+fn a_vendors_vex_document_accepts_a_finding_and_is_read_again_when_it_changes() {
+    let (tenant, registry, feed) =
+        (Tenant::new(), Registry::start(), Folder::of("PyPI", &[rated(ID, "HIGH")]));
+    let publish = |status: &str| {
+        let statement = json!({"vulnerability": {"name": ID}, "products": [{"@id": "pkg:pypi/alpha"}],
+            "status": status, "justification": "vulnerable_code_not_present"});
+        feed.write(
+            "vex/vendor.json",
+            json!({"timestamp": "2026-01-01T00:00:00Z", "statements": [statement]}).to_string(),
+        );
+    };
+    publish("not_affected");
+    feed.write("vex/..data", "no document");
+    tenant.run("web", &registry.push(&image("alpha==1.0"), "app:1"));
+    let operator = tenant.operator(&format!(
+        "{} --vex={}/vex",
+        flags(&registry, &feed),
+        feed.path().display()
+    ));
+    assessed(&tenant, |summary| summary.excepted == Some(1));
+
+    feed.write("vex/vendor.json", "{");
+    eventually("a warning", || operator.log().contains("stay in force").then_some(()));
+    assert!(finding(&tenant).exception.is_some());
+    publish("affected");
+    assessed(&tenant, |summary| summary.high == Some(1));
+}

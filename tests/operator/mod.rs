@@ -1,6 +1,7 @@
 //! The operator, against a real API server and real registries.
 
 mod advisories;
+mod ages;
 mod contents;
 mod credentials;
 mod definitions;
@@ -10,6 +11,7 @@ mod isolation;
 mod lifecycle;
 mod load;
 mod models;
+mod notifications;
 mod older_feeds;
 mod popularity;
 mod process;

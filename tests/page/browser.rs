@@ -22,9 +22,14 @@ pub struct Browser {
 impl Browser {
     /// Opens `html` in a new browser, and returns once the page has loaded.
     pub fn showing(html: &[u8]) -> Self {
+        Self::showing_at(html, "")
+    }
+
+    /// `fragment` is the end of the page's address, from the `#` on.
+    pub fn showing_at(html: &[u8], fragment: &str) -> Self {
         let folder = TempDir::new().unwrap();
         std::fs::write(folder.path().join("page.html"), html).unwrap();
-        let url = format!("file://{}/page.html", folder.path().display());
+        let url = format!("file://{}/page.html{fragment}", folder.path().display());
         let mut command = Command::new("sh");
         command.args(["-c", START]).current_dir(&folder).env("HOME", folder.path());
         let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
@@ -43,7 +48,8 @@ impl Browser {
     }
 
     pub fn evaluate(&mut self, expression: &str) -> Value {
-        let request = json!({"expression": expression, "returnByValue": true});
+        let request =
+            json!({"expression": expression, "returnByValue": true, "awaitPromise": true});
         let mut result = self.call("Runtime.evaluate", &request);
         assert_eq!(result.get("exceptionDetails"), None, "{expression}");
         result["result"]["value"].take()
@@ -69,7 +75,7 @@ impl Browser {
         ));
     }
 
-    fn call(&mut self, method: &str, parameters: &Value) -> Value {
+    pub fn call(&mut self, method: &str, parameters: &Value) -> Value {
         let mut request = json!({"id": 1, "method": method, "params": parameters});
         if let Some(session) = &self.session {
             request["sessionId"] = session.clone();

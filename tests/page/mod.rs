@@ -1,6 +1,7 @@
 //! The HTML page, in a real headless chromium.
 
 mod browser;
+mod jobs;
 
 use browser::Browser;
 use layerprint::page::Page;
@@ -16,11 +17,15 @@ const HOSTILE: &str = "</script><!--<script>window.ran=1</script><img src=x oner
     \"'${window.ran=1}&amp;";
 
 fn open(subjects: &[Subject<'_>], text: &str, gaps: &[Gap]) -> Browser {
+    Browser::showing(&html(subjects, text, gaps))
+}
+
+fn html(subjects: &[Subject<'_>], text: &str, gaps: &[Gap]) -> Vec<u8> {
     let (facts, created) = (&[("OS", text.to_owned())], jiff::Timestamp::UNIX_EPOCH);
     let mut html = Vec::new();
     let page = Page { title: text, facts, subjects, filter: Filter::default(), gaps, created };
     page.write(&mut html).unwrap();
-    Browser::showing(&html)
+    html
 }
 
 fn open_image(sbom: &Sbom, assessment: &Assessment) -> Browser {
@@ -89,7 +94,7 @@ fn twenty_thousand_findings_are_paged_sorted_and_filtered() {
         page.click("#findings th:nth-child(2) button");
         assert_eq!(page.texts("#findings a")[0], first);
     }
-    page.enter("#findings select", "High (4,000)");
+    page.enter("#findings select", "High");
     assert_eq!(page.texts("#findings .status"), ["1–50 of 4,000"]);
     page.enter("#findings input", "FLASK test-1999");
     assert_eq!(page.texts("#findings a"), ["TEST-19996", "TEST-19991"]);
@@ -110,7 +115,7 @@ fn a_cluster_is_charted_by_team_and_filtered_by_namespace() {
     );
     assert_eq!(page.texts(".tile strong")[..4], ["1", "0", "1", "1"]);
     assert!(page.texts("#findings")[0].contains("It is never called"));
-    page.enter("#findings select[aria-label='Any namespace']", "b (1)");
+    page.enter("[name=namespace]", "b");
     assert_eq!(page.texts("#findings a"), ["RHSA-2020:0002"]);
     page.enter("#packages input", "claims");
     assert_eq!(page.texts("#packages td:first-child"), ["flask"]);

@@ -256,3 +256,23 @@ fn reports_without_a_brief_are_read_from_a_compressed_listing() {
     let found: Vec<_> = answer.matches.iter().map(|found| &found.package).collect();
     assert_eq!(found, [&packages[299]; 5]);
 }
+
+#[test]
+fn a_licence_finds_the_packages_that_offer_no_other() {
+    let namespace = watched();
+    let licensed = [
+        ("pkg:pypi/bound@1", &["GNU AFFERO GPL 3.0"][..]),
+        ("pkg:pypi/choice@1", &["MIT OR AGPL-3.0-only"]),
+        ("pkg:deb/debian/mixed@1", &["MIT", "AGPL-3.0-or-later"]),
+        ("pkg:composer/a/listed@1", &["MIT", "AGPL-3.0-or-later"]),
+    ];
+    let packages = licensed.map(|(purl, licenses)| {
+        let mut package = crate::support::feeds::package(purl);
+        package.licenses = licenses.iter().map(ToString::to_string).collect();
+        package
+    });
+    store(&namespace, "web", &holding(&packages));
+    let table = within(&namespace, &["find", "license:AGPL*"]).success();
+    assert_eq!(column(&table, "PACKAGE"), ["bound", "mixed"]);
+    assert_eq!(column(&table, "NOTES")[0], "GNU AFFERO GPL 3.0");
+}

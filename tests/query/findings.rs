@@ -123,3 +123,24 @@ fn exploited_is_unknown_where_the_catalogue_was_not_consulted() {
     assert_unknown(&within(&namespace, &["findings", "--exploited"]), "a current KEV");
     assert!(!tables(&namespace, &[]).0.contains("EXPLOITED"));
 }
+
+#[test]
+fn since_and_older_than_select_by_age_and_an_unknown_age_is_no_all_clear() {
+    let namespace = watched();
+    let aged = |days| json!({"firstSeen": crate::support::feeds::days_ago(days)});
+    store(
+        &namespace,
+        "web",
+        &affected(&[("NEW pkg:pypi/a@1 High 2", aged(3)), ("OLD pkg:pypi/b@1 Low 2", aged(40))]),
+    );
+    assert_eq!(ids(&namespace, &["--since", "7d"]), "NEW");
+    assert_eq!(ids(&namespace, &["--older-than", "30d"]), "OLD");
+    assert_eq!(ids(&namespace, &["--since", "2020-01-01", "--older-than", "50 days"]), "");
+    assert_eq!(
+        column(&tables(&namespace, &[]).0, " AGE").iter().map(|it| it.trim()).collect::<Vec<_>>(),
+        ["3d", "40d"]
+    );
+
+    store(&namespace, "undated", &affected(&[("ANY pkg:pypi/c@1 High 2", NONE)]));
+    assert_unknown(&within(&namespace, &["findings", "--older-than=50d"]), "have no age");
+}

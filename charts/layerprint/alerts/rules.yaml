@@ -119,3 +119,12 @@ groups:
         annotations:
           summary: Every upload to Dependency-Track in the last hour failed.
           description: The operator's log gives the server's answer.
+      - alert: LayerprintWebhookFailing
+        expr: >-
+          sum(increase(layerprint_notifications_total{result="failed"}[1h])) > 0
+          unless sum(increase(layerprint_notifications_total{result="delivered"}[1h])) > 0
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: Every call of the webhook in the last hour failed.
+          description: No finding is lost, since the call is repeated. The operator's log gives the cause.
