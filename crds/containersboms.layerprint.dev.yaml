@@ -398,6 +398,37 @@ spec:
                   - version
                   type: object
                 type: array
+              fixableSince:
+                description: The open findings that have a fix, overflow included, by severity and age.
+                items:
+                  description: The open findings with a fix that have one severity and about one age.
+                  properties:
+                    count:
+                      description: The number of findings.
+                      format: uint32
+                      minimum: 0.0
+                      type: integer
+                    firstSeen:
+                      description: >-
+                        When the first of them was seen. Times that lie close together share a row if
+                        there are many.
+                      format: date-time
+                      type: string
+                    severity:
+                      description: The findings' severity.
+                      enum:
+                      - Unrated
+                      - Low
+                      - Medium
+                      - High
+                      - Critical
+                      type: string
+                  required:
+                  - count
+                  - firstSeen
+                  - severity
+                  type: object
+                type: array
               layers:
                 description: The digests of the image's layers, from the base upwards.
                 items:

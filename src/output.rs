@@ -8,7 +8,10 @@ pub mod spreadsheet;
 mod tables;
 
 use std::fmt::Display;
+use std::fs::File;
 use std::io::{self, BufWriter, Write};
+use std::os::fd::{AsFd, BorrowedFd};
+use std::os::unix::fs::MetadataExt;
 
 use anyhow::Context;
 use itertools::Itertools;
@@ -43,6 +46,15 @@ pub fn print_json(value: &impl Serialize) -> anyhow::Result<()> {
 /// Writes a line to standard error. The text is made printable, since it may come from an image.
 pub fn remark(text: &str) {
     writeln!(io::stderr(), "{}", printable(text)).ok();
+}
+
+/// Whether standard output and standard error lead to the same terminal, pipe or file.
+pub fn shares_standard_error() -> bool {
+    let identity = |stream: BorrowedFd<'_>| {
+        let metadata = File::from(stream.try_clone_to_owned().ok()?).metadata().ok()?;
+        Some((metadata.dev(), metadata.ino()))
+    };
+    identity(io::stdout().as_fd()) == identity(io::stderr().as_fd())
 }
 
 pub fn warn(warnings: impl IntoIterator<Item = String>) {

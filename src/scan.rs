@@ -150,9 +150,7 @@ impl Args {
         destination::write_all(&self.output, |format, out| {
             self.write(format, document, &judgement, out)
         })?;
-        // A table on standard output has said all this.
-        let is_table = |it: &Destination<_>| matches!(it.format, Output::Table | Output::Findings);
-        if !self.output.iter().any(|it| is_table(it) && it.is_standard_output()) {
+        if !self.output.iter().any(says_it_all) {
             output::warn(Need::highest_for(assessment).reasons(&sbom, assessment));
             output::warn(judgement.caveats(&sbom, assessment));
             judgement.remark(&self.conditions());
@@ -269,6 +267,17 @@ impl Args {
             }
         }
     }
+}
+
+/// Whether warnings would only repeat what this output shows their reader.
+fn says_it_all(destination: &Destination<Output>) -> bool {
+    destination.is_standard_output()
+        && match destination.format {
+            Output::Findings => true,
+            // A list of packages is often sent elsewhere, and its gaps must not go unseen.
+            Output::Table => output::shares_standard_error(),
+            _ => false,
+        }
 }
 
 /// A finding that was only possible in the baseline, and is certain now, is new.

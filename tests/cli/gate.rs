@@ -150,7 +150,8 @@ fn an_exploited_finding_comes_first_and_trips_a_gate_that_needs_the_catalogue() 
         against(&feed, &image, &["--fail-on", "exploited", "-ofindings", "--kev", &kev])
     };
     let result = gate("CVE-2020-0002");
-    assert_eq!((result.code, &*result.stderr), (Some(3), "--fail-on exploited: found 1\n"));
+    assert_eq!((result.code, &*result.stderr), (Some(3), ""));
+    assert!(line(&result.stdout, "Verdict:").ends_with("FAILED: 1 finding known to be exploited"));
     assert!(result.stdout.lines().nth(1).unwrap().starts_with("CVE-2020-0002"), "{result:?}");
     gate("CVE-2020-0003").success();
     assert_eq!(against(&feed, &image, &["--fail-on", "exploited"]).code, Some(2));

@@ -60,8 +60,8 @@ fn assert_ends(result: &Run, code: i32, verdict: &str) {
 /// No feed covers LuaRocks, so this package is a gap.
 fn rock(name: &str) -> LayerBuilder {
     LayerBuilder::default().file(
-        &format!("usr/lib/luarocks/rocks-5.4/{name}/1.0-1/rock_manifest"),
-        "rock_manifest = {}",
+        &format!("usr/lib/luarocks/rocks-5.4/{name}/1.0-1/{name}-1.0-1.rockspec"),
+        "license = 'MIT'",
     )
 }
 

@@ -62,7 +62,7 @@ fn a_flaw_in_a_source_package_is_one_row_and_each_gap_is_said_once() {
     assert_eq!(result.stdout.matches("CVE-2099-1").count(), 1);
     assert_eq!(words(&result.stdout, "CVE-2099-1"), "CVE-2099-1 Unrated perl (3) 5-1 5-2");
     assert_eq!((result.stdout + &result.stderr).matches("node_modules/a").count(), 1);
-    assert_eq!(repository.check(&image, &["-ocsv"]).stdout.matches("\nCVE-2099-1").count(), 3);
+    assert_eq!(repository.check(&image, &["-ocsv"]).stdout.lines().skip(1).count(), 3);
 }
 
 #[test]

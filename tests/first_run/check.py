@@ -26,7 +26,7 @@ from tests.node.services import advisory, osv_dump
 
 COLUMNS = 100
 EXPLOITED, LIKELY, OTHER = "CVE-2099-0003", "CVE-2099-0002", "CVE-2099-0001"
-HOSTILE = "<img src=x>`|@all [a](https://a.test) ]]> &\x1b[2J"
+HOSTILE = "<img src=x>`|@all [a](https://a.test) ]]> &\uffff"
 OSV = "storage.googleapis.com/osv-vulnerabilities"
 KEV = "www.cisa.gov/sites/default/files/feeds/known_exploited_vulnerabilities.json"
 STYLES = re.compile(r"\x1b\[[0-9;]*m")

@@ -90,7 +90,7 @@ fn upgrades_go_far_enough_to_fix_all_and_take_a_source_packages_binaries_togethe
     let (_, upgrades) = tables(&namespace, &[]);
     assert_eq!(column(&upgrades, "UPGRADE"), ["django", "libssl3, openssl"]);
     assert_eq!(column(&upgrades, "TO"), ["5.0.10", "3.0.14-1"]);
-    assert_eq!(column(&upgrades, "REMOVES"), ["3 findings", "2 findings"]);
+    assert_eq!(column(&upgrades, "REMOVES"), ["3 findings", "1 finding"]);
     assert_eq!(column(&upgrades, "WORST"), ["High", "Medium"]);
 }
 

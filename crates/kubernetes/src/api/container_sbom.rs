@@ -11,7 +11,7 @@ use layerprint_scanner::inventory::{Coverage, Evidence, Os, Package, Problem, Sb
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{ImageSpec, Overflow, Usage};
+use super::{FixableSince, ImageSpec, Overflow, Usage};
 
 /// Which image the report is about.
 #[derive(CustomResource, Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -144,6 +144,9 @@ pub struct ContainerSBOMStatus {
     pub summary: Option<PackageSummary>,
     /// The findings in numbers, overflow included, and how far they can be trusted.
     pub vulnerabilities: Option<Summary>,
+    /// The open findings that have a fix, overflow included, by severity and age.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub fixable_since: Vec<FixableSince>,
     /// For each archive of the feed that the findings rest on, the time of its newest advisory.
     /// No finding is dropped on the word of an older archive.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]

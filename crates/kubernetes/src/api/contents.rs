@@ -13,8 +13,8 @@ use layerprint_scanner::text::printable;
 use super::fit::{clip, reserve_bytes, take_escaped};
 use super::stored::{Contents, Details, StoredContents};
 use super::{
-    ContainerSBOM, ContainerSBOMChunk, ContainerSBOMStatus, Error, FORMAT_VERSION, Overflow,
-    PackageSummary, ScanRecord, checksum, condition, packed,
+    ContainerSBOM, ContainerSBOMChunk, ContainerSBOMStatus, Error, FORMAT_VERSION, FixableSince,
+    Overflow, PackageSummary, ScanRecord, checksum, condition, packed,
 };
 
 /// With 64 KiB of usage and 112 KiB of brief, this leaves 32 KiB of an object for other fields.
@@ -155,6 +155,7 @@ fn preview(uncut: &StoredContents) -> ContainerSBOMStatus {
     let findings = assessment.findings.iter().map(printable_finding);
     let mut status = ContainerSBOMStatus {
         vulnerabilities: Some(as_stored(&assessment.summary)),
+        fixable_since: FixableSince::of(&assessment.findings),
         os: sbom.os.as_ref().map(short_os),
         coverage: Some(coverage),
         layers,

@@ -7,6 +7,7 @@ mod container_sbom;
 mod contents;
 mod exception;
 pub mod fit;
+mod fixable_since;
 mod image_spec;
 pub mod label;
 mod name;
@@ -30,6 +31,7 @@ pub use container_sbom::{
 };
 pub use contents::as_stored;
 pub use exception::{InvalidException, VulnerabilityException, VulnerabilityExceptionSpec};
+pub use fixable_since::FixableSince;
 pub use image_spec::ImageSpec;
 pub use name::is_object_name;
 pub use namespace_watch::{NamespaceWatch, NamespaceWatchSpec, OperatorLeases, UnreportedImage};

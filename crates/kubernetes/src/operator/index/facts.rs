@@ -2,15 +2,14 @@
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
-use itertools::Itertools;
 use jiff::Timestamp;
 use kube::ResourceExt;
 use layerprint_popularity::hub::Repository;
 use layerprint_scanner::advisory::{Severity, State, UnfixedCount};
 
 use crate::api::{
-    Brief, ContainerSBOM, ContainerSBOMStatus, PackageSummary, PopularityReport, Report, Usage,
-    Workload, condition, label,
+    ContainerSBOM, FixableSince, PackageSummary, PopularityReport, Report, Usage, Workload,
+    condition, label,
 };
 use crate::operator::failure::{CHUNKS_LOST, QUOTA_EXCEEDED, WRITE_REFUSED};
 
@@ -80,27 +79,6 @@ impl Sighting {
             first: workload.first_seen.as_ref().map(|time| time.0),
             last: last.map_or(Timestamp::MAX, |time| time.0),
         }
-    }
-}
-
-/// The open findings with a fix that have one severity and one age.
-#[derive(Debug, Clone, Copy)]
-pub struct FixableSince {
-    pub severity: Severity,
-    pub first_seen: Timestamp,
-    pub count: usize,
-}
-
-impl FixableSince {
-    fn all_in(report: &ContainerSBOM, status: &ContainerSBOMStatus) -> Box<[Self]> {
-        // The brief has the findings that were cut from the list, unless there are very many.
-        let brief =
-            status.overflow.as_ref().and_then(|_| Brief::read(&report.metadata)?.contents.ok());
-        let findings = brief.as_ref().map_or(&status.findings, |it| &it.assessment.findings);
-        let fixable = findings.iter().filter(|it| it.is_open() && it.fixed_version.is_some());
-        let counts =
-            fixable.filter_map(|it| Some((it.severity, it.first_seen?))).counts().into_iter();
-        counts.map(|((severity, first_seen), count)| Self { severity, first_seen, count }).collect()
     }
 }
 
@@ -198,7 +176,7 @@ impl From<&ContainerSBOM> for SbomFacts {
                 excepted: findings.excepted,
                 has_gap: findings.gap().is_some(),
                 awaits_download: findings.awaits_download(),
-                fixable_since: FixableSince::all_in(report, status),
+                fixable_since: status.fixable_since.as_slice().into(),
                 unfixed: findings.unfixed.into(),
             })
         });

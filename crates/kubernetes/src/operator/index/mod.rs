@@ -29,7 +29,7 @@ use super::key::{Key, repository};
 use super::members::Members;
 use crate::api::{ContainerSBOM, PopularityReport, Report};
 pub use entry::{Entry, FindingsState};
-pub use facts::{FixableSince, Health, SbomFacts, Sighting, Totals};
+pub use facts::{Health, SbomFacts, Sighting, Totals};
 use facts::{PopularityFacts, ReportFacts};
 pub use listing::ListingId;
 pub use namespaces::NamespacePlan;

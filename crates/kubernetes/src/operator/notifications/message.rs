@@ -1,6 +1,6 @@
 //! The body of one call of the webhook: fields for programs, and a `text` for Slack.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use itertools::Itertools;
 use jiff::Timestamp;
@@ -15,7 +15,7 @@ use crate::api::{ContainerSBOM, Report, checksum};
 
 /// A batch takes no further report once it has this many findings.
 const FULL_BATCH: usize = 1000;
-/// The summary lists this many findings, and only counts the others.
+/// The summary lists this many vulnerabilities, each in one image, and only counts the rest.
 const MAX_IN_SUMMARY: usize = 20;
 const MAX_TEXT_LINES: usize = 10;
 const MAX_WORKLOADS: usize = 10;
@@ -33,6 +33,8 @@ pub struct Message {
     kind: Kind,
     entries: Vec<Entry>,
     counts: BTreeMap<Severity, usize>,
+    /// This counts the images for each vulnerability's id and package's name.
+    images: HashMap<(String, String), usize>,
     /// These are the namespaces and names of the reports that have such findings.
     reports: HashSet<(String, String)>,
 }
@@ -57,9 +59,16 @@ struct Entry {
     rank: Rank,
 }
 
+impl Entry {
+    fn subject(&self) -> (String, String) {
+        (self.id.clone(), self.package.clone())
+    }
+}
+
 impl Message {
     pub fn new(kind: Kind) -> Self {
-        Self { kind, entries: Vec::new(), counts: BTreeMap::new(), reports: HashSet::new() }
+        let (entries, counts, images, reports) = Default::default();
+        Self { kind, entries, counts, images, reports }
     }
 
     pub fn is_full(&self) -> bool {
@@ -85,6 +94,7 @@ impl Message {
             rank: finding.rank(),
         };
         *self.counts.entry(entry.severity).or_default() += 1;
+        *self.images.entry(entry.subject()).or_default() += 1;
         self.reports.insert((entry.namespace.clone(), entry.report.clone()));
         self.entries.push(entry);
         if self.entries.len() % FULL_BATCH == 0 {
@@ -117,7 +127,8 @@ impl Message {
     fn sort_and_cut(&mut self) {
         sort_by_urgency(&mut self.entries, |it| it.rank, |left, right| left.id.cmp(&right.id));
         if self.kind == Kind::Summary {
-            self.entries.truncate(MAX_IN_SUMMARY);
+            let distinct = self.entries.drain(..).unique_by(Entry::subject);
+            self.entries = distinct.take(MAX_IN_SUMMARY).collect();
         }
     }
 
@@ -146,25 +157,21 @@ impl Message {
             }
             Kind::NewFindings => format!("layerprint has new findings in {images}: {counts}."),
         }];
-        let groups = self.entries.iter().into_group_map_by(|it| (&it.id, &it.package));
-        let ranked = self.entries.iter().map(|it| (&it.id, &it.package)).unique();
-        lines.extend(ranked.take(MAX_TEXT_LINES).map(|key| self.line(&groups[&key])));
-        if groups.len() > MAX_TEXT_LINES || self.counts.values().sum::<usize>() > self.entries.len()
-        {
-            lines.push("`layerprint findings` lists them all.".into());
+        let distinct = self.entries.iter().unique_by(|it| it.subject());
+        lines.extend(distinct.take(MAX_TEXT_LINES).map(|it| self.line(it)));
+        if let others @ 1.. = self.images.len().saturating_sub(MAX_TEXT_LINES) {
+            lines.push(format!("`layerprint findings` lists {others} more."));
         }
         lines.join("\n")
     }
 
-    fn line(&self, copies: &[&Entry]) -> String {
-        let Entry { id, severity, package, version, namespace, .. } = copies[0];
-        let exploited = if copies[0].exploited == Some(true) { ", exploited" } else { "" };
-        let fix = copies[0].fixed_version.as_ref().map(|it| format!("fixed in {}", quoted(it)));
-        let workload = copies[0].workloads.first().unwrap_or(&copies[0].image);
-        // A summary's list is cut, so it cannot count the other images.
-        let others = match copies.len() - 1 {
+    fn line(&self, entry: &Entry) -> String {
+        let Entry { id, severity, package, version, namespace, .. } = entry;
+        let exploited = if entry.exploited == Some(true) { ", exploited" } else { "" };
+        let fix = entry.fixed_version.as_ref().map(|it| format!("fixed in {}", quoted(it)));
+        let workload = entry.workloads.first().unwrap_or(&entry.image);
+        let others = match self.images[&entry.subject()] - 1 {
             0 => String::new(),
-            _ if self.kind == Kind::Summary => " and others".into(),
             count => format!(" and {count} more"),
         };
         format!(

@@ -10,7 +10,8 @@ use prometheus_client::registry::Registry;
 
 use super::gauges::Gauges;
 use super::inventory::NAMESPACE;
-use crate::operator::index::{FixableSince, Index};
+use crate::api::FixableSince;
+use crate::operator::index::Index;
 use crate::operator::pod::plain;
 
 /// Tenants choose their labels, so a namespace's further teams share one name.

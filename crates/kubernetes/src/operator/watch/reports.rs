@@ -11,8 +11,8 @@ use serde::Deserialize;
 
 use super::{Exists, Watched};
 use crate::api::{
-    ContainerSBOM, ContainerSBOMChunk, ContainerSBOMSpec, ContainerSBOMStatus, NamespaceWatch,
-    Overflow, PackageSummary, PopularityReport, ScanRecord, Usage, label,
+    ContainerSBOM, ContainerSBOMChunk, ContainerSBOMSpec, ContainerSBOMStatus, FixableSince,
+    NamespaceWatch, Overflow, PackageSummary, PopularityReport, ScanRecord, Usage, label,
 };
 use crate::operator::index::{Indexed, key_of};
 use crate::operator::{Context, metadata};
@@ -36,6 +36,7 @@ struct StatusHead {
     scan: Option<ScanRecord>,
     summary: Option<PackageSummary>,
     vulnerabilities: Option<Summary>,
+    fixable_since: Vec<FixableSince>,
     coverage: Option<Coverage>,
     brief_checksum: Option<String>,
     overflow: Option<Overflow>,
@@ -49,6 +50,7 @@ impl From<SbomHead> for ContainerSBOM {
             scan: status.scan,
             summary: status.summary,
             vulnerabilities: status.vulnerabilities,
+            fixable_since: status.fixable_since,
             coverage: status.coverage,
             brief_checksum: status.brief_checksum,
             overflow: status.overflow,

@@ -61,9 +61,11 @@ impl LicensePattern {
         let is_bound = |words: &[&str]| {
             let license = words.split(|it| it.eq_ignore_ascii_case("with")).next().unwrap_or(&[]);
             let name = license.join(" ");
+            // A word such as `GPL` may be part of another licence's name, which `mentions` knows.
+            let mut others = license.iter().filter(|word| mentions(word).is_empty());
             !name.is_empty()
                 && (matches(&name)
-                    || license.iter().any(|word| matches(word.trim_end_matches(',')))
+                    || others.any(|word| matches(word.trim_end_matches(',')))
                     || mentions(&name)
                         .iter()
                         .flat_map(mention::Mention::names)
