@@ -1,5 +1,6 @@
 """A report that the operator wrote, and the operator's memory with a large feed."""
 
+import json
 import os
 import re
 from pathlib import Path
@@ -36,7 +37,8 @@ def scanned_report(running: Servers, feed: Path) -> Any:
 
     def with_findings() -> Any:
         reports = cluster.get("containersboms")["items"]
-        return next((it for it in reports if it.get("status", {}).get("findings")), None)
+        assessed = (it for it in reports if it.get("status", {}).get("findings"))
+        return next((it for it in assessed if "not fetched yet" not in json.dumps(it)), None)
 
     return running.wait_for("findings", with_findings)
 

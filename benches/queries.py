@@ -26,9 +26,11 @@ COMMANDS = (
     "find openssl",
     "find left-pad --allow-incomplete",
     "findings",
+    "findings --since 7d --fixable",
     "findings -o csv",
     "findings -o html",
     "find 'urllib3<2.2' -o json",
+    "find 'license:LGPL*'",
 )
 
 
@@ -81,7 +83,7 @@ def main() -> None:
     parser.add_argument("--namespaces", type=int, default=NAMESPACES)
     namespaces = parser.parse_args().namespaces
     with servers() as running:
-        report = scanned_report(running, advisory_feeds.real())
+        report = scanned_report(running, advisory_feeds.whole())
         _store_copies(report, namespaces)
         searched = json.loads(run(BINARY, "findings", "-o", "json"))["searched"]
         rows = [_time(command) for command in COMMANDS]

@@ -140,7 +140,9 @@ impl Args {
             mark_baseline(&baseline, &sbom, assessment.as_mut());
             policy.baseline = baseline.sbom.packages;
         }
-        assessment.iter_mut().for_each(|assessment| self.narrow(assessment, &policy));
+        if let Some(assessment) = &mut assessment {
+            self.narrow(assessment, &policy);
+        }
 
         let assessment = assessment.as_ref();
         let (document, judgement) = (

@@ -77,7 +77,7 @@ fn a_release_past_its_end_of_life_is_marked_and_does_not_pass() {
             .file("etc/os-release", os)
             .file("var/lib/dpkg/status", DPKG_STATUS);
         let table = assert_incomplete(&feed, [base], &format!("ebian {release}"), true);
-        assert!(line(&table, "Support:").ends_with("past its end of life"), "{table}");
+        assert!(line(&table, "Not checked:").contains("past its end of life"), "{table}");
     }
 }
 

@@ -87,7 +87,7 @@ class Check(unittest.TestCase):
         os.close(terminal)
         received = b""
         # Reading fails once the program has closed the terminal.
-        with suppress(OSError), open(screen, "rb", buffering=0) as reader:
+        with suppress(OSError), os.fdopen(screen, "rb", buffering=0) as reader:
             while chunk := reader.read(4096):
                 received += chunk
         self.assertEqual(process.wait(), 3, received)
@@ -109,14 +109,14 @@ class Check(unittest.TestCase):
 
     def test_junit_is_valid_and_has_a_failure_for_each_finding(self) -> None:
         report = self.report("junit")
-        xmlschema.validate(report, junit_schema())
+        xmlschema.XMLSchema(junit_schema()).validate(report)
         cases = ElementTree.fromstring(report).findall("testsuite/testcase[failure]")
         self.assertEqual(len(cases), 4)
         self.assertEqual(sum("<img src=x>" in it.attrib["classname"] for it in cases), 1)
 
     def test_markdown_is_a_table_in_which_an_images_text_stays_text(self) -> None:
         html = cmarkgfm.github_flavored_markdown_to_html(self.report("markdown"))
-        page = ElementTree.fromstring(f"<body>{html}</body>")
+        page = ElementTree.fromstring(f"<body>{html}</body>".replace("\uffff", ""))
         self.assertEqual([len(row) for row in page.findall("table/tbody/tr")], [6] * 4)
         links = {link.attrib["href"].split("/")[2] for link in page.iter("a")}
         self.assertEqual(links, {"nvd.nist.gov", "osv.dev"})

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 
 use itertools::Itertools;
 use jiff::Timestamp;
@@ -145,13 +146,16 @@ impl Provenance {
 impl<'a> Backlog<'a> {
     pub fn of(subjects: &[Subject<'a>], filter: Filter, grouping: Grouping) -> Self {
         let mut groups = FxHashMap::<_, Vec<_>>::default();
+        // A cluster has each name in thousands of reports, and normalising one takes a copy.
+        let mut names = FxHashMap::<_, Rc<str>>::default();
         for copy in subjects.iter().flat_map(|subject| affected(subject, filter)) {
             let Affected { finding, package, .. } = copy;
             let accepted = finding.exception.as_ref().map(|it| (&it.source, &it.reason));
-            let name = match grouping {
-                Grouping::ByPackage => package.ecosystem.normalize(&package.name),
-                Grouping::BySource => package.project().1,
-            };
+            let source = package.source.as_ref().filter(|_| grouping == Grouping::BySource);
+            let written = (package.ecosystem, source.map_or(&package.name, |it| &it.name));
+            let name =
+                names.entry(written).or_insert_with(|| written.0.normalize(written.1).into());
+            let name = Rc::clone(name);
             let key = (&finding.id, name, package.ecosystem, finding.possible, accepted);
             groups.entry(key).or_default().push(copy);
         }

@@ -97,7 +97,7 @@ impl Message {
         *self.images.entry(entry.subject()).or_default() += 1;
         self.reports.insert((entry.namespace.clone(), entry.report.clone()));
         self.entries.push(entry);
-        if self.entries.len() % FULL_BATCH == 0 {
+        if self.entries.len().is_multiple_of(FULL_BATCH) {
             self.sort_and_cut();
         }
     }

@@ -184,11 +184,8 @@ impl<'a> Notifier<'a> {
         let mut record = Announced::default();
         for (finding, package) in findings() {
             let is_known = known.has(finding, package);
-            if (is_known || is_due(finding))
-                && record.len() < MAX_ANNOUNCED
-                && record.insert(finding, package)
-                && !is_known
-            {
+            let is_kept = (is_known || is_due(finding)) && record.len() < MAX_ANNOUNCED;
+            if is_kept && record.insert(finding, package) && !is_known {
                 message.add(&report, finding);
             }
         }

@@ -168,7 +168,7 @@ fn target(
     for subcomponent in own.iter().chain(shared) {
         packages.extend(subcomponent.products()?.into_iter().filter_map(|product| match product {
             Product::Package(pattern) => Some(pattern),
-            _ => None,
+            Product::Image(_) => None,
         }));
     }
     let is_findable =
