@@ -259,8 +259,10 @@ impl Args {
             }
             Output::Html => {
                 let reasons = Need::Advisories.reasons(sbom, assessment);
-                let gap = |reason| Gap::new(place.origin.clone(), reason);
-                let gaps: &Vec<_> = &reasons.into_iter().map(gap).collect();
+                let causes = reasons.iter().flat_map(|it| it.split("; "));
+                let gap = |cause: &str| Gap::new(place.origin.clone(), cause.into());
+                let gaps =
+                    &causes.filter(|it| !it.contains(summary::UNLISTED)).map(gap).collect_vec();
                 let (facts, filter) = (
                     &summary::identity(sbom),
                     Filter { at_least: self.lowest_listed(), fixable: self.fixable, ..filter },
@@ -294,7 +296,7 @@ fn mark_baseline(baseline: &Imported, sbom: &Sbom, assessment: Option<&mut Asses
 fn leave_out(assessment: &mut Assessment, which: &str, is_left_out: impl Fn(&Finding) -> bool) {
     let Assessment { summary, findings } = assessment;
     if let count @ 1.. = findings.extract_if(.., |it| is_left_out(it)).count() {
-        let note = format!("findings {which}, which are counted but not listed: {count}");
+        let note = format!("findings {which}, which are {}: {count}", summary::UNLISTED);
         summary.message = Some(summary.message.take().into_iter().chain([note]).join("; "));
     }
 }

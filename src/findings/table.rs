@@ -39,7 +39,7 @@ fn finding(item: &Item<'_>) -> [String; 13] {
     let workloads = match (item.workloads().next(), item.workload_count) {
         (None, _) => String::new(),
         (Some(only), 0 | 1) => only,
-        (Some(first), count) => format!("{first} and {} more", count - 1),
+        (Some(first), count) => format!("{first} +{}", count - 1),
     };
     [
         item.id.to_owned(),
@@ -59,12 +59,19 @@ fn finding(item: &Item<'_>) -> [String; 13] {
     .map(shortened)
 }
 
-/// Names the package, or a source package with the number of its packages.
+/// Names the package, or a source package with the number of its packages, and what contains it.
 pub fn package(item: &Item<'_>) -> String {
-    match item.packages().len() {
-        1 => item.package.to_owned(),
-        count => format!("{} ({count})", item.package),
+    let mut words = vec![item.package.to_owned()];
+    if let count @ 2.. = item.packages().len() {
+        words.push(format!("({count})"));
     }
+    if let carriers = item.carriers()
+        && !carriers.is_empty()
+    {
+        let also = if item.affected.iter().any(|it| it.inside.is_none()) { "also " } else { "" };
+        words.push(format!("{also}inside {}", first_few(carriers)));
+    }
+    words.join(" ")
 }
 
 pub fn fix(item: &Item<'_>) -> String {
@@ -81,10 +88,7 @@ fn age(since: Timestamp) -> String {
 }
 
 pub fn notes(item: &Item<'_>) -> String {
-    let carriers = item.carriers();
-    let also = if item.affected.iter().any(|it| it.inside.is_none()) { "also " } else { "" };
-    let inside = (!carriers.is_empty()).then(|| format!("{also}inside {}", first_few(carriers)));
-    item.exception.map(output::accepted).into_iter().chain(inside).join("; ")
+    item.exception.map(output::accepted).unwrap_or_default()
 }
 
 fn upgrade(upgrade: &Upgrade<'_>) -> [String; 7] {

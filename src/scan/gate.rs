@@ -4,7 +4,7 @@ use clap::ValueEnum;
 use itertools::Itertools;
 use layerprint_scanner::advisory::{Assessment, Finding, Severity};
 use layerprint_scanner::inventory::{Sbom, title};
-use layerprint_scanner::policy::{Forbidden, Policy, Verdict, Violation};
+use layerprint_scanner::policy::{Forbidden, LicensePattern, Policy, Verdict, Violation};
 
 use crate::output;
 
@@ -93,9 +93,14 @@ impl<'a> Judgement<'a> {
     /// Describes each package that is forbidden in itself.
     pub fn packages(&self) -> impl Iterator<Item = String> {
         let packages = self.violations.iter().filter(|it| it.finding.is_none());
+        let denied = &self.policy.denied_licenses;
         let described = packages.map(|&Violation { forbidden, package, .. }| match forbidden {
             Forbidden::License => {
-                format!("{} is under {}", title(package), package.licenses.join(", "))
+                format!(
+                    "{} is under {}",
+                    title(package),
+                    output::first_few(LicensePattern::binding(denied, package))
+                )
             }
             _ => format!("{} is a package{}", title(package), words(forbidden).1),
         });

@@ -12,6 +12,9 @@ use crate::output;
 const MAX_FINDINGS_ON_SCREEN: usize = 10;
 const MAX_EXAMPLES: usize = 3;
 
+/// These words mark the note on findings that a flag left out, which is no gap.
+pub const UNLISTED: &str = "counted but not listed";
+
 pub type Line = (&'static str, String);
 
 pub fn lines(subject: &Subject<'_>, backlog: &Backlog<'_>) -> Vec<Line> {
@@ -50,7 +53,9 @@ fn vulnerabilities(Assessment { summary, findings }: &Assessment) -> Vec<Line> {
     }
     let label = if summary.gap().is_some() { "Not checked" } else { "Note" };
     let causes = summary.message.iter().flat_map(|message| message.split("; "));
-    lines.extend(causes.map(|cause| (label, cause.to_owned())));
+    lines.extend(
+        causes.map(|it| (if it.contains(UNLISTED) { "Note" } else { label }, it.to_owned())),
+    );
     let accepted = summary.accepted_gaps.iter();
     lines.extend(accepted.map(|it| {
         ("Accepted gap", format!("{}, {}", it.unchecked, output::accepted(&it.exception)))

@@ -37,7 +37,7 @@ fn findings_are_ranked_and_filtered_by_exploitation_severity_fix_and_workloads()
     assert_eq!(ids(&namespace, &["--severity", "HIGH", "--fixable"]), "CRITICAL COMMON ALONE");
     assert_eq!(ids(&namespace, &["--exploited"]), "EXPLOITED");
     let workloads = column(&tables(&namespace, &[]).0, "WORKLOADS");
-    assert_eq!(workloads[3], format!("{namespace}/Deployment/one and 1 more"));
+    assert_eq!(workloads[3], format!("{namespace}/Deployment/one +1"));
 }
 
 #[test]
@@ -143,4 +143,27 @@ fn since_and_older_than_select_by_age_and_an_unknown_age_is_no_all_clear() {
 
     store(&namespace, "undated", &affected(&[("ANY pkg:pypi/c@1 High 2", NONE)]));
     assert_unknown(&within(&namespace, &["findings", "--older-than=50d"]), "have no age");
+}
+
+#[test]
+fn a_library_inside_a_wheel_is_fixed_by_upgrading_the_wheel() {
+    let namespace = watched();
+    let mut contents = affected(&[
+        ("A pkg:cargo/openssl@0.10.55 High 0.10.60", NONE),
+        ("B pkg:cargo/openssl@0.10.55 Low 0.10.72", NONE),
+        ("C pkg:cargo/pyo3@0.18.3 Low 0.24.1", NONE),
+    ]);
+    let wheel = crate::support::feeds::package("pkg:pypi/cryptography@41.0.7");
+    for package in &mut contents.sbom.packages {
+        package.parent = Some(wheel.id.clone());
+    }
+    contents.sbom.packages.push(wheel);
+    store(&namespace, "app", &contents);
+    let (findings, upgrades) = tables(&namespace, &[]);
+    assert_eq!(column(&findings, "PACKAGE")[0], "openssl inside cryptography");
+    let cells = ["UPGRADE", "VERSION", "TO", "REMOVES"].map(|it| column(&upgrades, it).join("|"));
+    assert_eq!(
+        cells,
+        ["cryptography", "41.0.7", "a build with openssl 0.10.72, pyo3 0.24.1", "3 findings"]
+    );
 }

@@ -6,6 +6,7 @@ use std::collections::HashMap;
 use layerprint_scanner::advisory::Finding;
 use layerprint_scanner::inventory::{Package, Packages, title};
 use layerprint_scanner::policy::Need;
+use layerprint_scanner::text::examples;
 use serde::Serialize;
 
 use super::question::{Matches, Question};
@@ -69,7 +70,7 @@ impl Question {
                 (None, Matches::Possibly) => true,
                 (None, Matches::No) => return None,
             };
-            let licenses = self.is_about_licenses().then(|| package.licenses.join(", "));
+            let licenses = examples(self.licenses_of(package).iter());
             Some(Match {
                 place: place.clone(),
                 package: package.clone(),

@@ -104,14 +104,18 @@ impl Question {
         !self.licenses.is_empty()
     }
 
+    /// Returns those of the package's licences that the question is about.
+    pub(super) fn licenses_of<'a>(&self, package: &'a Package) -> Vec<&'a str> {
+        LicensePattern::binding(&self.licenses, package)
+    }
+
     pub(super) fn is_about(&self, finding: &Finding) -> bool {
         self.is_plain() && finding.is_called(&self.name)
     }
 
     pub(super) fn matches(&self, package: &Package) -> Matches {
         if self.is_about_licenses() {
-            let is_bound = LicensePattern::binds(&self.licenses, package);
-            return if is_bound { Matches::Yes } else { Matches::No };
+            return if self.licenses_of(package).is_empty() { Matches::No } else { Matches::Yes };
         }
         let ecosystem = package.ecosystem;
         if self.ecosystem.is_some_and(|wanted| wanted != ecosystem) {

@@ -108,7 +108,9 @@ impl Policy {
                 matches!(package.evidence, Evidence::Fingerprint | Evidence::Inferred)
                     && package.parent.is_none()
             }
-            Forbidden::License => LicensePattern::binds(&self.denied_licenses, package),
+            Forbidden::License => {
+                !LicensePattern::binding(&self.denied_licenses, package).is_empty()
+            }
             Forbidden::Severity(_) | Forbidden::Exploited => false,
         }
     }

@@ -46,14 +46,14 @@ impl FromStr for LicensePattern {
 }
 
 impl LicensePattern {
-    /// Whether every choice that the package offers includes a licence that a pattern matches.
-    pub fn binds(patterns: &[Self], package: &Package) -> bool {
-        let mut bound = package.licenses.iter().map(|text| Self::binds_text(patterns, text));
-        if package.ecosystem.lists_alternative_licenses() {
-            !package.licenses.is_empty() && bound.all(|it| it)
-        } else {
-            bound.any(|it| it)
+    /// Returns the package's licences that a pattern matches, unless it offers a way around them.
+    pub fn binding<'a>(patterns: &[Self], package: &'a Package) -> Vec<&'a str> {
+        let all = package.licenses.iter().map(String::as_str);
+        let mut bound = all.filter(|text| Self::binds_text(patterns, text)).collect_vec();
+        if package.ecosystem.lists_alternative_licenses() && bound.len() < package.licenses.len() {
+            bound.clear();
         }
+        bound
     }
 
     fn binds_text(patterns: &[Self], text: &str) -> bool {
@@ -80,6 +80,7 @@ impl LicensePattern {
 fn evaluate(expression: &str, is_bound: impl Fn(&[&str]) -> bool) -> bool {
     const EMPTY: Group = Group { earlier: true, current: false };
     let spaced = expression.replace('(', " ( ").replace(')', " ) ").replace('|', " or ");
+    let spaced = spaced.replace(" and/or ", " or ");
     let words = spaced.split_whitespace().collect_vec();
     let (mut outer, mut group, mut start) = (Vec::new(), EMPTY, 0);
     let close = |outer: Group, inner: Group| Group {
@@ -162,6 +163,7 @@ mod tests {
             ("AGPL*", "(MIT OR ISC) AND AGPL-3.0-only", true),
             ("AGPL*", "MIT OR ISC AND AGPL-3.0-only", false),
             ("AGPL*", "Dual Licensed - GNU AFFERO GPL 3.0 or Artifex Commercial License", false),
+            ("GPL*", "BSD-3-clause and/or GPL-3+", false),
             ("BSD*", "GPL-2+ or Artistic, and BSD-3-clause", true),
         ] {
             assert_eq!(binds(patterns, text), expected, "{patterns} on {text}");
