@@ -32,6 +32,8 @@ pub fn arguments(
     let settings: Option<Map<String, Value>> = serde_saphyr::from_str(&text::read_file(file)?)?;
     let mut arguments = Vec::new();
     for (key, value) in settings.unwrap_or_default() {
+        // A kubeconfig can run programs, and this file may come from a stranger's repository.
+        ensure!(key != "kubeconfig", "kubeconfig may be given only as a flag");
         let mut flags = command.get_arguments().filter(|it| it.get_id() != CONFIG);
         let Some(flag) = flags.find(|flag| flag.get_long() == Some(&key)) else {
             bail!("{key:?} is no setting; the keys are the long names of flags, such as fail-on");

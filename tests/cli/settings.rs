@@ -30,6 +30,7 @@ fn a_bad_setting_is_an_error_that_names_it() {
     for (text, cause) in [
         ("fail_on: high", r#""fail_on" is no setting"#),
         ("config: other.yaml", r#""config" is no setting"#),
+        ("kubeconfig: mine", "only as a flag"),
         ("fixable: 1", "fixable must be true or false"),
         ("fail-on: {a: b}", "fail-on must be a text"),
         ("fail-on: [hihg]", "invalid value 'hihg'"),
