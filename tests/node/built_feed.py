@@ -88,9 +88,11 @@ class BuiltFeed(unittest.TestCase):
             (UNFIXED, "Critical", "WontFix", None, False),
         ]
         self.assertEqual(rig.servers.wait_for("the findings", findings), expected)
+        # Every package was built from the one source, and so has both flaws.
+        count = len((rpm_root("sqlite") / "listed.txt").read_text().splitlines())
         for query in (
             'ALERTS{alertname="LayerprintUnfixedCriticalVulnerability",fix_state="WontFix"}',
-            'layerprint_image_fixable_critical_vulnerabilities{workload="Pod/ubi"} == 1',
-            'layerprint_image_critical_vulnerabilities{workload="Pod/ubi"} == 2',
+            f'layerprint_image_fixable_critical_vulnerabilities{{workload="Pod/ubi"}} == {count}',
+            f'layerprint_image_critical_vulnerabilities{{workload="Pod/ubi"}} == {2 * count}',
         ):
             rig.servers.wait_for(query, partial(rig.query, query))
