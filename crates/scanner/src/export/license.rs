@@ -5,6 +5,8 @@ use std::sync::LazyLock;
 
 use spdx::{Expression, ParseMode};
 
+use crate::inventory::Ecosystem;
+
 /// Returns `text` as an SPDX expression, if it is one and has only listed licences and exceptions.
 pub fn expression(text: &str) -> Option<String> {
     let mode =
@@ -23,8 +25,11 @@ pub fn expression(text: &str) -> Option<String> {
     all_listed.then(|| words.collect::<Vec<_>>().join(" "))
 }
 
-/// Joins `expressions` with `AND`.
-pub fn all_of(expressions: &[String]) -> String {
+/// Joins a package's `expressions` with `OR` or `AND`, as its ecosystem means a list.
+pub fn joined(ecosystem: Ecosystem, expressions: &[String]) -> String {
+    if ecosystem.lists_alternative_licenses() {
+        return expressions.join(" OR ");
+    }
     let grouped = expressions.iter().map(|expression| {
         if expressions.len() > 1 && expression.contains("OR") {
             format!("({expression})")
@@ -65,6 +70,8 @@ mod tests {
 
     #[test]
     fn a_choice_keeps_its_meaning_beside_another_licence() {
-        assert_eq!(all_of(&["MIT OR ISC".into(), "Zlib".into()]), "(MIT OR ISC) AND Zlib");
+        let listed = ["MIT OR ISC".into(), "Zlib".into()];
+        assert_eq!(joined(Ecosystem::Deb, &listed), "(MIT OR ISC) AND Zlib");
+        assert_eq!(joined(Ecosystem::Maven, &listed), "MIT OR ISC OR Zlib");
     }
 }

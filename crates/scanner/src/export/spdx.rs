@@ -172,16 +172,21 @@ impl<'a> Builder<'a> {
             checksums: checksums(package.checksum.as_deref()),
             package_file_name: Some(package.location.as_str()),
             source_info,
-            license_declared: Some(self.license(&package.licenses)),
+            license_declared: Some(self.license(package)),
             external_refs: std::iter::once(purl).chain(package.cpe.as_deref().map(cpe)).collect(),
             annotations: self.annotations(facts::of_package(package, self.document.sbom)),
             ..element(element_id(&package.id), &package.name, "LIBRARY")
         }
     }
 
-    fn license(&self, texts: &[String]) -> String {
-        let terms: Vec<_> = texts.iter().map(|text| self.terms[text.as_str()].clone()).collect();
-        if terms.is_empty() { NOASSERTION.to_owned() } else { license::all_of(&terms) }
+    fn license(&self, package: &Package) -> String {
+        let terms: Vec<_> =
+            package.licenses.iter().map(|text| self.terms[text.as_str()].clone()).collect();
+        if terms.is_empty() {
+            NOASSERTION.to_owned()
+        } else {
+            license::joined(package.ecosystem, &terms)
+        }
     }
 
     fn annotations(&self, facts: Vec<Fact>) -> Vec<Annotation<'_>> {

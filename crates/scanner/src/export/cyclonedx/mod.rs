@@ -158,7 +158,7 @@ fn library<'a>(package: &'a Package, sbom: &Sbom) -> Component<'a> {
         purl: Some(&package.purl),
         cpe: package.cpe.as_deref(),
         hashes: hashes(package.checksum.as_deref()),
-        licenses: licenses(&package.licenses),
+        licenses: licenses(package),
         evidence: Some(Evidence::of(package)),
         properties: facts::of_package(package, sbom)
             .into_iter()
@@ -196,13 +196,13 @@ fn version(version: Option<&str>) -> Option<&str> {
 }
 
 /// The schema takes either one expression or a list of ids and names.
-fn licenses(texts: &[String]) -> Vec<LicenseChoice<'_>> {
-    let acknowledgement = "declared";
+fn licenses(package: &Package) -> Vec<LicenseChoice<'_>> {
+    let (texts, acknowledgement) = (&package.licenses, "declared");
     if !texts.iter().all(|text| license::is_common_id(text))
         && let Some(all) = texts.iter().map(|t| license::expression(t)).collect::<Option<Vec<_>>>()
     {
         return vec![LicenseChoice::Expression {
-            expression: license::all_of(&all),
+            expression: license::joined(package.ecosystem, &all),
             acknowledgement,
         }];
     }
