@@ -80,7 +80,7 @@ def _hidden(intact: Path, scratch: str) -> str:
 def _matching(title: str, image: Path, feed: Path) -> tuple[object, ...]:
     with tempfile.TemporaryDirectory(dir=CACHE) as cache:
         run(BINARY, "scan", f"oci:{image}", f"--cache-dir={cache}")
-        command = ("env", "RUST_LOG=layerprint::advisory=debug", *_scan(image, feed, cache))
+        command = ("env", "RUST_LOG=layerprint_scanner::advisory=debug", *_scan(image, feed, cache))
         start = time.perf_counter()
         report = json.loads(run(*command))
         indexing = time.perf_counter() - start
