@@ -111,11 +111,12 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_GET(self) -> None:
         """Honours a range from a file's start, which is the only kind that is asked for here."""
-        name, wanted = self.path.rsplit("/", 1)[1], self.headers.get("Range")
-        self.server.requests.append(name)
-        if name not in self.server.changed and not (self.server.export / name).is_file():
+        name, wanted = self.path.removeprefix("/Chainguard/"), self.headers.get("Range")
+        is_exported = "/" not in name and (self.server.export / name).is_file()
+        if name not in self.server.changed and not is_exported:
             self.send_error(404)
             return
+        self.server.requests.append(name)
         self.send_response(206 if wanted else 200)
         self.end_headers()
         left = int(wanted.removeprefix("bytes=0-")) + 1 if wanted else sys.maxsize
