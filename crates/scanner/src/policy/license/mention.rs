@@ -50,10 +50,11 @@ pub fn mentions(text: &str) -> Vec<Mention> {
         let mut phrases =
             FAMILIES.iter().flat_map(|(family, its)| its.iter().map(move |it| (family, it)));
         let starts_with = |phrase: &str| {
-            phrase
-                .split(' ')
-                .enumerate()
-                .all(|(at, it)| rest.get(at).is_some_and(|word| word == it))
+            phrase.starts_with(word)
+                && phrase
+                    .split(' ')
+                    .enumerate()
+                    .all(|(at, it)| rest.get(at).is_some_and(|word| word == it))
         };
         if let Some((family, phrase)) = phrases.find(|(_, phrase)| starts_with(phrase)) {
             all.push(Mention { family, version: None, scope: None });

@@ -62,10 +62,11 @@ impl LicensePattern {
             let license = words.split(|it| it.eq_ignore_ascii_case("with")).next().unwrap_or(&[]);
             let name = license.join(" ");
             // A word such as `GPL` may be part of another licence's name, which `mentions` knows.
-            let mut others = license.iter().filter(|word| mentions(word).is_empty());
+            let is_named =
+                |word: &&str| matches(word.trim_end_matches(',')) && mentions(word).is_empty();
             !name.is_empty()
                 && (matches(&name)
-                    || others.any(|word| matches(word.trim_end_matches(',')))
+                    || license.iter().any(is_named)
                     || mentions(&name)
                         .iter()
                         .flat_map(mention::Mention::names)
