@@ -368,3 +368,39 @@ fn a_go_modules_standard_and_custom_ranges_complete_each_other() {
         assert!(unaffected.split(' ').all(|it| count(it) == 0), "{standard}, {custom}");
     }
 }
+
+#[test]
+fn a_release_under_a_path_without_its_major_version_has_the_bounds_of_the_path_with_it() {
+    let item = |name, events| advisory("GO-1", "Go", name, events)["affected"][0].clone();
+    let standard = item("example.com/app/v3", "introduced=3.4.0 fixed=3.4.10");
+    let mut custom = item("example.com/app/v3", "introduced=0");
+    custom["ecosystem_specific"] = json!({"custom_ranges": standard["ranges"]});
+    for later in [standard, custom] {
+        let affected = json!([item("example.com/app", "introduced=0"), later]);
+        let record = with(advisory("GO-1", "Go", "", "introduced=0"), "affected", affected);
+        let feed = Folder::of("Go", &[record]);
+        for (version, count) in
+            [("1.9.0", 1), ("3.3.0", 0), ("3.4.9", 1), ("3.4.10", 0), ("28.0.0", 1)]
+        {
+            let found = feed.assess_one(&format!("pkg:golang/example.com/app@v{version}"));
+            assert_eq!(found.findings.len(), count, "{version}");
+        }
+    }
+}
+
+#[test]
+fn etcds_server_has_the_advisories_on_all_its_paths() {
+    let records = [
+        advisory("OLD", "Go", "github.com/etcd-io/etcd", "introduced=0 fixed=3.5.9"),
+        advisory("ROOT", "Go", "go.etcd.io/etcd/v3", "introduced=0 fixed=3.5.5"),
+    ];
+    let feed = Folder::of("Go", &records);
+    for (module, expected) in [
+        ("go.etcd.io/etcd@v3.4.16", &["OLD", "ROOT"][..]),
+        ("go.etcd.io/etcd/server/v3@v3.5.6", &["OLD"]),
+        ("go.etcd.io/etcd/client/v3@v3.5.0", &[]),
+        ("github.com/coreos/etcd@v3.3.13%2Bincompatible", &[]),
+    ] {
+        assert_eq!(ids(&feed.assess_one(&format!("pkg:golang/{module}"))), expected, "{module}");
+    }
+}

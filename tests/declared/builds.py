@@ -30,6 +30,20 @@ GO_BUILDS = {
     "stripped-two": ("-trimpath", "-ldflags=-s -X main.apiVersion=1.0.3 -X main.version=1.15.0"),
     "described": ("-trimpath", "-ldflags=-X main.version=v1.15.0-4-gabcdef0"),
 }
+# These files are laid out as etcd's repository is since 3.5, with one version for all its modules.
+ETCD_FILES = {
+    "api/go.mod": "module go.etcd.io/etcd/api/v3\n",
+    "api/version/version.go": 'package version\nvar MinClusterVersion, Version = "3.0.0", "3.5.9"\n',
+    "server/go.mod": """module go.etcd.io/etcd/server/v3
+require go.etcd.io/etcd/api/v3 v3.5.0
+replace go.etcd.io/etcd/api/v3 => ../api
+""",
+    "server/main.go": """package main
+import "go.etcd.io/etcd/api/v3/version"
+func main() { println(version.MinClusterVersion, version.Version) }
+""",
+}
+ETCD_BUILDS = {"etcd": ("-trimpath",), "etcd-stripped": ("-trimpath", "-ldflags=-s")}
 PROJECT = """<Project Sdk="Microsoft.NET.Sdk"><PropertyGroup>
 <OutputType>Exe</OutputType><TargetFramework>net9.0</TargetFramework>
 <PublishSingleFile>true</PublishSingleFile><SelfContained>false</SelfContained>
@@ -59,6 +73,12 @@ def _go(folder: Path) -> None:
         _run(*git, *step, cwd=source)
     for name, flags in GO_BUILDS.items():
         _run(go, "build", *flags, "-o", folder / name, cwd=source, env=env)
+    for path, text in ETCD_FILES.items():
+        (folder / "modules" / path).parent.mkdir(parents=True, exist_ok=True)
+        (folder / "modules" / path).write_text(text)
+    for name, flags in ETCD_BUILDS.items():
+        command = (go, "build", "-buildvcs=false", *flags, "-o", folder / name)
+        _run(*command, cwd=folder / "modules/server", env=env)
     shutil.rmtree(folder / "cache")
 
 
@@ -83,6 +103,7 @@ def _dotnet(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    BUILDS = {"go": (_go, GO_SOURCE + str(GO_BUILDS)), "dotnet": (_dotnet, PROJECT)}
+    GO_RECIPE = str((GO_SOURCE, GO_BUILDS, ETCD_FILES, ETCD_BUILDS))
+    BUILDS = {"go": (_go, GO_RECIPE), "dotnet": (_dotnet, PROJECT)}
     build, recipe = BUILDS[sys.argv[1]]
     print(stacks.cached(f"{sys.argv[1]}-programs", recipe, build))

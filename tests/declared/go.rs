@@ -51,3 +51,22 @@ fn stripped_releases_have_the_version_that_they_print() {
         assert_eq!(main_module(&program(name), module), (printed, false));
     }
 }
+
+#[test]
+fn etcd_has_the_version_that_its_source_assigns() {
+    for (name, argument) in [("etcd", "--version"), ("etcdctl", "version")] {
+        let printed = output(name, &[argument]);
+        let version = printed.split_whitespace().nth(2).map(|it| format!("v{it}"));
+        assert_eq!(main_module(&program(name), "go.etcd.io/etcd"), (version, false), "{name}");
+    }
+}
+
+#[test]
+fn the_modules_of_one_repository_share_that_version_unless_no_symbol_names_it() {
+    for (build, expected) in [("etcd", Some("v3.5.9")), ("etcd-stripped", None)] {
+        for module in ["go.etcd.io/etcd/server/v3", "go.etcd.io/etcd/api/v3"] {
+            let found = main_module(&built("go").join(build), module);
+            assert_eq!(found, (expected.map(str::to_owned), false), "{build}: {module}");
+        }
+    }
+}

@@ -12,7 +12,7 @@ use crate::support::contents::{Rpm, STATUS, jar, layer, metadata, rpm_database, 
 /// A changed checksum needs a new version.
 const RECORDED: &[(&str, u32, u32)] = &[
     ("apk", 3, 2_590_802_110),
-    ("binary", 4, 1_708_762_394),
+    ("binary", 5, 1_708_762_394),
     ("bitnami", 2, 2_354_694_707),
     ("build-info", 2, 4_071_685_435),
     ("chisel", 3, 2_196_669_222),

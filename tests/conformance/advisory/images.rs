@@ -27,8 +27,11 @@ fn compare_image(layer: LayerBuilder, prefix: &str) {
         serde_json::from_value(report["vulnerabilities"]["findings"].take()).unwrap();
     let mut theirs = theirs(&data("osv"), &["image", "--archive", &image]);
     // osv-scanner takes a Go program that states no version for its oldest release.
-    theirs.retain(|(_, version, _)| version != "(devel)");
-    assert_same(&ours(&findings, &[prefix]), &theirs);
+    let unversioned = theirs.extract_if(.., |(_, version, _)| version == "(devel)");
+    let unversioned: Vec<_> = unversioned.map(|(name, ..)| name).collect();
+    let mut ours = ours(&findings, &[prefix]);
+    ours.retain(|(name, ..)| !unversioned.contains(name));
+    assert_same(&ours, &theirs);
 }
 
 fn program(name: &str) -> LayerBuilder {

@@ -23,7 +23,7 @@ use super::source::Edition;
 /// This is part of an index's path. Raise it whenever what is stored changes, to force a rebuild.
 /// Users' built feeds hold these tables too, so a change to a row also needs a new format of those,
 /// and a migration.
-pub const FORMAT: u32 = 8;
+pub const FORMAT: u32 = 9;
 
 /// Where no date is known, a release has ended if its distribution went on publishing this long
 /// without it. Edits to old records do not count, since OSV rewrites those all the time.

@@ -45,7 +45,7 @@ impl Reader for Binary {
                     let start = window.position();
                     let variables = window.peek(rest.try_into().unwrap_or_default())?;
                     bundle = bundle::list_offset(variables);
-                    go.read_variables(start, variables);
+                    go.read_variables(segment, start, variables);
                 }
                 go.read_record(&mut window, segment.end())?;
             }

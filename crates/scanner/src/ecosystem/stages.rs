@@ -17,7 +17,7 @@ use crate::layer::Extractor;
 const SHARED_READERS: [RegisteredReader; 3] = [
     RegisteredReader::new("os-release", 3, Level::System, &os_release::OsRelease),
     RegisteredReader::new("unread", 3, Level::Vendor, &unread::UnreadStores),
-    RegisteredReader::new("binary", 4, Level::Program, &binary::Binary),
+    RegisteredReader::new("binary", 5, Level::Program, &binary::Binary),
 ];
 
 /// Every reader, ordered by its level.

@@ -18,6 +18,24 @@ use crate::inventory::{Ecosystem, Package};
 /// Commits without a release have versions just below this, such as `0.0.0-20240403-0e7f2b5b`.
 const FIRST_RELEASE: &str = "0.0.0";
 
+/// etcd's advisories are filed under whichever of its module paths their author chose. Each row has
+/// the modules that hold its server, and further paths whose advisories are about them.
+const ETCD_PATHS: [(&[&str], &[&str]); 2] = [
+    (
+        &["go.etcd.io/etcd/server/v3", "go.etcd.io/etcd", "github.com/coreos/etcd"],
+        &["go.etcd.io/etcd", "go.etcd.io/etcd/v3", "github.com/etcd-io/etcd"],
+    ),
+    // Before 3.5, one module held the server and the client.
+    (
+        &["go.etcd.io/etcd", "github.com/coreos/etcd"],
+        &[
+            "go.etcd.io/etcd/server/v3",
+            "go.etcd.io/etcd/client/v3",
+            "go.etcd.io/etcd/client/pkg/v3",
+        ],
+    ),
+];
+
 /// OSV's database of advisories on Go modules.
 pub struct Go;
 
@@ -54,9 +72,34 @@ impl Database for Go {
                 on_module().flat_map(|it| [it.version_ranges().concat(), custom_events(it)]);
             let ends = events.flatten().filter(|event| !event.opens()).collect_vec();
             versions.ranges = reconcile(versions.ranges.concat(), custom_events(item), &ends);
+        } else if is_unbounded(&versions.ranges.concat())
+            && let Some(ranges) = ranges_with_major(record, name)
+        {
+            versions.ranges = ranges;
         }
         vec![Entry::new(name, versions)]
     }
+}
+
+fn is_unbounded(events: &[Event]) -> bool {
+    matches!(events, [Event::Introduced(zero)] if zero == "0")
+}
+
+/// A program may have released major version 3 under a path without `/v3`. Its bounds are then given
+/// only for the path with that ending. They say nothing of other major versions.
+fn ranges_with_major(record: &osv::Record<'_>, module: &str) -> Option<Vec<Vec<Event>>> {
+    let majors = record.affected.iter().filter_map(|item| {
+        let (name, _) = item.package_in(Go.name())?;
+        Some((name.strip_prefix(module)?.strip_prefix("/v")?.parse::<u16>().ok()?, item))
+    });
+    let (major, item) = majors.exactly_one().ok()?;
+    let custom = custom_events(item);
+    let mut ranges = if custom.is_empty() { item.version_ranges() } else { vec![custom] };
+    ranges.iter().flatten().next()?;
+    let [start, end] = [0, 1].map(|later| format!("{}.0.0-0", u32::from(major) + later));
+    ranges.push(vec![Event::Introduced("0".into()), Event::Limit(start)]);
+    ranges.push(vec![Event::Introduced(end)]);
+    Some(ranges)
 }
 
 /// Returns the events in `custom_ranges`, except upper bounds such as `edge-24.6.2` that are not
@@ -85,7 +128,7 @@ fn reconcile(mut standard: Vec<Event>, mut custom: Vec<Event>, ends: &[Event]) -
     {
         start.clone_into(zero);
     }
-    if !custom.is_empty() && matches!(&standard[..], [Event::Introduced(zero)] if zero == "0") {
+    if !custom.is_empty() && is_unbounded(&standard) {
         // Bounds on releases say nothing about untagged commits, so those stay affected unless an
         // upper bound is a commit.
         let commits = [standard.remove(0), Event::Limit(FIRST_RELEASE.into())];
@@ -113,6 +156,11 @@ pub fn standard_library(version: &str) -> Lookup {
 }
 
 pub fn route(package: &Package, version: &str) -> Route {
-    let lookup = Lookup::new(&Go, &Ecosystem::Golang, &package.name, version);
-    single_lookup_route(Lookup { identity: identity(package), ..lookup })
+    // A program that only imports an old etcd has it at a pseudo-version, or as `+incompatible`.
+    let is_release = version.starts_with("v3.") && !version.ends_with("+incompatible");
+    let rows = ETCD_PATHS.iter().filter(|(own, _)| is_release && own.contains(&&*package.name));
+    let names = rows.flat_map(|(_, further)| further.iter().copied()).chain([&*package.name]);
+    let names = names.unique().map(|name| (name.to_owned(), version.to_owned())).collect();
+    let lookup = Lookup::new(&Go, &Ecosystem::Golang, "", "");
+    single_lookup_route(Lookup { names, identity: identity(package), ..lookup })
 }

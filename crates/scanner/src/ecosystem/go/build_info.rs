@@ -9,9 +9,11 @@ use std::io;
 use memchr::memmem;
 
 use super::stamps::{Constants, Stamps};
+use super::variables::{Excerpts, Project, Variables};
 use super::{main_version, modules};
-use crate::declared::{ParseError, ParseResult, ParsedFile, Window};
-use crate::ecosystem::native::elf::Elf;
+use crate::declared::{Claim, ParseError, ParseResult, ParsedFile, Window};
+use crate::ecosystem::native::elf::{Elf, Segment};
+use crate::inventory::Ecosystem;
 
 const MARKER: &[u8] = b"\xff Go buildinf:";
 const MARKER_ALIGNMENT: u64 = 16;
@@ -34,14 +36,16 @@ pub struct Search<'a> {
     list: Option<(u64, Vec<u8>)>,
     constants: Constants,
     stamps: Stamps,
+    excerpts: Excerpts,
+    variables: Variables,
     /// This holds the toolchain's name and the list of modules, once the marker has been found.
     record: Option<(String, String)>,
 }
 
 impl<'a> Search<'a> {
     pub fn new(elf: &'a Elf) -> Self {
-        let (constants, stamps) = Default::default();
-        Self { elf, versions: Vec::new(), list: None, constants, stamps, record: None }
+        let (versions, list, constants, stamps, excerpts, variables) = Default::default();
+        Self { elf, versions, list, constants, stamps, excerpts, variables, record: None }
     }
 
     pub fn is_found(&self) -> bool {
@@ -60,6 +64,7 @@ impl<'a> Search<'a> {
         window.skip_to(constants.offset)?;
         window.for_each_chunk(constants.end(), Constants::OVERLAP, |offset, chunk| {
             self.constants.search(offset, chunk);
+            self.excerpts.search(offset, chunk);
             let room = MAX_VERSION_CANDIDATES - self.versions.len();
             for start in memmem::find_iter(chunk, VERSION_START).take(room) {
                 let text = &chunk[start..chunk.len().min(start + MAX_VERSION_BYTES)];
@@ -83,13 +88,17 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// Finds the strings set by `-X` in `variables`, the end of a writable segment. `offset` is its
-    /// position in the file.
-    pub fn read_variables(&mut self, offset: u64, variables: &[u8]) {
+    /// Finds the versions in `variables`, the end of a writable segment. `offset` is their position
+    /// in the file.
+    pub fn read_variables(&mut self, segment: &Segment, offset: u64, variables: &[u8]) {
         if self.is_found() || memmem::find(variables, MARKER).is_some() {
             let padding = offset.wrapping_neg() % self.elf.word;
             let aligned = variables.get(padding.try_into().unwrap_or_default()..);
-            self.stamps = self.constants.stamps(self.elf, aligned.unwrap_or_default());
+            let aligned = aligned.unwrap_or_default();
+            self.stamps = self.constants.stamps(self.elf, aligned);
+            let position = offset.wrapping_add(padding).wrapping_sub(segment.offset);
+            let address = segment.address.wrapping_add(position);
+            self.variables = self.excerpts.variables(self.elf, address, aligned);
         }
     }
 
@@ -120,11 +129,22 @@ impl<'a> Search<'a> {
     pub fn claim_all(self, window: &mut Window<'_>, parsed: &mut ParsedFile) -> ParseResult {
         let (toolchain, modules) = self.record.unwrap_or_default();
         let has_main = modules::claim_all(&toolchain, &modules, parsed)?;
-        if let [main, others @ ..] = &mut parsed.claims[..]
-            && has_main
-            && main_version::is_unreleased(main)
+        let Some((main, others)) = parsed.claims.split_first_mut().filter(|_| has_main) else {
+            return Ok(());
+        };
+        let (recorded, project) =
+            (main_version::stamps_in_flags(&modules), Project::of(&main.release.name));
+        if let Some(project) = project
+            && let Some(version) = self.variables.version_of(project, self.elf, window)?
         {
-            let recorded = main_version::stamps_in_flags(&modules);
+            // The project's other modules come from its own folders, and so have no version.
+            let siblings = others.iter_mut().filter(|it| it.release.version.is_none());
+            let main = Some(main).filter(|it| main_version::is_unreleased(it));
+            for module in siblings.filter(|it| project.has(&it.release.name)).chain(main) {
+                module.release =
+                    Claim::new(Ecosystem::Golang, &module.release.name, &version).release;
+            }
+        } else if main_version::is_unreleased(main) {
             let stamps = recorded.map_or_else(|| self.stamps.named(self.elf, window), Ok)?;
             main_version::apply(&stamps, main, others);
         }

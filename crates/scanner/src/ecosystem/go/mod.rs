@@ -5,6 +5,8 @@ pub mod build_info;
 mod main_version;
 mod modules;
 mod stamps;
+mod symbols;
+mod variables;
 
 use super::Descriptor;
 use super::version::semver;

@@ -9,6 +9,7 @@ use std::io;
 
 use memchr::{memchr, memchr_iter, memmem, memrchr};
 
+use super::symbols::{self, MAX_NAME_BYTES, Symbol, TOOLCHAIN_VARIABLE};
 use crate::declared::Window;
 use crate::ecosystem::native::elf::Elf;
 
@@ -18,10 +19,7 @@ const MAX_BYTES_AFTER_DOT: usize = 64;
 const MAX_CONSTANTS: usize = 1 << 15;
 const MAX_STAMPS: usize = 8;
 const MAX_NAMES: usize = 4096;
-const MAX_NAME_BYTES: usize = 256;
 const NAME_ENDING: &[u8] = b".str\0";
-/// Every program has this stamp, which shows where the string table of symbol names starts.
-const TOOLCHAIN_VARIABLE: &str = "runtime.buildVersion";
 
 /// A variable that was set to something like a version.
 pub struct Stamp {
@@ -55,18 +53,15 @@ impl Constants {
         }
     }
 
-    /// Returns the constants that `variables` point to. A Go string is an address and a length.
+    /// Returns the constants that `variables` point to.
     pub fn stamps(&self, elf: &Elf, variables: &[u8]) -> Stamps {
-        let word = |offset| elf.endian.read(variables, offset, elf.word).ok();
-        let stamp_at = |offset| {
-            let length = word(offset + elf.word).filter(|&it| it <= Self::OVERLAP as u64)?;
-            let address = word(offset).filter(|_| length > 0)?;
+        let stamp = |(_, address, length): (u64, u64, u64)| {
             let ending = self.0.get(&elf.offset_of(address)?.checked_add(length)?)?;
             let text = ending.get(ending.len().checked_sub(length.try_into().ok()?)?..)?;
             Some((address, str::from_utf8(text).ok()?.to_owned()))
         };
-        let offsets = (0..variables.len() as u64 / elf.word).map(|number| number * elf.word);
-        Stamps(offsets.filter_map(stamp_at).take(MAX_STAMPS).collect())
+        let strings = symbols::strings(elf, variables, Self::OVERLAP);
+        Stamps(strings.filter_map(stamp).take(MAX_STAMPS).collect())
     }
 }
 
@@ -88,8 +83,7 @@ impl Stamps {
     }
 }
 
-/// The symbols of the stamps. They are found by searching, because the section table may come after
-/// the symbol and string tables.
+/// The symbols of the stamps.
 #[derive(Default)]
 struct Symbols {
     /// This maps a stamp's address to the offset of its name in the string table.
@@ -101,17 +95,13 @@ struct Symbols {
 impl Symbols {
     fn read(stamps: &[(u64, String)], elf: &Elf, window: &mut Window<'_>) -> io::Result<Self> {
         let mut symbols = Self::default();
-        // A symbol starts with its name's offset. Its address and size follow after one word.
-        let needle = |(address, value): &(u64, String)| {
-            let words = [*address, value.len() as u64 + 1];
-            (*address, words.map(|word| elf.endian.write(word, elf.word)).concat())
+        let symbol = |(address, value): &(u64, String)| {
+            (*address, Symbol::new(elf, *address, value.len() as u64 + 1))
         };
-        let needles: Vec<_> = stamps.iter().map(needle).collect();
+        let wanted: Vec<_> = stamps.iter().map(symbol).collect();
         window.for_each_chunk(u64::MAX, MAX_NAME_BYTES, |offset, chunk| {
-            for (address, needle) in &needles {
-                let starts = memmem::find_iter(chunk, needle).map(|at| at as u64);
-                let start = starts.filter_map(|at| at.checked_sub(elf.word)).last();
-                let name_offset = start.and_then(|start| elf.endian.read(chunk, start, 4).ok());
+            for (address, symbol) in &wanted {
+                let name_offset = symbol.name_offset(elf, chunk);
                 symbols.name_offsets.extend(name_offset.map(|name_offset| (*address, name_offset)));
             }
             for end in memmem::find_iter(chunk, NAME_ENDING) {
