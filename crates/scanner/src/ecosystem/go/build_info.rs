@@ -8,7 +8,7 @@ use std::io;
 
 use memchr::memmem;
 
-use super::stamps::{Constants, Stamps};
+use super::stamps::{Constants, Stamps, version_dots};
 use super::variables::{Excerpts, Project, Variables};
 use super::{main_version, modules};
 use crate::declared::{Claim, ParseError, ParseResult, ParsedFile, Window};
@@ -63,8 +63,10 @@ impl<'a> Search<'a> {
             if last.executable && !segments[0].executable { &segments[0] } else { last };
         window.skip_to(constants.offset)?;
         window.for_each_chunk(constants.end(), Constants::OVERLAP, |offset, chunk| {
-            self.constants.search(offset, chunk);
-            self.excerpts.search(offset, chunk);
+            for dot in version_dots(chunk) {
+                self.constants.keep(offset, chunk, dot);
+                self.excerpts.keep(offset, chunk, dot);
+            }
             let room = MAX_VERSION_CANDIDATES - self.versions.len();
             for start in memmem::find_iter(chunk, VERSION_START).take(room) {
                 let text = &chunk[start..chunk.len().min(start + MAX_VERSION_BYTES)];

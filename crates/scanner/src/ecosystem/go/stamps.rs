@@ -14,7 +14,7 @@ use crate::declared::Window;
 use crate::ecosystem::native::elf::Elf;
 
 /// A version may start this far before its first dot, and end `MAX_BYTES_AFTER_DOT` after it.
-const MAX_BYTES_BEFORE_DOT: usize = 8;
+pub const MAX_BYTES_BEFORE_DOT: usize = 8;
 const MAX_BYTES_AFTER_DOT: usize = 64;
 const MAX_CONSTANTS: usize = 1 << 15;
 const MAX_STAMPS: usize = 8;
@@ -36,20 +36,24 @@ pub struct Constants(BTreeMap<u64, Vec<u8>>);
 #[derive(Default)]
 pub struct Stamps(Vec<(u64, String)>);
 
+/// Lists the positions of the dots that stand between digits, and have room for a version before them.
+pub fn version_dots(chunk: &[u8]) -> impl Iterator<Item = usize> {
+    let is_digit = |at: usize| chunk.get(at).is_some_and(u8::is_ascii_digit);
+    let dots = memchr_iter(b'.', chunk).filter(|&dot| dot >= MAX_BYTES_BEFORE_DOT);
+    dots.filter(move |&dot| is_digit(dot + 1) && is_digit(dot - 1))
+}
+
 impl Constants {
     /// Consecutive chunks must overlap by this many bytes, so that no version is split.
     pub const OVERLAP: usize = MAX_BYTES_BEFORE_DOT + MAX_BYTES_AFTER_DOT;
 
-    pub fn search(&mut self, offset: u64, chunk: &[u8]) {
-        let is_digit = |at: usize| chunk.get(at).is_some_and(u8::is_ascii_digit);
-        let dots = memchr_iter(b'.', chunk).filter(|&dot| dot >= MAX_BYTES_BEFORE_DOT);
-        for dot in dots.filter(|&dot| is_digit(dot + 1) && is_digit(dot - 1)) {
-            let rest = &chunk[dot..chunk.len().min(dot + MAX_BYTES_AFTER_DOT)];
-            if let Some(length) = memchr(0, rest).filter(|_| self.0.len() < MAX_CONSTANTS) {
-                let end = dot + length;
-                let text = || chunk[dot - MAX_BYTES_BEFORE_DOT..end].to_vec();
-                self.0.entry(offset + end as u64).or_insert_with(text);
-            }
+    /// Keeps the text around `dot`, one of the [`version_dots`], if a zero byte soon follows.
+    pub fn keep(&mut self, offset: u64, chunk: &[u8], dot: usize) {
+        let rest = &chunk[dot..chunk.len().min(dot + MAX_BYTES_AFTER_DOT)];
+        if let Some(length) = memchr(0, rest).filter(|_| self.0.len() < MAX_CONSTANTS) {
+            let end = dot + length;
+            let text = || chunk[dot - MAX_BYTES_BEFORE_DOT..end].to_vec();
+            self.0.entry(offset + end as u64).or_insert_with(text);
         }
     }
 

@@ -6,14 +6,13 @@ use std::collections::BTreeMap;
 use std::io;
 
 use itertools::Itertools;
-use memchr::{memchr_iter, memmem};
+use memchr::memmem;
 
+use super::stamps::MAX_BYTES_BEFORE_DOT;
 use super::symbols::{self, Symbol, TOOLCHAIN_VARIABLE};
 use crate::declared::Window;
 use crate::ecosystem::native::elf::Elf;
 
-/// A version may start this far before its first dot.
-const MAX_BYTES_BEFORE_DOT: usize = 8;
 const EXCERPT_BYTES: usize = 48;
 const MAX_EXCERPTS: usize = 1 << 15;
 const MAX_VARIABLES: usize = 64;
@@ -50,16 +49,13 @@ impl Project {
 }
 
 impl Excerpts {
-    /// Consecutive chunks must overlap by at least `EXCERPT_BYTES`.
-    pub fn search(&mut self, offset: u64, chunk: &[u8]) {
-        for dot in memchr_iter(b'.', chunk) {
-            let Some(start) = dot.checked_sub(MAX_BYTES_BEFORE_DOT) else { continue };
-            let Some(text) = chunk[start..].first_chunk() else { break };
-            let start = offset + start as u64;
-            let is_new = || self.0.last().is_none_or(|&(last, _)| last < start);
-            if has_version(text) && is_new() && self.0.len() < MAX_EXCERPTS {
-                self.0.push((start, *text));
-            }
+    /// Keeps the text around `dot`, one of the [`version_dots`](super::stamps::version_dots).
+    pub fn keep(&mut self, offset: u64, chunk: &[u8], dot: usize) {
+        let start = dot - MAX_BYTES_BEFORE_DOT;
+        let text = chunk[start..].first_chunk().filter(|it| has_version(it));
+        let start = offset + start as u64;
+        if self.0.len() < MAX_EXCERPTS && self.0.last().is_none_or(|&(last, _)| last < start) {
+            self.0.extend(text.map(|text| (start, *text)));
         }
     }
 
@@ -117,9 +113,7 @@ impl Variables {
 fn has_version(excerpt: &[u8; EXCERPT_BYTES]) -> bool {
     let (before, after) = (&excerpt[..MAX_BYTES_BEFORE_DOT], &excerpt[MAX_BYTES_BEFORE_DOT + 1..]);
     let digits = after.iter().take_while(|it| it.is_ascii_digit()).count();
-    digits > 0
-        && before.last().is_some_and(u8::is_ascii_digit)
-        && (before.ends_with(b"go1") || after.get(digits) == Some(&b'.'))
+    before.ends_with(b"go1") || after.get(digits) == Some(&b'.')
 }
 
 fn is_toolchain(value: &str) -> bool {
