@@ -33,14 +33,14 @@ GO_BUILDS = {
 # These files are laid out as etcd's repository is since 3.5, with one version for all its modules.
 ETCD_FILES = {
     "api/go.mod": "module go.etcd.io/etcd/api/v3\n",
-    "api/version/version.go": 'package version\nvar MinClusterVersion, Version = "3.0.0", "3.5.9"\n',
+    "api/version/version.go": 'package version\nvar Oldest, Version = "3.0.0", "3.5.9"\n',
     "server/go.mod": """module go.etcd.io/etcd/server/v3
 require go.etcd.io/etcd/api/v3 v3.5.0
 replace go.etcd.io/etcd/api/v3 => ../api
 """,
     "server/main.go": """package main
 import "go.etcd.io/etcd/api/v3/version"
-func main() { println(version.MinClusterVersion, version.Version) }
+func main() { println(version.Oldest, version.Version) }
 """,
 }
 ETCD_BUILDS = {"etcd": ("-trimpath",), "etcd-stripped": ("-trimpath", "-ldflags=-s")}
