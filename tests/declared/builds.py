@@ -77,8 +77,8 @@ def _go(folder: Path) -> None:
         (folder / "modules" / path).parent.mkdir(parents=True, exist_ok=True)
         (folder / "modules" / path).write_text(text)
     for name, flags in ETCD_BUILDS.items():
-        command = (go, "build", "-buildvcs=false", *flags, "-o", folder / name)
-        _run(*command, cwd=folder / "modules/server", env=env)
+        server = folder / "modules/server"
+        _run(go, "build", "-buildvcs=false", *flags, "-o", folder / name, cwd=server, env=env)
     shutil.rmtree(folder / "cache")
 
 
