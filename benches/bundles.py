@@ -27,13 +27,15 @@ PEERS = {"Retire.js": native_peers.retire, "Syft": native_peers.syft, "Trivy": n
 FORMS = (("unminified", False, False), ("minified", True, False), ("with maps", True, True))
 
 
-def _made(bundler: str, date: str, *, minify: bool) -> Iterator[Path]:
+def bundles_by(bundler: str, date: str, *, minify: bool) -> Iterator[Path]:
     """Yields the bundles. ncc builds only for Node.js, and Next.js only minified scripts."""
     names = {"ncc": ["site"], "next": ["front"] * minify}.get(bundler, list(bundles.TARGETS))
     return (bundles.bundle(bundler, stack, date, minify=minify) for stack in names)
 
 
-def _shipped(made: Path, *, maps: bool) -> Path:
+def shipped(made: Path, *, maps: bool) -> Path:
+    """A folder with what a bundle's image would hold."""
+
     def copy(folder: Path) -> None:
         left_out = None if maps else shutil.ignore_patterns("*.map")
         shutil.copytree(made / "out", folder / "app", ignore=left_out)
@@ -92,8 +94,8 @@ def main() -> None:
         for bundler in args.bundlers:
             for form, minify, maps in FORMS:
                 counts = Counter[str]()
-                for made in _made(bundler, date, minify=minify):
-                    folder = _shipped(made, maps=maps)
+                for made in bundles_by(bundler, date, minify=minify):
+                    folder = shipped(made, maps=maps)
                     ours = _layerprint(Path(model))(folder)
                     counts += _score(made, ours, known, misses=args.misses)
                     for name, peer in () if args.without_peers else PEERS.items():

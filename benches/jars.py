@@ -20,7 +20,7 @@ from benches.report import publish, table
 from scripts import jars, oci, stacks
 from scripts.paths import BINARY, CACHE
 
-UNLEARNED_SPARK = "pyspark==3.3.4"
+UNLEARNED_SPARK = "pyspark==3.1.3"
 LOG4J = "org.apache.logging.log4j:log4j-core"
 # The fat jar and the relocated jar each hold this many libraries.
 MERGED = 25
@@ -37,19 +37,25 @@ class Library:
     version: str
 
 
+Disguise = Callable[[Sequence[Library], Path], None]
+
+
 def _classes(jar: Path) -> set[str]:
     with zipfile.ZipFile(jar) as archive:
         names = (name for name in archive.namelist() if name.endswith(".class"))
         return {name for name in names if "-info" not in name and "META-INF" not in name}
 
 
-def _libraries(folder: Path) -> list[Library]:
-    poms = {jar: jars.coordinates(jar) for jar in sorted(folder.glob("*.jar")) if _classes(jar)}
+def libraries_of(spark: str) -> list[Library]:
+    """The libraries that a release of Spark ships."""
+    found = sorted(jars.spark_jars(spark).glob("*.jar"))
+    poms = {jar: jars.coordinates(jar) for jar in found if _classes(jar)}
     own = {jar: pom[0] for jar, pom in poms.items() if len(pom) == 1}
     return [Library(jar, *pom) for jar, pom in own.items() if pom[0].split(":")[1] in jar.name]
 
 
-def _each_alone(libraries: Sequence[Library], folder: Path) -> None:
+def each_alone(libraries: Sequence[Library], folder: Path) -> None:
+    """Writes each library's classes to a jar without a name."""
     for number, library in enumerate(libraries):
         jars.merge([library.jar], folder / f"lib{number}.jar")
 
@@ -66,7 +72,7 @@ def _unpacked(libraries: Sequence[Library], folder: Path) -> None:
             archive.extractall(folder / "classes", _classes(library.jar))
 
 
-def _relocated(libraries: Sequence[Library], folder: Path) -> None:
+def relocated(libraries: Sequence[Library], folder: Path) -> None:
     """Writes a fat jar in which half of the Java packages are renamed and half get a prefix."""
     paths = {path for library in libraries for path in _classes(library.jar)}
     owners = sorted({".".join(path.split("/")[:-1][:2]) for path in paths} - {""})
@@ -76,37 +82,48 @@ def _relocated(libraries: Sequence[Library], folder: Path) -> None:
     (folder / "merged.jar").unlink()
 
 
+def small(libraries: Sequence[Library]) -> list[Library]:
+    """The libraries that are small enough to relocate within seconds."""
+    return [it for it in libraries if it.jar.stat().st_size < 1 << 20]
+
+
+def disguised(disguise: Disguise, libraries: Sequence[Library]) -> Path:
+    """A folder with the libraries in a disguise."""
+    recipe = f"{disguise.__name__} {libraries}"
+    return stacks.cached("disguised-jars", recipe, partial(disguise, libraries))
+
+
 def _sample(libraries: Sequence[Library]) -> list[Library]:
-    """Picks Log4j, and random libraries that are small enough to relocate within seconds."""
-    small = [it for it in libraries if it.jar.stat().st_size < 1 << 20]
+    """Picks Log4j, and random small libraries."""
     log4j = [library for library in libraries if library.name == LOG4J]
-    return log4j + random.Random(0).sample(small, MERGED - 1)
+    return log4j + random.Random(0).sample(small(libraries), MERGED - 1)
 
 
 def _cases() -> Iterator[tuple[str, str, Path, set[tuple[str, str]]]]:
     """Yields each case's disguise, release, folder and the learned libraries in it."""
-    learned = _libraries(jars.spark_jars())
+    learned = libraries_of(jars.LEARNED_SPARK)
     names = {library.name for library in learned}
-    other = [it for it in _libraries(jars.spark_jars(UNLEARNED_SPARK)) if it.name in names]
-    versions = {(library.name, library.version) for library in learned}
+    other = [it for it in libraries_of(UNLEARNED_SPARK) if it.name in names]
+    earlier = libraries_of(jars.EARLIER_LEARNED_SPARK)
+    versions = {(library.name, library.version) for library in (*learned, *earlier)}
     other = [library for library in other if (library.name, library.version) not in versions]
-    disguises: dict[str, Callable[[Sequence[Library], Path], None]] = {
-        "No POM, manifest or file name": _each_alone,
+    disguises: dict[str, Disguise] = {
+        "No POM, manifest or file name": each_alone,
         "Merged into fat jars": _fat,
         "Unpacked": _unpacked,
-        "Relocated by Jar Jar Links": _relocated,
+        "Relocated by Jar Jar Links": relocated,
     }
     for release, libraries in (("learned", learned), ("another", other)):
         for title, disguise in disguises.items():
-            chosen = _sample(libraries) if disguise in (_unpacked, _relocated) else libraries
-            folder = stacks.cached("disguised-jars", f"{title} {chosen}", partial(disguise, chosen))
+            chosen = _sample(libraries) if disguise in (_unpacked, relocated) else libraries
+            folder = disguised(disguise, chosen)
             yield title, release, folder, {(library.name, library.version) for library in chosen}
 
     folder = jars.spark_jars(UNLEARNED_SPARK)
     shaded = [jar for jar in sorted(folder.glob("*.jar")) if jar.name.startswith(SHADED)]
     inside = {pom for jar in shaded for pom in jars.coordinates(jar) if pom[0] in names}
     stripped = [Library(jar, "", "") for jar in shaded]
-    folder = stacks.cached("disguised-jars", f"{shaded}", partial(_each_alone, stripped))
+    folder = disguised(each_alone, stripped)
     yield "Shaded by Maven, without their POMs", "mostly another", folder, inside
 
 

@@ -387,8 +387,8 @@ spec:
                       type: string
                     version:
                       description: >-
-                        The installed version. For a possible finding, the closest release that is
-                        affected.
+                        The installed version, or its range. Without either, the closest release that
+                        is affected.
                       type: string
                   required:
                   - id
@@ -560,6 +560,11 @@ spec:
                       description: The id of the package that contains this one.
                       nullable: true
                       type: string
+                    patched:
+                      description: >-
+                        Whether a Modified package differs so little that it is still its release, with
+                        a patch.
+                      type: boolean
                     purl:
                       description: The package URL.
                       type: string
@@ -581,11 +586,22 @@ spec:
                       description: Whether it is a deb, rpm or apk that the image's distribution did not build.
                       type: boolean
                     version:
-                      description: >-
-                        The installed version. Absent if the files do not settle it; see
-                        `closestVersions`.
+                      description: The installed version. Absent if the files do not settle it; see `versionRange`.
                       nullable: true
                       type: string
+                    versionRange:
+                      description: For a package without a version, the bounds that its files prove.
+                      nullable: true
+                      properties:
+                        atLeast:
+                          description: The package is this release or a later one.
+                          nullable: true
+                          type: string
+                        below:
+                          description: The package is earlier than this release.
+                          nullable: true
+                          type: string
+                      type: object
                   required:
                   - ecosystem
                   - evidence

@@ -14,7 +14,7 @@ import shutil
 import subprocess
 import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from urllib.parse import quote, unquote
 
@@ -124,13 +124,21 @@ def of_release(release: str, *flags: str) -> Path:
 
 def packages_alone(date: str) -> Iterator[tuple[str, Path]]:
     """Each of the stacks' packages as a purl, and its own code: as it is, and minified."""
+    return _alone(date, {stack: stacks.npm_stack(date, stack) for stack in TARGETS})
 
+
+def releases_around_fixes() -> Iterator[tuple[str, Path]]:
+    """The same for the releases on both sides of those packages' High and Critical fixes."""
+    return _alone("around-fixes", {stacks.NPM_STACK: stacks.npm_releases_around_fixes()})
+
+
+def _alone(title: str, installs: Mapping[str, Path]) -> Iterator[tuple[str, Path]]:
     def build(folder: Path) -> None:
-        for stack in TARGETS:
-            _drive("alone", stack, stacks.npm_stack(date, stack), folder)
+        for stack, install in installs.items():
+            _drive("alone", stack, install, folder)
 
-    recipe = " ".join(stacks.npm_stack(date, stack).name for stack in TARGETS)
-    for script in sorted(stacks.cached(f"packages-by-themselves-{date}", recipe, build).iterdir()):
+    recipe = " ".join(install.name for install in installs.values())
+    for script in sorted(stacks.cached(f"packages-by-themselves-{title}", recipe, build).iterdir()):
         name, _, version = unquote(script.stem).rpartition("@")
         if name not in PREBUNDLED:
             yield f"pkg:npm/{quote(name)}@{version}", script
@@ -157,7 +165,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("bundler", choices=BUNDLERS)
     parser.add_argument("stack", choices=TARGETS)
-    parser.add_argument("date", choices=stacks.DATES)
+    parser.add_argument("date", choices=(*stacks.DATES, *stacks.UNLEARNED_NPM_DATES))
     parser.add_argument("--minify", action="store_true")
     parser.add_argument("--esm", action="store_true", help="write an ES module")
     args = parser.parse_args()

@@ -17,6 +17,18 @@ from scripts.paths import TOOLS
 
 SUITE = "bookworm"
 LEARNED_SPARK = "pyspark==3.5.6"
+# A second release shows which libraries change between releases, and so bounds their versions.
+EARLIER_LEARNED_SPARK = "pyspark==3.3.4"
+# Only a release after a fix can show that the fix is in, so these libraries are learned once more.
+LATER_SPARK = "pyspark==4.0.0"
+AFTER_FIXES = (
+    "aircompressor",
+    "avro",
+    "commons-compress",
+    "commons-io",
+    "netty-handler",
+    "snakeyaml",
+)
 LEARNED_DEBIAN = ("liblog4j2-java", "libtomcat10-java")
 JARJAR = ("libjarjar-java", "libasm-java")
 POM = re.compile(r"META-INF/maven/.*/pom\.properties")
@@ -47,9 +59,26 @@ def debian_jars(packages: Iterable[str] = LEARNED_DEBIAN) -> Path:
     return stacks.cached("debian-jars", " ".join(packages), unpack)
 
 
+def after_fixes() -> Path:
+    """A folder with later releases of the libraries that had a High or Critical fix."""
+
+    def copy(folder: Path) -> None:
+        for name in AFTER_FIXES:
+            shutil.copy(next(spark_jars(LATER_SPARK).glob(f"{name}-[0-9]*.jar")), folder)
+
+    return stacks.cached("jars-after-fixes", f"{LATER_SPARK} {AFTER_FIXES}", copy)
+
+
 def learned_images() -> Iterator[str]:
     """References to the jars that the built-in model learns."""
-    return (f"dir:{folder}" for folder in (spark_jars(), debian_jars()))
+
+    def install(folder: Path) -> None:
+        # Their place tells the model that a distribution built them.
+        shutil.copytree(debian_jars(), folder / "usr/share/java")
+
+    debian = stacks.cached("debian-jars-installed", debian_jars().name, install)
+    folders = (spark_jars(), spark_jars(EARLIER_LEARNED_SPARK), after_fixes(), debian)
+    return (f"dir:{folder}" for folder in folders)
 
 
 def coordinates(jar: Path) -> list[tuple[str, str]]:

@@ -8,7 +8,7 @@ import shutil
 import subprocess
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import product
+from itertools import chain, product
 from pathlib import Path
 
 from scripts import bundles, jars, native, oci, stacks
@@ -84,14 +84,18 @@ def _native(model: Path) -> None:
         learn_files(build.purl, build.files, model)
 
 
+def learned_scripts(dates: Sequence[str]) -> Iterator[tuple[str, Path]]:
+    """Each script of the npm stacks on `dates`, and of the releases around fixes, with its purl."""
+    return chain(*map(bundles.packages_alone, dates), bundles.releases_around_fixes())
+
+
 def learn_scripts(model: Path, dates: Sequence[str] = stacks.DATES) -> None:
     """Learns the npm stacks' packages by their literals and lines, unless they have too few."""
-    for date in dates:
-        for purl, script in bundles.packages_alone(date):
-            command = (BINARY, "learn", "program", "--purl", purl, "--model", model, script)
-            result = subprocess.run(command, capture_output=True, text=True, check=False)
-            if result.returncode and "too few strings" not in result.stderr:
-                raise SystemExit(result.stderr)
+    for purl, script in learned_scripts(dates):
+        command = (BINARY, "learn", "program", "--purl", purl, "--model", model, script)
+        result = subprocess.run(command, capture_output=True, text=True, check=False)
+        if result.returncode and "too few strings" not in result.stderr:
+            raise SystemExit(result.stderr)
 
 
 PARTS: dict[str, Callable[[Path], None]] = {

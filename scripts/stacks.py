@@ -14,6 +14,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterable, Sequence
+from itertools import product
 from pathlib import Path
 
 from scripts.paths import CACHE, ROOT
@@ -32,6 +33,8 @@ NPM_STACKS = {
     NPM_STACK: "express lodash axios jsonwebtoken",
     "front": "react react-dom vue jquery moment dompurify",
 }
+# No model learns the npm stacks of these dates. Ranges were tuned on the first two.
+UNLEARNED_NPM_DATES = ("2023-03-15", "2024-10-15", "2022-06-15")
 # These tools make or scan bundles of the stacks. They are locked at the last date.
 NPM_TOOLS = {
     "esbuild": "esbuild",
@@ -160,6 +163,26 @@ def npm_stack(date: str, name: str = NPM_STACK) -> Path:
     return cached(f"{name}-{date}", lock, install)
 
 
+def npm_releases_around_fixes() -> Path:
+    """A folder with each release of `around-fixes.txt` in a `node_modules` of its own."""
+    releases = (LOCKS / "around-fixes.txt").read_text().split()
+
+    def install(folder: Path) -> None:
+        packages = {}
+        for release in releases:
+            name, _, version = release.rpartition("@")
+            home = f"{release}/node_modules/{name}"
+            (folder / home).mkdir(parents=True)
+            _run("npm", "pack", "--silent", "--cache", CACHE / "npm", release, cwd=folder / release)
+            archive = next((folder / release).glob("*.tgz"))
+            options = ("--strip-components=1", "--warning=no-unknown-keyword")
+            _run("tar", "-xf", archive, *options, "-C", folder / home)
+            packages[home] = {"version": version}
+        (folder / "package-lock.json").write_text(json.dumps({"packages": packages}))
+
+    return cached("around-fixes", " ".join(releases), install)
+
+
 def debian_base(suite: str, packages: Sequence[str] = DEBIAN_PACKAGES) -> Path:
     """A tarball of a minimal Debian with `packages`. Needs mmdebstrap, and takes a minute."""
 
@@ -206,6 +229,8 @@ def _lock() -> None:
             _uv("compile", "-", *options, "-o", lock, python=LEARNED_PYTHON, stdin=wanted)
         for name in (*NPM_STACKS, *(NPM_TOOLS if date == DATES[-1] else ())):
             _lock_npm(name, date)
+    for name, date in product(NPM_STACKS, UNLEARNED_NPM_DATES):
+        _lock_npm(name, date)
 
 
 def _lock_npm(name: str, date: str) -> None:
@@ -218,7 +243,9 @@ def main() -> None:
     """Prints the folder of one install, or rewrites the lock files."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("name", nargs="?", help="a stack, or one pin such as vine==5.0.0")
-    parser.add_argument("date", nargs="?", choices=DATES, default=DATES[-1])
+    parser.add_argument(
+        "date", nargs="?", choices=(*DATES, *UNLEARNED_NPM_DATES), default=DATES[-1]
+    )
     parser.add_argument("--python", default=LEARNED_PYTHON)
     parser.add_argument("--bytecode", action="store_true")
     parser.add_argument("--lock", action="store_true")

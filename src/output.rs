@@ -86,7 +86,7 @@ pub fn first_few(values: impl IntoIterator<Item: Display>) -> String {
 }
 
 pub fn version(package: &Package) -> String {
-    package.version.as_deref().unwrap_or("unknown").to_owned()
+    package.version_or_range().unwrap_or("unknown".into()).into_owned()
 }
 
 pub fn accepted(exception: &Exception) -> String {

@@ -46,6 +46,7 @@ static TARGETS: &[(&str, Target)] = &[
         ]),
     ),
     ("layer", Input(images::layer)),
+    ("lock_file", File(&["package-lock.json", "yarn.lock", "pnpm-lock.yaml"])),
     (
         "luarocks",
         File(&["lib/luarocks/rocks/a/1/a.rockspec", "lib/luarocks/rocks/a/1/rock_manifest"]),

@@ -1,5 +1,6 @@
 //! The JSON that the page's script reads. Rows name their images by position, which keeps it small.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use itertools::Itertools;
@@ -21,7 +22,7 @@ type Positions<'a> = HashMap<&'a Origin, usize>;
 #[derive(Serialize, PartialEq, Eq, PartialOrd, Ord)]
 struct Release<'a> {
     name: &'a str,
-    version: Option<&'a str>,
+    version: Option<Cow<'a, str>>,
     ecosystem: Ecosystem,
     evidence: Evidence,
     notes: String,
@@ -175,7 +176,7 @@ fn packages<'a>(subjects: &[Subject<'a>]) -> Vec<(Release<'a>, BTreeSet<usize>)>
             let location = location(&subject.place.origin, package);
             let release = Release {
                 name: &package.name,
-                version: package.version.as_deref(),
+                version: package.version_or_range(),
                 ecosystem: package.ecosystem,
                 evidence: package.evidence,
                 notes: packages.notes(package).join("; "),

@@ -6,6 +6,7 @@ use layerprint_scanner::inventory::{
 };
 use serde_json::{Value, json};
 
+use crate::support::contents::{layer, scan_layers, with_wheel};
 use crate::support::feeds::{
     Folder, advisory, days_ago, ids, inside, inventory, os, package, with,
 };
@@ -186,5 +187,23 @@ fn a_distribution_that_publishes_only_fixes_is_current_and_says_what_is_not_show
         assert_clear(&assessment);
         let message = assessment.summary.message.unwrap_or_default();
         assert_eq!(message.contains("unfixed flaws may be missing"), is_noted, "{id}");
+    }
+}
+
+#[test]
+fn a_conda_package_is_a_gap_only_if_it_may_hold_code_that_nothing_checked() {
+    let assess = |files: Value| {
+        let links = json!([{"_path": "lib/libgomp.so.1", "path_type": "softlink"}]);
+        let record =
+            json!({"name": "a", "version": "1", "files": files, "paths_data": {"paths": links}});
+        let image = with_wheel(layer(), "site-packages", "demo", "2.0");
+        demo_feed()
+            .assess_image(&scan_layers([image.file("conda-meta/a-1-0.json", record.to_string())]))
+    };
+    for files in [json!([]), json!(["ssl/cacert.pem"]), json!(["lib/libgomp.so.1"])] {
+        assert_clear(&assess(files));
+    }
+    for files in [json!(null), json!(["ssl/cacert.pem", "bin/tool"]), json!(["share/a/a.js"])] {
+        assert_gap(&assess(files), State::Partial, "no advisories were checked for a");
     }
 }

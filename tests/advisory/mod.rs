@@ -12,6 +12,7 @@ mod limits;
 mod lines;
 mod native;
 mod publishers;
+mod ranges;
 mod ratings;
 mod records;
 mod red_hat;

@@ -2,6 +2,7 @@
 
 mod coverage;
 mod namesakes;
+mod versions;
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -21,9 +22,13 @@ impl Bundle {
     }
 
     fn by(bundler: &str, stack: &str, flags: &[&str]) -> Self {
+        Self::dated(bundler, stack, "2025-06-15", flags)
+    }
+
+    fn dated(bundler: &str, stack: &str, date: &str, flags: &[&str]) -> Self {
         let mut script = Command::new("python3");
         script.current_dir(env!("CARGO_MANIFEST_DIR"));
-        script.args(["-m", "scripts.bundles", bundler, stack, "2025-06-15"]).args(flags);
+        script.args(["-m", "scripts.bundles", bundler, stack, date]).args(flags);
         Self(run(&mut script).success().trim_end().into())
     }
 

@@ -17,7 +17,7 @@ const RECORDED: &[(&str, u32, u32)] = &[
     ("build-info", 2, 4_071_685_435),
     ("chisel", 3, 2_196_669_222),
     ("composer", 3, 2_067_841_359),
-    ("conda", 3, 3_549_712_583),
+    ("conda", 4, 3_549_712_583),
     ("dotnet", 3, 435_555_488),
     ("dpkg", 3, 2_112_959_088),
     ("egg", 3, 3_859_679_664),
@@ -25,6 +25,7 @@ const RECORDED: &[(&str, u32, u32)] = &[
     ("frozen-python", 2, 1_361_349_677),
     ("gem", 3, 2_045_984_836),
     ("java", 5, 4_228_206_071),
+    ("lock-file", 1, 617_723_906),
     ("luarocks", 1, 1_274_964_737),
     ("nix", 2, 0),
     ("npm", 3, 2_843_315_184),
@@ -38,7 +39,7 @@ const RECORDED: &[(&str, u32, u32)] = &[
     ("rpm", 3, 3_964_512_319),
     ("runtime", 3, 2_098_724_937),
     ("sbom", 2, 1_513_555_040),
-    ("script", 4, 2_346_128_691),
+    ("script", 5, 3_631_159_539),
     ("unread", 3, 0),
     ("wordpress", 1, 178_283_807),
     ("yarn", 1, 2_093_789_816),
@@ -104,6 +105,7 @@ fn samples() -> LayerBuilder {
         .executable("server", b"\x7fELF\0a phrase for people\0server/1.2.3\0")
         .file("server.cdx.json", r#"{"components": [{"purl": "pkg:generic/a@1"}]}"#)
         .file("site-packages/c/__init__.py", "__version__ = '1.2'\n")
+        .file("app/yarn.lock", "a@^1:\n  version \"1.0.0\"\n")
         .file("damaged.pyz", b"PK\x03\x04")
         .file("app/main.js", format!("/*! a v1.0.0 */\nsay('a phrase for people');\n{:4096}", ""))
 }

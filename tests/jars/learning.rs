@@ -3,9 +3,9 @@
 use super::fixtures::{Files, Learned, file, jar, layer, libraries, pom};
 use crate::support::{TestImage, package};
 
-/// Forty classes in four folders below `home`. Each has `code` in it.
+/// Forty classes in ten folders below `home`. Each has `code` in it.
 fn library(home: &str, code: &str) -> Files {
-    let class = |n| (format!("{home}/part{}/Thing{n}.class", n % 4), format!("{code}{n}").into());
+    let class = |n| (format!("{home}/part{}/Thing{n}.class", n % 10), format!("{code}{n}").into());
     (0..40).map(class).collect()
 }
 

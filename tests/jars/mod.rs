@@ -4,3 +4,4 @@ mod containers;
 mod disguises;
 mod fixtures;
 mod learning;
+mod ranges;

@@ -14,6 +14,7 @@ fn contents(packages: usize, id: fn(usize) -> String) -> Contents {
             "purl": format!("pkg:pypi/p{n}@1.0"), "evidence": "Inferred", "location": "/a",
             "layer": 1, "source": {"name": "s", "version": "2"}, "licenses": ["MIT"],
             "parent": id(0), "ownedByOs": true, "claimedVersion": "3", "closestVersions": ["4"],
+            "versionRange": {"atLeast": "5", "below": "6"}, "patched": true,
             "modifiedFiles": ["/b"], "guessed": true, "thirdParty": true, "supplier": "Acme",
             "cpe": "cpe:2.3:a:acme", "checksum": "sha1:00", "dependsOn": [id(n / 2), id(0)]})
     };

@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use layerprint_kubernetes::query;
-use layerprint_scanner::inventory::{Evidence, Package};
+use layerprint_scanner::inventory::{Evidence, Package, VersionRange};
 use serde_json::{Value, json};
 
 use super::reports::{
@@ -58,6 +58,26 @@ fn a_question_is_read_with_each_ecosystems_names_and_order() {
     ] {
         let table = within(&namespace, &["find", question]).success();
         assert_eq!(column(&table, "VERSION").join(" "), versions, "{question}");
+    }
+}
+
+#[test]
+fn a_range_of_versions_matches_as_far_as_it_decides_the_question() {
+    let namespace = watched();
+    let version_range = VersionRange::new(Some("1.2.0".into()), Some("1.4.0".into()));
+    store(&namespace, "app", &holding(&[Package { version_range, ..package("pkg:npm/demo") }]));
+    for (condition, expected) in [
+        ("<1.4.0", Some(false)),
+        (">=1.2,<2", Some(false)),
+        ("<1.3", Some(true)),
+        ("==1.2.*", Some(true)),
+        ("<1.2.0", None),
+        ("==1.4.0", None),
+        (">1.3,>=1.4.0", None),
+    ] {
+        let table = within(&namespace, &["find", &format!("demo{condition}")]).success();
+        let is_possible = table.contains(">=1.2.0,<1.4.0").then(|| table.contains("possible"));
+        assert_eq!(is_possible, expected, "{condition}");
     }
 }
 

@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::process::Command;
 
+use layerprint_scanner::advisory::has_uncertain_version;
 use layerprint_scanner::inventory::{Ecosystem, Evidence, Sbom};
 
 use super::fixture::{NEW, OLD, SITE_PACKAGES, Tampered, Workshop, pins, top_level};
@@ -94,6 +95,33 @@ fn an_unlearned_release_has_the_version_that_it_states_or_else_its_closest() {
         (&None, &[learned["anyio"].clone()][..])
     );
     assert_eq!(anyio.purl, "pkg:pypi/anyio");
+}
+
+#[test]
+fn an_unlearned_release_between_two_learned_ones_gets_a_range_that_holds_it() {
+    let workshop = Workshop::new();
+    for date in ["2024-01-15", "2026-11-15"] {
+        let image = format!("dir:{}", support::stack("api", date).display());
+        run(&mut workshop.command(&["learn", "image", "--no-cache", &image])).success();
+    }
+    let sbom = Tampered::stack("api", "2025-06-15").stripped().scan_with_only(&workshop.model());
+    let installed = pins("api", "2025-06-15")["anyio"].clone();
+    let range = package(&sbom, "anyio").version_range.clone().unwrap();
+    assert!(range.contains(Ecosystem::Pypi, &installed), "{range}");
+    assert_eq!(range.at_least.as_ref(), Some(&pins("api", "2024-01-15")["anyio"]));
+}
+
+#[test]
+fn one_changed_file_is_a_patch_and_several_may_be_another_release() {
+    let install = Tampered::stack("api", NEW);
+    let patch = |path| install.edit(path, |code| code + "# patched\n");
+    patch("jinja2/utils.py");
+    let sbom = install.scan();
+    let patched = package(&sbom, "Jinja2");
+    assert_eq!((patched.evidence, patched.patched), (Evidence::Modified, true));
+    assert!(!has_uncertain_version(patched) && patched.closest_versions.is_empty());
+    patch("jinja2/filters.py");
+    assert!(has_uncertain_version(package(&install.scan(), "Jinja2")));
 }
 
 #[test]

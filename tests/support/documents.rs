@@ -43,9 +43,13 @@ pub fn awkward() -> Sbom {
         ("pkg:pypi/flask@3.0.0", json!({"evidence": "Fingerprint"})),
         (
             "pkg:pypi/six",
-            json!({"evidence": "Fingerprint", "closestVersions": ["1.16.0"], "parent": "1"}),
+            json!({"evidence": "Fingerprint", "closestVersions": ["1.16.0"], "parent": "1",
+                "versionRange": {"atLeast": "1.15.0", "below": "1.17.0"}}),
         ),
-        ("pkg:pypi/idna@3.6", json!({"evidence": "Modified", "modifiedFiles": ["idna/core.py"]})),
+        (
+            "pkg:pypi/idna@3.6",
+            json!({"evidence": "Modified", "modifiedFiles": ["idna/core.py"], "patched": true}),
+        ),
         ("pkg:pypi/gpg@1.15.1", json!({"parent": "0", "ownedByOs": true})),
         (
             "pkg:cargo/wasi@0.11.0%2Bwasi-snapshot",

@@ -2,7 +2,8 @@
 
 use std::cmp::Ordering;
 
-use layerprint_scanner::inventory::Ecosystem;
+use itertools::Itertools;
+use layerprint_scanner::inventory::{Ecosystem, VersionRange};
 
 use super::BadQuestion;
 
@@ -44,15 +45,31 @@ impl Constraint {
 
     /// Returns `None` if the version cannot be compared with the bound.
     pub fn accepts(&self, ecosystem: Ecosystem, version: &str) -> Option<bool> {
+        Some(self.accepted.contains(&self.order_of(ecosystem, version)?))
+    }
+
+    /// Returns `None` unless the answer is the same for every version in the range.
+    pub fn accepts_range(&self, ecosystem: Ecosystem, range: &VersionRange) -> Option<bool> {
+        let lowest = self.order_of(ecosystem, range.start())?;
+        let highest = match range.below.as_ref().map(|end| self.order_of(ecosystem, end)) {
+            None => Ordering::Greater,
+            Some(Some(Ordering::Equal)) if !self.is_series => Ordering::Less,
+            Some(order) => order?,
+        };
+        let orders = [Ordering::Less, Ordering::Equal, Ordering::Greater].into_iter();
+        let possible = orders.filter(|order| (lowest..=highest).contains(order));
+        possible.map(|order| self.accepted.contains(&order)).all_equal_value().ok()
+    }
+
+    fn order_of(&self, ecosystem: Ecosystem, version: &str) -> Option<Ordering> {
         let version = self.as_precise_as_the_bound(ecosystem, version);
         let rest = unprefixed(version).strip_prefix(unprefixed(&self.bound));
-        let order = match rest {
+        match rest {
             Some(rest) if self.is_series && !rest.starts_with(|it: char| it.is_ascii_digit()) => {
-                Ordering::Equal
+                Some(Ordering::Equal)
             }
-            _ => ecosystem.compare_versions(version, &self.bound)?,
-        };
-        Some(self.accepted.contains(&order))
+            _ => ecosystem.compare_versions(version, &self.bound),
+        }
     }
 
     /// People ask for `openssh<9.8` and mean Debian's `1:9.2p1-2` too, so an epoch, a

@@ -135,16 +135,18 @@ impl Question {
             return Matches::No;
         };
 
-        let accepts = |version: &str| {
-            let results = self.constraints.iter().map(|each| each.accepts(ecosystem, version));
-            results.into_iter().find(|result| *result != Some(true)).unwrap_or(Some(true))
+        let accepts = |constraint: &Constraint| match &package.version_range {
+            _ if has_uncertain_version(package) => None,
+            Some(range) => constraint.accepts_range(ecosystem, range),
+            None => constraint.accepts(ecosystem, version?),
         };
-        match version.and_then(accepts) {
-            _ if self.constraints.is_empty() => Matches::Yes,
-            _ if has_uncertain_version(package) => Matches::Possibly,
-            Some(true) => Matches::Yes,
-            Some(false) => Matches::No,
-            None => Matches::Possibly,
+        let results: Vec<_> = self.constraints.iter().map(accepts).collect();
+        if results.contains(&Some(false)) {
+            Matches::No
+        } else if results.contains(&None) {
+            Matches::Possibly
+        } else {
+            Matches::Yes
         }
     }
 

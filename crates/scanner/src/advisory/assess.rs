@@ -11,6 +11,7 @@ use super::coverage::Coverage;
 use super::index::Error;
 use super::matcher::Matcher;
 use super::plan::{Plan, Task};
+use super::range::Extent;
 use super::record::is_malware;
 use super::rules::{AdvisoryRules, Completeness, Identity, Subject};
 use super::snapshot::{Freshness, Snapshot};
@@ -43,6 +44,14 @@ struct Assessor<'a> {
     checked: usize,
     end_of_life: bool,
     feed_incomplete: bool,
+}
+
+/// The findings in one package.
+#[derive(Default)]
+struct Found {
+    ids: HashSet<String>,
+    /// Whether one of them depends on where in its range the package's version lies.
+    has_undecided: bool,
 }
 
 pub fn assess(
@@ -179,30 +188,38 @@ impl<'a> Assessor<'a> {
         }
     }
 
-    /// Returns the number of findings, or `None` if no version of the package can be compared.
-    fn add_findings(&mut self, task: &Task<'_>) -> Result<Option<usize>, Error> {
+    /// Returns `None` if no version of the package can be compared.
+    fn add_findings(&mut self, task: &Task<'a>) -> Result<Option<Found>, Error> {
         let package = task.package;
         let has = |identity| task.route.lookups.iter().any(|lookup| lookup.identity == identity);
         let is_guess = package.guessed || has(Identity::Guessed);
         // Malware copies legitimate packages' names, so it is reported only if the name is certain.
         let skips_malware = is_guess || package.evidence == Evidence::Inferred;
-        let own =
-            package.version.iter().map(|version| (version, is_guess || has(Identity::Partial)));
-        let closest = package.closest_versions.iter().map(|version| (version, true));
-        let mut seen = None::<HashSet<String>>;
-        for (version, is_uncertain) in own.chain(closest) {
-            let Some(route) = self.plan.route(package, version) else { continue };
+        let is_uncertain = is_guess || has(Identity::Partial);
+        let exact = |version: &'a String, is_uncertain| {
+            (version.clone(), version.as_str(), Extent::Exact, is_uncertain)
+        };
+        let candidates: Vec<_> = if let Some(range) = &package.version_range {
+            vec![(range.to_string(), range.start(), Extent::of(range), is_uncertain)]
+        } else {
+            let own = package.version.iter().map(|version| exact(version, is_uncertain));
+            own.chain(package.closest_versions.iter().map(|version| exact(version, true))).collect()
+        };
+        let mut found = None::<Found>;
+        for (version, start, extent, is_uncertain) in candidates {
+            let Some(route) = self.plan.route(package, start, &extent) else { continue };
             let Some(findings) = self.matcher.findings(&route.lookups)? else { continue };
-            let seen = seen.get_or_insert_default();
+            let Found { ids, has_undecided } = found.get_or_insert_default();
             for finding in findings {
-                if !(skips_malware && is_about_malware(&finding)) && seen.insert(finding.id.clone())
+                if !(skips_malware && is_about_malware(&finding)) && ids.insert(finding.id.clone())
                 {
+                    *has_undecided |= finding.possible && extent != Extent::Exact;
                     let possible = is_uncertain || finding.possible;
                     self.add(package, Finding { version: version.clone(), possible, ..finding });
                 }
             }
         }
-        Ok(seen.map(|seen| seen.len()))
+        Ok(found)
     }
 
     fn add(&mut self, package: &Package, mut finding: Finding) {
@@ -213,18 +230,18 @@ impl<'a> Assessor<'a> {
 
     /// Returns why the package's findings may be incomplete. An uncertain version matters only if
     /// some version of the package is vulnerable.
-    fn doubt(&self, task: &Task<'_>, found: Option<usize>) -> Result<Option<Doubt>, Error> {
+    fn doubt(&self, task: &Task<'_>, found: Option<Found>) -> Result<Option<Doubt>, Error> {
         let (package, lookups) = (task.package, &task.route.lookups);
         let doubt = match found {
             None => Doubt::NoVersion,
-            Some(count)
+            Some(found)
                 if lookups.iter().any(|it| it.identity == Identity::Guessed)
                     && package.version.is_some() =>
             {
-                return Ok((count > 0).then_some(Doubt::GuessedName));
+                return Ok((!found.ids.is_empty()).then_some(Doubt::GuessedName));
             }
             Some(_) if has_uncertain_version(package) => Doubt::UncertainVersion,
-            Some(_) => return Ok(None),
+            Some(found) => return Ok(found.has_undecided.then_some(Doubt::WideRange)),
         };
         let named = lookups.iter().map(|lookup| self.matcher.is_named(lookup));
         Ok(named.process_results(|mut named| named.any(|it| it))?.then_some(doubt))

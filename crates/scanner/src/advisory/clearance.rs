@@ -16,9 +16,11 @@ use crate::text::{examples, printable};
 /// A report has room for this many exceptions, whose reasons may be long.
 const MAX_ACCEPTED_GAPS: usize = 8;
 
-/// Whether a package may be another release than its `version` says.
+/// Whether a package may be another release than its `version` or its `version_range` says.
 pub fn has_uncertain_version(package: &Package) -> bool {
-    package.version.is_none() || package.evidence == Evidence::Modified || package.guessed
+    (package.version.is_none() && package.version_range.is_none())
+        || (package.evidence == Evidence::Modified && !package.patched)
+        || package.guessed
 }
 
 impl Summary {
@@ -74,6 +76,8 @@ pub enum Doubt {
     NoAdvisories(String),
     NoVersion,
     UncertainVersion,
+    /// An advisory affects only a part of the package's range of versions.
+    WideRange,
     GuessedName,
 }
 
@@ -130,6 +134,11 @@ impl<'a> Gaps<'a> {
                 Doubt::NoVersion => format!("not checked for lack of a version: {names}"),
                 Doubt::UncertainVersion => {
                     format!("matched by an uncertain version, so findings may be missing: {names}")
+                }
+                Doubt::WideRange => {
+                    format!(
+                        "known only by a range of versions, some of which are affected: {names}"
+                    )
                 }
                 Doubt::GuessedName => {
                     format!("named by a guess, so findings are only possible: {names}")

@@ -32,7 +32,7 @@ pub struct Finding {
     pub package_id: String,
     /// The affected package's name.
     pub package: String,
-    /// The installed version. For a possible finding, the closest release that is affected.
+    /// The installed version, or its range. Without either, the closest release that is affected.
     pub version: String,
     /// The rating by the distribution or database that issued the advisory, or else by its CVSS
     /// score, or else by another advisory on the same CVE. Unrated if there is none of these.

@@ -6,6 +6,7 @@ use itertools::Itertools;
 use jiff::SignedDuration;
 
 use super::index::{Error, Hit, Index};
+use super::range::Extent;
 use super::rules::{Affected, Lookup, Role};
 use super::snapshots::Snapshots;
 use super::{Finding, FixState, Severity, merge};
@@ -17,11 +18,13 @@ const MAX_CACHED_ITEMS: usize = 10_000;
 const MAX_STEPS: usize = 3_000_000;
 /// Testing an entry costs one more step for this many bytes of its list of versions.
 const BYTES_PER_STEP: usize = 256;
+/// For a range of versions, each listed version is parsed and not only compared as text.
+const PARSED_BYTES_PER_STEP: usize = 16;
 /// If a database omits fixes, a vulnerability this old with no listed fix has probably had one.
 const FIX_EXPECTED_WITHIN: SignedDuration = SignedDuration::from_hours(90 * 24);
 
 /// The fields of a lookup that its result depends on.
-type CacheKey = (&'static str, String, Vec<(String, String)>, Option<String>, Role);
+type CacheKey = (&'static str, String, Vec<(String, String)>, Extent, Option<String>, Role);
 
 pub struct Matcher<'a> {
     snapshots: &'a Snapshots,
@@ -57,7 +60,8 @@ impl<'a> Matcher<'a> {
     /// there is no version that can be compared.
     pub fn findings(&mut self, lookups: &[Lookup]) -> Result<Option<Vec<Finding>>, Error> {
         let key = |it: &Lookup| {
-            (it.database.name(), it.line.clone(), it.names.clone(), it.variant.clone(), it.role)
+            let Lookup { database, line, names, extent, variant, role, .. } = it.clone();
+            (database.name(), line, names, extent, variant, role)
         };
         let key: Vec<_> = lookups.iter().map(key).collect();
         let found = if let Some(cached) = self.cache.get(&key) {
@@ -113,7 +117,7 @@ impl<'a> Matcher<'a> {
                 self.steps += 1;
                 self.snapshots.rating(lookup.database, index, cve, &mut self.rating_sources)
             };
-            let found = merge::findings(lookup.order, version, &hits, is_doubtful, rate_cve)?;
+            let found = merge::findings(lookup, version, &hits, is_doubtful, rate_cve)?;
             let deciding = lookups[..position].iter().filter(|it| it.role.overrules());
             let fixed = self.fixed_ids(deciding, |_, _| true)?;
             let earlier: HashMap<_, _> = all.iter().map(|it| it.id.clone()).zip(0..).collect();
@@ -137,11 +141,13 @@ impl<'a> Matcher<'a> {
     fn hits(&mut self, lookup: &Lookup, affecting: bool) -> Result<Vec<Hit>, Error> {
         let mut hits = Vec::new();
         let Some(index) = self.index(lookup) else { return Ok(hits) };
+        let is_exact = lookup.extent == Extent::Exact;
+        let bytes_per_step = if is_exact { BYTES_PER_STEP } else { PARSED_BYTES_PER_STEP };
         for (name, version) in comparable(lookup) {
             hits.extend(index.find(&lookup.line, name, |affected| {
-                self.steps += 1 + affected.versions.listed.len() / BYTES_PER_STEP;
+                self.steps += 1 + affected.versions.listed.len() / bytes_per_step;
                 lookup.database.concerns(lookup.variant.as_deref(), version, affected)
-                    && affected.may_contain(lookup.order, version) == affecting
+                    && affected.may_overlap(lookup.order, version, &lookup.extent) == affecting
             })?);
         }
         // Reading an advisory and merging it cost more than testing an entry.
@@ -179,8 +185,10 @@ fn comparable(lookup: &Lookup) -> impl Iterator<Item = &(String, String)> {
 /// Whether the advisory leaves no doubt that the package's version is affected.
 fn is_certain(lookup: &Lookup, hit: &Hit) -> bool {
     let Affected { versions, possible, .. } = &*hit.affected;
-    comparable(lookup).any(|(_, version)| {
-        !possible.contain(lookup.order, version) || versions.contain(lookup.order, version)
+    let Lookup { order, ref extent, .. } = *lookup;
+    comparable(lookup).any(|(_, version)| match extent {
+        Extent::Exact => !possible.contain(order, version) || versions.contain(order, version),
+        _ => versions.cover(order, version, extent),
     })
 }
 

@@ -13,7 +13,7 @@ use super::index::{Error, Hit};
 use super::range::Versions;
 use super::rating::Rating;
 use super::record::is_cve;
-use super::rules::Order;
+use super::rules::Lookup;
 use super::{Finding, FixState, Severity};
 
 #[derive(Default)]
@@ -27,7 +27,7 @@ struct Vulnerability<'a> {
 /// that none of the advisories rates by itself. A finding is marked `possible` if all its
 /// advisories are doubtful.
 pub fn findings(
-    order: &dyn Order,
+    lookup: &Lookup,
     installed: &str,
     hits: &[Hit],
     is_doubtful: impl Fn(&Hit) -> bool,
@@ -52,7 +52,7 @@ pub fn findings(
     merged.retain(|each| !each.hits.is_empty());
     let findings = merged.iter_mut().map(|each| {
         let possible = each.hits.iter().all(|hit| is_doubtful(hit));
-        Ok(Finding { possible, ..each.finding(order, installed, &mut rate_cve)? })
+        Ok(Finding { possible, ..each.finding(lookup, installed, &mut rate_cve)? })
     });
     findings.collect()
 }
@@ -73,7 +73,7 @@ fn is_bundle(hit: &Hit) -> bool {
 impl Vulnerability<'_> {
     fn finding(
         &mut self,
-        order: &dyn Order,
+        lookup: &Lookup,
         installed: &str,
         mut rate_cve: impl FnMut(&str) -> Result<Rating, Error>,
     ) -> Result<Finding, Error> {
@@ -95,7 +95,7 @@ impl Vulnerability<'_> {
         let severity = rating.severity().or_else(|| worst(bundles).severity());
         let (score, vector) = rating.cvss.map(|cvss| (cvss.score, cvss.vector)).unzip();
         let mut titles = self.hits.iter().map(|hit| &hit.advisory.title);
-        let fixed_version = self.first_fix(order, installed);
+        let fixed_version = self.first_fix(lookup, installed);
         let stated = self.hits.iter().filter_map(|hit| hit.affected.fix_state).min();
         let fix_state = fixed_version.as_ref().map(|_| FixState::Fixed).or(stated);
         Ok(Finding {
@@ -126,10 +126,14 @@ impl Vulnerability<'_> {
         Timestamp::from_second(seconds.filter(|&it| it > 0).min()?).ok()
     }
 
-    /// Returns the lowest later version that none of the advisories applies to.
-    fn first_fix(&self, order: &dyn Order, installed: &str) -> Option<String> {
+    /// Returns the lowest later version that none of the advisories applies to. For a range of
+    /// versions, it is later than all the affected ones in the range.
+    fn first_fix(&self, lookup: &Lookup, installed: &str) -> Option<String> {
+        let Lookup { order, ref extent, .. } = *lookup;
         let distinct = self.hits.iter().map(|hit| &hit.affected).dedup_by(|a, b| Rc::ptr_eq(a, b));
         let versions: Vec<_> = distinct.map(|affected| &affected.versions).collect();
+        let later = versions.iter().flat_map(|it| it.later_starts(order, installed, extent));
+        let installed = later.fold(installed, |a, b| if order.is_below(a, b) { b } else { a });
         (versions.iter().copied().flat_map(Versions::fixes))
             .filter(|fix| order.is_below(installed, fix))
             .filter(|fix| !versions.iter().any(|it| it.contain(order, fix)))

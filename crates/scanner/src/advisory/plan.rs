@@ -5,6 +5,7 @@ use std::path::Path;
 
 use itertools::Itertools;
 
+use super::range::Extent;
 use super::rules::{AdvisoryRules, Route, Subject};
 use super::snapshots::Snapshots;
 use crate::inventory::{MAX_NESTING, Package, Sbom};
@@ -34,7 +35,8 @@ pub struct Task<'a> {
 impl Task<'_> {
     /// Whether the package has a version to compare, or must be reported as unchecked.
     pub fn needs_advisories(&self) -> bool {
-        !self.is_unversioned_part() || !self.package.closest_versions.is_empty()
+        let Package { version_range, closest_versions, .. } = self.package;
+        !self.is_unversioned_part() || version_range.is_some() || !closest_versions.is_empty()
     }
 
     /// Whether this is a library without a version, which is left to the advisories of the package
@@ -86,14 +88,16 @@ impl<'a> Plan<'a> {
         )
     }
 
-    pub fn route(&self, package: &Package, version: &str) -> Option<Route> {
+    /// Returns the route for the versions of `extent` from `version` on.
+    pub fn route(&self, package: &Package, version: &str, extent: &Extent) -> Option<Route> {
         let mut route = (self.rules.route)(package, version, self.sbom.os.as_ref())?;
         self.snapshots.resolve(&mut route.lookups);
+        route.lookups.iter_mut().for_each(|lookup| lookup.extent.clone_from(extent));
         Some(route)
     }
 
     fn own_route(&self, package: &Package) -> Option<Route> {
-        self.route(package, package.version.as_deref().unwrap_or_default())
+        self.route(package, package.version.as_deref().unwrap_or_default(), &Extent::Exact)
     }
 
     fn is_covered(&self, package: &Package) -> bool {

@@ -5,6 +5,7 @@ use std::cmp::Ordering;
 use serde::{Deserialize, Serialize};
 
 use super::rules::Order;
+use crate::inventory::VersionRange;
 
 /// A boundary of a range, as OSV writes it.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -22,6 +23,29 @@ pub struct Versions {
     pub ranges: Vec<Vec<Event>>,
     /// These versions, one on each line, are affected whatever the ranges say.
     pub listed: String,
+}
+
+/// How far a package's possible versions reach beyond the lowest one.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum Extent {
+    Exact,
+    Below(String),
+    Unbounded,
+}
+
+impl Extent {
+    pub fn of(range: &VersionRange) -> Self {
+        range.below.clone().map_or(Self::Unbounded, Self::Below)
+    }
+
+    /// Whether `version` is above `start` and before the end.
+    fn reaches(&self, order: &dyn Order, start: &str, version: &str) -> bool {
+        match self {
+            Self::Exact => false,
+            Self::Below(end) if order.compare(version, end).is_some_and(Ordering::is_ge) => false,
+            Self::Below(_) | Self::Unbounded => order.is_below(start, version),
+        }
+    }
 }
 
 impl Event {
@@ -94,6 +118,38 @@ impl Versions {
         }
         self.ranges.iter().any(|events| is_within(events, order, version))
             || listed.any(|text| text == version)
+    }
+
+    /// Whether these versions include any of those of `extent` from `start` on.
+    pub fn overlap(&self, order: &dyn Order, start: &str, extent: &Extent) -> bool {
+        self.contain(order, start) || self.later_starts(order, start, extent).next().is_some()
+    }
+
+    /// Returns the versions of `extent` above `start` that are listed, or begin an interval.
+    pub fn later_starts<'a>(
+        &'a self,
+        order: &dyn Order,
+        start: &str,
+        extent: &Extent,
+    ) -> impl Iterator<Item = &'a str> {
+        let opening = self.ranges.iter().flatten().filter(|it| it.opens()).map(Event::version);
+        let starts = (*extent != Extent::Exact).then(|| opening.chain(self.listed.lines()));
+        starts.into_iter().flatten().filter(move |version| extent.reaches(order, start, version))
+    }
+
+    /// Whether one of the ranges includes all the versions of `extent` from `start` on.
+    pub fn cover(&self, order: &dyn Order, start: &str, extent: &Extent) -> bool {
+        let ends_early = |event: &Event| match event {
+            Event::Introduced(_) => false,
+            Event::LastAffected(last)
+                if order.compare(start, last).is_some_and(Ordering::is_eq) =>
+            {
+                true
+            }
+            _ => extent.reaches(order, start, event.version()),
+        };
+        let mut ranges = self.ranges.iter();
+        ranges.any(|events| is_within(events, order, start) && !events.iter().any(ends_early))
     }
 
     /// Returns the start of the interval without an end, if only that makes `version` affected.

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::built::Credit;
 use super::osv_export::OsvExport;
 use super::publisher::Publisher;
-use super::range::Versions;
+use super::range::{Extent, Versions};
 use super::rating::Rating;
 use super::support::{ProductVersion, SupportDates};
 use super::{FixState, osv};
@@ -132,8 +132,9 @@ pub struct Affected {
 }
 
 impl Affected {
-    pub fn may_contain(&self, order: &dyn Order, version: &str) -> bool {
-        self.versions.contain(order, version) || self.possible.contain(order, version)
+    /// Whether any of the versions of `extent` from `start` on may be affected.
+    pub fn may_overlap(&self, order: &dyn Order, start: &str, extent: &Extent) -> bool {
+        [&self.versions, &self.possible].iter().any(|it| it.overlap(order, start, extent))
     }
 }
 
@@ -173,6 +174,7 @@ pub struct Lookup {
     pub line: String,
     /// The package may be listed under these names. Each comes with the version to compare.
     pub names: Vec<(String, String)>,
+    pub extent: Extent,
     pub variant: Option<String>,
     pub role: Role,
     pub identity: Identity,
@@ -237,6 +239,7 @@ impl Lookup {
             order,
             line,
             names,
+            extent: Extent::Exact,
             variant: None,
             role: Role::Adds,
             identity: Identity::Certain,

@@ -4,6 +4,9 @@ use crate::declared::Declaration;
 use crate::fingerprint::{Fit, Recognition, Rulebook, files_unlike_record};
 use crate::layer::{FileTree, Node, NodeId};
 
+/// In a package with fewer source files, the next release often changes only one of them too.
+const MIN_SOURCES_BESIDE_A_PATCH: usize = 4;
+
 /// What a declared package's files say about its metadata.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Judgement {
@@ -135,6 +138,24 @@ pub fn judge(
         has_stale_neighbour: package.stale_version.is_some(),
     };
     (judgement(signals), modified)
+}
+
+/// Whether a `Modified` package is the release that it claims with a patch, and not another release
+/// under that one's metadata. Another release differs in more files, or fits a learned one better.
+pub fn is_a_patch(
+    rules: Rulebook,
+    tree: &FileTree<'_>,
+    package: &Declaration,
+    recognition: Option<&Recognition>,
+    modified_files: usize,
+) -> bool {
+    let sources = package.files.iter().filter(|file| rules.is_source(tree.node(file.node).name()));
+    let has_closer_release = recognition.is_some_and(|found| {
+        found
+            .fit_of(package)
+            .is_some_and(|claimed| found.best().tally.agreeing() > claimed.tally.agreeing())
+    });
+    modified_files == 1 && sources.count() >= MIN_SOURCES_BESIDE_A_PATCH && !has_closer_release
 }
 
 /// Whether the files can only be the rival's. An unlearned release may have the same files as a

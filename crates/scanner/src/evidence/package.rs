@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use super::judgement::{Judgement, judge};
+use super::judgement::{Judgement, is_a_patch, judge};
 use crate::declared::Declaration;
 use crate::fingerprint::{Recognition, Rulebook, builds_unlike_record};
-use crate::inventory::{Details, Evidence, Location, Os, Release};
+use crate::inventory::{Details, Evidence, Location, Os, Release, VersionRange};
 use crate::layer::{FileTree, Node, NodeId};
 
 const MAX_CLOSEST_VERSIONS: usize = 3;
@@ -27,9 +27,12 @@ pub struct DraftPackage {
     pub parent: Option<usize>,
     /// These are the positions in the draft of the package's dependencies.
     pub depends_on: Vec<usize>,
+    /// The range is published only if the release has no version by then.
+    pub version_range: Option<VersionRange>,
     pub claimed_version: Option<String>,
     pub closest_versions: Vec<String>,
     pub modified_files: Vec<String>,
+    pub is_patched: bool,
 }
 
 impl DraftPackage {
@@ -44,9 +47,11 @@ impl DraftPackage {
             files: Vec::new(),
             parent: None,
             depends_on: Vec::new(),
+            version_range: None,
             claimed_version: None,
             closest_versions: Vec::new(),
             modified_files: Vec::new(),
+            is_patched: false,
         }
     }
 
@@ -71,12 +76,16 @@ impl DraftPackage {
             }
             _ => modified.clear(),
         }
-        let modified = modified.into_iter().sorted().dedup().take(MAX_MODIFIED_FILES);
+        let modified: Vec<_> = modified.into_iter().sorted().dedup().collect();
+        let is_patched = judgement == Judgement::Modified
+            && is_a_patch(rules, tree, &package, recognition, modified.len());
+        let modified = modified.into_iter().take(MAX_MODIFIED_FILES);
         let recognised = recognition.iter().flat_map(|recognition| &recognition.best().files);
         let recognised = recognised.filter(|file| package.replaced.binary_search(file).is_err());
         let mut draft = Self {
             details: package.details,
             modified_files: modified.map(|id| tree.node(id).absolute_path()).collect(),
+            is_patched,
             root: package.root,
             files: package.files.iter().map(|file| file.node).chain(recognised.copied()).collect(),
             parent: package.parent,
@@ -89,7 +98,8 @@ impl DraftPackage {
             }
             (Judgement::Modified, _) => {
                 draft.evidence = Evidence::Modified;
-                draft.closest_versions = recognition.map(closest_versions).unwrap_or_default();
+                let doubtful = recognition.filter(|_| !is_patched);
+                draft.closest_versions = doubtful.map(closest_versions).unwrap_or_default();
             }
             (Judgement::Overwrote, _) => draft.claimed_version = package.stale_version,
             (Judgement::Relabelled, _) => {
@@ -106,7 +116,7 @@ impl DraftPackage {
                 draft.release.qualifiers.remove("upstream");
                 draft.release.qualifiers.extend(actual.qualifiers.clone());
                 draft.release.source.clone_from(&actual.source);
-                draft.forget_unsettled_version(recognition, os);
+                draft.forget_unsettled_version(rules, tree, recognition, os);
                 if draft.release.version.is_none() && stated.is_some() {
                     (draft.release.version, draft.closest_versions) = (stated, Vec::new());
                 }
@@ -149,11 +159,17 @@ impl DraftPackage {
                 layer,
             )
         };
-        draft.forget_unsettled_version(recognition, os);
+        draft.forget_unsettled_version(rules, tree, recognition, os);
         draft
     }
 
-    fn forget_unsettled_version(&mut self, recognition: &Recognition, os: Option<&Os>) {
+    fn forget_unsettled_version(
+        &mut self,
+        rules: Rulebook,
+        tree: &FileTree<'_>,
+        recognition: &Recognition,
+        os: Option<&Os>,
+    ) {
         if recognition.is_settled {
             return;
         }
@@ -168,6 +184,7 @@ impl DraftPackage {
             source.version = None;
         }
         self.closest_versions = closest_versions(recognition);
+        self.version_range = recognition.range(rules, tree);
     }
 }
 

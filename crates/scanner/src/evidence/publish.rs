@@ -65,6 +65,7 @@ fn publish(drafts: Vec<DraftPackage>) -> Vec<Package> {
     let packages = numbered.map(|(position, (package, purl))| Package {
         id: ids[position].clone(),
         name: package.release.name,
+        version_range: package.version_range.filter(|_| package.release.version.is_none()),
         version: package.release.version,
         ecosystem: package.release.ecosystem,
         purl,
@@ -78,6 +79,7 @@ fn publish(drafts: Vec<DraftPackage>) -> Vec<Package> {
         claimed_version: package.claimed_version,
         closest_versions: package.closest_versions,
         modified_files: package.modified_files,
+        patched: package.is_patched,
         guessed: package.details.guessed,
         third_party: package.details.third_party,
         supplier: package.details.supplier,

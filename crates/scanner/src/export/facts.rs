@@ -36,6 +36,10 @@ pub fn of_package(package: &Package, sbom: &Sbom) -> Vec<Fact> {
     facts.add("layerprint:thirdParty", package.third_party.then_some(true));
     facts.add("layerprint:guessed", package.guessed.then_some(true));
     facts.add("layerprint:inside", &package.parent);
+    let range = package.version_range.as_ref();
+    facts.add("layerprint:version:atLeast", range.and_then(|range| range.at_least.as_ref()));
+    facts.add("layerprint:version:below", range.and_then(|range| range.below.as_ref()));
+    facts.add("layerprint:patched", package.patched.then_some(true));
     facts.add("layerprint:claimedVersion", &package.claimed_version);
     facts.add("layerprint:closestVersion", &package.closest_versions);
     facts.add("layerprint:modifiedFile", &package.modified_files);

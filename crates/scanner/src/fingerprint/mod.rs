@@ -9,8 +9,10 @@
 //! - `model`: what is stored, and how it is routed and evaluated
 //! - `recognize`: from proposals to packages in one image
 //! - [`strings`]: the same for compiled and bundled code, by its string constants
+//! - [`bounds`]: the range of versions that files prove, where they give no version
 //! - `training_set`: what an intact image can teach a model
 
+pub mod bounds;
 pub mod listing;
 pub mod model;
 mod names;

@@ -197,6 +197,10 @@ impl Rulebook {
         self.any(|rules| rules.code_extensions().contains(&extension))
     }
 
+    pub fn is_source(self, name: &str) -> bool {
+        self.is_code(name) && self.bytecodes().all(|bytecode| bytecode.source_name(name).is_none())
+    }
+
     /// `path` is relative to the root of a package of `ecosystem`.
     pub fn is_written_at_install(self, ecosystem: Ecosystem, path: &str) -> bool {
         self.any(|rules| rules.is_written_at_install(path, rules.ecosystem() == ecosystem))

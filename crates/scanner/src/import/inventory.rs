@@ -8,7 +8,7 @@ use super::listing::Listing;
 use super::{maven, ownership};
 use crate::inventory::{
     Coverage, Ecosystem, Evidence, ImageSummary, Package, Problem, PurlError, Release, Sbom,
-    UnrecognizedFolder,
+    UnrecognizedFolder, VersionRange,
 };
 
 /// `name` is the document's file name, which is used for the image if the document names none.
@@ -149,11 +149,15 @@ fn package(
     let inside = component.get(&["layerprint:inside"]).map(|id| format!("package-{id}"));
     let paths = ["syft:location:0:path", "aquasecurity:trivy:FilePath"];
     let location = component.location.clone().or_else(|| component.get(&paths)).unwrap_or_default();
+    let bound = |name| component.get(&[name]);
+    let range =
+        VersionRange::new(bound("layerprint:version:atLeast"), bound("layerprint:version:below"));
 
     Package {
         id: id.to_string(),
         purl: release.purl(),
         name: release.name,
+        version_range: range.filter(|_| release.version.is_none()),
         version: release.version,
         ecosystem: release.ecosystem,
         evidence: evidence.unwrap_or(Evidence::Declared),
@@ -165,6 +169,7 @@ fn package(
         claimed_version: component.get(&["layerprint:claimedVersion"]),
         closest_versions: component.list("layerprint:closestVersion"),
         modified_files: component.list("layerprint:modifiedFile"),
+        patched: component.is("layerprint:patched"),
         guessed: component.is("layerprint:guessed"),
         third_party: component.is("layerprint:thirdParty"),
         licenses: component.licenses,

@@ -7,6 +7,7 @@ mod os;
 mod packages;
 mod release;
 mod sbom;
+mod version_range;
 
 pub use crate::ecosystem::Ecosystem;
 pub use location::Location;
@@ -17,3 +18,4 @@ pub use sbom::{
     Coverage, Evidence, ImageSummary, Package, Problem, Sbom, UnidentifiedProgram,
     UnrecognizedFolder,
 };
+pub use version_range::VersionRange;

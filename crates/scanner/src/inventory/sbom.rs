@@ -2,10 +2,12 @@
 //!
 //! Comments on the types that derive `JsonSchema` are what `kubectl explain` prints.
 
+use std::borrow::Cow;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Ecosystem, Location, Os, SourcePackage};
+use super::{Ecosystem, Location, Os, SourcePackage, VersionRange};
 use crate::text::examples;
 
 /// The software in one image.
@@ -89,8 +91,10 @@ pub struct Package {
     pub id: String,
     /// The name as its ecosystem writes it.
     pub name: String,
-    /// The installed version. Absent if the files do not settle it; see `closestVersions`.
+    /// The installed version. Absent if the files do not settle it; see `versionRange`.
     pub version: Option<String>,
+    /// For a package without a version, the bounds that its files prove.
+    pub version_range: Option<VersionRange>,
     /// The kind of package, as a purl type.
     #[schemars(with = "String")]
     pub ecosystem: Ecosystem,
@@ -126,6 +130,9 @@ pub struct Package {
     /// the build that its record lists, which may only have been stripped.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub modified_files: Vec<String>,
+    /// Whether a Modified package differs so little that it is still its release, with a patch.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub patched: bool,
     /// Whether its name or version is a guess, so that its findings are only possible ones.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub guessed: bool,
@@ -222,6 +229,12 @@ pub struct UnrecognizedFolder {
 }
 
 impl Package {
+    /// Returns the version, or else the range of versions, such as `>=1.2,<2`.
+    pub fn version_or_range(&self) -> Option<Cow<'_, str>> {
+        let range = || Some(self.version_range.as_ref()?.to_string().into());
+        self.version.as_deref().map(Cow::from).or_else(range)
+    }
+
     /// Identifies the package across versions. Packages from one source package are one project.
     pub fn project(&self) -> (Ecosystem, String) {
         let name = self.source.as_ref().map_or(&self.name, |source| &source.name);

@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 use layerprint_scanner::advisory::{Finding, FixState, Severity};
-use layerprint_scanner::inventory::{Ecosystem, Evidence, Package, SourcePackage};
+use layerprint_scanner::inventory::{Ecosystem, Evidence, Package, SourcePackage, VersionRange};
 use serde::{Deserialize, Serialize};
 
 use crate::api::stored::{StoredContents, positions};
@@ -18,6 +18,8 @@ pub struct Rows<'a> {
 struct PackageRow<'a> {
     name: &'a str,
     version: Option<&'a str>,
+    /// These are the lower and the upper bound.
+    version_range: Option<(Option<String>, Option<String>)>,
     source: Option<SourcePackage>,
     location: &'a str,
     ecosystem: Ecosystem,
@@ -27,6 +29,7 @@ struct PackageRow<'a> {
     owned_by_os: bool,
     claimed_version: Option<&'a str>,
     closest_versions: Vec<String>,
+    patched: bool,
     guessed: bool,
     third_party: bool,
 }
@@ -58,6 +61,7 @@ impl<'a> Rows<'a> {
         let package = |package: &'a Package| PackageRow {
             name: &package.name,
             version: package.version.as_deref(),
+            version_range: package.version_range.clone().map(|it| (it.at_least, it.below)),
             source: package.source.clone(),
             location: package.location.as_str(),
             ecosystem: package.ecosystem,
@@ -67,6 +71,7 @@ impl<'a> Rows<'a> {
             owned_by_os: package.owned_by_os,
             claimed_version: package.claimed_version.as_deref(),
             closest_versions: package.closest_versions.clone(),
+            patched: package.patched,
             guessed: package.guessed,
             third_party: package.third_party,
         };
@@ -99,6 +104,9 @@ impl<'a> Rows<'a> {
             id: position.to_string(),
             name: row.name.to_owned(),
             version: row.version.map(str::to_owned),
+            version_range: row
+                .version_range
+                .map(|(at_least, below)| VersionRange { at_least, below }),
             ecosystem: row.ecosystem,
             purl: String::new(),
             evidence: row.evidence,
@@ -111,6 +119,7 @@ impl<'a> Rows<'a> {
             claimed_version: row.claimed_version.map(str::to_owned),
             closest_versions: row.closest_versions,
             modified_files: Vec::new(),
+            patched: row.patched,
             guessed: row.guessed,
             third_party: row.third_party,
             supplier: None,

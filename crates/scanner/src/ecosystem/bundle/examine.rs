@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::namesakes::ExplicitEvidence;
 use super::script::{self, COMPANIONS, NamedPackage, Script, Trace};
+use super::versions::VersionFinder;
 use crate::fingerprint::Model;
 use crate::fingerprint::strings::{Excerpt, Sketch, confirm};
-use crate::inventory::{Ecosystem, Release};
+use crate::inventory::{Ecosystem, Release, VersionRange};
 use crate::layer::Node;
 
 /// A smaller script in which no package is found is taken for the application's own code.
@@ -26,6 +27,8 @@ pub struct ExaminedScript {
 pub struct BundledPackage {
     /// A bundle can have several releases.
     pub versions: BTreeSet<String>,
+    /// This counts only if there is no version.
+    pub range: Option<VersionRange>,
     /// Whether a fingerprint matched the package's code.
     pub is_recognized: bool,
     /// Whether the name comes only from a banner, and the model does not know it.
@@ -35,21 +38,30 @@ pub struct BundledPackage {
 pub fn examine(model: &Model, file: Node<'_>) -> ExaminedScript {
     let read = |file: Node<'_>| postcard::from_bytes::<Script>(file.extract(script::ID)?).ok();
     let beside = |suffix: &&str| read(file.parent()?.child(&format!("{}{suffix}", file.name()))?);
-    let script = read(file);
+    let mut script = read(file);
+    let inline_map = script.as_mut().and_then(|it| Some(*it.inline_map.take()?));
     let map = script.as_ref().and_then(|it| read(file.parent()?.resolve(it.map.as_ref()?)?));
-    let companions: Vec<_> = COMPANIONS.iter().filter_map(beside).chain(map).collect();
+    let companions: Vec<_> =
+        COMPANIONS.iter().filter_map(beside).chain(map).chain(inline_map).collect();
     let all = || companions.iter().chain(&script);
     let traces = all().flat_map(|it| it.traces.iter().cloned()).collect();
     let names_every_module = all().any(|it| it.names_every_module);
+    let explicit = ExplicitEvidence { traces: &traces, names_every_module };
+    let recognized = script.iter().flat_map(|it| recognize(model, it, &explicit)).collect();
+    let mut packages = combine(model, recognized, &traces);
+    // A source map has the lines as their authors wrote them, so it comes before its script.
+    let lines =
+        all().filter(|it| it.names_every_module).chain(&script).find_map(|it| it.lines.as_ref());
+    let versions = VersionFinder::new(model, script.as_ref(), lines);
+    for (name, package) in &mut packages {
+        if package.versions.is_empty() && !explicit.has(Trace::Copies, name) {
+            let (version, range) = versions.of(name);
+            (package.versions, package.range) = (version.into_iter().collect(), range);
+        }
+    }
     let Some(script) = &script else {
-        return ExaminedScript {
-            packages: combine(model, Vec::new(), traces),
-            ..ExaminedScript::default()
-        };
+        return ExaminedScript { packages, ..ExaminedScript::default() };
     };
-    let recognized =
-        recognize(model, script, &ExplicitEvidence { traces: &traces, names_every_module });
-    let packages = combine(model, recognized, traces);
     let is_large = file.content().is_some_and(|it| it.size >= MIN_BUNDLE_BYTES);
     let is_a_bundle = if script.is_minified || script.has_module_cache {
         is_large || !packages.is_empty()
@@ -70,8 +82,8 @@ fn recognize(model: &Model, script: &Script, explicit: &ExplicitEvidence<'_>) ->
         candidates.retain(|candidate| explicit.is_worth_confirming(candidate.build, script));
         confirm(sketch, &candidates, Excerpt::IsNoEvidence)
     };
-    let found: Vec<_> =
-        [&script.sketch].into_iter().chain(&script.lines).flat_map(matches).collect();
+    let lines = script.lines.iter().filter(|_| !script.names_every_module);
+    let found: Vec<_> = [&script.sketch].into_iter().chain(lines).flat_map(matches).collect();
     let names = found.iter().map(|it| &*it.release.name).collect();
     let owned = found.iter().map(|it| &it.release).filter_map(|release| {
         let owner = explicit.owner(&release.name, &names)?;
@@ -85,14 +97,14 @@ fn recognize(model: &Model, script: &Script, explicit: &ExplicitEvidence<'_>) ->
 fn combine(
     model: &Model,
     recognized: Vec<Release>,
-    traces: BTreeSet<(Trace, NamedPackage)>,
+    traces: &BTreeSet<(Trace, NamedPackage)>,
 ) -> BTreeMap<String, BundledPackage> {
     let mut packages = BTreeMap::<String, BundledPackage>::new();
     for release in &recognized {
         packages.entry(release.name.clone()).or_default().is_recognized = true;
     }
     // Traces are sorted with the most reliable kind first.
-    for (trace, NamedPackage { name, version }) in traces {
+    for (trace, NamedPackage { name, version }) in traces.iter().cloned() {
         let is_known =
             |name: &&str| packages.contains_key(*name) || model.has(Ecosystem::Npm, name);
         let known = [Some(&*name), name.strip_suffix(".js")].into_iter().flatten().find(is_known);
@@ -106,7 +118,7 @@ fn combine(
                 Some(package) if package.versions.is_empty() => package,
                 _ => continue,
             },
-            (Trace::Banner, None) | (Trace::Origin | Trace::Mark, _) => continue,
+            (Trace::Banner, None) | (Trace::Origin | Trace::Mark | Trace::Copies, _) => continue,
         };
         package.versions.extend(version);
     }

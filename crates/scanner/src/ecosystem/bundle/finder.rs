@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use super::examine::{BundledPackage, ExaminedScript, examine};
 use super::installed::Installed;
+use super::lock::{self, Locks};
 use super::script::{self, COMPANIONS, Scripts};
 use crate::declared::is_cached;
-use crate::ecosystem::native::contents::Contents;
+use crate::ecosystem::native::contents::{BoundedRelease, Contents};
 use crate::evidence::{Discoveries, Finder, Phase, Search};
 use crate::fingerprint::Model;
 use crate::inventory::{Ecosystem, Evidence, Release};
@@ -28,7 +29,7 @@ impl Finder for Bundles {
     }
 
     fn extractors(&self) -> Extractors<'static> {
-        &[&Scripts]
+        &[&Scripts, &Locks]
     }
 
     fn find(
@@ -55,9 +56,10 @@ impl Finder for Bundles {
             share.iter().map(examine).collect()
         })?;
         let installed = Installed::of(&search);
+        let mut locks = BTreeMap::new();
         let mut contents = Contents::of(&mut search, budget);
         for (file, examined) in scripts.into_iter().zip(examined) {
-            let ExaminedScript { packages, is_partly_named, is_a_server } = examined;
+            let ExaminedScript { mut packages, is_partly_named, is_a_server } = examined;
             let is_application_code =
                 !contents.is_owned(file) && !installed.is_package_manager(file);
             let nearby = is_application_code.then(|| installed.nearby(file));
@@ -69,6 +71,13 @@ impl Finder for Bundles {
             let is_explained = |name: &str, version: Option<&String>| {
                 nearby.as_ref().is_some_and(|it| it.explains(name, version))
             };
+            let lock_file =
+                lock::file_above(file).filter(|_| is_application_code && !packages.is_empty());
+            if let Some(found) = lock_file
+                && let Some(lock) = locks.entry(found.id()).or_insert_with(|| lock::read(found))
+            {
+                lock::adopt(lock, &mut packages);
+            }
             add_packages(&mut contents, file, &packages, is_explained)?;
         }
         Ok(search.discoveries)
@@ -97,7 +106,12 @@ fn add_packages(
         let evidence =
             if bundled.is_recognized { Evidence::Fingerprint } else { Evidence::Inferred };
         let position = contents.search.package_count();
-        contents.add_part(Release::new(Ecosystem::Npm, name, version.cloned()), evidence, file)?;
+        let release = Release::new(Ecosystem::Npm, name, version.cloned());
+        contents.add_part(
+            BoundedRelease { release, range: bundled.range.clone() },
+            evidence,
+            file,
+        )?;
         if position < contents.search.package_count() {
             contents.search.package_mut(position).details.guessed = bundled.is_guessed;
         }

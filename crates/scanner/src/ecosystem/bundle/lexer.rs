@@ -6,6 +6,10 @@ use wide::u8x16;
 
 /// A longer literal keeps only its end, as a C string does.
 const MAX_LITERAL_BYTES: usize = 1024;
+/// A source map's strings keep this much of their start. Longer modules mostly state their version.
+const MAX_SOURCE_BYTES: usize = 32 << 10;
+/// A comment that starts so holds a source map, after the first comma.
+const INLINE_MAP: &[u8] = b"# sourceMappingURL=data:";
 /// A longer comment keeps only its start.
 const MAX_COMMENT_BYTES: usize = 256 << 10;
 /// This many bytes of recent code fit in `Lexer::code`.
@@ -24,6 +28,9 @@ pub trait Listener {
 
     /// Receives a comment's text without its delimiters.
     fn comment(&mut self, text: &[u8]);
+
+    /// Receives the next part of the Base64 in a comment that holds a source map.
+    fn inline_map(&mut self, _text: &[u8]) {}
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -44,12 +51,15 @@ enum State {
         in_class: bool,
     },
     LineComment,
+    InlineMap,
     BlockComment,
     Star,
 }
 
 #[derive(Default)]
 pub struct Lexer {
+    /// Whether the text is a source map, whose strings hold source code.
+    is_map: bool,
     state: State,
     /// This holds the last bytes of code, with the latest in the lowest byte.
     code: u128,
@@ -64,6 +74,10 @@ pub struct Lexer {
 }
 
 impl Lexer {
+    pub fn new(is_map: bool) -> Self {
+        Self { is_map, ..Self::default() }
+    }
+
     pub fn feed(&mut self, mut rest: &[u8], listener: &mut impl Listener) {
         while !rest.is_empty() {
             let used = self.step(rest, listener);
@@ -83,7 +97,12 @@ impl Lexer {
             (State::Code, _) => self.in_code(bytes),
             (State::Literal(quote), _) => self.in_literal(quote, bytes),
             (State::Escape(quote), byte) => {
-                self.text.push(if byte == b'n' { b'\n' } else { byte });
+                self.text.push(match byte {
+                    b'n' => b'\n',
+                    b't' if self.is_map => b'\t',
+                    b'r' if self.is_map => b'\r',
+                    _ => byte,
+                });
                 (State::Literal(quote), 1)
             }
             (State::Dollar, b'{') => {
@@ -125,13 +144,18 @@ impl Lexer {
                 (State::Regex { in_class: in_class && byte != b']' }, 1)
             }
             (State::RegexEscape { in_class }, _) => (State::Regex { in_class }, 1),
-            (State::LineComment, b'\n') | (State::Star, b'/') => {
+            (State::LineComment | State::InlineMap, b'\n') | (State::Star, b'/') => {
                 listener.comment(&self.text);
                 self.text.clear();
                 (self.follows_value, self.code) = (self.is_after_value(), 0);
                 (State::Code, 1)
             }
-            (State::LineComment, _) => (State::LineComment, self.in_comment(b'\n', bytes)),
+            (State::LineComment, _) => self.in_line_comment(bytes),
+            (State::InlineMap, _) => {
+                let length = memchr::memchr(b'\n', bytes).unwrap_or(bytes.len());
+                listener.inline_map(&bytes[..length]);
+                (State::InlineMap, length)
+            }
             (State::BlockComment, b'*') => (State::Star, 1),
             (State::BlockComment, _) => (State::BlockComment, self.in_comment(b'*', bytes)),
             (State::Star, _) => (State::BlockComment, self.in_comment(0, b"*") - 1),
@@ -178,14 +202,11 @@ impl Lexer {
         // Only a template spans lines, so a misread quote costs at most one line.
         let other = if quote == b'`' { b'$' } else { b'\n' };
         let length = length_before([quote, b'\\', other], bytes);
-        self.text.extend_from_slice(&bytes[length.saturating_sub(MAX_LITERAL_BYTES)..length]);
-        if self.text.len() > 2 * MAX_LITERAL_BYTES {
-            self.text.drain(..self.text.len() - MAX_LITERAL_BYTES);
-            let unseen = if quote == b'`' { 0 } else { skippable_bytes(quote, bytes) };
-            if unseen > length {
-                self.text.clear();
-                return (State::Literal(quote), unseen);
-            }
+        let is_full = self.keep(&bytes[..length]);
+        let unseen = if is_full && quote != b'`' { skippable_bytes(quote, bytes) } else { 0 };
+        if unseen > length {
+            self.text.truncate(if self.is_map { MAX_SOURCE_BYTES } else { 0 });
+            return (State::Literal(quote), unseen);
         }
         match bytes.get(length) {
             None => (State::Literal(quote), length),
@@ -195,16 +216,42 @@ impl Lexer {
         }
     }
 
+    /// Adds to the current literal, and returns whether some of it had to be dropped.
+    fn keep(&mut self, text: &[u8]) -> bool {
+        if self.is_map {
+            self.text.extend_from_slice(&text[..text.len().min(MAX_SOURCE_BYTES)]);
+            let is_full = self.text.len() > MAX_SOURCE_BYTES + 4 * MAX_LITERAL_BYTES;
+            self.text.truncate(if is_full { MAX_SOURCE_BYTES } else { usize::MAX });
+            return is_full;
+        }
+        self.text.extend_from_slice(&text[text.len().saturating_sub(MAX_LITERAL_BYTES)..]);
+        let is_full = self.text.len() > 2 * MAX_LITERAL_BYTES;
+        self.text.drain(..if is_full { self.text.len() - MAX_LITERAL_BYTES } else { 0 });
+        is_full
+    }
+
     fn end_literal(&mut self, after: u8, listener: &mut impl Listener) {
         let before = self.code.to_be_bytes();
         let before = &before[self.code.leading_zeros() as usize / 8..];
-        listener.literal(
-            before,
-            &self.text[self.text.len().saturating_sub(MAX_LITERAL_BYTES)..],
-            after,
-        );
+        let kept = if self.is_map {
+            &self.text[..self.text.len().min(MAX_SOURCE_BYTES)]
+        } else {
+            &self.text[self.text.len().saturating_sub(MAX_LITERAL_BYTES)..]
+        };
+        listener.literal(before, kept, after);
         self.text.clear();
         (self.code, self.follows_value) = (0, true);
+    }
+
+    fn in_line_comment(&mut self, bytes: &[u8]) -> (State, usize) {
+        if *self.text.first().unwrap_or(&bytes[0]) != INLINE_MAP[0]
+            || self.text.len() >= 4 * INLINE_MAP.len()
+        {
+            return (State::LineComment, self.in_comment(b'\n', bytes));
+        }
+        self.text.push(bytes[0]);
+        let starts_map = bytes[0] == b',' && self.text.starts_with(INLINE_MAP);
+        (if starts_map { State::InlineMap } else { State::LineComment }, 1)
     }
 
     fn in_comment(&mut self, end: u8, bytes: &[u8]) -> usize {

@@ -4,12 +4,16 @@
 mod banner;
 mod examine;
 mod finder;
+mod inline_map;
 mod installed;
 mod lexer;
 mod lines;
+mod lock;
 mod module_path;
 mod namesakes;
+mod parser;
 mod runtime;
 pub mod script;
+mod versions;
 
 pub use finder::Bundles;

@@ -16,6 +16,12 @@ pub fn package_of(path: &str) -> Option<NamedPackage> {
     Some(named)
 }
 
+/// Returns the part of a module's path that tells copies of its package apart.
+pub fn nesting(path: &str) -> &str {
+    let below = path.split_once(NODE_MODULES).and_then(|(_, it)| it.rsplit_once(NODE_MODULES));
+    below.map_or("", |(nesting, _)| nesting)
+}
+
 /// Returns the package of a comment that holds nothing but a module's path.
 pub fn in_comment(text: &str) -> Option<NamedPackage> {
     let text = text.trim();

@@ -65,7 +65,7 @@ impl ExplicitEvidence<'_> {
         (!is_explained).then_some(name)
     }
 
-    fn has(&self, trace: Trace, name: &str) -> bool {
+    pub fn has(&self, trace: Trace, name: &str) -> bool {
         let next = self.traces.range((trace, NamedPackage::new(name, None))..).next();
         next.is_some_and(|(found, named)| *found == trace && named.name == name)
     }

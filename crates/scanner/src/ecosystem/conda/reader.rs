@@ -1,5 +1,6 @@
 //! conda packages, from the `conda-meta` folder of any environment.
 
+use rustc_hash::FxHashSet;
 use serde::Deserialize;
 
 use crate::declared::{
@@ -8,6 +9,19 @@ use crate::declared::{
 };
 use crate::inventory::Ecosystem;
 use crate::layer::split_path;
+
+/// This purl qualifier marks a package that holds no code.
+pub const DATA_ONLY: &str = "data_only";
+const DATA_FOLDERS: [&str; 8] = [
+    "etc/",
+    "fonts/",
+    "include/",
+    "share/doc/",
+    "share/licenses/",
+    "share/man/",
+    "share/zoneinfo/",
+    "ssl/",
+];
 
 pub struct Conda;
 
@@ -23,6 +37,34 @@ struct Record {
     sha256: Option<String>,
     depends: Option<Vec<String>>,
     files: Option<Vec<String>>,
+    paths_data: Option<PathsData>,
+}
+
+#[derive(Deserialize)]
+struct PathsData {
+    #[serde(default)]
+    paths: Vec<PathEntry>,
+}
+
+#[derive(Deserialize, Default)]
+#[serde(default)]
+struct PathEntry {
+    #[serde(rename = "_path")]
+    path: String,
+    path_type: String,
+}
+
+impl Record {
+    /// Whether the package has only data and links, as a metapackage or a store of certificates has.
+    fn has_no_code(&self) -> bool {
+        let entries = self.paths_data.iter().flat_map(|data| &data.paths);
+        let links: FxHashSet<_> =
+            entries.filter(|it| it.path_type == "softlink").map(|it| &it.path).collect();
+        let is_data = |path: &String| {
+            DATA_FOLDERS.iter().any(|folder| path.starts_with(folder)) || links.contains(path)
+        };
+        self.files.as_ref().is_some_and(|files| files.iter().all(is_data))
+    }
 }
 
 impl Reader for Conda {
@@ -41,6 +83,7 @@ impl Reader for Conda {
             .qualified("build", record.build.as_deref())
             .qualified("channel", channel)
             .qualified("subdir", subdir)
+            .qualified(DATA_ONLY, record.has_no_code().then_some("true"))
             .licensed(record.license.as_deref())
             .supplied_by(channel)
             .published_as("sha256", record.sha256.as_deref().unwrap_or_default())

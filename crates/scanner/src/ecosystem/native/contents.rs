@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::advisories::cpe;
 use crate::evidence::{DraftPackage, Search};
-use crate::inventory::{Ecosystem, Evidence, Release};
+use crate::inventory::{Ecosystem, Evidence, Release, VersionRange};
 use crate::layer::limits::Exceeded;
 use crate::layer::{Budget, Node, NodeId};
 
@@ -17,6 +17,18 @@ const MAX_VERSIONS_PER_NAME: usize = 16;
 enum Container {
     Package(usize),
     Place(NodeId),
+}
+
+/// A release, with the range of its versions if it has no version.
+pub struct BoundedRelease {
+    pub release: Release,
+    pub range: Option<VersionRange>,
+}
+
+impl From<Release> for BoundedRelease {
+    fn from(release: Release) -> Self {
+        Self { release, range: None }
+    }
 }
 
 /// Adds packages to a search, and remembers them so that each is listed once.
@@ -46,13 +58,14 @@ impl<'w, 't> Contents<'w, 't> {
     /// Adds a package that consists of `files`. Its other files in the same install are merged in.
     pub fn add_files(
         &mut self,
-        release: Release,
+        release: impl Into<BoundedRelease>,
         evidence: Evidence,
         files: &[Node<'_>],
     ) -> Result<(), Exceeded> {
         let folder = files[0].parent().unwrap_or(files[0]);
         let prefix = folder.parent().filter(|_| PREFIX_FOLDERS.contains(&folder.name()));
-        let position = self.add_or_merge(release, evidence, files[0], prefix.unwrap_or(folder))?;
+        let position =
+            self.add_or_merge(release.into(), evidence, files[0], prefix.unwrap_or(folder))?;
         self.search.give(files.iter().map(|file| file.id()).collect(), position);
         Ok(())
     }
@@ -60,16 +73,16 @@ impl<'w, 't> Contents<'w, 't> {
     /// Adds a package that is embedded in `file`.
     pub fn add_part(
         &mut self,
-        release: Release,
+        release: impl Into<BoundedRelease>,
         evidence: Evidence,
         file: Node<'_>,
     ) -> Result<(), Exceeded> {
-        self.add_or_merge(release, evidence, file, file).map(drop)
+        self.add_or_merge(release.into(), evidence, file, file).map(drop)
     }
 
     fn add_or_merge(
         &mut self,
-        release: Release,
+        BoundedRelease { release, range }: BoundedRelease,
         evidence: Evidence,
         file: Node<'_>,
         place: Node<'_>,
@@ -98,6 +111,11 @@ impl<'w, 't> Contents<'w, 't> {
             }
             if known.release.version.is_none() {
                 known.release.version = release.version;
+                known.version_range = known
+                    .version_range
+                    .take()
+                    .zip(range)
+                    .and_then(|(a, b)| a.hull(b, release.ecosystem));
                 known.details.cpe = cpe_of(&known.release);
             }
             return Ok(position);
@@ -107,6 +125,7 @@ impl<'w, 't> Contents<'w, 't> {
             same_name.push(self.search.package_count());
         }
         let mut found = DraftPackage::new(release, evidence, file.location(), file.layer());
+        found.version_range = range;
         (found.parent, found.details.cpe) = (parent, cpe_of(&found.release));
         self.search.add(found, self.budget)
     }

@@ -5,8 +5,8 @@ use std::cmp::Reverse;
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::contents::Contents;
-use super::identify::identify;
+use super::contents::{BoundedRelease, Contents};
+use super::identify::{identify, range};
 use super::program::{self, Program, Sketches};
 use super::sboms::{self, Sboms};
 use super::upstream;
@@ -15,7 +15,7 @@ use crate::ecosystem::python::recognition::starts_with_build_hash;
 use crate::evidence::{Discoveries, Finder, Phase, Search};
 use crate::fingerprint::strings::{Build, Match};
 use crate::fingerprint::{Model, TrainingSet, split_library};
-use crate::inventory::{Ecosystem, Evidence, Problem, Release};
+use crate::inventory::{Ecosystem, Evidence, Problem, Release, VersionRange};
 use crate::layer::limits::Exceeded;
 use crate::layer::{Budget, Extractors, FileTree, Node};
 use crate::threads;
@@ -32,7 +32,7 @@ pub struct Programs;
 /// What was recognised in one program. `files` are all of its hard links.
 struct ExaminedProgram<'t> {
     files: Vec<Node<'t>>,
-    matches: Vec<Match>,
+    matches: Vec<(Match, Option<VersionRange>)>,
     crates: Vec<Release>,
 }
 
@@ -62,16 +62,24 @@ impl Finder for Programs {
         let mut contents = Contents::of(&mut search, budget);
         for ExaminedProgram { files, matches, crates } in examined {
             let (own, linked): (Vec<_>, Vec<_>) =
-                matches.into_iter().partition(|it| it.is_main_project);
-            let own = own.into_iter().next().map(|own| (own.release, Evidence::Fingerprint));
-            let own = own.or_else(|| Some((bundled_library(files[0])?, Evidence::Declared)));
-            if let Some((release, evidence)) = own {
-                contents.add_files(release, evidence, &files)?;
+                matches.into_iter().partition(|it| it.0.is_main_project);
+            if let Some((Match { release, .. }, range)) = own.into_iter().next() {
+                contents.add_files(
+                    BoundedRelease { release, range },
+                    Evidence::Fingerprint,
+                    &files,
+                )?;
+            } else if let Some(release) = bundled_library(files[0]) {
+                contents.add_files(release, Evidence::Declared, &files)?;
             }
             let is_owned = contents.is_owned(files[0]);
-            for Match { release, .. } in linked {
+            for (Match { release, .. }, range) in linked {
                 if is_owned || release.version.is_some() || !C_LIBRARIES.contains(&&*release.name) {
-                    contents.add_part(release, Evidence::Fingerprint, files[0])?;
+                    contents.add_part(
+                        BoundedRelease { release, range },
+                        Evidence::Fingerprint,
+                        files[0],
+                    )?;
                 }
             }
             for release in crates {
@@ -113,7 +121,7 @@ impl Finder for Programs {
 
 impl ExaminedProgram<'_> {
     fn identity(&self) -> Option<&Match> {
-        self.matches.iter().find(|found| found.is_main_project)
+        self.matches.iter().map(|(found, _)| found).find(|found| found.is_main_project)
     }
 }
 
@@ -139,7 +147,11 @@ fn examine<'t>(
         for files in share {
             budget.check()?;
             let Some(program) = Program::of(files[0]) else { continue };
-            let matches = identify(model.strings(), &program);
+            let matches = identify(model.strings(), &program).into_iter().map(|found| {
+                let range = range(model.strings(), &program, &found);
+                (found, range)
+            });
+            let matches = matches.collect();
             let is_audited = audited.contains(&*files[0].absolute_path());
             let crates = program.crates.into_iter().filter(|_| !is_audited);
             let crates = crates.map(|it| Release::new(Ecosystem::Cargo, it.name, Some(it.version)));

@@ -6,12 +6,17 @@ use regex_lite::Regex;
 
 use super::program::Program;
 use crate::ecosystem::data;
+use crate::fingerprint::package_key;
+use crate::fingerprint::strings::witnesses::{self, Occurrences};
 use crate::fingerprint::strings::{Excerpt, Match, Sketch, StringModel, sole_version};
+use crate::inventory::VersionRange;
 
 /// These runtimes are learned as shared libraries, but are just as often built as one program.
 const RUNTIMES: [&str; 5] = ["lua", "node", "perl", "python", "ruby"];
 /// If a runtime makes up no more of a file than this, the file only embeds it.
 const MIN_RUNTIME_SHARE: f64 = 0.25;
+/// Two builds of one release differ in some strings too, by their options and their compilers.
+const MIN_WITNESSES: usize = 4;
 const MAX_REDIS_VERSION_BYTES: usize = "10.10.10".len();
 
 static VERSION_PATTERNS: LazyLock<Vec<[&str; 2]>> =
@@ -43,6 +48,15 @@ pub fn identify(model: &StringModel, program: &Program) -> Vec<Match> {
         }
     }
     matches
+}
+
+/// Bounds the version of a project that states none.
+pub fn range(model: &StringModel, program: &Program, found: &Match) -> Option<VersionRange> {
+    if found.release.version.is_some() {
+        return None;
+    }
+    let samples = [(&*found.kind, &Occurrences::of(&program.sketch.strings))];
+    witnesses::range(&model.builds_of(&package_key(&found.release)), &samples, MIN_WITNESSES)
 }
 
 /// Corrects the match's name and version, and returns whether it should still be reported.

@@ -25,3 +25,9 @@ pub static DESCRIPTOR: Descriptor = Descriptor {
     lists_alternative_licenses: true,
     ..Descriptor::DEFAULT
 };
+
+/// Splits `NAME@REST`, where a scoped name starts with `@` too.
+pub(super) fn split_name(pattern: &str) -> Option<(&str, &str)> {
+    let (at, _) = pattern.match_indices('@').find(|&(at, _)| at > 0)?;
+    Some((&pattern[..at], &pattern[at + 1..]))
+}

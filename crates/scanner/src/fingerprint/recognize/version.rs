@@ -1,12 +1,47 @@
-//! Decides whether files alone give a version. When in doubt, they do not.
+//! Decides whether files alone give a version, or else a range. When in doubt, they do not.
 
-use rustc_hash::FxHashMap;
+use itertools::Itertools;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Fit, Recognition};
-use crate::inventory::Os;
+use crate::fingerprint::Rulebook;
+use crate::fingerprint::bounds::Bounds;
+use crate::inventory::{Os, VersionRange};
+use crate::layer::{FileTree, NodeId};
 
 /// With fewer of the essential files than this, the ones that changed may be the missing ones.
 const MIN_PRESENT_PERCENT: usize = 90;
+/// One file may return to what it once was, as when a change is reverted.
+const MIN_WITNESSES: usize = 2;
+
+impl Recognition {
+    /// Returns the range that the package's code files prove. A file is a witness by its contents if
+    /// a learned release has those, and otherwise by its path.
+    pub fn range(&self, rules: Rulebook, tree: &FileTree<'_>) -> Option<VersionRange> {
+        let ecosystem = self.best().release.ecosystem;
+        // A distribution patches several lines at once, so its files follow no order of versions.
+        if self.is_ambiguous || ecosystem.is_os() {
+            return None;
+        }
+        let fits: Vec<_> = self.fits.iter().filter(|fit| !fit.is_vendored).collect();
+        let mut bounds =
+            Bounds::new(ecosystem, fits.iter().map(|it| it.release.version.as_deref()))?;
+        let set = |files: &[NodeId]| files.iter().copied().collect::<FxHashSet<_>>();
+        let sets: Vec<_> = fits.iter().map(|fit| (set(&fit.files), set(&fit.differing))).collect();
+        let files = fits.iter().flat_map(|fit| &fit.files).unique().map(|&id| tree.node(id));
+        let (sources, bytecode): (Vec<_>, Vec<_>) = files
+            .filter(|file| rules.is_code(file.name()))
+            .partition(|it| rules.is_source(it.name()));
+        for file in if sources.is_empty() { bytecode } else { sources } {
+            let has_path = |fit: usize| sets[fit].0.contains(&file.id());
+            let has_contents = |fit: usize| has_path(fit) && !sets[fit].1.contains(&file.id());
+            let is_learned = (0..fits.len()).any(has_contents);
+            bounds
+                .add(|fit| Some(if is_learned { has_contents(fit) } else { has_path(fit) }.into()));
+        }
+        bounds.range(MIN_WITNESSES)
+    }
+}
 
 pub fn settle(packages: &mut [Recognition], os: Option<&Os>) {
     for package in packages.iter_mut() {

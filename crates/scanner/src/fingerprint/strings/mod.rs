@@ -8,6 +8,7 @@
 //! - `build`, `profile`: what is learned and stored of a project
 //! - `model`, `confirm`: from a sketch to projects, with forks told apart
 //! - `version`: which mention is a project's own version
+//! - [`witnesses`]: which strings bound it, if it states none
 
 mod build;
 mod confirm;
@@ -16,6 +17,7 @@ mod model;
 mod profile;
 mod sketch;
 mod version;
+pub mod witnesses;
 
 pub use build::Build;
 pub use confirm::{Excerpt, Match, confirm};
@@ -24,4 +26,4 @@ pub use model::{Candidate, StringModel};
 pub use profile::Profile;
 pub(super) use profile::StoredProfile;
 pub use sketch::{Sample, Sampler, Sketch, Sketcher, StringRules, is_phrase, token};
-pub use version::sole_version;
+pub use version::{may_stand_alone, sole_version};

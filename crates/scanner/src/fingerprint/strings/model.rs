@@ -3,6 +3,7 @@
 use std::sync::OnceLock;
 
 use super::{Build, Excerpt, Match, Profile, Sample, Sketch, confirm};
+use crate::fingerprint::listing::PackageKey;
 use crate::fingerprint::model::Router;
 use crate::fingerprint::token::Sighting;
 
@@ -28,6 +29,11 @@ impl StringModel {
 
     pub fn profiles(&self) -> &[Profile] {
         &self.profiles
+    }
+
+    /// Returns every learned build of a project.
+    pub fn builds_of(&self, key: &PackageKey) -> Vec<&Build> {
+        self.profiles.iter().filter(|it| it.key() == key).flat_map(Profile::builds).collect()
     }
 
     /// Returns the projects whose code is in the file.

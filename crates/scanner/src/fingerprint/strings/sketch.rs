@@ -2,6 +2,7 @@
 //!
 //! Models store tokens, so a change to how they are made needs a new format version.
 
+use rustc_hash::{FxBuildHasher, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use super::Mention;
@@ -47,19 +48,20 @@ impl Sample {
     }
 }
 
-/// Gathers the tokens of a [`Sample`] in bounded memory, each with its place in the file.
+/// Gathers the tokens of a [`Sample`] in bounded memory and in order, each with its place in the file.
 pub struct Sampler<P> {
     tokens: Vec<(u32, P)>,
     ceiling: u32,
+    has_shrunk: bool,
 }
 
 impl<P> Default for Sampler<P> {
     fn default() -> Self {
-        Self { tokens: Vec::new(), ceiling: u32::MAX }
+        Self { tokens: Vec::new(), ceiling: u32::MAX, has_shrunk: false }
     }
 }
 
-impl<P: Ord> Sampler<P> {
+impl<P> Sampler<P> {
     pub fn add(&mut self, token: u32, place: P) {
         if token <= self.ceiling {
             self.tokens.push((token, place));
@@ -78,11 +80,12 @@ impl<P: Ord> Sampler<P> {
     }
 
     fn shrink(&mut self) {
-        self.tokens.sort_unstable();
-        self.tokens.dedup_by_key(|&mut (token, _)| token);
-        if let Some(&(first_left, _)) = self.tokens.get(MAX_TOKENS) {
-            self.ceiling = first_left - 1;
-            self.tokens.truncate(MAX_TOKENS);
+        self.has_shrunk = true;
+        let mut seen = FxHashSet::with_capacity_and_hasher(self.tokens.len(), FxBuildHasher);
+        self.tokens.retain(|&(token, _)| seen.insert(token));
+        if self.tokens.len() > MAX_TOKENS {
+            self.ceiling = *Vec::from_iter(seen).select_nth_unstable(MAX_TOKENS).1 - 1;
+            self.tokens.retain(|&(token, _)| token <= self.ceiling);
         }
     }
 }
@@ -95,7 +98,7 @@ pub struct Sketch {
     pub kind: String,
     /// The file loads files of these kinds when it runs, and so has no copy of them.
     pub needs: Vec<String>,
-    /// The tokens are not sorted, since most files are never looked at again.
+    /// The tokens are in the file's order.
     pub strings: Sample,
     pub mentions: Vec<Mention>,
     /// This is the version in the file's name, which is used only as a last resort.
@@ -147,6 +150,16 @@ impl Sketcher {
         }
         let token = token(seed, text) & !1 | u32::from(has_space && !is_assertion(text));
         self.sampler.add(token, place);
+    }
+
+    /// Returns the position that the next token will have, unless the sample shrinks.
+    pub fn position(&self) -> usize {
+        self.sampler.tokens.len()
+    }
+
+    /// Whether the sample still has every token that was added, and is sure to keep them.
+    pub fn is_whole(&self) -> bool {
+        !self.sampler.has_shrunk && self.position() <= MAX_TOKENS
     }
 
     /// Adds a string that is not a token, but may help to identify a version beside it.

@@ -67,7 +67,8 @@ pub(super) fn stated(
     learned: &[Build],
     is_main_project: bool,
 ) -> Option<String> {
-    let project = Project::of(learned)?;
+    let learned: Vec<_> = learned.iter().collect();
+    let project = Project::of(&learned)?;
     let answers = |fits: &dyn Fn(&Mention) -> bool| {
         sole_version(sketch.mentions.iter().filter(|mention| fits(mention)).map(|m| &m.version))
     };
@@ -97,22 +98,29 @@ pub(super) fn stated(
         .or_else(|| answers(&|mention| stands_alone && may_be_bare(mention)))?
 }
 
+/// Whether the project's builds have their version as a string of its own, and `version` could be
+/// such a string.
+pub fn may_stand_alone(learned: &[&Build], version: &str) -> bool {
+    learned.iter().any(|build| !build.clues.neighbours.is_empty())
+        && Project::of(learned).is_some_and(|project| project.may_be(version))
+}
+
 /// What all the builds of a project say together.
 struct Project<'m> {
     name: String,
-    builds: &'m [Build],
+    builds: &'m [&'m Build],
     versions: Vec<&'m str>,
     templates: BTreeSet<u32>,
 }
 
 impl<'m> Project<'m> {
-    fn of(builds: &'m [Build]) -> Option<Self> {
+    fn of(builds: &'m [&'m Build]) -> Option<Self> {
         let name = builds.first()?.release.name.to_lowercase();
-        let versions: Vec<_> = builds.iter().filter_map(version_of).unique().collect();
+        let versions: Vec<_> = builds.iter().copied().filter_map(version_of).unique().collect();
         // A text such as "added in 2.4" holds one release's version by chance, but never two's.
         let is_proven = |template: &u32| {
             let holders = builds.iter().filter(|build| build.clues.templates.contains(template));
-            holders.filter_map(version_of).unique().count() >= versions.len().min(2)
+            holders.copied().filter_map(version_of).unique().count() >= versions.len().min(2)
                 && !builds.iter().any(|build| build.clues.false_templates.contains(template))
         };
         let templates = builds.iter().flat_map(|build| &build.clues.templates).copied();
@@ -132,7 +140,7 @@ impl<'m> Project<'m> {
                 && distance.is_some_and(|(major, distance)| distance <= (major / 5).max(2))
                 && (major(version) != Some(0) || major(learned) <= Some(1))
         };
-        let is_decoy_of = |build: &Build| build.clues.decoys.contains(version);
+        let is_decoy_of = |build: &&Build| build.clues.decoys.contains(version);
         // No project pads to more than two digits, as a fraction such as 0.0001 does.
         let is_fraction = version.split('.').any(|it| it.len() > 2 && it.starts_with('0'));
         !is_fraction && self.versions.iter().any(resembles) && !self.builds.iter().any(is_decoy_of)

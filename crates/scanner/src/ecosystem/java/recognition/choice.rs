@@ -8,10 +8,12 @@ use rustc_hash::FxHashSet;
 use super::placement::{Placement, Relocation};
 use crate::ecosystem::java::classes::{Digest, Folder};
 use crate::ecosystem::java::manifest::is_spelling_of;
-use crate::inventory::Release;
+use crate::inventory::{Release, VersionRange};
 
 /// The first three folders of a path name a project, as in `org/apache/logging`.
 pub const PROJECT_DEPTH: usize = 3;
+/// A library in which this many Java packages changed between releases changes with every release.
+const MIN_CHANGING_FOLDERS: usize = 10;
 const SHADING_WORDS: [&str; 4] = ["shade", "repackage", "relocate", "thirdparty"];
 
 /// A jar, or all the classes that lie loose in an image.
@@ -26,6 +28,7 @@ pub struct Container<'a> {
 /// A library that was recognised in a `Container`.
 pub struct ChosenLibrary {
     pub release: Release,
+    pub version_range: Option<VersionRange>,
     pub closest_versions: Vec<String>,
     /// These are indexes into the container's folders.
     pub folders: Vec<usize>,
@@ -35,7 +38,12 @@ pub struct ChosenLibrary {
 }
 
 impl Container<'_> {
-    pub fn choose(&self, mut placements: Vec<Placement<'_>>) -> Vec<ChosenLibrary> {
+    /// `range_of` bounds the version of a library that has none.
+    pub fn choose(
+        &self,
+        mut placements: Vec<Placement<'_>>,
+        range_of: impl Fn(&Placement<'_>) -> Option<VersionRange>,
+    ) -> Vec<ChosenLibrary> {
         let fit = |it: &Placement<'_>| (it.is_exact, it.percent_found(), it.whole_folders.len());
         placements.sort_by_key(|it| (it.library.name(), it.prefix, Reverse(fit(it))));
         let is_same = |a: &Placement<'_>, b: &Placement<'_>| {
@@ -54,7 +62,11 @@ impl Container<'_> {
             if 2 * best.hits.iter().filter(is_taken).count() <= best.hits.len() {
                 folders.extend(best.whole_folders.iter().copied());
                 classes.extend(best.hits.iter().copied());
-                chosen.extend(self.decide(builds));
+                chosen.extend(self.decide(builds).map(|library| {
+                    let needs_range = library.release.version.is_none() && !library.is_guess;
+                    let version_range = needs_range.then(|| range_of(best)).flatten();
+                    ChosenLibrary { version_range, ..library }
+                }));
             }
         }
         chosen
@@ -72,7 +84,9 @@ impl Container<'_> {
         };
         let exact = versions(|build| build.is_exact).all_equal_value().ok();
         // A project's modules, however large, are often released again with the very same classes.
-        let changes_with_releases = versions(|_| true).any(|other| Some(other) != exact);
+        let others = builds.iter().filter(|build| build.library.version() != exact);
+        let changes = others.map(|other| best.exact_folders.saturating_sub(other.exact_folders));
+        let changes_with_releases = changes.min() >= Some(MIN_CHANGING_FOLDERS);
         let mut version = exact.filter(|_| changes_with_releases);
         let mut closest: Vec<_> = versions(Placement::is_close).collect();
         let (mut is_the_jar, mut is_guess) = (false, false);
@@ -109,6 +123,7 @@ impl Container<'_> {
         let closest = closest.into_iter().filter(|_| version.is_none()).unique();
         Some(ChosenLibrary {
             release: best.library.release(version),
+            version_range: None,
             closest_versions: closest.map(str::to_owned).collect(),
             folders: best.folders.clone(),
             is_the_jar,

@@ -7,6 +7,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::ecosystem::java::classes::Folder;
+use crate::fingerprint::bounds::Membership;
 use crate::fingerprint::{ListedFile, Listing};
 use crate::inventory::Release;
 use crate::layer::split_path;
@@ -17,6 +18,18 @@ const MAX_SAMPLED_CLASSES: usize = 32;
 const BUILD_QUALIFIER: &str = "classes";
 /// This marks a jar that holds a relocated copy of another library, and often little else.
 const SHADED_QUALIFIER: &str = "shaded";
+/// This marks a whole jar as its project built it. Only such a build shows what a release lacks,
+/// because a distribution leaves classes out and compiles the rest differently.
+const ORIGINAL_QUALIFIER: &str = "original";
+
+/// Who made a jar that is learned.
+#[derive(Clone, Copy)]
+pub enum Making {
+    Original,
+    Shaded,
+    /// A distribution built it, or it holds other libraries too.
+    Other,
+}
 
 /// One learned build of a jar, decoded from its listing.
 pub struct Library<'a> {
@@ -62,15 +75,35 @@ impl<'a> Library<'a> {
         self.release.qualifiers.contains_key(SHADED_QUALIFIER)
     }
 
+    pub fn is_original(&self) -> bool {
+        self.release.qualifiers.contains_key(ORIGINAL_QUALIFIER)
+    }
+
+    pub fn folder(&self, path: &str) -> Option<&LearnedFolder<'a>> {
+        self.folders.iter().find(|folder| folder.path == path)
+    }
+
+    pub fn membership_of_class(&self, folder: &str, name: &str) -> Membership {
+        let is_sampled = || {
+            self.samples.len() < MAX_SAMPLED_CLASSES
+                || self.samples.iter().any(|sample| hash(name) < hash(sample.1))
+        };
+        match self.samples.contains(&(folder, name)) {
+            false if !is_sampled() => Membership::Unknown,
+            has => has.into(),
+        }
+    }
+
     pub fn release(&self, version: Option<&str>) -> Release {
         let mut release = Release { version: version.map(Into::into), ..self.release.clone() };
-        release.qualifiers.retain(|key, _| key != BUILD_QUALIFIER && key != SHADED_QUALIFIER);
+        let own = [BUILD_QUALIFIER, SHADED_QUALIFIER, ORIGINAL_QUALIFIER];
+        release.qualifiers.retain(|key, _| !own.contains(&&**key));
         release
     }
 }
 
 /// Makes the listing that a model learns. Returns `None` if `folders` have no outer class.
-pub fn listing(mut release: Release, folders: &[&Folder], is_shaded: bool) -> Option<Listing> {
+pub fn listing(mut release: Release, folders: &[&Folder], making: Making) -> Option<Listing> {
     let classes = folders.iter().flat_map(|folder| folder.names().map(|name| (&folder.path, name)));
     let mut classes: Vec<_> = classes.collect();
     classes.sort_by_cached_key(|&(folder, name)| (hash(name), folder));
@@ -88,7 +121,12 @@ pub fn listing(mut release: Release, folders: &[&Folder], is_shaded: bool) -> Op
         classes.iter().take(MAX_SAMPLED_CLASSES).map(sample).chain(folders.iter().map(summary));
     let build = folders.iter().fold(0, |sum: u32, folder| sum.wrapping_add(folder.checksum));
     release.qualifiers.insert(BUILD_QUALIFIER.to_owned(), format!("{build:08x}"));
-    release.qualifiers.extend(is_shaded.then(|| (SHADED_QUALIFIER.to_owned(), true.to_string())));
+    let mark = match making {
+        Making::Original => Some(ORIGINAL_QUALIFIER),
+        Making::Shaded => Some(SHADED_QUALIFIER),
+        Making::Other => None,
+    };
+    release.qualifiers.extend(mark.map(|mark| (mark.to_owned(), true.to_string())));
     (!classes.is_empty()).then(|| Listing { release, files: files.collect() })
 }
 

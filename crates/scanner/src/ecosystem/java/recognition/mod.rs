@@ -7,12 +7,13 @@ mod choice;
 mod library;
 mod loose;
 mod placement;
+mod witnesses;
 
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::choice::{ChosenLibrary, Container, artifact, is_shaded};
-use self::library::Library;
+use self::library::{Library, Making};
 use self::placement::{ClassIndex, Placement};
 use super::classes::{Digest, Folder};
 use super::reader;
@@ -23,6 +24,9 @@ use crate::fingerprint::{Model, TrainingSet};
 use crate::inventory::{Ecosystem, Evidence, Location};
 use crate::layer::limits::Exceeded;
 use crate::layer::{Budget, FileTree, NodeId};
+
+/// Distributions install the jars that they build here.
+const DISTRIBUTIONS_FOLDER: &str = "/usr/share/java/";
 
 /// The finder that recognises Java libraries by their classes.
 pub struct Classes;
@@ -79,12 +83,17 @@ impl Finder for Classes {
             };
             if package.release.version.is_some() && !package.details.guessed {
                 let folders: Vec<_> = classes.folders.iter().filter(is_own).collect();
-                let is_copy = is_shaded(package.location.name());
-                training_set.listings.extend(library::listing(
-                    package.release.clone(),
-                    &folders,
-                    is_copy,
-                ));
+                let is_rebuilt = package.location.as_str().contains(DISTRIBUTIONS_FOLDER)
+                    || package
+                        .parent
+                        .is_some_and(|at| declared.packages[at].release.ecosystem.is_os());
+                let making = match (is_shaded(package.location.name()), packages.len()) {
+                    (true, _) => Making::Shaded,
+                    (false, 1) if !is_rebuilt => Making::Original,
+                    (false, _) => Making::Other,
+                };
+                let listing = library::listing(package.release.clone(), &folders, making);
+                training_set.listings.extend(listing);
             }
         }
         Ok(())
@@ -142,12 +151,13 @@ fn find_in(
     let (location, layer) = (own.location.clone(), own.layer);
     let chosen = choose_libraries(model, &container, budget)?;
     // A library that was merged under two prefixes is listed once.
-    for choice in chosen.into_iter().unique_by(|it| it.release.purl()) {
+    for choice in chosen.into_iter().unique_by(|it| (it.release.purl(), it.version_range.clone())) {
         let is_the_jar = choice.is_the_jar;
         let found = draft_package(choice, location.clone(), layer);
         if is_the_jar {
             let own = search.package_mut(position);
             (own.release, own.closest_versions) = (found.release, found.closest_versions);
+            own.version_range = found.version_range;
             (own.evidence, own.details.guessed) = (found.evidence, found.details.guessed);
         } else {
             search.add(DraftPackage { parent: Some(position), ..found }, budget)?;
@@ -177,12 +187,12 @@ fn choose_libraries(
         budget.check()?;
         placements.extend(index.placements(library));
     }
-    Ok(container.choose(placements))
+    Ok(container.choose(placements, |placement| witnesses::range(&index, placement, &libraries)))
 }
 
 fn draft_package(choice: ChosenLibrary, location: Location, layer: usize) -> DraftPackage {
     let mut found = DraftPackage::new(choice.release, Evidence::Fingerprint, location, layer);
-    found.closest_versions = choice.closest_versions;
+    (found.version_range, found.closest_versions) = (choice.version_range, choice.closest_versions);
     found.details.guessed = choice.is_guess;
     found
 }

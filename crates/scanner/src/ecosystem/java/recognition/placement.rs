@@ -35,6 +35,8 @@ pub struct Placement<'a> {
     pub library: &'a Library<'a>,
     /// In this jar, the library's paths start with this prefix in place of their own.
     pub prefix: &'a str,
+    /// This is the start of the library's own paths that `prefix` replaces.
+    replaced: &'a str,
     pub kind: Relocation,
     /// Each sampled class that was found is given by its folder's index in the jar, and its name.
     pub hits: Vec<(usize, &'a str)>,
@@ -44,6 +46,8 @@ pub struct Placement<'a> {
     pub whole_folders: Vec<usize>,
     /// This is true if every learned class file is there, byte for byte.
     pub is_exact: bool,
+    /// This many of the library's folders are there, byte for byte.
+    pub exact_folders: usize,
 }
 
 impl<'a> ClassIndex<'a> {
@@ -79,10 +83,19 @@ impl<'a> ClassIndex<'a> {
         placements.filter(Placement::is_credible)
     }
 
+    /// Returns the jar's folder that stands for the library's folder at `path`.
+    pub fn folder_at(&self, placement: &Placement<'_>, path: &str) -> Option<&'a Folder> {
+        Some(&self.folders[self.position(path, placement.replaced, placement.prefix)?])
+    }
+
+    fn position(&self, learned: &str, from: &str, prefix: &str) -> Option<usize> {
+        self.by_path.get(&*relocated(learned, from, prefix)?).copied()
+    }
+
     fn place(
         &self,
         library: &'a Library<'a>,
-        from: &str,
+        from: &'a str,
         prefix: &'a str,
         hits: Vec<(usize, &'a str)>,
     ) -> Placement<'a> {
@@ -93,8 +106,7 @@ impl<'a> ClassIndex<'a> {
         };
         let (mut folders, mut whole_folders, mut exact) = (Vec::new(), Vec::new(), 0);
         for learned in &library.folders {
-            let path = relocated(learned.path, from, prefix);
-            let Some(&position) = path.and_then(|path| self.by_path.get(&*path)) else { continue };
+            let Some(position) = self.position(learned.path, from, prefix) else { continue };
             let found = &self.folders[position];
             folders.push(position);
             if u64::from(found.count) == learned.count {
@@ -103,7 +115,17 @@ impl<'a> ClassIndex<'a> {
             }
         }
         let is_exact = exact > 0 && exact == library.folders.len();
-        Placement { library, prefix, kind, hits, folders, whole_folders, is_exact }
+        Placement {
+            library,
+            prefix,
+            replaced: from,
+            kind,
+            hits,
+            folders,
+            whole_folders,
+            is_exact,
+            exact_folders: exact,
+        }
     }
 }
 
@@ -115,6 +137,11 @@ impl Placement<'_> {
     /// Returns whether nine in ten folders have this build's number of classes, changed or not.
     pub fn is_close(&self) -> bool {
         10 * self.whole_folders.len() >= 9 * self.library.folders.len()
+    }
+
+    /// Returns whether every folder has this build's number of classes.
+    pub fn is_whole(&self) -> bool {
+        self.whole_folders.len() == self.library.folders.len()
     }
 
     /// The less of its paths a library keeps, the more of its classes must be there.

@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use crate::declared::{Claim, Origin, ParseResult, ParsedFile, SourceFile};
+use crate::ecosystem::npm::split_name;
 use crate::inventory::Ecosystem;
 use crate::layer::split_path;
 
@@ -111,10 +112,4 @@ fn parse_yarn(text: &str, parsed: &mut ParsedFile) -> ParseResult {
         }
     }
     Ok(())
-}
-
-/// Splits `NAME@REST`, where a scoped name starts with `@` too.
-fn split_name(pattern: &str) -> Option<(&str, &str)> {
-    let (at, _) = pattern.match_indices('@').find(|&(at, _)| at > 0)?;
-    Some((&pattern[..at], &pattern[at + 1..]))
 }

@@ -1,0 +1,86 @@
+//! Finds the strings of a file that bound the version of a project in it.
+
+use itertools::Itertools;
+
+use super::{Build, Sample, is_phrase};
+use crate::fingerprint::bounds::{Bounds, Membership};
+use crate::inventory::VersionRange;
+
+/// A string is the project's own only in a row of this many, since other code may have it too.
+const MIN_ROW: usize = 3;
+/// A row goes on past this many strings that no learned build has.
+const MAX_GAP: usize = 3;
+/// A string is near a row if at most this many others lie between them.
+const MAX_DISTANCE: usize = 48;
+/// With this many phrases, repeats show a second copy of the project.
+const MIN_PHRASES_TO_COUNT_COPIES: usize = 4;
+
+/// A file's tokens, indexed for the builds of many projects to be looked up in.
+pub struct Occurrences {
+    /// Each token comes with its position in the file.
+    sorted: Vec<(u32, usize)>,
+}
+
+impl Occurrences {
+    /// The sample's tokens must be in the file's order.
+    pub fn of(sample: &Sample) -> Self {
+        Self { sorted: sample.tokens.iter().copied().zip(0..).sorted_unstable().collect() }
+    }
+
+    /// Whether a row of the strings of those `builds` that are of this `kind` lies near `position`.
+    pub fn has_row_near(&self, builds: &[&Build], kind: &str, position: usize) -> bool {
+        self.in_rows(builds, kind).iter().any(|it| it.1.abs_diff(position) <= MAX_DISTANCE)
+    }
+
+    /// Returns the occurrences of the builds' tokens that stand in rows.
+    fn in_rows(&self, builds: &[&Build], kind: &str) -> Vec<(u32, usize)> {
+        let builds = builds.iter().filter(|build| build.kind == kind);
+        let learned = builds.map(|build| &build.strings.tokens).kmerge().dedup();
+        let found = learned.flat_map(|&token| {
+            let rest = &self.sorted[self.sorted.partition_point(|it| it.0 < token)..];
+            rest.iter().take_while(move |it| it.0 == token)
+        });
+        let found: Vec<_> = found.sorted_unstable_by_key(|it| it.1).collect();
+        let rows = found.chunk_by(|a, b| b.1 - a.1 <= MAX_GAP + 1);
+        let rows = rows.filter(|row| row.iter().map(|it| it.0).unique().nth(MIN_ROW - 1).is_some());
+        rows.flatten().map(|&&it| it).collect()
+    }
+}
+
+/// Returns the range that a file's strings prove. `builds` are all that were learned of one project,
+/// and each of `samples` is compared with the builds of its kind.
+pub fn range(
+    builds: &[&Build],
+    samples: &[(&str, &Occurrences)],
+    min_witnesses: usize,
+) -> Option<VersionRange> {
+    let versions = builds.iter().map(|build| build.release.version.as_deref());
+    let mut bounds = Bounds::new(builds.first()?.release.ecosystem, versions)?;
+    let has_names: Vec<_> = builds.iter().map(|build| build.share_of_names() > 0.0).collect();
+    for &(kind, occurrences) in samples {
+        let tokens = occurrences.in_rows(builds, kind).into_iter().map(|(token, _)| token);
+        let tokens: Vec<_> = tokens.sorted_unstable().collect();
+        if has_several_copies(&tokens) {
+            return None;
+        }
+        for token in tokens.into_iter().dedup() {
+            bounds.add(|number| {
+                let Build { strings, kind: learned_kind, .. } = builds[number];
+                let is_sampled =
+                    token <= strings.ceiling && (is_phrase(token) || has_names[number]);
+                let membership =
+                    || if is_sampled { strings.has(token).into() } else { Membership::Unknown };
+                (learned_kind == kind).then(membership)
+            });
+        }
+    }
+    bounds.range(min_witnesses)
+}
+
+/// Whether half of the phrases occur again. The bounds of one copy would not hold for the other.
+fn has_several_copies(sorted_tokens: &[u32]) -> bool {
+    let phrases = sorted_tokens.iter().filter(|&&token| is_phrase(token)).dedup_with_count();
+    let (repeated, all) = phrases
+        .fold((0, 0), |(repeated, all), (count, _)| (repeated + usize::from(count > 1), all + 1));
+    all >= MIN_PHRASES_TO_COUNT_COPIES && 2 * repeated >= all
+}
