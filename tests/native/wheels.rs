@@ -30,7 +30,8 @@ fn bundled_libraries_have_their_upstream_names_and_others_their_files() {
     let openssl: Vec<_> =
         psycopg.iter().filter(|it| it.contains("ssl") || it.contains("crypto")).collect();
     assert_eq!(openssl, [&"pkg:generic/openssl@1.1.1w"]);
-    for library in ["libjpeg-turbo@3.0.1", "libtiff@4.6.0", "xz@5.4.5", "libwebp", "libXau"] {
+    let as_text = ["libjpeg-turbo@3.0.1", "libtiff@4.6.0", "xz@5.4.5"];
+    for library in as_text.into_iter().chain(["libwebp@1.3.2", "lcms2@2.16", "libXau"]) {
         assert!(pillow.contains(&&*format!("pkg:generic/{library}")), "{library} in {pillow:?}");
     }
 }

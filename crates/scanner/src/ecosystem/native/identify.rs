@@ -78,6 +78,10 @@ fn apply_corrections(found: &mut Match, program: &Program) -> bool {
         && let Some(version) = sole_version(versions(rule, program))
     {
         release.version = version;
+    } else if let Some((_, version)) =
+        program.returned_version.as_ref().filter(|it| it.0 == release.name)
+    {
+        release.version = Some(version.clone());
     } else if release.name == "redis" && release.version.is_none() {
         release.version = sole_version(redis_versions_in_build_id(program)).flatten();
     }

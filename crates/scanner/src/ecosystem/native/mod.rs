@@ -10,6 +10,7 @@ pub mod program;
 pub mod runtime;
 mod sboms;
 mod upstream;
+mod version_function;
 
 use super::{Descriptor, java};
 use crate::declared::{Level, RegisteredReader};

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::c_strings::CStrings;
 use super::elf::{self, Elf};
+use super::version_function::VersionFunction;
 use crate::ecosystem::rust::panics::{Crate, PanicPaths};
 use crate::fingerprint::strings::{Build, Sample, Sketch, Sketcher, StringRules, token};
 use crate::inventory::Release;
@@ -34,6 +35,8 @@ pub struct Program {
     /// Each symbol name is hashed with the library's name, so that only the library itself matches.
     symbols: Vec<u32>,
     pub crates: Vec<Crate>,
+    /// This is a project's name, and the version that its [`VersionFunction`] returns.
+    pub returned_version: Option<(String, String)>,
 }
 
 impl Program {
@@ -94,7 +97,7 @@ impl Extractor for Sketches {
     }
 
     fn version(&self) -> u32 {
-        2
+        3
     }
 
     fn interest(&self, file: &FileHead<'_>) -> Interest {
@@ -117,6 +120,7 @@ impl Extractor for Sketches {
             panic_paths: PanicPaths::default(),
             dynamic: Vec::new(),
             library_names: Vec::new(),
+            version_function: VersionFunction::of(file).map(|function| (function, Vec::new())),
         }))
     }
 }
@@ -150,12 +154,17 @@ struct ElfWatcher {
     dynamic: Vec<u8>,
     /// Each name is stored with the offset of its NUL.
     library_names: Vec<(Vec<u8>, u64)>,
+    /// The function comes with all of the file's bytes so far.
+    version_function: Option<(&'static VersionFunction, Vec<u8>)>,
 }
 
 impl Watcher for ElfWatcher {
     fn see(&mut self, chunk: &[u8]) {
         let position = self.position;
         self.position += chunk.len() as u64;
+        if let Some((_, library)) = &mut self.version_function {
+            library.extend_from_slice(chunk);
+        }
         if let Some(dynamic) = self.elf.as_ref().and_then(|elf| elf.dynamic.as_ref()) {
             let end = dynamic.end().min(dynamic.offset.saturating_add(MAX_DYNAMIC_BYTES));
             self.dynamic.extend_from_slice(overlap(chunk, position, &(dynamic.offset..end)));
@@ -203,7 +212,11 @@ impl Watcher for ElfWatcher {
             Sample::lowest(salted.collect(), u32::MAX, MAX_SYMBOLS).tokens
         });
         let symbols = symbols.unwrap_or_default();
-        postcard::to_stdvec(&Program { sketch, symbols, crates: self.panic_paths.finish() }).ok()
+        let returned_version = self.version_function.and_then(|(function, library)| {
+            Some((function.project.to_owned(), function.version_in(&library)?))
+        });
+        let crates = self.panic_paths.finish();
+        postcard::to_stdvec(&Program { sketch, symbols, crates, returned_version }).ok()
     }
 }
 
