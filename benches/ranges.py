@@ -30,8 +30,8 @@ COLUMNS = (
     *("Releases", "Version or range", "With a High advisory", "Version or range", "Untrue"),
     *("Advisories on those", "Decided", "Wrongly"),
 )
-HELD_OUT_SPARKS = ("pyspark==3.1.3", "pyspark==4.0.1")
-TUNING_SPARKS = ("pyspark==3.4.1",)
+HELD_OUT_SPARKS = ("pyspark==3.2.4", "pyspark==4.1.1")
+TUNING_SPARKS = ("pyspark==3.1.3", "pyspark==3.4.1", "pyspark==4.0.1")
 
 
 class Release(NamedTuple):
@@ -150,36 +150,49 @@ def _cells(counts: Counter[str]) -> list[object]:
     ]
 
 
+def _locked_npm(date: str) -> Iterator[Release]:
+    for stack in stacks.NPM_STACKS:
+        lock = json.loads((stacks.npm_stack(date, stack) / "package-lock.json").read_text())
+        for folder, entry in lock["packages"].items():
+            if folder:
+                yield Release("npm", folder.rpartition("node_modules/")[2], entry["version"])
+
+
 def _bundles(scratch: Path, *, tuning: bool) -> Iterator[Case]:
     """Yields bundles of dates that are newer and older than all that the model learned."""
-    *tuning_dates, older = stacks.UNLEARNED_NPM_DATES
-    learned_dates = stacks.DATES[:1] if tuning else stacks.DATES[:2]
-    dates = (*tuning_dates, stacks.DATES[1]) if tuning else (older, stacks.DATES[2])
+    *tuning_dates, older, newer = stacks.UNLEARNED_NPM_DATES
+    learned_dates = stacks.DATES[:2]
+    tuning_dates.append(stacks.DATES[2])
+    dates = tuning_dates if tuning else [older, newer]
     models.learn_scripts(scratch, learned_dates)
-    learned = {unquote(purl) for purl, _ in models.learned_scripts(learned_dates)}
+    seen = {unquote(purl) for purl, _ in models.learned_scripts(learned_dates)}
+    if not tuning:
+        seen |= {unquote(it.purl) for date in tuning_dates for it in _locked_npm(date)}
     flags = ("--no-built-in-model", f"--model={scratch}")
     for form, minify, maps in bundle_cases.FORMS:
         for date, bundler in ((date, it) for date in dates for it in bundles.BUNDLERS):
             # The locked Next.js needs a later React than the older dates have.
-            if bundler == "next" and date not in stacks.DATES:
+            if bundler == "next" and date < stacks.DATES[0]:
                 continue
             for made in bundle_cases.bundles_by(bundler, date, minify=minify):
                 listed = json.loads((made / "packages.json").read_text())
                 releases = [Release("npm", name, version) for name, version, _ in listed]
-                unlearned = [it for it in releases if unquote(it.purl) not in learned]
+                unseen = [it for it in releases if unquote(it.purl) not in seen]
                 folder = bundle_cases.shipped(made, maps=maps)
-                yield Case(f"{date}, {form}", folder, unlearned, flags)
+                yield Case(f"{date}, {form}", folder, unseen, flags)
 
 
 def _jars(_: Path, *, tuning: bool) -> Iterator[Case]:
     pins = (jars.LEARNED_SPARK, jars.EARLIER_LEARNED_SPARK)
     learned = {(it.name, it.version) for pin in pins for it in jar_cases.libraries_of(pin)}
     learned |= {pom for jar in jars.after_fixes().iterdir() for pom in jars.coordinates(jar)}
+    tuned = {(it.name, it.version) for pin in TUNING_SPARKS for it in jar_cases.libraries_of(pin)}
+    seen = learned if tuning else learned | tuned
     for pin in (jars.LEARNED_SPARK, *(TUNING_SPARKS if tuning else HELD_OUT_SPARKS)):
         libraries = jar_cases.libraries_of(pin)
         if pin != jars.LEARNED_SPARK:
             libraries = [it for it in libraries if it.name in dict(learned)]
-            libraries = [it for it in libraries if (it.name, it.version) not in learned]
+            libraries = [it for it in libraries if (it.name, it.version) not in seen]
         for form, disguise in (("alone", jar_cases.each_alone), ("relocated", jar_cases.relocated)):
             chosen = libraries if form == "alone" else jar_cases.small(libraries)
             releases = [Release("maven", it.name, it.version) for it in chosen]

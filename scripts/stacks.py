@@ -33,8 +33,8 @@ NPM_STACKS = {
     NPM_STACK: "express lodash axios jsonwebtoken",
     "front": "react react-dom vue jquery moment dompurify",
 }
-# No model learns the npm stacks of these dates. Ranges were tuned on the first two.
-UNLEARNED_NPM_DATES = ("2023-03-15", "2024-10-15", "2022-06-15")
+# No model learns the npm stacks of these dates. Ranges were tuned on the first three.
+UNLEARNED_NPM_DATES = ("2022-06-15", "2023-03-15", "2024-10-15", "2023-09-15", "2026-04-15")
 # These tools make or scan bundles of the stacks. They are locked at the last date.
 NPM_TOOLS = {
     "esbuild": "esbuild",

@@ -12,9 +12,15 @@ use itertools::Itertools;
 
 use crate::inventory::{Ecosystem, VersionRange};
 
-/// A package that has nearly all of a release's changes may lie on either side of that release,
-/// because a few of the things that a release drops return in the next.
-const MAX_OPPOSITE_RATIO: usize = 4;
+/// What a bound needs in order to hold.
+#[derive(Debug, Clone, Copy)]
+pub struct Proof {
+    pub min_witnesses: usize,
+    /// A package that has most of a release's changes may lie on either side of it, because some of
+    /// what a release drops returns in the next, or moves to a dependency. So a bound must weigh
+    /// this many times as much as the opposite one between the same two releases.
+    pub min_lead: f64,
+}
 
 /// Whether a learned build has a witness. Among the builds of one release, the greatest counts.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -42,8 +48,20 @@ struct LearnedRelease<'m> {
     /// These are positions among the builds that [`Bounds::new`] was given.
     builds: Vec<usize>,
     /// These count the witnesses for which this release is the nearest bound on each side.
-    as_lower: usize,
-    as_upper: usize,
+    as_lower: Support,
+    as_upper: Support,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Support {
+    found: usize,
+    candidates: usize,
+}
+
+impl Support {
+    fn weight(self) -> f64 {
+        self.found as f64 / self.candidates.max(1) as f64
+    }
 }
 
 impl<'m> Bounds<'m> {
@@ -63,10 +81,10 @@ impl<'m> Bounds<'m> {
             };
             match releases.binary_search_by(order) {
                 Ok(place) => releases[place].builds.push(build),
-                Err(place) => releases.insert(
-                    place,
-                    LearnedRelease { version, builds: vec![build], as_lower: 0, as_upper: 0 },
-                ),
+                Err(place) => {
+                    let (builds, (as_lower, as_upper)) = (vec![build], Default::default());
+                    releases.insert(place, LearnedRelease { version, builds, as_lower, as_upper });
+                }
             }
         }
         (releases.len() > 1).then_some(Self { releases })
@@ -74,6 +92,23 @@ impl<'m> Bounds<'m> {
 
     /// Adds a witness. `membership` gives `None` for a build of a kind that could not have it.
     pub fn add(&mut self, membership: impl Fn(usize) -> Option<Membership>) {
+        self.count(membership, |support| support.found += 1);
+    }
+
+    /// Adds something that was looked for, whether or not it was found. Without any, opposite
+    /// bounds are weighed by their numbers of witnesses, and not by their shares.
+    pub fn add_candidate(&mut self, membership: impl Fn(usize) -> Option<Membership>) {
+        self.count(membership, |support| support.candidates += 1);
+    }
+
+    /// Whether two neighbouring releases both have witnesses that the other lacks. Only then do
+    /// candidates matter.
+    pub fn is_contested(&self) -> bool {
+        let mut neighbours = self.releases.iter().tuple_windows();
+        neighbours.any(|(own, next)| own.as_lower.found > 0 && next.as_upper.found > 0)
+    }
+
+    fn count(&mut self, membership: impl Fn(usize) -> Option<Membership>, add: fn(&mut Support)) {
         let of_release =
             |it: &LearnedRelease<'_>| it.builds.iter().filter_map(|&b| membership(b)).max();
         let memberships: Vec<_> = self.releases.iter().map(of_release).collect();
@@ -85,47 +120,45 @@ impl<'m> Bounds<'m> {
             return;
         };
         if let Some(earlier) = memberships[..first].iter().rposition(lacks) {
-            self.releases[earlier].as_lower += 1;
+            add(&mut self.releases[earlier].as_lower);
         }
         if let Some(later) = memberships[last..].iter().position(lacks) {
-            self.releases[last + later].as_upper += 1;
+            add(&mut self.releases[last + later].as_upper);
         }
     }
 
-    /// Returns the narrowest bounds that have `min_witnesses` each.
+    /// Returns the narrowest bounds that have this `proof`.
     ///
     /// A bound is dropped if a witness places the package on its other side, as a backport to an
     /// older line does, or a second copy of the package.
-    pub fn range(&self, min_witnesses: usize) -> Option<VersionRange> {
+    pub fn range(&self, proof: Proof) -> Option<VersionRange> {
         let releases = &self.releases;
         let places = || releases.iter().enumerate();
         let lower = places().rev().tuple_windows();
         let lower = lower.map(|((_, next), (at, own))| (at, own.as_lower, next.as_upper));
         let upper = places().tuple_windows();
         let upper = upper.map(|((_, previous), (at, own))| (at, own.as_upper, previous.as_lower));
-        let at_least = first_supported(lower, min_witnesses)
-            .filter(|&at| releases[..=at].iter().all(|it| it.as_upper == 0));
-        let below = first_supported(upper, min_witnesses)
-            .filter(|&at| releases[at..].iter().all(|it| it.as_lower == 0));
+        let at_least = first_proven(lower, proof)
+            .filter(|&at| releases[..=at].iter().all(|it| it.as_upper.found == 0));
+        let below = first_proven(upper, proof)
+            .filter(|&at| releases[at..].iter().all(|it| it.as_lower.found == 0));
         let version = |place: usize| releases[place].version.to_owned();
         VersionRange::new(at_least.map(version), below.map(version))
     }
 }
 
 /// Returns the first bound that has enough witnesses. Each of `bounds` is a release's place, its
-/// witnesses, and those for the opposite bound at the next release inwards. A witness for a narrow
+/// support, and that of the opposite bound at the next release inwards. A witness for a narrow
 /// bound also supports the wider ones, which come later.
-fn first_supported(
-    mut bounds: impl Iterator<Item = (usize, usize, usize)>,
-    min_witnesses: usize,
+fn first_proven(
+    mut bounds: impl Iterator<Item = (usize, Support, Support)>,
+    proof: Proof,
 ) -> Option<usize> {
     let mut witnesses = 0;
     bounds.find_map(|(place, own, opposite)| {
-        witnesses += own;
-        if witnesses < opposite / MAX_OPPOSITE_RATIO {
-            witnesses = 0;
-        }
-        (witnesses >= min_witnesses).then_some(place)
+        let is_outweighed = own.weight() < proof.min_lead * opposite.weight();
+        witnesses = if is_outweighed { 0 } else { witnesses + own.found };
+        (witnesses >= proof.min_witnesses).then_some(place)
     })
 }
 
@@ -141,7 +174,7 @@ mod tests {
         for holders in witnesses {
             bounds.add(|build| Some(holders.contains(&LEARNED[build]).into()));
         }
-        bounds.range(2).map(|range| range.to_string())
+        bounds.range(Proof { min_witnesses: 2, min_lead: 0.25 }).map(|range| range.to_string())
     }
 
     #[test]
@@ -165,7 +198,22 @@ mod tests {
     fn a_few_old_witnesses_among_many_new_ones_prove_no_upper_bound() {
         let (old, new): (&[_], &[_]) = (&["2.0.0"], &["3.0.0"]);
         let with_new = |count| range(&[vec![old; 2], vec![new; count]].concat()).unwrap();
-        assert_eq!((with_new(8), with_new(12)), (">=2.0.0,<3.0.0".into(), ">=2.0.0".into()));
+        assert_eq!((with_new(8), with_new(9)), (">=2.0.0,<3.0.0".into(), ">=2.0.0".into()));
+    }
+
+    #[test]
+    fn of_two_opposite_bounds_only_one_with_twice_the_share_holds() {
+        let range = |old, new| {
+            let mut bounds = Bounds::new(Ecosystem::Generic, [Some("1"), Some("2")]).unwrap();
+            for (holder, found, candidates) in [(0, old, 40), (1, new, 10)] {
+                let membership = |build| Some((build == holder).into());
+                (0..found).for_each(|_| bounds.add(membership));
+                (0..candidates).for_each(|_| bounds.add_candidate(membership));
+            }
+            bounds.range(Proof { min_witnesses: 2, min_lead: 2.0 }).map(|it| it.to_string())
+        };
+        let ranges = [range(20, 10), range(30, 10), range(30, 3)];
+        assert_eq!(ranges, [Some(">=1".into()), None, Some("<2".into())]);
     }
 
     #[test]
@@ -182,7 +230,8 @@ mod tests {
                 let lifetime = random.usize(..=truth)..=random.usize(truth..30);
                 bounds.add(|build| Some(lifetime.contains(&learned[build]).into()));
             }
-            let Some(VersionRange { at_least, below }) = bounds.range(1) else { continue };
+            let proof = Proof { min_witnesses: 1, min_lead: 0.25 };
+            let Some(VersionRange { at_least, below }) = bounds.range(proof) else { continue };
             let number = |version: String| version[2..].parse::<usize>().unwrap();
             assert!((at_least.map_or(0, number)..below.map_or(30, number)).contains(&truth));
             bounded += 1;

@@ -39,7 +39,7 @@ impl<'a> VersionFinder<'a> {
         let by_literals = literals.as_ref().map(|literals| (name, literals));
         let by_lines = self.lines.map(|sketch| &*sketch.kind).zip(lines.as_ref());
         let samples: Vec<_> = by_literals.into_iter().chain(by_lines).collect();
-        let range = witnesses::range(&builds, &samples, MIN_WITNESSES);
+        let range = witnesses::range(self.model.strings(), &builds, &samples, MIN_WITNESSES);
         (literals.as_ref().and_then(|it| self.stated(name, &builds, it, range.as_ref())), range)
     }
 

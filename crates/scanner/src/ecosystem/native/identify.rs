@@ -56,7 +56,7 @@ pub fn range(model: &StringModel, program: &Program, found: &Match) -> Option<Ve
         return None;
     }
     let samples = [(&*found.kind, &Occurrences::of(&program.sketch.strings))];
-    witnesses::range(&model.builds_of(&package_key(&found.release)), &samples, MIN_WITNESSES)
+    witnesses::range(model, &model.builds_of(&package_key(&found.release)), &samples, MIN_WITNESSES)
 }
 
 /// Corrects the match's name and version, and returns whether it should still be reported.

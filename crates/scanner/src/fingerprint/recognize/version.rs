@@ -5,14 +5,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Fit, Recognition};
 use crate::fingerprint::Rulebook;
-use crate::fingerprint::bounds::Bounds;
+use crate::fingerprint::bounds::{Bounds, Proof};
 use crate::inventory::{Os, VersionRange};
 use crate::layer::{FileTree, NodeId};
 
 /// With fewer of the essential files than this, the ones that changed may be the missing ones.
 const MIN_PRESENT_PERCENT: usize = 90;
 /// One file may return to what it once was, as when a change is reverted.
-const MIN_WITNESSES: usize = 2;
+const PROOF: Proof = Proof { min_witnesses: 2, min_lead: 0.25 };
 
 impl Recognition {
     /// Returns the range that the package's code files prove. A file is a witness by its contents if
@@ -39,7 +39,7 @@ impl Recognition {
             bounds
                 .add(|fit| Some(if is_learned { has_contents(fit) } else { has_path(fit) }.into()));
         }
-        bounds.range(MIN_WITNESSES)
+        bounds.range(PROOF)
     }
 }
 

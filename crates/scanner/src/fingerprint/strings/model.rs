@@ -2,6 +2,8 @@
 
 use std::sync::OnceLock;
 
+use rustc_hash::{FxHashMap, FxHashSet};
+
 use super::{Build, Excerpt, Match, Profile, Sample, Sketch, confirm};
 use crate::fingerprint::listing::PackageKey;
 use crate::fingerprint::model::Router;
@@ -13,6 +15,7 @@ pub struct StringModel {
     profiles: Vec<Profile>,
     /// The router is built for the first file that needs it, so that other scans pay nothing.
     router: OnceLock<Router>,
+    shared_tokens: OnceLock<FxHashSet<u32>>,
 }
 
 /// A learned build that a file may hold.
@@ -24,7 +27,7 @@ pub struct Candidate<'m> {
 
 impl StringModel {
     pub fn new(profiles: Vec<Profile>) -> Self {
-        Self { profiles, router: OnceLock::new() }
+        Self { profiles, ..Self::default() }
     }
 
     pub fn profiles(&self) -> &[Profile] {
@@ -34,6 +37,24 @@ impl StringModel {
     /// Returns every learned build of a project.
     pub fn builds_of(&self, key: &PackageKey) -> Vec<&Build> {
         self.profiles.iter().filter(|it| it.key() == key).flat_map(Profile::builds).collect()
+    }
+
+    /// Whether the builds of several projects have this token.
+    pub fn is_shared(&self, token: u32) -> bool {
+        let shared = self.shared_tokens.get_or_init(|| {
+            let (mut holders, mut shared) = (FxHashMap::default(), FxHashSet::default());
+            for profile in &self.profiles {
+                let key = profile.key();
+                for &token in profile.builds().iter().flat_map(|build| &build.strings.tokens) {
+                    let first = *holders.entry(token).or_insert(key);
+                    if !std::ptr::eq(first, key) && first != key {
+                        shared.insert(token);
+                    }
+                }
+            }
+            shared
+        });
+        shared.contains(&token)
     }
 
     /// Returns the projects whose code is in the file.

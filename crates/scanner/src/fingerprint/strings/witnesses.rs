@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 
-use super::{Build, Sample, is_phrase};
-use crate::fingerprint::bounds::{Bounds, Membership};
+use super::{Build, Sample, StringModel, is_phrase};
+use crate::fingerprint::bounds::{Bounds, Membership, Proof};
 use crate::inventory::VersionRange;
 
 /// A string is the project's own only in a row of this many, since other code may have it too.
@@ -12,6 +12,8 @@ const MIN_ROW: usize = 3;
 const MAX_GAP: usize = 3;
 /// A string is near a row if at most this many others lie between them.
 const MAX_DISTANCE: usize = 48;
+/// Strings return and move more often than whole files do. See [`Proof::min_lead`].
+const MIN_LEAD: f64 = 2.0;
 /// With this many phrases, repeats show a second copy of the project.
 const MIN_PHRASES_TO_COUNT_COPIES: usize = 4;
 
@@ -34,9 +36,7 @@ impl Occurrences {
 
     /// Returns the occurrences of the builds' tokens that stand in rows.
     fn in_rows(&self, builds: &[&Build], kind: &str) -> Vec<(u32, usize)> {
-        let builds = builds.iter().filter(|build| build.kind == kind);
-        let learned = builds.map(|build| &build.strings.tokens).kmerge().dedup();
-        let found = learned.flat_map(|&token| {
+        let found = learned_tokens(builds, kind).flat_map(|token| {
             let rest = &self.sorted[self.sorted.partition_point(|it| it.0 < token)..];
             rest.iter().take_while(move |it| it.0 == token)
         });
@@ -50,6 +50,7 @@ impl Occurrences {
 /// Returns the range that a file's strings prove. `builds` are all that were learned of one project,
 /// and each of `samples` is compared with the builds of its kind.
 pub fn range(
+    model: &StringModel,
     builds: &[&Build],
     samples: &[(&str, &Occurrences)],
     min_witnesses: usize,
@@ -57,24 +58,38 @@ pub fn range(
     let versions = builds.iter().map(|build| build.release.version.as_deref());
     let mut bounds = Bounds::new(builds.first()?.release.ecosystem, versions)?;
     let has_names: Vec<_> = builds.iter().map(|build| build.share_of_names() > 0.0).collect();
+    let membership = |kind: &str, token: u32, number: usize| {
+        let Build { strings, kind: learned_kind, .. } = builds[number];
+        let is_sampled = token <= strings.ceiling && (is_phrase(token) || has_names[number]);
+        let membership =
+            || if is_sampled { strings.has(token).into() } else { Membership::Unknown };
+        (learned_kind == kind).then(membership)
+    };
+    // Code moves between a package and its dependencies, which then lie beside it in the file.
+    let is_own = |token: &u32| !model.is_shared(*token);
     for &(kind, occurrences) in samples {
         let tokens = occurrences.in_rows(builds, kind).into_iter().map(|(token, _)| token);
         let tokens: Vec<_> = tokens.sorted_unstable().collect();
         if has_several_copies(&tokens) {
             return None;
         }
-        for token in tokens.into_iter().dedup() {
-            bounds.add(|number| {
-                let Build { strings, kind: learned_kind, .. } = builds[number];
-                let is_sampled =
-                    token <= strings.ceiling && (is_phrase(token) || has_names[number]);
-                let membership =
-                    || if is_sampled { strings.has(token).into() } else { Membership::Unknown };
-                (learned_kind == kind).then(membership)
-            });
+        for token in tokens.into_iter().dedup().filter(is_own) {
+            bounds.add(|number| membership(kind, token, number));
         }
     }
-    bounds.range(min_witnesses)
+    if bounds.is_contested() {
+        for &(kind, _) in samples {
+            for token in learned_tokens(builds, kind).filter(is_own) {
+                bounds.add_candidate(|number| membership(kind, token, number));
+            }
+        }
+    }
+    bounds.range(Proof { min_witnesses, min_lead: MIN_LEAD })
+}
+
+fn learned_tokens(builds: &[&Build], kind: &str) -> impl Iterator<Item = u32> {
+    let builds = builds.iter().filter(move |build| build.kind == kind);
+    builds.map(|build| &build.strings.tokens).kmerge().dedup().copied()
 }
 
 /// Whether half of the phrases occur again. The bounds of one copy would not hold for the other.
