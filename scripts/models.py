@@ -17,6 +17,8 @@ from scripts.paths import BINARY, ROOT
 BUILT_IN = ROOT / "crates/scanner/models/packages.model"
 # The PraxiPaaS paper's own examples.
 PAPER_RELEASES = ("vine==1.3.0", "vine==5.0.0", "fiona==1.9.4", "fiona==1.9.5")
+# These fixed High flaws. PyInstaller freezes setuptools without anything that states its version.
+FIXED_RELEASES = ("setuptools==70.0.0", "setuptools==78.1.1")
 # These packages' sources state no version, so only their native code tells releases apart.
 TOLD_BY_NATIVE_CODE = (
     "google-crc32c",
@@ -68,7 +70,8 @@ def _other_builds() -> Iterator[str]:
 
 def _installs(model: Path) -> None:
     images = [image for date in stacks.DATES for image in stack_images(date)]
-    images += [f"dir:{stacks.python_install(pin, [pin])}" for pin in PAPER_RELEASES]
+    pins = (*PAPER_RELEASES, *FIXED_RELEASES)
+    images += [f"dir:{stacks.python_install(pin, [pin])}" for pin in pins]
     learn([*images, *_other_builds()], model)
 
 

@@ -4,6 +4,7 @@ python3 -m scripts.tools GROUP...
 """
 
 import argparse
+import fcntl
 import json
 import os
 import shlex
@@ -63,7 +64,14 @@ def _announce(what: Sequence[str]) -> None:
 
 def conda(name: str, specs: Sequence[str]) -> None:
     """Makes .tools/NAME an environment with `specs`."""
-    prefix = TOOLS.resolve() / name
+    TOOLS.mkdir(exist_ok=True)
+    # Tests run side by side, and several may ask for one environment.
+    with (TOOLS / f"{name}.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        _create_environment(TOOLS.resolve() / name, specs)
+
+
+def _create_environment(prefix: Path, specs: Sequence[str]) -> None:
     records = prefix / "conda-meta"
     if all(any(records.glob(f"{spec.replace('=', '-')}.*.json")) for spec in specs):
         return

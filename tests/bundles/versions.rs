@@ -106,3 +106,13 @@ fn the_lock_files_of_yarn_and_pnpm_are_read_too() {
         assert_eq!(version(&lock.replace("3.7.1", "3.7.2")), "", "{lock}");
     }
 }
+
+#[test]
+fn code_that_moved_between_packages_bounds_neither() {
+    // get-intrinsic later took strings from call-bind, and Express gave its router a package.
+    for (date, flags) in [("2022-06-15", &["--minify"][..]), ("2026-04-15", &[])] {
+        let bundle = Bundle::dated("esbuild", "site", date, flags);
+        let sbom = scan_files(&[("main.js", &bundle.file("main.js"))]);
+        assert!(count_true_versions(&sbom, &bundle) > 3, "{date}");
+    }
+}

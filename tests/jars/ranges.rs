@@ -46,3 +46,21 @@ fn a_small_library_may_have_been_released_again_unchanged_and_so_gets_only_a_ran
     let sbom = model.scan(layer().file("a.jar", jar(&[&classes("old")])));
     assert_eq!(package(&sbom, "com.acme:parser").version_or_range().unwrap(), "<2.0");
 }
+
+#[test]
+fn classes_that_moved_to_another_library_in_the_jar_prove_no_upper_bound() {
+    let (old, new) = (parser(1, "com/acme/parser", "code"), parser(2, "com/acme/parser", "code"));
+    let moved: Files = (0..20)
+        .map(|number| (format!("com/acme/parser/api/Moved{number}.class"), "code".into()))
+        .collect();
+    let image = layer()
+        .file("parser-1.0.jar", jar(&[&pom("parser", "1.0"), &old, &moved]))
+        .file("parser-2.0.jar", jar(&[&pom("parser", "2.0"), &new]))
+        .file("parser-api-2.0.jar", jar(&[&pom("parser-api", "2.0"), &moved]));
+    let model = Learned::from(&TestImage::new([image]).reference());
+    let rebuilt: Files = moved.into_iter().map(|(path, _)| (path, "later".into())).collect();
+    let later = parser(3, "com/acme/parser", "later");
+    let app = jar(&[&pom("app", "1"), &file("org/shop/Main.class", ""), &later, &rebuilt]);
+    let sbom = model.scan(layer().file("app.jar", app));
+    assert_eq!(package(&sbom, "com.acme:parser").version_or_range().unwrap(), ">=1.0");
+}

@@ -174,6 +174,15 @@ fn frozen_programs_list_their_packages_and_not_their_own_modules() {
     }
 }
 
+#[test]
+fn the_libraries_that_pyinstaller_gathers_are_parts_of_its_runtime() {
+    for form in ["onefile", "onedir"] {
+        let sbom = Tampered::new(&application(&["trial", form]), "app").scan();
+        let runtime = &package(&sbom, "python").id;
+        assert_eq!(package(&sbom, "bzip2").parent.as_ref(), Some(runtime), "{form}");
+    }
+}
+
 fn unvendored(sbom: &Sbom) -> Vec<String> {
     let mut sbom = sbom.clone();
     sbom.packages.retain(|it| !it.location.as_str().contains("vendor"));

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::advisories::cpe;
+use crate::ecosystem::python::reader::is_pyinstallers;
 use crate::evidence::{DraftPackage, Search};
 use crate::inventory::{Ecosystem, Evidence, Release, VersionRange};
 use crate::layer::limits::Exceeded;
@@ -36,6 +37,8 @@ pub struct Contents<'w, 't> {
     pub search: &'w mut Search<'t>,
     budget: &'w Budget,
     positions: FxHashMap<(Container, Ecosystem, String), Vec<usize>>,
+    /// PyInstaller copies the libraries that its runtime loads into the runtime's own folder.
+    frozen_runtimes: FxHashMap<NodeId, usize>,
 }
 
 impl<'w, 't> Contents<'w, 't> {
@@ -48,7 +51,14 @@ impl<'w, 't> Contents<'w, 't> {
             };
             Some(((Container::Place(package.root?), *ecosystem, name.clone()), vec![position]))
         });
-        Self { positions: runtimes.collect(), search, budget }
+        let frozen = search.packages().enumerate().filter_map(|(position, package)| {
+            let is_runtime =
+                package.release.ecosystem == Ecosystem::Generic && package.root.is_some();
+            let folder =
+                search.tree.node(*package.files.first().filter(|_| is_runtime)?).parent()?;
+            (search.is_archive() || is_pyinstallers(folder)).then_some((folder.id(), position))
+        });
+        Self { positions: runtimes.collect(), frozen_runtimes: frozen.collect(), search, budget }
     }
 
     pub fn is_owned(&self, file: Node<'_>) -> bool {
@@ -126,7 +136,9 @@ impl<'w, 't> Contents<'w, 't> {
         }
         let mut found = DraftPackage::new(release, evidence, file.location(), file.layer());
         found.version_range = range;
-        (found.parent, found.details.cpe) = (parent, cpe_of(&found.release));
+        let frozen_runtime = || self.frozen_runtimes.get(&file.parent()?.id()).copied();
+        (found.parent, found.details.cpe) =
+            (parent.or_else(frozen_runtime), cpe_of(&found.release));
         self.search.add(found, self.budget)
     }
 

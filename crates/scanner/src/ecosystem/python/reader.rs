@@ -169,7 +169,12 @@ fn is_uninstalled(record: &PathList, root: Node<'_>) -> bool {
         }
     });
     // PyInstaller leaves metadata beside a program that holds the sources.
-    has_sources && !is_there && root.child("base_library.zip").is_none()
+    has_sources && !is_there && !is_pyinstallers(root)
+}
+
+/// Whether PyInstaller gathered the files in `folder`.
+pub fn is_pyinstallers(folder: Node<'_>) -> bool {
+    folder.child("base_library.zip").is_some()
 }
 
 /// Returns whether the package or module that holds `path` exists. A namespace folder alone does

@@ -55,11 +55,13 @@ impl Container<'_> {
         let (mut folders, mut classes) = (FxHashSet::default(), FxHashSet::default());
         let mut chosen = Vec::new();
         for builds in copies {
-            let best = &builds[0];
-            // Several libraries may have been learned with the same classes.
+            // Several libraries may have been learned with the same classes, as after a split.
             let is_taken =
                 |hit: &&(usize, &str)| classes.contains(*hit) || folders.contains(&hit.0);
-            if 2 * best.hits.iter().filter(is_taken).count() <= best.hits.len() {
+            let is_free =
+                |it: &Placement<'_>| 2 * it.hits.iter().filter(is_taken).count() <= it.hits.len();
+            if let Some(first) = builds.iter().position(is_free) {
+                let (builds, best) = (&builds[first..], &builds[first]);
                 folders.extend(best.whole_folders.iter().copied());
                 classes.extend(best.hits.iter().copied());
                 chosen.extend(self.decide(builds).map(|library| {
