@@ -41,22 +41,33 @@ pub enum Excerpt {
     IsNoEvidence,
 }
 
+/// The tokens of a build that a file's sample could have, and those that it has. Both are sorted.
+#[derive(Default)]
+struct Probe {
+    sought: Vec<u32>,
+    present: Vec<u32>,
+}
+
+impl Probe {
+    fn of(build: &Sample, file: &Sample) -> Self {
+        let sought = build.up_to(file.ceiling).to_vec();
+        Self { present: sought.iter().copied().filter(|&token| file.has(token)).collect(), sought }
+    }
+
+    fn up_to(&self, ceiling: u32) -> Tally {
+        let count = |tokens: &[u32]| tokens.partition_point(|&token| token <= ceiling);
+        Tally { present: count(&self.present), sought: count(&self.sought) }
+    }
+}
+
 /// How many of a build's tokens were sought in a file, and how many were present.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Default)]
 struct Tally {
     present: usize,
     sought: usize,
 }
 
 impl Tally {
-    fn of(tokens: impl Iterator<Item = u32>, file: &Sample) -> Self {
-        let sought = tokens.filter(|&token| token <= file.ceiling);
-        sought.fold(Self { present: 0, sought: 0 }, |Self { present, sought }, token| Self {
-            present: present + usize::from(file.has(token)),
-            sought: sought + 1,
-        })
-    }
-
     fn share(self) -> f64 {
         self.present as f64 / self.sought.max(1) as f64
     }
@@ -70,6 +81,7 @@ impl Tally {
 /// A candidate that has enough of its strings in the file.
 struct Confirmed<'m> {
     candidate: Candidate<'m>,
+    probe: Probe,
     tally: Tally,
 }
 
@@ -83,17 +95,17 @@ pub fn confirm(sketch: &Sketch, candidates: &[Candidate<'_>], excerpt: Excerpt) 
         c.build.kind == sketch.kind
             || (c.build.is_linkable && !sketch.needs.contains(&c.build.kind))
     });
-    let tallied = possible.map(|&candidate| Confirmed {
-        candidate,
-        tally: Tally::of(candidate.build.strings.tokens.iter().copied(), &file),
+    let tallied = possible.map(|&candidate| {
+        let probe = Probe::of(&candidate.build.strings, &file);
+        Confirmed { candidate, tally: probe.up_to(u32::MAX), probe }
     });
     let is_significant =
-        |Confirmed { candidate: Candidate { build, .. }, tally }: &Confirmed<'_>| {
+        |Confirmed { candidate: Candidate { build, .. }, tally, .. }: &Confirmed<'_>| {
             let names = if build.kind == sketch.kind { 0.0 } else { build.share_of_names() };
             tally.is_significant(MIN_SHARE + names * (MIN_SHARE_OF_NAMES - MIN_SHARE))
         };
     let confirmed: Vec<_> = tallied.filter(is_significant).collect();
-    let mut remaining = unexplained(&confirmed, &file, excerpt);
+    let mut remaining = unexplained(&confirmed, excerpt);
     remaining.sort_by(|a, b| b.tally.share().total_cmp(&a.tally.share()));
 
     let alike = remaining.iter().filter(|found| found.candidate.build.kind == sketch.kind);
@@ -125,27 +137,36 @@ pub fn confirm(sketch: &Sketch, candidates: &[Candidate<'_>], excerpt: Excerpt) 
 
 /// Returns the candidates that no other project explains. Only projects that share strings with a
 /// candidate are tried, because no other could explain it.
-fn unexplained<'c, 'm>(
-    confirmed: &'c [Confirmed<'m>],
-    file: &Sample,
-    excerpt: Excerpt,
-) -> Vec<&'c Confirmed<'m>> {
+fn unexplained<'c, 'm>(confirmed: &'c [Confirmed<'m>], excerpt: Excerpt) -> Vec<&'c Confirmed<'m>> {
     let projects: Vec<_> = confirmed.chunk_by(|a, b| a.key() == b.key()).collect();
-    let mut holders = FxHashMap::<u32, Vec<usize>>::default();
+    let holders = holders_of_shared_tokens(&projects);
+    let rivals = projects.iter().enumerate().map(|(project, builds)| {
+        builds.iter().map(|confirmed| Rival::of(confirmed, project, &holders)).collect_vec()
+    });
+    let rivals: Vec<_> = rivals.collect();
+    let stands = |own: &&Rival<'_, '_>| {
+        let mut sharing = own.shared.keys().flat_map(|&project| &rivals[project]);
+        !sharing.any(|rival| rival.explains(own, excerpt))
+    };
+    rivals.iter().flatten().filter(stands).map(|rival| rival.confirmed).collect()
+}
+
+/// Returns the positions in `projects` of those that have each token, for the tokens that several have.
+fn holders_of_shared_tokens(projects: &[&[Confirmed<'_>]]) -> FxHashMap<u32, Vec<usize>> {
+    let (mut first_holders, mut holders) =
+        (FxHashMap::default(), FxHashMap::<_, Vec<_>>::default());
     for (number, project) in projects.iter().enumerate() {
         let profiles = project.iter().map(|found| found.candidate.profile);
         let builds = profiles.dedup_by(|a, b| std::ptr::eq(*a, *b)).flat_map(Profile::builds);
         for &token in builds.flat_map(|build| &build.strings.tokens) {
-            let holders = holders.entry(token).or_default();
-            holders.extend((holders.last() != Some(&number)).then_some(number));
+            let first = *first_holders.entry(token).or_insert(number);
+            if first != number {
+                let holders = holders.entry(token).or_insert_with(|| vec![first]);
+                holders.extend((holders.last() != Some(&number)).then_some(number));
+            }
         }
     }
-    let stands = |own: &&Confirmed<'_>| {
-        let sharing = own.candidate.build.strings.tokens.iter().flat_map(|token| &holders[token]);
-        let mut rivals = sharing.unique().flat_map(|&number| projects[number]);
-        !rivals.any(|rival| rival.explains(own, file, excerpt))
-    };
-    confirmed.iter().filter(stands).collect()
+    holders
 }
 
 impl<'m> Confirmed<'m> {
@@ -153,44 +174,70 @@ impl<'m> Confirmed<'m> {
         self.candidate.profile.key()
     }
 
+    fn strings(&self) -> &'m Sample {
+        &self.candidate.build.strings
+    }
+
     /// Estimates how many of the file's strings the build accounts for.
     fn matched_strings(&self) -> f64 {
-        self.tally.share() * self.candidate.build.strings.estimated_total()
+        self.tally.share() * self.strings().estimated_total()
+    }
+}
+
+/// A confirmed build, with what it has in common with each other project.
+struct Rival<'c, 'm> {
+    confirmed: &'c Confirmed<'m>,
+    project: usize,
+    shared: FxHashMap<usize, Probe>,
+}
+
+impl<'c, 'm> Rival<'c, 'm> {
+    fn of(
+        confirmed: &'c Confirmed<'m>,
+        project: usize,
+        holders: &FxHashMap<u32, Vec<usize>>,
+    ) -> Self {
+        let Probe { sought, present } = &confirmed.probe;
+        let mut shared = FxHashMap::<usize, Probe>::default();
+        for (position, token) in confirmed.strings().tokens.iter().enumerate() {
+            for &other in holders.get(token).into_iter().flatten().filter(|&&it| it != project) {
+                let common = shared.entry(other).or_default();
+                common.sought.extend((position < sought.len()).then_some(token));
+                common.present.extend(present.binary_search(token).is_ok().then_some(token));
+            }
+        }
+        Self { confirmed, project, shared }
     }
 
     /// Whether `other` was found only because it shares strings with this project, as a fork
     /// does. What decides is the strings that each has and the other never had.
-    fn explains(&self, other: &Self, file: &Sample, excerpt: Excerpt) -> bool {
-        if self.key() == other.key() {
+    fn explains(&self, other: &Self, excerpt: Excerpt) -> bool {
+        if self.confirmed.key() == other.confirmed.key() {
             return false;
         }
-        let others = other.apart_from(self, file);
-        let comparable = other.comparable_with(self).len();
+        let [own_strings, other_strings] = [self, other].map(|it| it.confirmed.strings());
+        let others = other.apart_from(self);
+        let comparable = other_strings.up_to(own_strings.ceiling).len();
         // They overlap if a quarter of the other's strings, and two at least, are this one's too.
         let overlaps = 4 * (comparable - others.sought) >= comparable.max(8);
         if !overlaps || others.is_significant(MIN_SHARE) {
             return false;
         }
-        let [own_size, other_size] =
-            [self, other].map(|it| it.candidate.build.strings.estimated_total());
-        match (own_size > MAX_FORK_SIZE_RATIO * other_size, excerpt) {
+        let is_much_larger =
+            own_strings.estimated_total() > MAX_FORK_SIZE_RATIO * other_strings.estimated_total();
+        match (is_much_larger, excerpt) {
             (true, Excerpt::IsNoEvidence) => true,
             (true, Excerpt::IsAPart) if 3 * others.sought < comparable => false,
-            _ => others.share() < self.apart_from(other, file).share().min(0.5),
+            _ => others.share() < self.apart_from(other).share().min(0.5),
         }
     }
 
-    fn apart_from(&self, other: &Self, file: &Sample) -> Tally {
-        let others = other.candidate.profile.builds();
-        let tokens = self.comparable_with(other).iter().copied();
-        Tally::of(
-            tokens.filter(|&token| !others.iter().any(|build| build.strings.has(token))),
-            file,
-        )
-    }
-
-    /// Returns the tokens up to the other sample's ceiling, which are all that can be compared.
-    fn comparable_with(&self, other: &Self) -> &[u32] {
-        self.candidate.build.strings.up_to(other.candidate.build.strings.ceiling)
+    /// Tallies the tokens that `other`'s project lacks. Only those up to its ceiling can be compared.
+    fn apart_from(&self, other: &Self) -> Tally {
+        let ceiling = other.confirmed.strings().ceiling;
+        let all = self.confirmed.probe.up_to(ceiling);
+        let common =
+            self.shared.get(&other.project).map(|it| it.up_to(ceiling)).unwrap_or_default();
+        Tally { present: all.present - common.present, sought: all.sought - common.sought }
     }
 }
