@@ -20,7 +20,7 @@ from benches.report import publish, table
 from scripts import jars, oci, stacks
 from scripts.paths import BINARY, CACHE
 
-UNLEARNED_SPARK = "pyspark==3.1.3"
+UNLEARNED_SPARK = "pyspark==4.1.1"
 LOG4J = "org.apache.logging.log4j:log4j-core"
 # The fat jar and the relocated jar each hold this many libraries.
 MERGED = 25

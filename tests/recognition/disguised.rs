@@ -125,6 +125,13 @@ fn one_changed_file_is_a_patch_and_several_may_be_another_release() {
 }
 
 #[test]
+fn a_file_that_grew_by_more_than_a_line_or_two_may_be_another_releases() {
+    let install = Tampered::stack("api", NEW);
+    install.edit("jinja2/utils.py", |code| code + &"# patched\n".repeat(20));
+    assert!(has_uncertain_version(package(&install.scan(), "Jinja2")));
+}
+
+#[test]
 fn what_cannot_be_named_is_reported_as_unrecognised() {
     let image = Tampered::pinned("vine==5.0.0").stripped();
     let unlearned = Tampered::new(

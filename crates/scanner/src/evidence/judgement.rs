@@ -1,11 +1,13 @@
 //! Compares what metadata claims with what the files show, by a table of cases.
 
 use crate::declared::Declaration;
-use crate::fingerprint::{Fit, Recognition, Rulebook, files_unlike_record};
+use crate::fingerprint::{Fit, Recognition, Rulebook, builds_unlike_record, files_unlike_record};
 use crate::layer::{FileTree, Node, NodeId};
 
 /// In a package with fewer source files, the next release often changes only one of them too.
 const MIN_SOURCES_BESIDE_A_PATCH: usize = 4;
+/// This is a line or two. A file that grew or shrank by more may be another release's.
+const MAX_PATCH_BYTES: u64 = 160;
 
 /// What a declared package's files say about its metadata.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -141,21 +143,28 @@ pub fn judge(
 }
 
 /// Whether a `Modified` package is the release that it claims with a patch, and not another release
-/// under that one's metadata. Another release differs in more files, or fits a learned one better.
+/// under that one's metadata. Another release differs more, or fits a learned one better.
 pub fn is_a_patch(
     rules: Rulebook,
     tree: &FileTree<'_>,
     package: &Declaration,
     recognition: Option<&Recognition>,
-    modified_files: usize,
+    modified: &[NodeId],
 ) -> bool {
+    let &[changed] = modified else { return false };
     let sources = package.files.iter().filter(|file| rules.is_source(tree.node(file.node).name()));
-    let has_closer_release = recognition.is_some_and(|found| {
-        found
-            .fit_of(package)
-            .is_some_and(|claimed| found.best().tally.agreeing() > claimed.tally.agreeing())
-    });
-    modified_files == 1 && sources.count() >= MIN_SOURCES_BESIDE_A_PATCH && !has_closer_release
+    let claimed = recognition.and_then(|found| found.fit_of(package));
+    let has_closer_release = (recognition.zip(claimed))
+        .is_some_and(|(found, claimed)| found.best().tally.agreeing() > claimed.tally.agreeing());
+    let recorded =
+        package.files.iter().find(|it| it.node == changed).and_then(|it| it.recorded_size);
+    let by_record =
+        recorded.zip(tree.node(changed).content()).map(|(size, it)| size.abs_diff(it.size));
+    let by_model = claimed.map(|fit| fit.tally.learned_bytes.abs_diff(fit.tally.found_bytes));
+    by_record.max(by_model).is_some_and(|bytes| bytes <= MAX_PATCH_BYTES)
+        && sources.count() >= MIN_SOURCES_BESIDE_A_PATCH
+        && !has_closer_release
+        && builds_unlike_record(rules, package, tree).is_empty()
 }
 
 /// Whether the files can only be the rival's. An unlearned release may have the same files as a

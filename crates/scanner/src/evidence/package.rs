@@ -78,7 +78,7 @@ impl DraftPackage {
         }
         let modified: Vec<_> = modified.into_iter().sorted().dedup().collect();
         let is_patched = judgement == Judgement::Modified
-            && is_a_patch(rules, tree, &package, recognition, modified.len());
+            && is_a_patch(rules, tree, &package, recognition, &modified);
         let modified = modified.into_iter().take(MAX_MODIFIED_FILES);
         let recognised = recognition.iter().flat_map(|recognition| &recognition.best().files);
         let recognised = recognised.filter(|file| package.replaced.binary_search(file).is_err());

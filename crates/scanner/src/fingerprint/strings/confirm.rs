@@ -144,11 +144,12 @@ fn unexplained<'c, 'm>(confirmed: &'c [Confirmed<'m>], excerpt: Excerpt) -> Vec<
         builds.iter().map(|confirmed| Rival::of(confirmed, project, &holders)).collect_vec()
     });
     let rivals: Vec<_> = rivals.collect();
-    let stands = |own: &&Rival<'_, '_>| {
-        let mut sharing = own.shared.keys().flat_map(|&project| &rivals[project]);
-        !sharing.any(|rival| rival.explains(own, excerpt))
+    // A project that was itself found only through a third explains nothing, because it is not there.
+    let is_explained = |own: &Rival<'_, '_>| {
+        own.explainers(&rivals, excerpt)
+            .any(|rival| rival.explainers(&rivals, excerpt).all(|it| it.project == own.project))
     };
-    rivals.iter().flatten().filter(stands).map(|rival| rival.confirmed).collect()
+    rivals.iter().flatten().filter(|own| !is_explained(own)).map(|rival| rival.confirmed).collect()
 }
 
 /// Returns the positions in `projects` of those that have each token, for the tokens that several have.
@@ -207,6 +208,16 @@ impl<'c, 'm> Rival<'c, 'm> {
             }
         }
         Self { confirmed, project, shared }
+    }
+
+    /// Returns the builds that explain this one. `rivals` has those of each project.
+    fn explainers<'r>(
+        &'r self,
+        rivals: &'r [Vec<Self>],
+        excerpt: Excerpt,
+    ) -> impl Iterator<Item = &'r Self> {
+        let sharing = self.shared.keys().flat_map(|&project| &rivals[project]);
+        sharing.filter(move |rival| rival.explains(self, excerpt))
     }
 
     /// Whether `other` was found only because it shares strings with this project, as a fork
