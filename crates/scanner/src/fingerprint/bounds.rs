@@ -12,6 +12,9 @@ use itertools::Itertools;
 
 use crate::inventory::{Ecosystem, VersionRange};
 
+/// Among this many witnesses, one that contradicts the others is a coincidence.
+const WITNESSES_PER_STRAY: usize = 16;
+
 /// What a bound needs in order to hold.
 #[derive(Debug, Clone, Copy)]
 pub struct Proof {
@@ -129,8 +132,8 @@ impl<'m> Bounds<'m> {
 
     /// Returns the narrowest bounds that have this `proof`.
     ///
-    /// A bound is dropped if a witness places the package on its other side, as a backport to an
-    /// older line does, or a second copy of the package.
+    /// A bound is dropped if more than a stray witness places the package on its other side, as a
+    /// backport to an older line does, or a second copy of the package.
     pub fn range(&self, proof: Proof) -> Option<VersionRange> {
         let releases = &self.releases;
         let places = || releases.iter().enumerate();
@@ -138,10 +141,14 @@ impl<'m> Bounds<'m> {
         let lower = lower.map(|((_, next), (at, own))| (at, own.as_lower, next.as_upper));
         let upper = places().tuple_windows();
         let upper = upper.map(|((_, previous), (at, own))| (at, own.as_upper, previous.as_lower));
+        let later_than =
+            |at: usize| releases[at..].iter().map(|it| it.as_lower.found).sum::<usize>();
+        let earlier_than =
+            |at: usize| releases[..=at].iter().map(|it| it.as_upper.found).sum::<usize>();
         let at_least = first_proven(lower, proof)
-            .filter(|&at| releases[..=at].iter().all(|it| it.as_upper.found == 0));
+            .filter(|&at| WITNESSES_PER_STRAY * earlier_than(at) < later_than(at));
         let below = first_proven(upper, proof)
-            .filter(|&at| releases[at..].iter().all(|it| it.as_lower.found == 0));
+            .filter(|&at| WITNESSES_PER_STRAY * later_than(at) < earlier_than(at));
         let version = |place: usize| releases[place].version.to_owned();
         VersionRange::new(at_least.map(version), below.map(version))
     }
@@ -191,7 +198,8 @@ mod tests {
     fn witnesses_of_an_old_and_a_new_release_prove_no_bound() {
         let (old, new): (&[_], &[_]) = (&["1.2.0"], &["3.0.0"]);
         assert_eq!(range(&[old, old, new, new]), None);
-        assert_eq!(range(&[old, new, new, new]), None);
+        let with_new = |count| range(&[vec![old], vec![new; count]].concat());
+        assert_eq!((with_new(16), with_new(17)), (None, Some(">=2.0.0".into())));
     }
 
     #[test]
