@@ -78,7 +78,7 @@ def _name(ecosystem: str, name: str) -> str:
 
 def _scan(reference: str, *flags: str, document: object = None) -> Any:
     feed = (f"--advisories={advisory_feeds.whole()}", f"--cache-dir={CACHE}/ranges", "--no-cache")
-    command = (BINARY, "scan", reference, "--output=json", *feed, *flags)
+    command = (str(BINARY), "scan", reference, "--output=json", *feed, *flags)
     stdin = json.dumps(document).encode()
     return json.loads(subprocess.run(command, input=stdin, capture_output=True).stdout)
 

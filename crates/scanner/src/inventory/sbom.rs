@@ -86,6 +86,7 @@ pub struct ImageSummary {
 #[serde_with::skip_serializing_none]
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
+#[expect(clippy::struct_excessive_bools, reason = "they are independent facts")]
 pub struct Package {
     /// Identifies this package within its SBOM.
     pub id: String,

@@ -15,6 +15,7 @@ pub struct Rows<'a> {
 }
 
 #[derive(Serialize, Deserialize)]
+#[expect(clippy::struct_excessive_bools, reason = "they are independent facts")]
 struct PackageRow<'a> {
     name: &'a str,
     version: Option<&'a str>,
