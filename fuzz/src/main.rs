@@ -18,7 +18,7 @@ enum Target {
 
 static TARGETS: &[(&str, Target)] = &[
     ("apk", File(&["lib/apk/db/installed"])),
-    ("binary", File(&["bin/program", "bin/node", "lib/liba.so.1"])),
+    ("binary", File(&["bin/program", "bin/node", "lib/libwebp.so.7"])),
     ("bitnami", File(&["opt/bitnami/a/.spdx-a.spdx", "opt/bitnami/.bitnami_components.json"])),
     ("challenge", Input(documents::challenge)),
     ("chisel", File(&["var/lib/chisel/manifest.wall"])),
