@@ -60,8 +60,8 @@ impl<'a> Matcher<'a> {
     /// there is no version that can be compared.
     pub fn findings(&mut self, lookups: &[Lookup]) -> Result<Option<Vec<Finding>>, Error> {
         let key = |it: &Lookup| {
-            let Lookup { database, line, names, extent, variant, role, .. } = it.clone();
-            (database.name(), line, names, extent, variant, role)
+            let Lookup { database, line, names, extent, variant, role, .. } = it;
+            (database.name(), line.clone(), names.clone(), extent.clone(), variant.clone(), *role)
         };
         let key: Vec<_> = lookups.iter().map(key).collect();
         let found = if let Some(cached) = self.cache.get(&key) {

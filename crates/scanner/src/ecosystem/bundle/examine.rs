@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use itertools::Itertools;
+
 use super::namesakes::ExplicitEvidence;
 use super::script::{self, COMPANIONS, NamedPackage, Script, Trace};
 use super::versions::VersionFinder;
@@ -37,12 +39,13 @@ pub struct BundledPackage {
 
 pub fn examine(model: &Model, file: Node<'_>) -> ExaminedScript {
     let read = |file: Node<'_>| postcard::from_bytes::<Script>(file.extract(script::ID)?).ok();
-    let beside = |suffix: &&str| read(file.parent()?.child(&format!("{}{suffix}", file.name()))?);
+    let beside = |suffix: &&str| file.parent()?.child(&format!("{}{suffix}", file.name()));
     let mut script = read(file);
     let inline_map = script.as_mut().and_then(|it| Some(*it.inline_map.take()?));
-    let map = script.as_ref().and_then(|it| read(file.parent()?.resolve(it.map.as_ref()?)?));
-    let companions: Vec<_> =
-        COMPANIONS.iter().filter_map(beside).chain(map).chain(inline_map).collect();
+    let map = script.as_ref().and_then(|it| file.parent()?.resolve(it.map.as_ref()?));
+    // The map that a script names is usually the one beside it.
+    let files = COMPANIONS.iter().filter_map(beside).chain(map).unique_by(|it| it.id());
+    let companions: Vec<_> = files.filter_map(read).chain(inline_map).collect();
     let all = || companions.iter().chain(&script);
     let traces = all().flat_map(|it| it.traces.iter().cloned()).collect();
     let names_every_module = all().any(|it| it.names_every_module);

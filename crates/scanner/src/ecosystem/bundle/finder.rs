@@ -71,9 +71,9 @@ impl Finder for Bundles {
             let is_explained = |name: &str, version: Option<&String>| {
                 nearby.as_ref().is_some_and(|it| it.explains(name, version))
             };
-            let lock_file =
-                lock::file_above(file).filter(|_| is_application_code && !packages.is_empty());
-            if let Some(found) = lock_file
+            if is_application_code
+                && !packages.is_empty()
+                && let Some(found) = lock::file_above(file)
                 && let Some(lock) = locks.entry(found.id()).or_insert_with(|| lock::read(found))
             {
                 lock::adopt(lock, &mut packages);

@@ -221,12 +221,16 @@ impl Lexer {
         if self.is_map {
             self.text.extend_from_slice(&text[..text.len().min(MAX_SOURCE_BYTES)]);
             let is_full = self.text.len() > MAX_SOURCE_BYTES + 4 * MAX_LITERAL_BYTES;
-            self.text.truncate(if is_full { MAX_SOURCE_BYTES } else { usize::MAX });
+            if is_full {
+                self.text.truncate(MAX_SOURCE_BYTES);
+            }
             return is_full;
         }
         self.text.extend_from_slice(&text[text.len().saturating_sub(MAX_LITERAL_BYTES)..]);
         let is_full = self.text.len() > 2 * MAX_LITERAL_BYTES;
-        self.text.drain(..if is_full { self.text.len() - MAX_LITERAL_BYTES } else { 0 });
+        if is_full {
+            self.text.drain(..self.text.len() - MAX_LITERAL_BYTES);
+        }
         is_full
     }
 

@@ -7,6 +7,7 @@ use itertools::Itertools;
 use serde::Deserialize;
 
 use super::examine::BundledPackage;
+use super::module_path::NODE_MODULES;
 use crate::declared::{ParseResult, SourceFile};
 use crate::ecosystem::npm::split_name;
 use crate::inventory::Ecosystem;
@@ -19,7 +20,6 @@ const NPM: &str = "package-lock.json";
 const YARN: &str = "yarn.lock";
 const PNPM: &str = "pnpm-lock.yaml";
 const NAMES: [&str; 3] = [NPM, YARN, PNPM];
-const MODULES: &str = "node_modules/";
 /// One version may agree by chance, since many packages go years without a release.
 const MIN_AGREEING_PACKAGES: usize = 2;
 
@@ -52,7 +52,7 @@ impl Extractor for Locks {
 
     fn interest(&self, file: &FileHead<'_>) -> Interest {
         let is_lock = NAMES.iter().any(|name| file.path.ends_with(name));
-        if is_lock && !file.path.contains(MODULES) { Interest::Read } else { Interest::None }
+        if is_lock && !file.path.contains(NODE_MODULES) { Interest::Read } else { Interest::None }
     }
 
     /// A lock file that cannot be read is no gap, because the bundle is examined without it.
@@ -110,7 +110,8 @@ fn parse(mut source: SourceFile<'_>) -> ParseResult<Lock> {
     match split_path(source.file.path).1 {
         NPM => {
             for (folder, NpmEntry { name, version }) in source.json::<NpmLock>()?.packages {
-                let name = name.as_deref().or(folder.rsplit_once(MODULES).map(|(_, name)| name));
+                let name =
+                    name.as_deref().or(folder.rsplit_once(NODE_MODULES).map(|(_, name)| name));
                 name.zip(version).into_iter().for_each(|(name, version)| add(name, &version));
             }
         }

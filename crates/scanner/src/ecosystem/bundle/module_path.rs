@@ -3,7 +3,7 @@
 use super::script::NamedPackage;
 use crate::declared::extension;
 
-const NODE_MODULES: &str = "node_modules/";
+pub const NODE_MODULES: &str = "node_modules/";
 const MODULE_EXTENSIONS: [&str; 9] = ["js", "cjs", "mjs", "json", "jsx", "ts", "tsx", "vue", "css"];
 /// webpack and Rolldown put one of these before a path in a comment. esbuild puts nothing.
 const COMMENT_LABELS: [&str; 3] = ["CONCATENATED MODULE:", "EXTERNAL MODULE:", "#region"];

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::script::Script;
 use crate::fingerprint::Model;
 use crate::fingerprint::strings::witnesses::{self, Occurrences};
-use crate::fingerprint::strings::{Build, Sketch, may_stand_alone};
+use crate::fingerprint::strings::{Build, Sketch, bare_version_test};
 use crate::inventory::{Ecosystem, VersionRange};
 
 /// One string or line may return in a later release, or be a bundler's own.
@@ -52,12 +52,12 @@ impl<'a> VersionFinder<'a> {
         literals: &Occurrences,
         range: Option<&VersionRange>,
     ) -> Option<String> {
+        let may_be_version = bare_version_test(builds)?;
         let fitting = self.script?.versions.iter().filter(|(version, _)| {
-            may_stand_alone(builds, version)
-                && range.is_none_or(|it| it.contains(Ecosystem::Npm, version))
+            may_be_version(version) && range.is_none_or(|it| it.contains(Ecosystem::Npm, version))
         });
         let (version, positions) =
             fitting.cloned().into_group_map().into_iter().exactly_one().ok()?;
-        positions.iter().any(|&at| literals.has_row_near(builds, name, at)).then_some(version)
+        literals.has_row_near(builds, name, &positions).then_some(version)
     }
 }

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::contents::{BoundedRelease, Contents};
-use super::identify::{identify, range};
+use super::identify::{identify, with_ranges};
 use super::program::{self, Program, Sketches};
 use super::sboms::{self, Sboms};
 use super::upstream;
@@ -147,11 +147,8 @@ fn examine<'t>(
         for files in share {
             budget.check()?;
             let Some(program) = Program::of(files[0]) else { continue };
-            let matches = identify(model.strings(), &program).into_iter().map(|found| {
-                let range = range(model.strings(), &program, &found);
-                (found, range)
-            });
-            let matches = matches.collect();
+            let matches =
+                with_ranges(model.strings(), &program, identify(model.strings(), &program));
             let is_audited = audited.contains(&*files[0].absolute_path());
             let crates = program.crates.into_iter().filter(|_| !is_audited);
             let crates = crates.map(|it| Release::new(Ecosystem::Cargo, it.name, Some(it.version)));

@@ -1,5 +1,6 @@
 //! Names the projects in a program, and corrects the model by `forks.tsv` and `versions.tsv`.
 
+use std::cell::LazyCell;
 use std::sync::LazyLock;
 
 use regex_lite::Regex;
@@ -50,13 +51,21 @@ pub fn identify(model: &StringModel, program: &Program) -> Vec<Match> {
     matches
 }
 
-/// Bounds the version of a project that states none.
-pub fn range(model: &StringModel, program: &Program, found: &Match) -> Option<VersionRange> {
-    if found.release.version.is_some() {
-        return None;
-    }
-    let samples = [(&*found.kind, &Occurrences::of(&program.sketch.strings))];
-    witnesses::range(model, &model.builds_of(&package_key(&found.release)), &samples, MIN_WITNESSES)
+/// Gives each match that states no version its range, if the program's strings prove one.
+pub fn with_ranges(
+    model: &StringModel,
+    program: &Program,
+    matches: Vec<Match>,
+) -> Vec<(Match, Option<VersionRange>)> {
+    let occurrences = LazyCell::new(|| Occurrences::of(&program.sketch.strings));
+    let with_range = |found: Match| {
+        let range = found.release.version.is_none().then(|| {
+            let builds = model.builds_of(&package_key(&found.release));
+            witnesses::range(model, &builds, &[(&found.kind, &occurrences)], MIN_WITNESSES)
+        });
+        (found, range.flatten())
+    };
+    matches.into_iter().map(with_range).collect()
 }
 
 /// Corrects the match's name and version, and returns whether it should still be reported.

@@ -3,7 +3,8 @@
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::{Build, Candidate, Profile, Sample, Sketch, version};
+use super::profile::holders_of_shared_tokens;
+use super::{Build, Candidate, Sample, Sketch, version};
 use crate::fingerprint::listing::PackageKey;
 use crate::inventory::Release;
 
@@ -139,7 +140,10 @@ pub fn confirm(sketch: &Sketch, candidates: &[Candidate<'_>], excerpt: Excerpt) 
 /// candidate are tried, because no other could explain it.
 fn unexplained<'c, 'm>(confirmed: &'c [Confirmed<'m>], excerpt: Excerpt) -> Vec<&'c Confirmed<'m>> {
     let projects: Vec<_> = confirmed.chunk_by(|a, b| a.key() == b.key()).collect();
-    let holders = holders_of_shared_tokens(&projects);
+    let profiles = projects.iter().enumerate().flat_map(|(project, builds)| {
+        builds.iter().map(move |found| (project, found.candidate.profile))
+    });
+    let holders = holders_of_shared_tokens(profiles.dedup_by(|a, b| std::ptr::eq(a.1, b.1)));
     let rivals = projects.iter().enumerate().map(|(project, builds)| {
         builds.iter().map(|confirmed| Rival::of(confirmed, project, &holders)).collect_vec()
     });
@@ -150,24 +154,6 @@ fn unexplained<'c, 'm>(confirmed: &'c [Confirmed<'m>], excerpt: Excerpt) -> Vec<
             .any(|rival| rival.explainers(&rivals, excerpt).all(|it| it.project == own.project))
     };
     rivals.iter().flatten().filter(|own| !is_explained(own)).map(|rival| rival.confirmed).collect()
-}
-
-/// Returns the positions in `projects` of those that have each token, for the tokens that several have.
-fn holders_of_shared_tokens(projects: &[&[Confirmed<'_>]]) -> FxHashMap<u32, Vec<usize>> {
-    let (mut first_holders, mut holders) =
-        (FxHashMap::default(), FxHashMap::<_, Vec<_>>::default());
-    for (number, project) in projects.iter().enumerate() {
-        let profiles = project.iter().map(|found| found.candidate.profile);
-        let builds = profiles.dedup_by(|a, b| std::ptr::eq(*a, *b)).flat_map(Profile::builds);
-        for &token in builds.flat_map(|build| &build.strings.tokens) {
-            let first = *first_holders.entry(token).or_insert(number);
-            if first != number {
-                let holders = holders.entry(token).or_insert_with(|| vec![first]);
-                holders.extend((holders.last() != Some(&number)).then_some(number));
-            }
-        }
-    }
-    holders
 }
 
 impl<'m> Confirmed<'m> {

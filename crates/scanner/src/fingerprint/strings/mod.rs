@@ -26,4 +26,4 @@ pub use model::{Candidate, StringModel};
 pub use profile::Profile;
 pub(super) use profile::StoredProfile;
 pub use sketch::{Sample, Sampler, Sketch, Sketcher, StringRules, is_phrase, token};
-pub use version::{may_stand_alone, sole_version};
+pub use version::{bare_version_test, sole_version};

@@ -4,6 +4,7 @@ use std::sync::OnceLock;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::profile::holders_of_shared_tokens;
 use super::{Build, Excerpt, Match, Profile, Sample, Sketch, confirm};
 use crate::fingerprint::listing::PackageKey;
 use crate::fingerprint::model::Router;
@@ -42,17 +43,11 @@ impl StringModel {
     /// Whether the builds of several projects have this token.
     pub fn is_shared(&self, token: u32) -> bool {
         let shared = self.shared_tokens.get_or_init(|| {
-            let (mut holders, mut shared) = (FxHashMap::default(), FxHashSet::default());
-            for profile in &self.profiles {
-                let key = profile.key();
-                for &token in profile.builds().iter().flat_map(|build| &build.strings.tokens) {
-                    let first = *holders.entry(token).or_insert(key);
-                    if !std::ptr::eq(first, key) && first != key {
-                        shared.insert(token);
-                    }
-                }
-            }
-            shared
+            // A user's model may have a second profile of a built-in project.
+            let mut projects = FxHashMap::default();
+            let profiles = self.profiles.iter().enumerate();
+            let numbered = profiles.map(|(at, it)| (*projects.entry(it.key()).or_insert(at), it));
+            holders_of_shared_tokens(numbered).into_keys().collect()
         });
         shared.contains(&token)
     }

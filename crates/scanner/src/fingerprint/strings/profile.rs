@@ -3,6 +3,7 @@
 use std::sync::OnceLock;
 
 use bytes::Bytes;
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::Build;
@@ -85,4 +86,23 @@ impl Profile {
     fn body(&self) -> &Body {
         self.decoded.get_or_init(|| postcard::from_bytes(&self.body).unwrap_or_default())
     }
+}
+
+/// Returns the projects that have each token, for the tokens that several have. Each profile comes
+/// with its project's number.
+pub(super) fn holders_of_shared_tokens<'m>(
+    profiles: impl Iterator<Item = (usize, &'m Profile)>,
+) -> FxHashMap<u32, Vec<usize>> {
+    let mut first_holders = FxHashMap::default();
+    let mut holders = FxHashMap::<_, Vec<_>>::default();
+    for (project, profile) in profiles {
+        for &token in profile.builds().iter().flat_map(|build| &build.strings.tokens) {
+            let first = *first_holders.entry(token).or_insert(project);
+            if first != project {
+                let holders = holders.entry(token).or_insert_with(|| vec![first]);
+                holders.extend((!holders.contains(&project)).then_some(project));
+            }
+        }
+    }
+    holders
 }

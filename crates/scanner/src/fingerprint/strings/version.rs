@@ -98,11 +98,12 @@ pub(super) fn stated(
         .or_else(|| answers(&|mention| stands_alone && may_be_bare(mention)))?
 }
 
-/// Whether the project's builds have their version as a string of its own, and `version` could be
-/// such a string.
-pub fn may_stand_alone(learned: &[&Build], version: &str) -> bool {
-    learned.iter().any(|build| !build.clues.neighbours.is_empty())
-        && Project::of(learned).is_some_and(|project| project.may_be(version))
+/// Returns a test of whether a string could be the project's version, or `None` unless its builds
+/// have their version as a string of its own.
+pub fn bare_version_test<'m>(learned: &'m [&'m Build]) -> Option<impl Fn(&str) -> bool> {
+    let stands_alone = learned.iter().any(|build| !build.clues.neighbours.is_empty());
+    let project = stands_alone.then(|| Project::of(learned))??;
+    Some(move |version: &str| project.may_be(version))
 }
 
 /// What all the builds of a project say together.

@@ -29,9 +29,11 @@ impl Occurrences {
         Self { sorted: sample.tokens.iter().copied().zip(0..).sorted_unstable().collect() }
     }
 
-    /// Whether a row of the strings of those `builds` that are of this `kind` lies near `position`.
-    pub fn has_row_near(&self, builds: &[&Build], kind: &str, position: usize) -> bool {
-        self.in_rows(builds, kind).iter().any(|it| it.1.abs_diff(position) <= MAX_DISTANCE)
+    /// Whether a row of the strings of those `builds` that are of this `kind` lies near any of
+    /// `positions`.
+    pub fn has_row_near(&self, builds: &[&Build], kind: &str, positions: &[usize]) -> bool {
+        let is_near = |at: usize| positions.iter().any(|it| it.abs_diff(at) <= MAX_DISTANCE);
+        self.in_rows(builds, kind).into_iter().any(|(_, at)| is_near(at))
     }
 
     /// Returns the occurrences of the builds' tokens that stand in rows.

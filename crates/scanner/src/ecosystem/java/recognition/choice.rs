@@ -44,7 +44,7 @@ impl Container<'_> {
         mut placements: Vec<Placement<'_>>,
         range_of: impl Fn(&Placement<'_>) -> Option<VersionRange>,
     ) -> Vec<ChosenLibrary> {
-        let fit = |it: &Placement<'_>| (it.is_exact, it.percent_found(), it.whole_folders.len());
+        let fit = |it: &Placement<'_>| (it.is_exact(), it.percent_found(), it.whole_folders.len());
         placements.sort_by_key(|it| (it.library.name(), it.prefix, Reverse(fit(it))));
         let is_same = |a: &Placement<'_>, b: &Placement<'_>| {
             (a.library.name(), a.prefix) == (b.library.name(), b.prefix)
@@ -84,7 +84,7 @@ impl Container<'_> {
             let builds = builds.iter().filter(move |build| holds(build));
             builds.filter_map(|build| build.library.version())
         };
-        let exact = versions(|build| build.is_exact).all_equal_value().ok();
+        let exact = versions(Placement::is_exact).all_equal_value().ok();
         // A project's modules, however large, are often released again with the very same classes.
         let others = builds.iter().filter(|build| build.library.version() != exact);
         let changes = others.map(|other| best.exact_folders.saturating_sub(other.exact_folders));
@@ -97,7 +97,7 @@ impl Container<'_> {
         let stated = self.classes.stated_version.as_deref();
         match self.identity {
             // An identified jar that holds only these classes, changed, is a fork or an imitation.
-            Some((_, false)) if is_filled && !best.is_exact && !is_shaded(best.prefix) => {
+            Some((_, false)) if is_filled && !best.is_exact() && !is_shaded(best.prefix) => {
                 return None;
             }
             // Two releases may have identical classes, so classes do not disprove a jar's version.
@@ -110,7 +110,7 @@ impl Container<'_> {
             }
             // The jar has a name and version of its own, so it may be a renamed copy or a fork.
             Some((own, true))
-                if is_filled && !best.is_exact && own.version.is_some() && is_in_place =>
+                if is_filled && !best.is_exact() && own.version.is_some() && is_in_place =>
             {
                 is_guess = true;
                 closest.splice(..0, stated);

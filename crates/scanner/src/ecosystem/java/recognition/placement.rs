@@ -44,8 +44,6 @@ pub struct Placement<'a> {
     pub folders: Vec<usize>,
     /// This subset of `folders` has exactly as many classes as were learned.
     pub whole_folders: Vec<usize>,
-    /// This is true if every learned class file is there, byte for byte.
-    pub is_exact: bool,
     /// This many of the library's folders are there, byte for byte.
     pub exact_folders: usize,
 }
@@ -114,7 +112,6 @@ impl<'a> ClassIndex<'a> {
                 exact += usize::from(found.checksum == learned.checksum);
             }
         }
-        let is_exact = exact > 0 && exact == library.folders.len();
         Placement {
             library,
             prefix,
@@ -123,7 +120,6 @@ impl<'a> ClassIndex<'a> {
             hits,
             folders,
             whole_folders,
-            is_exact,
             exact_folders: exact,
         }
     }
@@ -139,6 +135,11 @@ impl Placement<'_> {
         10 * self.whole_folders.len() >= 9 * self.library.folders.len()
     }
 
+    /// Returns whether every learned class file is there, byte for byte.
+    pub fn is_exact(&self) -> bool {
+        self.exact_folders > 0 && self.exact_folders == self.library.folders.len()
+    }
+
     /// Returns whether every folder has this build's number of classes.
     pub fn is_whole(&self) -> bool {
         self.whole_folders.len() == self.library.folders.len()
@@ -152,7 +153,7 @@ impl Placement<'_> {
             Relocation::Renamed if self.library.is_shaded() => return false,
             Relocation::Renamed => (75, 5),
         };
-        self.is_exact || (self.percent_found() >= percent && self.hits.len() >= classes)
+        self.is_exact() || (self.percent_found() >= percent && self.hits.len() >= classes)
     }
 }
 

@@ -55,7 +55,7 @@ pub fn range(
             look_for(names.contains(name), &|build| build.membership_of_class(path, name));
         }
     }
-    let range = bounds.range(if placement.is_exact {
+    let range = bounds.range(if placement.is_exact() {
         Proof { min_witnesses: 1, ..PROOF }
     } else {
         PROOF
