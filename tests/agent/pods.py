@@ -3,7 +3,6 @@
 import json
 import subprocess
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -176,11 +175,7 @@ def install_agent() -> None:
 
 def agent_process() -> Path:
     """The agent's folder in /proc. Its scans have the same name, and are younger."""
-    found = []
-    for name in Path("/proc").glob("[0-9]*/comm"):
-        with suppress(OSError):
-            if name.read_text().startswith("layerprint-agen"):
-                found.append(name.parent)
+    found = rig.processes("layerprint-agent")
     if not found:
         raise RuntimeError("no agent runs")
     return min(found, key=lambda it: int(it.name))

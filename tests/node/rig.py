@@ -25,6 +25,8 @@ OWN = ("--namespace", "layerprint")
 TENANT = ("--namespace", "shop")
 # These exist only in a cluster with node agents.
 AGENT_METRICS = re.compile("layerprint_(agents|containers|loaded_vulnerabilities|runtime_packages)")
+# The kernel cuts the name of a process to this length.
+MAX_COMM_BYTES = 15
 Object = dict[str, Any]
 
 servers: Servers
@@ -110,7 +112,7 @@ def make_install(**values: object) -> None:
 
 def wait_for_rollout() -> None:
     kubectl("rollout", "status", "deployment/layerprint", *OWN)
-    servers.wait_for("old Pods to end", lambda: len(operator_processes()) == len(operator_pods()))
+    servers.wait_for("old Pods to end", lambda: len(processes()) == len(operator_pods()))
 
 
 def push(name: str, layers: Sequence[oci.Layer]) -> str:
@@ -157,13 +159,12 @@ def operator_pods() -> list[Object]:
     return [pod for pod in pods if "deletionTimestamp" not in pod["metadata"]]
 
 
-def operator_processes() -> list[Path]:
-    """Returns the operator's folders in /proc, which shows the node's containers too."""
-    names = Path("/proc").glob("[0-9]*/comm")
+def processes(program: str = "layerprint") -> list[Path]:
+    """Returns a program's folders in /proc, which shows the node's containers too."""
     found = []
-    for name in names:
+    for name in Path("/proc").glob("[0-9]*/comm"):
         with suppress(FileNotFoundError, ProcessLookupError):
-            if name.read_text() == "layerprint\n":
+            if name.read_text() == f"{program[:MAX_COMM_BYTES]}\n":
                 found.append(name.parent)
     return found
 

@@ -19,7 +19,7 @@ class Uninstall(unittest.TestCase):
         kinds = "deployments,services,roles,rolebindings,clusterroles,clusterrolebindings"
         ours = ("--all-namespaces", "--selector=app.kubernetes.io/name=layerprint")
         self.assertEqual(get(kinds, *ours)["items"], [])
-        rig.servers.wait_for("the operator to end", lambda: not rig.operator_processes())
+        rig.servers.wait_for("the operator to end", lambda: not rig.processes())
         self.assertTrue(get("containersboms", *rig.TENANT)["items"])
 
         # With the operator gone, a finalizer on a report would make this hang.

@@ -43,7 +43,7 @@ class Upgrade(unittest.TestCase):
         rig.run_pod("later", [*samples.application_layers()["shop-stripped"], greeting])
 
     def test_it_runs_as_the_arbitrary_user_on_a_read_only_root(self) -> None:
-        processes = rig.operator_processes()
+        processes = rig.processes()
         self.assertEqual(len(processes), 2)
         for process in processes:
             self.assertIn(f"Uid:\t{ARBITRARY_USER}\t", (process / "status").read_text())

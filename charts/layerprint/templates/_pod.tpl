@@ -6,14 +6,19 @@ enableServiceLinks: false
 {{- if not .Values.hostUsers }}
 hostUsers: false
 {{- end }}
-{{- with .Values.image.pullSecrets }}
+{{- include "layerprint.placement" (list . .Values) }}
+{{- end }}
+
+{{/* Takes (list ROOT VALUES), and gives a Pod's pull secrets and the scheduling fields in VALUES. */}}
+{{- define "layerprint.placement" -}}
+{{- with (first .).Values.image.pullSecrets }}
 imagePullSecrets:
   {{- range . }}
   - name: {{ quote . }}
   {{- end }}
 {{- end }}
 {{- range $field := list "priorityClassName" "nodeSelector" "tolerations" "affinity" "topologySpreadConstraints" }}
-{{- with get $.Values $field }}
+{{- with get (last $) $field }}
 {{ toYaml (dict $field .) }}
 {{- end }}
 {{- end }}

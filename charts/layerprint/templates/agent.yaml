@@ -44,17 +44,7 @@ spec:
         # SELinux lets no ordinary container read another's files.
         seLinuxOptions: {type: spc_t}
         {{- end }}
-      {{- with .Values.image.pullSecrets }}
-      imagePullSecrets:
-        {{- range . }}
-        - name: {{ quote . }}
-        {{- end }}
-      {{- end }}
-      {{- range $field := list "priorityClassName" "nodeSelector" "tolerations" }}
-      {{- with get $agent $field }}
-      {{- toYaml (dict $field .) | nindent 6 }}
-      {{- end }}
-      {{- end }}
+      {{- include "layerprint.placement" (list . $agent) | indent 6 }}
       containers:
         - name: agent
           {{- include "layerprint.image" . | nindent 10 }}

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::io;
 use std::path::Path;
 
+use layerprint_scanner::declared::extension;
 use layerprint_scanner::evidence::PackageFiles;
 use layerprint_scanner::inventory::{Ecosystem, Package};
 use layerprint_scanner::layer::{FileTree, Node, split_path};
@@ -89,10 +90,6 @@ fn is_compiled(files: &[String], tree: &FileTree<'_>) -> bool {
 fn bytecode(source: Node<'_>) -> Option<Node<'_>> {
     let stem = source.name().strip_suffix("py").filter(|it| it.ends_with('.'))?;
     source.parent()?.child("__pycache__")?.children().find(|it| it.name().starts_with(stem))
-}
-
-fn extension(path: &str) -> &str {
-    split_path(path).1.rsplit_once('.').map_or("", |(_, extension)| extension)
 }
 
 fn is_code(path: &str, is_executable: bool) -> bool {

@@ -11,8 +11,10 @@
 //! PUT /v1/containers/ID/image     <- NodeImage
 //! ```
 
+pub mod packed;
+
 use std::collections::BTreeSet;
-use std::io::{self, BufReader, Read};
+use std::io;
 use std::net::SocketAddr;
 use std::time::Duration;
 
@@ -86,13 +88,11 @@ pub trait Packed: Serialize + DeserializeOwned {
     const MAX_EXPANSION: u64 = 16;
 
     fn pack(&self) -> io::Result<Vec<u8>> {
-        zstd::bulk::compress(&serde_json::to_vec(self)?, 1)
+        packed::pack(self)
     }
 
     fn unpack(packed: &[u8]) -> io::Result<Self> {
-        let json = zstd::Decoder::with_buffer(packed)?;
-        let json = json.take(Self::MAX_EXPANSION * Self::MAX_BYTES as u64);
-        Ok(serde_json::from_reader(BufReader::new(json))?)
+        packed::unpack_within(packed, Self::MAX_EXPANSION * Self::MAX_BYTES as u64)
     }
 }
 

@@ -1,9 +1,11 @@
-//! Packs values as JSON compressed with zstd, and encodes bytes as text for a field or annotation.
+//! Packs the values that reports store, and encodes bytes as text for a field or annotation.
 
-use std::io::{self, BufReader, BufWriter, Read};
+use std::io;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+pub use layerprint_protocol::packed::pack;
+use layerprint_protocol::packed::{MAX_IN_MEMORY_BYTES, unpack_within};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -12,33 +14,20 @@ const MAX_EXPANDED_BYTES: u64 = 1 << 30;
 const MAX_EXPANDED_TEXT_BYTES: usize = 16 << 20;
 /// Small values are stored many times over, so a high compression level is worth its cost.
 const TIGHT_LEVEL: i32 = 9;
-/// Larger values are streamed, and never held whole as JSON.
-const MAX_IN_MEMORY_BYTES: usize = 1 << 20;
-
-pub fn pack(value: &impl Serialize) -> io::Result<Vec<u8>> {
-    // Higher levels gain little on inventories, and take several times the memory.
-    let mut writer = BufWriter::new(zstd::Encoder::new(Vec::new(), 1)?);
-    serde_json::to_writer(&mut writer, value)?;
-    writer.into_inner()?.finish()
-}
 
 /// Works like [`pack`], and spends time to save a sixth of the bytes if the value is not large.
 pub(super) fn pack_tightly(value: &impl Serialize) -> io::Result<Vec<u8>> {
-    let quick = pack(value)?;
-    match zstd::bulk::decompress(&quick, MAX_IN_MEMORY_BYTES) {
-        Ok(json) => zstd::bulk::compress(&json, TIGHT_LEVEL),
-        Err(_) => Ok(quick),
+    let mut buffer = vec![0; MAX_IN_MEMORY_BYTES];
+    let mut room = &mut buffer[..];
+    if serde_json::to_writer(&mut room, value).is_err() {
+        return pack(value);
     }
+    let length = MAX_IN_MEMORY_BYTES - room.len();
+    zstd::bulk::compress(&buffer[..length], TIGHT_LEVEL)
 }
 
 pub fn unpack<T: DeserializeOwned>(packed: &[u8]) -> io::Result<T> {
-    let (mut json, mut start) =
-        (zstd::Decoder::with_buffer(packed)?.take(MAX_EXPANDED_BYTES), Vec::new());
-    // Parsing from memory is twice as fast as from a stream, which is kept for large values.
-    if (&mut json).take(MAX_IN_MEMORY_BYTES as u64).read_to_end(&mut start)? < MAX_IN_MEMORY_BYTES {
-        return Ok(serde_json::from_slice(&start)?);
-    }
-    Ok(serde_json::from_reader(BufReader::new(start.chain(json)))?)
+    unpack_within(packed, MAX_EXPANDED_BYTES)
 }
 
 /// Compresses with zstd and encodes in Base64. Returns `None` if the text is longer than `limit`.

@@ -168,7 +168,7 @@ impl Context {
             operator: self.leases.clone(),
             retention: self.config.retention,
             usage_interval: self.config.usage_interval,
-            storage_budget: Some(self.config.storage_budget),
+            storage_budget: self.config.storage_budget,
             advisories: self.config.feed.is_some(),
             uploads: self.config.dependency_track.is_some(),
             hub_counts: self.config.hub.is_some(),

@@ -39,9 +39,12 @@ pub struct Observed {
 }
 
 impl Containers {
+    /// Leaves a container that is already known as it is.
     pub fn insert(&mut self, id: Arc<str>, container: Container) {
-        self.touch(container.awaited_since);
-        self.by_id.insert(id, container);
+        if !self.by_id.contains_key(&id) {
+            self.touch(container.awaited_since);
+            self.by_id.insert(id, container);
+        }
     }
 
     pub fn remove(&mut self, id: &str, now: Timestamp) {

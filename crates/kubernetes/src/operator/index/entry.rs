@@ -49,8 +49,6 @@ pub struct Entry {
     pub(super) scan: ScanState,
     /// This is true while the image needs a scan, and no registry serves it.
     pub(super) is_unserved: bool,
-    /// This is true if the report was over its share of the storage budget when it was last planned.
-    pub(super) is_oversized: bool,
     /// This counts the scans since the reports were last up to date.
     pub(super) attempts: u32,
     pub(super) next_attempt: Timestamp,

@@ -91,11 +91,10 @@ impl Index {
         }
         let is_mine = self.members.is_mine(key)
             && !self.is_left_to_others(&key.namespace, &settings.operator);
-        let must_shrink =
-            settings.storage_budget.is_some_and(|budget| self.must_shrink(key, budget));
+        let must_shrink = self.must_shrink(key, settings.storage_budget);
         let Some(entry) = self.entries.get_mut(key) else { return Plan::default() };
-        entry.is_oversized = must_shrink;
-        let plan = if is_mine { entry.plan(settings, now) } else { entry.stand_by(now) };
+        let plan =
+            if is_mine { entry.plan(settings, must_shrink, now) } else { entry.stand_by(now) };
         if entry.is_empty() {
             self.entries.remove(key);
             return Plan::default();

@@ -39,7 +39,7 @@ pub struct PlanSettings {
     pub operator: OperatorLeases,
     pub retention: Duration,
     pub usage_interval: Duration,
-    pub storage_budget: Option<u64>,
+    pub storage_budget: u64,
     pub advisories: bool,
     pub uploads: bool,
     pub hub_counts: bool,
@@ -92,7 +92,12 @@ impl Plan {
 }
 
 impl Entry {
-    pub fn plan(&mut self, settings: &PlanSettings, now: Timestamp) -> Plan {
+    pub(super) fn plan(
+        &mut self,
+        settings: &PlanSettings,
+        must_shrink: bool,
+        now: Timestamp,
+    ) -> Plan {
         let mut plan = Plan::default();
         match self.expiry(settings) {
             Some(expiry) if expiry <= now => {
@@ -102,7 +107,8 @@ impl Entry {
             None => {}
         }
         self.plan_scan(settings, now, &mut plan);
-        plan.action = self.plan_write(settings, now, &mut plan).map(Box::new).map(Action::Write);
+        let update = self.plan_write(settings, must_shrink, now, &mut plan);
+        plan.action = update.map(Box::new).map(Action::Write);
         // Follow-ups are planned even beside a write, because a quota may refuse that for long.
         self.plan_follow_ups(settings, now, &mut plan);
         plan
@@ -199,6 +205,7 @@ impl Entry {
     fn plan_write(
         &mut self,
         settings: &PlanSettings,
+        must_shrink: bool,
         now: Timestamp,
         plan: &mut Plan,
     ) -> Option<Update> {
@@ -240,8 +247,8 @@ impl Entry {
         });
 
         let reassess = self.findings == FindingsState::Outdated;
-        let shrink = self.is_oversized
-            && self.sbom.as_ref().is_some_and(|it| it.totals.is_some() && !it.lacks_contents);
+        let readable = self.sbom.as_ref().filter(|it| it.totals.is_some() && !it.lacks_contents);
+        let shrink = must_shrink && readable.is_some();
         let (outcome, whole_due) = match &self.scan {
             ScanState::Finished(outcome) => (Some(outcome.clone()), Some(now)),
             ScanState::Requested(since) if self.sbom.is_none() => {
@@ -249,7 +256,6 @@ impl Entry {
             }
             _ => (None, (reassess || shrink).then_some(now)),
         };
-        let readable = self.sbom.as_ref().filter(|it| it.totals.is_some() && !it.lacks_contents);
         let interval = settings.usage_interval.min(OBSERVATION_INTERVAL);
         let observed_due =
             readable.and_then(|it| self.containers.write_due(it.is_observed, interval, now));

@@ -204,7 +204,10 @@ impl Index {
     ) {
         let records = self.pods.records.get_mut(namespace);
         let Some((name, mut record)) = records.and_then(|it| it.remove_entry(name)) else { return };
-        self.remove_containers(&record, now);
+        // A container that runs on keeps what its agent has observed.
+        for (key, _, old) in record.containers().filter(|(.., it)| !containers.contains(it)) {
+            self.remove_container(&record.node, key, &old.id, now);
+        }
         record.containers = containers;
         if self.is_target(namespace) {
             self.add_containers(&record, now);

@@ -240,3 +240,29 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_restarted_container_leaves_what_was_observed_of_its_sibling() {
+    let id = |number: u8| format!("{number:064}");
+    let pod_of = |ids: [u8; 2]| {
+        let container = |(name, number)| {
+            json!({"name": name, "image": "app", "imageID": format!("app@{}", key(1).digest),
+                "containerID": format!("containerd://{}", id(number)),
+                "state": {"running": {"startedAt": at(0)}}})
+        };
+        let containers = [("main", ids[0]), ("sidecar", ids[1])].map(container);
+        let pod = json!({"metadata": {"namespace": "shop", "name": "web"},
+            "spec": {"nodeName": "node", "containers": containers},
+            "status": {"containerStatuses": containers}});
+        serde_json::from_value::<Pod>(pod).unwrap()
+    };
+    let mut index = World::new().index.with_agents(true);
+    index.apply_pod(&pod_of([1, 2]), at(0));
+    for number in [1, 2] {
+        index.update(&key(1), |entry| entry.containers.observe(&id(number), b"seen", at(1)));
+    }
+    index.apply_pod(&pod_of([1, 3]), at(2));
+    let assigned = index.assign(&"node".into(), 0, at(3)).into_iter();
+    let held: BTreeMap<_, _> = assigned.map(|it| (it.id, it.held.is_some())).collect();
+    assert_eq!(held, [(id(1), true), (id(3), false)].into());
+}

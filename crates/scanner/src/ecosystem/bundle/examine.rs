@@ -80,9 +80,10 @@ pub fn examine(model: &Model, file: Node<'_>) -> ExaminedScript {
 
 /// Returns the releases whose fingerprints match the script's literals or lines.
 fn recognize(model: &Model, script: &Script, explicit: &ExplicitEvidence<'_>) -> Vec<Release> {
+    let tags: Vec<_> = script.tags.iter().flatten().copied().unique().collect();
     let matches = |sketch: &Sketch| {
         let mut candidates = model.strings().propose(&sketch.strings);
-        candidates.retain(|candidate| explicit.is_worth_confirming(candidate.build, script));
+        candidates.retain(|candidate| explicit.is_worth_confirming(candidate.build, script, &tags));
         confirm(sketch, &candidates, Excerpt::IsNoEvidence)
     };
     let lines = script.lines.iter().filter(|_| !script.names_every_module);

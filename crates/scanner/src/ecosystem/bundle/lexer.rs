@@ -2,7 +2,7 @@
 //!
 //! It knows just enough grammar not to mistake a quote in a regular expression for a string's.
 
-use wide::u8x16;
+use super::runs::length_before;
 
 /// A longer literal keeps only its end, as a C string does.
 const MAX_LITERAL_BYTES: usize = 1024;
@@ -192,10 +192,14 @@ impl Lexer {
     }
 
     fn note_code(&mut self, code: &[u8]) {
-        let latest = code.iter().rev().filter(|&&byte| byte > b' ').take(CODE_BYTES);
-        let (added, bits) = latest
-            .fold((0, 0), |(added, bits), &byte| (added | u128::from(byte) << bits, bits + 8));
-        self.code = self.code.unbounded_shl(bits) | added;
+        // White space is written too and then overwritten, because a branch would be unpredictable.
+        let (mut latest, mut count) = ([0; CODE_BYTES], 0_u32);
+        for &byte in code.iter().rev() {
+            let Some(slot) = latest.get_mut(count as usize) else { break };
+            *slot = byte * u8::from(byte > b' ');
+            count += u32::from(byte > b' ');
+        }
+        self.code = self.code.unbounded_shl(8 * count) | u128::from_le_bytes(latest);
     }
 
     fn in_literal(&mut self, quote: u8, bytes: &[u8]) -> (State, usize) {
@@ -259,7 +263,7 @@ impl Lexer {
     }
 
     fn in_comment(&mut self, end: u8, bytes: &[u8]) -> usize {
-        let length = memchr::memchr(end, bytes).unwrap_or(bytes.len());
+        let length = length_before([end], bytes);
         self.text.extend_from_slice(&bytes[..length.min(MAX_COMMENT_BYTES - self.text.len())]);
         length
     }
@@ -275,18 +279,6 @@ impl Lexer {
             _ => !word.is_empty() && !KEYWORDS.contains(&word) && !word.ends_with(KEYWORDS[0]),
         }
     }
-}
-
-/// Counts the bytes before the first of `ends`. Matches are too frequent for `memchr` to be faster.
-fn length_before<const N: usize>(ends: [u8; N], bytes: &[u8]) -> usize {
-    let (blocks, rest) = bytes.as_chunks::<16>();
-    let in_blocks = blocks.iter().enumerate().find_map(|(number, &block)| {
-        let found = ends.map(|end| u8x16::from_array(block).simd_eq(u8x16::splat(end)));
-        let found = found.into_iter().reduce(|a, b| a | b)?.to_bitmask();
-        (found != 0).then(|| 16 * number + found.trailing_zeros() as usize)
-    });
-    let in_rest = || rest.iter().take_while(|byte| !ends.contains(byte)).count();
-    in_blocks.unwrap_or_else(|| 16 * blocks.len() + in_rest())
 }
 
 /// Returns how many bytes of a long literal can be skipped, as most of a source map can. It leaves

@@ -2,6 +2,7 @@
 //!
 //! Lines identify the packages that have too few literals, where the bundler left no paths.
 
+use super::runs::{indentation, length_before};
 use crate::fingerprint::strings::{Sample, Sampler, Sketch, token};
 
 /// This pair is the [`Sketch::kind`] of a sample of lines, and the seed of its tokens.
@@ -33,19 +34,18 @@ impl Lines {
         lines.finish()
     }
 
-    pub fn feed(&mut self, chunk: &[u8]) {
-        let mut start = 0;
-        for end in memchr::memchr_iter(b'\n', chunk) {
-            if start == 0 {
-                self.keep(&chunk[..end]);
+    pub fn feed(&mut self, mut rest: &[u8]) {
+        while let (line, [_, after @ ..]) = rest.split_at(length_before(*b"\n", rest)) {
+            if self.unfinished.is_empty() {
+                self.add(line);
+            } else {
+                self.keep(line);
                 let line = std::mem::take(&mut self.unfinished);
                 self.add(&line);
-            } else {
-                self.add(&chunk[start..end]);
             }
-            start = end + 1;
+            rest = after;
         }
-        self.keep(&chunk[start..]);
+        self.keep(rest);
     }
 
     pub fn finish(self) -> Sample {
@@ -59,14 +59,16 @@ impl Lines {
     }
 
     fn add(&mut self, line: &[u8]) {
-        // Rollup indents, and adds semicolons. Comments are mostly licences, which many share.
-        let code = line.trim_ascii();
-        let code = code.strip_suffix(b";").unwrap_or(code);
-        let is_comment = code.starts_with(b"*") || code.starts_with(b"//");
-        if is_comment || code.len() < *LINE_BYTES.start() || line.len() > *LINE_BYTES.end() {
+        if !LINE_BYTES.contains(&line.len()) {
             return;
         }
-        self.sampler.add(token(KIND.1, code) | 1, ());
+        // Rollup indents, and adds semicolons. Comments are mostly licences, which many share.
+        let code = line[indentation(line)..].trim_ascii();
+        let code = code.strip_suffix(b";").unwrap_or(code);
+        let is_comment = code.starts_with(b"*") || code.starts_with(b"//");
+        if !is_comment && LINE_BYTES.contains(&code.len()) {
+            self.sampler.add(token(KIND.1, code) | 1, ());
+        }
     }
 }
 

@@ -12,6 +12,7 @@ mod lock;
 mod module_path;
 mod namesakes;
 mod parser;
+mod runs;
 mod runtime;
 pub mod script;
 mod versions;

@@ -38,12 +38,13 @@ pub struct ExplicitEvidence<'s> {
 
 impl ExplicitEvidence<'_> {
     /// Returns `false` if `build` would match only by strings that much other code has too.
-    pub fn is_worth_confirming(&self, build: &Build, script: &Script) -> bool {
+    /// `tags` has each of the script's type tags once.
+    pub fn is_worth_confirming(&self, build: &Build, script: &Script, tags: &[u32]) -> bool {
         let is_a_stray_table = self.names_every_module
             && build.share_of_names() >= MIN_TABLE_WORD_SHARE
             && build.strings.tokens.len() < Build::MIN_PHRASES
             && !self.has(Trace::Module, &build.release.name);
-        !is_a_stray_table && !rests_on_scattered_tags(build, script)
+        !is_a_stray_table && !rests_on_scattered_tags(build, script, tags)
     }
 
     /// Returns the package to list for a fingerprint match on `name`, which may be a fork's
@@ -79,11 +80,14 @@ fn stem(name: &str) -> &str {
 
 /// Any code that checks types has tags such as `[object String]`. A package that has little else
 /// declares them in one place, so they count only where most of them stand in a row.
-fn rests_on_scattered_tags(build: &Build, script: &Script) -> bool {
+fn rests_on_scattered_tags(build: &Build, script: &Script, tags: &[u32]) -> bool {
+    let tags = tags.iter().filter(|&&tag| build.strings.has(tag)).count();
+    if tags == 0 {
+        return false;
+    }
     let is_own = |tag: &Option<u32>| tag.is_some_and(|tag| build.strings.has(tag));
     let rows = script.tags.split(|tag| !is_own(tag));
     let longest = rows.map(|row| row.iter().unique().count()).max().unwrap_or(0);
-    let tags = script.tags.iter().filter(|tag| is_own(tag)).unique().count();
     if 3 * longest >= 2 * tags {
         return false;
     }

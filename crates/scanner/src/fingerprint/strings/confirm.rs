@@ -1,9 +1,10 @@
 //! Checks proposed builds against a file, to find the projects that it really holds.
 
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::profile::holders_of_shared_tokens;
+use super::sketch::up_to;
 use super::{Build, Candidate, Sample, Sketch, version};
 use crate::fingerprint::listing::PackageKey;
 use crate::inventory::Release;
@@ -50,13 +51,13 @@ struct Probe {
 }
 
 impl Probe {
-    fn of(build: &Sample, file: &Sample) -> Self {
-        let sought = build.up_to(file.ceiling).to_vec();
-        Self { present: sought.iter().copied().filter(|&token| file.has(token)).collect(), sought }
+    fn of(sought: &[u32], file: &FxHashSet<u32>) -> Self {
+        let present = sought.iter().copied().filter(|token| file.contains(token)).collect();
+        Self { sought: sought.to_vec(), present }
     }
 
     fn up_to(&self, ceiling: u32) -> Tally {
-        let count = |tokens: &[u32]| tokens.partition_point(|&token| token <= ceiling);
+        let count = |tokens: &[u32]| up_to(tokens, ceiling).len();
         Tally { present: count(&self.present), sought: count(&self.sought) }
     }
 }
@@ -91,13 +92,13 @@ pub fn confirm(sketch: &Sketch, candidates: &[Candidate<'_>], excerpt: Excerpt) 
     if candidates.is_empty() {
         return Vec::new();
     }
-    let file = Sample::lowest(sketch.strings.tokens.clone(), sketch.strings.ceiling, usize::MAX);
+    let file = sketch.strings.tokens.iter().copied().collect();
     let possible = candidates.iter().filter(|c| {
         c.build.kind == sketch.kind
             || (c.build.is_linkable && !sketch.needs.contains(&c.build.kind))
     });
     let tallied = possible.map(|&candidate| {
-        let probe = Probe::of(&candidate.build.strings, &file);
+        let probe = Probe::of(candidate.build.strings.up_to(sketch.strings.ceiling), &file);
         Confirmed { candidate, tally: probe.up_to(u32::MAX), probe }
     });
     let is_significant =

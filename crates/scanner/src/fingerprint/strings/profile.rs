@@ -20,6 +20,7 @@ pub struct Profile {
     tokens: Bytes,
     body: Bytes,
     decoded: OnceLock<Body>,
+    distinct_tokens: OnceLock<Vec<u32>>,
 }
 
 /// A project's builds, with one forest for each.
@@ -44,7 +45,8 @@ impl Profile {
         let decoded = Body { builds, forests: classifier.forests };
         let (tokens, body) = (encode(&classifier.tokens), encode(&decoded));
         let checksum = crc32fast::hash(&[&*tokens, &body].concat());
-        Self { key, checksum, tokens: tokens.into(), body: body.into(), decoded: decoded.into() }
+        let (tokens, body, decoded) = (tokens.into(), body.into(), decoded.into());
+        Self { key, checksum, tokens, body, decoded, distinct_tokens: OnceLock::new() }
     }
 
     pub fn key(&self) -> &PackageKey {
@@ -79,7 +81,21 @@ impl Profile {
             tokens: file.slice_ref(stored.tokens),
             body: file.slice_ref(stored.body),
             decoded: OnceLock::new(),
+            distinct_tokens: OnceLock::new(),
         }
+    }
+
+    /// Returns each token of the builds once. A project's releases have most of them in common.
+    fn distinct_tokens(&self) -> &[u32] {
+        self.distinct_tokens.get_or_init(|| {
+            let tokens = self.builds().iter().map(|build| &*build.strings.tokens);
+            let mut tokens = tokens.collect::<Vec<_>>().concat();
+            // A stable sort merges runs that are sorted already.
+            #[expect(clippy::stable_sort_primitive)]
+            tokens.sort();
+            tokens.dedup();
+            tokens
+        })
     }
 
     /// The file passed its checksum, so only a forged body fails to decode. That is read as empty.
@@ -93,10 +109,12 @@ impl Profile {
 pub(super) fn holders_of_shared_tokens<'m>(
     profiles: impl Iterator<Item = (usize, &'m Profile)>,
 ) -> FxHashMap<u32, Vec<usize>> {
+    let profiles: Vec<_> = profiles.map(|(project, it)| (project, it.distinct_tokens())).collect();
     let mut first_holders = FxHashMap::default();
+    first_holders.reserve(profiles.iter().map(|(_, tokens)| tokens.len()).sum());
     let mut holders = FxHashMap::<_, Vec<_>>::default();
-    for (project, profile) in profiles {
-        for &token in profile.builds().iter().flat_map(|build| &build.strings.tokens) {
+    for (project, tokens) in profiles {
+        for &token in tokens {
             let first = *first_holders.entry(token).or_insert(project);
             if first != project {
                 let holders = holders.entry(token).or_insert_with(|| vec![first]);

@@ -39,13 +39,21 @@ impl Sample {
     }
 
     pub(super) fn up_to(&self, ceiling: u32) -> &[u32] {
-        &self.tokens[..self.tokens.partition_point(|&token| token <= ceiling)]
+        up_to(&self.tokens, ceiling)
     }
 
     /// Estimates how many tokens the whole file has.
     pub(super) fn estimated_total(&self) -> f64 {
         self.tokens.len() as f64 * f64::from(u32::MAX) / f64::from(self.ceiling.max(1))
     }
+}
+
+/// Returns those of the sorted `tokens` that are at most `ceiling`, which is usually all of them.
+pub(super) fn up_to(tokens: &[u32], ceiling: u32) -> &[u32] {
+    if tokens.last() <= Some(&ceiling) {
+        return tokens;
+    }
+    &tokens[..tokens.partition_point(|&token| token <= ceiling)]
 }
 
 /// Gathers the tokens of a [`Sample`] in bounded memory and in order, each with its place in the file.
@@ -195,7 +203,11 @@ pub fn token(seed: u64, text: &[u8]) -> u32 {
     let (words, rest) = text.as_chunks();
     let start = mix(seed, text.len() as u64);
     let state = words.iter().fold(start, |state, &word| mix(state, u64::from_le_bytes(word)));
-    let last = rest.iter().fold(0, |word, &byte| word << 8 | u64::from(byte));
+    // One load gives the same number as the loop does, without a branch for each byte.
+    let last = match text.last_chunk() {
+        Some(&word) => u64::from_be_bytes(word) & ((1 << (8 * rest.len())) - 1),
+        None => rest.iter().fold(0, |word, &byte| word << 8 | u64::from(byte)),
+    };
     (mix(mix(state, last), 0) >> 32) as u32
 }
 

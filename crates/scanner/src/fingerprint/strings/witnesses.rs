@@ -1,6 +1,9 @@
 //! Finds the strings of a file that bound the version of a project in it.
 
+use std::iter::successors;
+
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 
 use super::{Build, Sample, StringModel, is_phrase};
 use crate::fingerprint::bounds::{Bounds, Membership, Proof};
@@ -19,14 +22,19 @@ const MIN_PHRASES_TO_COUNT_COPIES: usize = 4;
 
 /// A file's tokens, indexed for the builds of many projects to be looked up in.
 pub struct Occurrences {
-    /// Each token comes with its position in the file.
-    sorted: Vec<(u32, usize)>,
+    /// This gives the last position of each token in the file.
+    last: FxHashMap<u32, usize>,
+    /// For each position, this gives the one before it that has the same token.
+    previous: Vec<Option<usize>>,
 }
 
 impl Occurrences {
     /// The sample's tokens must be in the file's order.
     pub fn of(sample: &Sample) -> Self {
-        Self { sorted: sample.tokens.iter().copied().zip(0..).sorted_unstable().collect() }
+        let mut last = FxHashMap::default();
+        last.reserve(sample.tokens.len());
+        let previous = sample.tokens.iter().zip(0..).map(|(&token, at)| last.insert(token, at));
+        Self { previous: previous.collect(), last }
     }
 
     /// Whether a row of the strings of those `builds` that are of this `kind` lies near any of
@@ -38,14 +46,18 @@ impl Occurrences {
 
     /// Returns the occurrences of the builds' tokens that stand in rows.
     fn in_rows(&self, builds: &[&Build], kind: &str) -> Vec<(u32, usize)> {
-        let found = learned_tokens(builds, kind).flat_map(|token| {
-            let rest = &self.sorted[self.sorted.partition_point(|it| it.0 < token)..];
-            rest.iter().take_while(move |it| it.0 == token)
-        });
+        let present =
+            samples_of(builds, kind).flatten().filter_map(|it| self.last.get_key_value(it));
+        let found =
+            present.sorted_unstable_by_key(|it| it.1).dedup().flat_map(|(&token, &last)| {
+                successors(Some(last), |&at| self.previous[at]).map(move |at| (token, at))
+            });
         let found: Vec<_> = found.sorted_unstable_by_key(|it| it.1).collect();
         let rows = found.chunk_by(|a, b| b.1 - a.1 <= MAX_GAP + 1);
-        let rows = rows.filter(|row| row.iter().map(|it| it.0).unique().nth(MIN_ROW - 1).is_some());
-        rows.flatten().map(|&&it| it).collect()
+        let rows = rows.filter(|row| {
+            row.len() >= MIN_ROW && row.iter().map(|it| it.0).unique().nth(MIN_ROW - 1).is_some()
+        });
+        rows.flatten().copied().collect()
     }
 }
 
@@ -81,7 +93,7 @@ pub fn range(
     }
     if bounds.is_contested() {
         for &(kind, _) in samples {
-            for token in learned_tokens(builds, kind).filter(is_own) {
+            for token in samples_of(builds, kind).kmerge().dedup().copied().filter(is_own) {
                 bounds.add_candidate(|number| membership(kind, token, number));
             }
         }
@@ -89,9 +101,8 @@ pub fn range(
     bounds.range(Proof { min_witnesses, min_lead: MIN_LEAD })
 }
 
-fn learned_tokens(builds: &[&Build], kind: &str) -> impl Iterator<Item = u32> {
-    let builds = builds.iter().filter(move |build| build.kind == kind);
-    builds.map(|build| &build.strings.tokens).kmerge().dedup().copied()
+fn samples_of<'b>(builds: &[&'b Build], kind: &str) -> impl Iterator<Item = &'b [u32]> {
+    builds.iter().filter(move |build| build.kind == kind).map(|build| &*build.strings.tokens)
 }
 
 /// Whether half of the phrases occur again. The bounds of one copy would not hold for the other.

@@ -4,9 +4,7 @@ use std::io::{self, Read};
 use std::time::{Duration, Instant};
 
 use bytes::{Buf, Bytes};
-use futures::StreamExt;
-use oci_client::client::{BlobResponse, SizedStream};
-use oci_client::errors::DigestError;
+use reqwest::{Response, StatusCode};
 
 use super::session::Session;
 use crate::http::Download;
@@ -19,7 +17,7 @@ pub(super) struct Blob {
     session: Session,
     digest: String,
     size: u64,
-    body: Option<SizedStream>,
+    body: Option<Response>,
     /// These bytes have arrived and have not been read yet.
     chunk: Bytes,
     /// `chunk` ends at this offset in the blob.
@@ -37,10 +35,8 @@ impl Blob {
     }
 
     fn connect(&mut self, offset: u64) -> Result<u64, Error> {
-        let (body, position) = match self.session.blob_part(&self.digest, offset..self.size)? {
-            BlobResponse::Full(body) => (body, 0),
-            BlobResponse::Partial(body) => (body, offset),
-        };
+        let body = self.session.blob_part(&self.digest, offset..self.size)?;
+        let position = if body.status() == StatusCode::PARTIAL_CONTENT { offset } else { 0 };
         (self.body, self.position) = (Some(body), position);
         Ok(position)
     }
@@ -66,13 +62,13 @@ impl Download for Blob {
             };
             let start = Instant::now();
             let next =
-                self.session.wait(self.session.timeout().saturating_sub(self.waited), body.next());
+                self.session.wait(self.session.timeout().saturating_sub(self.waited), body.chunk());
             self.waited += start.elapsed();
             match next? {
-                Some(Ok(chunk)) => self.accept(chunk),
-                Some(Err(error)) if !is_digest_error(&error) => return Ok(None),
+                Ok(Some(chunk)) => self.accept(chunk),
+                Err(_) => return Ok(None),
                 // The caller's `digest::verified` reports a blob that ends early.
-                _ => self.size = self.position,
+                Ok(None) => self.size = self.position,
             }
         }
         (&mut self.chunk).reader().read(buffer).map(Some)
@@ -87,8 +83,4 @@ impl Download for Blob {
     fn give_up(&self, cause: &str) -> io::Error {
         self.session.unavailable(cause).into()
     }
-}
-
-fn is_digest_error(error: &io::Error) -> bool {
-    error.get_ref().and_then(|inner| inner.downcast_ref::<DigestError>()).is_some()
 }

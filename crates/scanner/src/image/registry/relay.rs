@@ -3,18 +3,17 @@
 //! oci-client cannot be given our HTTP client. Its own follows redirects to any address, buffers
 //! bodies of any size, refuses self-signed certificates, and drops statuses and `Retry-After`. So
 //! it talks only to this relay, under a random repository name (a [`Ticket`]) that is valid for one
-//! call.
+//! call. A blob's body is handed to the caller in memory, which spares two copies of every layer.
 
 use std::collections::HashMap;
 use std::io;
 use std::net::{Ipv4Addr, TcpListener};
 use std::sync::Arc;
 
-use axum::body::{Body, to_bytes};
+use axum::body::to_bytes;
 use axum::extract::{Request, State};
 use axum::response::{IntoResponse, Response};
 use axum::serve::ListenerExt;
-use futures::StreamExt;
 use oci_client::Reference;
 use oci_client::client::{ClientConfig, ClientProtocol};
 use parking_lot::Mutex;
@@ -48,6 +47,7 @@ struct Call {
     remote: Arc<Remote>,
     /// The cause of a failed request is kept here, because oci-client sees only a bad gateway.
     failure: Option<Failure>,
+    blob: Option<reqwest::Response>,
 }
 
 /// A random name under which the relay forwards requests, until this is dropped. Other users of the
@@ -88,7 +88,8 @@ impl Relay {
             .and_then(|provider| provider.secure_random.fill(&mut random).ok())
             .ok_or_else(|| io::Error::other("there is no source of randomness"))?;
         let name = hex::encode(random);
-        self.calls.lock().insert(name.clone(), Call { remote: Arc::clone(remote), failure: None });
+        let call = Call { remote: Arc::clone(remote), failure: None, blob: None };
+        self.calls.lock().insert(name.clone(), call);
         Ok(Ticket { relay: self, name })
     }
 }
@@ -101,6 +102,11 @@ impl Ticket<'_> {
 
     pub fn take_failure(&self) -> Option<Failure> {
         self.relay.calls.lock().get_mut(&self.name)?.failure.take()
+    }
+
+    /// Returns the registry's answer if oci-client has asked for a blob, with its body still unread.
+    pub fn take_blob(&self) -> Option<reqwest::Response> {
+        self.relay.calls.lock().get_mut(&self.name)?.blob.take()
     }
 }
 
@@ -117,20 +123,23 @@ async fn answer(State(calls): State<Calls>, request: Request) -> Response {
     let Some(remote) = calls.lock().get(ticket).map(|call| Arc::clone(&call.remote)) else {
         return StatusCode::NOT_FOUND.into_response();
     };
-    forward(&remote, ticket, path, request).await.unwrap_or_else(|failure| {
-        if let Some(call) = calls.lock().get_mut(ticket) {
-            call.failure = Some(failure);
-        }
-        StatusCode::BAD_GATEWAY.into_response()
-    })
+    let (response, blob, failure) = match forward(&remote, ticket, path, request).await {
+        Ok((response, blob)) => (response, blob, None),
+        Err(failure) => (StatusCode::BAD_GATEWAY.into_response(), None, Some(failure)),
+    };
+    if let Some(call) = calls.lock().get_mut(ticket) {
+        (call.blob, call.failure) = (blob, failure.or(call.failure.take()));
+    }
+    response
 }
 
+/// Returns the answer for oci-client, and the registry's own if that has a blob.
 async fn forward(
     remote: &Remote,
     ticket: &str,
     path: &str,
     request: Request,
-) -> Result<Response, Failure> {
+) -> Result<(Response, Option<reqwest::Response>), Failure> {
     let (head, body) = request.into_parts();
     let url = match path.strip_prefix(UPLOAD) {
         Some(encoded) => upload_url(encoded, head.uri.query()),
@@ -151,14 +160,13 @@ async fn forward(
         let path = format!("/v2/{ticket}/{UPLOAD}{}", hex::encode(url.as_str()));
         headers.insert(LOCATION, path.parse().map_err(|_| remote.protocol_error())?);
     }
-    // Only blobs are streamed. oci-client buffers every other response, so their size is limited.
     let is_blob = head.method == Method::GET && path.starts_with("blobs/");
-    let body = if is_blob && matches!(status, StatusCode::OK | StatusCode::PARTIAL_CONTENT) {
-        streamed(response)
-    } else {
-        read_within(response, "the manifest", MAX_DOCUMENT_BYTES).await?.into()
-    };
-    Ok((status, headers, body).into_response())
+    if is_blob && matches!(status, StatusCode::OK | StatusCode::PARTIAL_CONTENT) {
+        return Ok((status.into_response(), Some(response)));
+    }
+    // oci-client buffers the response, so its size is limited.
+    let body = read_within(response, "the manifest", MAX_DOCUMENT_BYTES).await?;
+    Ok(((status, headers, body).into_response(), None))
 }
 
 fn upload_url(encoded: &str, query: Option<&str>) -> Option<Url> {
@@ -170,14 +178,4 @@ fn upload_url(encoded: &str, query: Option<&str>) -> Option<Url> {
 fn only(headers: &HeaderMap, names: &[&str]) -> HeaderMap {
     let kept = headers.iter().filter(|(name, _)| names.contains(&name.as_str()));
     kept.map(|(name, value)| (name.clone(), value.clone())).collect()
-}
-
-fn streamed(response: reqwest::Response) -> Body {
-    Body::from_stream(response.bytes_stream().then(|chunk| async {
-        // An error discards what the server has not written yet, so it gets a turn to write.
-        if chunk.is_err() {
-            tokio::task::yield_now().await;
-        }
-        chunk
-    }))
 }

@@ -8,7 +8,6 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use futures::FutureExt;
-use oci_client::client::BlobResponse;
 use oci_client::errors::{DigestError, OciDistributionError as OciError};
 use oci_client::manifest::{
     IMAGE_MANIFEST_LIST_MEDIA_TYPE, IMAGE_MANIFEST_MEDIA_TYPE, OCI_IMAGE_INDEX_MEDIA_TYPE,
@@ -16,6 +15,7 @@ use oci_client::manifest::{
 };
 use oci_client::secrets::RegistryAuth::Anonymous;
 use oci_client::{Client, Reference};
+use reqwest::Response;
 use reqwest::header::HeaderValue;
 use tokio_util::sync::CancellationToken;
 
@@ -99,24 +99,25 @@ impl Session {
         })
     }
 
-    /// Asks for a range even from offset zero, since oci-client then skips hashing the bytes, which
-    /// we do ourselves. Some registries refuse ranges, so the whole blob is the fallback. Some
-    /// refuse a range without an end, so the end is always given.
-    pub(super) fn blob_part(&self, digest: &str, part: Range<u64>) -> Result<BlobResponse, Error> {
+    /// Some registries refuse ranges, so the whole blob is the fallback. Some refuse a range without
+    /// an end, so the end is always given.
+    pub(super) fn blob_part(&self, digest: &str, part: Range<u64>) -> Result<Response, Error> {
         let blob = self.remote.reference.clone_with_digest(digest.into());
         // A bare digest, unlike a descriptor, gives oci-client no foreign URLs to follow.
-        let ranged = self.call(&blob, self.timeout(), async |oci, name| {
+        let ranged = self.exchange(&blob, self.timeout(), async |oci, name| {
             oci.pull_blob_stream_partial(name, digest, part.start, Some(part.end - part.start))
                 .await
+                .map(drop)
         });
-        match ranged {
+        let ((), response) = match ranged {
             Err(Error::NotFound(_) | Error::Unavailable { .. }) => {
-                self.call(&blob, self.timeout(), async |oci, name| {
-                    oci.pull_blob_stream(name, digest).await.map(BlobResponse::Full)
+                self.exchange(&blob, self.timeout(), async |oci, name| {
+                    oci.pull_blob_stream(name, digest).await.map(drop)
                 })
             }
             answer => answer,
-        }
+        }?;
+        response.ok_or_else(|| self.remote.protocol_error().error)
     }
 
     pub(super) fn timeout(&self) -> Duration {
@@ -154,13 +155,23 @@ impl Session {
         Ok((bytes.into(), self.well_formed(digest)?))
     }
 
-    /// Has oci-client ask for `subject`, by the name under which the relay serves it.
     fn call<T>(
         &self,
         subject: &Reference,
         limit: Duration,
         ask: impl AsyncFn(&Client, &Reference) -> Result<T, OciError> + Copy,
     ) -> Result<T, Error> {
+        Ok(self.exchange(subject, limit, ask)?.0)
+    }
+
+    /// Has oci-client ask for `subject`, by the name under which the relay serves it. Returns its
+    /// answer, and the blob if it asked for one.
+    fn exchange<T>(
+        &self,
+        subject: &Reference,
+        limit: Duration,
+        ask: impl AsyncFn(&Client, &Reference) -> Result<T, OciError> + Copy,
+    ) -> Result<(T, Option<Response>), Error> {
         let relay = &self.registries.0.relay;
         let result = self.with_retries(|| {
             let ticket = relay.ticket(&self.remote)?;
@@ -168,7 +179,7 @@ impl Session {
                 ticket.relay_reference(subject).ok_or_else(|| self.remote.protocol_error())?;
             // oci-client panics on some responses, so the panic is caught.
             match self.wait(limit, AssertUnwindSafe(ask(&relay.oci, &name)).catch_unwind())? {
-                Ok(Ok(answer)) => Ok(answer),
+                Ok(Ok(answer)) => Ok((answer, ticket.take_blob())),
                 Ok(Err(OciError::DigestError(DigestError::VerificationError {
                     expected,
                     actual,
