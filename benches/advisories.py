@@ -84,7 +84,7 @@ def _matching(title: str, image: Path, feed: Path) -> tuple[object, ...]:
         start = time.perf_counter()
         report = json.loads(run(*command))
         indexing = time.perf_counter() - start
-        size = sum(path.stat().st_size for path in Path(cache).rglob("*.index"))
+        size = sum(path.stat().st_size for path in Path(cache, "advisories").rglob("*.index"))
         logs = (subprocess.run(command, capture_output=True, check=True) for _ in range(RUNS))
         times = [int(re.findall(rb"microseconds=(\d+)", log.stderr)[0]) for log in logs]
     counts = (len(report["packages"]), len(report["vulnerabilities"]["findings"]))

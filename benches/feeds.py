@@ -177,7 +177,7 @@ def _measure(records: int, scratch: Path, bucket: Bucket) -> str:
     _write_image(scratch / "root")
     seconds, memory = _scan(scratch, bucket)
     archive, bucket.sent = bucket.sent, 0
-    index = sum(path.stat().st_size for path in scratch.rglob("*.index"))
+    index = sum(path.stat().st_size for path in (scratch / "cache/advisories").rglob("*.index"))
 
     changes, chance, refreshes = max(1, round(records * CHURN)), random.Random(1), []
     for _ in range(REFRESHES):

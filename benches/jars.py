@@ -106,6 +106,7 @@ def _cases() -> Iterator[tuple[str, str, Path, set[tuple[str, str]]]]:
     other = [it for it in libraries_of(UNLEARNED_SPARK) if it.name in names]
     earlier = libraries_of(jars.EARLIER_LEARNED_SPARK)
     versions = {(library.name, library.version) for library in (*learned, *earlier)}
+    versions |= {pom for jar in jars.after_fixes().iterdir() for pom in jars.coordinates(jar)}
     other = [library for library in other if (library.name, library.version) not in versions]
     disguises: dict[str, Disguise] = {
         "No POM, manifest or file name": each_alone,

@@ -68,12 +68,10 @@ def _advisories(ecosystem: str) -> dict[str, dict[str, bool]]:
         for record in (it for it in records if not it.get("withdrawn")):
             is_high = record.get("database_specific", {}).get("severity") in ("HIGH", "CRITICAL")
             for item in record.get("affected", ()):
-                found[_name(ecosystem, item["package"]["name"])][record["id"]] = is_high
+                found[disguises.normalize(ecosystem, item["package"]["name"])][record["id"]] = (
+                    is_high
+                )
     return found
-
-
-def _name(ecosystem: str, name: str) -> str:
-    return disguises.normalize(ecosystem, name) if ecosystem == "pypi" else name
 
 
 def _scan(reference: str, *flags: str, document: object = None) -> Any:
@@ -116,7 +114,7 @@ def _score(case: Case, *, misses: bool) -> Counter[str]:
         named = [
             it
             for it in scanned["packages"]
-            if (it["ecosystem"], _name(it["ecosystem"], it["name"])) == release[:2]
+            if (it["ecosystem"], disguises.normalize(it["ecosystem"], it["name"])) == release[:2]
             and "/_vendor/" not in it["location"]
         ]
         bounded = [it for it in named if it.keys() & {"version", "versionRange"}]
@@ -214,7 +212,9 @@ def _python(scratch: Path, *, tuning: bool) -> Iterator[Case]:
                 stacks.python_stack(name, date), folder / "site-packages", ignore=metadata
             )
             pins = (pin.split("==") for pin in stacks.locked_pins(name, date))
-            releases = [Release("pypi", _name("pypi", it), version) for it, version in pins]
+            releases = [
+                Release("pypi", disguises.normalize("pypi", it), version) for it, version in pins
+            ]
             yield Case(date, folder, [it for it in releases if it not in learned], flags)
 
 

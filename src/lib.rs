@@ -93,7 +93,7 @@ impl Leniency {
 
     fn outcome(self, verdict: Verdict) -> Outcome {
         if verdict == Verdict::Incomplete(Blame::Feed) && self.allow_incomplete {
-            output::remark("--allow-incomplete does not excuse a missing or stale feed");
+            output::remark("--allow-incomplete excuses only what an image hides");
         }
         match verdict {
             Verdict::Pass => Outcome::Success,

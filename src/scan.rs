@@ -263,10 +263,10 @@ impl Args {
                 let gap = |cause: &str| Gap::new(place.origin.clone(), cause.into());
                 let gaps =
                     &causes.filter(|it| !it.contains(summary::UNLISTED)).map(gap).collect_vec();
-                let (facts, filter) = (
-                    &summary::identity(sbom),
-                    Filter { at_least: self.lowest_listed(), fixable: self.fixable, ..filter },
-                );
+                let kept = assessment.into_iter().flat_map(|it| &it.findings).map(|it| it.severity);
+                let at_least = self.lowest_listed().map(|lowest| kept.fold(lowest, Severity::min));
+                let filter = Filter { at_least, fixable: self.fixable, ..filter };
+                let facts = &summary::identity(sbom);
                 Page { title: &sbom.image.name, facts, subjects, filter, gaps, created }.write(out)
             }
         }

@@ -118,7 +118,7 @@ impl TriageData {
     }
 
     pub fn has_current_kev(&self) -> bool {
-        self.has_kev() && self.exploitation.stale_kev.is_none()
+        self.exploitation.has_current_kev()
     }
 
     pub fn triage(&self) -> Triage<'_> {

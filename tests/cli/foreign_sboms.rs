@@ -5,7 +5,7 @@ use layerprint_scanner::import;
 use serde_json::{Value, json};
 
 use super::import::findings;
-use crate::support::feeds::{Folder, advisory, archive};
+use crate::support::feeds::{Folder, advisory, archive, with};
 use crate::support::triage::utf16;
 
 const LODASH: &str = "pkg:npm/lodash@4.0.0";
@@ -48,11 +48,6 @@ fn spdx(purls: &[&str]) -> Value {
     };
     let packages: Value = purls.iter().enumerate().map(package).collect();
     json!({"spdxVersion": "SPDX-2.2", "packages": packages})
-}
-
-fn with(mut document: Value, field: &str, value: Value) -> Value {
-    document[field] = value;
-    document
 }
 
 fn plus(mut document: Value, list: &str, item: Value) -> Value {

@@ -39,7 +39,7 @@ fn assert_incomplete(
     let (code, remark) = if is_excusable {
         (0, "")
     } else {
-        (4, "--allow-incomplete does not excuse a missing or stale feed\n")
+        (4, "--allow-incomplete excuses only what an image hides\n")
     };
     assert_eq!((lenient.code, lenient.stderr), (Some(code), strict.stderr + remark));
     strict.stdout
@@ -106,6 +106,16 @@ fn a_severity_trips_at_its_level_which_outranks_being_incomplete() {
     for flags in [&["--fail-on", "high"][..], &["--fail-on", "high", "--allow-incomplete"]] {
         assert_eq!(against(&feed, &partly, flags).code, Some(3));
     }
+}
+
+#[test]
+fn the_page_lists_a_finding_below_the_severity_only_if_it_fails_the_gate() {
+    let records = [("FAILING-1", "HIGH"), ("PASSING-1", "LOW")];
+    let feed = Folder::of("npm", &records.map(|(id, it)| rated(id, "demo", "introduced=0", it)));
+    let image = TestImage::new([node_modules(&["demo@1.0.0"])]);
+    let page = against(&feed, &image, &["--fail-on=high", "--severity=critical", "--output=html"]);
+    assert_eq!(page.code, Some(3));
+    assert_eq!(records.map(|(id, _)| page.stdout.contains(id)), [true, false]);
 }
 
 #[test]

@@ -1,9 +1,7 @@
 //! Which findings a statement is about, and which of several decides.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use layerprint_scanner::advisory::triage::{
-    Exception, Exploitation, Statement, next_expiry, parse_openvex,
-};
+use layerprint_scanner::advisory::triage::{Exception, Exploitation, Statement, parse_openvex};
 use layerprint_scanner::inventory::SourcePackage;
 use serde_json::{Value, json};
 
@@ -37,13 +35,9 @@ fn an_exception_leaves_the_counts_and_comes_back_at_its_expiry() {
     let (summary, last) = (&image.assessment.summary, &image.assessment.findings[1]);
     assert_eq!((summary.critical, summary.excepted), (Some(1), Some(1)));
     assert_eq!(last.exception.as_ref().unwrap().reason, "not reachable");
-    assert_eq!(next_expiry(&image.assessment), "2030-03-01T00:00Z".parse().ok());
 
     image.triage(&Exploitation::default(), &statements, "2030-03-01");
-    assert_eq!(
-        (image.assessment.summary.critical, next_expiry(&image.assessment)),
-        (Some(2), None)
-    );
+    assert_eq!(image.assessment.summary.critical, Some(2));
 }
 
 #[test]

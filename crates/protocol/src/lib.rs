@@ -31,6 +31,8 @@ pub const SERVER_NAME: &str = "operator.layerprint.internal";
 /// As a Lease's label, this holds the operator's name. As its annotation, it holds an [`Endpoint`].
 pub const ENDPOINT_KEY: &str = "layerprint.dev/agents";
 pub const POLL_INTERVAL: Duration = Duration::from_secs(5);
+/// A body may expand to this many times its [`Packed::MAX_BYTES`].
+const MAX_EXPANSION: u64 = 16;
 
 /// Where one replica listens for agents.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -84,15 +86,13 @@ pub struct NodeImage {
 /// A body that travels as JSON, compressed with zstd.
 pub trait Packed: Serialize + DeserializeOwned {
     const MAX_BYTES: usize;
-    /// A message may expand to this many times `MAX_BYTES`.
-    const MAX_EXPANSION: u64 = 16;
 
     fn pack(&self) -> io::Result<Vec<u8>> {
         packed::pack(self)
     }
 
     fn unpack(packed: &[u8]) -> io::Result<Self> {
-        packed::unpack_within(packed, Self::MAX_EXPANSION * Self::MAX_BYTES as u64)
+        packed::unpack_within(packed, MAX_EXPANSION * Self::MAX_BYTES as u64)
     }
 }
 

@@ -16,12 +16,7 @@ use std::sync::LazyLock;
 
 use serde_json::Value;
 
-use crate::support::run;
-
-fn data(path: &str) -> PathBuf {
-    let folder = std::env::var_os("LAYERPRINT_DATA").expect("LAYERPRINT_DATA names the data");
-    PathBuf::from(folder).join(path)
-}
+use crate::support::{data, run};
 
 /// Returns the folder of real files in their publishers' formats.
 fn samples() -> &'static Path {

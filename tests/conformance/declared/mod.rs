@@ -3,9 +3,6 @@
 mod databases;
 mod purls;
 
-use std::path::PathBuf;
-
 fn data(path: &str) -> Vec<u8> {
-    let folder = std::env::var_os("LAYERPRINT_DATA").expect("LAYERPRINT_DATA names the data");
-    std::fs::read(PathBuf::from(folder).join(path)).expect("the data set has this file")
+    std::fs::read(crate::support::data(path)).expect("the data set has this file")
 }

@@ -39,7 +39,7 @@ pub use overflow::{ContainerSBOMChunk, ContainerSBOMChunkSpec, MAX_OBJECT_BYTES,
 pub use popularity_report::{
     EstimateRecord, HubCounts, PopularityReport, PopularityReportSpec, PopularityReportStatus,
 };
-pub use read::{read_contents, within};
+pub use read::{is_object_missing, read_contents, within};
 pub use report::Report;
 pub use stored::Contents;
 pub use usage::{Usage, Workload};

@@ -27,3 +27,8 @@ where
         None => Api::all(client.clone()),
     }
 }
+
+/// Returns whether one object is missing, rather than its whole kind.
+pub fn is_object_missing(status: &kube::core::Status) -> bool {
+    status.is_not_found() && status.details.as_ref().is_some_and(|it| !it.name.is_empty())
+}

@@ -61,9 +61,7 @@ impl Error {
     /// Returns whether the object was changed or deleted after it was read, which is no fault.
     pub(super) fn is_changed_or_deleted(&self) -> bool {
         let Self::Kubernetes(kube::Error::Api(status)) = self else { return false };
-        // An answer that names no object means that the cluster lacks the whole kind.
-        let names_object = status.details.as_ref().is_some_and(|it| !it.name.is_empty());
-        status.is_conflict() || (status.is_not_found() && names_object)
+        status.is_conflict() || crate::api::is_object_missing(status)
     }
 
     /// Returns whether a write failed because its namespace is being deleted, which is no fault.

@@ -7,7 +7,7 @@ use layerprint_scanner::text::printable;
 use super::{Context, Error, NAME};
 use crate::api::fit::clip;
 
-const MAX_NOTE_BYTES: usize = 1000;
+pub const MAX_NOTE_BYTES: usize = 1000;
 
 pub fn warning(reason: &str, note: &str) -> Event {
     Event {

@@ -7,10 +7,9 @@ use layerprint_scanner::layer::limits::Exceeded;
 use layerprint_scanner::scan;
 use layerprint_scanner::text::printable;
 
+use super::events::MAX_NOTE_BYTES;
 use crate::api::fit::clip;
 
-/// A message must fit in an Event's note.
-const MAX_MESSAGE_BYTES: usize = 1000;
 const INITIAL_BACKOFF: Duration = Duration::from_secs(1);
 
 /// These four reasons mark results that were found, but are not completely stored.
@@ -30,7 +29,7 @@ pub struct Failure {
 
 impl Failure {
     pub fn new(reason: &'static str, class: Class, message: &str) -> Self {
-        Self { reason, class, message: clip(&printable(message), MAX_MESSAGE_BYTES) }
+        Self { reason, class, message: clip(&printable(message), MAX_NOTE_BYTES) }
     }
 
     #[must_use]

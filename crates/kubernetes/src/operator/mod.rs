@@ -2,8 +2,8 @@
 //!
 //! Watches feed the [`index`], which is plain memory. Whatever changes there queues the key of an
 //! image in a namespace, and [`reconcile`] carries out the index's plan for it. That is the only
-//! place where results are written, and it waits on nothing but the API server. Slow work has
-//! queues of its own, and reports back to the index:
+//! place where inventories and findings are written, and it waits on nothing but the API server.
+//! Slow work has queues of its own, and reports back to the index:
 //!
 //! ```text
 //! watch, agents ──▶ index ──▶ reconcile ──▶ store

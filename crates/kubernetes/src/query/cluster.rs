@@ -86,7 +86,7 @@ impl Cluster {
 
     pub(super) async fn report(&self, namespace: &str, name: &str) -> Result<ContainerSBOM, Error> {
         match Api::namespaced(self.client.clone(), namespace).get(name).await {
-            Err(kube::Error::Api(status)) if status.is_not_found() && names_one(&status) => {
+            Err(kube::Error::Api(status)) if crate::api::is_object_missing(&status) => {
                 Err(Error::NoSuchReport(namespace.to_owned(), name.to_owned()))
             }
             report => Ok(report?),
@@ -108,9 +108,4 @@ impl Cluster {
         }
         Ok(namespaces)
     }
-}
-
-/// Returns whether one object is missing, rather than its whole kind.
-fn names_one(status: &kube::core::Status) -> bool {
-    status.details.as_ref().is_some_and(|details| !details.name.is_empty())
 }

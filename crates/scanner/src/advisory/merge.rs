@@ -60,14 +60,10 @@ pub fn findings(
 fn vulnerabilities(hit: &Hit) -> Vec<Vulnerability<'_>> {
     let advisory = &hit.advisory;
     let known_as = |names| Vulnerability { names, hits: vec![hit] };
-    if is_bundle(hit) {
+    if advisory.is_bundle() {
         return advisory.cves.iter().map(|cve| known_as([cve.as_str()].into())).collect();
     }
     vec![known_as(advisory.ids().collect())]
-}
-
-fn is_bundle(hit: &Hit) -> bool {
-    hit.advisory.is_bundle()
 }
 
 impl Vulnerability<'_> {
@@ -78,7 +74,7 @@ impl Vulnerability<'_> {
         mut rate_cve: impl FnMut(&str) -> Result<Rating, Error>,
     ) -> Result<Finding, Error> {
         // A bundle takes its severity and title from its worst CVE, so it is used last.
-        self.hits.sort_by_key(|&hit| (is_bundle(hit), &hit.advisory.id));
+        self.hits.sort_by_key(|&hit| (hit.advisory.is_bundle(), &hit.advisory.id));
         let cve = self.names.iter().copied().find(|name| is_cve(name));
         let id = cve.unwrap_or(&self.hits[0].advisory.id);
         let mut aliases = self.names.clone();
@@ -86,7 +82,8 @@ impl Vulnerability<'_> {
         aliases.extend(self.hits.iter().flat_map(|hit| &hit.affected.updates).map(String::as_str));
         aliases.remove(id);
 
-        let (own, bundles) = self.hits.split_at(self.hits.partition_point(|hit| !is_bundle(hit)));
+        let (own, bundles) =
+            self.hits.split_at(self.hits.partition_point(|hit| !hit.advisory.is_bundle()));
         let worst = |hits: &[&Hit]| Rating::worst(hits.iter().map(|hit| &hit.affected.rating));
         let rating = match (worst(own), cve) {
             (rating, Some(cve)) if rating.severity().is_none() => rate_cve(cve)?,

@@ -243,8 +243,8 @@ impl<'t> Collector<'t> {
         let fixed = files.iter().filter(|file| !file.editable);
         let mut layers: Vec<_> = fixed.map(|file| self.tree.node(file.node).layer()).collect();
         layers.sort_unstable();
-        // The median is misled neither by a file that an upgrade kept nor by one edited since.
         let recorded = list_layer.unwrap_or(file.node.layer());
+        // The median is misled neither by a file that an upgrade kept nor by one edited since.
         let usual_layer = layers.get(layers.len() / 2).copied().unwrap_or(recorded);
         let layer = usual_layer.min(recorded);
 

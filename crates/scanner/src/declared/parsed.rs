@@ -93,7 +93,7 @@ impl ParsedFile {
     }
 
     pub fn encode(&self) -> Vec<u8> {
-        postcard::to_stdvec(self).expect("facts are plain data")
+        postcard::to_stdvec(self).expect("a parsed file is plain data")
     }
 
     pub fn decode(bytes: &[u8]) -> Option<Self> {

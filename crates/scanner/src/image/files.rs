@@ -13,12 +13,11 @@ use super::Error;
 use super::error::excerpt;
 use super::manifest::MAX_DOCUMENT_BYTES;
 use crate::layer::clean_path;
+use crate::layer::limits::MAX_EXPANSION_RATIO;
 
 /// An archive of images holds a few members for each layer.
 const MAX_MEMBERS: usize = 100_000;
 const MAX_EXTENDED_HEADER_BYTES: u64 = 4096;
-/// Real images compress less than tenfold. A higher ratio means a bomb that would fill the disk.
-const MAX_EXPANSION_RATIO: u64 = 200;
 const EXPANSION_ALLOWANCE_BYTES: u64 = 256 << 20;
 const BUFFER_BYTES: usize = 256 << 10;
 

@@ -10,9 +10,8 @@ use super::json::{Lazy, detail, details, first, for_each, parse};
 use super::listing::Listing;
 use crate::declared::limits::{MAX_FIELD_BYTES, MAX_PACKAGES};
 use crate::inventory::SourcePackage;
+use crate::layer::limits::MAX_PATH_BYTES;
 
-/// No image has a longer path, and each package that holds the file would keep a copy of it.
-const MAX_PATH_BYTES: usize = 4096;
 /// Before SPDX 2.3 there was no purpose, and Trivy put an element's kind in its id.
 const KINDS_IN_IDS: [(&str, &str); 5] = [
     ("SPDXRef-OperatingSystem-", "operating-system"),

@@ -125,7 +125,7 @@ impl Marker for ImageTriage<'_> {
     }
 
     fn knows_exploited(&self) -> bool {
-        self.triage.exploitation.has_kev() && self.triage.exploitation.stale_kev.is_none()
+        self.triage.exploitation.has_current_kev()
     }
 
     fn accept(&self, unchecked: Unchecked<'_>) -> Option<&Exception> {
@@ -142,9 +142,4 @@ impl Marker for ImageTriage<'_> {
         };
         statements[*self.on_gaps.iter().rfind(covers)?].exception.as_ref()
     }
-}
-
-/// Returns when the next exception expires, at which time the triage must be applied again.
-pub fn next_expiry(assessment: &Assessment) -> Option<Timestamp> {
-    assessment.findings.iter().filter_map(|finding| finding.exception.as_ref()?.expires).min()
 }

@@ -160,12 +160,16 @@ impl Database for Distribution {
     }
 }
 
+/// Installed packages leave out an epoch of zero.
+pub fn without_zero_epoch(version: &str) -> &str {
+    version.strip_prefix("0:").unwrap_or(version)
+}
+
 /// Builds an entry from the parts of a record that all distributions write alike.
 pub fn entry(name: &str, record: &osv::Record<'_>, item: &osv::Item<'_>) -> Entry {
     let mut ranges = item.version_ranges();
-    // Installed packages leave out an epoch of zero.
     for version in ranges.iter_mut().flatten().map(Event::version_mut) {
-        *version = version.strip_prefix("0:").unwrap_or(version).to_owned();
+        *version = without_zero_epoch(version).to_owned();
     }
     // A distribution's version lists only repeat its ranges, and make up most of its database.
     let listed = if ranges.is_empty() { item.versions.join("\n") } else { String::new() };

@@ -23,12 +23,14 @@ const SYSTEMS: [(&str, &str); 14] = [
     ("sles", "sles"),
     ("ubuntu", "ubuntu"),
 ];
+/// Bitnami lists Java under these names.
+pub const JAVA_NAMES: [&str; 3] = ["java", "java-min", "jre"];
 /// Each row has the names that advisories give a runtime, and its product. Go is left out, because
 /// a program holds only parts of it, and its advisories go on naming old releases.
 const RUNTIMES: [(&[&str], &str); 8] = [
     (&["dotnet", "dotnet-sdk", "aspnet-core"], "dotnet"),
     (&["erlang"], "erlang"),
-    (&["java", "java-min", "jre"], "eclipse-temurin"),
+    (&JAVA_NAMES, "eclipse-temurin"),
     (&["node"], "nodejs"),
     (&["perl"], "perl"),
     (&["php"], "php"),

@@ -8,6 +8,7 @@ use super::lock::{self, Locks};
 use super::script::{self, COMPANIONS, Scripts};
 use crate::declared::is_cached;
 use crate::ecosystem::native::contents::{BoundedRelease, Contents};
+use crate::ecosystem::npm::advisories::PRIVATE;
 use crate::evidence::{Discoveries, Finder, Phase, Search};
 use crate::fingerprint::Model;
 use crate::inventory::{Ecosystem, Evidence, Release};
@@ -99,7 +100,7 @@ fn add_packages(
         releases.filter(|&(name, version, _)| !is_explained(name, version)).collect();
     if packages.len() > 1 && !releases.is_empty() && !contents.is_owned(file) {
         let mut bundle = Release::new(Ecosystem::Npm, file.name(), None);
-        bundle.qualifiers.insert("private".to_owned(), true.to_string());
+        bundle.qualifiers.insert(PRIVATE.to_owned(), true.to_string());
         contents.add_files(bundle, Evidence::Inferred, &[file])?;
     }
     for (name, version, bundled) in releases {

@@ -8,7 +8,7 @@ use serde::Deserialize;
 
 use super::examine::BundledPackage;
 use super::module_path::NODE_MODULES;
-use crate::declared::{ParseResult, SourceFile};
+use crate::declared::{ParseResult, SourceFile, prefix_before};
 use crate::ecosystem::npm::split_name;
 use crate::inventory::Ecosystem;
 use crate::layer::{
@@ -51,7 +51,7 @@ impl Extractor for Locks {
     }
 
     fn interest(&self, file: &FileHead<'_>) -> Interest {
-        let is_lock = NAMES.iter().any(|name| file.path.ends_with(name));
+        let is_lock = NAMES.iter().any(|name| prefix_before(file.path, name).is_some());
         if is_lock && !file.path.contains(NODE_MODULES) { Interest::Read } else { Interest::None }
     }
 
@@ -77,7 +77,8 @@ pub fn read(file: Node<'_>) -> Option<Lock> {
 }
 
 /// Gives each package without a version the one that `lock` has for it. Nothing changes unless the
-/// bundle states one of the lock's versions, and none of its versions or ranges contradicts the lock.
+/// bundle states one of the lock's versions, two packages agree with the lock, and none of the
+/// bundle's versions or ranges contradicts it.
 pub fn adopt(lock: &Lock, packages: &mut BTreeMap<String, BundledPackage>) {
     let fitting = |name: &String, package: &BundledPackage| {
         let fits =

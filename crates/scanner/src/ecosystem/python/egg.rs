@@ -3,9 +3,11 @@
 use super::frozen::zipapp;
 pub use super::frozen::zipapp::recognizes as is_zipapp;
 use super::reader;
+use super::recognition::Python;
 use crate::declared::{
     Claim, ParseError, ParseResult, ParsedFile, Reader, SourceFile, Spool, Unzipper, extension,
 };
+use crate::fingerprint::RecognitionRules;
 use crate::layer::{Members, split_path};
 
 pub struct Egg;
@@ -22,7 +24,7 @@ impl Reader for Egg {
 }
 
 pub fn is_in_site_packages(path: &str) -> bool {
-    matches!(split_path(split_path(path).0).1, "site-packages" | "dist-packages")
+    Python.is_install_folder(split_path(split_path(path).0).1)
 }
 
 /// Reads a zip archive of any name, if Python imports from it. Returns `true` if all its members

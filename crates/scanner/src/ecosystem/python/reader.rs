@@ -163,7 +163,7 @@ fn is_uninstalled(record: &PathList, root: Node<'_>) -> bool {
     let (mut has_sources, mut is_there) = (false, false);
     record.for_each(|path, _, _| {
         let top = path.split('/').next().unwrap_or_default();
-        if !is_there && !top.ends_with("-info") && !matches!(top, ".." | "bin" | "__pycache__") {
+        if !is_there && !top.ends_with("-info") && !matches!(top, ".." | "bin" | BYTECODE_FOLDER) {
             has_sources |= extension(path) == "py";
             is_there = is_present(root, path);
         }

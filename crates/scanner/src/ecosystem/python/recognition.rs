@@ -13,7 +13,7 @@ const MANIFEST: &str = "METADATA";
 const GENERATED_SUFFIXES: [&str; 3] = ["__config__.py", "_distributor_init.py", "build_config.py"];
 /// These files in a `dist-info` folder describe one install, and not the release.
 const INSTALLER_FILES: [&str; 5] =
-    ["INSTALLER", "RECORD", "REQUESTED", "direct_url.json", "uv_cache.json"];
+    ["INSTALLER", "RECORD", "REQUESTED", super::origin::DIRECT_URL, "uv_cache.json"];
 
 pub struct Python;
 

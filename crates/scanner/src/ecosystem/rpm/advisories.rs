@@ -15,6 +15,7 @@ use std::cmp::Ordering;
 use crate::advisory::rules::{self, Database, Order, Role, Route, Subject};
 use crate::ecosystem::advisories::distribution::{
     Distribution, MAJOR, PackageNaming, ReleaseScheme, major, minor, single_line,
+    without_zero_epoch,
 };
 use crate::ecosystem::advisories::{UPSTREAM_RATINGS, system};
 use crate::inventory::{Ecosystem, Os, Package};
@@ -165,9 +166,8 @@ fn without_epoch(version: &str) -> Option<&str> {
     Some(version.split_once(':')?.1)
 }
 
-/// Installed packages leave out an epoch of zero.
-fn without_zero_epoch(version: &str) -> &str {
-    version.strip_prefix("0:").unwrap_or(version)
+fn without_any_epoch(version: &str) -> &str {
+    without_epoch(version).unwrap_or(version)
 }
 
 fn without_suffix(version: &str) -> Option<&str> {

@@ -28,8 +28,6 @@ pub struct Match {
     pub is_main_project: bool,
     /// This is the [`Sketch::kind`] of the closest learned build.
     pub kind: String,
-    /// The file has this share of the closest learned build's strings.
-    pub share: f64,
     /// The project accounts for about this share of the file's phrases.
     pub share_of_file: f64,
 }
@@ -130,7 +128,6 @@ pub fn confirm(sketch: &Sketch, candidates: &[Candidate<'_>], excerpt: Excerpt) 
             release,
             is_main_project,
             kind: closest.candidate.build.kind.clone(),
-            share: closest.tally.share(),
             share_of_file: closest.matched_strings() / phrases.max(1) as f64,
         })
     });

@@ -7,13 +7,12 @@ use super::javafx::{self, JAVAFX};
 use crate::advisory::osv;
 use crate::advisory::range::Event;
 use crate::advisory::rules::{Affected, Database, Entry, Lookup, Order};
-use crate::ecosystem::advisories::{UPSTREAM_RATINGS, support};
+use crate::ecosystem::advisories::UPSTREAM_RATINGS;
+use crate::ecosystem::advisories::support::{self, JAVA_NAMES};
 use crate::ecosystem::data;
 use crate::inventory::Ecosystem;
 
-const ORDER: &dyn Order = &Ecosystem::Bitnami;
-/// Bitnami lists Java under these names.
-const JAVA_NAMES: [&str; 3] = ["java", "java-min", "jre"];
+pub(super) const ORDER: &dyn Order = &Ecosystem::Bitnami;
 static UNSTATED_FIXES: LazyLock<Vec<[&str; 3]>> =
     LazyLock::new(|| data::rows(include_str!("bitnami_fixes.tsv")));
 

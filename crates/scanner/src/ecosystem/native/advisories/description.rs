@@ -1,9 +1,7 @@
 //! Finds the fixed versions in a CVE's description, which Bitnami's ranges often leave out.
 
-use crate::advisory::rules::Order;
-use crate::inventory::Ecosystem;
+use super::bitnami::ORDER;
 
-const ORDER: &dyn Order = &Ecosystem::Bitnami;
 /// The subject is at most this far ahead of "before", as in "SQLite 3.49.0 before 3.49.1".
 const MAX_SUBJECT_DISTANCE_WORDS: usize = 3;
 /// These words are left out, so that "fixed in versions 1.2 and 2.1" reads "fixed in 1.2 2.1".

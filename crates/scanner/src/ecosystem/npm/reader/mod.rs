@@ -12,6 +12,7 @@ use crate::declared::{
     Claim, Collector, MetadataFile, Origin, ParseResult, ParsedFile, Reader, SourceFile, any_value,
     is_cached, is_sample_name, keys, one_or_many, person, prefix_before,
 };
+use crate::ecosystem::npm::advisories::PRIVATE;
 use crate::inventory::Ecosystem;
 use crate::layer::{Extracted, split_path};
 
@@ -97,7 +98,7 @@ impl Reader for Npm {
                 // A private package is never published, so the registry's of that name is
                 // unrelated.
                 let private = (manifest.private == true).then_some("true");
-                parsed.claim(claim.qualified("private", private)).map(drop)
+                parsed.claim(claim.qualified(PRIVATE, private)).map(drop)
             }
             _ => Ok(()),
         }
@@ -141,7 +142,7 @@ impl Reader for Npm {
         } else if stray::is_package(folder) {
             // A private package is matched against nothing, wherever it came from.
             let is_source_tree =
-                !claim.release.qualifiers.contains_key("private") && !stray::is_installed(folder);
+                !claim.release.qualifiers.contains_key(PRIVATE) && !stray::is_installed(folder);
             let entry =
                 collector.add(file, claim.installed_from(is_source_tree.then_some(Origin::Folder)));
             entry.package.details.guessed = stray::is_inside_another_kind(folder);

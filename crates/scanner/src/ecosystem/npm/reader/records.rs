@@ -1,7 +1,8 @@
 //! Parses the files in `node_modules` where npm and Yarn record each package's origin.
 //!
-//! A parsed record has one claim for each package that is not from a registry. The claim is named
-//! after the package's folder below the project, or after the package if no folder is recorded.
+//! A parsed record has a claim for each package that is not from a registry, and Yarn 1's also for
+//! its namesakes that are. The claim is named after the package's folder below the project, or after
+//! the package if no folder is recorded.
 
 use std::collections::BTreeMap;
 

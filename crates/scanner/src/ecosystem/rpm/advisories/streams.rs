@@ -5,7 +5,7 @@
 
 use itertools::Itertools;
 
-use super::{without_epoch, without_release};
+use super::{without_any_epoch, without_release};
 use crate::advisory::osv;
 use crate::advisory::rules::Affected;
 use crate::ecosystem::advisories::distribution::Variants;
@@ -15,7 +15,12 @@ use crate::inventory::Package;
 pub const STREAMS: Variants = Variants { of_package, of_record, concerns };
 
 fn of_package(package: &Package) -> Option<String> {
-    Some(qualifier(package, "rpmmod")?.split(':').take(2).join(":"))
+    Some(of_label(&qualifier(package, "rpmmod")?))
+}
+
+/// Returns the stream in a module's label, which goes on with a version and a context.
+pub fn of_label(label: &str) -> String {
+    label.split(':').take(2).join(":")
 }
 
 /// Returns the streams in a summary such as "Important: idm:DL1 and idm:client security update".
@@ -53,7 +58,7 @@ fn is_same_stream(own: Option<&str>, version: &str, named: &[String], fix: &str)
 }
 
 pub fn upstream(version: &str) -> &str {
-    let version = without_epoch(version).unwrap_or(version);
+    let version = without_any_epoch(version);
     without_release(version).unwrap_or(version)
 }
 

@@ -13,6 +13,7 @@ use itertools::Itertools;
 
 use self::order::{BuildOrder, ModuleOrder, UNKNOWN_EPOCH, is_latest_guess, module_versions};
 use super::streams::{is_in_series, upstream};
+use super::without_any_epoch;
 use super::{red_hat, streams};
 use crate::advisory::publisher::Publisher;
 use crate::advisory::rules::{Affected, Completeness, Database, Lookup, Order, Role};
@@ -77,9 +78,8 @@ fn source_names(package: &Package, version: &str, stream: Option<&str>) -> Vec<(
             .collect();
     };
     // A source rpm's name omits its epoch, which is the binary's only if the versions agree.
-    let bare = |version: &'_ str| version.rsplit(':').next().map(str::to_owned);
-    let other =
-        source.version.as_deref().and_then(bare).filter(|it| Some(it) != bare(version).as_ref());
+    let other = source.version.as_deref().map(without_any_epoch);
+    let other = other.filter(|&it| it != without_any_epoch(version));
     let version = other.map_or(version.into(), |it| format!("{UNKNOWN_EPOCH}{it}"));
     vec![own, (source_key(&source.name), version)]
 }

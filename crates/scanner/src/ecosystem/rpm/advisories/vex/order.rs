@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::super::red_hat::built_for;
 use super::super::streams::upstream;
-use super::super::without_epoch;
+use super::super::without_any_epoch;
 use crate::advisory::rules::Order;
 use crate::ecosystem::rpm::compare_versions;
 
@@ -28,7 +28,7 @@ impl Order for BuildOrder {
     fn compare(&self, left: &str, right: &str) -> Option<Ordering> {
         let mut both = [left, right];
         if both.iter().any(|it| it.starts_with(UNKNOWN_EPOCH)) {
-            both = both.map(|it| without_epoch(it).unwrap_or(it));
+            both = both.map(without_any_epoch);
         }
         if !self.is_rebuild {
             return Some(compare_versions(both[0], both[1]));

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use packageurl::PackageUrl;
 
 use super::super::red_hat::line_of_cpe;
-use super::super::without_zero_epoch;
+use super::super::{streams, without_zero_epoch};
 use super::document::{Branch, Identifier, ProductId, ProductTree};
 use super::order::is_module_version;
 
@@ -62,7 +62,7 @@ impl Component {
         let (name, epoch) = (purl.name(), qualifier("epoch").unwrap_or("0"));
         let whole_module = purl.version().filter(|it| is_module_version(it));
         let stream = match qualifier("rpmmod") {
-            Some(label) => Some(label.split(':').take(2).collect::<Vec<_>>().join(":")),
+            Some(label) => Some(streams::of_label(label)),
             None => whole_module.and_then(|it| Some(format!("{name}:{}", it.rsplit_once('-')?.0))),
         };
         let with_epoch = |it: &str| {

@@ -7,6 +7,7 @@ use std::cmp::Ordering;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::super::red_hat::{built_for, main_line_before};
+use super::super::without_any_epoch;
 use super::document::{Document, ProductId, Remark, Vulnerability};
 use super::order::is_module_version;
 use super::products::{Component, Kind, Products};
@@ -132,9 +133,8 @@ fn collect(
 
 /// Drops the statements that cannot change a result.
 fn prune(statements: &mut BTreeMap<Subject, Statement>) {
-    let bare = |fix: &str| fix.rsplit(':').next().unwrap_or(fix).to_owned();
     let fix_of = |subject: &Subject, statement: &Statement| match &statement.status {
-        Status::Fixed(fix) => Some((subject.line.clone(), bare(fix))),
+        Status::Fixed(fix) => Some((subject.line.clone(), without_any_epoch(fix).to_owned())),
         _ => None,
     };
     let sources = statements.iter().filter(|(subject, _)| subject.is_source);
