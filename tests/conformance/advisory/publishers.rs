@@ -48,7 +48,8 @@ fn fedoras_updateinfo_is_read_and_a_bugfix_is_no_finding() {
     let found =
         feed.assess(Some(&os("fedora", "43")), &[package("pkg:rpm/x/python3-boto3@1-1.fc43")]);
     assert!(found.findings.is_empty() && !message(&found).contains("skipped"), "{found:?}");
-    assert!(!found.summary.feed_incomplete, "{found:?}");
+    // The sample has only that bugfix. A file that was not read would give another message.
+    assert!(message(&found).ends_with("holds no advisory for this ecosystem"), "{found:?}");
 }
 
 #[test]
